@@ -1,0 +1,26 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <string_view>
+
+namespace stepwatch {
+
+/// Unix seconds from `2026-01-05`, `2026-01-05 10:00:00.123` or `2026-01-05T10:00:00+02:00`.
+/// A time with no zone is local.
+std::optional<double> parseIsoTime(std::string_view text);
+
+/// Unix seconds from a count of seconds, milliseconds, microseconds or nanoseconds, if it falls between 2001 and
+/// 2286. A duration never does.
+std::optional<double> asUnixSeconds(double count);
+
+/// Local time, in a format of `strftime`.
+std::string localTimeText(double unixSeconds, const char* format);
+
+/// Seconds by which local time is ahead of UTC at that moment.
+double localTimeOffset(double unixSeconds);
+
+/// The two largest units: `45s`, `3m 20s`, `2d 4h`.
+std::string durationText(double seconds);
+
+} // namespace stepwatch

@@ -1,0 +1,58 @@
+#pragma once
+
+#include <cerrno>
+#include <string>
+#include <string_view>
+#include <system_error>
+#include <utility>
+
+#include <unistd.h>
+
+namespace stepwatch {
+
+/// Owns a POSIX file descriptor.
+class Descriptor {
+public:
+    explicit Descriptor(int number = -1) : m_number(number) {}
+
+    Descriptor(Descriptor&& other) noexcept : m_number(std::exchange(other.m_number, -1)) {}
+
+    Descriptor& operator=(Descriptor&& other) noexcept
+    {
+        std::swap(m_number, other.m_number);
+        return *this;
+    }
+
+    ~Descriptor() { close(); }
+
+    int get() const { return m_number; }
+
+    explicit operator bool() const { return m_number >= 0; }
+
+    /// Network file systems may report a failed write only here.
+    bool close() { return m_number < 0 || ::close(std::exchange(m_number, -1)) == 0; }
+
+private:
+    int m_number;
+};
+
+/// Returns how much was written: all of it, unless `errno` says why not.
+inline std::size_t writeFully(int descriptor, std::string_view bytes)
+{
+    std::size_t done = 0;
+    while (done < bytes.size()) {
+        const ssize_t written = ::write(descriptor, bytes.data() + done, bytes.size() - done);
+        if (written < 0 && errno != EINTR)
+            break;
+        done += written < 0 ? 0 : static_cast<std::size_t>(written);
+    }
+    return done;
+}
+
+/// What `errno` means, in words.
+inline std::string systemErrorText()
+{
+    return std::generic_category().message(errno);
+}
+
+} // namespace stepwatch

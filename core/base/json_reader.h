@@ -1,0 +1,32 @@
+#pragma once
+
+#include "stepwatch/base/result.h"
+#include "stepwatch/base/types.h"
+
+#include <optional>
+#include <string>
+#include <string_view>
+
+namespace stepwatch {
+
+/// Parses JSON as Python writes it: bare `NaN`, `Infinity` and `-Infinity` are numbers. Bytes that are not UTF-8 are
+/// read as Windows-1252. An error gives the line, the column and the cause.
+Result<Json> parseJson(std::string_view text);
+
+/// The length of the object or list that `text` starts with, judged by brackets alone; nothing if it never closes.
+std::optional<std::size_t> bracketedLength(std::string_view text);
+
+/// Members of an object that may be missing or of another type. `member` gives a null value for a missing one.
+const Json& member(const Json& object, std::string_view key);
+std::optional<std::int64_t> integerMember(const Json& object, std::string_view key);
+std::optional<double> numberMember(const Json& object, std::string_view key);
+std::string textMember(const Json& object, std::string_view key);
+bool flagMember(const Json& object, std::string_view key, bool fallback);
+
+/// Adds a member in constant time. The caller knows that `key` is new: `operator[]` would search every key.
+Json& appendMember(Json& object, std::string key, Json value);
+
+/// Fails when `document` says that a later release wrote it.
+Result<void> checkFormatVersion(const Json& document, std::int64_t supported);
+
+} // namespace stepwatch

@@ -1,0 +1,25 @@
+#pragma once
+
+#include <cstddef>
+
+/// Bounds on input, far above real use. docs/formats.md states them for users.
+namespace stepwatch::limits {
+
+constexpr std::size_t kibibyte = 1024;
+constexpr std::size_t mebibyte = 1024 * kibibyte;
+
+constexpr std::size_t recordBytes = 64 * mebibyte;
+constexpr std::size_t documentBytes = 256 * mebibyte;
+constexpr std::size_t exportBytes = 2048 * mebibyte;
+constexpr std::size_t configBytes = 16 * mebibyte;
+constexpr std::size_t yamlBytes = 1 * mebibyte;
+constexpr std::size_t policyBytes = 1 * mebibyte;
+constexpr std::size_t nameBytes = 4 * kibibyte;
+constexpr std::size_t nesting = 128;
+constexpr std::size_t treeValues = 4'000'000;
+constexpr std::size_t metricsPerRun = 200'000;
+constexpr std::size_t settingsPerRun = 20'000;
+constexpr std::size_t runsPerFile = 10'000;
+constexpr std::size_t problemsPerFile = 20;
+
+} // namespace stepwatch::limits

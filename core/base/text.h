@@ -1,0 +1,77 @@
+#pragma once
+
+#include <cstdint>
+#include <functional>
+#include <initializer_list>
+#include <optional>
+#include <span>
+#include <string>
+#include <string_view>
+#include <unordered_map>
+#include <vector>
+
+namespace stepwatch {
+
+/// Lets a map of strings be searched with a view, without a temporary string.
+struct TextHash {
+    using is_transparent = void;
+
+    std::size_t operator()(std::string_view text) const { return std::hash<std::string_view>{}(text); }
+};
+
+template <typename T>
+using TextMap = std::unordered_map<std::string, T, TextHash, std::equal_to<>>;
+
+constexpr bool isDigit(char c)
+{
+    return c >= '0' && c <= '9';
+}
+
+constexpr bool isLetter(char c)
+{
+    return (c >= 'a' && c <= 'z') || (c >= 'A' && c <= 'Z');
+}
+
+constexpr bool isSpace(char c)
+{
+    return c == ' ' || (c >= '\t' && c <= '\r');
+}
+
+std::string_view trimmed(std::string_view text);
+std::string lowerCase(std::string_view text);
+bool contains(std::string_view text, std::string_view part);
+bool containsAny(std::string_view text, std::initializer_list<std::string_view> parts);
+bool isOneOf(std::string_view text, std::initializer_list<std::string_view> choices);
+
+/// Removes `prefix` from the front of `text` if it is there, and says whether it was.
+bool skipPrefix(std::string_view& text, std::string_view prefix);
+
+std::vector<std::string_view> split(std::string_view text, char separator);
+std::string joined(std::span<const std::string> parts, std::string_view separator);
+
+/// "1 run", "2 runs".
+std::string counted(std::size_t count, std::string_view noun);
+
+/// The start of `text`, fit to quote in a one-line message.
+std::string excerpt(std::string_view text);
+
+/// Orders digits as numbers and ignores case: "block 2" comes before "Block 10". Distinct texts never tie.
+bool naturalLess(std::string_view left, std::string_view right);
+
+/// The candidate that `typed` most likely meant, if any is close.
+std::optional<std::string> nearestName(std::string_view typed, std::span<const std::string> candidates);
+
+/// FNV-1a, which is the same on every machine and in every release.
+std::uint64_t stableHash(std::string_view text);
+
+std::string joinPath(std::string_view folder, std::string_view name);
+std::string_view fileNameOf(std::string_view path);
+std::string_view folderOf(std::string_view path);
+
+/// In lower case, without the dot; empty if there is none.
+std::string extensionOf(std::string_view path);
+
+/// Absolute, with no `.`, `..` or final slash. Links are left as they are.
+std::string absolutePath(std::string_view path);
+
+} // namespace stepwatch
