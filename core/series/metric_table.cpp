@@ -1,0 +1,96 @@
+#include "stepwatch/series/metric_table.h"
+
+#include "stepwatch/base/limits.h"
+#include "stepwatch/base/unicode.h"
+
+#include <fmt/format.h>
+
+#include <numeric>
+
+namespace stepwatch {
+
+MetricTable::Id MetricTable::addSpelling(std::string_view spelling)
+{
+    if (spelling.size() > limits::nameBytes) {
+        m_refusal = fmt::format("the name '{}' is longer than {} bytes, which is the limit", excerpt(spelling),
+                                limits::nameBytes);
+        return refused;
+    }
+    if (m_spellings.size() == limits::metricsPerRun) {
+        if (m_refusal.empty())
+            m_refusal = fmt::format("more than {} metrics, which is the limit; the rest are left out",
+                                    groupedNumber(limits::metricsPerRun));
+        return refused;
+    }
+    const auto [known, isNew] = m_idByName.try_emplace(asUtf8(trimmed(spelling)), m_entries.size());
+    if (isNew)
+        m_entries.emplace_back().name = known->first;
+    m_spellings.add(spelling);
+    return m_idBySpelling.emplace_back(known->second);
+}
+
+void MetricTable::noteLowerStep(const Entry& entry, Resume resume)
+{
+    // A metric that was silent since the latest resume is only catching up with it.
+    if (entry.resumesSeen == m_resumes.size())
+        m_resumes.push_back(resume);
+}
+
+void MetricTable::overwrite(Step step, std::span<const std::pair<Id, double>> values)
+{
+    std::vector<std::optional<double>> valueById(m_entries.size());
+    for (const auto& [id, value] : values) {
+        if (id != refused)
+            valueById[id] = value;
+    }
+    Step reached = step;
+    for (Id id = 0; id < m_entries.size(); ++id) {
+        Entry& entry = m_entries[id];
+        if (entry.builder.overwrite(step, valueById[id]))
+            reached = std::max(reached, entry.builder.lastStep());
+        entry.changed = true;
+    }
+    if (reached == step)
+        return;
+    if (step <= m_lastOverwritten || step > m_resumes.back().reached)
+        m_resumes.push_back({step, reached});
+    m_lastOverwritten = step;
+}
+
+void MetricTable::abandonFrom(Step step)
+{
+    std::optional<Step> reached;
+    for (Entry& entry : m_entries) {
+        const Step last = entry.builder.lastStep();
+        if (entry.builder.abandonFrom(step)) {
+            reached = std::max(last, reached.value_or(last));
+            entry.changed = true;
+        }
+    }
+    if (reached)
+        m_resumes.push_back({step, *reached});
+}
+
+const std::vector<MetricPtr>& MetricTable::snapshot()
+{
+    if (m_sorted.size() != m_entries.size()) {
+        m_sorted.resize(m_entries.size());
+        std::iota(m_sorted.begin(), m_sorted.end(), 0);
+        std::ranges::sort(m_sorted, {}, [&](Id id) -> const std::string& { return m_entries[id].name; });
+    }
+    m_snapshot.clear();
+    for (const Id id : m_sorted) {
+        Entry& entry = m_entries[id];
+        if (std::exchange(entry.changed, false)) {
+            entry.published = std::make_shared<const Metric>(Metric{entry.builder.snapshot(), entry.name, m_indexed});
+            m_steps.include(entry.published->points);
+            for (const Series& branch : entry.published->abandoned)
+                m_steps.include(branch);
+        }
+        if (entry.published && (!entry.published->points.empty() || !entry.published->abandoned.empty()))
+            m_snapshot.push_back(entry.published);
+    }
+    return m_snapshot;
+}
+
+} // namespace stepwatch

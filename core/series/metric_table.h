@@ -1,0 +1,117 @@
+#pragma once
+
+#include "stepwatch/base/name_index.h"
+#include "stepwatch/series/series_builder.h"
+
+#include <string>
+
+namespace stepwatch {
+
+struct Metric : History {
+    std::string name;
+    bool indexed = false; ///< The source has no steps, so `step` is the position in a list.
+};
+
+using MetricPtr = std::shared_ptr<const Metric>;
+
+/// Inclusive. The default one holds nothing.
+struct StepRange {
+    Step first = std::numeric_limits<Step>::max();
+    Step last = std::numeric_limits<Step>::min();
+
+    bool empty() const { return first > last; }
+
+    void include(const StepRange& other)
+    {
+        first = std::min(first, other.first);
+        last = std::max(last, other.last);
+    }
+
+    void include(const Series& series)
+    {
+        if (!series.empty())
+            include({series.step(0), series.step(series.size() - 1)});
+    }
+};
+
+/// Training had reached `reached` and went back to `step`.
+struct Resume {
+    Step step = 0;
+    Step reached = 0;
+};
+
+/// The metrics of one file, while it is being read. Not thread-safe.
+class MetricTable {
+public:
+    using Id = std::size_t;
+    static constexpr Id refused = NameIndex::none;
+
+    /// Drops padding and repairs the encoding. Gives `refused`, which takes no points, past a limit.
+    Id idOf(std::string_view name)
+    {
+        const std::size_t spelling = m_spellings.find(name);
+        return spelling == NameIndex::none ? addSpelling(name) : m_idBySpelling[spelling];
+    }
+
+    void add(Id id, const Point& point)
+    {
+        if (id == refused)
+            return;
+        Entry& entry = m_entries[id];
+        const Step reached = entry.builder.lastStep();
+        if (entry.builder.add(point)) [[unlikely]]
+            noteLowerStep(entry, {point.step, reached});
+        entry.resumesSeen = m_resumes.size();
+        entry.changed = true;
+    }
+
+    void add(std::string_view name, const Point& point) { add(idOf(name), point); }
+
+    /// Makes `values` the only points at `step`, wherever that lies. See SeriesBuilder::overwrite.
+    void overwrite(Step step, std::span<const std::pair<Id, double>> values);
+
+    /// Abandons every metric's points at and after `step`.
+    void abandonFrom(Step step);
+
+    void setIndexed(bool indexed) { m_indexed = indexed; }
+
+    bool empty() const { return m_entries.empty(); }
+
+    /// One for each time the run went back, however many metrics showed it.
+    const std::vector<Resume>& resumes() const { return m_resumes; }
+
+    /// Why names were refused; empty if none was.
+    const std::string& refusal() const { return m_refusal; }
+
+    /// Sorted by the bytes of the name. A metric that did not change keeps its pointer.
+    const std::vector<MetricPtr>& snapshot();
+
+    /// Every step up to the last snapshot, abandoned ones included.
+    const StepRange& steps() const { return m_steps; }
+
+private:
+    struct Entry {
+        SeriesBuilder builder;
+        std::size_t resumesSeen = 0;
+        bool changed = false;
+        std::string name;
+        MetricPtr published;
+    };
+
+    Id addSpelling(std::string_view spelling);
+    void noteLowerStep(const Entry& entry, Resume resume);
+
+    NameIndex m_spellings;
+    std::vector<Id> m_idBySpelling;
+    TextMap<Id> m_idByName;
+    std::vector<Entry> m_entries;
+    std::vector<Id> m_sorted;
+    std::vector<MetricPtr> m_snapshot;
+    std::vector<Resume> m_resumes;
+    Step m_lastOverwritten = std::numeric_limits<Step>::max();
+    StepRange m_steps;
+    std::string m_refusal;
+    bool m_indexed = false;
+};
+
+} // namespace stepwatch

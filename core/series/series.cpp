@@ -1,0 +1,100 @@
+#include "stepwatch/series/series.h"
+
+namespace stepwatch {
+
+Series::Series(std::shared_ptr<const PointLog> log, std::size_t from, std::size_t to)
+{
+    addStretch(std::move(log), from, to - from);
+}
+
+void Series::addStretch(std::shared_ptr<const PointLog> log, std::size_t logStart, std::size_t count)
+{
+    if (count > 0)
+        m_stretches.push_back({std::move(log), logStart, size(), size() + count});
+}
+
+std::size_t Series::stretchIndex(std::size_t index) const
+{
+    return static_cast<std::size_t>(std::ranges::upper_bound(m_stretches, index, {}, &Stretch::end) -
+                                    m_stretches.begin());
+}
+
+std::span<const double> Series::valuesFrom(std::size_t index) const
+{
+    const Stretch& stretch = stretchOf(index);
+    const std::span<const double> values = stretch.log->valuesFrom(stretch.inLog(index));
+    return values.first(std::min(values.size(), stretch.end - index));
+}
+
+std::size_t Series::lowerBound(Step step) const
+{
+    const auto stretch = std::ranges::partition_point(
+        m_stretches, [&](const Stretch& s) { return s.log->step(s.inLog(s.end - 1)) < step; });
+    if (stretch == m_stretches.end())
+        return size();
+    return stretch->log->lowerBound(step, stretch->logStart, stretch->inLog(stretch->end)) - stretch->logStart +
+           stretch->start;
+}
+
+std::size_t Series::upperBound(Step step) const
+{
+    return step == std::numeric_limits<Step>::max() ? size() : lowerBound(step + 1);
+}
+
+Summary Series::summarise(std::size_t from, std::size_t to) const
+{
+    Summary summary;
+    while (from < to) {
+        const Stretch& stretch = stretchOf(from);
+        const std::size_t end = std::min(to, stretch.end);
+        summary.add(stretch.log->summarise(stretch.inLog(from), stretch.inLog(end)));
+        from = end;
+    }
+    return summary;
+}
+
+Series Series::slice(std::size_t from, std::size_t to) const
+{
+    Series part;
+    while (from < to) {
+        const Stretch& stretch = stretchOf(from);
+        const std::size_t end = std::min(to, stretch.end);
+        part.addStretch(stretch.log, stretch.inLog(from), end - from);
+        from = end;
+    }
+    return part;
+}
+
+void Series::extend(const Series& later)
+{
+    for (const Stretch& stretch : later.m_stretches)
+        addStretch(stretch.log, stretch.logStart, stretch.end - stretch.start);
+}
+
+std::size_t Series::sharedPrefix(const Series& earlier) const
+{
+    std::size_t shared = 0;
+    for (std::size_t i = 0; i < std::min(m_stretches.size(), earlier.m_stretches.size()); ++i) {
+        const Stretch& now = m_stretches[i];
+        const Stretch& before = earlier.m_stretches[i];
+        if (now.log->id() != before.log->id() || now.logStart != before.logStart)
+            break;
+        shared = std::min(now.end, before.end);
+        // The last point of a log is the only one that a repeated step can overwrite.
+        if (!sameValue(value(shared - 1), earlier.value(shared - 1)))
+            return shared - 1;
+        if (now.end != before.end)
+            break;
+    }
+    return shared;
+}
+
+void History::abandonFrom(std::size_t index)
+{
+    if (index >= points.size())
+        return;
+    abandoned.push_back(points.slice(index, points.size()));
+    points = points.slice(0, index);
+}
+
+} // namespace stepwatch

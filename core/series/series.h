@@ -1,0 +1,97 @@
+#pragma once
+
+#include "stepwatch/series/point_log.h"
+
+#include <optional>
+
+namespace stepwatch {
+
+/// An immutable sequence of points with strictly rising steps. Safe to share between threads.
+///
+/// It is a list of stretches of point logs, so slicing and joining copy no points: a resume, a second file or a
+/// lesser source only adds a stretch.
+class Series {
+public:
+    Series() = default;
+    Series(std::shared_ptr<const PointLog> log, std::size_t from, std::size_t to);
+
+    std::size_t size() const { return m_stretches.empty() ? 0 : m_stretches.back().end; }
+
+    bool empty() const { return m_stretches.empty(); }
+
+    Step step(std::size_t index) const
+    {
+        const Stretch& stretch = stretchOf(index);
+        return stretch.log->step(stretch.inLog(index));
+    }
+
+    double value(std::size_t index) const
+    {
+        const Stretch& stretch = stretchOf(index);
+        return stretch.log->value(stretch.inLog(index));
+    }
+
+    double time(std::size_t index) const
+    {
+        const Stretch& stretch = stretchOf(index);
+        return stretch.log->time(stretch.inLog(index));
+    }
+
+    Point at(std::size_t index) const { return {step(index), value(index), time(index)}; }
+
+    Point front() const { return at(0); }
+
+    Point back() const { return at(size() - 1); }
+
+    /// At least one value, from `index` on, that lie side by side in memory.
+    std::span<const double> valuesFrom(std::size_t index) const;
+
+    /// How many points have a step below `step`; and at or below it.
+    std::size_t lowerBound(Step step) const;
+    std::size_t upperBound(Step step) const;
+
+    /// Of the points in [from, to), in time logarithmic in their number.
+    Summary summarise(std::size_t from, std::size_t to) const;
+
+    Summary summarise() const { return summarise(0, size()); }
+
+    Series slice(std::size_t from, std::size_t to) const;
+
+    /// `later` must start after this series ends.
+    void extend(const Series& later);
+
+    /// How many leading points are known to be those of `earlier`, so that work on them need not be done again.
+    std::size_t sharedPrefix(const Series& earlier) const;
+
+private:
+    struct Stretch {
+        std::shared_ptr<const PointLog> log;
+        std::size_t logStart = 0;
+        std::size_t start = 0; ///< In the series, as is `end`.
+        std::size_t end = 0;
+
+        std::size_t inLog(std::size_t index) const { return index - start + logStart; }
+    };
+
+    std::size_t stretchIndex(std::size_t index) const;
+
+    const Stretch& stretchOf(std::size_t index) const
+    {
+        return m_stretches[m_stretches.size() == 1 ? 0 : stretchIndex(index)];
+    }
+
+    void addStretch(std::shared_ptr<const PointLog> log, std::size_t logStart, std::size_t count);
+
+    std::vector<Stretch> m_stretches;
+};
+
+/// A metric's points, and the branches that resumes left behind.
+struct History {
+    Series points;
+    std::vector<Series> abandoned;
+
+    /// Moves the points from `index` on into an abandoned branch.
+    void abandonFrom(std::size_t index);
+};
+
+} // namespace stepwatch

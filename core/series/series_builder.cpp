@@ -1,0 +1,107 @@
+#include "stepwatch/series/series_builder.h"
+
+namespace stepwatch {
+
+void SeriesBuilder::extend(Ranges& ranges, Range range)
+{
+    if (range.from == range.to)
+        return;
+    if (!ranges.empty() && ranges.back().to == range.from)
+        ranges.back().to = range.to;
+    else
+        ranges.push_back(range);
+}
+
+void SeriesBuilder::settle()
+{
+    m_growing = !m_live.empty() && m_live.back().to == m_log.size();
+    if (!m_live.empty())
+        m_lastStep = m_log.step(m_live.back().to - 1);
+}
+
+SeriesBuilder::Ranges SeriesBuilder::takeFrom(Step step)
+{
+    Ranges taken;
+    while (!m_live.empty()) {
+        Range& last = m_live.back();
+        const std::size_t cut = m_log.lowerBound(step, last.from, last.to);
+        if (cut < last.to)
+            taken.push_back({cut, last.to});
+        last.to = cut;
+        if (last.from < last.to)
+            break;
+        m_live.pop_back();
+    }
+    std::ranges::reverse(taken);
+    settle();
+    return taken;
+}
+
+bool SeriesBuilder::addOutOfLine(const Point& point)
+{
+    if (m_growing && point.step == m_lastStep) {
+        m_log.replaceLast(point);
+        return false;
+    }
+    const bool lower = !m_live.empty() && point.step < m_lastStep;
+    if (Ranges taken = takeFrom(point.step); lower)
+        m_abandoned.push_back(std::move(taken));
+    m_log.append(point);
+    extend(m_live, {m_log.size() - 1, m_log.size()});
+    settle();
+    return lower;
+}
+
+bool SeriesBuilder::abandonFrom(Step step)
+{
+    Ranges taken = takeFrom(step);
+    if (taken.empty())
+        return false;
+    m_abandoned.push_back(std::move(taken));
+    return true;
+}
+
+bool SeriesBuilder::overwrite(Step step, std::optional<double> value)
+{
+    if (value && (m_live.empty() || step >= m_lastStep))
+        return add({step, *value});
+    Ranges later = takeFrom(step);
+    bool lost = false;
+    if (!later.empty() && m_log.step(later.front().from) == step) {
+        const std::size_t old = later.front().from;
+        if (value && sameValue(*value, m_log.value(old))) {
+            value.reset();
+        } else {
+            lost = true;
+            later.front().from += 1;
+            // Files are replaced in rising order, so one resume makes one branch.
+            if (m_abandoned.empty() || m_log.step(m_abandoned.back().back().to - 1) >= step)
+                m_abandoned.emplace_back();
+            extend(m_abandoned.back(), {old, old + 1});
+        }
+    }
+    if (value)
+        add({step, *value});
+    for (const Range range : later)
+        extend(m_live, range);
+    settle();
+    return lost;
+}
+
+History SeriesBuilder::snapshot() const
+{
+    const auto log = std::make_shared<const PointLog>(m_log);
+    const auto seriesOf = [&](const Ranges& ranges) {
+        Series series;
+        for (const Range range : ranges)
+            series.extend(Series(log, range.from, range.to));
+        return series;
+    };
+    History history{seriesOf(m_live), {}};
+    history.abandoned.reserve(m_abandoned.size());
+    for (const Ranges& branch : m_abandoned)
+        history.abandoned.push_back(seriesOf(branch));
+    return history;
+}
+
+} // namespace stepwatch

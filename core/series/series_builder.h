@@ -1,0 +1,61 @@
+#pragma once
+
+#include "stepwatch/series/series.h"
+
+namespace stepwatch {
+
+/// Collects one metric's points. Not thread-safe; `snapshot` gives what other threads may hold.
+class SeriesBuilder {
+public:
+    SeriesBuilder() = default;
+    SeriesBuilder(SeriesBuilder&&) = default;
+    SeriesBuilder& operator=(SeriesBuilder&&) = default;
+
+    /// The resume rule: a repeated step replaces its value, and a lower one abandons the points at and after it.
+    /// Returns whether the step was lower.
+    bool add(const Point& point)
+    {
+        if (m_growing && point.step > m_lastStep) [[likely]] {
+            m_log.append(point);
+            m_live.back().to += 1;
+            m_lastStep = point.step;
+            return false;
+        }
+        return addOutOfLine(point);
+    }
+
+    /// Abandons the points at and after `step`. Returns whether there were any.
+    bool abandonFrom(Step step);
+
+    /// Sets or removes the point at one step and leaves later ones alone, as a replaced step file does.
+    /// Returns whether an earlier value was lost from before the last step; it is then kept as abandoned.
+    bool overwrite(Step step, std::optional<double> value);
+
+    Step lastStep() const { return m_lastStep; }
+
+    /// Costs the same however many points there are.
+    History snapshot() const;
+
+private:
+    struct Range {
+        std::size_t from = 0;
+        std::size_t to = 0;
+    };
+
+    using Ranges = std::vector<Range>;
+
+    bool addOutOfLine(const Point& point);
+
+    /// Removes and returns the live points at and after `step`.
+    Ranges takeFrom(Step step);
+    static void extend(Ranges& ranges, Range range);
+    void settle();
+
+    PointLog m_log;
+    Ranges m_live;
+    std::vector<Ranges> m_abandoned;
+    Step m_lastStep = 0;
+    bool m_growing = false; ///< The last live point is also the last of the log.
+};
+
+} // namespace stepwatch
