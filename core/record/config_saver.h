@@ -1,0 +1,45 @@
+#pragma once
+
+#include "stepwatch/base/result.h"
+#include "stepwatch/record/sink.h"
+
+#include <optional>
+
+namespace stepwatch {
+
+struct ConfigSaverOptions {
+    std::string fileName = "config.json";
+    /// Unset: save the paths if there are any. True: also warn if there are none. False: never save them.
+    std::optional<bool> saveDataPaths = {};
+    /// Empty means `data_paths.txt`.
+    std::string dataPathsFileName = {};
+    std::optional<int> rank = {};
+    WarningHandler onWarning = {};
+};
+
+/// Writes the config and the paths of the training data into each checkpoint, byte for byte as OLMo-core's
+/// ConfigSaverCallback does. Not thread-safe.
+class ConfigSaver {
+public:
+    static Result<ConfigSaver> create(ConfigSaverOptions options = {});
+
+    /// The sink must outlive the saver. If it has no config, it gets this one, now or when it is set.
+    void attach(Sink& sink);
+
+    /// Refuses what JSON cannot hold now, instead of at the first checkpoint.
+    Result<void> setConfig(const Json& config);
+
+    void setDataPaths(std::vector<std::string> paths) { m_dataPaths = std::move(paths); }
+
+    Result<void> checkpointSaved(const std::string& checkpointFolder) const;
+
+private:
+    explicit ConfigSaver(ConfigSaverOptions options) : m_options(std::move(options)) {}
+
+    ConfigSaverOptions m_options;
+    std::shared_ptr<const Json> m_config;
+    std::optional<std::vector<std::string>> m_dataPaths;
+    std::vector<Sink*> m_sinks;
+};
+
+} // namespace stepwatch

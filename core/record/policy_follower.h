@@ -1,0 +1,30 @@
+#pragma once
+
+#include "stepwatch/base/storage.h"
+#include "stepwatch/record/recorder_status.h"
+
+namespace stepwatch {
+
+/// The recorder's side of policy.json: notices edits and judges them.
+class PolicyFollower {
+public:
+    /// Judges the file left from before this launch, so that it holds from the first step.
+    PolicyFollower(const Storage& storage, const std::string& folder, CapturePolicy launchPolicy, double now);
+
+    /// Looks at the file. An accepted edit holds from `nextStep`. Returns whether there is a new verdict.
+    bool look(double now, Step nextStep);
+
+    const PolicyVerdict& verdict() const { return m_verdict; }
+
+private:
+    bool wasMadeForAnotherLaunch(const std::string& text, const std::optional<RecorderStatus>& previous) const;
+
+    const Storage& m_storage;
+    std::string m_folder;
+    CapturePolicy m_launchPolicy;
+    PolicyVerdict m_verdict;
+    std::string m_doubtedHash; ///< Of text that does not parse, and may be half written.
+    double m_doubtedSince = 0;
+};
+
+} // namespace stepwatch

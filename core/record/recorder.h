@@ -1,0 +1,68 @@
+#pragma once
+
+#include "stepwatch/record/config_saver.h"
+#include "stepwatch/record/metric_saver.h"
+
+#include <memory>
+
+namespace stepwatch {
+
+enum class Outcome { Finished, Crashed, Stopped };
+
+struct RecorderOptions {
+    /// Its policy is the launch policy, which an edit from the window or the shell may override.
+    MetricSaverOptions metrics = {};
+    ConfigSaverOptions config = {};
+    /// Called on the recorder's own thread, or on the caller's when records are dropped.
+    WarningHandler onWarning = {};
+    /// How long a call may wait for a disk that is 64 MiB behind before its record is dropped and counted.
+    double patienceSeconds = 0;
+};
+
+/// Records a run into a save folder: step files, final values, checkpoint configs and the journal.
+/// It obeys the folder's policy file while it runs.
+///
+/// Calls only queue their record for a background thread, and no failure of the disk reaches the caller: it becomes one
+/// warning. Thread-safe. On ranks other than 0 it does nothing.
+class Recorder : public Sink {
+public:
+    /// Fails only for a bad option, which it names.
+    static Result<std::unique_ptr<Recorder>> open(const std::string& folder, RecorderOptions options = {});
+
+    /// Ends the run as finished, or as crashed when an exception is unwinding the stack.
+    ~Recorder() override;
+
+    void log(const Metrics& metrics, Step step) override;
+    void logArtifact(const std::string& path) override;
+    void logModel(const std::string& path) override;
+
+    bool hasConfig() const override;
+    /// A config that JSON cannot hold is refused with a warning.
+    void setConfig(const Json& config) override;
+    void setDataPaths(std::vector<std::string> paths);
+    void setTotalSteps(Step total);
+
+    /// Says that training goes on from the checkpoint of `step`. What was logged after it is abandoned.
+    void resumeFrom(Step step);
+
+    /// Writes the config and the data paths into the checkpoint's folder, by default `step<N>` in the save folder.
+    void checkpointSaved(Step step, const std::string& checkpointFolder = {});
+
+    /// Counts records that were lost on their way here.
+    void noteDropped(std::int64_t records);
+
+    void finish() override { end(Outcome::Finished); }
+
+    /// Waits for the files, but gives up on a disk that makes no progress for ten seconds. Later calls do nothing.
+    void end(Outcome outcome, const std::string& reason = {});
+
+private:
+    class Queue;
+
+    explicit Recorder(std::shared_ptr<Queue> queue);
+
+    std::shared_ptr<Queue> m_queue; ///< Shared with the thread, which a hung disk may keep alive.
+    int m_exceptionsAtStart;
+};
+
+} // namespace stepwatch

@@ -1,0 +1,38 @@
+#pragma once
+
+#include "stepwatch/record/capture_policy.h"
+
+namespace stepwatch {
+
+enum class PolicyState { Applied, Pending, Rejected, Superseded, Uncontrolled, Ended };
+
+std::string_view policyStateName(PolicyState state);
+
+/// What a recorder made of the policy file that it saw last.
+struct PolicyVerdict {
+    std::string hash;
+    PolicyState state = PolicyState::Applied;
+    std::string reason;
+    Step appliedAtStep = 0; ///< From which `effective` holds.
+    CapturePolicy effective;
+};
+
+/// The contents of status.json.
+struct RecorderStatus {
+    std::int64_t launch = 0;
+    std::int64_t heartbeat = 0;
+    CapturePolicy launchPolicy;
+    PolicyVerdict verdict;
+    std::optional<Step> lastStep;
+    /// By the trainer's own clock, which need not agree with the viewer's.
+    double secondsSinceStep = 0;
+    double longestPause = 0;
+    bool ended = false;
+    std::int64_t dropped = 0;
+    std::vector<std::string> metricNames; ///< Captured or not.
+
+    static Result<RecorderStatus> parse(std::string_view text);
+    std::string text() const;
+};
+
+} // namespace stepwatch

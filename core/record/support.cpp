@@ -1,0 +1,63 @@
+#include "stepwatch/record/support.h"
+
+#include "stepwatch/base/descriptor.h"
+#include "stepwatch/base/json_writer.h"
+#include "stepwatch/base/numbers.h"
+#include "stepwatch/base/text.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <cstdlib>
+
+namespace stepwatch {
+
+int rankFromEnvironment()
+{
+    // The innermost launcher first: torchrun under Slurm sets RANK for each process, and Slurm one id for each node.
+    for (const char* name : {"RANK", "OMPI_COMM_WORLD_RANK", "PMIX_RANK", "PMI_RANK", "SLURM_PROCID"}) {
+        const char* const text = std::getenv(name);
+        if (const auto rank = text == nullptr ? std::nullopt : parseInteger(text))
+            return static_cast<int>(*rank);
+    }
+    return 0;
+}
+
+Result<void> checkFileName(std::string_view option, std::string_view name)
+{
+    const auto isOdd = [](std::string_view part) { return isOneOf(part, {"", ".", ".."}) || part.size() > 255; };
+    if (std::ranges::any_of(split(name, '/'), isOdd) || name.find('\0') != std::string_view::npos)
+        return failure(fmt::format("{}: '{}' is not a file name inside the folder", option, excerpt(name)));
+    return {};
+}
+
+void appendMetric(std::string& out, std::string_view name, Number value)
+{
+    if (!out.ends_with('{'))
+        out += ", ";
+    appendJsonText(out, name, JsonDialect::Python);
+    out += ": ";
+    if (const std::int64_t* const integer = value.integer())
+        appendInteger(out, *integer);
+    else
+        appendPythonNumber(out, value.value());
+}
+
+void warn(const WarningHandler& handler, const std::string& message)
+{
+    if (handler)
+        handler(message);
+    else
+        writeFully(STDERR_FILENO, "stepwatch: " + message + "\n");
+}
+
+void reportWriting(const WarningHandler& handler, const Result<void>& outcome, bool& failing)
+{
+    if (!outcome && !failing)
+        warn(handler, outcome.error().message + ". Training goes on, and saving resumes when it can.");
+    else if (outcome && failing)
+        warn(handler, "saving works again.");
+    failing = !outcome;
+}
+
+} // namespace stepwatch
