@@ -1,0 +1,16 @@
+#pragma once
+
+#include "stepwatch/formats/source.h"
+
+#include <functional>
+
+namespace stepwatch {
+
+/// Fills fresh contents from the whole text of a file, or says where and why it cannot.
+using DocumentParser = std::function<Result<void>(const std::string& text, Contents& contents)>;
+
+/// Follows a file that is rewritten whole. While a rewrite does not parse, the last good contents stay; that becomes
+/// a problem only once the file has settled.
+std::unique_ptr<Source> followDocument(std::string path, std::size_t sizeLimit, DocumentParser parse);
+
+} // namespace stepwatch

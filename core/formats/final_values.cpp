@@ -1,0 +1,65 @@
+#include "stepwatch/base/json_reader.h"
+#include "stepwatch/base/unicode.h"
+#include "stepwatch/formats/column_names.h"
+#include "stepwatch/formats/document_source.h"
+#include "stepwatch/formats/format.h"
+#include "stepwatch/formats/json_fields.h"
+
+namespace stepwatch {
+namespace {
+
+Result<void> parseFinalValues(const std::string& text, Contents& contents)
+{
+    const auto fields = JsonFieldReader::forThisThread().read(text);
+    if (!fields)
+        return failure(fields.error());
+    RunDetails& details = contents.recording().editDetails();
+    for (const JsonField& field : *fields) {
+        if (const auto value = field.value())
+            details.finalValues.emplace_back(asUtf8(field.name), *value);
+    }
+    // OLMo-core writes this file once, at the end. DVCLive rewrites it all along, and adds the step.
+    if (std::ranges::none_of(*fields, [](const JsonField& field) { return field.name == "step"; }))
+        details.ending = Ending::Finished;
+    return {};
+}
+
+bool holdsFinalValues(Candidate& file)
+{
+    const std::string name = lowerCase(file.name());
+    const bool usualName = name == "metrics.json";
+    if (!usualName && !(name.ends_with(".json") && containsAny(name, {"metrics", "final", "all_results"})))
+        return false;
+    const std::string_view text = file.text();
+    if (!text.starts_with('{'))
+        return usualName && !file.error().empty();
+    const auto length = bracketedLength(text);
+    if (!length)
+        return usualName;
+    if (!trimmed(text.substr(*length)).empty())
+        return false;
+    // A whole object and nothing else may also be JSON Lines with only its first row written.
+    const auto fields = JsonFieldReader::forThisThread().read(text);
+    if (!fields)
+        return usualName;
+    const bool couldBeRow = !contains(trimmed(text), "\n") && text.ends_with('\n') &&
+                            std::ranges::any_of(*fields, isAxisColumn, &JsonField::name);
+    return !couldBeRow && (usualName || std::ranges::any_of(
+                                            *fields, [](const JsonField& field) { return field.value().has_value(); }));
+}
+
+std::unique_ptr<Source> openFinalValues(Candidate& file)
+{
+    if (file.isNested() || !holdsFinalValues(file))
+        return nullptr;
+    return followDocument(file.path(), limits::recordBytes, parseFinalValues);
+}
+
+} // namespace
+
+Format finalValuesFormat()
+{
+    return {.name = "final", .role = FormatRole::Summary, .open = openFinalValues};
+}
+
+} // namespace stepwatch

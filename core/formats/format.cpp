@@ -1,0 +1,93 @@
+#include "stepwatch/formats/format.h"
+
+#include "stepwatch/base/unicode.h"
+
+namespace stepwatch {
+
+Candidate::Candidate(const Storage& storage, std::string folder, std::string name, bool chosen)
+    : m_storage(storage), m_folder(std::move(folder)), m_name(std::move(name)), m_chosen(chosen)
+{}
+
+std::string_view Candidate::bytes(std::size_t length)
+{
+    if (length > m_asked && m_bytes.size() == m_asked) {
+        m_asked = std::max(length, textBytes);
+        m_bytes.resize(m_asked);
+        const auto read = m_storage.read(path(), 0, m_bytes);
+        m_bytes.resize(read ? read->count : 0);
+        if (!read)
+            m_error = "cannot read: " + read.error().message;
+    }
+    return std::string_view(m_bytes).substr(0, length);
+}
+
+std::string_view Candidate::text()
+{
+    if (!m_text) {
+        m_text = decodeText(std::string(bytes(textBytes)));
+        // Zeros alone prove nothing: a network mount shows them for bytes that have not arrived.
+        const std::string_view start = std::string_view(*m_text).substr(0, 512);
+        const auto controls = std::ranges::count_if(start, [](char c) { return c > 0 && c < 7; });
+        if (controls > 2)
+            m_text->clear();
+        m_text->erase(m_text->find_last_not_of('\0') + 1);
+        m_text->erase(0, m_text->find_first_not_of(" \t\r\n"));
+    }
+    return *m_text;
+}
+
+Recognised recognise(Candidate& file)
+{
+    for (const Format& format : allFormats()) {
+        if (auto source = format.open(file))
+            return {&format, std::move(source)};
+    }
+    return {};
+}
+
+bool isNeverMetrics(std::string_view fileName)
+{
+    if (contains(fileName, "tfevents") && !fileName.starts_with('.'))
+        return fileName.ends_with(".profile-empty") || fileName.ends_with(".sagemaker-uploaded");
+    // Python's temporary names, which OLMo-core renames into place, are `tmp` and eight more characters.
+    const bool temporary = fileName.starts_with('.') || fileName.ends_with('~') ||
+                           (fileName.starts_with("tmp") && fileName.find('.') >= 11 && fileName.size() >= 11 &&
+                            !isNamedLikeLog(fileName.substr(0, 11)));
+    return temporary ||
+           isOneOf(extensionOf(fileName),
+                   {"py",   "pyc",  "pyi",         "ipynb",   "sh",    "sbatch",  "c",     "cc",       "cpp",
+                    "cu",   "h",    "hpp",         "rs",      "go",    "js",      "ts",    "java",     "md",
+                    "rst",  "tex",  "html",        "css",     "toml",  "lock",    "diff",  "patch",    "pt",
+                    "pth",  "ckpt", "safetensors", "bin",     "npy",   "npz",     "pkl",   "pickle",   "h5",
+                    "onnx", "gguf", "distcp",      "msgpack", "arrow", "parquet", "model", "tiktoken", "idx",
+                    "so",   "o",    "a",           "png",     "jpg",   "jpeg",    "gif",   "webp",     "bmp",
+                    "svg",  "pdf",  "mp4",         "wav",     "mp3",   "flac",    "zip",   "gz",       "zst",
+                    "xz",   "bz2",  "tar",         "tmp",     "swp",   "partial", "bak"}) ||
+           isOneOf(fileName, {"tokenizer.json", "vocab.json", "vocab.txt", "merges.txt", "added_tokens.json"});
+}
+
+bool isConfigFileName(std::string_view fileName)
+{
+    return isOneOf(extensionOf(fileName), {"json", "yaml", "yml"}) &&
+           isOneOf(lowerCase(fileName.substr(0, fileName.rfind('.'))),
+                   {"config", "hparams", "args", "params", "hyperparameters", "hyperparams", "opt", "train_config",
+                    "training_config", "training_args", "run_config"});
+}
+
+bool isNamedLikeLog(std::string_view fileName)
+{
+    return containsAny(lowerCase(fileName), {"metric", "log", "history", "progress", "scalars", "curve", "loss",
+                                             "tfevents", ".wandb", "mlflow", "slurm-", "trainer_state"});
+}
+
+std::optional<Step> checkpointStep(std::string_view folderName)
+{
+    if (!skipPrefix(folderName, "step") && !skipPrefix(folderName, "checkpoint") &&
+        !skipPrefix(folderName, "global_step") && !skipPrefix(folderName, "iter"))
+        return std::nullopt;
+    if (!skipPrefix(folderName, "-"))
+        skipPrefix(folderName, "_");
+    return parseInteger(folderName);
+}
+
+} // namespace stepwatch

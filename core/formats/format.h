@@ -1,0 +1,100 @@
+#pragma once
+
+#include "stepwatch/formats/source.h"
+
+namespace stepwatch {
+
+/// A file that may belong to a run. Its bytes are read only as far as a format asks.
+class Candidate {
+public:
+    /// `name` is relative to `folder`, and may lead into a subfolder that belongs to the run.
+    Candidate(const Storage& storage, std::string folder, std::string name, bool chosen);
+
+    const Storage& storage() const { return m_storage; }
+
+    const std::string& folder() const { return m_folder; }
+
+    const std::string& name() const { return m_name; }
+
+    std::string path() const { return joinPath(m_folder, m_name); }
+
+    bool isNested() const { return contains(m_name, "/"); }
+
+    /// The user named this very file, so it need not prove that it is no data set.
+    bool chosen() const { return m_chosen; }
+
+    /// The first bytes, up to `length`.
+    std::string_view bytes(std::size_t length);
+
+    /// The first 64 KiB as text, less leading space; empty for a binary file.
+    std::string_view text();
+
+    /// Whether `text` is the whole file.
+    bool isSmall() { return bytes(textBytes).size() < textBytes; }
+
+    /// Why the bytes could not be read; empty if they could.
+    const std::string& error() const { return m_error; }
+
+private:
+    static constexpr std::size_t textBytes = 64 * limits::kibibyte;
+
+    const Storage& m_storage;
+    std::string m_folder;
+    std::string m_name;
+    bool m_chosen;
+    std::string m_bytes;
+    std::size_t m_asked = 0;
+    std::optional<std::string> m_text;
+    std::string m_error;
+};
+
+/// What finding a file of some format says about its folder.
+enum class FormatRole {
+    Anchor,    ///< The folder is one run, and every other file in it joins that run.
+    Loose,     ///< The file is a run, unless the folder has an anchor.
+    Archive,   ///< The file holds whole runs, which never join another.
+    Summary,   ///< Joins the folder's run if there is just one, and is a run if there is none.
+    Companion, ///< Describes the runs beside it, and is never one itself.
+};
+
+/// Which source supplies a metric that several hold: the first.
+enum class Authority { Journal, Tracker, Table, TrainerState, StepFiles, Console, None };
+
+struct Format {
+    std::string_view name; ///< As `--source` takes it.
+    FormatRole role = FormatRole::Loose;
+    Authority authority = Authority::None;
+
+    /// Returns a source if the file is of this format, and null otherwise.
+    std::unique_ptr<Source> (*open)(Candidate& file) = nullptr;
+
+    /// Each file continues the one before it, in name order, as launches of one trainer do.
+    bool chained = false;
+
+    /// Whether `subfolder`, a path relative to `folder`, holds this format's files for the run in `folder`.
+    bool (*ownsSubfolder)(const Storage& storage, const std::string& folder, std::string_view subfolder) = nullptr;
+};
+
+/// Every format, in the order in which they are offered a file.
+std::span<const Format> allFormats();
+
+struct Recognised {
+    const Format* format = nullptr;
+    std::unique_ptr<Source> source;
+};
+
+Recognised recognise(Candidate& file);
+
+/// Source code, weights, images, temporary files and the like, which are not even opened.
+bool isNeverMetrics(std::string_view fileName);
+
+/// `config.json`, `hparams.yaml` and the like.
+bool isConfigFileName(std::string_view fileName);
+
+/// Whether a file's name suggests a record of training.
+bool isNamedLikeLog(std::string_view fileName);
+
+/// The step in a name such as `step200` or `checkpoint-200`.
+std::optional<Step> checkpointStep(std::string_view folderName);
+
+} // namespace stepwatch

@@ -1,0 +1,40 @@
+#pragma once
+
+#include "stepwatch/base/result.h"
+
+#include <memory>
+#include <optional>
+#include <span>
+#include <string_view>
+
+namespace stepwatch {
+
+/// A number or a string in a JSON object.
+struct JsonField {
+    std::string_view name; ///< Nested keys are joined with `/`.
+    std::string_view text; ///< A string's content, or a number as written.
+    double number = 0;
+    bool isText = false;
+
+    /// The number, even if it was written as a string.
+    std::optional<double> value() const;
+};
+
+/// Flattens JSON objects at speed, in Python's dialect. Nulls, booleans and lists are checked and left out.
+class JsonFieldReader {
+public:
+    JsonFieldReader();
+    ~JsonFieldReader();
+
+    /// One for each thread, since its buffers are large.
+    static JsonFieldReader& forThisThread();
+
+    /// `text` must be one object and nothing more. The fields die with the next call.
+    Result<std::span<const JsonField>> read(std::string_view text);
+
+private:
+    class State;
+    std::unique_ptr<State> m_state;
+};
+
+} // namespace stepwatch

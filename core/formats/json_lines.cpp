@@ -1,0 +1,85 @@
+#include "stepwatch/base/json_reader.h"
+#include "stepwatch/formats/console_text.h"
+#include "stepwatch/formats/json_rows.h"
+#include "stepwatch/formats/line_parser.h"
+#include "stepwatch/formats/row_collector.h"
+
+namespace stepwatch {
+namespace {
+
+class JsonLinesParser : public LineParser {
+public:
+    explicit JsonLinesParser(RowCollector::Options options = {}) : m_rows(contents, std::move(options)) {}
+
+private:
+    void readLine(std::string_view line) override
+    {
+        if (line.starts_with('{') && readObject(line))
+            return;
+        // Object by object, so that it does not matter whether the first was seen before the rest was written.
+        std::string scratch;
+        line = trimmed(withoutConsoleNoise(line, scratch));
+        while (!line.empty() && !successor) {
+            if (skipPrefix(line, ",") || line.starts_with('#')) {
+                line = line.starts_with('#') ? std::string_view() : trimmed(line);
+                continue;
+            }
+            const std::size_t length =
+                line.starts_with('{') ? bracketedLength(line).value_or(line.size()) : line.size();
+            if (const auto read = readObject(line.substr(0, length)); !read)
+                return complain(read.error().message);
+            line = trimmed(line.substr(length));
+        }
+    }
+
+    bool readUnterminatedLine(std::string_view line, bool /*settled*/) override
+    {
+        std::string scratch;
+        const std::string_view text = trimmed(withoutConsoleNoise(line, scratch));
+        return text.ends_with('}') && readObject(text);
+    }
+
+    Result<void> readObject(std::string_view text)
+    {
+        const auto fields = JsonFieldReader::forThisThread().read(text);
+        if (!fields)
+            return failure(fields.error());
+        if (const std::string remark = m_rows.addRow(*fields); !remark.empty())
+            complain(remark);
+        if (m_rows.epochsAreFractional())
+            successor = std::make_unique<JsonLinesParser>(RowCollector::Options{.epochIsAxis = false});
+        return {};
+    }
+
+    RowCollector m_rows;
+};
+
+std::unique_ptr<Source> openJsonLines(Candidate& file)
+{
+    if (file.isNested())
+        return nullptr;
+    std::string scratch;
+    std::string_view text = file.text();
+    const bool namedSo = isOneOf(extensionOf(file.name()), {"jsonl", "ndjson"});
+    const std::string_view firstLine =
+        trimmed(withoutConsoleNoise(text.substr(0, text.find_first_of("\r\n")), scratch));
+    const bool startsWithRow =
+        firstLine.starts_with('{') && (firstLine.ends_with('}') || firstLine.size() > 32 * limits::kibibyte);
+    if (!(startsWithRow || (namedSo && !firstLine.starts_with('[') && firstLine != "{")))
+        return nullptr;
+    // One object with no line end is a config or a summary, unless its name says otherwise.
+    const bool isOneObject = !namedSo && !contains(text, "\n") && !isNamedLikeLog(file.name()) && !file.chosen();
+    const bool isDamagedLog = namedSo && !text.empty() && (file.chosen() || isNamedLikeLog(file.name()));
+    if (isOneObject || !(isDamagedLog || looksLikeMetricRows(text, file)))
+        return nullptr;
+    return followStream<JsonLinesParser>(file.path());
+}
+
+} // namespace
+
+Format jsonLinesFormat()
+{
+    return {.name = "jsonl", .authority = Authority::Table, .open = openJsonLines};
+}
+
+} // namespace stepwatch

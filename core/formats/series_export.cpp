@@ -1,0 +1,127 @@
+#include "stepwatch/base/json_reader.h"
+#include "stepwatch/base/unicode.h"
+#include "stepwatch/formats/document_source.h"
+#include "stepwatch/formats/format.h"
+
+#include <fmt/format.h>
+#include <nlohmann/json.hpp>
+#include <simdjson.h>
+
+namespace stepwatch {
+namespace {
+
+/// An export can hold many millions of points, so it is walked once and no tree is built. It is strict JSON.
+/// simdjson's exceptions end the walk at the first fault.
+class ExportReader {
+public:
+    explicit ExportReader(Contents& contents) : m_contents(contents) {}
+
+    Result<void> read(const std::string& text)
+    {
+        try {
+            const simdjson::padded_string padded(text);
+            simdjson::ondemand::parser parser;
+            simdjson::ondemand::document document = parser.iterate(padded);
+            if (auto supported = checkFormatVersion({{"version", document["version"].get_int64().value()}}, 1);
+                !supported)
+                return supported;
+            for (simdjson::ondemand::object run : document["runs"].get_array())
+                readRun(run);
+            return {};
+        } catch (const simdjson::simdjson_error& error) {
+            return failure(fmt::format("{}the export is damaged or cut short: {}", m_place, error.what()));
+        }
+    }
+
+private:
+    using Value = simdjson::ondemand::value;
+
+    static double numberIn(Value value)
+    {
+        if (value.is_null())
+            return notANumber;
+        if (value.type() != simdjson::ondemand::json_type::string)
+            return value.get_double();
+        const auto number = parseDouble(value.get_string().value());
+        if (!number)
+            throw simdjson::simdjson_error(simdjson::NUMBER_ERROR);
+        return *number;
+    }
+
+    void readRun(simdjson::ondemand::object run)
+    {
+        Recording& recording = m_contents.recordings.emplace_back();
+        recording.part = std::to_string(m_contents.recordings.size());
+        RunDetails& details = recording.editDetails();
+        for (simdjson::ondemand::field field : run) {
+            const std::string_view key = field.unescaped_key();
+            if (key == "name") {
+                details.ownName = field.value().get_string().value();
+            } else if (key == "state") {
+                const std::string_view state = field.value().get_string();
+                details.ending = state == "finished"  ? Ending::Finished
+                                 : state == "crashed" ? Ending::Crashed
+                                                      : Ending::Stopped;
+            } else if (key == "config") {
+                recording.setConfig(parseJson(simdjson::to_json_string(field.value()).value()).value_or(Json()));
+            } else if (key == "final") {
+                for (simdjson::ondemand::field item : field.value().get_object()) {
+                    const std::string name(item.unescaped_key().value());
+                    details.finalValues.emplace_back(name, numberIn(item.value()));
+                }
+            } else if (key == "metrics") {
+                for (simdjson::ondemand::field metric : field.value().get_object()) {
+                    const std::string_view name = metric.unescaped_key();
+                    m_place = fmt::format("run '{}', metric '{}': ", excerpt(details.ownName), excerpt(name));
+                    readMetric(metric.value(), recording.metrics, recording.metrics.idOf(name));
+                }
+            }
+        }
+    }
+
+    static void readMetric(simdjson::ondemand::object columns, MetricTable& metrics, MetricTable::Id id)
+    {
+        std::vector<Step> steps;
+        std::vector<double> values;
+        std::vector<double> times;
+        for (simdjson::ondemand::field column : columns) {
+            const std::string_view key = column.unescaped_key();
+            if (key == "indexed")
+                metrics.setIndexed(column.value().get_bool());
+            if (!isOneOf(key, {"step", "value", "time"}))
+                continue;
+            for (Value cell : column.value().get_array()) {
+                if (key == "step")
+                    steps.push_back(cell.get_int64());
+                else
+                    (key == "value" ? values : times).push_back(numberIn(cell));
+            }
+        }
+        if (steps.size() != values.size())
+            throw simdjson::simdjson_error(simdjson::INDEX_OUT_OF_BOUNDS);
+        for (std::size_t i = 0; i < steps.size(); ++i)
+            metrics.add(id, {steps[i], values[i], i < times.size() ? times[i] : notANumber});
+    }
+
+    Contents& m_contents;
+    std::string m_place;
+};
+
+std::unique_ptr<Source> openSeriesExport(Candidate& file)
+{
+    if (file.isNested() || !file.text().starts_with('{') ||
+        !contains(file.text().substr(0, 256), "\"stepwatch.export\""))
+        return nullptr;
+    return followDocument(file.path(), limits::exportBytes, [](const std::string& text, Contents& contents) {
+        return ExportReader(contents).read(text);
+    });
+}
+
+} // namespace
+
+Format seriesExportFormat()
+{
+    return {.name = "export", .role = FormatRole::Archive, .authority = Authority::Table, .open = openSeriesExport};
+}
+
+} // namespace stepwatch

@@ -1,0 +1,64 @@
+#pragma once
+
+#include "stepwatch/base/limits.h"
+#include "stepwatch/base/storage.h"
+#include "stepwatch/formats/recording.h"
+
+namespace stepwatch {
+
+struct ReadContext {
+    const Storage& storage;
+    double now = 0;                             ///< Steady seconds.
+    bool oneOff = false;                        ///< Nothing will be read again, so nothing is worth waiting for.
+    std::size_t budget = 16 * limits::mebibyte; ///< Bytes to read before reporting back.
+};
+
+/// How long a file that looks half written is given before it is taken as it stands.
+constexpr double settleSeconds = 2;
+
+struct ReadReport {
+    enum class Change { None, Appended, Replaced };
+
+    Change change = Change::None;
+    bool more = false;       ///< The budget ran out; read again at once.
+    bool unfinished = false; ///< Caught in the middle of a write; read again soon, event or not.
+};
+
+/// Follows one file, or one family of files, and keeps what they hold. Not thread-safe.
+///
+/// Damage never discards good data: it becomes a problem in the contents.
+class Source {
+public:
+    explicit Source(std::string path) : m_path(std::move(path)) {}
+
+    virtual ~Source() = default;
+
+    /// A source of many files removes its own from `files`, whose names are relative to the run's folder.
+    /// `files` is a listing of everything if `complete`, and otherwise names that are known to have changed.
+    virtual void takeFiles(std::vector<FolderEntry>& /*files*/, bool /*complete*/) {}
+
+    /// Reads what is new. Cheap when nothing is.
+    virtual ReadReport read(const ReadContext& context) = 0;
+
+    virtual Contents& contents() = 0;
+
+    const std::string& path() const { return m_path; }
+
+    /// Of the newest file, as last seen. The kind is `Missing` once no file is left.
+    const FileInfo& info() const { return m_info; }
+
+    /// Why the file cannot be read as it is now; empty if it can.
+    const std::string& trouble() const { return m_trouble; }
+
+protected:
+    /// Returns whether that is news.
+    bool setTrouble(std::string trouble) { return std::exchange(m_trouble, trouble) != trouble; }
+
+    std::string m_path;
+    FileInfo m_info{.kind = FileKind::File};
+
+private:
+    std::string m_trouble;
+};
+
+} // namespace stepwatch
