@@ -1,0 +1,84 @@
+#pragma once
+
+#include "stepwatch/formats/format.h"
+
+#include <functional>
+#include <map>
+#include <set>
+
+namespace stepwatch {
+
+struct Subfolder {
+    std::string name;
+    bool isLink = false;
+};
+
+/// Finds the sources in one folder, and in the subfolders that belong to its run, and keeps them read.
+class FolderSources {
+public:
+    struct Entry {
+        const Format* format = nullptr;
+        std::unique_ptr<Source> source;
+        std::string name; ///< Empty for a source of many files.
+        bool due = true;
+        bool changed = true; ///< In the last read.
+        std::optional<double> missingSince;
+        std::uint64_t identity = 0;
+
+        bool holdsData() const { return format->role != FormatRole::Companion; }
+    };
+
+    /// With `onlyFile`, just that file and the configs beside it. `onFolder` hears of each folder before it is listed.
+    FolderSources(const Storage& storage, std::string folder, std::string onlyFile,
+                  std::function<void(const std::string&)> onFolder);
+
+    /// These return the subfolders seen that are no part of this folder's run.
+    std::vector<Subfolder> lookAtEverything(double now);
+    std::vector<Subfolder> lookAt(const std::set<std::string>& names, double now);
+
+    /// Reads the sources that are due, side by side while loading.
+    ReadReport read(const ReadContext& context);
+
+    /// Best first, and each format's in name order.
+    const std::vector<std::unique_ptr<Entry>>& entries() const { return m_entries; }
+
+    std::vector<Problem> problems() const;
+
+    /// How many files the last full look saw.
+    std::size_t fileCount() const { return m_fileCount; }
+
+private:
+    struct Stranger {
+        FileInfo info;
+        double lookedAt = 0;
+        std::string error;
+    };
+
+    struct Findings {
+        std::vector<FolderEntry> files;
+        std::vector<Subfolder> subfolders;
+    };
+
+    void walk(const std::string& subfolder, Findings& found);
+    void sortOut(FolderEntry entry, Findings& found);
+    void probeCheckpoint(const std::string& name, Findings& found);
+    void admit(std::vector<FolderEntry> files, bool complete, double now);
+    Entry* tryStranger(const std::string& name, double now);
+    void reconsider(Entry& entry, const ReadContext& context);
+    void dropMissing(double now);
+    void sortEntries();
+
+    const Storage& m_storage;
+    std::string m_folder;
+    std::string m_onlyFile;
+    std::function<void(const std::string&)> m_onFolder;
+    std::vector<std::unique_ptr<Entry>> m_entries;
+    TextMap<Entry*> m_entryByName;
+    TextMap<Stranger> m_strangers; ///< Files of no known format, which may yet become one as they grow.
+    std::map<std::string, std::string> m_listingErrors;
+    std::size_t m_fileCount = 0;
+    bool m_regrouped = false;
+    bool m_loaded = false;
+};
+
+} // namespace stepwatch

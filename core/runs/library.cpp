@@ -1,0 +1,85 @@
+#include "stepwatch/runs/library.h"
+
+#include "stepwatch/runs/library_engine.h"
+
+namespace stepwatch {
+
+Library::Library(LibraryOptions options, LibraryListener listener)
+    : m_engine(std::make_shared<Engine>(std::move(options), std::move(listener)))
+{
+    m_engine->start();
+}
+
+Library::~Library()
+{
+    m_engine->stop();
+}
+
+void Library::open(const std::string& root)
+{
+    m_engine->open(root);
+}
+
+void Library::close(const std::string& root)
+{
+    m_engine->close(root);
+}
+
+void Library::cancelLoading()
+{
+    m_engine->cancelLoading();
+}
+
+LoadProgress Library::progress() const
+{
+    return m_engine->progress();
+}
+
+bool Library::waitUntilLoaded(double seconds) const
+{
+    return m_engine->waitUntilLoaded(seconds);
+}
+
+std::vector<Problem> Library::problems() const
+{
+    return m_engine->problems();
+}
+
+LoadedRuns loadRuns(std::span<const std::string> paths, LibraryOptions options,
+                    const std::function<void(LoadProgress)>& onProgress)
+{
+    std::mutex mutex;
+    std::map<std::string, RunPtr> runById;
+    LoadedRuns loaded;
+    options.watch = false;
+    {
+        Library library(std::move(options), {.runChanged =
+                                                 [&](const RunPtr& run) {
+                                                     const std::lock_guard lock(mutex);
+                                                     runById[run->id] = run;
+                                                 },
+                                             .runRemoved =
+                                                 [&](const std::string& id) {
+                                                     const std::lock_guard lock(mutex);
+                                                     runById.erase(id);
+                                                 }});
+        for (const std::string& path : paths)
+            library.open(absolutePath(path));
+        while (!library.waitUntilLoaded(0.1)) {
+            if (onProgress)
+                onProgress(library.progress());
+        }
+        loaded.problems = library.problems();
+    }
+    for (auto& [id, run] : runById)
+        loaded.runs.push_back(std::move(run));
+    const std::vector<std::string> names = uniqueNames(loaded.runs);
+    for (std::size_t i = 0; i < names.size(); ++i) {
+        if (names[i] != loaded.runs[i]->name)
+            loaded.runs[i] = renamed(*loaded.runs[i], names[i]);
+    }
+    std::ranges::sort(loaded.runs, naturalLess, &Run::name);
+    return loaded;
+}
+
+} // namespace stepwatch

@@ -1,0 +1,76 @@
+#pragma once
+
+#include "stepwatch/base/clock.h"
+#include "stepwatch/base/storage.h"
+#include "stepwatch/runs/run.h"
+
+#include <functional>
+
+namespace stepwatch {
+
+struct LibraryOptions {
+    /// Keep following the roots once they are loaded.
+    bool watch = true;
+    /// Use the system's file events as hints. Polling finds every change without them, a little later.
+    bool fileEvents = true;
+    /// The name of a format whose sources outrank all others.
+    std::string preferredFormat = {};
+    const Storage* storage = &Storage::local();
+    const Clock* clock = &Clock::system();
+};
+
+/// Called on the library's threads, several at once; but never at once for one run, and never after its destructor.
+struct LibraryListener {
+    std::function<void(const RunPtr&)> runChanged;
+    std::function<void(const std::string& id)> runRemoved;
+    /// The progress or the problems have changed.
+    std::function<void()> statusChanged;
+};
+
+struct LoadProgress {
+    std::size_t foldersLoaded = 0;
+    std::size_t foldersFound = 0;
+
+    bool loading() const { return foldersLoaded < foldersFound; }
+};
+
+/// Finds the runs below some roots, loads them in parallel and follows them. It never writes.
+///
+/// Thread-safe, and no call touches a file, so a hung mount stalls its own root and nothing else.
+class Library {
+public:
+    Library(LibraryOptions options, LibraryListener listener);
+    Library(const Library&) = delete;
+    Library& operator=(const Library&) = delete;
+    ~Library();
+
+    /// `root` is an absolute path to a folder or a file. Opening one again looks at all of it afresh.
+    void open(const std::string& root);
+    void close(const std::string& root);
+
+    /// Keeps the folders that are loaded, and gives up on the rest.
+    void cancelLoading();
+
+    LoadProgress progress() const;
+
+    /// Returns whether loading is over.
+    bool waitUntilLoaded(double seconds) const;
+
+    /// In natural order of their paths.
+    std::vector<Problem> problems() const;
+
+private:
+    class Engine;
+    std::shared_ptr<Engine> m_engine; ///< Shared with its threads, which a hung mount may keep alive.
+};
+
+struct LoadedRuns {
+    std::vector<RunPtr> runs; ///< In natural order, under distinct names.
+    std::vector<Problem> problems;
+};
+
+/// Reads everything below `paths` once. `onProgress` is called on this thread, about ten times a second.
+LoadedRuns loadRuns(std::span<const std::string> paths, LibraryOptions options = {},
+                    const std::function<void(LoadProgress)>& onProgress = {});
+
+} // namespace stepwatch

@@ -1,0 +1,61 @@
+#pragma once
+
+#include "stepwatch/formats/recording.h"
+
+namespace stepwatch {
+
+enum class RunState { Live, Stalled, Finished, Crashed, Stopped };
+
+std::string_view runStateName(RunState state);
+
+struct SourceFile {
+    std::string format;
+    std::string path;
+};
+
+/// One moment of a run. Immutable, so any thread may hold it; taking one copies no points.
+struct Run {
+    std::string id;   ///< Stays the same from moment to moment, and from one viewing to the next.
+    std::string name; ///< Its path below the folder that was opened. Another root may have the same; see uniqueNames.
+    std::string root; ///< The path that was opened.
+    std::string path; ///< Its folder, or its file if it is a loose one.
+    std::string folder;
+    RunState state = RunState::Stopped;
+    bool gone = false; ///< Its files were deleted; this is what they last held.
+    bool loading = false;
+
+    std::vector<MetricPtr> metrics; ///< Sorted by the bytes of the name.
+    std::vector<Step> resumes;
+    std::optional<Step> lastStep;
+    std::size_t points = 0;
+
+    std::shared_ptr<const RunDetails> details;              ///< Never null.
+    std::shared_ptr<const std::vector<SourceFile>> sources; ///< Best first. Never null.
+    std::shared_ptr<const RecorderStatus> status;           ///< Null unless a Stepwatch recorder writes the run.
+    std::shared_ptr<const std::string> policyText;
+
+    /// Null if the run has no such metric.
+    MetricPtr find(std::string_view metric) const;
+
+    /// The longest series with times, which stands for the run's pace; null if there is none.
+    MetricPtr timedMetric() const;
+
+    /// An empty object if there is none.
+    const Json& config() const;
+};
+
+using RunPtr = std::shared_ptr<const Run>;
+
+/// The runs' names, made distinct where they clash: by the root's name, or else by a number.
+std::vector<std::string> uniqueNames(std::span<const RunPtr> runs);
+
+inline RunPtr renamed(Run run, std::string name)
+{
+    run.name = std::move(name);
+    return std::make_shared<const Run>(std::move(run));
+}
+
+/// Every metric name, once, in natural order.
+std::vector<std::string> metricNames(std::span<const RunPtr> runs);
+
+} // namespace stepwatch
