@@ -1,0 +1,25 @@
+#pragma once
+
+#include <functional>
+
+namespace CLI {
+class App;
+}
+
+namespace stepwatch::cli {
+
+enum ExitStatus : int {
+    Done = 0,   ///< Perhaps with warnings.
+    Failed = 1, ///< Nothing could be read or written.
+    Misused = 2,
+    Flagged = 3, ///< `check` found an incident, or `policy --wait` was not acknowledged.
+};
+
+/// Runs once the arguments are parsed, and returns the exit status.
+using Action = std::function<int()>;
+
+/// Each of these declares its options on `command`, and returns what to do with them.
+Action defineList(CLI::App& command);
+Action defineExport(CLI::App& command);
+
+} // namespace stepwatch::cli

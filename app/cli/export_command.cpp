@@ -1,0 +1,125 @@
+#include "app/cli/commands.h"
+#include "app/cli/run_input.h"
+#include "app/cli/terminal.h"
+#include "stepwatch/export/exporter.h"
+
+#include <CLI/CLI.hpp>
+#include <fmt/format.h>
+
+#include <csignal>
+
+namespace stepwatch::cli {
+namespace {
+
+struct ExportArguments {
+    RunInput input;
+    ExportFilter filter;
+    std::optional<Step> every;
+    std::string layout = "series";
+    std::string output;
+    bool force = false;
+};
+
+volatile std::sig_atomic_t exportInterrupted = 0;
+
+std::string exportMisuse(const ExportArguments& arguments)
+{
+    const ExportFilter& filter = arguments.filter;
+    if (filter.every < 1)
+        return "--every: use 1 or more";
+    if (filter.from && filter.to && *filter.from > *filter.to)
+        return "--from is after --to, so no step could match";
+    if (filter.abandoned && arguments.layout != "series")
+        return "--abandoned: only the series layout can hold two values for one step";
+    return {};
+}
+
+bool selectsSomething(const std::vector<RunPtr>& runs, const ExportFilter& filter)
+{
+    std::vector<std::string> runNames;
+    std::vector<std::string> names = metricNames(runs);
+    for (const RunPtr& run : runs) {
+        runNames.push_back(run->name);
+        for (const auto& [name, value] : run->details->finalValues)
+            names.push_back(name);
+    }
+    const bool anyRun = warnOfUnmatched("run", filter.runs, runNames);
+    return warnOfUnmatched("metric", filter.metrics, names) && anyRun;
+}
+
+Result<void> writeExport(const Selection& selection, const Layout& layout, const ExportArguments& arguments)
+{
+    if (arguments.output.empty())
+        return exportToStream(selection, layout, writeOutput);
+    // Ctrl-C and a file size limit end the export in good order, so that nothing half written stays behind.
+    for (const int signal : {SIGINT, SIGTERM, SIGHUP})
+        std::signal(signal, [](int) { exportInterrupted = 1; });
+    std::signal(SIGXFSZ, SIG_IGN);
+    int shown = -1;
+    Result<void> done = exportToPath(selection, layout, arguments.output, arguments.force, [&](double share) {
+        if (const int percent = static_cast<int>(100 * share); std::exchange(shown, percent) != percent)
+            showProgress(fmt::format("writing: {}%", percent));
+        return exportInterrupted == 0;
+    });
+    showProgress({});
+    return done;
+}
+
+int exportRuns(ExportArguments arguments)
+{
+    arguments.filter.every = arguments.every.value_or(1);
+    if (isOneOf(arguments.output, {"-", "/dev/stdout"}))
+        arguments.output.clear();
+    if (const std::string misuse = exportMisuse(arguments); !misuse.empty()) {
+        printError(misuse);
+        return Misused;
+    }
+    const std::vector<RunPtr> runs = arguments.input.load();
+    if (runs.empty() || !selectsSomething(runs, arguments.filter))
+        return Failed;
+    const Selection selection(runs, arguments.filter);
+    const Layout& layout = *findLayout(arguments.layout);
+    if (arguments.output.empty() && layout.fillsFolder(selection.runs.size())) {
+        printError(fmt::format("the {} layout fills a folder here; name one with -o", layout.name));
+        return Misused;
+    }
+    if (!layout.loss.empty())
+        printWarning(layout.loss);
+    if (const Result<void> done = writeExport(selection, layout, arguments); !done) {
+        printError(done.error().message);
+        return Failed;
+    }
+    return Done;
+}
+
+} // namespace
+
+Action defineExport(CLI::App& command)
+{
+    const auto arguments = std::make_shared<ExportArguments>();
+    std::vector<std::string> layouts;
+    std::string footer = "Layouts:\n";
+    for (const Layout& layout : allLayouts()) {
+        layouts.emplace_back(layout.name);
+        footer += fmt::format("  {:8}{}\n", layout.name, layout.summary);
+    }
+    arguments->input.addTo(command);
+    addListOption(command, "-m,--metric", arguments->filter.metrics, "Keep the metrics that match; may be repeated");
+    addListOption(command, "--exclude", arguments->filter.exclude, "Leave out the metrics that match");
+    addListOption(command, "--run", arguments->filter.runs, "Keep the runs that match");
+    addStepOption(command, "--from", arguments->filter.from, "The first step to keep");
+    addStepOption(command, "--to", arguments->filter.to, "The last step to keep");
+    addStepOption(command, "--every", arguments->every, "Keep the steps that N divides")->type_name("N");
+    command.add_flag("--abandoned", arguments->filter.abandoned, "Also write the branches that resumes left behind");
+    command.add_option("--layout", arguments->layout, "See below; the default is series")
+        ->type_name("LAYOUT")
+        ->check(CLI::IsMember(layouts).description(""));
+    command.add_option("-o,--output", arguments->output, "A file or a folder, in place of standard output")
+        ->type_name("OUT");
+    command.add_flag("--force", arguments->force, "Overwrite OUT");
+    command.footer(footer + "\nExamples:\n  stepwatch export runs/ -m 'train/*' -o train.json\n  stepwatch export "
+                            "runs/ -m '*loss' --every 100 --layout csv");
+    return [=] { return exportRuns(*arguments); };
+}
+
+} // namespace stepwatch::cli

@@ -1,0 +1,99 @@
+#include "app/cli/commands.h"
+#include "app/cli/run_input.h"
+#include "app/cli/terminal.h"
+#include "stepwatch/base/json_reader.h"
+
+#include <CLI/CLI.hpp>
+#include <nlohmann/json.hpp>
+
+namespace stepwatch::cli {
+namespace {
+
+std::vector<MetricPtr> listedMetrics(const Run& run)
+{
+    std::vector<MetricPtr> metrics = run.metrics;
+    std::erase_if(metrics, [](const MetricPtr& metric) { return metric->points.empty(); });
+    std::ranges::sort(metrics, naturalLess, &Metric::name);
+    return metrics;
+}
+
+/// The least and the greatest finite value; NaN if there is none.
+std::pair<double, double> extremesOf(const Series& series)
+{
+    const Summary summary = series.summarise();
+    return summary.finite > 0 ? std::pair(summary.min, summary.max) : std::pair(notANumber, notANumber);
+}
+
+Json runListing(const Run& run)
+{
+    Json metrics = Json::object();
+    for (const MetricPtr& metric : listedMetrics(run)) {
+        const auto [min, max] = extremesOf(metric->points);
+        appendMember(
+            metrics, metric->name,
+            {{"points", metric->points.size()}, {"last", metric->points.back().value}, {"min", min}, {"max", max}});
+    }
+    Json finalValues = Json::object();
+    for (const auto& [name, value] : run.details->finalValues)
+        appendMember(finalValues, name, value);
+    Json sources = Json::array();
+    for (const SourceFile& source : *run.sources)
+        sources.push_back({{"format", source.format}, {"path", source.path}});
+    return {{"name", run.name},
+            {"path", run.path},
+            {"state", runStateName(run.state)},
+            {"last_step", run.lastStep ? Json(*run.lastStep) : Json()},
+            {"metrics", std::move(metrics)},
+            {"final", std::move(finalValues)},
+            {"sources", std::move(sources)}};
+}
+
+int printMetricsOf(const Run& run)
+{
+    std::vector<std::vector<std::string>> rows{{}, {"METRIC", "POINTS", "LAST", "MIN", "MAX"}};
+    for (const MetricPtr& metric : listedMetrics(run)) {
+        const auto [min, max] = extremesOf(metric->points);
+        rows.push_back({metric->name, groupedNumber(static_cast<Step>(metric->points.size())),
+                        shortNumber(metric->points.back().value), shortNumber(min), shortNumber(max)});
+    }
+    for (const auto& [name, value] : run.details->finalValues) {
+        if (!run.find(name))
+            rows.push_back({name, "final only", shortNumber(value)});
+    }
+    return printTable(rows);
+}
+
+int list(const RunInput& input, bool asJson)
+{
+    const std::vector<RunPtr> runs = input.load();
+    if (runs.empty())
+        return Failed;
+    if (asJson) {
+        Json listings = Json::array();
+        for (const RunPtr& run : runs)
+            listings.push_back(runListing(*run));
+        return printJson({{"runs", std::move(listings)}});
+    }
+    std::vector<std::vector<std::string>> rows{{"RUN", "STATE", "LAST STEP", "METRICS", "POINTS"}};
+    for (const RunPtr& run : runs)
+        rows.push_back({run->name, std::string(runStateName(run->state)),
+                        run->lastStep ? groupedNumber(*run->lastStep) : "-", std::to_string(run->metrics.size()),
+                        groupedNumber(static_cast<Step>(run->points))});
+    const int status = printTable(rows);
+    return status == Done && runs.size() == 1 ? printMetricsOf(*runs.front()) : status;
+}
+
+} // namespace
+
+Action defineList(CLI::App& command)
+{
+    const auto input = std::make_shared<RunInput>();
+    input->addTo(command);
+    const auto asJson = std::make_shared<bool>(false);
+    command.add_flag("--json", *asJson, "Print JSON, with every run's metrics");
+    command.footer(
+        "Examples:\n  stepwatch ls runs/          every run\n  stepwatch ls runs/lr3e-4    one run and its metrics");
+    return [=] { return list(*input, *asJson); };
+}
+
+} // namespace stepwatch::cli

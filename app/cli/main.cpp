@@ -1,0 +1,84 @@
+#include "app/cli/commands.h"
+#include "app/cli/terminal.h"
+#include "app/cli/window_launcher.h"
+#include "stepwatch/base/text.h"
+
+#include <CLI/CLI.hpp>
+
+#include <filesystem>
+
+namespace stepwatch::cli {
+namespace {
+
+struct Subcommand {
+    const char* name;
+    const char* summary;
+    Action (*define)(CLI::App&);
+};
+
+const Subcommand subcommands[] = {
+    {"ls", "List runs, their state and their metrics", defineList},
+    {"export", "Write metrics as JSON or CSV", defineExport},
+};
+
+int openWindow(const std::vector<std::string>& paths)
+{
+    std::vector<std::string> names;
+    for (const Subcommand& subcommand : subcommands)
+        names.emplace_back(subcommand.name);
+    std::error_code ignored;
+    const auto exists = [&](const std::string& path) { return std::filesystem::exists(path, ignored); };
+    if (!paths.empty() && !exists(paths.front())) {
+        const auto meant = nearestName(paths.front(), names);
+        if (meant || std::ranges::none_of(paths, exists)) {
+            printError(paths.front() + ": no such file or folder" +
+                       (meant ? "; did you mean 'stepwatch " + *meant + "'?" : ""));
+            return Failed;
+        }
+    }
+    std::vector<std::string> arguments{"--"};
+    arguments.insert(arguments.end(), paths.begin(), paths.end());
+    return checkDisplay() ? execWindowProgram(arguments) : Failed;
+}
+
+int run(int argc, char** argv)
+{
+    CLI::App app("Stepwatch shows every point of a training run, live, and steers what it records.", "stepwatch");
+    app.set_version_flag("--version", "stepwatch " STEPWATCH_VERSION);
+    app.require_subcommand(0, 1);
+    std::vector<std::string> paths;
+    app.add_option("PATH", paths, "Folders, files or a saved workspace to open in the window");
+    std::vector<std::pair<CLI::App*, Action>> actions;
+    for (const Subcommand& subcommand : subcommands) {
+        CLI::App* const command = app.add_subcommand(subcommand.name, subcommand.summary);
+        actions.emplace_back(command, subcommand.define(*command));
+    }
+    app.footer("Examples:\n"
+               "  stepwatch runs/                 watch every run below a folder\n"
+               "  stepwatch demo                  train a small sweep and watch it\n"
+               "  stepwatch check runs/           find spikes, NaNs, stalls and crashes\n"
+               "  stepwatch export --help         the options of one command");
+    try {
+        app.parse(argc, argv);
+    } catch (const CLI::ParseError& error) {
+        return app.exit(error) == 0 ? Done : Misused;
+    }
+    for (const auto& [command, action] : actions) {
+        if (command->parsed())
+            return action();
+    }
+    return openWindow(paths);
+}
+
+} // namespace
+} // namespace stepwatch::cli
+
+int main(int argc, char** argv)
+{
+    try {
+        return stepwatch::cli::run(argc, argv);
+    } catch (const std::exception& error) {
+        stepwatch::cli::printError(error.what());
+        return stepwatch::cli::Failed;
+    }
+}

@@ -1,0 +1,84 @@
+#include "app/cli/terminal.h"
+
+#include "app/cli/commands.h"
+#include "stepwatch/base/descriptor.h"
+#include "stepwatch/base/json_writer.h"
+#include "stepwatch/base/unicode.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+
+namespace stepwatch::cli {
+namespace {
+
+void printMessage(std::string_view kind, std::string_view message)
+{
+    showProgress({});
+    writeFully(STDERR_FILENO, fmt::format("stepwatch: {}{}\n", kind, printable(message)));
+}
+
+std::size_t displayWidth(std::string_view text)
+{
+    return text.size() - static_cast<std::size_t>(std::ranges::count_if(text, isUtf8Continuation));
+}
+
+} // namespace
+
+Result<void> writeOutput(std::string_view bytes)
+{
+    if (writeFully(STDOUT_FILENO, bytes) != bytes.size())
+        return failure("standard output: cannot write: " + systemErrorText());
+    return {};
+}
+
+int printText(std::string_view text)
+{
+    const Result<void> written = writeOutput(text);
+    if (!written)
+        printError(written.error().message);
+    return written ? Done : Failed;
+}
+
+int printJson(const Json& document)
+{
+    return printText(jsonText(document, JsonDialect::Strict, ::isatty(STDOUT_FILENO) != 0) + "\n");
+}
+
+int printTable(const std::vector<std::vector<std::string>>& rows)
+{
+    std::vector<std::size_t> widths;
+    for (const auto& row : rows) {
+        widths.resize(std::max(widths.size(), row.size()));
+        for (std::size_t column = 0; column < row.size(); ++column)
+            widths[column] = std::max(widths[column], displayWidth(row[column]));
+    }
+    std::string text;
+    for (const auto& row : rows) {
+        for (std::size_t column = 0; column < row.size(); ++column)
+            text.append(printable(row[column])).append(widths[column] - displayWidth(row[column]) + 2, ' ');
+        text.erase(text.find_last_not_of(' ') + 1);
+        text += '\n';
+    }
+    return printText(text);
+}
+
+void printWarning(std::string_view message)
+{
+    printMessage("warning: ", message);
+}
+
+void printError(std::string_view message)
+{
+    printMessage("", message);
+}
+
+void showProgress(std::string_view line)
+{
+    static bool shown = false;
+    if ((shown || !line.empty()) && ::isatty(STDERR_FILENO) != 0)
+        writeFully(STDERR_FILENO, fmt::format("\r\x1b[K{}", line));
+    shown = !line.empty();
+}
+
+} // namespace stepwatch::cli

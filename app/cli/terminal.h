@@ -1,0 +1,27 @@
+#pragma once
+
+#include "stepwatch/base/result.h"
+#include "stepwatch/base/types.h"
+
+#include <string_view>
+#include <vector>
+
+/// Results go to standard output; warnings, errors and progress to standard error.
+namespace stepwatch::cli {
+
+Result<void> writeOutput(std::string_view bytes);
+
+/// These return the exit status, which is `Failed` if standard output takes no more.
+int printText(std::string_view text);
+int printJson(const Json& document);
+
+/// The first row is the header. Control characters in cells are replaced.
+int printTable(const std::vector<std::vector<std::string>>& rows);
+
+void printWarning(std::string_view message);
+void printError(std::string_view message);
+
+/// Replaces the line of progress, or clears it when empty. Does nothing unless standard error is a terminal.
+void showProgress(std::string_view line);
+
+} // namespace stepwatch::cli

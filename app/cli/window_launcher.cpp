@@ -1,0 +1,44 @@
+#include "app/cli/window_launcher.h"
+
+#include "app/cli/commands.h"
+#include "app/cli/terminal.h"
+#include "stepwatch/base/platform.h"
+#include "stepwatch/base/text.h"
+
+#include <cstdlib>
+
+namespace stepwatch::cli {
+
+bool checkDisplay()
+{
+    for (const char* name : {"DISPLAY", "WAYLAND_DISPLAY", "QT_QPA_PLATFORM"}) {
+        if (const char* const value = std::getenv(name); value != nullptr && *value != '\0')
+            return true;
+    }
+    printError("there is no display, so the window cannot open. Here you can run 'stepwatch ls PATH' or "
+               "'stepwatch plot PATH -m GLOB -o figure.png', or mount the folder on a desktop (sshfs, rclone) and open "
+               "it there.");
+    return false;
+}
+
+std::string windowProgram()
+{
+    const std::string beside = joinPath(folderOf(platform::executablePath()), "stepwatch-gui");
+    return ::access(beside.c_str(), X_OK) == 0 ? beside : "stepwatch-gui";
+}
+
+int execWindowProgram(const std::vector<std::string>& arguments)
+{
+    std::vector<std::string> words{windowProgram()};
+    words.insert(words.end(), arguments.begin(), arguments.end());
+    std::vector<char*> pointers(words.size() + 1, nullptr);
+    for (std::size_t i = 0; i < words.size(); ++i)
+        pointers[i] = words[i].data();
+    ::execvp(pointers[0], pointers.data());
+    printError(
+        "cannot start stepwatch-gui, which does all drawing: " + systemErrorText() +
+        ". It must be beside this command or on PATH; the desktop package has it, and the Python wheel does not.");
+    return Failed;
+}
+
+} // namespace stepwatch::cli

@@ -1,0 +1,33 @@
+find_package(Threads REQUIRED)
+find_package(fmt REQUIRED)
+find_package(nlohmann_json 3.11 REQUIRED)
+find_package(tl-expected REQUIRED)
+find_package(simdjson REQUIRED)
+find_package(yaml-cpp REQUIRED)
+find_package(SQLite3 REQUIRED)
+find_path(PROTOZERO_INCLUDE_DIR protozero/pbf_reader.hpp REQUIRED)
+find_library(ISAL_LIBRARY isal REQUIRED)
+
+# Headers are included as "stepwatch/<folder>/<name>.h", the same in the tree as once installed.
+file(MAKE_DIRECTORY "${PROJECT_BINARY_DIR}/include")
+file(CREATE_LINK "${CMAKE_CURRENT_SOURCE_DIR}" "${PROJECT_BINARY_DIR}/include/stepwatch" SYMBOLIC)
+
+# What a trainer links.
+file(GLOB record_sources CONFIGURE_DEPENDS base/*.cpp metrics/*.cpp record/*.cpp)
+add_library(stepwatch_record STATIC ${record_sources})
+add_library(Stepwatch::record ALIAS stepwatch_record)
+target_compile_features(stepwatch_record PUBLIC cxx_std_20)
+target_include_directories(stepwatch_record PUBLIC
+    "$<BUILD_INTERFACE:${PROJECT_BINARY_DIR}/include>" "$<INSTALL_INTERFACE:${CMAKE_INSTALL_INCLUDEDIR}>")
+target_link_libraries(stepwatch_record PUBLIC nlohmann_json::nlohmann_json tl::expected Threads::Threads PRIVATE fmt::fmt)
+stepwatch_warnings(stepwatch_record)
+
+# What a viewer links.
+file(GLOB core_sources CONFIGURE_DEPENDS series/*.cpp formats/*.cpp runs/*.cpp analysis/*.cpp export/*.cpp)
+add_library(stepwatch_core STATIC ${core_sources})
+target_include_directories(stepwatch_core SYSTEM PRIVATE "${PROTOZERO_INCLUDE_DIR}")
+target_link_libraries(stepwatch_core
+    PUBLIC stepwatch_record fmt::fmt
+    PRIVATE simdjson::simdjson SQLite::SQLite3 "${ISAL_LIBRARY}"
+        $<IF:$<TARGET_EXISTS:yaml-cpp::yaml-cpp>,yaml-cpp::yaml-cpp,yaml-cpp>)
+stepwatch_warnings(stepwatch_core)

@@ -1,0 +1,263 @@
+#include "stepwatch/export/exporter.h"
+
+#include "stepwatch/base/atomic_file.h"
+#include "stepwatch/base/glob.h"
+#include "stepwatch/base/storage.h"
+#include "stepwatch/base/unicode.h"
+
+#include <fmt/format.h>
+
+#include <filesystem>
+#include <set>
+
+namespace stepwatch {
+namespace {
+
+namespace fs = std::filesystem;
+
+/// Hands each piece to a function, with the name of the file that it belongs to.
+class CallbackStream : public ExportStream {
+public:
+    using Write = std::function<Result<void>(const std::string& file, std::string_view bytes)>;
+
+    CallbackStream(Write write, ExportProgress onProgress)
+        : m_write(std::move(write)), m_onProgress(std::move(onProgress))
+    {}
+
+    Result<void> run(const Selection& selection, const Layout& layout)
+    {
+        m_total = m_onProgress ? selection.pointCount() : 0;
+        if (layout.write(selection, *this))
+            flush();
+        return m_outcome;
+    }
+
+    void setThreshold(std::size_t bytes) { m_threshold = bytes; }
+
+    bool beginFile(const std::string& name) override
+    {
+        const bool goOn = flush();
+        m_file = name;
+        return goOn;
+    }
+
+private:
+    bool flush() override
+    {
+        if (m_outcome && !text.empty())
+            m_outcome = m_write(m_file, text);
+        text.clear();
+        if (m_outcome && m_onProgress &&
+            !m_onProgress(std::min(1.0, static_cast<double>(m_points) / static_cast<double>(m_total + 1))))
+            m_outcome = failure("the export was cancelled");
+        return m_outcome.has_value();
+    }
+
+    Write m_write;
+    ExportProgress m_onProgress;
+    std::string m_file;
+    std::size_t m_total = 0;
+    Result<void> m_outcome;
+};
+
+/// A hidden folder that is filled first, and removed unless it has been moved into place.
+class StagingFolder {
+public:
+    explicit StagingFolder(const std::string& target) : m_target(target), m_path(temporaryPathBeside(target)) {}
+
+    StagingFolder(const StagingFolder&) = delete;
+    StagingFolder& operator=(const StagingFolder&) = delete;
+
+    ~StagingFolder()
+    {
+        m_open.reset();
+        std::error_code ignored;
+        fs::remove_all(m_path, ignored);
+    }
+
+    Result<void> write(const std::string& name, std::string_view bytes)
+    {
+        if (m_names.empty() || name != m_names.back()) {
+            const std::string path = joinPath(m_path, name);
+            auto file = closeFile().and_then([&] { return createFolders(std::string(folderOf(path))); }).and_then([&] {
+                return AtomicFile::create(path);
+            });
+            if (!file)
+                return failure(file.error());
+            m_open.emplace(std::move(*file));
+            m_names.push_back(name);
+        }
+        return m_open ? m_open->write(bytes) : Result<void>();
+    }
+
+    Result<void> moveIntoPlace()
+    {
+        if (auto closed = closeFile().and_then([&] { return createFolders(m_path); }); !closed)
+            return closed;
+        if (::rename(m_path.c_str(), m_target.c_str()) == 0)
+            return {};
+        // The folder holds something. Files of other names are the user's, and stay.
+        std::set<std::string> folders;
+        for (const std::string& name : m_names) {
+            const std::string path = joinPath(m_target, name);
+            if (auto created = folders.emplace(folderOf(name)).second ? createFolders(std::string(folderOf(path)))
+                                                                      : Result<void>();
+                !created)
+                return created;
+            if (::rename(joinPath(m_path, name).c_str(), path.c_str()) != 0)
+                return failure(fmt::format("{}: cannot write: {}", path, systemErrorText()));
+        }
+        if (!m_names.empty() && isStepFile(m_names.front()))
+            removeOlderStepFiles(folders);
+        return {};
+    }
+
+private:
+    static bool isStepFile(std::string_view name) { return globMatches("metrics_step*.json", fileNameOf(name)); }
+
+    Result<void> closeFile()
+    {
+        Result<void> closed = m_open ? m_open->commit(Durability::Cached) : Result<void>();
+        m_open.reset();
+        return closed;
+    }
+
+    /// They would read as points of the new export.
+    void removeOlderStepFiles(const std::set<std::string>& folders) const
+    {
+        const std::set<std::string> fresh(m_names.begin(), m_names.end());
+        for (const std::string& folder : folders) {
+            for (const FolderEntry& entry :
+                 Storage::local().list(joinPath(m_target, folder)).value_or(std::vector<FolderEntry>())) {
+                if (const std::string name = joinPath(folder, entry.name); isStepFile(name) && !fresh.contains(name))
+                    ::unlink(joinPath(m_target, name).c_str());
+            }
+        }
+    }
+
+    std::string m_target;
+    std::string m_path;
+    std::vector<std::string> m_names;
+    std::optional<AtomicFile> m_open;
+};
+
+/// An export must never replace what it was read from, even when forced.
+Result<void> checkIsNoSource(const Selection& selection, const std::string& path, bool isFolder)
+{
+    const std::string target = Storage::local().resolve(path);
+    for (const SelectedRun& selected : selection.runs) {
+        const auto isTarget = [&](const SourceFile& source) {
+            const std::string file = Storage::local().resolve(source.path);
+            return file == target ||
+                   (isFolder && (Storage::local().resolve(selected.run->folder) + "/").starts_with(target + "/"));
+        };
+        if (std::ranges::any_of(*selected.run->sources, isTarget))
+            return failure(
+                fmt::format("{}: the run '{}' is read from there; export somewhere else", path, selected.run->name));
+    }
+    return {};
+}
+
+std::string shellWord(std::string_view word)
+{
+    const auto isPlain = [](char c) { return isLetter(c) || isDigit(c) || contains("_-./:,+@%", {&c, 1}); };
+    if (!word.empty() && std::ranges::all_of(word, isPlain))
+        return std::string(word);
+    std::string quoted = "'";
+    for (const char c : word)
+        quoted += c == '\'' ? std::string("'\\''") : std::string(1, c);
+    return quoted + "'";
+}
+
+} // namespace
+
+Result<void> exportToStream(const Selection& selection, const Layout& layout,
+                            const std::function<Result<void>(std::string_view)>& write)
+{
+    return CallbackStream([&](const std::string&, std::string_view bytes) { return write(bytes); }, {})
+        .run(selection, layout);
+}
+
+bool exportWouldOverwrite(const std::string& path)
+{
+    std::error_code ignored;
+    return fs::is_regular_file(path, ignored) || (fs::is_directory(path, ignored) && !fs::is_empty(path, ignored));
+}
+
+Result<void> exportToPath(const Selection& selection, const Layout& layout, const std::string& path, bool overwrite,
+                          const ExportProgress& onProgress)
+{
+    // Through a link, so that the link survives.
+    const std::string target = Storage::local().resolve(absolutePath(path));
+    const bool fillsFolder = layout.fillsFolder(selection.runs.size());
+    const FileKind kind = Storage::local().stat(target).value_or(FileInfo{}).kind;
+    if (kind != FileKind::Missing && kind != (fillsFolder ? FileKind::Folder : FileKind::File))
+        return failure(fmt::format("{}: this export is a {}, and something else is there already", path,
+                                   fillsFolder ? "folder" : "file"));
+    if (!overwrite && exportWouldOverwrite(target))
+        return failure(path + ": exists already; pass --force to overwrite it");
+    if (auto checked = kind == FileKind::Missing ? createFolders(std::string(folderOf(target)))
+                                                 : checkIsNoSource(selection, target, fillsFolder);
+        !checked)
+        return checked;
+    if (fillsFolder) {
+        StagingFolder staging(target);
+        CallbackStream stream(
+            [&](const std::string& name, std::string_view bytes) { return staging.write(name, bytes); }, onProgress);
+        return stream.run(selection, layout).and_then([&] { return staging.moveIntoPlace(); });
+    }
+    auto file = AtomicFile::create(target);
+    if (!file)
+        return failure(file.error());
+    CallbackStream stream([&](const std::string&, std::string_view bytes) { return file->write(bytes); }, onProgress);
+    return stream.run(selection, layout).and_then([&] { return file->commit(Durability::Synced); });
+}
+
+std::string exportPreview(const Selection& selection, const Layout& layout, std::size_t length)
+{
+    std::string preview;
+    std::string current;
+    CallbackStream stream(
+        [&](const std::string& name, std::string_view bytes) {
+            if (name != std::exchange(current, name))
+                preview.append(preview.empty() ? "" : "\n\n").append(name).append(":\n");
+            preview.append(bytes.substr(0, length));
+            return preview.size() < length ? Result<void>() : failure("enough");
+        },
+        {});
+    stream.setThreshold(length);
+    const bool whole = stream.run(selection, layout).has_value();
+    while (!whole && !preview.empty() && static_cast<unsigned char>(preview.back()) >= 0x80)
+        preview.pop_back();
+    return whole ? preview : preview + " …";
+}
+
+std::string exportCommandLine(std::span<const std::string> paths, const ExportFilter& filter, const Layout& layout,
+                              const std::string& output)
+{
+    std::string line = "stepwatch export";
+    const auto add = [&](std::string_view flag, const std::string& value) {
+        line.append(" ").append(flag).append(value.starts_with('-') ? "=" : " ").append(shellWord(value));
+    };
+    for (const std::string& path : paths)
+        line.append(" ").append(shellWord(path));
+    for (const auto& [flag, globs] :
+         {std::pair("--run", &filter.runs), {"--metric", &filter.metrics}, {"--exclude", &filter.exclude}}) {
+        for (const std::string& glob : *globs)
+            add(flag, glob);
+    }
+    if (filter.from)
+        add("--from", std::to_string(*filter.from));
+    if (filter.to)
+        add("--to", std::to_string(*filter.to));
+    if (filter.every != 1)
+        add("--every", std::to_string(filter.every));
+    line += filter.abandoned ? " --abandoned" : "";
+    if (&layout != allLayouts().data())
+        add("--layout", std::string(layout.name));
+    if (!output.empty())
+        add("--output", output);
+    return line;
+}
+
+} // namespace stepwatch

@@ -1,0 +1,29 @@
+#pragma once
+
+#include "stepwatch/export/layouts.h"
+
+namespace stepwatch {
+
+/// Told the share that is done, from 0 to 1. Returns false to cancel.
+using ExportProgress = std::function<bool(double)>;
+
+/// Streams a layout of one file.
+Result<void> exportToStream(const Selection& selection, const Layout& layout,
+                            const std::function<Result<void>(std::string_view)>& write);
+
+/// Writes a file or fills a folder. Everything is written aside first, so a failure or a cancellation leaves no
+/// partial file and harms no old one. Without `overwrite`, something at `path` is an error.
+Result<void> exportToPath(const Selection& selection, const Layout& layout, const std::string& path, bool overwrite,
+                          const ExportProgress& onProgress = {});
+
+/// Whether exporting to `path` would need `overwrite`.
+bool exportWouldOverwrite(const std::string& path);
+
+/// The start of what would be written.
+std::string exportPreview(const Selection& selection, const Layout& layout, std::size_t length);
+
+/// The shell command that makes the same export, with every word quoted as needed.
+std::string exportCommandLine(std::span<const std::string> paths, const ExportFilter& filter, const Layout& layout,
+                              const std::string& output);
+
+} // namespace stepwatch

@@ -1,0 +1,60 @@
+#include "stepwatch/export/layouts.h"
+
+#include "stepwatch/base/unicode.h"
+#include "stepwatch/formats/format.h"
+
+#include <array>
+#include <unordered_set>
+
+namespace stepwatch {
+
+std::span<const Layout> allLayouts()
+{
+    using enum Layout::Files;
+    static const std::array<Layout, 6> layouts{{
+        {"series", "one JSON file: steps, values and times of each metric", "json", "", One, writeSeriesLayout},
+        {"steps", "a folder of OLMo-core step files", "json", "", ManyPerRun, writeStepsLayout},
+        {"final", "OLMo-core's metrics.json", "json", "The final layout keeps only each metric's last value.",
+         OnePerRun, writeFinalLayout},
+        {"disco", "disco's JSON file: a list of values for each metric", "json",
+         "The disco layout keeps the values but drops their steps.", OnePerRun, writeDiscoLayout},
+        {"jsonl", "JSON Lines, a line for each step", "jsonl", "", One, writeJsonLinesLayout},
+        {"csv", "a table, a row for each step", "csv", "", One, writeCsvLayout},
+    }};
+    return layouts;
+}
+
+const Layout* findLayout(std::string_view name)
+{
+    const auto found = std::ranges::find(allLayouts(), name, &Layout::name);
+    return found == allLayouts().end() ? nullptr : &*found;
+}
+
+std::vector<std::string> safeFileNames(const Selection& selection)
+{
+    std::vector<std::string> names;
+    std::unordered_set<std::string> taken;
+    for (const SelectedRun& selected : selection.runs) {
+        std::string name = printable(selected.run->name);
+        std::size_t length = std::min<std::size_t>(name.size(), 200);
+        while (length < name.size() && length > 0 && isUtf8Continuation(name[length]))
+            --length;
+        name.resize(length);
+        std::ranges::replace_if(
+            name,
+            [](char c) {
+                return contains("/\\:*?\"<>|", {&c, 1});
+            },
+            '_');
+        // A folder named like a checkpoint would not be searched when the export is opened.
+        if (name.empty() || contains(".-=+@~ ", name.substr(0, 1)) || checkpointStep(name))
+            name.insert(0, "_");
+        std::string numbered = name;
+        for (int copy = 2; !taken.insert(lowerCase(numbered)).second; ++copy)
+            numbered = name + "-" + std::to_string(copy);
+        names.push_back(std::move(numbered));
+    }
+    return names;
+}
+
+} // namespace stepwatch

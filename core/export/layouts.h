@@ -1,0 +1,64 @@
+#pragma once
+
+#include "stepwatch/base/result.h"
+#include "stepwatch/export/selection.h"
+
+#include <functional>
+
+namespace stepwatch {
+
+/// Where a layout writes. It appends to `text`, and calls `passOn` often, so that little is ever held in memory.
+class ExportStream {
+public:
+    virtual ~ExportStream() = default;
+
+    std::string text;
+
+    /// Ends the file before, if any. `name` is relative to the output folder. Only layouts of many files call it.
+    virtual bool beginFile(const std::string& name) = 0;
+
+    /// Counts `points` as written. False means stop: the export has failed or was cancelled.
+    bool passOn(std::size_t points = 1)
+    {
+        m_points += points;
+        return text.size() < m_threshold || flush();
+    }
+
+protected:
+    virtual bool flush() = 0;
+
+    std::size_t m_points = 0;
+    std::size_t m_threshold = 256 * std::size_t{1024};
+};
+
+struct Layout {
+    std::string_view name;
+    std::string_view summary;
+    std::string_view extension;
+    std::string_view loss; ///< What it leaves out; empty if it opens again with exactly the points given.
+    enum class Files { One, OnePerRun, ManyPerRun } files;
+
+    /// Returns false if the stream said to stop.
+    bool (*write)(const Selection& selection, ExportStream& out);
+
+    bool fillsFolder(std::size_t runs) const
+    {
+        return files == Files::ManyPerRun || (files == Files::OnePerRun && runs > 1);
+    }
+};
+
+/// The first is the default.
+std::span<const Layout> allLayouts();
+const Layout* findLayout(std::string_view name);
+
+bool writeSeriesLayout(const Selection& selection, ExportStream& out);
+bool writeStepsLayout(const Selection& selection, ExportStream& out);
+bool writeFinalLayout(const Selection& selection, ExportStream& out);
+bool writeDiscoLayout(const Selection& selection, ExportStream& out);
+bool writeJsonLinesLayout(const Selection& selection, ExportStream& out);
+bool writeCsvLayout(const Selection& selection, ExportStream& out);
+
+/// For each run, a distinct file name that cannot leave the output folder or be hidden in it.
+std::vector<std::string> safeFileNames(const Selection& selection);
+
+} // namespace stepwatch

@@ -1,0 +1,70 @@
+#include "stepwatch/export/selection.h"
+
+#include "stepwatch/base/glob.h"
+
+#include <unordered_set>
+
+namespace stepwatch {
+
+bool isSelectedBy(std::span<const std::string> patterns, std::string_view name)
+{
+    return anyGlobMatches(patterns, name) || std::ranges::find(patterns, name) != patterns.end();
+}
+
+bool ExportFilter::keepsMetric(std::string_view name) const
+{
+    return (metrics.empty() || isSelectedBy(metrics, name)) && !isSelectedBy(exclude, name);
+}
+
+bool ExportFilter::keepsRun(std::string_view name) const
+{
+    return runs.empty() || isSelectedBy(runs, name);
+}
+
+Series ExportFilter::range(const Series& series) const
+{
+    return series.slice(from ? series.lowerBound(*from) : 0, to ? series.upperBound(*to) : series.size());
+}
+
+std::size_t ExportFilter::count(const Series& series) const
+{
+    const Series part = range(series);
+    std::size_t kept = every == 1 ? part.size() : 0;
+    for (std::size_t i = 0; every != 1 && i < part.size(); ++i)
+        kept += keepsStep(part.step(i)) ? 1 : 0;
+    return kept;
+}
+
+Selection::Selection(std::span<const RunPtr> all, ExportFilter exportFilter) : filter(std::move(exportFilter))
+{
+    for (const RunPtr& run : all) {
+        if (!filter.keepsRun(run->name))
+            continue;
+        SelectedRun& selected = runs.emplace_back(SelectedRun{run, {}});
+        std::ranges::copy_if(run->metrics, std::back_inserter(selected.metrics),
+                             [&](const MetricPtr& metric) { return filter.keepsMetric(metric->name); });
+        std::ranges::sort(selected.metrics, naturalLess, &Metric::name);
+    }
+}
+
+std::size_t Selection::metricCount() const
+{
+    std::unordered_set<std::string_view> names;
+    for (const SelectedRun& selected : runs) {
+        for (const MetricPtr& metric : selected.metrics)
+            names.insert(metric->name);
+    }
+    return names.size();
+}
+
+std::size_t Selection::pointCount() const
+{
+    std::size_t points = 0;
+    for (const SelectedRun& selected : runs) {
+        for (const MetricPtr& metric : selected.metrics)
+            points += filter.count(metric->points);
+    }
+    return points;
+}
+
+} // namespace stepwatch

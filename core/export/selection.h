@@ -1,0 +1,46 @@
+#pragma once
+
+#include "stepwatch/runs/run.h"
+
+namespace stepwatch {
+
+struct ExportFilter {
+    std::vector<std::string> metrics; ///< Globs; none means every metric. A name itself matches too, brackets and all.
+    std::vector<std::string> exclude;
+    std::vector<std::string> runs;
+    std::optional<Step> from; ///< Inclusive, as is `to`.
+    std::optional<Step> to;
+    Step every = 1; ///< Keeps the steps that it divides.
+    bool abandoned = false;
+
+    bool keepsMetric(std::string_view name) const;
+    bool keepsRun(std::string_view name) const;
+
+    /// The points between `from` and `to`. `every` is left to the caller, since a slice cannot express it.
+    Series range(const Series& series) const;
+
+    bool keepsStep(Step step) const { return every == 1 || step % every == 0; }
+
+    std::size_t count(const Series& series) const;
+};
+
+/// Whether `name` matches one of the globs, or is one of them.
+bool isSelectedBy(std::span<const std::string> patterns, std::string_view name);
+
+struct SelectedRun {
+    RunPtr run;
+    std::vector<MetricPtr> metrics; ///< In natural order.
+};
+
+/// What an export will hold. It shares the runs' points and copies none.
+struct Selection {
+    Selection(std::span<const RunPtr> all, ExportFilter exportFilter);
+
+    ExportFilter filter;
+    std::vector<SelectedRun> runs;
+
+    std::size_t metricCount() const;
+    std::size_t pointCount() const;
+};
+
+} // namespace stepwatch

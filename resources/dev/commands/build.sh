@@ -1,0 +1,2 @@
+# Build both programs into build/release/bin
+build_programs

@@ -1,0 +1,14 @@
+# Run core's tests under ASan and UBSan, and the threaded ones under TSan
+need_packages "${core_packages[@]}" "${window_packages[@]}" "${test_packages[@]}"
+
+run_sanitized() {
+    local preset=$1 suites=("${@:2}")
+    configure "$preset"
+    cmake --build "build/$preset" --parallel "$(nproc)" --target "${suites[@]/%/_tests}"
+    # GCC 12's sanitizers cannot place their shadow memory under the address randomisation of newer kernels.
+    setarch -R ctest --test-dir "build/$preset" --output-on-failure --no-tests=error --parallel "$(nproc)" \
+        --label-regex "^($(IFS='|'; echo "${suites[*]}"))$"
+}
+
+run_sanitized asan base series formats runs record analysis export
+run_sanitized tsan runs

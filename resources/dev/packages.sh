@@ -1,0 +1,55 @@
+# What each command needs from Debian 12, and the functions that get it.
+
+core_packages=(g++ cmake ninja-build ccache nlohmann-json3-dev libsimdjson-dev libprotozero-dev libisal-dev
+    libyaml-cpp-dev libsqlite3-dev libcli11-dev libfmt-dev libexpected-dev)
+window_packages=(qt6-base-dev libqt6charts6-dev libqt6svg6-dev libqt6opengl6-dev qt6-qpa-plugins libgl-dev
+    fonts-dejavu-core)
+test_packages=(librapidcheck-dev libopenmpi-dev openmpi-bin python3 python3-pytest xvfb xauth)
+lint_packages=(clang-format-16 clang-tidy-16 mypy)
+
+# Installs those of the given packages that are missing. Elsewhere than on Debian it only names them.
+need_packages() {
+    local package missing=() as_root=()
+    if ! grep -qsx 'ID=debian' /etc/os-release; then
+        echo "This is not Debian, so nothing is installed. You need the equivalents of: $*" >&2
+        return
+    fi
+    for package; do
+        [[ $(dpkg-query -W -f '${db:Status-Status}' "$package" 2>/dev/null) == installed ]] || missing+=("$package")
+    done
+    ((${#missing[@]})) || return 0
+    echo "Installing: ${missing[*]}" >&2
+    ((EUID == 0)) || as_root=(sudo)
+    "${as_root[@]}" apt-get update -qq
+    "${as_root[@]}" env DEBIAN_FRONTEND=noninteractive apt-get install -y -qq --no-install-recommends "${missing[@]}"
+}
+
+# conda_environment NAME PACKAGE...: prints the folder of an environment with those conda-forge packages, made on
+# first use. Fails, saying what is missing, where there is no micromamba.
+conda_environment() {
+    local folder=${XDG_CACHE_HOME:-$HOME/.cache}/stepwatch/$1
+    shift
+    if [[ $(cat "$folder/.packages" 2>/dev/null) != "$*" ]]; then
+        if ! command -v micromamba >/dev/null; then
+            echo "Missing: $*. Debian has none; install micromamba and they come from conda-forge." >&2
+            return 1
+        fi
+        echo "Installing from conda-forge: $*" >&2
+        rm -rf "$folder"
+        micromamba create -y -q -p "$folder" -c conda-forge "$@" >&2 || return 1
+        echo "$*" >"$folder/.packages"
+    fi
+    echo "$folder"
+}
+
+# configure PRESET [CMAKE OPTION...]: quiet unless it fails.
+configure() {
+    local output
+    output=$(cmake --preset "$@" 2>&1) || { echo "$output" >&2; return 1; }
+}
+
+build_programs() {
+    need_packages "${core_packages[@]}" "${window_packages[@]}"
+    configure release
+    cmake --build build/release --parallel "$(nproc)" --target stepwatch stepwatch-gui
+}

@@ -1,0 +1,36 @@
+find_package(Qt6 6.4 REQUIRED COMPONENTS Test)
+find_package(rapidcheck REQUIRED)
+
+file(GLOB support_sources CONFIGURE_DEPENDS support/*.cpp)
+add_library(stepwatch_test_support STATIC ${support_sources})
+set_source_files_properties(support/core_main.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
+target_include_directories(stepwatch_test_support PUBLIC "${PROJECT_SOURCE_DIR}")
+target_link_libraries(stepwatch_test_support PUBLIC stepwatch_core Qt6::Test rapidcheck)
+target_compile_definitions(stepwatch_test_support INTERFACE
+    STEPWATCH_SOURCE_DIR="${PROJECT_SOURCE_DIR}" STEPWATCH_BIN_DIR="${CMAKE_RUNTIME_OUTPUT_DIRECTORY}")
+
+# One program for a folder, and one CTest entry for each of its *_test.cpp, which registers a class under that name.
+# The label is the folder's name. Test code is not optimised, which halves the time to build it.
+function(stepwatch_test_suite folder)
+    cmake_parse_arguments(PARSE_ARGV 1 suite "" "" "LIBRARIES;DEPENDS")
+    file(GLOB_RECURSE sources CONFIGURE_DEPENDS "${CMAKE_CURRENT_SOURCE_DIR}/*.cpp")
+    add_executable(${folder}_tests ${sources})
+    set_target_properties(${folder}_tests PROPERTIES AUTOMOC ON UNITY_BUILD_BATCH_SIZE 0)
+    target_compile_options(${folder}_tests PRIVATE -O0)
+    target_link_libraries(${folder}_tests PRIVATE stepwatch_test_support ${suite_LIBRARIES})
+    if(suite_DEPENDS)
+        add_dependencies(${folder}_tests ${suite_DEPENDS})
+    endif()
+    list(FILTER sources INCLUDE REGEX "_test\\.cpp$")
+    foreach(source IN LISTS sources)
+        get_filename_component(name "${source}" NAME_WE)
+        add_test(NAME ${folder}/${name} COMMAND ${folder}_tests ${name})
+        set_tests_properties(${folder}/${name} PROPERTIES LABELS ${folder} TIMEOUT 300)
+    endforeach()
+endfunction()
+
+file(GLOB suites CONFIGURE_DEPENDS */CMakeLists.txt)
+foreach(suite IN LISTS suites)
+    get_filename_component(folder "${suite}" DIRECTORY)
+    add_subdirectory("${folder}")
+endforeach()
