@@ -3,8 +3,10 @@
 #include "stepwatch/base/dates.h"
 #include "stepwatch/base/limits.h"
 #include "stepwatch/base/text.h"
+#include "stepwatch/formats/column_names.h"
 #include "stepwatch/formats/console_text.h"
 
+#include <algorithm>
 #include <cmath>
 
 namespace stepwatch {
@@ -61,6 +63,16 @@ std::optional<ConsoleRecord> readStepFirst(std::string_view line)
     return record.values.empty() ? std::nullopt : std::optional(std::move(record));
 }
 
+/// `Will resume from step 20, epoch 1` only mentions a step, while `Evaluation at step 20: loss=2.5` reports one.
+bool isMention(std::string_view before, const ConsoleRecord& record)
+{
+    before = trimmed(before);
+    const std::string_view word = before.substr(before.find_last_of(" \t") + 1);
+    const auto isMetric = [](const auto& pair) { return soundsLikeMetric(pair.first); };
+    return isOneOf(word, {"from", "to", "until"}) ||
+           (isOneOf(word, {"at", "for", "after", "on", "of"}) && std::ranges::none_of(record.values, isMetric));
+}
+
 /// The same, behind the prefix of a logger or an epoch. Anything else before it may be source code or prose.
 std::optional<ConsoleRecord> readStepLine(std::string_view line)
 {
@@ -72,7 +84,7 @@ std::optional<ConsoleRecord> readStepLine(std::string_view line)
         return std::nullopt;
     for (std::size_t at = start.find("step", 1); at != std::string::npos; at = start.find("step", at + 1)) {
         auto record = contains(" :\t|", start.substr(at - 1, 1)) ? readStepFirst(line.substr(at)) : std::nullopt;
-        if (record) {
+        if (record && !isMention(std::string_view(start).substr(0, at), *record)) {
             record->time = time;
             return record;
         }

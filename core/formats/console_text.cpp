@@ -98,6 +98,9 @@ std::string_view withoutConsoleNoise(std::string_view line, std::string& scratch
     }
     // Files joined with `cat` have byte order marks in the middle.
     skipPrefix(line, "\xEF\xBB\xBF");
+    // A terminal echoes a cursor key that is pressed during training as the four characters `^[[A`.
+    while (line.starts_with("^[[") && line.size() > 3 && isLetter(line[3]))
+        line.remove_prefix(4);
     for (int prefixes = 0; prefixes < 3 && skipLauncherPrefix(line);)
         ++prefixes;
     return line;
