@@ -80,7 +80,7 @@ private:
         // A new version of the same size cannot be an append, and a small edit may lie between the witnesses.
         const bool editedInPlace =
             touched && m_info.size == before.size && m_info.size == m_readUpTo && m_pass.offset > 2 * witnessBytes;
-        if (editedInPlace || wasRewritten(context.storage))
+        if ((editedInPlace && !hasGrownSinceStat(context.storage)) || wasRewritten(context.storage))
             startOver(m_makeParser(), context.now);
 
         const std::uint64_t start = m_pass.offset;
@@ -92,9 +92,16 @@ private:
             m_outgoing.reset();
             report.change = ReadReport::Change::Replaced;
         } else {
-            report.unfinished = true;
+            // A file that was emptied for good is not worth trying again several times a second.
+            report.unfinished = context.now - m_touchedAt < settleSeconds;
         }
         return {};
+    }
+
+    /// An append moves a file's time just before its size, so for an instant it looks like an edit.
+    bool hasGrownSinceStat(const Storage& storage) const
+    {
+        return storage.stat(m_path).value_or(m_info).size > m_info.size;
     }
 
     bool wasRewritten(const Storage& storage) const
@@ -178,7 +185,10 @@ private:
             used += parser.consumeTail(bytes.substr(used), settled && !m_awaitingZeros);
             report.unfinished = used < bytes.size() && !settled;
         }
-        if (parser.contents.problems.size() != problemsBefore || parser.watchesForHoles)
+        // Binary records hold honest zeros, from their first bytes on. In text they are always suspect.
+        const std::string_view start = m_pass.offset == 0 ? bytes : std::string_view(m_pass.head.bytes);
+        const bool isText = start.substr(0, 2 * suspiciousZeros).find('\0') == std::string_view::npos;
+        if (isText || parser.contents.problems.size() != problemsBefore || parser.watchesForHoles)
             m_pass.noteHoleIn(bytes.substr(0, used));
         m_pass.advance(bytes.substr(0, used));
         return used;

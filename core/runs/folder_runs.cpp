@@ -180,6 +180,7 @@ void FolderRuns::rebuild(FolderUpdate& update)
                                   (run->status || !run->details->checkpoints.empty() || !run->details->ownName.empty());
             if (run->metrics.empty() && run->details->finalValues.empty() && !expected && !tracked.run)
                 continue;
+            update.grew = update.grew || (tracked.run && run->points > tracked.run->points);
             update.changed.push_back(tracked.run = run);
         }
         m_runs.emplace(group.id, std::move(tracked));
@@ -210,24 +211,13 @@ FolderUpdate FolderRuns::refresh(bool everything, const std::set<std::string>& h
     update.report = m_sources.read({m_storage, now, m_settings.oneOff, budget});
     const bool justLoaded = !update.report.more && !std::exchange(m_loaded, true);
     const bool changed = update.report.change != ReadReport::Change::None || justLoaded;
-    if (changed || everything) {
-        if (std::vector<Problem> problems = m_sources.problems(); problems != m_problems)
-            update.problems = m_problems = std::move(problems);
-    }
+    if (std::vector<Problem> problems = m_sources.problems(); problems != m_problems)
+        update.problems = m_problems = std::move(problems);
     if (changed)
         rebuild(update);
     if (everything || hints.empty())
         rejudge(update);
     return update;
-}
-
-std::vector<std::string> FolderRuns::runIds() const
-{
-    std::vector<std::string> ids;
-    ids.reserve(m_runs.size());
-    for (const auto& [id, tracked] : m_runs)
-        ids.push_back(id);
-    return ids;
 }
 
 bool FolderRuns::hasLiveRun() const

@@ -20,6 +20,7 @@ struct FolderUpdate {
     std::vector<Subfolder> subfolders;
     std::optional<std::vector<Problem>> problems; ///< Set when they have changed.
     ReadReport report;
+    bool grew = false; ///< A run that was known has new points.
 };
 
 /// The runs of one folder. It has no threads and never waits; Library decides when to refresh it.
@@ -31,7 +32,8 @@ public:
     /// Looks at the whole folder if `everything`, and otherwise at the `hints`, which are names relative to it.
     FolderUpdate refresh(bool everything, const std::set<std::string>& hints = {});
 
-    std::vector<std::string> runIds() const;
+    std::size_t runCount() const { return m_runs.size(); }
+
     bool hasLiveRun() const;
 
     /// Seconds since the last sign of life from any of its runs that may still go on; infinite if none may.

@@ -138,7 +138,7 @@ void FolderSources::admit(std::vector<FolderEntry> files, bool complete, double 
         offerTo(*entry);
     while (!files.empty()) {
         const std::string name = files.back().name;
-        Entry* const entry = m_entryByName.contains(name) ? nullptr : tryStranger(name, now);
+        Entry* const entry = m_entryByName.contains(name) ? nullptr : tryStranger(name, !complete, now);
         if (entry != nullptr) {
             std::vector<FolderEntry> itself{files.back()};
             entry->source->takeFiles(itself, false);
@@ -153,7 +153,7 @@ void FolderSources::admit(std::vector<FolderEntry> files, bool complete, double 
         sortEntries();
 }
 
-FolderSources::Entry* FolderSources::tryStranger(const std::string& name, double now)
+FolderSources::Entry* FolderSources::tryStranger(const std::string& name, bool hinted, double now)
 {
     const bool chosen = name == m_onlyFile;
     if (!m_onlyFile.empty() && !chosen && !isConfigFileName(name))
@@ -163,9 +163,10 @@ FolderSources::Entry* FolderSources::tryStranger(const std::string& name, double
         return nullptr;
     const auto known = m_strangers.find(name);
     // Among thousands of files, such as a data set's, only the likely ones are worth a look at each poll.
-    if (known != m_strangers.end() && m_strangers.size() > 256 && !isNamedLikeLog(name))
+    if (!hinted && known != m_strangers.end() && known->second.info.size > 0 && m_strangers.size() > 256 &&
+        !isNamedLikeLog(name))
         return nullptr;
-    const FileInfo info = m_storage.stat(joinPath(m_folder, name)).value_or(FileInfo{.kind = FileKind::File});
+    FileInfo info = m_storage.stat(joinPath(m_folder, name)).value_or(FileInfo{.kind = FileKind::File});
     if (known != m_strangers.end()) {
         const Stranger& before = known->second;
         const bool costly =
@@ -183,12 +184,17 @@ FolderSources::Entry* FolderSources::tryStranger(const std::string& name, double
         if (chosen && error.empty())
             error = info.size == 0 ? "the file is empty"
                                    : "no metrics found: it is in none of the formats that Stepwatch reads";
+        // A network mount may fill in zeros without a new version.
+        if (mayHoldMetrics(name) && candidate.bytes(64 * limits::kibibyte).ends_with(std::string(4, '\0')) &&
+            !contains(candidate.text(), std::string_view("\0", 1)))
+            info.version = 0;
         m_strangers[name] = {info, now, std::move(error)};
         return nullptr;
     }
     m_regrouped = true;
-    return m_entries.emplace_back(std::make_unique<Entry>(Entry{recognised.format, std::move(recognised.source)}))
-        .get();
+    Entry entry{recognised.format, std::move(recognised.source)};
+    entry.graceUntil = m_loaded ? now + settleSeconds : -infinity;
+    return m_entries.emplace_back(std::make_unique<Entry>(std::move(entry))).get();
 }
 
 void FolderSources::sortEntries()
@@ -239,7 +245,8 @@ ReadReport FolderSources::read(const ReadContext& context)
         entry.changed = report.change != ReadReport::Change::None || missing != entry.missingSince.has_value();
         entry.missingSince = missing ? entry.missingSince.value_or(context.now) : std::optional<double>();
         entry.identity = missing ? entry.identity : info.identity;
-        entry.due = report.more || report.unfinished;
+        entry.excused = context.now < entry.graceUntil && !entry.source->trouble().empty();
+        entry.due = report.more || report.unfinished || entry.excused;
         const bool wasGuessed = entry.format->role == FormatRole::Loose || entry.format->role == FormatRole::Summary;
         const bool inDoubt = report.change == ReadReport::Change::Replaced ||
                              (report.unfinished && entry.format->role == FormatRole::Summary);
@@ -266,15 +273,20 @@ void FolderSources::dropMissing(double now)
     const bool anchored =
         std::ranges::any_of(m_entries, [](const auto& entry) { return entry->format->role == FormatRole::Anchor; });
     std::set<std::uint64_t> present;
+    bool curvesRemain = false;
     for (const auto& entry : m_entries) {
-        if (entry->holdsData() && !entry->missingSince)
+        if (entry->holdsData() && !entry->missingSince) {
             present.insert(entry->identity);
+            curvesRemain = curvesRemain || entry->source->contents().hasMetrics();
+        }
     }
     m_regrouped |=
         0 < std::erase_if(m_entries, [&](const auto& entry) {
             if (!entry->missingSince || present.empty())
                 return false;
-            const bool isRunItself = !anchored && entry->format->role != FormatRole::Summary && entry->holdsData();
+            // Deleting a run's checkpoints can take minutes, and its curves must outlast them.
+            const bool isRunItself = (!anchored && entry->format->role != FormatRole::Summary && entry->holdsData()) ||
+                                     (!curvesRemain && entry->source->contents().hasMetrics());
             const bool renamed = entry->identity != 0 && present.contains(entry->identity);
             const bool drop =
                 renamed || (!isRunItself && (!entry->holdsData() || now - *entry->missingSince >= settleSeconds));
@@ -295,7 +307,7 @@ std::vector<Problem> FolderSources::problems() const
     }
     const bool hasRun = std::ranges::any_of(m_entries, [](const auto& entry) { return entry->holdsData(); });
     for (const auto& entry : m_entries) {
-        if (!hasRun || entry->missingSince)
+        if (!hasRun || entry->missingSince || entry->excused)
             continue;
         Source& source = *entry->source;
         if (!source.trouble().empty())

@@ -24,6 +24,8 @@ public:
         bool changed = true; ///< In the last read.
         std::optional<double> missingSince;
         std::uint64_t identity = 0;
+        double graceUntil = 0; ///< A file that appears while watching may be in the middle of its first write.
+        bool excused = false;  ///< It has trouble, but within that time.
 
         bool holdsData() const { return format->role != FormatRole::Companion; }
     };
@@ -63,7 +65,7 @@ private:
     void sortOut(FolderEntry entry, Findings& found);
     void probeCheckpoint(const std::string& name, Findings& found);
     void admit(std::vector<FolderEntry> files, bool complete, double now);
-    Entry* tryStranger(const std::string& name, double now);
+    Entry* tryStranger(const std::string& name, bool hinted, double now);
     void reconsider(Entry& entry, const ReadContext& context);
     void dropMissing(double now);
     void sortEntries();

@@ -19,7 +19,7 @@ struct LibraryOptions {
     const Clock* clock = &Clock::system();
 };
 
-/// Called on the library's threads, several at once; but never at once for one run, and never after its destructor.
+/// Called on the library's threads, one call at a time, and never after its destructor. Keep the calls short.
 struct LibraryListener {
     std::function<void(const RunPtr&)> runChanged;
     std::function<void(const std::string& id)> runRemoved;

@@ -8,6 +8,9 @@ namespace {
 constexpr double leastPatience = 30;
 constexpr double firstSightMargin = 120;
 
+/// A longer gap that does not recur was a wait in the queue, which says nothing about the pace.
+constexpr double longestEvaluation = 600;
+
 /// Ten usual gaps between points, or three times the longest recent one, which is mostly an evaluation.
 double patienceFromTimes(const Run& run)
 {
@@ -24,8 +27,7 @@ double patienceFromTimes(const Run& run)
         return 0;
     std::ranges::sort(gaps);
     const double usual = gaps[gaps.size() / 2];
-    // A night between two launches says nothing about the pace.
-    return std::max(10 * usual, std::min(3 * gaps.back(), 1800.0));
+    return std::max(10 * usual, 3 * std::min(gaps.back(), longestEvaluation));
 }
 
 } // namespace
@@ -46,7 +48,9 @@ void Liveness::observe(const Run& run, double modified, const Clock& clock)
         if (run.points != m_points || run.lastStep != m_lastStep) {
             // The longest gap fades, so that one long pause does not blunt the judgement for good.
             const double gap = now - m_grewAt;
-            m_longestGap = std::max(m_seenGrowing || gap < 600 ? gap : 0, m_longestGap * 0.999);
+            std::shift_right(m_recentGaps.begin(), m_recentGaps.end(), 1);
+            m_recentGaps.front() = m_seenGrowing || gap < longestEvaluation ? gap : 0;
+            m_longestGap = std::max(std::min(m_recentGaps.front(), longestEvaluation), m_longestGap * 0.999);
             m_grewAt = now;
             m_seenGrowing = true;
         }
@@ -63,7 +67,7 @@ void Liveness::observe(const Run& run, double modified, const Clock& clock)
 
 double Liveness::patience(const Run& run) const
 {
-    return std::max({leastPatience, 3 * m_longestGap, patienceFromTimes(run)});
+    return std::max({leastPatience, 3 * m_longestGap, 3 * std::ranges::max(m_recentGaps), patienceFromTimes(run)});
 }
 
 RunState Liveness::judge(const Run& run, double modified, const Clock& clock)

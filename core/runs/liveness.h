@@ -3,6 +3,8 @@
 #include "stepwatch/base/clock.h"
 #include "stepwatch/runs/run.h"
 
+#include <array>
+
 namespace stepwatch {
 
 /// Judges whether a run is alive from how it changes, on the viewer's own clock.
@@ -29,6 +31,7 @@ private:
     double m_grewAt = 0;
     double m_beatAt = -infinity;
     double m_longestGap = 0;
+    std::array<double, 8> m_recentGaps{};
 };
 
 /// Whether a recorder whose status file is this old has died, for a command that cannot wait and watch.
