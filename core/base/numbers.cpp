@@ -21,6 +21,16 @@ std::string_view withoutPlus(std::string_view text)
     return text.starts_with('+') && !text.starts_with("+-") ? text.substr(1) : text;
 }
 
+/// For a number that no double can hold: whether it is too small for one, as opposed to too large.
+bool isBelowOne(std::string_view text)
+{
+    const std::size_t mark = std::min(text.find_first_of("eE"), text.size());
+    const auto point = static_cast<std::int64_t>(std::min(text.find('.'), mark));
+    const auto firstDigit = static_cast<std::int64_t>(text.find_first_of("123456789"));
+    const auto exponent = mark == text.size() ? 0 : parseInteger(text.substr(mark + 1));
+    return exponent ? *exponent < firstDigit - point : text[mark + 1] == '-';
+}
+
 double roundedToDigits(double value, int digits)
 {
     return parseDouble(fmt::format("{:.{}g}", value, digits)).value_or(value);
@@ -45,10 +55,8 @@ std::optional<double> parseDouble(std::string_view text)
     const auto [stop, error] = std::from_chars(text.data(), end, value);
     if (stop != end || error == std::errc::invalid_argument)
         return std::nullopt;
-    if (error == std::errc::result_out_of_range) {
-        const bool tiny = containsAny(text, {"e-", "E-", "0.0000"});
-        return std::copysign(tiny ? 0.0 : infinity, text.starts_with('-') ? -1.0 : 1.0);
-    }
+    if (error == std::errc::result_out_of_range)
+        return std::copysign(isBelowOne(text) ? 0.0 : infinity, text.starts_with('-') ? -1.0 : 1.0);
     return value;
 }
 

@@ -111,6 +111,11 @@ std::string printable(std::string_view text)
     std::string result(text);
     std::ranges::replace_if(
         result, [](char c) { return static_cast<unsigned char>(c) < 0x20 || c == 0x7F; }, ' ');
+    // U+0080 to U+009F are controls too: some terminals take U+009B for the start of an escape sequence.
+    for (std::size_t at = 0; at + 1 < result.size(); ++at) {
+        if (result[at] == '\xC2' && (static_cast<unsigned char>(result[at + 1]) & 0xE0U) == 0x80U)
+            result.replace(at, 2, " ");
+    }
     return result;
 }
 
