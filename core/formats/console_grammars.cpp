@@ -92,6 +92,29 @@ std::optional<ConsoleRecord> readStepLine(std::string_view line)
     return std::nullopt;
 }
 
+/// A killed trainer leaves half a line, and its next launch appends to that: `step: 9 | lostep: 5 | loss: 3`.
+/// Gives what the later launch printed. The whole line before tells half a name from one such as `substep`.
+std::string_view withoutTornStart(std::string_view line, std::string_view lineBefore)
+{
+    constexpr std::string_view opening = "step: ";
+    constexpr std::size_t longestHalf = 4 * limits::kibibyte;
+    if (!line.starts_with(opening))
+        return line;
+    for (std::size_t at = line.find(opening, 1); at < longestHalf; at = line.find(opening, at + 1)) {
+        const std::string_view before = line.substr(0, at);
+        const std::string_view half = trimmed(before.substr(before.rfind('|') + 1));
+        const std::size_t colon = half.rfind(':');
+        const bool inValue = colon != std::string_view::npos &&
+                             half.find_first_not_of(" 0123456789.e+-KMBTPE", colon + 1) == std::string_view::npos;
+        const std::string name = "| " + std::string(half);
+        const bool inName = contains(lineBefore, name) && !contains(lineBefore, name + "step: ") &&
+                            !contains(lineBefore, name + " step: ");
+        if ((inValue || inName) && contains(line.substr(at), " | "))
+            return line.substr(at);
+    }
+    return line;
+}
+
 } // namespace
 
 std::optional<ConsoleRecord> ConsoleGrammars::readOlmoHeader(std::string_view line)
@@ -156,6 +179,9 @@ std::optional<ConsoleRecord> ConsoleGrammars::readBlockLine(std::string_view lin
 std::optional<ConsoleRecord> ConsoleGrammars::read(std::string_view line)
 {
     std::string scratch;
+    // Zero bytes stand where a crash lost data, so what comes before them may be cut short.
+    if (contains(line, {"\0", 1}))
+        line.remove_prefix(line.rfind('\0') + 1);
     line = withoutConsoleNoise(line, scratch);
     if (line.empty())
         return std::nullopt;
@@ -170,8 +196,11 @@ std::optional<ConsoleRecord> ConsoleGrammars::read(std::string_view line)
         if (auto record = (this->*grammar)(line))
             return record;
     }
-    if (auto record = readStepLine(line))
+    line = withoutTornStart(line, m_lastStepLine);
+    if (auto record = readStepLine(line)) {
+        m_lastStepLine = line.substr(0, 4 * limits::kibibyte);
         return record;
+    }
     if (trimmed(line) == "Config:") {
         m_block = Block::ComposerConfig;
         m_configBlock.clear();

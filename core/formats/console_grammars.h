@@ -35,6 +35,7 @@ private:
 
     Block m_block = Block::None;
     ConsoleRecord m_header;
+    std::string m_lastStepLine;
     std::string m_settings;
     std::string m_configBlock;
 };

@@ -138,7 +138,8 @@ std::string_view ConsoleScanner::takeDigitGroups()
     const std::size_t sign = m_rest.starts_with('-') || m_rest.starts_with('+') ? 1 : 0;
     const std::size_t leading = digitRun(m_rest, sign);
     std::size_t end = sign + leading;
-    while (leading >= 1 && leading <= 3 && m_rest.substr(end).starts_with(',') && digitRun(m_rest, end + 1) == 3)
+    const bool mayBeGrouped = leading >= 1 && leading <= 3 && m_rest[sign] != '0';
+    while (mayBeGrouped && m_rest.substr(end).starts_with(',') && digitRun(m_rest, end + 1) == 3)
         end += 4;
     return std::exchange(m_rest, m_rest.substr(end)).substr(0, end);
 }
@@ -177,6 +178,9 @@ std::optional<double> ConsoleScanner::takeNumber()
             exponent = suffixExponent(rest.front() == 'k' ? 'K' : rest.front());
         rest.remove_prefix(exponent == 0 ? 0 : 1);
     }
+    // `3,25` has a decimal comma or is a list; either way it is not 3.
+    if (rest.starts_with(',') && digitRun(rest, 1) > 0)
+        return std::nullopt;
     const std::string_view unit = rest.substr(0, rest.find_first_of(" \t|,;"));
     if (!isOneOf(unit, {"",  "%",  "s",  "ms", "us",  "ns",  "m",   "min",  "h",    "sec",
                         "x", "KB", "MB", "GB", "KiB", "MiB", "GiB", "it/s", "s/it", "tok/s"}))

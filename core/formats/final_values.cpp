@@ -14,9 +14,16 @@ Result<void> parseFinalValues(const std::string& text, Contents& contents)
     if (!fields)
         return failure(fields.error());
     RunDetails& details = contents.recording().editDetails();
+    TextMap<std::size_t> places;
     for (const JsonField& field : *fields) {
-        if (const auto value = field.value())
-            details.finalValues.emplace_back(asUtf8(field.name), *value);
+        const auto value = field.value();
+        if (!value)
+            continue;
+        // The last of a repeated name wins, as in Python.
+        const auto [place, isNew] = places.try_emplace(asUtf8(trimmed(field.name)), places.size());
+        if (isNew)
+            details.finalValues.emplace_back(place->first, *value);
+        details.finalValues[place->second].second = *value;
     }
     // OLMo-core writes this file once, at the end. DVCLive rewrites it all along, and adds the step.
     if (std::ranges::none_of(*fields, [](const JsonField& field) { return field.name == "step"; }))

@@ -7,9 +7,25 @@
 namespace stepwatch {
 namespace {
 
+/// Whether `text` is objects side by side, as a writer that forgets its line ends leaves them.
+bool holdsWholeObjects(std::string_view text)
+{
+    while (!text.empty()) {
+        text.remove_prefix(std::min(text.find_first_not_of(", \t"), text.size()));
+        const auto length = text.starts_with('{') ? bracketedLength(text) : std::nullopt;
+        if (!length)
+            return false;
+        text.remove_prefix(*length);
+    }
+    return true;
+}
+
 class JsonLinesParser : public LineParser {
 public:
-    explicit JsonLinesParser(RowCollector::Options options = {}) : m_rows(contents, std::move(options)) {}
+    explicit JsonLinesParser(RowCollector::Options options = {}) : m_rows(contents, std::move(options))
+    {
+        watchesForHoles = true;
+    }
 
 private:
     void readLine(std::string_view line) override
@@ -36,7 +52,14 @@ private:
     {
         std::string scratch;
         const std::string_view text = trimmed(withoutConsoleNoise(line, scratch));
-        return text.ends_with('}') && readObject(text);
+        if (!text.ends_with('}'))
+            return false;
+        if (readObject(text))
+            return true;
+        if (!holdsWholeObjects(text))
+            return false;
+        readLine(text);
+        return true;
     }
 
     Result<void> readObject(std::string_view text)

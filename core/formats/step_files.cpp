@@ -1,3 +1,4 @@
+#include "stepwatch/base/json_reader.h"
 #include "stepwatch/base/unicode.h"
 #include "stepwatch/formats/column_names.h"
 #include "stepwatch/formats/format.h"
@@ -121,7 +122,7 @@ private:
         std::string digits = std::to_string(step);
         if (digits.size() < file.width)
             digits.insert(step < 0 ? 1 : 0, file.width - digits.size(), '0');
-        return joinPath(m_folder, m_pattern.prefix).append(digits).append(m_pattern.suffix);
+        return joinPath(m_folder, m_pattern.prefix + digits + m_pattern.suffix);
     }
 
     /// A listing does not show a rewrite in place, so each poll also looks at the newest file and a share of the rest.
@@ -260,6 +261,9 @@ bool looksLikeStepFile(Candidate& file, const NamePattern& pattern)
     }
     if (extensionOf(file.name()) == "jsonl" || !file.text().starts_with('{'))
         return false;
+    // A file that is cut short still belongs to its family, which reports it.
+    if (label.ends_with("step") && file.isSmall() && !contains(file.text(), "[") && !bracketedLength(file.text()))
+        return true;
     const auto whole = readWholeFile(file.storage(), file.path(), limits::mebibyte);
     const auto fields =
         whole ? JsonFieldReader::forThisThread().read(decodeText(whole->bytes)) : failure(whole.error());

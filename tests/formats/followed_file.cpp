@@ -1,0 +1,133 @@
+#include "tests/formats/followed_file.h"
+
+#include "stepwatch/base/atomic_file.h"
+
+#include <QStringList>
+
+#include <set>
+
+namespace stepwatch::testing {
+namespace {
+
+std::string pointText(const Point& point)
+{
+    std::string text = std::to_string(point.step) + ":";
+    appendPythonNumber(text, point.value);
+    return text.ends_with(".0") ? text.substr(0, text.size() - 2) : text;
+}
+
+std::string seriesText(const Series& series)
+{
+    std::vector<std::string> points;
+    for (std::size_t i = 0; i < series.size(); ++i)
+        points.push_back(pointText(series.at(i)));
+    return joined(points, " ");
+}
+
+std::set<std::string> everyPoint(Contents& contents)
+{
+    std::set<std::string> points;
+    for (Recording& recording : contents.recordings) {
+        for (const MetricPtr& metric : recording.metrics.snapshot()) {
+            std::vector<Series> branches = metric->abandoned;
+            branches.push_back(metric->points);
+            for (const Series& branch : branches) {
+                for (std::size_t i = 0; i < branch.size(); ++i)
+                    points.insert(metric->name + " " + pointText(branch.at(i)));
+            }
+        }
+    }
+    return points;
+}
+
+} // namespace
+
+QString describePoints(Contents& contents)
+{
+    std::vector<std::string> runs;
+    for (Recording& recording : contents.recordings) {
+        std::vector<std::string> metrics;
+        for (const MetricPtr& metric : recording.metrics.snapshot()) {
+            std::string& text = metrics.emplace_back(metric->name + " " + seriesText(metric->points));
+            for (const Series& branch : metric->abandoned)
+                text += " (" + seriesText(branch) + ")";
+        }
+        runs.push_back(joined(metrics, "; "));
+    }
+    return QString::fromStdString(joined(runs, " | "));
+}
+
+FollowedFile::FollowedFile(std::string name, std::string_view bytes) : m_name(std::move(name))
+{
+    folder.write(m_name, bytes);
+    Candidate candidate(Storage::local(), folder.path(), m_name, false);
+    m_recognised = recognise(candidate);
+}
+
+QString FollowedFile::format() const
+{
+    return m_recognised.source ? QString::fromStdString(std::string(m_recognised.format->name)) : QString();
+}
+
+void FollowedFile::rewrite(std::string_view bytes) const
+{
+    // By rename, since two writes in place within one tick of the file system's clock may look like one.
+    if (const auto written = writeFileAtomically(folder.path(m_name), bytes, Durability::Cached); !written)
+        qFatal("%s", written.error().message.c_str());
+}
+
+QString FollowedFile::read(double seconds)
+{
+    if (!m_recognised.source)
+        return "not recognised";
+    m_now += seconds;
+    std::vector<FolderEntry> files = Storage::local().list(folder.path()).value();
+    m_recognised.source->takeFiles(files, true);
+    while (m_recognised.source->read({Storage::local(), m_now}).more) {
+    }
+    return describePoints(contents());
+}
+
+QString FollowedFile::problems()
+{
+    QStringList lines;
+    for (const Problem& problem : contents().problems)
+        lines << QString::fromStdString(problem.message);
+    if (const std::string& trouble = m_recognised.source->trouble(); !trouble.empty())
+        lines << QString::fromStdString(trouble);
+    return lines.join('\n');
+}
+
+QString cuttingFault(const std::string& name, std::string_view bytes)
+{
+    const auto settled = [](FollowedFile& file) {
+        file.read();
+        return file.read(2 * settleSeconds);
+    };
+    FollowedFile whole(name, bytes);
+    const QString expected = settled(whole);
+    if (whole.format().isEmpty())
+        return expected;
+    const std::set<std::string> truePoints = everyPoint(whole.contents());
+
+    FollowedFile trickled(name, bytes);
+    trickled.rewrite({});
+    for (std::size_t cut = 0; cut < bytes.size(); ++cut) {
+        FollowedFile file(name, bytes);
+        file.rewrite(bytes.substr(0, cut));
+        file.read();
+        for (const std::string& point : everyPoint(file.contents())) {
+            if (!truePoints.contains(point))
+                return QString("cut at byte %1, it yields the wrong point %2").arg(cut).arg(point.c_str());
+        }
+        file.append(bytes.substr(cut));
+        if (const QString points = settled(file); points != expected)
+            return QString("read on from byte %1, it yields %2").arg(cut).arg(points);
+        trickled.append(bytes.substr(cut, 1));
+        trickled.read();
+    }
+    const QString points = settled(trickled);
+    return points == expected ? QString() : "read byte by byte, it yields " + points;
+}
+
+} // namespace stepwatch::testing

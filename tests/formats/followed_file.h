@@ -1,0 +1,47 @@
+#pragma once
+
+#include "stepwatch/formats/format.h"
+#include "tests/support/files.h"
+
+#include <QString>
+
+namespace stepwatch::testing {
+
+/// Points as `acc 1:0.5; loss 1:3 2:2 (2:9 3:8)`, with abandoned branches in brackets and ` | ` between runs.
+QString describePoints(Contents& contents);
+
+/// One file on disk, and the source that reads it.
+class FollowedFile {
+public:
+    /// Writes the file and offers it to the formats, as if it had been found in a folder. Reads nothing yet.
+    FollowedFile(std::string name, std::string_view bytes);
+
+    /// Empty if no format took the file.
+    QString format() const;
+
+    void rewrite(std::string_view bytes) const;
+
+    void append(std::string_view bytes) const { folder.append(m_name, bytes); }
+
+    /// Reads as a watcher would after `seconds` more have passed, and describes the points.
+    QString read(double seconds = 0);
+
+    /// One a line.
+    QString problems();
+
+    Contents& contents() { return m_recognised.source->contents(); }
+
+    ScratchFolder folder;
+
+private:
+    std::string m_name;
+    Recognised m_recognised;
+    double m_now = 0;
+};
+
+/// Checks that a file cut off at any byte yields no point that the whole lacks, and that reading on from there, or
+/// byte by byte, gives what reading it at once does. Returns the first fault, or nothing.
+/// `bytes` must not log one step twice in a row with different values, since the first would vanish.
+QString cuttingFault(const std::string& name, std::string_view bytes);
+
+} // namespace stepwatch::testing
