@@ -60,7 +60,11 @@ int printMetricsOf(const Run& run)
         if (!run.find(name))
             rows.push_back({name, "final only", shortNumber(value)});
     }
-    return printTable(rows);
+    const int status = printTable(rows);
+    if (status != Done || !run.metrics.empty() || run.details->finalValues.empty())
+        return status;
+    return printText("\nThis run has no curves: it saved only final values, with no steps. "
+                     "OLMo-core saves steps when save_interval is set.\n");
 }
 
 int list(const RunInput& input, bool asJson)

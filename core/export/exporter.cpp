@@ -141,14 +141,25 @@ private:
     std::optional<AtomicFile> m_open;
 };
 
+/// Step files are one source, whose path has `{step}` in place of the number.
+bool isFileOf(const SourceFile& source, const std::string& resolvedPath)
+{
+    const Storage& storage = Storage::local();
+    std::string pattern = escapeGlob(fileNameOf(source.path));
+    const std::size_t field = pattern.find("{step}");
+    if (field == std::string::npos)
+        return storage.resolve(source.path) == resolvedPath;
+    return storage.resolve(std::string(folderOf(source.path))) == folderOf(resolvedPath) &&
+           globMatches(pattern.replace(field, 6, "[-0-9]*"), fileNameOf(resolvedPath));
+}
+
 /// An export must never replace what it was read from, even when forced.
 Result<void> checkIsNoSource(const Selection& selection, const std::string& path, bool isFolder)
 {
     const std::string target = Storage::local().resolve(path);
     for (const SelectedRun& selected : selection.runs) {
         const auto isTarget = [&](const SourceFile& source) {
-            const std::string file = Storage::local().resolve(source.path);
-            return file == target ||
+            return isFileOf(source, target) ||
                    (isFolder && (Storage::local().resolve(selected.run->folder) + "/").starts_with(target + "/"));
         };
         if (std::ranges::any_of(*selected.run->sources, isTarget))

@@ -24,6 +24,15 @@ bool writeColumn(std::string_view key, const Series& series, const ExportFilter&
     return true;
 }
 
+bool hasAnyTime(const Series& series)
+{
+    for (std::size_t i = 0; i < series.size(); ++i) {
+        if (!std::isnan(series.time(i)))
+            return true;
+    }
+    return false;
+}
+
 bool writeColumns(const Series& whole, const ExportFilter& filter, ExportStream& out)
 {
     const Series series = filter.range(whole);
@@ -33,8 +42,7 @@ bool writeColumns(const Series& whole, const ExportFilter& filter, ExportStream&
     if (!writeColumn("value", series, filter, out,
                      [&](std::size_t i) { appendJsonNumber(out.text, series.value(i), JsonDialect::Strict); }))
         return false;
-    if (series.empty() || (std::isnan(series.front().time) && std::isnan(series.back().time) &&
-                           std::isnan(series.time(series.size() / 2))))
+    if (!hasAnyTime(series))
         return true;
     out.text += ", ";
     return writeColumn("time", series, filter, out, [&](std::size_t i) {

@@ -1,0 +1,255 @@
+#include "stepwatch/base/text.h"
+#include "tests/support/files.h"
+#include "tests/support/test_registry.h"
+
+#include <QDir>
+#include <QJsonArray>
+#include <QJsonDocument>
+#include <QJsonObject>
+
+#include <filesystem>
+
+using namespace stepwatch;
+using namespace stepwatch::testing;
+
+namespace {
+
+/// Qt's parser is strict, and shares no code with the writer under test.
+QJsonArray runsIn(const std::string& json)
+{
+    return QJsonDocument::fromJson(QByteArray::fromStdString(json))["runs"].toArray();
+}
+
+/// As `a: loss 1 2 (2 3), lr 1; b: loss 5`, with abandoned branches in brackets.
+QString exportedSteps(const std::string& json)
+{
+    const auto steps = [](const QJsonValue& series) { return series["step"].toVariant().toStringList().join(' '); };
+    QStringList runs;
+    for (const QJsonValue run : runsIn(json)) {
+        QStringList metrics;
+        for (const QString& name : run["metrics"].toObject().keys()) {
+            metrics << name + " " + steps(run["metrics"][name]);
+            for (const QJsonValue branch : run["metrics"][name]["abandoned"].toArray())
+                metrics.last() += " (" + steps(branch) + ")";
+        }
+        runs << run["name"].toString() + ": " + metrics.join(", ");
+    }
+    return runs.join("; ");
+}
+
+} // namespace
+
+class ListAndExportTest : public QObject {
+    Q_OBJECT
+
+private slots:
+    void init();
+    void filtersTheExport_data();
+    void filtersTheExport();
+    void saysWhatIsWrong_data();
+    void saysWhatIsWrong();
+    void aChosenSourceWins();
+    void listsRunsAsJson();
+    void listsOneRunsMetrics();
+    void aRunWithOnlyFinalValuesShowsThem();
+    void oddNamesStayText();
+    void overwritesOnlyWhenForced();
+    void aWriteThatFailsLeavesNoPartialFile();
+    void anExportOpensAgain();
+
+private:
+    /// Words are split at spaces, and one that starts with `@` is a path in the scratch folder.
+    CommandResult run(const QString& line) const
+    {
+        std::vector<std::string> words;
+        for (const QString& word : line.split(' '))
+            words.push_back(word.startsWith('@') ? m_folder->path(word.mid(1).toStdString()) : word.toStdString());
+        return runCommand(STEPWATCH_BIN_DIR "/stepwatch", words);
+    }
+
+    std::optional<ScratchFolder> m_folder;
+};
+
+void ListAndExportTest::init()
+{
+    m_folder.emplace();
+    m_folder->write("runs/a2/train.log", "step: -2 | loss: 4 | lr: 1\nstep: 1 | loss: nan\nstep: 2 | loss: 9\n"
+                                         "step: 3 | loss: 9\nstep: 2 | loss: 2\nstep: 1000 | loss: 3\n");
+    m_folder->write("runs/a10/metrics_step5.json", "{\"loss\": 1, \"x[d=1]\": 2}");
+    m_folder->write("runs/a10/metrics.json", "{\"loss\": 0.5}");
+}
+
+void ListAndExportTest::filtersTheExport_data()
+{
+    QTest::addColumn<QString>("options");
+    QTest::addColumn<QString>("expected");
+    const auto row = [](const char* behaviour, const char* options, const char* expected) {
+        QTest::newRow(behaviour) << options << expected;
+    };
+    row("everything, in natural order", "-o -", "a2: loss -2 1 2 1000, lr -2; a10: loss 5, x[d=1] 5");
+    row("a glob", "-m l[r]", "a2: lr -2; a10: ");
+    row("a glob that is one set", "--run [a]2 --exclude [ab] -m lr", "a2: lr -2");
+    row("a name with brackets, as typed", "-m x[d=1] --run a10", "a10: x[d=1] 5");
+    row("globs add up", "-m lr -m x*", "a2: lr -2; a10: x[d=1] 5");
+    row("exclusion wins", "-m l* --exclude loss --run a2", "a2: lr -2");
+    row("both bounds are inclusive", "--run a2 -m loss --from 1 --to 2", "a2: loss 1 2");
+    row("a bound may be negative", "--run a2 -m loss --to -2", "a2: loss -2");
+    row("or have a suffix", "--run a2 -m loss --from 1k", "a2: loss 1000");
+    row("every keeps divisible steps", "--run a2 -m loss --every 2", "a2: loss -2 2 1000");
+    row("abandoned branches", "--run a2 -m loss --abandoned", "a2: loss -2 1 2 1000 (2 3)");
+    row("which are filtered too", "--run a2 -m loss --abandoned --from 3", "a2: loss 1000 (3)");
+}
+
+void ListAndExportTest::filtersTheExport()
+{
+    QFETCH(QString, options);
+    const CommandResult result = run("export @runs " + options);
+    QCOMPARE(result.errors.c_str(), "");
+    QCOMPARE(result.status, 0);
+    QTEST(exportedSteps(result.output), "expected");
+}
+
+void ListAndExportTest::saysWhatIsWrong_data()
+{
+    QTest::addColumn<QString>("line");
+    QTest::addColumn<int>("status");
+    QTest::addColumn<QString>("message");
+    const auto row = [](const char* behaviour, const char* line, int status, const char* message) {
+        QTest::newRow(behaviour) << line << status << message;
+    };
+    row("a missing path", "ls @nowhere", 1, "nowhere: no such file or folder");
+    row("one missing path of two", "export @nowhere @runs", 0, "nowhere: no such file or folder");
+    row("a folder with no runs", "export @notes", 1, "notes: no runs found");
+    row("a file of no known format", "ls @notes/a.txt", 1, "a.txt: no metrics found");
+    row("an empty file", "ls @notes/empty.jsonl", 1, "empty.jsonl: the file is empty");
+    row("a damaged file among good ones", "export @damaged", 0, "metrics_step2.json: column 8: the JSON is cut short");
+    row("a mistyped metric", "export @runs -m los", 1, "no metric matches 'los'; did you mean 'loss'?");
+    row("one mistyped metric of two", "export @runs -m los -m lr", 0, "warning: no metric matches 'los'");
+    row("a mistyped run", "export @runs --run zzz", 1, "no run matches 'zzz'");
+    row("a mistyped command", "exprot @runs", 1, "did you mean 'stepwatch export'?");
+    row("a folder in the way", "export @runs -o @notes --force", 1, "notes: this export is a file");
+    row("a file in the way", "export @runs -o @notes/a.txt/out.json", 1, "cannot create the folder");
+    row("no path", "ls", 2, "PATH");
+    row("an unknown option", "ls @runs --jsn", 2, "--jsn");
+    row("an unknown layout", "export @runs --layout xml", 2, "--layout");
+    row("an unknown source", "export @runs --source xml", 2, "--source");
+    row("every 0", "export @runs --every 0", 2, "--every: use 1 or more");
+    row("a fractional step", "export @runs --from 1.5", 2, "'1.5' is not a whole number of steps");
+    row("crossed bounds", "export @runs --from 2 --to 1", 2, "--from is after --to");
+    row("abandoned points in a table", "export @runs --abandoned --layout csv", 2, "only the series layout");
+    row("a folder to standard output", "export @runs --layout steps", 2, "name one with -o");
+}
+
+void ListAndExportTest::saysWhatIsWrong()
+{
+    QFETCH(QString, line);
+    QFETCH(int, status);
+    QFETCH(QString, message);
+    m_folder->write("notes/a.txt", "hello\n");
+    m_folder->write("notes/empty.jsonl", "");
+    m_folder->write("damaged/metrics_step1.json", "{\"a\": 1}");
+    m_folder->write("damaged/metrics_step2.json", "{\"a\": 1");
+
+    const CommandResult result = run(line);
+    QVERIFY2(contains(result.errors, message.toStdString()), result.errors.c_str());
+    QCOMPARE(result.status, status);
+    QVERIFY(status == 0 ? !runsIn(result.output).isEmpty() : result.output.empty());
+}
+
+void ListAndExportTest::aChosenSourceWins()
+{
+    m_folder->write("runs/a10/train.log", "step: 5 | loss: 7\n");
+    const auto lastLoss = [&](const char* line) {
+        return runsIn(run(line).output).at(0)["metrics"]["loss"]["last"].toDouble();
+    };
+    QCOMPARE(lastLoss("ls @runs/a10 --json"), 1.0);
+    QCOMPARE(lastLoss("ls @runs/a10 --json --source console"), 7.0);
+}
+
+void ListAndExportTest::listsRunsAsJson()
+{
+    const QJsonArray runs = runsIn(run("ls @runs --json").output);
+    QCOMPARE(runs.size(), 2);
+    QCOMPARE(runs[0]["name"].toString(), "a2");
+    QCOMPARE(runs[0]["last_step"].toInteger(), 1000);
+    QCOMPARE(runs[0]["metrics"]["loss"].toObject(), QJsonObject({{"points", 4}, {"last", 3}, {"min", 2}, {"max", 4}}));
+    QCOMPARE(runs[1]["state"].toString(), "finished");
+    QCOMPARE(runs[1]["path"].toString().toStdString(), m_folder->path("runs/a10"));
+}
+
+void ListAndExportTest::listsOneRunsMetrics()
+{
+    QCOMPARE(run("ls @runs/a10").output.c_str(), "RUN  STATE     LAST STEP  METRICS  POINTS\n"
+                                                 "a10  finished  5          2        2\n\n"
+                                                 "METRIC  POINTS  LAST  MIN  MAX\n"
+                                                 "loss    1       1     1    1\n"
+                                                 "x[d=1]  1       2     2    2\n");
+}
+
+void ListAndExportTest::aRunWithOnlyFinalValuesShowsThem()
+{
+    m_folder->write("ended/metrics.json", "{\"loss\": 0.5}");
+    const CommandResult listing = run("ls @ended");
+    QVERIFY(contains(listing.output, "loss    final only  0.5"));
+    QVERIFY(contains(listing.output, "no curves"));
+    const QJsonValue exported = runsIn(run("export @ended -m loss").output).at(0);
+    QCOMPARE(exported["final"]["loss"].toDouble(), 0.5);
+    QCOMPARE(exported["metrics"], QJsonValue(QJsonObject()));
+}
+
+void ListAndExportTest::oddNamesStayText()
+{
+    const QStringList names{"../x", "<b>x</b>", "=1+1", "MAP@k", "a\"\\b", "red\x1b[31m\nline", "é😀"};
+    QJsonObject values;
+    for (const QString& name : names)
+        values[name] = 1;
+    m_folder->write("odd/\x1b[2J\xFF/metrics_step1.json", QJsonDocument(values).toJson().toStdString());
+    for (const char* line : {"export @odd", "ls @odd --json"})
+        QCOMPARE(runsIn(run(line).output).at(0)["metrics"].toObject().keys(), names);
+    const std::string table = run("ls @odd").output;
+    // Qt cannot remove a folder whose name is not UTF-8.
+    std::filesystem::remove_all(m_folder->path("odd"));
+    QVERIFY(contains(table, "red [31m line") && !contains(table, "\x1b"));
+}
+
+void ListAndExportTest::overwritesOnlyWhenForced()
+{
+    m_folder->write("out.json", "old");
+    const CommandResult refused = run("export @runs -o @out.json");
+    QCOMPARE(refused.status, 1);
+    QVERIFY(contains(refused.errors, "--force"));
+    QCOMPARE(m_folder->read("out.json").c_str(), "old");
+    QCOMPARE(run("export @runs -o @out.json --force").status, 0);
+    QCOMPARE(exportedSteps(m_folder->read("out.json")), exportedSteps(run("export @runs").output));
+}
+
+void ListAndExportTest::aWriteThatFailsLeavesNoPartialFile()
+{
+    std::string log;
+    for (int step = 0; step < 2000; ++step)
+        log += "step: " + std::to_string(step) + " | loss: 1\n";
+    m_folder->write("long.log", log);
+    m_folder->write("to/out.json", "old");
+    const CommandResult result =
+        runCommand("/bin/sh", {"-c", "ulimit -f 2 && exec \"$@\"", "sh", STEPWATCH_BIN_DIR "/stepwatch", "export",
+                               m_folder->path("long.log"), "--force", "-o", m_folder->path("to/out.json")});
+    QCOMPARE(result.status, 1);
+    QVERIFY2(contains(result.errors, "out.json: cannot write: File too large"), result.errors.c_str());
+    QCOMPARE(m_folder->read("to/out.json").c_str(), "old");
+    QCOMPARE(QDir(m_folder->path("to").c_str()).entryList(QDir::Files | QDir::Hidden), QStringList{"out.json"});
+}
+
+void ListAndExportTest::anExportOpensAgain()
+{
+    QCOMPARE(run("export @runs -o @new/out.json").status, 0);
+    const QJsonArray first = runsIn(m_folder->read("new/out.json"));
+    const QJsonArray second = runsIn(run("export @new/out.json").output);
+    QCOMPARE(second.size(), 2);
+    for (const qsizetype i : {0, 1}) {
+        QCOMPARE(second[i]["metrics"], first[i]["metrics"]);
+        QCOMPARE(second[i]["final"], first[i]["final"]);
+    }
+}
+
+STEPWATCH_TEST(ListAndExportTest)
+#include "list_and_export_test.moc"
