@@ -139,7 +139,8 @@ void Library::Engine::plan(const NodePtr& node, const FolderUpdate& update, bool
 {
     const double now = m_options.clock->steady();
     m_scheduler.release(node);
-    node->hintsFrom = now + std::clamp(now - startedAt, 0.015, 0.2);
+    // The time that loading took says nothing about the cost of a new point.
+    node->hintsFrom = node->pollAt == 0 ? now : now + std::clamp(now - startedAt, 0.015, 0.2);
     if (update.report.more)
         return m_scheduler.schedule(node, 0);
     if (!m_options.watch)
