@@ -473,10 +473,10 @@ private slots:
     {
         Viewing viewing(Files{{firstLaunch, journal(1, 2, 1)}});
         RecorderStatus status{.launch = 1, .lastStep = 2};
-        const auto beat = [&](double secondsSinceStep) {
+        const auto beat = [&status, &storage = viewing.storage](double secondsSinceStep) {
             ++status.heartbeat;
             status.secondsSinceStep = secondsSinceStep;
-            viewing.storage.write("/runs/a/.stepwatch/status.json", status.text());
+            storage.write("/runs/a/.stepwatch/status.json", status.text());
         };
         beat(0);
         QCOMPARE(viewing.stateAfter(7200), "stopped");
