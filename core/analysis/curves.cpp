@@ -1,0 +1,164 @@
+#include "stepwatch/analysis/curves.h"
+
+#include "stepwatch/base/glob.h"
+
+#include <fmt/format.h>
+
+#include <array>
+
+namespace stepwatch {
+namespace {
+
+constexpr std::size_t mostCurves = 400;
+
+std::vector<std::string> namesOnChart(const ChartSpec& chart, std::span<const ShownRun> runs)
+{
+    if (!chart.isGlob)
+        return {chart.pattern};
+    std::set<std::string, decltype(&naturalLess)> names(naturalLess);
+    for (const ShownRun& shown : runs) {
+        for (const MetricPtr& metric : shown.run->metrics) {
+            if (globMatches(chart.pattern, metric->name))
+                names.insert(metric->name);
+        }
+    }
+    return {names.begin(), names.end()};
+}
+
+/// The part of each name that the others do not share, in whole path parts: "block 03" of "train/block 03/load".
+std::vector<std::string> distinctParts(std::vector<std::string> names)
+{
+    const auto allHave = [&](const auto& test) { return names.size() > 1 && std::ranges::all_of(names, test); };
+    for (std::string part; !(part = names[0].substr(0, names[0].find('/') + 1)).empty() &&
+                           allHave([&](const std::string& name) { return name.starts_with(part); });) {
+        for (std::string& name : names)
+            name.erase(0, part.size());
+    }
+    for (std::string part;
+         contains(names[0], "/") && (part = names[0].substr(names[0].rfind('/')),
+                                    allHave([&](const std::string& name) { return name.ends_with(part); }));) {
+        for (std::string& name : names)
+            name.resize(name.size() - part.size());
+    }
+    return names;
+}
+
+void addMarks(const ShownRun& shown, const RunAxis& axis, std::vector<ChartMark>& marks)
+{
+    const Run& run = *shown.run;
+    for (const Step step : std::span(run.resumes).first(std::min<std::size_t>(run.resumes.size(), 200)))
+        marks.push_back({ChartMark::Kind::Resume, axis.x(step), shown.colour,
+                         fmt::format("{}: resumed at step {}", run.name, groupedNumber(step))});
+    for (const Marker& marker : run.details->markers) {
+        if (marker.kind == Marker::Kind::Policy)
+            marks.push_back({ChartMark::Kind::Policy, axis.x(marker.step), shown.colour,
+                             fmt::format("{}: from step {}, {}", run.name, groupedNumber(marker.step), marker.text)});
+    }
+}
+
+} // namespace
+
+std::span<const Colour> runPalette()
+{
+    // Okabe and Ito's colours first, then Paul Tol's.
+    static constexpr std::array<Colour, 12> palette{0x0F7FC4, 0xE69F00, 0x009E73, 0xD55E00, 0xCC79A7, 0x56B4E9,
+                                                    0x7A62C9, 0x999933, 0xC23B6B, 0x8A8F98, 0x44C2B0, 0xA6703F};
+    return palette;
+}
+
+ChartContent contentOf(const ChartSpec& chart, std::span<const ShownRun> runs, const ViewSettings& settings)
+{
+    ChartContent content;
+    const std::vector<std::string> names = namesOnChart(chart, runs);
+    const bool several = names.size() > 1;
+    if (several) {
+        for (std::string& part : distinctParts(names))
+            content.legend.emplace_back(std::move(part), runPalette()[content.legend.size() % runPalette().size()]);
+    }
+    std::vector<std::string> lackingAxis;
+    std::size_t unplaced = 0;
+    std::size_t surplus = 0;
+    for (const ShownRun& shown : runs) {
+        const auto has = [&](const std::string& name) { return shown.run->find(name) != nullptr; };
+        if (std::ranges::none_of(names, has))
+            continue;
+        const auto axis = RunAxis::of(*shown.run, settings.xAxis);
+        if (!axis) {
+            lackingAxis.push_back(shown.run->name);
+            continue;
+        }
+        addMarks(shown, *axis, content.marks);
+        for (std::size_t i = 0; i < names.size(); ++i) {
+            const MetricPtr metric = shown.run->find(names[i]);
+            if (!metric || (content.curves.size() == mostCurves && ++surplus > 0))
+                continue;
+            const std::string label = !several           ? shown.run->name
+                                      : runs.size() == 1 ? content.legend[i].first
+                                                         : shown.run->name + ": " + content.legend[i].first;
+            const Curve& curve =
+                content.curves.emplace_back(Curve{label, shown.run, metric, *axis, axis->clip(metric->points),
+                                                  several ? content.legend[i].second : shown.colour});
+            unplaced += metric->points.size() - curve.points.size();
+        }
+    }
+    if (!lackingAxis.empty())
+        content.notes.push_back(fmt::format("no {} in {}", settings.xAxis.title(), joined(lackingAxis, ", ")));
+    if (unplaced > 0)
+        content.notes.push_back(fmt::format("{} with no {}", counted(unplaced, "point"), settings.xAxis.title()));
+    if (surplus > 0)
+        content.notes.push_back(fmt::format("{} not drawn", counted(surplus, "more curve")));
+    if (std::ranges::any_of(content.curves, [](const Curve& curve) { return curve.metric->indexed; }))
+        content.notes.emplace_back("x is the list index");
+    return content;
+}
+
+std::optional<Interval> extentOf(std::span<const ShownRun> runs, const ViewSettings& settings)
+{
+    Summary extent;
+    for (const ShownRun& shown : runs) {
+        const auto axis = RunAxis::of(*shown.run, settings.xAxis);
+        StepRange steps;
+        for (const MetricPtr& metric : shown.run->metrics) {
+            steps.include(metric->points);
+            for (const Series& branch : metric->abandoned)
+                steps.include(branch);
+        }
+        if (axis && !steps.empty()) {
+            const Step first = settings.logX ? std::max(steps.first, axis->stepFrom(1e-300)) : steps.first;
+            extent.add(axis->x(std::min(first, steps.last)));
+            extent.add(axis->x(steps.last));
+        }
+    }
+    return extent.finite > 0 ? std::optional(Interval{extent.min, extent.max}) : std::nullopt;
+}
+
+std::optional<StepRange> zoomedSteps(std::span<const ShownRun> runs, const ViewSettings& settings)
+{
+    StepRange steps;
+    for (const ShownRun& shown : runs) {
+        if (const auto axis = RunAxis::of(*shown.run, settings.xAxis); axis && settings.xRange) {
+            const Step end = axis->stepFrom(std::nextafter(settings.xRange->high, infinity));
+            steps.include(
+                {axis->stepFrom(settings.xRange->low),
+                 std::min(std::max(end, std::numeric_limits<Step>::min() + 1) - 1, shown.run->lastStep.value_or(0))});
+        }
+    }
+    return steps.empty() ? std::nullopt : std::optional(steps);
+}
+
+std::vector<Reading> readingsAt(const ChartContent& content, double x)
+{
+    std::vector<Reading> readings;
+    for (const Curve& curve : content.curves) {
+        if (curve.points.empty())
+            continue;
+        const Point point = curve.points.at(curve.axis.nearest(curve.points, x));
+        readings.push_back({&curve, point, curve.axis.x(point.step)});
+    }
+    std::ranges::stable_sort(readings, std::greater(), [](const Reading& reading) {
+        return std::isnan(reading.point.value) ? infinity : reading.point.value;
+    });
+    return readings;
+}
+
+} // namespace stepwatch

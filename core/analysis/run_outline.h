@@ -1,0 +1,20 @@
+#pragma once
+
+#include "stepwatch/runs/run.h"
+
+namespace stepwatch {
+
+struct OutlineItem {
+    std::string label;
+    std::string value;
+    std::vector<OutlineItem> children = {};
+};
+
+/// A run's details as text: config, final values, checkpoints, data paths, samples and source files.
+/// Keeps the items whose label or value matches `search`, with what is above and below them.
+std::vector<OutlineItem> outlineOf(const Run& run, std::string_view search);
+
+/// Why a run has no curves; empty if it has some.
+std::string whyNoCurves(const Run& run);
+
+} // namespace stepwatch

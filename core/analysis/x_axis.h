@@ -1,0 +1,68 @@
+#pragma once
+
+#include "stepwatch/analysis/ticks.h"
+#include "stepwatch/runs/run.h"
+
+namespace stepwatch {
+
+struct XAxis {
+    enum class Kind { Step, Elapsed, ClockTime, Metric };
+
+    Kind kind = Kind::Step;
+    std::string metric;
+
+    /// `step`, `elapsed`, `time`, or any other text for the metric of that name. `metric:time` is a metric too.
+    static XAxis named(std::string_view name);
+    std::string name() const;
+
+    std::string title() const;
+    TickUnit unit() const;
+    bool operator==(const XAxis&) const = default;
+};
+
+/// Where one run's steps lie on an axis. Metrics are joined to it by step, and interpolated between its points.
+class RunAxis {
+public:
+    /// The step itself.
+    RunAxis() = default;
+
+    /// Nothing if the run lacks the axis, or if it does not rise there.
+    static std::optional<RunAxis> of(const Run& run, const XAxis& axis);
+
+    /// The points that have a place on the axis.
+    Series clip(const Series& series) const;
+
+    double x(Step step) const;
+
+    /// The first step at or after `x`.
+    Step stepFrom(double x) const;
+
+    /// How many points of a clipped series lie before `x`.
+    std::size_t lowerBound(const Series& series, double x) const { return series.lowerBound(stepFrom(x)); }
+
+    /// How many lie at or before it.
+    std::size_t upperBound(const Series& series, double x) const
+    {
+        return lowerBound(series, std::nextafter(x, infinity));
+    }
+
+    /// The index of the point of a clipped, non-empty series that is nearest to `x`.
+    std::size_t nearest(const Series& series, double x) const;
+
+private:
+    double mark(std::size_t index) const
+    {
+        return m_usesTime ? m_ruler->points.time(index) - m_origin : m_ruler->points.value(index);
+    }
+
+    bool rises() const;
+
+    MetricPtr m_ruler;
+    bool m_usesTime = false;
+    double m_origin = 0;
+};
+
+/// Step, then the times and the rising metrics that any of the runs has.
+std::vector<XAxis> availableAxes(std::span<const RunPtr> runs);
+
+} // namespace stepwatch
