@@ -1,0 +1,28 @@
+#include "ui/common/theme.h"
+#include "ui/main_window.h"
+
+#include <QApplication>
+#include <QCommandLineParser>
+
+int main(int argc, char** argv)
+{
+    const QApplication application(argc, argv);
+    QApplication::setOrganizationName("stepwatch");
+    QApplication::setApplicationName("stepwatch");
+    QApplication::setApplicationDisplayName("Stepwatch");
+    QApplication::setApplicationVersion(STEPWATCH_VERSION);
+    QApplication::setDesktopFileName("stepwatch");
+
+    QCommandLineParser parser;
+    parser.setApplicationDescription("The window of Stepwatch. The stepwatch command starts it.");
+    parser.addHelpOption();
+    parser.addVersionOption();
+    parser.addPositionalArgument("PATH", "Folders or files that hold runs", "[PATH...]");
+    parser.process(application);
+
+    stepwatch::ui::Theme::install();
+    stepwatch::ui::MainWindow window({.fileEvents = qEnvironmentVariableIsEmpty("STEPWATCH_NO_FILE_EVENTS")});
+    window.start(parser.positionalArguments());
+    window.show();
+    return QApplication::exec();
+}

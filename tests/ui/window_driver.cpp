@@ -1,0 +1,142 @@
+#include "tests/ui/window_driver.h"
+
+#include <QAbstractButton>
+#include <QAction>
+#include <QApplication>
+#include <QLineEdit>
+#include <QPlainTextEdit>
+
+namespace stepwatch::testing {
+namespace {
+
+void collectRows(const QAbstractItemModel& model, const QModelIndex& parent, QStringList& rows)
+{
+    for (int row = 0; row < model.rowCount(parent); ++row) {
+        QStringList cells;
+        for (int column = 0; column < model.columnCount(parent); ++column)
+            cells << model.index(row, column, parent).data().toString();
+        rows << cells.join('|');
+        collectRows(model, model.index(row, 0, parent), rows);
+    }
+}
+
+void sendMove(QWidget* widget, QPoint position, Qt::MouseButtons buttons)
+{
+    QMouseEvent move(QEvent::MouseMove, position, widget->mapToGlobal(position), Qt::NoButton, buttons, {});
+    QApplication::sendEvent(widget, &move);
+}
+
+} // namespace
+
+WindowDriver::WindowDriver(LibraryOptions options) : window(std::move(options))
+{
+    window.resize(1500, 900);
+    window.show();
+}
+
+bool WindowDriver::open(std::size_t runs, std::string_view name)
+{
+    window.open({QString::fromStdString(folder.path(name))});
+    const bool loaded = eventually([&] {
+        const auto& entries = window.store().entries();
+        return entries.size() == runs && !window.store().progress().loading() &&
+               rows("Runs").size() == std::ssize(entries) &&
+               std::ranges::none_of(entries, [](const auto& entry) { return entry.run->loading; });
+    });
+    window.grid().renderFrame();
+    return loaded;
+}
+
+ui::ChartView* WindowDriver::chart(std::string_view pattern)
+{
+    const auto& charts = window.grid().charts();
+    const auto found =
+        std::ranges::find_if(charts, [&](const ui::ChartView* item) { return item->spec().pattern == pattern; });
+    return found == charts.end() ? nullptr : *found;
+}
+
+std::size_t WindowDriver::pointsOn(std::string_view pattern)
+{
+    std::size_t points = 0;
+    if (const ui::ChartView* const found = chart(pattern)) {
+        for (const Curve& curve : found->content().curves)
+            points += curve.points.size();
+    }
+    return points;
+}
+
+void WindowDriver::trigger(const QString& action)
+{
+    for (QAction* const candidate : window.findChildren<QAction*>()) {
+        if (candidate->text().remove('&') == action)
+            return candidate->trigger();
+    }
+    qFatal("the window has no action %s", qPrintable(action));
+}
+
+void WindowDriver::type(const QString& field, const QString& text)
+{
+    auto* const widget = find<QWidget>(field);
+    QTest::keySequence(widget, QKeySequence::SelectAll);
+    QTest::keyClick(widget, Qt::Key_Backspace);
+    for (const QChar letter : text) {
+        if (letter == '\n')
+            QTest::keyClick(widget, Qt::Key_Return);
+        else
+            QTest::keyClicks(widget, letter);
+    }
+}
+
+void WindowDriver::click(const QString& button)
+{
+    auto* const widget = find<QAbstractButton>(button);
+    QTest::mouseClick(widget, Qt::LeftButton, {}, QPoint(8, widget->height() / 2));
+}
+
+void WindowDriver::clickTickBox(const QString& list, const QModelIndex& index)
+{
+    auto* const view = find<QAbstractItemView>(list);
+    view->scrollTo(index);
+    const QRect cell = view->visualRect(index);
+    QTest::mouseClick(view->viewport(), Qt::LeftButton, {}, QPoint(cell.left() + 10, cell.center().y()));
+}
+
+QStringList WindowDriver::rows(const QString& list)
+{
+    QStringList result;
+    collectRows(*find<QAbstractItemView>(list)->model(), {}, result);
+    return result;
+}
+
+QPoint inPlot(const ui::ChartView* chart, double across, double down)
+{
+    const QRect area = chart->plotArea();
+    return area.topLeft() + QPoint(qRound(across * area.width()), qRound(down * area.height()));
+}
+
+void hover(QWidget* widget, QPoint position)
+{
+    sendMove(widget, position, {});
+}
+
+void drag(ui::ChartView* chart, QPoint from, QPoint to, Qt::KeyboardModifiers modifiers)
+{
+    QTest::mousePress(chart->viewport(), Qt::LeftButton, modifiers, from);
+    sendMove(chart->viewport(), to, Qt::LeftButton);
+    QTest::mouseRelease(chart->viewport(), Qt::LeftButton, modifiers, to);
+}
+
+std::string jsonRows(Step first, Step last, const std::function<std::string(Step)>& fields)
+{
+    std::string text;
+    for (Step step = first; step <= last; ++step)
+        text += "{\"step\": " + std::to_string(step) + ", " + fields(step) + "}\n";
+    return text;
+}
+
+bool eventually(const std::function<bool()>& condition)
+{
+    return QTest::qWaitFor(condition, 30'000);
+}
+
+} // namespace stepwatch::testing

@@ -1,0 +1,63 @@
+#pragma once
+
+#include "tests/support/files.h"
+#include "ui/charts/chart_grid.h"
+#include "ui/main_window.h"
+
+#include <QAbstractItemView>
+#include <QTest>
+
+#include <functional>
+
+namespace stepwatch::testing {
+
+/// The real window on a scratch folder, driven with mouse and key events.
+class WindowDriver {
+public:
+    explicit WindowDriver(LibraryOptions options = {});
+
+    ScratchFolder folder;
+    ui::MainWindow window;
+
+    /// Opens the scratch folder, or something in it, and waits until that many runs are loaded and drawn.
+    bool open(std::size_t runs, std::string_view name = {});
+
+    /// A control by its accessible name, in the window or one of its dialogs.
+    template <typename Widget>
+    Widget* find(const QString& name)
+    {
+        auto* const widget = window.findChild<Widget*>(name);
+        if (widget == nullptr)
+            qFatal("the window has no control named %s", qPrintable(name));
+        return widget;
+    }
+
+    /// Null if it is not in view.
+    ui::ChartView* chart(std::string_view pattern);
+
+    /// Points on the chart, over all its runs; 0 if it is not in view.
+    std::size_t pointsOn(std::string_view pattern);
+
+    /// A menu's action, by its text without the ampersand.
+    void trigger(const QString& action);
+    void type(const QString& field, const QString& text);
+    void click(const QString& button);
+    void clickTickBox(const QString& list, const QModelIndex& index);
+
+    /// Each row's cells joined with `|`, children after their parent.
+    QStringList rows(const QString& list);
+};
+
+/// A place in a chart's plot area, from (0, 0) at the top left to (1, 1).
+QPoint inPlot(const ui::ChartView* chart, double across, double down);
+
+void hover(QWidget* widget, QPoint position);
+void drag(ui::ChartView* chart, QPoint from, QPoint to, Qt::KeyboardModifiers modifiers = {});
+
+/// JSON Lines for the steps from `first` to `last`; `fields` gives the text after the step.
+std::string jsonRows(Step first, Step last, const std::function<std::string(Step)>& fields);
+
+/// Generous, since a loaded machine must not fail a test.
+bool eventually(const std::function<bool()>& condition);
+
+} // namespace stepwatch::testing

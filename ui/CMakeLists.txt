@@ -1,0 +1,13 @@
+file(GLOB_RECURSE ui_sources CONFIGURE_DEPENDS *.cpp *.h)
+add_library(stepwatch_ui STATIC ${ui_sources})
+set_target_properties(stepwatch_ui PROPERTIES AUTOMOC ON)
+target_include_directories(stepwatch_ui PUBLIC "${PROJECT_SOURCE_DIR}")
+target_compile_definitions(stepwatch_ui PUBLIC STEPWATCH_VERSION="${PROJECT_VERSION}")
+target_link_libraries(stepwatch_ui PUBLIC stepwatch_core Qt6::Widgets Qt6::Charts PRIVATE Qt6::Svg Qt6::DBus)
+stepwatch_warnings(stepwatch_ui)
+if(NOT CMAKE_UNITY_BUILD)
+    target_precompile_headers(stepwatch_ui PRIVATE <QtWidgets> <QChartView> <deque> <span>)
+endif()
+
+file(GLOB icons CONFIGURE_DEPENDS "${PROJECT_SOURCE_DIR}/resources/icons/*.svg")
+qt_add_resources(stepwatch_ui icons PREFIX / BASE "${PROJECT_SOURCE_DIR}/resources" FILES ${icons})

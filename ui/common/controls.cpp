@@ -1,0 +1,61 @@
+#include "ui/common/controls.h"
+
+#include <QFontDatabase>
+#include <QMessageBox>
+
+namespace stepwatch::ui {
+
+QPlainTextEdit* linesField(const QString& name, const QString& placeholder, int lines)
+{
+    auto* const field = named(new QPlainTextEdit, name);
+    field->setPlaceholderText(placeholder);
+    field->setTabChangesFocus(true);
+    field->setFixedHeight(lines * field->fontMetrics().lineSpacing() + 14);
+    return field;
+}
+
+std::vector<std::string> linesOf(const QPlainTextEdit* field)
+{
+    std::vector<std::string> lines;
+    for (const QString& line : field->toPlainText().split('\n')) {
+        if (!line.trimmed().isEmpty())
+            lines.push_back(line.trimmed().toStdString());
+    }
+    return lines;
+}
+
+QPlainTextEdit* codeView(const QString& name, int lines)
+{
+    QPlainTextEdit* const view = linesField(name, {}, lines);
+    QFont font = QFontDatabase::systemFont(QFontDatabase::FixedFont);
+    font.setPointSizeF(view->font().pointSizeF());
+    view->setFont(font);
+    view->setReadOnly(true);
+    view->setTextInteractionFlags(Qt::TextSelectableByMouse | Qt::TextSelectableByKeyboard);
+    return view;
+}
+
+void setTextColour(QWidget* widget, const QColor& colour)
+{
+    QPalette palette;
+    palette.setColor(QPalette::WindowText, colour);
+    widget->setPalette(palette);
+}
+
+bool confirm(QWidget* parent, const QString& question)
+{
+    QMessageBox message(QMessageBox::Question, {}, question, QMessageBox::Yes | QMessageBox::Cancel, parent);
+    message.setTextFormat(Qt::PlainText);
+    message.setDefaultButton(QMessageBox::Cancel);
+    return message.exec() == QMessageBox::Yes;
+}
+
+void showError(QWidget* parent, const QString& message)
+{
+    auto* const box = new QMessageBox(QMessageBox::Warning, {}, message, QMessageBox::Ok, parent);
+    box->setTextFormat(Qt::PlainText);
+    box->setAttribute(Qt::WA_DeleteOnClose);
+    box->open();
+}
+
+} // namespace stepwatch::ui

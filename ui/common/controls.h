@@ -1,0 +1,88 @@
+#pragma once
+
+#include <QBoxLayout>
+#include <QLineEdit>
+#include <QPlainTextEdit>
+#include <QPushButton>
+
+#include <initializer_list>
+#include <variant>
+
+/// Shorthand for building panels. Each control's object name is its accessible name.
+namespace stepwatch::ui {
+
+template <typename Widget>
+Widget* named(Widget* widget, const QString& name)
+{
+    widget->setObjectName(name);
+    widget->setAccessibleName(name);
+    return widget;
+}
+
+inline QLineEdit* textField(const QString& name, const QString& placeholder)
+{
+    auto* const field = named(new QLineEdit, name);
+    field->setPlaceholderText(placeholder);
+    return field;
+}
+
+inline QLineEdit* searchField(const QString& name, const QString& placeholder)
+{
+    QLineEdit* const field = textField(name, placeholder);
+    field->setClearButtonEnabled(true);
+    return field;
+}
+
+/// For a list, one item a line, shown `lines` high.
+QPlainTextEdit* linesField(const QString& name, const QString& placeholder, int lines);
+
+/// The lines that are not blank, trimmed.
+std::vector<std::string> linesOf(const QPlainTextEdit* field);
+
+/// Read-only, in a fixed-width font.
+QPlainTextEdit* codeView(const QString& name, int lines);
+
+void setTextColour(QWidget* widget, const QColor& colour);
+
+/// These show their text as it is, never as markup.
+bool confirm(QWidget* parent, const QString& question);
+void showError(QWidget* parent, const QString& message);
+
+template <typename Receiver, typename Action>
+QPushButton* button(const QString& text, Receiver* receiver, Action action)
+{
+    auto* const result = named(new QPushButton(text), QString(text).remove('&'));
+    QObject::connect(result, &QPushButton::clicked, receiver, std::move(action));
+    return result;
+}
+
+/// A widget, a layout, or a stretch of that weight.
+using LayoutItem = std::variant<QWidget*, QLayout*, int>;
+
+inline QBoxLayout* box(QBoxLayout::Direction direction, std::initializer_list<LayoutItem> items, int margin)
+{
+    auto* const layout = new QBoxLayout(direction);
+    layout->setContentsMargins(margin, margin, margin, margin);
+    layout->setSpacing(6);
+    for (const LayoutItem& item : items) {
+        if (const auto* const widget = std::get_if<QWidget*>(&item))
+            layout->addWidget(*widget);
+        else if (const auto* const inner = std::get_if<QLayout*>(&item))
+            layout->addLayout(*inner);
+        else
+            layout->addStretch(std::get<int>(item));
+    }
+    return layout;
+}
+
+inline QBoxLayout* row(std::initializer_list<LayoutItem> items, int margin = 0)
+{
+    return box(QBoxLayout::LeftToRight, items, margin);
+}
+
+inline QBoxLayout* column(std::initializer_list<LayoutItem> items, int margin = 6)
+{
+    return box(QBoxLayout::TopToBottom, items, margin);
+}
+
+} // namespace stepwatch::ui

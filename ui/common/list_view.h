@@ -1,0 +1,22 @@
+#pragma once
+
+#include <QTreeView>
+
+namespace stepwatch::ui {
+
+/// A table or tree that explains itself when it is empty, and copies its selection as text.
+class ListView : public QTreeView {
+public:
+    ListView(const QString& name, QString emptyText);
+
+    void setEmptyText(const QString& text);
+
+protected:
+    void paintEvent(QPaintEvent* event) override;
+    void keyPressEvent(QKeyEvent* event) override;
+
+private:
+    QString m_emptyText;
+};
+
+} // namespace stepwatch::ui

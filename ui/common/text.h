@@ -1,0 +1,36 @@
+#pragma once
+
+#include <QLabel>
+#include <QString>
+
+#include <string>
+#include <string_view>
+
+/// Names and messages come from users' files, and Qt takes text that looks like HTML for markup.
+namespace stepwatch::ui {
+
+inline QString toQt(std::string_view text)
+{
+    return QString::fromUtf8(text.data(), static_cast<qsizetype>(text.size()));
+}
+
+inline QString plainToolTip(const QString& text)
+{
+    return text.isEmpty() ? text : "<qt style='white-space: pre-wrap'>" + text.left(2000).toHtmlEscaped() + "</qt>";
+}
+
+inline QString plainMenuText(QString text)
+{
+    return text.replace('&', "&&");
+}
+
+inline QLabel* plainLabel(const QString& text = {})
+{
+    auto* const label = new QLabel;
+    label->setTextFormat(Qt::PlainText);
+    label->setText(text);
+    label->setWordWrap(true);
+    return label;
+}
+
+} // namespace stepwatch::ui

@@ -1,0 +1,116 @@
+#include "ui/common/theme.h"
+
+#include <QApplication>
+#include <QFile>
+#include <QPainter>
+#include <QPalette>
+#include <QSettings>
+#include <QSvgRenderer>
+
+namespace stepwatch::ui {
+namespace {
+
+const Theme& darkTheme()
+{
+    static const Theme theme{0x17191D, 0x202329, 0x363B44, 0x2E333B, 0xE2E5EA, 0x9AA2AE, 0x4CC38A, 0xE8B04A, 0xF2756B};
+    return theme;
+}
+
+QPalette paletteOf(const Theme& theme, const QColor& window)
+{
+    QPalette palette(window.lighter(108), window);
+    for (const auto role : {QPalette::WindowText, QPalette::Text, QPalette::ButtonText, QPalette::ToolTipText}) {
+        palette.setColor(role, theme.text);
+        palette.setColor(QPalette::Disabled, role, theme.faintText);
+    }
+    palette.setColor(QPalette::Base, theme.card);
+    palette.setColor(QPalette::Disabled, QPalette::Base, window);
+    palette.setColor(QPalette::AlternateBase, theme.canvas);
+    palette.setColor(QPalette::ToolTipBase, theme.card);
+    palette.setColor(QPalette::PlaceholderText, theme.faintText);
+    palette.setColor(QPalette::Highlight, QColor(0x2F6FB5));
+    palette.setColor(QPalette::HighlightedText, Qt::white);
+    return palette;
+}
+
+/// Drawn at three times the size, so that it is crisp at any pixel ratio.
+template <typename Draw>
+QIcon drawnIcon(int size, const Draw& draw)
+{
+    QIcon icon;
+    for (const int ratio : {1, 2, 3}) {
+        QPixmap pixmap(size * ratio, size * ratio);
+        pixmap.fill(Qt::transparent);
+        QPainter painter(&pixmap);
+        painter.setRenderHint(QPainter::Antialiasing);
+        draw(painter, QRectF(pixmap.rect()));
+        painter.end();
+        icon.addPixmap(pixmap);
+        icon.addPixmap(pixmap, QIcon::Selected);
+    }
+    return icon;
+}
+
+} // namespace
+
+const Theme& Theme::light()
+{
+    static const Theme theme{0xF1F3F6, 0xFFFFFF, 0xD9DDE3, 0xEBEDF1, 0x1D232B, 0x646D7A, 0x1A7F4B, 0xA35F00, 0xC23428};
+    return theme;
+}
+
+const Theme& Theme::current()
+{
+    return QApplication::palette().base().color().lightness() < 128 ? darkTheme() : light();
+}
+
+Theme::Choice Theme::choice()
+{
+    const QString stored = QSettings().value("theme").toString();
+    return stored == "light" ? Choice::Light : stored == "dark" ? Choice::Dark : Choice::System;
+}
+
+void Theme::choose(Choice choice)
+{
+    QSettings().setValue("theme", choice == Choice::Light ? "light" : choice == Choice::Dark ? "dark" : "system");
+    install();
+}
+
+void Theme::install()
+{
+    static const bool systemIsDark = QApplication::palette().base().color().lightness() < 128;
+    QApplication::setStyle("Fusion");
+    const bool dark = choice() == Choice::System ? systemIsDark : choice() == Choice::Dark;
+    QApplication::setPalette(dark ? paletteOf(darkTheme(), 0x292D34) : paletteOf(light(), 0xF6F7F9));
+    QApplication::setWindowIcon(drawnIcon(64, [](QPainter& painter, const QRectF& area) {
+        QSvgRenderer(QString(":/icons/stepwatch.svg")).render(&painter, area);
+    }));
+}
+
+QIcon themedIcon(const QString& name)
+{
+    static QHash<QString, QIcon> cache;
+    const QString colour = Theme::current().faintText.name();
+    QIcon& icon = cache[name + colour];
+    if (QFile file(":/icons/" + name + ".svg"); icon.isNull() && file.open(QIODevice::ReadOnly)) {
+        QSvgRenderer renderer(file.readAll().replace("currentColor", colour.toUtf8()));
+        icon = drawnIcon(16, [&](QPainter& painter, const QRectF& area) { renderer.render(&painter, area); });
+    }
+    return icon;
+}
+
+QIcon swatchIcon(const QColor& colour)
+{
+    static QHash<QRgb, QIcon> cache;
+    QIcon& icon = cache[colour.rgb()];
+    if (icon.isNull()) {
+        icon = drawnIcon(16, [&](QPainter& painter, const QRectF& area) {
+            painter.setPen(Qt::NoPen);
+            painter.setBrush(colour);
+            painter.drawEllipse(area.center(), area.width() * 0.32, area.width() * 0.32);
+        });
+    }
+    return icon;
+}
+
+} // namespace stepwatch::ui

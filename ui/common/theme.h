@@ -1,0 +1,37 @@
+#pragma once
+
+#include <QColor>
+#include <QIcon>
+
+namespace stepwatch::ui {
+
+/// The colours that a QPalette has no role for.
+struct Theme {
+    enum class Choice { System, Light, Dark };
+
+    QColor canvas; ///< Behind the charts.
+    QColor card;
+    QColor border;
+    QColor grid;
+    QColor text;
+    QColor faintText;
+    QColor good;
+    QColor warning;
+    QColor bad;
+
+    static const Theme& light();
+    static const Theme& current();
+
+    /// Applies the stored choice to the application.
+    static void install();
+    static void choose(Choice choice);
+    static Choice choice();
+};
+
+/// One of resources/icons, in the colour of faint text.
+QIcon themedIcon(const QString& name);
+
+/// A dot, as runs have beside their names.
+QIcon swatchIcon(const QColor& colour);
+
+} // namespace stepwatch::ui

@@ -1,0 +1,150 @@
+#include "ui/main_window.h"
+
+#include "ui/charts/chart_grid.h"
+#include "ui/common/controls.h"
+#include "ui/common/text.h"
+#include "ui/panels/details_panel.h"
+#include "ui/panels/drawer.h"
+#include "ui/panels/export_dialog.h"
+#include "ui/panels/metrics_panel.h"
+#include "ui/panels/problems_panel.h"
+#include "ui/panels/runs_panel.h"
+#include "ui/panels/status_bar.h"
+#include "ui/panels/view_bar.h"
+#include "ui/panels/welcome_page.h"
+
+#include <QDropEvent>
+#include <QFileDialog>
+#include <QMimeData>
+#include <QScreen>
+#include <QTabWidget>
+
+namespace stepwatch::ui {
+namespace {
+
+/// `stretchy` is the one that takes what the window gains.
+QSplitter* splitterOf(Qt::Orientation orientation, const QList<QWidget*>& widgets, const QList<int>& sizes,
+                      int stretchy)
+{
+    auto* const splitter = new QSplitter(orientation);
+    for (QWidget* const widget : widgets)
+        splitter->addWidget(widget);
+    splitter->setChildrenCollapsible(false);
+    splitter->setStretchFactor(stretchy, 1);
+    splitter->setSizes(sizes);
+    return splitter;
+}
+
+QStringList droppedPaths(const QDropEvent* event)
+{
+    QStringList paths;
+    for (const QUrl& url : event->mimeData()->urls()) {
+        if (url.isLocalFile())
+            paths << url.toLocalFile();
+    }
+    return paths;
+}
+
+} // namespace
+
+MainWindow::MainWindow(LibraryOptions options)
+    : m_store(std::move(options), m_view), m_grid(new ChartGrid(m_store, m_view)),
+      m_viewBar(new ViewBar(m_store, m_view)), m_side(named(new QTabWidget, tr("Side panel"))), m_drawer(new Drawer)
+{
+    auto* const welcome = new WelcomePage;
+    auto* const pages = new QStackedWidget;
+    pages->addWidget(welcome);
+    pages->addWidget(buildWorkbench());
+    setCentralWidget(pages);
+    addToolBar(m_viewBar);
+    setStatusBar(new StatusBar(m_store));
+    setAcceptDrops(true);
+    buildFileMenu();
+    buildViewMenu();
+    buildHelpMenu();
+
+    const auto showPage = [this, pages] {
+        const std::vector<std::string>& roots = m_store.roots();
+        pages->setCurrentIndex(roots.empty() ? 0 : 1);
+        m_viewBar->setVisible(!roots.empty());
+        setWindowTitle(roots.empty() ? QString()
+                                     : toQt(fileNameOf(roots.front())) +
+                                           (roots.size() > 1 ? tr(" and %1 more").arg(roots.size() - 1) : ""));
+    };
+    connect(&m_store, &RunStore::statusChanged, this, showPage);
+    connect(welcome, &WelcomePage::browseRequested, this, &MainWindow::browse);
+    connect(welcome, &WelcomePage::openRequested, this, &MainWindow::open);
+    connect(m_grid, &ChartGrid::chartMenuRequested, this, &MainWindow::showChartMenu);
+    showPage();
+    resize(QSize(1720, 1000).boundedTo(screen()->availableSize()));
+}
+
+MainWindow::~MainWindow()
+{
+    // They refer to the store and the view, which as members would otherwise go first.
+    qDeleteAll(findChildren<QWidget*>(Qt::FindDirectChildrenOnly));
+}
+
+QWidget* MainWindow::buildWorkbench()
+{
+    auto* const metrics = new MetricsPanel(m_store, m_view);
+    connect(metrics, &MetricsPanel::metricChosen, m_grid, &ChartGrid::reveal);
+    m_metrics = metrics;
+    m_side->setDocumentMode(true);
+    m_side->addTab(new DetailsPanel(m_store), tr("Details"));
+    m_drawerPages = {new ProblemsPanel(m_store)};
+    for (QWidget* const page : m_drawerPages)
+        m_drawer->addPage(page);
+    QSplitter* const left = splitterOf(Qt::Vertical, {new RunsPanel(m_store, m_view), metrics}, {330, 400}, 1);
+    QSplitter* const across = splitterOf(Qt::Horizontal, {left, m_grid, m_side}, {270, 700, 290}, 1);
+    return splitterOf(Qt::Vertical, {across, m_drawer}, {700, 30}, 0);
+}
+
+void MainWindow::start(const QStringList& paths)
+{
+    open(paths);
+}
+
+void MainWindow::open(const QStringList& paths)
+{
+    for (const QString& path : paths) {
+        const std::string root = absolutePath(path.toStdString());
+        addRecentPath(toQt(root));
+        m_store.open(root);
+    }
+    m_grid->setFocus();
+}
+
+void MainWindow::browse()
+{
+    if (const QString folder =
+            QFileDialog::getExistingDirectory(this, tr("Open a Folder of Runs"), recentPaths().value(0));
+        !folder.isEmpty())
+        open({folder});
+}
+
+void MainWindow::showExport(const ExportFilter& filter, std::vector<RunPtr> runs)
+{
+    ExportRequest request{
+        m_store.roots(), {}, std::move(runs), filter, zoomedSteps(m_store.shown(), m_view.settings())};
+    for (const RunStore::Entry& entry : m_store.entries())
+        request.runs.push_back(entry.run);
+    auto* const dialog = new ExportDialog(std::move(request), this);
+    dialog->setAttribute(Qt::WA_DeleteOnClose);
+    connect(dialog, &ExportDialog::exported, this,
+            [this](const QString& message) { statusBar()->showMessage(message, 8000); });
+    dialog->open();
+}
+
+void MainWindow::dragEnterEvent(QDragEnterEvent* event)
+{
+    if (!droppedPaths(event).isEmpty())
+        event->acceptProposedAction();
+}
+
+void MainWindow::dropEvent(QDropEvent* event)
+{
+    open(droppedPaths(event));
+}
+
+} // namespace stepwatch::ui

@@ -1,0 +1,134 @@
+#include "stepwatch/base/glob.h"
+#include "stepwatch/export/selection.h"
+#include "ui/charts/chart_grid.h"
+#include "ui/common/controls.h"
+#include "ui/common/text.h"
+#include "ui/main_window.h"
+#include "ui/panels/drawer.h"
+#include "ui/panels/view_bar.h"
+#include "ui/panels/welcome_page.h"
+
+#include <QActionGroup>
+#include <QFileDialog>
+#include <QMenuBar>
+#include <QMessageBox>
+#include <QTabWidget>
+
+namespace stepwatch::ui {
+namespace {
+
+QString shortcutList(const QMenuBar* menus)
+{
+    QList<std::pair<QString, QString>> rows{
+        {"Drag", "Zoom to a range of x, or to a box"},
+        {"Shift+drag, ←, →", "Pan"},
+        {"Ctrl+wheel, +, −", "Zoom; the bare wheel does too, on a clicked or maximised chart"},
+        {"Double-click", "Reset the zoom and follow"},
+        {"Shift+←, Shift+→", "Move the crosshair"},
+        {"P", "Pin the chart"},
+        {"Enter, Esc", "Maximise the chart, and go back"}};
+    for (const QAction* const menu : menus->actions()) {
+        for (const QAction* const action : menu->menu()->actions()) {
+            if (!action->shortcut().isEmpty())
+                rows.append({action->shortcut().toString(QKeySequence::NativeText), action->text().remove('&')});
+        }
+    }
+    QString table = "<table cellspacing=4>";
+    for (const auto& [keys, meaning] : rows)
+        table += "<tr><td><nobr><b>" + keys + "</b></nobr></td><td>" + meaning + "</td></tr>";
+    return table + "</table>";
+}
+
+} // namespace
+
+void MainWindow::buildFileMenu()
+{
+    QMenu* const menu = menuBar()->addMenu(tr("&File"));
+    menu->addAction(tr("&Open Folder…"), QKeySequence::Open, this, &MainWindow::browse);
+    menu->addAction(tr("Open &Files…"), QKeySequence("Ctrl+Shift+O"), this,
+                    [this] { open(QFileDialog::getOpenFileNames(this, tr("Open Files"), recentPaths().value(0))); });
+    QMenu* const recent = menu->addMenu(tr("Open &Recent"));
+    QAction* const closeAll = menu->addAction(tr("&Close All Runs"), QKeySequence("Ctrl+W"), this, [this] {
+        for (const std::string& root : std::vector(m_store.roots()))
+            m_store.close(root);
+    });
+    menu->addSeparator();
+    QAction* const exportRuns = menu->addAction(tr("&Export…"), QKeySequence("Ctrl+E"), this, [this] {
+        showExport({.metrics = globsForSearch(m_view.settings().metricFilter, m_store.metricNames())},
+                   m_store.shownRuns());
+    });
+    m_viewBar->addSeparator();
+    m_viewBar->addAction(exportRuns);
+    menu->addSeparator();
+    menu->addAction(tr("&Quit"), QKeySequence("Ctrl+Q"), this, &QWidget::close);
+
+    connect(menu, &QMenu::aboutToShow, this, [this, recent] {
+        recent->clear();
+        for (const QString& path : recentPaths())
+            recent->addAction(plainMenuText(path), this, [this, path] { open({path}); });
+        recent->setEnabled(!recent->isEmpty());
+    });
+    const auto enable = [=, this] {
+        closeAll->setEnabled(!m_store.roots().empty());
+        exportRuns->setEnabled(!m_store.entries().empty());
+    };
+    for (const auto signal : {&RunStore::changed, &RunStore::statusChanged})
+        connect(&m_store, signal, this, enable);
+    enable();
+}
+
+void MainWindow::buildViewMenu()
+{
+    QMenu* const menu = menuBar()->addMenu(tr("&View"));
+    menu->addAction(tr("Find &Metric"), QKeySequence::Find, this, [this] { m_metrics->setFocus(); });
+    menu->addActions(m_viewBar->switches());
+    menu->addSeparator();
+    QAction* const side = menu->addAction(tr("&Side Panel"), QKeySequence("F9"), m_side, &QWidget::setVisible);
+    side->setCheckable(true);
+    side->setChecked(true);
+    for (int i = 0; i < m_drawerPages.size(); ++i)
+        menu->addAction(m_drawerPages[i]->windowTitle(), QKeySequence(QString("Ctrl+%1").arg(i + 1)), this,
+                        [this, i] { m_drawer->togglePage(m_drawerPages[i]); });
+    menu->addSeparator();
+    QMenu* const themes = menu->addMenu(tr("&Theme"));
+    auto* const group = new QActionGroup(this);
+    for (const auto& [text, choice] : {std::pair(tr("&System"), Theme::Choice::System),
+                                       {tr("&Light"), Theme::Choice::Light},
+                                       {tr("&Dark"), Theme::Choice::Dark}}) {
+        QAction* const action =
+            group->addAction(themes->addAction(text, this, [chosen = choice] { Theme::choose(chosen); }));
+        action->setCheckable(true);
+        action->setChecked(Theme::choice() == choice);
+    }
+}
+
+void MainWindow::buildHelpMenu()
+{
+    QMenu* const menu = menuBar()->addMenu(tr("&Help"));
+    menu->addAction(tr("&Shortcuts"), QKeySequence("F1"), this,
+                    [this] { QMessageBox::about(this, tr("Shortcuts"), shortcutList(menuBar())); });
+    menu->addAction(tr("&About Stepwatch"), this, [this] {
+        QMessageBox::about(this, tr("About"), tr("Stepwatch %1\nEvery point, live, steerable.").arg(STEPWATCH_VERSION));
+    });
+}
+
+void MainWindow::showChartMenu(const ChartSpec& chart, const QPoint& position)
+{
+    QMenu menu;
+    menu.addAction(m_view.isPinned(chart) ? tr("Un&pin") : tr("&Pin"), this, [&] { m_view.togglePin(chart); });
+    menu.addAction(m_view.settings().maximised ? tr("&Back to All Charts") : tr("&Maximise"), this,
+                   [&] { m_view.toggleMaximised(chart); });
+    QAction* const logY = menu.addAction(tr("&Log y on This Chart"), this, [&] {
+        m_view.change([&](ViewSettings& settings) { toggle(settings.otherY, chart.pattern); });
+    });
+    logY->setCheckable(true);
+    logY->setChecked(m_view.settings().logYFor(chart));
+    menu.addAction(tr("&Reset Zoom"), &m_view, &ViewState::follow);
+    menu.addSeparator();
+    menu.addAction(tr("&Export Its Points…"), this, [&] {
+        showExport({.metrics = {chart.isGlob ? chart.pattern : escapeGlob(chart.pattern)}}, m_store.shownRuns());
+    });
+    menu.exec(position);
+}
+
+} // namespace stepwatch::ui

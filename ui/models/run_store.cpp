@@ -1,0 +1,209 @@
+#include "ui/models/run_store.h"
+
+#include "stepwatch/base/glob.h"
+
+namespace stepwatch::ui {
+namespace {
+
+/// More curves than this are a tangle, so further runs start unticked.
+constexpr std::size_t mostTickedAtFirst = 12;
+
+bool haveSameMetrics(const ShownRun& a, const ShownRun& b)
+{
+    return std::ranges::equal(a.run->metrics, b.run->metrics,
+                              [](const MetricPtr& x, const MetricPtr& y) { return x == y || x->name == y->name; });
+}
+
+} // namespace
+
+RunStore::RunStore(LibraryOptions options, ViewState& view) : m_view(view), m_throttle(40, [this] { applyPending(); })
+{
+    const auto statusChanged = [this] {
+        m_statusPending = true;
+        post({}, nullptr);
+    };
+    m_library = std::make_unique<Library>(
+        std::move(options), LibraryListener{[this](const RunPtr& run) { post(run->id, run); },
+                                            [this](const std::string& id) { post(id, nullptr); }, statusChanged});
+    connect(&view, &ViewState::changed, this, [this](const ViewSettings& before) {
+        if (before.runFilter != m_view.settings().runFilter)
+            updateShown();
+    });
+}
+
+void RunStore::open(const std::string& root)
+{
+    if (std::ranges::find(m_roots, root) == m_roots.end())
+        m_roots.push_back(root);
+    m_library->open(root);
+    emit statusChanged();
+}
+
+void RunStore::close(const std::string& root)
+{
+    m_library->close(root);
+    // The library says so too, but not while it waits for a hung mount.
+    for (const Entry& entry : m_entries) {
+        if (entry.found->root == root)
+            post(entry.found->id, nullptr);
+    }
+    m_roots.erase(std::ranges::remove(m_roots, std::string(root)).begin(), m_roots.end());
+    m_statusPending = true;
+    m_throttle.request();
+}
+
+void RunStore::post(const std::string& id, RunPtr run)
+{
+    const std::lock_guard lock(m_pendingMutex);
+    if (!id.empty())
+        m_pending[id] = std::move(run);
+    if (!std::exchange(m_wakeUpPosted, true))
+        QMetaObject::invokeMethod(
+            this, [this] { m_throttle.request(); }, Qt::QueuedConnection);
+}
+
+void RunStore::applyPending()
+{
+    std::unique_lock lock(m_pendingMutex);
+    const auto pending = std::exchange(m_pending, {});
+    m_wakeUpPosted = false;
+    lock.unlock();
+
+    bool regrouped = false;
+    for (const auto& [id, run] : pending) {
+        const auto place = m_placeById.find(id);
+        const bool wanted = run && std::ranges::find(m_roots, run->root) != m_roots.end();
+        if (place == m_placeById.end() && !wanted)
+            continue;
+        Entry& entry = place == m_placeById.end() ? m_entries.emplace_back() : m_entries[place->second];
+        regrouped = regrouped || !wanted || !entry.found || entry.found->name != run->name;
+        entry.found = wanted ? run : nullptr;
+        entry.run = nullptr;
+    }
+    if (regrouped)
+        rename();
+    for (Entry& entry : m_entries) {
+        if (!entry.run)
+            entry.run = entry.label == entry.found->name ? entry.found : renamed(*entry.found, entry.label);
+    }
+    if (!pending.empty())
+        updateShown();
+    if (m_statusPending.exchange(false)) {
+        m_problems = m_library->problems();
+        emit statusChanged();
+    }
+}
+
+void RunStore::rename()
+{
+    std::erase_if(m_entries, [](const Entry& entry) { return !entry.found; });
+    std::ranges::sort(m_entries, {}, [](const Entry& entry) -> const std::string& { return entry.found->id; });
+    std::vector<RunPtr> found;
+    found.reserve(m_entries.size());
+    for (const Entry& entry : m_entries)
+        found.push_back(entry.found);
+    const std::vector<std::string> labels = uniqueNames(found);
+    for (std::size_t i = 0; i < labels.size(); ++i) {
+        if (std::exchange(m_entries[i].label, labels[i]) != labels[i])
+            m_entries[i].run = nullptr;
+    }
+    std::ranges::sort(m_entries, naturalLess, &Entry::label);
+    m_placeById.clear();
+    std::map<Colour, std::size_t> uses;
+    std::map<std::string_view, std::size_t> tickedByRoot;
+    const auto count = [&](const Run& run, const RunChoice& choice) {
+        uses[choice.colour] += 1;
+        tickedByRoot[run.root] += choice.ticked ? 1 : 0;
+    };
+    for (const Entry& entry : m_entries) {
+        m_placeById.emplace(entry.found->id, m_placeById.size());
+        if (const auto known = m_choices.find(entry.found->id); known != m_choices.end())
+            count(*entry.found, known->second);
+    }
+    for (const Entry& entry : m_entries) {
+        const Run& run = *entry.found;
+        if (m_choices.contains(run.id))
+            continue;
+        const Colour colour =
+            *std::ranges::min_element(runPalette(), {}, [&](Colour candidate) { return uses[candidate]; });
+        count(run, m_choices[run.id] = {tickedByRoot[run.root] < mostTickedAtFirst, colour});
+    }
+}
+
+void RunStore::updateShown()
+{
+    std::vector<ShownRun> shown;
+    const std::string& filter = m_view.settings().runFilter;
+    for (Entry& entry : m_entries) {
+        entry.listed = filter.empty() || searchMatches(filter, entry.label);
+        if (const RunChoice choice = choiceFor(entry.run->id); entry.listed && choice.ticked)
+            shown.push_back({entry.run, choice.colour});
+    }
+    const bool sameNames = std::ranges::equal(shown, m_shown, haveSameMetrics);
+    const bool same = shown == m_shown;
+    m_shown = std::move(shown);
+    if (!sameNames) {
+        if (std::vector<std::string> names = stepwatch::metricNames(shownRuns()); names != m_metricNames) {
+            m_metricNames = std::move(names);
+            emit metricNamesChanged();
+        }
+    }
+    emit changed();
+    if (!same)
+        emit shownChanged();
+}
+
+const RunStore::Entry* RunStore::find(const std::string& id) const
+{
+    const auto place = m_placeById.find(id);
+    return place == m_placeById.end() ? nullptr : &m_entries[place->second];
+}
+
+RunChoice RunStore::choiceFor(const std::string& id) const
+{
+    const auto known = m_choices.find(id);
+    return known == m_choices.end() ? RunChoice() : known->second;
+}
+
+void RunStore::setTicked(const std::vector<std::string>& ids, bool ticked)
+{
+    for (const std::string& id : ids)
+        m_choices[id].ticked = ticked;
+    updateShown();
+}
+
+void RunStore::setColour(const std::string& id, Colour colour)
+{
+    m_choices[id].colour = colour;
+    updateShown();
+}
+
+std::vector<RunPtr> RunStore::shownRuns() const
+{
+    std::vector<RunPtr> runs;
+    runs.reserve(m_shown.size());
+    for (const ShownRun& shown : m_shown)
+        runs.push_back(shown.run);
+    return runs;
+}
+
+std::vector<RunPtr> RunStore::selectedRuns() const
+{
+    std::vector<RunPtr> runs;
+    for (const std::string& id : m_selection) {
+        if (const Entry* const entry = find(id))
+            runs.push_back(entry->run);
+    }
+    // With nothing selected, the panels show the first run instead of standing empty.
+    if (runs.empty() && !m_entries.empty())
+        runs.push_back(m_shown.empty() ? m_entries.front().run : m_shown.front().run);
+    return runs;
+}
+
+void RunStore::select(std::vector<std::string> ids)
+{
+    m_selection = std::move(ids);
+    emit selectionChanged();
+}
+
+} // namespace stepwatch::ui

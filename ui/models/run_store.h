@@ -1,0 +1,97 @@
+#pragma once
+
+#include "stepwatch/analysis/curves.h"
+#include "stepwatch/runs/library.h"
+#include "ui/common/throttle.h"
+#include "ui/models/view_state.h"
+
+#include <mutex>
+
+namespace stepwatch::ui {
+
+/// What the user has chosen for a run. It outlives the run's being open.
+struct RunChoice {
+    bool ticked = false;
+    Colour colour = 0;
+};
+
+/// The open runs, on the window's thread. Snapshots arrive from the library's threads and are applied in batches.
+class RunStore : public QObject {
+    Q_OBJECT
+
+public:
+    struct Entry {
+        RunPtr found; ///< As the library names it.
+        RunPtr run;   ///< Under a name that no other open run has.
+        std::string label;
+        bool listed = true; ///< It passes the run filter.
+    };
+
+    RunStore(LibraryOptions options, ViewState& view);
+
+    void open(const std::string& root);
+    void close(const std::string& root);
+
+    void cancelLoading() { m_library->cancelLoading(); }
+
+    const std::vector<std::string>& roots() const { return m_roots; }
+
+    LoadProgress progress() const { return m_library->progress(); }
+
+    const std::vector<Problem>& problems() const { return m_problems; }
+
+    /// In natural order of their names.
+    const std::vector<Entry>& entries() const { return m_entries; }
+
+    const Entry* find(const std::string& id) const;
+
+    RunChoice choiceFor(const std::string& id) const;
+    void setTicked(const std::vector<std::string>& ids, bool ticked);
+    void setColour(const std::string& id, Colour colour);
+
+    /// Ticked, and passing the filter.
+    const std::vector<ShownRun>& shown() const { return m_shown; }
+
+    std::vector<RunPtr> shownRuns() const;
+
+    /// Of the shown runs, in natural order.
+    const std::vector<std::string>& metricNames() const { return m_metricNames; }
+
+    /// The runs that the details and the capture editor are about.
+    std::vector<RunPtr> selectedRuns() const;
+    void select(std::vector<std::string> ids);
+
+signals:
+    /// Runs, their names or the user's choices have changed.
+    void changed();
+    void shownChanged();
+    void metricNamesChanged();
+    void selectionChanged();
+    void statusChanged();
+
+private:
+    void post(const std::string& id, RunPtr run);
+    void applyPending();
+    void rename();
+
+    void updateShown();
+
+    ViewState& m_view;
+    std::vector<std::string> m_roots;
+    std::vector<Entry> m_entries;
+    TextMap<std::size_t> m_placeById;
+    TextMap<RunChoice> m_choices;
+    std::vector<ShownRun> m_shown;
+    std::vector<std::string> m_metricNames;
+    std::vector<std::string> m_selection;
+    std::vector<Problem> m_problems;
+
+    std::mutex m_pendingMutex;
+    std::map<std::string, RunPtr> m_pending; ///< Null for a run that was removed.
+    bool m_wakeUpPosted = false;
+    std::atomic<bool> m_statusPending = false;
+    Throttle m_throttle;
+    std::unique_ptr<Library> m_library; ///< Last, so that its threads stop first.
+};
+
+} // namespace stepwatch::ui

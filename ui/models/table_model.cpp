@@ -1,0 +1,146 @@
+#include "ui/models/table_model.h"
+
+#include "stepwatch/base/text.h"
+#include "ui/common/text.h"
+#include "ui/common/theme.h"
+
+#include <cmath>
+
+namespace stepwatch::ui {
+
+void TableModel::setHeaders(const QStringList& headers)
+{
+    const int before = columnCount();
+    const int after = static_cast<int>(headers.size());
+    if (headers == m_headers)
+        return;
+    if (after > before)
+        beginInsertColumns({}, before, after - 1);
+    else if (after < before)
+        beginRemoveColumns({}, after, before - 1);
+    m_headers = headers;
+    if (after > before)
+        endInsertColumns();
+    else if (after < before)
+        endRemoveColumns();
+    if (after > 0)
+        emit headerDataChanged(Qt::Horizontal, 0, after - 1);
+}
+
+void TableModel::reorder(const std::vector<TableRow>& rows)
+{
+    TextMap<int> placeByKey;
+    for (const TableRow& row : rows)
+        placeByKey.emplace(row.key, static_cast<int>(placeByKey.size()));
+    for (int last = rowCount() - 1; last >= 0; --last) {
+        int first = last + 1;
+        while (first > 0 && !placeByKey.contains(m_rows[first - 1].key))
+            --first;
+        if (first > last)
+            continue;
+        beginRemoveRows({}, first, last);
+        m_rows.erase(m_rows.begin() + first, m_rows.begin() + last + 1);
+        endRemoveRows();
+        last = first;
+    }
+    if (rows.size() > m_rows.size()) {
+        beginInsertRows({}, rowCount(), static_cast<int>(rows.size()) - 1);
+        m_rows.resize(rows.size());
+        endInsertRows();
+    }
+    emit layoutAboutToBeChanged();
+    for (const QModelIndex& old : persistentIndexList()) {
+        if (const auto place = placeByKey.find(m_rows[old.row()].key); place != placeByKey.end())
+            changePersistentIndex(old, index(place->second, old.column()));
+    }
+    m_rows = rows;
+    emit layoutChanged();
+}
+
+void TableModel::setRows(std::vector<TableRow> rows)
+{
+    if (!std::ranges::equal(rows, m_rows, {}, &TableRow::key, &TableRow::key))
+        return reorder(rows);
+    for (int row = 0; row < rowCount(); ++row) {
+        if (m_rows[row].cells != rows[row].cells) {
+            m_rows[row].cells = std::move(rows[row].cells);
+            emit dataChanged(index(row, 0), index(row, columnCount() - 1));
+        }
+    }
+}
+
+void TableModel::highlight(const std::string& key)
+{
+    const std::string before = std::exchange(m_highlighted, key);
+    for (int row = 0; row < rowCount(); ++row) {
+        if (m_rows[row].key == key || m_rows[row].key == before)
+            emit dataChanged(index(row, 0), index(row, columnCount() - 1), {Qt::BackgroundRole});
+    }
+}
+
+const Cell& TableModel::cell(const QModelIndex& index) const
+{
+    static const Cell blank;
+    const std::vector<Cell>& cells = m_rows[index.row()].cells;
+    return index.column() < std::ssize(cells) ? cells[index.column()] : blank;
+}
+
+QVariant TableModel::data(const QModelIndex& index, int role) const
+{
+    if (!index.isValid())
+        return {};
+    const Cell& item = cell(index);
+    const std::string& key = m_rows[index.row()].key;
+    switch (role) {
+    case Qt::DisplayRole:
+        return item.text;
+    case Qt::ToolTipRole:
+        return plainToolTip(item.toolTip.isEmpty() ? item.text : item.toolTip);
+    case Qt::ForegroundRole:
+        return item.colour.isValid() ? item.colour : QVariant();
+    case Qt::BackgroundRole:
+        return !key.empty() && key == m_highlighted ? QColor(47, 111, 181, 56) : QVariant();
+    case Qt::DecorationRole:
+        return item.swatch.isValid() ? swatchIcon(item.swatch) : QVariant();
+    case Qt::CheckStateRole:
+        return item.ticked ? QVariant(*item.ticked ? Qt::Checked : Qt::Unchecked) : QVariant();
+    case KeyRole:
+        return QByteArray::fromStdString(key);
+    default:
+        return {};
+    }
+}
+
+QVariant TableModel::headerData(int section, Qt::Orientation orientation, int role) const
+{
+    if (orientation != Qt::Horizontal || (role != Qt::DisplayRole && role != Qt::ToolTipRole))
+        return {};
+    return role == Qt::DisplayRole ? m_headers.value(section) : plainToolTip(m_headers.value(section));
+}
+
+Qt::ItemFlags TableModel::flags(const QModelIndex& index) const
+{
+    return QAbstractTableModel::flags(index).setFlag(Qt::ItemIsUserCheckable,
+                                                     index.isValid() && cell(index).ticked.has_value());
+}
+
+bool TableModel::setData(const QModelIndex& index, const QVariant& value, int role)
+{
+    if (role != Qt::CheckStateRole || !index.isValid() || !cell(index).ticked)
+        return false;
+    emit tickRequested(std::string(m_rows[index.row()].key), value.toInt() == Qt::Checked);
+    return true;
+}
+
+bool TableSorter::lessThan(const QModelIndex& left, const QModelIndex& right) const
+{
+    const Cell& a = m_table->cell(left);
+    const Cell& b = m_table->cell(right);
+    const bool aIsNumber = a.number && !std::isnan(*a.number);
+    const bool bIsNumber = b.number && !std::isnan(*b.number);
+    if (aIsNumber || bIsNumber)
+        return aIsNumber && (!bIsNumber || *a.number < *b.number);
+    return naturalLess(a.text.toStdString(), b.text.toStdString());
+}
+
+} // namespace stepwatch::ui

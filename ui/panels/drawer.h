@@ -1,0 +1,27 @@
+#pragma once
+
+#include <QSplitter>
+#include <QStackedWidget>
+#include <QTabBar>
+
+namespace stepwatch::ui {
+
+/// Tabs below the charts that take no room until one is clicked. A second click puts them away.
+class Drawer : public QWidget {
+    Q_OBJECT
+
+public:
+    Drawer();
+
+    /// The tab shows the page's window title, and follows it.
+    void addPage(QWidget* page);
+    void togglePage(QWidget* page);
+
+private:
+    void setOpen(bool open);
+
+    QTabBar* m_tabs;
+    QStackedWidget* m_pages;
+};
+
+} // namespace stepwatch::ui

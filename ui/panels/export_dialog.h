@@ -1,0 +1,73 @@
+#pragma once
+
+#include "stepwatch/export/exporter.h"
+#include "ui/common/throttle.h"
+#include "ui/models/table_model.h"
+#include "ui/models/view_state.h"
+
+#include <QDialog>
+
+#include <thread>
+
+class QCheckBox;
+class QComboBox;
+class QLabel;
+class QLineEdit;
+class QPlainTextEdit;
+class QProgressBar;
+
+namespace stepwatch::ui {
+
+struct ExportRequest {
+    std::vector<std::string> roots;
+    std::vector<RunPtr> runs;
+    std::vector<RunPtr> ticked;
+    ExportFilter filter;
+    std::optional<StepRange> zoomed;
+};
+
+/// Chooses what to export, shows what that would write, and writes it off the window's thread.
+class ExportDialog : public QDialog {
+    Q_OBJECT
+
+public:
+    ExportDialog(ExportRequest request, QWidget* parent);
+
+    void reject() override;
+
+signals:
+    void exported(const QString& message);
+
+private:
+    void buildForm();
+    void listRuns();
+    Result<ExportFilter> filter() const;
+    const Layout& chosenLayout() const;
+    std::string outputPath() const;
+    void matchOutputToLayout();
+    void updatePreview();
+    void browse();
+    void start();
+    void finish(const Result<void>& outcome, std::size_t points);
+
+    ExportRequest m_request;
+    std::set<std::string> m_tickedIds;
+    TableModel* m_runs;
+    QPlainTextEdit* m_include;
+    QPlainTextEdit* m_exclude;
+    QLineEdit* m_from;
+    QLineEdit* m_to;
+    QLineEdit* m_every;
+    QCheckBox* m_abandoned;
+    QComboBox* m_layout;
+    QLineEdit* m_output;
+    QLabel* m_count;
+    QPlainTextEdit* m_preview;
+    QPlainTextEdit* m_command;
+    QProgressBar* m_progress;
+    QPushButton* m_export = nullptr;
+    Throttle m_refresh;
+    std::jthread m_writer; ///< Last, so that it stops first.
+};
+
+} // namespace stepwatch::ui

@@ -1,0 +1,16 @@
+#pragma once
+
+#include "ui/models/run_store.h"
+#include "ui/models/table_model.h"
+
+class QAbstractItemView;
+
+/// What every table of runs shares.
+namespace stepwatch::ui {
+
+Cell stateCell(const Run& run);
+
+/// Hovering a row brings its curves forward, and pointing at a curve shades its row.
+void linkToCharts(QAbstractItemView* list, TableModel* model, ViewState& view);
+
+} // namespace stepwatch::ui

@@ -1,0 +1,32 @@
+#pragma once
+
+#include "ui/common/list_view.h"
+#include "ui/models/run_store.h"
+#include "ui/models/table_model.h"
+
+namespace stepwatch::ui {
+
+/// The list of runs: which are drawn, in what colour, and how each is doing.
+class RunsPanel : public QWidget {
+    Q_OBJECT
+
+public:
+    RunsPanel(RunStore& store, ViewState& view);
+
+protected:
+    void changeEvent(QEvent* event) override;
+
+private:
+    void refresh();
+    void showMenu(const QPoint& position);
+    std::vector<std::string> selectedIds() const;
+    void tickListed(bool ticked);
+
+    RunStore& m_store;
+    ViewState& m_view;
+    TableModel* m_model;
+    ListView* m_list;
+    Throttle m_refresh;
+};
+
+} // namespace stepwatch::ui

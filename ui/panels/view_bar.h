@@ -1,0 +1,39 @@
+#pragma once
+
+#include "ui/models/run_store.h"
+
+#include <QToolBar>
+
+class QComboBox;
+class QLabel;
+class QSlider;
+
+namespace stepwatch::ui {
+
+/// The controls that act on every chart: axes, smoothing and following.
+class ViewBar : public QToolBar {
+    Q_OBJECT
+
+public:
+    ViewBar(RunStore& store, ViewState& view);
+
+    /// For the View menu.
+    const QList<QAction*>& switches() const { return m_switches; }
+
+private:
+    void addSwitch(const QString& text, const QKeySequence& shortcut, const QString& tip, bool ViewSettings::*setting);
+    void listAxes();
+    void showSettings();
+
+    RunStore& m_store;
+    ViewState& m_view;
+    std::vector<XAxis> m_axes;
+    QComboBox* m_axis;
+    QSlider* m_smoothing;
+    QLabel* m_window;
+    QAction* m_follow = nullptr;
+    QList<QAction*> m_switches;
+    Throttle m_axesRefresh;
+};
+
+} // namespace stepwatch::ui
