@@ -1,6 +1,8 @@
 #pragma once
 
 #include <functional>
+#include <string>
+#include <vector>
 
 namespace CLI {
 class App;
@@ -18,8 +20,12 @@ enum ExitStatus : int {
 /// Runs once the arguments are parsed, and returns the exit status.
 using Action = std::function<int()>;
 
+/// What follows `--` in `stepwatch record`, exactly as it was given.
+std::vector<std::string>& wordsToRun();
+
 /// Each of these declares its options on `command`, and returns what to do with them.
 Action defineList(CLI::App& command);
 Action defineExport(CLI::App& command);
+Action defineRecord(CLI::App& command);
 
 } // namespace stepwatch::cli

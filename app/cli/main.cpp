@@ -19,6 +19,7 @@ struct Subcommand {
 const Subcommand subcommands[] = {
     {"ls", "List runs, their state and their metrics", defineList},
     {"export", "Write metrics as JSON or CSV", defineExport},
+    {"record", "Record the metrics that any program prints", defineRecord},
 };
 
 int openWindow(const std::vector<std::string>& paths)
@@ -58,6 +59,17 @@ int run(int argc, char** argv)
                "  stepwatch demo                  train a small sweep and watch it\n"
                "  stepwatch check runs/           find spikes, NaNs, stalls and crashes\n"
                "  stepwatch export --help         the options of one command");
+    // CLI11 would take a trainer's `[a,b]` for a list, and its `export` for one of our commands.
+    if (argc > 1 && std::string_view(argv[1]) == "record") {
+        char** const dashes = std::find(argv, argv + argc, std::string_view("--"));
+        if (dashes + 1 == argv + argc) {
+            printError("name a command after --");
+            return Misused;
+        }
+        if (dashes != argv + argc)
+            wordsToRun().assign(dashes + 1, argv + argc);
+        argc = static_cast<int>(dashes - argv);
+    }
     try {
         app.parse(argc, argv);
     } catch (const CLI::ParseError& error) {

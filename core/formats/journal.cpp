@@ -4,6 +4,7 @@
 #include "stepwatch/formats/json_fields.h"
 #include "stepwatch/formats/line_parser.h"
 #include "stepwatch/record/folder_layout.h"
+#include "stepwatch/record/policy_json.h"
 
 #include <nlohmann/json.hpp>
 
@@ -65,8 +66,10 @@ private:
             details.markers.push_back({Marker::Kind::Resume, *resumed, {}});
         }
         if (event == "policy") {
-            details.markers.push_back(
-                {Marker::Kind::Policy, step, jsonText(member(entry, "policy"), JsonDialect::Strict)});
+            const Json& fields = member(entry, "policy");
+            // A later release may add a field; its policy is then shown as it was written.
+            const auto text = withFields({}, fields).map(describePolicy);
+            details.markers.push_back({Marker::Kind::Policy, step, text ? *text : displayText(fields)});
         } else if (event == "checkpoint") {
             details.checkpoints.push_back({step, textMember(entry, "path"), {}, {}});
         } else if (event == "artifact") {

@@ -153,22 +153,31 @@ Result<std::unique_ptr<Recorder>> Recorder::open(const std::string& folder, Reco
 
 void Recorder::log(const Metrics& metrics, Step step)
 {
+    logAt(metrics, step, Clock::system().wall());
+}
+
+void Recorder::logAt(const Metrics& metrics, Step step, double wallTime)
+{
     std::size_t weight = 128;
     for (const auto& metric : metrics)
         weight += sizeof metric + metric.first.size();
-    m_queue->push(
-        [metrics, step, time = Clock::system().wall()](SaveFolderWriter& writer) { writer.log(step, metrics, time); },
-        weight);
+    m_queue->push([metrics, step, wallTime](SaveFolderWriter& writer) { writer.log(step, metrics, wallTime); }, weight);
+}
+
+void Recorder::addArtifact(const std::string& kind, const std::string& path)
+{
+    m_queue->push([kind, path](SaveFolderWriter& writer) { writer.addArtifact(kind, path); },
+                  128 + kind.size() + path.size());
 }
 
 void Recorder::logArtifact(const std::string& path)
 {
-    m_queue->push([path](SaveFolderWriter& writer) { writer.addArtifact("artifact", path); }, 128 + path.size());
+    addArtifact("artifact", path);
 }
 
 void Recorder::logModel(const std::string& path)
 {
-    m_queue->push([path](SaveFolderWriter& writer) { writer.addArtifact("model", path); }, 128 + path.size());
+    addArtifact("model", path);
 }
 
 bool Recorder::hasConfig() const

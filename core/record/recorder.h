@@ -33,6 +33,9 @@ public:
     ~Recorder() override;
 
     void log(const Metrics& metrics, Step step) override;
+    /// For a record that was made earlier or elsewhere, at `wallTime` in Unix seconds.
+    void logAt(const Metrics& metrics, Step step, double wallTime);
+    void addArtifact(const std::string& kind, const std::string& path);
     void logArtifact(const std::string& path) override;
     void logModel(const std::string& path) override;
 

@@ -1,0 +1,59 @@
+#pragma once
+
+#include "stepwatch/formats/console_grammars.h"
+#include "stepwatch/record/recorder.h"
+
+#include <array>
+
+namespace stepwatch::cli {
+
+/// Turns a trainer's output into calls on a Recorder: JSON lines, control lines and console lines.
+/// It never ends the recorder, since what an ending means depends on where the lines come from.
+class RecordLines {
+public:
+    struct Finish {
+        Outcome outcome = Outcome::Finished;
+        std::string reason;
+    };
+
+    explicit RecordLines(Recorder& recorder) : m_recorder(recorder) {}
+
+    /// Stream 0 is the trainer's standard output and 1 its standard error. Bytes may be cut anywhere.
+    void feed(std::size_t stream, std::string_view bytes);
+
+    /// Takes the lines that never got their newline, and reports how many lines were of no use.
+    void close();
+
+    /// Whether a `start` line has promised a `finish`.
+    bool started() const { return m_started; }
+
+    const std::optional<Finish>& finish() const { return m_finish; }
+
+private:
+    struct Stream {
+        std::string unfinished;
+        bool tooLong = false;
+        std::size_t lineNumber = 1;
+        ConsoleGrammars grammars;
+    };
+
+    void endLine(Stream& stream);
+    bool readConsoleLine(Stream& stream, std::string_view line);
+    Result<void> readObject(const Json& line);
+    Result<void> readControlLine(const Json& line);
+    Result<void> readDeclarations(const Json& line);
+    Result<void> readFinish(const Json& line);
+    Result<void> log(Step step, const Metrics& metrics, double time);
+    void refuse(const Stream& stream, const std::string& cause, bool atOnce);
+
+    Recorder& m_recorder;
+    std::array<Stream, 2> m_streams;
+    bool m_started = false;
+    std::optional<Finish> m_finish;
+    std::optional<Step> m_printedTotal;
+    std::size_t m_unusable = 0;
+    std::size_t m_warnings = 0;
+    std::string m_firstUnusable;
+};
+
+} // namespace stepwatch::cli
