@@ -100,7 +100,7 @@ private:
             return false;
         for (auto item : array) {
             ondemand::value element;
-            if (std::move(item).get(element) != simdjson::SUCCESS || !readValue(element, name, depth, false))
+            if (item.get(element) != simdjson::SUCCESS || !readValue(element, name, depth, false))
                 return false;
         }
         return true;
