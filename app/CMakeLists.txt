@@ -1,3 +1,4 @@
+add_subdirectory(demo)
 add_subdirectory(cli)
 if(STEPWATCH_GUI)
     add_subdirectory(gui)

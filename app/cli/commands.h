@@ -24,6 +24,7 @@ using Action = std::function<int()>;
 std::vector<std::string>& wordsToRun();
 
 /// Each of these declares its options on `command`, and returns what to do with them.
+Action defineDemo(CLI::App& command);
 Action defineList(CLI::App& command);
 Action defineExport(CLI::App& command);
 Action defineRecord(CLI::App& command);

@@ -17,6 +17,7 @@ struct Subcommand {
 };
 
 const Subcommand subcommands[] = {
+    {"demo", "Train a small sweep and watch it", defineDemo},
     {"ls", "List runs, their state and their metrics", defineList},
     {"export", "Write metrics as JSON or CSV", defineExport},
     {"record", "Record the metrics that any program prints", defineRecord},

@@ -1,0 +1,146 @@
+#include "app/cli/commands.h"
+#include "app/cli/terminal.h"
+#include "app/cli/window_launcher.h"
+#include "app/demo/sweep.h"
+#include "stepwatch/base/descriptor.h"
+#include "stepwatch/base/text.h"
+
+#include <CLI/CLI.hpp>
+
+#include <atomic>
+#include <csignal>
+#include <filesystem>
+#include <iostream>
+#include <optional>
+#include <thread>
+
+#include <sys/wait.h>
+#include <unistd.h>
+
+namespace stepwatch::cli {
+namespace {
+
+std::atomic<bool> demoInterrupted = false;
+
+/// The folder that was given, or else a temporary one that goes with the object.
+class DemoFolder {
+public:
+    DemoFolder() = default;
+    DemoFolder(const DemoFolder&) = delete;
+    DemoFolder& operator=(const DemoFolder&) = delete;
+
+    ~DemoFolder()
+    {
+        std::error_code ignored;
+        if (!m_temporary.empty())
+            std::filesystem::remove_all(m_temporary, ignored);
+    }
+
+    Result<std::string> create(const std::string& given)
+    {
+        if (given.empty()) {
+            const char* const parent = std::getenv("TMPDIR");
+            std::string path =
+                joinPath(parent != nullptr && *parent != '\0' ? parent : "/tmp", "stepwatch-demo-XXXXXX");
+            if (::mkdtemp(path.data()) == nullptr)
+                return failure(path + ": cannot create a temporary folder: " + systemErrorText());
+            return m_temporary = path;
+        }
+        std::error_code error;
+        std::filesystem::create_directories(given, error);
+        if (error || ::access(given.c_str(), W_OK) != 0)
+            return failure(given + ": cannot write there: " + (error ? error.message() : systemErrorText()));
+        return given;
+    }
+
+private:
+    std::string m_temporary;
+};
+
+/// The window as a child process, which is closed with the object. Start it before any thread.
+class DemoWindow {
+public:
+    explicit DemoWindow(const std::string& folder) : m_process(::fork())
+    {
+        if (m_process == 0)
+            ::_exit(execWindowProgram({"--", folder}));
+        if (m_process < 0) {
+            printError("cannot start the window: " + systemErrorText());
+            m_status = Failed;
+        }
+    }
+
+    DemoWindow(const DemoWindow&) = delete;
+    DemoWindow& operator=(const DemoWindow&) = delete;
+
+    ~DemoWindow()
+    {
+        if (!exitStatus()) {
+            ::kill(m_process, SIGTERM);
+            ::waitpid(m_process, nullptr, 0);
+        }
+    }
+
+    /// Nothing while it is open.
+    std::optional<int> exitStatus()
+    {
+        if (int status = 0; !m_status && ::waitpid(m_process, &status, WNOHANG) != 0)
+            m_status = status == 0 ? Done : Failed;
+        return m_status;
+    }
+
+private:
+    pid_t m_process;
+    std::optional<int> m_status;
+};
+
+int runDemo(demo::SweepOptions options, bool withWindow)
+{
+    if (withWindow && !checkDisplay()) {
+        std::cerr << "To train without the window: stepwatch demo DIR --no-window\n";
+        return Failed;
+    }
+    for (const int number : {SIGINT, SIGTERM, SIGHUP, SIGPIPE})
+        std::signal(number, [](int) { demoInterrupted = true; });
+    DemoFolder folder;
+    const auto path = folder.create(options.folder);
+    if (!path) {
+        printError(path.error().message);
+        return Failed;
+    }
+    std::cerr << "Training in " << *path << (options.folder.empty() ? ", which is removed at the end.\n" : ".\n");
+    options.folder = *path;
+
+    std::optional<DemoWindow> window;
+    if (withWindow)
+        window.emplace(*path);
+    const auto shouldStop = [&] { return demoInterrupted || (window && window->exitStatus()); };
+    if (const auto trained = demo::runSweep(options, shouldStop); !trained) {
+        printError(trained.error().message);
+        return Failed;
+    }
+    while (window && !shouldStop())
+        std::this_thread::sleep_for(std::chrono::milliseconds(100));
+    return window && !demoInterrupted ? window->exitStatus().value_or(Done) : Done;
+}
+
+} // namespace
+
+Action defineDemo(CLI::App& command)
+{
+    const auto options = std::make_shared<demo::SweepOptions>();
+    const auto noWindow = std::make_shared<bool>(false);
+    command.add_option("DIR", options->folder, "Where to keep the runs; by default, a temporary folder");
+    command.add_flag("--no-window", *noWindow, "Only train");
+    command.add_option("--steps", options->steps, "Steps in each run")
+        ->check(CLI::Range(1, 1'000'000))
+        ->capture_default_str();
+    command.add_option("--pace", options->stepsPerSecond, "Steps a second; 0 is as fast as possible")
+        ->check(CLI::Range(0, 10'000))
+        ->capture_default_str();
+    command.footer("Examples:\n  stepwatch demo                              watch four runs, one of which diverges\n"
+                   "  stepwatch demo runs --no-window --pace 0    make runs to try the other commands on");
+    return [=] { return runDemo(*options, !*noWindow); };
+}
+
+} // namespace stepwatch::cli

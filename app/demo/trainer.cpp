@@ -1,0 +1,181 @@
+#include "app/demo/trainer.h"
+
+#include "stepwatch/metrics/token_metrics.h"
+
+#include <nlohmann/json.hpp>
+
+#include <chrono>
+#include <cmath>
+#include <filesystem>
+#include <fstream>
+#include <iostream>
+#include <numbers>
+#include <stdexcept>
+
+namespace stepwatch::demo {
+namespace {
+
+constexpr unsigned modelSeed = 1;
+constexpr Step batchSize = 64;
+constexpr std::size_t heldOutSize = 512;
+constexpr Step warmupSteps = 500;
+constexpr Step evalInterval = 25;
+constexpr Step sampleInterval = 250;
+constexpr Step saveInterval = 500;
+constexpr Step checkpointInterval = 1000;
+
+/// A batch of the wrong shape is a fault in the trainer.
+void require(const Result<void>& result)
+{
+    if (!result)
+        throw std::logic_error(result.error().message);
+}
+
+Json configOf(const TrainerOptions& options)
+{
+    return {
+        {"model",
+         {{"context", ByteModel::context}, {"embedding", ByteModel::embedding}, {"hidden", ByteModel::hidden}}},
+        {"optim",
+         {{"name", "sgd"},
+          {"lr", options.learningRate},
+          {"momentum", ByteModel::momentum},
+          {"warmup_steps", warmupSteps}}},
+        {"data", {{"batch_size", batchSize}, {"bytes", options.trainingText.size()}}},
+        {"seed", modelSeed},
+        {"max_steps", options.steps},
+    };
+}
+
+} // namespace
+
+Result<std::unique_ptr<Trainer>> Trainer::create(TrainerOptions options)
+{
+    auto recorder =
+        Recorder::open(options.sweepFolder + "/" + options.name,
+                       {.metrics = {.policy = {.saveInterval = saveInterval}, .rank = 0}, .config = {.rank = 0}});
+    if (!recorder)
+        return failure(recorder.error());
+    const Json config = configOf(options);
+    (*recorder)->setConfig(config);
+    (*recorder)->setDataPaths({"built-in:logbook"});
+    (*recorder)->setTotalSteps(options.steps);
+
+    // With the run's name as the project, the file lands in the save folder, and is read as part of that run.
+    auto samples = JsonLogger::create(
+        {.project = options.name, .name = "samples", .path = options.sweepFolder, .storeEvalSamples = true});
+    if (const auto ready = samples.and_then([&](JsonLogger& logger) { return logger.setParameters(config); }); !ready)
+        return failure(ready.error());
+    return std::unique_ptr<Trainer>(new Trainer(std::move(options), std::move(*recorder), std::move(*samples)));
+}
+
+Trainer::Trainer(TrainerOptions options, std::unique_ptr<Recorder> recorder, JsonLogger samples)
+    : m_options(std::move(options)), m_recorder(std::move(recorder)), m_samples(std::move(samples)),
+      m_trainLog({.batchSize = batchSize, .prefix = "train", .sink = m_recorder.get(), .console = nullptr}),
+      m_evalLog({.prefix = "eval", .buffer = false, .sink = m_recorder.get(), .console = &m_evalLine}),
+      m_model(modelSeed), m_random(modelSeed), m_heldOut(Batch::draw(m_options.heldOutText, heldOutSize, m_random))
+{
+    m_samples.beginStep(0);
+}
+
+double Trainer::learningRate() const
+{
+    if (m_step <= warmupSteps)
+        return m_options.learningRate * static_cast<double>(m_step) / warmupSteps;
+    const double progress =
+        static_cast<double>(m_step - warmupSteps) / static_cast<double>(m_options.steps - warmupSteps);
+    return m_options.learningRate * (0.55 + 0.45 * std::cos(std::numbers::pi * progress));
+}
+
+void Trainer::step()
+{
+    ++m_step;
+    const auto start = std::chrono::steady_clock::now();
+    const Batch batch = Batch::draw(m_options.trainingText, batchSize, m_random);
+    const auto logits = m_model.forward(batch.contexts);
+    Loss loss;
+    Accuracy accuracy;
+    require(loss.update(logits, batch.targets, ByteModel::vocabulary));
+    require(accuracy.update(logits, batch.targets, ByteModel::vocabulary));
+    const double gradientNorm = m_model.learn(batch, learningRate());
+    const std::chrono::duration<double> took = std::chrono::steady_clock::now() - start;
+
+    m_trainLog.log(m_step, {{"loss", loss.compute()},
+                            {"accuracy", accuracy.compute()},
+                            {"grad_norm", gradientNorm},
+                            {"lr", learningRate()},
+                            {"tokens", m_step * batchSize},
+                            {"step_time", took.count()}});
+    // Left alone, the loss passes 1e20 on its way to NaN, and flattens every other curve on its chart.
+    if (!(loss.compute() < 3 * std::log(ByteModel::vocabulary))) {
+        std::cerr << m_options.name << " | diverged at step " << m_step << '\n';
+        return end(Outcome::Crashed, "diverged: the loss is three times that of a blind guess");
+    }
+
+    const bool isLast = m_step == m_options.steps;
+    const auto due = [&](Step interval) { return isLast || m_step % interval == 0; };
+    if (due(evalInterval) || m_step == 1)
+        evaluate();
+    if (due(sampleInterval) || m_step == evalInterval) {
+        drawSamples();
+        std::cerr << m_options.name << " | " << m_evalLine.str();
+    }
+    if (due(checkpointInterval))
+        saveCheckpoint();
+    if (isLast)
+        end(Outcome::Finished);
+}
+
+void Trainer::evaluate()
+{
+    const auto logits = m_model.forward(m_heldOut.contexts);
+    Loss loss;
+    Accuracy accuracy;
+    BitsPerByte bits;
+    require(loss.update(logits, m_heldOut.targets, ByteModel::vocabulary));
+    require(accuracy.update(logits, m_heldOut.targets, ByteModel::vocabulary));
+    bits.update(loss.compute(), m_heldOut.targets, std::ssize(m_heldOut.targets));
+    m_evalLine.str({});
+    m_evalLog.log(m_step,
+                  {{"loss", loss.compute()}, {"accuracy", accuracy.compute()}, {"bits_per_byte", bits.compute()}});
+}
+
+void Trainer::drawSamples()
+{
+    std::vector<EvalSample> samples;
+    std::mt19937 random(static_cast<unsigned>(m_step));
+    for (const char* const prompt : {"At dawn the wind", "The relief keeper", "Three grey seals"}) {
+        const auto [text, logProbability, drawnLogProbability] = m_model.sample(prompt, 80, random);
+        // Nothing steers this model, so the distribution that it aims at is its own.
+        samples.push_back({.text = text,
+                           .tokenIds = {text.begin(), text.end()},
+                           .proposalScore = drawnLogProbability,
+                           .modelScore = logProbability,
+                           .targetScore = logProbability});
+    }
+    m_samples.addEvalSamples(samples);
+    m_samples.beginStep(m_step);
+}
+
+void Trainer::saveCheckpoint()
+{
+    const auto folder =
+        std::filesystem::path(m_options.sweepFolder) / m_options.name / ("step" + std::to_string(m_step));
+    std::error_code ignored;
+    std::filesystem::create_directories(folder, ignored);
+    const auto bytes = std::as_bytes(m_model.weights());
+    std::ofstream file(folder / "weights.f32", std::ios::binary);
+    if (file.write(reinterpret_cast<const char*>(bytes.data()), std::ssize(bytes)).flush())
+        m_recorder->checkpointSaved(m_step);
+    else
+        std::cerr << folder.string() << ": cannot save the checkpoint; training goes on\n";
+}
+
+void Trainer::end(Outcome outcome, const std::string& reason)
+{
+    m_ended = true;
+    m_trainLog.close();
+    m_recorder->end(outcome, reason);
+}
+
+} // namespace stepwatch::demo
