@@ -46,7 +46,7 @@ double crossEntropy(std::span<const float> row, std::size_t target)
     double sum = 0;
     for (const float logit : row)
         sum += std::exp(logit - highest);
-    return std::log(sum) + highest - row[target];
+    return std::log(sum) + (static_cast<double>(highest) - row[target]);
 }
 
 } // namespace
