@@ -21,6 +21,9 @@ target_include_directories(stepwatch_record PUBLIC
     "$<BUILD_INTERFACE:${PROJECT_BINARY_DIR}/include>" "$<INSTALL_INTERFACE:${CMAKE_INSTALL_INCLUDEDIR}>")
 target_link_libraries(stepwatch_record PUBLIC nlohmann_json::nlohmann_json tl::expected Threads::Threads PRIVATE fmt::fmt)
 stepwatch_warnings(stepwatch_record)
+# At -O2, GCC 12 leaves the loops over logits scalar.
+set_source_files_properties(metrics/token_metrics.cpp PROPERTIES COMPILE_OPTIONS -O3 SKIP_UNITY_BUILD_INCLUSION ON)
+include("${PROJECT_SOURCE_DIR}/resources/cmake/install_library.cmake")
 
 # What a viewer links.
 file(GLOB core_sources CONFIGURE_DEPENDS series/*.cpp formats/*.cpp runs/*.cpp analysis/*.cpp export/*.cpp)
