@@ -77,9 +77,10 @@ int recordRun(RecordArguments arguments)
     }
     if (!config->is_null())
         (*recorder)->setConfig(*config);
+    RecordLines lines(**recorder, options.metrics.rank == 0);
     if (!arguments.command.empty())
-        return recordChild(**recorder, arguments.command);
-    const int status = recordStandardInput(**recorder);
+        return recordChild(**recorder, lines, arguments.command);
+    const int status = recordStandardInput(**recorder, lines);
     const auto written = Storage::local().stat(joinPath(arguments.folder, folder_layout::statusFile));
     return options.metrics.rank != 0 || (written && written->kind == FileKind::File) ? status : Failed;
 }

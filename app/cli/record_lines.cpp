@@ -118,6 +118,8 @@ void RecordLines::endLine(Stream& stream)
 
 void RecordLines::refuse(const Stream& stream, const std::string& cause, bool atOnce)
 {
+    if (!m_reports)
+        return;
     constexpr std::size_t mostWarnings = 5;
     const bool warns = atOnce && m_warnings++ < mostWarnings;
     if (m_unusable++ > 0 && !warns)

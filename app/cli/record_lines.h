@@ -16,7 +16,8 @@ public:
         std::string reason;
     };
 
-    explicit RecordLines(Recorder& recorder) : m_recorder(recorder) {}
+    /// `reports` is false on the ranks that do not write, where every warning would be an echo.
+    RecordLines(Recorder& recorder, bool reports) : m_recorder(recorder), m_reports(reports) {}
 
     /// Stream 0 is the trainer's standard output and 1 its standard error. Bytes may be cut anywhere.
     void feed(std::size_t stream, std::string_view bytes);
@@ -47,6 +48,7 @@ private:
     void refuse(const Stream& stream, const std::string& cause, bool atOnce);
 
     Recorder& m_recorder;
+    bool m_reports;
     std::array<Stream, 2> m_streams;
     bool m_started = false;
     std::optional<Finish> m_finish;

@@ -180,13 +180,12 @@ void guardStandardStreams()
         catchUnlessIgnored(signal, [](int caught, siginfo_t*, void*) { recordSignal = caught; });
 }
 
-int recordStandardInput(Recorder& recorder)
+int recordStandardInput(Recorder& recorder, RecordLines& lines)
 {
     // A scheduler warns a whole job with these, and the warning is meant for the trainer.
     for (const int signal : {SIGUSR1, SIGUSR2})
         std::signal(signal, SIG_IGN);
     platform::enlargePipe(STDIN_FILENO);
-    RecordLines lines(recorder);
     TrainerStream input(Descriptor(::dup(STDIN_FILENO)), -1, lines);
     const auto endIfTold = [&] {
         if (const auto& finish = lines.finish())
@@ -211,7 +210,7 @@ int recordStandardInput(Recorder& recorder)
     return stoppedBy == 0 ? Done : dieOf(stoppedBy);
 }
 
-int recordChild(Recorder& recorder, std::vector<std::string> command)
+int recordChild(Recorder& recorder, RecordLines& lines, std::vector<std::string> command)
 {
     auto pipes = spawnTrainer(command);
     if (!pipes) {
@@ -223,7 +222,6 @@ int recordChild(Recorder& recorder, std::vector<std::string> command)
     }
     if (const int early = recordSignal; early != 0)
         ::kill(recordedChild, early);
-    RecordLines lines(recorder);
     std::array streams{TrainerStream(std::move((*pipes)[0]), STDOUT_FILENO, lines),
                        TrainerStream(std::move((*pipes)[1]), STDERR_FILENO, lines)};
     int status = 0;

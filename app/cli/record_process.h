@@ -9,9 +9,9 @@ namespace stepwatch::cli {
 /// Makes a closed or broken standard stream harmless. Call it before any file is opened.
 void guardStandardStreams();
 
-int recordStandardInput(Recorder& recorder);
+int recordStandardInput(Recorder& recorder, RecordLines& lines);
 
 /// Passes the command's output, signals and exit status through.
-int recordChild(Recorder& recorder, std::vector<std::string> command);
+int recordChild(Recorder& recorder, RecordLines& lines, std::vector<std::string> command);
 
 } // namespace stepwatch::cli

@@ -20,8 +20,11 @@ private:
         const auto entry = parseJson(line);
         if (!entry)
             return complain(entry.error().message);
-        if (entry->contains("metrics") && !entry->contains("event") && readStep(line))
+        if (entry->contains("metrics") && !entry->contains("event") && !entry->contains("version")) {
+            if (!readStep(line))
+                complain("the step is not a whole number");
             return;
+        }
         if (const auto supported = checkFormatVersion(*entry, folder_layout::journalVersion); !supported) {
             m_tooNew = true;
             return complain(supported.error().message);

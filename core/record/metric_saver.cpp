@@ -74,12 +74,13 @@ Result<void> MetricSaver::log(Step step, const Metrics& metrics)
         if (const std::optional<std::size_t> index = place->second)
             m_latest[*index].second = value;
     }
+    const std::optional<Step> previous = m_step ? m_step : m_resumedFrom;
     // A step that comes again, with its evaluation say, rewrites its file.
-    m_stepIsDue = (m_stepIsDue && step == m_step) ||
-                  isDue(policy.saveInterval, step, m_step, m_options.saveOnCrossing) ||
-                  std::ranges::any_of(policy.fixedSteps, [&](Step fixed) {
-                      return fixed == step || (m_options.saveOnCrossing && m_step && *m_step < fixed && fixed < step);
-                  });
+    m_stepIsDue =
+        (m_stepIsDue && step == m_step) || isDue(policy.saveInterval, step, previous, m_options.saveOnCrossing) ||
+        std::ranges::any_of(policy.fixedSteps, [&](Step fixed) {
+            return fixed == step || (m_options.saveOnCrossing && previous && *previous < fixed && fixed < step);
+        });
     m_step = step;
     if (!m_stepIsDue)
         return {};
@@ -102,6 +103,13 @@ void MetricSaver::reset()
     m_latest.clear();
     m_places.clear();
     m_step.reset();
+    m_resumedFrom.reset();
+}
+
+void MetricSaver::resumeFrom(Step step)
+{
+    reset();
+    m_resumedFrom = step;
 }
 
 Result<void> MetricSaver::close()

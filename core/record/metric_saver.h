@@ -36,6 +36,9 @@ public:
     /// Forgets everything, so that steps from before the latest are no longer late.
     void reset();
 
+    /// Resets, and counts crossings from `step`.
+    void resumeFrom(Step step);
+
     const Metrics& latest() const { return m_latest; }
 
     /// Writes the final file if anything was logged, and resets.
@@ -50,6 +53,7 @@ private:
     Metrics m_latest;
     std::unordered_map<std::string, std::optional<std::size_t>> m_places; ///< Nothing for a name not captured.
     std::optional<Step> m_step;
+    std::optional<Step> m_resumedFrom;
     bool m_stepIsDue = false;
 };
 

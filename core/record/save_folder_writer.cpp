@@ -110,7 +110,7 @@ void SaveFolderWriter::setTotalSteps(Step total)
 void SaveFolderWriter::resumeFrom(Step step)
 {
     declare("resume", "resume_step", step);
-    m_saver.reset();
+    m_saver.resumeFrom(step);
     m_status.lastStep = step;
     if (m_policyIsWaiting)
         m_status.verdict.appliedAtStep = std::min(m_status.verdict.appliedAtStep, nextStep());

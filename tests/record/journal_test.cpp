@@ -1,0 +1,246 @@
+#include "stepwatch/record/policy_json.h"
+#include "stepwatch/record/save_folder_writer.h"
+#include "tests/record/record_fixtures.h"
+#include "tests/support/manual_clock.h"
+
+#include <csignal>
+
+#include <sys/resource.h>
+
+using namespace stepwatch;
+using namespace stepwatch::testing;
+
+namespace {
+
+/// One start of a trainer, on a clock that moves a second a step.
+struct Launch {
+    explicit Launch(const std::string& folder, MetricSaverOptions metrics = {})
+    {
+        metrics.rank = 0;
+        const auto keep = [this](const std::string& warning) { warnings.push_back(warning); };
+        writer = SaveFolderWriter::create(folder, {.metrics = metrics, .onWarning = keep}, clock).value();
+    }
+
+    void train(Step first, Step last, int loss = 1)
+    {
+        for (Step step = first; step <= last; ++step) {
+            clock.advance(1);
+            writer->log(step, {{"loss", loss}}, clock.wall());
+            writer->tick();
+        }
+    }
+
+    ManualClock clock;
+    std::vector<std::string> warnings;
+    std::unique_ptr<SaveFolderWriter> writer;
+};
+
+/// Writes past `bytes` fail while it lives, as on a full disk.
+class FileSizeLimit {
+public:
+    explicit FileSizeLimit(rlim_t bytes) : m_handler(std::signal(SIGXFSZ, SIG_IGN))
+    {
+        ::getrlimit(RLIMIT_FSIZE, &m_before);
+        const rlimit limit{bytes, m_before.rlim_max};
+        ::setrlimit(RLIMIT_FSIZE, &limit);
+    }
+
+    ~FileSizeLimit()
+    {
+        ::setrlimit(RLIMIT_FSIZE, &m_before);
+        std::signal(SIGXFSZ, m_handler);
+    }
+
+private:
+    void (*m_handler)(int);
+    rlimit m_before{};
+};
+
+const std::string firstJournal = ".stepwatch/launch-1.jsonl";
+const std::string frozenFolder = STEPWATCH_SOURCE_DIR "/tests/data/record/version-1";
+
+} // namespace
+
+class JournalTest : public QObject {
+    Q_OBJECT
+
+private slots:
+
+    void keepsTimesCheckpointsAndOnlyFreshValues()
+    {
+        const ScratchFolder folder;
+        Launch launch(folder.path(), {.policy = {.metricsToCapture = {{"loss", "step"}}, .saveInterval = 1}});
+        launch.writer->setConfig({{"lr", 2}});
+        launch.writer->log(1, {{"step", 8}, {"lr", 1}}, 1'800'000'000.25);
+        launch.train(2, 3);
+        launch.writer->checkpointSaved(3, {});
+        launch.writer->end(Outcome::Finished, {});
+        const RunPtr run = runIn(folder);
+        QCOMPARE(lossOutline(run), "2-3=1");
+        QCOMPARE(outline(run->find("step")->points), "1=8");
+        QCOMPARE(run->find("step")->points.time(0) - 1'800'000'000, 0.25);
+        QVERIFY(!run->find("lr"));
+        QCOMPARE(run->details->checkpoints.at(0).step, 3);
+        QVERIFY(run->config()["lr"] == 2);
+        COMPARE_TEXT(endingOf(run), "finished: ");
+    }
+
+    void historyIntervalThinsTheJournal()
+    {
+        const ScratchFolder folder;
+        Launch(folder.path(), {.policy = {.historyInterval = 3}}).train(1, 7);
+        QCOMPARE(lossOutline(runIn(folder)), "3=1 6=1");
+    }
+
+    void aLaterLaunchResumes_data()
+    {
+        QTest::addColumn<bool>("declared");
+        QTest::newRow("declared") << true;
+        QTest::newRow("seen from the steps") << false;
+    }
+
+    void aLaterLaunchResumes()
+    {
+        QFETCH(bool, declared);
+        const ScratchFolder folder;
+        Launch first(folder.path());
+        first.train(1, 8);
+        first.writer->end(Outcome::Crashed, "a node failed");
+        COMPARE_TEXT(endingOf(runIn(folder)), "crashed: a node failed");
+        Launch second(folder.path());
+        if (declared)
+            second.writer->resumeFrom(4);
+        second.train(5, 6, 2);
+        QCOMPARE(runIn(folder)->details->ending, Ending::Unknown);
+        second.writer->end(Outcome::Stopped, "by hand");
+        const RunPtr run = runIn(folder);
+        QCOMPARE(lossOutline(run), "1-4=1 5-6=2");
+        QCOMPARE(run->resumes.size(), 1U);
+        COMPARE_TEXT(endingOf(run), "stopped: by hand");
+    }
+
+    void aMultipleCrossedJustAfterAResumeIsSaved()
+    {
+        const ScratchFolder folder;
+        Launch launch(folder.path(), {.policy = {.saveInterval = 100}, .saveOnCrossing = true});
+        launch.writer->resumeFrom(99);
+        launch.train(149, 149);
+        launch.writer->end(Outcome::Finished, {});
+        COMPARE_TEXT(savedFiles(folder), listing({{"metrics.json", lossOf(1)}, {stepFile(149), lossOf(1)}}));
+    }
+
+    void anExceptionEndsTheRunAsCrashed()
+    {
+        const ScratchFolder folder;
+        const auto train = [&] {
+            const auto recorder = Recorder::open(folder.path(), {.metrics = {.rank = 0}}).value();
+            recorder->log({{"loss", 4}}, 1);
+            throw std::runtime_error("diverged");
+        };
+        QVERIFY_THROWS_EXCEPTION(std::runtime_error, train());
+        COMPARE_TEXT(endingOf(runIn(folder)), "crashed: an exception");
+        COMPARE_TEXT(folder.read("metrics.json"), lossOf(4));
+    }
+
+    void anOddLineCostsOnlyItself_data()
+    {
+        QTest::addColumn<QString>("line");
+        QTest::addColumn<QString>("problem");
+        QTest::newRow("an event from a later release") << "{\"event\": \"snack\", \"step\": 1}"
+                                                       << "";
+        QTest::newRow("damage") << "{\"step\": 2, \"metr"
+                                << "line 3";
+        QTest::newRow("a step that is no number") << "{\"step\": null, \"metrics\": {\"loss\": 7}}"
+                                                  << "line 3";
+    }
+
+    void anOddLineCostsOnlyItself()
+    {
+        QFETCH(QString, line);
+        QFETCH(QString, problem);
+        const ScratchFolder folder;
+        Launch launch(folder.path());
+        launch.train(1, 1);
+        folder.append(firstJournal, line.toStdString() + "\n");
+        launch.train(2, 2);
+        const LoadedRuns loaded = loadFolder(folder.path());
+        QCOMPARE(lossOutline(loaded.runs.at(0)), "1-2=1");
+        QCOMPARE(loaded.problems.size(), problem.isEmpty() ? 0U : 1U);
+        QVERIFY(outline(loaded.problems).contains(problem));
+    }
+
+    void aNewerVersionSaysSo()
+    {
+        const ScratchFolder folder;
+        Launch(folder.path()).train(1, 2);
+        const std::string newer = "{\"version\": 2}\n";
+        folder.write(".stepwatch/launch-2.jsonl", newer + "{\"step\": 3, \"metrics\": {\"loss\": 7}}\n");
+        folder.write(".stepwatch/status.json", newer);
+        const LoadedRuns loaded = loadFolder(folder.path());
+        QCOMPARE(lossOutline(loaded.runs.at(0)), "1-2=1");
+        QCOMPARE(outline(loaded.problems).count("format version 2 is newer"), 2);
+        VERIFY_CONTAINS(parsePolicyFields(newer).error().message, "update Stepwatch");
+    }
+
+    void versionOneStillReads()
+    {
+        const LoadedRuns loaded = loadFolder(frozenFolder);
+        const RunPtr run = loaded.runs.at(0);
+        QCOMPARE(lossOutline(run), "1=3 2=2");
+        QCOMPARE(run->find("loss")->points.time(0) - 1'800'000'000, 1.5);
+        QCOMPARE(run->resumes.size(), 1U);
+        QVERIFY(run->config()["lr"] == 0.002 && run->details->totalSteps == 20);
+        QCOMPARE(run->details->checkpoints.at(0).step, 1);
+        COMPARE_TEXT(run->details->markers.at(0).text, "loss; save every 100 steps; save at 3; history every step");
+        COMPARE_TEXT(run->details->markers.at(1).text, "best.pt");
+        COMPARE_TEXT(endingOf(run), "crashed: out of memory");
+        QCOMPARE(loaded.problems.size(), 1U);
+        VERIFY_CONTAINS(loaded.problems[0].message, "4 records");
+
+        const RecorderStatus& status = *run->status;
+        QVERIFY(parseJson(status.text()).value() ==
+                parseJson(wholeText(frozenFolder + "/.stepwatch/status.json")).value());
+        COMPARE_TEXT(policyHash(*run->policyText), status.verdict.hash);
+        QVERIFY(policyMadeAgainst(*run->policyText) == status.launchPolicy);
+        QVERIFY(withFields(status.launchPolicy, parsePolicyFields(*run->policyText).value()).value() ==
+                status.verdict.effective);
+    }
+
+    void aFailingDiskWarnsOnceAndRecovers_data()
+    {
+        QTest::addColumn<int>("roomInBytes");
+        QTest::newRow("full from the start") << 0;
+        QTest::newRow("full in the middle of a line") << 777;
+        // Permissions do not stop root.
+        QTest::newRow("a file where the folder should be") << -1;
+    }
+
+    void aFailingDiskWarnsOnceAndRecovers()
+    {
+        QFETCH(int, roomInBytes);
+        const ScratchFolder folder;
+        Launch launch(folder.path("run"), {.policy = {.saveInterval = 10}});
+        if (roomInBytes < 0) {
+            folder.write("run", "in the way");
+            launch.train(1, 100);
+            std::filesystem::remove(folder.path("run"));
+        } else {
+            const FileSizeLimit limit(static_cast<rlim_t>(roomInBytes));
+            launch.train(1, 100);
+        }
+        QCOMPARE(launch.warnings.size(), 1U);
+        VERIFY_CONTAINS(launch.warnings[0], folder.path("run"));
+        launch.train(101, 200);
+        launch.writer->end(Outcome::Finished, {});
+        QCOMPARE(launch.warnings.size(), 2U);
+        COMPARE_TEXT(launch.warnings[1], "saving works again.");
+        const LoadedRuns loaded = loadFolder(folder.path());
+        QCOMPARE(outline(loaded.problems), "");
+        QCOMPARE(lossOutline(loaded.runs.at(0)), "1-200=1");
+        COMPARE_TEXT(folder.read("run/" + stepFile(110)), lossOf(1));
+        QVERIFY(!contains(savedFiles(folder), ".tmp"));
+    }
+};
+
+STEPWATCH_TEST(JournalTest)
+#include "journal_test.moc"
