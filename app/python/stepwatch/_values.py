@@ -1,0 +1,105 @@
+"""Turns what a trainer hands over into what JSON can hold, without importing any framework."""
+
+import argparse
+import dataclasses
+import datetime
+import enum
+import json
+import math
+import operator
+import os
+from collections.abc import Mapping, Sequence, Set
+from typing import Any
+
+_DEEPEST = 64
+_encode = json.JSONEncoder(ensure_ascii=False, check_circular=False, separators=(",", ":")).encode
+
+
+def control_line(kind: str, /, **fields: Any) -> bytes:
+    return (_encode({"stepwatch": kind, **fields}) + "\n").encode("utf-8", "replace")
+
+
+def whole_number(name: str, value: Any) -> int:
+    """Takes any kind of integer, and a float such as 1e3."""
+    number = value if type(value) is int else as_number(value)
+    if number is None or isinstance(number, bool) or not -(2**63) <= number < 2**63 or number != int(number):
+        raise ValueError(f"{name}: use a whole number, not {value!r}")
+    return int(number)
+
+
+def as_number(value: Any) -> float | None:
+    """The value of a Python number or of an array or tensor with one element; otherwise None."""
+    try:
+        if hasattr(value, "item"):
+            value = value.item()
+        if isinstance(value, str | bytes):
+            return None
+        if isinstance(value, bool):
+            return value
+        if hasattr(value, "__index__"):
+            whole = operator.index(value)
+            return whole if -(2**63) <= whole < 2**63 else float(whole)
+        return float(value)
+    except OverflowError:
+        return math.inf if value > 0 else -math.inf
+    except Exception:  # Each array library has its own error for "not a scalar".
+        return None
+
+
+def flatten(metrics: Mapping[Any, Any], numbers: dict[str, float], others: list[str], parents: str = "") -> None:
+    """Puts the numbers into `numbers`, with nested names joined by a slash, and the names of the rest into `others`."""
+    for key, value in metrics.items():
+        name = f"{parents}{key}"
+        if type(value) is float:
+            numbers[name] = value
+        elif isinstance(value, Mapping) and parents.count("/") < _DEEPEST:
+            flatten(value, numbers, others, name + "/")
+        elif (number := as_number(value)) is not None:
+            numbers[name] = number
+        elif value is not None:
+            others.append(name)
+
+
+def plain_config(config: Any, *, strict: bool = True) -> dict[str, Any]:
+    """A copy that JSON can hold. Any other value is an error naming its key or, if not `strict`, becomes its text."""
+    plain = _plain(config, "config", strict, ())
+    if not isinstance(plain, dict):
+        raise TypeError(f"config: use a dict, a dataclass or a namespace, not {type(config).__name__}")
+    return plain
+
+
+def _plain(value: Any, place: str, strict: bool, parents: tuple[int, ...]) -> Any:
+    if isinstance(value, enum.Enum):
+        return _plain(value.value, place, strict, parents)
+    if value is None or isinstance(value, str):
+        return value
+    if isinstance(value, os.PathLike | bytes):
+        return os.fsdecode(value)
+    if isinstance(value, datetime.date | datetime.time | datetime.timedelta):
+        return str(value)
+    if id(value) in parents or len(parents) > _DEEPEST:
+        if strict:
+            raise ValueError(f"{place}: contains itself, or is nested too deeply")
+        return "..."
+    parents = (*parents, id(value))
+    if callable(value) and hasattr(value, "__qualname__"):
+        return f"{getattr(value, '__module__', '')}.{value.__qualname__}"
+    if dataclasses.is_dataclass(value):
+        value = {field.name: getattr(value, field.name, None) for field in dataclasses.fields(value)}
+    elif isinstance(value, argparse.Namespace) or type(value).__name__ == "SimpleNamespace":
+        value = vars(value)
+    elif hasattr(value, "tolist"):
+        return _plain(value.tolist(), place, strict, parents)
+    if isinstance(value, Mapping):
+        return {str(key): _plain(item, f"{place}.{key}", strict, parents) for key, item in value.items()}
+    if isinstance(value, Sequence | Set):
+        items = sorted(value, key=str) if isinstance(value, Set) else value
+        return [_plain(item, f"{place}[{index}]", strict, parents) for index, item in enumerate(items)]
+    if (number := as_number(value)) is not None:
+        return number
+    # Such a name as torch.bfloat16 or cuda:0 is a setting; an address in memory is not.
+    kind = type(value)
+    if not strict or kind.__name__.lower().endswith(("dtype", "device")):
+        text = str(value)
+        return kind.__qualname__ if " at 0x" in text else text
+    raise TypeError(f"{place}: a {kind.__name__} cannot be saved as JSON; give its name or its settings")
