@@ -161,7 +161,9 @@ void Recorder::logAt(const Metrics& metrics, Step step, double wallTime)
     std::size_t weight = 128;
     for (const auto& metric : metrics)
         weight += sizeof metric + metric.first.size();
-    m_queue->push([metrics, step, wallTime](SaveFolderWriter& writer) { writer.log(step, metrics, wallTime); }, weight);
+    m_queue->push(
+        [metrics = Metrics(metrics), step, wallTime](SaveFolderWriter& writer) { writer.log(step, metrics, wallTime); },
+        weight);
 }
 
 void Recorder::addArtifact(const std::string& kind, const std::string& path)
