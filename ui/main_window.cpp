@@ -3,6 +3,7 @@
 #include "ui/charts/chart_grid.h"
 #include "ui/common/controls.h"
 #include "ui/common/text.h"
+#include "ui/panels/capture_panel.h"
 #include "ui/panels/details_panel.h"
 #include "ui/panels/drawer.h"
 #include "ui/panels/export_dialog.h"
@@ -91,7 +92,10 @@ QWidget* MainWindow::buildWorkbench()
     connect(metrics, &MetricsPanel::metricChosen, m_grid, &ChartGrid::reveal);
     m_metrics = metrics;
     m_side->setDocumentMode(true);
+    auto* const capture = new CapturePanel(m_store);
+    connect(capture, &CapturePanel::exportRequested, this, &MainWindow::showExport);
     m_side->addTab(new DetailsPanel(m_store), tr("Details"));
+    m_side->addTab(capture, tr("Capture"));
     m_drawerPages = {new ProblemsPanel(m_store)};
     for (QWidget* const page : m_drawerPages)
         m_drawer->addPage(page);

@@ -27,6 +27,7 @@ std::vector<std::string>& wordsToRun();
 Action defineDemo(CLI::App& command);
 Action defineList(CLI::App& command);
 Action defineExport(CLI::App& command);
+Action definePolicy(CLI::App& command);
 Action defineRecord(CLI::App& command);
 
 } // namespace stepwatch::cli

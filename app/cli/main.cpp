@@ -21,6 +21,7 @@ const Subcommand subcommands[] = {
     {"ls", "List runs, their state and their metrics", defineList},
     {"export", "Write metrics as JSON or CSV", defineExport},
     {"record", "Record the metrics that any program prints", defineRecord},
+    {"policy", "Show or change what a running trainer records", definePolicy},
 };
 
 int openWindow(const std::vector<std::string>& paths)

@@ -4,6 +4,13 @@
 
 namespace stepwatch {
 
+bool isLossOrGradientNorm(std::string_view name)
+{
+    const std::string lower = lowerCase(name);
+    return (contains(lower, "loss") && !containsAny(lower, {"scale", "weight", "coef"})) ||
+           (contains(lower, "grad") && contains(lower, "norm")) || contains(lower, "gnorm");
+}
+
 std::string trainingLoss(std::span<const std::string> names)
 {
     std::string best;

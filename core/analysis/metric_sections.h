@@ -11,6 +11,9 @@ struct MetricSection {
     bool operator==(const MetricSection&) const = default;
 };
 
+/// Judged by the name. These are the metrics that should only fall, so that a leap means trouble.
+bool isLossOrGradientNorm(std::string_view name);
+
 /// The name most likely to be the training loss; empty if none is a loss.
 std::string trainingLoss(std::span<const std::string> names);
 

@@ -1,5 +1,7 @@
 #include "stepwatch/analysis/plot.h"
 
+#include "stepwatch/analysis/metric_sections.h"
+
 #include <fmt/format.h>
 
 namespace stepwatch {
@@ -33,7 +35,16 @@ Interval withoutOutliers(const Plot& plot, Interval whole, bool logarithmic)
     return {std::max(whole.low, fences.low), std::min(whole.high, fences.high)};
 }
 
-Scale fittedScale(const Plot& plot, bool logarithmic, bool ignoreOutliers)
+/// A loss that blows up to 1e20 would flatten every other curve, so the scale stops well above where they all began.
+Interval withoutBlowUp(const Plot& plot, Interval whole)
+{
+    double start = 0;
+    for (const PlottedCurve& curve : plot.curves)
+        start = curve.trace.strokes.empty() ? start : std::max(start, curve.trace.strokes.front().high);
+    return start > 0 && whole.high > 1e4 * start ? Interval{whole.low, 5 * start} : whole;
+}
+
+Scale fittedScale(const Plot& plot, bool logarithmic, bool ignoreOutliers, bool mayBlowUp)
 {
     Interval range{infinity, -infinity};
     forEachStrokeInView(plot, [&](const PlottedCurve&, const Trace::Stroke& stroke) {
@@ -41,6 +52,8 @@ Scale fittedScale(const Plot& plot, bool logarithmic, bool ignoreOutliers)
     });
     if (ignoreOutliers && range.low < range.high)
         range = withoutOutliers(plot, range, logarithmic);
+    if (mayBlowUp && !logarithmic)
+        range = withoutBlowUp(plot, range);
     return {Scale(range, logarithmic).between(-0.05, 1.05), logarithmic};
 }
 
@@ -114,8 +127,9 @@ Plot plotOf(const ChartContent& content, const ChartSpec& chart, const ViewSetti
             {traceOf(curve.points, curve.axis, plot.x, options), curve.colour, curve.label, curve.run->id});
     }
     const auto chosen = settings.yRanges.find(chart.pattern);
-    plot.y = chosen != settings.yRanges.end() ? Scale(chosen->second, logY)
-                                              : fittedScale(plot, logY, settings.ignoreOutliers);
+    plot.y = chosen != settings.yRanges.end()
+                 ? Scale(chosen->second, logY)
+                 : fittedScale(plot, logY, settings.ignoreOutliers, isLossOrGradientNorm(chart.pattern));
     convertToRows(plot);
     addNotes(plot);
     plot.xTicks = ticksFor(plot.x, settings.xAxis.unit(), static_cast<int>(size.columns / size.pixelRatio / 64));

@@ -71,8 +71,10 @@ private:
         if (event == "policy") {
             const Json& fields = member(entry, "policy");
             // A later release may add a field; its policy is then shown as it was written.
-            const auto text = withFields({}, fields).map(describePolicy);
-            details.markers.push_back({Marker::Kind::Policy, step, text ? *text : displayText(fields)});
+            const auto policy = withFields({}, fields);
+            details.markers.push_back({Marker::Kind::Policy, step,
+                                       policy ? describePolicy(*policy) : displayText(fields),
+                                       policy ? std::make_shared<const CapturePolicy>(*policy) : nullptr});
         } else if (event == "checkpoint") {
             details.checkpoints.push_back({step, textMember(entry, "path"), {}, {}});
         } else if (event == "artifact") {

@@ -6,6 +6,7 @@
 
 namespace stepwatch {
 
+struct CapturePolicy;
 struct RecorderStatus;
 
 /// Something that could not be read. The message gives the place and the cause.
@@ -24,6 +25,7 @@ struct Marker {
     Kind kind = Kind::Resume;
     Step step = 0;
     std::string text;
+    std::shared_ptr<const CapturePolicy> policy = {};
 };
 
 struct Checkpoint {

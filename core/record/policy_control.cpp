@@ -27,11 +27,11 @@ Result<std::optional<std::string>> readOptionalText(const Storage& storage, cons
 /// The fields of the present file if they hold or are about to, and otherwise those of the last edit that did.
 Json standingFields(const RecorderStatus* status, const std::optional<std::string>& text)
 {
-    if (!text)
+    if (!text && (status == nullptr || status->verdict.hash != unreadablePolicyHash))
         return Json::object();
     const bool superseded = status != nullptr && status->verdict.hash == policyHash(text) &&
                             status->verdict.state == PolicyState::Superseded;
-    if (const auto fields = parsePolicyFields(*text); fields && !superseded)
+    if (const auto fields = parsePolicyFields(text.value_or("")); fields && !superseded)
         return *fields;
     return status != nullptr ? policyChanges(status->launchPolicy, status->verdict.effective) : Json::object();
 }

@@ -122,6 +122,14 @@ private slots:
         QVERIFY(plotLoss({run}).offScale.empty());
     }
 
+    void aBlowUpDoesNotFlattenTheOtherRuns()
+    {
+        const Plot plot =
+            plotLoss({MadeRun("good").add("loss", 1, 99, constant(2)).snapshot(),
+                      MadeRun("bad").add("loss", 1, 50, constant(3)).add("loss", 51, 99, constant(1e21)).snapshot()});
+        QVERIFY(plot.y.range().high < 20 && !plot.offScale.empty());
+    }
+
     void onePointAndConstantsLieMidChart()
     {
         for (const double value : {0.0, 1e-15, -3.0, 1e308}) {

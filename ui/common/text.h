@@ -33,4 +33,15 @@ inline QLabel* plainLabel(const QString& text = {})
     return label;
 }
 
+/// Bold, and never wider than its panel.
+inline QLabel* headingLabel()
+{
+    QLabel* const label = plainLabel();
+    QFont bold = label->font();
+    bold.setBold(true);
+    label->setFont(bold);
+    label->setSizePolicy(QSizePolicy::Ignored, QSizePolicy::Preferred);
+    return label;
+}
+
 } // namespace stepwatch::ui

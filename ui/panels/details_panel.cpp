@@ -36,15 +36,12 @@ void fillOutline(QStandardItem* parent, const std::vector<OutlineItem>& items)
 } // namespace
 
 DetailsPanel::DetailsPanel(RunStore& store)
-    : m_store(store), m_heading(plainLabel()), m_summary(plainLabel()),
+    : m_store(store), m_heading(headingLabel()), m_summary(plainLabel()),
       m_search(searchField(tr("Details search"), tr("Search the config and details"))),
       m_model(new QStandardItemModel(0, 2, this)), m_tree(new ListView(tr("Details"), {})),
       m_refresh(250, [this] { refresh(); })
 {
-    QFont bold = font();
-    bold.setBold(true);
-    m_heading->setFont(bold);
-    m_heading->setSizePolicy(QSizePolicy::Ignored, QSizePolicy::Preferred);
+
     m_model->setHorizontalHeaderLabels({tr("Key"), tr("Value")});
     m_tree->setModel(m_model);
     m_tree->setRootIsDecorated(true);

@@ -1,0 +1,136 @@
+#include "app/cli/commands.h"
+#include "app/cli/policy_options.h"
+#include "app/cli/terminal.h"
+#include "stepwatch/analysis/capture_control.h"
+#include "stepwatch/base/clock.h"
+#include "stepwatch/record/folder_layout.h"
+#include "stepwatch/record/policy_json.h"
+#include "stepwatch/runs/liveness.h"
+
+#include <CLI/CLI.hpp>
+#include <nlohmann/json.hpp>
+
+#include <thread>
+
+namespace stepwatch::cli {
+namespace {
+
+struct PolicyArguments {
+    std::string folder;
+    std::shared_ptr<const Json> changes;
+    std::optional<double> wait;
+    bool asJson = false;
+};
+
+/// Looks at a folder again and again, and tells whether its recorder lives.
+class PolicyObserver {
+public:
+    explicit PolicyObserver(std::string folder) : m_folder(std::move(folder)) {}
+
+    Result<PolicyReport> look(bool trustAge)
+    {
+        const Storage& storage = Storage::local();
+        const auto status = readRecorderStatus(storage, m_folder);
+        if (!status)
+            return failure(status.error());
+        const std::optional<RecorderStatus>& known = *status;
+        m_text = readPolicyText(storage, m_folder).value_or(std::nullopt);
+        if (known && m_firstBeat.value_or(known->heartbeat) != known->heartbeat)
+            m_beating = true;
+        m_firstBeat = known ? std::optional(m_firstBeat.value_or(known->heartbeat)) : std::nullopt;
+        const double age = Clock::system().wall() -
+                           storage.stat(joinPath(m_folder, folder_layout::statusFile)).value_or(FileInfo{}).modified;
+        return reportOnPolicy(known ? &*known : nullptr, m_text, trustAge && !m_beating && heartbeatLooksDead(age));
+    }
+
+    const std::optional<std::string>& text() const { return m_text; }
+
+private:
+    std::string m_folder;
+    std::optional<std::string> m_text;
+    std::optional<std::int64_t> m_firstBeat;
+    bool m_beating = false;
+};
+
+/// The file's age is believed only at the end, since the trainer's clock may be hours off.
+Result<PolicyReport> awaitVerdict(PolicyObserver& observer, double seconds)
+{
+    const double deadline = Clock::system().steady() + seconds;
+    while (Clock::system().steady() < deadline) {
+        Result<PolicyReport> report = observer.look(false);
+        if (!report || (report->state != PolicyState::Pending && report->state != PolicyState::Uncontrolled))
+            return report;
+        std::this_thread::sleep_for(std::chrono::milliseconds(50));
+    }
+    return observer.look(true);
+}
+
+int printPolicyReport(const PolicyReport& report, bool asJson)
+{
+    const bool controlled = report.state != PolicyState::Uncontrolled;
+    if (asJson) {
+        return printJson({{"state", policyStateName(report.state)},
+                          {"applied_at_step", report.appliedAtStep ? Json(*report.appliedAtStep) : Json()},
+                          {"effective", controlled ? policyJson(report.effective) : Json::object()},
+                          {"requested", policyJson(report.requested)},
+                          {"reason", report.reason}});
+    }
+    std::vector<std::vector<std::string>> rows{
+        {std::string(policyStateName(report.state)) + ":", describeReport(report)}};
+    if (controlled)
+        rows.push_back({"in force:", describePolicy(report.effective)});
+    if (report.requested != report.effective)
+        rows.push_back({"asked for:", describePolicy(report.requested)});
+    if (!controlled)
+        rows.push_back(
+            {"to connect:", R"(run = stepwatch.init("FOLDER") in Python, or: stepwatch record FOLDER -- COMMAND)"});
+    return printTable(rows);
+}
+
+int showOrEditPolicy(const PolicyArguments& arguments)
+{
+    PolicyObserver observer(arguments.folder);
+    const FileKind kind = Storage::local().stat(arguments.folder).value_or(FileInfo{}).kind;
+    const bool edits = !arguments.changes->empty();
+    Result<PolicyReport> report = kind == FileKind::Folder || (kind == FileKind::Missing && edits)
+                                      ? observer.look(true)
+                                      : failure(arguments.folder + ": no such folder");
+    std::optional<std::string> written;
+    if (report && edits) {
+        const auto text = editPolicy(arguments.folder, observer.text(), *arguments.changes);
+        written = text.value_or("");
+        report = text ? observer.look(true) : failure(text.error());
+    }
+    if (report && arguments.wait)
+        report = awaitVerdict(observer, *arguments.wait);
+    if (!report) {
+        printError(report.error().message);
+        return Failed;
+    }
+    const bool overtaken = written && written != observer.text();
+    if (overtaken)
+        printWarning("someone else has changed the policy since; this is the state of their edit");
+    const int status = printPolicyReport(*report, arguments.asJson);
+    return status == Done && arguments.wait && (report->state != PolicyState::Applied || overtaken) ? Flagged : status;
+}
+
+} // namespace
+
+Action definePolicy(CLI::App& command)
+{
+    const auto arguments = std::make_shared<PolicyArguments>();
+    command.add_option("RUN", arguments->folder, "The run's folder. It need not exist yet.")->required();
+    arguments->changes = addPolicyOptions(command);
+    command
+        .add_option_function<double>(
+            "--wait", [arguments](double seconds) { arguments->wait = seconds; },
+            "Wait this long for the trainer to apply it; exit with 3 if it does not")
+        ->type_name("SECONDS")
+        ->check(CLI::NonNegativeNumber.description(""));
+    command.add_flag("--json", arguments->asJson, "Print JSON");
+    command.footer("Examples:\n  stepwatch policy runs/a\n  stepwatch policy runs/a --capture 'train/*' "
+                   "--save-interval 100 --wait 10");
+    return [=] { return showOrEditPolicy(*arguments); };
+}
+
+} // namespace stepwatch::cli
