@@ -5,6 +5,7 @@ import fcntl
 import logging
 import os
 import select
+import signal
 import subprocess
 import threading
 import time
@@ -17,8 +18,10 @@ PIPE_BYTES = 1 << 20
 BACKLOG_BYTES = 16 << 20
 # Longer than the command's own patience with a disk, so that its warning comes first.
 PATIENCE_SECONDS = 15.0
+STOP_SIGNALS = (signal.SIGINT, signal.SIGTERM, signal.SIGHUP)
 _LONGEST_PAUSE_SECONDS = 30.0
 _RESTARTS_WHILE_CLOSING = 2
+_COUNTED_KINDS = (b"log", b"artifact", b"checkpoint")
 
 # Not the warnings module: a filter can turn those into exceptions, which would stop training.
 _logger = logging.getLogger("stepwatch")
@@ -44,6 +47,8 @@ class Recorder:
         self._command = command
         self._restart_line = restart_line
         self._lock = threading.RLock()  # A signal handler may log in the middle of a log.
+        self._ended = threading.Condition(self._lock)
+        self._done = False
         self._wake = threading.Event()
         self._backlog = bytearray(first_line)
         self._unreported = 0
@@ -55,8 +60,7 @@ class Recorder:
             _recorders.add(self)
         self._process = self._spawn()
         self._pump()
-        self._keeper = threading.Thread(target=self._keep, name="stepwatch", daemon=True)
-        self._keeper.start()
+        threading.Thread(target=self._keep, name="stepwatch", daemon=True).start()
 
     def send(self, line: bytes, *, vital: bool = False) -> None:
         with self._lock:
@@ -88,16 +92,16 @@ class Recorder:
             self._backlog += last_line
             self._closing = True
             self._pump()
-        self._wake.set()
-        seen = None
-        while self._keeper.is_alive() and seen != self._progress:
-            seen = self._progress
-            self._keeper.join(PATIENCE_SECONDS)
-        with self._lock:
+            self._wake.set()
+            # Waiting lets go of the lock altogether, even in a signal handler that has interrupted `send`.
+            seen = None
+            while not self._done and seen != self._progress:
+                seen = self._progress
+                self._ended.wait(PATIENCE_SECONDS)
             self._abandoned = True
-            self.dropped += max(0, self._backlog.count(b"\n") - 1)
+            self.dropped += sum(self._backlog.count(b'{"stepwatch":"%s"' % kind) for kind in _COUNTED_KINDS)
             self._backlog = bytearray()
-        if self._keeper.is_alive():
+        if not self._done:
             warn("the recorder does not answer, so the last records may be missing")
         if self.dropped:
             warn(f"{self.dropped:,} records were dropped")
@@ -148,6 +152,14 @@ class Recorder:
                     os.close(end)
 
     def _keep(self) -> None:
+        try:
+            self._keep_alive()
+        finally:
+            with self._ended:
+                self._done = True
+                self._ended.notify_all()
+
+    def _keep_alive(self) -> None:
         pause = 0.0
         restarts_left = _RESTARTS_WHILE_CLOSING
         while True:
@@ -155,7 +167,10 @@ class Recorder:
             self._feed_until_exit()
             torn = self._take_back_unread()
             status = self._process.returncode
-            if self._abandoned or (self._closing and not self._backlog and status >= 0):
+            if self._abandoned or (self._closing and not self._backlog):
+                # After one of the STOP_SIGNALS it finishes its files first, and only then dies of it.
+                if status < 0 and -status not in STOP_SIGNALS:
+                    warn(f"the recorder died (status {status}), so the last records may be missing")
                 return
             with self._lock:
                 self._unreported += torn

@@ -2,21 +2,21 @@
 
 import atexit
 import os
-import signal
 import sys
+import threading
 import time
 from collections.abc import Iterable, Mapping
 from types import TracebackType
 from typing import Any
 
 from ._command import checked_command, flags_for, items_of, rank_from_environment
-from ._recorder import Recorder, warn
+from ._recorder import STOP_SIGNALS, Recorder, warn
 from ._values import control_line, flatten, plain_config, whole_number
 
 StrPath = str | os.PathLike[str]
 
 _MOST_WARNINGS = 20
-_STOP_STATUSES = [128 + number for number in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP)]
+_STOP_STATUSES = [128 + number for number in STOP_SIGNALS]
 _open_runs: dict[str, "Run"] = {}
 
 
@@ -34,7 +34,7 @@ class Run:
         self._declared: dict[str, Any] = {}
         self._step = 0
         self._warned: set[str] = set()
-        self._endings = [True]  # Popping is atomic, so one caller ends the run.
+        self._ending = threading.RLock()
         self._outcome_at_exit = "finished"
         self._earlier_error = getattr(sys, "last_value", None)
 
@@ -95,7 +95,7 @@ class Run:
 
     def __getstate__(self) -> dict[str, Any]:
         why = self._why_ignored or ("a copy of a run records nothing" if self._recorder else "")
-        return {**vars(self), "_recorder": None, "_earlier_error": None, "_why_ignored": why}
+        return {**vars(self), "_recorder": None, "_earlier_error": None, "_ending": None, "_why_ignored": why}
 
     def _listener(self) -> Recorder | None:
         if not self._why_ignored:
@@ -115,20 +115,24 @@ class Run:
     def _end(self, how: str, reason: str = "") -> None:
         if self._recorder is None:
             return
-        try:
-            self._endings.pop()
-        except IndexError:
-            return
-        self._why_ignored = "the run has finished, so nothing more is recorded"
-        _open_runs.pop(self.folder, None)
-        self._recorder.close(control_line("finish", how=how, reason=reason))
+        with self._ending:
+            if self._why_ignored:
+                return
+            self._why_ignored = "the run has finished, so nothing more is recorded"
+            try:
+                self._recorder.close(control_line("finish", how=how, reason=reason))
+            finally:
+                _open_runs.pop(self.folder, None)
+
+    def _uncaught_error(self) -> BaseException | None:
+        # An error at a prompt or in a notebook does not end the program.
+        if hasattr(sys, "ps1") or "ipykernel" in sys.modules:
+            return None
+        last: BaseException | None = getattr(sys, "last_value", None)
+        return None if last is self._earlier_error else last
 
     def _end_unasked(self, error: BaseException | None = None) -> None:
-        # An error at a prompt or in a notebook does not end the program.
-        interactive = hasattr(sys, "ps1") or "ipykernel" in sys.modules
-        last = getattr(sys, "last_value", None)
-        if error is None and not interactive and last is not self._earlier_error:
-            error = last
+        error = error or self._uncaught_error()
         self._end(*(outcome_of(error) if error else (self._outcome_at_exit, "")))
 
 
@@ -205,9 +209,10 @@ def init(
     if resume_step is not None:
         resume_step = whole_number("resume_step", resume_step)
         run._step = resume_step + 1
+    # Every rank checks, or the others would wait for a rank 0 that has raised.
+    command = checked_command(run.folder, flags)
     if (rank_from_environment() if rank is None else whole_number("rank", rank)) != 0:
         return run
-    command = checked_command(run.folder, flags)
     # A notebook's cell that is run again must not leave two recorders in one folder.
     if earlier := _open_runs.get(run.folder):
         earlier._end_unasked()

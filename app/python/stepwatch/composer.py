@@ -1,0 +1,63 @@
+"""For Composer: `Trainer(..., loggers=[StepwatchLogger("runs/a", save_interval=100)])`."""
+
+from collections.abc import Mapping
+from typing import Any
+
+from composer.loggers import LoggerDestination
+from composer.utils import dist
+
+from ._run import StrPath
+from ._session import Session
+
+__all__ = ["StepwatchLogger"]
+
+
+class StepwatchLogger(LoggerDestination):
+    """Records into `folder` until the trainer is closed. Takes the options of `stepwatch.init`."""
+
+    def __init__(self, folder: StrPath, **policy: Any) -> None:
+        super().__init__()
+        self._session = Session(folder, policy)
+        self._loaded = False
+        self._early: dict[str, Any] = {}
+
+    def log_hyperparameters(self, hyperparameters: Mapping[str, Any]) -> None:
+        self._session.add_config(hyperparameters)
+
+    def log_metrics(self, metrics: Mapping[str, Any], step: int | None = None) -> None:
+        if dist.get_global_rank() != 0:
+            return
+        if self._loaded:
+            self._session.log(metrics, step or 0)
+        else:
+            # Until the checkpoint is loaded the step reads 0, which would abandon all that earlier launches recorded.
+            self._early.update(metrics)
+
+    def after_load(self, state: Any, logger: Any) -> None:
+        self._loaded = True
+        if dist.get_global_rank() == 0 and (step := int(state.timestamp.batch)) > 0:
+            self._session.resume(step)
+        if early := self._early:
+            self._early = {}
+            self.log_metrics(early)
+
+    def fit_start(self, state: Any, logger: Any) -> None:
+        if dist.get_global_rank() == 0:
+            self._session.begin_training(int(state.timestamp.batch), _total_batches(state))
+
+    def fit_end(self, state: Any, logger: Any) -> None:
+        self._session.end_training()
+
+    def post_close(self) -> None:
+        # Not in `close`, where other callbacks may still log.
+        self._session.close()
+        self._loaded = False
+
+
+def _total_batches(state: Any) -> int | None:
+    duration = state.max_duration
+    if duration is not None and duration.unit.value == "ba":
+        return int(duration.value)
+    if duration is not None and duration.unit.value == "ep" and state.dataloader_len is not None:
+        return int(duration.value) * int(state.dataloader_len)
+    return None

@@ -1,0 +1,155 @@
+"""For OLMo-core: import these two callbacks from here in place of `olmo_core.train.callbacks`."""
+
+import atexit
+import re
+import threading
+from dataclasses import dataclass
+from fnmatch import fnmatch
+from pathlib import Path
+from typing import Any, ClassVar, cast
+
+from olmo_core.data import NumpyDataLoaderBase
+from olmo_core.distributed.utils import get_rank
+from olmo_core.io import is_url
+from olmo_core.train import callbacks as stock
+
+from ._recorder import warn
+from ._run import Run, init, outcome_of
+from ._uploads import Uploader
+from ._values import plain_config
+
+__all__ = ["ConfigSaverCallback", "MetricSaverCallback"]
+
+_LOSS_NAME = "train/CE loss"
+_BAD_LOSS = re.compile(r"(nan|-?inf) loss encountered at step (\d+)")
+# Metrics and finished checkpoints arrive on the trainer's other threads. Not a field, since callbacks are copied.
+_lock = threading.RLock()
+
+
+@dataclass
+class MetricSaverCallback(stock.MetricSaverCallback):
+    """The stock callback's options and files, with a journal, and a policy that can be changed during the run."""
+
+    # After a stock config saver, which refuses to write a file that the recorder has already written.
+    priority: ClassVar[int] = -1
+
+    history_interval: int | None = 1
+    """Add to the journal every so many steps; `None` for never."""
+
+    # Without annotations these are no fields, and so stay out of the trainer's saved config.
+    _run = cast("Run | None", None)
+    _uploader = cast("Uploader | None", None)
+    _failure = cast("BaseException | None", None)
+    _closed = False
+
+    def __post_init__(self) -> None:
+        init(".", **self._options(), rank=1)
+
+    def pre_train(self) -> None:
+        self._closed = False
+        self._failure = None
+        if run := self._opened():
+            run.update(total_steps=self.trainer.max_steps, **self._checkpoint_contents())
+
+    def log_metrics(self, step: int, metrics: dict[str, float]) -> None:
+        with _lock:
+            run = self._opened()
+            if run is None or step < self._metrics_step:
+                return
+            self._metrics_step: int = step
+            run.log(metrics, step)
+            if self.enabled:  # For the stock `metrics` property.
+                patterns = self.metrics_to_capture
+                kept = {k: v for k, v in metrics.items() if patterns is None or any(fnmatch(k, p) for p in patterns)}
+                self._metrics: dict[str, float] | None = {**(self.metrics or {}), **kept}
+
+    def post_checkpoint_saved(self, path: Any) -> None:
+        if run := self._opened():
+            # An asynchronous save ends some steps after the one that it holds.
+            named = re.search(r"step(\d+)$", str(path))
+            run.update(**self._checkpoint_contents())
+            run.log_checkpoint(int(named[1]) if named else self.step, None if is_url(path) else path)
+
+    def on_error(self, exc: BaseException) -> None:
+        self._failure = exc
+
+    def close(self) -> None:
+        with _lock:
+            run = self._run
+            if run is None:
+                return
+            # An error among the last steps' metrics comes after `on_error` has had its turn.
+            error = self._failure or getattr(self.trainer, "_error", None) or run._uncaught_error()
+            while type(error) is RuntimeError and error.__cause__:
+                error = error.__cause__
+            # The trainer raises for such a loss before any callback sees it.
+            if bad := _BAD_LOSS.fullmatch(str(error)):
+                run.log({_LOSS_NAME: float(bad[1])}, max(int(bad[2]), self._metrics_step))
+            self._run, self._closed, self._metrics, self._metrics_step = None, True, None, 0
+        atexit.unregister(self.close)
+        if error is None and self.trainer.is_canceled:
+            run._end("stopped", getattr(self.trainer, "_cancel_reason", None) or "canceled")
+        else:
+            run._end(*outcome_of(error))
+        if self._uploader:
+            self._uploader.close()
+            self._uploader = None
+
+    def _options(self) -> dict[str, Any]:
+        policy = ("metrics_to_capture", "save_interval", "fixed_steps", "history_interval", "enabled")
+        return {name: getattr(self, name) for name in (*policy, "step_metrics_fname", "final_metrics_fname")}
+
+    def _config_saver(self) -> Any:
+        return next((c for c in self.trainer.callbacks.values() if isinstance(c, stock.ConfigSaverCallback)), None)
+
+    def _checkpoint_contents(self) -> dict[str, Any]:
+        saver, loader = self._config_saver(), self.trainer.data_loader
+        if saver is None:
+            return {}
+        return {
+            "config": None if saver.config is None else plain_config(saver.config, strict=False),
+            "data_paths": loader.dataset.paths if isinstance(loader, NumpyDataLoaderBase) else None,
+        }
+
+    def _opened(self) -> Run | None:
+        """The checkpointer's `pre_train` can save, and so call back, before ours has run."""
+        with _lock:
+            if self._run is not None or self._closed or get_rank() != 0:
+                return self._run
+            trainer, options = self.trainer, self._options()
+            if saver := self._config_saver():
+                options["config_fname"] = saver.fname
+                options["data_paths_fname"] = saver.data_paths_fname or "data_paths.txt"
+                options["save_data_paths"] = saver.save_data_paths
+            folder = trainer.save_folder
+            if is_url(folder):
+                folder = Path(trainer.work_dir) / "stepwatch"
+                warn(f"{trainer.save_folder} is not a local folder, so watch and steer this run in {folder}")
+                self._uploader = Uploader(folder, self.step_metrics_fname, self.final_metrics_fname, trainer.write_file)
+            self._metrics_step = self.step
+            self._run = init(folder, **options, **self._checkpoint_contents(), resume_step=self.step or None, rank=0)
+            atexit.register(self.close)
+            return self._run
+
+
+@dataclass
+class ConfigSaverCallback(stock.ConfigSaverCallback):
+    """The stock callback, but a config is checked when it is set, and may hold paths and dataclasses."""
+
+    @property
+    def config(self) -> dict[str, Any] | None:
+        return cast("dict[str, Any] | None", self._config)
+
+    @config.setter
+    def config(self, config: Any) -> None:
+        # The stock setter hands it to the W&B, Comet and Beaker callbacks that have none.
+        stock.ConfigSaverCallback.config.fset(self, None if config is None else plain_config(config))
+        if run := self._recording():
+            run.update(config=self.config)
+
+    def post_checkpoint_saved(self, path: Any) -> None:
+        if is_url(path) or self._recording() is None:
+            super().post_checkpoint_saved(path)
+
+    def _recording(self) -> Run | None:
+        return next((c._run for c in self.trainer.callbacks.values() if isinstance(c, MetricSaverCallback)), None)

@@ -1,0 +1,9 @@
+import pytest
+from save_folder import SaveFolder
+
+
+@pytest.fixture
+def folder(tmp_path, monkeypatch):
+    for name in ("RANK", "OMPI_COMM_WORLD_RANK", "PMIX_RANK", "PMI_RANK", "SLURM_PROCID"):
+        monkeypatch.delenv(name, raising=False)
+    return SaveFolder(tmp_path / "run")
