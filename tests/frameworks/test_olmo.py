@@ -91,7 +91,8 @@ def test_a_non_finite_loss_is_recorded(folder):
 
 
 def test_a_canceled_run_is_stopped(folder):
-    trainer = trainer_for(folder, steps=20, saver=MetricSaverCallback(), cancel=BeforeStep(2))
+    trainer = trainer_for(folder, saver=MetricSaverCallback(), cancel=BeforeStep(2))
+    trainer.cancel_check_interval = 1
     trainer.callbacks["cancel"].action = lambda: trainer.cancel_run("preempted")
     trainer.fit()
     assert folder.ending() == ("stopped", "preempted")
