@@ -37,6 +37,16 @@ public:
 private:
     Result<void> load(const Storage& storage)
     {
+        try {
+            return readAndParse(storage);
+        } catch (const std::bad_alloc&) {
+            m_mustRetry = false;
+            return failure("there is not enough memory to read it");
+        }
+    }
+
+    Result<void> readAndParse(const Storage& storage)
+    {
         auto file = readWholeFile(storage, m_path, m_sizeLimit);
         // Neither a failed read nor zeros that a mount fills in later need change the version.
         m_mustRetry = !file || file->bytes.ends_with(std::string(4, '\0'));

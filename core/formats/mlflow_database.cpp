@@ -12,22 +12,45 @@
 namespace stepwatch {
 namespace {
 
+/// In WAL mode even a reader creates and changes side files, and viewing never writes.
+enum class DatabaseAccess {
+    Shared,    ///< Under the usual locks, since there may be a writer.
+    Immutable, ///< In WAL mode with no log, so nobody is writing.
+    Private,   ///< A log without its index, as in a copy: nobody is writing, and the index is rebuilt in memory.
+};
+
+DatabaseAccess accessTo(const Storage& storage, const std::string& path)
+{
+    const auto lacks = [&](const char* suffix) {
+        return storage.stat(path + suffix).value_or(FileInfo{}).kind == FileKind::Missing;
+    };
+    std::string header(20, '\0');
+    if (!storage.read(path, 0, header) || header[18] != 2)
+        return DatabaseAccess::Shared;
+    return lacks("-wal") ? DatabaseAccess::Immutable : lacks("-shm") ? DatabaseAccess::Private : DatabaseAccess::Shared;
+}
+
 /// A read-only connection. Each query is its own transaction, so a writer waits for one short query at most.
 class Database {
 public:
-    /// `immutable` reads without any lock or side file, which is right only when nobody is writing.
-    Database(const std::string& path, bool immutable)
+    Database(const Storage& storage, const std::string& path)
     {
+        const DatabaseAccess access = accessTo(storage, path);
         std::string uri = "file:";
         for (const char c : path)
             uri += isLetter(c) || isDigit(c) || c == '/' ? std::string(1, c)
                                                          : fmt::format("%{:02X}", static_cast<unsigned char>(c));
+        uri += access == DatabaseAccess::Immutable ? "?immutable=1"
+               : access == DatabaseAccess::Private ? "?vfs=unix-none"
+                                                   : "?readonly_shm=1";
         sqlite3* connection = nullptr;
-        sqlite3_open_v2((uri + (immutable ? "?immutable=1" : "")).c_str(), &connection,
-                        SQLITE_OPEN_READONLY | SQLITE_OPEN_URI, nullptr);
+        sqlite3_open_v2(uri.c_str(), &connection, SQLITE_OPEN_READONLY | SQLITE_OPEN_URI, nullptr);
         m_connection.reset(connection);
         sqlite3_db_config(connection, SQLITE_DBCONFIG_ENABLE_VIEW, 0, nullptr);
+        sqlite3_db_config(connection, SQLITE_DBCONFIG_NO_CKPT_ON_CLOSE, 1, nullptr);
         sqlite3_busy_timeout(connection, 1000);
+        if (access == DatabaseAccess::Private)
+            sqlite3_exec(connection, "PRAGMA locking_mode = EXCLUSIVE", nullptr, nullptr, nullptr);
     }
 
     Result<void> query(const std::string& sql, const std::function<void(sqlite3_stmt*)>& onRow)
@@ -53,14 +76,6 @@ std::string_view columnText(sqlite3_stmt* row, int column)
                            : std::string_view(text, static_cast<std::size_t>(sqlite3_column_bytes(row, column)));
 }
 
-/// In WAL mode even a reader creates side files, and viewing never writes. With no log, nobody is writing.
-bool isIdleWalDatabase(const Storage& storage, const std::string& path)
-{
-    std::string header(20, '\0');
-    return storage.read(path, 0, header) && header[18] == 2 &&
-           storage.stat(path + "-wal").value_or(FileInfo{}).kind == FileKind::Missing;
-}
-
 class MlflowDatabaseSource : public Source {
 public:
     using Source::Source;
@@ -83,10 +98,9 @@ public:
         m_info.modified = std::max(m_info.modified, log.modified);
         if (m_info.kind != FileKind::File || (m_info.version == before.version && trouble().empty()))
             return {};
-        Database database(m_path, isIdleWalDatabase(context.storage, m_path));
-        const Result<void> done = readRuns(database).and_then([&] { return readMetrics(database); });
+        const Result<void> done = readNewRows(context.storage);
         setTrouble(done ? "" : "cannot read the database: " + done.error().message);
-        return {.change = ReadReport::Change::Appended};
+        return {.change = std::exchange(m_forgot, false) ? ReadReport::Change::Replaced : ReadReport::Change::Appended};
     }
 
 private:
@@ -95,6 +109,17 @@ private:
         MetricTable::Id metric;
         Point point;
     };
+
+    Result<void> readNewRows(const Storage& storage)
+    {
+        try {
+            Database database(storage, m_path);
+            return readRuns(database).and_then([&] { return readMetrics(database); });
+        } catch (const std::bad_alloc&) {
+            forgetEverything();
+            return failure("there is not enough memory");
+        }
+    }
 
     /// Small pages of rows, so that no query holds the lock for long.
     static Result<void> readPaged(Database& database, std::string_view columns, std::string_view table,
@@ -119,6 +144,7 @@ private:
     Result<void> readRuns(Database& database)
     {
         std::vector<std::pair<std::string, RunDetails>> runs;
+        std::vector<std::string> deleted;
         std::int64_t lastRun = 0;
         auto done =
             readPaged(database, "run_uuid, name, status, lifecycle_stage", "runs", lastRun, [&](sqlite3_stmt* row) {
@@ -127,20 +153,24 @@ private:
                                       : status == "FAILED" ? Ending::Crashed
                                       : status == "KILLED" ? Ending::Stopped
                                                            : Ending::Unknown;
-                if (columnText(row, 4) != "deleted")
+                if (columnText(row, 4) == "deleted")
+                    deleted.emplace_back(columnText(row, 1));
+                else
                     runs.emplace_back(columnText(row, 1),
                                       RunDetails{.ownName = asUtf8(columnText(row, columnText(row, 2).empty() ? 1 : 2)),
                                                  .ending = ending});
             });
         if (!done)
             return done;
-        // Rows are only ever appended, unless a run is deleted or restored; then all is read again.
+        // Rows are only ever appended, unless a run is deleted, restored or purged; then all is read again.
+        // A purge frees row numbers, which new rows take.
         const std::deque<Recording>& known = m_contents.recordings;
         const bool onlyAdded = runs.size() >= known.size() &&
                                std::equal(known.begin(), known.end(), runs.begin(),
                                           [](const Recording& old, const auto& run) { return old.part == run.first; });
-        if (!onlyAdded || (m_skippedRows != 0 && runs.size() > known.size()))
+        if (!onlyAdded || deleted != m_deletedRuns || (m_skippedRows != 0 && runs.size() > known.size()))
             forgetEverything();
+        m_deletedRuns = std::move(deleted);
         for (const auto& [id, details] : runs) {
             Recording*& recording = m_recordingById[id];
             if (recording == nullptr)
@@ -159,6 +189,7 @@ private:
         m_recordingById.clear();
         m_lastParameter = m_lastMetric = 0;
         m_skippedRows = 0;
+        m_forgot = true;
     }
 
     Recording* recordingOf(std::string_view id)
@@ -209,6 +240,8 @@ private:
 
     Contents m_contents;
     TextMap<Recording*> m_recordingById;
+    std::vector<std::string> m_deletedRuns;
+    bool m_forgot = false;
     std::int64_t m_lastParameter = 0;
     std::int64_t m_lastMetric = 0;
     std::size_t m_skippedRows = 0; ///< Of runs that are deleted, or were too new to be listed.
@@ -218,7 +251,7 @@ std::unique_ptr<Source> openMlflowDatabase(Candidate& file)
 {
     if (file.isNested() || !file.bytes(16).starts_with("SQLite format 3"))
         return nullptr;
-    Database database(file.path(), isIdleWalDatabase(file.storage(), file.path()));
+    Database database(file.storage(), file.path());
     const auto probed = database.query("SELECT run_uuid, is_nan FROM metrics LIMIT 0", [](sqlite3_stmt*) {});
     if (!probed && (probed.error().message.starts_with("no such") || !contains(file.name(), "mlflow")))
         return nullptr;

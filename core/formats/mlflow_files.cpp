@@ -59,11 +59,19 @@ std::unique_ptr<Source> openMlflowFile(Candidate& file)
     std::string_view name = file.name();
     const bool isMetric = skipPrefix(name, "metrics/");
     const bool isParameter = !isMetric && skipPrefix(name, "params/");
-    if (!(isMetric || isParameter || name == "meta.yaml") || !isMlflowRun(file.storage(), file.folder(), false))
+    // Older releases keep the run's name in this tag only.
+    const bool isName = file.name() == "tags/mlflow.runName";
+    if (!(isMetric || isParameter || isName || name == "meta.yaml") ||
+        !isMlflowRun(file.storage(), file.folder(), false))
         return nullptr;
     if (isMetric)
         return followStream(file.path(),
                             [metric = std::string(name)] { return std::make_unique<MlflowMetricParser>(metric); });
+    if (isName)
+        return followDocument(file.path(), limits::yamlBytes, [](const std::string& text, Contents& contents) {
+            contents.recording().editDetails().ownName = asUtf8(trimmed(text));
+            return Result<void>();
+        });
     if (!isParameter)
         return followDocument(file.path(), limits::yamlBytes, parseMlflowMeta);
     return followDocument(file.path(), limits::configBytes,

@@ -20,15 +20,23 @@ public:
     {
         try {
             const simdjson::padded_string padded(text);
+            if (padded.data() == nullptr)
+                throw std::bad_alloc();
             simdjson::ondemand::parser parser;
             simdjson::ondemand::document document = parser.iterate(padded);
             if (auto supported = checkFormatVersion({{"version", document["version"].get_int64().value()}}, 1);
                 !supported)
                 return supported;
-            for (simdjson::ondemand::object run : document["runs"].get_array())
+            for (simdjson::ondemand::object run : document["runs"].get_array()) {
+                if (m_contents.recordings.size() == limits::runsPerFile)
+                    return failure(fmt::format("more than {} runs in one file, which is the limit",
+                                               groupedNumber(limits::runsPerFile)));
                 readRun(run);
+            }
             return {};
         } catch (const simdjson::simdjson_error& error) {
+            if (error.error() == simdjson::MEMALLOC)
+                throw std::bad_alloc();
             return failure(fmt::format("{}the export is damaged or cut short: {}", m_place, error.what()));
         }
     }

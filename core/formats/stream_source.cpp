@@ -58,7 +58,7 @@ public:
     ReadReport read(const ReadContext& context) override
     {
         ReadReport report;
-        const Result<void> done = catchUp(context, report);
+        const Result<void> done = catchUpWithinMemory(context, report);
         if (setTrouble(done ? "" : "cannot read: " + done.error().message))
             report.change = ReadReport::Change::Replaced;
         m_pending = !done || report.more || report.unfinished || m_awaitingZeros;
@@ -66,6 +66,27 @@ public:
     }
 
 private:
+    Result<void> catchUpWithinMemory(const ReadContext& context, ReadReport& report)
+    {
+        // Trying again is only worth it once the file has shrunk.
+        if (m_sizeTooLarge)
+            m_info = context.storage.stat(m_path).value_or(m_info);
+        try {
+            if (!m_sizeTooLarge || m_info.size < *m_sizeTooLarge) {
+                m_sizeTooLarge.reset();
+                return catchUp(context, report);
+            }
+        } catch (const std::bad_alloc&) {
+            // The parser may be halfway through a record, and the other runs need what it holds.
+            m_outgoing.reset();
+            m_pass = {};
+            m_pass.parser = m_makeParser();
+            m_sizeTooLarge = m_info.size;
+            report = {.change = ReadReport::Change::Replaced};
+        }
+        return failure("there is not enough memory");
+    }
+
     Result<void> catchUp(const ReadContext& context, ReadReport& report)
     {
         const auto info = context.storage.stat(m_path);
@@ -133,11 +154,15 @@ private:
         return m_pass.offset >= m_outgoingLength || (waitedEnough && m_pass.parser->contents.hasMetrics());
     }
 
-    bool endsInZeros(const Storage& storage) const
+    /// Judged by the next piece and the last bytes, since an unwritten tail can be huge.
+    bool onlyZerosFrom(const Storage& storage, std::uint64_t offset) const
     {
-        std::string last(suspiciousZeros, 'x');
-        return m_info.size >= last.size() && storage.read(m_path, m_info.size - last.size(), last) &&
-               trailingZeros(last) == last.size();
+        const auto areZeros = [&](std::uint64_t start, std::size_t length) {
+            std::string bytes(length, '\0');
+            return storage.read(m_path, start, bytes) && trailingZeros(bytes) == length;
+        };
+        return m_info.size >= suspiciousZeros && areZeros(m_info.size - suspiciousZeros, suspiciousZeros) &&
+               areZeros(offset, pieceBytes);
     }
 
     Result<void> readPieces(const ReadContext& context, ReadReport& report)
@@ -152,7 +177,8 @@ private:
             std::string_view bytes(buffer.data(), read->count);
             bool atEnd = bytes.size() < buffer.size();
             const std::size_t zeros = trailingZeros(bytes);
-            const bool unwritten = zeros >= suspiciousZeros && (atEnd || endsInZeros(context.storage));
+            const bool unwritten =
+                zeros >= suspiciousZeros && (atEnd || onlyZerosFrom(context.storage, m_pass.offset + bytes.size()));
             m_awaitingZeros = unwritten || (atEnd && zeros > 1);
             m_readUpTo = m_pass.offset + bytes.size();
             if (unwritten) {
@@ -199,6 +225,7 @@ private:
     std::unique_ptr<StreamParser> m_outgoing; ///< On show while a rewritten file is read again.
     std::uint64_t m_outgoingLength = 0;
     std::uint64_t m_readUpTo = 0;
+    std::optional<std::uint64_t> m_sizeTooLarge; ///< The size at which memory ran out.
     double m_rewrittenAt = 0;
     double m_touchedAt = 0;
     bool m_pending = true;

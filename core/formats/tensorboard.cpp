@@ -1,6 +1,7 @@
 #include "stepwatch/base/unicode.h"
 #include "stepwatch/formats/binary_records.h"
 #include "stepwatch/formats/format.h"
+#include "stepwatch/formats/settings_table.h"
 #include "stepwatch/formats/stream_source.h"
 
 #include <fmt/format.h>
@@ -52,6 +53,8 @@ class EventReader {
 public:
     explicit EventReader(Recording& recording) : m_recording(recording) {}
 
+    SettingsTable settings;
+
     void read(std::string_view bytes)
     {
         Point point;
@@ -64,6 +67,10 @@ public:
                 break;
             case varintField(2):
                 point.step = event.get_int64();
+                break;
+            case bytesField(3):
+                ++m_versionRecords;
+                event.skip();
                 break;
             case bytesField(5):
                 summary = takeBytes(event);
@@ -79,7 +86,8 @@ public:
             point.time = notANumber;
         forEachField(summary, 1, [&](std::string_view value) { readValue(value, point); });
         // Old writers open every file with a START that names no step, and mean no purge by it.
-        if (!sessionLog.empty() && integerOf(sessionLog, 1) == 1 && point.step != 0) {
+        // For `purge_step=0`, torch repeats the version record first.
+        if (!sessionLog.empty() && integerOf(sessionLog, 1) == 1 && (point.step != 0 || m_versionRecords > 1)) {
             m_recording.metrics.abandonFrom(point.step);
             m_recording.voidFrom = std::min(point.step, m_recording.voidFrom.value_or(point.step));
         }
@@ -129,16 +137,14 @@ private:
             m_scalarTensors.emplace(tag, true);
         if (name != "hparams")
             return;
-        Json config = Json::object();
         forEachField(bytesOf(bytesOf(plugin, 2), 3), 1, [&](std::string_view entry) {
-            if (config.size() < limits::settingsPerRun)
-                config[asUtf8(bytesOf(entry, 1))] = hyperparameterValue(bytesOf(entry, 2));
+            settings.set(bytesOf(entry, 1), hyperparameterValue(bytesOf(entry, 2)));
         });
-        m_recording.setConfig(std::move(config));
     }
 
     Recording& m_recording;
     TextMap<bool> m_scalarTensors; ///< Only a tag's first record need name its plugin.
+    std::size_t m_versionRecords = 0;
 };
 
 /// Cuts a TFRecord stream into events: length, its checksum, payload, its checksum.
@@ -151,6 +157,7 @@ public:
             used += length;
             m_offset += length;
         }
+        m_events.settings.publish(contents);
         return used;
     }
 
@@ -192,10 +199,12 @@ private:
         }
         if (bytes.size() < length + framingBytes + 8 && mayBeUnwritten(bytes, length + framingBytes))
             return 0;
-        // The record may be torn, with whole ones starting inside what it claims.
         complain("a record fails its checksum, and is left out");
         m_lost = true;
-        return headerBytes;
+        // The record may be torn, with whole ones starting inside what it claims. Looking there checks the same bytes
+        // again, so a file full of false lengths would take quadratic time.
+        m_checkedInVain += length;
+        return m_checkedInVain <= 2 * (m_offset + limits::recordBytes) ? headerBytes : length + framingBytes;
     }
 
     /// Scalars come in a few dozen lengths, so remembering these halves the checksums to compute.
@@ -222,6 +231,7 @@ private:
     std::array<std::uint32_t, 256> m_lengthChecksums{};
     std::uint64_t m_offset = 0;
     std::uint64_t m_toSkip = 0;
+    std::uint64_t m_checkedInVain = 0;
     bool m_lost = false; ///< Searching byte by byte for the next record.
 };
 

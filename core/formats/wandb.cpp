@@ -2,6 +2,7 @@
 #include "stepwatch/base/unicode.h"
 #include "stepwatch/formats/binary_records.h"
 #include "stepwatch/formats/format.h"
+#include "stepwatch/formats/settings_table.h"
 #include "stepwatch/formats/stream_source.h"
 
 #include <fmt/format.h>
@@ -32,6 +33,8 @@ class WandbReader {
 public:
     explicit WandbReader(Recording& recording) : m_recording(recording) {}
 
+    SettingsTable settings;
+
     void read(std::string_view bytes)
     {
         for (auto record = messageIn(bytes); record.next();) {
@@ -54,12 +57,6 @@ public:
         }
     }
 
-    void publishConfig()
-    {
-        if (std::exchange(m_configChanged, false))
-            m_recording.setConfig(m_config);
-    }
-
 private:
     void readHistory(std::string_view history)
     {
@@ -77,15 +74,31 @@ private:
             else if (item.key != "_runtime" && items.size() <= limits::metricsPerRun)
                 items.push_back(std::move(item));
         });
+        if (!std::isfinite(point.time))
+            point.time = notANumber;
         for (const WandbItem& item : items) {
             bool isMedia = false;
             for (std::size_t dot = item.key.find('.'); dot < limits::nameBytes && !isMedia;
                  dot = item.key.find('.', dot + 1))
                 isMedia = mediaGroups.contains(std::string_view(item.key).substr(0, dot));
+            if (isMedia)
+                continue;
+            if (item.json.starts_with('{'))
+                readGroup(item.key, parseJson(item.json).value_or(Json()), point);
             const bool quotedNonFinite = isOneOf(item.json, {"\"NaN\"", "\"Infinity\"", "\"-Infinity\""});
-            if (const auto value = parseDouble(quotedNonFinite ? item.json.substr(1, item.json.size() - 2) : item.json);
-                value && !isMedia)
+            if (const auto value = parseDouble(quotedNonFinite ? item.json.substr(1, item.json.size() - 2) : item.json))
                 m_recording.metrics.add(item.key, {point.step, *value, point.time});
+        }
+    }
+
+    /// Older releases store a logged dictionary as one item.
+    void readGroup(const std::string& name, const Json& group, const Point& point)
+    {
+        if (group.is_number() || name.size() > limits::nameBytes) {
+            m_recording.metrics.add(name, {point.step, group.is_number() ? group.get<double>() : 0, point.time});
+        } else if (group.is_object() && !group.contains("_type")) {
+            for (const auto& [key, value] : group.get_ref<const Json::object_t&>())
+                readGroup(fmt::format("{}.{}", name, key), value, point);
         }
     }
 
@@ -93,12 +106,10 @@ private:
     {
         forEachField(config, 1, [&](std::string_view bytes) {
             const WandbItem item = WandbItem::read(bytes);
-            if (auto value = parseJson(item.json);
-                value && !item.key.starts_with("_wandb") && m_config.size() < limits::settingsPerRun)
-                m_config[asUtf8(item.key)] = std::move(*value);
+            if (auto value = parseJson(item.json); value && !item.key.starts_with("_wandb"))
+                settings.set(item.key, std::move(*value));
         });
-        forEachField(config, 2, [&](std::string_view bytes) { m_config.erase(asUtf8(WandbItem::read(bytes).key)); });
-        m_configChanged = true;
+        forEachField(config, 2, [&](std::string_view bytes) { settings.remove(WandbItem::read(bytes).key); });
     }
 
     void readRun(std::string_view run)
@@ -119,8 +130,6 @@ private:
     }
 
     Recording& m_recording;
-    Json m_config = Json::object();
-    bool m_configChanged = false;
 };
 
 /// Puts records together from the fragments of 32 KiB blocks.
@@ -133,7 +142,7 @@ public:
             used += length;
             m_offset += length;
         }
-        m_reader.publishConfig();
+        m_reader.settings.publish(contents);
         return used;
     }
 

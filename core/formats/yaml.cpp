@@ -65,12 +65,17 @@ private:
         for (const auto& pair : node) {
             const std::string key = asUtf8(pair.first.Scalar());
             Json value = convert(pair.second, depth + 1);
-            if (key != "<<" || !value.is_object()) {
+            const bool merges =
+                key == "<<" && value.is_structured() &&
+                (value.is_object() || std::all_of(value.begin(), value.end(), std::mem_fn(&Json::is_object)));
+            if (!merges) {
                 put(key, std::move(value), true);
                 continue;
             }
-            for (auto& [inheritedKey, inherited] : value.get_ref<Json::object_t&>())
-                put(inheritedKey, std::move(inherited), false);
+            for (Json& parent : value.is_object() ? std::span(&value, 1) : std::span(value.get_ref<Json::array_t&>())) {
+                for (auto& [inheritedKey, inherited] : parent.get_ref<Json::object_t&>())
+                    put(inheritedKey, std::move(inherited), false);
+            }
         }
         Json object = Json::object();
         object.get_ref<Json::object_t&>().reserve(members.size());

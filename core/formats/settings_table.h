@@ -1,0 +1,61 @@
+#pragma once
+
+#include "stepwatch/base/json_reader.h"
+#include "stepwatch/base/limits.h"
+#include "stepwatch/base/numbers.h"
+#include "stepwatch/base/unicode.h"
+#include "stepwatch/formats/recording.h"
+
+#include <nlohmann/json.hpp>
+
+namespace stepwatch {
+
+/// A config that arrives one setting at a time. A JSON object would search all its keys at each change.
+class SettingsTable {
+public:
+    void set(std::string_view name, Json value)
+    {
+        std::string key = asUtf8(name);
+        if (const auto known = m_places.find(key); known != m_places.end()) {
+            m_settings[known->second].second = std::move(value);
+        } else if (m_settings.size() < limits::settingsPerRun) {
+            m_places.emplace(key, m_settings.size());
+            m_settings.emplace_back(std::move(key), std::move(value));
+        } else {
+            m_overflowed = true;
+        }
+        m_changed = true;
+    }
+
+    void remove(std::string_view name)
+    {
+        if (m_places.contains(asUtf8(name)))
+            set(name, Json::value_t::discarded);
+    }
+
+    /// Makes the settings the config of the one run in `contents`, if they have changed.
+    void publish(Contents& contents)
+    {
+        if (!std::exchange(m_changed, false))
+            return;
+        Json config = Json::object();
+        for (const auto& [key, value] : m_settings) {
+            if (!value.is_discarded())
+                appendMember(config, key, value);
+        }
+        contents.recording().editDetails().config.reset();
+        contents.recording().setConfig(std::move(config));
+        if (m_overflowed && !std::exchange(m_complained, true))
+            contents.complain("more than " + groupedNumber(limits::settingsPerRun) +
+                              " settings, which is the limit; the rest are left out");
+    }
+
+private:
+    std::vector<std::pair<std::string, Json>> m_settings;
+    TextMap<std::size_t> m_places;
+    bool m_changed = false;
+    bool m_overflowed = false;
+    bool m_complained = false;
+};
+
+} // namespace stepwatch
