@@ -1,0 +1,233 @@
+#include "tests/fuzz/targets.h"
+
+#include "stepwatch/base/dates.h"
+#include "stepwatch/base/glob.h"
+#include "stepwatch/base/json_reader.h"
+#include "stepwatch/base/json_writer.h"
+#include "stepwatch/base/unicode.h"
+#include "stepwatch/formats/format.h"
+#include "stepwatch/formats/yaml.h"
+#include "stepwatch/record/policy_json.h"
+#include "stepwatch/record/recorder_status.h"
+#include "tests/formats/tracker_files.h"
+#include "tests/support/memory_storage.h"
+
+#include <nlohmann/json.hpp>
+
+#include <iostream>
+
+namespace stepwatch::testing {
+namespace {
+
+void require(bool holds, std::string_view promise)
+{
+    if (!holds) {
+        std::cerr << "Broken: " << promise << '\n';
+        std::abort();
+    }
+}
+
+void readToTheEnd(Source& source, const Storage& storage, double now)
+{
+    std::vector<FolderEntry> files = storage.list("/run").value();
+    source.takeFiles(files, true);
+    while (source.read({storage, now}).more) {
+    }
+    for (Recording& recording : source.contents().recordings) {
+        for (const MetricPtr& metric : recording.metrics.snapshot()) {
+            for (std::size_t i = 1; i < metric->points.size(); ++i)
+                require(metric->points.step(i - 1) < metric->points.step(i), "steps rise");
+        }
+    }
+}
+
+/// Opens `bytes` as one format, and follows a file that grows to hold them. Returns whether the format took it.
+bool follow(std::string_view formatName, const std::string& name, const std::string& bytes)
+{
+    MemoryStorage storage;
+    const std::string path = "/run/" + name;
+    if (formatName == "mlflow")
+        storage.write("/run/meta.yaml", "status: 1\nrun_id: a\n");
+    storage.write(path, bytes);
+    Candidate candidate(storage, "/run", name, bytes.size() % 2 == 0);
+    const auto source = std::ranges::find(allFormats(), formatName, &Format::name)->open(candidate);
+    if (!source)
+        return false;
+    const std::size_t cut = stableHash(bytes) % (bytes.size() + 1);
+    storage.write(path, bytes.substr(0, cut));
+    readToTheEnd(*source, storage, 0);
+    storage.append(path, bytes.substr(cut));
+    readToTheEnd(*source, storage, 1);
+    readToTheEnd(*source, storage, 1 + 2 * settleSeconds);
+    return true;
+}
+
+/// Seeds are written with apostrophes for quotes.
+std::vector<std::string> withQuotes(std::vector<std::string> seeds)
+{
+    for (std::string& seed : seeds)
+        std::ranges::replace(seed, '\'', '"');
+    return seeds;
+}
+
+FuzzTarget formatTarget(const std::string& format, const std::string& name, std::vector<std::string> seeds)
+{
+    seeds = withQuotes(std::move(seeds));
+    for (const std::string& seed : seeds)
+        require(follow(format, name, seed), format + " takes its seed " + excerpt(seed));
+    return {format, [=](const std::string& input) { follow(format, name, input); }, seeds};
+}
+
+/// No mutation keeps a checksum right, so each input is tried as a record's content as well as a whole file.
+FuzzTarget tensorBoardTarget()
+{
+    using namespace tfevents;
+    return {"tensorboard",
+            [](const std::string& input) {
+                follow("tensorboard", "tfevents", input);
+                follow("tensorboard", "tfevents", scalar(5, "a", 1) + record(input) + scalar(6, "a", 2));
+            },
+            {opening() + scalar(1, "a", 1) + record(eventAt(1, start())) + scalar(2, "a", 2), eventAt(3, start()),
+             eventAt(1, summary("a", plugin("scalars") + tensor(1, 4, rawBytes(1.F)))),
+             eventAt(1, summary("a", plugin("scalars") + tensor(2, 6, rawBytes(1.)))),
+             eventAt(0, hyperparameters(setting("a", proto::real(2, .5)) + setting("b", proto::bytes(3, "x")) +
+                                        setting("c", proto::integer(4, 1))))}};
+}
+
+FuzzTarget wandbTarget()
+{
+    using namespace wandb;
+    const std::string row = history(2, item({"a", "b"}, "1.5") + item({"_step"}, "2") + item({"_timestamp"}, "1e9") +
+                                           item({"h", "_type"}, "1") + item({"h", "n"}, "NaN"));
+    return {"wandb",
+            [](const std::string& input) {
+                follow("wandb", "run-a.wandb", input);
+                follow("wandb", "run-a.wandb", file({input, input}));
+            },
+            {file({run("a", "b"), row, exitWith(1)}), row, run("a", "b", item({"lr"}, "[1]")), exitWith(255),
+             proto::bytes(5, item({"a"}, "1") + proto::bytes(2, proto::bytes(1, "a")))}};
+}
+
+void fuzzJson(const std::string& input)
+{
+    bracketedLength(input);
+    const auto value = parseJson(input);
+    if (!value)
+        return;
+    const std::string text = jsonText(*value, JsonDialect::Python);
+    const auto again = parseJson(text);
+    require(again && jsonText(*again, JsonDialect::Python) == text, "JSON that was written reads back the same");
+}
+
+void fuzzYaml(const std::string& input)
+{
+    if (const auto value = parseYaml(input))
+        require(parseJson(jsonText(*value, JsonDialect::Strict)).has_value(), "YAML converts to valid JSON");
+}
+
+void fuzzGlob(const std::string& input)
+{
+    const std::string pattern = input.substr(0, input.find('\n'));
+    const std::string name = input.substr(input.find('\n') + 1);
+    searchMatches(pattern, name);
+    require(globMatches(escapeGlob(name), name), "an escaped name matches itself");
+}
+
+void fuzzNumbers(const std::string& input)
+{
+    parseInteger(input);
+    parseTypedStep(input);
+    parseScaled(input, 3);
+    if (const auto time = parseIsoTime(input))
+        localTimeText(*time, "%F %T");
+    const auto value = parseDouble(input);
+    if (!value)
+        return;
+    humanNumber(*value);
+    shortNumber(*value);
+    durationText(*value);
+    localTimeText(*value, "%F %T");
+    groupedNumber(clampedStep(*value));
+    wholeStep(*value);
+    std::string text;
+    appendPythonNumber(text, *value);
+    const auto again = parseDouble(text);
+    require(again && sameValue(*again, *value), "a number that was written reads back the same");
+}
+
+void fuzzText(const std::string& input)
+{
+    const std::string text = asUtf8(decodeText(input));
+    require(asUtf8(text) == text, "decoded text is UTF-8");
+    require(!naturalLess(input, text) || !naturalLess(text, input), "natural order is an order");
+    excerpt(input);
+}
+
+void fuzzPolicy(const std::string& input)
+{
+    policyMadeAgainst(input);
+    const auto policy = parsePolicyFields(input).and_then([](const Json& fields) { return withFields({}, fields); });
+    if (!policy)
+        return;
+    describePolicy(*policy);
+    require(withFields({}, policyJson(*policy)) == *policy, "a policy that was written reads back the same");
+}
+
+void fuzzStatus(const std::string& input)
+{
+    if (const auto status = RecorderStatus::parse(input))
+        require(RecorderStatus::parse(status->text()).has_value(), "a status that was written can be read");
+}
+
+} // namespace
+
+std::vector<FuzzTarget> fuzzTargets()
+{
+    const std::string policy = "{'metrics_to_capture': ['a*'], 'save_interval': 5, 'fixed_steps': [1, 3], "
+                               "'history_interval': null, 'enabled': true}";
+    return {
+        tensorBoardTarget(),
+        wandbTarget(),
+        formatTarget("csv", "metrics.csv",
+                     {"step,loss,'a,b',timestamp\n1,2.5,,2026-01-05T10:00:00Z\n2,nan,3,\nstep,loss\n1,2\n",
+                      "Title\r\n\r\nepoch;loss\r\n0;1,5\r\n1;NA\r\n", "run\tstep\tmetric\tvalue\na\t1\tloss\t2\n"}),
+        formatTarget("console", "train.log",
+                     {"[rank0]: step: 1 | loss: 3 | tokens: 1.5K\n\x1b[32mstep 02/20 (1%) | tok/sec: 3,673 | dt: 4ms\r"
+                      "step:5/9 val_loss:4.6 step_avg:nanms\nstep=6 loss=3\n",
+                      "2026-01-05 10:00:00.123\th:0\tm:1\tINFO\t[step=5/40,epoch=1]\n    train/CE loss=2.5\n",
+                      "[hyperparameter]: lr: 1 \n[metric][batch=1]: loss: 1.2 \n[metric][batch=2]: loss: 1 \n",
+                      "*****\nConfig:\na: 1\n*****\n[epoch=2][batch=4/10]:\n\t Train loss: 1\n"
+                      "[Eval batch=3/3] Eval on eval data:\n\t Eval acc: 1\n"}),
+        formatTarget("jsonl", "metrics.jsonl",
+                     {"{'step': 1, 'a': {'b': NaN}, 'timestamp': 1800000000}\n{'run': 'x', 'epoch': '2', 'a': 1e3}\n"}),
+        formatTarget("json", "history.json", {"[{'step': 1, 'loss': 3},\n {'step': 2, 'loss': -Infinity}]"}),
+        formatTarget(
+            "journal", ".stepwatch/launch-1.jsonl",
+            {"{'format': 'stepwatch.journal', 'version': 1, 'resume_step': 1, 'total_steps': 9, 'policy': " + policy +
+             ", 'config': {'a': 1}}\n{'step': 1, 'time': 1.5, 'metrics': {'a': 3}}\n"
+             "{'event': 'checkpoint', 'step': 1, 'path': 'a'}\n{'event': 'resume', 'step': 1}\n"}),
+        formatTarget("export", "export.json",
+                     {"{'format': 'stepwatch.export', 'version': 1, 'runs': [{'name': 'a', 'state': 'crashed', "
+                      "'config': {'a': 1}, 'final': {'a': 'NaN'}, 'metrics': {'a': {'indexed': true, "
+                      "'step': [1, 2], 'value': [1.5, 'NaN'], 'time': [null, 2]}}}]}"}),
+        formatTarget("disco", "a.json",
+                     {"{'parameters': {'a': 1}, 'steps': 1, 'ministeps': 1, 'loss': [3, NaN], 'samples': [['x']], "
+                      "'samples_ids': [[[1]]], 'model_scores': [[-1]]}"}),
+        formatTarget("trainer-state", "trainer_state.json",
+                     {"{'global_step': 2, 'max_steps': 2, 'log_history': [{'step': 1, 'epoch': 0.5, 'loss': 3}, "
+                      "{'step': 2, 'train_loss': 1, 'train_runtime': 2}]}"}),
+        formatTarget("steps", "metrics_step5.json", {"{'train/CE loss': 2.5, 'a': {'b': NaN}}"}),
+        formatTarget("final", "metrics.json", {"{'loss': 2.5, 'a': {'b': '1'}}"}),
+        formatTarget("dvclive", "plots/metrics/a/b.tsv", {"timestamp\tstep\tb\n1800000000000\t0\t1.5\n"}),
+        formatTarget("mlflow", "metrics/a", {"1800000000000 1.5 3\n1800000000001 nan\n1 2 4 set digest\n"}),
+        {"python-json", fuzzJson, withQuotes({"{'a': [1, -2.5e3, NaN, -Infinity, null, true], '\\ud83d\\ude00': {}}"})},
+        {"yaml", fuzzYaml, {"a: &x {b: [1, .nan, '2', true, ~]}\nc:\n  <<: *x\n  d: !!python/tuple\n  - |\n    e\n"}},
+        {"glob", fuzzGlob, {"a/*[!b-d]?[]]\na/xyz]"}},
+        {"numbers", fuzzNumbers, {"-1.5e-3", "2_500k", "Infinity", "2026-01-05T10:00:00.5+02:00", "2026/01/05 10:00"}},
+        {"text", fuzzText, {"\xEF\xBB\xBF\xC3\xA9 10\x80", "\xFF\xFE\x3D\xD8\x01\xDE"}},
+        {"policy", fuzzPolicy, withQuotes({policy, "{'version': 1, 'made_against': " + policy + "}"})},
+        {"status", fuzzStatus, {RecorderStatus{.launch = 1, .lastStep = 2, .metricNames = {"a"}}.text()}},
+    };
+}
+
+} // namespace stepwatch::testing
