@@ -2,15 +2,26 @@
 
 #include <algorithm>
 #include <atomic>
+#include <system_error>
 #include <thread>
 #include <vector>
+
+#include <sys/resource.h>
 
 namespace stepwatch {
 
 /// Threads worth using for one job. Capped, since a login node's hundred cores are shared.
 inline std::size_t workerCount()
 {
-    static const std::size_t count = std::clamp<std::size_t>(std::thread::hardware_concurrency(), 2, 16);
+    static const std::size_t count = [] {
+        // Each thread reserves some 72 MiB of address space for its stack and heap, which `ulimit -v` counts.
+        constexpr rlim_t addressSpaceEach = 512UL << 20U;
+        rlimit space{RLIM_INFINITY, RLIM_INFINITY};
+        ::getrlimit(RLIMIT_AS, &space);
+        const auto affordable =
+            std::min<rlim_t>(std::thread::hardware_concurrency(), space.rlim_cur / addressSpaceEach);
+        return std::clamp<std::size_t>(affordable, 2, 16);
+    }();
     return count;
 }
 
@@ -24,8 +35,11 @@ void parallelFor(std::size_t count, const Work& work)
             work(i);
     };
     std::vector<std::jthread> helpers;
-    for (std::size_t i = 1; i < std::min(count, workerCount()); ++i)
-        helpers.emplace_back(drain);
+    try {
+        for (std::size_t i = 1; i < std::min(count, workerCount()); ++i)
+            helpers.emplace_back(drain);
+    } catch (const std::system_error&) { // NOLINT(bugprone-empty-catch): the threads there are do all the work.
+    }
     drain();
 }
 

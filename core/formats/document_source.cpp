@@ -1,6 +1,7 @@
 #include "stepwatch/formats/document_source.h"
 
 #include "stepwatch/base/unicode.h"
+#include "stepwatch/formats/prepare_snapshots.h"
 
 namespace stepwatch {
 namespace {
@@ -54,6 +55,7 @@ private:
             return failure(file.error());
         Contents fresh;
         Result<void> parsed = m_parse(decodeText(std::move(file->bytes)), fresh);
+        prepareSnapshots(fresh);
         // With nothing better to show, what came before the damage is worth having.
         if (parsed || !m_everParsed)
             m_contents = std::move(fresh);

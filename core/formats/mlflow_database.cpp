@@ -1,6 +1,7 @@
 #include "stepwatch/base/json_reader.h"
 #include "stepwatch/base/unicode.h"
 #include "stepwatch/formats/format.h"
+#include "stepwatch/formats/prepare_snapshots.h"
 
 #include <fmt/format.h>
 #include <nlohmann/json.hpp>
@@ -114,7 +115,9 @@ private:
     {
         try {
             Database database(storage, m_path);
-            return readRuns(database).and_then([&] { return readMetrics(database); });
+            Result<void> done = readRuns(database).and_then([&] { return readMetrics(database); });
+            prepareSnapshots(m_contents);
+            return done;
         } catch (const std::bad_alloc&) {
             forgetEverything();
             return failure("there is not enough memory");

@@ -1,5 +1,7 @@
 #include "stepwatch/formats/stream_source.h"
 
+#include "stepwatch/formats/prepare_snapshots.h"
+
 namespace stepwatch {
 namespace {
 
@@ -74,7 +76,10 @@ private:
         try {
             if (!m_sizeTooLarge || m_info.size < *m_sizeTooLarge) {
                 m_sizeTooLarge.reset();
-                return catchUp(context, report);
+                Result<void> done = catchUp(context, report);
+                if (report.change != ReadReport::Change::None)
+                    prepareSnapshots(contents());
+                return done;
             }
         } catch (const std::bad_alloc&) {
             // The parser may be halfway through a record, and the other runs need what it holds.

@@ -47,6 +47,22 @@ std::string tooManySettings()
     return wandb::file({wandb::run("a", "a", items)});
 }
 
+/// Exports `folder` and a good run with little memory. The file `name` in `bad` must be all that is lost.
+void expectRefusal(const ScratchFolder& folder, int mebibytes, const std::string& name, const std::string& message)
+{
+#ifdef STEPWATCH_SANITIZED
+    QSKIP("Sanitizers reserve more address space than the cap allows.");
+#endif
+    folder.write("good/metrics.csv", "step,loss\n7,2.5\n");
+    const CommandResult result =
+        runCommand("/bin/sh", {"-c", "ulimit -v $0 && exec \"$@\"", std::to_string(mebibytes * 1024),
+                               STEPWATCH_BIN_DIR "/stepwatch", "export", folder.path(), "--metric", "loss"});
+    QVERIFY2(result.status == 0, result.errors.c_str());
+    QVERIFY2(result.errors.find("bad/" + name + ": ") != std::string::npos, result.errors.c_str());
+    QVERIFY2(result.errors.find(message) != std::string::npos, result.errors.c_str());
+    QVERIFY(result.output.find("\"step\": [7], \"value\": [2.5]") != std::string::npos);
+}
+
 } // namespace
 
 class LimitsTest : public QObject {
@@ -55,6 +71,7 @@ class LimitsTest : public QObject {
 private slots:
     void refusesOneFileAndLoadsTheRest_data();
     void refusesOneFileAndLoadsTheRest();
+    void survivesSeriesThatOutgrowTheMemoryOnceRead();
 };
 
 void LimitsTest::refusesOneFileAndLoadsTheRest_data()
@@ -99,28 +116,25 @@ void LimitsTest::refusesOneFileAndLoadsTheRest_data()
 
 void LimitsTest::refusesOneFileAndLoadsTheRest()
 {
-#ifdef STEPWATCH_SANITIZED
-    QSKIP("Sanitizers reserve more address space than the cap allows.");
-#endif
     QFETCH(std::string, name);
     QFETCH(LazyBytes, bytes);
     QFETCH(std::size_t, sparseSize);
     QFETCH(std::string, message);
 
     const ScratchFolder folder;
-    folder.write("good/metrics.csv", "step,loss\n7,2.5\n");
     folder.write("bad/log.csv", "step,acc\n1,1\n");
     folder.write("bad/" + name, bytes());
     if (sparseSize != 0)
         std::filesystem::resize_file(folder.path("bad/" + name), sparseSize);
 
-    const CommandResult result =
-        runCommand("/bin/sh", {"-c", "ulimit -v 1048576 && exec \"$@\"", "sh", STEPWATCH_BIN_DIR "/stepwatch", "export",
-                               folder.path(), "--metric", "loss"});
-    QVERIFY2(result.status == 0, result.errors.c_str());
-    QVERIFY2(result.errors.find("bad/" + name + ": ") != std::string::npos, result.errors.c_str());
-    QVERIFY2(result.errors.find(message) != std::string::npos, result.errors.c_str());
-    QVERIFY(result.output.find("\"step\": [7], \"value\": [2.5]") != std::string::npos);
+    expectRefusal(folder, 1024, name, message);
+}
+
+void LimitsTest::survivesSeriesThatOutgrowTheMemoryOnceRead()
+{
+    const ScratchFolder folder;
+    folder.write("bad/log.csv", "step,a\n" + repeatedText("2,1\n1,1\n", 800'000));
+    expectRefusal(folder, 250, "log.csv", "not enough memory");
 }
 
 STEPWATCH_TEST(LimitsTest)
