@@ -14,14 +14,17 @@ char lowerLetter(char c)
     return c >= 'A' && c <= 'Z' ? static_cast<char>(c - 'A' + 'a') : c;
 }
 
-/// Takes the digits at the front of `text`, less leading zeros.
-std::string_view takeDigits(std::string_view& text)
+/// Takes the digits at the front of `text`, and returns what they sort by. A fraction with a leading zero gets no
+/// length, so it goes digit by digit and before all others. The rest stay whole numbers, as in version 1.10.
+std::pair<std::size_t, std::string_view> takeDigits(std::string_view& text, bool followsPoint)
 {
     const auto length = static_cast<std::size_t>(std::ranges::find_if_not(text, isDigit) - text.begin());
     std::string_view digits = text.substr(0, length);
     text.remove_prefix(length);
+    if (followsPoint && digits.starts_with('0'))
+        return {0, digits};
     digits.remove_prefix(std::min(digits.find_first_not_of('0'), digits.size()));
-    return digits;
+    return {digits.size(), digits};
 }
 
 std::size_t editDistance(std::string_view from, std::string_view to)
@@ -118,10 +121,13 @@ bool naturalLess(std::string_view left, std::string_view right)
     std::string_view b = right;
     while (!a.empty() && !b.empty()) {
         if (isDigit(a.front()) && isDigit(b.front())) {
-            const std::string_view first = takeDigits(a);
-            const std::string_view second = takeDigits(b);
+            // The texts have tied so far, so what stands before the digits is of one kind in both.
+            const std::size_t at = left.size() - a.size();
+            const bool followsPoint = at >= 2 && left[at - 1] == '.' && isDigit(left[at - 2]);
+            const auto first = takeDigits(a, followsPoint);
+            const auto second = takeDigits(b, followsPoint);
             if (first != second)
-                return first.size() != second.size() ? first.size() < second.size() : first < second;
+                return first < second;
             continue;
         }
         const auto first = static_cast<unsigned char>(lowerLetter(a.front()));

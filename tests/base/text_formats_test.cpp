@@ -76,6 +76,7 @@ private slots:
     void decodesText();
     void controlCharactersAreNotPrintable();
     void ordersNamesNaturally();
+    void naturalOrderIsStrictAndTotal();
     void readsTimes();
 };
 
@@ -268,11 +269,40 @@ void TextFormatsTest::ordersNamesNaturally()
                                          "block 2",
                                          "block 2a",
                                          "Block 10",
+                                         "lr-0.0",
+                                         "lr-0.003",
+                                         "lr-0.01",
+                                         "lr-0.025",
+                                         "lr-0.03",
+                                         "lr-0.1",
+                                         "part.2",
+                                         "part.010",
                                          "step5.json",
-                                         "step10.json"};
+                                         "step10.json",
+                                         "v1.9",
+                                         "v1.10"};
     for (std::size_t i = 0; i < names.size(); ++i) {
         for (std::size_t j = 0; j < names.size(); ++j)
             QVERIFY2(naturalLess(names[i], names[j]) == (i < j), (names[i] + " and " + names[j]).c_str());
+    }
+}
+
+void TextFormatsTest::naturalOrderIsStrictAndTotal()
+{
+    std::vector<std::string> names{""};
+    for (std::size_t i = 0; names[i].size() < 4; ++i) {
+        for (const char c : std::string_view("01.aA"))
+            names.push_back(names[i] + c);
+    }
+    for (const char* fraction : {"0.001", "0.010", "0.011", "00.01", "0.100", "01.01", "1.0.01", "1.00.1"})
+        names.emplace_back(fraction);
+    // Only a strict total order agrees, pair by pair, with the positions in some list.
+    std::ranges::stable_sort(names, naturalLess);
+    for (std::size_t i = 0; i < names.size(); ++i) {
+        for (std::size_t j = 0; j < names.size(); ++j) {
+            if (naturalLess(names[i], names[j]) != (i < j))
+                QFAIL((names[i] + " and " + names[j]).c_str());
+        }
     }
 }
 
