@@ -44,6 +44,43 @@ std::optional<int> zoneOffset(std::string_view text)
     return text.empty() ? std::optional(sign * (hours * 3600 + minutes * 60)) : std::nullopt;
 }
 
+bool takeShortField(std::string_view& text, int& field)
+{
+    return takeDateField(text, 2, field) || takeDateField(text, 1, field);
+}
+
+bool takeMonthName(std::string_view& text, int& month)
+{
+    static constexpr std::array<std::string_view, 12> names{"january",   "february", "march",    "april",
+                                                            "may",       "june",     "july",     "august",
+                                                            "september", "october",  "november", "december"};
+    const std::string word = lowerCase({text.begin(), std::ranges::find_if_not(text, isLetter)});
+    const auto* const name = std::ranges::find_if(names, [&](std::string_view full) { return full.starts_with(word); });
+    if (word.size() < 3 || name == names.end())
+        return false;
+    month = static_cast<int>(name - names.begin()) + 1;
+    text.remove_prefix(word.size());
+    return true;
+}
+
+bool takeDayAndMonth(std::string_view& text, DateOrder order, int& day, int& month)
+{
+    if (takeMonthName(text, month))
+        return takeOneOf(text, " -") && takeShortField(text, day);
+    if (!takeShortField(text, day))
+        return false;
+    const char mark = text.empty() ? '\0' : text.front();
+    if (!takeOneOf(text, "./- "))
+        return false;
+    if (takeMonthName(text, month))
+        return true;
+    if (mark == ' ' || !takeShortField(text, month))
+        return false;
+    if (mark != '.' && order == DateOrder::MonthFirst)
+        std::swap(day, month);
+    return true;
+}
+
 std::tm localParts(double unixSeconds)
 {
     const auto whole = static_cast<std::time_t>(clampedStep(std::floor(unixSeconds)));
@@ -83,6 +120,30 @@ std::optional<double> parseIsoTime(std::string_view text)
     if (!offset)
         return std::nullopt;
     return static_cast<double>(timegm(&parts) - *offset) + fraction;
+}
+
+std::optional<double> parseYearLastTime(std::string_view text, DateOrder order)
+{
+    int day = 0;
+    int month = 0;
+    int year = 0;
+    if (!takeDayAndMonth(text, order, day, month))
+        return std::nullopt;
+    skipPrefix(text, ",");
+    if (!takeOneOf(text, "./- ") || !takeDateField(text, 4, year))
+        return std::nullopt;
+    const std::string date = fmt::format("{:04}-{:02}-{:02}", year, month, day);
+    if (text.empty())
+        return parseIsoTime(date);
+    skipPrefix(text, ",");
+    int hour = 0;
+    if (!takeOneOf(text, " ") || !takeShortField(text, hour))
+        return std::nullopt;
+    if (const std::string clock = lowerCase(text); clock.ends_with("am") || clock.ends_with("pm")) {
+        hour = hour % 12 + (clock.ends_with("pm") ? 12 : 0);
+        text = trimmed(text.substr(0, text.size() - 2));
+    }
+    return parseIsoTime(fmt::format("{} {:02}{}", date, hour, text));
 }
 
 std::optional<double> asUnixSeconds(double count)

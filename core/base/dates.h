@@ -10,6 +10,12 @@ namespace stepwatch {
 /// A time with no zone is local.
 std::optional<double> parseIsoTime(std::string_view text);
 
+enum class DateOrder { DayFirst, MonthFirst };
+
+/// The same from a date that ends in its year, as spreadsheets save it: `5 Jan 2026 10:00`, `05.01.2026` or
+/// `1/5/2026 3:00 PM`. Dots put the day first, so `order` decides only between numbers with slashes or dashes.
+std::optional<double> parseYearLastTime(std::string_view text, DateOrder order);
+
 /// Unix seconds from a count of seconds, milliseconds, microseconds or nanoseconds, if it falls between 2001 and
 /// 2286. A duration never does.
 std::optional<double> asUnixSeconds(double count);

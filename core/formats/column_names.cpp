@@ -49,6 +49,16 @@ bool isReserved(std::string_view name)
     return reservedMeaning(withoutApostrophes(name)).role != Role::Metric;
 }
 
+/// Whether `part` is in `lower` with no letter before it, so that `val_` is not found in `arrival_time`.
+bool beginsAWord(std::string_view lower, std::string_view part)
+{
+    for (std::size_t at = lower.find(part); at != std::string_view::npos; at = lower.find(part, at + 1)) {
+        if (at == 0 || !isLetter(lower[at - 1]))
+            return true;
+    }
+    return false;
+}
+
 } // namespace
 
 ColumnMeaning meaningOfColumn(std::string_view header)
@@ -88,8 +98,11 @@ std::string columnNameOf(std::string_view metric, bool forSpreadsheet)
 bool soundsLikeMetric(std::string_view name)
 {
     const std::string lower = lowerCase(trimmed(name));
-    return containsAny(lower, {"loss", "accuracy", "_acc", "/acc", "perplexity", "ppl", "bpb", "learning_rate",
-                               "grad_norm", "grad norm", "train/", "eval/", "val_", "val/"}) ||
+    const auto begins = [&](std::string_view part) { return beginsAWord(lower, part); };
+    return (contains(lower, "loss") && !containsAny(lower, {"gloss", "blossom"})) ||
+           (containsAny(lower, {"_acc", "/acc"}) && !containsAny(lower, {"acco", "acce", "acci"})) ||
+           containsAny(lower, {"accuracy", "perplexity", "bpb", "learning_rate", "grad_norm", "grad norm", "train/"}) ||
+           std::ranges::any_of(std::array{"ppl", "eval/", "eval_", "val_", "val/"}, begins) ||
            isOneOf(lower, {"lr", "acc", "mse", "mae", "rmse", "f1", "auc", "trl", "tel"});
 }
 

@@ -1,6 +1,6 @@
-#include "stepwatch/base/json_reader.h"
 #include "stepwatch/formats/document_source.h"
 #include "stepwatch/formats/format.h"
+#include "stepwatch/formats/json_slips.h"
 #include "stepwatch/formats/yaml.h"
 
 #include <nlohmann/json.hpp>
@@ -17,7 +17,7 @@ std::unique_ptr<Source> openConfigFile(Candidate& file)
     const bool isJson = extensionOf(name) == "json";
     return followDocument(file.path(), isJson ? limits::configBytes : limits::yamlBytes,
                           [isJson](const std::string& text, Contents& contents) {
-                              return (isJson ? parseJson(text) : parseYaml(text)).map([&](Json config) {
+                              return (isJson ? parseEditedJson(text) : parseYaml(text)).map([&](Json config) {
                                   contents.recording().setConfig(std::move(config));
                               });
                           });

@@ -38,6 +38,11 @@ private:
             sawMetricName = sawMetricName || std::ranges::any_of(record->values, [](const auto& pair) {
                                 return soundsLikeMetric(pair.first);
                             });
+        if (!record->unclear.empty() && !std::exchange(m_saidCommaIsUnclear, true)) {
+            complain("the comma in '" + excerpt(record->unclear) +
+                     "' may mark decimals or a list; such values are left out");
+            sawMetricName = sawMetricName || soundsLikeMetric(record->unclear);
+        }
         choosePhase(*record);
         store(*record);
     }
@@ -79,6 +84,7 @@ private:
 
     ConsoleGrammars m_grammars;
     std::string m_settings;
+    bool m_saidCommaIsUnclear = false;
     std::optional<Step> m_lastStep;
     std::optional<Step> m_earlierTotal; ///< Set while the newest phase may yet turn out to be a resume.
     std::vector<ConsoleRecord> m_undecided;

@@ -59,8 +59,9 @@ std::optional<ConsoleRecord> readStepFirst(std::string_view line)
     if (scanner.take(" ("))
         scanner.takeThrough(")");
     scanner.take(":");
-    scanner.takePairs([&](std::string_view name, double value) { record.values.emplace_back(name, value); });
-    return record.values.empty() ? std::nullopt : std::optional(std::move(record));
+    record.unclear =
+        scanner.takePairs([&](std::string_view name, double value) { record.values.emplace_back(name, value); });
+    return record.values.empty() && !soundsLikeMetric(record.unclear) ? std::nullopt : std::optional(std::move(record));
 }
 
 /// `Will resume from step 20, epoch 1` only mentions a step, while `Evaluation at step 20: loss=2.5` reports one.
@@ -73,17 +74,42 @@ bool isMention(std::string_view before, const ConsoleRecord& record)
            (isOneOf(word, {"at", "for", "after", "on", "of"}) && std::ranges::none_of(record.values, isMetric));
 }
 
-/// The same, behind the prefix of a logger or an epoch. Anything else before it may be source code or prose.
+/// `loss=3.2 step=10`: nothing but pairs, with the step among them.
+std::optional<ConsoleRecord> readStepAmongPairs(std::string_view line)
+{
+    if (!contains(line, " step="))
+        return std::nullopt;
+    ConsoleRecord record;
+    std::optional<Step> step;
+    for (std::string_view pair : split(trimmed(line), ' ')) {
+        if (pair.empty() || !isLetter(pair.front()) || !contains(pair, "=") || containsAny(pair, {"(", ","}))
+            return std::nullopt;
+        if (skipPrefix(pair, "step="))
+            step = parseInteger(pair);
+        else
+            addSplitPair(record, pair, '=');
+    }
+    record.step = step.value_or(0);
+    return step && !record.values.empty() ? std::optional(std::move(record)) : std::nullopt;
+}
+
+/// A line that starts with its step, perhaps behind the prefix of a logger or an epoch. Anything else before it may be
+/// source code or prose.
 std::optional<ConsoleRecord> readStepLine(std::string_view line)
 {
     if (auto record = readStepFirst(line))
+        return record;
+    if (auto record = readStepAmongPairs(line))
         return record;
     const double time = leadingTime(line);
     const std::string start = lowerCase(line.substr(0, 200));
     if (std::isnan(time) && !start.starts_with("info") && !start.starts_with("epoch") && !start.starts_with('['))
         return std::nullopt;
-    for (std::size_t at = start.find("step", 1); at != std::string::npos; at = start.find("step", at + 1)) {
-        auto record = contains(" :\t|", start.substr(at - 1, 1)) ? readStepFirst(line.substr(at)) : std::nullopt;
+    for (std::size_t at = 1; at < start.size(); ++at) {
+        const std::string_view word = std::string_view(start).substr(at);
+        const bool namesStep = word.starts_with("step") || word.starts_with("global_step") || word.starts_with("iter");
+        auto record =
+            namesStep && contains(" :\t|", start.substr(at - 1, 1)) ? readStepFirst(line.substr(at)) : std::nullopt;
         if (record && !isMention(std::string_view(start).substr(0, at), *record)) {
             record->time = time;
             return record;

@@ -14,6 +14,7 @@ struct ConsoleRecord {
     std::optional<Step> totalSteps;
     double time = notANumber;
     std::vector<std::pair<std::string, double>> values;
+    std::string unclear; ///< A pair such as `loss: 3,25`, whose comma may mark decimals or a list.
 };
 
 /// Reads the lines that trainers print. It remembers block headers, so it must see every line, in order.

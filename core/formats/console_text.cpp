@@ -50,6 +50,27 @@ std::size_t digitRun(std::string_view text, std::size_t from)
     return from >= text.size() ? 0 : std::min(text.find_first_not_of("0123456789", from), text.size()) - from;
 }
 
+/// The length of `3,25` at the start of `text`; zero for anything else, such as the list `0,1,2`.
+std::size_t decimalCommaLength(std::string_view text)
+{
+    const std::size_t sign = text.starts_with('-') ? 1 : 0;
+    const std::size_t comma = sign + digitRun(text, sign);
+    if (comma == sign || !text.substr(comma).starts_with(',') || digitRun(text, comma + 1) == 0)
+        return 0;
+    const std::size_t end = comma + 1 + digitRun(text, comma + 1);
+    return text.substr(end).starts_with(',') && digitRun(text, end + 1) > 0 ? 0 : end;
+}
+
+/// tqdm does not end its line, so whatever is printed next follows the bar.
+void skipProgressBar(std::string_view& line)
+{
+    const std::size_t bar = line.substr(0, 200).find("%|");
+    const std::size_t times = bar == std::string_view::npos ? bar : line.find(" [", bar);
+    const std::size_t end = times == std::string_view::npos ? times : line.find(']', times);
+    if (end != std::string_view::npos && !trimmed(line.substr(end + 1)).empty())
+        line = trimmed(line.substr(end + 1));
+}
+
 bool endsValue(std::string_view rest)
 {
     return rest.empty() || isSpace(rest.front()) || contains("|,;", rest.substr(0, 1));
@@ -101,6 +122,8 @@ std::string_view withoutConsoleNoise(std::string_view line, std::string& scratch
     // A terminal echoes a cursor key that is pressed during training as the four characters `^[[A`.
     while (line.starts_with("^[[") && line.size() > 3 && isLetter(line[3]))
         line.remove_prefix(4);
+    if (!line.starts_with('{'))
+        skipProgressBar(line);
     for (int prefixes = 0; prefixes < 3 && skipLauncherPrefix(line);)
         ++prefixes;
     return line;
@@ -155,8 +178,22 @@ std::optional<Step> ConsoleScanner::takeCount()
     return count;
 }
 
+std::optional<double> ConsoleScanner::takeWrappedNumber()
+{
+    ConsoleScanner ahead(m_rest.substr(0, 200));
+    if (!ahead.take("tensor(") && !ahead.take("np.float32(") && !ahead.take("np.float64("))
+        return std::nullopt;
+    const std::string_view inside = ahead.takeThrough(")").value_or("");
+    const auto value = parseDouble(inside.substr(0, inside.find(',')));
+    if (value)
+        m_rest.remove_prefix(static_cast<std::size_t>(ahead.m_rest.data() - m_rest.data()));
+    return value;
+}
+
 std::optional<double> ConsoleScanner::takeNumber()
 {
+    if (const auto wrapped = takeWrappedNumber())
+        return wrapped;
     ConsoleScanner ahead = *this;
     std::string digits(ahead.takeDigitGroups());
     std::erase(digits, ',');
@@ -191,8 +228,9 @@ std::optional<double> ConsoleScanner::takeNumber()
     return value;
 }
 
-void ConsoleScanner::takePairs(const std::function<void(std::string_view, double)>& onPair)
+std::string ConsoleScanner::takePairs(const std::function<void(std::string_view, double)>& onPair)
 {
+    std::string unclear;
     for (std::string_view segment : split(std::exchange(m_rest, {}), '|')) {
         bool found = false;
         for (std::size_t mark = segment.find_first_of(":="); mark != std::string_view::npos;
@@ -201,6 +239,10 @@ void ConsoleScanner::takePairs(const std::function<void(std::string_view, double
             after.skipSpaces();
             const auto value = after.takeNumber();
             const std::string_view name = value ? lastName(segment.substr(0, mark - 1)) : std::string_view();
+            if (const std::size_t length = value || !unclear.empty() ? 0 : decimalCommaLength(after.rest()); length > 0)
+                unclear = std::string(lastName(segment.substr(0, mark - 1)))
+                              .append(": ")
+                              .append(after.rest().substr(0, length));
             // The end of a clock time such as `eta: 00:12` is no value.
             if (!value || (!name.empty() && isDigit(name.back()) && name.find(':') != std::string_view::npos &&
                            name.find(' ') != std::string_view::npos))
@@ -214,6 +256,7 @@ void ConsoleScanner::takePairs(const std::function<void(std::string_view, double
         if (!found)
             readBarePairs(segment, onPair);
     }
+    return unclear;
 }
 
 std::optional<double> parsePrintedNumber(std::string_view text)

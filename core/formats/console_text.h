@@ -10,7 +10,7 @@
 
 namespace stepwatch {
 
-/// Without terminal escape sequences, zero bytes, or a launcher's prefix such as `[rank0]:`.
+/// Without terminal escape sequences, zero bytes, a progress bar, or a launcher's prefix such as `[rank0]:`.
 /// The result may point into `scratch`.
 std::string_view withoutConsoleNoise(std::string_view line, std::string& scratch);
 
@@ -32,14 +32,16 @@ public:
     /// Digits, perhaps zero-padded or with thousands commas.
     std::optional<Step> takeCount();
 
-    /// A number as logs print it: `4,758`, `1.07K`, `1.07E-06`, `infE`, `nanms`, `14296.24ms`, `12%`.
+    /// A number as logs print it: `4,758`, `1.07K`, `1.07E-06`, `infE`, `nanms`, `tensor(3.2)`, `14296.24ms`, `12%`.
     /// A capital suffix scales it, a unit is dropped, and a space or a separator must follow.
     std::optional<double> takeNumber();
 
     /// Reads the rest as pairs such as `a: 1 | b c: 2`, `a=1, b=2` or `a:1 b:2`.
-    void takePairs(const std::function<void(std::string_view name, double value)>& onPair);
+    /// Returns the first pair that it left out for a comma that may mark decimals, or nothing.
+    std::string takePairs(const std::function<void(std::string_view name, double value)>& onPair);
 
 private:
+    std::optional<double> takeWrappedNumber();
     std::string_view takeDigitGroups();
 
     std::string_view m_rest;

@@ -27,7 +27,10 @@ std::unique_ptr<Source> openCsv(Candidate& file)
                                    : (hasMetric || file.chosen()) && trial.preambleLength() == 1;
     if (header.empty() || !(hasAxis || plausible))
         return nullptr;
-    const bool isUltralytics = std::ranges::find(header, "lr/pg0") != header.end();
+    if (trial.startsWithWords() && !file.chosen() && !(hasAxis && (hasMetric || isNamedLikeLog(file.name()))))
+        return nullptr;
+    const bool isUltralytics =
+        std::ranges::any_of(header, [](const std::string& name) { return lowerCase(name) == "lr/pg0"; });
     return followStream(file.path(), [=] {
         return std::make_unique<CsvParser>(RowCollector::Options{.timeIsElapsed = isUltralytics});
     });

@@ -87,6 +87,8 @@ bool CsvParser::findHeaderAbove(std::string_view line)
                 bestScore = score;
                 best = std::move(cells);
                 bestDelimiter = delimiter;
+                const auto filled = row->size() - static_cast<std::size_t>(std::ranges::count(*row, std::string()));
+                m_startsWithWords = filled > 2 * countNumbers(*row) + 1;
             }
         }
     }
@@ -110,7 +112,8 @@ void CsvParser::readLine(std::string_view line)
         return;
     }
     skipPrefix(line, "\xEF\xBB\xBF");
-    if (line.empty() || (line.starts_with('#') && !(m_header.empty() && contains(line, "step"))))
+    if (line.empty() || line.starts_with("```") ||
+        (line.starts_with('#') && !(m_header.empty() && contains(line, "step"))))
         return;
     if (m_header.empty()) {
         if (m_preambleLength > longestPreamble)
@@ -210,11 +213,8 @@ void CsvParser::endRow()
 {
     if (const std::string remark = m_rows.endRow(); !remark.empty())
         complain(remark);
-    if (m_rows.epochsAreFractional()) {
-        RowCollector::Options options = m_rows.options();
-        options.epochIsAxis = false;
-        successor = std::make_unique<CsvParser>(std::move(options), m_mark);
-    }
+    if (m_rows.betterOptions())
+        successor = std::make_unique<CsvParser>(*m_rows.betterOptions(), m_mark);
 }
 
 bool CsvParser::readUnterminatedLine(std::string_view line, bool settled)

@@ -19,6 +19,9 @@ public:
     /// Lines above the first row, the header among them.
     std::size_t preambleLength() const { return m_preambleLength; }
 
+    /// Whether the first row is mostly words, as a data set's is.
+    bool startsWithWords() const { return m_startsWithWords; }
+
 private:
     void readLine(std::string_view line) override;
     bool readUnterminatedLine(std::string_view line, bool settled) override;
@@ -32,6 +35,7 @@ private:
 
     RowCollector m_rows;
     DecimalMark m_mark;
+    bool m_startsWithWords = false;
     bool m_guessedMark = false;
     bool m_saidMarkIsUnclear = false;
     char m_delimiter = ',';

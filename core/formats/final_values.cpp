@@ -4,13 +4,16 @@
 #include "stepwatch/formats/document_source.h"
 #include "stepwatch/formats/format.h"
 #include "stepwatch/formats/json_fields.h"
+#include "stepwatch/formats/json_slips.h"
 
 namespace stepwatch {
 namespace {
 
 Result<void> parseFinalValues(const std::string& text, Contents& contents)
 {
-    const auto fields = JsonFieldReader::forThisThread().read(text);
+    if (trimmed(text).empty())
+        return failure("the file is empty");
+    const auto fields = JsonFieldReader::forThisThread().read(withoutJsonSlips(text));
     if (!fields)
         return failure(fields.error());
     RunDetails& details = contents.recording().editDetails();
@@ -38,15 +41,18 @@ bool holdsFinalValues(Candidate& file)
     if (!usualName && !(name.ends_with(".json") && containsAny(name, {"metrics", "final", "all_results"})))
         return false;
     const std::string_view text = file.text();
+    // Under this name, a file that no format can read is damage worth a warning.
     if (!text.starts_with('{'))
-        return usualName && !file.error().empty();
+        return usualName && !text.starts_with('[') && std::ranges::none_of(allFormats(), [&](const Format& format) {
+                   return format.role == FormatRole::Loose && format.open(file);
+               });
     const auto length = bracketedLength(text);
     if (!length)
         return usualName;
-    if (!trimmed(text.substr(*length)).empty())
+    if (!trimmed(withoutJsonSlips(text.substr(*length))).empty())
         return false;
     // A whole object and nothing else may also be JSON Lines with only its first row written.
-    const auto fields = JsonFieldReader::forThisThread().read(text);
+    const auto fields = JsonFieldReader::forThisThread().read(withoutJsonSlips(text));
     if (!fields)
         return usualName;
     const bool couldBeRow = !contains(trimmed(text), "\n") && text.ends_with('\n') &&

@@ -3,6 +3,21 @@
 #include "stepwatch/base/unicode.h"
 
 namespace stepwatch {
+namespace {
+
+/// The length of the comment lines and Markdown fences above a JSON text; zero if no JSON follows them.
+std::size_t remarksAboveJson(std::string_view text)
+{
+    std::string_view rest = text;
+    while (rest.starts_with("//") || rest.starts_with("```") || rest.starts_with("# ")) {
+        rest.remove_prefix(std::min(rest.find('\n'), rest.size()));
+        rest.remove_prefix(std::min(rest.find_first_not_of(" \t\r\n"), rest.size()));
+    }
+    const bool isJson = rest.starts_with('{') || (rest.starts_with('[') && trimmed(rest.substr(1)).starts_with('{'));
+    return isJson ? text.size() - rest.size() : 0;
+}
+
+} // namespace
 
 Candidate::Candidate(const Storage& storage, std::string folder, std::string name, bool chosen)
     : m_storage(storage), m_folder(std::move(folder)), m_name(std::move(name)), m_chosen(chosen)
@@ -32,6 +47,7 @@ std::string_view Candidate::text()
             m_text->clear();
         m_text->erase(m_text->find_last_not_of('\0') + 1);
         m_text->erase(0, m_text->find_first_not_of(" \t\r\n"));
+        m_text->erase(0, remarksAboveJson(*m_text));
     }
     return *m_text;
 }
@@ -76,8 +92,14 @@ bool isConfigFileName(std::string_view fileName)
 
 bool isNamedLikeLog(std::string_view fileName)
 {
-    return containsAny(lowerCase(fileName), {"metric", "log", "history", "progress", "scalars", "curve", "loss",
-                                             "tfevents", ".wandb", "mlflow", "slurm-", "trainer_state"});
+    std::string name = lowerCase(fileName);
+    for (const std::string_view lookalike :
+         {"catalog", "dialog", "changelog", "blog", "logy", "logic", "login", "logo", "gloss"}) {
+        if (const std::size_t at = name.find(lookalike); at != std::string::npos)
+            name.replace(at, lookalike.size(), "-");
+    }
+    return containsAny(name, {"metric", "log", "history", "progress", "scalars", "curve", "loss", "tfevents", ".wandb",
+                              "mlflow", "slurm-", "trainer_state"});
 }
 
 std::optional<Step> checkpointStep(std::string_view folderName)

@@ -26,7 +26,7 @@ public:
     /// The first bytes, up to `length`.
     std::string_view bytes(std::size_t length);
 
-    /// The first 64 KiB as text, less leading space; empty for a binary file.
+    /// The first 64 KiB as text, less leading space and any comments above JSON; empty for a binary file.
     std::string_view text();
 
     /// Whether `text` is the whole file.

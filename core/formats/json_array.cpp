@@ -1,6 +1,7 @@
 #include "stepwatch/base/json_reader.h"
 #include "stepwatch/formats/document_source.h"
 #include "stepwatch/formats/json_rows.h"
+#include "stepwatch/formats/json_slips.h"
 #include "stepwatch/formats/row_collector.h"
 
 #include <fmt/format.h>
@@ -25,25 +26,29 @@ Result<void> parseJsonArray(const std::string& text, Contents& contents, const R
             return failure(
                 fmt::format("row {}: {}", row,
                             rest.empty() || rest.starts_with('{') ? "the JSON is cut short" : "not a JSON object"));
-        const auto fields = JsonFieldReader::forThisThread().read(rest.substr(0, *length));
-        if (const std::string remark = fields ? rows.addRow(*fields) : fields.error().message; !remark.empty())
+        const std::string_view object = rest.substr(0, *length);
+        const auto fields = JsonFieldReader::forThisThread().read(object);
+        if (const std::string remark = fields ? rows.addRow(*fields, object) : fields.error().message; !remark.empty())
             contents.complain(fmt::format("row {}: {}", row, remark));
-        if (rows.epochsAreFractional())
-            return parseJsonArray(text, contents = {}, {.epochIsAxis = false});
+        if (rows.betterOptions())
+            return parseJsonArray(text, contents = {}, *rows.betterOptions());
         rest.remove_prefix(*length);
     }
 }
 
 std::unique_ptr<Source> openJsonArray(Candidate& file)
 {
-    std::string_view text = file.isNested() ? std::string_view() : file.text();
+    if (file.isNested() || file.text().find_first_of("[{") != 0)
+        return nullptr;
+    const std::string tidy = withoutJsonSlips(file.text());
+    std::string_view text = tidy;
     const auto firstLength = bracketedLength(text);
     const bool isSequence = text.starts_with('{') && firstLength && trimmed(text.substr(*firstLength)).starts_with('{');
     const bool isList = skipPrefix(text, "[") && trimmed(text).starts_with('{');
     if (!(isList || isSequence) || !looksLikeMetricRows(text, file))
         return nullptr;
     return followDocument(file.path(), limits::documentBytes, [](const std::string& whole, Contents& contents) {
-        return parseJsonArray(whole, contents, {});
+        return parseJsonArray(withoutJsonSlips(whole), contents, {});
     });
 }
 

@@ -1,6 +1,7 @@
 #include "stepwatch/base/json_reader.h"
 #include "stepwatch/formats/console_text.h"
 #include "stepwatch/formats/json_rows.h"
+#include "stepwatch/formats/json_slips.h"
 #include "stepwatch/formats/line_parser.h"
 #include "stepwatch/formats/row_collector.h"
 
@@ -36,13 +37,16 @@ private:
         std::string scratch;
         line = trimmed(withoutConsoleNoise(line, scratch));
         while (!line.empty() && !successor) {
-            if (skipPrefix(line, ",") || line.starts_with('#')) {
-                line = line.starts_with('#') ? std::string_view() : trimmed(line);
+            if (line.starts_with('#') || line.starts_with("//") || line.starts_with("```"))
+                return;
+            if (skipPrefix(line, ",")) {
+                line = trimmed(line);
                 continue;
             }
             const std::size_t length =
                 line.starts_with('{') ? bracketedLength(line).value_or(line.size()) : line.size();
-            if (const auto read = readObject(line.substr(0, length)); !read)
+            const std::string_view object = line.substr(0, length);
+            if (const auto read = readObject(object); !read && !readObject(withoutJsonSlips(object)))
                 return complain(read.error().message);
             line = trimmed(line.substr(length));
         }
@@ -67,10 +71,10 @@ private:
         const auto fields = JsonFieldReader::forThisThread().read(text);
         if (!fields)
             return failure(fields.error());
-        if (const std::string remark = m_rows.addRow(*fields); !remark.empty())
+        if (const std::string remark = m_rows.addRow(*fields, text); !remark.empty())
             complain(remark);
-        if (m_rows.epochsAreFractional())
-            successor = std::make_unique<JsonLinesParser>(RowCollector::Options{.epochIsAxis = false});
+        if (m_rows.betterOptions())
+            successor = std::make_unique<JsonLinesParser>(*m_rows.betterOptions());
         return {};
     }
 

@@ -3,6 +3,7 @@
 #include "stepwatch/base/json_reader.h"
 #include "stepwatch/formats/column_names.h"
 #include "stepwatch/formats/json_fields.h"
+#include "stepwatch/formats/json_slips.h"
 
 namespace stepwatch {
 namespace {
@@ -36,7 +37,8 @@ bool looksLikeMetricRows(std::string_view text, const Candidate& file)
     for (int row = 0; row < 32; ++row) {
         text.remove_prefix(std::min(text.find('{'), text.size()));
         const auto length = bracketedLength(text);
-        const auto fields = length ? JsonFieldReader::forThisThread().read(text.substr(0, *length)) : failure("");
+        const auto fields =
+            length ? JsonFieldReader::forThisThread().read(withoutJsonSlips(text.substr(0, *length))) : failure("");
         if (fields && isMetricRow(*fields, file))
             return true;
         text.remove_prefix(std::min(fields ? length.value_or(0) : text.find('\n'), text.size()));

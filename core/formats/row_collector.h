@@ -1,8 +1,11 @@
 #pragma once
 
+#include "stepwatch/base/dates.h"
 #include "stepwatch/formats/column_names.h"
 #include "stepwatch/formats/json_fields.h"
 #include "stepwatch/formats/recording.h"
+
+#include <unordered_set>
 
 namespace stepwatch {
 
@@ -13,8 +16,11 @@ class RowCollector {
 public:
     struct Options {
         bool epochIsAxis = true;
-        bool timeIsElapsed = false; ///< `time` counts seconds from each launch, as in Ultralytics.
-        std::string onlyMetric;     ///< Names the one metric of a file that does not name it itself.
+        bool timeIsElapsed = false;         ///< `time` counts seconds from each launch, as in Ultralytics.
+        std::string onlyMetric;             ///< Names the one metric of a file that does not name it itself.
+        bool splitLeadsNames = false;       ///< A `split` or `phase` of `val` turns `loss` into `val/loss`.
+        bool opensWithSettings = false;     ///< JSON rows above the first step or epoch are the config.
+        std::optional<DateOrder> dateOrder; ///< Known once a date has a day past 12.
     };
 
     using Column = std::size_t;
@@ -46,10 +52,11 @@ public:
 
     void dropRow();
 
-    std::string addRow(std::span<const JsonField> fields);
+    /// `object` is the JSON behind `fields`. With it, a row of settings becomes the config.
+    std::string addRow(std::span<const JsonField> fields, std::string_view object = {});
 
-    /// Fractional epochs cannot be steps. The file must then be read again without `epochIsAxis`.
-    bool epochsAreFractional() const { return m_epochsAreFractional; }
+    /// Set once a row shows that the earlier ones were misread. The file must then be read again with these.
+    const std::optional<Options>& betterOptions() const { return m_betterOptions; }
 
     bool isStep(Column column) const
     {
@@ -63,7 +70,9 @@ private:
         Recording* recording = nullptr;
         std::vector<std::optional<MetricTable::Id>> idByColumn;
         std::optional<Step> lastStep;
+        std::optional<Step> lastEpoch;
         Step rows = 0;
+        std::vector<std::pair<Step, std::string>> splitByColumn; ///< Of the row that last had a value there.
     };
 
     struct Row {
@@ -74,14 +83,27 @@ private:
         std::optional<Step> totalSteps;
         std::string run;
         std::string label; ///< In a long table, the name of the metric that the `value` column holds.
+        std::string split;
         std::string fault;
+        std::string remark;
     };
 
     Column addColumn(std::string_view header);
     void setSpecial(Column column, double value, std::string_view written);
     void setStep(Column column, double value, std::string_view written);
+    void setAxisText(Column column, std::string_view text);
+    void setTime(Column column, std::string_view text);
+    bool setYearLastTime(Column column, std::string_view text);
+    void noteStrayText(Column column, std::string_view text);
+    void remarkOnce(Column column, std::string remark);
+    bool isSettingsRow(std::span<const JsonField> fields);
+    void addSettings(std::string_view object);
+    void checkSplit(Part& part, Step step);
+
+    Options& improveOptions() { return m_betterOptions ? *m_betterOptions : m_betterOptions.emplace(m_options); }
+
     Part* partOfRow();
-    Step stepOfRow(Part& part, std::string& remark);
+    Step stepOfRow(Part& part);
     std::string storeRow();
 
     Contents& m_contents;
@@ -93,7 +115,14 @@ private:
     std::vector<std::pair<Column, double>> m_values;
     double m_lastElapsed = 0;
     double m_earlierLaunches = 0;
-    bool m_epochsAreFractional = false;
+    std::optional<Options> m_betterOptions;
+    std::shared_ptr<const Json> m_settings;
+    std::unordered_map<Column, std::string> m_strayTexts; ///< To remark on if the column turns out to hold numbers.
+    std::unordered_set<Column> m_remarkedOn;
+    bool m_sawAxis = false;
+    bool m_sawTime = false;
+    bool m_sawMeasureWithoutAxis = false;
+    bool m_sawJsonWithoutAxis = false;
     bool m_remarkedOnMissingStep = false;
 };
 

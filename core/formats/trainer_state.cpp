@@ -1,6 +1,7 @@
 #include "stepwatch/base/json_reader.h"
 #include "stepwatch/formats/document_source.h"
 #include "stepwatch/formats/format.h"
+#include "stepwatch/formats/json_slips.h"
 
 #include <nlohmann/json.hpp>
 
@@ -11,9 +12,15 @@ namespace {
 
 constexpr std::string_view stateFileName = "trainer_state.json";
 
+std::optional<Step> countMember(const Json& object, std::string_view key)
+{
+    const auto count = integerMember(object, key);
+    return count ? count : parseInteger(trimmed(textMember(object, key)));
+}
+
 void readHistoryEntry(const Json& entry, Recording& recording)
 {
-    const auto step = integerMember(entry, "step");
+    const auto step = countMember(entry, "step");
     if (!step)
         return;
     // The closing entry sums up the run: its `train_loss` is a mean, not a last point.
@@ -36,7 +43,7 @@ void readHistoryEntry(const Json& entry, Recording& recording)
 
 Result<void> parseTrainerState(const std::string& text, Contents& contents)
 {
-    const auto state = parseJson(text);
+    const auto state = parseEditedJson(text);
     if (!state)
         return failure(state.error());
     const Json& history = member(*state, "log_history");
@@ -52,8 +59,8 @@ Result<void> parseTrainerState(const std::string& text, Contents& contents)
             config[key] = value;
     }
     recording.setConfig(std::move(config));
-    recording.editDetails().totalSteps = integerMember(*state, "max_steps");
-    if (const auto reached = integerMember(*state, "global_step"); reached && reached == recording.details().totalSteps)
+    recording.editDetails().totalSteps = countMember(*state, "max_steps");
+    if (const auto reached = countMember(*state, "global_step"); reached && reached == recording.details().totalSteps)
         recording.editDetails().ending = Ending::Finished;
     return {};
 }
@@ -96,13 +103,15 @@ public:
             // The copy at the top is left from an earlier launch if a checkpoint has got further.
             if (best && lastStepIn(best->contents()) >= step)
                 break;
+            const FileInfo before = copy->info();
             const ReadReport one = copy->read(context);
+            const bool touched = copy->info().version != before.version;
             report.change = std::max(report.change, one.change);
             if (copy->info().kind != FileKind::File)
                 continue;
             const bool beingWritten = m_shown && !context.oneOff && context.now - m_lastChange < settleSeconds;
-            m_lastChange = one.change == ReadReport::Change::None ? m_lastChange : context.now;
-            if (!copy->trouble().empty() && (beingWritten || (m_shown && one.change != ReadReport::Change::None)))
+            m_lastChange = touched ? context.now : m_lastChange;
+            if (!copy->trouble().empty() && (beingWritten || (m_shown && touched)))
                 report.unfinished = true;
             else if (!copy->trouble().empty())
                 problems.push_back({copy->path(), copy->trouble()});

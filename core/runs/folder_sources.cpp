@@ -183,7 +183,9 @@ FolderSources::Entry* FolderSources::tryStranger(const std::string& name, bool h
         std::string error = chosen || mayHoldMetrics(name) ? candidate.error() : "";
         if (chosen && error.empty())
             error = info.size == 0 ? "the file is empty"
-                                   : "no metrics found: it is in none of the formats that Stepwatch reads";
+                    : isOneOf(extensionOf(name), {"csv", "tsv"})
+                        ? "no metrics found: a table needs a header, and a row with a number under it"
+                        : "no metrics found: it is in none of the formats that Stepwatch reads";
         // A network mount may fill in zeros without a new version.
         if (mayHoldMetrics(name) && candidate.bytes(64 * limits::kibibyte).ends_with(std::string(4, '\0')) &&
             !contains(candidate.text(), std::string_view("\0", 1)))

@@ -4,6 +4,7 @@
 
 #include <QStringList>
 
+#include <random>
 #include <set>
 
 namespace stepwatch::testing {
@@ -40,6 +41,25 @@ std::set<std::string> everyPoint(Contents& contents)
     return points;
 }
 
+QString settled(FollowedFile& file)
+{
+    file.read();
+    return file.read(2 * settleSeconds);
+}
+
+QString readInRandomPieces(const std::string& name, std::string_view bytes, unsigned seed)
+{
+    std::mt19937 random(seed);
+    FollowedFile file(name, bytes);
+    file.rewrite({});
+    for (std::size_t at = 0, length = 0; at < bytes.size(); at += length) {
+        length = 1 + random() % (1 + bytes.size() / 3);
+        file.append(bytes.substr(at, length));
+        file.read();
+    }
+    return settled(file);
+}
+
 } // namespace
 
 QString describePoints(Contents& contents)
@@ -59,6 +79,8 @@ QString describePoints(Contents& contents)
 
 FollowedFile::FollowedFile(std::string name, std::string_view bytes) : m_name(std::move(name))
 {
+    if (m_name.starts_with("metrics/"))
+        folder.write("meta.yaml", "status: 1\nrun_id: a\n");
     folder.write(m_name, bytes);
     Candidate candidate(Storage::local(), folder.path(), m_name, false);
     m_recognised = recognise(candidate);
@@ -98,12 +120,8 @@ QString FollowedFile::problems()
     return lines.join('\n');
 }
 
-QString cuttingFault(const std::string& name, std::string_view bytes)
+QString cuttingFault(const std::string& name, std::string_view bytes, bool pointsAreFinal)
 {
-    const auto settled = [](FollowedFile& file) {
-        file.read();
-        return file.read(2 * settleSeconds);
-    };
     FollowedFile whole(name, bytes);
     const QString expected = settled(whole);
     if (whole.format().isEmpty())
@@ -117,7 +135,7 @@ QString cuttingFault(const std::string& name, std::string_view bytes)
         file.rewrite(bytes.substr(0, cut));
         file.read();
         for (const std::string& point : everyPoint(file.contents())) {
-            if (!truePoints.contains(point))
+            if (pointsAreFinal && !truePoints.contains(point))
                 return QString("cut at byte %1, it yields the wrong point %2").arg(cut).arg(point.c_str());
         }
         file.append(bytes.substr(cut));
@@ -125,6 +143,10 @@ QString cuttingFault(const std::string& name, std::string_view bytes)
             return QString("read on from byte %1, it yields %2").arg(cut).arg(points);
         trickled.append(bytes.substr(cut, 1));
         trickled.read();
+    }
+    for (unsigned seed = 1; seed <= 8; ++seed) {
+        if (const QString points = readInRandomPieces(name, bytes, seed); points != expected)
+            return QString("read in the pieces of seed %1, it yields %2").arg(seed).arg(points);
     }
     const QString points = settled(trickled);
     return points == expected ? QString() : "read byte by byte, it yields " + points;

@@ -14,6 +14,7 @@ QString describePoints(Contents& contents);
 class FollowedFile {
 public:
     /// Writes the file and offers it to the formats, as if it had been found in a folder. Reads nothing yet.
+    /// A name under `metrics/` gets the `meta.yaml` that makes it MLflow's.
     FollowedFile(std::string name, std::string_view bytes);
 
     /// Empty if no format took the file.
@@ -39,9 +40,10 @@ private:
     double m_now = 0;
 };
 
-/// Checks that a file cut off at any byte yields no point that the whole lacks, and that reading on from there, or
-/// byte by byte, gives what reading it at once does. Returns the first fault, or nothing.
+/// Checks that a file cut off at any byte yields no point that the whole lacks, and that reading on from there, byte
+/// by byte or in seeded random pieces gives what reading it at once does. Returns the first fault, or nothing.
 /// `bytes` must not log one step twice in a row with different values, since the first would vanish.
-QString cuttingFault(const std::string& name, std::string_view bytes);
+/// Where a later row changes what the earlier ones mean, `pointsAreFinal` is false, and only the end result counts.
+QString cuttingFault(const std::string& name, std::string_view bytes, bool pointsAreFinal = true);
 
 } // namespace stepwatch::testing

@@ -49,7 +49,8 @@ void addConsoleRows()
     row("names may end in step",
         "step: 1 | substep: 7 | ms per step: 5 | loss: 3\nstep: 2 | substep: 8 | ms per step: 6 | loss: 2\n",
         "loss 1:3 2:2; ms per step 1:5 2:6; substep 1:7 2:8");
-    row("a decimal comma is not misread", "step: 1 | loss: 3,25 | acc: 0,125 | lr: 1\n", "lr 1:1");
+    fileRow("a decimal comma is not misread", "train.log", "step: 1 | loss: 3,25 | acc: 0,125 | lr: 1\n", "lr 1:1",
+            "line 1: the comma in 'loss: 3,25'");
     row("echoed cursor keys", "^[[A^[[Bstep: 1 | loss: 3\n", "loss 1:3");
     row("a launcher's prefix", "[rank0]: step: 1 | loss: 3\n", "loss 1:3");
     row("a UTF-16 log", asUtf16("step: 1 | loss: 3\r\nstep: 2 | loss: 2\r\n"), "loss 1:3 2:2");
@@ -103,6 +104,14 @@ void addDocumentRows()
     fileRow("disco's lists go by position", "a.json",
             "{'parameters': {}, 'steps': 7, 'ministeps': 1, 'loss': [3, NaN], 'z': [1], 'samples': [['x']]}",
             "loss 0:3 1:NaN; z 0:1");
+    fileRow("a journal", ".stepwatch/launch-1.jsonl",
+            "{'format': 'stepwatch.journal', 'version': 1}\n{'step': 10, 'time': 1.5, 'metrics': {'a': 3.25}}\n"
+            "{'step': 20, 'time': 2.5, 'metrics': {'a': NaN}}\n",
+            "a 10:3.25 20:NaN");
+    fileRow("an export", "a.json",
+            "{'format': 'stepwatch.export', 'version': 1, 'runs': [{'name': 'r', "
+            "'metrics': {'a': {'step': [10, 20], 'value': [3.25, 'NaN']}}}]}",
+            "a 10:3.25 20:NaN");
     fileRow("a step file", "metrics_step10.json", "{'train/CE loss': 2.5, 'x': NaN}", "train/CE loss 10:2.5; x 10:NaN");
     fileRow("a negative step", "metrics_step-3.json", "{'a': 1}", "a -3:1");
     fileRow("a padded step", "step_000120.json", "{'a': 1}", "a 120:1");

@@ -186,6 +186,8 @@ void TrackersTest::readsHoweverTheBytesAreCut_data()
     QTest::addColumn<QString>("problem");
     addEventRows();
     addWandbRows();
+    streamRow("MLflow's metric file", "metrics/a/b", "1767607200000 3.25 10\n1767607201000 nan 20 set digest\n",
+              "a/b 10:3.25 20:NaN");
 }
 
 void TrackersTest::readsHoweverTheBytesAreCut()

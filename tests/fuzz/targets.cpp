@@ -6,6 +6,7 @@
 #include "stepwatch/base/json_writer.h"
 #include "stepwatch/base/unicode.h"
 #include "stepwatch/formats/format.h"
+#include "stepwatch/formats/json_slips.h"
 #include "stepwatch/formats/yaml.h"
 #include "stepwatch/record/policy_json.h"
 #include "stepwatch/record/recorder_status.h"
@@ -119,6 +120,17 @@ void fuzzJson(const std::string& input)
     require(again && jsonText(*again, JsonDialect::Python) == text, "JSON that was written reads back the same");
 }
 
+void fuzzJsonSlips(const std::string& input)
+{
+    const std::string tidy = withoutJsonSlips(input);
+    const auto isKeptOrBlanked = [](char before, char after) {
+        return after == before || (after == ' ' && before != '\n');
+    };
+    require(std::ranges::equal(input, tidy, isKeptOrBlanked), "no byte or line moves");
+    require(tidy == input || !parseJson(input), "valid JSON is left as it is");
+    std::ignore = parseEditedJson(input);
+}
+
 void fuzzYaml(const std::string& input)
 {
     if (const auto value = parseYaml(input))
@@ -138,6 +150,7 @@ void fuzzNumbers(const std::string& input)
     parseInteger(input);
     parseTypedStep(input);
     parseScaled(input, 3);
+    parseYearLastTime(input, DateOrder::MonthFirst);
     if (const auto time = parseIsoTime(input))
         localTimeText(*time, "%F %T");
     const auto value = parseDouble(input);
@@ -190,16 +203,19 @@ std::vector<FuzzTarget> fuzzTargets()
         wandbTarget(),
         formatTarget("csv", "metrics.csv",
                      {"step,loss,'a,b',timestamp\n1,2.5,,2026-01-05T10:00:00Z\n2,nan,3,\nstep,loss\n1,2\n",
-                      "Title\r\n\r\nepoch;loss\r\n0;1,5\r\n1;NA\r\n", "run\tstep\tmetric\tvalue\na\t1\tloss\t2\n"}),
+                      "Title\r\n\r\nepoch;loss\r\n0;1,5\r\n1;NA\r\n", "run\tstep\tmetric\tvalue\na\t1\tloss\t2\n",
+                      "epoch,split,loss\n1/9,train,3\n1/9,val,4\n2/9,val,#DIV/0!\n"}),
         formatTarget("console", "train.log",
                      {"[rank0]: step: 1 | loss: 3 | tokens: 1.5K\n\x1b[32mstep 02/20 (1%) | tok/sec: 3,673 | dt: 4ms\r"
                       "step:5/9 val_loss:4.6 step_avg:nanms\nstep=6 loss=3\n",
+                      " 9%|# | 2/9 [00:02<00:07]step 2 loss=tensor(3.5, device=0) acc: 0,5\nloss=3 step=4\n",
                       "2026-01-05 10:00:00.123\th:0\tm:1\tINFO\t[step=5/40,epoch=1]\n    train/CE loss=2.5\n",
                       "[hyperparameter]: lr: 1 \n[metric][batch=1]: loss: 1.2 \n[metric][batch=2]: loss: 1 \n",
                       "*****\nConfig:\na: 1\n*****\n[epoch=2][batch=4/10]:\n\t Train loss: 1\n"
                       "[Eval batch=3/3] Eval on eval data:\n\t Eval acc: 1\n"}),
         formatTarget("jsonl", "metrics.jsonl",
-                     {"{'step': 1, 'a': {'b': NaN}, 'timestamp': 1800000000}\n{'run': 'x', 'epoch': '2', 'a': 1e3}\n"}),
+                     {"{'step': 1, 'a': {'b': NaN}, 'timestamp': 1800000000}\n{'run': 'x', 'epoch': '2', 'a': 1e3}\n",
+                      "// a\n{'config': {'lr': 1}}\n{'step': 1, 'split': 'val', 'loss': '3,25',}\n"}),
         formatTarget("json", "history.json", {"[{'step': 1, 'loss': 3},\n {'step': 2, 'loss': -Infinity}]"}),
         formatTarget(
             "journal", ".stepwatch/launch-1.jsonl",
@@ -221,9 +237,13 @@ std::vector<FuzzTarget> fuzzTargets()
         formatTarget("dvclive", "plots/metrics/a/b.tsv", {"timestamp\tstep\tb\n1800000000000\t0\t1.5\n"}),
         formatTarget("mlflow", "metrics/a", {"1800000000000 1.5 3\n1800000000001 nan\n1 2 4 set digest\n"}),
         {"python-json", fuzzJson, withQuotes({"{'a': [1, -2.5e3, NaN, -Infinity, null, true], '\\ud83d\\ude00': {}}"})},
+        {"json-slips", fuzzJsonSlips, withQuotes({"```json\n// a\n{'a//\\'': [1, /* b */ 2,], # c\n}\n```"})},
         {"yaml", fuzzYaml, {"a: &x {b: [1, .nan, '2', true, ~]}\nc:\n  <<: *x\n  d: !!python/tuple\n  - |\n    e\n"}},
         {"glob", fuzzGlob, {"a/*[!b-d]?[]]\na/xyz]"}},
-        {"numbers", fuzzNumbers, {"-1.5e-3", "2_500k", "Infinity", "2026-01-05T10:00:00.5+02:00", "2026/01/05 10:00"}},
+        {"numbers",
+         fuzzNumbers,
+         {"-1.5e-3", "2_500k", "Infinity", "2026-01-05T10:00:00.5+02:00", "2026/01/05 10:00", "1/5/2026 3:00 PM",
+          "5 Jan 2026"}},
         {"text", fuzzText, {"\xEF\xBB\xBF\xC3\xA9 10\x80", "\xFF\xFE\x3D\xD8\x01\xDE"}},
         {"policy", fuzzPolicy, withQuotes({policy, "{'version': 1, 'made_against': " + policy + "}"})},
         {"status", fuzzStatus, {RecorderStatus{.launch = 1, .lastStep = 2, .metricNames = {"a"}}.text()}},

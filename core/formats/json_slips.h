@@ -1,0 +1,18 @@
+#pragma once
+
+#include "stepwatch/base/result.h"
+#include "stepwatch/base/types.h"
+
+#include <string>
+#include <string_view>
+
+namespace stepwatch {
+
+/// Blanks what people add when they edit or paste JSON: comments, Markdown fences and trailing commas.
+/// No byte moves, so the place in an error still holds.
+std::string withoutJsonSlips(std::string_view text);
+
+/// `parseJson` for a file that a person may have edited.
+Result<Json> parseEditedJson(std::string_view text);
+
+} // namespace stepwatch
