@@ -28,6 +28,10 @@ Action defineDemo(CLI::App& command);
 Action defineList(CLI::App& command);
 Action defineExport(CLI::App& command);
 Action definePolicy(CLI::App& command);
+Action defineCheck(CLI::App& command);
+Action defineDiff(CLI::App& command);
+Action defineRank(CLI::App& command);
+Action definePlot(CLI::App& command);
 Action defineRecord(CLI::App& command);
 
 } // namespace stepwatch::cli

@@ -22,6 +22,10 @@ const Subcommand subcommands[] = {
     {"export", "Write metrics as JSON or CSV", defineExport},
     {"record", "Record the metrics that any program prints", defineRecord},
     {"policy", "Show or change what a running trainer records", definePolicy},
+    {"check", "Find spikes, NaNs, resumes, stalls and crashes", defineCheck},
+    {"diff", "Show how the runs' configs differ", defineDiff},
+    {"rank", "Rank runs by a metric at an equal budget", defineRank},
+    {"plot", "Draw a figure, with no display needed", definePlot},
 };
 
 int openWindow(const std::vector<std::string>& paths)

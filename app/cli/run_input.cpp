@@ -38,6 +38,14 @@ std::vector<RunPtr> RunInput::load() const
     return std::move(loaded.runs);
 }
 
+std::shared_ptr<ReportArguments> ReportArguments::addTo(CLI::App& command)
+{
+    auto arguments = std::make_shared<ReportArguments>();
+    arguments->input.addTo(command);
+    command.add_flag("--json", arguments->asJson, "Print JSON");
+    return arguments;
+}
+
 CLI::Option* addListOption(CLI::App& command, const std::string& names, std::vector<std::string>& values,
                            const std::string& help)
 {

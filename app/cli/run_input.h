@@ -20,6 +20,14 @@ struct RunInput {
     std::vector<RunPtr> load() const;
 };
 
+/// The arguments of a command that prints a table, or JSON.
+struct ReportArguments {
+    RunInput input;
+    bool asJson = false;
+
+    static std::shared_ptr<ReportArguments> addTo(CLI::App& command);
+};
+
 /// An option that may be repeated, and takes one value each time.
 CLI::Option* addListOption(CLI::App& command, const std::string& names, std::vector<std::string>& values,
                            const std::string& help);

@@ -1,5 +1,6 @@
 #include "stepwatch/analysis/curves.h"
 
+#include "stepwatch/analysis/comparison.h"
 #include "stepwatch/base/glob.h"
 
 #include <fmt/format.h>
@@ -43,9 +44,44 @@ std::vector<std::string> distinctParts(std::vector<std::string> names)
     return names;
 }
 
-void addMarks(const ShownRun& shown, const RunAxis& axis, std::vector<ChartMark>& marks)
+void measureFromBaseline(ChartContent& content, const ViewSettings& settings, const ChartContent& earlier)
+{
+    const std::vector<Curve> raw = std::exchange(content.curves, {});
+    const auto isBaseline = [&](const Curve& curve) { return curve.run->id == settings.baseline; };
+    const auto any = std::ranges::find_if(raw, isBaseline);
+    if (any == raw.end()) {
+        content.curves = raw;
+        content.notes.emplace_back("no baseline here: values as logged");
+        return;
+    }
+    content.title += (settings.baselineRatio ? " ÷ " : " − ") + any->run->name;
+    content.relation = content.title + " by " + settings.xAxis.name();
+    for (const Curve& curve : raw) {
+        const auto base = std::ranges::find_if(
+            raw, [&](const Curve& other) { return isBaseline(other) && other.metric->name == curve.metric->name; });
+        if (base == raw.end())
+            continue;
+        const auto known = std::ranges::find_if(earlier.curves, [&](const Curve& old) {
+            return old.metric == curve.metric && old.baseline == base->metric;
+        });
+        Curve& measured = content.curves.emplace_back(curve);
+        measured.baseline = base->metric;
+        measured.points = known != earlier.curves.end() && earlier.relation == content.relation
+                              ? known->points
+                              : relativeTo(curve, *base, settings.baselineRatio);
+    }
+}
+
+void addMarks(const ShownRun& shown, const RunAxis& axis, std::span<const std::string> metrics,
+              std::vector<ChartMark>& marks)
 {
     const Run& run = *shown.run;
+    for (const Incident& incident : shown.incidents ? std::span(*shown.incidents) : std::span<const Incident>()) {
+        if (incident.isTrouble() && marks.size() < 1000 &&
+            (incident.metric.empty() || std::ranges::find(metrics, incident.metric) != metrics.end()))
+            marks.push_back({ChartMark::Kind::Incident, axis.x(incident.step), shown.colour,
+                             run.name + ": " + describeIncident(incident)});
+    }
     for (const Step step : std::span(run.resumes).first(std::min<std::size_t>(run.resumes.size(), 200)))
         marks.push_back({ChartMark::Kind::Resume, axis.x(step), shown.colour,
                          fmt::format("{}: resumed at step {}", run.name, groupedNumber(step))});
@@ -66,9 +102,10 @@ std::span<const Colour> runPalette()
     return palette;
 }
 
-ChartContent contentOf(const ChartSpec& chart, std::span<const ShownRun> runs, const ViewSettings& settings)
+ChartContent contentOf(const ChartSpec& chart, std::span<const ShownRun> runs, const ViewSettings& settings,
+                       const ChartContent& earlier)
 {
-    ChartContent content;
+    ChartContent content{.title = chart.pattern};
     const std::vector<std::string> names = namesOnChart(chart, runs);
     const bool several = names.size() > 1;
     if (several) {
@@ -87,7 +124,10 @@ ChartContent contentOf(const ChartSpec& chart, std::span<const ShownRun> runs, c
             lackingAxis.push_back(shown.run->name);
             continue;
         }
-        addMarks(shown, *axis, content.marks);
+        addMarks(shown, *axis, names, content.marks);
+        if (const std::pair entry(shown.category, shown.colour);
+            !several && !shown.category.empty() && std::ranges::find(content.legend, entry) == content.legend.end())
+            content.legend.push_back(entry);
         for (std::size_t i = 0; i < names.size(); ++i) {
             const MetricPtr metric = shown.run->find(names[i]);
             if (!metric || (content.curves.size() == mostCurves && ++surplus > 0))
@@ -95,12 +135,14 @@ ChartContent contentOf(const ChartSpec& chart, std::span<const ShownRun> runs, c
             const std::string label = !several           ? shown.run->name
                                       : runs.size() == 1 ? content.legend[i].first
                                                          : shown.run->name + ": " + content.legend[i].first;
-            const Curve& curve =
-                content.curves.emplace_back(Curve{label, shown.run, metric, *axis, axis->clip(metric->points),
-                                                  several ? content.legend[i].second : shown.colour});
+            const Curve& curve = content.curves.emplace_back(Curve{
+                label, shown.run, metric, *axis, axis->clip(metric->points),
+                several ? content.legend[i].second : shown.colour, settings.groupBy.empty() ? "" : shown.category});
             unplaced += metric->points.size() - curve.points.size();
         }
     }
+    if (!settings.baseline.empty() && !content.curves.empty())
+        measureFromBaseline(content, settings, earlier);
     if (!lackingAxis.empty())
         content.notes.push_back(fmt::format("no {} in {}", settings.xAxis.title(), joined(lackingAxis, ", ")));
     if (unplaced > 0)
@@ -130,6 +172,24 @@ std::optional<Interval> extentOf(std::span<const ShownRun> runs, const ViewSetti
         }
     }
     return extent.finite > 0 ? std::optional(Interval{extent.min, extent.max}) : std::nullopt;
+}
+
+std::optional<Interval> rangeAround(const Incident& incident, const Run& run, const XAxis& axis)
+{
+    const auto placed = RunAxis::of(run, axis);
+    const MetricPtr metric =
+        !incident.metric.empty() ? run.find(incident.metric)
+        : run.metrics.empty()
+            ? nullptr
+            : std::ranges::max(run.metrics, {}, [](const MetricPtr& item) { return item->points.size(); });
+    if (!placed || !metric || metric->points.empty())
+        return std::nullopt;
+    const Series& series = metric->points;
+    const std::size_t at = std::min(series.lowerBound(incident.step), series.size() - 1);
+    const double x = placed->x(incident.step);
+    const double reach = std::max(x - placed->x(series.step(at - std::min<std::size_t>(at, 60))),
+                                  placed->x(series.step(std::min(at + 60, series.size() - 1))) - x);
+    return Interval{x - reach, x + reach};
 }
 
 std::optional<StepRange> zoomedSteps(std::span<const ShownRun> runs, const ViewSettings& settings)

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "stepwatch/analysis/incidents.h"
 #include "stepwatch/analysis/view_settings.h"
 
 namespace stepwatch {
@@ -14,6 +15,9 @@ struct ShownRun {
     RunPtr run;
     Colour colour = 0;
 
+    std::string category = {}; ///< Its group, or the config value that it is coloured by.
+    std::shared_ptr<const std::vector<Incident>> incidents = {};
+
     bool operator==(const ShownRun&) const = default;
 };
 
@@ -22,13 +26,15 @@ struct Curve {
     RunPtr run;
     MetricPtr metric;
     RunAxis axis;
-    Series points; ///< Clipped to the axis.
+    Series points; ///< Clipped to the axis, and measured from the baseline if there is one.
     Colour colour = 0;
+    std::string group = {}; ///< Curves of one group are drawn as their mean.
+    MetricPtr baseline = {};
 };
 
 /// Something that happened at a point of the x axis.
 struct ChartMark {
-    enum class Kind { Resume, Policy };
+    enum class Kind { Resume, Policy, Incident };
 
     Kind kind = Kind::Resume;
     double x = 0;
@@ -38,13 +44,20 @@ struct ChartMark {
 
 /// What one chart shows, before any zoom or size.
 struct ChartContent {
+    std::string title;
+    std::string relation; ///< How the curves were measured from the baseline; empty if they were not.
     std::vector<Curve> curves;
     std::vector<ChartMark> marks;
     std::vector<std::pair<std::string, Colour>> legend; ///< Only where colours do not stand for runs.
     std::vector<std::string> notes;                     ///< What is left out, and why.
 };
 
-ChartContent contentOf(const ChartSpec& chart, std::span<const ShownRun> runs, const ViewSettings& settings);
+/// What `earlier` has measured from the baseline is not measured again.
+ChartContent contentOf(const ChartSpec& chart, std::span<const ShownRun> runs, const ViewSettings& settings,
+                       const ChartContent& earlier = {});
+
+/// The range that shows an incident with what led up to it; nothing if the run lacks the axis.
+std::optional<Interval> rangeAround(const Incident& incident, const Run& run, const XAxis& axis);
 
 /// The x range of everything that the runs have logged.
 std::optional<Interval> extentOf(std::span<const ShownRun> runs, const ViewSettings& settings);

@@ -1,5 +1,6 @@
 #include "stepwatch/analysis/plot.h"
 
+#include "stepwatch/analysis/comparison.h"
 #include "stepwatch/analysis/metric_sections.h"
 
 #include <fmt/format.h>
@@ -116,20 +117,34 @@ Plot plotOf(const ChartContent& content, const ChartSpec& chart, const ViewSetti
     plot.x = Scale(settings.xRange.value_or(Scale(whole, settings.logX).between(-0.01, 1.01)), settings.logX);
     const bool logY = settings.logYFor(chart);
     const TraceOptions options{size.columns, settings.smoothing, logY};
+    std::map<std::pair<std::string, std::string>, std::pair<Colour, std::vector<Trace>>> groups;
     for (const Curve& curve : content.curves) {
+        if (!curve.group.empty()) {
+            auto& [colour, members] = groups[{curve.group, curve.metric->name}];
+            colour = curve.colour;
+            members.push_back(traceOf(curve.points, curve.axis, plot.x, options));
+            continue;
+        }
         // Another axis is measured along the branch that survived, and has no place for the others.
-        const std::span branches =
-            settings.xAxis.kind == XAxis::Kind::Step ? std::span(curve.metric->abandoned) : std::span<const Series>();
+        const std::span branches = settings.xAxis.kind == XAxis::Kind::Step && !curve.baseline
+                                       ? std::span(curve.metric->abandoned)
+                                       : std::span<const Series>();
         for (const Series& branch : branches.last(std::min<std::size_t>(branches.size(), 32)))
             plot.curves.push_back(
                 {traceOf(branch, curve.axis, plot.x, options), curve.colour, curve.label, curve.run->id, true});
         plot.curves.push_back(
             {traceOf(curve.points, curve.axis, plot.x, options), curve.colour, curve.label, curve.run->id});
     }
+    for (const auto& [key, group] : groups)
+        plot.curves.push_back({.trace = meanTrace(group.second, size.columns),
+                               .colour = group.first,
+                               .label = chart.isGlob ? key.first + ": " + key.second : key.first,
+                               .isGroup = true});
     const auto chosen = settings.yRanges.find(chart.pattern);
     plot.y = chosen != settings.yRanges.end()
                  ? Scale(chosen->second, logY)
-                 : fittedScale(plot, logY, settings.ignoreOutliers, isLossOrGradientNorm(chart.pattern));
+                 : fittedScale(plot, logY, settings.ignoreOutliers,
+                               isLossOrGradientNorm(chart.pattern) && content.relation.empty());
     convertToRows(plot);
     addNotes(plot);
     plot.xTicks = ticksFor(plot.x, settings.xAxis.unit(), static_cast<int>(size.columns / size.pixelRatio / 64));

@@ -12,6 +12,7 @@ struct PlottedCurve {
     std::string label;
     std::string runId;
     bool abandoned = false;
+    bool isGroup = false;
 };
 
 struct OffScaleMark {

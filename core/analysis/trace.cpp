@@ -67,20 +67,23 @@ private:
     bool m_unbroken = false;
 };
 
-/// A spike reaches several times further from the line than the strokes around it mostly do.
+/// A spike reaches several times further from the line than the strokes around it, or far further than most.
 void markSpikes(std::vector<Trace::Stroke>& strokes)
 {
     constexpr std::size_t reach = 8;
     const auto excursion = [&](std::size_t i) {
         return std::max(strokes[i].high - strokes[i].line, strokes[i].line - strokes[i].low);
     };
+    double usual = 0;
+    for (std::size_t i = 0; i < strokes.size(); ++i)
+        usual += excursion(i) / static_cast<double>(strokes.size());
     for (std::size_t i = 0; i < strokes.size(); ++i) {
         const double own = excursion(i);
         std::size_t rivals = 0;
         for (std::size_t other = i - std::min(i, reach); other < std::min(i + reach + 1, strokes.size()) && rivals < 4;
              ++other)
             rivals += 4 * excursion(other) >= own ? 1 : 0;
-        strokes[i].spike = rivals < 4 && strokes.size() > reach;
+        strokes[i].spike = (rivals < 4 && strokes.size() > reach) || own > 16 * usual;
     }
 }
 

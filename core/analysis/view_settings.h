@@ -32,7 +32,7 @@ struct ViewSettings {
     std::optional<ChartSpec> maximised;
     std::string baseline; ///< A run's id; empty for none.
     bool baselineRatio = false;
-    std::string groupBy;  ///< A config key, or `name:` and a pattern.
+    std::string groupBy;  ///< A config key, or a pattern of names; see groupLabel.
     std::string colourBy; ///< A config key.
     std::vector<std::string> tableMetrics;
 

@@ -114,7 +114,7 @@ private slots:
     {
         const RunPtr run =
             MadeRun("a")
-                .add("loss", 1, 5000, [](Step step) { return step == 2500 ? 1e6 : static_cast<double>(step % 5); })
+                .add("loss", 1, 5000, [](Step step) { return step == 2500 ? 1e3 : static_cast<double>(step % 5); })
                 .snapshot();
         const Plot plot = plotLoss({run}, {.ignoreOutliers = true});
         QVERIFY(plot.y.range().high < 10);

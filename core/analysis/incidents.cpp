@@ -1,0 +1,186 @@
+#include "stepwatch/analysis/incidents.h"
+
+#include "stepwatch/analysis/metric_sections.h"
+#include "stepwatch/base/dates.h"
+
+#include <fmt/format.h>
+
+#include <array>
+
+namespace stepwatch {
+namespace {
+
+/// The last 128 finite values.
+class RecentValues {
+public:
+    static constexpr std::size_t capacity = 128;
+
+    void add(double value)
+    {
+        const double leaving = m_count >= capacity ? m_values[m_count % capacity] - m_origin : 0;
+        m_values[m_count++ % capacity] = value;
+        m_sum += value - m_origin - leaving;
+        m_squares += (value - m_origin) * (value - m_origin) - leaving * leaving;
+        // Running sums drift, and lose everything when a huge value leaves them.
+        if (m_count % capacity == 1 || !(leaving * leaving <= 1e4 * m_squares))
+            recount(value);
+    }
+
+    double mean() const { return m_origin + m_sum / size(); }
+
+    bool isSpike(double value) const
+    {
+        const double excess = value - mean();
+        const double variance =
+            std::max(m_squares / size() - (m_sum / size()) * (m_sum / size()), 1e-6 * mean() * mean());
+        return m_count >= 32 && excess > 0 && excess * excess > 36 * variance;
+    }
+
+private:
+    double size() const { return static_cast<double>(std::clamp<std::size_t>(m_count, 1, capacity)); }
+
+    void recount(double origin)
+    {
+        m_origin = origin;
+        m_sum = m_squares = 0;
+        for (const double value : std::span(m_values).first(std::min(m_count, capacity))) {
+            m_sum += value - origin;
+            m_squares += (value - origin) * (value - origin);
+        }
+    }
+
+    std::array<double, capacity> m_values{};
+    std::size_t m_count = 0;
+    double m_origin = 0;
+    double m_sum = 0;
+    double m_squares = 0;
+};
+
+/// Flagged points this close together are one stretch.
+constexpr std::size_t spikeGap = 8;
+constexpr std::size_t nonFiniteGap = 128;
+
+} // namespace
+
+std::string_view incidentKindName(Incident::Kind kind)
+{
+    static constexpr std::array<std::string_view, 5> names{"spike", "non-finite", "resume", "stalled", "crashed"};
+    return names.at(static_cast<std::size_t>(kind));
+}
+
+std::string Incident::key() const
+{
+    return fmt::format("{} {} {}", incidentKindName(kind), step, metric);
+}
+
+std::string describeIncident(const Incident& incident)
+{
+    return fmt::format("{}{} at step {}{}", incidentKindName(incident.kind),
+                       incident.metric.empty() ? "" : " in " + incident.metric, groupedNumber(incident.step),
+                       incident.detail.empty() ? "" : ": " + incident.detail);
+}
+
+/// Forgets what rests on points from `from` on, and returns where to look again.
+std::size_t IncidentTracker::rewind(std::vector<Stretch>& stretches, std::size_t from)
+{
+    for (; !stretches.empty() && stretches.back().last >= from; stretches.pop_back())
+        from = std::min(from, stretches.back().first);
+    return from;
+}
+
+void IncidentTracker::findSpikes(const Metric& metric, std::size_t from, std::vector<Stretch>& stretches)
+{
+    const Series& series = metric.points;
+    from = rewind(stretches, from);
+    if (series.summarise(from, series.size()).finite == 0)
+        return;
+    std::size_t index = from;
+    for (std::size_t finite = 0; index > 0 && finite < RecentValues::capacity;)
+        finite += std::isfinite(series.value(--index)) ? 1 : 0;
+    RecentValues recent;
+    while (index < series.size()) {
+        for (const double value : series.valuesFrom(index)) {
+            if (std::isfinite(value) && index >= from && recent.isSpike(value)) {
+                if (stretches.empty() || index - stretches.back().last > spikeGap)
+                    stretches.push_back({{Incident::Kind::Spike, metric.name, series.step(index), 0,
+                                          fmt::format("{}, where about {} was usual", shortNumber(value, 4),
+                                                      shortNumber(recent.mean(), 3))},
+                                         index});
+                stretches.back().last = index;
+                stretches.back().incident.lastStep = series.step(index);
+            }
+            if (std::isfinite(value))
+                recent.add(value);
+            ++index;
+        }
+    }
+}
+
+void IncidentTracker::findNonFinite(const Metric& metric, std::size_t from, std::vector<Stretch>& stretches)
+{
+    const Series& series = metric.points;
+    from = rewind(stretches, from);
+    if (series.summarise(from, series.size()).finite == series.size() - from)
+        return;
+    for (std::size_t index = from; index < series.size(); ++index) {
+        if (std::isfinite(series.value(index)))
+            continue;
+        if (stretches.empty() || index - stretches.back().last > nonFiniteGap)
+            stretches.push_back(
+                {{Incident::Kind::NonFinite, metric.name, series.step(index), 0, shortNumber(series.value(index))},
+                 index});
+        stretches.back().last = index;
+        stretches.back().incident.lastStep = series.step(index);
+    }
+}
+
+std::vector<Incident> IncidentTracker::update(const Run& run)
+{
+    std::vector<Incident> incidents;
+    for (const MetricPtr& metric : run.metrics) {
+        Scan& scan = m_scans[metric->name];
+        if (scan.seen != metric) {
+            const std::size_t from = scan.seen ? metric->points.sharedPrefix(scan.seen->points) : 0;
+            scan.maySpike = scan.seen ? scan.maySpike : isLossOrGradientNorm(metric->name);
+            if (scan.maySpike)
+                findSpikes(*metric, from, scan.spikes);
+            findNonFinite(*metric, from, scan.nonFinite);
+            scan.seen = metric;
+        }
+        for (const std::vector<Stretch>* stretches : {&scan.spikes, &scan.nonFinite})
+            std::ranges::transform(*stretches, std::back_inserter(incidents), &Stretch::incident);
+    }
+    for (const Step step : run.resumes)
+        incidents.push_back({Incident::Kind::Resume, {}, step, step, {}});
+    const Step last = run.lastStep.value_or(0);
+    if (run.state == RunState::Stalled)
+        incidents.push_back({Incident::Kind::Stalled, {}, last, last, "no new step for much longer than its own pace"});
+    if (run.state == RunState::Crashed)
+        incidents.push_back({Incident::Kind::Crashed, {}, last, last, run.details->endingReason});
+    std::ranges::stable_sort(incidents, {}, &Incident::step);
+    return incidents;
+}
+
+std::string progressText(const Run& run, double secondsPerStep)
+{
+    if (!run.lastStep || *run.lastStep < 0 || run.details->totalSteps <= run.lastStep ||
+        run.state == RunState::Finished)
+        return {};
+    const auto done = static_cast<double>(*run.lastStep);
+    const auto total = static_cast<double>(run.details->totalSteps.value_or(1));
+    if (const MetricPtr timed = run.timedMetric(); timed && timed->points.size() > 1) {
+        // Recent steps only, and none from before the last resume, whose gap is no part of the pace.
+        const Series& series = timed->points;
+        const std::size_t sinceResume = run.resumes.empty() ? 0 : series.upperBound(std::ranges::max(run.resumes));
+        const Point from = series.at(std::min(
+            std::max(sinceResume, series.size() - std::min<std::size_t>(series.size(), 1000)), series.size() - 2));
+        secondsPerStep = (series.back().time - from.time) /
+                         (static_cast<double>(series.back().step) - static_cast<double>(from.step));
+    }
+    const std::string share = fmt::format("{:.0f}%", std::floor(100 * done / total));
+    return run.state == RunState::Live && secondsPerStep > 0
+               ? fmt::format("{}, {} left", share, durationText(std::round((total - done) * secondsPerStep)))
+               : share;
+}
+
+} // namespace stepwatch

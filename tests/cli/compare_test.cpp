@@ -1,0 +1,115 @@
+#include "tests/support/files.h"
+#include "tests/support/sweep.h"
+#include "tests/support/test_registry.h"
+
+#include <nlohmann/json.hpp>
+
+using namespace stepwatch;
+using namespace stepwatch::testing;
+
+class CompareTest : public QObject {
+    Q_OBJECT
+
+private slots:
+
+    void initTestCase() { m_live = recordSweep(m_folder.path("sweep")); }
+
+    void checkGivesTheExactSteps()
+    {
+        const CommandResult result = run({"check", m_folder.path("sweep"), "--json"});
+        QCOMPARE(result.status, 3);
+        QCOMPARE(listed(result, "incidents", {"run", "kind", "metric", "step"}),
+                 "dead crashed  300; nan non-finite train/loss 211; resumed resume  150; spike spike train/loss 137");
+    }
+
+    void aResumeAloneIsNoFailure()
+    {
+        QCOMPARE(run({"check", m_folder.path("sweep/resumed"), m_folder.path("sweep/live")}).status, 0);
+    }
+
+    void tellsTheDeadFromTheLiving()
+    {
+        QCOMPARE(listed(run({"ls", m_folder.path("sweep/dead"), m_folder.path("sweep/live"), "--json"}), "runs",
+                        {"name", "state"}),
+                 "dead crashed; live live");
+    }
+
+    void ranksAtAnEqualBudget_data()
+    {
+        QTest::addColumn<QStringList>("options");
+        QTest::addColumn<int>("at");
+        QTest::addColumn<QString>("order");
+        QTest::newRow("steps favour the large batch")
+            << QStringList() << 300 << "bs64 300; bs32 300; spike 300; resumed 300; dead 300; live 300; nan 300";
+        QTest::newRow("tokens are fair") << QStringList{"--x", "tokens"} << 9600
+                                         << "bs32 300; bs64 150; spike 300; resumed 300; dead 300; live 300; nan 300";
+        QTest::newRow("a run short of the budget is left out")
+            << QStringList{"--x", "tokens", "--at", "12.8k"} << 12'800
+            << "bs32 400; bs64 200; spike 400; resumed 400; nan 400";
+        QTest::newRow("NaN is last when higher is better, too")
+            << QStringList{"--at", "400", "--max"} << 400 << "resumed 400; spike 400; bs32 400; bs64 400; nan 400";
+    }
+
+    void ranksAtAnEqualBudget()
+    {
+        QFETCH(QStringList, options);
+        std::vector<std::string> words{"rank", m_folder.path("sweep"), "-m", "train/loss", "--json"};
+        std::ranges::transform(options, std::back_inserter(words),
+                               [](const QString& text) { return text.toStdString(); });
+        const CommandResult result = run(words);
+        QTEST(listed(result, "runs", {"name", "step"}), "order");
+        QTEST(Json::parse(result.output)["at"].get<int>(), "at");
+    }
+
+    void suggestsTheMetricThatWasMeant()
+    {
+        const CommandResult result = run({"rank", m_folder.path("sweep"), "-m", "train/los"});
+        QCOMPARE(result.status, 1);
+        QVERIFY(result.errors.find("did you mean 'train/loss'") != std::string::npos);
+    }
+
+    void diffGivesOnlyWhatDiffers()
+    {
+        const CommandResult result = run({"diff", m_folder.path("sweep/bs32"), m_folder.path("sweep/bs64"), "--json"});
+        QCOMPARE(Json::parse(result.output)["keys"].dump().c_str(),
+                 R"({"data.batch_size":{"bs32":32,"bs64":64},"optim.lr":{"bs32":0.0001,"bs64":0.0002}})");
+    }
+
+    void diffFollowsCheckpointsAndDataPaths()
+    {
+        for (const std::string name : {"a", "b"}) {
+            m_folder.write("olmo/" + name + "/metrics_step1.json", R"({"loss": 1})");
+            m_folder.write("olmo/" + name + "/step1/config.json", R"({"lr": 1})");
+            m_folder.write("olmo/" + name + "/step1/data_paths.txt", "shared.npy\n" + name + ".npy\n");
+        }
+        m_folder.write("olmo/a/step2/config.json", R"({"lr": 2})");
+        const CommandResult result = run({"diff", m_folder.path("olmo"), "--json"});
+        QCOMPARE(listed(result, "checkpoint_changes", {"run", "step", "key", "before", "after"}), "a 2 lr 1 2");
+        QCOMPARE(Json::parse(result.output)["data_paths"].dump().c_str(), R"({"a.npy":["a"],"b.npy":["b"]})");
+    }
+
+private:
+    static CommandResult run(const std::vector<std::string>& words)
+    {
+        return runCommand(STEPWATCH_BIN_DIR "/stepwatch", words);
+    }
+
+    static QString listed(const CommandResult& result, const char* list, const std::vector<std::string>& keys)
+    {
+        const Json document = Json::parse(result.output);
+        QStringList items;
+        for (const Json& item : document.at(list)) {
+            QStringList cells;
+            for (const std::string& key : keys)
+                cells << QString::fromStdString(item.at(key).dump()).remove('"');
+            items << cells.join(' ');
+        }
+        return items.join("; ");
+    }
+
+    ScratchFolder m_folder;
+    std::unique_ptr<Recorder> m_live;
+};
+
+STEPWATCH_TEST(CompareTest)
+#include "compare_test.moc"

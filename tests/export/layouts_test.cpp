@@ -1,0 +1,119 @@
+#include "stepwatch/base/json_writer.h"
+#include "stepwatch/export/exporter.h"
+#include "stepwatch/runs/library.h"
+#include "tests/analysis/made_runs.h"
+#include "tests/support/files.h"
+#include "tests/support/test_registry.h"
+
+#include <fmt/format.h>
+#include <rapidcheck.h>
+
+#include <bit>
+
+using namespace stepwatch;
+using namespace stepwatch::testing;
+
+namespace {
+
+/// In hexadecimal, so that the last bit shows.
+std::string everyPoint(const std::vector<RunPtr>& runs)
+{
+    std::string text;
+    for (const RunPtr& run : runs) {
+        for (const MetricPtr& metric : run->metrics) {
+            text += "\n" + metric->name + ":";
+            for (std::size_t i = 0; i < metric->points.size(); ++i)
+                text += fmt::format(" {}={:a}", metric->points.step(i), metric->points.value(i));
+        }
+    }
+    return text;
+}
+
+RunPtr awkwardRun(const std::string& name)
+{
+    MadeRun run(name, {{"lr", 0.1}});
+    run.add("loss", 0, 12, times(0.1));
+    for (const std::string& metric : *rc::gen::unique<std::vector<std::string>>(rc::gen::element<std::string>(
+             "=cmd|x", "+1", "-", "@sum", "'quoted", "'=x", "a,b", "a;b", "say \"hi\"", "λ/µ", "step", "run",
+             "timestamp", "epoch", "value", "metric", "a\nb", " padded ", "time", "Step", "config", "a.b", "_step"))) {
+        const Step first = *rc::gen::inRange(0, 5);
+        run.add(
+            metric, first, first + *rc::gen::inRange(0, 9),
+            [](Step) {
+                const auto any = std::bit_cast<double>(*rc::gen::resize(100, rc::gen::arbitrary<std::uint64_t>()));
+                return *rc::gen::element(std::isnan(any) ? notANumber : any, 0.1 + 0.2, -0.0, 5e-324, 1e22, notANumber,
+                                         -infinity);
+            },
+            *rc::gen::inRange(1, 4));
+    }
+    return run.snapshot();
+}
+
+} // namespace
+
+class LayoutsTest : public QObject {
+    Q_OBJECT
+
+private slots:
+
+    void losslessLayoutsOpenAgainExactly_data()
+    {
+        QTest::addColumn<QString>("file");
+        QTest::newRow("series") << "out.json";
+        QTest::newRow("jsonl") << "out.jsonl";
+        QTest::newRow("csv") << "out.csv";
+        QTest::newRow("steps") << "out";
+    }
+
+    void losslessLayoutsOpenAgainExactly()
+    {
+        QFETCH(QString, file);
+        QVERIFY(rc::check([&] {
+            std::vector<RunPtr> runs{awkwardRun("a")};
+            if (*rc::gen::arbitrary<bool>())
+                runs.push_back(awkwardRun("b, \"=c\""));
+            const ScratchFolder folder;
+            const std::string path = folder.path(file.toStdString());
+            RC_ASSERT(exportToPath({runs, {}}, *findLayout(QTest::currentDataTag()), path, false).has_value());
+            const LoadedRuns again = loadRuns(std::vector{path});
+            RC_ASSERT(everyPoint(again.runs) == everyPoint(runs));
+            RC_ASSERT(again.problems.empty());
+        }));
+    }
+
+    void writesWhatScriptsExpect_data()
+    {
+        QTest::addColumn<QString>("expected");
+        QTest::newRow("final") << R"({"=x": NaN, "loss": 3.0})";
+        QTest::newRow("disco") << R"({"parameters": {"lr": 0.1}, "steps": 2, "=x": [NaN], "loss": [1.5, 3.0]})";
+        QTest::newRow("jsonl") << "{\"step\": 1, \"timestamp\": 1800000002.0, \"loss\": 1.5}\n"
+                                  "{\"step\": 2, \"timestamp\": 1800000004.0, \"=x\": \"NaN\", \"loss\": 3.0}\n";
+        QTest::newRow("csv") << "step,timestamp,'=x,loss\n1,1800000002.0,,1.5\n2,1800000004.0,NaN,3.0\n";
+    }
+
+    void writesWhatScriptsExpect()
+    {
+        const std::vector runs{
+            MadeRun("a", {{"lr", 0.1}}).add("loss", 1, 2, times(1.5)).add("=x", 2, 2, constant(notANumber)).snapshot()};
+        QTEST(QString::fromStdString(exportPreview({runs, {}}, *findLayout(QTest::currentDataTag()), 1000)),
+              "expected");
+    }
+
+    void opensTheExportsOfVersion1_data()
+    {
+        QTest::addColumn<int>("unused");
+        for (const char* file : {"series.json", "rows.jsonl", "rows.csv"})
+            QTest::newRow(file) << 0;
+    }
+
+    void opensTheExportsOfVersion1()
+    {
+        const LoadedRuns loaded = loadRuns(
+            std::vector{std::string(STEPWATCH_SOURCE_DIR "/tests/data/export/version-1/") + QTest::currentDataTag()});
+        QCOMPARE(everyPoint(loaded.runs).c_str(), "\n=x: 2=nan\nloss: 1=0x1.8p+0 2=0x1p+1\nloss: 7=-inf");
+        QCOMPARE(loaded.runs.at(0)->find("loss")->points.time(1), 1800000004.5);
+    }
+};
+
+STEPWATCH_TEST(LayoutsTest)
+#include "layouts_test.moc"
