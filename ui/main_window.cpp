@@ -3,12 +3,17 @@
 #include "ui/charts/chart_grid.h"
 #include "ui/common/controls.h"
 #include "ui/common/text.h"
+#include "ui/models/notifier.h"
 #include "ui/panels/capture_panel.h"
+#include "ui/panels/compare_panel.h"
+#include "ui/panels/config_diff_panel.h"
 #include "ui/panels/details_panel.h"
 #include "ui/panels/drawer.h"
 #include "ui/panels/export_dialog.h"
+#include "ui/panels/incidents_panel.h"
 #include "ui/panels/metrics_panel.h"
 #include "ui/panels/problems_panel.h"
+#include "ui/panels/rank_panel.h"
 #include "ui/panels/runs_panel.h"
 #include "ui/panels/status_bar.h"
 #include "ui/panels/view_bar.h"
@@ -73,6 +78,8 @@ MainWindow::MainWindow(LibraryOptions options)
                                            (roots.size() > 1 ? tr(" and %1 more").arg(roots.size() - 1) : ""));
     };
     connect(&m_store, &RunStore::statusChanged, this, showPage);
+    connect(new Notifier(m_store, this), &Notifier::notified, this,
+            [this](const QString& text) { statusBar()->showMessage(text.section('\n', 0, 0), 8000); });
     connect(welcome, &WelcomePage::browseRequested, this, &MainWindow::browse);
     connect(welcome, &WelcomePage::openRequested, this, &MainWindow::open);
     connect(m_grid, &ChartGrid::chartMenuRequested, this, &MainWindow::showChartMenu);
@@ -96,17 +103,39 @@ QWidget* MainWindow::buildWorkbench()
     connect(capture, &CapturePanel::exportRequested, this, &MainWindow::showExport);
     m_side->addTab(new DetailsPanel(m_store), tr("Details"));
     m_side->addTab(capture, tr("Capture"));
-    m_drawerPages = {new ProblemsPanel(m_store)};
+    auto* const incidents = new IncidentsPanel(m_store, m_view);
+    connect(incidents, &IncidentsPanel::metricChosen, m_grid, &ChartGrid::reveal);
+    m_drawerPages = {new ComparePanel(m_store, m_view), new RankPanel(m_store, m_view),
+                     new ConfigDiffPanel(m_store, m_view), incidents, new ProblemsPanel(m_store)};
     for (QWidget* const page : m_drawerPages)
         m_drawer->addPage(page);
     QSplitter* const left = splitterOf(Qt::Vertical, {new RunsPanel(m_store, m_view), metrics}, {330, 400}, 1);
-    QSplitter* const across = splitterOf(Qt::Horizontal, {left, m_grid, m_side}, {270, 700, 290}, 1);
+    QSplitter* const across = splitterOf(Qt::Horizontal, {left, m_grid, m_side}, {300, 700, 290}, 1);
     return splitterOf(Qt::Vertical, {across, m_drawer}, {700, 30}, 0);
 }
 
 void MainWindow::start(const QStringList& paths)
 {
+    std::vector<std::string> roots;
+    for (const QString& path : paths) {
+        if (!isWorkspaceFile(path.toStdString()))
+            roots.push_back(absolutePath(path.toStdString()));
+    }
+    report(m_lastView.restore(std::move(roots)), {});
     open(paths);
+}
+
+void MainWindow::report(const Result<void>& outcome, const QString& success)
+{
+    if (!outcome)
+        showError(this, toQt(outcome.error().message));
+    else if (!success.isEmpty())
+        statusBar()->showMessage(success, 8000);
+}
+
+void MainWindow::closeEvent(QCloseEvent* /*event*/)
+{
+    m_lastView.save();
 }
 
 void MainWindow::open(const QStringList& paths)
@@ -114,7 +143,10 @@ void MainWindow::open(const QStringList& paths)
     for (const QString& path : paths) {
         const std::string root = absolutePath(path.toStdString());
         addRecentPath(toQt(root));
-        m_store.open(root);
+        if (isWorkspaceFile(root))
+            report(loadWorkspace(root).map([this](const Workspace& workspace) { m_store.restore(workspace); }), {});
+        else
+            m_store.open(root);
     }
     m_grid->setFocus();
 }

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "ui/models/run_store.h"
+#include "ui/models/last_view.h"
 
 #include <QMainWindow>
 
@@ -25,7 +25,7 @@ public:
     explicit MainWindow(LibraryOptions options = {});
     ~MainWindow() override;
 
-    /// Opens the paths given on the command line.
+    /// Opens the paths given on the command line, or with none the last view, which is kept up to date from then on.
     void start(const QStringList& paths);
     void open(const QStringList& paths);
 
@@ -36,6 +36,7 @@ public:
     ChartGrid& grid() { return *m_grid; }
 
 protected:
+    void closeEvent(QCloseEvent* event) override;
     void dragEnterEvent(QDragEnterEvent* event) override;
     void dropEvent(QDropEvent* event) override;
 
@@ -45,11 +46,16 @@ private:
     void buildViewMenu();
     void buildHelpMenu();
     void browse();
+    void saveWorkspaceAs();
+    void saveFigure(std::vector<ChartSpec> charts);
+    void addGlobChart();
+    void report(const Result<void>& outcome, const QString& success);
     void showChartMenu(const ChartSpec& chart, const QPoint& position);
     void showExport(const ExportFilter& filter, std::vector<RunPtr> runs);
 
     ViewState m_view;
     RunStore m_store;
+    LastView m_lastView{m_store, m_view};
     ChartGrid* m_grid;
     ViewBar* m_viewBar;
     QTabWidget* m_side;

@@ -1,17 +1,24 @@
 #include "stepwatch/base/glob.h"
 #include "stepwatch/export/selection.h"
 #include "ui/charts/chart_grid.h"
+#include "ui/charts/figure.h"
 #include "ui/common/controls.h"
 #include "ui/common/text.h"
 #include "ui/main_window.h"
+#include "ui/models/notifier.h"
 #include "ui/panels/drawer.h"
 #include "ui/panels/view_bar.h"
 #include "ui/panels/welcome_page.h"
 
 #include <QActionGroup>
+#include <QClipboard>
 #include <QFileDialog>
+#include <QGuiApplication>
+#include <QInputDialog>
 #include <QMenuBar>
 #include <QMessageBox>
+#include <QScrollBar>
+#include <QStatusBar>
 #include <QTabWidget>
 
 namespace stepwatch::ui {
@@ -45,7 +52,7 @@ void MainWindow::buildFileMenu()
 {
     QMenu* const menu = menuBar()->addMenu(tr("&File"));
     menu->addAction(tr("&Open Folder…"), QKeySequence::Open, this, &MainWindow::browse);
-    menu->addAction(tr("Open &Files…"), QKeySequence("Ctrl+Shift+O"), this,
+    menu->addAction(tr("Open &Files or a Workspace…"), QKeySequence("Ctrl+Shift+O"), this,
                     [this] { open(QFileDialog::getOpenFileNames(this, tr("Open Files"), recentPaths().value(0))); });
     QMenu* const recent = menu->addMenu(tr("Open &Recent"));
     QAction* const closeAll = menu->addAction(tr("&Close All Runs"), QKeySequence("Ctrl+W"), this, [this] {
@@ -57,6 +64,14 @@ void MainWindow::buildFileMenu()
         showExport({.metrics = globsForSearch(m_view.settings().metricFilter, m_store.metricNames())},
                    m_store.shownRuns());
     });
+    QAction* const figure =
+        menu->addAction(tr("Save Charts in View as a Fi&gure…"), QKeySequence("Ctrl+Shift+E"), this, [this] {
+            std::vector<ChartSpec> charts;
+            std::ranges::transform(m_grid->charts(), std::back_inserter(charts), &ChartView::spec);
+            saveFigure(std::move(charts));
+        });
+    QAction* const workspace =
+        menu->addAction(tr("&Save Workspace…"), QKeySequence::Save, this, &MainWindow::saveWorkspaceAs);
     m_viewBar->addSeparator();
     m_viewBar->addAction(exportRuns);
     menu->addSeparator();
@@ -70,7 +85,9 @@ void MainWindow::buildFileMenu()
     });
     const auto enable = [=, this] {
         closeAll->setEnabled(!m_store.roots().empty());
+        workspace->setEnabled(!m_store.roots().empty());
         exportRuns->setEnabled(!m_store.entries().empty());
+        figure->setEnabled(!m_store.metricNames().empty());
     };
     for (const auto signal : {&RunStore::changed, &RunStore::statusChanged})
         connect(&m_store, signal, this, enable);
@@ -81,6 +98,7 @@ void MainWindow::buildViewMenu()
 {
     QMenu* const menu = menuBar()->addMenu(tr("&View"));
     menu->addAction(tr("Find &Metric"), QKeySequence::Find, this, [this] { m_metrics->setFocus(); });
+    menu->addAction(tr("&New Chart of Several Metrics…"), QKeySequence::New, this, &MainWindow::addGlobChart);
     menu->addActions(m_viewBar->switches());
     menu->addSeparator();
     QAction* const side = menu->addAction(tr("&Side Panel"), QKeySequence("F9"), m_side, &QWidget::setVisible);
@@ -90,6 +108,9 @@ void MainWindow::buildViewMenu()
         menu->addAction(m_drawerPages[i]->windowTitle(), QKeySequence(QString("Ctrl+%1").arg(i + 1)), this,
                         [this, i] { m_drawer->togglePage(m_drawerPages[i]); });
     menu->addSeparator();
+    QAction* const notify = menu->addAction(tr("Notify of &Incidents"), this, &Notifier::setEnabled);
+    notify->setCheckable(true);
+    notify->setChecked(Notifier::isEnabled());
     QMenu* const themes = menu->addMenu(tr("&Theme"));
     auto* const group = new QActionGroup(this);
     for (const auto& [text, choice] : {std::pair(tr("&System"), Theme::Choice::System),
@@ -128,7 +149,42 @@ void MainWindow::showChartMenu(const ChartSpec& chart, const QPoint& position)
     menu.addAction(tr("&Export Its Points…"), this, [&] {
         showExport({.metrics = {chart.isGlob ? chart.pattern : escapeGlob(chart.pattern)}}, m_store.shownRuns());
     });
+    menu.addAction(tr("Save as a &Figure…"), this, [&] { saveFigure({chart}); });
+    menu.addAction(tr("&Copy as a Figure"), this, [&] {
+        QGuiApplication::clipboard()->setImage(Figure({&chart, 1}, m_store.shown(), m_view.settings()).image());
+    });
     menu.exec(position);
+}
+
+void MainWindow::addGlobChart()
+{
+    const QString glob =
+        QInputDialog::getText(this, tr("New Chart"),
+                              tr("Draw every metric that matches a glob, such as train/block */load imbalance:"))
+            .trimmed();
+    if (const ChartSpec chart{glob.toStdString(), true}; !glob.isEmpty() && !m_view.isPinned(chart)) {
+        m_view.togglePin(chart);
+        m_grid->verticalScrollBar()->setValue(0);
+    }
+}
+
+void MainWindow::saveFigure(std::vector<ChartSpec> charts)
+{
+    const QString path =
+        askWhereToSave(this, tr("Save Figure"), "figure.png",
+                       {tr("PNG image (*.png)"), tr("SVG drawing (*.svg)"), tr("PDF document (*.pdf)")});
+    if (!path.isEmpty() && !charts.empty())
+        report(Figure(charts, m_store.shown(), m_view.settings()).save(path.toStdString()), tr("Saved %1").arg(path));
+}
+
+void MainWindow::saveWorkspaceAs()
+{
+    // Beside the runs' folder and not in it, where the relative paths are short.
+    const QString suggestion = toQt(m_store.roots().front()) + ".stepwatch.json";
+    if (const QString path =
+            askWhereToSave(this, tr("Save Workspace"), suggestion, {tr("Workspace (*.stepwatch.json)")});
+        !path.isEmpty())
+        report(saveWorkspace(m_store.workspace(false), path.toStdString()), tr("Saved %1").arg(path));
 }
 
 } // namespace stepwatch::ui

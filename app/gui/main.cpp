@@ -1,3 +1,4 @@
+#include "app/gui/figure_command.h"
 #include "ui/common/theme.h"
 #include "ui/main_window.h"
 
@@ -6,6 +7,9 @@
 
 int main(int argc, char** argv)
 {
+    if (argc > 1 && std::string_view(argv[1]).starts_with("--figure="))
+        return stepwatch::ui::runFigureCommand(argc, argv);
+
     const QApplication application(argc, argv);
     QApplication::setOrganizationName("stepwatch");
     QApplication::setApplicationName("stepwatch");
@@ -17,7 +21,7 @@ int main(int argc, char** argv)
     parser.setApplicationDescription("The window of Stepwatch. The stepwatch command starts it.");
     parser.addHelpOption();
     parser.addVersionOption();
-    parser.addPositionalArgument("PATH", "Folders or files that hold runs", "[PATH...]");
+    parser.addPositionalArgument("PATH", "Folders or files that hold runs, or a saved workspace", "[PATH...]");
     parser.process(application);
 
     stepwatch::ui::Theme::install();

@@ -12,6 +12,7 @@ int main(int argc, char** argv)
     qputenv("XDG_CONFIG_HOME", home.path().toLocal8Bit());
     qputenv("DBUS_SESSION_BUS_ADDRESS", "disabled:");
     qputenv("QT_QPA_PLATFORM", qEnvironmentVariable("STEPWATCH_TEST_PLATFORM", "offscreen").toLocal8Bit());
+    const QApplication application(argc, argv);
     QApplication::setOrganizationName("stepwatch");
     QApplication::setApplicationName("stepwatch");
     stepwatch::ui::Theme::install();

@@ -3,6 +3,7 @@
 #include <QAbstractButton>
 #include <QAction>
 #include <QApplication>
+#include <QComboBox>
 #include <QLineEdit>
 #include <QPlainTextEdit>
 
@@ -91,6 +92,16 @@ void WindowDriver::click(const QString& button)
 {
     auto* const widget = find<QAbstractButton>(button);
     QTest::mouseClick(widget, Qt::LeftButton, {}, QPoint(8, widget->height() / 2));
+}
+
+void WindowDriver::choose(const QString& comboBox, const QString& item)
+{
+    auto* const box = find<QComboBox>(comboBox);
+    if (!eventually([&] { return box->findText(item) >= 0; }))
+        qFatal("%s does not offer %s", qPrintable(comboBox), qPrintable(item));
+    box->showPopup();
+    box->view()->setCurrentIndex(box->model()->index(box->findText(item), 0));
+    QTest::keyClick(box->view(), Qt::Key_Return);
 }
 
 void WindowDriver::clickTickBox(const QString& list, const QModelIndex& index)

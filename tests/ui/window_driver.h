@@ -42,6 +42,7 @@ public:
     void trigger(const QString& action);
     void type(const QString& field, const QString& text);
     void click(const QString& button);
+    void choose(const QString& comboBox, const QString& item);
     void clickTickBox(const QString& list, const QModelIndex& index);
 
     /// Each row's cells joined with `|`, children after their parent.

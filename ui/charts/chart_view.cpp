@@ -33,13 +33,13 @@ ChartView::ChartView(ViewState& view, QWidget* parent)
     m_item->setZValue(100);
     chart()->legend()->hide();
     chart()->layout()->setContentsMargins(0, 0, 0, 0);
-    chart()->setBackgroundRoundness(0);
+    // Once its plot area is fixed, a QChart's own background no longer follows its size.
+    chart()->setBackgroundVisible(false);
     setOptimizationFlags(DontAdjustForAntialiasing);
     viewport()->setAttribute(Qt::WA_OpaquePaintEvent);
     viewport()->setAutoFillBackground(false);
     setMouseTracking(true);
     setAcceptDrops(false);
-    applyTheme();
     connect(m_pin, &QToolButton::clicked, this, [this] { m_view.togglePin(m_spec); });
     connect(m_maximise, &QToolButton::clicked, this, [this] { m_view.toggleMaximised(m_spec); });
     connect(&view, &ViewState::cursorMoved, this, &ChartView::present);
@@ -55,13 +55,6 @@ void ChartView::setSpec(const ChartSpec& spec)
     m_item->title = toQt(spec.pattern);
     m_item->pointedAt = false;
     setAccessibleName(tr("Chart of %1").arg(m_item->title));
-    updateButtons();
-}
-
-void ChartView::applyTheme()
-{
-    chart()->setBackgroundBrush(Theme::current().card);
-    chart()->setBackgroundPen(QPen(Theme::current().border, 2));
     updateButtons();
 }
 
@@ -83,7 +76,8 @@ void ChartView::prepare(const Frame& frame)
 {
     const PlotSize size{std::max(1, qRound(m_area.width() * frame.pixelRatio)),
                         std::max(1, qRound(m_area.height() * frame.pixelRatio)), frame.pixelRatio};
-    m_item->content = contentOf(m_spec, frame.runs, m_view.settings());
+    m_item->content = contentOf(m_spec, frame.runs, m_view.settings(), m_item->content);
+    m_item->title = toQt(m_item->content.title);
     m_item->plot = plotOf(m_item->content, m_spec, m_view.settings(), frame.extent, size);
     paintCurveLayer(m_item->layer, m_item->plot, m_item->content.marks, *frame.theme, frame.pixelRatio,
                     m_view.emphasisedRun());
@@ -97,7 +91,7 @@ void ChartView::present()
 void ChartView::changeEvent(QEvent* event)
 {
     if (event->type() == QEvent::PaletteChange)
-        applyTheme();
+        updateButtons();
     QChartView::changeEvent(event);
 }
 

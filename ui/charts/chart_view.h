@@ -64,7 +64,6 @@ private:
         bool pans = false;
     };
 
-    void applyTheme();
     void updateButtons();
     void pointAt(QPointF position);
     void zoomToSelection();

@@ -72,7 +72,7 @@ void paintDenseLine(SpanCanvas& canvas, const Trace& trace, const CurveStyle& st
 {
     forEachColumn(trace.strokes, canvas.columns(), [&](int column, const Stroke& stroke, const Stroke& previous) {
         if (stroke.spike)
-            fillThick(canvas, column, stroke.high, stroke.low, style);
+            fillThick(canvas, column, std::min(stroke.high, stroke.line), std::max(stroke.low, stroke.line), style);
         if (smoothed)
             fillThick(canvas, column, std::min(stroke.line, previous.line), std::max(stroke.line, previous.line),
                       style);
@@ -131,6 +131,12 @@ void paintMarks(QPainter& painter, const Plot& plot, std::span<const ChartMark> 
         const double x = std::floor(plot.x.shareOf(mark.x) * plot.columns) + pixelRatio / 2;
         if (!(x >= 0 && x <= plot.columns))
             continue;
+        if (mark.kind == ChartMark::Kind::Incident) {
+            painter.setPen(Qt::NoPen);
+            painter.setBrush(QColor(mark.colour));
+            painter.drawEllipse(QPointF(x, plot.rows - 3 * pixelRatio), 2.5 * pixelRatio, 2.5 * pixelRatio);
+            continue;
+        }
         painter.setPen(
             QPen(QColor(mark.colour), pixelRatio, mark.kind == ChartMark::Kind::Resume ? Qt::DashLine : Qt::DotLine));
         painter.drawLine(QLineF(x, 0, x, plot.rows));
@@ -181,14 +187,14 @@ void paintCurveLayer(QImage& image, const Plot& plot, std::span<const ChartMark>
     for (const PlottedCurve& curve : plot.curves) {
         if (curve.trace.dense)
             paintDenseBand(canvas, curve.trace, styleOf(curve),
-                           !plot.smoothed           ? 0.8
-                           : plot.curves.size() > 4 ? 0.1
-                                                    : 0.2);
+                           !plot.smoothed && !curve.isGroup ? 0.8
+                           : plot.curves.size() > 4         ? 0.1
+                                                            : 0.2);
     }
     for (const bool front : {false, true}) {
         for (const PlottedCurve& curve : plot.curves) {
             if (isEmphasised(curve) == front && curve.trace.dense)
-                paintDenseLine(canvas, curve.trace, styleOf(curve), plot.smoothed);
+                paintDenseLine(canvas, curve.trace, styleOf(curve), plot.smoothed || curve.isGroup);
             else if (isEmphasised(curve) == front)
                 paintSparse(painter, plot, curve.trace, styleOf(curve));
         }

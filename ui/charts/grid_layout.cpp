@@ -22,8 +22,8 @@ GridLayout::GridLayout(const std::vector<MetricSection>& sections, const std::se
         Section& section =
             m_sections.emplace_back(Section{metrics, collapsed.contains(metrics.title),
                                             QRect(gridGap, m_height, viewport.width() - 2 * gridGap, headerHeight)});
-        // The training loss is what people came for, so it gets twice the room.
-        section.lead = m_sections.size() == 1 && m_columns > 1 && longest > 2 ? 1 : 0;
+        // The training loss is what people came for, so it gets twice the room, as does a chart on its own.
+        section.lead = (m_sections.size() == 1 || metrics.charts.size() == 1) && m_columns > 1 && longest > 2 ? 1 : 0;
         const int cells = static_cast<int>(metrics.charts.size()) + section.lead;
         m_height += headerHeight + (section.collapsed ? 0 : (cells + m_columns - 1) / m_columns * m_cell.height());
     }

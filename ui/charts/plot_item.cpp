@@ -17,6 +17,16 @@ void PlotItem::setGeometry(QSizeF size, QRectF area)
     m_area = area;
 }
 
+void PlotItem::paintCard(QPainter& painter, bool aroundCurves) const
+{
+    const QRect card = boundingRect().toRect();
+    const QRect inside = card.adjusted(1, 1, -1, -1);
+    for (const QRect& part : QRegion(card) - inside)
+        painter.fillRect(part, focused ? QApplication::palette().highlight().color() : Theme::current().border);
+    for (const QRect& part : QRegion(inside) - (aroundCurves ? m_area.toRect().adjusted(1, 1, -1, -1) : QRect()))
+        painter.fillRect(part, Theme::current().card);
+}
+
 void PlotItem::paintTitle(QPainter& painter) const
 {
     QFont font = QApplication::font();
@@ -74,14 +84,12 @@ void PlotItem::paintLegend(QPainter& painter) const
 
 void PlotItem::paint(QPainter* painter, const QStyleOptionGraphicsItem* /*option*/, QWidget* /*widget*/)
 {
+    const bool drawn =
+        std::ranges::any_of(plot.curves, [](const PlottedCurve& curve) { return !curve.trace.strokes.empty(); });
+    paintCard(*painter, drawn);
     paintTitle(*painter);
-    if (focused) {
-        painter->setPen(QApplication::palette().highlight().color());
-        painter->drawRect(boundingRect().adjusted(0, 0, -1, -1));
-    }
     painter->setFont(labelFont());
-    if (std::ranges::all_of(plot.curves, [](const PlottedCurve& curve) { return curve.trace.strokes.empty(); }) &&
-        !layer.isNull()) {
+    if (!drawn) {
         painter->setPen(Theme::current().faintText);
         const std::string why = !plot.notes.empty()      ? joined(plot.notes, "\n")
                                 : content.curves.empty() ? "No ticked run has this metric."

@@ -31,6 +31,7 @@ public:
     void paint(QPainter* painter, const QStyleOptionGraphicsItem* option, QWidget* widget) override;
 
 private:
+    void paintCard(QPainter& painter, bool aroundCurves) const;
     void paintTitle(QPainter& painter) const;
     void paintTicks(QPainter& painter) const;
     void paintLegend(QPainter& painter) const;

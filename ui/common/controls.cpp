@@ -1,5 +1,6 @@
 #include "ui/common/controls.h"
 
+#include <QFileDialog>
 #include <QFontDatabase>
 #include <QMessageBox>
 
@@ -40,6 +41,17 @@ void setTextColour(QWidget* widget, const QColor& colour)
     QPalette palette;
     palette.setColor(QPalette::WindowText, colour);
     widget->setPalette(palette);
+}
+
+QString askWhereToSave(QWidget* parent, const QString& title, const QString& suggestion, const QStringList& kinds)
+{
+    QFileDialog dialog(parent, title, suggestion);
+    dialog.setAcceptMode(QFileDialog::AcceptSave);
+    dialog.setNameFilters(kinds);
+    const auto useSuffixOf = [&](const QString& kind) { dialog.setDefaultSuffix(kind.section("*.", 1).chopped(1)); };
+    useSuffixOf(kinds.first());
+    QObject::connect(&dialog, &QFileDialog::filterSelected, &dialog, useSuffixOf);
+    return dialog.exec() == QDialog::Accepted ? dialog.selectedFiles().value(0) : QString();
 }
 
 bool confirm(QWidget* parent, const QString& question)

@@ -44,6 +44,9 @@ QPlainTextEdit* codeView(const QString& name, int lines);
 
 void setTextColour(QWidget* widget, const QColor& colour);
 
+/// Empty if cancelled. A name with no extension gets that of the chosen kind, as in "PNG image (*.png)".
+QString askWhereToSave(QWidget* parent, const QString& title, const QString& suggestion, const QStringList& kinds);
+
 /// These show their text as it is, never as markup.
 bool confirm(QWidget* parent, const QString& question);
 void showError(QWidget* parent, const QString& message);

@@ -25,6 +25,14 @@ void ListView::setEmptyText(const QString& text)
     viewport()->update();
 }
 
+void ListView::fitColumns()
+{
+    for (int column = 0; column < model()->columnCount(); ++column) {
+        resizeColumnToContents(column);
+        setColumnWidth(column, std::min(columnWidth(column) + 14, 380));
+    }
+}
+
 void ListView::paintEvent(QPaintEvent* event)
 {
     QTreeView::paintEvent(event);

@@ -11,6 +11,9 @@ public:
 
     void setEmptyText(const QString& text);
 
+    /// Sizes each column to its contents, within reason.
+    void fitColumns();
+
 protected:
     void paintEvent(QPaintEvent* event) override;
     void keyPressEvent(QKeyEvent* event) override;

@@ -1,6 +1,6 @@
 #include "ui/models/run_store.h"
 
-#include "stepwatch/base/glob.h"
+#include "stepwatch/analysis/comparison.h"
 
 namespace stepwatch::ui {
 namespace {
@@ -20,13 +20,20 @@ RunStore::RunStore(LibraryOptions options, ViewState& view) : m_view(view), m_th
 {
     const auto statusChanged = [this] {
         m_statusPending = true;
-        post({}, nullptr);
+        post({}, {});
     };
-    m_library = std::make_unique<Library>(
-        std::move(options), LibraryListener{[this](const RunPtr& run) { post(run->id, run); },
-                                            [this](const std::string& id) { post(id, nullptr); }, statusChanged});
+    // Incidents are found here, on the library's threads, so that a large run never holds up the window.
+    const auto runChanged = [this](const RunPtr& run) {
+        post(run->id, {run, std::make_shared<const std::vector<Incident>>(m_trackers[run->id].update(*run))});
+    };
+    const auto runRemoved = [this](const std::string& id) {
+        m_trackers.erase(id);
+        post(id, {});
+    };
+    m_library = std::make_unique<Library>(std::move(options), LibraryListener{runChanged, runRemoved, statusChanged});
     connect(&view, &ViewState::changed, this, [this](const ViewSettings& before) {
-        if (before.runFilter != m_view.settings().runFilter)
+        const ViewSettings& now = m_view.settings();
+        if (before.runFilter != now.runFilter || before.groupBy != now.groupBy || before.colourBy != now.colourBy)
             updateShown();
     });
 }
@@ -42,24 +49,48 @@ void RunStore::open(const std::string& root)
 void RunStore::close(const std::string& root)
 {
     m_library->close(root);
-    // The library says so too, but not while it waits for a hung mount.
-    for (const Entry& entry : m_entries) {
-        if (entry.found->root == root)
-            post(entry.found->id, nullptr);
-    }
+
     m_roots.erase(std::ranges::remove(m_roots, std::string(root)).begin(), m_roots.end());
     m_statusPending = true;
     m_throttle.request();
 }
 
-void RunStore::post(const std::string& id, RunPtr run)
+void RunStore::post(const std::string& id, Update update)
 {
     const std::lock_guard lock(m_pendingMutex);
     if (!id.empty())
-        m_pending[id] = std::move(run);
+        m_pending[id] = std::move(update);
     if (!std::exchange(m_wakeUpPosted, true))
         QMetaObject::invokeMethod(
             this, [this] { m_throttle.request(); }, Qt::QueuedConnection);
+}
+
+void RunStore::takeUpdate(Entry& entry, const Update& update)
+{
+    const Run& run = *update.run;
+    if (!entry.found || entry.found->details->config != run.details->config)
+        entry.config = flatten(run.config());
+    if (!entry.firstSeen && !run.loading && run.lastStep)
+        entry.firstSeen = {Clock::system().steady(), *run.lastStep};
+    const bool wasWatched = entry.found && !entry.found->loading &&
+                            (entry.found->state == RunState::Live || entry.found->state == RunState::Stalled);
+    for (const Incident& incident : wasWatched ? std::span(*update.incidents) : std::span<const Incident>()) {
+        const auto atItsStep = std::ranges::equal_range(*entry.incidents, incident.step, {}, &Incident::step);
+        if (incident.isTrouble() && std::ranges::none_of(atItsStep, [&](const Incident& known) {
+                return known.kind == incident.kind && known.metric == incident.metric;
+            }))
+            emit incidentArose(update.run, incident);
+    }
+    entry.incidents = update.incidents;
+}
+
+std::string RunStore::Entry::progress() const
+{
+    if (!firstSeen || run->lastStep <= firstSeen->second)
+        return progressText(*run);
+    return progressText(*run,
+                        (Clock::system().steady() - firstSeen->first) /
+                            (static_cast<double>(run->lastStep.value_or(0)) - static_cast<double>(firstSeen->second)));
 }
 
 void RunStore::applyPending()
@@ -70,13 +101,16 @@ void RunStore::applyPending()
     lock.unlock();
 
     bool regrouped = false;
-    for (const auto& [id, run] : pending) {
+    for (const auto& [id, update] : pending) {
+        const RunPtr& run = update.run;
         const auto place = m_placeById.find(id);
         const bool wanted = run && std::ranges::find(m_roots, run->root) != m_roots.end();
         if (place == m_placeById.end() && !wanted)
             continue;
         Entry& entry = place == m_placeById.end() ? m_entries.emplace_back() : m_entries[place->second];
         regrouped = regrouped || !wanted || !entry.found || entry.found->name != run->name;
+        if (wanted)
+            takeUpdate(entry, update);
         entry.found = wanted ? run : nullptr;
         entry.run = nullptr;
     }
@@ -134,10 +168,20 @@ void RunStore::updateShown()
 {
     std::vector<ShownRun> shown;
     const std::string& filter = m_view.settings().runFilter;
+    const std::string& category =
+        m_view.settings().groupBy.empty() ? m_view.settings().colourBy : m_view.settings().groupBy;
     for (Entry& entry : m_entries) {
-        entry.listed = filter.empty() || searchMatches(filter, entry.label);
-        if (const RunChoice choice = choiceFor(entry.run->id); entry.listed && choice.ticked)
-            shown.push_back({entry.run, choice.colour});
+        entry.listed = filter.empty() || runMatches(filter, entry.label, entry.config);
+        const RunChoice choice = choiceFor(entry.run->id);
+        entry.colour = choice.colour;
+        if (entry.listed && choice.ticked)
+            shown.push_back({entry.run, choice.colour,
+                             category.empty() ? "" : groupLabel(category, entry.label, entry.config), entry.incidents});
+    }
+    if (!category.empty()) {
+        colourByCategory(shown);
+        for (const ShownRun& item : shown)
+            m_entries[m_placeById.at(item.run->id)].colour = item.colour;
     }
     const bool sameNames = std::ranges::equal(shown, m_shown, haveSameMetrics);
     const bool same = shown == m_shown;
@@ -157,6 +201,41 @@ const RunStore::Entry* RunStore::find(const std::string& id) const
 {
     const auto place = m_placeById.find(id);
     return place == m_placeById.end() ? nullptr : &m_entries[place->second];
+}
+
+std::vector<std::string> RunStore::differingKeys() const
+{
+    std::vector<const FlatConfig*> configs;
+    for (const Entry& entry : m_entries) {
+        if (entry.listed && !entry.config.empty())
+            configs.push_back(&entry.config);
+    }
+    return stepwatch::differingKeys(configs);
+}
+
+Workspace RunStore::workspace(bool everyChoice) const
+{
+    constexpr std::size_t mostRemembered = 20'000;
+    Workspace workspace{m_roots, {}, m_view.settings()};
+    for (const auto& [id, choice] : m_choices) {
+        if (find(id) != nullptr || (everyChoice && workspace.runs.size() < mostRemembered))
+            workspace.runs.emplace(id, choice);
+    }
+    return workspace;
+}
+
+void RunStore::restore(const Workspace& workspace)
+{
+    for (const std::string& root : std::vector(m_roots)) {
+        if (std::ranges::find(workspace.roots, root) == workspace.roots.end())
+            close(root);
+    }
+    for (const auto& [id, choice] : workspace.runs)
+        m_choices[id] = choice;
+    m_view.change([&](ViewSettings& settings) { settings = workspace.view; });
+    for (const std::string& root : workspace.roots)
+        open(root);
+    updateShown();
 }
 
 RunChoice RunStore::choiceFor(const std::string& id) const

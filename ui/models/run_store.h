@@ -1,6 +1,7 @@
 #pragma once
 
-#include "stepwatch/analysis/curves.h"
+#include "stepwatch/analysis/config_keys.h"
+#include "stepwatch/export/workspace.h"
 #include "stepwatch/runs/library.h"
 #include "ui/common/throttle.h"
 #include "ui/models/view_state.h"
@@ -8,12 +9,6 @@
 #include <mutex>
 
 namespace stepwatch::ui {
-
-/// What the user has chosen for a run. It outlives the run's being open.
-struct RunChoice {
-    bool ticked = false;
-    Colour colour = 0;
-};
 
 /// The open runs, on the window's thread. Snapshots arrive from the library's threads and are applied in batches.
 class RunStore : public QObject {
@@ -25,6 +20,13 @@ public:
         RunPtr run;   ///< Under a name that no other open run has.
         std::string label;
         bool listed = true; ///< It passes the run filter.
+        Colour colour = 0;  ///< Its own, or its group's.
+        FlatConfig config;
+        std::shared_ptr<const std::vector<Incident>> incidents;
+        std::optional<std::pair<double, Step>> firstSeen; ///< Steady seconds, and its step then.
+
+        /// See progressText.
+        std::string progress() const;
     };
 
     RunStore(LibraryOptions options, ViewState& view);
@@ -44,6 +46,15 @@ public:
     const std::vector<Entry>& entries() const { return m_entries; }
 
     const Entry* find(const std::string& id) const;
+
+    /// The config keys in which the listed runs differ.
+    std::vector<std::string> differingKeys() const;
+
+    /// With `everyChoice`, also the ticks and colours of runs that are not open now.
+    Workspace workspace(bool everyChoice) const;
+
+    /// Replaces the open roots and the view, and takes over the choices.
+    void restore(const Workspace& workspace);
 
     RunChoice choiceFor(const std::string& id) const;
     void setTicked(const std::vector<std::string>& ids, bool ticked);
@@ -69,8 +80,17 @@ signals:
     void selectionChanged();
     void statusChanged();
 
+    /// Trouble that is new on a run that was live.
+    void incidentArose(const stepwatch::RunPtr& run, const stepwatch::Incident& incident);
+
 private:
-    void post(const std::string& id, RunPtr run);
+    struct Update {
+        RunPtr run; ///< Null for a run that was removed.
+        std::shared_ptr<const std::vector<Incident>> incidents;
+    };
+
+    void takeUpdate(Entry& entry, const Update& update);
+    void post(const std::string& id, Update update);
     void applyPending();
     void rename();
 
@@ -87,7 +107,8 @@ private:
     std::vector<Problem> m_problems;
 
     std::mutex m_pendingMutex;
-    std::map<std::string, RunPtr> m_pending; ///< Null for a run that was removed.
+    std::map<std::string, Update> m_pending;
+    TextMap<IncidentTracker> m_trackers; ///< For the library's listener alone.
     bool m_wakeUpPosted = false;
     std::atomic<bool> m_statusPending = false;
     Throttle m_throttle;

@@ -73,6 +73,9 @@ void DetailsPanel::refresh()
         const std::string& reason = m_run->details->endingReason;
         summary << stateCell(*m_run).text + (reason.empty() ? "" : toQt(" (" + reason + ")")) +
                        (m_run->lastStep ? tr(" at step %1").arg(toQt(groupedNumber(*m_run->lastStep))) : "");
+        if (const RunStore::Entry* const entry = m_store.find(m_run->id);
+            entry != nullptr && !entry->progress().empty())
+            summary << toQt(entry->progress());
         summary << toQt(m_run->metrics.empty() ? whyNoCurves(*m_run)
                                                : counted(m_run->metrics.size(), "metric") + ", " +
                                                      groupedNumber(static_cast<Step>(m_run->points)) + " points");

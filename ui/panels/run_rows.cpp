@@ -51,6 +51,30 @@ Cell stateCell(const Run& run)
             .colour = colour};
 }
 
+Cell nameCell(const RunStore::Entry& entry)
+{
+    return {.text = toQt(entry.label),
+            .toolTip = toQt(entry.label + "\n" + entry.run->path),
+            .swatch = QColor(entry.colour)};
+}
+
+Cell badgeCell(const RunStore::Entry& entry)
+{
+    QStringList lines;
+    int count = 0;
+    bool grave = false;
+    for (const Incident& incident : *entry.incidents) {
+        if (incident.isTrouble() && count++ < 6)
+            lines << toQt(describeIncident(incident));
+        grave = grave || incident.kind == Incident::Kind::NonFinite || incident.kind == Incident::Kind::Crashed;
+    }
+    return {.text = count == 0  ? QString()
+                    : count > 9 ? "⚠9+"
+                                : "⚠" + QString::number(count),
+            .toolTip = lines.join('\n'),
+            .colour = grave ? Theme::current().bad : Theme::current().warning};
+}
+
 void linkToCharts(QAbstractItemView* list, TableModel* model, ViewState& view)
 {
     list->setMouseTracking(true);

@@ -10,6 +10,12 @@ namespace stepwatch::ui {
 
 Cell stateCell(const Run& run);
 
+/// The run's name beside its colour.
+Cell nameCell(const RunStore::Entry& entry);
+
+/// How much trouble the run has had; blank for none.
+Cell badgeCell(const RunStore::Entry& entry);
+
 /// Hovering a row brings its curves forward, and pointing at a curve shades its row.
 void linkToCharts(QAbstractItemView* list, TableModel* model, ViewState& view);
 

@@ -13,10 +13,10 @@
 namespace stepwatch::ui {
 
 RunsPanel::RunsPanel(RunStore& store, ViewState& view)
-    : m_store(store), m_view(view), m_model(new TableModel({tr("Run"), tr("State"), tr("Step")}, this)),
+    : m_store(store), m_view(view), m_model(new TableModel({tr("Run"), tr("State"), tr("Step"), QString()}, this)),
       m_list(new ListView(tr("Runs"), {})), m_refresh(100, [this] { refresh(); })
 {
-    QLineEdit* const filter = searchField(tr("Run filter"), tr("Filter runs"));
+    QLineEdit* const filter = searchField(tr("Run filter"), tr("Filter runs: name, or lr < 1e-3"));
     m_list->setModel(m_model);
     m_list->setSelectionMode(QAbstractItemView::ExtendedSelection);
     m_list->setTextElideMode(Qt::ElideMiddle);
@@ -25,6 +25,8 @@ RunsPanel::RunsPanel(RunStore& store, ViewState& view)
     m_list->header()->setSectionResizeMode(0, QHeaderView::Stretch);
     m_list->header()->resizeSection(1, fontMetrics().horizontalAdvance("stopped") + 12);
     m_list->header()->resizeSection(2, fontMetrics().horizontalAdvance("88.8M") + 12);
+    m_list->header()->setMinimumSectionSize(20);
+    m_list->header()->resizeSection(3, fontMetrics().horizontalAdvance("⚠9+") + 8);
     linkToCharts(m_list, m_model, view);
     setLayout(column({filter, m_list}));
 
@@ -60,17 +62,14 @@ void RunsPanel::refresh()
         if (!entry.listed)
             continue;
         const Run& run = *entry.run;
-        const RunChoice choice = m_store.choiceFor(run.id);
-        const Cell name{.text = toQt(run.name),
-                        .toolTip = toQt(run.name + "\n" + run.path),
-                        .swatch = QColor(choice.colour),
-                        .ticked = choice.ticked};
+        Cell name = nameCell(entry);
+        name.ticked = m_store.choiceFor(run.id).ticked;
         const Step step = run.lastStep.value_or(0);
         const Cell last{
             .text = !run.lastStep ? "–"
                                   : toQt(step < 10'000 ? std::to_string(step) : humanNumber(static_cast<double>(step))),
-            .toolTip = toQt(groupedNumber(step))};
-        rows.push_back({run.id, {name, stateCell(run), last}});
+            .toolTip = toQt(groupedNumber(step) + "\n" + entry.progress()).trimmed()};
+        rows.push_back({run.id, {name, stateCell(run), last, badgeCell(entry)}});
     }
     m_list->setEmptyText(m_store.entries().empty() ? tr("No runs yet") : tr("No run matches the filter"));
     m_model->setRows(std::move(rows));
@@ -106,6 +105,10 @@ void RunsPanel::showMenu(const QPoint& position)
             m_store.setTicked(selectedIds(), true);
         });
         menu.addSeparator();
+        const bool isBaseline = m_view.settings().baseline == run->id;
+        menu.addAction(isBaseline ? tr("No &Baseline") : tr("Make It the &Baseline"), this, [=, this] {
+            m_view.change([&](ViewSettings& settings) { settings.baseline = isBaseline ? "" : run->id; });
+        });
         menu.addAction(tr("&Colour…"), this, [this, run] {
             if (const QColor colour = QColorDialog::getColor(QColor(m_store.choiceFor(run->id).colour), this);
                 colour.isValid())

@@ -1,0 +1,72 @@
+#include "tests/support/test_registry.h"
+#include "tests/ui/window_driver.h"
+#include "ui/common/text.h"
+
+#include <QXmlStreamReader>
+
+using namespace stepwatch;
+using namespace stepwatch::testing;
+
+class FigureTest : public QObject {
+    Q_OBJECT
+
+private slots:
+
+    void initTestCase()
+    {
+        m_folder.write("runs/<b>a&b/log.jsonl", jsonRows(1, 5000, [](Step step) {
+                           return std::string("\"<i>loss\": ") + (step == 2500 ? "9" : "1");
+                       }));
+    }
+
+    void aOneStepSpikeReachesTheTopOfAPng()
+    {
+        QCOMPARE(plot("out.png").status, 0);
+        const QImage image(ui::toQt(m_folder.path("out.png")));
+        int top = image.height();
+        for (int y = image.height() - 1; y >= 0; --y) {
+            for (int x = image.width() / 3; x < image.width() * 2 / 3; ++x)
+                top = (image.pixel(x, y) & RGB_MASK) == runPalette()[0] ? y : top;
+        }
+        QVERIFY(top < image.height() / 4);
+    }
+
+    void anSvgHasItsTitlesAndNamesStayText()
+    {
+        QCOMPARE(plot("out.svg").status, 0);
+        QXmlStreamReader svg(QByteArray::fromStdString(m_folder.read("out.svg")));
+        QStringList texts;
+        while (!svg.atEnd()) {
+            if (svg.readNext() == QXmlStreamReader::Characters)
+                texts << svg.text().toString().trimmed();
+        }
+        QVERIFY(!svg.hasError());
+        for (const char* text : {"<i>loss", "<b>a&b", "step", "2000"})
+            QVERIFY2(texts.contains(text), text);
+    }
+
+    void writesAPdf()
+    {
+        QCOMPARE(plot("out.pdf").status, 0);
+        QVERIFY(m_folder.read("out.pdf").starts_with("%PDF"));
+    }
+
+    void drawsNothingForNothing()
+    {
+        QCOMPARE(plot("out.gif").status, 2);
+        QCOMPARE(plot("none.png", "absent").status, 1);
+        QVERIFY(!m_folder.has("none.png"));
+    }
+
+private:
+    CommandResult plot(const std::string& file, const std::string& metric = "*loss")
+    {
+        return runCommand(STEPWATCH_BIN_DIR "/stepwatch",
+                          {"plot", m_folder.path("runs"), "-m", metric, "--smooth", "100", "-o", m_folder.path(file)});
+    }
+
+    ScratchFolder m_folder;
+};
+
+STEPWATCH_TEST(FigureTest)
+#include "figure_test.moc"

@@ -1,0 +1,32 @@
+#pragma once
+
+#include "ui/models/run_store.h"
+
+#include <QComboBox>
+#include <QWidget>
+
+namespace stepwatch::ui {
+
+/// A panel that follows the runs and the view, but costs nothing while it is out of sight.
+class LivePanel : public QWidget {
+public:
+    LivePanel(const QString& title, RunStore& store, ViewState& view);
+
+protected:
+    virtual void refresh() = 0;
+
+    void requestRefresh() { m_refresh.request(); }
+
+    void showEvent(QShowEvent* /*event*/) override { refresh(); }
+
+    /// Replaces a box's items, unless they are the same or the user is in it.
+    static void offer(QComboBox* box, const std::vector<std::string>& items, const std::string& current);
+
+    RunStore& m_store;
+    ViewState& m_view;
+
+private:
+    Throttle m_refresh;
+};
+
+} // namespace stepwatch::ui
