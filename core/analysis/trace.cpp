@@ -14,7 +14,9 @@ public:
     /// Adds the points in [from, to) as one stroke.
     void add(std::size_t from, std::size_t to, double x, bool inView)
     {
-        const Summary all = m_series.summarise(from, to);
+        // A quarter of a pixel is too little to see.
+        const std::size_t slack = (to - from) / 4;
+        const Summary all = m_series.outline(from, to, slack);
         if (all.finite < to - from && inView)
             noteNonFinite(from, x);
         Summary shown = all;
@@ -29,7 +31,7 @@ public:
                                           : smoothingStart(m_series, to - 1, m_options.smoothing);
             Summary window = all;
             if (start < from)
-                window.add(m_series.summarise(start, from));
+                window.add(m_series.outline(start, from, slack));
             const double mean = window.mean();
             trace.strokes.push_back(
                 {x, shown.min, shown.max, m_options.positiveOnly && mean <= 0 ? shown.mean() : mean, m_unbroken});
@@ -74,9 +76,10 @@ void markSpikes(std::vector<Trace::Stroke>& strokes)
     const auto excursion = [&](std::size_t i) {
         return std::max(strokes[i].high - strokes[i].line, strokes[i].line - strokes[i].low);
     };
+    const double weight = 1 / static_cast<double>(std::max<std::size_t>(strokes.size(), 1));
     double usual = 0;
     for (std::size_t i = 0; i < strokes.size(); ++i)
-        usual += excursion(i) / static_cast<double>(strokes.size());
+        usual += excursion(i) * weight;
     for (std::size_t i = 0; i < strokes.size(); ++i) {
         const double own = excursion(i);
         std::size_t rivals = 0;

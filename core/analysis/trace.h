@@ -9,7 +9,7 @@ struct Trace {
     /// A pixel column of a dense trace, or one point of a sparse one.
     struct Stroke {
         double x = 0;   ///< In columns. The first and last strokes may lie outside, to lead the line to the edge.
-        double low = 0; ///< The true extremes of its points.
+        double low = 0; ///< With `high`, covers the true extremes of its points; see Series::outline.
         double high = 0;
         double line = 0;     ///< The smoothed value.
         bool joined = false; ///< To the stroke before. A non-finite point breaks the line.

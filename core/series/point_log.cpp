@@ -29,7 +29,7 @@ Summary PointLog::Chunk::summarise(std::size_t from, std::size_t to) const
     const std::span all(values);
     const std::size_t firstBlock = (from + fanOut - 1) / fanOut;
     const std::size_t endBlock = std::min(to / fanOut, blocks.size());
-    if (firstBlock >= endBlock)
+    if (firstBlock + 3 >= endBlock)
         return Summary::of(all.subspan(from, to - from));
     Summary summary = Summary::of(all.subspan(from, firstBlock * fanOut - from));
     for (std::size_t block = firstBlock; block < endBlock; ++block)
@@ -44,6 +44,11 @@ void PointLog::closeChunk()
     m_open.blocks.reserve(fanOut);
     for (std::size_t from = 0; from < chunkSize; from += fanOut)
         whole.add(m_open.blocks.emplace_back(Summary::of(std::span(m_open.values).subspan(from, fanOut))));
+    if (m_full.size() == 0)
+        m_even = {0, m_open.firstStep, m_open.stride};
+    if (m_even.count == m_full.size() * chunkSize && m_open.steps.empty() && m_open.stride == m_even.stride &&
+        m_open.firstStep == m_even.first + m_even.stride * m_even.count)
+        m_even.count += chunkSize;
     const bool timed = !m_open.times.empty();
     m_full.append(std::make_shared<const Chunk>(std::exchange(m_open, {})));
     m_chunkSummaries.append(whole);
@@ -68,7 +73,6 @@ void PointLog::replaceLast(const Point& point)
 
 Summary PointLog::summarise(std::size_t from, std::size_t to) const
 {
-    constexpr std::size_t groupSize = chunkSize * fanOut;
     const std::size_t closedEnd = std::min(to, m_full.size() * chunkSize);
     Summary summary;
     while (from < to) {
@@ -92,6 +96,8 @@ std::size_t PointLog::lowerBound(Step wanted, std::size_t from, std::size_t to) 
 {
     if (from == to || step(from) >= wanted)
         return from;
+    if (const std::size_t evenEnd = std::min(to, m_even.count); from < evenEnd && wanted <= step(evenEnd - 1))
+        return from + 1 + (static_cast<std::uint64_t>(wanted) - static_cast<std::uint64_t>(step(from)) - 1) / m_even.stride;
     if (step(to - 1) < wanted)
         return to;
     // Now step(low) < wanted <= step(high). Interpolation lands at once on evenly spaced steps; after two misses,

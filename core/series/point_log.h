@@ -28,7 +28,10 @@ public:
 
     std::size_t size() const { return m_full.size() * chunkSize + m_open.values.size(); }
 
-    Step step(std::size_t index) const { return chunkOf(index).step(index % chunkSize); }
+    Step step(std::size_t index) const
+    {
+        return index < m_even.count ? static_cast<Step>(m_even.first + m_even.stride * index) : chunkOf(index).step(index % chunkSize);
+    }
 
     double value(std::size_t index) const { return chunkOf(index).values[index % chunkSize]; }
 
@@ -42,6 +45,12 @@ public:
 
     /// Of the points in [from, to).
     Summary summarise(std::size_t from, std::size_t to) const;
+
+    /// The widest stretch that the pyramid has one summary for, and that is no longer than `points`.
+    static std::size_t grainWithin(std::size_t points)
+    {
+        return points >= groupSize ? groupSize : points >= chunkSize ? chunkSize : points >= fanOut ? fanOut : 1;
+    }
 
     /// The first index in [from, to) whose step is at least `wanted`, or `to`. Steps must rise in that range.
     std::size_t lowerBound(Step wanted, std::size_t from, std::size_t to) const;
@@ -58,6 +67,14 @@ public:
 private:
     static constexpr std::size_t fanOut = 16;
     static constexpr std::size_t chunkSize = fanOut * fanOut;
+    static constexpr std::size_t groupSize = chunkSize * fanOut;
+
+    /// The leading chunks whose steps are all evenly spaced, so that finding one reads no chunk.
+    struct EvenStart {
+        std::size_t count = 0;
+        std::uint64_t first = 0;
+        std::uint64_t stride = 0;
+    };
 
     struct Chunk {
         std::vector<double> values;
@@ -106,6 +123,7 @@ private:
     SharedList<std::shared_ptr<const Chunk>> m_full;
     SharedList<Summary> m_chunkSummaries;
     SharedList<Summary> m_groupSummaries;
+    EvenStart m_even;
     Chunk m_open;
 };
 

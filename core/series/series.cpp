@@ -28,6 +28,10 @@ std::span<const double> Series::valuesFrom(std::size_t index) const
 
 std::size_t Series::lowerBound(Step step) const
 {
+    if (m_stretches.size() == 1) {
+        const Stretch& only = m_stretches.front();
+        return only.log->lowerBound(step, only.logStart, only.logStart + only.end) - only.logStart;
+    }
     const auto stretch = std::ranges::partition_point(
         m_stretches, [&](const Stretch& s) { return s.log->step(s.inLog(s.end - 1)) < step; });
     if (stretch == m_stretches.end())
@@ -51,6 +55,25 @@ Summary Series::summarise(std::size_t from, std::size_t to) const
         from = end;
     }
     return summary;
+}
+
+Summary Series::outline(std::size_t from, std::size_t to, std::size_t slack) const
+{
+    const std::size_t grain = PointLog::grainWithin(slack);
+    if (grain == 1 || to - from < 3 * grain)
+        return summarise(from, to);
+    const Stretch& stretch = stretchOf(from);
+    const std::size_t first = stretch.inLog(from) & ~(grain - 1);
+    const std::size_t last = stretch.inLog(to - 1) & ~(grain - 1);
+    if (first < stretch.logStart || last + grain > stretch.inLog(stretch.end))
+        return summarise(from, to);
+    const Summary inner = stretch.log->summarise(first + grain, last);
+    Summary outer = inner;
+    outer.add(stretch.log->summarise(first, first + grain));
+    outer.add(stretch.log->summarise(last, last + grain));
+    if (outer.finite != last + grain - first || !(outer.max - outer.min <= 2 * (inner.max - inner.min)) || std::isinf(inner.max - inner.min))
+        return summarise(from, to);
+    return {outer.min, outer.max, outer.mean() * static_cast<double>(to - from), to - from};
 }
 
 Series Series::slice(std::size_t from, std::size_t to) const

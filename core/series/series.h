@@ -55,6 +55,10 @@ public:
 
     Summary summarise() const { return summarise(0, size()); }
 
+    /// Like `summarise`, but several times cheaper on long ranges, because it may count in up to `slack` points on
+    /// either side. It does so only if they are finite, and if that at most doubles the distance from min to max.
+    Summary outline(std::size_t from, std::size_t to, std::size_t slack) const;
+
     Series slice(std::size_t from, std::size_t to) const;
 
     /// `later` must start after this series ends.

@@ -34,9 +34,20 @@ struct Summary {
 
     static Summary of(std::span<const double> values)
     {
+        // Two at a time, which every x86-64 and Arm processor can do, and which a compiler may not do unasked.
+        using Pair = double __attribute__((vector_size(16)));
+        Pair low{infinity, infinity};
+        Pair high = -low;
+        Pair sum{};
+        for (std::size_t i = 0; i + 1 < values.size(); i += 2) {
+            const Pair pair{values[i], values[i + 1]};
+            low = low < pair ? low : pair;
+            high = high > pair ? high : pair;
+            sum += pair;
+        }
         // Nearly all values are finite, and the sum tells afterwards whether one was not.
-        Summary all{.finite = values.size()};
-        for (const double value : values) {
+        Summary all{std::min(low[0], low[1]), std::max(high[0], high[1]), sum[0] + sum[1], values.size()};
+        for (const double value : values.last(values.size() % 2)) {
             all.min = std::min(all.min, value);
             all.max = std::max(all.max, value);
             all.sum += value;

@@ -41,18 +41,20 @@ private slots:
         QVERIFY(rc::check([] {
             SeriesBuilder builder;
             std::mt19937_64 random(*rc::gen::arbitrary<std::uint32_t>());
-            const int count = *rc::gen::inRange(1, 9000);
+            const int count = *rc::gen::inRange(1, 20'000);
+            const bool even = *rc::gen::arbitrary<bool>();
             Step step = -50;
             for (int i = 0; i < count; ++i) {
                 // Uneven steps, gaps, non-finite values and resumes.
-                step += random() % 400 == 0 ? static_cast<Step>(random() % 3000) - 500
+                step += even ? 3 : random() % 400 == 0 ? static_cast<Step>(random() % 3000) - 500
                                             : 1 + static_cast<Step>(random() % 3);
-                builder.add({step, random() % 300 == 0 ? notANumber : static_cast<double>(random() % 100'000) - 500});
+                const double value = static_cast<double>(random() % 100'000) - 500;
+                builder.add({step, random() % 900 == 0 ? notANumber : random() % 900 == 0 ? 50 * value : value});
             }
             const Series series = builder.snapshot().points;
             const double low = *rc::gen::inRange(-100, 2 * count) + 0.37;
             const Scale x({low, low + *rc::gen::inRange(1, 30'000) + 0.11}, *rc::gen::arbitrary<bool>());
-            const TraceOptions options{*rc::gen::inRange(1, 900), *rc::gen::inRange(1, 500),
+            const TraceOptions options{*rc::gen::inRange(1, *rc::gen::element(12, 900)), *rc::gen::inRange(1, 500),
                                        *rc::gen::arbitrary<bool>()};
 
             std::map<int, Summary> truth;
@@ -68,8 +70,11 @@ private slots:
                     drawn[static_cast<int>(stroke.x)].add(Summary{stroke.low, stroke.high, 0, 1});
             }
             RC_ASSERT(drawn.size() == truth.size());
-            for (const auto& [column, summary] : truth)
-                RC_ASSERT(drawn[column].min == summary.min && drawn[column].max == summary.max);
+            for (const auto& [column, summary] : truth) {
+                const Summary& stroke = drawn[column];
+                RC_ASSERT(stroke.min <= summary.min && stroke.max >= summary.max);
+                RC_ASSERT(stroke.max - stroke.min <= (summary.finite < 32 && !options.positiveOnly ? 1 : 2) * (summary.max - summary.min));
+            }
         }));
     }
 

@@ -1,10 +1,17 @@
 # Plain programs, which ./dev bench builds and runs. None is a test.
-file(GLOB benchmarks CONFIGURE_DEPENDS *_bench.cpp)
-foreach(source IN LISTS benchmarks)
-    get_filename_component(name "${source}" NAME_WE)
-    add_executable(${name} EXCLUDE_FROM_ALL "${source}")
-    target_link_libraries(${name} PRIVATE $<IF:$<STREQUAL:${name},record_bench>,Stepwatch::record,stepwatch_core>)
+add_custom_target(benchmarks)
+function(stepwatch_benchmark name library)
+    add_executable(${name} EXCLUDE_FROM_ALL ${name}.cpp ${ARGN})
+    target_include_directories(${name} PRIVATE "${PROJECT_SOURCE_DIR}")
+    target_link_libraries(${name} PRIVATE ${library})
     # A baseline must be vectorised as well as the code that is held against it.
     target_compile_options(${name} PRIVATE -O3)
     stepwatch_warnings(${name})
-endforeach()
+    add_dependencies(benchmarks ${name})
+endfunction()
+
+stepwatch_benchmark(record_bench Stepwatch::record)
+stepwatch_benchmark(make_runs stepwatch_core synthetic_run.cpp)
+if(STEPWATCH_GUI)
+    stepwatch_benchmark(window_bench stepwatch_ui frame_times.cpp live_costs.cpp stock_charts.cpp synthetic_run.cpp)
+endif()

@@ -120,6 +120,7 @@ void ChartGrid::placeCharts()
 
 void ChartGrid::renderFrame()
 {
+    m_frames.cancel();
     render(m_charts);
 }
 

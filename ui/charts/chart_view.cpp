@@ -27,7 +27,7 @@ QToolButton* titleButton(QWidget* parent)
 } // namespace
 
 ChartView::ChartView(ViewState& view, QWidget* parent)
-    : QChartView(parent), m_view(view), m_item(new PlotItem(view, chart())), m_pin(titleButton(this)),
+    : QChartView(parent), m_view(view), m_item(new PlotItem(chart())), m_pin(titleButton(this)),
       m_maximise(titleButton(this))
 {
     m_item->setZValue(100);
@@ -42,7 +42,7 @@ ChartView::ChartView(ViewState& view, QWidget* parent)
     setAcceptDrops(false);
     connect(m_pin, &QToolButton::clicked, this, [this] { m_view.togglePin(m_spec); });
     connect(m_maximise, &QToolButton::clicked, this, [this] { m_view.toggleMaximised(m_spec); });
-    connect(&view, &ViewState::cursorMoved, this, &ChartView::present);
+    connect(&view, &ViewState::cursorMoved, this, &ChartView::moveReadout);
     connect(&view, &ViewState::changed, this, [this](const ViewSettings& before) {
         if (before.pinned != m_view.settings().pinned || before.maximised != m_view.settings().maximised)
             updateButtons();
@@ -52,9 +52,8 @@ ChartView::ChartView(ViewState& view, QWidget* parent)
 void ChartView::setSpec(const ChartSpec& spec)
 {
     m_spec = spec;
-    m_item->title = toQt(spec.pattern);
-    m_item->pointedAt = false;
-    setAccessibleName(tr("Chart of %1").arg(m_item->title));
+    m_pointedAt = false;
+    setAccessibleName(tr("Chart of %1").arg(toQt(spec.pattern)));
     updateButtons();
 }
 
@@ -77,14 +76,22 @@ void ChartView::prepare(const Frame& frame)
     const PlotSize size{std::max(1, qRound(m_area.width() * frame.pixelRatio)),
                         std::max(1, qRound(m_area.height() * frame.pixelRatio)), frame.pixelRatio};
     m_item->content = contentOf(m_spec, frame.runs, m_view.settings(), m_item->content);
-    m_item->title = toQt(m_item->content.title);
     m_item->plot = plotOf(m_item->content, m_spec, m_view.settings(), frame.extent, size);
     paintCurveLayer(m_item->layer, m_item->plot, m_item->content.marks, *frame.theme, frame.pixelRatio,
                     m_view.emphasisedRun());
 }
 
+void ChartView::moveReadout()
+{
+    const QRect before = m_item->readout.bounds();
+    const auto cursor = m_view.cursor();
+    m_item->readout = cursor ? Readout(m_area, plot(), content(), {*cursor, m_view.settings().xAxis.unit(), m_pointedAt, m_view.pointedRun()}) : Readout();
+    viewport()->update(before | m_item->readout.bounds());
+}
+
 void ChartView::present()
 {
+    moveReadout();
     viewport()->update();
 }
 
@@ -114,8 +121,8 @@ Scale ChartView::currentScale() const
 
 void ChartView::pointAt(QPointF position)
 {
-    m_item->pointedAt = m_area.contains(position.toPoint());
-    if (!m_item->pointedAt)
+    m_pointedAt = m_area.contains(position.toPoint());
+    if (!m_pointedAt)
         return m_view.pointAt(std::nullopt);
     const double x = plot().x.valueAt(shareAt(position.x()));
     std::string nearestRun;
@@ -201,7 +208,7 @@ void ChartView::keyPressEvent(QKeyEvent* event)
     case Qt::Key_Right:
         if (!event->modifiers().testFlag(Qt::ShiftModifier))
             return m_view.zoomTo(currentScale().panned(0.1 * direction));
-        m_item->pointedAt = true;
+        m_pointedAt = true;
         return m_view.pointAt(plot().x.valueAt(
             std::clamp((m_view.cursor() ? plot().x.shareOf(*m_view.cursor()) : 0.5) + 0.01 * direction, 0.0, 1.0)));
     case Qt::Key_Plus:
@@ -259,7 +266,7 @@ bool ChartView::viewportEvent(QEvent* event)
         return true;
     }
     if (event->type() == QEvent::Leave) {
-        m_item->pointedAt = false;
+        m_pointedAt = false;
         m_view.pointAt(std::nullopt);
         // The wheel scrolls again once the pointer has left the chart that was clicked.
         if (!m_drag && !m_view.settings().maximised && hasFocus())

@@ -65,6 +65,7 @@ private:
     };
 
     void updateButtons();
+    void moveReadout();
     void pointAt(QPointF position);
     void zoomToSelection();
     QString toolTipAt(QPoint position) const;
@@ -81,6 +82,7 @@ private:
     QToolButton* m_maximise;
     QRect m_area;
     std::optional<Drag> m_drag;
+    bool m_pointedAt = false;
 };
 
 } // namespace stepwatch::ui

@@ -44,39 +44,37 @@ void forEachColumn(const std::vector<Stroke>& strokes, int columns, const Visit&
     }
 }
 
-/// A span as thick as a line: the columns on both sides get their share of it.
-void fillThick(SpanCanvas& canvas, int column, double top, double bottom, const CurveStyle& style)
-{
-    const double reach = style.width / 2;
-    canvas.fill(column, top - reach, bottom + reach, style.colour, style.opacity);
-    if (bottom - top < 1)
-        return;
-    for (int side = 1; side < reach + 0.5; ++side) {
-        const auto opacity = static_cast<int>(style.opacity * std::min(1.0, reach + 0.5 - side));
-        canvas.fill(column - side, top, bottom, style.colour, opacity);
-        canvas.fill(column + side, top, bottom, style.colour, opacity);
-    }
-}
-
 void paintDenseBand(SpanCanvas& canvas, const Trace& trace, const CurveStyle& style, double share)
 {
-    const auto opacity = static_cast<int>(style.opacity * share);
     const double reach = (share < 0.5 ? 1 : style.width) / 2;
+    SpanCanvas::Spans band = canvas.emptySpans();
     forEachColumn(trace.strokes, canvas.columns(), [&](int column, const Stroke& stroke, const Stroke& previous) {
-        canvas.fill(column, std::min(stroke.high, previous.low) - reach, std::max(stroke.low, previous.high) + reach,
-                    style.colour, opacity);
+        band.include(column, std::min(stroke.high, previous.low) - reach, std::max(stroke.low, previous.high) + reach);
     });
+    canvas.fill(band, style.colour, static_cast<int>(style.opacity * share));
 }
 
 void paintDenseLine(SpanCanvas& canvas, const Trace& trace, const CurveStyle& style, bool smoothed)
 {
+    const double reach = style.width / 2;
+    SpanCanvas::Spans line = canvas.emptySpans();
+    SpanCanvas::Spans steep = canvas.emptySpans();
     forEachColumn(trace.strokes, canvas.columns(), [&](int column, const Stroke& stroke, const Stroke& previous) {
-        if (stroke.spike)
-            fillThick(canvas, column, std::min(stroke.high, stroke.line), std::max(stroke.low, stroke.line), style);
-        if (smoothed)
-            fillThick(canvas, column, std::min(stroke.line, previous.line), std::max(stroke.line, previous.line),
-                      style);
+        if (!stroke.spike && !smoothed)
+            return;
+        const double from = smoothed ? previous.line : stroke.line;
+        const double top = std::min({stroke.line, from, stroke.spike ? stroke.high : from});
+        const double bottom = std::max({stroke.line, from, stroke.spike ? stroke.low : from});
+        line.include(column, top - reach, bottom + reach);
+        if (bottom - top >= 1)
+            steep.include(column, top, bottom);
     });
+    canvas.fill(line, style.colour, style.opacity);
+    // Where the line is steep, its thickness spreads to the columns on both sides.
+    for (int side = 1; side < reach + 0.5; ++side) {
+        for (const int shift : {-side, side})
+            canvas.fill(steep, style.colour, static_cast<int>(style.opacity * std::min(1.0, reach + 0.5 - side)), shift);
+    }
 }
 
 void paintSparse(QPainter& painter, const Plot& plot, const Trace& trace, const CurveStyle& style)
@@ -162,8 +160,9 @@ void paintMarks(QPainter& painter, const Plot& plot, std::span<const ChartMark> 
 void paintCurveLayer(QImage& image, const Plot& plot, std::span<const ChartMark> marks, const Theme& theme,
                      double pixelRatio, const std::string& emphasisedRun)
 {
-    if (image.size() != QSize(plot.columns, plot.rows))
-        image = QImage(plot.columns, plot.rows, QImage::Format_RGB32);
+    const QSize size((plot.columns + SpanCanvas::lanes - 1) / SpanCanvas::lanes * SpanCanvas::lanes, plot.rows);
+    if (image.size() != size)
+        image = QImage(size, QImage::Format_RGB32);
     image.setDevicePixelRatio(1);
     image.fill(theme.card);
     SpanCanvas canvas(image);

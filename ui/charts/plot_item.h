@@ -1,44 +1,42 @@
 #pragma once
 
-#include "stepwatch/analysis/plot.h"
+#include "ui/charts/readout.h"
 
 #include <QGraphicsItem>
 #include <QImage>
+#include <QStaticText>
 
 namespace stepwatch::ui {
-
-class ViewState;
 
 /// The item of ours inside each QChart: the cached curves, their labels and the crosshair.
 /// QLineSeries and Qt's tick labels cost over ten times as much a frame.
 class PlotItem : public QGraphicsItem {
 public:
-    PlotItem(const ViewState& view, QGraphicsItem* parent) : QGraphicsItem(parent), m_view(view) {}
+    explicit PlotItem(QGraphicsItem* parent) : QGraphicsItem(parent) { setFlag(ItemUsesExtendedStyleOption); }
 
-    QString title;
     ChartContent content;
     Plot plot;
     QImage layer;
+    Readout readout;
     QRectF selection; ///< The box being dragged out.
-    bool pointedAt = false;
     bool focused = false;
 
     /// `area` is where the curves go, inside a chart of `size`.
-    void setGeometry(QSizeF size, QRectF area);
+    void setGeometry(QSize size, QRect area);
 
     QRectF boundingRect() const override { return {{}, m_size}; }
-
     void paint(QPainter* painter, const QStyleOptionGraphicsItem* option, QWidget* widget) override;
 
 private:
     void paintCard(QPainter& painter, bool aroundCurves) const;
-    void paintTitle(QPainter& painter) const;
+    void paintTitle(QPainter& painter);
     void paintTicks(QPainter& painter) const;
     void paintLegend(QPainter& painter) const;
 
-    const ViewState& m_view;
     QSizeF m_size;
     QRectF m_area;
+    std::string m_titleText; ///< What `m_title` was laid out from.
+    QStaticText m_title;
 };
 
 } // namespace stepwatch::ui

@@ -13,8 +13,34 @@ struct ReadoutOptions {
     std::string pointedRun;
 };
 
-/// Paints the crosshair over `area`, with each curve's logged value.
-void paintReadout(QPainter& painter, const QRectF& area, const Plot& plot, const ChartContent& content,
-                  const ReadoutOptions& options);
+/// The crosshair on one chart, with each curve's logged value. It is laid out apart from being painted, so that a move
+/// repaints only the part of the chart that it covers.
+class Readout {
+public:
+    Readout() = default;
+    Readout(const QRectF& area, const Plot& plot, const ChartContent& content, const ReadoutOptions& options);
+
+    /// Empty if there is nothing to show.
+    QRect bounds() const { return m_bounds; }
+    void paint(QPainter& painter) const;
+
+private:
+    struct Row {
+        QColor colour;
+        std::array<std::string, 3> cells; ///< Name, value, and the point's own step where it differs.
+        bool pointed = false;
+    };
+
+    void addRows(std::vector<Reading> readings, const QRectF& area, Step usualStep, const ReadoutOptions& options);
+    void placeBox(const QRectF& area);
+
+    QRect m_line;
+    std::vector<std::pair<QRect, QColor>> m_dots;
+    std::string m_heading;
+    std::vector<Row> m_rows;
+    std::array<double, 3> m_widths{};
+    QRect m_box;
+    QRect m_bounds;
+};
 
 } // namespace stepwatch::ui

@@ -29,6 +29,9 @@ public:
             m_timer.start(0);
     }
 
+/// For when the job has just been done some other way.
+    void cancel() { m_wanted = false; }
+
 private:
     int m_interval;
     std::function<void()> m_job;

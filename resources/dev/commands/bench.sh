@@ -1,32 +1,20 @@
-# Run a benchmark against its peers: ./dev bench NAME; with no name, list them
+# Time everything against its peers; or only some of: load window record python
+need_packages "${core_packages[@]}" "${window_packages[@]}" "${test_packages[@]}"
+configure release -DSTEPWATCH_TESTS=ON
+cmake --build build/release --parallel "$(nproc)" --target stepwatch stepwatch-gui benchmarks >&2
 
-build_for_benchmark() {
-    need_packages "${core_packages[@]}" "${window_packages[@]}" "${test_packages[@]}"
-    configure release -DSTEPWATCH_TESTS=ON
-    cmake --build build/release --parallel "$(nproc)" --target "$@" >&2
-}
-
-# peer_python PACKAGE...: prints a Python that has those conda-forge packages, or the system's if none can be had.
-peer_python() {
-    local folder
-    if folder=${STEPWATCH_PEERS:-$(conda_environment "bench-$benchmark" "$@")}; then
-        echo "$folder/bin/python"
-    else
-        echo python3
+status=0
+for benchmark in ${*:-load window record python}; do
+    case $benchmark in
+    load | window) peers=(viewers tensorboard polars) ;;
+    record | python) peers=(writers tensorboard pytorch-cpu) ;;
+    *) echo "No benchmark is named '$benchmark'. There are: load window record python" >&2 && exit 2 ;;
+    esac
+    python=python3
+    if folder=${STEPWATCH_PEERS:-$(conda_environment "${peers[@]}")}; then
+        python=$folder/bin/python
     fi
-}
-
-# NAME.sh is sourced, and so has the functions above. A NAME.py on its own is given the folder of the built programs.
-benchmark=${1:-}
-if [[ -f tests/bench/$benchmark.sh ]]; then
-    shift
-    source "tests/bench/$benchmark.sh"
-elif [[ -f tests/bench/$benchmark.py ]]; then
-    shift
-    build_programs >&2
-    python3 "tests/bench/$benchmark.py" build/release/bin "$@"
-else
-    echo "Usage: ./dev bench NAME, where NAME is one of:" >&2
-    find tests/bench -maxdepth 1 \( -name '*.sh' -o -name '*.py' \) -printf '  %f\n' | sed 's/\.[a-z]*$//' | sort -u >&2
-    exit 2
-fi
+    STEPWATCH_BIN=$PWD/build/release/bin/stepwatch PYTHONPATH=app/python \
+        "$python" -B "tests/bench/$benchmark.py" build/release/bin || status=1
+done
+exit "$status"

@@ -1,0 +1,120 @@
+#include "stepwatch/analysis/metric_sections.h"
+#include "tests/bench/stock_charts.h"
+#include "tests/bench/window_bench.h"
+
+#include <QLineEdit>
+#include <QMouseEvent>
+#include <QScrollBar>
+#include <QSlider>
+
+namespace stepwatch::bench {
+namespace {
+
+/// From each input until its picture has gone to the X server. `before` is not timed.
+std::vector<double> frames(int count, const std::function<void(int)>& input, const std::function<void(int)>& before = {})
+{
+    std::vector<double> times;
+    for (int frame = 0; frame < count; ++frame) {
+        if (before)
+            before(frame);
+        const double start = now();
+        input(frame);
+        // Qt Charts lays out in one turn of the loop and paints in the next.
+        for (int turn = 0; turn < 3; ++turn)
+            QCoreApplication::processEvents();
+        times.push_back(now() - start);
+    }
+    return times;
+}
+
+void sendMouse(ui::ChartView* chart, QEvent::Type type, int offset, Qt::MouseButton held)
+{
+    const QPoint position = chart->plotArea().center() + QPoint(offset, 0);
+    QMouseEvent event(type, position, chart->mapToGlobal(position), type == QEvent::MouseMove ? Qt::NoButton : held, held, {});
+    QCoreApplication::sendEvent(chart->viewport(), &event);
+}
+
+/// Shows that many charts and no others, with the middle four fifths of the steps in view.
+void showCharts(ui::MainWindow& window, std::size_t count)
+{
+    std::vector<ChartSpec> charts;
+    for (const MetricSection& section : sectionsOf(window.store().metricNames(), {}))
+        charts.insert(charts.end(), section.charts.begin(), section.charts.end());
+    charts.resize(count);
+    const Interval extent = extentOf(window.store().shown(), {}).value_or(Interval());
+    window.view().change([&](ViewSettings& settings) {
+        settings.xRange = Scale(extent, false).between(0.1, 0.9);
+        settings.metricFilter = "no such metric";
+        settings.pinned = charts;
+    });
+    runFor(300);
+    if (window.grid().charts().size() != count || window.grid().charts().back()->geometry().bottom() > window.grid().height())
+        qFatal("the charts do not fit the screen");
+}
+
+double panOurs(ui::MainWindow& window)
+{
+    ui::ChartView* const chart = window.grid().charts().front();
+    sendMouse(chart, QEvent::MouseButtonPress, 0, Qt::MiddleButton);
+    const double frame = median(frames(200, [&](int i) {
+        sendMouse(chart, QEvent::MouseMove, 3 * std::abs(i % 40 - 20) - 30, Qt::MiddleButton);
+        window.grid().renderFrame();
+    }));
+    sendMouse(chart, QEvent::MouseButtonRelease, 0, Qt::MiddleButton);
+    return frame;
+}
+
+/// Returns the frame of a pan, and of a move of the crosshair.
+std::pair<double, double> timeStock(ui::MainWindow& window)
+{
+    StockCharts stock(window.grid());
+    stock.show();
+    runFor(300);
+    const Scale x = window.grid().charts().front()->plot().x;
+    const double pan = median(frames(20, [&](int) { stock.showReduced(); }, [&](int i) { stock.reduce(x.panned(0.005 * i - 0.05)); }));
+    return {pan, median(frames(60, [&](int i) { stock.moveCrosshair(0.3 + 0.005 * i); }))};
+}
+
+} // namespace
+
+QJsonObject timeFrames(ui::MainWindow& window, bool withBaseline)
+{
+    QJsonObject figures;
+    window.resize(2200, 1200);
+    for (const std::size_t count : {1, 12}) {
+        showCharts(window, count);
+        const QString suffix = QString::number(count);
+        figures["pan" + suffix] = panOurs(window);
+        figures["crosshair" + suffix] = median(frames(200, [&](int i) {
+            sendMouse(window.grid().charts().front(), QEvent::MouseMove, 2 * i - 200, Qt::NoButton);
+        }));
+        window.view().pointAt(std::nullopt);
+        if (withBaseline) {
+            const auto [pan, crosshair] = timeStock(window);
+            figures["stock_pan" + suffix] = pan;
+            figures["stock_crosshair" + suffix] = crosshair;
+        }
+    }
+    runFor(300);
+    figures["smoothing"] = std::ranges::max(frames(101, [&](int position) {
+        window.findChild<QSlider*>("Smoothing")->setValue(position);
+        window.grid().renderFrame();
+    }));
+    return figures;
+}
+
+QJsonObject timeBrowsing(ui::MainWindow& window)
+{
+    const auto typing = [&](const char* name, const QString& text) {
+        auto* const field = window.findChild<QLineEdit*>(name);
+        return median(frames(static_cast<int>(2 * text.size()), [&](int i) {
+            i < text.size() ? field->insert(text[i]) : field->backspace();
+            window.grid().renderFrame();
+        }, [](int) { runFor(120); }));
+    };
+    QScrollBar* const bar = window.grid().verticalScrollBar();
+    const double scroll = median(frames(40, [&](int i) { bar->setValue(bar->value() + (i % 20 < 10 ? 108 : -108)); }));
+    return {{"scroll", scroll}, {"filter", std::max(typing("Metric filter", "block 1"), typing("Run filter", "run-00"))}};
+}
+
+} // namespace stepwatch::bench

@@ -1,0 +1,32 @@
+#pragma once
+
+#include "ui/charts/chart_grid.h"
+
+class QGraphicsLineItem;
+
+namespace stepwatch::bench {
+
+/// The baseline: the grid's charts, at the same sizes and with the same runs, as plain QLineSeries.
+class StockCharts : public QWidget {
+public:
+    explicit StockCharts(const ui::ChartGrid& grid);
+
+    /// Reduces every series to the least and greatest point of each pixel column. Not part of the timed frame.
+    void reduce(Interval range);
+    void showReduced();
+    void moveCrosshair(double share);
+
+private:
+    struct Stock {
+        QChart* chart;
+        QGraphicsLineItem* crosshair;
+        std::vector<Series> series;
+        QList<QList<QPointF>> reduced;
+        Summary values;
+    };
+
+    std::vector<Stock> m_charts;
+    Interval m_range;
+};
+
+} // namespace stepwatch::bench
