@@ -19,19 +19,17 @@ public:
         const Summary all = m_series.outline(from, to, slack);
         if (all.finite < to - from && inView)
             noteNonFinite(from, x);
-        Summary shown = all;
-        if (m_options.positiveOnly && all.min <= 0) {
-            shown = positivePart(all, from, to);
-            trace.notPositive += inView ? all.finite - shown.finite : 0;
-        }
+        const bool trimmed = m_options.positiveOnly && all.min <= 0;
+        const Summary positive = trimmed ? positivePart(all, from, to) : Summary();
+        const Summary& shown = trimmed ? positive : all;
+        trace.notPositive += inView ? all.finite - shown.finite : 0;
         if (shown.finite > 0) {
             // A column wider than the window smooths enough by itself.
             const std::size_t start = to - from >= static_cast<std::size_t>(m_options.smoothing)
                                           ? from
                                           : smoothingStart(m_series, to - 1, m_options.smoothing);
-            Summary window = all;
-            if (start < from)
-                window.add(m_series.outline(start, from, slack));
+            Summary window = start < from ? m_series.outline(start, from, slack) : Summary();
+            window.add(all);
             const double mean = window.mean();
             trace.strokes.push_back(
                 {x, shown.min, shown.max, m_options.positiveOnly && mean <= 0 ? shown.mean() : mean, m_unbroken});

@@ -24,26 +24,15 @@ void PointLog::Chunk::storeStep(Step step)
     }
 }
 
-Summary PointLog::Chunk::summarise(std::size_t from, std::size_t to) const
-{
-    const std::span all(values);
-    const std::size_t firstBlock = (from + fanOut - 1) / fanOut;
-    const std::size_t endBlock = std::min(to / fanOut, blocks.size());
-    if (firstBlock + 3 >= endBlock)
-        return Summary::of(all.subspan(from, to - from));
-    Summary summary = Summary::of(all.subspan(from, firstBlock * fanOut - from));
-    for (std::size_t block = firstBlock; block < endBlock; ++block)
-        summary.add(blocks[block]);
-    summary.add(Summary::of(all.subspan(endBlock * fanOut, to - endBlock * fanOut)));
-    return summary;
-}
-
 void PointLog::closeChunk()
 {
-    Summary whole;
-    m_open.blocks.reserve(fanOut);
-    for (std::size_t from = 0; from < chunkSize; from += fanOut)
-        whole.add(m_open.blocks.emplace_back(Summary::of(std::span(m_open.values).subspan(from, fanOut))));
+    m_open.blocks.reserve(chunkSize / blockSize);
+    Summary part;
+    for (std::size_t from = 0; from < chunkSize; from += blockSize) {
+        part.add(m_open.blocks.emplace_back(Summary::of(std::span(m_open.values).subspan(from, blockSize))));
+        if (m_open.blocks.size() % fanOut == 0)
+            addToPyramid(std::exchange(part, {}));
+    }
     if (m_full.size() == 0)
         m_even = {0, m_open.firstStep, m_open.stride};
     if (m_even.count == m_full.size() * chunkSize && m_open.steps.empty() && m_open.stride == m_even.stride &&
@@ -51,15 +40,18 @@ void PointLog::closeChunk()
         m_even.count += chunkSize;
     const bool timed = !m_open.times.empty();
     m_full.append(std::make_shared<const Chunk>(std::exchange(m_open, {})));
-    m_chunkSummaries.append(whole);
     m_open.values.reserve(chunkSize);
     m_open.times.reserve(timed ? chunkSize : 0);
+}
 
-    if (m_full.size() % fanOut == 0) {
-        Summary group;
-        for (std::size_t chunk = m_full.size() - fanOut; chunk < m_full.size(); ++chunk)
-            group.add(m_chunkSummaries[chunk]);
-        m_groupSummaries.append(group);
+void PointLog::addToPyramid(Summary summary)
+{
+    for (SharedList<Summary>& level : m_levels) {
+        level.append(summary);
+        if (level.size() % fanOut != 0)
+            return;
+        for (std::size_t i = level.size() - fanOut; i + 1 < level.size(); ++i)
+            summary.add(level[i]);
     }
 }
 
@@ -73,23 +65,37 @@ void PointLog::replaceLast(const Point& point)
 
 Summary PointLog::summarise(std::size_t from, std::size_t to) const
 {
-    const std::size_t closedEnd = std::min(to, m_full.size() * chunkSize);
+    const std::size_t closed = m_full.size() * chunkSize;
     Summary summary;
     while (from < to) {
-        if (from % groupSize == 0 && from + groupSize <= closedEnd) {
-            summary.add(m_groupSummaries[from / groupSize]);
-            from += groupSize;
-        } else if (from % chunkSize == 0 && from + chunkSize <= closedEnd) {
-            summary.add(m_chunkSummaries[from / chunkSize]);
-            from += chunkSize;
+        // The widest summary that starts here and fits.
+        const std::size_t room = std::min(to, std::max(closed, from)) - from;
+        const std::size_t grain = grainWithin(std::min(room, std::size_t{1} << std::countr_zero(from | widestGrain)));
+        std::size_t count = grain;
+        if (grain > blockSize) {
+            const int bits = std::countr_zero(grain);
+            summary.add(m_levels[(bits - std::countr_zero(blockSize)) / 2 - 1][from >> bits]);
+        } else if (grain == blockSize) {
+            summary.add(chunkOf(from).blocks[from % chunkSize / blockSize]);
         } else {
-            const std::size_t start = from % chunkSize;
-            const std::size_t count = std::min(to - from, chunkSize - start);
-            summary.add(chunkOf(from).summarise(start, start + count));
-            from += count;
+            const std::size_t stop = room < blockSize * fanOut ? chunkSize : blockSize;
+            count = std::min(to - from, stop - from % stop);
+            prefetchAfter(from, count);
+            summary.add(Summary::of(valuesFrom(from).first(count)));
         }
+        from += count;
     }
     return summary;
+}
+
+/// A chart walks along a series, and would otherwise wait for memory at the start of every chunk.
+void PointLog::prefetchAfter(std::size_t from, std::size_t count) const
+{
+    if (const std::size_t next = from / chunkSize + 1; next + 1 < m_full.size()) {
+        __builtin_prefetch(m_full[next + 1].get());
+        for (std::size_t i = 0; i < count; i += 8)
+            __builtin_prefetch(m_full[next]->values.data() + from % chunkSize + i);
+    }
 }
 
 std::size_t PointLog::lowerBound(Step wanted, std::size_t from, std::size_t to) const
@@ -97,7 +103,8 @@ std::size_t PointLog::lowerBound(Step wanted, std::size_t from, std::size_t to) 
     if (from == to || step(from) >= wanted)
         return from;
     if (const std::size_t evenEnd = std::min(to, m_even.count); from < evenEnd && wanted <= step(evenEnd - 1))
-        return from + 1 + (static_cast<std::uint64_t>(wanted) - static_cast<std::uint64_t>(step(from)) - 1) / m_even.stride;
+        return from + 1 +
+               (static_cast<std::uint64_t>(wanted) - static_cast<std::uint64_t>(step(from)) - 1) / m_even.stride;
     if (step(to - 1) < wanted)
         return to;
     // Now step(low) < wanted <= step(high). Interpolation lands at once on evenly spaced steps; after two misses,

@@ -4,6 +4,8 @@
 #include "stepwatch/series/shared_list.h"
 #include "stepwatch/series/summary.h"
 
+#include <array>
+#include <bit>
 #include <vector>
 
 namespace stepwatch {
@@ -18,7 +20,7 @@ struct Point {
 ///
 /// Points live in chunks of 256 that never change once full. A copy shares those and duplicates only the open chunk,
 /// so it is a cheap snapshot that another thread may read. Only the original may be appended to.
-/// The pyramid summarises 16, 256 and 4,096 points.
+/// The pyramid summarises 16 points, and four times as many at each level up to 16,384.
 class PointLog {
 public:
     PointLog();
@@ -30,7 +32,8 @@ public:
 
     Step step(std::size_t index) const
     {
-        return index < m_even.count ? static_cast<Step>(m_even.first + m_even.stride * index) : chunkOf(index).step(index % chunkSize);
+        return index < m_even.count ? static_cast<Step>(m_even.first + m_even.stride * index)
+                                    : chunkOf(index).step(index % chunkSize);
     }
 
     double value(std::size_t index) const { return chunkOf(index).values[index % chunkSize]; }
@@ -49,7 +52,7 @@ public:
     /// The widest stretch that the pyramid has one summary for, and that is no longer than `points`.
     static std::size_t grainWithin(std::size_t points)
     {
-        return points >= groupSize ? groupSize : points >= chunkSize ? chunkSize : points >= fanOut ? fanOut : 1;
+        return points < blockSize ? 1 : std::size_t{1} << ((std::bit_width(std::min(points, widestGrain)) - 1) / 2 * 2);
     }
 
     /// The first index in [from, to) whose step is at least `wanted`, or `to`. Steps must rise in that range.
@@ -65,9 +68,10 @@ public:
     void replaceLast(const Point& point);
 
 private:
-    static constexpr std::size_t fanOut = 16;
-    static constexpr std::size_t chunkSize = fanOut * fanOut;
-    static constexpr std::size_t groupSize = chunkSize * fanOut;
+    static constexpr std::size_t fanOut = 4;
+    static constexpr std::size_t blockSize = 16;
+    static constexpr std::size_t chunkSize = 256;
+    static constexpr std::size_t widestGrain = 16'384;
 
     /// The leading chunks whose steps are all evenly spaced, so that finding one reads no chunk.
     struct EvenStart {
@@ -109,7 +113,6 @@ private:
         }
 
         void storeStep(Step step);
-        Summary summarise(std::size_t from, std::size_t to) const;
     };
 
     const Chunk& chunkOf(std::size_t index) const
@@ -118,11 +121,12 @@ private:
     }
 
     void closeChunk();
+    void addToPyramid(Summary summary);
+    void prefetchAfter(std::size_t from, std::size_t count) const;
 
     std::uint64_t m_id;
     SharedList<std::shared_ptr<const Chunk>> m_full;
-    SharedList<Summary> m_chunkSummaries;
-    SharedList<Summary> m_groupSummaries;
+    std::array<SharedList<Summary>, 5> m_levels; ///< Those above the blocks, which their chunks hold.
     EvenStart m_even;
     Chunk m_open;
 };

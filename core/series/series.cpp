@@ -60,9 +60,9 @@ Summary Series::summarise(std::size_t from, std::size_t to) const
 Summary Series::outline(std::size_t from, std::size_t to, std::size_t slack) const
 {
     const std::size_t grain = PointLog::grainWithin(slack);
-    if (grain == 1 || to - from < 3 * grain)
-        return summarise(from, to);
     const Stretch& stretch = stretchOf(from);
+    if (grain == 1 || to - from < 3 * grain)
+        return to <= stretch.end ? stretch.log->summarise(stretch.inLog(from), stretch.inLog(to)) : summarise(from, to);
     const std::size_t first = stretch.inLog(from) & ~(grain - 1);
     const std::size_t last = stretch.inLog(to - 1) & ~(grain - 1);
     if (first < stretch.logStart || last + grain > stretch.inLog(stretch.end))
@@ -71,7 +71,8 @@ Summary Series::outline(std::size_t from, std::size_t to, std::size_t slack) con
     Summary outer = inner;
     outer.add(stretch.log->summarise(first, first + grain));
     outer.add(stretch.log->summarise(last, last + grain));
-    if (outer.finite != last + grain - first || !(outer.max - outer.min <= 2 * (inner.max - inner.min)) || std::isinf(inner.max - inner.min))
+    if (outer.finite != last + grain - first || !(outer.max - outer.min <= 2 * (inner.max - inner.min)) ||
+        std::isinf(inner.max - inner.min))
         return summarise(from, to);
     return {outer.min, outer.max, outer.mean() * static_cast<double>(to - from), to - from};
 }

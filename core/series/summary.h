@@ -32,7 +32,7 @@ struct Summary {
     /// NaN if there are no finite values. Exact for a constant, and never outside the values.
     double mean() const { return finite == 0 ? notANumber : std::clamp(sum / static_cast<double>(finite), min, max); }
 
-    static Summary of(std::span<const double> values)
+    [[gnu::always_inline]] static Summary of(std::span<const double> values)
     {
         // Two at a time, which every x86-64 and Arm processor can do, and which a compiler may not do unasked.
         using Pair = double __attribute__((vector_size(16)));

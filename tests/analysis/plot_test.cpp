@@ -46,8 +46,9 @@ private slots:
             Step step = -50;
             for (int i = 0; i < count; ++i) {
                 // Uneven steps, gaps, non-finite values and resumes.
-                step += even ? 3 : random() % 400 == 0 ? static_cast<Step>(random() % 3000) - 500
-                                            : 1 + static_cast<Step>(random() % 3);
+                step += even                  ? 3
+                        : random() % 400 == 0 ? static_cast<Step>(random() % 3000) - 500
+                                              : 1 + static_cast<Step>(random() % 3);
                 const double value = static_cast<double>(random() % 100'000) - 500;
                 builder.add({step, random() % 900 == 0 ? notANumber : random() % 900 == 0 ? 50 * value : value});
             }
@@ -73,7 +74,8 @@ private slots:
             for (const auto& [column, summary] : truth) {
                 const Summary& stroke = drawn[column];
                 RC_ASSERT(stroke.min <= summary.min && stroke.max >= summary.max);
-                RC_ASSERT(stroke.max - stroke.min <= (summary.finite < 32 && !options.positiveOnly ? 1 : 2) * (summary.max - summary.min));
+                RC_ASSERT(stroke.max - stroke.min <=
+                          (summary.finite < 32 && !options.positiveOnly ? 1 : 2) * (summary.max - summary.min));
             }
         }));
     }

@@ -11,7 +11,8 @@ namespace stepwatch::bench {
 namespace {
 
 /// From each input until its picture has gone to the X server. `before` is not timed.
-std::vector<double> frames(int count, const std::function<void(int)>& input, const std::function<void(int)>& before = {})
+std::vector<double> frames(int count, const std::function<void(int)>& input,
+                           const std::function<void(int)>& before = {})
 {
     std::vector<double> times;
     for (int frame = 0; frame < count; ++frame) {
@@ -30,7 +31,8 @@ std::vector<double> frames(int count, const std::function<void(int)>& input, con
 void sendMouse(ui::ChartView* chart, QEvent::Type type, int offset, Qt::MouseButton held)
 {
     const QPoint position = chart->plotArea().center() + QPoint(offset, 0);
-    QMouseEvent event(type, position, chart->mapToGlobal(position), type == QEvent::MouseMove ? Qt::NoButton : held, held, {});
+    QMouseEvent event(type, position, chart->mapToGlobal(position), type == QEvent::MouseMove ? Qt::NoButton : held,
+                      held, {});
     QCoreApplication::sendEvent(chart->viewport(), &event);
 }
 
@@ -48,7 +50,8 @@ void showCharts(ui::MainWindow& window, std::size_t count)
         settings.pinned = charts;
     });
     runFor(300);
-    if (window.grid().charts().size() != count || window.grid().charts().back()->geometry().bottom() > window.grid().height())
+    if (window.grid().charts().size() != count ||
+        window.grid().charts().back()->geometry().bottom() > window.grid().height())
         qFatal("the charts do not fit the screen");
 }
 
@@ -71,7 +74,8 @@ std::pair<double, double> timeStock(ui::MainWindow& window)
     stock.show();
     runFor(300);
     const Scale x = window.grid().charts().front()->plot().x;
-    const double pan = median(frames(20, [&](int) { stock.showReduced(); }, [&](int i) { stock.reduce(x.panned(0.005 * i - 0.05)); }));
+    const double pan = median(frames(
+        20, [&](int) { stock.showReduced(); }, [&](int i) { stock.reduce(x.panned(0.005 * i - 0.05)); }));
     return {pan, median(frames(60, [&](int i) { stock.moveCrosshair(0.3 + 0.005 * i); }))};
 }
 
@@ -107,14 +111,18 @@ QJsonObject timeBrowsing(ui::MainWindow& window)
 {
     const auto typing = [&](const char* name, const QString& text) {
         auto* const field = window.findChild<QLineEdit*>(name);
-        return median(frames(static_cast<int>(2 * text.size()), [&](int i) {
-            i < text.size() ? field->insert(text[i]) : field->backspace();
-            window.grid().renderFrame();
-        }, [](int) { runFor(120); }));
+        return median(frames(
+            static_cast<int>(2 * text.size()),
+            [&](int i) {
+                i < text.size() ? field->insert(text[i]) : field->backspace();
+                window.grid().renderFrame();
+            },
+            [](int) { runFor(120); }));
     };
     QScrollBar* const bar = window.grid().verticalScrollBar();
     const double scroll = median(frames(40, [&](int i) { bar->setValue(bar->value() + (i % 20 < 10 ? 108 : -108)); }));
-    return {{"scroll", scroll}, {"filter", std::max(typing("Metric filter", "block 1"), typing("Run filter", "run-00"))}};
+    return {{"scroll", scroll},
+            {"filter", std::max(typing("Metric filter", "block 1"), typing("Run filter", "run-00"))}};
 }
 
 } // namespace stepwatch::bench

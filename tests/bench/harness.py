@@ -20,7 +20,15 @@ def workload(kind, runs=STANDARD[0], steps=STANDARD[1], metrics=STANDARD[2]):
         shutil.rmtree(unfinished, ignore_errors=True)
         tool = os.environ.get("STEPWATCH_WORKLOAD_TOOL")
         if tool and (runs, steps, metrics) == STANDARD:
-            command = [sys.executable, tool, f"--runs={runs}", f"--steps={steps}", f"--metrics={metrics}", kind, unfinished]
+            command = [
+                sys.executable,
+                tool,
+                f"--runs={runs}",
+                f"--steps={steps}",
+                f"--metrics={metrics}",
+                kind,
+                unfinished,
+            ]
         else:
             command = [PROGRAMS / "make_runs", kind, unfinished, str(runs), str(steps), str(metrics)]
         subprocess.run(command, check=True, stdout=sys.stderr)

@@ -86,7 +86,8 @@ QJsonObject costOfLiveRuns(ui::MainWindow& window, Step steps, double millisecon
         const Step writes = steps * std::ssize(trainers);
         Step step = 0;
         for (Step write = 0; write < writes; ++write) {
-            const double due = start + static_cast<double>(write) * millisecondsPerStep / static_cast<double>(trainers.size());
+            const double due =
+                start + static_cast<double>(write) * millisecondsPerStep / static_cast<double>(trainers.size());
             std::this_thread::sleep_for(std::chrono::duration<double, std::milli>(due - now()));
             step = trainers[write % trainers.size()].advance();
         }
@@ -94,7 +95,9 @@ QJsonObject costOfLiveRuns(ui::MainWindow& window, Step steps, double millisecon
         writtenAt = now();
         lastStep = step;
     });
-    while (stepOnScreen(window) != lastStep || std::ranges::any_of(window.store().entries(), [&](const auto& entry) { return entry.run->lastStep != lastStep.load(); }))
+    while (stepOnScreen(window) != lastStep || std::ranges::any_of(window.store().entries(), [&](const auto& entry) {
+               return entry.run->lastStep != lastStep.load();
+           }))
         runFor(20);
     return {{"cores", (cpuTime() - cpu - writingCpu) / (now() - start)},
             {"behind", now() - writtenAt},

@@ -40,7 +40,8 @@ void StockCharts::reduce(Interval range)
             QList<QPointF>& points = stock.reduced.emplace_back();
             for (int column = 0; column < stock.chart->plotArea().width(); ++column) {
                 const double x = range.low + column * perColumn;
-                const Summary summary = series.summarise(series.lowerBound(qRound64(x)), series.lowerBound(qRound64(x + perColumn)));
+                const Summary summary =
+                    series.summarise(series.lowerBound(qRound64(x)), series.lowerBound(qRound64(x + perColumn)));
                 if (summary.finite > 0)
                     points << QPointF(x, summary.min) << QPointF(x, summary.max);
                 stock.values.add(summary);

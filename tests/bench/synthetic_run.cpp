@@ -24,7 +24,8 @@ std::string SyntheticRun::jsonObject(Step step, bool withStep)
 {
     std::string text = withStep ? "{\"step\": " + std::to_string(step) + ", " : "{";
     for (std::size_t metric = 0; metric < m_names.size(); ++metric)
-        appendPythonNumber(text.append(metric == 0 ? "\"" : ", \"").append(m_names[metric]).append("\": "), value(metric, step));
+        appendPythonNumber(text.append(metric == 0 ? "\"" : ", \"").append(m_names[metric]).append("\": "),
+                           value(metric, step));
     return text += "}\n";
 }
 

@@ -14,6 +14,7 @@ public:
     SyntheticRun(std::size_t metrics, unsigned seed);
 
     const std::vector<std::string>& names() const { return m_names; }
+
     double value(std::size_t metric, Step step);
 
     std::string jsonObject(Step step, bool withStep);

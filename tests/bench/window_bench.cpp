@@ -37,7 +37,8 @@ void waitUntilLoaded(ui::MainWindow& window)
 double memory(const char* field)
 {
     std::ifstream status("/proc/self/status");
-    for (std::string word; status >> word && !word.starts_with(field);) {}
+    for (std::string word; status >> word && !word.starts_with(field);) {
+    }
     double kibibytes = 0;
     status >> kibibytes;
     return kibibytes / 1024;
@@ -46,7 +47,8 @@ double memory(const char* field)
 Step stepOnScreen(ui::MainWindow& window)
 {
     const auto& charts = window.grid().charts();
-    return charts.empty() || charts[0]->content().curves.empty() ? 0 : charts[0]->content().curves[0].points.back().step;
+    return charts.empty() || charts[0]->content().curves.empty() ? 0
+                                                                 : charts[0]->content().curves[0].points.back().step;
 }
 
 namespace {

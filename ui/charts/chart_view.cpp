@@ -85,7 +85,9 @@ void ChartView::moveReadout()
 {
     const QRect before = m_item->readout.bounds();
     const auto cursor = m_view.cursor();
-    m_item->readout = cursor ? Readout(m_area, plot(), content(), {*cursor, m_view.settings().xAxis.unit(), m_pointedAt, m_view.pointedRun()}) : Readout();
+    m_item->readout = cursor ? Readout(m_area, plot(), content(),
+                                       {*cursor, m_view.settings().xAxis.unit(), m_pointedAt, m_view.pointedRun()})
+                             : Readout();
     viewport()->update(before | m_item->readout.bounds());
 }
 

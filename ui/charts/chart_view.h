@@ -2,6 +2,7 @@
 
 #include "ui/charts/plot_item.h"
 #include "ui/common/theme.h"
+#include "ui/models/view_state.h"
 
 #include <QChartView>
 

@@ -73,7 +73,8 @@ void paintDenseLine(SpanCanvas& canvas, const Trace& trace, const CurveStyle& st
     // Where the line is steep, its thickness spreads to the columns on both sides.
     for (int side = 1; side < reach + 0.5; ++side) {
         for (const int shift : {-side, side})
-            canvas.fill(steep, style.colour, static_cast<int>(style.opacity * std::min(1.0, reach + 0.5 - side)), shift);
+            canvas.fill(steep, style.colour, static_cast<int>(style.opacity * std::min(1.0, reach + 0.5 - side)),
+                        shift);
     }
 }
 

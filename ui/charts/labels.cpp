@@ -30,7 +30,9 @@ struct GlyphTable {
 
     bool covers(const std::string& text) const
     {
-        return std::ranges::all_of(text, [&](char letter) { return letter >= ' ' && letter < std::min<qsizetype>(127, glyphs.size()) && glyphs[letter] != 0; });
+        return std::ranges::all_of(text, [&](char letter) {
+            return letter >= ' ' && letter < std::min<qsizetype>(127, glyphs.size()) && glyphs[letter] != 0;
+        });
     }
 };
 
@@ -93,7 +95,9 @@ std::string Labels::elided(const std::string& text, double room, Qt::TextElideMo
 void Labels::add(QPointF at, QPointF anchor, const std::string& text)
 {
     const GlyphTable& table = glyphTable();
-    QPointF pen = (at + QPointF(anchor.x() == 0 ? 0 : -width(text) * anchor.x(), table.ascent - table.height * anchor.y())).toPoint();
+    QPointF pen =
+        (at + QPointF(anchor.x() == 0 ? 0 : -width(text) * anchor.x(), table.ascent - table.height * anchor.y()))
+            .toPoint();
     if (!table.covers(text)) {
         m_others.append({pen, toQt(printable(text))});
         return;

@@ -16,6 +16,7 @@ class Labels {
 public:
     /// They are drawn on destruction, over whatever was painted meanwhile.
     Labels(QPainter& painter, QColor colour) : m_painter(painter), m_colour(colour) {}
+
     Labels(const Labels&) = delete;
     Labels& operator=(const Labels&) = delete;
     ~Labels();

@@ -33,7 +33,8 @@ void PlotItem::paintTitle(QPainter& painter)
     font.setBold(true);
     if (std::exchange(m_titleText, content.title) != content.title) {
         m_title.setTextFormat(Qt::PlainText);
-        m_title.setText(QFontMetricsF(font).elidedText(toQt(printable(content.title)), Qt::ElideMiddle, m_size.width() - 64));
+        m_title.setText(
+            QFontMetricsF(font).elidedText(toQt(printable(content.title)), Qt::ElideMiddle, m_size.width() - 64));
         m_title.prepare({}, font);
     }
     painter.setFont(font);
@@ -85,7 +86,8 @@ void PlotItem::paintLegend(QPainter& painter) const
 
 void PlotItem::paint(QPainter* painter, const QStyleOptionGraphicsItem* option, QWidget* /*widget*/)
 {
-    const bool drawn = std::ranges::any_of(plot.curves, [](const PlottedCurve& curve) { return !curve.trace.strokes.empty(); });
+    const bool drawn =
+        std::ranges::any_of(plot.curves, [](const PlottedCurve& curve) { return !curve.trace.strokes.empty(); });
     paintCard(*painter, drawn);
     if (option->exposedRect.top() < m_area.top() - 4)
         paintTitle(*painter);

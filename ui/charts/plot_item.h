@@ -25,6 +25,7 @@ public:
     void setGeometry(QSize size, QRect area);
 
     QRectF boundingRect() const override { return {{}, m_size}; }
+
     void paint(QPainter* painter, const QStyleOptionGraphicsItem* option, QWidget* widget) override;
 
 private:

@@ -18,7 +18,9 @@ Readout::Readout(const QRectF& area, const Plot& plot, const ChartContent& conte
     for (const Reading& reading : readings) {
         const QPointF at(columnOf(reading.x), area.bottom() - plot.y.shareOf(reading.point.value) * area.height());
         if (std::isfinite(at.y()) && area.contains(at))
-            m_bounds |= m_dots.emplace_back(QRectF(at - QPointF(2, 2), QSizeF(5, 5)).toRect(), QColor(reading.curve->colour)).first;
+            m_bounds |=
+                m_dots.emplace_back(QRectF(at - QPointF(2, 2), QSizeF(5, 5)).toRect(), QColor(reading.curve->colour))
+                    .first;
     }
     const Reading& nearest = *std::ranges::min_element(
         readings, {}, [&](const Reading& reading) { return std::abs(reading.x - options.x); });
@@ -32,15 +34,16 @@ Readout::Readout(const QRectF& area, const Plot& plot, const ChartContent& conte
 void Readout::addRows(std::vector<Reading> readings, const QRectF& area, Step usualStep, const ReadoutOptions& options)
 {
     const std::size_t count = readings.size();
-    if (const auto room = static_cast<std::size_t>(std::max(2.0, (area.height() + 16) / Labels::height() - 1)); count > room) {
+    if (const auto room = static_cast<std::size_t>(std::max(2.0, (area.height() + 16) / Labels::height() - 1));
+        count > room) {
         std::ranges::stable_partition(
             readings, [&](const Reading& reading) { return reading.curve->run->id == options.pointedRun; });
         readings.resize(room - 1);
     }
     for (const auto& [curve, point, x] : readings) {
         m_rows.push_back({QColor(curve->colour),
-                          {options.detailed ? Labels::elided(curve->label, area.width() * 0.3, Qt::ElideMiddle) : "", shortNumber(point.value),
-                           point.step == usualStep ? "" : "@" + groupedNumber(point.step)},
+                          {options.detailed ? Labels::elided(curve->label, area.width() * 0.3, Qt::ElideMiddle) : "",
+                           shortNumber(point.value), point.step == usualStep ? "" : "@" + groupedNumber(point.step)},
                           options.detailed && curve->run->id == options.pointedRun});
     }
     if (count > m_rows.size())

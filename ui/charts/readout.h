@@ -22,6 +22,7 @@ public:
 
     /// Empty if there is nothing to show.
     QRect bounds() const { return m_bounds; }
+
     void paint(QPainter& painter) const;
 
 private:

@@ -7,8 +7,8 @@
 
 namespace stepwatch::ui {
 
-/// Paints antialiased vertical spans into an opaque image, eight columns at a time. For a dense curve this is many times
-/// faster than a path.
+/// Paints antialiased vertical spans into an opaque image, eight columns at a time. For a dense curve this is many
+/// times faster than a path.
 class SpanCanvas {
 public:
     static constexpr int lanes = 8;
@@ -17,6 +17,7 @@ public:
     class Spans {
     public:
         Spans(int columns, int rows) : m_columns(columns), m_rows(rows) { clear(); }
+
         void clear();
 
         /// Widens a column's span to take in these fractional rows.
@@ -46,6 +47,7 @@ public:
     {}
 
     Spans emptySpans() const { return {m_columns, m_rows}; }
+
     int columns() const { return m_columns; }
 
     /// `opacity` runs to 256. The spans may be shifted sideways by up to `lanes` columns.

@@ -1,0 +1,128 @@
+"""The real window under Xvfb: frames against stock Qt Charts, opening against TensorBoard, and live updates."""
+
+import contextlib
+import json
+import os
+import statistics
+import subprocess
+import sys
+import tempfile
+import time
+
+from harness import PROGRAMS, WORKLOADS, Report, workload
+from peers import rust_server_load
+
+
+@contextlib.contextmanager
+def private_desktop():
+    """A screen that holds twelve charts at pixel ratio 2, and settings of its own."""
+    command = ["Xvfb", "-displayfd", "1", "-nolisten", "tcp", "-screen", "0", "4480x2480x24"]
+    with subprocess.Popen(command, stdout=subprocess.PIPE, text=True) as server, tempfile.TemporaryDirectory() as home:
+        os.environ.update(DISPLAY=":" + server.stdout.readline().strip(), QT_QPA_PLATFORM="xcb")
+        os.environ.update(XDG_CONFIG_HOME=home, XDG_RUNTIME_DIR=home, DBUS_SESSION_BUS_ADDRESS="disabled:")
+        try:
+            yield
+        finally:
+            server.terminate()
+
+
+def measure(what, folder, **environment):
+    started = time.monotonic() * 1e3
+    figures = json.loads(
+        subprocess.check_output([PROGRAMS / "window_bench", what, folder], env=os.environ | environment)
+    )
+    return {name: value - started if name.endswith("_at") else value for name, value in figures.items()}
+
+
+def medians(rounds):
+    return {name: statistics.median(figures[name] for figures in rounds) for name in rounds[0]}
+
+
+def measure_growing(what, kind, runs, steps, metrics):
+    WORKLOADS.mkdir(parents=True, exist_ok=True)
+    with tempfile.TemporaryDirectory(dir=WORKLOADS) as folder:
+        subprocess.run([PROGRAMS / "make_runs", kind, folder, str(runs), str(steps), str(metrics)], check=True)
+        os.sync()
+        return measure(what, folder)
+
+
+def frames(report):
+    folder, long_folder = workload("jsonl"), workload("csv", 10, 1_000_000, 12)
+    rounds = [
+        (
+            measure("frames-and-baseline", folder),
+            measure("frames", long_folder),
+            measure("frames", folder, QT_SCALE_FACTOR="2"),
+        )
+        for _ in range(3)
+    ]
+    usual, long, fine = map(medians, zip(*rounds))
+    for name, work, faster in (
+        ("pan12", "Pan 12 charts", 12),
+        ("pan1", "Pan one chart", 5),
+        ("crosshair12", "Crosshair on 12", 5),
+    ):
+        report.row(work, usual[name], "ms", "QLineSeries", usual["stock_" + name], faster=faster)
+        report.row("… 1 million points a series", long[name], "ms", "20,000 points", usual[name], at_most=1.5)
+        report.row("… pixel ratio 2", fine[name], "ms", "ratio 1", usual[name], at_most=2.5)
+    report.row(
+        "Slowest frame of a smoothing drag, 1 million points",
+        long["smoothing"],
+        "ms",
+        "the pan of 12",
+        usual["pan12"],
+        at_most=3,
+    )
+
+
+def opening(report):
+    folder = workload("tfevents")
+    rounds = [(measure("open", folder), rust_server_load(folder)) for _ in range(3)]
+    ours = medians([figures for figures, _ in rounds])
+    load, peak = (None, None) if rounds[0][1] is None else map(statistics.median, zip(*(peer for _, peer in rounds)))
+    report.row(
+        "Start to first chart", ours["first_chart_at"], "ms", "Rust server's load", load and load * 1e3, at_most=0.25
+    )
+    report.row("Peak memory of the window", ours["peak"], "MiB", "Rust server", peak, at_most=1 / 3)
+    for work, shape in (("1,000 runs", (1000, 200, 25)), ("10,000 metrics", (1, 500, 10_000))):
+        figures = measure("open", workload("jsonl", *shape))
+        report.row(f"Scroll with {work}", figures["scroll"], "ms", "a frame", 16, at_most=1)
+        report.row(f"A keystroke in a filter with {work}", figures["filter"], "ms", "no felt delay", 50, at_most=1)
+
+
+def following(report):
+    for kind, name, many in (("jsonl", "lines", 1_000_000), ("steps", "step files", 100_000)):
+        short, long = (measure_growing("step", kind, 1, steps, 12) for steps in (1000, many))
+        report.row(f"Write to screen, after {many:,} {name}", long["wait"], "ms", "the limit", 100, at_most=1)
+        report.row("… its processor time", long["cpu"], "ms", "after 1,000", short["cpu"], at_most=1.5)
+    live = measure_growing("live", "jsonl", 100, 2000, 25)
+    report.row("100 live runs at 10 steps a second", live["cores"] * 100, "%", "half a core", 50, at_most=1)
+    report.row("… last write to screen", live["behind"], "ms", "a second", 1000, at_most=1)
+    hour = measure_growing("hour", "jsonl", 10, 2000, 25)
+    doubles = hour["points_added"] * 8 / 2**20
+    report.row(
+        "Growth in an hour of updates, sped up",
+        hour["memory_added"],
+        "MiB",
+        "the new values as doubles",
+        doubles,
+        at_most=1.5,
+    )
+
+
+def idling(report):
+    cores = measure("idle", workload("jsonl", 1000, 200, 25))["cores"]
+    report.row("1,000 finished runs, idle", cores * 100, "%", "the limit", 1, at_most=1)
+
+
+def main():
+    report = Report()
+    with private_desktop():
+        for part in (frames, opening, following, idling):
+            if part.__name__ in sys.argv[2:] or len(sys.argv) == 2:
+                part(report)
+    return int(report.missed)
+
+
+if __name__ == "__main__":
+    sys.exit(main())
