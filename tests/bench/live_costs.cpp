@@ -44,14 +44,6 @@ private:
     std::ofstream m_lines;
 };
 
-double pointsIn(ui::MainWindow& window)
-{
-    std::size_t points = 0;
-    for (const auto& entry : window.store().entries())
-        points += entry.run->points;
-    return static_cast<double>(points);
-}
-
 } // namespace
 
 QJsonObject timeNewSteps(ui::MainWindow& window)
@@ -74,7 +66,6 @@ QJsonObject costOfLiveRuns(ui::MainWindow& window, Step steps, double millisecon
     std::vector<Trainer> trainers;
     for (const auto& entry : window.store().entries())
         trainers.emplace_back(*entry.run);
-    const double points = pointsIn(window);
     const double resident = memory("VmRSS");
     const double cpu = cpuTime();
     const double start = now();
@@ -101,8 +92,7 @@ QJsonObject costOfLiveRuns(ui::MainWindow& window, Step steps, double millisecon
         runFor(20);
     return {{"cores", (cpuTime() - cpu - writingCpu) / (now() - start)},
             {"behind", now() - writtenAt},
-            {"points_added", pointsIn(window) - points},
-            {"memory_added", memory("VmRSS") - resident},
+            {"memory_before", resident},
             {"memory", memory("VmRSS")}};
 }
 

@@ -38,11 +38,17 @@ def medians(rounds):
     return {name: statistics.median(figures[name] for figures in rounds) for name in rounds[0]}
 
 
-def measure_growing(what, kind, runs, steps, metrics):
+@contextlib.contextmanager
+def fresh_runs(kind, runs, steps, metrics):
     WORKLOADS.mkdir(parents=True, exist_ok=True)
     with tempfile.TemporaryDirectory(dir=WORKLOADS) as folder:
         subprocess.run([PROGRAMS / "make_runs", kind, folder, str(runs), str(steps), str(metrics)], check=True)
         os.sync()
+        yield folder
+
+
+def measure_growing(what, *shape):
+    with fresh_runs(*shape) as folder:
         return measure(what, folder)
 
 
@@ -98,16 +104,11 @@ def following(report):
     live = measure_growing("live", "jsonl", 100, 2000, 25)
     report.row("100 live runs at 10 steps a second", live["cores"] * 100, "%", "half a core", 50, at_most=1)
     report.row("… last write to screen", live["behind"], "ms", "a second", 1000, at_most=1)
-    hour = measure_growing("hour", "jsonl", 10, 2000, 25)
-    doubles = hour["points_added"] * 8 / 2**20
-    report.row(
-        "Growth in an hour of updates, sped up",
-        hour["memory_added"],
-        "MiB",
-        "the new values as doubles",
-        doubles,
-        at_most=1.5,
-    )
+    with fresh_runs("jsonl", 10, 2000, 25) as folder:
+        hour = measure("hour", folder)
+        loaded = measure("open", folder)["memory"] - hour["memory_before"]
+    grown = hour["memory"] - hour["memory_before"]
+    report.row("Growth in an hour of updates, sped up", grown, "MiB", "loading those points", loaded, at_most=1.1)
 
 
 def idling(report):

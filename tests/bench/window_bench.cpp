@@ -58,12 +58,12 @@ QJsonObject timeOpening(ui::MainWindow& window)
     runUntil([&] { return stepOnScreen(window) > 0; });
     const double firstChart = now();
     waitUntilLoaded(window);
-    const double loaded = now();
     runFor(500);
+    const double resident = memory("VmRSS");
     const double peak = memory("VmHWM");
     QJsonObject figures = timeBrowsing(window);
     figures["first_chart_at"] = firstChart;
-    figures["loaded_at"] = loaded;
+    figures["memory"] = resident;
     figures["peak"] = peak;
     return figures;
 }

@@ -16,7 +16,7 @@ bool haveSameMetrics(const ShownRun& a, const ShownRun& b)
 
 } // namespace
 
-RunStore::RunStore(LibraryOptions options, ViewState& view) : m_view(view), m_throttle(40, [this] { applyPending(); })
+RunStore::RunStore(LibraryOptions options, ViewState& view) : m_view(view), m_throttle(80, [this] { applyPending(); })
 {
     const auto statusChanged = [this] {
         m_statusPending = true;

@@ -30,8 +30,6 @@ MetricsPanel::MetricsPanel(RunStore& store, ViewState& view)
         if (text != filter->text())
             filter->setText(text);
         refresh();
-        if (!text.isEmpty())
-            m_tree->expandAll();
     });
     connect(&store, &RunStore::metricNamesChanged, this, &MetricsPanel::refresh);
     const auto choose = [this](QModelIndex index) {
@@ -47,13 +45,18 @@ MetricsPanel::MetricsPanel(RunStore& store, ViewState& view)
 
 void MetricsPanel::refresh()
 {
+    const bool filtered =
+        std::exchange(m_filter, m_view.settings().metricFilter) != m_view.settings().metricFilter && !m_filter.empty();
     std::vector<std::string> names = m_store.metricNames();
     m_tree->setEmptyText(names.empty() ? tr("The metrics of ticked runs appear here")
                                        : tr("No metric matches the filter"));
     std::erase_if(names, [&](const std::string& name) { return !searchMatches(m_view.settings().metricFilter, name); });
     const bool wasEmpty = m_model->rowCount() == 0;
     m_model->setNames(names);
-    if (wasEmpty && names.size() <= 40)
+    // Each open branch slows every later insertion, so thousands of them stay shut.
+    if (filtered && names.size() <= 500)
+        m_tree->expandAll();
+    else if (filtered || (wasEmpty && names.size() <= 40))
         m_tree->expandToDepth(0);
 }
 

@@ -24,6 +24,7 @@ private:
     ViewState& m_view;
     MetricTree* m_model;
     ListView* m_tree;
+    std::string m_filter; ///< What the tree was last filled for.
 };
 
 } // namespace stepwatch::ui
