@@ -62,7 +62,7 @@ def frames(report):
         )
         for _ in range(3)
     ]
-    usual, long, fine = map(medians, zip(*rounds))
+    usual, long, fine = map(medians, zip(*rounds, strict=True))
     for name, work, faster in (
         ("pan12", "Pan 12 charts", 12),
         ("pan1", "Pan one chart", 5),
@@ -85,7 +85,11 @@ def opening(report):
     folder = workload("tfevents")
     rounds = [(measure("open", folder), rust_server_load(folder)) for _ in range(3)]
     ours = medians([figures for figures, _ in rounds])
-    load, peak = (None, None) if rounds[0][1] is None else map(statistics.median, zip(*(peer for _, peer in rounds)))
+    load, peak = (
+        (None, None)
+        if rounds[0][1] is None
+        else map(statistics.median, zip(*(peer for _, peer in rounds), strict=True))
+    )
     report.row(
         "Start to first chart", ours["first_chart_at"], "ms", "Rust server's load", load and load * 1e3, at_most=0.25
     )
