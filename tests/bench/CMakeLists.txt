@@ -11,6 +11,7 @@ function(stepwatch_benchmark name library)
 endfunction()
 
 stepwatch_benchmark(record_bench Stepwatch::record)
+stepwatch_benchmark(bare_read Stepwatch::record)
 stepwatch_benchmark(make_runs stepwatch_core synthetic_run.cpp)
 if(STEPWATCH_GUI)
     stepwatch_benchmark(window_bench stepwatch_ui frame_times.cpp live_costs.cpp stock_charts.cpp synthetic_run.cpp)

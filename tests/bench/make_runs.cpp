@@ -1,6 +1,7 @@
 // Writes runs for the benchmarks: make_runs FORMAT OUT RUNS STEPS METRICS
 
 #include "tests/bench/synthetic_run.h"
+#include "tests/formats/tracker_files.h"
 
 #include <fmt/format.h>
 
@@ -11,6 +12,16 @@ namespace {
 
 using namespace stepwatch;
 
+void writeEvents(const std::string& folder, bench::SyntheticRun& run, Step steps)
+{
+    std::ofstream file(folder + "/events.out.tfevents.1800000000.trainer");
+    file << testing::tfevents::opening();
+    for (Step step = 1; step <= steps; ++step) {
+        for (std::size_t metric = 0; metric < run.names().size(); ++metric)
+            file << testing::tfevents::scalar(step, run.names()[metric], static_cast<float>(run.value(metric, step)));
+    }
+}
+
 void writeRun(std::string_view format, const std::string& folder, bench::SyntheticRun run, Step steps)
 {
     if (format == "steps") {
@@ -18,6 +29,8 @@ void writeRun(std::string_view format, const std::string& folder, bench::Synthet
             std::ofstream(fmt::format("{}/metrics_step{}.json", folder, step)) << run.jsonObject(step, false);
         return;
     }
+    if (format == "tfevents")
+        return writeEvents(folder, run, steps);
     std::ofstream file(fmt::format("{}/metrics.{}", folder, format));
     file << (format == "csv" ? run.csvHeader() : "");
     for (Step step = 1; step <= steps; ++step)
