@@ -1,5 +1,7 @@
 #include "stepwatch/base/atomic_file.h"
 
+#include "stepwatch/base/limits.h"
+#include "stepwatch/base/platform.h"
 #include "stepwatch/base/text.h"
 
 #include <fmt/format.h>
@@ -47,6 +49,11 @@ Result<void> AtomicFile::write(std::string_view bytes)
 {
     if (writeFully(m_file.get(), bytes) != bytes.size())
         return writeFailure(m_path);
+    // The disk works while the rest is being written, which leaves little for a synced commit to wait for.
+    if (m_unsentBytes += bytes.size(); m_unsentBytes >= 4 * limits::mebibyte) {
+        platform::startWriteback(m_file.get());
+        m_unsentBytes = 0;
+    }
     return {};
 }
 

@@ -32,6 +32,7 @@ private:
     std::string m_path;
     std::string m_temporaryPath;
     Descriptor m_file;
+    std::size_t m_unsentBytes = 0;
 };
 
 /// Creates missing folders on the way.

@@ -163,18 +163,19 @@ std::string groupedNumber(std::int64_t value)
     return text;
 }
 
+char* writePythonNumber(char* at, double value)
+{
+    if (!std::isfinite(value))
+        return fmt::format_to(at, "{}", std::isnan(value) ? "NaN" : value > 0 ? "Infinity" : "-Infinity");
+    // fmt changes to an exponent at the same sizes as Python does.
+    at = fmt::format_to(at, FMT_COMPILE("{}"), value);
+    return std::abs(value) < 1e16 && value == std::trunc(value) ? std::copy_n(".0", 2, at) : at;
+}
+
 void appendPythonNumber(std::string& out, double value)
 {
-    if (!std::isfinite(value)) {
-        out += std::isnan(value) ? "NaN" : value > 0 ? "Infinity" : "-Infinity";
-        return;
-    }
-    // fmt changes to an exponent at the same sizes as Python does.
-    std::array<char, 32> buffer{};
-    const char* const end = fmt::format_to(buffer.data(), FMT_COMPILE("{}"), value);
-    out.append(buffer.data(), static_cast<std::size_t>(end - buffer.data()));
-    if (std::abs(value) < 1e16 && value == std::trunc(value))
-        out += ".0";
+    std::array<char, numberBytes> buffer{};
+    out.append(buffer.data(), static_cast<std::size_t>(writePythonNumber(buffer.data(), value) - buffer.data()));
 }
 
 void appendInteger(std::string& out, std::int64_t value)

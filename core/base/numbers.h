@@ -45,6 +45,10 @@ std::string groupedNumber(std::int64_t value);
 /// The shortest text that reads back exactly, spelled as Python's `json.dumps` does: `1.0`, `1e-05`, `NaN`.
 void appendPythonNumber(std::string& out, double value);
 
+/// The same into room for `numberBytes`, which `-1.2345678901234567e-308` fills. Returns the end.
+char* writePythonNumber(char* at, double value);
+constexpr std::size_t numberBytes = 24;
+
 void appendInteger(std::string& out, std::int64_t value);
 
 /// Equal, counting NaN as equal to itself.

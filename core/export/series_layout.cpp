@@ -1,27 +1,15 @@
 #include "stepwatch/base/json_writer.h"
-#include "stepwatch/export/layouts.h"
+#include "stepwatch/export/column_writer.h"
 
 namespace stepwatch {
 namespace {
 
-template <typename AppendCell>
-bool writeColumn(std::string_view key, const Series& series, const ExportFilter& filter, ExportStream& out,
-                 const AppendCell& appendCell)
+bool writeColumn(std::string_view opening, const Series& series, ColumnWriter::Column column, ColumnWriter& out)
 {
-    out.text.append("\"").append(key).append("\": [");
-    const std::size_t counts = key == "value" ? 1 : 0;
-    bool first = true;
-    for (std::size_t i = 0; i < series.size(); ++i) {
-        if (filter.every != 1 && !filter.keepsStep(series.step(i)))
-            continue;
-        if (!std::exchange(first, false))
-            out.text += ',';
-        appendCell(i);
-        if (!out.passOn(counts))
-            return false;
-    }
+    out.text += opening;
+    const bool goOn = out.addCells(series, column);
     out.text += ']';
-    return true;
+    return goOn;
 }
 
 bool hasAnyTime(const Series& series)
@@ -33,27 +21,15 @@ bool hasAnyTime(const Series& series)
     return false;
 }
 
-bool writeColumns(const Series& whole, const ExportFilter& filter, ExportStream& out)
+bool writeColumns(const Series& whole, const ExportFilter& filter, ColumnWriter& out)
 {
     const Series series = filter.range(whole);
-    if (!writeColumn("step", series, filter, out, [&](std::size_t i) { appendInteger(out.text, series.step(i)); }))
-        return false;
-    out.text += ", ";
-    if (!writeColumn("value", series, filter, out,
-                     [&](std::size_t i) { appendJsonNumber(out.text, series.value(i), JsonDialect::Strict); }))
-        return false;
-    if (!hasAnyTime(series))
-        return true;
-    out.text += ", ";
-    return writeColumn("time", series, filter, out, [&](std::size_t i) {
-        if (std::isfinite(series.time(i)))
-            appendPythonNumber(out.text, series.time(i));
-        else
-            out.text += "null";
-    });
+    using enum ColumnWriter::Column;
+    return writeColumn(R"("step": [)", series, Steps, out) && writeColumn(R"(, "value": [)", series, Values, out) &&
+           (!hasAnyTime(series) || writeColumn(R"(, "time": [)", series, Times, out));
 }
 
-bool writeMetric(const Metric& metric, const ExportFilter& filter, ExportStream& out)
+bool writeMetric(const Metric& metric, const ExportFilter& filter, ColumnWriter& out)
 {
     appendJsonText(out.text, metric.name, JsonDialect::Strict);
     out.text += metric.indexed ? R"(: {"indexed": true, )" : ": {";
@@ -97,8 +73,9 @@ void writeRunHeading(const Run& run, const ExportFilter& filter, std::string& te
 
 } // namespace
 
-bool writeSeriesLayout(const Selection& selection, ExportStream& out)
+bool writeSeriesLayout(const Selection& selection, ExportStream& stream)
 {
+    ColumnWriter out(selection.filter, stream);
     out.text += R"({"format": "stepwatch.export", "version": 1, "runs": [)";
     for (const SelectedRun& selected : selection.runs) {
         out.text += &selected == selection.runs.data() ? "\n " : ",\n ";
@@ -111,7 +88,7 @@ bool writeSeriesLayout(const Selection& selection, ExportStream& out)
         out.text += "}}";
     }
     out.text += "]}\n";
-    return true;
+    return out.flush();
 }
 
 } // namespace stepwatch

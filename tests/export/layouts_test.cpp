@@ -56,6 +56,30 @@ class LayoutsTest : public QObject {
 
 private slots:
 
+    void longColumnsStayWhole()
+    {
+        constexpr Step last = 150'000;
+        MadeRun run("a", Json::object());
+        run.add("loss", 1, last, [](Step step) { return static_cast<double>(step) + 0.5; });
+        // The larger stride leaves whole blocks of points out, the first among them.
+        for (const Step every : {1, 5'000}) {
+            std::string steps;
+            std::string values;
+            for (Step step = every; step <= last; step += every) {
+                steps += fmt::format("{}{}", step == every ? "" : ",", step);
+                values += fmt::format("{}{}.5", step == every ? "" : ",", step);
+            }
+            ExportFilter filter;
+            filter.every = every;
+            std::string text;
+            QVERIFY(exportToStream({std::vector{run.snapshot()}, filter}, *findLayout("series"), [&](auto bytes) {
+                text += bytes;
+                return Result<void>();
+            }));
+            QVERIFY(contains(text, fmt::format(R"("step": [{}], "value": [{}])", steps, values)));
+        }
+    }
+
     void losslessLayoutsOpenAgainExactly_data()
     {
         QTest::addColumn<QString>("file");
