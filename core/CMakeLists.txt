@@ -6,6 +6,7 @@ find_package(simdjson REQUIRED)
 find_package(yaml-cpp REQUIRED)
 find_package(SQLite3 REQUIRED)
 find_path(PROTOZERO_INCLUDE_DIR protozero/pbf_reader.hpp REQUIRED)
+find_path(FAST_FLOAT_INCLUDE_DIR fast_float/fast_float.h REQUIRED)
 find_library(ISAL_LIBRARY isal REQUIRED)
 
 # Headers are included as "stepwatch/<folder>/<name>.h", the same in the tree as once installed.
@@ -28,7 +29,7 @@ include("${PROJECT_SOURCE_DIR}/resources/cmake/install_library.cmake")
 # What a viewer links.
 file(GLOB core_sources CONFIGURE_DEPENDS series/*.cpp formats/*.cpp runs/*.cpp analysis/*.cpp export/*.cpp)
 add_library(stepwatch_core STATIC ${core_sources})
-target_include_directories(stepwatch_core SYSTEM PRIVATE "${PROTOZERO_INCLUDE_DIR}")
+target_include_directories(stepwatch_core SYSTEM PRIVATE "${PROTOZERO_INCLUDE_DIR}" "${FAST_FLOAT_INCLUDE_DIR}")
 target_link_libraries(stepwatch_core
     PUBLIC stepwatch_record fmt::fmt
     PRIVATE simdjson::simdjson SQLite::SQLite3 "${ISAL_LIBRARY}"

@@ -1,8 +1,7 @@
 #include "stepwatch/formats/csv_parser.h"
 
+#include <fast_float/fast_float.h>
 #include <fmt/format.h>
-
-#include <charconv>
 
 namespace stepwatch {
 namespace {
@@ -144,7 +143,7 @@ bool CsvParser::readPlainRow(std::string_view line)
         const char* const start = at;
         if (at != end && *at != m_delimiter) {
             double value = 0;
-            const auto [stop, error] = std::from_chars(at, end, value);
+            const auto [stop, error] = fast_float::from_chars(at, end, value);
             if (error != std::errc{} || (stop != end && *stop != m_delimiter))
                 break;
             m_rows.setNumber(column, value, {at, stop});

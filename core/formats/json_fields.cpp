@@ -6,6 +6,7 @@
 #include "stepwatch/base/numbers.h"
 #include "stepwatch/base/text.h"
 
+#include <fast_float/fast_float.h>
 #include <nlohmann/json.hpp>
 #include <simdjson.h>
 
@@ -15,10 +16,35 @@ namespace stepwatch {
 
 namespace ondemand = simdjson::ondemand;
 
+namespace {
+
+/// Reads the finite JSON number at `at`; `*end` must be readable. Returns its end, or null if there is none.
+/// simdjson 3.0's own `get_double` gives a wrong value for `0.` with 20 digits or more.
+const char* readJsonNumber(const char* at, const char* end, double& number)
+{
+    // fast_float would also take `01`, `1.` and `.5`.
+    const char* const whole = at + (*at == '-' ? 1 : 0);
+    const char* point = whole;
+    while (isDigit(*point))
+        ++point;
+    if (point == whole || (*whole == '0' && point > whole + 1) || (*point == '.' && !isDigit(point[1])))
+        return nullptr;
+    const auto [stop, error] = fast_float::from_chars(at, end, number);
+    return error == std::errc{} && std::isfinite(number) ? stop : nullptr;
+}
+
+} // namespace
+
 class JsonFieldReader::State {
 public:
     Result<std::span<const JsonField>> read(std::string_view text)
     {
+        // Rows that keep differing, as in a text or a list, are seldom worth the try.
+        if ((m_misses < 4 || m_misses % 64 == 0) && readLikeLast(text)) {
+            m_misses = 0;
+            return m_fields;
+        }
+        ++m_misses;
         if (readQuickly(text))
             return m_fields;
         // The careful parser either says what is wrong, or rewrites what only it can read.
@@ -33,8 +59,38 @@ public:
     }
 
 private:
+    /// Where the text that was last parsed has a field's number.
+    struct Slot {
+        std::size_t field = 0;
+        std::string_view written;
+    };
+
+    /// A row mostly differs from the last one parsed only in its numbers, so the rest need only be compared.
+    bool readLikeLast(std::string_view text)
+    {
+        if (m_parsed.empty())
+            return false;
+        std::string_view rest = m_alike.assign(text);
+        const char* const end = rest.data() + rest.size();
+        const char* known = m_parsed.data();
+        for (const Slot& slot : m_slots) {
+            JsonField& field = m_fields[slot.field];
+            const char* const stop = skipPrefix(rest, {known, slot.written.data()})
+                                         ? readJsonNumber(rest.data(), end, field.number)
+                                         : nullptr;
+            if (stop == nullptr)
+                return false;
+            field.text = {rest.data(), stop};
+            rest = {stop, end};
+            known = slot.written.data() + slot.written.size();
+        }
+        return rest == std::string_view(known, m_parsed.data() + m_parsed.size());
+    }
+
     bool readQuickly(std::string_view text)
     {
+        m_parsed = {};
+        m_slots.clear();
         m_fields.clear();
         m_joinedNames.clear();
         m_joinedBytes = 0;
@@ -44,9 +100,12 @@ private:
         ondemand::object object;
         const char* rest = nullptr;
         // On-Demand stops silently after the first value; a location that still exists means that more follows.
-        return m_parser.iterate(m_padded.data(), text.size(), m_padded.size()).get(document) == simdjson::SUCCESS &&
-               document.get_object().get(object) == simdjson::SUCCESS && readObject(object, {}, 1, true) &&
-               document.current_location().get(rest) != simdjson::SUCCESS;
+        const bool whole =
+            m_parser.iterate(m_padded.data(), text.size(), m_padded.size()).get(document) == simdjson::SUCCESS &&
+            document.get_object().get(object) == simdjson::SUCCESS && readObject(object, {}, 1, true) &&
+            document.current_location().get(rest) != simdjson::SUCCESS;
+        m_parsed = {m_padded.data(), whole ? text.size() : 0};
+        return whole;
     }
 
     bool readObject(ondemand::object& object, std::string_view prefix, std::size_t depth, bool keep)
@@ -70,22 +129,24 @@ private:
     /// Walks what it does not keep as well, because On-Demand does not check what it skips.
     bool readValue(ondemand::value& value, std::string_view name, std::size_t depth, bool keep)
     {
-        JsonField field{name, value.raw_json_token()};
-        const char first = field.text.empty() ? '\0' : field.text.front();
+        std::string_view text = value.raw_json_token();
+        const char first = text.empty() ? '\0' : text.front();
         if (first == '{' || first == '[')
             return depth < limits::nesting && readContainer(value, first, name, depth + 1, keep);
-        field.isText = first == '"';
-        if (field.isText) {
-            if (value.get_string().get(field.text) != simdjson::SUCCESS)
+        double number = 0;
+        if (first == '"') {
+            if (value.get_string().get(text) != simdjson::SUCCESS)
                 return false;
-        } else if (value.get_double().get(field.number) != simdjson::SUCCESS) {
-            const std::string_view word = trimmed(field.text);
-            if (!isOneOf(word, {"NaN", "Infinity", "-Infinity"}))
-                return isOneOf(word, {"null", "true", "false"});
-            field.number = word == "NaN" ? notANumber : word == "Infinity" ? infinity : -infinity;
+        } else if (text = trimmed(text);
+                   readJsonNumber(text.data(), std::to_address(text.end()), number) != std::to_address(text.end())) {
+            if (!isOneOf(text, {"NaN", "Infinity", "-Infinity"}))
+                return isOneOf(text, {"null", "true", "false"});
+            number = text == "NaN" ? notANumber : text == "Infinity" ? infinity : -infinity;
+        } else if (keep) {
+            m_slots.emplace_back(m_fields.size(), text);
         }
         if (keep)
-            m_fields.push_back(field);
+            m_fields.emplace_back(name, text, number, first == '"');
         return true;
     }
 
@@ -108,6 +169,10 @@ private:
 
     ondemand::parser m_parser;
     std::string m_padded;
+    std::string_view m_parsed; ///< The text in `m_padded`; empty unless it was a sound object.
+    std::vector<Slot> m_slots;
+    std::string m_alike;
+    std::size_t m_misses = 0;
     std::vector<JsonField> m_fields;
     std::deque<std::string> m_joinedNames;
     std::size_t m_joinedBytes = 0;

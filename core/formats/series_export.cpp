@@ -48,9 +48,9 @@ private:
     {
         if (value.is_null())
             return notANumber;
-        if (value.type() != simdjson::ondemand::json_type::string)
-            return value.get_double();
-        const auto number = parseDouble(value.get_string().value());
+        // simdjson 3.0's `get_double` misreads long fractions.
+        const bool isText = value.type() == simdjson::ondemand::json_type::string;
+        const auto number = parseDouble(isText ? value.get_string().value() : trimmed(value.raw_json_token()));
         if (!number)
             throw simdjson::simdjson_error(simdjson::NUMBER_ERROR);
         return *number;

@@ -54,26 +54,29 @@ public:
     void takeFiles(std::vector<FolderEntry>& files, bool complete) override
     {
         m_listing += complete ? 1 : 0;
-        std::size_t taken = 0;
+        std::vector<std::pair<Step, File>> taken;
         std::erase_if(files, [&](const FolderEntry& entry) {
             const auto step = m_pattern.stepOf(entry.name);
-            if (!step)
-                return false;
-            const auto [known, isNew] = m_files.try_emplace(*step);
-            File& file = known->second;
-            if (isNew || !complete || file.stamp != entry.stamp)
-                (isNew ? m_unread : m_suspects).push_back(*step);
-            m_unreadSorted = m_unreadSorted && !isNew;
-            file.width =
-                static_cast<std::uint8_t>(entry.name.size() - m_pattern.prefix.size() - m_pattern.suffix.size());
-            file.stamp = complete ? entry.stamp : file.stamp;
-            file.listing = m_listing;
-            ++taken;
-            return true;
+            const std::size_t width = entry.name.size() - m_pattern.prefix.size() - m_pattern.suffix.size();
+            if (step)
+                taken.emplace_back(*step, File{.stamp = entry.stamp, .width = static_cast<std::uint8_t>(width)});
+            return step.has_value();
         });
+        // So that they lie in memory in the order in which they are read.
+        std::ranges::stable_sort(taken, std::greater(), &std::pair<Step, File>::first);
+        for (const auto& [step, listed] : taken) {
+            const auto [known, isNew] = m_files.try_emplace(step);
+            File& file = known->second;
+            if (isNew || !complete || file.stamp != listed.stamp)
+                (isNew ? m_unread : m_suspects).push_back(step);
+            m_unreadSorted = m_unreadSorted && !isNew;
+            file.width = listed.width;
+            file.stamp = complete ? listed.stamp : file.stamp;
+            file.listing = m_listing;
+        }
         if (!complete)
             return;
-        if (taken < m_files.size()) {
+        if (taken.size() < m_files.size()) {
             for (const auto& [step, file] : m_files) {
                 if (file.listing != m_listing)
                     m_suspects.push_back(step);

@@ -57,6 +57,38 @@ public:
 
     void read(std::string_view bytes)
     {
+        if (!readLoneScalar(bytes))
+            readAnyEvent(bytes);
+    }
+
+private:
+    /// Nearly every event is a time, a step and one float under a short tag, and then its layout is known.
+    bool readLoneScalar(std::string_view bytes)
+    {
+        constexpr std::size_t stepAt = 10;
+        constexpr std::size_t tagAt = 6;
+        constexpr std::size_t floatBytes = 5;
+        if (bytes.size() <= stepAt || bytes[0] != doubleField(1) || bytes[stepAt - 1] != varintField(2))
+            return false;
+        const char* at = bytes.data() + stepAt;
+        const char* const end = bytes.data() + bytes.size();
+        const auto step = static_cast<Step>(protozero::decode_varint(&at, end));
+        const auto left = static_cast<std::size_t>(end - at);
+        const auto opens = [&](std::size_t offset, std::uint32_t field, std::size_t length) {
+            return loadLittleEndian<std::uint16_t>(at + offset) == (field | length << 8U);
+        };
+        const std::size_t tagBytes = left - tagAt - floatBytes;
+        if (left < tagAt + floatBytes || left >= 128 || !opens(0, bytesField(5), left - 2) ||
+            !opens(2, bytesField(1), left - 4) || !opens(4, bytesField(1), tagBytes) ||
+            at[tagAt + tagBytes] != floatField(2))
+            return false;
+        addScalar({at + tagAt, tagBytes},
+                  {step, loadLittleEndian<float>(end - sizeof(float)), loadLittleEndian<double>(bytes.data() + 1)});
+        return true;
+    }
+
+    void readAnyEvent(std::string_view bytes)
+    {
         Point point;
         std::string_view summary;
         std::string_view sessionLog;
@@ -82,8 +114,6 @@ public:
                 event.skip();
             }
         }
-        if (!std::isfinite(point.time))
-            point.time = notANumber;
         forEachField(summary, 1, [&](std::string_view value) { readValue(value, point); });
         // Old writers open every file with a START that names no step, and mean no purge by it.
         // For `purge_step=0`, torch repeats the version record first.
@@ -93,8 +123,7 @@ public:
         }
     }
 
-private:
-    void readValue(std::string_view bytes, Point point)
+    void readValue(std::string_view bytes, const Point& event)
     {
         std::string_view tag;
         std::string_view tensor;
@@ -122,11 +151,16 @@ private:
             readMetadata(tag, metadata);
         if (!scalar && m_scalarTensors.contains(tag))
             scalar = scalarInTensor(tensor);
+        if (scalar)
+            addScalar(tag, {event.step, *scalar, event.time});
+    }
+
+    void addScalar(std::string_view tag, const Point& point)
+    {
         // Lightning logs this placeholder so that TensorBoard shows its hyperparameters.
-        if (!scalar || (*scalar == -1 && tag == "hp_metric"))
-            return;
-        point.value = *scalar;
-        m_recording.metrics.add(tag, point);
+        if (point.value != -1 || tag != "hp_metric")
+            m_recording.metrics.add(tag,
+                                    {point.step, point.value, std::isfinite(point.time) ? point.time : notANumber});
     }
 
     void readMetadata(std::string_view tag, std::string_view metadata)

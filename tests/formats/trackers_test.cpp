@@ -44,6 +44,11 @@ void addEventRows()
     const std::string three = scalar(3, "a", 3);
     row("simple values at any step", scalar(-1, "a", 1) + scalar(0, "a", 0.5) + scalar(1LL << 40, "a", NAN),
         "a -1:1 0:0.5 1099511627776:NaN");
+    row("two values in one event",
+        record(eventAt(1, proto::bytes(5, proto::bytes(1, proto::bytes(1, "a") + proto::real(2, 1.F)) +
+                                              proto::bytes(1, proto::bytes(1, "b") + proto::real(2, 2.F))))),
+        "a 1:1; b 1:2");
+    row("another field of a float's size is no scalar", value(1, proto::real(3, 1.F)) + two, "a 2:2");
     row("packed tensors",
         value(1, plugin("scalars") + tensor(1, 5, rawBytes(0.5F))) + value(2, tensor(2, 6, rawBytes(0.1))),
         "a 1:0.5 2:0.1");
