@@ -28,9 +28,7 @@ public:
             const std::size_t start = to - from >= static_cast<std::size_t>(m_options.smoothing)
                                           ? from
                                           : smoothingStart(m_series, to - 1, m_options.smoothing);
-            Summary window = start < from ? m_series.outline(start, from, slack) : Summary();
-            window.add(all);
-            const double mean = window.mean();
+            const double mean = start < from ? m_series.outline(start, to, slack).mean() : all.mean();
             trace.strokes.push_back(
                 {x, shown.min, shown.max, m_options.positiveOnly && mean <= 0 ? shown.mean() : mean, m_unbroken});
         }

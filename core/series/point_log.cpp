@@ -73,8 +73,7 @@ Summary PointLog::summarise(std::size_t from, std::size_t to) const
         const std::size_t grain = grainWithin(std::min(room, std::size_t{1} << std::countr_zero(from | widestGrain)));
         std::size_t count = grain;
         if (grain > blockSize) {
-            const int bits = std::countr_zero(grain);
-            summary.add(m_levels[(bits - std::countr_zero(blockSize)) / 2 - 1][from >> bits]);
+            summary.add(summaries(from, from + grain, grain).front());
         } else if (grain == blockSize) {
             summary.add(chunkOf(from).blocks[from % chunkSize / blockSize]);
         } else {

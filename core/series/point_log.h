@@ -55,6 +55,15 @@ public:
         return points < blockSize ? 1 : std::size_t{1} << ((std::bit_width(std::min(points, widestGrain)) - 1) / 2 * 2);
     }
 
+    /// The pyramid's summaries of [from, to), whose ends are multiples of `grain`. Empty if it has none side by side.
+    std::span<const Summary> summaries(std::size_t from, std::size_t to, std::size_t grain) const
+    {
+        if (grain <= blockSize || to > m_full.size() * chunkSize)
+            return {};
+        const int bits = std::countr_zero(grain);
+        return {&m_levels[(bits - std::countr_zero(blockSize)) / 2 - 1][from >> bits], (to - from) >> bits};
+    }
+
     /// The first index in [from, to) whose step is at least `wanted`, or `to`. Steps must rise in that range.
     std::size_t lowerBound(Step wanted, std::size_t from, std::size_t to) const;
 

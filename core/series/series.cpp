@@ -67,10 +67,20 @@ Summary Series::outline(std::size_t from, std::size_t to, std::size_t slack) con
     const std::size_t last = stretch.inLog(to - 1) & ~(grain - 1);
     if (first < stretch.logStart || last + grain > stretch.inLog(stretch.end))
         return summarise(from, to);
-    const Summary inner = stretch.log->summarise(first + grain, last);
-    Summary outer = inner;
-    outer.add(stretch.log->summarise(first, first + grain));
-    outer.add(stretch.log->summarise(last, last + grain));
+    Summary inner;
+    Summary outer;
+    // Reading a short row of summaries straight through beats climbing the pyramid.
+    if (const auto row = stretch.log->summaries(first, last + grain, grain); !row.empty() && row.size() <= 24) {
+        for (const Summary& summary : row.subspan(1, row.size() - 2))
+            inner.add(summary);
+        outer.add(row.front());
+        outer.add(row.back());
+    } else {
+        inner = stretch.log->summarise(first + grain, last);
+        outer.add(stretch.log->summarise(first, first + grain));
+        outer.add(stretch.log->summarise(last, last + grain));
+    }
+    outer.add(inner);
     if (outer.finite != last + grain - first || !(outer.max - outer.min <= 2 * (inner.max - inner.min)) ||
         std::isinf(inner.max - inner.min))
         return summarise(from, to);

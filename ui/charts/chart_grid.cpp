@@ -223,11 +223,11 @@ void ChartGrid::resizeEvent(QResizeEvent* /*event*/)
     m_frames.request();
 }
 
-void ChartGrid::changeEvent(QEvent* event)
+bool ChartGrid::event(QEvent* event)
 {
-    if (event->type() == QEvent::PaletteChange)
+    if (event->type() == QEvent::PaletteChange || event->type() == QEvent::ScreenChangeInternal)
         m_frames.request();
-    QAbstractScrollArea::changeEvent(event);
+    return QAbstractScrollArea::event(event);
 }
 
 void ChartGrid::mousePressEvent(QMouseEvent* event)

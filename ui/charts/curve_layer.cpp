@@ -164,7 +164,6 @@ void paintCurveLayer(QImage& image, const Plot& plot, std::span<const ChartMark>
     const QSize size((plot.columns + SpanCanvas::lanes - 1) / SpanCanvas::lanes * SpanCanvas::lanes, plot.rows);
     if (image.size() != size)
         image = QImage(size, QImage::Format_RGB32);
-    image.setDevicePixelRatio(1);
     image.fill(theme.card);
     SpanCanvas canvas(image);
     QPainter painter(&image);
@@ -201,7 +200,6 @@ void paintCurveLayer(QImage& image, const Plot& plot, std::span<const ChartMark>
     }
     paintMarks(painter, plot, marks, pixelRatio);
     painter.end();
-    image.setDevicePixelRatio(pixelRatio);
 }
 
 } // namespace stepwatch::ui

@@ -42,6 +42,16 @@ void PlotItem::paintTitle(QPainter& painter)
     painter.drawStaticText(10, 15 - qRound(m_title.size().height() / 2), m_title);
 }
 
+void PlotItem::paintLayer(QPainter& painter) const
+{
+    // In the screen's own pixels Qt copies the image. In logical ones it would scale it, by a factor of one.
+    const double ratio = painter.device()->devicePixelRatio();
+    const QTransform logical = painter.worldTransform();
+    painter.scale(1 / ratio, 1 / ratio);
+    painter.drawImage((m_area.topLeft() * ratio).toPoint(), layer, QRect(0, 0, plot.columns, plot.rows));
+    painter.setWorldTransform(logical);
+}
+
 void PlotItem::paintTicks(QPainter& painter) const
 {
     Labels labels(painter, Theme::current().faintText);
@@ -99,7 +109,7 @@ void PlotItem::paint(QPainter* painter, const QStyleOptionGraphicsItem* option, 
                                                          : "No points in this range.";
         return painter->drawText(m_area, Qt::AlignCenter | Qt::TextWordWrap, toQt(why));
     }
-    painter->drawImage(m_area.topLeft(), layer, QRectF(0, 0, plot.columns, plot.rows));
+    paintLayer(*painter);
     paintTicks(*painter);
     paintLegend(*painter);
     if (!selection.isEmpty())

@@ -31,6 +31,7 @@ public:
 private:
     void paintCard(QPainter& painter, bool aroundCurves) const;
     void paintTitle(QPainter& painter);
+    void paintLayer(QPainter& painter) const;
     void paintTicks(QPainter& painter) const;
     void paintLegend(QPainter& painter) const;
 
