@@ -48,8 +48,16 @@ configure() {
     output=$(cmake --preset "$@" 2>&1) || { echo "$output" >&2; return 1; }
 }
 
+# configure_release [CMAKE OPTION...]: the same flags for every command, or each would rebuild what the last one built.
+# Warnings are errors only on Debian 12, since another compiler has other warnings.
+configure_release() {
+    local strict=OFF
+    grep -qsx 'VERSION_CODENAME=bookworm' /etc/os-release && strict=ON
+    configure release -DSTEPWATCH_WERROR=$strict "$@"
+}
+
 build_programs() {
     need_packages "${core_packages[@]}" "${window_packages[@]}"
-    configure release
+    configure_release
     cmake --build build/release --parallel "$(nproc)" --target stepwatch stepwatch-gui
 }

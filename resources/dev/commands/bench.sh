@@ -1,6 +1,6 @@
 # Time everything against its peers; or only some of: load window record python
 need_packages "${core_packages[@]}" "${window_packages[@]}" "${test_packages[@]}"
-configure release -DSTEPWATCH_TESTS=ON
+configure_release -DSTEPWATCH_TESTS=ON
 cmake --build build/release --parallel "$(nproc)" --target stepwatch stepwatch-gui benchmarks >&2
 
 status=0
