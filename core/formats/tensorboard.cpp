@@ -68,7 +68,8 @@ private:
         constexpr std::size_t stepAt = 10;
         constexpr std::size_t tagAt = 6;
         constexpr std::size_t floatBytes = 5;
-        if (bytes.size() <= stepAt || bytes[0] != doubleField(1) || bytes[stepAt - 1] != varintField(2))
+        const auto isKey = [](char byte, std::uint32_t field) { return static_cast<unsigned char>(byte) == field; };
+        if (bytes.size() <= stepAt || !isKey(bytes[0], doubleField(1)) || !isKey(bytes[stepAt - 1], varintField(2)))
             return false;
         const char* at = bytes.data() + stepAt;
         const char* const end = bytes.data() + bytes.size();
@@ -80,7 +81,7 @@ private:
         const std::size_t tagBytes = left - tagAt - floatBytes;
         if (left < tagAt + floatBytes || left >= 128 || !opens(0, bytesField(5), left - 2) ||
             !opens(2, bytesField(1), left - 4) || !opens(4, bytesField(1), tagBytes) ||
-            at[tagAt + tagBytes] != floatField(2))
+            !isKey(at[tagAt + tagBytes], floatField(2)))
             return false;
         addScalar({at + tagAt, tagBytes},
                   {step, loadLittleEndian<float>(end - sizeof(float)), loadLittleEndian<double>(bytes.data() + 1)});
