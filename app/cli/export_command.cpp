@@ -1,4 +1,5 @@
 #include "app/cli/commands.h"
+#include "app/cli/options.h"
 #include "app/cli/run_input.h"
 #include "app/cli/terminal.h"
 #include "stepwatch/export/exporter.h"
@@ -15,7 +16,7 @@ struct ExportArguments {
     RunInput input;
     ExportFilter filter;
     std::optional<Step> every;
-    std::string layout = "series";
+    std::string layout;
     std::string output;
     bool force = false;
 };
@@ -34,17 +35,45 @@ std::string exportMisuse(const ExportArguments& arguments)
     return {};
 }
 
-bool selectsSomething(const std::vector<RunPtr>& runs, const ExportFilter& filter)
+/// Reports each pattern that matches none of the names. Returns false if there are patterns, none matches, and one is
+/// `needed`.
+bool checkPatterns(std::string_view kind, std::span<const std::string> patterns, std::span<const std::string> names,
+                   bool needed)
+{
+    std::vector<std::string> messages;
+    for (const std::string& pattern : patterns) {
+        if (std::ranges::none_of(names, [&](const std::string& name) { return isSelectedBy({&pattern, 1}, name); }))
+            messages.push_back(noMatchMessage(kind, pattern, names));
+    }
+    const bool fails = needed && !patterns.empty() && messages.size() == patterns.size();
+    std::ranges::for_each(messages, fails ? printError : printWarning);
+    return !fails;
+}
+
+bool selectsSomething(std::vector<RunPtr> runs, const ExportFilter& filter)
 {
     std::vector<std::string> runNames;
+    std::ranges::transform(runs, std::back_inserter(runNames), &Run::name);
+    if (!checkPatterns("run", filter.runs, runNames, true))
+        return false;
+    std::erase_if(runs, [&](const RunPtr& run) { return !filter.keepsRun(run->name); });
     std::vector<std::string> names = metricNames(runs);
     for (const RunPtr& run : runs) {
-        runNames.push_back(run->name);
         for (const auto& [name, value] : run->details->finalValues)
             names.push_back(name);
     }
-    const bool anyRun = warnOfUnmatched("run", filter.runs, runNames);
-    return warnOfUnmatched("metric", filter.metrics, names) && anyRun;
+    return checkPatterns("metric", filter.metrics, names, true) &&
+           checkPatterns("metric", filter.exclude, names, false);
+}
+
+bool filtersLeaveNoPoint(const Selection& selection)
+{
+    const auto keepsSome = [&](const MetricPtr& metric) { return selection.filter.count(metric->points) > 0; };
+    const auto hasCurves = [](const SelectedRun& selected) { return selected.run->points > 0; };
+    return std::ranges::any_of(selection.runs, hasCurves) &&
+           std::ranges::none_of(selection.runs, [&](const SelectedRun& selected) {
+               return std::ranges::any_of(selected.metrics, keepsSome);
+           });
 }
 
 Result<void> writeExport(const Selection& selection, const Layout& layout, const ExportArguments& arguments)
@@ -70,6 +99,8 @@ int exportRuns(ExportArguments arguments)
     arguments.filter.every = arguments.every.value_or(1);
     if (isOneOf(arguments.output, {"-", "/dev/stdout"}))
         arguments.output.clear();
+    if (arguments.layout.empty())
+        arguments.layout = layoutForFile(arguments.output).name;
     if (const std::string misuse = exportMisuse(arguments); !misuse.empty()) {
         printError(misuse);
         return Misused;
@@ -83,6 +114,8 @@ int exportRuns(ExportArguments arguments)
         printError(fmt::format("the {} layout fills a folder here; name one with -o", layout.name));
         return Misused;
     }
+    if (filtersLeaveNoPoint(selection))
+        printWarning("no point passes the filters, so the export holds no curves");
     if (!layout.loss.empty())
         printWarning(layout.loss);
     if (const Result<void> done = writeExport(selection, layout, arguments); !done) {
@@ -111,7 +144,7 @@ Action defineExport(CLI::App& command)
     addStepOption(command, "--to", arguments->filter.to, "The last step to keep");
     addStepOption(command, "--every", arguments->every, "Keep the steps that N divides")->type_name("N");
     command.add_flag("--abandoned", arguments->filter.abandoned, "Also write the branches that resumes left behind");
-    command.add_option("--layout", arguments->layout, "See below; the default is series")
+    command.add_option("--layout", arguments->layout, "See below; by default series, or as OUT ends in .csv or .jsonl")
         ->type_name("LAYOUT")
         ->check(CLI::IsMember(layouts).description(""));
     command.add_option("-o,--output", arguments->output, "A file or a folder, in place of standard output")

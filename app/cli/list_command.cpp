@@ -1,6 +1,7 @@
 #include "app/cli/commands.h"
 #include "app/cli/run_input.h"
 #include "app/cli/terminal.h"
+#include "stepwatch/analysis/run_outline.h"
 #include "stepwatch/base/json_reader.h"
 
 #include <CLI/CLI.hpp>
@@ -50,7 +51,7 @@ Json runListing(const Run& run)
 
 int printMetricsOf(const Run& run)
 {
-    std::vector<std::vector<std::string>> rows{{}, {"METRIC", "POINTS", "LAST", "MIN", "MAX"}};
+    TextRows rows{{}, {"METRIC", "POINTS", "LAST", "MIN", "MAX"}};
     for (const MetricPtr& metric : listedMetrics(run)) {
         const auto [min, max] = extremesOf(metric->points);
         rows.push_back({metric->name, groupedNumber(static_cast<Step>(metric->points.size())),
@@ -60,25 +61,20 @@ int printMetricsOf(const Run& run)
         if (!run.find(name))
             rows.push_back({name, "final only", shortNumber(value)});
     }
-    const int status = printTable(rows);
-    if (status != Done || !run.metrics.empty() || run.details->finalValues.empty())
-        return status;
-    return printText("\nThis run has no curves: it saved only final values, with no steps. "
-                     "OLMo-core saves steps when save_interval is set.\n");
+    const int status = rows.size() > 2 ? printTable(rows) : Done;
+    return status == Done && run.metrics.empty() ? printText("\nThis run has no curves. " + whyNoCurves(run) + "\n")
+                                                 : status;
 }
 
-int list(const RunInput& input, bool asJson)
+int list(const std::vector<RunPtr>& runs, bool asJson)
 {
-    const std::vector<RunPtr> runs = input.load();
-    if (runs.empty())
-        return Failed;
     if (asJson) {
         Json listings = Json::array();
         for (const RunPtr& run : runs)
             listings.push_back(runListing(*run));
         return printJson({{"runs", std::move(listings)}});
     }
-    std::vector<std::vector<std::string>> rows{{"RUN", "STATE", "LAST STEP", "METRICS", "POINTS"}};
+    TextRows rows{{"RUN", "STATE", "LAST STEP", "METRICS", "POINTS"}};
     for (const RunPtr& run : runs)
         rows.push_back({run->name, std::string(runStateName(run->state)),
                         run->lastStep ? groupedNumber(*run->lastStep) : "-", std::to_string(run->metrics.size()),
@@ -91,13 +87,8 @@ int list(const RunInput& input, bool asJson)
 
 Action defineList(CLI::App& command)
 {
-    const auto input = std::make_shared<RunInput>();
-    input->addTo(command);
-    const auto asJson = std::make_shared<bool>(false);
-    command.add_flag("--json", *asJson, "Print JSON, with every run's metrics");
-    command.footer(
-        "Examples:\n  stepwatch ls runs/          every run\n  stepwatch ls runs/lr3e-4    one run and its metrics");
-    return [=] { return list(*input, *asJson); };
+    command.footer("Examples:\n  stepwatch ls runs/     every run\n  stepwatch ls runs/a    one run and its metrics");
+    return reportOnRuns(command, list);
 }
 
 } // namespace stepwatch::cli

@@ -2,6 +2,7 @@
 #include "app/cli/terminal.h"
 #include "app/cli/window_launcher.h"
 #include "stepwatch/base/text.h"
+#include "stepwatch/runs/path_hint.h"
 
 #include <CLI/CLI.hpp>
 
@@ -39,7 +40,8 @@ int openWindow(const std::vector<std::string>& paths)
         const auto meant = nearestName(paths.front(), names);
         if (meant || std::ranges::none_of(paths, exists)) {
             printError(paths.front() + ": no such file or folder" +
-                       (meant ? "; did you mean 'stepwatch " + *meant + "'?" : ""));
+                       (meant ? "; did you mean 'stepwatch " + *meant + "'?"
+                              : hintForMissing(Storage::local(), absolutePath(paths.front()))));
             return Failed;
         }
     }
@@ -65,8 +67,9 @@ int run(int argc, char** argv)
                "  stepwatch demo                  train a small sweep and watch it\n"
                "  stepwatch check runs/           find spikes, NaNs, stalls and crashes\n"
                "  stepwatch export --help         the options of one command");
+    const bool records = argc > 1 && std::string_view(argv[1]) == "record";
     // CLI11 would take a trainer's `[a,b]` for a list, and its `export` for one of our commands.
-    if (argc > 1 && std::string_view(argv[1]) == "record") {
+    if (records) {
         char** const dashes = std::find(argv, argv + argc, std::string_view("--"));
         if (dashes + 1 == argv + argc) {
             printError("name a command after --");
@@ -79,12 +82,23 @@ int run(int argc, char** argv)
     try {
         app.parse(argc, argv);
     } catch (const CLI::ParseError& error) {
-        return app.exit(error) == 0 ? Done : Misused;
+        if (app.exit(error) == 0)
+            return Done;
+        if (records && dynamic_cast<const CLI::ExtrasError*>(&error) != nullptr && wordsToRun().empty())
+            printError("to record a command, put -- before it: stepwatch record DIR -- COMMAND");
+        return Misused;
+    }
+    if (!paths.empty() && !app.get_subcommands().empty()) {
+        printError("the command comes first, as in 'stepwatch " + app.get_subcommands().front()->get_name() + " " +
+                   paths.front() + "'");
+        return Misused;
     }
     for (const auto& [command, action] : actions) {
         if (command->parsed())
             return action();
     }
+    if (std::error_code ignored; !paths.empty() && paths.front() == "help" && !std::filesystem::exists("help", ignored))
+        return printText(app.help());
     return openWindow(paths);
 }
 

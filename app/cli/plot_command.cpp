@@ -1,4 +1,5 @@
 #include "app/cli/commands.h"
+#include "app/cli/options.h"
 #include "app/cli/run_input.h"
 #include "app/cli/terminal.h"
 #include "app/cli/window_launcher.h"
@@ -13,7 +14,7 @@ struct PlotArguments {
     RunInput input;
     std::vector<std::string> metrics;
     std::string axis;
-    double smoothing = 0;
+    std::optional<double> smoothing;
     bool logY = false;
     bool together = false;
     std::string output;
@@ -25,8 +26,8 @@ int plot(const PlotArguments& arguments)
         printError(arguments.output + ": name the figure .png, .svg or .pdf");
         return Misused;
     }
-    const Step window =
-        arguments.smoothing < 1 ? windowForWeight(arguments.smoothing) : clampedStep(arguments.smoothing);
+    const double smoothing = arguments.smoothing.value_or(0);
+    const Step window = smoothing < 1 ? windowForWeight(smoothing) : clampedStep(smoothing);
     std::vector<std::string> words{"--figure=" + arguments.output, "--x=" + arguments.axis,
                                    "--smooth=" + std::to_string(window), "--source=" + arguments.input.source};
     for (const std::string& glob : arguments.metrics)
@@ -50,9 +51,9 @@ Action definePlot(CLI::App& command)
         ->required();
     command.add_flag("--together", arguments->together, "Draw all the metrics of each glob on one panel");
     command.add_option("--x", arguments->axis, "step, elapsed, time, or a rising metric")->type_name("METRIC");
-    command.add_option("--smooth", arguments->smoothing, "A window in steps, or below 1 a weight as in TensorBoard")
-        ->type_name("W")
-        ->check(CLI::NonNegativeNumber.description(""));
+    addAmountOption(command, "--smooth", arguments->smoothing,
+                    "A window in steps, or below 1 a weight as in TensorBoard")
+        ->type_name("W");
     command.add_flag("--log-y", arguments->logY, "A logarithmic y axis");
     command.add_option("-o,--output", arguments->output, "A .png, .svg or .pdf file")->required()->type_name("FIGURE");
     command.footer("Example:\n  stepwatch plot runs/ -m 'train/loss' --x train/tokens --smooth 100 -o loss.pdf");

@@ -1,4 +1,5 @@
 #include "app/cli/commands.h"
+#include "app/cli/options.h"
 #include "app/cli/policy_options.h"
 #include "app/cli/terminal.h"
 #include "stepwatch/analysis/capture_control.h"
@@ -6,6 +7,7 @@
 #include "stepwatch/record/folder_layout.h"
 #include "stepwatch/record/policy_json.h"
 #include "stepwatch/runs/liveness.h"
+#include "stepwatch/runs/path_hint.h"
 
 #include <CLI/CLI.hpp>
 #include <nlohmann/json.hpp>
@@ -75,8 +77,7 @@ int printPolicyReport(const PolicyReport& report, bool asJson)
                           {"requested", policyJson(report.requested)},
                           {"reason", report.reason}});
     }
-    std::vector<std::vector<std::string>> rows{
-        {std::string(policyStateName(report.state)) + ":", describeReport(report)}};
+    TextRows rows{{std::string(policyStateName(report.state)) + ":", describeReport(report)}};
     if (controlled)
         rows.push_back({"in force:", describePolicy(report.effective)});
     if (report.requested != report.effective)
@@ -94,11 +95,15 @@ int showOrEditPolicy(const PolicyArguments& arguments)
     const bool edits = !arguments.changes->empty();
     Result<PolicyReport> report = kind == FileKind::Folder || (kind == FileKind::Missing && edits)
                                       ? observer.look(true)
-                                      : failure(arguments.folder + ": no such folder");
+                                      : failure(arguments.folder + ": no such folder" +
+                                                hintForMissing(Storage::local(), absolutePath(arguments.folder)));
     std::optional<std::string> written;
     if (report && edits) {
         const auto text = editPolicy(arguments.folder, observer.text(), *arguments.changes);
         written = text.value_or("");
+        if (text && report->state == PolicyState::Uncontrolled)
+            printWarning("no recorder has written to " + arguments.folder +
+                         " yet; the policy waits for a run that starts in that very folder");
         report = text ? observer.look(true) : failure(text.error());
     }
     if (report && arguments.wait)
@@ -121,12 +126,9 @@ Action definePolicy(CLI::App& command)
     const auto arguments = std::make_shared<PolicyArguments>();
     command.add_option("RUN", arguments->folder, "The run's folder. It need not exist yet.")->required();
     arguments->changes = addPolicyOptions(command);
-    command
-        .add_option_function<double>(
-            "--wait", [arguments](double seconds) { arguments->wait = seconds; },
-            "Wait this long for the trainer to apply it; exit with 3 if it does not")
-        ->type_name("SECONDS")
-        ->check(CLI::NonNegativeNumber.description(""));
+    addAmountOption(command, "--wait", arguments->wait,
+                    "Wait this long for the trainer to apply it; exit with 3 if it does not")
+        ->type_name("SECONDS");
     command.add_flag("--json", arguments->asJson, "Print JSON");
     command.footer("Examples:\n  stepwatch policy runs/a\n  stepwatch policy runs/a --capture 'train/*' "
                    "--save-interval 100 --wait 10");

@@ -14,6 +14,8 @@
 #include <CLI/CLI.hpp>
 #include <nlohmann/json.hpp>
 
+#include <unistd.h>
+
 namespace stepwatch::cli {
 namespace {
 
@@ -80,6 +82,8 @@ int recordRun(RecordArguments arguments)
     RecordLines lines(**recorder, options.metrics.rank == 0);
     if (!arguments.command.empty())
         return recordChild(**recorder, lines, arguments.command);
+    if (::isatty(STDIN_FILENO) != 0)
+        printWarning("reading metrics from this terminal until Ctrl-D; to record a command, put it after --");
     const int status = recordStandardInput(**recorder, lines);
     const auto written = Storage::local().stat(joinPath(arguments.folder, folder_layout::statusFile));
     return options.metrics.rank != 0 || (written && written->kind == FileKind::File) ? status : Failed;

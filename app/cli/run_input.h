@@ -1,11 +1,7 @@
 #pragma once
 
+#include "app/cli/commands.h"
 #include "stepwatch/runs/run.h"
-
-namespace CLI {
-class App;
-class Option;
-} // namespace CLI
 
 namespace stepwatch::cli {
 
@@ -20,26 +16,7 @@ struct RunInput {
     std::vector<RunPtr> load() const;
 };
 
-/// The arguments of a command that prints a table, or JSON.
-struct ReportArguments {
-    RunInput input;
-    bool asJson = false;
-
-    static std::shared_ptr<ReportArguments> addTo(CLI::App& command);
-};
-
-/// An option that may be repeated, and takes one value each time.
-CLI::Option* addListOption(CLI::App& command, const std::string& names, std::vector<std::string>& values,
-                           const std::string& help);
-
-/// An option that takes a step as people type it: `2500` or `2.5k`.
-CLI::Option* addStepOption(CLI::App& command, const std::string& names, std::optional<Step>& step,
-                           const std::string& help);
-
-/// "no metric matches 'los'; did you mean 'loss'?"
-std::string noMatchMessage(std::string_view kind, const std::string& pattern, std::span<const std::string> names);
-
-/// Warns of each pattern that matches none of the names. Returns whether any pattern matched, or none was given.
-bool warnOfUnmatched(std::string_view kind, std::span<const std::string> patterns, std::span<const std::string> names);
+/// Gives `command` its paths and `--json`. The action loads the runs and, if there are any, reports on them.
+Action reportOnRuns(CLI::App& command, std::function<int(const std::vector<RunPtr>& runs, bool asJson)> report);
 
 } // namespace stepwatch::cli

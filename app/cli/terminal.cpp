@@ -45,7 +45,7 @@ int printJson(const Json& document)
     return printText(jsonText(document, JsonDialect::Strict, ::isatty(STDOUT_FILENO) != 0) + "\n");
 }
 
-int printTable(const std::vector<std::vector<std::string>>& rows)
+int printTable(const TextRows& rows)
 {
     std::vector<std::size_t> widths;
     for (const auto& row : rows) {

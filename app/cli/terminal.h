@@ -15,8 +15,10 @@ Result<void> writeOutput(std::string_view bytes);
 int printText(std::string_view text);
 int printJson(const Json& document);
 
+using TextRows = std::vector<std::vector<std::string>>;
+
 /// The first row is the header. Control characters in cells are replaced.
-int printTable(const std::vector<std::vector<std::string>>& rows);
+int printTable(const TextRows& rows);
 
 void printWarning(std::string_view message);
 void printError(std::string_view message);

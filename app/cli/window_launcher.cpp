@@ -8,6 +8,16 @@
 #include <cstdlib>
 
 namespace stepwatch::cli {
+namespace {
+
+/// The one beside this executable, or else the bare name, for a search of PATH.
+std::string windowProgram()
+{
+    const std::string beside = joinPath(folderOf(platform::executablePath()), "stepwatch-gui");
+    return ::access(beside.c_str(), X_OK) == 0 ? beside : "stepwatch-gui";
+}
+
+} // namespace
 
 bool checkDisplay()
 {
@@ -19,12 +29,6 @@ bool checkDisplay()
                "'stepwatch plot PATH -m GLOB -o figure.png', or mount the folder on a desktop (sshfs, rclone) and open "
                "it there.");
     return false;
-}
-
-std::string windowProgram()
-{
-    const std::string beside = joinPath(folderOf(platform::executablePath()), "stepwatch-gui");
-    return ::access(beside.c_str(), X_OK) == 0 ? beside : "stepwatch-gui";
 }
 
 int execWindowProgram(const std::vector<std::string>& arguments)

@@ -8,9 +8,6 @@ namespace stepwatch::cli {
 /// Whether a window can open. If not, it says so and what to do instead.
 bool checkDisplay();
 
-/// The `stepwatch-gui` beside this executable, or else the bare name, for a search of PATH.
-std::string windowProgram();
-
 /// Replaces this process with `stepwatch-gui`. Returns, with a message printed and an exit status, only if it cannot.
 int execWindowProgram(const std::vector<std::string>& arguments);
 

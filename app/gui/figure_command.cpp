@@ -29,8 +29,8 @@ std::vector<ChartSpec> chartsFor(const QStringList& globs, const std::vector<std
         std::ranges::copy_if(names, std::back_inserter(matched), [&](const std::string& name) {
             return isSelectedBy({&glob, 1}, name);
         });
-        if (const auto nearest = nearestName(glob, names); matched.empty())
-            say("no metric matches '" + glob + "'" + (nearest ? "; did you mean '" + *nearest + "'?" : ""));
+        if (matched.empty())
+            say("warning: " + noMatchMessage("metric", glob, names));
         if (together && matched.size() > 1) {
             charts.push_back({glob, true});
             continue;
@@ -41,6 +41,18 @@ std::vector<ChartSpec> chartsFor(const QStringList& globs, const std::vector<std
         }
     }
     return charts;
+}
+
+/// Empty if any of the runs can be drawn against the axis.
+std::string whyNoAxis(const XAxis& axis, std::span<const RunPtr> runs, const std::vector<std::string>& names)
+{
+    if (std::ranges::any_of(runs, [&](const RunPtr& run) { return RunAxis::of(*run, axis).has_value(); }))
+        return {};
+    if (axis.kind != XAxis::Kind::Metric)
+        return "no run has " + axis.title();
+    if (std::ranges::find(names, axis.metric) == names.end())
+        return noMatchMessage("metric", axis.metric, names);
+    return axis.metric + " does not rise steadily in any run, so it cannot be an axis";
 }
 
 } // namespace
@@ -68,27 +80,35 @@ int runFigureCommand(int argc, char** argv)
         paths.push_back(path.toStdString());
     const LoadedRuns loaded = loadRuns(paths, {.preferredFormat = parser.value("source").toStdString()});
     for (const Problem& problem : loaded.problems)
-        say(problem.path + ": " + problem.message);
-    std::vector<ShownRun> shown;
-    shown.reserve(loaded.runs.size());
-    for (const RunPtr& run : loaded.runs)
-        shown.push_back({run, runPalette()[shown.size() % runPalette().size()]});
-    const std::vector<ChartSpec> charts =
-        shown.empty() ? std::vector<ChartSpec>()
-                      : chartsFor(parser.values("metric"), metricNames(loaded.runs), parser.isSet("together"));
+        say((loaded.runs.empty() ? "" : "warning: ") + problem.path + ": " + problem.message);
+    if (loaded.runs.empty())
+        return 1;
+    const std::vector<std::string> names = metricNames(loaded.runs);
+    const XAxis axis = XAxis::named(parser.value("x").toStdString());
+    if (const std::string fault = whyNoAxis(axis, loaded.runs, names); !fault.empty()) {
+        say("--x: " + fault);
+        return 1;
+    }
+    const std::vector<ChartSpec> charts = chartsFor(parser.values("metric"), names, parser.isSet("together"));
     if (charts.size() > mostPanels) {
         say(std::to_string(charts.size()) + " metrics match, and a figure holds " + std::to_string(mostPanels) +
             " panels; narrow the glob, or pass --together");
         return 2;
     }
-    const ViewSettings settings{.xAxis = XAxis::named(parser.value("x").toStdString()),
+    std::vector<ShownRun> shown;
+    shown.reserve(loaded.runs.size());
+    for (const RunPtr& run : loaded.runs)
+        shown.push_back({run, runPalette()[shown.size() % runPalette().size()]});
+    const ViewSettings settings{.xAxis = axis,
                                 .logY = parser.isSet("log-y"),
                                 .smoothing = std::max<Step>(1, parser.value("smooth").toLongLong())};
     Figure figure(charts, shown, settings);
     for (const std::string& note : figure.notes())
         say("warning: " + note);
-    if (figure.isEmpty())
+    if (figure.isEmpty()) {
+        say("there is nothing to draw, so no figure was written");
         return 1;
+    }
     const Result<void> saved = figure.save(parser.value("figure").toStdString());
     if (!saved)
         say(saved.error().message);

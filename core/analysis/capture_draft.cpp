@@ -1,12 +1,10 @@
 #include "stepwatch/analysis/capture_draft.h"
 
 #include "stepwatch/base/glob.h"
-#include "stepwatch/base/json_writer.h"
 #include "stepwatch/record/policy_json.h"
 #include "stepwatch/record/recorder_status.h"
 
 #include <fmt/format.h>
-#include <nlohmann/json.hpp>
 
 #include <set>
 
@@ -59,21 +57,6 @@ std::string bytesText(double bytes)
     return bytes < 1e6   ? fmt::format("{:.0f} kB", std::ceil(bytes / 1e3))
            : bytes < 1e9 ? fmt::format("{:.1f} MB", bytes / 1e6)
                          : fmt::format("{:.1f} GB", bytes / 1e9);
-}
-
-/// A JSON string is a Python string too.
-std::string pythonArguments(const CapturePolicy& policy, bool withHistory)
-{
-    std::string text;
-    const Json changes = policyChanges({}, policy);
-    for (const auto& [key, value] : changes.get_ref<const Json::object_t&>()) {
-        if (withHistory || key != "history_interval")
-            text += fmt::format("    {}={},\n", key,
-                                value.is_null()      ? "None"
-                                : value.is_boolean() ? "False"
-                                                     : jsonText(value, JsonDialect::Strict));
-    }
-    return text;
 }
 
 } // namespace
@@ -201,34 +184,6 @@ std::vector<std::pair<std::string, CapturePolicy>> earlierPolicies(const Run& ru
     }
     std::ranges::reverse(policies);
     return policies;
-}
-
-std::vector<CodeSnippet> connectionSnippets(const CapturePolicy& policy, const std::string& folder)
-{
-    const std::string ours = pythonArguments(policy, true);
-    const std::string withFolder = "    " + jsonText(folder, JsonDialect::Strict) + ",\n" + ours;
-    const auto olmo = [](std::string_view module, const std::string& arguments) {
-        return fmt::format("from {} import MetricSaverCallback\n\ntrainer_config.with_callback(\"metric_saver\", "
-                           "MetricSaverCallback(\n{}))",
-                           module, arguments);
-    };
-    return {
-        {"Any Python trainer",
-         fmt::format("import stepwatch\n\nrun = stepwatch.init(\n{})\nrun.log({{\"loss\": loss}}, step=step)",
-                     withFolder)},
-        {"OLMo-core, steerable", olmo("stepwatch.olmo", ours)},
-        {"OLMo-core, stock callback", olmo("olmo_core.train.callbacks", pythonArguments(policy, false))},
-        {"Lightning",
-         fmt::format(
-             "from stepwatch.lightning import StepwatchLogger\n\ntrainer = Trainer(logger=StepwatchLogger(\n{}))",
-             withFolder)},
-        {"Transformers",
-         fmt::format(
-             "from stepwatch.huggingface import StepwatchCallback\n\ntrainer.add_callback(StepwatchCallback(\n{}))",
-             withFolder)},
-        {"Composer",
-         fmt::format("from stepwatch.composer import StepwatchLogger\n\nlogger = StepwatchLogger(\n{})", withFolder)},
-    };
 }
 
 } // namespace stepwatch

@@ -21,18 +21,10 @@ std::vector<std::string> capturableNames(std::span<const RunPtr> runs);
 CapturePolicy withCaptured(CapturePolicy policy, const std::string& path, bool captured,
                            std::span<const std::string> names);
 
-/// "Next saves: 200, 300, 400. About 10 files and 24 kB for each 1,000 steps."
+/// The next saves, and how much the policy would write in the rest of the run.
 std::string forecastText(const CapturePolicy& policy, const Run& run, std::span<const std::string> names);
 
 /// The policies that the run has had, newest first, each with a line that describes it.
 std::vector<std::pair<std::string, CapturePolicy>> earlierPolicies(const Run& run);
-
-struct CodeSnippet {
-    std::string title;
-    std::string code;
-};
-
-/// Lines that give a trainer this policy.
-std::vector<CodeSnippet> connectionSnippets(const CapturePolicy& policy, const std::string& folder);
 
 } // namespace stepwatch

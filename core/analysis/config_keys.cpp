@@ -145,12 +145,9 @@ std::vector<std::pair<std::string, std::vector<std::optional<bool>>>> differingD
     std::vector<std::optional<bool>> none(runs.size());
     std::vector<std::set<std::string_view>> pathsByRun(runs.size());
     for (std::size_t i = 0; i < runs.size(); ++i) {
-        const std::vector<Checkpoint>& checkpoints = runs[i]->details->checkpoints;
-        const auto newest = std::find_if(checkpoints.rbegin(), checkpoints.rend(),
-                                         [](const Checkpoint& checkpoint) { return checkpoint.dataPaths != nullptr; });
-        if (newest != checkpoints.rend()) {
+        if (const std::string* const paths = runs[i]->details->newestDataPaths()) {
             none[i] = false;
-            pathsByRun[i] = pathsIn(*newest->dataPaths);
+            pathsByRun[i] = pathsIn(*paths);
         }
     }
     std::map<std::string_view, std::vector<std::optional<bool>>> holders;

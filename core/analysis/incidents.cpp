@@ -1,7 +1,6 @@
 #include "stepwatch/analysis/incidents.h"
 
 #include "stepwatch/analysis/metric_sections.h"
-#include "stepwatch/base/dates.h"
 
 #include <fmt/format.h>
 
@@ -10,20 +9,22 @@
 namespace stepwatch {
 namespace {
 
-/// The last 128 finite values.
+/// The last finite values, as many as the rule's window.
 class RecentValues {
 public:
-    static constexpr std::size_t capacity = 128;
+    explicit RecentValues(const SpikeRule& rule) : m_rule(rule) {}
 
     void add(double value)
     {
-        const double leaving = m_count >= capacity ? m_values[m_count % capacity] - m_origin : 0;
-        m_values[m_count++ % capacity] = value;
+        if (m_values.size() < m_rule.window)
+            m_values.push_back(m_origin);
+        const double leaving = std::exchange(m_values[m_next], value) - m_origin;
         m_sum += value - m_origin - leaving;
         m_squares += (value - m_origin) * (value - m_origin) - leaving * leaving;
         // Running sums drift, and lose everything when a huge value leaves them.
-        if (m_count % capacity == 1 || !(leaving * leaving <= 1e4 * m_squares))
+        if (m_next == 0 || !(leaving * leaving <= 1e4 * m_squares))
             recount(value);
+        m_next = m_next + 1 == m_rule.window ? 0 : m_next + 1;
     }
 
     double mean() const { return m_origin + m_sum / size(); }
@@ -33,24 +34,26 @@ public:
         const double excess = value - mean();
         const double variance =
             std::max(m_squares / size() - (m_sum / size()) * (m_sum / size()), 1e-6 * mean() * mean());
-        return m_count >= 32 && excess > 0 && excess * excess > 36 * variance;
+        return m_values.size() >= std::min<std::size_t>(32, m_rule.window) && excess > 0 &&
+               excess * excess > m_rule.sigmas * m_rule.sigmas * variance;
     }
 
 private:
-    double size() const { return static_cast<double>(std::clamp<std::size_t>(m_count, 1, capacity)); }
+    double size() const { return static_cast<double>(std::max<std::size_t>(m_values.size(), 1)); }
 
     void recount(double origin)
     {
         m_origin = origin;
         m_sum = m_squares = 0;
-        for (const double value : std::span(m_values).first(std::min(m_count, capacity))) {
+        for (const double value : m_values) {
             m_sum += value - origin;
             m_squares += (value - origin) * (value - origin);
         }
     }
 
-    std::array<double, capacity> m_values{};
-    std::size_t m_count = 0;
+    SpikeRule m_rule;
+    std::vector<double> m_values;
+    std::size_t m_next = 0;
     double m_origin = 0;
     double m_sum = 0;
     double m_squares = 0;
@@ -88,16 +91,16 @@ std::size_t IncidentTracker::rewind(std::vector<Stretch>& stretches, std::size_t
     return from;
 }
 
-void IncidentTracker::findSpikes(const Metric& metric, std::size_t from, std::vector<Stretch>& stretches)
+void IncidentTracker::findSpikes(const Metric& metric, std::size_t from, std::vector<Stretch>& stretches) const
 {
     const Series& series = metric.points;
     from = rewind(stretches, from);
     if (series.summarise(from, series.size()).finite == 0)
         return;
     std::size_t index = from;
-    for (std::size_t finite = 0; index > 0 && finite < RecentValues::capacity;)
+    for (std::size_t finite = 0; index > 0 && finite < m_rule.window;)
         finite += std::isfinite(series.value(--index)) ? 1 : 0;
-    RecentValues recent;
+    RecentValues recent(m_rule);
     while (index < series.size()) {
         for (const double value : series.valuesFrom(index)) {
             if (std::isfinite(value) && index >= from && recent.isSpike(value)) {
@@ -159,28 +162,6 @@ std::vector<Incident> IncidentTracker::update(const Run& run)
         incidents.push_back({Incident::Kind::Crashed, {}, last, last, run.details->endingReason});
     std::ranges::stable_sort(incidents, {}, &Incident::step);
     return incidents;
-}
-
-std::string progressText(const Run& run, double secondsPerStep)
-{
-    if (!run.lastStep || *run.lastStep < 0 || run.details->totalSteps <= run.lastStep ||
-        run.state == RunState::Finished)
-        return {};
-    const auto done = static_cast<double>(*run.lastStep);
-    const auto total = static_cast<double>(run.details->totalSteps.value_or(1));
-    if (const MetricPtr timed = run.timedMetric(); timed && timed->points.size() > 1) {
-        // Recent steps only, and none from before the last resume, whose gap is no part of the pace.
-        const Series& series = timed->points;
-        const std::size_t sinceResume = run.resumes.empty() ? 0 : series.upperBound(std::ranges::max(run.resumes));
-        const Point from = series.at(std::min(
-            std::max(sinceResume, series.size() - std::min<std::size_t>(series.size(), 1000)), series.size() - 2));
-        secondsPerStep = (series.back().time - from.time) /
-                         (static_cast<double>(series.back().step) - static_cast<double>(from.step));
-    }
-    const std::string share = fmt::format("{:.0f}%", std::floor(100 * done / total));
-    return run.state == RunState::Live && secondsPerStep > 0
-               ? fmt::format("{}, {} left", share, durationText(std::round((total - done) * secondsPerStep)))
-               : share;
 }
 
 } // namespace stepwatch

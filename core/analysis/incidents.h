@@ -25,12 +25,21 @@ std::string_view incidentKindName(Incident::Kind kind);
 /// "spike in train/loss at step 1,200: 12.5, where about 2.4 was usual"
 std::string describeIncident(const Incident& incident);
 
+/// A spike, in a loss or a gradient norm, lies over `sigmas` standard deviations above the mean of the previous
+/// `window` finite values. The defaults are OLMo-core's. Nothing is judged before 32 values, or a shorter window, have
+/// come, and the deviation counts as at least 0.1% of the mean.
+struct SpikeRule {
+    double sigmas = 6;
+    std::size_t window = 128; ///< At least 2.
+};
+
 /// Finds one run's incidents as its points arrive. Only new points are examined. Not thread-safe.
-///
-/// A spike, in a loss or a gradient norm, lies over 6 standard deviations above the mean of the previous 128 finite
-/// values, as OLMo-core defines it. There must be 32 of them, and the deviation counts as at least 0.1% of the mean.
 class IncidentTracker {
 public:
+    IncidentTracker() = default;
+
+    explicit IncidentTracker(SpikeRule rule) : m_rule(rule) {}
+
     /// All of the run's incidents, by step.
     std::vector<Incident> update(const Run& run);
 
@@ -49,13 +58,11 @@ private:
     };
 
     static std::size_t rewind(std::vector<Stretch>& stretches, std::size_t from);
-    static void findSpikes(const Metric& metric, std::size_t from, std::vector<Stretch>& stretches);
+    void findSpikes(const Metric& metric, std::size_t from, std::vector<Stretch>& stretches) const;
     static void findNonFinite(const Metric& metric, std::size_t from, std::vector<Stretch>& stretches);
 
+    SpikeRule m_rule;
     TextMap<Scan> m_scans;
 };
-
-/// "42%, 3h 5m left"; empty unless the total is known and not reached. `secondsPerStep` serves a run without times.
-std::string progressText(const Run& run, double secondsPerStep = notANumber);
 
 } // namespace stepwatch

@@ -25,13 +25,10 @@ std::vector<OutlineItem> configItems(const Json& container)
     return items;
 }
 
-std::vector<OutlineItem> dataPathItems(const std::vector<Checkpoint>& checkpoints)
+std::vector<OutlineItem> dataPathItems(const std::string* paths)
 {
     std::vector<OutlineItem> items;
-    const auto newest = std::find_if(checkpoints.rbegin(), checkpoints.rend(),
-                                     [](const Checkpoint& checkpoint) { return checkpoint.dataPaths != nullptr; });
-    for (const std::string_view path :
-         newest == checkpoints.rend() ? std::vector<std::string_view>() : split(*newest->dataPaths, '\n')) {
+    for (const std::string_view path : paths == nullptr ? std::vector<std::string_view>() : split(*paths, '\n')) {
         if (!trimmed(path).empty())
             items.push_back({std::to_string(items.size() + 1), std::string(trimmed(path))});
     }
@@ -108,7 +105,7 @@ std::vector<OutlineItem> outlineOf(const Run& run, std::string_view search)
     std::vector<OutlineItem> outline{{"Config", {}, configItems(run.config())},
                                      {"Final values", {}, std::move(finalValues)},
                                      {"Checkpoints", {}, std::move(checkpoints)},
-                                     {"Data paths", {}, dataPathItems(details.checkpoints)},
+                                     {"Data paths", {}, dataPathItems(details.newestDataPaths())},
                                      {"Samples", {}, sampleItems(details.samples)},
                                      {"Artifacts", {}, std::move(artifacts)},
                                      {"Sources", {}, std::move(sources)}};

@@ -235,6 +235,13 @@ std::optional<std::size_t> bracketedLength(std::string_view text)
     return std::nullopt;
 }
 
+std::optional<double> numberEvenIfQuoted(const Json& value)
+{
+    if (value.is_string())
+        return parseDouble(value.get_ref<const std::string&>());
+    return value.is_number() ? std::optional(value.get<double>()) : std::nullopt;
+}
+
 const Json& member(const Json& object, std::string_view key)
 {
     static const Json missing;

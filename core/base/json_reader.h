@@ -16,6 +16,9 @@ Result<Json> parseJson(std::string_view text);
 /// The length of the object or list that `text` starts with, judged by brackets alone; nothing if it never closes.
 std::optional<std::size_t> bracketedLength(std::string_view text);
 
+/// A number, even if it was written as a string.
+std::optional<double> numberEvenIfQuoted(const Json& value);
+
 /// Members of an object that may be missing or of another type. `member` gives a null value for a missing one.
 const Json& member(const Json& object, std::string_view key);
 std::optional<std::int64_t> integerMember(const Json& object, std::string_view key);

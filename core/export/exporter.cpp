@@ -169,17 +169,6 @@ Result<void> checkIsNoSource(const Selection& selection, const std::string& path
     return {};
 }
 
-std::string shellWord(std::string_view word)
-{
-    const auto isPlain = [](char c) { return isLetter(c) || isDigit(c) || contains("_-./:,+@%", {&c, 1}); };
-    if (!word.empty() && std::ranges::all_of(word, isPlain))
-        return std::string(word);
-    std::string quoted = "'";
-    for (const char c : word)
-        quoted += c == '\'' ? std::string("'\\''") : std::string(1, c);
-    return quoted + "'";
-}
-
 } // namespace
 
 Result<void> exportToStream(const Selection& selection, const Layout& layout,
@@ -241,34 +230,6 @@ std::string exportPreview(const Selection& selection, const Layout& layout, std:
     while (!whole && !preview.empty() && static_cast<unsigned char>(preview.back()) >= 0x80)
         preview.pop_back();
     return whole ? preview : preview + " …";
-}
-
-std::string exportCommandLine(std::span<const std::string> paths, const ExportFilter& filter, const Layout& layout,
-                              const std::string& output)
-{
-    std::string line = "stepwatch export";
-    const auto add = [&](std::string_view flag, const std::string& value) {
-        line.append(" ").append(flag).append(value.starts_with('-') ? "=" : " ").append(shellWord(value));
-    };
-    for (const std::string& path : paths)
-        line.append(" ").append(shellWord(path));
-    for (const auto& [flag, globs] :
-         {std::pair("--run", &filter.runs), {"--metric", &filter.metrics}, {"--exclude", &filter.exclude}}) {
-        for (const std::string& glob : *globs)
-            add(flag, glob);
-    }
-    if (filter.from)
-        add("--from", std::to_string(*filter.from));
-    if (filter.to)
-        add("--to", std::to_string(*filter.to));
-    if (filter.every != 1)
-        add("--every", std::to_string(filter.every));
-    line += filter.abandoned ? " --abandoned" : "";
-    if (&layout != allLayouts().data())
-        add("--layout", std::string(layout.name));
-    if (!output.empty())
-        add("--output", output);
-    return line;
 }
 
 } // namespace stepwatch

@@ -22,8 +22,4 @@ bool exportWouldOverwrite(const std::string& path);
 /// The start of what would be written.
 std::string exportPreview(const Selection& selection, const Layout& layout, std::size_t length);
 
-/// The shell command that makes the same export, with every word quoted as needed.
-std::string exportCommandLine(std::span<const std::string> paths, const ExportFilter& filter, const Layout& layout,
-                              const std::string& output);
-
 } // namespace stepwatch

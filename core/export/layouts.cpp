@@ -30,6 +30,12 @@ const Layout* findLayout(std::string_view name)
     return found == allLayouts().end() ? nullptr : &*found;
 }
 
+const Layout& layoutForFile(std::string_view path)
+{
+    const auto found = std::ranges::find(allLayouts(), extensionOf(path), &Layout::extension);
+    return found == allLayouts().end() ? allLayouts().front() : *found;
+}
+
 std::vector<std::string> safeFileNames(const Selection& selection)
 {
     std::vector<std::string> names;

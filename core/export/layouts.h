@@ -51,6 +51,9 @@ struct Layout {
 std::span<const Layout> allLayouts();
 const Layout* findLayout(std::string_view name);
 
+/// The first layout whose files have the extension of `path`, or else the default.
+const Layout& layoutForFile(std::string_view path);
+
 bool writeSeriesLayout(const Selection& selection, ExportStream& out);
 bool writeStepsLayout(const Selection& selection, ExportStream& out);
 bool writeFinalLayout(const Selection& selection, ExportStream& out);

@@ -2,6 +2,8 @@
 
 #include "stepwatch/base/glob.h"
 
+#include <fmt/format.h>
+
 #include <unordered_set>
 
 namespace stepwatch {
@@ -9,6 +11,13 @@ namespace stepwatch {
 bool isSelectedBy(std::span<const std::string> patterns, std::string_view name)
 {
     return anyGlobMatches(patterns, name) || std::ranges::find(patterns, name) != patterns.end();
+}
+
+std::string noMatchMessage(std::string_view kind, const std::string& pattern, std::span<const std::string> names)
+{
+    const auto nearest = nearestName(pattern, names);
+    return fmt::format("no {} matches '{}'{}", kind, pattern,
+                       nearest ? "; did you mean '" + *nearest + "'?" : "; 'stepwatch ls' lists the names");
 }
 
 bool ExportFilter::keepsMetric(std::string_view name) const

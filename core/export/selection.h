@@ -27,6 +27,9 @@ struct ExportFilter {
 /// Whether `name` matches one of the globs, or is one of them.
 bool isSelectedBy(std::span<const std::string> patterns, std::string_view name);
 
+/// "no metric matches 'los'; did you mean 'loss'?"
+std::string noMatchMessage(std::string_view kind, const std::string& pattern, std::span<const std::string> names);
+
 struct SelectedRun {
     RunPtr run;
     std::vector<MetricPtr> metrics; ///< In natural order.

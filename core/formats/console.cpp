@@ -90,18 +90,28 @@ private:
     std::vector<ConsoleRecord> m_undecided;
 };
 
-/// Every rank prints the same numbers, so one log is enough.
-bool isOtherRanksLog(std::string_view name)
+/// Every rank prints the same numbers, so rank 0's log is enough. Without one beside it, the number may as well be a
+/// setting, as in `lora_rank8.log`.
+bool isOtherRanksLog(const Candidate& file)
 {
-    const std::size_t at = name.rfind("rank");
-    const std::string_view digits = at == std::string_view::npos ? std::string_view() : name.substr(at + 4);
-    return parseInteger(digits.substr(0, digits.find_first_not_of("0123456789"))).value_or(0) > 0;
+    const std::string& name = file.name();
+    const std::size_t word = name.rfind("rank");
+    if (word == std::string::npos)
+        return false;
+    const std::size_t start = word + 4;
+    const std::size_t length = std::min(name.find_first_not_of("0123456789", start), name.size()) - start;
+    if (parseInteger(std::string_view(name).substr(start, length)).value_or(0) == 0)
+        return false;
+    return std::ranges::any_of(std::array<std::size_t, 2>{1, length}, [&](std::size_t zeros) {
+        const std::string first = joinPath(file.folder(), std::string(name).replace(start, length, zeros, '0'));
+        return file.storage().stat(first).value_or(FileInfo{}).kind == FileKind::File;
+    });
 }
 
 std::unique_ptr<Source> openConsoleLog(Candidate& file)
 {
     if (file.isNested() || file.text().empty() ||
-        (!file.chosen() && (isOtherRanksLog(file.name()) || file.text().starts_with("#!"))))
+        (!file.chosen() && (isOtherRanksLog(file) || file.text().starts_with("#!"))))
         return nullptr;
     // A log may open with pages of settings or of the script's own source, so its start proves nothing.
     const std::string extension = extensionOf(file.name());

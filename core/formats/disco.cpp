@@ -37,11 +37,7 @@ void addDiscoList(MetricTable& metrics, const std::string& name, const Json& lis
 {
     // Lists grow at different rates and skip entries, so the position is the only honest x.
     for (std::size_t index = 0; index < list.size(); ++index) {
-        const Json& item = list[index];
-        const auto value = item.is_number()   ? item.get<double>()
-                           : item.is_string() ? parseDouble(item.get<std::string>())
-                                              : std::nullopt;
-        if (value)
+        if (const auto value = numberEvenIfQuoted(list[index]))
             metrics.add(name, {static_cast<Step>(index), *value});
     }
 }

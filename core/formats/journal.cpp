@@ -83,10 +83,7 @@ private:
             complain(counted(static_cast<std::size_t>(integerMember(entry, "count").value_or(0)), "record") +
                      " could not be written, and were dropped while training went on");
         } else if (event == "ended") {
-            const std::string how = textMember(entry, "how");
-            details.ending = how == "finished"  ? Ending::Finished
-                             : how == "crashed" ? Ending::Crashed
-                                                : Ending::Stopped;
+            details.ending = endingNamed(textMember(entry, "how"));
             details.endingReason = textMember(entry, "reason");
         }
     }

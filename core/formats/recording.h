@@ -19,8 +19,11 @@ struct Problem {
 
 enum class Ending { Unknown, Finished, Crashed, Stopped };
 
+/// As journals and exports spell it. Any word but `finished` and `crashed` means stopped.
+Ending endingNamed(std::string_view name);
+
 struct Marker {
-    enum class Kind { Resume, Checkpoint, Policy, Artifact };
+    enum class Kind { Resume, Policy, Artifact };
 
     Kind kind = Kind::Resume;
     Step step = 0;
@@ -56,6 +59,9 @@ struct RunDetails {
     Ending ending = Ending::Unknown;
     std::string endingReason;
     std::optional<Step> totalSteps;
+
+    /// Those of the newest checkpoint that has any, one a line; null if none has.
+    const std::string* newestDataPaths() const;
 };
 
 /// What one source says about one run.

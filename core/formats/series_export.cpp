@@ -44,6 +44,20 @@ public:
 private:
     using Value = simdjson::ondemand::value;
 
+    struct Columns {
+        MetricTable::Id metric = 0;
+        bool indexed = false;
+        std::vector<Step> steps{};
+        std::vector<double> values{};
+        std::vector<double> times{};
+
+        void addTo(MetricTable& metrics) const
+        {
+            for (std::size_t i = 0; i < steps.size(); ++i)
+                metrics.add(metric, {steps[i], values[i], i < times.size() ? times[i] : notANumber});
+        }
+    };
+
     static double numberIn(Value value)
     {
         if (value.is_null())
@@ -66,10 +80,7 @@ private:
             if (key == "name") {
                 details.ownName = field.value().get_string().value();
             } else if (key == "state") {
-                const std::string_view state = field.value().get_string();
-                details.ending = state == "finished"  ? Ending::Finished
-                                 : state == "crashed" ? Ending::Crashed
-                                                      : Ending::Stopped;
+                details.ending = endingNamed(field.value().get_string());
             } else if (key == "config") {
                 recording.setConfig(parseJson(simdjson::to_json_string(field.value()).value()).value_or(Json()));
             } else if (key == "final") {
@@ -78,37 +89,50 @@ private:
                     details.finalValues.emplace_back(name, numberIn(item.value()));
                 }
             } else if (key == "metrics") {
-                for (simdjson::ondemand::field metric : field.value().get_object()) {
-                    const std::string_view name = metric.unescaped_key();
-                    m_place = fmt::format("run '{}', metric '{}': ", excerpt(details.ownName), excerpt(name));
-                    readMetric(metric.value(), recording.metrics, recording.metrics.idOf(name));
-                }
+                readMetrics(field.value(), recording);
             }
         }
     }
 
-    static void readMetric(simdjson::ondemand::object columns, MetricTable& metrics, MetricTable::Id id)
+    void readMetrics(simdjson::ondemand::object list, Recording& recording)
     {
-        std::vector<Step> steps;
-        std::vector<double> values;
-        std::vector<double> times;
-        for (simdjson::ondemand::field column : columns) {
+        MetricTable& metrics = recording.metrics;
+        std::vector<Columns> indexed;
+        for (simdjson::ondemand::field metric : list) {
+            const std::string_view name = metric.unescaped_key();
+            m_place = fmt::format("run '{}', metric '{}': ", excerpt(recording.details().ownName), excerpt(name));
+            if (Columns columns = readColumns(metric.value(), metrics.idOf(name)); columns.indexed)
+                indexed.push_back(std::move(columns));
+            else
+                columns.addTo(metrics);
+        }
+        // A table marks all that changed since its last snapshot, and a run may hold metrics of both kinds.
+        if (!indexed.empty())
+            metrics.snapshot();
+        metrics.setIndexed(!indexed.empty());
+        for (const Columns& columns : indexed)
+            columns.addTo(metrics);
+    }
+
+    static Columns readColumns(simdjson::ondemand::object object, MetricTable::Id metric)
+    {
+        Columns columns{metric};
+        for (simdjson::ondemand::field column : object) {
             const std::string_view key = column.unescaped_key();
             if (key == "indexed")
-                metrics.setIndexed(column.value().get_bool());
+                columns.indexed = column.value().get_bool();
             if (!isOneOf(key, {"step", "value", "time"}))
                 continue;
             for (Value cell : column.value().get_array()) {
                 if (key == "step")
-                    steps.push_back(cell.get_int64());
+                    columns.steps.push_back(cell.get_int64());
                 else
-                    (key == "value" ? values : times).push_back(numberIn(cell));
+                    (key == "value" ? columns.values : columns.times).push_back(numberIn(cell));
             }
         }
-        if (steps.size() != values.size())
+        if (columns.steps.size() != columns.values.size())
             throw simdjson::simdjson_error(simdjson::INDEX_OUT_OF_BOUNDS);
-        for (std::size_t i = 0; i < steps.size(); ++i)
-            metrics.add(id, {steps[i], values[i], i < times.size() ? times[i] : notANumber});
+        return columns;
     }
 
     Contents& m_contents;

@@ -31,9 +31,7 @@ void readHistoryEntry(const Json& entry, Recording& recording)
         closing || (recording.details().ending == Ending::Finished && !entry.contains("loss")) ? Ending::Finished
                                                                                                : Ending::Unknown;
     for (const auto& [name, cell] : entry.get_ref<const Json::object_t&>()) {
-        const auto value = cell.is_number()   ? cell.get<double>()
-                           : cell.is_string() ? parseDouble(cell.get<std::string>())
-                                              : std::nullopt;
+        const auto value = numberEvenIfQuoted(cell);
         if (value && name != "step" && closing)
             recording.editDetails().finalValues.emplace_back(name, *value);
         else if (value && name != "step")

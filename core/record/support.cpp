@@ -17,8 +17,8 @@ int rankFromEnvironment()
     // The innermost launcher first: torchrun under Slurm sets RANK for each process, and Slurm one id for each node.
     for (const char* name : {"RANK", "OMPI_COMM_WORLD_RANK", "PMIX_RANK", "PMI_RANK", "SLURM_PROCID"}) {
         const char* const text = std::getenv(name);
-        if (const auto rank = text == nullptr ? std::nullopt : parseInteger(text))
-            return static_cast<int>(*rank);
+        if (const auto rank = text == nullptr ? std::nullopt : parseInteger(text); rank >= 0)
+            return static_cast<int>(std::min<std::int64_t>(rank.value_or(0), std::numeric_limits<int>::max()));
     }
     return 0;
 }

@@ -9,7 +9,7 @@
 /// Helpers of the savers that are no part of their interface.
 namespace stepwatch {
 
-/// From the variables of torchrun, Slurm and MPI; 0 if none is set.
+/// From the variables of torchrun, Slurm and MPI; 0 if none is set. Scripts set -1 to say that there are no ranks.
 int rankFromEnvironment();
 
 /// Fails, naming `option`, unless `name` stays inside the folder that it is relative to.

@@ -1,6 +1,7 @@
 #include "stepwatch/runs/library.h"
 
 #include "stepwatch/runs/library_engine.h"
+#include "stepwatch/runs/path_hint.h"
 
 namespace stepwatch {
 
@@ -51,6 +52,7 @@ LoadedRuns loadRuns(std::span<const std::string> paths, LibraryOptions options,
     std::mutex mutex;
     std::map<std::string, RunPtr> runById;
     LoadedRuns loaded;
+    const Storage& storage = *options.storage;
     options.watch = false;
     {
         Library library(std::move(options), {.runChanged =
@@ -70,6 +72,10 @@ LoadedRuns loadRuns(std::span<const std::string> paths, LibraryOptions options,
                 onProgress(library.progress());
         }
         loaded.problems = library.problems();
+    }
+    for (Problem& problem : loaded.problems) {
+        if (std::ranges::find(paths, problem.path, absolutePath) != paths.end())
+            problem.message += hintForMissing(storage, problem.path);
     }
     for (auto& [id, run] : runById)
         loaded.runs.push_back(std::move(run));

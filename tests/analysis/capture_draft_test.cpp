@@ -1,4 +1,5 @@
 #include "stepwatch/analysis/capture_draft.h"
+#include "stepwatch/analysis/code_snippets.h"
 #include "tests/analysis/made_runs.h"
 #include "tests/support/test_registry.h"
 

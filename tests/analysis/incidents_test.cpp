@@ -1,4 +1,5 @@
 #include "stepwatch/analysis/incidents.h"
+#include "stepwatch/analysis/progress.h"
 #include "tests/analysis/made_runs.h"
 #include "tests/support/test_registry.h"
 

@@ -22,6 +22,35 @@ private slots:
                  "dead crashed  300; nan non-finite train/loss 211; resumed resume  150; spike spike train/loss 137");
     }
 
+    void theSpikeRuleCanBeChanged_data()
+    {
+        QTest::addColumn<QString>("options");
+        QTest::addColumn<QString>("steps");
+        QTest::newRow("by default the early fall hides it") << ""
+                                                            << "";
+        QTest::newRow("a short window has forgotten the fall") << "--window 20"
+                                                               << "60";
+        QTest::newRow("it is 10 deviations up") << "--window 20 --sigmas 9.9"
+                                                << "60";
+        QTest::newRow("and no more") << "--window 20 --sigmas 10.1"
+                                     << "";
+    }
+
+    void theSpikeRuleCanBeChanged()
+    {
+        QFETCH(QString, options);
+        std::string log;
+        for (int step = 1; step <= 70; ++step) {
+            const int loss = step <= 10 ? 100 : step == 60 ? 15 : 4 + 2 * (step % 2);
+            log += "step: " + std::to_string(step) + " | loss: " + std::to_string(loss) + "\n";
+        }
+        m_folder.write("bump/train.log", log);
+        std::vector<std::string> words{"check", m_folder.path("bump"), "--json"};
+        for (const QString& word : options.split(' ', Qt::SkipEmptyParts))
+            words.push_back(word.toStdString());
+        QTEST(listed(run(words), "incidents", {"step"}), "steps");
+    }
+
     void aResumeAloneIsNoFailure()
     {
         QCOMPARE(run({"check", m_folder.path("sweep/resumed"), m_folder.path("sweep/live")}).status, 0);

@@ -49,6 +49,8 @@ private slots:
     void saysWhatIsWrong_data();
     void saysWhatIsWrong();
     void aChosenSourceWins();
+    void onlyALogBesideRankZerosIsAnEcho();
+    void theOutputsNameChoosesTheLayout();
     void listsRunsAsJson();
     void listsOneRunsMetrics();
     void aRunWithOnlyFinalValuesShowsThem();
@@ -88,7 +90,7 @@ void ListAndExportTest::filtersTheExport_data()
     };
     row("everything, in natural order", "-o -", "a2: loss -2 1 2 1000, lr -2; a10: loss 5, x[d=1] 5");
     row("a glob", "-m l[r]", "a2: lr -2; a10: ");
-    row("a glob that is one set", "--run [a]2 --exclude [ab] -m lr", "a2: lr -2");
+    row("a glob that is one set", "--run [a]2 --exclude [l]os[s] -m lr", "a2: lr -2");
     row("a name with brackets, as typed", "-m x[d=1] --run a10", "a10: x[d=1] 5");
     row("globs add up", "-m lr -m x*", "a2: lr -2; a10: x[d=1] 5");
     row("exclusion wins", "-m l* --exclude loss --run a2", "a2: lr -2");
@@ -126,6 +128,21 @@ void ListAndExportTest::saysWhatIsWrong_data()
     row("a mistyped metric", "export @runs -m los", 1, "no metric matches 'los'; did you mean 'loss'?");
     row("one mistyped metric of two", "export @runs -m los -m lr", 0, "warning: no metric matches 'los'");
     row("a mistyped run", "export @runs --run zzz", 1, "no run matches 'zzz'");
+    row("a mistyped exclusion", "export @runs --exclude los", 0, "warning: no metric matches 'los'; did you mean");
+    row("a metric of another run", "export @runs --run a10 -m lr", 1, "stepwatch: no metric matches 'lr'");
+    row("steps that no run has", "export @runs --from 1M", 0, "warning: no point passes the filters");
+    row("a mistyped folder", "ls @runs/a100", 1, "a100: no such file or folder; did you mean 'a10'?");
+    row("a path before the command", "@runs ls @runs", 2, "the command comes first");
+    row("a trainer without the dashes", "record @new python train.py", 2, "-- before");
+    row("runs with no config to compare", "diff @runs", 0, "warning: a2 has no config");
+    row("an edit for a folder that is not there", "policy @rusn --disable", 0, "rusn yet; the policy waits");
+    row("a mistyped folder to steer", "policy @runs/a100", 1, "no such folder; did you mean 'a10'?");
+    row("or to watch", "@runs/a100", 1, "no such file or folder; did you mean 'a10'?");
+    row("a glob to rank by", "rank @runs -m l*", 1, "not a glob");
+    row("a negative wait", "policy @runs --wait -1", 2, "--wait: use a number from 0 up, not '-1'");
+    row("no deviations", "check @runs --sigmas 0", 2, "--sigmas: ");
+    row("deviations that are no number", "check @runs --sigmas nan", 2, "--sigmas: ");
+    row("a window of one value", "check @runs --window 1", 2, "--window: ");
     row("a mistyped command", "exprot @runs", 1, "did you mean 'stepwatch export'?");
     row("a folder in the way", "export @runs -o @notes --force", 1, "notes: this export is a file");
     row("a file in the way", "export @runs -o @notes/a.txt/out.json", 1, "cannot create the folder");
@@ -153,7 +170,9 @@ void ListAndExportTest::saysWhatIsWrong()
     const CommandResult result = run(line);
     QVERIFY2(contains(result.errors, message.toStdString()), result.errors.c_str());
     QCOMPARE(result.status, status);
-    QVERIFY(status == 0 ? !runsIn(result.output).isEmpty() : result.output.empty());
+    QVERIFY(result.output.empty() == (status != 0));
+    if (status == 0 && line.startsWith("export"))
+        QVERIFY(!runsIn(result.output).isEmpty());
 }
 
 void ListAndExportTest::aChosenSourceWins()
@@ -164,6 +183,22 @@ void ListAndExportTest::aChosenSourceWins()
     };
     QCOMPARE(lastLoss("ls @runs/a10 --json"), 1.0);
     QCOMPARE(lastLoss("ls @runs/a10 --json --source console"), 7.0);
+}
+
+void ListAndExportTest::onlyALogBesideRankZerosIsAnEcho()
+{
+    for (const char* name : {"lora_rank8", "lora_rank16", "a-rank0", "a-rank12", "b-rank00", "b-rank03"})
+        m_folder->write("ranks/" + std::string(name) + ".log", "step: 1 | loss: 3\n");
+    QCOMPARE(exportedSteps(run("export @ranks").output),
+             "a-rank0: loss 1; b-rank00: loss 1; lora_rank8: loss 1; lora_rank16: loss 1");
+}
+
+void ListAndExportTest::theOutputsNameChoosesTheLayout()
+{
+    QCOMPARE(run("export @runs/a10 -m loss -o @out.CSV").status, 0);
+    QCOMPARE(m_folder->read("out.CSV").c_str(), "step,loss\n5,1.0\n");
+    QCOMPARE(run("export @runs/a10 -m loss -o @out.jsonl --layout series").status, 0);
+    QCOMPARE(exportedSteps(m_folder->read("out.jsonl")), "a10: loss 5");
 }
 
 void ListAndExportTest::listsRunsAsJson()
@@ -241,10 +276,13 @@ void ListAndExportTest::aWriteThatFailsLeavesNoPartialFile()
 
 void ListAndExportTest::anExportOpensAgain()
 {
+    // Lists without steps, beside metrics that have them.
+    m_folder->write("runs/a10/samples.json", R"({"parameters": {}, "steps": 2, "kl": [3, 2]})");
     QCOMPARE(run("export @runs -o @new/out.json").status, 0);
     const QJsonArray first = runsIn(m_folder->read("new/out.json"));
     const QJsonArray second = runsIn(run("export @new/out.json").output);
     QCOMPARE(second.size(), 2);
+    QVERIFY(first[1]["metrics"]["kl"]["indexed"].toBool());
     for (const qsizetype i : {0, 1}) {
         QCOMPARE(second[i]["metrics"], first[i]["metrics"]);
         QCOMPARE(second[i]["final"], first[i]["final"]);

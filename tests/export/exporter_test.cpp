@@ -1,3 +1,4 @@
+#include "stepwatch/export/command_line.h"
 #include "stepwatch/export/exporter.h"
 #include "stepwatch/runs/library.h"
 #include "tests/support/files.h"

@@ -188,7 +188,6 @@ void ReadersTest::judgesByContent_data()
     row("metrics.json as a snapshot", "metrics.json", "{'loss': 1}", "final");
     row("metrics.json as rows", "metrics.json", "{'iteration': 1, 'loss': 1}\n", "jsonl");
     row("a log with no extension", "nohup", "step: 1 | loss: 3\n", "console");
-    row("another rank's log", "rank3.log", "step: 1 | loss: 3\n", "");
     row("a data set", "train.jsonl", "{'id': 1, 'text': 'Once upon a time'}\n", "");
     row("a seed is no step", "results_seed3.json", "{'loss': 1}", "");
     row("prose", "notes.txt", "Step 1: install it\nStep 2: run it\n", "");

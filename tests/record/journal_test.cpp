@@ -4,6 +4,7 @@
 #include "tests/support/manual_clock.h"
 
 #include <csignal>
+#include <latch>
 
 #include <sys/resource.h>
 
@@ -204,6 +205,45 @@ private slots:
         QVERIFY(policyMadeAgainst(*run->policyText) == status.launchPolicy);
         QVERIFY(withFields(status.launchPolicy, parsePolicyFields(*run->policyText).value()).value() ==
                 status.verdict.effective);
+    }
+
+    void aHungDiskNeverStallsTheCallerAndDropsAreCounted()
+    {
+        // A checkpoint without a config warns on the thread that does all the writing, which is held there. A caller
+        // that waited for it would never get to release it.
+        std::latch hung(1);
+        std::latch released(1);
+        std::vector<std::string> warnings;
+        const auto onWarning = [&](const std::string& warning) {
+            if (!warning.starts_with("no config"))
+                return warnings.push_back(warning);
+            hung.count_down();
+            released.wait();
+        };
+        const ScratchFolder folder;
+        const auto recorder =
+            Recorder::open(folder.path(),
+                           {.metrics = {.policy = {.metricsToCapture = {{"loss"}}}, .rank = 0}, .onWarning = onWarning})
+                .value();
+        recorder->checkpointSaved(0);
+        hung.wait();
+
+        // Each record weighs a little over 1 MiB, so the queue is full after 64.
+        Metrics record(256, {std::string(4096, 'x'), 0});
+        record.emplace_back("loss", 1);
+        for (Step step = 1; step <= 100; ++step)
+            recorder->log(record, step);
+        const std::vector<std::string> whileHung = warnings;
+        released.count_down();
+        recorder->finish();
+
+        QCOMPARE(whileHung.size(), 1U);
+        VERIFY_CONTAINS(whileHung[0], "not keeping up");
+        VERIFY_CONTAINS(warnings.back(), "36 records dropped in all");
+        const LoadedRuns loaded = loadFolder(folder.path());
+        QCOMPARE(lossOutline(loaded.runs.at(0)), "1-64=1");
+        QCOMPARE(loaded.runs.at(0)->status->dropped, 36);
+        VERIFY_CONTAINS(loaded.problems.at(0).message, "36 records could not be written");
     }
 
     void aFailingDiskWarnsOnceAndRecovers_data()

@@ -278,6 +278,7 @@ private slots:
         QTest::addColumn<QString>("variables");
         QTest::addColumn<bool>("writes");
         QTest::newRow("no launcher") << "" << true;
+        QTest::newRow("not distributed") << "RANK=-1" << true;
         QTest::newRow("torchrun") << "RANK=1" << false;
         QTest::newRow("Slurm") << "SLURM_PROCID=2" << false;
         QTest::newRow("Open MPI") << "OMPI_COMM_WORLD_RANK=1" << false;

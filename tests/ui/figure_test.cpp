@@ -58,6 +58,19 @@ private slots:
         QVERIFY(!m_folder.has("none.png"));
     }
 
+    void saysWhyAnAxisCannotBeUsed()
+    {
+        for (const auto& [axis, cause] : {std::pair{"los", "did you mean '<i>loss'?"},
+                                          {"<i>loss", "does not rise"},
+                                          {"time", "no run has clock time"}}) {
+            const CommandResult result =
+                runCommand(STEPWATCH_BIN_DIR "/stepwatch",
+                           {"plot", m_folder.path("runs"), "-m", "*", "--x", axis, "-o", m_folder.path("none.png")});
+            QCOMPARE(result.status, 1);
+            QVERIFY2(contains(result.errors, cause), result.errors.c_str());
+        }
+    }
+
 private:
     CommandResult plot(const std::string& file, const std::string& metric = "*loss")
     {

@@ -1,6 +1,7 @@
 #include "ui/models/run_store.h"
 
 #include "stepwatch/analysis/comparison.h"
+#include "stepwatch/analysis/progress.h"
 
 namespace stepwatch::ui {
 namespace {

@@ -1,6 +1,7 @@
 #include "ui/panels/capture_panel.h"
 
 #include "stepwatch/analysis/capture_draft.h"
+#include "stepwatch/analysis/code_snippets.h"
 #include "ui/common/background.h"
 #include "ui/common/controls.h"
 #include "ui/common/text.h"

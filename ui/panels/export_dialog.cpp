@@ -1,6 +1,7 @@
 #include "ui/panels/export_dialog.h"
 
 #include "stepwatch/base/glob.h"
+#include "stepwatch/export/command_line.h"
 #include "ui/common/controls.h"
 #include "ui/common/list_view.h"
 #include "ui/common/text.h"

@@ -1,0 +1,67 @@
+#include "app/cli/commands.h"
+#include "app/cli/run_input.h"
+#include "app/cli/terminal.h"
+#include "stepwatch/analysis/incidents.h"
+
+#include <CLI/CLI.hpp>
+#include <nlohmann/json.hpp>
+
+namespace stepwatch::cli {
+namespace {
+
+int check(const std::vector<RunPtr>& runs, const SpikeRule& rule, bool asJson)
+{
+    Json list = Json::array();
+    TextRows rows{{"RUN", "STEP", "KIND", "METRIC", "DETAIL"}};
+    bool trouble = false;
+    for (const RunPtr& run : runs) {
+        for (const Incident& incident : IncidentTracker(rule).update(*run)) {
+            const std::string kind(incidentKindName(incident.kind));
+            trouble = trouble || incident.isTrouble();
+            list.push_back({{"run", run->name},
+                            {"kind", kind},
+                            {"metric", incident.metric},
+                            {"step", incident.step},
+                            {"last_step", incident.lastStep},
+                            {"detail", incident.detail}});
+            rows.push_back({run->name, groupedNumber(incident.step), kind, incident.metric, incident.detail});
+        }
+    }
+    const int status = asJson            ? printJson({{"incidents", std::move(list)}})
+                       : rows.size() > 1 ? printTable(rows)
+                                         : printText("No incidents in " + counted(runs.size(), "run") + ".\n");
+    return status == Done && trouble ? Flagged : status;
+}
+
+} // namespace
+
+Action defineCheck(CLI::App& command)
+{
+    const auto rule = std::make_shared<SpikeRule>();
+    const auto takeSigmas = [rule](const std::string& text) {
+        rule->sigmas = parseDouble(text).value_or(0);
+        if (!std::isfinite(rule->sigmas) || rule->sigmas <= 0)
+            throw CLI::ValidationError("--sigmas", "use a number above 0, not '" + excerpt(text) + "'");
+    };
+    const auto takeWindow = [rule](const std::string& text) {
+        const Step values = parseTypedStep(text).value_or(0);
+        if (values < 2)
+            throw CLI::ValidationError("--window", "use a whole number from 2 up, not '" + excerpt(text) + "'");
+        rule->window = static_cast<std::size_t>(values);
+    };
+    command
+        .add_option_function<std::string>("--sigmas", takeSigmas,
+                                          "A spike lies over this many standard deviations above the mean")
+        ->type_name("X")
+        ->default_str(shortNumber(rule->sigmas));
+    command.add_option_function<std::string>("--window", takeWindow, "How many earlier values make that mean")
+        ->type_name("N")
+        ->default_str(std::to_string(rule->window));
+    command.footer("Exits with 3 if it finds anything but resumes.\n\n"
+                   "Examples:\n  stepwatch check runs/ || echo 'something went wrong'\n"
+                   "  stepwatch check runs/ --sigmas 4 --window 500");
+    return reportOnRuns(command,
+                        [rule](const std::vector<RunPtr>& runs, bool asJson) { return check(runs, *rule, asJson); });
+}
+
+} // namespace stepwatch::cli

@@ -1,0 +1,44 @@
+#include "app/cli/options.h"
+
+#include "stepwatch/base/numbers.h"
+
+#include <CLI/CLI.hpp>
+
+#include <cmath>
+
+namespace stepwatch::cli {
+
+CLI::Option* addListOption(CLI::App& command, const std::string& names, std::vector<std::string>& values,
+                           const std::string& help)
+{
+    // Taken one by one, since CLI11 would read a glob such as `[ab]` as a list.
+    return command
+        .add_option_function<std::string>(
+            names, [&values](const std::string& value) { values.push_back(value); }, help)
+        ->trigger_on_parse()
+        ->type_name("GLOB");
+}
+
+CLI::Option* addStepOption(CLI::App& command, const std::string& names, std::optional<Step>& step,
+                           const std::string& help)
+{
+    const auto take = [&step, names](const std::string& text) {
+        step = parseTypedStep(text);
+        if (!step)
+            throw CLI::ValidationError(names, "'" + text + "' is not a whole number of steps");
+    };
+    return command.add_option_function<std::string>(names, take, help)->type_name("STEP");
+}
+
+CLI::Option* addAmountOption(CLI::App& command, const std::string& names, std::optional<double>& amount,
+                             const std::string& help)
+{
+    const auto take = [&amount, names](const std::string& text) {
+        amount = parseTypedNumber(text);
+        if (!amount || !std::isfinite(*amount) || *amount < 0)
+            throw CLI::ValidationError(names, "use a number from 0 up, not '" + text + "'");
+    };
+    return command.add_option_function<std::string>(names, take, help);
+}
+
+} // namespace stepwatch::cli

@@ -1,0 +1,28 @@
+#pragma once
+
+#include "stepwatch/base/types.h"
+
+#include <optional>
+#include <string>
+#include <vector>
+
+namespace CLI {
+class App;
+class Option;
+} // namespace CLI
+
+namespace stepwatch::cli {
+
+/// An option that may be repeated, and takes one value each time.
+CLI::Option* addListOption(CLI::App& command, const std::string& names, std::vector<std::string>& values,
+                           const std::string& help);
+
+/// An option that takes a step as people type it: `2500` or `2.5k`.
+CLI::Option* addStepOption(CLI::App& command, const std::string& names, std::optional<Step>& step,
+                           const std::string& help);
+
+/// The same for a finite number from 0 up, which need not be whole.
+CLI::Option* addAmountOption(CLI::App& command, const std::string& names, std::optional<double>& amount,
+                             const std::string& help);
+
+} // namespace stepwatch::cli

@@ -1,0 +1,15 @@
+#pragma once
+
+#include "stepwatch/record/capture_policy.h"
+
+namespace stepwatch {
+
+struct CodeSnippet {
+    std::string title;
+    std::string code;
+};
+
+/// Lines that give a trainer this policy.
+std::vector<CodeSnippet> connectionSnippets(const CapturePolicy& policy, const std::string& folder);
+
+} // namespace stepwatch

@@ -1,0 +1,11 @@
+#pragma once
+
+#include "stepwatch/export/layouts.h"
+
+namespace stepwatch {
+
+/// The shell command that makes the same export, with every word quoted as needed.
+std::string exportCommandLine(std::span<const std::string> paths, const ExportFilter& filter, const Layout& layout,
+                              const std::string& output);
+
+} // namespace stepwatch
