@@ -1,0 +1,3 @@
+add_test(NAME docs/examples COMMAND /usr/bin/python3 -m pytest -q -p no:cacheprovider "${CMAKE_CURRENT_SOURCE_DIR}")
+set_tests_properties(docs/examples PROPERTIES LABELS docs TIMEOUT 300 ENVIRONMENT
+    "STEPWATCH_BIN=$<TARGET_FILE:stepwatch>;PYTHONPATH=${PROJECT_SOURCE_DIR}/app/python;PYTHONDONTWRITEBYTECODE=1")
