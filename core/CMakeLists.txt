@@ -32,6 +32,7 @@ add_library(stepwatch_core STATIC ${core_sources})
 target_include_directories(stepwatch_core SYSTEM PRIVATE "${PROTOZERO_INCLUDE_DIR}" "${FAST_FLOAT_INCLUDE_DIR}")
 target_link_libraries(stepwatch_core
     PUBLIC stepwatch_record fmt::fmt
-    PRIVATE simdjson::simdjson SQLite::SQLite3 "${ISAL_LIBRARY}"
+    PRIVATE simdjson::simdjson "${ISAL_LIBRARY}"
+        $<IF:$<TARGET_EXISTS:SQLite3::SQLite3>,SQLite3::SQLite3,SQLite::SQLite3>
         $<IF:$<TARGET_EXISTS:yaml-cpp::yaml-cpp>,yaml-cpp::yaml-cpp,yaml-cpp>)
 stepwatch_warnings(stepwatch_core)

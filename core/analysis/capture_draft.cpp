@@ -5,6 +5,7 @@
 #include "stepwatch/record/recorder_status.h"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <set>
 

@@ -5,6 +5,7 @@
 #include "stepwatch/record/folder_layout.h"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 #include <nlohmann/json.hpp>
 
 namespace stepwatch {

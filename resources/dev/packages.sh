@@ -4,7 +4,9 @@ core_packages=(g++ cmake ninja-build ccache nlohmann-json3-dev libsimdjson-dev l
     libyaml-cpp-dev libsqlite3-dev libcli11-dev libfmt-dev libexpected-dev libfast-float-dev)
 window_packages=(qt6-base-dev qt6-charts-dev qt6-svg-dev libqt6opengl6-dev qt6-qpa-plugins libgl-dev
     fonts-dejavu-core)
-test_packages=(librapidcheck-dev libopenmpi-dev openmpi-bin python3 python3-pytest xvfb xauth)
+packaging_packages=(python3 dpkg-dev file patchelf)
+test_packages=("${packaging_packages[@]}" desktop-file-utils groff-base python3-pip
+    librapidcheck-dev libopenmpi-dev openmpi-bin python3-pytest xvfb xauth)
 lint_packages=(clang-format-16 clang-tidy-16 mypy)
 
 # Installs those of the given packages that are missing. Elsewhere than on Debian it only names them.

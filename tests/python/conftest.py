@@ -7,3 +7,10 @@ def folder(tmp_path, monkeypatch):
     for name in ("RANK", "OMPI_COMM_WORLD_RANK", "PMIX_RANK", "PMI_RANK", "SLURM_PROCID"):
         monkeypatch.delenv(name, raising=False)
     return SaveFolder(tmp_path / "run")
+
+
+@pytest.fixture
+def use_command(monkeypatch):
+    """Points the package at another program, also when it came from a wheel with its own."""
+    monkeypatch.setattr("stepwatch._command.BUNDLED_COMMAND", "")
+    return lambda path: monkeypatch.setenv("STEPWATCH_BIN", str(path))

@@ -136,11 +136,11 @@ def test_finish_gives_up_on_a_hung_recorder_which_can_still_finish(folder, caplo
 
 
 @pytest.mark.parametrize("fault", ["exit 9", "rm $0; exit 9"], ids=["it keeps dying", "it is removed"])
-def test_a_recorder_that_cannot_be_kept_alive_does_not_stop_training(folder, tmp_path, monkeypatch, caplog, fault):
+def test_a_recorder_that_cannot_be_kept_alive_does_not_stop_training(folder, tmp_path, use_command, caplog, fault):
     command = tmp_path / "stepwatch"
     command.write_text(f'#!/bin/sh\ncase "$*" in *--rank=1) exit 0;; esac\n{fault}\n')
     command.chmod(0o755)
-    monkeypatch.setenv("STEPWATCH_BIN", str(command))
+    use_command(command)
     with stepwatch.init(folder.path) as run:
         for step in range(10):
             run.log({"a": step})

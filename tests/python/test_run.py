@@ -131,8 +131,8 @@ def test_patterns_reach_the_recorder_as_given(folder, patterns, kept):
     assert list(folder.read("metrics.json")) == kept
 
 
-def test_a_missing_command_is_explained(folder, monkeypatch):
-    monkeypatch.setenv("STEPWATCH_BIN", str(folder.path / "absent"))
+def test_a_missing_command_is_explained(folder, use_command):
+    use_command(folder.path / "absent")
     with pytest.raises(FileNotFoundError, match="STEPWATCH_BIN"):
         stepwatch.init(folder.path)
 

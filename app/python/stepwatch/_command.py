@@ -8,6 +8,8 @@ from typing import Any
 
 from ._values import whole_number
 
+BUNDLED_COMMAND = os.path.join(os.path.dirname(os.path.abspath(__file__)), "bin", "stepwatch")
+
 _NAME_FLAGS = {
     "step_metrics_fname": "--step-file",
     "final_metrics_fname": "--final-file",
@@ -25,9 +27,8 @@ _OPTION_OF_FLAG = {
 
 
 def find_command() -> str:
-    bundled = os.path.join(os.path.dirname(os.path.abspath(__file__)), "bin", "stepwatch")
-    if os.access(bundled, os.X_OK):
-        return bundled
+    if os.access(BUNDLED_COMMAND, os.X_OK):
+        return BUNDLED_COMMAND
     named = os.environ.get("STEPWATCH_BIN")
     if found := shutil.which(named or "stepwatch"):
         return os.path.abspath(found)

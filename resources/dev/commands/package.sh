@@ -1,0 +1,20 @@
+# Build the .deb and the wheel into build/dist; or only one of: deb wheel
+for package in ${*:-deb wheel}; do
+    case $package in
+    deb)
+        need_packages "${packaging_packages[@]}"
+        build_programs
+        rm -f build/dist/*.deb
+        cpack --config build/release/CPackConfig.cmake -B build/release/package >&2
+        mkdir -p build/dist
+        mv build/release/package/*.deb build/dist
+        ;;
+    wheel)
+        need_packages "${core_packages[@]}" "${packaging_packages[@]}"
+        rm -f build/dist/*.whl
+        python3 -B resources/packaging/wheel/stepwatch_backend.py build/dist
+        ;;
+    *) echo "No package is named '$package'. There are: deb wheel" >&2 && exit 2 ;;
+    esac
+done
+ls -1 build/dist/*

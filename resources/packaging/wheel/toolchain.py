@@ -1,0 +1,76 @@
+"""Builds the Qt-free command: for glibc 2.28 with conda-forge's compiler and libraries, or else with the system's."""
+
+import os
+import platform
+import shutil
+import subprocess
+import sys
+from dataclasses import dataclass
+from pathlib import Path
+
+from wheel_file import SOURCE
+
+# CLI11 2.5 reflows the examples in --help. This build of SQLite does without ICU, which would be most of the wheel.
+_CONDA_PACKAGES = """
+    gxx_impl_linux-64=14 sysroot_linux-64=2.28 binutils cmake ninja patchelf
+    cli11=2.3 cpp-expected=1 fast_float=8 fmt=12 isa-l=2 libsqlite=3.54.1=*_100 nlohmann_json=3 simdjson=4 yaml-cpp=0.8
+"""
+_HOST_SETTINGS = {"CXXFLAGS", "LDFLAGS", "CPATH", "CPLUS_INCLUDE_PATH", "LIBRARY_PATH", "LD_LIBRARY_PATH"}
+
+
+@dataclass(frozen=True)
+class Toolchain:
+    name: str
+    environment: dict[str, str]
+    cmake_options: list[str]
+
+
+def choose_toolchain() -> Toolchain:
+    has_conda = shutil.which("micromamba") and platform.machine() == "x86_64"
+    name = os.environ.get("STEPWATCH_TOOLCHAIN") or ("conda" if has_conda else "system")
+    if name == "conda":
+        return _conda_toolchain()
+    if name != "system":
+        raise SystemExit(f"STEPWATCH_TOOLCHAIN: use conda or system, not '{name}'")
+    print("Building with this system's libraries, so the wheel may need a glibc as new as its own.", file=sys.stderr)
+    return Toolchain(name, dict(os.environ), [])
+
+
+def _conda_toolchain() -> Toolchain:
+    script = 'source resources/dev/packages.sh && conda_environment wheel "$@"'
+    words = ["bash", "-c", script, "-", *_CONDA_PACKAGES.split()]
+    made = subprocess.run(words, cwd=SOURCE, stdout=subprocess.PIPE, text=True)
+    if made.returncode != 0:
+        raise SystemExit("conda-forge's compiler could not be installed; STEPWATCH_TOOLCHAIN=system builds without it")
+    prefix = made.stdout.strip()
+    _borrow_protozero(Path(prefix))
+    environment = {name: value for name, value in os.environ.items() if name not in _HOST_SETTINGS}
+    environment["PATH"] = f"{prefix}/bin:{os.environ['PATH']}"
+    options = [
+        f"-DCMAKE_CXX_COMPILER={prefix}/bin/x86_64-conda-linux-gnu-g++",
+        f"-DCMAKE_FIND_ROOT_PATH={prefix}",
+        f"-DCMAKE_PREFIX_PATH={prefix}",
+        *(f"-DCMAKE_FIND_ROOT_PATH_MODE_{kind}=ONLY" for kind in ("INCLUDE", "LIBRARY", "PACKAGE")),
+    ]
+    return Toolchain("conda", environment, options)
+
+
+def _borrow_protozero(prefix: Path) -> None:
+    """It is only headers, so the system's copy serves, and not every conda-forge mirror has one."""
+    headers = Path(os.environ.get("PROTOZERO_INCLUDE_DIR", "/usr/include"), "protozero")
+    if not headers.is_dir():
+        raise SystemExit(f"{headers} is missing: install libprotozero-dev, or set PROTOZERO_INCLUDE_DIR")
+    shutil.copytree(headers, prefix / "include/protozero", dirs_exist_ok=True)
+
+
+def build_command(toolchain: Toolchain) -> Path:
+    if not shutil.which("cmake", path=toolchain.environment.get("PATH")):
+        raise SystemExit("cmake is needed to build the command; install it, or micromamba, which brings one")
+    build = SOURCE / "build" / f"wheel-{toolchain.name}"
+    for words in (
+        ["--preset", "headless", "-B", str(build), *toolchain.cmake_options],
+        ["--build", str(build), "--parallel", str(len(os.sched_getaffinity(0))), "--target", "stepwatch"],
+    ):
+        if subprocess.run(["cmake", *words], cwd=SOURCE, env=toolchain.environment, stdout=sys.stderr).returncode != 0:
+            raise SystemExit("the command did not build; docs/install.md lists what it needs")
+    return build / "bin" / "stepwatch"
