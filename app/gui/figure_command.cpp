@@ -1,5 +1,6 @@
 #include "app/gui/figure_command.h"
 
+#include "stepwatch/analysis/run_outline.h"
 #include "stepwatch/base/unicode.h"
 #include "stepwatch/export/selection.h"
 #include "stepwatch/runs/library.h"
@@ -81,9 +82,13 @@ int runFigureCommand(int argc, char** argv)
     const LoadedRuns loaded = loadRuns(paths, {.preferredFormat = parser.value("source").toStdString()});
     for (const Problem& problem : loaded.problems)
         say((loaded.runs.empty() ? "" : "warning: ") + problem.path + ": " + problem.message);
-    if (loaded.runs.empty())
-        return 1;
+    for (const RunPtr& run : loaded.runs) {
+        if (run->metrics.empty())
+            say("warning: " + run->name + " has no curves. " + whyNoCurves(*run));
+    }
     const std::vector<std::string> names = metricNames(loaded.runs);
+    if (names.empty())
+        return 1;
     const XAxis axis = XAxis::named(parser.value("x").toStdString());
     if (const std::string fault = whyNoAxis(axis, loaded.runs, names); !fault.empty()) {
         say("--x: " + fault);

@@ -58,6 +58,16 @@ private slots:
         QVERIFY(!m_folder.has("none.png"));
     }
 
+    void saysWhyARunHasNoCurves()
+    {
+        m_folder.write("final/metrics.json", R"({"loss": 1})");
+        const CommandResult result =
+            runCommand(STEPWATCH_BIN_DIR "/stepwatch",
+                       {"plot", m_folder.path("final"), "-m", "loss", "-o", m_folder.path("none.png")});
+        QCOMPARE(result.status, 1);
+        QVERIFY2(contains(result.errors, "only final values"), result.errors.c_str());
+    }
+
     void saysWhyAnAxisCannotBeUsed()
     {
         for (const auto& [axis, cause] : {std::pair{"los", "did you mean '<i>loss'?"},
