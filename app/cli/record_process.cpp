@@ -40,7 +40,7 @@ void catchUnlessIgnored(int signal, void (*handler)(int, siginfo_t*, void*))
 void forwardSignal(int signal, siginfo_t* origin, void*)
 {
     // A key such as Ctrl-C reaches the command by itself, and many trainers take a second one as "quit without saving".
-    const bool typed = (signal == SIGINT || signal == SIGQUIT) && origin->si_code > 0;
+    const bool typed = (signal == SIGINT || signal == SIGQUIT) && platform::sentByTerminal(*origin);
     const int savedErrno = errno;
     if (const pid_t child = recordedChild; child > 0 && !typed)
         ::kill(child, signal);

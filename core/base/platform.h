@@ -2,6 +2,7 @@
 
 #include "stepwatch/base/descriptor.h"
 
+#include <csignal>
 #include <cstdint>
 #include <ctime>
 #include <string>
@@ -25,6 +26,9 @@ void startWriteback(int descriptor);
 
 /// Gives a pipe 1 MiB, so that its writer rides out a pause of the reader.
 void enlargePipe(int descriptor);
+
+/// Whether the terminal sent a signal, and not a process. Safe in a signal handler.
+bool sentByTerminal(const siginfo_t& origin);
 
 /// The operating system's notices of changes in folders. They are hints: many mounts send none.
 class FileEvents {

@@ -48,6 +48,11 @@ void enlargePipe(int descriptor)
     ::fcntl(descriptor, F_SETPIPE_SZ, 1 << 20);
 }
 
+bool sentByTerminal(const siginfo_t& origin)
+{
+    return origin.si_code == SI_KERNEL;
+}
+
 FileEvents::FileEvents()
     : m_events(::inotify_init1(IN_NONBLOCK | IN_CLOEXEC)), m_interrupts(::eventfd(0, EFD_NONBLOCK | EFD_CLOEXEC))
 {}
