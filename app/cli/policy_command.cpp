@@ -32,7 +32,7 @@ public:
     Result<PolicyReport> look(bool trustAge)
     {
         const Storage& storage = Storage::local();
-        const auto status = readRecorderStatus(storage, m_folder);
+        const auto status = readSettledStatus(storage, m_folder);
         if (!status)
             return failure(status.error());
         const std::optional<RecorderStatus>& known = *status;

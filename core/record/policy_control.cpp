@@ -8,6 +8,8 @@
 
 #include <nlohmann/json.hpp>
 
+#include <thread>
+
 #include <fcntl.h>
 #include <sys/file.h>
 
@@ -57,6 +59,15 @@ Result<std::optional<RecorderStatus>> readRecorderStatus(const Storage& storage,
     return std::move(*status);
 }
 
+Result<std::optional<RecorderStatus>> readSettledStatus(const Storage& storage, const std::string& folder)
+{
+    for (int triesLeft = 20;; --triesLeft) {
+        if (auto status = readRecorderStatus(storage, folder); status || triesLeft == 0)
+            return status;
+        std::this_thread::sleep_for(std::chrono::milliseconds(100));
+    }
+}
+
 PolicyReport reportOnPolicy(const RecorderStatus* status, const std::optional<std::string>& policyText, bool gone)
 {
     PolicyReport report;
@@ -88,13 +99,13 @@ Result<std::string> editPolicy(const std::string& folder, const std::optional<st
     const Descriptor lock(::open(hidden.c_str(), O_RDONLY | O_DIRECTORY | O_CLOEXEC));
     ::flock(lock.get(), LOCK_EX);
 
+    const auto status = readSettledStatus(Storage::local(), folder);
+    if (!status)
+        return failure(status.error());
     const std::string path = joinPath(folder, folder_layout::policyFile);
     if (readPolicyText(Storage::local(), folder).value_or(std::nullopt) != seenText)
         return failure(path +
                        ": changed by someone else meanwhile, so nothing was written; look at their edit and try again");
-    const auto status = readRecorderStatus(Storage::local(), folder);
-    if (!status)
-        return failure(status.error());
     const std::optional<RecorderStatus>& known = *status;
     Json fields = standingFields(known ? &*known : nullptr, seenText);
     fields.update(changes);

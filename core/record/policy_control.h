@@ -13,6 +13,9 @@ constexpr std::string_view unreadablePolicyHash = "unreadable";
 Result<std::optional<std::string>> readPolicyText(const Storage& storage, const std::string& folder);
 Result<std::optional<RecorderStatus>> readRecorderStatus(const Storage& storage, const std::string& folder);
 
+/// Tries for two seconds before it fails: a mount may serve a replaced file cut to the length of the old one.
+Result<std::optional<RecorderStatus>> readSettledStatus(const Storage& storage, const std::string& folder);
+
 struct PolicyReport {
     PolicyState state = PolicyState::Uncontrolled;
     std::string reason;

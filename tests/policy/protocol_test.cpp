@@ -4,6 +4,7 @@
 #include "stepwatch/runs/folder_runs.h"
 #include "tests/support/files.h"
 #include "tests/support/manual_clock.h"
+#include "tests/support/memory_storage.h"
 #include "tests/support/test_registry.h"
 
 #include <QProcess>
@@ -57,6 +58,18 @@ private:
     ManualClock m_clock;
     std::unique_ptr<SaveFolderWriter> m_writer;
     Step m_step = 0;
+};
+
+/// Cuts the first two reads short, as a mount does while it remembers a replaced file's length.
+class StaleLengthStorage : public MemoryStorage {
+public:
+    Result<BytesRead> read(const std::string& path, std::uint64_t offset, std::span<char> buffer) const override
+    {
+        return MemoryStorage::read(path, offset, ++m_reads <= 2 ? buffer.first(40) : buffer);
+    }
+
+private:
+    mutable int m_reads = 0;
 };
 
 bool edit(const ScratchFolder& folder, const Json& changes)
@@ -227,6 +240,17 @@ private slots:
         QVERIFY(run->state == RunState::Live && policyReportOf(*run).state == PolicyState::Applied);
         viewerClock.advance(600);
         QVERIFY(viewer.refresh(true).changed.at(0)->state != RunState::Live);
+    }
+
+    void aStatusThatAMountCutShortIsReadAgain()
+    {
+        const ScratchFolder folder;
+        const Launch launch(folder, {.saveInterval = 7});
+        StaleLengthStorage mount;
+        mount.write("/run/.stepwatch/status.json", folder.read(".stepwatch/status.json"));
+        QVERIFY(!readRecorderStatus(mount, "/run"));
+        const auto status = readSettledStatus(mount, "/run");
+        QVERIFY(status && status->value().launchPolicy.saveInterval == 7);
     }
 
     void theCommandSteersARecorder()
