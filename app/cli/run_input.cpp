@@ -1,6 +1,8 @@
 #include "app/cli/run_input.h"
 
 #include "app/cli/terminal.h"
+#include "stepwatch/base/platform.h"
+#include "stepwatch/export/selection.h"
 #include "stepwatch/formats/format.h"
 #include "stepwatch/runs/library.h"
 
@@ -26,6 +28,7 @@ void RunInput::addTo(CLI::App& command)
 
 std::vector<RunPtr> RunInput::load() const
 {
+    platform::growHeapInLargeSteps();
     LoadedRuns loaded = loadRuns(paths, {.preferredFormat = source}, [](LoadProgress progress) {
         showProgress(fmt::format("reading: {} of {} folders", progress.foldersLoaded, progress.foldersFound));
     });

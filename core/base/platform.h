@@ -21,6 +21,9 @@ std::int64_t birthTime(const std::string& path);
 
 std::string executablePath();
 
+/// For a program that loads runs: the heap grows in large steps, which saves a system call for every few chunks.
+void growHeapInLargeSteps();
+
 /// Starts sending a file's written bytes to the disk or the file server, and does not wait.
 void startWriteback(int descriptor);
 

@@ -6,6 +6,7 @@
 #include <filesystem>
 
 #include <fcntl.h>
+#include <malloc.h>
 #include <poll.h>
 #include <sys/eventfd.h>
 #include <sys/inotify.h>
@@ -30,6 +31,13 @@ std::int64_t birthTime(const std::string& path)
     if (::statx(AT_FDCWD, path.c_str(), 0, STATX_BTIME, &status) != 0 || (status.stx_mask & STATX_BTIME) == 0)
         return 0;
     return status.stx_btime.tv_sec % 1'000'000'000 * 1'000'000'000 + status.stx_btime.tv_nsec;
+}
+
+void growHeapInLargeSteps()
+{
+#ifdef __GLIBC__
+    ::mallopt(M_TOP_PAD, 16 << 20);
+#endif
 }
 
 std::string executablePath()

@@ -133,7 +133,7 @@ void CsvParser::readLine(std::string_view line)
         readRow(line);
 }
 
-bool CsvParser::readPlainRow(std::string_view line)
+[[gnu::flatten]] bool CsvParser::readPlainRow(std::string_view line)
 {
     if (m_delimiter != ',' && m_mark != DecimalMark::Point)
         return false;

@@ -53,7 +53,7 @@ public:
         return spelling == NameIndex::none ? addSpelling(name) : m_idBySpelling[spelling];
     }
 
-    void add(Id id, const Point& point)
+    [[gnu::always_inline]] void add(Id id, const Point& point)
     {
         if (id == refused)
             return;
