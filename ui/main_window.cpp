@@ -4,6 +4,7 @@
 #include "ui/common/controls.h"
 #include "ui/common/text.h"
 #include "ui/models/notifier.h"
+#include "ui/models/recent_paths.h"
 #include "ui/panels/capture_panel.h"
 #include "ui/panels/compare_panel.h"
 #include "ui/panels/config_diff_panel.h"
@@ -23,6 +24,7 @@
 #include <QFileDialog>
 #include <QMimeData>
 #include <QScreen>
+#include <QSettings>
 #include <QTabWidget>
 
 namespace stepwatch::ui {
@@ -109,7 +111,8 @@ QWidget* MainWindow::buildWorkbench()
                      new ConfigDiffPanel(m_store, m_view), incidents, new ProblemsPanel(m_store)};
     for (QWidget* const page : m_drawerPages)
         m_drawer->addPage(page);
-    QSplitter* const left = splitterOf(Qt::Vertical, {new RunsPanel(m_store, m_view), metrics}, {330, 400}, 1);
+    m_runs = new RunsPanel(m_store, m_view);
+    QSplitter* const left = splitterOf(Qt::Vertical, {m_runs, metrics}, {330, 400}, 1);
     QSplitter* const across = splitterOf(Qt::Horizontal, {left, m_grid, m_side}, {300, 700, 290}, 1);
     return splitterOf(Qt::Vertical, {across, m_drawer}, {700, 30}, 0);
 }
@@ -121,6 +124,7 @@ void MainWindow::start(const QStringList& paths)
         if (!isWorkspaceFile(path.toStdString()))
             roots.push_back(absolutePath(path.toStdString()));
     }
+    restoreGeometry(QSettings().value("geometry").toByteArray());
     report(m_lastView.restore(std::move(roots)), {});
     open(paths);
 }
@@ -135,6 +139,7 @@ void MainWindow::report(const Result<void>& outcome, const QString& success)
 
 void MainWindow::closeEvent(QCloseEvent* /*event*/)
 {
+    QSettings().setValue("geometry", saveGeometry());
     m_lastView.save();
 }
 

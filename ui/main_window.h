@@ -60,6 +60,7 @@ private:
     ViewBar* m_viewBar;
     QTabWidget* m_side;
     Drawer* m_drawer;
+    QWidget* m_runs = nullptr;
     QWidget* m_metrics = nullptr;
     QList<QWidget*> m_drawerPages;
 };

@@ -6,9 +6,10 @@
 #include "ui/common/text.h"
 #include "ui/main_window.h"
 #include "ui/models/notifier.h"
+#include "ui/models/recent_paths.h"
 #include "ui/panels/drawer.h"
+#include "ui/panels/shortcut_list.h"
 #include "ui/panels/view_bar.h"
-#include "ui/panels/welcome_page.h"
 
 #include <QActionGroup>
 #include <QClipboard>
@@ -22,31 +23,6 @@
 #include <QTabWidget>
 
 namespace stepwatch::ui {
-namespace {
-
-QString shortcutList(const QMenuBar* menus)
-{
-    QList<std::pair<QString, QString>> rows{
-        {"Drag", "Zoom to a range of x, or to a box"},
-        {"Shift+drag, ←, →", "Pan"},
-        {"Ctrl+wheel, +, −", "Zoom; the bare wheel does too, on a clicked or maximised chart"},
-        {"Double-click", "Reset the zoom and follow"},
-        {"Shift+←, Shift+→", "Move the crosshair"},
-        {"P", "Pin the chart"},
-        {"Enter, Esc", "Maximise the chart, and go back"}};
-    for (const QAction* const menu : menus->actions()) {
-        for (const QAction* const action : menu->menu()->actions()) {
-            if (!action->shortcut().isEmpty())
-                rows.append({action->shortcut().toString(QKeySequence::NativeText), action->text().remove('&')});
-        }
-    }
-    QString table = "<table cellspacing=4>";
-    for (const auto& [keys, meaning] : rows)
-        table += "<tr><td><nobr><b>" + keys + "</b></nobr></td><td>" + meaning + "</td></tr>";
-    return table + "</table>";
-}
-
-} // namespace
 
 void MainWindow::buildFileMenu()
 {
@@ -98,12 +74,23 @@ void MainWindow::buildViewMenu()
 {
     QMenu* const menu = menuBar()->addMenu(tr("&View"));
     menu->addAction(tr("Find &Metric"), QKeySequence::Find, this, [this] { m_metrics->setFocus(); });
+    menu->addAction(tr("Find &Run"), QKeySequence("Ctrl+R"), this, [this] { m_runs->setFocus(); });
+    menu->addAction(tr("&Go to the Charts"), QKeySequence("F6"), m_grid, &ChartGrid::focusFirstChart);
+    menu->addAction(tr("Fold or &Unfold All Sections"), QKeySequence("Ctrl+U"), m_grid, &ChartGrid::toggleAllSections);
     menu->addAction(tr("&New Chart of Several Metrics…"), QKeySequence::New, this, &MainWindow::addGlobChart);
     menu->addActions(m_viewBar->switches());
     menu->addSeparator();
     QAction* const side = menu->addAction(tr("&Side Panel"), QKeySequence("F9"), m_side, &QWidget::setVisible);
     side->setCheckable(true);
     side->setChecked(true);
+    for (int i = 0; i < m_side->count(); ++i) {
+        menu->addAction(m_side->tabText(i), QKeySequence(Qt::Key_F7 + i), this, [this, side, i] {
+            side->setChecked(true);
+            m_side->show();
+            m_side->setCurrentIndex(i);
+            m_side->setFocus();
+        });
+    }
     for (int i = 0; i < m_drawerPages.size(); ++i)
         menu->addAction(m_drawerPages[i]->windowTitle(), QKeySequence(QString("Ctrl+%1").arg(i + 1)), this,
                         [this, i] { m_drawer->togglePage(m_drawerPages[i]); });
@@ -126,8 +113,7 @@ void MainWindow::buildViewMenu()
 void MainWindow::buildHelpMenu()
 {
     QMenu* const menu = menuBar()->addMenu(tr("&Help"));
-    menu->addAction(tr("&Shortcuts"), QKeySequence("F1"), this,
-                    [this] { QMessageBox::about(this, tr("Shortcuts"), shortcutList(menuBar())); });
+    menu->addAction(tr("&Shortcuts"), QKeySequence("F1"), this, [this] { showShortcutList(menuBar()); });
     menu->addAction(tr("&About Stepwatch"), this, [this] {
         QMessageBox::about(this, tr("About"), tr("Stepwatch %1\nEvery point, live, steerable.").arg(STEPWATCH_VERSION));
     });

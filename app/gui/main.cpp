@@ -1,4 +1,5 @@
 #include "app/gui/figure_command.h"
+#include "ui/common/system_theme.h"
 #include "ui/common/theme.h"
 #include "ui/main_window.h"
 
@@ -25,6 +26,7 @@ int main(int argc, char** argv)
     parser.process(application);
 
     stepwatch::ui::Theme::install();
+    const stepwatch::ui::SystemTheme systemTheme;
     stepwatch::ui::MainWindow window({.fileEvents = qEnvironmentVariableIsEmpty("STEPWATCH_NO_FILE_EVENTS")});
     window.start(parser.positionalArguments());
     window.show();

@@ -147,7 +147,7 @@ Plot plotOf(const ChartContent& content, const ChartSpec& chart, const ViewSetti
                                isLossOrGradientNorm(chart.pattern) && content.relation.empty());
     convertToRows(plot);
     addNotes(plot);
-    plot.xTicks = ticksFor(plot.x, settings.xAxis.unit(), static_cast<int>(size.columns / size.pixelRatio / 64));
+    plot.xTicks = ticksFor(plot.x, settings.xAxis.unit(), static_cast<int>(size.columns / size.pixelRatio / 56));
     plot.yTicks = ticksFor(plot.y, TickUnit::Value, static_cast<int>(size.rows / size.pixelRatio / 28));
     return plot;
 }

@@ -2,6 +2,7 @@
 #include "tests/ui/window_driver.h"
 #include "ui/common/text.h"
 #include "ui/models/metric_tree.h"
+#include "ui/models/recent_paths.h"
 #include "ui/models/table_model.h"
 #include "ui/panels/welcome_page.h"
 

@@ -166,6 +166,21 @@ void ChartGrid::reveal(const std::string& metric)
         verticalScrollBar()->setValue(area->top() - 28);
 }
 
+void ChartGrid::focusFirstChart()
+{
+    (m_charts.empty() ? static_cast<QWidget*>(this) : m_charts.front())->setFocus();
+}
+
+void ChartGrid::toggleAllSections()
+{
+    m_view.change([&](ViewSettings& settings) {
+        if (!std::exchange(settings.collapsed, {}).empty())
+            return;
+        for (const MetricSection& section : m_sections)
+            settings.collapsed.insert(section.title);
+    });
+}
+
 QString ChartGrid::emptyText() const
 {
     if (!m_sections.empty())

@@ -19,6 +19,9 @@ public:
     /// Scrolls to a metric's chart, opening its section if need be.
     void reveal(const std::string& metric);
 
+    void focusFirstChart();
+    void toggleAllSections();
+
     /// In reading order.
     const std::vector<ChartView*>& charts() const { return m_charts; }
 

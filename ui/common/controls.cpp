@@ -2,9 +2,33 @@
 
 #include <QFileDialog>
 #include <QFontDatabase>
+#include <QKeyEvent>
 #include <QMessageBox>
 
 namespace stepwatch::ui {
+
+namespace {
+
+/// On X11 a line edit keeps Emacs's Ctrl+E and Ctrl+U for itself, so typing a filter would disable the menus' own.
+class YieldingLineEdit : public QLineEdit {
+protected:
+    bool event(QEvent* event) override
+    {
+        const auto* const key = event->type() == QEvent::ShortcutOverride ? static_cast<QKeyEvent*>(event) : nullptr;
+        const bool yields = key != nullptr && key->modifiers() == Qt::ControlModifier &&
+                            (key->key() == Qt::Key_E || key->key() == Qt::Key_U);
+        return !yields && QLineEdit::event(event);
+    }
+};
+
+} // namespace
+
+QLineEdit* textField(const QString& name, const QString& placeholder)
+{
+    QLineEdit* const field = named(new YieldingLineEdit, name);
+    field->setPlaceholderText(placeholder);
+    return field;
+}
 
 QPlainTextEdit* linesField(const QString& name, const QString& placeholder, int lines)
 {

@@ -19,12 +19,7 @@ Widget* named(Widget* widget, const QString& name)
     return widget;
 }
 
-inline QLineEdit* textField(const QString& name, const QString& placeholder)
-{
-    auto* const field = named(new QLineEdit, name);
-    field->setPlaceholderText(placeholder);
-    return field;
-}
+QLineEdit* textField(const QString& name, const QString& placeholder);
 
 inline QLineEdit* searchField(const QString& name, const QString& placeholder)
 {

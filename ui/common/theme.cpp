@@ -4,7 +4,9 @@
 #include <QFile>
 #include <QPainter>
 #include <QPalette>
+#include <QProxyStyle>
 #include <QSettings>
+#include <QStyleOption>
 #include <QSvgRenderer>
 
 namespace stepwatch::ui {
@@ -14,6 +16,35 @@ const Theme& darkTheme()
 {
     static const Theme theme{0x17191D, 0x202329, 0x363B44, 0x2E333B, 0xE2E5EA, 0x9AA2AE, 0x4CC38A, 0xE8B04A, 0xF2756B};
     return theme;
+}
+
+/// Fusion outlines a tick box in a shade darker than the window, which on a dark one is no outline at all.
+class OutlinedFusion : public QProxyStyle {
+public:
+    OutlinedFusion() : QProxyStyle("Fusion") {}
+
+    void drawPrimitive(PrimitiveElement element, const QStyleOption* option, QPainter* painter,
+                       const QWidget* widget) const override
+    {
+        QProxyStyle::drawPrimitive(element, option, painter, widget);
+        if (&Theme::current() != &darkTheme() ||
+            (element != PE_IndicatorCheckBox && element != PE_IndicatorRadioButton))
+            return;
+        const QRectF outline = QRectF(option->rect).adjusted(0.5, 0.5, -0.5, -0.5);
+        const double radius = element == PE_IndicatorRadioButton ? outline.width() / 2 : 1;
+        painter->save();
+        painter->setRenderHint(QPainter::Antialiasing);
+        painter->setPen(darkTheme().faintText.darker(130));
+        painter->setBrush(Qt::NoBrush);
+        painter->drawRoundedRect(outline, radius, radius);
+        painter->restore();
+    }
+};
+
+bool& systemIsDark()
+{
+    static bool dark = QApplication::palette().base().color().lightness() < 128;
+    return dark;
 }
 
 QPalette paletteOf(const Theme& theme, const QColor& window)
@@ -76,11 +107,17 @@ void Theme::choose(Choice choice)
     install();
 }
 
+void Theme::setSystemDark(bool dark)
+{
+    if (std::exchange(systemIsDark(), dark) != dark)
+        install();
+}
+
 void Theme::install()
 {
-    static const bool systemIsDark = QApplication::palette().base().color().lightness() < 128;
-    QApplication::setStyle("Fusion");
-    const bool dark = choice() == Choice::System ? systemIsDark : choice() == Choice::Dark;
+    const bool dark = (systemIsDark() && choice() == Choice::System) || choice() == Choice::Dark;
+    if (dynamic_cast<OutlinedFusion*>(QApplication::style()) == nullptr)
+        QApplication::setStyle(new OutlinedFusion);
     QApplication::setPalette(dark ? paletteOf(darkTheme(), 0x292D34) : paletteOf(light(), 0xF6F7F9));
     QApplication::setWindowIcon(drawnIcon(64, [](QPainter& painter, const QRectF& area) {
         QSvgRenderer(QString(":/icons/stepwatch.svg")).render(&painter, area);

@@ -26,6 +26,8 @@ struct Theme {
     static void install();
     static void choose(Choice choice);
     static Choice choice();
+    /// Until this is called, the system counts as dark if the palette that Qt started with is.
+    static void setSystemDark(bool dark);
 };
 
 /// One of resources/icons, in the colour of faint text.

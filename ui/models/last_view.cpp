@@ -15,6 +15,7 @@ std::string LastView::path()
 
 Result<void> LastView::restore(std::vector<std::string> roots)
 {
+    QSettings().setValue("version", std::max(1, QSettings().value("version").toInt()));
     Result<Workspace> last = QFileInfo::exists(toQt(path())) ? loadWorkspace(path()) : Workspace();
     if (!last)
         return failure(last.error().message +

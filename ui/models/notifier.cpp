@@ -8,7 +8,8 @@
 
 namespace stepwatch::ui {
 
-Notifier::Notifier(RunStore& store, QObject* parent) : QObject(parent), m_throttle(10'000, [this] { send(); })
+Notifier::Notifier(RunStore& store, QObject* parent, QDBusConnection bus)
+    : QObject(parent), m_bus(std::move(bus)), m_throttle(10'000, [this] { send(); })
 {
     connect(&store, &RunStore::incidentArose, this, [this](const RunPtr& run, const Incident& incident) {
         if (!isEnabled())
@@ -38,7 +39,7 @@ void Notifier::send()
     // The body may be taken for markup.
     call << QString("Stepwatch") << 0U << QString("stepwatch") << tr("Trouble in a training run")
          << text.toHtmlEscaped() << QStringList() << QVariantMap() << -1;
-    QDBusConnection::sessionBus().send(call);
+    m_bus.send(call);
     emit notified(text);
 }
 

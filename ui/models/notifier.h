@@ -2,6 +2,8 @@
 
 #include "ui/models/run_store.h"
 
+#include <QDBusConnection>
+
 namespace stepwatch::ui {
 
 /// Raises a desktop notification for new trouble on a live run. A run that diverges has many incidents at once, so
@@ -10,7 +12,7 @@ class Notifier : public QObject {
     Q_OBJECT
 
 public:
-    Notifier(RunStore& store, QObject* parent);
+    Notifier(RunStore& store, QObject* parent, QDBusConnection bus = QDBusConnection::sessionBus());
 
     static bool isEnabled();
     static void setEnabled(bool enabled);
@@ -21,6 +23,7 @@ signals:
 private:
     void send();
 
+    QDBusConnection m_bus;
     QStringList m_lines;
     Throttle m_throttle;
 };

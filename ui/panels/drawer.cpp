@@ -32,6 +32,8 @@ void Drawer::togglePage(QWidget* page)
     m_tabs->setCurrentIndex(m_pages->indexOf(page));
     if (wasOnShow || m_pages->isHidden())
         setOpen(!wasOnShow);
+    if (!wasOnShow)
+        m_tabs->setFocus();
 }
 
 void Drawer::setOpen(bool open)

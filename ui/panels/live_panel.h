@@ -19,6 +19,8 @@ protected:
 
     void showEvent(QShowEvent* /*event*/) override { refresh(); }
 
+    void changeEvent(QEvent* /*event*/) override { requestRefresh(); }
+
     /// Replaces a box's items, unless they are the same or the user is in it.
     static void offer(QComboBox* box, const std::vector<std::string>& items, const std::string& current);
 

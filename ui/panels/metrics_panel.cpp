@@ -51,13 +51,15 @@ void MetricsPanel::refresh()
     m_tree->setEmptyText(names.empty() ? tr("The metrics of ticked runs appear here")
                                        : tr("No metric matches the filter"));
     std::erase_if(names, [&](const std::string& name) { return !searchMatches(m_view.settings().metricFilter, name); });
-    const bool wasEmpty = m_model->rowCount() == 0;
+    const int sections = m_model->rowCount();
     m_model->setNames(names);
     // Each open branch slows every later insertion, so thousands of them stay shut.
-    if (filtered && names.size() <= 500)
+    if (filtered && names.size() <= 500) {
         m_tree->expandAll();
-    else if (filtered || (wasEmpty && names.size() <= 40))
-        m_tree->expandToDepth(0);
+    } else if (filtered || (m_model->rowCount() > sections && names.size() <= 40)) {
+        for (int row = 0; row < m_model->rowCount(); ++row)
+            m_tree->expand(m_model->index(row, 0));
+    }
 }
 
 void MetricsPanel::showMenu(const QPoint& position)

@@ -29,6 +29,7 @@ RunsPanel::RunsPanel(RunStore& store, ViewState& view)
     m_list->header()->resizeSection(3, fontMetrics().horizontalAdvance("⚠9+") + 8);
     linkToCharts(m_list, m_model, view);
     setLayout(column({filter, m_list}));
+    setFocusProxy(filter);
 
     connect(filter, &QLineEdit::textEdited, this, [this](const QString& text) {
         m_view.change([&](ViewSettings& settings) { settings.runFilter = text.toStdString(); });

@@ -2,27 +2,13 @@
 
 #include "ui/common/controls.h"
 #include "ui/common/text.h"
+#include "ui/models/recent_paths.h"
 
 #include <QApplication>
 #include <QListWidget>
-#include <QSettings>
+#include <QProcess>
 
 namespace stepwatch::ui {
-
-QStringList recentPaths()
-{
-    return QSettings().value("recent").toStringList();
-}
-
-void addRecentPath(const QString& path)
-{
-    QStringList paths = recentPaths();
-    paths.removeAll(path);
-    paths.prepend(path);
-    QSettings settings;
-    settings.setValue("version", 1);
-    settings.setValue("recent", paths.mid(0, 10));
-}
 
 WelcomePage::WelcomePage() : m_recent(named(new QListWidget, tr("Recent")))
 {
@@ -34,7 +20,7 @@ WelcomePage::WelcomePage() : m_recent(named(new QListWidget, tr("Recent")))
     heading->setFont(large);
     QLabel* const text =
         plainLabel(tr("Or drop a folder or a log file on this window. Stepwatch finds every run below it and follows "
-                      "them as they train.\n\nNo runs at hand? “stepwatch demo” trains a small sweep."));
+                      "them as they train.\n\nNo runs at hand? The demo trains a small sweep."));
     for (QLabel* const label : {icon, heading, text})
         label->setAlignment(Qt::AlignCenter);
     m_recent->setTextElideMode(Qt::ElideMiddle);
@@ -42,12 +28,24 @@ WelcomePage::WelcomePage() : m_recent(named(new QListWidget, tr("Recent")))
     m_recent->setMaximumHeight(190);
     auto* const middle = new QWidget;
     middle->setFixedWidth(520);
-    middle->setLayout(
-        column({1, icon, heading, text, row({1, button(tr("Open Folder…"), this, &WelcomePage::browseRequested), 1}, 8),
-                m_recent, 2}));
+    middle->setLayout(column({1, icon, heading, text,
+                              row({1, button(tr("Open Folder…"), this, &WelcomePage::browseRequested),
+                                   button(tr("Start the Demo"), this, &WelcomePage::startDemo), 1},
+                                  8),
+                              m_recent, 2}));
     setLayout(row({1, middle, 1}));
     for (const auto signal : {&QListWidget::itemClicked, &QListWidget::itemActivated})
         connect(m_recent, signal, this, [this](const QListWidgetItem* item) { emit openRequested({item->text()}); });
+}
+
+void WelcomePage::startDemo()
+{
+    // The demo has a window of its own, and ends with it.
+    if (const QString command = QCoreApplication::applicationDirPath() + "/stepwatch";
+        QProcess::startDetached(command, {"demo"}))
+        window()->close();
+    else
+        showError(this, tr("Cannot start %1. Run “stepwatch demo” in a terminal.").arg(command));
 }
 
 void WelcomePage::showEvent(QShowEvent* /*event*/)

@@ -6,10 +6,6 @@ class QListWidget;
 
 namespace stepwatch::ui {
 
-/// The paths opened most recently, newest first.
-QStringList recentPaths();
-void addRecentPath(const QString& path);
-
 /// What the window shows while nothing is open.
 class WelcomePage : public QWidget {
     Q_OBJECT
@@ -25,6 +21,8 @@ protected:
     void showEvent(QShowEvent* event) override;
 
 private:
+    void startDemo();
+
     QListWidget* m_recent;
 };
 

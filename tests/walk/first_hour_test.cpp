@@ -1,0 +1,215 @@
+#include "stepwatch/runs/library.h"
+#include "tests/formats/tracker_files.h"
+#include "tests/support/test_registry.h"
+#include "tests/ui/window_driver.h"
+#include "ui/common/text.h"
+#include "ui/common/theme.h"
+
+#include <QComboBox>
+#include <QFileDialog>
+#include <QProcess>
+#include <QScopeGuard>
+#include <QScreen>
+#include <QTimer>
+
+using namespace stepwatch;
+using namespace stepwatch::testing;
+
+namespace {
+
+/// Real pointer and key events, from the X server.
+void xdotool(const QStringList& words)
+{
+    QProcess tool;
+    tool.start("xdotool", words);
+    if (!eventually([&] { return tool.state() == QProcess::NotRunning; }) || tool.error() != QProcess::UnknownError ||
+        tool.exitCode() != 0)
+        qFatal("xdotool %s failed", qPrintable(words.join(' ')));
+    QGuiApplication::sync();
+}
+
+/// There is no window manager to hand out the focus.
+void activate(QWidget* window)
+{
+    if (!QTest::qWaitForWindowExposed(window, 30'000) ||
+        (window->activateWindow(), !QTest::qWaitForWindowActive(window, 30'000)))
+        qFatal("a window did not become active");
+}
+
+void clickAt(QWidget* widget, QPoint position)
+{
+    const QPoint place = widget->mapToGlobal(position);
+    xdotool({"mousemove", QString::number(place.x()), QString::number(place.y()), "click", "1"});
+}
+
+void clickOn(QWidget* widget)
+{
+    clickAt(widget, widget->rect().center());
+}
+
+void clickRow(QAbstractItemView* list, int row)
+{
+    clickAt(list->viewport(), list->visualRect(list->model()->index(row, 1)).center());
+}
+
+void replaceText(QWidget* field, const QString& text)
+{
+    clickOn(field);
+    xdotool({"key", "ctrl+a", "type", "--delay", "1", text});
+}
+
+/// With STEPWATCH_SCREENSHOTS naming a folder, each stage leaves a picture there.
+void stage(const char* name)
+{
+    if (const QString folder = qEnvironmentVariable("STEPWATCH_SCREENSHOTS"); !folder.isEmpty()) {
+        QTest::qWait(400);
+        QGuiApplication::primaryScreen()->grabWindow().save(
+            QString("%1/%2-%3.png").arg(folder, QTest::currentDataTag(), name));
+    }
+}
+
+/// A file dialog runs a loop of its own, so it is answered from inside that.
+void answerFileDialog(QWidget* window, const QString& shortcut, const std::string& path)
+{
+    bool answered = false;
+    QTimer watch;
+    watch.callOnTimeout([&] {
+        if (auto* const dialog = qobject_cast<QFileDialog*>(QApplication::activeModalWidget())) {
+            watch.stop();
+            activate(dialog);
+            xdotool({"key", "ctrl+a", "type", "--delay", "1", ui::toQt(path) + "\r"});
+            answered = true;
+        }
+    });
+    watch.start(20);
+    QProcess::execute("xdotool", {"key", shortcut});
+    for (const QDeadlineTimer deadline(30'000); !answered && !deadline.hasExpired();)
+        QTest::qWait(10);
+    activate(window);
+}
+
+} // namespace
+
+/// What a newcomer does, in order, on the smallest screen that the window is made for.
+class FirstHourTest : public QObject {
+    Q_OBJECT
+
+private slots:
+
+    void walk_data()
+    {
+        QTest::addColumn<int>("theme");
+        QTest::newRow("light") << static_cast<int>(ui::Theme::Choice::Light);
+        QTest::newRow("dark") << static_cast<int>(ui::Theme::Choice::Dark);
+    }
+
+    void walk()
+    {
+        QFETCH(int, theme);
+        ui::Theme::choose(static_cast<ui::Theme::Choice>(theme));
+        QFile::remove(ui::toQt(ui::LastView::path()));
+        WindowDriver driver;
+        QProcess demo;
+        demo.start(STEPWATCH_BIN_DIR "/stepwatch",
+                   {"demo", ui::toQt(driver.folder.path("demo")), "--no-window", "--pace", "60"});
+        const QScopeGuard stopDemo([&] {
+            demo.terminate();
+            demo.waitForFinished();
+        });
+        driver.window.start({ui::toQt(driver.folder.path("demo"))});
+        driver.window.setGeometry(0, 0, 1280, 720);
+        activate(&driver.window);
+        for (const auto step :
+             {findWhyOneDiverged, changeWhatIsCaptured, compareWithTensorBoard, exportAndDraw, quitAndComeBack}) {
+            step(driver);
+            if (QTest::currentTestFailed())
+                return stage("failed");
+        }
+    }
+
+private:
+    static void findWhyOneDiverged(WindowDriver& driver)
+    {
+        QVERIFY(eventually([&] { return driver.rows("Runs").value(3).startsWith("lr-0.8|crashed"); }));
+        stage("1-demo");
+        xdotool({"key", "ctrl+4"});
+        QVERIFY(eventually([&] { return driver.rows("Incidents").join('\n').contains("diverged"); }));
+        clickRow(driver.find<QAbstractItemView>("Incidents"), static_cast<int>(driver.rows("Incidents").size()) - 1);
+        QVERIFY(eventually([&] { return !driver.window.view().following(); }));
+        stage("2-incident");
+        xdotool({"key", "ctrl+4", "ctrl+0"});
+    }
+
+    static void changeWhatIsCaptured(WindowDriver& driver)
+    {
+        clickRow(driver.find<QAbstractItemView>("Runs"), 2);
+        xdotool({"key", "F8"});
+        QVERIFY(eventually([&] { return driver.find<QLabel>("Capture state")->text().contains("since the launch"); }));
+        replaceText(driver.find<QWidget>("Patterns"), "*/loss\rtrain/tokens");
+        QVERIFY(eventually([&] {
+            return driver.find<QWidget>("Apply")->isEnabled() &&
+                   driver.find<QLabel>("Pattern matches")->text().contains("train/tokens");
+        }));
+        clickOn(driver.find<QWidget>("Apply"));
+        QVERIFY(eventually([&] {
+            const Run& run = *driver.window.store().entries()[2].run;
+            return run.find("train/loss")->points.back().step > run.find("train/lr")->points.back().step + 50;
+        }));
+        QVERIFY(driver.find<QLabel>("Capture state")->text().contains("from step"));
+        stage("3-capture");
+    }
+
+    static void compareWithTensorBoard(WindowDriver& driver)
+    {
+        std::string events = tfevents::opening();
+        for (int step = 1; step <= 300; ++step)
+            events += tfevents::scalar(step, "train/loss", 40.0F / (10.0F + static_cast<float>(step))) +
+                      tfevents::scalar(step, "train/tokens", 256.0F * static_cast<float>(step));
+        driver.folder.write("tensorboard/events.out.tfevents.1.host", events);
+        answerFileDialog(&driver.window, "ctrl+o", driver.folder.path("tensorboard"));
+        QVERIFY(eventually([&] { return driver.rows("Runs").size() == 5; }));
+        auto* const axes = driver.find<QComboBox>("X axis");
+        QVERIFY(eventually([&] { return axes->findText("train/tokens") >= 0; }));
+        clickOn(axes);
+        QVERIFY(eventually([&] { return axes->view()->isVisible(); }));
+        xdotool({"key", "End", "Return"});
+        QVERIFY(eventually([&] { return driver.window.view().settings().xAxis.metric == "train/tokens"; }));
+        xdotool({"key", "ctrl+2"});
+        QVERIFY(eventually([&] { return driver.rows("Ranking").value(0).startsWith("1|tensorboard|"); }));
+        stage("4-rank");
+    }
+
+    static void exportAndDraw(WindowDriver& driver)
+    {
+        xdotool({"key", "ctrl+2", "ctrl+f", "type", "eval"});
+        xdotool({"key", "ctrl+e"});
+        QVERIFY(eventually([] { return QApplication::activeModalWidget() != nullptr; }));
+        activate(QApplication::activeModalWidget());
+        replaceText(driver.find<QWidget>("Save as"), ui::toQt(driver.folder.path("out.json")));
+        stage("5-export");
+        xdotool({"key", "Return"});
+        QVERIFY(eventually([] { return QApplication::activeModalWidget() == nullptr; }));
+        QCOMPARE(metricNames(loadRuns(std::vector{driver.folder.path("out.json")}).runs).size(), 3U);
+        activate(&driver.window);
+        answerFileDialog(&driver.window, "ctrl+shift+e", driver.folder.path("figure.png"));
+        QVERIFY(eventually([&] { return QImage(ui::toQt(driver.folder.path("figure.png"))).width() > 1000; }));
+    }
+
+    static void quitAndComeBack(WindowDriver& driver)
+    {
+        xdotool({"key", "F6", "p", "plus"});
+        QVERIFY(eventually(
+            [&] { return !driver.window.view().following() && driver.window.view().settings().pinned.size() == 1; }));
+        xdotool({"key", "ctrl+q"});
+        QVERIFY(eventually([&] { return !driver.window.isVisible(); }));
+        WindowDriver again;
+        again.window.start({});
+        again.window.setGeometry(0, 0, 1280, 720);
+        QVERIFY(eventually([&] { return again.rows("Runs").size() == 5; }));
+        QVERIFY(again.window.store().workspace(false) == driver.window.store().workspace(false));
+        stage("6-again");
+    }
+};
+
+STEPWATCH_TEST(FirstHourTest)
+#include "first_hour_test.moc"

@@ -1,0 +1,24 @@
+#include "ui/models/recent_paths.h"
+
+#include <QDir>
+#include <QSettings>
+
+namespace stepwatch::ui {
+
+QStringList recentPaths()
+{
+    return QSettings().value("recent").toStringList();
+}
+
+void addRecentPath(const QString& path)
+{
+    // It goes with the demo.
+    if (path.startsWith(QDir::temp().filePath("stepwatch-demo-")))
+        return;
+    QStringList paths = recentPaths();
+    paths.removeAll(path);
+    paths.prepend(path);
+    QSettings().setValue("recent", paths.mid(0, 10));
+}
+
+} // namespace stepwatch::ui
