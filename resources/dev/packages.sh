@@ -5,7 +5,7 @@ core_packages=(g++ cmake ninja-build ccache nlohmann-json3-dev libsimdjson-dev l
 window_packages=(qt6-base-dev qt6-charts-dev qt6-svg-dev libqt6opengl6-dev qt6-qpa-plugins libgl-dev
     fonts-dejavu-core)
 packaging_packages=(python3 dpkg-dev file patchelf)
-test_packages=("${packaging_packages[@]}" desktop-file-utils groff-base python3-pip
+test_packages=("${packaging_packages[@]}" desktop-file-utils groff-base hicolor-icon-theme python3-pip
     librapidcheck-dev libopenmpi-dev openmpi-bin python3-pytest xvfb xauth xdotool dbus-daemon)
 lint_packages=(clang-format-16 clang-tidy-16 mypy)
 
