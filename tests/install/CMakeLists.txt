@@ -1,7 +1,10 @@
+if(STEPWATCH_SANITIZE)
+    set(flags "-fsanitize=${STEPWATCH_SANITIZE}")
+endif()
 add_test(NAME install/library COMMAND "${CMAKE_COMMAND}"
     "-DSOURCE=${PROJECT_SOURCE_DIR}" "-DBUILD=${PROJECT_BINARY_DIR}" "-DSTEPWATCH=$<TARGET_FILE:stepwatch>"
     "-DCOMPILER=${CMAKE_CXX_COMPILER}" "-DGENERATOR=${CMAKE_GENERATOR}"
-    "-DFLAGS=$<$<BOOL:${STEPWATCH_SANITIZE}>:-fsanitize=${STEPWATCH_SANITIZE}>"
+    "-DFLAGS=${flags}"
     -P "${CMAKE_CURRENT_SOURCE_DIR}/library_test.cmake")
 set_tests_properties(install/library PROPERTIES LABELS install TIMEOUT 300)
 
