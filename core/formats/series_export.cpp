@@ -50,9 +50,14 @@ private:
         std::vector<Step> steps{};
         std::vector<double> values{};
         std::vector<double> times{};
+        std::vector<Columns> abandoned{};
 
         void addTo(MetricTable& metrics) const
         {
+            for (const Columns& branch : abandoned) {
+                branch.addTo(metrics);
+                metrics.abandonFrom(metric, std::numeric_limits<Step>::min());
+            }
             for (std::size_t i = 0; i < steps.size(); ++i)
                 metrics.add(metric, {steps[i], values[i], i < times.size() ? times[i] : notANumber});
         }
@@ -114,13 +119,17 @@ private:
             columns.addTo(metrics);
     }
 
-    static Columns readColumns(simdjson::ondemand::object object, MetricTable::Id metric)
+    static Columns readColumns(simdjson::ondemand::object object, MetricTable::Id metric, bool isBranch = false)
     {
         Columns columns{metric};
         for (simdjson::ondemand::field column : object) {
             const std::string_view key = column.unescaped_key();
             if (key == "indexed")
                 columns.indexed = column.value().get_bool();
+            if (key == "abandoned" && !isBranch) {
+                for (simdjson::ondemand::object branch : column.value().get_array())
+                    columns.abandoned.push_back(readColumns(branch, metric, true));
+            }
             if (!isOneOf(key, {"step", "value", "time"}))
                 continue;
             for (Value cell : column.value().get_array()) {

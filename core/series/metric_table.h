@@ -67,6 +67,13 @@ public:
 
     void add(std::string_view name, const Point& point) { add(idOf(name), point); }
 
+    /// Abandons one metric's points at and after `step`, and counts no resume.
+    void abandonFrom(Id id, Step step)
+    {
+        if (id != refused && m_entries[id].builder.abandonFrom(step))
+            m_entries[id].changed = true;
+    }
+
     /// Makes `values` the only points at `step`, wherever that lies. See SeriesBuilder::overwrite.
     void overwrite(Step step, std::span<const std::pair<Id, double>> values);
 

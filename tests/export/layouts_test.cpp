@@ -123,6 +123,18 @@ private slots:
               "expected");
     }
 
+    void keepsTheBranchesAndListsOfVersion1()
+    {
+        const LoadedRuns loaded =
+            loadRuns(std::vector<std::string>{STEPWATCH_SOURCE_DIR "/tests/data/export/version-1/branches.json"});
+        QCOMPARE(everyPoint(loaded.runs).c_str(), "\nloss: 1=0x1.8p+1 2=0x1p+1\nloss: 0=0x1.8p+0 1=0x1.4p+1");
+        const Series branch = loaded.runs.at(0)->find("loss")->abandoned.at(0);
+        QCOMPARE(branch.size(), 2U);
+        QCOMPARE(branch.back().step, 3);
+        QCOMPARE(branch.back().value, 8.0);
+        QVERIFY(loaded.runs.at(1)->find("loss")->indexed);
+    }
+
     void opensTheExportsOfVersion1_data()
     {
         QTest::addColumn<int>("unused");
