@@ -86,19 +86,18 @@ void ChartGrid::placeCharts()
             old.erase(kept);
         }
     }
-    m_spare.insert(m_spare.end(), old.begin(), old.end());
     std::vector<ChartView*> stale;
     for (std::size_t i = 0; i < places.size(); ++i) {
         ChartView*& chart = m_charts[i];
         const bool fresh = chart == nullptr;
-        if (fresh && m_spare.empty()) {
+        if (fresh && old.empty()) {
             auto* const made = chart = new ChartView(m_view, viewport());
             connect(made, &ChartView::menuRequested, this, [this, made](const QPoint& position) {
                 emit chartMenuRequested(ChartSpec(made->spec()), position);
             });
         } else if (fresh) {
-            chart = m_spare.back();
-            m_spare.pop_back();
+            chart = old.back();
+            old.pop_back();
         }
         if (fresh)
             chart->setSpec(places[i].chart);
@@ -108,7 +107,7 @@ void ChartGrid::placeCharts()
         chart->show();
         setTabOrder(i == 0 ? static_cast<QWidget*>(this) : m_charts[i - 1], chart);
     }
-    for (ChartView* const chart : std::exchange(m_spare, {})) {
+    for (ChartView* const chart : old) {
         if (chart->hasFocus())
             setFocus();
         chart->hide();

@@ -54,7 +54,6 @@ private:
     std::vector<MetricSection> m_sections;
     GridLayout m_layout;
     std::vector<ChartView*> m_charts;
-    std::vector<ChartView*> m_spare;
     QThreadPool m_painters;
     Throttle m_frames;
     bool m_layingOut = false;

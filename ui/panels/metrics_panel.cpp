@@ -29,9 +29,9 @@ MetricsPanel::MetricsPanel(RunStore& store, ViewState& view)
             return;
         if (text != filter->text())
             filter->setText(text);
-        refresh();
+        refresh(!text.isEmpty());
     });
-    connect(&store, &RunStore::metricNamesChanged, this, &MetricsPanel::refresh);
+    connect(&store, &RunStore::metricNamesChanged, this, [this] { refresh(); });
     const auto choose = [this](QModelIndex index) {
         while (m_model->hasChildren(index))
             index = m_model->index(0, 0, index);
@@ -43,10 +43,8 @@ MetricsPanel::MetricsPanel(RunStore& store, ViewState& view)
     refresh();
 }
 
-void MetricsPanel::refresh()
+void MetricsPanel::refresh(bool showMatches)
 {
-    const bool filtered =
-        std::exchange(m_filter, m_view.settings().metricFilter) != m_view.settings().metricFilter && !m_filter.empty();
     std::vector<std::string> names = m_store.metricNames();
     m_tree->setEmptyText(names.empty() ? tr("The metrics of ticked runs appear here")
                                        : tr("No metric matches the filter"));
@@ -54,9 +52,9 @@ void MetricsPanel::refresh()
     const int sections = m_model->rowCount();
     m_model->setNames(names);
     // Each open branch slows every later insertion, so thousands of them stay shut.
-    if (filtered && names.size() <= 500) {
+    if (showMatches && names.size() <= 500) {
         m_tree->expandAll();
-    } else if (filtered || (m_model->rowCount() > sections && names.size() <= 40)) {
+    } else if (showMatches || (m_model->rowCount() > sections && names.size() <= 40)) {
         for (int row = 0; row < m_model->rowCount(); ++row)
             m_tree->expand(m_model->index(row, 0));
     }

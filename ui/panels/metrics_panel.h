@@ -17,14 +17,13 @@ signals:
     void metricChosen(const std::string& name);
 
 private:
-    void refresh();
+    void refresh(bool showMatches = false);
     void showMenu(const QPoint& position);
 
     RunStore& m_store;
     ViewState& m_view;
     MetricTree* m_model;
     ListView* m_tree;
-    std::string m_filter; ///< What the tree was last filled for.
 };
 
 } // namespace stepwatch::ui
