@@ -30,8 +30,8 @@ std::string exportMisuse(const ExportArguments& arguments)
         return "--every: use 1 or more";
     if (filter.from && filter.to && *filter.from > *filter.to)
         return "--from is after --to, so no step could match";
-    if (filter.abandoned && arguments.layout != "series")
-        return "--abandoned: only the series layout can hold two values for one step";
+    if (filter.abandoned && !isOneOf(arguments.layout, {"series", "media"}))
+        return "--abandoned: only the series and media layouts can hold two values for one step";
     return {};
 }
 
@@ -50,18 +50,27 @@ bool checkPatterns(std::string_view kind, std::span<const std::string> patterns,
     return !fails;
 }
 
-bool selectsSomething(std::vector<RunPtr> runs, const ExportFilter& filter)
+bool selectsSomething(std::vector<RunPtr> runs, const ExportFilter& filter, const Layout& layout)
 {
     std::vector<std::string> runNames;
     std::ranges::transform(runs, std::back_inserter(runNames), &Run::name);
     if (!checkPatterns("run", filter.runs, runNames, true))
         return false;
     std::erase_if(runs, [&](const RunPtr& run) { return !filter.keepsRun(run->name); });
+    std::vector<std::string> media;
+    std::ranges::transform(mediaNames(runs), std::back_inserter(media), &MediaName::name);
+    if (layout.holdsMedia())
+        return checkPatterns("media name", filter.metrics, media, true) &&
+               checkPatterns("media name", filter.exclude, media, false);
     std::vector<std::string> names = metricNames(runs);
     for (const RunPtr& run : runs) {
         for (const auto& [name, value] : run->details->finalValues)
             names.push_back(name);
     }
+    const auto isAskedFor = [&](const std::string& name) { return isSelectedBy(filter.metrics, name); };
+    if (const auto asked = std::ranges::find_if(media, isAskedFor);
+        asked != media.end() && std::ranges::none_of(names, isAskedFor))
+        printWarning("'" + excerpt(*asked) + "' is no curve; pass --layout media to export it");
     return checkPatterns("metric", filter.metrics, names, true) &&
            checkPatterns("metric", filter.exclude, names, false);
 }
@@ -107,16 +116,24 @@ int exportRuns(ExportArguments arguments)
     }
     const Input input = arguments.input.load();
     const std::vector<RunPtr>& runs = input.runs;
-    if (runs.empty() || !selectsSomething(runs, arguments.filter))
+    const Layout& layout = *findLayout(arguments.layout);
+    if (runs.empty() || !selectsSomething(runs, arguments.filter, layout))
         return input.failure;
     Selection selection(runs, arguments.filter);
     selection.notLoaded = input.notLoaded;
-    const Layout& layout = *findLayout(arguments.layout);
+    constexpr std::size_t mostNamed = 10;
+    std::size_t unread = 0;
+    selection.onUnreadItem = [&](const std::string& why) {
+        if (++unread <= mostNamed)
+            printWarning(why);
+    };
     if (arguments.output.empty() && layout.fillsFolder(selection.runs.size())) {
         printError(fmt::format("the {} layout fills a folder here; name one with -o", layout.name));
         return Misused;
     }
-    if (filtersLeaveNoPoint(selection))
+    if (layout.holdsMedia() && selection.itemCount() == 0)
+        printWarning("these runs have no media that pass the filters, so the index is empty");
+    else if (!layout.holdsMedia() && filtersLeaveNoPoint(selection))
         printWarning("no point passes the filters, so the export holds no curves");
     if (!layout.loss.empty())
         printWarning(layout.loss);
@@ -124,6 +141,8 @@ int exportRuns(ExportArguments arguments)
         printError(done.error().message);
         return Failed;
     }
+    if (unread > mostNamed)
+        printWarning(counted(unread, "item") + " could not be read; index.json says why for each");
     return input.statusFor(Done);
 }
 

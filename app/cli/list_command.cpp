@@ -20,6 +20,14 @@ std::vector<MetricPtr> listedMetrics(const Run& run)
     return metrics;
 }
 
+std::vector<MediaPtr> listedMedia(const Run& run)
+{
+    std::vector<MediaPtr> media = run.media;
+    std::erase_if(media, [](const MediaPtr& series) { return series->items.empty(); });
+    std::ranges::sort(media, naturalLess, &MediaSeries::name);
+    return media;
+}
+
 Json runListing(const Run& run)
 {
     Json metrics = Json::object();
@@ -31,6 +39,9 @@ Json runListing(const Run& run)
         if (metric->isDerived())
             entry["derived"] = metric->expression;
     }
+    Json media = Json::object();
+    for (const MediaPtr& series : listedMedia(run))
+        appendMember(media, series->name, {{"kind", mediaKindName(series->kind)}, {"count", series->items.size()}});
     Json finalValues = Json::object();
     for (const auto& [name, value] : run.details->finalValues)
         appendMember(finalValues, name, value);
@@ -42,6 +53,7 @@ Json runListing(const Run& run)
                  {"state", runStateName(run.state)},
                  {"last_step", run.lastStep ? Json(*run.lastStep) : Json()},
                  {"metrics", std::move(metrics)},
+                 {"media", std::move(media)},
                  {"final", std::move(finalValues)},
                  {"sources", std::move(sources)}};
     if (!run.step.words.empty())
@@ -63,7 +75,13 @@ int printMetricsOf(const Run& run)
         if (!run.find(name))
             rows.push_back({name, "final only", shortNumber(value)});
     }
-    const int status = rows.size() > 2 ? printTable(rows) : Done;
+    TextRows media{{}, {"MEDIA", "KIND", "ITEMS", "LAST"}};
+    for (const MediaPtr& series : listedMedia(run))
+        media.push_back({series->name, std::string(mediaKindName(series->kind)),
+                         groupedNumber(static_cast<Step>(series->items.size())),
+                         series->placeOf(series->items.steps().last)});
+    int status = rows.size() > 2 ? printTable(rows) : Done;
+    status = status == Done && media.size() > 2 ? printTable(media) : status;
     const std::string remark = run.metrics.empty() ? "This run has no curves. " + whyNoCurves(run) : whatTheStepIs(run);
     return status == Done ? printText("\n" + printable(remark) + "\n") : status;
 }

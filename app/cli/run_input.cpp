@@ -57,8 +57,9 @@ Input RunInput::load() const
         const auto isRead = [&](const RunPtr& run) {
             return std::ranges::find(*run->sources, problem.path, &SourceFile::path) != run->sources->end();
         };
-        return problem.kind == Problem::Kind::UnreadLines ? std::ranges::any_of(loaded.runs, isRead)
-                                                          : problem.kind == Problem::Kind::Partial;
+        return problem.kind == Problem::Kind::UnreadLines
+                   ? std::ranges::any_of(loaded.runs, isRead)
+                   : problem.kind == Problem::Kind::Partial || problem.kind == Problem::Kind::NotShown;
     });
     Questions::Outcome outcome = questions.putTo(shape ? shape(loaded.runs) : loaded.runs);
     std::ranges::for_each(outcome.warnings, printWarning);

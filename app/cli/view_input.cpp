@@ -43,8 +43,9 @@ void ViewInput::addTo(CLI::App& command)
 {
     input.addTo(command);
     command.get_option("PATH")->description("Folders or files that hold runs, or a saved workspace");
-    addListOption(command, "-m,--metric", request.metrics,
-                  "The metrics to draw, a chart each; may be repeated. By default a workspace's own, or an overview");
+    addListOption(
+        command, "-m,--metric", request.metrics,
+        "The metrics or media to draw, a chart each; may be repeated. By default a workspace's own, or an overview");
     command.add_flag("--together", request.together, "Draw all the metrics of each glob on one chart");
     addListOption(command, "--run", request.runs, "The runs to draw; may be repeated");
     command.add_option("--x", request.axis, "step, elapsed, time, or a rising metric")->type_name("METRIC");
@@ -63,6 +64,7 @@ void ViewInput::addTo(CLI::App& command)
     command.add_flag("--log-y", request.logY, "A logarithmic y axis");
     command.add_flag("--expected-end", request.showsExpectedEnd,
                      "Draw where each run that has steps to go is likely to end");
+    addStepOption(command, "--step", request.step, "Show the media nearest to this step, and not the newest");
     addGroupOption(command, request.groupBy);
     addChoiceOption(
         command, "--centre", GroupStyle::centreNames,
@@ -87,7 +89,7 @@ ViewInput::Loaded ViewInput::load(const Smoothing& smoothing) const
     if (loaded.input.runs.empty())
         return loaded;
     for (const RunPtr& run : loaded.input.runs) {
-        if (run->metrics.empty())
+        if (run->metrics.empty() && run->media.empty())
             printWarning(run->name + " has no curves. " + whyNoCurves(*run));
     }
     ViewRequest wanted = request;

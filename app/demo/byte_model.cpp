@@ -144,7 +144,6 @@ ByteModel::Continuation ByteModel::sample(std::string prompt, std::size_t length
             left -= shares[byte];
         result.text += static_cast<char>(byte);
         result.logProbability += std::log(shares[byte]);
-        result.drawnLogProbability += std::log(shares[byte] / mass);
     }
     return result;
 }

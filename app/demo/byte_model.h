@@ -38,7 +38,6 @@ public:
     struct Continuation {
         std::string text;
         double logProbability = 0;
-        double drawnLogProbability = 0; ///< Among the ASCII bytes, from which it was drawn.
     };
 
     /// Draws up to `length` bytes to follow `prompt`, which holds at least `context`.

@@ -20,7 +20,8 @@ constexpr Step batchSize = 64;
 constexpr std::size_t heldOutSize = 512;
 constexpr Step warmupSteps = 500;
 constexpr Step evalInterval = 25;
-constexpr Step sampleInterval = 250;
+constexpr Step sampleInterval = 50;
+constexpr Step printInterval = 250;
 constexpr Step saveInterval = 500;
 constexpr Step checkpointInterval = 1000;
 
@@ -61,22 +62,15 @@ Result<std::unique_ptr<Trainer>> Trainer::create(TrainerOptions options)
     (*recorder)->setDataPaths({"built-in:logbook"});
     (*recorder)->setTotalSteps(options.steps);
 
-    // With the run's name as the project, the file lands in the save folder, and is read as part of that run.
-    auto samples = JsonLogger::create(
-        {.project = options.name, .name = "samples", .path = options.sweepFolder, .storeEvalSamples = true});
-    if (const auto ready = samples.and_then([&](JsonLogger& logger) { return logger.setParameters(config); }); !ready)
-        return failure(ready.error());
-    return std::unique_ptr<Trainer>(new Trainer(std::move(options), std::move(*recorder), std::move(*samples)));
+    return std::unique_ptr<Trainer>(new Trainer(std::move(options), std::move(*recorder)));
 }
 
-Trainer::Trainer(TrainerOptions options, std::unique_ptr<Recorder> recorder, JsonLogger samples)
-    : m_options(std::move(options)), m_recorder(std::move(recorder)), m_samples(std::move(samples)),
+Trainer::Trainer(TrainerOptions options, std::unique_ptr<Recorder> recorder)
+    : m_options(std::move(options)), m_recorder(std::move(recorder)),
       m_trainLog({.batchSize = batchSize, .prefix = "train", .sink = m_recorder.get(), .console = nullptr}),
       m_evalLog({.prefix = "eval", .buffer = false, .sink = m_recorder.get(), .console = &m_evalLine}),
       m_model(modelSeed), m_random(modelSeed), m_heldOut(Batch::draw(m_options.heldOutText, heldOutSize, m_random))
-{
-    m_samples.beginStep(0);
-}
+{}
 
 double Trainer::learningRate() const
 {
@@ -116,10 +110,10 @@ void Trainer::step()
     const auto due = [&](Step interval) { return isLast || m_step % interval == 0; };
     if (due(evalInterval) || m_step == 1)
         evaluate();
-    if (due(sampleInterval) || m_step == evalInterval) {
+    if (due(sampleInterval) || m_step == evalInterval)
         drawSamples();
+    if (due(printInterval) || m_step == evalInterval)
         std::cerr << m_options.name << " | " << m_evalLine.str();
-    }
     if (due(checkpointInterval))
         saveCheckpoint();
     if (isLast)
@@ -138,23 +132,18 @@ void Trainer::evaluate()
     m_evalLine.str({});
     m_evalLog.log(m_step,
                   {{"loss", loss.compute()}, {"accuracy", accuracy.compute()}, {"bits_per_byte", bits.compute()}});
+    m_recorder->logHistogram("train/weights", {m_model.weights().begin(), m_model.weights().end()}, m_step);
 }
 
 void Trainer::drawSamples()
 {
-    std::vector<EvalSample> samples;
+    Json rows = Json::array();
     std::mt19937 random(static_cast<unsigned>(m_step));
     for (const char* const prompt : {"At dawn the wind", "The relief keeper", "Three grey seals"}) {
-        const auto [text, logProbability, drawnLogProbability] = m_model.sample(prompt, 80, random);
-        // Nothing steers this model, so the distribution that it aims at is its own.
-        samples.push_back({.text = text,
-                           .tokenIds = {text.begin(), text.end()},
-                           .proposalScore = drawnLogProbability,
-                           .modelScore = logProbability,
-                           .targetScore = logProbability});
+        const ByteModel::Continuation sample = m_model.sample(prompt, 80, random);
+        rows.push_back(Json::array({sample.text, std::round(10 * sample.logProbability) / 10}));
     }
-    m_samples.addEvalSamples(samples);
-    m_samples.beginStep(m_step);
+    m_recorder->logTable("eval/samples", {"text", "log probability"}, std::move(rows), m_step);
 }
 
 void Trainer::saveCheckpoint()

@@ -1,7 +1,6 @@
 #pragma once
 
 #include "app/demo/byte_model.h"
-#include "stepwatch/record/json_logger.h"
 #include "stepwatch/record/metric_logger.h"
 #include "stepwatch/record/recorder.h"
 
@@ -33,7 +32,7 @@ public:
     bool ended() const { return m_ended; }
 
 private:
-    Trainer(TrainerOptions options, std::unique_ptr<Recorder> recorder, JsonLogger samples);
+    Trainer(TrainerOptions options, std::unique_ptr<Recorder> recorder);
 
     double learningRate() const;
     void evaluate();
@@ -43,7 +42,6 @@ private:
 
     TrainerOptions m_options;
     std::unique_ptr<Recorder> m_recorder;
-    JsonLogger m_samples;
     std::ostringstream m_evalLine;
     MetricLogger m_trainLog;
     MetricLogger m_evalLog;

@@ -37,24 +37,6 @@ std::vector<DetailItem> dataPathItems(const std::string* paths)
     return items;
 }
 
-std::vector<DetailItem> sampleItems(const std::vector<Sample>& samples)
-{
-    std::vector<DetailItem> evaluations;
-    for (const Sample& sample : samples) {
-        const std::string label = fmt::format("evaluation {}", sample.evaluation);
-        if (evaluations.empty() || evaluations.back().label != label)
-            evaluations.push_back({label, {}});
-        std::vector<DetailItem>& items = evaluations.back().children;
-        items.push_back({std::to_string(items.size()),
-                         sample.text,
-                         {{"proposal", shortNumber(sample.proposal)},
-                          {"model", shortNumber(sample.model)},
-                          {"target", shortNumber(sample.target)},
-                          {"token ids", sample.tokenIds}}});
-    }
-    return evaluations;
-}
-
 std::vector<DetailItem> aboutItems(const Run& run)
 {
     const RunDetails& details = *run.details;
@@ -123,7 +105,6 @@ std::vector<DetailItem> detailsTreeOf(const Run& run, std::string_view search)
                                  {"Final values", {}, std::move(finalValues)},
                                  {"Checkpoints", {}, std::move(checkpoints)},
                                  {"Data paths", {}, dataPathItems(details.newestDataPaths())},
-                                 {"Samples", {}, sampleItems(details.samples)},
                                  {"Artifacts", {}, std::move(artifacts)},
                                  {"Sources", {}, std::move(sources)}};
     std::erase_if(tree, [](const DetailItem& section) { return section.children.empty(); });
@@ -150,6 +131,8 @@ std::string whyNoCurves(const Run& run)
 {
     if (!run.metrics.empty())
         return {};
+    if (!run.media.empty())
+        return "It logged only media.";
     if (run.details->finalValues.empty())
         return run.state == RunState::Live ? "It has logged nothing yet." : "It logged no metrics.";
     return "It saved only final values, which have no steps. Set save_interval on the trainer's metric saver to get "

@@ -32,6 +32,33 @@ std::string bytesText(double bytes)
                          : fmt::format("{:.1f} GB", bytes / 1e9);
 }
 
+/// At the pace that each name has kept so far.
+std::string mediaForecast(const CapturePolicy& policy, const RecorderStatus& status, double stepsAhead)
+{
+    std::vector<std::pair<double, std::string>> captured;
+    double total = 0;
+    double leftOut = 0;
+    for (const auto& [name, cost] : status.media) {
+        const double each = static_cast<double>(cost.bytes) / std::max(1.0, static_cast<double>(cost.steps));
+        const double span = static_cast<double>(cost.lastStep) - static_cast<double>(cost.firstStep);
+        const double ahead = span > 0 ? each * static_cast<double>(cost.steps - 1) * stepsAhead / span : 0;
+        (policy.captures(name) ? total : leftOut) += ahead;
+        if (policy.captures(name))
+            captured.emplace_back(ahead, fmt::format("{} {} each time", excerpt(name), bytesText(each)));
+    }
+    std::ranges::sort(captured, std::greater());
+    constexpr std::size_t mostNamed = 3;
+    std::vector<std::string> parts;
+    for (const auto& [bytes, words] : std::span(captured).first(std::min(captured.size(), mostNamed)))
+        parts.push_back(words);
+    if (captured.size() > mostNamed)
+        parts.push_back(std::to_string(captured.size() - mostNamed) + " more");
+    const std::string amount = captured.empty() ? "none is captured"
+                               : total > 0      ? fmt::format("about {} ({})", bytesText(total), joined(parts, ", "))
+                                                : joined(parts, ", ");
+    return " Media: " + amount + (leftOut > 0 ? "; the filter spares about " + bytesText(leftOut) : "") + ".";
+}
+
 } // namespace
 
 std::optional<std::string> policyTextOf(const Run& run)
@@ -55,8 +82,12 @@ std::vector<std::string> capturableNames(std::span<const RunPtr> runs)
         }
         for (const auto& [name, value] : run->details->finalValues)
             seen.emplace(name, true);
+        for (const MediaPtr& series : run->media)
+            seen.emplace(series->name, true);
         if (!run->status)
             continue;
+        for (const auto& [name, cost] : run->status->media)
+            seen.emplace(name, true);
         for (const std::string& name : run->status->metricNames)
             seen.emplace(name, true);
     }
@@ -75,7 +106,9 @@ std::string forecastText(const CapturePolicy& policy, const Run& run, std::span<
     // A name in quotes, a colon, a double of about 18 characters and a comma.
     double recordBytes = 0;
     for (const std::string& name : names)
-        recordBytes += policy.captures(name) ? static_cast<double>(name.size()) + 24 : 0;
+        recordBytes += policy.captures(name) && !(run.status && run.status->media.contains(name))
+                           ? static_cast<double>(name.size()) + 24
+                           : 0;
     // The status is written less often than the journal, but also counts steps that the history leaves out.
     const Step now = std::max(run.status ? run.status->lastStep : std::nullopt, run.lastStep).value_or(0);
     const bool endIsKnown = run.details->totalSteps > now;
@@ -97,7 +130,8 @@ std::string forecastText(const CapturePolicy& policy, const Run& run, std::span<
                        saves.empty() ? "No step file is due." : "Next saves: " + stepListText(saves) + ".",
                        endIsKnown ? "remaining" : "next", groupedNumber(clampedStep(ahead)),
                        counted(static_cast<std::size_t>(clampedStep(files)), "step file"),
-                       bytesText(files * recordBytes), bytesText(history));
+                       bytesText(files * recordBytes), bytesText(history)) +
+           (run.status && !run.status->media.empty() ? mediaForecast(policy, *run.status, ahead) : "");
 }
 
 std::vector<std::pair<std::string, CapturePolicy>> earlierPolicies(const Run& run)

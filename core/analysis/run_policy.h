@@ -10,7 +10,7 @@ std::optional<std::string> policyTextOf(const Run& run);
 /// `ownText` is what the caller has just written, if the snapshot does not show it yet.
 PolicyReport policyReportOf(const Run& run, const std::optional<std::string>& ownText = {});
 
-/// The metrics that the runs have logged or their recorders have seen, captured or not, in natural order.
+/// The metrics and media that the runs have logged or their recorders have seen, captured or not, in natural order.
 std::vector<std::string> capturableNames(std::span<const RunPtr> runs);
 
 /// The next saves, and how much the policy would write in the rest of the run.

@@ -32,5 +32,9 @@ constexpr std::size_t remoteDatabaseBytes = 2048 * mebibyte;
 constexpr std::size_t cacheBytes = 8192 * mebibyte;
 constexpr std::size_t runsPerFile = 10'000;
 constexpr std::size_t problemsPerFile = 20;
+constexpr std::size_t mediaBytes = 64 * mebibyte;
+constexpr std::size_t picturePixels = 50'000'000;
+constexpr std::size_t mediaNamesPerRun = 20'000;
+constexpr std::size_t pictureFoldersPerRun = 5'000;
 
 } // namespace stepwatch::limits

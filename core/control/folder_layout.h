@@ -10,6 +10,8 @@ constexpr std::string_view hiddenFolder = ".stepwatch";
 constexpr std::string_view policyFile = ".stepwatch/policy.json";
 constexpr std::string_view statusFile = ".stepwatch/status.json";
 constexpr std::string_view lockFile = ".stepwatch/recorder.lock";
+/// In the hidden folder. The journal names its files from there.
+constexpr std::string_view mediaFolder = "media";
 
 constexpr std::int64_t journalVersion = 1;
 constexpr std::int64_t policyVersion = 1;

@@ -55,12 +55,16 @@ Result<RecorderStatus> RecorderStatus::parse(std::string_view text)
         if (name.is_string())
             status.metricNames.push_back(name.get<std::string>());
     }
+    for (const auto& [name, cost] : member(*file, "media").items()) {
+        const auto field = [&cost = cost](std::string_view key) { return integerMember(cost, key).value_or(0); };
+        status.media[name] = {field("first_step"), field("last_step"), field("steps"), field("bytes")};
+    }
     return status;
 }
 
 std::string RecorderStatus::text() const
 {
-    const Json file{
+    Json file{
         {"version", folder_layout::statusVersion},
         {"launch", launch},
         {"heartbeat", heartbeat},
@@ -77,6 +81,12 @@ std::string RecorderStatus::text() const
         {"launch_policy", policyJson(launchPolicy)},
         {"metrics", metricNames},
     };
+    for (const auto& [name, cost] : media)
+        appendMember(file.emplace("media", Json::object()).first.value(), name,
+                     {{"first_step", cost.firstStep},
+                      {"last_step", cost.lastStep},
+                      {"steps", cost.steps},
+                      {"bytes", cost.bytes}});
     return jsonText(file, JsonDialect::Strict, true) + "\n";
 }
 

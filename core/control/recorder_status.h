@@ -2,6 +2,8 @@
 
 #include "stepwatch/record/capture_policy.h"
 
+#include <map>
+
 namespace stepwatch {
 
 enum class PolicyState { Applied, Pending, Rejected, Superseded, Uncontrolled, Ended, Unknown };
@@ -17,6 +19,14 @@ struct PolicyVerdict {
     CapturePolicy effective;
 };
 
+/// What a recorder has been given under one name of media, captured or not.
+struct MediaCost {
+    Step firstStep = 0;
+    Step lastStep = 0;
+    std::int64_t steps = 0; ///< Those that had an item.
+    std::int64_t bytes = 0;
+};
+
 /// The contents of status.json.
 struct RecorderStatus {
     std::int64_t launch = 0;
@@ -30,6 +40,7 @@ struct RecorderStatus {
     bool ended = false;
     std::int64_t dropped = 0;
     std::vector<std::string> metricNames; ///< Captured or not.
+    std::map<std::string, MediaCost> media = {};
 
     static Result<RecorderStatus> parse(std::string_view text);
     std::string text() const;

@@ -27,7 +27,7 @@ public:
 
     Result<void> run(const Selection& selection, const Layout& layout)
     {
-        m_total = m_onProgress ? selection.pointCount() : 0;
+        m_total = !m_onProgress ? 0 : layout.holdsMedia() ? selection.itemCount() : selection.pointCount();
         if (layout.write(selection, *this))
             flush();
         return m_outcome;
@@ -39,13 +39,14 @@ public:
     {
         const bool goOn = flush();
         m_file = name;
+        m_fileIsNew = true;
         return goOn;
     }
 
 private:
     bool flush() override
     {
-        if (m_outcome && !text.empty())
+        if (m_outcome && (std::exchange(m_fileIsNew, false) || !text.empty()))
             m_outcome = m_write(m_file, text);
         text.clear();
         if (m_outcome && m_onProgress &&
@@ -57,6 +58,7 @@ private:
     Write m_write;
     ExportProgress m_onProgress;
     std::string m_file;
+    bool m_fileIsNew = false; ///< It is to be made even if it stays empty.
     std::size_t m_total = 0;
     Result<void> m_outcome;
 };
@@ -220,6 +222,8 @@ Result<void> exportToPath(const Selection& selection, const Layout& layout, cons
 
 std::string exportPreview(const Selection& selection, const Layout& layout, std::size_t length)
 {
+    if (layout.holdsMedia())
+        return mediaLayoutPreview(selection, length);
     std::string preview;
     std::string current;
     CallbackStream stream(

@@ -4,6 +4,7 @@
 #include "stepwatch/export/selection.h"
 
 #include <functional>
+#include <unordered_set>
 
 namespace stepwatch {
 
@@ -36,14 +37,16 @@ struct Layout {
     std::string_view summary;
     std::string_view extension;
     std::string_view loss; ///< What it leaves out; empty if it opens again with exactly the points given.
-    enum class Files { One, OnePerRun, ManyPerRun } files;
+    enum class Files { One, OnePerRun, ManyPerRun, OnePerItem } files;
 
     /// Returns false if the stream said to stop.
     bool (*write)(const Selection& selection, ExportStream& out);
 
+    bool holdsMedia() const { return files == Files::OnePerItem; }
+
     bool fillsFolder(std::size_t runs) const
     {
-        return files == Files::ManyPerRun || (files == Files::OnePerRun && runs > 1);
+        return holdsMedia() || files == Files::ManyPerRun || (files == Files::OnePerRun && runs > 1);
     }
 };
 
@@ -60,8 +63,21 @@ bool writeFinalLayout(const Selection& selection, ExportStream& out);
 bool writeDiscoLayout(const Selection& selection, ExportStream& out);
 bool writeJsonLinesLayout(const Selection& selection, ExportStream& out);
 bool writeCsvLayout(const Selection& selection, ExportStream& out);
+bool writeMediaLayout(const Selection& selection, ExportStream& out);
 
-/// For each run, a distinct file name that cannot leave the output folder or be hidden in it.
+/// The files that the media layout would start with, one a line and without their extensions. It reads none.
+std::string mediaLayoutPreview(const Selection& selection, std::size_t length);
+
+/// Makes file names that are distinct, and cannot leave their folder or be hidden in it.
+class SafeFileNames {
+public:
+    std::string next(std::string_view wanted);
+
+private:
+    std::unordered_set<std::string> m_taken;
+};
+
+/// One for each run.
 std::vector<std::string> safeFileNames(const Selection& selection);
 
 } // namespace stepwatch

@@ -12,24 +12,36 @@ namespace stepwatch {
 namespace {
 
 std::vector<Chart> chartsAskedFor(const ViewRequest& request, const std::vector<std::string>& names,
-                                  Presentation& presentation)
+                                  std::span<const MediaName> media, Presentation& presentation)
 {
     std::vector<Chart> charts;
+    const auto add = [&](const MetricChoice& choice) {
+        if (const std::string id = Chart::idFor(choice); std::ranges::find(charts, id, &Chart::id) == charts.end())
+            charts.push_back(presentation.view.chart(id));
+    };
+    std::vector<std::string> allNames = names;
+    std::ranges::transform(media, std::back_inserter(allNames), &MediaName::name);
     for (const std::string& glob : request.metrics) {
         std::vector<std::string> matched;
         std::ranges::copy_if(names, std::back_inserter(matched), [&](const std::string& name) {
             return isSelectedBy({&glob, 1}, name);
         });
-        if (matched.empty())
-            presentation.warnings.push_back(noMatchMessage("metric", glob, names));
         if (request.together && matched.size() > 1) {
             charts.push_back(Chart::of({glob, MetricChoice::Kind::Glob}));
-            continue;
+        } else {
+            for (const std::string& name : matched)
+                add({name});
         }
-        for (const std::string& name : matched) {
-            if (const std::string id = Chart::idFor({name}); std::ranges::find(charts, id, &Chart::id) == charts.end())
-                charts.push_back(presentation.view.chart(id));
+        // A glob that matches curves means those, and not the hundreds of histograms that may share their prefix.
+        bool matchesMedia = false;
+        for (const MediaName& name : media) {
+            if (matched.empty() ? isSelectedBy({&glob, 1}, name.name) : name.name == glob) {
+                add(MetricChoice::of(name));
+                matchesMedia = true;
+            }
         }
+        if (matched.empty() && !matchesMedia)
+            presentation.warnings.push_back(noMatchMessage("metric", glob, allNames));
     }
     if (!request.metrics.empty())
         return charts;
@@ -38,7 +50,9 @@ std::vector<Chart> chartsAskedFor(const ViewRequest& request, const std::vector<
     if (overview.empty())
         overview.assign(names.begin(), names.begin() + std::min<std::ptrdiff_t>(6, std::ssize(names)));
     for (const std::string& name : charts.empty() ? overview : std::vector<std::string>())
-        charts.push_back(presentation.view.chart(Chart::idFor({name})));
+        add({name});
+    for (const MediaName& name : media.first(charts.empty() ? std::min<std::size_t>(media.size(), 6) : 0))
+        add(MetricChoice::of(name));
     return charts;
 }
 
@@ -133,9 +147,11 @@ Result<Presentation> Presentation::of(std::span<const RunPtr> runs, const std::o
     std::vector<RunPtr> shown;
     std::ranges::transform(presentation.shown, std::back_inserter(shown), &ShownRun::run);
     const std::vector<std::string> names = metricNames(shown);
-    presentation.charts = chartsAskedFor(request, names, presentation);
-    for (Chart& chart : presentation.charts)
+    presentation.charts = chartsAskedFor(request, names, mediaNames(shown), presentation);
+    for (Chart& chart : presentation.charts) {
         chart.showsExpectedEnd = chart.showsExpectedEnd || request.showsExpectedEnd;
+        chart.step = request.step ? request.step : chart.step;
+    }
     XAxis& axis = presentation.view.plot.xAxis;
     if (request.axis.empty() && !workspace)
         axis = sharedOwnAxis(presentation.charts, shown);

@@ -18,6 +18,7 @@ struct ViewRequest {
     std::optional<std::string> groupBy = {};
     std::optional<GroupStyle::Centre> centre = {};
     std::optional<GroupStyle::Band> band = {};
+    std::optional<Step> step = {}; ///< Of media.
 };
 
 /// All that a figure or a report is made from.

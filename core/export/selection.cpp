@@ -65,6 +65,13 @@ std::size_t ExportFilter::count(const Series& series) const
     return kept;
 }
 
+std::vector<MediaItem> ExportFilter::kept(const MediaItems& items) const
+{
+    std::vector<MediaItem> all = items.between(from.value_or(items.steps().first), to.value_or(items.steps().last));
+    std::erase_if(all, [&](const MediaItem& item) { return !keepsStep(item.step); });
+    return all;
+}
+
 Selection::Selection(std::span<const RunPtr> all, ExportFilter exportFilter) : filter(std::move(exportFilter))
 {
     for (const RunPtr& run : all) {
@@ -74,6 +81,9 @@ Selection::Selection(std::span<const RunPtr> all, ExportFilter exportFilter) : f
         std::ranges::copy_if(run->metrics, std::back_inserter(selected.metrics),
                              [&](const MetricPtr& metric) { return filter.keepsMetric(metric->name); });
         std::ranges::sort(selected.metrics, naturalLess, &MetricHistory::name);
+        std::ranges::copy_if(run->media, std::back_inserter(selected.media),
+                             [&](const MediaPtr& series) { return filter.keepsMetric(series->name); });
+        std::ranges::sort(selected.media, naturalLess, &MediaSeries::name);
     }
 }
 
@@ -85,6 +95,16 @@ std::size_t Selection::metricCount() const
             names.insert(metric->name);
     }
     return names.size();
+}
+
+std::size_t Selection::itemCount() const
+{
+    std::size_t items = 0;
+    for (const SelectedRun& selected : runs) {
+        for (const MediaPtr& series : selected.media)
+            items += filter.kept(series->items).size() + (filter.abandoned ? filter.kept(series->abandoned).size() : 0);
+    }
+    return items;
 }
 
 std::size_t Selection::pointCount() const

@@ -22,6 +22,8 @@ struct ExportFilter {
     bool keepsStep(Step step) const { return every == 1 || step % every == 0; }
 
     std::size_t count(const Series& series) const;
+
+    std::vector<MediaItem> kept(const MediaItems& items) const;
 };
 
 /// Whether `name` matches one of the globs, or is one of them.
@@ -36,6 +38,7 @@ std::vector<std::string> globsForSearch(std::string_view search, std::span<const
 struct SelectedRun {
     RunPtr run;
     std::vector<MetricPtr> metrics; ///< In natural order.
+    std::vector<MediaPtr> media = {};
 };
 
 /// What an export will hold. It shares the runs' points and copies none.
@@ -45,9 +48,12 @@ struct Selection {
     ExportFilter filter;
     std::vector<SelectedRun> runs;
     std::vector<Problem> notLoaded; ///< What may have held more runs.
+    /// Hears why an item of media could not be read. The export goes on, and its index says so too.
+    std::function<void(const std::string&)> onUnreadItem = {};
 
     std::size_t metricCount() const;
     std::size_t pointCount() const;
+    std::size_t itemCount() const;
 };
 
 } // namespace stepwatch

@@ -96,6 +96,9 @@ struct Format {
 
     /// What leads the names of the copies that the same tool writes for other viewers.
     std::string_view copiedUnder = {};
+
+    /// A subfolder of its own in which the tool keeps the run's pictures.
+    std::string_view pictureFolder = {};
 };
 
 /// Every format, in the order in which they are offered a file.

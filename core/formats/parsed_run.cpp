@@ -16,6 +16,13 @@ RunDetails& ParsedRun::editDetails()
     return m_details;
 }
 
+void ParsedRun::declareVoidFrom(Step from)
+{
+    metrics.abandonFrom(from);
+    media.abandonFrom(from);
+    voidFrom = std::min(from, voidFrom.value_or(from));
+}
+
 void ParsedRun::setConfig(Json config)
 {
     if (config.is_object() && !config.empty())
@@ -63,8 +70,16 @@ std::vector<Problem> Contents::allProblems() const
     for (const ParsedRun& parsedRun : parsedRuns) {
         if (!parsedRun.metrics.refusal().empty())
             all.push_back({{}, parsedRun.metrics.refusal()});
+        if (std::string omissions = parsedRun.media.omissions(); !omissions.empty())
+            all.push_back({{}, std::move(omissions), Problem::Kind::NotShown});
     }
     return all;
+}
+
+bool Contents::hasData() const
+{
+    return hasMetrics() ||
+           std::ranges::any_of(parsedRuns, [](const ParsedRun& parsedRun) { return !parsedRun.media.empty(); });
 }
 
 bool Contents::hasMetrics() const

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "stepwatch/formats/media/media_table.h"
 #include "stepwatch/formats/metric_table.h"
 #include "stepwatch/model/details.h"
 #include "stepwatch/model/problem.h"
@@ -14,6 +15,7 @@ class ParsedRun {
 public:
     std::string part; ///< Tells the runs of one source apart.
     MetricTable metrics;
+    MediaTable media;
     StepMeaning step;             ///< Without words, the format's own description holds.
     double openedAt = notANumber; ///< When its writer began, in Unix seconds, if the file says.
     std::optional<Step> voidFrom; ///< Earlier files of the same format are void from this step on.
@@ -30,6 +32,8 @@ public:
     std::uint64_t detailsRevision() const { return m_revision; }
 
     RunDetails& editDetails();
+    /// For a resume that its writer has declared: what this file and the earlier ones hold from `from` on is void.
+    void declareVoidFrom(Step from);
     void setConfig(Json config);
 
     /// The last value under a name stands.
@@ -58,6 +62,8 @@ struct Contents {
     std::vector<Problem> allProblems() const;
 
     bool hasMetrics() const;
+    /// Metrics or media.
+    bool hasData() const;
 };
 
 } // namespace stepwatch

@@ -9,6 +9,7 @@
     X(mmEngineFormat)                                                                                                  \
     X(catBoostFormat)                                                                                                  \
     X(tensorBoardFormat)                                                                                               \
+    X(projectorFormat)                                                                                                 \
     X(wandbFormat)                                                                                                     \
     X(wandbSummaryFormat)                                                                                              \
     X(mlflowFilesFormat)                                                                                               \

@@ -29,16 +29,6 @@ struct Checkpoint {
     std::shared_ptr<const std::string> dataPaths; ///< One a line.
 };
 
-/// One text that a model produced during an evaluation, with its log scores.
-struct Sample {
-    std::size_t evaluation = 0;
-    std::string text;
-    std::string tokenIds;
-    double proposal = notANumber;
-    double target = notANumber;
-    double model = notANumber;
-};
-
 /// What a source's steps count.
 struct StepMeaning {
     enum class Unit { Step, Epoch, LogCall, Position };
@@ -56,7 +46,6 @@ struct RunDetails {
     std::shared_ptr<const Json> config;
     std::vector<std::pair<std::string, double>> finalValues;
     std::vector<Checkpoint> checkpoints;
-    std::vector<Sample> samples;
     std::vector<Marker> markers;
     std::optional<Outcome> outcome; ///< Nothing while it has not ended, as far as anyone has said.
     std::string outcomeReason;

@@ -8,6 +8,7 @@ namespace stepwatch {
 struct Problem {
     enum class Kind {
         Partial,     ///< The rest of the file is on show.
+        NotShown,    ///< The file is sound, and holds kinds of data that have no card.
         UnreadLines, ///< Lines of a log that a pattern could be taught to read.
         Unloaded,    ///< Nothing came of the file or folder, so a whole run may be missing.
         OutOfMemory, ///< The same, and through no fault of the file's.

@@ -5,6 +5,7 @@
 #include <nlohmann/json.hpp>
 
 #include <array>
+#include <set>
 #include <unordered_set>
 
 namespace stepwatch {
@@ -38,6 +39,12 @@ MetricPtr Run::find(std::string_view metric) const
     return found != metrics.end() && (*found)->name == metric ? *found : nullptr;
 }
 
+MediaPtr Run::findMedia(const MediaName& wanted) const
+{
+    const auto found = std::ranges::lower_bound(media, wanted.name, {}, &MediaSeries::name);
+    return found != media.end() && (*found)->name == wanted.name && (*found)->kind == wanted.kind ? *found : nullptr;
+}
+
 std::span<const MetricPtr> Run::startingWith(std::string_view prefix) const
 {
     const auto startOf = [&](const MetricPtr& item) { return std::string_view(item->name).substr(0, prefix.size()); };
@@ -61,6 +68,12 @@ void Run::completeOutline()
             lastStep = std::max(lastStep, std::optional(outline.steps.last));
         if (outline.hasTimes && (timed == nullptr || outline.count > (*timed)->outline.count))
             timed = &metric;
+    }
+    for (const MediaPtr& series : std::span(media).first(metrics.empty() ? media.size() : 0)) {
+        if (series->counting == MediaSeries::Counting::Steps && !series->items.empty()) {
+            stepsEver.include(series->stepsEver());
+            lastStep = std::max(lastStep, std::optional(series->items.steps().last));
+        }
     }
     if (timed != nullptr) {
         const Series& series = (*timed)->points;
@@ -110,6 +123,18 @@ std::vector<std::string> metricNames(std::span<const RunPtr> runs)
     }
     std::vector<std::string> names(seen.begin(), seen.end());
     std::ranges::sort(names, naturalLess);
+    return names;
+}
+
+std::vector<MediaName> mediaNames(std::span<const RunPtr> runs)
+{
+    std::set<MediaName> seen;
+    for (const RunPtr& run : runs) {
+        for (const MediaPtr& series : run->media)
+            seen.insert({series->name, series->kind});
+    }
+    std::vector<MediaName> names(seen.begin(), seen.end());
+    std::ranges::stable_sort(names, naturalLess, &MediaName::name);
     return names;
 }
 

@@ -3,6 +3,7 @@
 #include "stepwatch/base/text/text.h"
 #include "stepwatch/model/details.h"
 #include "stepwatch/model/incident.h"
+#include "stepwatch/model/media.h"
 #include "stepwatch/model/metric_history.h"
 #include "stepwatch/model/problem.h"
 
@@ -47,6 +48,7 @@ struct Run {
     std::optional<double> asOf = {};
 
     std::vector<MetricPtr> metrics; ///< Sorted by the bytes of the name.
+    std::vector<MediaPtr> media;    ///< The same.
     std::vector<Step> resumes;
     /// `completeOutline` works out these four, so that no list need touch a point.
     std::optional<Step> lastStep;
@@ -63,11 +65,12 @@ struct Run {
 
     /// Null if the run has no such metric.
     MetricPtr find(std::string_view metric) const;
+    MediaPtr findMedia(const MediaName& wanted) const;
     std::span<const MetricPtr> startingWith(std::string_view prefix) const;
     /// The logged one with the most points; null if there is none.
     MetricPtr busiestMetric() const;
 
-    /// For a run whose metrics and resumes are in place.
+    /// For a run whose metrics, media and resumes are in place.
     void completeOutline();
     /// An empty object if there is none.
     const Json& config() const;
@@ -89,5 +92,6 @@ inline RunPtr renamed(Run run, std::string name)
 
 /// Every metric name, once, in natural order.
 std::vector<std::string> metricNames(std::span<const RunPtr> runs);
+std::vector<MediaName> mediaNames(std::span<const RunPtr> runs);
 
 } // namespace stepwatch

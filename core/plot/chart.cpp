@@ -31,15 +31,24 @@ Interval Bounds::appliedTo(Interval fitted) const
 
 std::string Chart::idFor(const MetricChoice& metrics)
 {
+    if (metrics.kind == MetricChoice::Kind::Media)
+        return std::string(mediaKindName(metrics.media)) + ":" + metrics.pattern;
     return std::string(idPrefixes.at(static_cast<std::size_t>(metrics.kind))) + metrics.pattern;
 }
 
 Chart Chart::of(const MetricChoice& metrics)
 {
-    return {.id = idFor(metrics),
-            .title = titleOf(metrics),
-            .kind = metrics.kind == MetricChoice::Kind::Family ? Kind::LayerMap : Kind::Line,
-            .curves = {metrics}};
+    return {.id = idFor(metrics), .title = titleOf(metrics), .kind = kindFor(metrics), .curves = {metrics}};
+}
+
+Chart::Kind Chart::kindFor(const MetricChoice& metrics)
+{
+    if (metrics.kind != MetricChoice::Kind::Media)
+        return metrics.kind == MetricChoice::Kind::Family ? Kind::LayerMap : Kind::Line;
+    return metrics.media == MediaKind::Histogram ? Kind::Histogram
+           : metrics.media == MediaKind::Image   ? Kind::Pictures
+           : metrics.media == MediaKind::Curve   ? Kind::Curves
+                                                 : Kind::Sheet;
 }
 
 Chart Chart::unedited(const std::string& id)
@@ -48,6 +57,9 @@ Chart Chart::unedited(const std::string& id)
         if (std::string_view pattern = id; skipPrefix(pattern, idPrefixes[kind]))
             return of({std::string(pattern), static_cast<MetricChoice::Kind>(kind)});
     }
+    const std::size_t colon = id.find(':');
+    if (const std::optional<MediaKind> kind = mediaKindNamed(id.substr(0, colon)); kind && colon != std::string::npos)
+        return of(MetricChoice::of({id.substr(colon + 1), *kind}));
     return {id, {}};
 }
 
@@ -112,6 +124,7 @@ PlotSettings PlotSettings::on(const Chart& chart) const
     if (standsApart(chart)) {
         own.xAxis = scales.xAxis.value_or(xAxis);
         own.xRange = scales.xRange;
+        own.held = sharesAxisWith(chart) ? held : std::nullopt;
     }
     return own;
 }

@@ -7,13 +7,16 @@
 
 namespace stepwatch {
 
-/// A metric by its name, every metric that a glob matches, or a Family by its pattern.
+/// A metric by its name, every metric that a glob matches, a Family by its pattern, or media by their name.
 struct MetricChoice {
-    enum class Kind { Name, Glob, Family };
+    enum class Kind { Name, Glob, Family, Media };
 
     std::string pattern;
     Kind kind = Kind::Name;
     std::string expression = {}; ///< Set where this is what defines a derived metric of that name.
+    MediaKind media = MediaKind::Image;
+
+    static MetricChoice of(const MediaName& name) { return {name.name, Kind::Media, {}, name.kind}; }
 
     bool operator==(const MetricChoice&) const = default;
 };
@@ -57,7 +60,7 @@ struct ReferenceLine {
 
 /// What one card of the grid, or one panel of a figure, is to show.
 struct Chart {
-    enum class Kind { Line, LayerMap };
+    enum class Kind { Line, LayerMap, Histogram, Pictures, Sheet, Curves };
     /// What a layer map's colours stand for. By default it is the departure for losses and gradient norms.
     enum class Colouring { Automatic, Value, Departure };
 
@@ -77,10 +80,12 @@ struct Chart {
     Size size = {};
     Colouring colouring = Colouring::Automatic;
     bool showsExpectedEnd = false; ///< See ExpectedEnd.
+    std::optional<Step> step = {}; ///< The one whose media it shows, in place of the newest.
 
     /// Each metric, glob and family has a chart before anyone has edited it, which its id is enough to make.
     static std::string idFor(const MetricChoice& metrics);
     static Chart of(const MetricChoice& metrics);
+    static Kind kindFor(const MetricChoice& metrics);
     /// For any other id, a chart with no curves.
     static Chart unedited(const std::string& id);
 
@@ -91,6 +96,14 @@ struct Chart {
 
     /// Whether a person made it from nothing.
     bool isCustom() const { return unedited(id).curves.empty(); }
+
+    /// Whether it is drawn over the x axis. The other kinds show the items of one step.
+    bool hasAxes() const { return kind <= Kind::Histogram; }
+
+    /// For a chart of media.
+    MediaName mediaName() const { return {curves.front().pattern, curves.front().media}; }
+
+    bool showsMedia() const { return kind >= Kind::Histogram; }
 
     std::string shownTitle() const;
 
@@ -111,6 +124,8 @@ struct PlotSettings {
     std::string baseline = {}; ///< A run's id; empty for none.
     bool baselineRatio = false;
     GroupStyle groups = {};
+    /// The place on the x axis whose media a figure is to show. The window sets it, and no workspace holds it.
+    std::optional<double> held = {};
 
     bool sharesAxisWith(const Chart& chart) const { return chart.scales.xAxis.value_or(xAxis) == xAxis; }
 

@@ -8,10 +8,10 @@ namespace stepwatch {
 
 namespace {
 
-std::string sectionTitleFor(const std::string& name)
+std::string sectionTitleFor(const std::string& name, const char* withoutPrefix = "metrics")
 {
     const std::size_t slash = name.find('/');
-    return slash == std::string::npos || slash == 0 ? "metrics" : name.substr(0, slash);
+    return slash == std::string::npos || slash == 0 ? withoutPrefix : name.substr(0, slash);
 }
 
 /// Most families are a section each, and a column of lone cards would waste the grid.
@@ -79,6 +79,24 @@ std::vector<MetricSection> sectionsOf(std::span<const std::string> names, std::s
                           });
     gatherLoneMaps(sections);
     return sections;
+}
+
+void addMediaCards(std::span<const MediaName> media, std::string_view filter, std::vector<MetricSection>& sections)
+{
+    TextMap<std::size_t> places;
+    for (const MetricSection& section : sections)
+        places.emplace(section.title, places.size());
+    // Histograms come by the hundred, and would bury the samples.
+    for (const bool wantsHistograms : {false, true}) {
+        for (const MediaName& name : media) {
+            if ((name.kind == MediaKind::Histogram) != wantsHistograms || !metricFilterMatches(filter, name.name))
+                continue;
+            const auto [place, isNew] = places.try_emplace(sectionTitleFor(name.name, "media"), sections.size());
+            if (isNew)
+                sections.push_back({place->first, {}});
+            sections[place->second].charts.push_back(Chart::idFor(MetricChoice::of(name)));
+        }
+    }
 }
 
 } // namespace stepwatch

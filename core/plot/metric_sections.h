@@ -21,4 +21,7 @@ struct MetricSection {
 std::vector<MetricSection> sectionsOf(std::span<const std::string> names, std::string_view filter,
                                       const std::set<std::string>& unfolded = {});
 
+/// Adds a card for each of the media that `filter` matches, after the charts of its prefix.
+void addMediaCards(std::span<const MediaName> media, std::string_view filter, std::vector<MetricSection>& sections);
+
 } // namespace stepwatch

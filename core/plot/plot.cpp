@@ -176,6 +176,44 @@ void addLayerMap(const Chart& chart, std::span<const ShownRun> runs, PlotSize si
     plot.notes = plotted.content.notes;
 }
 
+void addHistograms(Chart chart, std::span<const ShownRun> runs, PlotSize size, DistributionCache& cache,
+                   PlottedChart& plotted)
+{
+    PlotSettings& settings = plotted.settings;
+    settings.logY = false;
+    settings.smoothing = Smoothing::mean(1);
+    const Interval own = HistogramMap::extentOf(chart, runs, settings.xAxis).value_or(Interval());
+    const Interval shared = extentOf(runs, settings).value_or(own);
+    const Interval extent{std::min(own.low, shared.low), std::max(own.high, shared.high)};
+    plotted.content = {.title = chart.shownTitle()};
+    const auto map = std::make_shared<HistogramMap>(chart, runs, settings.xAxis,
+                                                    emptyPlot(extent, chart, settings, size).x, cache, plotted.content);
+    if (const Summary& values = map->values(); values.finite > 0 && !settings.ignoreOutliers) {
+        const Interval whole = Scale({values.min, values.max}, false).between(-0.03, 1.03);
+        const Interval range = chart.scales.yBounds.appliedTo(whole);
+        chart.scales.yBounds = {range.low, range.high};
+    }
+    plotted.plot = plotOf(plotted.content, chart, settings, extent, size);
+    for (PlottedCurve& curve : plotted.plot.curves)
+        curve.trace.wantsDots = false;
+    map->shade(plotted.plot.x, plotted.plot.y, size.columns / 2, std::min(size.rows / 2, 200));
+    plotted.plot.histograms = map;
+    plotted.moment = Moment::on(chart, settings);
+}
+
+void readAndAddHistograms(const Chart& chart, std::span<const ShownRun> runs, PlotSize size, PlottedChart& plotted)
+{
+    DistributionCache cache;
+    // One that cannot be read is wanted again after a while.
+    for (int round = 0; round < 100; ++round) {
+        addHistograms(chart, runs, size, cache, plotted);
+        if (plotted.plot.histograms->wanted().empty())
+            return;
+        for (const HistogramMap::Wanted& wanted : plotted.plot.histograms->wanted())
+            cache.read(wanted.items);
+    }
+}
+
 } // namespace
 
 bool Plot::hasData() const
@@ -241,9 +279,16 @@ Plot stretched(Plot plot, int columns, int rows)
 }
 
 PlottedChart plotChart(const Chart& chart, std::span<const ShownRun> runs, const PlotSettings& shared, PlotSize size,
-                       RelativeSeriesMap* kept)
+                       RelativeSeriesMap* kept, DistributionCache* cache)
 {
     PlottedChart plotted{shared.on(chart), {}, {}};
+    if (chart.kind == Chart::Kind::Histogram) {
+        if (cache != nullptr)
+            addHistograms(chart, runs, size, *cache, plotted);
+        else
+            readAndAddHistograms(chart, runs, size, plotted);
+        return plotted;
+    }
     if (chart.kind == Chart::Kind::LayerMap) {
         addLayerMap(chart, runs, size, plotted);
         return plotted;

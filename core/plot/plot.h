@@ -2,6 +2,7 @@
 
 #include "stepwatch/plot/curves.h"
 #include "stepwatch/plot/layer_map.h"
+#include "stepwatch/plot/media/histogram_map.h"
 #include "stepwatch/plot/ticks.h"
 #include "stepwatch/plot/trace.h"
 
@@ -38,7 +39,8 @@ struct Plot {
     std::vector<OffScaleMark> offScale;
     std::vector<std::string> notes;
     std::vector<ReferenceLine> references;
-    std::shared_ptr<const LayerMap> map; ///< In place of curves.
+    std::shared_ptr<const LayerMap> map;            ///< In place of curves.
+    std::shared_ptr<const HistogramMap> histograms; ///< Under the curves, which are their percentiles.
 
     /// Whether anything is in view.
     bool hasData() const;
@@ -64,10 +66,13 @@ struct PlottedChart {
     PlotSettings settings; ///< Those that hold on it.
     ChartContent content;
     Plot plot;
+    Moment moment = {}; ///< For the bars of histograms, in a figure.
 };
 
 /// The whole way from a chart's description to its strokes. `shared` are the settings of all charts.
+/// With a `cache`, histograms that it lacks are only listed as wanted. Without one they are read, which waits for
+/// files.
 PlottedChart plotChart(const Chart& chart, std::span<const ShownRun> runs, const PlotSettings& shared, PlotSize size,
-                       RelativeSeriesMap* kept = nullptr);
+                       RelativeSeriesMap* kept = nullptr, DistributionCache* cache = nullptr);
 
 } // namespace stepwatch

@@ -31,6 +31,8 @@ struct Sketch {
         std::vector<Place> places;
         std::optional<Colour> colour = {};
         bool isDashed = false;
+        std::string label = {}; ///< For a legend.
+        std::string runId = {};
 
         bool operator==(const Line&) const = default;
     };

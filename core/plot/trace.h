@@ -20,6 +20,7 @@ struct Trace {
 
     std::vector<Stroke> strokes;
     bool dense = false;
+    bool wantsDots = true;           ///< Where it is sparse. They would hide the dashes that tell percentiles apart.
     std::vector<Interval> nonFinite; ///< In columns.
     std::optional<Step> firstNonFinite;
     std::size_t notPositive = 0; ///< Points left out for a logarithmic axis.

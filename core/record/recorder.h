@@ -41,6 +41,16 @@ public:
     void logArtifact(const std::string& path) override;
     void logModel(const std::string& path) override;
 
+    /// The capture filter governs these four by their names. Move what is large into them: checking, counting and
+    /// writing are left to the background thread, where a bad item becomes a warning.
+    /// `bytes` are those of a PNG, JPEG, GIF, BMP or WebP file.
+    void logImage(const std::string& name, std::string bytes, Step step, const std::string& caption = {});
+    void logHistogram(const std::string& name, std::vector<double> values, Step step);
+    /// It is shown as Markdown.
+    void logText(const std::string& name, std::string text, Step step);
+    /// `rows` is a list of lists, each with a value for each column.
+    void logTable(const std::string& name, std::vector<std::string> columns, Json rows, Step step);
+
     bool hasConfig() const override;
     /// A config that JSON cannot hold is refused with a warning.
     void setConfig(const Json& config) override;

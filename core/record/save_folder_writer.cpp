@@ -340,6 +340,7 @@ void SaveFolderWriter::end(Outcome outcome, const std::string& reason)
     // The journal has freed a little room.
     if (!told) {
         m_status.metricNames.clear();
+        m_status.media.clear();
         told = writeStatus(m_clock.steady());
     }
     if (!saved)

@@ -3,9 +3,12 @@
 #include "stepwatch/base/text/name_index.h"
 #include "stepwatch/record/folder_claim.h"
 #include "stepwatch/record/launch_journal.h"
+#include "stepwatch/record/media_record.h"
 #include "stepwatch/record/plan_progress.h"
 #include "stepwatch/record/policy_follower.h"
 #include "stepwatch/record/recorder.h"
+
+#include <set>
 
 namespace stepwatch {
 
@@ -30,6 +33,8 @@ public:
     void log(Step step, const Metrics& metrics, double wallTime);
     /// For a launch that has not trained yet: a step that an earlier launch has passed is no resume.
     void logEvaluation(Step step, const Metrics& metrics, double wallTime);
+    /// A failure becomes one warning for its name.
+    void logMedia(const MediaLabel& label, const Result<MediaRecord>& record);
     void setConfig(const Json& config);
 
     void setDataPaths(std::vector<std::string> paths) { m_configSaver.setDataPaths(std::move(paths)); }
@@ -59,6 +64,7 @@ private:
     void moveAside();
     void restoreJournal();
     void journalMetrics(std::string line, const Metrics& metrics, bool isKept);
+    void noteMediaCost(const MediaLabel& label, std::size_t bytes);
     Result<void> saveFinalValues();
     Json describeEnding(Outcome outcome, const std::string& reason) const;
     Result<void> writeStatus(double now);
@@ -83,6 +89,7 @@ private:
     Metrics m_summary;
     NameIndex m_names;
     std::vector<bool> m_captured;
+    std::set<std::string> m_refusedMedia;
     bool m_stepIsJournalled = false;
     bool m_hasEvaluated = false;
     bool m_hasTrained = false;

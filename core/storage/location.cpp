@@ -2,6 +2,7 @@
 
 #include "stepwatch/base/text/text.h"
 #include "stepwatch/storage/remote/remote_storage.h"
+#include "stepwatch/storage/remote_view.h"
 
 namespace stepwatch {
 namespace {
@@ -42,6 +43,13 @@ Location Location::named(std::string_view text)
     if (!address)
         return {std::make_shared<Nowhere>(address.error()), std::string(text)};
     return {std::make_shared<RemoteStorage>(address->origin), address->url()};
+}
+
+std::shared_ptr<const Storage> Location::forGlance() const
+{
+    if (std::shared_ptr<RemoteView> view = m_storage->viewForReading(m_path, false))
+        return view;
+    return m_storage;
 }
 
 Result<void> Location::check(std::string_view text)

@@ -25,6 +25,9 @@ public:
 
     const std::string& path() const { return m_path; }
 
+    /// For reading a few files once, by way of their copies if it is remote. It never waits through an outage.
+    std::shared_ptr<const Storage> forGlance() const;
+
     /// Another path in the same storage.
     Location at(std::string path) const { return {m_storage, std::move(path)}; }
 

@@ -8,7 +8,7 @@
 namespace stepwatch {
 namespace {
 
-constexpr std::array<const char*, 3> choiceKeys{"metric", "glob", "family"};
+constexpr std::array<const char*, 4> choiceKeys{"metric", "glob", "family", "media"};
 constexpr std::array<std::string_view, 3> colouringNames{"automatic", "value", "departure"};
 
 Json boundsJson(const Bounds& bounds)
@@ -67,6 +67,8 @@ Smoothing smoothingIn(const Json& json)
 
 MetricChoice metricsIn(const Json& curve)
 {
+    if (const std::optional<MediaKind> media = mediaKindNamed(textMember(curve, "kind")))
+        return MetricChoice::of({curve.at("media").get<std::string>(), *media});
     const std::size_t kind = curve.contains("family") ? 2 : curve.contains("glob") ? 1 : 0;
     return {curve.at(choiceKeys[kind]).get<std::string>(), static_cast<MetricChoice::Kind>(kind),
             curve.value("expression", "")};
@@ -75,10 +77,12 @@ MetricChoice metricsIn(const Json& curve)
 Json chartJson(const Chart& chart)
 {
     Json curves = Json::array();
-    for (const auto& [pattern, kind, expression] : chart.curves) {
+    for (const auto& [pattern, kind, expression, media] : chart.curves) {
         curves.push_back({{choiceKeys.at(static_cast<std::size_t>(kind)), pattern}});
         if (!expression.empty())
             curves.back()["expression"] = expression;
+        if (kind == MetricChoice::Kind::Media)
+            curves.back()["kind"] = mediaKindName(media);
     }
     Json references = Json::array();
     for (const auto& [value, label, isUpright] : chart.references)
@@ -100,7 +104,8 @@ Json chartJson(const Chart& chart)
             {"references", std::move(references)},
             {"size", {chart.size.columns, chart.size.rows}},
             {"colouring", nameJson(chart.colouring, colouringNames)},
-            {"expected_end", chart.showsExpectedEnd}};
+            {"expected_end", chart.showsExpectedEnd},
+            {"step", optionalJson(chart.step)}};
 }
 
 Chart chartIn(const Json& json)
@@ -108,8 +113,8 @@ Chart chartIn(const Json& json)
     Chart chart{json.at("id").get<std::string>(), json.at("title").get<std::string>()};
     for (const Json& curve : json.at("curves"))
         chart.curves.push_back(metricsIn(curve));
-    if (!chart.curves.empty() && chart.curves.front().kind == MetricChoice::Kind::Family)
-        chart.kind = Chart::Kind::LayerMap;
+    if (!chart.curves.empty())
+        chart.kind = Chart::kindFor(chart.curves.front());
     chart.scales = scalesIn(json);
     for (const Json& line : member(json, "references"))
         chart.references.push_back(
@@ -118,6 +123,7 @@ Chart chartIn(const Json& json)
         chart.size = {std::clamp(size.at(0).get<int>(), 0, 99), std::clamp(size.at(1).get<int>(), 1, 3)};
     chart.colouring = namedIn(member(json, "colouring"), colouringNames, Chart::Colouring::Automatic);
     chart.showsExpectedEnd = json.value("expected_end", false);
+    chart.step = optionalIn<Step>(member(json, "step"));
     return chart;
 }
 

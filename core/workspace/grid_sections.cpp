@@ -48,12 +48,14 @@ void arrange(std::vector<std::string>& charts, const std::vector<std::string>& o
 
 } // namespace
 
-std::vector<MetricSection> gridSectionsOf(std::span<const std::string> names, const ViewSettings& view)
+std::vector<MetricSection> gridSectionsOf(std::span<const std::string> names, const ViewSettings& view,
+                                          std::span<const MediaName> media)
 {
-    if (names.empty())
+    if (names.empty() && media.empty())
         return {};
     std::vector<MetricSection> sections =
         sectionsOf(withoutDerived(names, view), view.metricFilter, view.grid.unfolded);
+    addMediaCards(media, view.metricFilter, sections);
     MetricSection custom{std::string(customSection), {}};
     for (const auto& [id, chart] : view.editedCharts) {
         if (chart.isCustom() && !view.isPinned(id))

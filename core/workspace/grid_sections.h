@@ -10,7 +10,8 @@ constexpr std::string_view pinnedSection = "Pinned";
 constexpr std::string_view customSection = "Your charts";
 
 /// All that the grid shows for these metrics, in order. A derived metric is on the chart that defines it.
-std::vector<MetricSection> gridSectionsOf(std::span<const std::string> names, const ViewSettings& view);
+std::vector<MetricSection> gridSectionsOf(std::span<const std::string> names, const ViewSettings& view,
+                                          std::span<const MediaName> media = {});
 
 /// The id of the chart that is a metric's own: the one that defines it, its family's map while that is folded, or else
 /// the one of its name.

@@ -29,6 +29,32 @@ MetricPtr stitchedMetric(const MetricPtr& earlier, const MetricPtr& later, Step 
     return sealed(std::move(metric));
 }
 
+/// Media with a count of their own stay as they are, and with their own run.
+MediaPtr stitchedMedia(const MediaPtr& earlier, const MediaPtr& later, Step step, Step shift)
+{
+    const auto countsSteps = [](const MediaPtr& series) {
+        return series && series->counting == MediaSeries::Counting::Steps;
+    };
+    if (later && !countsSteps(later))
+        return later;
+    MediaSeries series{(later ? later : earlier)->name, (later ? later : earlier)->kind};
+    if (countsSteps(earlier) && step < std::numeric_limits<Step>::max()) {
+        series.items.add(earlier->items);
+        series.abandoned.add(earlier->abandoned);
+        series.items.takeFrom(step + 1);
+        series.abandoned.takeFrom(step + 1);
+    }
+    if (later) {
+        MediaItems own = later->items.shifted(shift);
+        const MediaItems kept = own.takeFrom(step);
+        series.items.takeFrom(kept.steps().first);
+        series.items.add(kept);
+        series.abandoned.add(own);
+        series.abandoned.add(later->abandoned.shifted(shift));
+    }
+    return std::make_shared<const MediaSeries>(std::move(series));
+}
+
 /// The earlier run's up to the stitch, and then the later one's.
 template <typename T, typename Shift>
 std::vector<T> stitchedEvents(const std::vector<T>& earlier, std::vector<T> later, Step step, const Shift& shift)
@@ -43,9 +69,12 @@ std::vector<T> stitchedEvents(const std::vector<T>& earlier, std::vector<T> late
 
 bool canShift(const Run& run, Step shift)
 {
+    StepRange steps = run.stepsEver;
+    for (const MediaPtr& series : run.media)
+        steps.include(series->stepsEver());
     Step sum = 0;
-    return run.stepsEver.empty() || (!__builtin_add_overflow(run.stepsEver.first, shift, &sum) &&
-                                     !__builtin_add_overflow(run.stepsEver.last, shift, &sum));
+    return steps.empty() ||
+           (!__builtin_add_overflow(steps.first, shift, &sum) && !__builtin_add_overflow(steps.last, shift, &sum));
 }
 
 } // namespace
@@ -62,6 +91,15 @@ Run stitched(const Run& earlier, const Run& later, const Stitch& stitch)
             run.metrics.push_back(stitchedMetric(metric, nullptr, stitch.step, shift));
     }
     std::ranges::sort(run.metrics, {}, &MetricHistory::name);
+
+    for (MediaPtr& series : run.media)
+        series = stitchedMedia(earlier.findMedia({series->name, series->kind}), series, stitch.step, shift);
+    for (const MediaPtr& series : earlier.media) {
+        const MediaPtr kept = stitchedMedia(series, nullptr, stitch.step, shift);
+        if (!std::ranges::binary_search(later.media, series->name, {}, &MediaSeries::name) && !kept->items.empty())
+            run.media.push_back(kept);
+    }
+    std::ranges::sort(run.media, {}, &MediaSeries::name);
 
     for (Step& resume : run.resumes)
         __builtin_add_overflow(resume, shift, &resume);

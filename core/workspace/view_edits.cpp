@@ -187,6 +187,38 @@ ViewEdit reveal(std::string metric, std::vector<std::string> names)
     return {"Show a Metric", apply};
 }
 
+ViewEdit revealMedia(MediaName name)
+{
+    const auto apply = [name = std::move(name)](ViewSettings& view) {
+        const std::string id = Chart::idFor(MetricChoice::of(name));
+        if (!metricFilterMatches(view.metricFilter, name.name) && !view.isPinned(id))
+            view.metricFilter.clear();
+        if (!view.grid.maximised.empty())
+            view.grid.maximised = id;
+        for (const MetricSection& section : gridSectionsOf({}, view, {&name, 1})) {
+            if (std::ranges::find(section.charts, id) != section.charts.end())
+                view.grid.collapsed.erase(section.title);
+        }
+    };
+    return {"Show Media", apply};
+}
+
+ViewEdit showStep(const std::string& id, std::optional<Step> step)
+{
+    return changeChart(id, "Step", [step](Chart& chart) { chart.step = step; });
+}
+
+ViewEdit forgetSteps()
+{
+    const auto apply = [](ViewSettings& view) {
+        for (auto [id, chart] : std::map(view.editedCharts)) {
+            chart.step.reset();
+            view.setChart(std::move(chart));
+        }
+    };
+    return {"Let Go of the Steps", apply};
+}
+
 ViewEdit addChart(Chart chart)
 {
     const auto apply = [chart = std::move(chart)](ViewSettings& view) {

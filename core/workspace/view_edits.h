@@ -40,6 +40,11 @@ ViewEdit setCollapsed(std::set<std::string> sections);
 ViewEdit setUnfolded(std::string family, bool isUnfolded);
 /// Lifts whatever keeps a metric's chart out of sight; see chartShowing. `names` are those of all metrics.
 ViewEdit reveal(std::string metric, std::vector<std::string> names);
+ViewEdit revealMedia(MediaName name);
+/// With no step, the card goes back to the newest items.
+ViewEdit showStep(const std::string& id, std::optional<Step> step);
+/// The same for every card.
+ViewEdit forgetSteps();
 
 /// It is pinned, and in sight.
 ViewEdit addChart(Chart chart);

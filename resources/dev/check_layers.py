@@ -9,11 +9,11 @@ from pathlib import Path
 ROOMS = [
     *("core/base", "core/storage", "core/series", "core/metrics", "core/control", "core/record", "core/model"),
     *("core/formats", "core/cache", "core/runs", "core/query", "core/analysis", "core/plot", "core/workspace"),
-    *("core/export", "ui/common", "ui/models", "ui/charts", "ui/runs", "ui/compare", "ui/capture", "ui/media"),
+    *("core/export", "ui/common", "ui/models", "ui/media", "ui/charts", "ui/runs", "ui/compare", "ui/capture"),
     *("ui/export", "ui/remote", "ui/shell", "app/demo", "app/cli", "app/gui", "tests"),
 ]
 # So may the parts of these rooms. A file directly in one is its front, and stands outside the order.
-PARTS = {"core/base": ["text", "json", "os"], "core/runs": ["discover", "merge", "watch"]}
+PARTS = {"core/base": ["text", "json", "os"], "core/runs": ["discover", "merge", "watch", "logs"]}
 # This header is installed, so it cannot move to the room that needs it first.
 EXCEPTIONS = {("core/control", "core/record/capture_policy.h")}
 WITHOUT_QT = ("core/", "app/cli/", "app/demo/")

@@ -12,6 +12,7 @@ from random import Random
 PROGRAMS = Path(sys.argv[1]).resolve()
 WORKLOADS = Path(os.environ.get("STEPWATCH_WORKLOADS", PROGRAMS.parent / "workloads"))
 STANDARD = (10, 20_000, 25)
+IMAGES = (1, 10_000, 1)
 
 
 def workload(kind, runs=STANDARD[0], steps=STANDARD[1], metrics=STANDARD[2]):

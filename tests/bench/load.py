@@ -10,7 +10,7 @@ import tempfile
 import time
 from pathlib import Path
 
-from harness import PROGRAMS, STANDARD, WORKLOADS, Report, workload
+from harness import IMAGES, PROGRAMS, STANDARD, WORKLOADS, Report, workload
 from peers import check_points, polars_load, rust_server_load
 
 POINTS = math.prod(STANDARD)
@@ -55,6 +55,20 @@ def events(report):
     ours, theirs = medians(5, lambda: load(folder), lambda: rust_server_load(folder))
     report.row("load event files", ours[0], "s", "Rust server", theirs[0], faster=5)
     report.row("its peak memory", ours[1], "MiB", "Rust server", theirs[1], at_most=1 / 6)
+
+
+def images(report):
+    folder = workload("images", *IMAGES)
+
+    def load_images():
+        seconds, peak, listing = measure("stepwatch", "ls", "--json", folder)
+        counts = re.findall(rb'"count": ?(\d+)', listing)
+        check_points("Stepwatch", sum(map(int, counts)), IMAGES[0] * IMAGES[1])
+        return seconds, peak
+
+    ours, theirs = medians(3, load_images, lambda: rust_server_load(folder))
+    report.row("load 2 GB of images", ours[0], "s", "Rust server", theirs[0], at_most=1)
+    report.row("its peak memory", ours[1], "MiB", "Rust server", theirs[1], at_most=0.1)
 
 
 def tables(report):
@@ -112,7 +126,7 @@ def export(report):
 
 
 def main():
-    parts = {part.__name__: part for part in [events, tables, steps, scale, launches, export]}
+    parts = {part.__name__: part for part in [events, images, tables, steps, scale, launches, export]}
     report = Report()
     for name in sys.argv[2:] or parts:
         parts[name](report)

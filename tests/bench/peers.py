@@ -15,7 +15,7 @@ def rust_server_load(folder, expected_points=None):
         return None
     from tensorboard_data_server import server_binary
 
-    command = [server_binary(), f"--logdir={folder}", "--reload=once", "--samples-per-plugin=scalars=all"]
+    command = [server_binary(), f"--logdir={folder}", "--reload=once", "--samples-per-plugin=scalars=all,images=all"]
     command += ["--host=127.0.0.1", "--port=0", "--die-after-stdin", "--verbose"]
     log = ""
     start = time.perf_counter()

@@ -9,7 +9,7 @@ import sys
 import tempfile
 import time
 
-from harness import PROGRAMS, WORKLOADS, Report, sweep_workload, workload
+from harness import IMAGES, PROGRAMS, WORKLOADS, Report, sweep_workload, workload
 from peers import rust_server_load
 
 
@@ -94,6 +94,15 @@ def maps(report):
     report.row(work, ours["longest_wait"], "ms", "no felt delay", 50, at_most=1)
 
 
+def pictures(report):
+    folders = workload("jsonl"), workload("images", *IMAGES)
+    rounds = [(measure("frames", folders[0]), measure("slider", folders[1])) for _ in range(3)]
+    usual, ours = map(medians, zip(*rounds, strict=True))
+    standard = ("the pan of 12", usual["pan12"])
+    for suffix, work in (("", "Longest frame of a drag over 10,000 images"), ("_enlarged", "… enlarged")):
+        report.row(f"{work}, {ours['shown' + suffix]:.0f} shown", ours["longest" + suffix], "ms", *standard, at_most=2)
+
+
 def seconds_for(*words):
     started = time.perf_counter()
     subprocess.run([PROGRAMS / "stepwatch", *words, "--json"], check=True, capture_output=True)
@@ -153,7 +162,7 @@ def idling(report):
 def main():
     report = Report()
     with private_desktop():
-        for part in (frames, maps, sweeps, opening, following, idling):
+        for part in (frames, maps, pictures, sweeps, opening, following, idling):
             if part.__name__ in sys.argv[2:] or len(sys.argv) == 2:
                 part(report)
     return int(report.missed)

@@ -79,6 +79,8 @@ QJsonObject measure(ui::MainWindow& window, const QString& what)
         return timeFrames(window, what == "frames-and-baseline");
     if (what == "map")
         return timeLayerMap(window);
+    if (what == "slider")
+        return timeStepSlider(window);
     if (what == "brush")
         return timeBrushing(window);
     if (what == "step")

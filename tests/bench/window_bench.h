@@ -38,6 +38,7 @@ QJsonObject timeFrames(ui::MainWindow& window, bool withBaseline);
 QJsonObject timeBrowsing(ui::MainWindow& window);
 QJsonObject timeBrushing(ui::MainWindow& window);
 QJsonObject timeLayerMap(ui::MainWindow& window);
+QJsonObject timeStepSlider(ui::MainWindow& window);
 
 /// These add steps to the runs that the window has open.
 QJsonObject timeNewSteps(ui::MainWindow& window);

@@ -65,8 +65,8 @@ private slots:
             QVERIFY(scratch.has(name + "/metrics_step500.json") && scratch.has(name + "/step600/data_paths.txt"));
             const auto config = QJsonDocument::fromJson(scratch.read(name + "/step600/config.json").c_str());
             QCOMPARE(config["optim"]["lr"].toDouble(), run["name"].toString().mid(3).toDouble());
-            const auto samples = QJsonDocument::fromJson(scratch.read(name + "/samples.json").c_str());
-            QVERIFY(samples["samples"].toArray().at(0).toArray().at(0).toString().startsWith("At dawn"));
+            QCOMPARE(run["media"]["eval/samples"]["count"].toInt(), 13);
+            QCOMPARE(run["media"]["train/weights"]["kind"].toString(), "histogram");
         }
     }
 
@@ -97,7 +97,7 @@ private slots:
         QProcess demo;
         startDemo(demo, scratch, "trap 'touch closed; exit' TERM; touch open; while kill -0 $PPID; do sleep 0.05; done",
                   {"runs"});
-        QTRY_VERIFY_WITH_TIMEOUT(scratch.has("open") && scratch.has("runs/lr-0.01/samples.json"), 120'000);
+        QTRY_VERIFY_WITH_TIMEOUT(scratch.has("open") && scratch.has("runs/lr-0.01/.stepwatch/launch-1.jsonl"), 120'000);
         demo.terminate();
         QVERIFY(demo.waitForFinished(120'000));
         QVERIFY(scratch.has("closed"));

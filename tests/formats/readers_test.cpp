@@ -329,9 +329,7 @@ void ReadersTest::readsDiscosParametersAndSamples()
     QCOMPARE(file.read(), "");
     const RunDetails& details = file.contents().parsedRun().details();
     QCOMPARE(displayText(*details.config), withQuotes("{'lr': 0.1, 'tag': 'x'}"));
-    QCOMPARE(details.samples.size(), 3U);
-    QVERIFY(details.samples[1].evaluation == 1 && details.samples[1].text == "b" && details.samples[1].model == -2);
-    QVERIFY(std::isnan(details.samples[2].model));
+    QCOMPARE(file.contents().parsedRun().media.snapshot().at(0)->items.size(), 2U);
 }
 
 STEPWATCH_TEST(ReadersTest)

@@ -10,8 +10,10 @@
 #include "stepwatch/formats/console/pattern_preview.h"
 #include "stepwatch/formats/follow/joined_file.h"
 #include "stepwatch/formats/format.h"
+#include "stepwatch/formats/media/item_reader.h"
 #include "stepwatch/formats/tables/json_slips.h"
 #include "stepwatch/formats/tables/yaml.h"
+#include "stepwatch/plot/media/distribution.h"
 #include "stepwatch/query/completion.h"
 #include "stepwatch/query/names.h"
 #include "stepwatch/query/run_filter.h"
@@ -23,6 +25,7 @@
 #include "tests/support/files.h"
 #include "tests/support/gzip.h"
 #include "tests/support/made_runs.h"
+#include "tests/support/media_files.h"
 #include "tests/support/memory_storage.h"
 
 #include <nlohmann/json.hpp>
@@ -50,6 +53,11 @@ void readToTheEnd(Source& source, const Storage& storage, double now)
         for (const MetricPtr& metric : parsedRun.metrics.snapshot()) {
             for (std::size_t i = 1; i < metric->points.size(); ++i)
                 require(metric->points.step(i - 1) < metric->points.step(i), "steps rise");
+        }
+        for (const MediaPtr& series : parsedRun.media.snapshot()) {
+            for (const Result<MediaContent>& content : readItems(storage, series->kind, series->items.all()))
+                require(!content || Distribution(content->histogram).shares(0, 1, 4).size() == 4,
+                        "a histogram has bars");
         }
     }
 }
@@ -107,6 +115,12 @@ FuzzTarget tensorBoardTarget()
              eventAt(1, summary("a", plugin("scalars") + tensor(1, 4, rawBytes(1.F)))),
              eventAt(1, summary("a", plugin("scalars") + tensor(2, 6, rawBytes(1.)))),
              eventAt(1, summary("a", plugin("scalars") + tensor(19, 13, proto::varint(0x3C00)))),
+             eventAt(1, summary("a", oldImage(bitmap(1, 1, 0)))),
+             eventAt(1, summary("a", oldHistogram(0, 2, {1, 2}, {3, 4}))),
+             eventAt(1, summary("a", plugin("histograms") + tensor(2, 4, packed<double>({0, 1, 5})))),
+             eventAt(1, summary("a", plugin("pr_curves") + tensor(1, 5, packed<float>({1, 2, 3, 4, 1, 1})))),
+             eventAt(1, summary("a", plugin("text") + strings({"a", "b"}, {1, 2}))),
+             eventAt(1, summary("a", plugin("audio") + strings({"a", "b"}))),
              eventAt(0, hyperparameters(setting("a", proto::real(2, .5)) + setting("b", proto::bytes(3, "x")) +
                                         setting("c", proto::integer(4, 1))))}};
 }
@@ -122,7 +136,11 @@ FuzzTarget wandbTarget()
                 follow("wandb", "run-a.wandb", file({input, input}));
             },
             {file({run("a", "b"), row, exitWith(1)}), row, run("a", "b", item({"lr"}, "[1]")), exitWith(255),
-             stepMetric("*", "a.b"), proto::bytes(3, item({"a"}, "{\"b\": 1}")),
+             stepMetric("*", "a.b"),
+             history(1, item({"h", "_type"}, R"("histogram")") + item({"h", "bins"}, "[0, 1]") +
+                            item({"h", "values"}, "[2]")),
+             history(1, item({"p"}, R"({"_type": "images/separated", "filenames": ["a"], "captions": ["b"]})")),
+             proto::bytes(3, item({"a"}, "{\"b\": 1}")),
              proto::bytes(5, item({"a"}, "1") + proto::bytes(2, proto::bytes(1, "a")))}};
 }
 

@@ -2,6 +2,7 @@
 
 import json
 import subprocess
+import tempfile
 import time
 from collections.abc import Callable
 from pathlib import Path
@@ -67,6 +68,17 @@ class SaveFolder:
         """As the viewer has them, of the folder's only run."""
         (run,) = self.ask("export")["runs"]
         return {name: dict(zip(m["step"], m["value"], strict=True)) for name, m in run["metrics"].items()}
+
+    def media(self) -> dict[str, list[tuple[int, Any, str]]]:
+        """By name, each item's step, its bytes or its JSON, and its caption."""
+        found: dict[str, list[tuple[int, Any, str]]] = {}
+        with tempfile.TemporaryDirectory() as out:
+            subprocess.run([find_command(), "export", self.path, "--layout", "media", "-o", out], check=True)
+            for item in json.loads(Path(out, "index.json").read_text()):
+                data = Path(out, item["file"]).read_bytes()
+                content = json.loads(data) if item["file"].endswith(".json") else data
+                found.setdefault(item["name"], []).append((item["step"], content, item.get("caption", "")))
+        return found
 
     def change_policy(self, after_step: int, **fields: Any) -> None:
         """Returns once the recorder, having seen `after_step`, has accepted the change."""

@@ -103,6 +103,18 @@ private slots:
         QVERIFY(loadWorkspace(folder + "/version-3.stepwatch.json") == withNotesAndDerivedMetrics(folder));
     }
 
+    void cardsOfMediaAreKept()
+    {
+        const Workspace frozen =
+            loadWorkspace(STEPWATCH_SOURCE_DIR "/tests/data/workspace/version-3-media.stepwatch.json").value();
+        const Chart chart = frozen.view.chart("table:eval/a:b");
+        QVERIFY(chart.kind == Chart::Kind::Sheet && chart.step == 40 && chart.mediaName().name == "eval/a:b");
+        QVERIFY(frozen.view.chart(frozen.view.grid.pinned.at(0)).kind == Chart::Kind::Histogram);
+        const testing::ScratchFolder folder;
+        QVERIFY(saveWorkspace(frozen, folder.path("w.stepwatch.json")));
+        QVERIFY(loadWorkspace(folder.path("w.stepwatch.json")) == frozen);
+    }
+
     void aGlobsScalesOfVersion1StayWithItsChart()
     {
         const testing::ScratchFolder folder;

@@ -62,7 +62,8 @@ void CapturePanel::refresh()
     const std::vector<RunPtr> before = std::exchange(m_runs, m_store.selectedRuns());
     const bool sameRuns = std::ranges::equal(before, m_runs, {}, &Run::id, &Run::id);
     const auto nameCount = [](const RunPtr& run) {
-        return std::pair(run->metrics.size(), run->status ? run->status->metricNames.size() : 0);
+        return std::pair(run->metrics.size() + run->media.size(),
+                         run->status ? run->status->metricNames.size() + run->status->media.size() : 0);
     };
     if (!sameRuns || !std::ranges::equal(before, m_runs, {}, nameCount, nameCount))
         m_form->setNames(capturableNames(m_runs));

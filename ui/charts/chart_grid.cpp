@@ -4,6 +4,7 @@
 #include "stepwatch/workspace/grid_sections.h"
 #include "ui/charts/enlarged_line_card.h"
 #include "ui/charts/grid_drops.h"
+#include "ui/charts/media_card.h"
 #include "ui/charts/small_line_card.h"
 #include "ui/common/text.h"
 
@@ -57,7 +58,7 @@ void ChartGrid::followCharts()
 
 void ChartGrid::rebuildSections()
 {
-    m_sections = gridSectionsOf(m_store.metricNames(), m_view.settings());
+    m_sections = gridSectionsOf(m_store.metricNames(), m_view.settings(), m_store.mediaNames());
     layOut();
 }
 
@@ -94,8 +95,14 @@ Card* ChartGrid::makeCard(Chart::Kind kind)
     switch (kind) {
     case Chart::Kind::Line:
     case Chart::Kind::LayerMap:
+    case Chart::Kind::Histogram:
         card = m_isEnlarged ? static_cast<Card*>(new EnlargedLineCard(m_view, viewport()))
                             : new SmallLineCard(m_view, viewport());
+        break;
+    case Chart::Kind::Pictures:
+    case Chart::Kind::Sheet:
+    case Chart::Kind::Curves:
+        card = new MediaCard(kind, m_isEnlarged, m_view, viewport());
         break;
     }
     connect(card, &Card::outdated, this, [this, card] { m_frames.outdate(card); });
@@ -119,7 +126,7 @@ void ChartGrid::placeCards()
 {
     const int top = verticalScrollBar()->value();
     const std::string& maximised = m_view.settings().grid.maximised;
-    const bool isEnlarged = !maximised.empty() && !m_store.metricNames().empty();
+    const bool isEnlarged = !maximised.empty() && m_store.hasCards();
     std::vector<GridLayout::Place> places = m_layout.placesBetween(top, top + viewport()->height());
     if (isEnlarged)
         places = {{0, maximised, viewport()->rect().adjusted(8, 8, -8, -8).translated(0, top)}};
@@ -171,11 +178,20 @@ void ChartGrid::outdateAll()
 
 void ChartGrid::reveal(const std::string& metric, bool wantsCurve)
 {
+    if (const std::optional<MediaName> media = m_store.mediaOnlyNamed(metric)) {
+        m_view.apply(edits::revealMedia(*media));
+        return scrollTo(Chart::idFor(MetricChoice::of(*media)));
+    }
     const std::vector<std::string>& names = m_store.metricNames();
     if (wantsCurve && Chart::unedited(chartShowing(metric, names, m_view.settings())).kind == Chart::Kind::LayerMap)
         return m_view.apply(edits::maximise(Chart::idFor({metric})));
     m_view.apply(edits::reveal(metric, names));
-    if (const auto area = m_layout.areaOf(chartShowing(metric, names, m_view.settings())))
+    scrollTo(chartShowing(metric, names, m_view.settings()));
+}
+
+void ChartGrid::scrollTo(const std::string& chart)
+{
+    if (const auto area = m_layout.areaOf(chart))
         verticalScrollBar()->setValue(area->top() - 28);
 }
 
@@ -223,7 +239,7 @@ QString ChartGrid::emptyText() const
         return m_view.settings().runs.brushes.empty()
                    ? tr("Tick a run in the list to see its curves.")
                    : tr("No ticked run lies inside the brushes. Tick one in the list, or clear the brushes.");
-    if (!m_store.metricNames().empty())
+    if (m_store.hasCards())
         return tr("No metric matches “%1”. Clear the filter to see them all.")
             .arg(toQt(m_view.settings().metricFilter));
     const Run& run = *m_store.shown().front().run;

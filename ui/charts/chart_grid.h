@@ -57,6 +57,7 @@ private:
     void rebuildSections();
     void layOut();
     void placeCards();
+    void scrollTo(const std::string& chart);
     Card* makeCard(Chart::Kind kind);
     void retire(Card* card);
     void outdateAll();

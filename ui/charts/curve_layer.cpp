@@ -1,6 +1,7 @@
 #include "ui/charts/curve_layer.h"
 
 #include "ui/charts/curve_paths.h"
+#include "ui/charts/histogram_layer.h"
 #include "ui/charts/map_layer.h"
 #include "ui/charts/span_canvas.h"
 
@@ -98,6 +99,8 @@ void paintCurveLayer(QImage& image, const PlottedChart& chart, std::span<const C
     QPainter painter(&image);
     if (ground != nullptr && !plot.map)
         paintGround(painter, plot, *ground, pixelRatio);
+    if (plot.histograms)
+        paintDensity(painter, plot);
     painter.setRenderHint(QPainter::Antialiasing);
     // All bands first, so that none veils another run's line.
     for (std::size_t i = 0; i < styles.size(); ++i) {

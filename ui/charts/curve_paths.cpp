@@ -1,5 +1,6 @@
 #include "ui/charts/curve_paths.h"
 
+#include "ui/charts/histogram_layer.h"
 #include "ui/charts/map_layer.h"
 
 #include <QPainter>
@@ -125,6 +126,8 @@ void paintLayerAsPaths(QPainter& painter, const Plot& plot, std::span<const Char
         paintMapCells(cells, cells.width(), *plot.map, Qt::transparent);
         painter.drawImage(QRect(0, 0, plot.columns, plot.rows), cells);
     }
+    if (plot.histograms)
+        paintDensity(painter, plot);
     for (std::size_t i = 0; i < styles.size(); ++i) {
         if (plot.curves[i].trace.dense)
             paintBandAsPath(painter, plot, plot.curves[i].trace, styles[i]);

@@ -66,7 +66,7 @@ SparseLook SparseLook::of(const Trace& trace, double pixelRatio)
     const auto isMoved = [](const Trace::Stroke& stroke) { return std::abs(stroke.line - stroke.high) > 0.5; };
     const double spacing =
         strokes.size() > 1 ? (strokes.back().x - strokes.front().x) / static_cast<double>(strokes.size() - 1) : 0;
-    return {std::ranges::any_of(strokes, isMoved), spacing >= 9 * pixelRatio};
+    return {std::ranges::any_of(strokes, isMoved), trace.wantsDots && spacing >= 9 * pixelRatio};
 }
 
 bool suitsQtSeries(const Plot& plot, const PlottedCurve& curve)

@@ -64,9 +64,16 @@ Figure::Panels Figure::plot(std::span<const Chart> charts, std::span<const Shown
     const double down =
         std::clamp((panel.height() - 100) * (style.legend == FigureStyle::Legend::Below ? 0.75 : 1), 50.0, 2000.0);
     Panels panels;
-    for (const Chart& chart : charts)
-        panels.emplace_back(std::make_shared<const PlottedChart>(
-            plotChart(chart, runs, settings, {qRound(2 * across), qRound(2 * down), 2.6})));
+    for (const Chart& chart : charts) {
+        const auto read = [&] { return ReadMedia::of(ChosenMedia::of(chart, runs, Moment::on(chart, settings))); };
+        if (chart.hasAxes())
+            panels.emplace_back(std::make_shared<const PlottedChart>(
+                plotChart(chart, runs, settings, {qRound(2 * across), qRound(2 * down), 2.6})));
+        else if (chart.kind == Chart::Kind::Curves)
+            panels.emplace_back(sketchOfCurves(read()));
+        else
+            panels.emplace_back(std::make_shared<const MediaPanel::Content>(read(), panel));
+    }
     return panels;
 }
 
@@ -105,6 +112,15 @@ void Figure::addPanel(const Panel& panel, const QRectF& area, const FigureStyle&
         chart->setGeometry(area);
         chart->layout()->activate();
         m_isBlank = m_isBlank && sketch.isEmpty();
+        return;
+    }
+    if (const auto* const content = std::get_if<2>(&panel)) {
+        const ReadMedia& media = *(*content)->media;
+        auto* const item = new MediaPanel(*content, area, style.title.value_or(media.title));
+        m_scene.addItem(item);
+        m_isBlank = m_isBlank && media.items.empty();
+        for (const std::string& warning : item->warnings())
+            m_warnings.push_back(media.title + ": " + warning);
         return;
     }
     const std::shared_ptr<const PlottedChart>& plotted = std::get<0>(panel);

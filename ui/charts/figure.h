@@ -3,6 +3,7 @@
 #include "stepwatch/plot/plot.h"
 #include "stepwatch/plot/sketch.h"
 #include "stepwatch/workspace/figure_style.h"
+#include "ui/media/media_panel.h"
 
 #include <QGraphicsScene>
 
@@ -14,10 +15,10 @@ namespace stepwatch::ui {
 class Figure {
 public:
     static constexpr std::size_t mostPanels = 24;
-    using Panel = std::variant<std::shared_ptr<const PlottedChart>, Sketch>;
+    using Panel = std::variant<std::shared_ptr<const PlottedChart>, Sketch, std::shared_ptr<const MediaPanel::Content>>;
     using Panels = std::vector<Panel>;
 
-    /// All the maths, which any thread may do.
+    /// All the maths and the reading of media, which any thread may do.
     static Panels plot(std::span<const Chart> charts, std::span<const ShownRun> runs, const PlotSettings& settings,
                        const FigureStyle& style);
 

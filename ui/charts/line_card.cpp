@@ -1,6 +1,9 @@
 #include "ui/charts/line_card.h"
 
 #include "ui/charts/curve_layer.h"
+#include "ui/charts/histogram_layer.h"
+#include "ui/charts/labels.h"
+#include "ui/common/background.h"
 #include "ui/common/text.h"
 
 #include <QApplication>
@@ -21,12 +24,18 @@ LineCard::LineCard(ViewState& view, QWidget* parent) : Card(view, parent)
     m_click.setSingleShot(true);
     m_click.callOnTimeout(this, [this] { emit curveRequested(std::exchange(m_clickedLayer, {})); });
     connect(&view, &ViewState::cursorMoved, this, &LineCard::moveReadout);
+    connect(&view, &ViewState::heldChanged, this, [this] {
+        moveBars();
+        repaintPart(rect());
+    });
 }
 
 void LineCard::clear()
 {
     m_plotted = std::make_shared<const PlottedChart>();
     m_kept = std::make_shared<RelativeSeriesMap>();
+    m_histograms = std::make_shared<DistributionCache>();
+    m_bars.clear();
     m_readout = {};
     m_ownCrosshair.reset();
     m_pointer.reset();
@@ -39,11 +48,12 @@ Card::Job LineCard::prepare(std::shared_ptr<const Frame> frame)
     // Qt's labels are larger than ours, so they stand further apart.
     const PlotSize size{pixels.width(), pixels.height(), frame->pixelRatio * (isQtChart() ? 2 : 1)};
     const Theme* const ground = isQtChart() ? nullptr : frame->theme;
-    return [this, frame = std::move(frame), size, ground, chart = chart(), kept = m_kept,
+    m_runsHaveMedia = std::ranges::any_of(frame->runs, [](const ShownRun& shown) { return !shown.run->media.empty(); });
+    return [this, frame = std::move(frame), size, ground, chart = chart(), kept = m_kept, histograms = m_histograms,
             spare = m_spareLayer]() -> Showing {
         const auto picture = std::make_shared<Picture>();
-        picture->plotted =
-            std::make_shared<const PlottedChart>(plotChart(chart, frame->runs, frame->settings, size, kept.get()));
+        picture->plotted = std::make_shared<const PlottedChart>(
+            plotChart(chart, frame->runs, frame->settings, size, kept.get(), histograms.get()));
         picture->styles = stylesOf(picture->plotted->plot, frame->pixelRatio, frame->emphasisedRun);
         picture->layer = std::move(*spare);
         paintCurveLayer(picture->layer, *picture->plotted, picture->styles, ground, frame->pixelRatio);
@@ -51,12 +61,71 @@ Card::Job LineCard::prepare(std::shared_ptr<const Frame> frame)
             m_plotted = picture->plotted;
             *m_spareLayer = showPicture(std::move(*picture));
             moveReadout();
+            readWantedHistograms();
         };
     };
 }
 
+void LineCard::readWantedHistograms()
+{
+    if (!plot().histograms)
+        return;
+    std::map<std::string, std::vector<MediaItem>> byRoot;
+    for (const auto& [root, items] : plot().histograms->wanted())
+        byRoot[root].insert(byRoot[root].end(), items.begin(), items.end());
+    for (auto& [root, items] : byRoot) {
+        if (!m_rootsBeingRead.insert(root).second)
+            continue;
+        const auto read = [cache = m_histograms, wanted = std::move(items)] {
+            cache->read(wanted);
+            return Result<void>();
+        };
+        inBackground(mediaLaneOf(root), this, read, [this, done = root](const Result<void>& outcome) {
+            m_rootsBeingRead.erase(done);
+            if (outcome)
+                emit outdated();
+        });
+    }
+}
+
+int LineCard::barsRoom() const
+{
+    return chart().kind == Chart::Kind::Histogram ? roomForBars(width()) : 0;
+}
+
+void LineCard::moveBars()
+{
+    if (!plot().histograms)
+        return;
+    PlotSettings settings = m_plotted->settings;
+    settings.held = sharesAxis() ? m_view.held() : std::nullopt;
+    m_bars = plot().histograms->barsAt(Moment::on(chart(), settings, crosshair()), plot().y);
+    repaintPart(QRect(plotArea().topRight(), rect().bottomRight()).adjusted(0, -2, 0, 0));
+}
+
+/// A second click in the same place lets go.
+void LineCard::holdAt(QPointF position)
+{
+    if (!sharesAxis() || !plotArea().contains(position.toPoint()) ||
+        (!m_runsHaveMedia && m_view.drawerTab() != ViewState::logTab && !m_view.held()))
+        return;
+    const std::optional<double> held = m_view.held();
+    const bool isOnIt =
+        held && std::abs(plot().x.shareOf(*held) - shareAt(position.x())) * plotArea().width() < leastDrag;
+    m_view.hold(isOnIt ? std::nullopt : std::optional(plot().x.valueAt(shareAt(position.x()))));
+}
+
 void LineCard::paintOverlay(QPainter& painter) const
 {
+    const QRect area = plotArea();
+    if (const double share = plot().x.shareOf(m_view.held().value_or(notANumber));
+        sharesAxis() && m_view.held() && share >= 0 && share <= 1) {
+        const int column = area.left() + qRound(share * (area.width() - 1));
+        painter.fillRect(column, area.top(), 1, area.height(), QApplication::palette().highlight());
+        painter.fillRect(column - 2, area.top(), 5, 5, QApplication::palette().highlight());
+    }
+    if (!m_bars.empty())
+        paintBars(painter, area, barsRoom(), m_bars, labelFont(), Theme::current());
     if (m_selection.isEmpty())
         m_readout.paint(painter);
     else
@@ -74,6 +143,7 @@ void LineCard::moveReadout()
                              m_pointer.value_or(QPointF()).y()});
     }
     repaintPart(before | m_readout.bounds());
+    moveBars();
 }
 
 void LineCard::moveCrosshair(std::optional<double> x, const std::string& runId)
@@ -168,8 +238,10 @@ void LineCard::mouseMoveEvent(QMouseEvent* event)
 
 void LineCard::mouseReleaseEvent(QMouseEvent* event)
 {
-    if (m_drag && !m_drag->pans && (event->position() - m_drag->start).manhattanLength() < leastDrag)
+    if (m_drag && !m_drag->pans && (event->position() - m_drag->start).manhattanLength() < leastDrag) {
         openLayerAt(m_drag->start);
+        holdAt(m_drag->start);
+    }
     m_drag.reset();
     const QRectF box = m_selection & QRectF(plotArea());
     m_selection = {};
@@ -188,9 +260,9 @@ void LineCard::mouseDoubleClickEvent(QMouseEvent* event)
 {
     m_click.stop();
     if (event->position().y() < plotArea().top())
-        toggleMaximised();
-    else
-        m_view.apply(edits::follow());
+        return toggleMaximised();
+    m_view.hold(std::nullopt);
+    m_view.apply(edits::follow());
 }
 
 void LineCard::wheelEvent(QWheelEvent* event)
@@ -207,6 +279,8 @@ void LineCard::keyPressEvent(QKeyEvent* event)
     const int key = event->key();
     if (key == Qt::Key_N && !plot().xTicks.empty())
         return askForNote();
+    if (key == Qt::Key_H && sharesAxis())
+        return m_view.hold(crosshair());
     const int direction = key == Qt::Key_Left ? -1 : key == Qt::Key_Right ? 1 : 0;
     const bool zooms = key == Qt::Key_Plus || key == Qt::Key_Equal || key == Qt::Key_Minus;
     if ((direction == 0 && !zooms) || plot().xTicks.empty())

@@ -9,7 +9,8 @@
 
 namespace stepwatch::ui {
 
-/// The card of a line chart or a layer map, with its zooming, panning and pointing. How it is drawn is up to its size.
+/// The card of a line chart, a layer map or histograms, with its zooming, panning and pointing. How it is drawn is up
+/// to its size.
 class LineCard : public Card {
     Q_OBJECT
 
@@ -38,7 +39,10 @@ protected:
     virtual QImage showPicture(Picture picture) = 0;
     virtual void repaintPart(const QRect& part) = 0;
 
-    /// The crosshair, or the box that is being dragged out.
+    /// To the right of the plot.
+    int barsRoom() const;
+
+    /// The crosshair or the box that is being dragged out, the place that is held, and the bars of histograms.
     void paintOverlay(QPainter& painter) const;
 
     void clear() override;
@@ -65,6 +69,9 @@ private:
 
     void moveCrosshair(std::optional<double> x, const std::string& runId = {});
     void moveReadout();
+    void moveBars();
+    void readWantedHistograms();
+    void holdAt(QPointF position);
     void pointAt(QPointF position);
     Pointer pointerAt(QPointF position) const;
     void openLayerAt(QPointF position);
@@ -82,6 +89,10 @@ private:
     std::shared_ptr<RelativeSeriesMap> m_kept = std::make_shared<RelativeSeriesMap>();
     std::shared_ptr<QImage> m_spareLayer = std::make_shared<QImage>();
     Readout m_readout;
+    std::shared_ptr<DistributionCache> m_histograms = std::make_shared<DistributionCache>();
+    std::set<std::string> m_rootsBeingRead;
+    std::vector<HistogramMap::Bars> m_bars;
+    bool m_runsHaveMedia = false;
     QRectF m_selection;
     std::optional<Drag> m_drag;
     std::optional<double> m_ownCrosshair;

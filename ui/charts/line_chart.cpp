@@ -4,6 +4,7 @@
 #include "ui/charts/chart_axes.h"
 #include "ui/charts/curve_layer.h"
 #include "ui/charts/curve_paths.h"
+#include "ui/charts/histogram_layer.h"
 #include "ui/charts/map_layer.h"
 
 #include <QCategoryAxis>
@@ -25,6 +26,7 @@ public:
     std::vector<CurveStyle> styles;
     QImage layer;
     const Theme* theme = nullptr;
+    int barsRoom = 0;
 
     void setArea(const QRectF& area)
     {
@@ -32,7 +34,10 @@ public:
         m_area = area.toRect();
     }
 
-    QRectF boundingRect() const override { return m_area.adjusted(0, 0, bandKeyRoom, 0); }
+    QRectF boundingRect() const override
+    {
+        return m_area.adjusted(0, 0, bandKeyRoom + barsRoom, barsRoom > 0 ? 24 : 0);
+    }
 
     void paint(QPainter* painter, const QStyleOptionGraphicsItem* /*option*/, QWidget* /*widget*/) override
     {
@@ -44,6 +49,10 @@ public:
             drawCurveLayer(*painter, layer, chart->plot, m_area);
         if (chart->plot.map)
             paintBandKeys(*painter, m_area, *chart->plot.map);
+        // On screen they follow the crosshair, and are the card's to paint.
+        if (chart->plot.histograms && layer.isNull())
+            paintBars(*painter, m_area, barsRoom, chart->plot.histograms->barsAt(chart->moment, chart->plot.y),
+                      chartFont(12), *theme);
         paintAnnotations(*painter, m_area, chart->plot, chart->content.marks, chartFont(12), *theme);
     }
 
@@ -93,6 +102,7 @@ void LineChart::setPlotted(std::shared_ptr<const PlottedChart> chart, std::vecto
     const Plot& plot = chart->plot;
     const Caption caption = Caption::of(*chart);
     const bool isNew = m_caption != caption || m_theme != &theme || m_captionedSize != size();
+    m_item->barsRoom = plot.histograms ? roomForBars(size().width()) : 0;
     if (isNew)
         showCaption(caption, theme);
     m_x->setGridLineVisible(!plot.map);
@@ -116,6 +126,7 @@ void LineChart::showCaption(const Caption& caption, const Theme& theme)
     m_theme = &theme;
     m_captionedSize = size();
     m_legend.show(caption.legend, m_style.legend, theme);
+    setMargins(margins() + QMargins(0, 0, m_item->barsRoom, 0));
     // A paper's own caption says what the remarks would.
     const bool isBare = m_style.title && m_style.title->empty();
     styleChart(this, m_style.title.value_or(caption.title), isBare ? "" : caption.remarks, theme);

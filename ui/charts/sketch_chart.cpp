@@ -7,6 +7,7 @@
 #include <QAreaSeries>
 #include <QCategoryAxis>
 #include <QGraphicsLayout>
+#include <QLegendMarker>
 #include <QLineSeries>
 #include <QScatterSeries>
 #include <QToolTip>
@@ -50,15 +51,32 @@ SketchChart::SketchChart(const Sketch& sketch, QSizeF size, int fontPixels, cons
     for (const Sketch::Line& line : sketch.lines) {
         QLineSeries* const series = seriesThrough(line.places, this);
         series->setPen(QPen(colourOrText(line.colour, theme), 1.4, line.isDashed ? Qt::DashLine : Qt::SolidLine));
+        series->setName(asChartText(line.label));
         addSeries(series);
     }
     addDots(sketch, theme);
+    addLegend(size, fontPixels, theme);
     for (const auto& [side, wanted] : {std::pair(Qt::AlignBottom, &sketch.x), {Qt::AlignLeft, &sketch.y}}) {
         QCategoryAxis* const axis = addTickedAxis(this, side, chartFont(fontPixels));
         setTicks(axis, wanted->ticks);
         styleAxis(axis, wanted->title, theme);
     }
     layout()->activate();
+}
+
+/// Of the lines that have a label, if there is room.
+void SketchChart::addLegend(QSizeF size, int fontPixels, const Theme& theme)
+{
+    int count = 0;
+    for (QLegendMarker* const marker : legend()->markers()) {
+        marker->setVisible(!marker->label().isEmpty());
+        count += marker->isVisible() ? 1 : 0;
+    }
+    legend()->setAlignment(Qt::AlignRight);
+    legend()->setFont(chartFont(fontPixels));
+    legend()->setLabelColor(theme.text);
+    legend()->setMarkerShape(QLegend::MarkerShapeFromSeries);
+    legend()->setVisible(count > 0 && size.width() >= 500 && count * 2.2 * fontPixels < size.height() - 60);
 }
 
 void SketchChart::addDots(const Sketch& sketch, const Theme& theme)

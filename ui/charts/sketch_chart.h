@@ -21,6 +21,7 @@ signals:
     void dotPointedAt(const std::string& runId, const std::string& words);
 
 private:
+    void addLegend(QSizeF size, int fontPixels, const Theme& theme);
     void addDots(const Sketch& sketch, const Theme& theme);
 };
 

@@ -19,7 +19,7 @@ QImage SmallLineCard::showPicture(Picture picture)
     m_legend = plot().hasData() ? LegendStrip(content().legend, plot().notes, width() - 20, height() > 400 ? 4 : 2)
                                 : LegendStrip();
     // A map's notes depend on its height, so the two could chase each other.
-    const int lines = plot().map ? std::max(m_legendLines, m_legend.lines()) : m_legend.lines();
+    const int lines = chart().kind != Chart::Kind::Line ? std::max(m_legendLines, m_legend.lines()) : m_legend.lines();
     if (std::exchange(m_legendLines, lines) != lines) {
         placePlot();
         emit outdated();
@@ -32,7 +32,7 @@ void SmallLineCard::clear()
 {
     LineCard::clear();
     m_isReady = false;
-    m_legendLines = chart().kind == Chart::Kind::LayerMap ? 1 : 0;
+    m_legendLines = chart().kind == Chart::Kind::Line ? 0 : 1;
     placePlot();
     update();
 }
@@ -41,8 +41,8 @@ void SmallLineCard::placePlot()
 {
     const QFontMetrics metrics(labelFont());
     const int left = metrics.horizontalAdvance(chart().kind == Chart::Kind::LayerMap ? "0000" : "0.00005") + 4;
-    m_area =
-        rect().adjusted(left, titleHeight + 2 + qRound(m_legendLines * Labels::height()), -12, -metrics.height() - 9);
+    m_area = rect().adjusted(left, titleHeight + 2 + qRound(m_legendLines * Labels::height()), -12 - barsRoom(),
+                             -metrics.height() - 9);
 }
 
 void SmallLineCard::resizeEvent(QResizeEvent* event)
@@ -75,7 +75,7 @@ void SmallLineCard::paintTicks(QPainter& painter) const
     double taken = 0;
     for (const Tick& tick : plot().xTicks) {
         const double half = Labels::width(tick.label) / 2;
-        const double x = std::min(area.left() + tick.share * area.width(), width() - half - 3);
+        const double x = std::min(area.left() + tick.share * area.width(), width() - barsRoom() - half - 3);
         if (x - half < taken)
             continue;
         labels.add({x, area.bottom() + 3}, {0.5, 0}, tick.label);
@@ -94,6 +94,8 @@ std::string SmallLineCard::whyEmpty() const
         return "Type a metric or an expression in the Chart tab, or drag a metric here from the list.";
     if (!plot().notes.empty())
         return joined(plot().notes, "\n");
+    if (plot().histograms && !plot().histograms->wanted().empty())
+        return "Reading…";
     const bool hasMetric = plot().map ? !plot().map->bands().empty() : !content().curves.empty();
     if (!hasMetric && !chart().curves.front().expression.empty())
         return "This has no value in any ticked run. Click the pencil to see why.";

@@ -13,6 +13,13 @@ namespace stepwatch::ui {
 /// Work on files goes in the lane of its root or folder, so that a hung mount holds up its own work alone.
 inline const std::string mathsLane = "maths";
 inline const std::string expressionLane = "expressions";
+/// Figures may read media, and so are no mere maths.
+inline const std::string figureLane = "figures";
+
+inline std::string mediaLaneOf(const std::string& root)
+{
+    return "media of " + root;
+}
 
 void startInLane(const std::string& lane, std::function<void()> job);
 /// For when the window is closing anyway. Returns whether the lane's jobs are done.

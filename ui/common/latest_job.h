@@ -27,6 +27,9 @@ public:
         startNext();
     }
 
+    /// For the jobs that have not started yet.
+    void setLane(std::string lane) { m_lane = std::move(lane); }
+
     bool isBusy() const { return m_isBusy; }
 
 private:

@@ -59,6 +59,7 @@ QPalette paletteOf(const Theme& theme, const QColor& window)
     palette.setColor(QPalette::AlternateBase, theme.canvas);
     palette.setColor(QPalette::ToolTipBase, theme.card);
     palette.setColor(QPalette::PlaceholderText, theme.faintText);
+    palette.setColor(QPalette::Link, QColor(0x3F8FE0));
     palette.setColor(QPalette::Highlight, QColor(0x2F6FB5));
     palette.setColor(QPalette::HighlightedText, Qt::white);
     return palette;

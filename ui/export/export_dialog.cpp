@@ -32,6 +32,12 @@ Result<std::optional<Step>> stepInField(const QLineEdit* field)
     return step;
 }
 
+std::string amountOf(const Selection& selection, const Layout& layout)
+{
+    return layout.holdsMedia() ? counted(selection.itemCount(), "item")
+                               : groupedNumber(static_cast<Step>(selection.pointCount())) + " points";
+}
+
 } // namespace
 
 ExportDialog::ExportDialog(ExportRequest request, QWidget* parent)
@@ -69,6 +75,8 @@ ExportDialog::ExportDialog(ExportRequest request, QWidget* parent)
         listRuns();
         matchOutputToLayout();
     });
+    if (const Selection asked(m_request.ticked, m_request.filter); asked.metricCount() == 0 && asked.itemCount() > 0)
+        m_layout->setCurrentIndex(static_cast<int>(findLayout("media") - allLayouts().data()));
     updatePreview();
     resize(860, 600);
 }
@@ -131,7 +139,7 @@ void ExportDialog::matchOutputToLayout()
         path.truncate(path.lastIndexOf('.'));
     m_output->setText(chosenLayout().fillsFolder(m_tickedIds.size()) ? path
                                                                      : path + "." + toQt(chosenLayout().extension));
-    m_abandoned->setEnabled(m_layout->currentIndex() == 0);
+    m_abandoned->setEnabled(m_layout->currentIndex() == 0 || chosenLayout().holdsMedia());
     m_refresh.request();
 }
 
@@ -188,15 +196,16 @@ void ExportDialog::updatePreview()
     const auto work = [runs = m_request.runs, chosen = *chosen, &layout = chosenLayout()] {
         const Selection selection(runs, chosen);
         const std::string counts = counted(selection.runs.size(), "run") + ", " +
-                                   counted(selection.metricCount(), "metric") + ", " +
-                                   groupedNumber(static_cast<Step>(selection.pointCount())) + " points. ";
+                                   (layout.holdsMedia() ? "" : counted(selection.metricCount(), "metric") + ", ") +
+                                   amountOf(selection, layout) + ". ";
         return Result<Preview>({counts, exportPreview(selection, layout, 1500)});
     };
     inBackground(mathsLane, this, work, [this, edit](const Result<Preview>& preview) {
         if (edit != m_edits)
             return;
-        const QString loss =
-            chosenLayout().loss.empty() ? tr("Values are exact, and never smoothed.") : toQt(chosenLayout().loss);
+        const QString loss = chosenLayout().holdsMedia()   ? tr("Each is saved as it was logged.")
+                             : chosenLayout().loss.empty() ? tr("Values are exact, and never smoothed.")
+                                                           : toQt(chosenLayout().loss);
         m_count->setText(preview ? toQt(preview->counts) + loss : toQt(preview.error().message));
         m_preview->setPlainText(preview ? toQt(preview->text) : QString());
     });
@@ -234,20 +243,24 @@ void ExportDialog::write(bool overwrite)
     m_progress->setValue(0);
     m_progress->show();
     m_writer = std::jthread([this, selection = Selection(m_request.runs, *chosen), &layout = chosenLayout(),
-                             path = outputPath(), overwrite](const std::stop_token& stop) {
+                             path = outputPath(), overwrite](const std::stop_token& stop) mutable {
         int shown = 0;
+        std::size_t unread = 0;
+        selection.onUnreadItem = [&](const std::string&) { ++unread; };
         const Result<void> outcome = exportToPath(selection, layout, path, overwrite, [&](double share) {
             if (const int percent = qRound(100 * share); std::exchange(shown, percent) != percent)
                 QMetaObject::invokeMethod(
                     m_progress, [this, percent] { m_progress->setValue(percent); }, Qt::QueuedConnection);
             return !stop.stop_requested();
         });
+        const std::string amount = amountOf(selection, layout) +
+                                   (unread == 0 ? "" : ", less " + std::to_string(unread) + " that could not be read,");
         QMetaObject::invokeMethod(
-            this, [this, outcome, points = selection.pointCount()] { finish(outcome, points); }, Qt::QueuedConnection);
+            this, [this, outcome, amount] { finish(outcome, amount); }, Qt::QueuedConnection);
     });
 }
 
-void ExportDialog::finish(const Result<void>& outcome, std::size_t points)
+void ExportDialog::finish(const Result<void>& outcome, const std::string& amount)
 {
     m_writer.join();
     m_progress->hide();
@@ -256,8 +269,7 @@ void ExportDialog::finish(const Result<void>& outcome, std::size_t points)
         setTextColour(m_count, Theme::current().bad);
         return m_count->setText(toQt(outcome.error().message));
     }
-    emit exported(
-        tr("Exported %1 points to %2").arg(toQt(groupedNumber(static_cast<Step>(points))), toQt(outputPath())));
+    emit exported(tr("Exported %1 to %2").arg(toQt(amount), toQt(outputPath())));
     accept();
 }
 

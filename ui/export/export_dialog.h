@@ -54,7 +54,7 @@ private:
     void browse();
     void start();
     void write(bool overwrite);
-    void finish(const Result<void>& outcome, std::size_t points);
+    void finish(const Result<void>& outcome, const std::string& amount);
 
     ExportRequest m_request;
     std::set<std::string> m_tickedIds;

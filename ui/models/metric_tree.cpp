@@ -17,19 +17,27 @@ QVariant MetricTree::data(const QModelIndex& index, int role) const
 {
     if (role == Qt::DecorationRole && m_isDerived && m_isDerived(pathOf(index)))
         return themedIcon("derived");
+    if (const auto media = role == Qt::DecorationRole ? mediaAt(index) : std::nullopt)
+        return themedIcon(toQt(mediaKindName(media->kind)));
     return role == Qt::ToolTipRole && index.isValid() ? plainToolTip(toQt(pathOf(index)))
                                                       : QStandardItemModel::data(index, role);
 }
 
 MetricChoice MetricTree::choiceAt(const QModelIndex& index) const
 {
+    if (const std::optional<MediaName> media = mediaAt(index))
+        return MetricChoice::of(*media);
     return hasChildren(index) ? MetricChoice{escapeGlob(pathOf(index)) + "*", MetricChoice::Kind::Glob}
                               : MetricChoice{pathOf(index)};
 }
 
 QMimeData* MetricTree::mimeData(const QModelIndexList& indexes) const
 {
-    return indexes.empty() ? nullptr : dataForMetric(choiceAt(indexes.front()));
+    if (indexes.empty())
+        return nullptr;
+    // Media are no curve that another chart could take, so it is their card that moves.
+    const MetricChoice choice = choiceAt(indexes.front());
+    return choice.kind == MetricChoice::Kind::Media ? dataForChart(Chart::idFor(choice)) : dataForMetric(choice);
 }
 
 void MetricTree::fill(QStandardItem* parent, std::span<const std::string> names, std::size_t prefixLength, int depth)

@@ -14,9 +14,10 @@ namespace stepwatch::ui {
 class MetricTree : public QStandardItemModel {
 public:
     using IsDerived = std::function<bool(const std::string&)>;
+    using FindMedia = std::function<std::optional<MediaName>(const std::string&)>;
 
-    explicit MetricTree(QObject* parent, IsDerived isDerived = {})
-        : QStandardItemModel(parent), m_isDerived(std::move(isDerived))
+    explicit MetricTree(QObject* parent, IsDerived isDerived = {}, FindMedia findMedia = {})
+        : QStandardItemModel(parent), m_isDerived(std::move(isDerived)), m_findMedia(std::move(findMedia))
     {}
 
     /// `names` are in natural order.
@@ -31,9 +32,15 @@ public:
     MetricChoice choiceAt(const QModelIndex& index) const;
 
 private:
+    std::optional<MediaName> mediaAt(const QModelIndex& index) const
+    {
+        return m_findMedia ? m_findMedia(pathOf(index)) : std::nullopt;
+    }
+
     static void fill(QStandardItem* parent, std::span<const std::string> names, std::size_t prefixLength, int depth);
 
     IsDerived m_isDerived;
+    FindMedia m_findMedia;
 };
 
 } // namespace stepwatch::ui

@@ -10,7 +10,10 @@ namespace {
 bool haveSameMetrics(const ShownRun& a, const ShownRun& b)
 {
     return std::ranges::equal(a.run->metrics, b.run->metrics,
-                              [](const MetricPtr& x, const MetricPtr& y) { return x == y || x->name == y->name; });
+                              [](const MetricPtr& x, const MetricPtr& y) { return x == y || x->name == y->name; }) &&
+           std::ranges::equal(a.run->media, b.run->media, [](const MediaPtr& x, const MediaPtr& y) {
+               return x == y || (x->name == y->name && x->kind == y->kind);
+           });
 }
 
 } // namespace
@@ -157,8 +160,11 @@ void RunStore::updateShown()
     for (ShownRun& shown : m_shown)
         shown.isSelected = selected.contains(shown.run->id);
     if (!std::ranges::equal(before, m_shown, haveSameMetrics)) {
-        if (std::vector<std::string> names = stepwatch::metricNames(shownRuns()); names != m_metricNames) {
+        std::vector<std::string> names = stepwatch::metricNames(shownRuns());
+        std::vector<MediaName> media = stepwatch::mediaNames(shownRuns());
+        if (names != m_metricNames || media != m_mediaNames) {
             m_metricNames = std::move(names);
+            m_mediaNames = std::move(media);
             emit metricNamesChanged();
         }
     }
@@ -262,6 +268,23 @@ void RunStore::choose(const QString& name, std::map<std::string, RunChoice> choi
         m_view.forgetRename(id);
     if (!choices.empty())
         m_view.push(new ChoiceCommand(*this, name, std::move(choices)));
+}
+
+std::vector<std::string> RunStore::metricAndMediaNames() const
+{
+    std::vector<std::string> names = m_metricNames;
+    std::ranges::transform(m_mediaNames, std::back_inserter(names), &MediaName::name);
+    std::inplace_merge(names.begin(), names.begin() + std::ssize(m_metricNames), names.end(), naturalLess);
+    names.erase(std::ranges::unique(names).begin(), names.end());
+    return names;
+}
+
+std::optional<MediaName> RunStore::mediaOnlyNamed(const std::string& name) const
+{
+    const auto found = std::ranges::lower_bound(m_mediaNames, name, naturalLess, &MediaName::name);
+    const bool isOne = found != m_mediaNames.end() && found->name == name &&
+                       !std::ranges::binary_search(m_metricNames, name, naturalLess);
+    return isOne ? std::optional(*found) : std::nullopt;
 }
 
 std::vector<RunPtr> RunStore::shownRuns() const

@@ -95,6 +95,16 @@ public:
     /// Of the shown runs, in natural order.
     const std::vector<std::string>& metricNames() const { return m_metricNames; }
 
+    const std::vector<MediaName>& mediaNames() const { return m_mediaNames; }
+
+    /// Of both, each once.
+    std::vector<std::string> metricAndMediaNames() const;
+
+    /// Nothing if it is a metric too.
+    std::optional<MediaName> mediaOnlyNamed(const std::string& name) const;
+
+    bool hasCards() const { return !m_metricNames.empty() || !m_mediaNames.empty(); }
+
     /// The runs that the details and the capture editor are about.
     std::vector<RunPtr> selectedRuns() const;
 
@@ -106,6 +116,7 @@ signals:
     /// Runs, their names or the user's choices have changed.
     void changed();
     void shownChanged();
+    /// Or those of the media.
     void metricNamesChanged();
     void selectionChanged();
     void statusChanged();
@@ -136,6 +147,7 @@ private:
     RunChoices m_choices;
     std::vector<ShownRun> m_shown;
     std::vector<std::string> m_metricNames;
+    std::vector<MediaName> m_mediaNames;
     std::vector<std::string> m_selection;
     std::vector<Problem> m_problems;
     RunFeed m_feed;

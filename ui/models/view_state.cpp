@@ -90,6 +90,8 @@ void ViewState::take(ViewSettings settings)
 {
     settings.convertRunIds([this](const std::string& id) { return presentId(id); });
     const ViewSettings before = std::exchange(m_settings, std::move(settings));
+    if (before.plot.xAxis != m_settings.plot.xAxis && std::exchange(m_held, std::nullopt))
+        emit heldChanged();
     // A brush on the result goes by the x axis.
     if (before.runs != m_settings.runs || (!before.runs.brushes.empty() && before.plot.xAxis != m_settings.plot.xAxis))
         emit runSettingsChanged();
@@ -127,6 +129,20 @@ void ViewState::pointAt(std::optional<double> x, const std::string& runId)
     if (std::exchange(m_pointedRun, runId) != runId)
         emit pointedRunChanged();
     emit cursorMoved();
+}
+
+void ViewState::hold(std::optional<double> x)
+{
+    apply(edits::forgetSteps());
+    if (std::exchange(m_held, x) != x)
+        emit heldChanged();
+}
+
+ViewSettings ViewState::settingsAsShown() const
+{
+    ViewSettings shown = m_settings;
+    shown.plot.held = m_held;
+    return shown;
 }
 
 void ViewState::emphasise(const std::string& runId)

@@ -49,6 +49,7 @@ public:
     void showTabs(std::string drawer, std::string side);
 
     static constexpr const char* editorTab = "chart";
+    static constexpr const char* logTab = "log";
 
     /// The id of the chart in the editor.
     const std::string& editedChart() const { return m_editedChart; }
@@ -65,6 +66,15 @@ public:
     void pointAt(std::optional<double> x, const std::string& runId = {});
 
     const std::string& pointedRun() const { return m_pointedRun; }
+
+    /// Where a click has left the media and the log, on the shared x axis. It is no part of the settings.
+    std::optional<double> held() const { return m_held; }
+
+    /// Cards give up their own steps for it. With nothing, all go back to the newest.
+    void hold(std::optional<double> x);
+
+    /// With the place that is held, for a figure or a report.
+    ViewSettings settingsAsShown() const;
 
     /// The run whose row is under the pointer, which the charts bring forward.
     const std::string& emphasisedRun() const { return m_emphasisedRun; }
@@ -83,6 +93,7 @@ signals:
     void tabsChanged();
     void editedChartChanged();
     void cursorMoved();
+    void heldChanged();
     void pointedRunChanged();
     void emphasisChanged();
 
@@ -100,6 +111,7 @@ private:
     std::string m_sideTab;
     std::string m_editedChart;
     std::optional<double> m_cursor;
+    std::optional<double> m_held;
     std::string m_pointedRun;
     std::string m_emphasisedRun;
 };

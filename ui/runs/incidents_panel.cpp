@@ -41,10 +41,13 @@ IncidentsPanel::IncidentsPanel(RunStore& store, ViewState& view)
       m_table(new ListView(tr("Incidents"), tr("No spike, NaN, resume, stall or crash in these runs"))),
       m_memberModel(new TableModel({tr("Step"), tr("What moved, in order"), tr("Value")}, this)),
       m_members(new ListView(tr("What moved"), tr("Choose a spike or a NaN to see which metrics moved, and when"))),
-      m_account(named(plainLabel(), tr("Way back"))), m_note(button(tr("Add a &Note…"), this, [this] {
-          if (const Listed* const listed = chosen())
-              askForStepNote(m_store, {listed->runId, listed->episode.first().step}, this);
-      }))
+      m_account(named(plainLabel(), tr("Way back"))),
+      m_note(button(tr("Add a &Note…"), this,
+                    [this] {
+                        if (const Listed* const listed = chosen())
+                            askForStepNote(m_store, {listed->runId, listed->episode.first().step}, this);
+                    })),
+      m_showLog(button(tr("Show the &Log"), this, &IncidentsPanel::showLog))
 {
     m_table->setModel(new TableSorter(m_model));
     m_table->setSortingEnabled(true);
@@ -52,7 +55,7 @@ IncidentsPanel::IncidentsPanel(RunStore& store, ViewState& view)
     m_members->setModel(m_memberModel);
     m_members->fitColumns();
     auto* const side = new QWidget;
-    QBoxLayout* const footer = row({m_account, m_note});
+    QBoxLayout* const footer = row({m_account, m_showLog, m_note});
     footer->setStretch(0, 1);
     side->setLayout(column({m_members, footer}, 0));
     auto* const halves = new QSplitter;
@@ -127,6 +130,19 @@ void IncidentsPanel::showChosen()
         m_members->fitColumns();
     m_account->setText(hasMetrics ? toQt(listed->episode.wayBack(*m_store.find(listed->runId)->run)) : QString());
     m_note->setEnabled(listed != nullptr);
+    m_showLog->setEnabled(listed != nullptr);
+}
+
+void IncidentsPanel::showLog()
+{
+    const Listed* const listed = chosen();
+    if (listed == nullptr)
+        return;
+    const Incident incident = listed->episode.first();
+    m_store.select({std::string(listed->runId)});
+    // A crash, a stall or an early end has no metric, and its last words are the log's.
+    const bool isAtEnd = incident.metric.empty() && incident.kind != Incident::Kind::Resume;
+    emit logRequested(isAtEnd ? std::nullopt : std::optional(incident.step), incident.abandoned);
 }
 
 void IncidentsPanel::zoomTo(std::size_t member, bool wantsCurve)
@@ -143,6 +159,8 @@ void IncidentsPanel::zoomTo(std::size_t member, bool wantsCurve)
         const XAxis axis =
             !incident.abandoned && RunAxis::of(*run, m_view.plot().xAxis) ? m_view.plot().xAxis : XAxis();
         m_view.apply(edits::showRange(axis, rangeAround(incident, *run, axis)));
+        if (const auto placed = RunAxis::of(*run, axis); placed && !run->media.empty())
+            m_view.hold(placed->x(incident.step));
         if (const std::string metric = incident.metric.empty() ? trainingLoss(m_store.metricNames()) : incident.metric;
             !metric.empty())
             emit metricChosen(metric, wantsCurve);

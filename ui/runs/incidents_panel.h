@@ -21,6 +21,8 @@ public:
 signals:
     /// With `wantsCurve`, its family's map will not do.
     void metricChosen(const std::string& name, bool wantsCurve);
+    /// Of the selected run. With no step, its end.
+    void logRequested(std::optional<stepwatch::Step> step, bool isAbandoned);
 
 private:
     struct Listed {
@@ -31,6 +33,7 @@ private:
     void refresh() override;
     const Listed* chosen() const;
     void showChosen();
+    void showLog();
     void zoomTo(std::size_t member, bool wantsCurve);
 
     TableModel* m_model;
@@ -39,6 +42,7 @@ private:
     ListView* m_members;
     QLabel* m_account;
     QPushButton* m_note;
+    QPushButton* m_showLog;
     TextMap<Listed> m_byKey;
 };
 

@@ -9,13 +9,14 @@
 namespace stepwatch::ui {
 
 MetricsPanel::MetricsPanel(RunStore& store, ViewState& view)
-    : m_store(store), m_view(view),
-      m_model(new MetricTree(this, [&store](const std::string& name) { return store.isDerived(name); })),
+    : m_store(store), m_view(view), m_model(new MetricTree(
+                                        this, [&store](const std::string& name) { return store.isDerived(name); },
+                                        [&store](const std::string& name) { return store.mediaOnlyNamed(name); })),
       m_tree(new ListView(tr("Metrics"), {})),
       m_filter(new AssistedField(viewFilterField(tr("Metric filter"), tr("Filter metrics: text, glob, or loss|lr")),
                                  [this](std::string_view text, std::size_t cursor) {
-                                     return completionsFor(Field::MetricFilter, text, cursor, m_store.metricNames(),
-                                                           {});
+                                     return completionsFor(Field::MetricFilter, text, cursor,
+                                                           m_store.metricAndMediaNames(), {});
                                  }))
 {
     m_model->setHorizontalHeaderLabels({tr("Metric")});
@@ -49,13 +50,13 @@ MetricsPanel::MetricsPanel(RunStore& store, ViewState& view)
 
 void MetricsPanel::refresh(bool showMatches)
 {
-    std::vector<std::string> names = m_store.metricNames();
+    std::vector<std::string> names = m_store.metricAndMediaNames();
     m_tree->setEmptyText(names.empty() ? tr("The metrics of ticked runs appear here")
                                        : tr("No metric matches the filter"));
     const std::string& filter = m_view.settings().metricFilter;
     std::erase_if(names, [&](const std::string& name) { return !metricFilterMatches(filter, name); });
-    m_filter->setRemark(
-        names.empty() && !m_store.metricNames().empty() ? whyNoMetricMatches(filter, m_store.metricNames()) : "");
+    m_filter->setRemark(names.empty() && m_store.hasCards() ? whyNoMetricMatches(filter, m_store.metricAndMediaNames())
+                                                            : "");
     const int sections = m_model->rowCount();
     m_model->setNames(names);
     // Each open branch slows every later insertion, so thousands of them stay shut.

@@ -28,11 +28,12 @@ ChartMenu::ChartMenu(const Workbench& bench, const Chart& chart, const std::opti
         addEdit(isUnfolded ? tr("F&old the Layers' Charts") : tr("Unf&old into a Chart for Each Layer"),
                 edits::setUnfolded(family, !isUnfolded));
     }
-    addScales(chart);
+    if (chart.hasAxes())
+        addScales(chart);
     if (chart.isCustom())
         addEdit(tr("Dele&te"), edits::resetChart(chart.id));
     addSeparator();
-    addAction(tr("&Export Its Points…"), this, [&bench, chart] {
+    addAction(chart.showsMedia() ? tr("&Export Its Items…") : tr("&Export Its Points…"), this, [&bench, chart] {
         bench.documents.showExport({.metrics = chart.globs(bench.store.metricNames())}, bench.store.shownRuns());
     })->setEnabled(!chart.curves.empty());
     addAction(tr("Save as a &Figure…"), this, [&bench, chart] { bench.documents.saveFigure({chart}); });

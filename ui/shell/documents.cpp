@@ -143,9 +143,8 @@ void Documents::saveWorkspaceAs()
 
 FigureDialog::Plotter Documents::plotterOf(std::vector<Chart> charts) const
 {
-    return [charts = std::move(charts), runs = m_store.shown(), settings = m_view.plot()](const FigureStyle& style) {
-        return Figure::plot(charts, runs, settings, style);
-    };
+    return [charts = std::move(charts), runs = m_store.shown(), settings = m_view.settingsAsShown().plot](
+               const FigureStyle& style) { return Figure::plot(charts, runs, settings, style); };
 }
 
 void Documents::showFigure(FigureDialog::Plotter plotter)
@@ -179,7 +178,7 @@ void Documents::copyFigure(const Chart& chart)
 {
     const FigureStyle style = m_view.settings().figure;
     inBackground(
-        mathsLane, this, [plotter = plotterOf({chart}), style] { return Result<Figure::Panels>(plotter(style)); },
+        figureLane, this, [plotter = plotterOf({chart}), style] { return Result<Figure::Panels>(plotter(style)); },
         [this, style](const Result<Figure::Panels>& panels) {
             if (!panels)
                 return report(failure("The figure cannot be drawn: " + panels.error().message));
@@ -195,7 +194,7 @@ void Documents::saveReport(const std::vector<Chart>& inView)
     if (path.isEmpty() || m_store.shown().empty())
         return;
     const std::vector<Chart> kept = keptCharts(m_view.settings());
-    const Presentation presentation{m_view.settings(), kept.empty() ? inView : kept, m_store.shown(),
+    const Presentation presentation{m_view.settingsAsShown(), kept.empty() ? inView : kept, m_store.shown(),
                                     m_store.list().subjects(&ListedRun::listed), m_store.list().colours()};
     save(path, [presentation, file = path.toStdString(), title = m_window->windowTitle().toStdString(),
                 problems = m_store.problems()] {

@@ -28,7 +28,7 @@ FileMenu::FileMenu(const Workbench& bench, QWidget* window) : QMenu(tr("&File"),
     addSeparator();
     QAction* const exportRuns = addAction(tr("&Export…"), QKeySequence("Ctrl+E"), this, [&bench] {
         bench.documents.showExport(
-            {.metrics = globsForSearch(bench.view.settings().metricFilter, bench.store.metricNames())},
+            {.metrics = globsForSearch(bench.view.settings().metricFilter, bench.store.metricAndMediaNames())},
             bench.store.shownRuns());
     });
     const auto inView = [&bench] {
@@ -57,7 +57,7 @@ FileMenu::FileMenu(const Workbench& bench, QWidget* window) : QMenu(tr("&File"),
         closeAll->setEnabled(!store.roots().empty());
         workspace->setEnabled(!store.roots().empty());
         exportRuns->setEnabled(!store.entries().empty());
-        figure->setEnabled(!store.metricNames().empty());
+        figure->setEnabled(store.hasCards());
         report->setEnabled(!store.shown().empty());
     };
     for (const auto signal : {&RunStore::changed, &RunStore::statusChanged})

@@ -13,6 +13,7 @@
 #include "ui/remote/link_banner.h"
 #include "ui/runs/details_panel.h"
 #include "ui/runs/incidents_panel.h"
+#include "ui/runs/log_panel.h"
 #include "ui/runs/metrics_panel.h"
 #include "ui/runs/note_dialogs.h"
 #include "ui/runs/problems_panel.h"
@@ -143,12 +144,18 @@ QWidget* MainWindow::buildWorkbench()
     connect(problems, &ProblemsPanel::teachRequested, &m_documents, &Documents::editPatterns);
     auto* const fit = new FitPanel(m_store, m_view);
     connect(fit, &FitPanel::figureRequested, &m_documents, &Documents::saveSketch);
+    auto* const log = new LogPanel(m_store, m_view);
+    connect(incidents, &IncidentsPanel::logRequested, log, [this, log](std::optional<Step> step, bool isAbandoned) {
+        m_view.showTabs(ViewState::logTab, m_view.sideTab());
+        log->showStep(step, isAbandoned);
+    });
     m_bench.drawerPages = {storedAs("compare", new ComparePanel(m_store, m_view)),
                            storedAs("sweep", new SweepPanel(m_store, m_view)),
                            storedAs("config", new ConfigDiffPanel(m_store, m_view)),
                            storedAs("incidents", incidents),
                            storedAs("problems", problems),
-                           storedAs("fit", fit)};
+                           storedAs("fit", fit),
+                           storedAs(ViewState::logTab, log)};
     for (QWidget* const page : m_bench.drawerPages)
         m_bench.drawer->addPage(page);
     m_bench.runs = new RunsPanel(m_store, m_view);

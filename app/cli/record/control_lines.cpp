@@ -38,13 +38,15 @@ Result<void> ControlLines::checkNotFinished() const
 Result<void> ControlLines::read(const Json& line)
 {
     using Reader = Result<void> (ControlLines::*)(const Json&);
-    static constexpr std::array<std::pair<std::string_view, Reader>, 11> readers{{
+    static constexpr std::array<std::pair<std::string_view, Reader>, 13> readers{{
         {"log", &ControlLines::readLog},
         {"start", &ControlLines::readStart},
         {"config", &ControlLines::readDeclarations},
         {"resume", &ControlLines::readResume},
         {"checkpoint", &ControlLines::readCheckpoint},
         {"artifact", &ControlLines::readArtifact},
+        {"media", &ControlLines::readMedia},
+        {"piece", &ControlLines::readPiece},
         {"summary", &ControlLines::readSummary},
         {"description", &ControlLines::readDescription},
         {"axis", &ControlLines::readAxis},

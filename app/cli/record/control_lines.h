@@ -1,6 +1,6 @@
 #pragma once
 
-#include "stepwatch/record/recorder.h"
+#include "app/cli/record/media_lines.h"
 
 namespace stepwatch::cli {
 
@@ -40,10 +40,16 @@ private:
     Result<void> readAxis(const Json& line);
     Result<void> readDropped(const Json& line);
     Result<void> readFinish(const Json& line);
+
+    Result<void> readMedia(const Json& line) { return m_media.readMedia(line); }
+
+    Result<void> readPiece(const Json& line) { return m_media.readPiece(line); }
+
     void takeDataPaths(const Json& list, bool moreFollow);
     void addEvent(const char* event, Json fields);
 
     Recorder& m_recorder;
+    MediaLines m_media{m_recorder};
     std::vector<std::string> m_dataPaths; ///< Until the last piece of the list has come.
     bool m_started = false;
     bool m_wantsReplies = false;

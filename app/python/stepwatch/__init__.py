@@ -5,7 +5,8 @@ run.log({"train/loss": 2.5}, step=7)
 run.finish()
 """
 
+from ._media import Histogram, Image, Table, Text
 from ._opening import init
 from ._run import Run
 
-__all__ = ["Run", "init"]
+__all__ = ["Histogram", "Image", "Run", "Table", "Text", "init"]

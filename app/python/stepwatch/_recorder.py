@@ -25,7 +25,7 @@ STOP_SIGNALS = (signal.SIGINT, signal.SIGTERM, signal.SIGHUP)
 _LONGEST_PAUSE_SECONDS = 30.0
 _REPLY_BYTES = 1 << 16  # All that their pipe holds, so none is cut.
 _RESTARTS_WHILE_CLOSING = 2
-_COUNTED_KINDS = (b"log", b"artifact", b"checkpoint")
+_COUNTED_KINDS = (b"log", b"artifact", b"checkpoint", b"media")
 
 # Not the warnings module: a filter can turn those into exceptions, which would stop training.
 _logger = logging.getLogger("stepwatch")
@@ -95,6 +95,15 @@ class Recorder:
             first = self.dropped == 1
         if first:
             warn("the recorder is not keeping up, so records are being dropped and counted. Training goes on.")
+
+    @property
+    def is_behind(self) -> bool:
+        return bool(self._backlog) and not self._closing
+
+    def count_dropped(self, records: int) -> None:
+        with self._lock:
+            self._unreported += records
+            self.dropped += records
 
     def close(self, last_line: bytes) -> None:
         """Waits for the files, but not for a recorder that makes no progress."""

@@ -4,12 +4,14 @@ import os
 import sys
 import threading
 import time
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from types import TracebackType
 from typing import Any
 
 from ._command import items_of
 from ._endings import Ending, ending_of, is_interactive, uncaught_exit
+from ._media import Item, items_in
+from ._media_sender import MediaSender
 from ._recorder import Recorder, warn
 from ._settings import STATISTICS, Config, Summary, as_glob, top_level
 from ._steps import StepCounter
@@ -43,6 +45,7 @@ class Run:
         self.id = f"{time.strftime('%Y%m%d_%H%M%S')}_{os.urandom(3).hex()}"
         self._folder = folder
         self._recorder: Recorder | None = None
+        self._media: MediaSender | None = None
         self._why_ignored = ""
         self._config = Config(self._send_config)
         self._summary = Summary(self._send_summary)
@@ -85,8 +88,8 @@ class Run:
         return self._summary
 
     def log(self, metrics: Mapping[str, Any], step: int | None = None, commit: bool | None = None) -> None:
-        """Records the numbers in `metrics`. Without a step they go to the current one, which then advances unless
-        `commit` is false, as in W&B."""
+        """Records the numbers and the media in `metrics`. Without a step they go to the current one, which then
+        advances unless `commit` is false, as in W&B."""
         self._log(metrics, step, commit)
 
     def define_metric(
@@ -153,7 +156,7 @@ class Run:
 
     def __getstate__(self) -> dict[str, Any]:
         why = self._why_ignored or ("a copy of a run records nothing" if self._recorder else "")
-        own = ("_recorder", "_earlier_error", "_lock", "_ending_lock", "_declared")
+        own = ("_recorder", "_media", "_earlier_error", "_lock", "_ending_lock", "_declared")
         state = {name: value for name, value in vars(self).items() if name not in own}
         return {**state, "_folder": self.folder, "_why_ignored": why}
 
@@ -168,12 +171,13 @@ class Run:
             raise TypeError(f"metrics: use a dict of names and numbers, not {type(metrics).__name__}")
         step = None if step is None else whole_number("step", step)
         numbers: dict[str, float] = {}
+        items: Sequence[tuple[str, Item]] = ()
         # Reading a value may wait for a GPU, so it is done only where it is recorded, and with no lock held.
         if recorder := self._listener():
-            others: list[str] = []
+            others: dict[str, Any] = {}
             flatten(metrics, numbers, others)
-            for name in others:
-                self._warn_once(f"{name!r} is not a single number, so it is not recorded")
+            if others:
+                items = self._items_among(others)
         else:
             # Every rank runs the same script, which may read these back.
             self._summary._values.update(metrics)
@@ -182,12 +186,36 @@ class Run:
             step = self._steps.place(numbers, step, commit)
             if recorder and numbers:
                 recorder.send(log_line(step, time.time(), numbers, evaluation))
+            if items:
+                self._send_items(items, step)
             if step_metric != self._steps.step_metric:
                 self._declare("axis *", control_line("axis", pattern="*", axis=step_metric))
             if self._summary._note(numbers):
                 self._send_summary()
 
+    def _log_media(self, values: Mapping[str, Any], step: int) -> None:
+        """Leaves the current step where it is."""
+        if self._listener():
+            items = self._items_among(values)
+            with self._lock:
+                self._send_items(items, step)
+
+    def _items_among(self, values: Mapping[str, Any]) -> list[tuple[str, Item]]:
+        found = {name: items_in(value) for name, value in values.items()}
+        for name in (name for name, items in found.items() if not items):
+            self._warn_once(f"{name!r} is not a single number, so it is not recorded")
+        return [(name, item) for name, items in found.items() for item in items]
+
+    def _send_items(self, items: Sequence[tuple[str, Item]], step: int) -> None:
+        if recorder := self._listener():
+            self._media = self._media or MediaSender(recorder, self._warn_once)
+            for name, item in items:
+                self._media.send(name, step, item)
+
     def _resume(self, step: int) -> None:
+        # The resume must come after the media that it abandons.
+        if self._media and self._listener():
+            self._media.wait()
         with self._lock:
             self._steps.current = step + 1
             self._send(control_line("resume", step=step))
@@ -262,6 +290,8 @@ class Run:
             if self._recorder is None or self._why_ignored:
                 return
             self._why_ignored = "the run has finished, so nothing more is recorded"
+            if self._media:
+                self._media.close()
             self._recorder.close(control_line("finish", **ending._asdict()))
 
     def _uncaught_error(self) -> BaseException | None:

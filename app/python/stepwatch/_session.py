@@ -99,6 +99,11 @@ class Session:
             self.highest_step = max(self.highest_step, step)
             run.log(numbers, self.highest_step)
 
+    def log_media(self, name: str, media: Any, step: int | None) -> None:
+        """During training, a lower step goes to the highest so far, as in `log`."""
+        step = self.highest_step if step is None else max(int(step), self.highest_step if self._has_trained else 0)
+        self.run._log_media({name: media}, step)
+
     def step_after_other_process(self) -> int:
         """For a copy in a new process: the step that follows an earlier copy's training, or 0."""
         if self._step_after_other_process is None:

@@ -119,9 +119,9 @@ class Summary(_Watched):
     def _recorded(self) -> tuple[dict[str, float], list[str]]:
         """The numbers that differ from a curve's last point, and the names of what is no number."""
         numbers: dict[str, float] = {}
-        others: list[str] = []
+        others: dict[str, Any] = {}
         flatten(self._set, numbers, others)
-        return numbers, others
+        return numbers, list(others)
 
 
 @dataclasses.dataclass

@@ -29,6 +29,10 @@ class NotRecorded:
     """A value that is passed over in silence, because making it has warned already."""
 
 
+class NoNumber:
+    """A value that is not to be asked whether it is one."""
+
+
 def whole_number(name: str, value: Any) -> int:
     """Takes any kind of integer, and a float such as 1e3."""
     number = value if type(value) is int else as_number(value)
@@ -56,8 +60,8 @@ def as_number(value: Any) -> float | None:
         return None
 
 
-def flatten(metrics: Mapping[Any, Any], numbers: dict[str, float], others: list[str], parents: str = "") -> None:
-    """Puts the numbers into `numbers`, with nested names joined by a slash, and the names of the rest into `others`."""
+def flatten(metrics: Mapping[Any, Any], numbers: dict[str, float], others: dict[str, Any], parents: str = "") -> None:
+    """Puts the numbers into `numbers`, with nested names joined by a slash, and the rest into `others`."""
     for key, value in metrics.items():
         name = key if type(key) is str and not parents else f"{parents}{key}"
         if type(value) is float:
@@ -66,10 +70,10 @@ def flatten(metrics: Mapping[Any, Any], numbers: dict[str, float], others: list[
             flatten(value, numbers, others, name + "/")
         elif value is None or isinstance(value, NotRecorded):
             continue
-        elif (number := as_number(value)) is not None:
+        elif not isinstance(value, NoNumber) and (number := as_number(value)) is not None:
             numbers[name] = number
         else:
-            others.append(name)
+            others[name] = value
 
 
 def plain_config(config: Any, *, strict: bool = True) -> dict[str, Any]:

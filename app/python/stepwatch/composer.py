@@ -1,11 +1,12 @@
 """For Composer: `Trainer(..., loggers=[StepwatchLogger("runs/a", save_interval=100)])`."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 from composer.loggers import LoggerDestination
 from composer.utils import dist
 
+from ._media import Image, Table
 from ._run import StrPath
 from ._session import Session
 
@@ -32,6 +33,24 @@ class StepwatchLogger(LoggerDestination):
         else:
             # Until the checkpoint is loaded the step reads 0.
             self._early.update(metrics)
+
+    def log_images(
+        self,
+        images: Any,
+        name: str = "Images",
+        channels_last: bool = False,
+        step: int | None = None,
+        *_: Any,
+        **__: Any,
+    ) -> None:
+        """Masks are left out. The channels are told by the shape."""
+        if dist.get_global_rank() == 0:
+            is_one = not isinstance(images, Sequence) and images.ndim < 4
+            self._session.log_media(name, [Image(image) for image in ([images] if is_one else images)], step)
+
+    def log_table(self, columns: Any, rows: Any, name: str = "Table", step: int | None = None) -> None:
+        if dist.get_global_rank() == 0:
+            self._session.log_media(name, Table(columns, rows), step)
 
     def after_load(self, state: Any, logger: Any) -> None:
         self._loaded = True

@@ -3,7 +3,7 @@
 import math
 import sys
 import weakref
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from typing import Any
 
 # It is published under two names, whose classes do not mix.
@@ -18,6 +18,7 @@ else:
         from pytorch_lightning.loggers import Logger
         from pytorch_lightning.utilities import rank_zero_only
 
+from ._media import Image, table_of
 from ._run import Run, StrPath
 from ._session import Session
 
@@ -90,6 +91,26 @@ class StepwatchLogger(Logger):
                 if step < self._session.highest_step:
                     self._session.resume(max(step - 1, 0))
             self._session.log(metrics, step)
+
+    def log_image(self, key: str, images: Iterable[Any], step: int | None = None, **options: Any) -> None:
+        """As `WandbLogger` takes it, with a list of captions under `caption`."""
+        if rank_zero_only.rank == 0:
+            captions = dict(enumerate(options.get("caption") or ()))
+            self._log_media(key, [Image(image, captions.get(i)) for i, image in enumerate(images)], step)
+
+    def log_table(
+        self, key: str, columns: Any = None, data: Any = None, dataframe: Any = None, step: int | None = None
+    ) -> None:
+        if rank_zero_only.rank == 0:
+            self._log_media(key, table_of(columns, data, dataframe), step)
+
+    log_text = log_table
+
+    def _log_media(self, key: str, media: Any, step: int | None) -> None:
+        # A step that is given is often `global_step` or the epoch, which the curves do not go by.
+        if trainer := self._trainer and self._trainer():
+            step = _training_step(trainer) if trainer.state.fn == "fit" else self._step_outside_fit(trainer)
+        self._session.log_media(key, media, step)
 
     def _step_outside_fit(self, trainer: Any) -> int:
         if self._loaded_step is not None:

@@ -11,14 +11,27 @@ import types
 from collections.abc import Iterable, Iterator, Mapping
 from typing import Any
 
-from . import _opening, _run
+from . import _media, _opening, _run
 from ._endings import Ending
 from ._journal import Past, read_past
 from ._recorder import warn
 from ._settings import Config, Summary, top_level
 from ._values import NotRecorded
 
-__all__ = ["Run", "config", "define_metric", "finish", "init", "log", "login", "run", "summary"]
+__all__ = [
+    "Histogram",
+    "Image",
+    "Run",
+    "Table",
+    "config",
+    "define_metric",
+    "finish",
+    "init",
+    "log",
+    "login",
+    "run",
+    "summary",
+]
 
 # Those of `stepwatch.init` that go to the command as they are.
 _RECORDER_OPTIONS = {*inspect.signature(_opening.init).parameters} - {"folder", "data_paths", "resume_step"}
@@ -77,6 +90,51 @@ class _Nothing(NotRecorded):
 
     def __repr__(self) -> str:
         return f"<{self._name}, not supported>"
+
+
+class _WithRestOfWandb:
+    def __getattr__(self, name: str) -> Any:
+        if name.startswith("_") or name in ("shape", "detach"):
+            raise AttributeError(name)
+        return _Nothing(f"wandb.{type(self).__name__}.{name}")
+
+
+class Image(_media.Image, _WithRestOfWandb):
+    def __init__(self, data_or_path: Any = None, mode: Any = None, caption: Any = None, *_: Any, **more: Any) -> None:
+        super().__init__(data_or_path, caption)
+        for overlay in ("boxes", "masks"):
+            if more.get(overlay):
+                _warn_unsupported(f"Image's {overlay}")
+
+
+class Histogram(_media.Histogram, _WithRestOfWandb):
+    def __init__(self, sequence: Any = (), np_histogram: Any = None, num_bins: int = 64) -> None:
+        super().__init__(() if sequence is None else sequence, num_bins)
+        if np_histogram is not None:
+            self._take_counted(np_histogram[0], np_histogram[1])
+
+
+class Table(_media.Table, _WithRestOfWandb):
+    def __init__(
+        self, columns: Any = None, data: Any = None, rows: Any = None, dataframe: Any = None, *_: Any, **__: Any
+    ) -> None:
+        given = _media.table_of(columns, rows if data is None else data, dataframe)
+        super().__init__(given.columns, given.rows)
+
+    @property
+    def data(self) -> Any:
+        return self.rows
+
+    def add_data(self, *values: Any) -> None:
+        self.rows.append(list(values))
+
+    add_row = add_data
+
+    def add_column(self, name: Any, data: Iterable[Any], optional: bool = False) -> None:
+        values = list(data)
+        earlier = self.rows or [[None] * len(self.columns) for _ in values]
+        self.rows = [[*row, value] for row, value in zip(earlier, values, strict=False)]
+        self.columns.append(name)
 
 
 class Run(_run.Run):

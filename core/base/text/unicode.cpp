@@ -5,6 +5,7 @@
 
 #include <unicode/ucnv.h>
 #include <unicode/ucsdet.h>
+#include <unicode/unistr.h>
 #include <unicode/utf8.h>
 
 #include <algorithm>
@@ -126,6 +127,14 @@ std::string asUtf8(std::string_view bytes)
 std::string decodeText(std::string bytes)
 {
     return isPlainUtf8(bytes) ? std::move(bytes) : asUtf8(bytes);
+}
+
+std::string foldedCase(std::string_view text)
+{
+    std::string folded;
+    return icu::UnicodeString::fromUTF8({text.data(), static_cast<std::int32_t>(text.size())})
+        .foldCase()
+        .toUTF8String(folded);
 }
 
 bool isUtf8Continuation(char c)

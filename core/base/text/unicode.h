@@ -37,6 +37,9 @@ std::size_t characterCount(std::string_view text);
 /// Takes one character off the front of non-empty UTF-8. What is not valid is U+FFFD.
 char32_t takeCharacter(std::string_view& text);
 
+/// For comparing UTF-8 without regard to case.
+std::string foldedCase(std::string_view text);
+
 /// With control characters replaced, so that a name cannot drive a terminal or break a line.
 std::string printable(std::string_view text);
 

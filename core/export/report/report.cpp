@@ -2,6 +2,7 @@
 
 #include "stepwatch/analysis/episodes.h"
 #include "stepwatch/analysis/sweep/sweep.h"
+#include "stepwatch/export/report/media_markup.h"
 #include "stepwatch/export/report/page_frame.h"
 #include "stepwatch/export/report/svg_chart.h"
 #include "stepwatch/plot/sweep/fit_sketches.h"
@@ -61,7 +62,11 @@ public:
     {
         std::string html;
         for (const Chart& chart : m_presentation.charts)
-            html += figureMarkup(plotChart(chart, m_presentation.shown, m_view.plot, svgPlotSize), m_switches);
+            html += chart.hasAxes()
+                        ? figureMarkup(plotChart(chart, m_presentation.shown, m_view.plot, svgPlotSize), m_switches)
+                        : figureMarkup(ReadMedia::of(ChosenMedia::of(chart, m_presentation.shown,
+                                                                     Moment::on(chart, m_view.plot))),
+                                       m_switches);
         return "<h2>Charts</h2>" +
                (html.empty() ? paragraph("These runs have no curves.") : R"(<div class="charts">)" + html + "</div>");
     }

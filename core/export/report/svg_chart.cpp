@@ -14,12 +14,16 @@ namespace {
 
 constexpr double svgWidth = svgPlotSize.columns;
 constexpr double svgHeight = svgPlotSize.rows;
+constexpr double svgBarsWidth = 120;
 
 /// `inside` is clipped to the plot, whose top left corner is its origin.
-std::string framedSvg(const Sketch::Axis& x, const Sketch::Axis& y, const std::string& title, const std::string& inside)
+std::string framedSvg(const Sketch::Axis& x, const Sketch::Axis& y, const std::string& title, const std::string& inside,
+                      const std::string& beside = {})
 {
-    std::string svg = fmt::format(R"(<svg viewBox="-78 -10 {} {}" role="img" aria-label="{}">)", svgWidth + 104,
-                                  svgHeight + 54, escapedMarkup(title));
+    std::string svg =
+        fmt::format(R"(<svg viewBox="-78 -10 {} {}" role="img" aria-label="{}">)",
+                    svgWidth + 104 + (beside.empty() ? 0 : svgBarsWidth), svgHeight + 54, escapedMarkup(title)) +
+        beside;
     for (const Tick& tick : x.ticks)
         svg += fmt::format(
             R"(<path class="grid" d="M{0:.1f} 0V{1}"/><text x="{0:.1f}" y="{1}" dy="17" text-anchor="middle">{2}</text>)",
@@ -34,12 +38,6 @@ std::string framedSvg(const Sketch::Axis& x, const Sketch::Axis& y, const std::s
                        R"svg(<path class="axis" d="M0 0V{1}H{0}"/><svg width="{0}" height="{1}">{6}</svg></svg>)svg",
                        svgWidth, svgHeight, svgWidth / 2, svgHeight / 2, escapedMarkup(x.title), escapedMarkup(y.title),
                        inside);
-}
-
-std::string captionedFigure(const std::string& title, const std::string& remarks, const std::string& body)
-{
-    return fmt::format("<figure><figcaption><b>{}</b><small>{}</small></figcaption>{}</figure>\n", escapedMarkup(title),
-                       escapedMarkup(remarks), body);
 }
 
 std::string dashAttribute(int dashes)
@@ -110,6 +108,48 @@ std::string mapMarkup(const LayerMap& map, const Switches& switches)
     return svg;
 }
 
+/// One path for each of a few opacities.
+std::string densityMarkup(const HistogramMap& map, const Switches& switches)
+{
+    constexpr int levelWidth = 12;
+    if (map.opacities().empty())
+        return {};
+    const auto levelOf = [](std::uint8_t opacity) { return opacity / levelWidth; };
+    std::map<int, std::string> paths;
+    for (int line = 0; line < map.cellsDown(); ++line) {
+        const auto row = map.opacities().begin() + std::ptrdiff_t{line} * map.cellsAcross();
+        for (auto from = row, to = row; from != row + map.cellsAcross(); from = to) {
+            to = std::find_if(from, row + map.cellsAcross(),
+                              [&](std::uint8_t other) { return levelOf(other) != levelOf(*from); });
+            if (levelOf(*from) > 0)
+                paths[levelOf(*from)] += fmt::format("M{} {}.5h{}", from - row, line, to - from);
+        }
+    }
+    std::string svg =
+        fmt::format(R"svg(<g class="{}" stroke="{}" shape-rendering="crispEdges" transform="scale({} {})">)svg",
+                    switches.classOf(map.front()->run->id), cssColour(map.front()->colour),
+                    svgWidth / map.cellsAcross(), svgHeight / map.cellsDown());
+    for (const auto& [level, path] : paths)
+        svg += fmt::format(R"(<path opacity="{:.2f}" d="{}"/>)", level * levelWidth / 255.0, path);
+    return svg + "</g>";
+}
+
+/// To the right of the plot, on its y axis.
+std::string barsMarkup(std::span<const HistogramMap::Bars> all, const Switches& switches)
+{
+    std::string svg = fmt::format(R"(<text x="{}" y="{}" dy="37">{}</text>)", svgWidth + 8, svgHeight,
+                                  escapedMarkup(HistogramMap::stepsOf(all)));
+    for (const HistogramMap::Bars& bars : all) {
+        std::string path = fmt::format("M{} {}", svgWidth + 8, svgHeight);
+        for (const double length : bars.lengths)
+            path += fmt::format("H{:.1f}v{:.2f}", svgWidth + 8 + length * svgBarsWidth,
+                                -svgHeight / static_cast<double>(bars.lengths.size()));
+        svg += fmt::format(R"(<path class="{0}" stroke="{1}" fill="{1}" fill-opacity=".15" d="{2}H{3}"/>)",
+                           switches.classOf(bars.runId), cssColour(bars.colour), path, svgWidth + 8);
+    }
+    return svg;
+}
+
 std::string marksMarkup(const PlottedChart& chart, const Switches& switches)
 {
     const Plot& plot = chart.plot;
@@ -174,11 +214,22 @@ std::string sketchPath(std::span<const Sketch::Place> places)
 
 } // namespace
 
+std::string captionedFigure(const std::string& title, const std::string& remarks, const std::string& body)
+{
+    return fmt::format("<figure><figcaption><b>{}</b><small>{}</small></figcaption>{}</figure>\n", escapedMarkup(title),
+                       escapedMarkup(remarks), body);
+}
+
 std::string figureMarkup(const PlottedChart& chart, const Switches& switches)
 {
     const Plot& plot = chart.plot;
     const Caption caption = Caption::of(chart);
     std::string inside = plot.map ? mapMarkup(*plot.map, switches) : "";
+    std::string beside;
+    if (plot.histograms) {
+        inside = densityMarkup(*plot.histograms, switches);
+        beside = barsMarkup(plot.histograms->barsAt(chart.moment, plot.y), switches);
+    }
     for (const PlottedCurve& curve : plot.curves)
         inside += curveMarkup(plot, curve, switches);
     std::string keys;
@@ -189,7 +240,7 @@ std::string figureMarkup(const PlottedChart& chart, const Switches& switches)
     }
     return captionedFigure(caption.title, caption.remarks,
                            framedSvg({caption.xTitle, plot.xTicks}, {caption.yTitle, plot.yTicks}, caption.title,
-                                     inside + marksMarkup(chart, switches)) +
+                                     inside + marksMarkup(chart, switches), beside) +
                                "<p>" + keys + "</p>");
 }
 
@@ -204,15 +255,19 @@ std::string figureMarkup(const Sketch& sketch, const Switches& switches)
         outline.insert(outline.end(), band.upper.rbegin(), band.upper.rend());
         inside += fmt::format(R"(<path d="{}" fill="{}" opacity=".15"/>)", sketchPath(outline), colourOf(band.colour));
     }
-    for (const Sketch::Line& line : sketch.lines)
-        inside += fmt::format(R"(<path d="{}" stroke="{}"{}/>)", sketchPath(line.places), colourOf(line.colour),
-                              dashAttribute(line.isDashed ? 1 : 0));
+    std::string keys;
+    for (const Sketch::Line& line : sketch.lines) {
+        inside += fmt::format(R"(<path class="{}" d="{}" stroke="{}"{}/>)", switches.classOf(line.runId),
+                              sketchPath(line.places), colourOf(line.colour), dashAttribute(line.isDashed ? 1 : 0));
+        keys += line.label.empty() ? "" : keyMarkup({{line.label, line.colour, line.isDashed ? 1 : 0}});
+    }
     for (const Sketch::Dot& dot : sketch.dots)
         inside +=
             fmt::format(R"(<circle class="{}" cx="{:.1f}" cy="{:.1f}" r="4" fill="{}"><title>{}</title></circle>)",
                         switches.classOf(dot.runId), dot.place.x * svgWidth, (1 - dot.place.y) * svgHeight,
                         colourOf(dot.colour), escapedMarkup(dot.words));
-    return captionedFigure(sketch.title, sketch.remarks, framedSvg(sketch.x, sketch.y, sketch.title, inside));
+    return captionedFigure(sketch.title, sketch.remarks,
+                           framedSvg(sketch.x, sketch.y, sketch.title, inside) + "<p>" + keys + "</p>");
 }
 
 } // namespace stepwatch

@@ -13,4 +13,7 @@ constexpr PlotSize svgPlotSize{560, 280, 1};
 std::string figureMarkup(const PlottedChart& chart, const Switches& switches);
 std::string figureMarkup(const Sketch& sketch, const Switches& switches);
 
+/// `body` is markup, and the others are text.
+std::string captionedFigure(const std::string& title, const std::string& remarks, const std::string& body);
+
 } // namespace stepwatch

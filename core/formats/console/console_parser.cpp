@@ -14,6 +14,8 @@ using Verdict = ConsoleRows::Verdict;
 ConsoleParser::ConsoleParser(Options options) : m_options(std::move(options)), m_rows(contents, m_options.plan)
 {
     watchesForHoles = true;
+    if (m_options.marks)
+        m_options.marks->clear();
 }
 
 std::size_t ConsoleParser::consume(std::string_view bytes)
@@ -43,7 +45,7 @@ void ConsoleParser::publish()
     holdsRecord = m_rows.holdsRow();
     if (m_rows.plan().revised && !successor)
         successor = std::make_unique<ConsoleParser>(
-            Options{m_options.patterns, m_options.onlyPatterns, m_rows.plan().forNextReading()});
+            Options{m_options.patterns, m_options.onlyPatterns, m_rows.plan().forNextReading(), m_options.marks});
 }
 
 void ConsoleParser::readLine(std::string_view text)
@@ -61,6 +63,9 @@ void ConsoleParser::readLine(std::string_view text)
     const bool isTaken = (m_options.patterns && readTaught(text)) || m_options.onlyPatterns || readBlock(text);
     if (!isTaken)
         readPlain(readBars(withPlainPunctuation(text, m_scratch)));
+    const std::optional<Step> step = m_options.marks ? m_rows.takeStoredStep() : std::nullopt;
+    if (step && (m_options.marks->empty() || m_options.marks->back().step != *step))
+        m_options.marks->push_back({*step, lineOffset()});
     if (m_rows.plan().revised)
         publish();
 }

@@ -11,6 +11,12 @@
 
 namespace stepwatch {
 
+/// The first line of a log that gave values at a step.
+struct LogMark {
+    Step step = 0;
+    std::uint64_t offset = 0;
+};
+
 /// Reads a console log. Each line goes to the first that takes it: the user's patterns, the trainers' blocks, a table,
 /// a progress bar, or the general reading.
 class ConsoleParser : public LineParser {
@@ -19,6 +25,7 @@ public:
         PatternsPtr patterns = {};
         bool onlyPatterns = false; ///< Nothing else recognised the log, so the rest of it is no data.
         StepPlan plan = {};
+        std::shared_ptr<std::vector<LogMark>> marks = {}; ///< Is filled, if there is one.
     };
 
     ConsoleParser() : ConsoleParser(Options()) {}

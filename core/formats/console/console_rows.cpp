@@ -295,6 +295,7 @@ ConsoleRows::Verdict ConsoleRows::store(Row& row)
     }
     if (m_phases.add(row, m_epochTotal) == RowPlacer::Verdict::PassedOver)
         return Verdict::PassedOver;
+    m_storedStep = m_phases.step();
     const RunDetails& details = parsedRun().details();
     if (const auto plan = row.prefersBar && row.bar ? m_bars.plannedSteps() : std::nullopt;
         plan && plan != details.totalSteps && parsedRun().step.unit == StepMeaning::Unit::Step)

@@ -53,6 +53,9 @@ public:
 
     ParsedRun& parsedRun() { return m_phases.parsedRun(); }
 
+    /// That of the last row that was stored since the last call.
+    std::optional<Step> takeStoredStep() { return std::exchange(m_storedStep, std::nullopt); }
+
     const StepPlan& plan() const { return m_plan; }
 
     const Evidence& evidence() const { return m_evidence; }
@@ -101,6 +104,7 @@ private:
     std::optional<Step> m_kerasTotal; ///< Of this epoch's bar, once that is full.
     std::optional<Row> m_awaitingBar;
     std::optional<Step> m_barCount;
+    std::optional<Step> m_storedStep;
     double m_barRate = 0;
     bool m_barIsBlanked = false;
     std::vector<const PrintedValue*> m_printed; ///< What the row's first values came from.

@@ -161,7 +161,7 @@ std::string_view withoutTornStart(std::string_view line, std::string_view lineBe
     return line;
 }
 
-std::string_view withoutConsoleNoise(std::string_view line, std::string& scratch, Bars bars, LauncherPrefix* prefix)
+std::string_view withoutEscapes(std::string_view line, std::string& scratch)
 {
     if (line.find('\x1b') != std::string_view::npos || line.starts_with('\0')) {
         scratch.clear();
@@ -172,6 +172,12 @@ std::string_view withoutConsoleNoise(std::string_view line, std::string& scratch
         }
         line = scratch;
     }
+    return line;
+}
+
+std::string_view withoutConsoleNoise(std::string_view line, std::string& scratch, Bars bars, LauncherPrefix* prefix)
+{
+    line = withoutEscapes(line, scratch);
     // Files joined with `cat` have byte order marks in the middle.
     skipPrefix(line, "\xEF\xBB\xBF");
     // A terminal echoes a cursor key that is pressed during training as the four characters `^[[A`.

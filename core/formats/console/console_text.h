@@ -19,6 +19,9 @@ struct LauncherPrefix {
     bool isBareNumber = false; ///< srun's `0: `, which a script may as well print for a count.
 };
 
+/// Without terminal escape sequences and zero bytes. The result may point into `scratch`.
+std::string_view withoutEscapes(std::string_view line, std::string& scratch);
+
 /// Without terminal escape sequences, zero bytes, a launcher's prefix such as `[rank0]:`, or a progress bar that other
 /// text follows. The result may point into `scratch`.
 std::string_view withoutConsoleNoise(std::string_view line, std::string& scratch, Bars bars = Bars::Drop,

@@ -16,6 +16,9 @@ public:
 
     ParsedRun& parsedRun() { return *current().parsedRun; }
 
+    /// Where the last row went.
+    Step step() const { return m_current ? m_current->placer.step() : 0; }
+
     bool hasStored(NameId name) const { return m_current && m_current->placer.hasStored(name); }
 
 private:

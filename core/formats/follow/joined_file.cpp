@@ -51,6 +51,16 @@ void JoinedFile::addPart(const std::string& path)
     std::ranges::stable_sort(m_parts, isOlderPart, &Part::path);
 }
 
+void JoinedFile::findParts()
+{
+    const std::string folder(folderOf(m_path));
+    const std::string_view name = withoutGz(fileNameOf(m_path));
+    for (const FolderEntry& entry : m_below.listNames(folder).value_or(std::vector<FolderEntry>())) {
+        if (withoutGz(entry.name) == name || unrotatedName(entry.name) == name)
+            addPart(joinPath(folder, entry.name));
+    }
+}
+
 std::string JoinedFile::damage() const
 {
     for (const Part& part : m_parts) {

@@ -21,6 +21,9 @@ public:
     /// Of gzipped parts, as far as they have been read.
     std::string damage() const;
 
+    /// Adds the parts that lie in its folder now: itself, gzipped or not, and what was rotated out of it.
+    void findParts();
+
     Result<std::vector<FolderEntry>> list(const std::string& folder, const NameTest& isOfNoInterest) const override
     {
         return m_below.list(folder, isOfNoInterest);

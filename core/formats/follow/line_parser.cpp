@@ -35,6 +35,13 @@ void LineParser::finishLine(std::string_view bytes)
 
 std::size_t LineParser::consume(std::string_view bytes)
 {
+    const std::size_t used = takeLines(bytes);
+    m_lineOffset = m_consumed += used;
+    return used;
+}
+
+std::size_t LineParser::takeLines(std::string_view bytes)
+{
     std::size_t start = 0;
     if (m_lineFeed.empty()) {
         if (bytes.size() < Encoding::tellingBytes)
@@ -63,6 +70,7 @@ std::size_t LineParser::consume(std::string_view bytes)
             m_discarding = m_discarding || tooLong;
             return m_discarding ? bytes.size() - (bytes.size() - start) % unitBytes() : start;
         }
+        m_lineOffset = m_consumed + start;
         finishLine(bytes.substr(start, end - start));
         start = end + unitBytes();
         if (end == feed) {
@@ -100,7 +108,9 @@ std::size_t LineParser::consumeTail(std::string_view bytes, Stillness stillness)
                (verdict == LastLine::Unfinished && stillness.isLong)) {
         say("held back");
     }
-    return verdict == LastLine::Taken || m_tookLastLineOnTrust ? bytes.size() : 0;
+    const std::size_t used = verdict == LastLine::Taken || m_tookLastLineOnTrust ? bytes.size() : 0;
+    m_consumed += used;
+    return used;
 }
 
 bool mayBeCutShort(std::string_view number, std::string_view before)

@@ -34,6 +34,9 @@ protected:
 
     std::size_t lineNumber() const { return m_lineNumber; }
 
+    /// Where the current line starts, counted from the first byte that was offered.
+    std::uint64_t lineOffset() const { return m_lineOffset; }
+
     /// Reports a problem with the current line.
     void complain(std::string_view cause);
 
@@ -41,12 +44,15 @@ private:
     std::size_t unitBytes() const { return m_lineFeed.size(); }
 
     std::size_t findUnit(std::string_view bytes, std::string_view unit, std::size_t from) const;
+    std::size_t takeLines(std::string_view bytes);
     void finishLine(std::string_view bytes);
 
     Encoding m_encoding;
     std::string m_lineFeed; ///< As the file spells it, as is the next. Empty until its encoding is known.
     std::string m_carriageReturn;
     std::size_t m_lineNumber = 1;
+    std::uint64_t m_lineOffset = 0;
+    std::uint64_t m_consumed = 0;
     bool m_discarding = false; ///< Inside a line that is past the limit.
     bool m_tookLastLineOnTrust = false;
 };

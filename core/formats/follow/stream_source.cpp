@@ -188,7 +188,7 @@ private:
     bool readyToReplace(const ReadContext& context) const
     {
         const bool waitedEnough = context.oneOff || context.now - m_rewrittenAt >= settleSeconds / 2;
-        return m_pass.offset >= m_outgoingLength || (waitedEnough && m_pass.parser->contents.hasMetrics());
+        return m_pass.offset >= m_outgoingLength || (waitedEnough && m_pass.parser->contents.hasData());
     }
 
     /// Judged by the next piece and the last bytes, since an unwritten tail can be huge.

@@ -37,6 +37,9 @@ void readDescription(const Json& entry, RunDetails& details)
 }
 
 class JournalParser : public LineParser {
+public:
+    explicit JournalParser(std::string path) : m_path(std::move(path)) {}
+
 private:
     void readLine(std::string_view line) override
     {
@@ -54,7 +57,22 @@ private:
             m_tooNew = true;
             return complain(supported.error().message);
         }
-        readEvent(*entry);
+        if (textMember(*entry, "event") == "media")
+            readMedia(*entry, line);
+        else
+            readEvent(*entry);
+    }
+
+    void readMedia(const Json& entry, std::string_view line)
+    {
+        MediaTable& media = m_parsedRun.media;
+        const std::optional<MediaKind> kind = mediaKindNamed(textMember(entry, "kind"));
+        if (!kind)
+            return media.noteUnshown("'" + textMember(entry, "kind") + "' item");
+        MediaItem item = itemInLog(MediaItem::Form::JournalLine, lineOffset(), line);
+        item.step = integerMember(entry, "step").value_or(0);
+        media.add(media.idOf(textMember(entry, "name"), *kind, m_path), item,
+                  numberMember(entry, "time").value_or(notANumber));
     }
 
     bool readStep(std::string_view line)
@@ -90,8 +108,7 @@ private:
         if (const auto resumed = integerMember(entry, "resume_step");
             resumed && *resumed < std::numeric_limits<Step>::max()) {
             // The checkpoint holds the work of its own step, so that point stands.
-            m_parsedRun.metrics.abandonFrom(*resumed + 1);
-            m_parsedRun.voidFrom = std::min(*resumed + 1, m_parsedRun.voidFrom.value_or(*resumed + 1));
+            m_parsedRun.declareVoidFrom(*resumed + 1);
             details.markers.push_back({Marker::Kind::Resume, *resumed, {}});
         }
         if (event == "policy") {
@@ -140,6 +157,7 @@ private:
         }
     }
 
+    std::string m_path;
     ParsedRun& m_parsedRun = contents.parsedRun();
     std::vector<std::pair<std::string, std::string>> m_axes; ///< A pattern, and what its metrics are drawn against.
     MetricTable::Id m_metricsWithAxes = 0;
@@ -152,7 +170,9 @@ std::unique_ptr<Source> openJournal(Candidate& file)
                          fileNameOf(file.folder()) == folder_layout::hiddenFolder;
     const bool isJournal = inPlace ? folder_layout::launchOf(fileNameOf(file.name())).has_value()
                                    : !file.isNested() && file.text().starts_with(R"({"format": "stepwatch.journal")");
-    return isJournal ? followStream<JournalParser>(file.path()) : nullptr;
+    if (!isJournal)
+        return nullptr;
+    return followStream(file.path(), [path = file.path()] { return std::make_unique<JournalParser>(path); });
 }
 
 bool ownsHiddenFolder(const Storage&, const std::string&, std::string_view subfolder)

@@ -1,37 +1,12 @@
 #include "stepwatch/base/json/json_reader.h"
-#include "stepwatch/base/json/json_writer.h"
 #include "stepwatch/formats/follow/document_source.h"
 #include "stepwatch/formats/format.h"
+#include "stepwatch/formats/trackers/disco_samples.h"
 
 #include <nlohmann/json.hpp>
 
 namespace stepwatch {
 namespace {
-
-const Json& listItem(const Json& list, std::size_t index)
-{
-    static const Json missing;
-    return list.is_array() && index < list.size() ? list[index] : missing;
-}
-
-std::vector<Sample> discoSamples(const Json& document)
-{
-    std::vector<Sample> samples;
-    const Json& evaluations = member(document, "samples");
-    for (std::size_t evaluation = 0; listItem(evaluations, evaluation).is_array(); ++evaluation) {
-        for (std::size_t index = 0; index < evaluations[evaluation].size(); ++index) {
-            const auto cell = [&](std::string_view key) -> const Json& {
-                return listItem(listItem(member(document, key), evaluation), index);
-            };
-            const auto score = [&](std::string_view key) {
-                return cell(key).is_number() ? cell(key).get<double>() : notANumber;
-            };
-            samples.push_back({evaluation, displayText(cell("samples")), displayText(cell("samples_ids")),
-                               score("proposal_scores"), score("target_scores"), score("model_scores")});
-        }
-    }
-    return samples;
-}
 
 void addDiscoList(MetricTable& metrics, const std::string& name, const Json& list)
 {
@@ -42,7 +17,7 @@ void addDiscoList(MetricTable& metrics, const std::string& name, const Json& lis
     }
 }
 
-Result<void> parseDisco(const std::string& text, Contents& contents)
+Result<void> parseDisco(const std::string& path, const std::string& text, Contents& contents)
 {
     const auto document = parseJson(text);
     if (!document)
@@ -61,7 +36,7 @@ Result<void> parseDisco(const std::string& text, Contents& contents)
             appendMember(config, key, value);
     }
     parsedRun.setConfig(std::move(config));
-    parsedRun.editDetails().samples = discoSamples(*document);
+    addDiscoSamples(*document, path, parsedRun.media);
     return {};
 }
 
@@ -92,7 +67,7 @@ std::unique_ptr<Source> openDisco(Candidate& file)
 {
     if (file.isNested() || extensionOf(file.name()) == "jsonl" || !looksLikeDisco(file))
         return nullptr;
-    return followDocument(file.path(), limits::documentBytes, parseDisco);
+    return followDocument(file.path(), limits::documentBytes, std::bind_front(parseDisco, file.path()));
 }
 
 } // namespace

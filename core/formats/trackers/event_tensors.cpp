@@ -91,6 +91,47 @@ std::optional<std::uint64_t> bitsInField(std::string_view tensor, const TensorTy
 
 } // namespace
 
+std::vector<double> floatsOf(std::string_view message, std::uint32_t field, bool areDoubles)
+{
+    std::vector<double> numbers;
+    const std::size_t width = areDoubles ? sizeof(double) : sizeof(float);
+    for (auto fields = messageIn(message); fields.next(field);) {
+        if (fields.wire_type() == protozero::pbf_wire_type::length_delimited) {
+            for (std::string_view packed = takeBytes(fields); packed.size() >= width; packed.remove_prefix(width))
+                numbers.push_back(areDoubles ? loadLittleEndian<double>(packed.data())
+                                             : loadLittleEndian<float>(packed.data()));
+        } else if (fields.tag_and_type() == (areDoubles ? doubleField(field) : floatField(field))) {
+            numbers.push_back(areDoubles ? fields.get_double() : fields.get_float());
+        } else {
+            fields.skip();
+        }
+    }
+    return numbers;
+}
+
+std::vector<double> floatsInTensor(std::string_view tensor)
+{
+    const auto* const type = std::ranges::find(tensorTypes, integerOf(tensor, 1), &TensorType::code);
+    if (type == tensorTypes.end() || (type->bits != Bits::Float && type->bits != Bits::Double))
+        return {};
+    // Raw bytes lie just as a packed field's do.
+    return floatsOf(tensor, bytesOf(tensor, 4).empty() ? type->field : 4, type->bits == Bits::Double);
+}
+
+std::vector<std::string_view> stringsInTensor(std::string_view tensor)
+{
+    std::vector<std::string_view> strings;
+    forEachField(tensor, 8, [&](std::string_view text) { strings.push_back(text); });
+    return strings;
+}
+
+std::vector<std::int64_t> shapeOfTensor(std::string_view tensor)
+{
+    std::vector<std::int64_t> shape;
+    forEachField(bytesOf(tensor, 2), 2, [&](std::string_view dimension) { shape.push_back(integerOf(dimension, 1)); });
+    return shape;
+}
+
 std::optional<double> scalarInTensor(std::string_view tensor)
 {
     const auto* const type = std::ranges::find(tensorTypes, integerOf(tensor, 1), &TensorType::code);

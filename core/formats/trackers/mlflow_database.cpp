@@ -1,6 +1,7 @@
 #include "stepwatch/base/json/json_reader.h"
 #include "stepwatch/formats/follow/database_source.h"
 #include "stepwatch/formats/format.h"
+#include "stepwatch/formats/media/picture_scan.h"
 #include "stepwatch/formats/steps/tracker_points.h"
 #include "stepwatch/formats/trackers/mlflow_tags.h"
 
@@ -13,12 +14,15 @@ namespace {
 
 class MlflowDatabaseSource : public DatabaseSource {
 public:
-    using DatabaseSource::DatabaseSource;
+    MlflowDatabaseSource(const Storage& storage, std::string path) : DatabaseSource(std::move(path)), m_storage(storage)
+    {}
 
 private:
     struct StoredRun {
         ParsedRun& parsedRun;
         TrackerPoints points;
+        std::optional<PictureScan> pictures = {};
+        std::optional<std::uint64_t> revisionSeen = {}; ///< Of its details, when its artifacts were last looked at.
     };
 
     struct MetricRow {
@@ -31,9 +35,64 @@ private:
 
     Result<void> readNewRows(Database& database) override
     {
-        return readRuns(database).and_then([&] { return readParameters(database); }).and_then([&] {
-            return readMetrics(database);
+        return readRuns(database)
+            .and_then([&] { return readParameters(database); })
+            .and_then([&] { return readMetrics(database); })
+            .and_then([&] { return readArtifacts(database); });
+    }
+
+    /// The store may have been moved or be remote, so only the end of the address counts, from the folder that MLflow
+    /// makes beside the database. Empty for any other place, where a log must not lead.
+    std::string folderOfArtifacts(std::string_view address) const
+    {
+        const std::vector<std::string_view> parts = split(address, '/');
+        const std::size_t count = parts.size();
+        const bool isServed = address.starts_with("mlflow-artifacts:");
+        if (count < 4 || parts.back() != "artifacts" || contains(address, "..") ||
+            (!isServed && parts[count - 4] != "mlruns"))
+            return {};
+        const std::string store = joinPath(folderOf(path()), isServed ? "mlartifacts" : "mlruns");
+        return joinPath(joinPath(store, parts[count - 3]), parts[count - 2]);
+    }
+
+    Result<void> readArtifacts(Database& database)
+    {
+        if (!database.probe("artifact_uri", "runs"))
+            return {};
+        std::vector<std::pair<StoredRun*, std::string>> found;
+        std::int64_t lastRun = 0;
+        auto done = database.readPaged("run_uuid, artifact_uri", "runs", lastRun, [&](const DatabaseRow& row) {
+            if (const auto run = m_runById.find(row.text(1)); run != m_runById.end())
+                found.emplace_back(&run->second, folderOfArtifacts(row.text(2)));
         });
+        for (const auto& [run, folder] : found)
+            followArtifacts(*run, folder);
+        return done;
+    }
+
+    void followArtifacts(StoredRun& run, const std::string& folder)
+    {
+        const RunDetails& details = run.parsedRun.details();
+        if (std::exchange(run.revisionSeen, run.parsedRun.detailsRevision()) == run.parsedRun.detailsRevision() &&
+            details.outcome)
+            return;
+        std::string_view tables;
+        bool hasImages = false;
+        for (std::string_view tag : details.tags) {
+            hasImages = hasImages || tag.starts_with("mlflow.loggedImages=");
+            tables = skipPrefix(tag, mlflowTablesTag) && skipPrefix(tag, "=") ? tag : tables;
+        }
+        MediaTable& media = run.parsedRun.media = {};
+        if (folder.empty()) {
+            if (hasImages || !tables.empty())
+                media.noteUnshown("far-off artifact folder");
+            return;
+        }
+        if (!run.pictures)
+            run.pictures.emplace(m_storage, folder);
+        run.pictures->look({"artifacts"});
+        run.pictures->addTo(media);
+        addMlflowTables(media, folder, tables);
     }
 
     /// A tag may be changed or removed, so all are read each time.
@@ -157,6 +216,7 @@ private:
         return done;
     }
 
+    const Storage& m_storage;
     TextMap<StoredRun> m_runById;
     std::vector<std::string> m_deletedRuns;
     std::int64_t m_lastParameter = 0;
@@ -171,7 +231,7 @@ std::unique_ptr<Source> openMlflowDatabase(Candidate& file)
     const auto probed = Database(file.storage(), file.path()).probe("run_uuid, is_nan", "metrics");
     if (!probed && (probed.error().message.starts_with("no such") || !contains(file.name(), "mlflow")))
         return nullptr;
-    return std::make_unique<MlflowDatabaseSource>(file.path());
+    return std::make_unique<MlflowDatabaseSource>(file.storage(), file.path());
 }
 
 } // namespace

@@ -94,11 +94,14 @@ std::unique_ptr<Source> openMlflowFile(Candidate& file)
         return followStream(file.path(),
                             [metric = std::string(name)] { return std::make_unique<MlflowMetricParser>(metric); });
     if (isTag)
-        return followDocument(file.path(), limits::configBytes,
-                              [key = std::string(name)](const std::string& text, Contents& contents) {
-                                  addMlflowTag(contents.parsedRun().editDetails(), key, text);
-                                  return Result<void>();
-                              });
+        return followDocument(
+            file.path(), limits::configBytes,
+            [key = std::string(name), folder = file.folder()](const std::string& text, Contents& contents) {
+                addMlflowTag(contents.parsedRun().editDetails(), key, text);
+                if (key == mlflowTablesTag)
+                    addMlflowTables(contents.parsedRun().media, folder, text);
+                return Result<void>();
+            });
     if (!isParameter)
         return followDocument(file.path(), limits::yamlBytes, parseMlflowMeta);
     return followDocument(file.path(), limits::configBytes,
@@ -124,7 +127,8 @@ Format mlflowFilesFormat()
             .authority = Authority::Tracker,
             .open = openMlflowFile,
             .step = TrackerPoints::description,
-            .ownsSubfolder = ownsMlflowFolder};
+            .ownsSubfolder = ownsMlflowFolder,
+            .pictureFolder = "artifacts"};
 }
 
 } // namespace stepwatch

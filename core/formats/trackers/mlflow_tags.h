@@ -1,7 +1,10 @@
 #pragma once
 
+#include "stepwatch/base/json/json_reader.h"
 #include "stepwatch/base/text/unicode.h"
 #include "stepwatch/formats/parsed_run.h"
+
+#include <nlohmann/json.hpp>
 
 namespace stepwatch {
 
@@ -14,6 +17,23 @@ inline void addMlflowTag(RunDetails& details, std::string_view key, std::string_
         details.notes = asUtf8(value);
     else if (key != "mlflow.log-model.history")
         details.tags.push_back(asUtf8(key) + "=" + asUtf8(trimmed(value)));
+}
+
+constexpr std::string_view mlflowTablesTag = "mlflow.loggedArtifacts";
+
+/// `log_table` lists its files in that tag, and gives them no step. `folder` is the one that holds `artifacts`.
+inline void addMlflowTables(MediaTable& media, const std::string& folder, std::string_view tagValue)
+{
+    for (const Json& artifact : parseJson(tagValue).value_or(Json())) {
+        const std::string name = textMember(artifact, "path");
+        if (textMember(artifact, "type") != "table" || !name.ends_with(".json")) {
+            media.noteUnshown("Parquet table");
+            continue;
+        }
+        const MediaTable::Id id = media.idOf(name.substr(0, name.rfind('.')), MediaKind::Table);
+        media.setCounting(id, MediaSeries::Counting::None);
+        media.add(id, {.place = std::make_shared<const MediaPlace>(MediaPlace{folder, "artifacts/" + name})});
+    }
 }
 
 } // namespace stepwatch

@@ -2,6 +2,8 @@
 
 #include "stepwatch/base/text/glob.h"
 #include "stepwatch/formats/trackers/binary_records.h"
+#include "stepwatch/formats/trackers/wandb_blocks.h"
+#include "stepwatch/formats/trackers/wandb_media.h"
 
 #include <fmt/format.h>
 
@@ -9,20 +11,6 @@ namespace stepwatch {
 namespace {
 
 using Numbers = std::vector<std::pair<std::string, double>>;
-
-struct WandbItem {
-    std::string key;
-    std::string_view json;
-
-    static WandbItem read(std::string_view bytes)
-    {
-        WandbItem item{std::string(bytesOf(bytes, 1)), bytesOf(bytes, 16)};
-        if (item.key.empty())
-            forEachField(bytes, 2,
-                         [&](std::string_view part) { item.key.append(item.key.empty() ? "" : ".").append(part); });
-        return item;
-    }
-};
 
 /// Older releases store a logged dictionary as one item.
 void addGroup(Numbers& numbers, const std::string& name, const Json& group)
@@ -94,13 +82,16 @@ void addWandbSummary(ParsedRun& parsedRun, const std::string& name, const Json& 
     addFinalValues(parsedRun, numbers);
 }
 
-void WandbReader::read(std::string_view bytes)
+void WandbReader::read(std::string_view bytes, std::uint64_t offset)
 {
     for (auto record = messageIn(bytes); record.next();) {
         switch (record.tag_and_type()) {
-        case bytesField(2):
-            readHistory(takeBytes(record));
+        case bytesField(2): {
+            const std::string_view row = takeBytes(record);
+            readHistory(row,
+                        WandbBlockParser::offsetAfter(offset, static_cast<std::size_t>(row.data() - bytes.data())));
             break;
+        }
         case bytesField(3):
             readSummary(takeBytes(record));
             break;
@@ -122,7 +113,7 @@ void WandbReader::read(std::string_view bytes)
     }
 }
 
-void WandbReader::readHistory(std::string_view bytes)
+void WandbReader::readHistory(std::string_view bytes, std::uint64_t offset)
 {
     History row{numbersIn(bytes)};
     forEachField(bytes, 2, [&](std::string_view step) { row.step = integerOf(step, 1); });
@@ -149,6 +140,8 @@ void WandbReader::readHistory(std::string_view bytes)
         addAtStepMetric(row);
     }
     assignAxes();
+    if (contains(bytes, "_type"))
+        addWandbMedia({bytes, m_path, offset, step.value_or(m_rows - 1), row.time}, m_parsedRun.media);
 }
 
 void WandbReader::addAtStepMetric(const History& row)

@@ -14,14 +14,15 @@ struct WandbSteps {
 /// Reads W&B's Record messages. Throws protozero's exceptions.
 class WandbReader {
 public:
-    WandbReader(Contents& contents, WandbSteps steps)
-        : m_contents(contents), m_parsedRun(contents.parsedRun()),
+    WandbReader(Contents& contents, std::string path, WandbSteps steps)
+        : m_contents(contents), m_parsedRun(contents.parsedRun()), m_path(std::move(path)),
           m_points(contents, m_parsedRun, TrackerPoints::Order::AsLogged), m_steps(std::move(steps))
     {}
 
     SettingsTable settings;
 
-    void read(std::string_view bytes);
+    /// `offset` is where the record's first byte lies in the file.
+    void read(std::string_view bytes, std::uint64_t offset);
 
     /// Set once a record shows that the earlier rows were put at the wrong steps.
     const std::optional<WandbSteps>& betterSteps() const { return m_betterSteps; }
@@ -35,7 +36,7 @@ private:
         std::string stepMetric;
     };
 
-    void readHistory(std::string_view bytes);
+    void readHistory(std::string_view bytes, std::uint64_t offset);
     std::optional<Step> stepOf(const History& row);
     void noticeSharedStep(const History& row);
     void addAtStepMetric(const History& row);
@@ -51,6 +52,7 @@ private:
 
     Contents& m_contents;
     ParsedRun& m_parsedRun;
+    std::string m_path;
     TrackerPoints m_points;
     WandbSteps m_steps;
     std::optional<WandbSteps> m_betterSteps;

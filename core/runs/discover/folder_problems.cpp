@@ -13,7 +13,8 @@ void addProblemsOf(Source& source, bool standsAlone, std::vector<Problem>& probl
         problems.push_back({problem.path.empty() ? source.path() : problem.path, problem.message, problem.kind});
     if (source.trouble() == outOfMemory)
         problems[first].kind = Problem::Kind::OutOfMemory;
-    else if (problems.size() > first && standsAlone && !source.contents().hasMetrics())
+    else if (problems.size() > first && standsAlone && !source.contents().hasData() &&
+             problems[first].kind != Problem::Kind::NotShown)
         problems[first].kind = Problem::Kind::Unloaded;
 }
 
@@ -23,7 +24,8 @@ std::vector<Problem> FolderSources::problems() const
 {
     const auto anyEntry = [&](const auto& test) { return std::ranges::any_of(m_entries, test); };
     const bool hasRun = anyEntry([](const auto& entry) { return entry->holdsData(); });
-    const bool hasCurves = anyEntry([](const auto& entry) { return entry->source->contents().hasMetrics(); });
+    const bool hasCurves =
+        anyEntry([](const auto& entry) { return entry->holdsData() && entry->source->contents().hasData(); });
     const bool isOneRun =
         hasCurves && anyEntry([](const auto& entry) { return entry->format->role == FormatRole::Anchor; });
     std::vector<Problem> problems;

@@ -2,6 +2,7 @@
 
 #include "stepwatch/base/os/parallel.h"
 #include "stepwatch/formats/follow/joined_file.h"
+#include "stepwatch/runs/discover/picture_source.h"
 #include "stepwatch/runs/discover/strangers.h"
 
 #include <unordered_set>
@@ -12,7 +13,7 @@ FolderSources::FolderSources(const Storage& storage, std::string folder, std::st
                              std::function<void(const std::string&)> onFolder,
                              std::shared_ptr<const LinePatterns> patterns)
     : m_storage(storage), m_folder(std::move(folder)), m_onlyFile(std::move(onlyFile)), m_patterns(std::move(patterns)),
-      m_walker(storage, m_folder, m_onlyFile, std::move(onFolder))
+      m_onFolder(std::move(onFolder)), m_walker(storage, m_folder, m_onlyFile, m_onFolder)
 {}
 
 /// As `wandb/` is once it holds a second run. Files that were deleted stay, to be shown as gone.
@@ -80,6 +81,8 @@ void FolderSources::admit(FolderWalker::Findings& found, bool complete, double n
         std::erase_if(files, [&](const FolderEntry& file) {
             return !file.name.starts_with(m_onlyFile) && !isConfigFileName(file.name);
         });
+    std::vector<FolderEntry> pictures;
+    std::ranges::copy_if(files, std::back_inserter(pictures), hasPictureExtension, &FolderEntry::name);
     const auto offerTo = [&](Entry& entry) {
         const std::size_t before = files.size();
         entry.source->takeFiles(files, complete);
@@ -108,8 +111,35 @@ void FolderSources::admit(FolderWalker::Findings& found, bool complete, double n
         if (!files.empty() && files.back().name == name)
             files.pop_back();
     }
+    followPictures(std::move(pictures), found.subfolders, complete);
     if (m_regrouped)
         sortEntries();
+}
+
+void FolderSources::followPictures(std::vector<FolderEntry> loose, std::span<const Subfolder> subfolders, bool complete)
+{
+    const auto isOfOneRun = [](const auto& entry) {
+        return entry->holdsData() && entry->format->role != FormatRole::Archive;
+    };
+    const auto source = std::ranges::find_if(m_entries, isOfOneRun);
+    if (!m_onlyFile.empty() || source == m_entries.end())
+        return;
+    std::vector<std::string> names;
+    std::ranges::transform(subfolders, std::back_inserter(names), &Subfolder::name);
+    names = PictureScan::worthLooking(std::move(names));
+    if (const std::string_view own = (*source)->format->pictureFolder; !own.empty() && complete)
+        names.emplace_back(own);
+    if (loose.empty() && names.empty() && m_pictures == nullptr)
+        return;
+    if (m_pictures == nullptr)
+        m_pictures =
+            m_entries
+                .emplace_back(std::make_unique<Entry>(
+                    Entry{&PictureSource::format(), std::make_unique<PictureSource>(m_storage, m_folder, m_onFolder)}))
+                .get();
+    auto& pictures = static_cast<PictureSource&>(*m_pictures->source);
+    m_pictures->due = m_pictures->due || !loose.empty() || !names.empty() || complete;
+    pictures.note(loose, names, complete);
 }
 
 /// Without the log itself beside it, `train.log.1` may as well be the first of several runs.
@@ -301,7 +331,7 @@ void FolderSources::dropMissing(double now)
     for (const auto& entry : m_entries) {
         if (entry->holdsData() && !entry->missingSince) {
             present.insert(entry->identity);
-            curvesRemain = curvesRemain || entry->source->contents().hasMetrics();
+            curvesRemain = curvesRemain || entry->source->contents().hasData();
         }
     }
     m_regrouped |=
@@ -310,7 +340,7 @@ void FolderSources::dropMissing(double now)
                 return false;
             // Deleting a run's checkpoints can take minutes, and its curves must outlast them.
             const bool isRunItself = (!anchored && entry->format->role != FormatRole::Summary && entry->holdsData()) ||
-                                     (!curvesRemain && entry->source->contents().hasMetrics());
+                                     (!curvesRemain && entry->holdsData() && entry->source->contents().hasData());
             const bool renamed = entry->identity != 0 && present.contains(entry->identity);
             const bool drop =
                 renamed || (!isRunItself && (!entry->holdsData() || now - *entry->missingSince >= settleSeconds));

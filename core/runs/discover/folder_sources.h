@@ -72,13 +72,16 @@ private:
     void reconsider(Entry& entry, const ReadContext& context);
     void dropMissing(double now);
     void sortEntries();
+    void followPictures(std::vector<FolderEntry> loose, std::span<const Subfolder> subfolders, bool complete);
 
     const Storage& m_storage;
     std::string m_folder;
     std::string m_onlyFile;
     std::shared_ptr<const LinePatterns> m_patterns;
+    std::function<void(const std::string&)> m_onFolder;
     FolderWalker m_walker;
     std::vector<std::unique_ptr<Entry>> m_entries;
+    Entry* m_pictures = nullptr; ///< Null until the folder is a run, and may have some.
     TextMap<Entry*> m_entryByName;
     TextMap<Stranger> m_strangers; ///< Files of no known format, which may yet become one as they grow.
     std::size_t m_fileCount = 0;

@@ -17,14 +17,20 @@ struct MergeState {
     std::vector<Problem> problems;
     std::vector<std::pair<std::string, double>> finalValues;
     TextMap<Interleaver> interleavers;
+    std::vector<const Format*> countingOtherSteps;
 };
 
-/// Fills in the metrics, resumes and counts of `run`. `contributions` are best first, each format's in name order.
+/// Fills in the metrics, media, resumes and counts of `run`. `contributions` are best first, each format's in name
+/// order.
 ///
 /// The best source that holds a metric supplies it. A lesser one adds only the steps outside the better one's whole
 /// range, so two are never interleaved, and adds nothing if it counts other steps. Files of a chained format count as
 /// one source.
 void mergeMetrics(std::span<const Contribution> contributions, Run& run, MergeState& state);
+
+/// Fills in the media of a run whose metrics are merged. The best source that has a name supplies it, and within a
+/// chain a file abandons what it goes back over, as with points.
+void mergeMedia(std::span<const Contribution> contributions, Run& run, const MergeState& state);
 
 /// Everything else that the sources say, from the best one that says it.
 RunDetails mergeDetails(std::span<const Contribution> contributions);

@@ -104,8 +104,6 @@ RunDetails mergeDetails(std::span<const Contribution> contributions)
             merged.notes = details.notes;
         merged.tags.insert(merged.tags.end(), details.tags.begin(), details.tags.end());
         merged.stoppedEarlyOnPurpose = merged.stoppedEarlyOnPurpose || details.stoppedEarlyOnPurpose;
-        if (!details.samples.empty())
-            merged.samples = details.samples;
         if (details.totalSteps && (!superseded || !merged.totalSteps))
             merged.totalSteps = details.totalSteps;
         // A journal that names no ending has none, whatever an earlier launch left behind.

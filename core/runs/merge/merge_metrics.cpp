@@ -91,7 +91,13 @@ void mergeMetrics(std::span<const Contribution> contributions, Run& run, MergeSt
     std::vector<Layer> layers = layersOf(contributions, state);
     run.metrics = mergeLayers(layers, state.problems);
     run.step = stepMeaningOf(layers);
+    state.countingOtherSteps.clear();
+    for (const Layer& layer : layers) {
+        if (!layer.isJoined)
+            state.countingOtherSteps.push_back(layer.origin->format);
+    }
     run.resumes = resumesOf(std::move(layers));
+    mergeMedia(contributions, run, state);
     run.completeOutline();
 }
 

@@ -113,7 +113,8 @@ void FolderRuns::rebuild(FolderUpdate& update, bool allWasRead)
             // What could not be read is a problem, never an empty run.
             const bool expected =
                 allWasRead && (run->status || !run->details->checkpoints.empty() || !run->details->ownName.empty());
-            if (run->metrics.empty() && run->details->finalValues.empty() && !expected && !tracked.run)
+            if (run->metrics.empty() && run->media.empty() && run->details->finalValues.empty() && !expected &&
+                !tracked.run)
                 continue;
             update.grew = update.grew || (tracked.run && run->points > tracked.run->points);
             publish(run, tracked, update);

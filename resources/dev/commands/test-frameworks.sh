@@ -1,5 +1,6 @@
 # Run the Python adapters in real CPU trainings; arguments go to pytest
-frameworks=${STEPWATCH_FRAMEWORKS:-$(conda_environment frameworks pytorch-cpu lightning transformers accelerate optuna pytest)}
+frameworks=${STEPWATCH_FRAMEWORKS:-$(conda_environment frameworks pytorch-cpu lightning transformers accelerate optuna pytest \
+    tensorboard tensorboardx wandb matplotlib-base pillow)}
 if [[ -z ${STEPWATCH_BIN:-} ]]; then
     build_programs
     export STEPWATCH_BIN=$PWD/build/release/bin/stepwatch

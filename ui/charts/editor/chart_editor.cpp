@@ -26,6 +26,21 @@ Choices scaleChoices(std::optional<bool> ChartScales::*isLog)
             {QObject::tr("logarithmic"), to(true)}};
 }
 
+bool isLineChart(const Chart& chart)
+{
+    return chart.kind == Chart::Kind::Line;
+}
+
+bool isLayerMap(const Chart& chart)
+{
+    return chart.kind == Chart::Kind::LayerMap;
+}
+
+bool hasValueAxis(const Chart& chart)
+{
+    return isLineChart(chart) || chart.kind == Chart::Kind::Histogram;
+}
+
 } // namespace
 
 ChartEditor::ChartEditor(RunStore& store, ViewState& view)
@@ -43,8 +58,7 @@ ChartEditor::ChartEditor(RunStore& store, ViewState& view)
     m_form->setSpacing(6);
 
     m_form->addRow(m_curves);
-    m_controls.push_back(
-        {m_curves, Chart::Kind::Line, [this](const Chart& chart) { m_curves->showCurves(chart.curves); }});
+    m_controls.push_back({m_curves, isLineChart, [this](const Chart& chart) { m_curves->showCurves(chart.curves); }});
     connect(m_curves, &CurveList::edited, this, [this](const std::vector<MetricChoice>& curves) {
         change(tr("Curves"), [&](Chart& chart) { chart.setCurves(curves); });
     });
@@ -74,7 +88,7 @@ ChartEditor::ChartEditor(RunStore& store, ViewState& view)
 
 void ChartEditor::addComparisons()
 {
-    addChoice(tr("Baseline"), Chart::Kind::Line, [this](const Chart& shown) {
+    addChoice(tr("Baseline"), isLineChart, [this](const Chart& shown) {
         const auto to = [](const std::optional<std::string>& id, bool isRatio) {
             return [=](Chart& chart) {
                 chart.scales.baseline = id;
@@ -91,7 +105,7 @@ void ChartEditor::addComparisons()
         return choices;
     });
     addTyped(
-        tr("Smoothing"), tr("30 steps, or weight 0.9"), Chart::Kind::Line,
+        tr("Smoothing"), tr("30 steps, or weight 0.9"), isLineChart,
         [](const Chart& chart) { return smoothingText(chart.scales.smoothing); },
         [](const std::string& text) {
             return parseSmoothing(text).map([](const std::optional<Smoothing>& smoothing) {
@@ -99,7 +113,7 @@ void ChartEditor::addComparisons()
             });
         });
     addTyped(
-        tr("Lines at"), tr("2.05 target, x = 2k"), {},
+        tr("Lines at"), tr("2.05 target, x = 2k"), &Chart::hasAxes,
         [](const Chart& chart) { return referencesText(chart.references); },
         [](const std::string& text) {
             return parseReferences(text).map([](const std::vector<ReferenceLine>& lines) {
@@ -110,7 +124,7 @@ void ChartEditor::addComparisons()
 
 void ChartEditor::addAxes()
 {
-    addChoice(tr("x axis"), {}, [this](const Chart& shown) {
+    addChoice(tr("x axis"), &Chart::hasAxes, [this](const Chart& shown) {
         const auto to = [](const std::optional<XAxis>& axis) {
             return [=](Chart& chart) {
                 if (std::exchange(chart.scales.xAxis, axis) != axis)
@@ -125,15 +139,15 @@ void ChartEditor::addAxes()
             choices.emplace_back(toQt(m_store.marked(axis.title())), to(axis));
         return choices;
     });
-    addBounds(tr("x range"), &ChartScales::xBounds, &ChartScales::xRange, {});
-    addChoice(tr("x scale"), {}, [](const Chart&) { return scaleChoices(&ChartScales::logX); });
-    addBounds(tr("y range"), &ChartScales::yBounds, &ChartScales::yRange, Chart::Kind::Line);
-    addChoice(tr("y scale"), Chart::Kind::Line, [](const Chart&) { return scaleChoices(&ChartScales::logY); });
+    addBounds(tr("x range"), &ChartScales::xBounds, &ChartScales::xRange, &Chart::hasAxes);
+    addChoice(tr("x scale"), &Chart::hasAxes, [](const Chart&) { return scaleChoices(&ChartScales::logX); });
+    addBounds(tr("y range"), &ChartScales::yBounds, &ChartScales::yRange, hasValueAxis);
+    addChoice(tr("y scale"), isLineChart, [](const Chart&) { return scaleChoices(&ChartScales::logY); });
 }
 
 void ChartEditor::addLooks()
 {
-    addChoice(tr("Colour"), Chart::Kind::LayerMap, [](const Chart&) {
+    addChoice(tr("Colour"), isLayerMap, [](const Chart&) {
         const auto to = [](Chart::Colouring colouring) { return [=](Chart& chart) { chart.colouring = colouring; }; };
         return Choices{{tr("automatic"), to(Chart::Colouring::Automatic)},
                        {tr("the value"), to(Chart::Colouring::Value)},
@@ -152,7 +166,7 @@ void ChartEditor::addLooks()
     });
 }
 
-void ChartEditor::addTyped(const QString& name, const QString& placeholder, std::optional<Chart::Kind> onlyFor,
+void ChartEditor::addTyped(const QString& name, const QString& placeholder, Applies onlyFor,
                            std::function<std::string(const Chart&)> textOf,
                            std::function<Result<Change>(const std::string&)> parse)
 {
@@ -175,14 +189,14 @@ void ChartEditor::addTyped(const QString& name, const QString& placeholder, std:
             field->setRemark({});
         }
     };
-    m_controls.push_back({field, onlyFor, show});
+    m_controls.push_back({field, std::move(onlyFor), show});
 }
 
 void ChartEditor::addBounds(const QString& name, Bounds ChartScales::*bounds,
-                            std::optional<Interval> ChartScales::*zoom, std::optional<Chart::Kind> onlyFor)
+                            std::optional<Interval> ChartScales::*zoom, Applies onlyFor)
 {
     addTyped(
-        name, tr("from to, as in 2 to 3.5"), onlyFor,
+        name, tr("from to, as in 2 to 3.5"), std::move(onlyFor),
         [bounds](const Chart& chart) { return boundsText(chart.scales.*bounds); },
         [=](const std::string& text) {
             return parseBounds(text).map([=](const Bounds& typed) {
@@ -194,8 +208,7 @@ void ChartEditor::addBounds(const QString& name, Bounds ChartScales::*bounds,
         });
 }
 
-void ChartEditor::addChoice(const QString& name, std::optional<Chart::Kind> onlyFor,
-                            std::function<Choices(const Chart&)> choices)
+void ChartEditor::addChoice(const QString& name, Applies onlyFor, std::function<Choices(const Chart&)> choices)
 {
     auto* const box = named(new QComboBox, tr("%1 of the chart").arg(name));
     box->setSizeAdjustPolicy(QComboBox::AdjustToMinimumContentsLengthWithIcon);
@@ -220,7 +233,7 @@ void ChartEditor::addChoice(const QString& name, std::optional<Chart::Kind> only
         }
         box->view()->setMinimumWidth(box->view()->sizeHintForColumn(0) + 24);
     };
-    m_controls.push_back({box, onlyFor, show});
+    m_controls.push_back({box, std::move(onlyFor), show});
 }
 
 void ChartEditor::change(const QString& what, const Change& change)
@@ -248,7 +261,7 @@ void ChartEditor::refresh()
         return;
     const Chart chart = m_view.settings().chart(m_view.editedChart());
     for (Control& control : m_controls) {
-        const bool applies = control.onlyFor.value_or(chart.kind) == chart.kind;
+        const bool applies = !control.onlyFor || control.onlyFor(chart);
         m_form->setRowVisible(control.widget, applies);
         if (applies)
             control.show(chart);

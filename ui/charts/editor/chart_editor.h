@@ -31,22 +31,24 @@ protected:
     void dropEvent(QDropEvent* event) override;
 
 private:
+    /// Null for every chart.
+    using Applies = std::function<bool(const Chart&)>;
     using Change = std::function<void(Chart&)>;
 
     /// One row of the form.
     struct Control {
         QWidget* widget = nullptr;
-        std::optional<Chart::Kind> onlyFor;
+        Applies onlyFor;
         std::function<void(const Chart&)> show;
     };
 
-    void addTyped(const QString& name, const QString& placeholder, std::optional<Chart::Kind> onlyFor,
+    void addTyped(const QString& name, const QString& placeholder, Applies onlyFor,
                   std::function<std::string(const Chart&)> textOf,
                   std::function<Result<Change>(const std::string&)> parse);
     void addBounds(const QString& name, Bounds ChartScales::*bounds, std::optional<Interval> ChartScales::*zoom,
-                   std::optional<Chart::Kind> onlyFor);
+                   Applies onlyFor);
     /// `choices` gives the items with what each does, and is asked whenever the chart is shown.
-    void addChoice(const QString& name, std::optional<Chart::Kind> onlyFor,
+    void addChoice(const QString& name, Applies onlyFor,
                    std::function<std::vector<std::pair<QString, Change>>(const Chart&)> choices);
     void addAxes();
     void addComparisons();

@@ -1,0 +1,219 @@
+"""What can be logged beside numbers. Each takes a copy when it is made, and leaves the slow work for later."""
+
+import bisect
+import dataclasses
+import importlib
+import json
+import math
+import os
+from collections.abc import Callable, Iterable, Sequence
+from typing import Any
+
+from ._pictures import as_numpy, bytes_of, copy_of_array, is_pil_image, snapshot
+from ._values import NoNumber, as_number
+
+_LARGEST_FILE_BYTES = 64 << 20
+_LIKELY_CELL_BYTES = 256
+_PLAIN_TYPES = frozenset((str, int, float, bool, type(None)))
+
+
+@dataclasses.dataclass
+class Item:
+    kind: str
+    encode: Callable[[], bytes]
+    """Any thread may call it. What it raises says why the item cannot be recorded."""
+    weight: int = 0
+    caption: str = ""
+    """`encode` may add to it."""
+    name_suffix: str = ""
+
+
+class Media(NoNumber):
+    """Making one never raises. One that is no good becomes a warning when it is logged."""
+
+    _item: Item
+
+    def _take(self, kind: str, copy: Callable[[], tuple[Callable[[], bytes], int]], caption: Any = None) -> None:
+        try:
+            encode, weight = copy()
+        except Exception as error:  # Each library has errors of its own, and none may stop the training.
+            encode, weight = _raising(error), 0
+        self._item = Item(kind, encode, weight, "" if caption is None else str(caption))
+
+    def _items(self) -> list[Item]:
+        return [self._item]
+
+
+class Image(Media):
+    """From a file's path or bytes, a NumPy or torch array, a PIL image or a matplotlib figure."""
+
+    def __init__(self, picture: Any, caption: str | None = None) -> None:
+        if isinstance(picture, Image):
+            self._item = dataclasses.replace(picture._item, caption=str(caption or picture._item.caption))
+            return
+        if _wandb_kind(picture) == "Image":
+            picture, caption = getattr(picture, "_path", None), caption or getattr(picture, "_caption", None)
+
+        def copy() -> tuple[Callable[[], bytes], int]:
+            if isinstance(picture, str | os.PathLike):
+                with open(picture, "rb") as file:
+                    data = file.read(_LARGEST_FILE_BYTES + 1)
+            elif isinstance(picture, bytes):
+                data = picture
+            else:
+                return snapshot(picture)
+            return lambda: data, len(data)
+
+        self._take("image", copy, caption)
+
+
+class Histogram(Media):
+    """Of a list or an array of any shape, in `bins` equal buckets. NaN and infinity are counted apart."""
+
+    def __init__(self, values: Any, bins: int = 64) -> None:
+        def copy() -> tuple[Callable[[], bytes], int]:
+            is_array = hasattr(values, "shape")
+            kept = copy_of_array(values) if is_array else list(values)
+
+            def encode() -> bytes:
+                edges, counts, not_finite = (_count_array if is_array else _count_list)(kept, bins)
+                self._item.caption = f"{not_finite} value{'s' * (not_finite > 1)} NaN or inf" if not_finite else ""
+                return _json_bytes({"edges": edges, "counts": counts})
+
+            return encode, bytes_of(kept) if is_array else 32 * len(kept)
+
+        self._take("histogram", copy)
+
+    def _take_counted(self, counts: Iterable[Any], edges: Iterable[Any]) -> None:
+        def copy() -> tuple[Callable[[], bytes], int]:
+            data = _json_bytes({"edges": [*map(float, edges)], "counts": [*map(float, counts)]})
+            return lambda: data, len(data)
+
+        self._take("histogram", copy)
+
+
+class Text(Media):
+    """It is shown as Markdown."""
+
+    def __init__(self, text: Any) -> None:
+        def copy() -> tuple[Callable[[], bytes], int]:
+            kept = str(text)
+            return lambda: kept.encode("utf-8", "replace"), len(kept)
+
+        self._take("text", copy)
+
+
+class Table(Media):
+    """Each row has a value for each column. Its rows are copied when it is logged, so it may grow until then."""
+
+    def __init__(self, columns: Iterable[Any], rows: Iterable[Iterable[Any]] = ()) -> None:
+        self.columns = list(columns)
+        self.rows: Any = rows if isinstance(rows, list) else list(rows)
+
+    def _items(self) -> list[Item]:
+        """A picture in a cell becomes an item of its own, under the column's name."""
+        pictures: list[Item] = []
+
+        def copy_of(cell: Any, column: str, row: int) -> Any:
+            if not _is_picture(cell):
+                return copy_of_array(cell) if hasattr(cell, "shape") and hasattr(cell, "tolist") else cell
+            for item in items_in(cell):
+                caption = f"row {row}: {item.caption}" if item.caption else f"row {row}"
+                pictures.append(dataclasses.replace(item, caption=caption, name_suffix="/" + column))
+            return f"picture of row {row}"
+
+        def copy() -> tuple[Callable[[], bytes], int]:
+            columns = [str(column) for column in self.columns]
+            rows = [list(row) for row in self.rows]
+            for number, row in enumerate(rows, 1):
+                if not _PLAIN_TYPES.issuperset(map(type, row)):
+                    row[: len(columns)] = [copy_of(*pair, number) for pair in zip(row, columns, strict=False)]
+            return lambda: _table_bytes(columns, rows), _LIKELY_CELL_BYTES * len(columns) * len(rows)
+
+        self._take("table", copy)
+        return [self._item, *pictures]
+
+
+def table_of(columns: Any, rows: Any, dataframe: Any = None) -> Table:
+    """From W&B's arguments, any of which may be None."""
+    if dataframe is None and hasattr(rows, "itertuples"):
+        dataframe = rows
+    if dataframe is not None:
+        return Table(dataframe.columns, dataframe.itertuples(index=False, name=None))
+    return Table(("Input", "Output", "Expected") if columns is None else columns, [] if rows is None else list(rows))
+
+
+def items_in(value: Any) -> list[Item]:
+    """Those of our objects, of W&B's, of a bare PIL image or figure, or of a list of any of them. Otherwise none."""
+    if isinstance(value, list | tuple):
+        is_of_media = value and (isinstance(value[0], Media) or _is_picture(value[0]) or _wandb_kind(value[0]))
+        return [item for one in value for item in items_in(one)] if is_of_media else []
+    kind = _wandb_kind(value)
+    if kind == "Table":
+        value = Table(value.columns, value.data)
+    elif kind == "Histogram":
+        counted, value = value, Histogram(())
+        value._take_counted(counted.histogram, counted.bins)
+    elif not isinstance(value, Media) and _is_picture(value):
+        value = Image(value)
+    return value._items() if isinstance(value, Media) else []
+
+
+def _wandb_kind(value: Any) -> str:
+    return type(value).__name__ if type(value).__module__.startswith("wandb.") else ""
+
+
+def _is_picture(value: Any) -> bool:
+    is_figure = hasattr(type(value), "savefig") or getattr(value, "__name__", "") == "matplotlib.pyplot"
+    return isinstance(value, Image) or _wandb_kind(value) == "Image" or is_pil_image(value) or is_figure
+
+
+def _raising(error: Exception) -> Callable[[], bytes]:
+    # Only its words, since its traceback would keep the trainer's tensors alive.
+    words = str(error) or type(error).__name__
+
+    def encode() -> bytes:
+        raise ValueError(words)
+
+    return encode
+
+
+def _plain_cell(value: Any) -> Any:
+    number = as_number(value)
+    return number if number is not None else value.tolist() if hasattr(value, "tolist") else str(value)
+
+
+def _json_bytes(value: Any) -> bytes:
+    return json.dumps(value, ensure_ascii=False, skipkeys=True, default=_plain_cell).encode("utf-8", "replace")
+
+
+def _table_bytes(columns: list[str], rows: list[list[Any]]) -> bytes:
+    # A row at a time, so that the trainer's thread gets its turns.
+    return b'{"columns":%s,"rows":[%s]}' % (_json_bytes(columns), b",".join([_json_bytes(row) for row in rows]))
+
+
+def _edges(low: float, high: float, bins: int) -> list[float]:
+    if not 1 <= bins <= 100_000:
+        raise ValueError("bins: use a number from 1 to 100,000")
+    bins = bins if low < high else 1
+    return sorted(min(max(low * (1 - i / bins) + high * (i / bins), low), high) for i in range(bins + 1))
+
+
+def _count_list(values: Sequence[Any], bins: int) -> tuple[list[float], list[int], int]:
+    finite = [value for value in map(float, values) if math.isfinite(value)]
+    edges = _edges(min(finite), max(finite), bins) if finite else []
+    counts = [0] * (len(edges) - 1)
+    for value in finite:
+        counts[bisect.bisect_right(edges, value, 1, len(edges) - 1) - 1] += 1
+    return edges, counts, len(values) - len(finite)
+
+
+def _count_array(copy: Any, bins: int) -> tuple[list[float], list[int], int]:
+    numpy = importlib.import_module("numpy")
+    values = as_numpy(copy).ravel()
+    values = values.astype("uint8") if values.dtype == bool else values
+    finite = values[numpy.isfinite(values)]
+    if not finite.size:
+        return [], [], values.size
+    edges = _edges(float(finite.min()), float(finite.max()), bins)
+    return edges, numpy.histogram(finite, numpy.array(edges))[0].tolist(), values.size - finite.size

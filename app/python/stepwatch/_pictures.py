@@ -1,0 +1,107 @@
+"""Turns arrays, PIL images and matplotlib figures into PNG files. NumPy is imported only for what is an array."""
+
+import importlib
+import io
+import math
+import struct
+import zlib
+from collections.abc import Callable
+from typing import Any
+
+_CHANNELS = {1: 0, 2: 4, 3: 2, 4: 6}  # And PNG's colour type for each.
+
+
+def copy_of_array(values: Any) -> Any:
+    """One that the trainer can no longer change, and that holds no memory of a GPU."""
+    if hasattr(values, "detach"):
+        return values.detach().to("cpu", copy=True)
+    return importlib.import_module("numpy").array(values)
+
+
+def as_numpy(copy: Any) -> Any:
+    if hasattr(copy, "detach"):
+        # NumPy has no bfloat16 or float8.
+        return (copy.float() if copy.is_floating_point() and copy.element_size() < 4 else copy).numpy()
+    return copy.astype("float32") if copy.dtype.kind == "V" else copy
+
+
+def is_pil_image(value: Any) -> bool:
+    return any(kind.__module__ == "PIL.Image" for kind in type(value).__mro__)
+
+
+def snapshot(picture: Any) -> tuple[Callable[[], bytes], int]:
+    """Takes the picture as it is now. Returns the rest of the work, which any thread may do, and the bytes held."""
+    if is_pil_image(picture):
+        image = picture.copy()
+        return lambda: _png_of_pil_image(image), 4 * image.width * image.height
+    figure = picture if hasattr(picture, "savefig") else getattr(picture, "figure", None)
+    if hasattr(figure, "savefig"):
+        # matplotlib must not draw on another thread.
+        file = io.BytesIO()
+        figure.savefig(file, format="png", pil_kwargs={"compress_level": 1})  # type: ignore[union-attr]
+        return file.getvalue, file.tell()
+    is_tensor = hasattr(picture, "detach")
+    copy = copy_of_array(picture)
+    return lambda: _png_of_pixels(_pixels_of(as_numpy(copy), is_tensor)), bytes_of(copy)
+
+
+def bytes_of(copy: Any) -> int:
+    return int(copy.element_size() * copy.numel() if hasattr(copy, "detach") else copy.nbytes)
+
+
+def _png_of_pil_image(image: Any) -> bytes:
+    if image.mode in ("F", "I"):
+        return _png_of_pixels(_pixels_of(importlib.import_module("numpy").asarray(image), False))
+    file = io.BytesIO()
+    (image if image.mode in ("1", "L", "LA", "P", "RGB", "RGBA", "I;16") else image.convert("RGB")).save(file, "PNG")
+    return file.getvalue()
+
+
+def _pixels_of(array: Any, prefers_channels_first: bool) -> Any:
+    """As bytes, by height, width and channel. A batch is laid out in a grid."""
+    numpy = importlib.import_module("numpy")
+    shape = array.shape
+    if array.ndim not in (2, 3, 4) or array.size == 0:
+        raise ValueError(f"an array of shape {shape} is no picture")
+    batch = array[None, :, :, None] if array.ndim == 2 else array[None] if array.ndim == 3 else array
+    may_be_first, may_be_last = batch.shape[1] in (1, 3, 4), batch.shape[3] in _CHANNELS
+    if array.ndim > 2 and may_be_first and (prefers_channels_first or not may_be_last):
+        batch = batch.transpose(0, 2, 3, 1)
+    elif not may_be_last:
+        raise ValueError(f"an array of shape {shape} has no axis of 1, 3 or 4 channels")
+    count, height, width, channels = batch.shape
+    across = math.ceil(math.sqrt(count))
+    down = math.ceil(count / across)
+    grid = numpy.zeros((down * across, height, width, channels), "uint8")
+    grid[:count] = _as_bytes(batch)
+    return grid.reshape(down, across, height, width, channels).swapaxes(1, 2).reshape(down * height, -1, channels)
+
+
+def _as_bytes(array: Any) -> Any:
+    """Floats from 0 to 1, from -1 to 1 or from 0 to 255 keep that scale. Any others are stretched over all of it."""
+    numpy = importlib.import_module("numpy")
+    if array.dtype == "uint8":
+        return array
+    values = array.astype("float64")
+    finite = values[numpy.isfinite(values)]
+    low, high = (float(finite.min()), float(finite.max())) if finite.size else (0.0, 1.0)
+    is_whole = array.dtype.kind in "iu"
+    if low >= 0 and high <= 1 and not is_whole:
+        low, high = 0, 1
+    elif low >= -1 and high <= 1 and not is_whole:
+        low, high = -1, 1
+    elif low >= 0 and high <= 255 and (is_whole or high > 32):
+        low, high = 0, 255
+    return numpy.nan_to_num((values - low) * (255 / (high - low or 1))).clip(0, 255).round().astype("uint8")
+
+
+def _png_of_pixels(pixels: Any) -> bytes:
+    def chunk(kind: bytes, data: bytes) -> bytes:
+        return struct.pack(">I", len(data)) + kind + data + struct.pack(">I", zlib.crc32(data, zlib.crc32(kind)))
+
+    height, width, channels = pixels.shape
+    # Each row opens with its filter, and 0 is none.
+    rows = importlib.import_module("numpy").pad(pixels.reshape(height, -1), ((0, 0), (1, 0)))
+    header = struct.pack(">IIBBBBB", width, height, 8, _CHANNELS[channels], 0, 0, 0)
+    body = zlib.compress(rows.ravel().data, 3)
+    return b"\x89PNG\r\n\x1a\n" + chunk(b"IHDR", header) + chunk(b"IDAT", body) + chunk(b"IEND", b"")

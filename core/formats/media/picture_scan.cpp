@@ -1,0 +1,129 @@
+#include "stepwatch/formats/media/picture_scan.h"
+
+#include "stepwatch/base/limits.h"
+#include "stepwatch/formats/format.h"
+
+namespace stepwatch {
+namespace {
+
+bool isSignOfRun(const FolderEntry& entry)
+{
+    const std::string& name = entry.name;
+    return isOneOf(name, {".stepwatch", "meta.yaml", "pyvenv.cfg"}) || name.ends_with(".wandb") ||
+           containsAny(name, {"tfevents", "metrics_step"}) ||
+           (entry.kind == FileKind::File && isNamedLikeLog(name) && !isNeverMetrics(name));
+}
+
+bool neverHoldsSamples(std::string_view path)
+{
+    const std::string name = lowerCase(fileNameOf(path));
+    return name.starts_with('.') || name.starts_with("data") || containsAny(name, {"checkpoint", "ckpt", "dataset"}) ||
+           isOneOf(name,
+                   {"wandb", "mlruns", "mlartifacts", "code", "src", "docs", "assets", "node_modules", "__pycache__"});
+}
+
+} // namespace
+
+std::vector<std::string> PictureScan::worthLooking(std::vector<std::string> subfolders)
+{
+    // More are a sweep's runs or a data set's classes, unless their names say otherwise.
+    constexpr std::size_t mostOfAnyName = 8;
+    const bool takesAny = subfolders.size() <= mostOfAnyName;
+    std::erase_if(subfolders, [&](const std::string& path) {
+        const bool isNumberedBelowSamples =
+            suggestsPictures(folderOf(path)) && std::ranges::any_of(fileNameOf(path), isDigit);
+        return neverHoldsSamples(path) || !(takesAny || suggestsPictures(fileNameOf(path)) || isNumberedBelowSamples ||
+                                            path.starts_with("artifacts/"));
+    });
+    return subfolders;
+}
+
+bool PictureScan::setFiles(Listing& listing, std::vector<std::string> files) const
+{
+    std::ranges::sort(files);
+    if (files == listing.files)
+        return false;
+    const bool hadPictures = !listing.pictures.empty();
+    listing.files = std::move(files);
+    listing.pictures.clear();
+    for (const std::string& file : listing.files) {
+        if (std::optional<PictureName> name = PictureName::of(file))
+            listing.pictures.push_back(
+                {std::move(*name), std::make_shared<const MediaPlace>(MediaPlace{m_folder, file})});
+    }
+    return hadPictures || !listing.pictures.empty();
+}
+
+bool PictureScan::setLoosePictures(std::vector<std::string> names)
+{
+    return setFiles(m_loose, std::move(names));
+}
+
+bool PictureScan::refresh(const std::string& subfolder, Listing& listing) const
+{
+    const std::string path = joinPath(m_folder, subfolder);
+    const FileInfo info = m_storage.stat(path).value_or(FileInfo{});
+    if (std::exchange(listing.version, info.version) == info.version && info.version != 0)
+        return false;
+    if (m_onFolder && info.kind == FileKind::Folder)
+        m_onFolder(subfolder);
+    const std::vector<FolderEntry> entries = info.kind == FileKind::Folder
+                                                 ? m_storage.listNames(path).value_or(std::vector<FolderEntry>())
+                                                 : std::vector<FolderEntry>();
+    listing.isAnotherRun = !subfolder.starts_with("artifacts") && std::ranges::any_of(entries, isSignOfRun);
+    std::vector<std::string> files;
+    std::vector<std::string> subfolders;
+    for (const FolderEntry& entry : std::span(entries).first(listing.isAnotherRun ? 0 : entries.size())) {
+        if (entry.kind == FileKind::File && hasPictureExtension(entry.name))
+            files.push_back(joinPath(subfolder, entry.name));
+        else if (entry.kind == FileKind::Folder && !entry.isLink)
+            subfolders.push_back(joinPath(subfolder, entry.name));
+    }
+    listing.subfolders = worthLooking(std::move(subfolders));
+    return setFiles(listing, std::move(files));
+}
+
+bool PictureScan::look(const std::vector<std::string>& subfolders)
+{
+    constexpr int mostLevels = 4;
+    std::map<std::string, Listing> before = std::exchange(m_listings, {});
+    std::vector<std::string> level = subfolders;
+    std::size_t leftOut = 0;
+    bool changed = false;
+    for (int depth = 0; depth < mostLevels && !level.empty(); ++depth) {
+        const std::size_t room = std::min(level.size(), limits::pictureFoldersPerRun - m_listings.size());
+        leftOut += level.size() - room;
+        level.resize(room);
+        for (const std::string& subfolder : std::exchange(level, {})) {
+            auto known = before.extract(subfolder);
+            Listing& listing = m_listings[subfolder] = known ? std::move(known.mapped()) : Listing();
+            changed = (!listing.isAnotherRun && refresh(subfolder, listing)) || changed;
+            level.insert(level.end(), listing.subfolders.begin(), listing.subfolders.end());
+        }
+    }
+    const auto hadPictures = [](const auto& gone) { return !gone.second.pictures.empty(); };
+    return std::exchange(m_foldersLeftOut, leftOut) != leftOut || changed || std::ranges::any_of(before, hadPictures);
+}
+
+void PictureScan::addTo(MediaTable& media) const
+{
+    std::vector<const Picture*> pictures;
+    for (const Picture& picture : m_loose.pictures)
+        pictures.push_back(&picture);
+    for (const auto& [subfolder, listing] : m_listings) {
+        for (const Picture& picture : listing.pictures)
+            pictures.push_back(&picture);
+    }
+    std::ranges::sort(pictures, [](const Picture* a, const Picture* b) {
+        return a->name.step != b->name.step ? a->name.step < b->name.step : naturalLess(a->place->key, b->place->key);
+    });
+    for (const Picture* const picture : pictures) {
+        const MediaTable::Id id = media.idOf(picture->name.series, MediaKind::Image);
+        media.setCounting(id, picture->name.counting);
+        media.add(id, {picture->name.step, picture->place});
+    }
+    if (m_foldersLeftOut > 0 && !pictures.empty())
+        media.noteUnshown("further picture folder", m_foldersLeftOut);
+}
+
+} // namespace stepwatch

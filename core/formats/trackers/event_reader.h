@@ -1,0 +1,50 @@
+#pragma once
+
+#include "stepwatch/formats/steps/epoch_laps.h"
+#include "stepwatch/formats/steps/tracker_points.h"
+#include "stepwatch/formats/trackers/event_folders.h"
+#include "stepwatch/formats/trackers/settings_table.h"
+
+namespace stepwatch {
+
+/// Reads TensorBoard's Event messages. Throws protozero's exceptions.
+class EventReader {
+public:
+    EventReader(Contents& contents, std::string path, EventFileRole role, Step epochLength);
+
+    SettingsTable settings;
+    EpochLaps laps;
+
+    const std::string& path() const { return m_path; }
+
+    const EventFileRole& role() const { return m_role; }
+
+    /// `offset` is where the bytes lie in the file.
+    void read(std::string_view bytes, std::uint64_t offset);
+
+private:
+    /// Only a tag's first record need name its plugin.
+    struct Plugin {
+        std::string name;
+        bool hasComplained = false;
+    };
+
+    bool readLoneScalar(std::string_view bytes);
+    void readAnyEvent(std::string_view bytes, std::uint64_t offset);
+    void readValue(std::string_view bytes, std::uint64_t offset, const Point& event);
+    void readTensor(std::string_view tag, std::string_view tensor, std::string_view value, std::uint64_t offset,
+                    const Point& event);
+    void readMetadata(std::string_view tag, std::string_view metadata);
+    void addScalar(std::string_view tag, const Point& point);
+    void addMedia(std::string_view tag, MediaKind kind, MediaItem item, std::size_t count, const Point& event);
+
+    Contents& m_contents;
+    ParsedRun& m_parsedRun;
+    std::string m_path;
+    EventFileRole m_role;
+    TrackerPoints m_points;
+    TextMap<Plugin> m_plugins;
+    std::size_t m_versionRecords = 0;
+};
+
+} // namespace stepwatch

@@ -1,0 +1,41 @@
+#pragma once
+
+#include "stepwatch/formats/follow/stream_source.h"
+
+namespace stepwatch {
+
+constexpr std::string_view wandbMagic = ":W&B\xE1\xBE";
+
+/// Puts the records of a W&B file together from the fragments of its 32 KiB blocks.
+class WandbBlockParser : public StreamParser {
+public:
+    std::size_t consume(std::string_view bytes) override;
+
+    /// Where the byte lies that comes `count` bytes of a record after the one at `offset`.
+    static std::uint64_t offsetAfter(std::uint64_t offset, std::size_t count);
+
+    /// What is left of a part of one record, as it was read from `offset`, without the headers of its fragments.
+    static std::string withoutHeaders(std::string_view bytes, std::uint64_t offset);
+
+protected:
+    /// `offset` is that of its first byte. It may throw protozero's exceptions.
+    virtual void readRecord(std::string_view record, std::uint64_t offset) = 0;
+
+private:
+    static constexpr std::size_t blockBytes = 32768;
+    static constexpr std::size_t headerBytes = 7;
+
+    enum FragmentType : char { Whole = 1, First, Middle, Last };
+
+    std::size_t takeFragment(std::string_view bytes);
+    std::size_t giveUp(std::uint64_t until, std::string_view cause);
+    void addFragment(char type, std::string_view data);
+    void complain(std::string_view cause);
+
+    std::optional<std::string> m_record;
+    std::uint64_t m_recordOffset = 0;
+    std::uint64_t m_offset = 0;
+    std::uint64_t m_skipTo = 0;
+};
+
+} // namespace stepwatch

@@ -1,0 +1,79 @@
+#pragma once
+
+#include "stepwatch/plot/curves.h"
+#include "stepwatch/plot/media/distribution.h"
+#include "stepwatch/plot/media/moment.h"
+
+namespace stepwatch {
+
+/// Histograms over the steps. Each run has lines at some percentiles, and the one in front also a map of its density.
+class HistogramMap {
+public:
+    /// One run's histogram at one step, on the chart's y scale.
+    struct Bars {
+        std::string runId;
+        Colour colour = 0;
+        Step step = 0;
+        std::vector<double> lengths; ///< From the bottom up. The longest of all runs is 1.
+    };
+
+    /// "step 1,200", or the range if the runs' nearest steps differ.
+    static std::string stepsOf(std::span<const Bars> bars);
+
+    /// Some that are still to be read, spread over the steps.
+    struct Wanted {
+        std::string root;
+        std::vector<MediaItem> items;
+    };
+
+    /// Fills in the curves, the marks, the legend and the notes of `content`, from what `cache` holds.
+    HistogramMap(const Chart& chart, std::span<const ShownRun> runs, const XAxis& axis, const Scale& x,
+                 DistributionCache& cache, ChartContent& content);
+
+    /// Of all that the runs have logged under the chart's name.
+    static std::optional<Interval> extentOf(const Chart& chart, std::span<const ShownRun> runs, const XAxis& axis);
+
+    const std::vector<Wanted>& wanted() const { return m_wanted; }
+
+    /// From the least to the greatest value.
+    const Summary& values() const { return m_values; }
+
+    /// Works out the density, for a picture of that many cells.
+    void shade(const Scale& x, const Scale& y, int across, int down);
+
+    int cellsAcross() const { return m_across; }
+
+    int cellsDown() const { return m_down; }
+
+    /// Out of 255, row after row from the top. Each column goes by its own fullest cell.
+    const std::vector<std::uint8_t>& opacities() const { return m_opacities; }
+
+    /// Null if no run has the histogram.
+    const ShownRun* front() const { return m_runs.empty() ? nullptr : &m_runs.front().shown; }
+
+    /// The one in front comes first.
+    std::vector<Bars> barsAt(const Moment& moment, const Scale& y) const;
+
+private:
+    struct RunHistograms {
+        ShownRun shown;
+        MediaPtr series;
+        RunAxis axis;
+        std::vector<std::pair<Step, std::shared_ptr<const Distribution>>> read = {};
+
+        const std::pair<Step, std::shared_ptr<const Distribution>>& nearest(Step step) const;
+    };
+
+    void take(RunHistograms& run, std::span<const MediaItem> items, const DistributionCache& cache,
+              ChartContent& content);
+    void addCurves(ChartContent& content) const;
+
+    std::vector<RunHistograms> m_runs;
+    std::vector<Wanted> m_wanted;
+    Summary m_values;
+    int m_across = 0;
+    int m_down = 0;
+    std::vector<std::uint8_t> m_opacities;
+};
+
+} // namespace stepwatch

@@ -1,0 +1,63 @@
+#pragma once
+
+#include "stepwatch/plot/media/moment.h"
+#include "stepwatch/plot/sketch.h"
+
+#include <deque>
+
+namespace stepwatch {
+
+/// Tables, texts or sounds as the rows of one table, which says whose they are where that differs.
+class Sheet {
+public:
+    struct Row {
+        std::size_t item = 0; ///< Its place among those that were read.
+        std::vector<const Table::Cell*> cells;
+
+        /// As a spreadsheet takes it from the clipboard. A lone cell is its text.
+        std::string asTabbedText() const;
+    };
+
+    struct Order {
+        std::string search = {}; ///< Ignores case.
+        std::optional<std::size_t> column = {};
+        bool isDescending = false;
+    };
+
+    explicit Sheet(std::shared_ptr<const ReadMedia> media);
+    Sheet(const Sheet&) = delete;
+    Sheet& operator=(const Sheet&) = delete;
+
+    const ReadMedia& media() const { return *m_media; }
+
+    const std::vector<std::string>& columns() const { return m_columns; }
+
+    /// How many of the first columns are the run and the step.
+    std::size_t ownColumns() const { return m_ownColumns; }
+
+    const std::vector<Row>& rows() const { return m_rows; }
+
+    /// Whose the rows are and from when, where no column says so; and what is left out.
+    std::string remarks() const;
+
+    /// The places of the rows that hold the search, in order. Numbers come before text.
+    std::vector<std::size_t> arranged(const Order& order) const;
+
+private:
+    const Table::Cell* keep(Table::Cell cell) { return &m_ownCells.emplace_back(std::move(cell)); }
+
+    std::size_t columnNamed(const std::string& name, std::size_t from);
+    void addTable(const Table& table, const Row& start);
+
+    std::shared_ptr<const ReadMedia> m_media;
+    std::vector<std::string> m_columns;
+    std::size_t m_ownColumns = 0;
+    std::deque<Table::Cell> m_ownCells;
+    const Table::Cell* m_blank = keep({});
+    std::vector<Row> m_rows;
+};
+
+/// Precision against recall, with a line for each item.
+Sketch sketchOfCurves(const ReadMedia& media);
+
+} // namespace stepwatch

@@ -1,0 +1,39 @@
+#include "stepwatch/runs/discover/picture_source.h"
+
+namespace stepwatch {
+
+const Format& PictureSource::format()
+{
+    static const Format pictures{.name = "pictures", .role = FormatRole::Companion};
+    return pictures;
+}
+
+void PictureSource::note(std::span<const FolderEntry> files, std::span<const std::string> subfolders, bool complete)
+{
+    if (complete) {
+        m_loosePictures.clear();
+        m_subfolders.clear();
+    }
+    m_subfolders.insert(subfolders.begin(), subfolders.end());
+    for (const FolderEntry& file : files) {
+        if (file.kind == FileKind::Missing)
+            m_loosePictures.erase(file.name);
+        else if (!contains(file.name, "/"))
+            m_loosePictures.insert(file.name);
+    }
+}
+
+ReadReport PictureSource::read(const ReadContext& /*context*/)
+{
+    const bool looseChanged = m_scan.setLoosePictures({m_loosePictures.begin(), m_loosePictures.end()});
+    if (!m_scan.look({m_subfolders.begin(), m_subfolders.end()}) && !looseChanged)
+        return {};
+    MediaTable media;
+    m_scan.addTo(media);
+    m_contents.parsedRuns.clear();
+    if (!media.empty())
+        m_contents.parsedRun().media = std::move(media);
+    return {.change = ReadReport::Change::Appended};
+}
+
+} // namespace stepwatch

@@ -1,0 +1,179 @@
+#include "stepwatch/runs/logs/log_text.h"
+
+#include "stepwatch/base/os/clock.h"
+#include "stepwatch/formats/console/console_parser.h"
+#include "stepwatch/formats/follow/joined_file.h"
+#include "stepwatch/formats/trackers/wandb_output.h"
+#include "stepwatch/storage/remote_view.h"
+
+namespace stepwatch {
+namespace {
+
+constexpr std::uint64_t halfPageBytes = 48 * limits::kibibyte;
+constexpr std::size_t searchedBytes = 4 * limits::mebibyte;
+
+std::string asOnTerminal(std::string_view drawing)
+{
+    constexpr std::size_t tabWidth = 4;
+    std::string scratch;
+    std::string text;
+    for (const char c : withoutEscapes(drawing, scratch)) {
+        if (c == '\b' && !text.empty())
+            text.pop_back();
+        else if (c != '\b')
+            text.append(c == '\t' ? tabWidth : 1, c == '\t' ? ' ' : c);
+    }
+    return printable(asUtf8(text));
+}
+
+/// Cuts a stretch of a log into lines, and keeps of each the last drawing that is not blank.
+class PageCutter {
+public:
+    PageCutter(const Encoding& encoding, std::uint64_t focus)
+        : m_encoding(encoding), m_lineFeed(encoding.encoded("\n")), m_carriageReturn(encoding.encoded("\r")),
+          m_focus(focus)
+    {}
+
+    void cut(std::string_view bytes, std::uint64_t offset, LogText::Page& page) const
+    {
+        const std::size_t unit = m_lineFeed.size();
+        bool mayRedraw = false;
+        for (std::size_t start = 0, stop = 0; start < bytes.size(); start = stop + unit) {
+            for (stop = start;
+                 stop < bytes.size() && !isOneOf(bytes.substr(stop, unit), {m_lineFeed, m_carriageReturn});)
+                stop += unit;
+            const std::string_view drawing = bytes.substr(start, stop - start);
+            std::string text = asOnTerminal(unit > 1 ? m_encoding.decoded(drawing) : drawing);
+            const bool isBlank = trimmed(text).empty();
+            const bool followsFocus =
+                mayRedraw && page.focus == page.lines.size() - 1 && !page.lines.back().text.empty();
+            if (!mayRedraw || (!isBlank && followsFocus))
+                page.lines.push_back({offset + start, std::move(text)});
+            else if (!isBlank)
+                page.lines.back() = {offset + start, std::move(text)};
+            if (!page.focus && m_focus < offset + stop + unit)
+                page.focus = page.lines.size() - 1;
+            mayRedraw = stop < bytes.size() && bytes.substr(stop, unit) == m_carriageReturn;
+        }
+    }
+
+private:
+    const Encoding& m_encoding;
+    std::string m_lineFeed;
+    std::string m_carriageReturn;
+    std::uint64_t m_focus;
+};
+
+} // namespace
+
+LogText::LogText(Location log, PatternsPtr patterns)
+    : m_log(std::move(log)), m_patterns(std::move(patterns)), m_marks(std::make_shared<std::vector<LogMark>>())
+{}
+
+Result<std::uint64_t> LogText::look()
+{
+    const std::string& path = m_log.path();
+    if (!m_below)
+        m_below = m_log.forGlance();
+    if (const auto* const view = dynamic_cast<const RemoteView*>(m_below.get()))
+        view->beginLook(false);
+    if (!m_file && path.ends_with(".wandb")) {
+        m_file = std::make_unique<WandbOutput>(*m_below, path);
+    } else if (!m_file) {
+        auto whole = std::make_unique<JoinedFile>(*m_below, path);
+        whole->addPart(path);
+        whole->findParts();
+        m_file = std::move(whole);
+    }
+    const Result<FileInfo> info = m_file->stat(path);
+    if (!info || info->kind != FileKind::File)
+        return failure(info ? "the file is missing" : "cannot read: " + info.error().message);
+    return bytesAt(0, Encoding::tellingBytes).map([&](const std::string& start) {
+        m_encoding = Encoding::of(start);
+        return info->size;
+    });
+}
+
+Result<std::string> LogText::bytesAt(std::uint64_t offset, std::uint64_t length) const
+{
+    std::string bytes(length, '\0');
+    const Result<BytesRead> read = m_file->read(m_log.path(), offset, bytes);
+    if (!read)
+        return failure("cannot read: " + read.error().message);
+    bytes.resize(read->count);
+    return bytes;
+}
+
+Result<LogText::Page> LogText::pageAround(std::uint64_t offset)
+{
+    const Result<std::uint64_t> size = look();
+    if (!size)
+        return failure(size.error());
+    // An even start keeps to the units of UTF-16.
+    const std::uint64_t stop = std::min(*size, std::max(std::min(offset, *size), halfPageBytes) + halfPageBytes);
+    const std::uint64_t start =
+        std::max<std::uint64_t>((stop - std::min(stop, 2 * halfPageBytes)) / 2 * 2, m_encoding.markLength());
+    return bytesAt(start, stop - std::min(stop, start)).map([&](const std::string& bytes) {
+        Page page{.isFirst = start == m_encoding.markLength(), .isLast = stop == *size};
+        PageCutter(m_encoding, offset).cut(bytes, start, page);
+        // The lines at its ends are cut.
+        if (!page.isLast && page.lines.size() > page.focus.value_or(0) + 1)
+            page.lines.pop_back();
+        if (!page.isFirst && page.lines.size() > 1 && page.focus != 0) {
+            page.lines.erase(page.lines.begin());
+            page.focus = page.focus ? std::optional(*page.focus - 1) : std::nullopt;
+        }
+        return page;
+    });
+}
+
+Result<std::optional<std::pair<Step, std::uint64_t>>> LogText::find(Step step, bool wantsFirstVisit)
+{
+    if (const Result<std::uint64_t> size = look(); !size)
+        return failure(size.error());
+    if (!m_steps)
+        m_steps =
+            followStream(m_log.path(), [options = ConsoleParser::Options{.patterns = m_patterns, .marks = m_marks}] {
+                return std::make_unique<ConsoleParser>(options);
+            });
+    while (m_steps->read({.storage = *m_file, .now = Clock::system().steady()}).more) {
+    }
+    if (m_marks->empty() || m_steps->contents().parsedRun().step.unit == StepMeaning::Unit::Position)
+        return std::nullopt;
+    const auto distance = [&](const LogMark& mark) {
+        return std::abs(static_cast<double>(mark.step) - static_cast<double>(step));
+    };
+    const LogMark nearest = wantsFirstVisit
+                                ? *std::ranges::min_element(*m_marks, {}, distance)
+                                : *std::ranges::min_element(m_marks->rbegin(), m_marks->rend(), {}, distance);
+    return std::pair(nearest.step, nearest.offset);
+}
+
+Result<std::optional<std::uint64_t>> LogText::findBetween(const std::string& bytes, std::uint64_t from,
+                                                          std::uint64_t to, bool backwards) const
+{
+    for (std::uint64_t done = 0; from + done < to; done += searchedBytes) {
+        const std::uint64_t length = std::min<std::uint64_t>(searchedBytes, to - from - done);
+        const std::uint64_t start = backwards ? to - done - length : from + done;
+        const Result<std::string> piece = bytesAt(start, length + bytes.size() - 1).map(lowerCase);
+        if (!piece)
+            return failure(piece.error());
+        if (const std::size_t at = backwards ? piece->rfind(bytes) : piece->find(bytes); at != std::string::npos)
+            return start + at;
+    }
+    return std::nullopt;
+}
+
+Result<std::optional<std::uint64_t>> LogText::find(const std::string& text, std::uint64_t from, bool backwards)
+{
+    const Result<std::uint64_t> size = look();
+    if (!size || text.empty())
+        return size.map([](std::uint64_t) { return std::optional<std::uint64_t>(); });
+    const std::string bytes = lowerCase(m_encoding.encoded("\n").size() > 1 ? m_encoding.encoded(text) : text);
+    const std::uint64_t split = from >= *size ? *size : from + (backwards ? 0 : 1);
+    Result<std::optional<std::uint64_t>> found =
+        findBetween(bytes, backwards ? 0 : split, backwards ? split : *size, backwards);
+    return !found || *found ? found : findBetween(bytes, backwards ? split : 0, backwards ? *size : split, backwards);
+}
+
+} // namespace stepwatch

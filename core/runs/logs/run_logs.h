@@ -1,0 +1,12 @@
+#pragma once
+
+#include "stepwatch/model/run.h"
+#include "stepwatch/storage/storage.h"
+
+namespace stepwatch {
+
+/// The files that may hold what a run printed, likeliest first: the newest of those that gave it points, then other
+/// logs in its folder, then W&B's. It lists folders.
+std::vector<std::string> findLogs(const Storage& storage, const Run& run);
+
+} // namespace stepwatch

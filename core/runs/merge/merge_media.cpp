@@ -1,0 +1,88 @@
+#include "stepwatch/runs/merge/merge.h"
+
+#include <map>
+
+namespace stepwatch {
+namespace {
+
+struct SuppliedMedia {
+    const Format* format = nullptr;
+    MediaPtr series;
+    std::shared_ptr<MediaSeries> draft = {}; ///< The same, once it has been changed.
+
+    MediaSeries& edit()
+    {
+        if (!draft)
+            series = draft = std::make_shared<MediaSeries>(*series);
+        return *draft;
+    }
+};
+
+bool goesBackOver(const MediaSeries& earlier, const MediaSeries& later, const Contribution& next)
+{
+    const ParsedRun& file = *next.parsedRun;
+    const StepRange steps = later.items.steps();
+    if (steps.empty() || (steps.last == 0 && next.format->writesZeroForNoStep))
+        return false;
+    // A launch that only evaluates leaves the training's items alone.
+    if (next.format->authority == Authority::Journal)
+        return !file.metrics.empty();
+    const double start = file.openedAt > earlier.firstTime ? file.openedAt : later.firstTime;
+    const bool wereAliveTogether = start < earlier.lastTime && later.lastTime >= earlier.firstTime;
+    return !wereAliveTogether;
+}
+
+void continueMedia(MediaSeries& joined, const MediaSeries& later, const Contribution& next)
+{
+    if (goesBackOver(joined, later, next))
+        joined.abandonFrom(later.items.steps().first);
+    joined.items.add(later.items);
+    joined.abandoned.add(later.abandoned);
+    joined.lastTime = std::fmax(joined.lastTime, later.lastTime);
+}
+
+/// A number that does not say what it counts is taken for the step if the last one lies near the run's end.
+MediaSeries::Counting countingOfSeries(const MediaSeries& series, bool countsOtherSteps, StepRange steps)
+{
+    using enum MediaSeries::Counting;
+    if (series.counting != Unsure)
+        return series.counting == Steps && countsOtherSteps ? Numbers : series.counting;
+    const auto last = static_cast<double>(series.items.steps().last);
+    const auto end = static_cast<double>(steps.last);
+    return !steps.empty() && last > end / 2 && last <= 1.1 * end + 1 ? Steps : Numbers;
+}
+
+} // namespace
+
+void mergeMedia(std::span<const Contribution> contributions, Run& run, const MergeState& state)
+{
+    std::map<std::string, SuppliedMedia> byName;
+    for (const Contribution& next : contributions) {
+        for (auto& [name, supplied] : byName) {
+            if (const std::optional<Step> from = next.parsedRun->voidFrom; from && supplied.format == next.format)
+                supplied.edit().abandonFrom(*from);
+        }
+        for (const MediaPtr& later : next.parsedRun->media.snapshot()) {
+            std::string name = later->name;
+            while (byName.contains(name) && byName[name].series->kind != later->kind)
+                name.append(" (").append(mediaKindName(later->kind)).append(")");
+            const auto [place, isNew] = byName.try_emplace(name, SuppliedMedia{next.format, later});
+            if (name != later->name)
+                place->second.edit().name = name;
+            if (!isNew && place->second.format == next.format && next.format->chained)
+                continueMedia(place->second.edit(), *later, next);
+        }
+    }
+    StepRange steps;
+    for (const MetricPtr& metric : std::span(run.metrics).first(byName.empty() ? 0 : run.metrics.size()))
+        steps.include(metric->outline.steps);
+    for (auto& [name, supplied] : byName) {
+        const bool countsOtherSteps = std::ranges::count(state.countingOtherSteps, supplied.format) > 0;
+        if (const auto counting = countingOfSeries(*supplied.series, countsOtherSteps, steps);
+            counting != supplied.series->counting)
+            supplied.edit().counting = counting;
+        run.media.push_back(supplied.series);
+    }
+}
+
+} // namespace stepwatch

@@ -1,0 +1,42 @@
+#pragma once
+
+#include "stepwatch/plot/media/sheet.h"
+#include "ui/media/picture_tiles.h"
+
+#include <QGraphicsItem>
+#include <QTextDocument>
+
+namespace stepwatch::ui {
+
+/// Pictures, texts or rows as a panel of a figure.
+class MediaPanel : public QGraphicsItem {
+public:
+    /// What any thread may work out.
+    struct Content {
+        Content(ReadMedia read, QSizeF panel);
+
+        std::shared_ptr<const ReadMedia> media;
+        Sheet sheet;
+        PictureTiles tiles;
+    };
+
+    /// An empty `title` leaves it out.
+    MediaPanel(std::shared_ptr<const Content> content, const QRectF& area, const std::string& title);
+
+    /// What it leaves out.
+    std::vector<std::string> warnings() const;
+
+    QRectF boundingRect() const override { return m_area; }
+
+    void paint(QPainter* painter, const QStyleOptionGraphicsItem* option, QWidget* widget) override;
+
+private:
+    std::shared_ptr<const Content> m_content;
+    QRectF m_area;
+    QRectF m_inside;
+    QString m_title;
+    QTextDocument m_page;
+    bool m_isCut = false;
+};
+
+} // namespace stepwatch::ui

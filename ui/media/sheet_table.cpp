@@ -1,0 +1,146 @@
+#include "ui/media/sheet_table.h"
+
+#include "ui/common/text.h"
+#include "ui/common/theme.h"
+
+#include <QClipboard>
+#include <QGuiApplication>
+#include <QHeaderView>
+#include <QKeyEvent>
+
+namespace stepwatch::ui {
+
+class SheetTable::Model : public QAbstractTableModel {
+public:
+    using QAbstractTableModel::QAbstractTableModel;
+
+    std::shared_ptr<const Sheet> sheet;
+    std::vector<std::size_t> order;
+
+    void take(std::shared_ptr<const Sheet> next, std::vector<std::size_t> nextOrder)
+    {
+        beginResetModel();
+        sheet = std::move(next);
+        order = std::move(nextOrder);
+        endResetModel();
+    }
+
+    const Sheet::Row& rowAt(int row) const { return sheet->rows()[order[row]]; }
+
+    int rowCount(const QModelIndex& parent = {}) const override
+    {
+        return parent.isValid() ? 0 : static_cast<int>(order.size());
+    }
+
+    int columnCount(const QModelIndex& parent = {}) const override
+    {
+        return parent.isValid() || !sheet ? 0 : static_cast<int>(sheet->columns().size());
+    }
+
+    QVariant data(const QModelIndex& index, int role) const override
+    {
+        const Sheet::Row& row = rowAt(index.row());
+        const Table::Cell& cell = *row.cells[index.column()];
+        const std::string_view text = cell.text;
+        const bool isLongNumber =
+            text.size() > 9 && std::isfinite(cell.number) && parseDouble(text) && !parseInteger(text);
+        if (role == Qt::DisplayRole)
+            return isLongNumber ? toQt(shortNumber(cell.number, 6)) : toQt(text.substr(0, 600)).simplified();
+        if (role == Qt::ToolTipRole)
+            return plainToolTip(toQt(text.substr(0, 4000)));
+        if (role == Qt::DecorationRole && index.column() == 0 && sheet->ownColumns() > 0)
+            return swatchIcon(QColor(sheet->media().items[row.item].colour));
+        return role == Qt::ForegroundRole && !sheet->media().contents[row.item] ? Theme::current().warning : QVariant();
+    }
+
+    QVariant headerData(int section, Qt::Orientation orientation, int role) const override
+    {
+        const bool isName = orientation == Qt::Horizontal && role == Qt::DisplayRole && section < columnCount();
+        return isName ? toQt(excerpt(sheet->columns()[section])) : QVariant();
+    }
+};
+
+SheetTable::SheetTable() : m_model(new Model(this))
+{
+    setModel(m_model);
+    setAccessibleName(tr("Rows"));
+    setSelectionBehavior(SelectRows);
+    setShowGrid(false);
+    setWordWrap(false);
+    setTabKeyNavigation(false);
+    setHorizontalScrollMode(ScrollPerPixel);
+    verticalHeader()->hide();
+    verticalHeader()->setDefaultSectionSize(fontMetrics().height() + 6);
+    horizontalHeader()->setDefaultAlignment(Qt::AlignLeft | Qt::AlignVCenter);
+    horizontalHeader()->setHighlightSections(false);
+    horizontalHeader()->setResizeContentsPrecision(0);
+    horizontalHeader()->setSortIndicator(-1, Qt::AscendingOrder);
+    horizontalHeader()->setSortIndicatorShown(true);
+    horizontalHeader()->setSortIndicatorClearable(true);
+}
+
+void SheetTable::showRows(std::shared_ptr<const Sheet> sheet, std::vector<std::size_t> order)
+{
+    const bool hasOtherColumns = !sheet || !m_model->sheet || sheet->columns() != m_model->sheet->columns();
+    const int current = currentIndex().row();
+    const QByteArray widths = horizontalHeader()->saveState();
+    const QSignalBlocker quiet(horizontalHeader());
+    m_model->take(std::move(sheet), std::move(order));
+    if (hasOtherColumns)
+        fitColumns();
+    else
+        horizontalHeader()->restoreState(widths);
+    if (current >= 0 && m_model->rowCount() > 0)
+        setCurrentIndex(m_model->index(std::min(current, m_model->rowCount() - 1), 0));
+}
+
+/// Short columns get what they need, and the long ones share the rest.
+void SheetTable::fitColumns()
+{
+    constexpr int shortWidth = 130;
+    constexpr int leastWidth = 90;
+    constexpr int mostMeasured = 40;
+    std::vector<int> longOnes;
+    int left = viewport()->width();
+    for (int column = 0; column < std::min(m_model->columnCount(), mostMeasured); ++column) {
+        const int wanted = std::max(sizeHintForColumn(column) + 8, horizontalHeader()->sectionSizeHint(column));
+        setColumnWidth(column, std::min(wanted, shortWidth));
+        left -= columnWidth(column);
+        if (wanted > shortWidth)
+            longOnes.push_back(column);
+    }
+    if (longOnes.empty() && m_model->columnCount() > 0)
+        longOnes.push_back(m_model->columnCount() - 1);
+    for (const int column : longOnes)
+        setColumnWidth(column, std::max(std::min(columnWidth(column), leastWidth),
+                                        columnWidth(column) + left / static_cast<int>(longOnes.size())));
+}
+
+const Sheet::Row* SheetTable::currentRow() const
+{
+    return m_model->rowCount() == 0 ? nullptr : &m_model->rowAt(std::max(currentIndex().row(), 0));
+}
+
+void SheetTable::resizeEvent(QResizeEvent* event)
+{
+    QTableView::resizeEvent(event);
+    if (event->size().width() != event->oldSize().width())
+        fitColumns();
+}
+
+void SheetTable::keyPressEvent(QKeyEvent* event)
+{
+    // Those step through the training.
+    if (event->key() == Qt::Key_Left || event->key() == Qt::Key_Right)
+        return event->ignore();
+    if (!event->matches(QKeySequence::Copy))
+        return QTableView::keyPressEvent(event);
+    std::vector<std::string> lines;
+    for (int row = 0; row < m_model->rowCount(); ++row) {
+        if (selectionModel()->isRowSelected(row))
+            lines.push_back(m_model->rowAt(row).asTabbedText());
+    }
+    QGuiApplication::clipboard()->setText(toQt(joined(lines, "\n")));
+}
+
+} // namespace stepwatch::ui

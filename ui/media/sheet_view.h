@@ -1,0 +1,45 @@
+#pragma once
+
+#include "ui/media/media_view.h"
+#include "ui/media/sheet_table.h"
+
+class QCheckBox;
+class QLabel;
+class QLineEdit;
+class QPushButton;
+class QTextEdit;
+
+namespace stepwatch::ui {
+
+/// Tables, texts and sounds. In the grid a text is shown as a page and the others as rows; enlarged, all are rows that
+/// can be searched, beside the whole of the one that is chosen.
+class SheetView : public MediaView {
+    Q_OBJECT
+
+public:
+    explicit SheetView(bool isEnlarged);
+
+    Job prepare() override;
+    void clear() override;
+    bool wantsEveryStep() const override;
+
+protected:
+    void changeEvent(QEvent* event) override;
+
+private:
+    void showSheet(const std::shared_ptr<const Sheet>& sheet, std::vector<std::size_t> order);
+    void showPage();
+    void save();
+
+    bool m_isEnlarged;
+    QLineEdit* m_search;
+    QCheckBox* m_everyStep;
+    QCheckBox* m_markdown;
+    QPushButton* m_save;
+    SheetTable* m_table;
+    QTextEdit* m_page;
+    QLabel* m_remarks;
+    std::shared_ptr<const Sheet> m_sheet;
+};
+
+} // namespace stepwatch::ui

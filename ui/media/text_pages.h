@@ -1,0 +1,39 @@
+#pragma once
+
+#include "stepwatch/plot/media/sheet.h"
+#include "ui/common/theme.h"
+
+#include <QTextCursor>
+
+namespace stepwatch::ui {
+
+/// Writes users' texts into a document, which then loads nothing and leads nowhere.
+class TextPages {
+public:
+    /// Past `mostCharacters`, a text is cut and says so.
+    TextPages(QTextDocument& document, const Theme& theme, bool asMarkdown, qsizetype mostCharacters);
+
+    /// Each under its run and step.
+    void addTexts(const ReadMedia& media, std::size_t mostItems);
+
+    /// Each cell under its column's name.
+    void addRow(const Sheet& sheet, const Sheet::Row& row);
+
+    void addTable(const Sheet& sheet, std::size_t mostRows);
+
+    bool isCut() const { return m_isCut; }
+
+private:
+    void startBlock(double topMargin);
+    void addRemark(const QString& text, QColor swatch = {});
+    void addText(const std::string& text);
+    QString shortened(const std::string& text);
+
+    QTextCursor m_cursor;
+    const Theme& m_theme;
+    bool m_asMarkdown;
+    qsizetype m_mostCharacters;
+    bool m_isCut = false;
+};
+
+} // namespace stepwatch::ui

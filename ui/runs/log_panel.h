@@ -1,0 +1,82 @@
+#pragma once
+
+#include "stepwatch/runs/logs/log_text.h"
+#include "ui/common/latest_job.h"
+#include "ui/runs/live_panel.h"
+
+#include <QTimer>
+
+class QLabel;
+class QPlainTextEdit;
+class QPushButton;
+
+namespace stepwatch::ui {
+
+/// What the selected run printed: around the crosshair or the place that is held, or else its end, which it follows.
+class LogPanel : public LivePanel {
+    Q_OBJECT
+
+public:
+    LogPanel(RunStore& store, ViewState& view);
+
+    /// With no step, its end.
+    void showStep(std::optional<Step> step, bool isAbandoned);
+
+protected:
+    void refresh() override;
+    void showEvent(QShowEvent* event) override;
+
+private:
+    /// Where in the log to go: to a step if there is one, and otherwise to the offset.
+    struct Place {
+        enum class Show { Marked, AtTop, AtBottom };
+
+        std::optional<Step> step = {};
+        bool isAbandoned = false;
+        std::uint64_t offset = LogText::end;
+        Show show = Show::Marked;
+        std::string search = {}; ///< Goes on from the offset to this text.
+        bool backwards = false;
+
+        bool isEnd() const { return !step && offset == LogText::end && search.empty(); }
+    };
+
+    struct Found {
+        LogText::Page page;
+        std::uint64_t offset = LogText::end;
+        std::string remark = {};
+    };
+
+    static Result<Found> look(LogText& log, const Place& place);
+
+    void findLogsOfRun();
+    void openLog();
+    std::optional<Step> stepAt(std::optional<double> x) const;
+    void followCrosshair();
+    void restAt(Place place);
+    void go(const Place& place);
+    void showFound(const Found& found, const Place& place);
+    void markLines();
+    void search(bool backwards);
+    void followScrolling(int value);
+
+    QLabel* m_runName;
+    QComboBox* m_files;
+    QLineEdit* m_search;
+    QPushButton* m_toEnd;
+    QLabel* m_remark;
+    QPlainTextEdit* m_text;
+    RunPtr m_run;
+    std::vector<std::string> m_paths;
+    std::shared_ptr<LogText> m_log; ///< Belongs to the job.
+    LogText::Page m_page;
+    Place m_rest; ///< Where it stands while there is no crosshair.
+    bool m_isMarked = false;
+    bool m_isAway = false; ///< At the crosshair.
+    bool m_isShowing = false;
+    LatestJob m_listing;
+    LatestJob m_reading;
+    QTimer m_tail;
+};
+
+} // namespace stepwatch::ui
