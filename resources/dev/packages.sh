@@ -4,7 +4,7 @@ core_packages=(g++ cmake ninja-build ccache nlohmann-json3-dev libsimdjson-dev l
     libyaml-cpp-dev libsqlite3-dev libcli11-dev libfmt-dev libexpected-dev libfast-float-dev libre2-dev libicu-dev
     tao-pegtl-dev libcminpack-dev)
 window_packages=(qt6-base-dev qt6-charts-dev qt6-svg-dev libqt6opengl6-dev qt6-qpa-plugins libgl-dev
-    fonts-dejavu-core)
+    fonts-dejavu-core qt6-image-formats-plugins)
 packaging_packages=(python3 dpkg-dev file patchelf)
 test_packages=("${packaging_packages[@]}" desktop-file-utils groff-base hicolor-icon-theme python3-pip
     librapidcheck-dev libopenmpi-dev openmpi-bin python3-pytest xvfb xauth xdotool dbus-daemon openssh-server

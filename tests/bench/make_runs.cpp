@@ -6,6 +6,7 @@
 #include <fmt/format.h>
 #include <isa-l/igzip_lib.h>
 
+#include <array>
 #include <filesystem>
 #include <fstream>
 #include <random>

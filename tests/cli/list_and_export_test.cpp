@@ -153,7 +153,7 @@ void ListAndExportTest::saysWhatIsWrong_data()
     row("every 0", "export @runs --every 0", 2, "--every: use 1 or more");
     row("a fractional step", "export @runs --from 1.5", 2, "'1.5' is not a whole number of steps");
     row("crossed bounds", "export @runs --from 2 --to 1", 2, "--from is after --to");
-    row("abandoned points in a table", "export @runs --abandoned --layout csv", 2, "only the series layout");
+    row("abandoned points in a table", "export @runs --abandoned --layout csv", 2, "only the series and media layouts");
     row("a folder to standard output", "export @runs --layout steps", 2, "name one with -o");
 }
 

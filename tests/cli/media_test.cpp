@@ -99,7 +99,7 @@ private slots:
         QCOMPARE(mediaCommand(folder, {"report", "a", "-m", "*", "--step", "1", "-o", "r.html"}).status, 0);
         const std::string page = folder.read("r.html");
         for (const char* const part :
-             {"src=\"data:image/bmp;base64,Qk0", "<pre>&lt;b&gt;1</pre>", "median", "a, step 1"})
+             {"src=\"data:image/bmp;base64,Qk0", "<pre>&#60;b&#62;1</pre>", "median", "a, step 1"})
             VERIFY_CONTAINS(page, part);
         QVERIFY(!contains(page, "step 2"));
     }

@@ -30,7 +30,7 @@ def tensorboards_items(path):
             plugin = plugins.setdefault(value.tag, value.metadata.plugin_data.plugin_name)
             if plugin in ("images", "audio", "text", "histograms", "pr_curves"):
                 array = make_ndarray(value.tensor)
-                parts = array[2:] if plugin == "images" else array[:, 0] if plugin == "audio" else [array]
+                parts = array[2:] if plugin == "images" else array if plugin == "audio" else [array]
                 found.setdefault(value.tag, []).extend((event.step, plugin, part) for part in parts)
     return {tag: items for tag, items in found.items() if items}
 

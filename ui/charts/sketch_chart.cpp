@@ -70,7 +70,7 @@ void SketchChart::addLegend(QSizeF size, int fontPixels, const Theme& theme)
     int count = 0;
     for (QLegendMarker* const marker : legend()->markers()) {
         marker->setVisible(!marker->label().isEmpty());
-        count += marker->isVisible() ? 1 : 0;
+        count += marker->label().isEmpty() ? 0 : 1;
     }
     legend()->setAlignment(Qt::AlignRight);
     legend()->setFont(chartFont(fontPixels));

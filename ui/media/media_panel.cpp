@@ -44,7 +44,7 @@ MediaPanel::MediaPanel(std::shared_ptr<const Content> content, const QRectF& are
 {
     constexpr std::size_t mostRows = 60;
     m_page.setDefaultFont(panelFont(12));
-    TextPages pages(m_page, Theme::light(), true, 4000);
+    TextPages pages(m_page, Theme::light(), true, m_content->media->kind == MediaKind::Text ? 8000 : 300);
     if (m_content->media->kind == MediaKind::Text)
         pages.addTexts(*m_content->media, mostRows);
     else

@@ -13,11 +13,12 @@ namespace {
 /// Longer ones are shown as they are, since parsing them would hold up the window.
 constexpr qsizetype longestMarkdown = 64'000;
 
-/// TensorBoard takes `|-|-|` for the rule below a table's heading, and Qt wants three dashes in each column.
-QString withWideRules(const QString& markdown)
+/// TensorBoard takes `|-|-|` for the rule below a table's heading, and Qt wants three dashes in each column. It also
+/// passes in silence over a picture that has no description.
+QString inQtsDialect(QString markdown)
 {
     static const QRegularExpression rule(R"(^(?=.*\|)[|:\-\s]+$)");
-    QStringList lines = markdown.split('\n');
+    QStringList lines = markdown.replace("![](", "![picture](").split('\n');
     for (QString& line : lines) {
         if (rule.match(line).hasMatch())
             line.replace('-', "---");
@@ -43,6 +44,17 @@ void replacePicturesByNames(QTextDocument& document)
         cursor.setPosition(position + length, QTextCursor::KeepAnchor);
         cursor.insertText(QObject::tr("[picture: %1]").arg(name.left(80)), QTextCharFormat());
     }
+}
+
+/// A PDF would keep them.
+void removeLinks(QTextDocument& document)
+{
+    QTextCharFormat noLink;
+    noLink.setAnchor(false);
+    noLink.setAnchorHref({});
+    QTextCursor whole(&document);
+    whole.select(QTextCursor::Document);
+    whole.mergeCharFormat(noLink);
 }
 
 } // namespace
@@ -84,9 +96,10 @@ void TextPages::addText(const std::string& text)
     if (m_asMarkdown && shown.size() <= longestMarkdown) {
         QTextDocument part;
         part.setDefaultFont(m_cursor.document()->defaultFont());
-        part.setMarkdown(withWideRules(shown), QTextDocument::MarkdownFeatures(QTextDocument::MarkdownDialectGitHub) |
-                                                   QTextDocument::MarkdownNoHTML);
+        part.setMarkdown(inQtsDialect(shown), QTextDocument::MarkdownFeatures(QTextDocument::MarkdownDialectGitHub) |
+                                                  QTextDocument::MarkdownNoHTML);
         replacePicturesByNames(part);
+        removeLinks(part);
         m_cursor.insertFragment(QTextDocumentFragment(&part));
     } else {
         m_cursor.insertText(shown, QTextCharFormat());

@@ -15,6 +15,8 @@ void showShortcutList(QMenuBar* menus)
         {"Ctrl+wheel, +, −", "Zoom; the bare wheel does too, on a clicked or maximised chart"},
         {"Double-click", "Reset the zoom and follow"},
         {"Shift+←, Shift+→", "Move the crosshair"},
+        {"Click, H", "Hold the media and the log at the crosshair"},
+        {"←, →, End", "On a card of media: the step before, the next, the newest"},
         {"E", "Edit the chart"},
         {"N", "Write a note at the crosshair"},
         {"P", "Pin the chart"},

@@ -10,7 +10,7 @@ from collections.abc import Callable, Iterable, Sequence
 from typing import Any
 
 from ._pictures import as_numpy, bytes_of, copy_of_array, is_pil_image, snapshot
-from ._values import NoNumber, as_number
+from ._values import NoNumber, NotRecorded, as_number
 
 _LARGEST_FILE_BYTES = 64 << 20
 _LIKELY_CELL_BYTES = 256
@@ -29,7 +29,7 @@ class Item:
 
 
 class Media(NoNumber):
-    """Making one never raises. One that is no good becomes a warning when it is logged."""
+    """One whose contents are no good does not raise, but becomes a warning when it is logged."""
 
     _item: Item
 
@@ -115,6 +115,8 @@ class Table(Media):
         pictures: list[Item] = []
 
         def copy_of(cell: Any, column: str, row: int) -> Any:
+            if isinstance(cell, NotRecorded):
+                return None
             if not _is_picture(cell):
                 return copy_of_array(cell) if hasattr(cell, "shape") and hasattr(cell, "tolist") else cell
             for item in items_in(cell):

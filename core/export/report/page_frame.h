@@ -37,7 +37,7 @@ td { white-space: pre } td:last-child { white-space: pre-wrap; overflow-wrap: an
 .tiles { display: grid; grid-template-columns: repeat(auto-fit, minmax(150px, 1fr)); gap: 10px; overflow-wrap: anywhere }
 img { display: block; max-width: 100% } .pixels { width: 200px; image-rendering: pixelated }
 pre { margin: 4px 0; max-height: 40vh; overflow: auto; white-space: pre-wrap; overflow-wrap: anywhere }
-.sheet td { white-space: pre-wrap; overflow-wrap: break-word } .sheet .number { white-space: pre }
+figure:has(.sheet) { grid-column: 1 / -1 } .sheet td { white-space: pre-wrap; overflow-wrap: break-word } .sheet .number { white-space: pre }
 .off { display: none }
 @media print, (max-width: 800px) {
  body { display: block } nav { position: static; height: auto; border: 0 } .table { max-height: none }

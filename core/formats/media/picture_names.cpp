@@ -56,7 +56,8 @@ std::string seriesOfPieces(std::span<const NamePiece> pieces)
     std::size_t component = 0;
     for (std::size_t i = 0; i < pieces.size(); ++i) {
         const NamePiece& piece = pieces[i];
-        const bool labelsNumber = i + 1 < pieces.size() && pieces[i + 1].isNumber() && piece.text.size() == 1;
+        const bool labelsNumber = i > 0 && pieces[i - 1].isNumber() && i + 1 < pieces.size() &&
+                                  pieces[i + 1].isNumber() && piece.text.size() == 1;
         if (piece.isNumber() || piece.isInHash || labelsNumber || rankOfCounter(piece.text) > 0 ||
             piece.text == "global")
             continue;

@@ -93,7 +93,8 @@ void addWandbRows()
                              item({"image", "width"}, "8") + item({"image", "_type"}, "\"image-file\""))}),
         "a 1:NaN; b 1:-Infinity");
     row("a dictionary as one item",
-        file({history(1, item({"a"}, "{\"b\": {\"c\": 2}, \"d\": {\"_type\": \"x\", \"width\": 8}}"))}), "a.b.c 1:2");
+        file({history(1, item({"a"}, "{\"b\": {\"c\": 2}, \"d\": {\"_type\": \"x\", \"width\": 8}}"))}), "a.b.c 1:2",
+        "not shown: 1 'x' value");
     row("a summary adds no point", file({wandbLoss(1, 3), proto::bytes(3, item({"loss"}, "9"))}), "loss 1:3");
     row("a later version", withByteFlipped(file({wandbLoss(1, 3)}), 6), "", "version 0");
     row("zeros after a fragment", file({wandbLoss(1, 3)}) + std::string(30, '\0'), "loss 1:3");

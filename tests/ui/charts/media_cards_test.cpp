@@ -113,16 +113,18 @@ private slots:
         WindowDriver driver;
         driver.folder.write("x.bmp", bitmap(9, 9, 0));
         const std::string picture = driver.folder.path("x.bmp");
-        const std::string markdown = "**bold** ![](" + picture + ") <img src='" + picture + "'>\n\n|a|b|\n|-|-|\n|1|2|";
+        const std::string markdown =
+            "**bold** [link](http://localhost) ![](" + picture + ") <img src='" + picture + "'>\n\n|a|b|\n|-|-|\n|1|2|";
         driver.folder.write(mediaEventFile, lossAndPictures(0, 10) + value(1, "t", text("an early needle")) +
                                                 value(2, "t", text(markdown)));
         QVERIFY(driver.open(1));
         driver.window.view().apply(edits::maximise("text:t"));
         QVERIFY(eventually([&] { return mediaCard(driver, "text:t") != nullptr; }));
         const QTextEdit* const page = driver.find<QTextEdit>("Whole text");
-        QVERIFY2(page->toPlainText().contains("bold [picture: /") && page->toPlainText().contains("<img src"),
+        QVERIFY2(page->toPlainText().contains("bold link [picture: /") && page->toPlainText().contains("<img src"),
                  qPrintable(page->toPlainText()));
-        QVERIFY(!page->toHtml().contains("<img") && page->toHtml().contains("<table"));
+        QVERIFY(!page->toHtml().contains("<img") && !page->toHtml().contains("localhost") &&
+                page->toHtml().contains("<table"));
 
         driver.click("All steps");
         driver.type("Search the rows", "NEEDLE");
