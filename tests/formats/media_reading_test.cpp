@@ -200,7 +200,14 @@ private slots:
                  {"out/val_3_step20.jpg", "out/val: step 20"},
                  {"out/epoch_2_step_50.png", "out: step 50"},
                  {"out/epoch=2.png", "out: no. 2"},
-                 {"out/500steps.png", "out: step 500"},
+                 {"out/500steps.png", "out: no. 500"},
+                 {"out/itr_2k.png", "out: step 2,000"},
+                 {"attn/layer_1/step_5.png", "attn/layer_1: step 5"},
+                 {"plots/f1_score_7.png", "plots/f1_score: no. 7"},
+                 {"plots/top5_acc.png", ""},
+                 {"samples/1720000000100__000000100_0.jpg", "samples: no. 100"},
+                 {"testset_000100/000.png", "testset: no. 100"},
+                 {"artifacts/pred_2.png", "pred: no. 2"},
                  {"validation/step100/0.png", "validation: step 100"},
                  {"images/train/inputs_gs-000500_e-000001_b-000002.png", "images/train/inputs: step 500"},
                  {"images/a_12_3f9c2e77aa.png", "images/a: no. 12"},
@@ -219,7 +226,7 @@ private slots:
         QFETCH(QString, expected);
         const std::optional<PictureName> name = PictureName::of(QTest::currentDataTag());
         QCOMPARE(name ? QString::fromStdString(name->series + ": " +
-                                               MediaSeries{.counting = name->counting}.placeOf(name->step))
+                                               MediaSeries{.counting = name->counting}.placeOf(name->numbers.at(0)))
                       : "",
                  expected);
     }

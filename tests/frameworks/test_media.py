@@ -6,10 +6,9 @@ from pathlib import Path
 
 import numpy as np
 import pytest
+import stepwatch
 import torch
 from save_folder import SaveFolder
-
-import stepwatch
 
 PIL = pytest.importorskip("PIL.Image")
 PIXELS = np.arange(5 * 6 * 3, dtype="uint8").reshape(5, 6, 3)
@@ -82,7 +81,7 @@ def test_other_event_files_read_as_in_tensorboard(root):
     "picture",
     [
         PIXELS,
-        PIXELS / 255,
+        PIXELS / 255 - 1e-4,
         PIXELS.transpose(2, 0, 1),
         PIXELS.astype("int64"),
         torch.tensor(PIXELS / 255, requires_grad=True).permute(2, 0, 1),

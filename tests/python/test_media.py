@@ -6,10 +6,9 @@ import sys
 import threading
 from pathlib import Path
 
-from save_folder import wait_until
-
 import stepwatch
 import stepwatch.wandb as wandb
+from save_folder import wait_until
 from stepwatch._media import Item, Media
 
 GIF = (
@@ -44,6 +43,26 @@ def test_a_bad_item_is_a_warning(folder, caplog, capfd):
         assert f"'{name}' is not recorded" in caplog.text
     assert "'ragged': rows: use lists" in capfd.readouterr().err
     assert folder.media() == {} and folder.steps() == [0]
+
+
+def test_what_scripts_do_with_wandbs_objects_still_works(folder, caplog):
+    class Settings:
+        def __getattr__(self, name):
+            raise KeyError(name)
+
+    cell = {"k": 1}
+    table = wandb.Table(columns=["a", "b"])
+    table.data = [{"b": wandb.Html("x"), "a": cell}][: wandb.Table.MAX_ROWS]
+    picture, counted = pickle.loads(pickle.dumps((wandb.Image(GIF), wandb.Histogram([[1], [2]], num_bins=1))))
+    with stepwatch.init(folder.path) as run:
+        run.log({"p": [None, picture, "x.png"], "h": counted, "t": table, "settings": Settings()})
+        cell["k"] = 2
+    assert folder.media() == {
+        "h": [(0, {"edges": [1, 2], "counts": [2]}, "")],
+        "p": [(0, GIF, "")],
+        "t": [(0, {"columns": ["a", "b"], "data": [[{"k": 1}, None]]}, "")],
+    }
+    assert "'p' is not recorded: a part of the list" in caplog.text
 
 
 def test_steps_go_on_while_an_item_is_being_encoded(folder):

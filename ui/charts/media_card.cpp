@@ -131,7 +131,11 @@ void MediaCard::refresh(Reading reading)
                            6);
     m_place->setText(wantsAll ? tr("all") : toQt(chosen.place));
     m_newest->setEnabled(chart().step || m_view.held());
-    const bool isSame = m_chosen && m_chosen->items == chosen.items && m_chosen->note == chosen.note;
+    const bool isSame = m_chosen && m_chosen->note == chosen.note &&
+                        (wantsAll ? m_chosen->countEver == chosen.countEver &&
+                                        std::ranges::equal(m_chosen->items, chosen.items, {}, &ChosenMedia::Item::runId,
+                                                           &ChosenMedia::Item::runId)
+                                  : m_chosen->items == chosen.items);
     m_chosen = chosen;
     if (isSame && reading == Reading::IfChosenAnew)
         return;

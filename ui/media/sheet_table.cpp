@@ -1,5 +1,6 @@
 #include "ui/media/sheet_table.h"
 
+#include "ui/common/controls.h"
 #include "ui/common/text.h"
 #include "ui/common/theme.h"
 
@@ -7,6 +8,7 @@
 #include <QGuiApplication>
 #include <QHeaderView>
 #include <QKeyEvent>
+#include <QScrollBar>
 
 namespace stepwatch::ui {
 
@@ -63,7 +65,7 @@ public:
 SheetTable::SheetTable() : m_model(new Model(this))
 {
     setModel(m_model);
-    setAccessibleName(tr("Rows"));
+    named(this, tr("Rows"));
     setSelectionBehavior(SelectRows);
     setShowGrid(false);
     setWordWrap(false);
@@ -82,7 +84,14 @@ SheetTable::SheetTable() : m_model(new Model(this))
 void SheetTable::showRows(std::shared_ptr<const Sheet> sheet, std::vector<std::size_t> order)
 {
     const bool hasOtherColumns = !sheet || !m_model->sheet || sheet->columns() != m_model->sheet->columns();
-    const int current = currentIndex().row();
+    // The row that is being read stays the current one, wherever it goes.
+    int current = currentIndex().row();
+    const auto isCurrent = [&](std::size_t row) {
+        return sheet->isSameRow(sheet->rows()[row], *m_model->sheet, m_model->rowAt(current));
+    };
+    const auto same = current < 0 || !sheet ? order.end() : std::ranges::find_if(order, isCurrent);
+    current = same == order.end() ? current : static_cast<int>(same - order.begin());
+    const int scrolled = verticalScrollBar()->value();
     const QByteArray widths = horizontalHeader()->saveState();
     const QSignalBlocker quiet(horizontalHeader());
     m_model->take(std::move(sheet), std::move(order));
@@ -90,6 +99,7 @@ void SheetTable::showRows(std::shared_ptr<const Sheet> sheet, std::vector<std::s
         fitColumns();
     else
         horizontalHeader()->restoreState(widths);
+    verticalScrollBar()->setValue(scrolled);
     if (current >= 0 && m_model->rowCount() > 0)
         setCurrentIndex(m_model->index(std::min(current, m_model->rowCount() - 1), 0));
 }

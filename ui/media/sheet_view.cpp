@@ -8,6 +8,7 @@
 #include "ui/media/text_pages.h"
 
 #include <QCheckBox>
+#include <QEvent>
 #include <QHeaderView>
 #include <QScrollBar>
 #include <QSplitter>
@@ -48,6 +49,20 @@ SheetView::SheetView(bool isEnlarged)
         connect(m_table->selectionModel(), &QItemSelectionModel::currentRowChanged, this, &SheetView::showPage);
     else
         connect(m_table, &QTableView::doubleClicked, this, &MediaView::enlargementRequested);
+    m_table->viewport()->installEventFilter(this);
+    m_page->viewport()->installEventFilter(this);
+    m_table->setFocusPolicy(Qt::StrongFocus);
+    m_page->setFocusPolicy(Qt::StrongFocus);
+}
+
+/// The wheel scrolls the grid, until the rows or the page have been clicked.
+bool SheetView::eventFilter(QObject* /*watched*/, QEvent* event)
+{
+    const bool passesOn =
+        event->type() == QEvent::Wheel && !m_isEnlarged && !m_table->hasFocus() && !m_page->hasFocus();
+    if (passesOn)
+        event->ignore();
+    return passesOn;
 }
 
 bool SheetView::wantsEveryStep() const
@@ -72,6 +87,7 @@ void SheetView::clear()
 {
     const QSignalBlocker quiet(this);
     m_sheet.reset();
+    m_onPage.reset();
     m_search->clear();
     m_table->horizontalHeader()->setSortIndicator(-1, Qt::AscendingOrder);
     m_table->showRows(nullptr, {});
@@ -97,7 +113,9 @@ void SheetView::showSheet(const std::shared_ptr<const Sheet>& sheet, std::vector
                                       count + (remarks.empty() ? "" : " · " + remarks) +
                                       (kind == MediaKind::Audio && !m_isEnlarged ? " · enlarge to save" : "")));
     setTextColour(m_remarks, Theme::current().faintText);
+    m_isReplacingRows = true;
     m_table->showRows(sheet, std::move(order));
+    m_isReplacingRows = false;
     showPage();
 }
 
@@ -108,8 +126,17 @@ void SheetView::showPage()
     constexpr std::size_t mostTextsInGrid = 12;
     const Sheet::Row* const row = m_table->currentRow();
     m_save->setEnabled(row != nullptr && m_sheet && m_sheet->media().contents[row->item]);
+    if (m_isReplacingRows || !m_sheet)
+        return;
+    // Making it anew would cost the reader their place and their selection.
+    const auto before = std::exchange(m_onPage, std::nullopt);
+    if (m_isEnlarged && row != nullptr)
+        m_onPage = {row->asTabbedText(), m_sheet->media().items[row->item].item, m_search->text(),
+                    m_markdown->isChecked(), &Theme::current()};
+    if (m_onPage && m_onPage == before)
+        return;
     m_page->clear();
-    if (!m_sheet || m_page->isHidden())
+    if (m_page->isHidden())
         return;
     QTextCursor whole(m_page->document());
     whole.beginEditBlock();

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "ui/common/theme.h"
 #include "ui/media/media_view.h"
 #include "ui/media/sheet_table.h"
 
@@ -24,6 +25,7 @@ public:
     bool wantsEveryStep() const override;
 
 protected:
+    bool eventFilter(QObject* watched, QEvent* event) override;
     void changeEvent(QEvent* event) override;
 
 private:
@@ -40,6 +42,9 @@ private:
     QTextEdit* m_page;
     QLabel* m_remarks;
     std::shared_ptr<const Sheet> m_sheet;
+    std::optional<std::tuple<std::string, MediaItem, QString, bool, const Theme*>>
+        m_onPage; ///< What the page of an enlarged view was made from.
+    bool m_isReplacingRows = false;
 };
 
 } // namespace stepwatch::ui

@@ -13,8 +13,13 @@ namespace {
 /// Longer ones are shown as they are, since parsing them would hold up the window.
 constexpr qsizetype longestMarkdown = 64'000;
 
+/// Qt's idea of GitHub's dialect has a flag of md4c's that underlines `__init__`.
+constexpr int underlineFlag = 0x4000;
+constexpr int markdownFeatures =
+    (QTextDocument::MarkdownDialectGitHub & ~underlineFlag) | QTextDocument::MarkdownNoHTML;
+
 /// TensorBoard takes `|-|-|` for the rule below a table's heading, and Qt wants three dashes in each column. It also
-/// passes in silence over a picture that has no description.
+/// passes in silence over a picture that has no description. Line ends are kept, as a model wrote them.
 QString inQtsDialect(QString markdown)
 {
     static const QRegularExpression rule(R"(^(?=.*\|)[|:\-\s]+$)");
@@ -23,7 +28,7 @@ QString inQtsDialect(QString markdown)
         if (rule.match(line).hasMatch())
             line.replace('-', "---");
     }
-    return lines.join('\n');
+    return lines.join("  \n");
 }
 
 /// Qt would open whatever file a picture names as soon as the text is laid out.
@@ -96,8 +101,7 @@ void TextPages::addText(const std::string& text)
     if (m_asMarkdown && shown.size() <= longestMarkdown) {
         QTextDocument part;
         part.setDefaultFont(m_cursor.document()->defaultFont());
-        part.setMarkdown(inQtsDialect(shown), QTextDocument::MarkdownFeatures(QTextDocument::MarkdownDialectGitHub) |
-                                                  QTextDocument::MarkdownNoHTML);
+        part.setMarkdown(inQtsDialect(shown), QTextDocument::MarkdownFeatures::fromInt(markdownFeatures));
         replacePicturesByNames(part);
         removeLinks(part);
         m_cursor.insertFragment(QTextDocumentFragment(&part));

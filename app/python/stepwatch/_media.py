@@ -2,11 +2,15 @@
 
 import bisect
 import dataclasses
+import functools
 import importlib
+import io
 import json
 import math
 import os
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from copy import deepcopy
+from types import ModuleType
 from typing import Any
 
 from ._pictures import as_numpy, bytes_of, copy_of_array, is_pil_image, snapshot
@@ -26,6 +30,15 @@ class Item:
     caption: str = ""
     """`encode` may add to it."""
     name_suffix: str = ""
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        """For another process it is encoded now."""
+        encode: Callable[[], bytes]
+        try:
+            encode = functools.partial(bytes, self.encode())
+        except Exception as error:  # As in Media._take.
+            encode = _raising(error)
+        return Item, (self.kind, encode, self.weight, self.caption, self.name_suffix)
 
 
 class Media(NoNumber):
@@ -58,8 +71,8 @@ class Image(Media):
             if isinstance(picture, str | os.PathLike):
                 with open(picture, "rb") as file:
                     data = file.read(_LARGEST_FILE_BYTES + 1)
-            elif isinstance(picture, bytes):
-                data = picture
+            elif isinstance(picture, bytes | io.BytesIO):
+                data = picture if isinstance(picture, bytes) else picture.getvalue()
             else:
                 return snapshot(picture)
             return lambda: data, len(data)
@@ -117,6 +130,8 @@ class Table(Media):
         def copy_of(cell: Any, column: str, row: int) -> Any:
             if isinstance(cell, NotRecorded):
                 return None
+            if isinstance(cell, dict | list | set):
+                return deepcopy(cell)
             if not _is_picture(cell):
                 return copy_of_array(cell) if hasattr(cell, "shape") and hasattr(cell, "tolist") else cell
             for item in items_in(cell):
@@ -126,7 +141,7 @@ class Table(Media):
 
         def copy() -> tuple[Callable[[], bytes], int]:
             columns = [str(column) for column in self.columns]
-            rows = [list(row) for row in self.rows]
+            rows = [[*map(row.get, self.columns)] if isinstance(row, Mapping) else list(row) for row in self.rows]
             for number, row in enumerate(rows, 1):
                 if not _PLAIN_TYPES.issuperset(map(type, row)):
                     row[: len(columns)] = [copy_of(*pair, number) for pair in zip(row, columns, strict=False)]
@@ -148,8 +163,11 @@ def table_of(columns: Any, rows: Any, dataframe: Any = None) -> Table:
 def items_in(value: Any) -> list[Item]:
     """Those of our objects, of W&B's, of a bare PIL image or figure, or of a list of any of them. Otherwise none."""
     if isinstance(value, list | tuple):
-        is_of_media = value and (isinstance(value[0], Media) or _is_picture(value[0]) or _wandb_kind(value[0]))
-        return [item for one in value for item in items_in(one)] if is_of_media else []
+        first = next((one for one in value if one is not None), None)
+        if not (isinstance(first, Media) or _is_picture(first) or _wandb_kind(first)):
+            return []
+        refused = Item("text", functools.partial(_raise, "a part of the list is no Image, Histogram, Text or Table"))
+        return [item for one in value if one is not None for item in items_in(one) or [refused]]
     kind = _wandb_kind(value)
     if kind == "Table":
         value = Table(value.columns, value.data)
@@ -166,18 +184,27 @@ def _wandb_kind(value: Any) -> str:
 
 
 def _is_picture(value: Any) -> bool:
-    is_figure = hasattr(type(value), "savefig") or getattr(value, "__name__", "") == "matplotlib.pyplot"
+    is_figure = hasattr(type(value), "savefig") or (
+        isinstance(value, ModuleType) and value.__name__ == "matplotlib.pyplot"
+    )
     return isinstance(value, Image) or _wandb_kind(value) == "Image" or is_pil_image(value) or is_figure
+
+
+def _raise(words: str) -> bytes:
+    raise ValueError(words)
 
 
 def _raising(error: Exception) -> Callable[[], bytes]:
     # Only its words, since its traceback would keep the trainer's tensors alive.
-    words = str(error) or type(error).__name__
+    return functools.partial(_raise, str(error) or type(error).__name__)
 
-    def encode() -> bytes:
-        raise ValueError(words)
 
-    return encode
+def _flat(values: Iterable[Any]) -> Iterator[Any]:
+    for value in values:
+        if isinstance(value, list | tuple):
+            yield from _flat(value)
+        else:
+            yield from value.reshape(-1).tolist() if hasattr(value, "reshape") else [value]
 
 
 def _plain_cell(value: Any) -> Any:
@@ -202,12 +229,13 @@ def _edges(low: float, high: float, bins: int) -> list[float]:
 
 
 def _count_list(values: Sequence[Any], bins: int) -> tuple[list[float], list[int], int]:
-    finite = [value for value in map(float, values) if math.isfinite(value)]
+    flat = list(_flat(values))
+    finite = [value for value in map(float, flat) if math.isfinite(value)]
     edges = _edges(min(finite), max(finite), bins) if finite else []
     counts = [0] * (len(edges) - 1)
     for value in finite:
         counts[bisect.bisect_right(edges, value, 1, len(edges) - 1) - 1] += 1
-    return edges, counts, len(values) - len(finite)
+    return edges, counts, len(flat) - len(finite)
 
 
 def _count_array(copy: Any, bins: int) -> tuple[list[float], list[int], int]:

@@ -9,6 +9,8 @@ from collections.abc import Callable
 from typing import Any
 
 _CHANNELS = {1: 0, 2: 4, 3: 2, 4: 6}  # And PNG's colour type for each.
+# A decoder's output strays a little, and the scale must not flicker with it.
+_OVERSHOOT = 0.1
 
 
 def copy_of_array(values: Any) -> Any:
@@ -38,7 +40,7 @@ def snapshot(picture: Any) -> tuple[Callable[[], bytes], int]:
     if hasattr(figure, "savefig"):
         # matplotlib must not draw on another thread.
         file = io.BytesIO()
-        figure.savefig(file, format="png", pil_kwargs={"compress_level": 1})  # type: ignore[union-attr]
+        figure.savefig(file, format="png", pil_kwargs={"compress_level": 1})
         return file.getvalue, file.tell()
     is_tensor = hasattr(picture, "detach")
     copy = copy_of_array(picture)
@@ -86,9 +88,9 @@ def _as_bytes(array: Any) -> Any:
     finite = values[numpy.isfinite(values)]
     low, high = (float(finite.min()), float(finite.max())) if finite.size else (0.0, 1.0)
     is_whole = array.dtype.kind in "iu"
-    if low >= 0 and high <= 1 and not is_whole:
+    if low >= -_OVERSHOOT and high <= 1 + _OVERSHOOT and not is_whole:
         low, high = 0, 1
-    elif low >= -1 and high <= 1 and not is_whole:
+    elif low >= -1 - 2 * _OVERSHOOT and high <= 1 + 2 * _OVERSHOOT and not is_whole:
         low, high = -1, 1
     elif low >= 0 and high <= 255 and (is_whole or high > 32):
         low, high = 0, 255

@@ -21,6 +21,7 @@ StrPath = str | os.PathLike[str]
 
 _MOST_WARNINGS = 20
 _PATHS_A_LINE = 2000
+_HINT_AT_MEDIA = "Image, Histogram, Text and Table hold other values"
 
 
 def _described(field: str) -> Any:
@@ -203,7 +204,7 @@ class Run:
     def _items_among(self, values: Mapping[str, Any]) -> list[tuple[str, Item]]:
         found = {name: items_in(value) for name, value in values.items()}
         for name in (name for name, items in found.items() if not items):
-            self._warn_once(f"{name!r} is not a single number, so it is not recorded")
+            self._warn_once(f"{name!r} is not a single number, so it is not recorded; {_HINT_AT_MEDIA}")
         return [(name, item) for name, items in found.items() for item in items]
 
     def _send_items(self, items: Sequence[tuple[str, Item]], step: int) -> None:

@@ -100,21 +100,29 @@ class _WithRestOfWandb:
 
 
 class Image(_media.Image, _WithRestOfWandb):
+    MAX_ITEMS = 108
+    MAX_DIMENSION = 65500
+
     def __init__(self, data_or_path: Any = None, mode: Any = None, caption: Any = None, *_: Any, **more: Any) -> None:
         super().__init__(data_or_path, caption)
         for overlay in ("boxes", "masks"):
-            if more.get(overlay):
+            if more.get(overlay) is not None:
                 _warn_unsupported(f"Image's {overlay}")
 
 
 class Histogram(_media.Histogram, _WithRestOfWandb):
-    def __init__(self, sequence: Any = (), np_histogram: Any = None, num_bins: int = 64) -> None:
+    MAX_LENGTH = 512
+
+    def __init__(self, sequence: Any = (), np_histogram: Any = None, num_bins: int = 64, **_: Any) -> None:
         super().__init__(() if sequence is None else sequence, num_bins)
         if np_histogram is not None:
             self._take_counted(np_histogram[0], np_histogram[1])
 
 
 class Table(_media.Table, _WithRestOfWandb):
+    MAX_ROWS = 10_000
+    MAX_ARTIFACT_ROWS = 200_000
+
     def __init__(
         self, columns: Any = None, data: Any = None, rows: Any = None, dataframe: Any = None, *_: Any, **__: Any
     ) -> None:
@@ -124,6 +132,10 @@ class Table(_media.Table, _WithRestOfWandb):
     @property
     def data(self) -> Any:
         return self.rows
+
+    @data.setter
+    def data(self, rows: Any) -> None:
+        self.rows = rows
 
     def add_data(self, *values: Any) -> None:
         self.rows.append(list(values))

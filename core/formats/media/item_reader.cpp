@@ -58,6 +58,14 @@ Result<MediaContent> contentOfFile(MediaKind kind, std::string bytes, std::strin
         });
 }
 
+/// A numbered folder may be all that tells two pictures apart. MLflow's own names say nothing.
+std::string captionOfPictureFile(std::string_view path)
+{
+    if (path.starts_with("artifacts/") && contains(path, "timestamp"))
+        return {};
+    return asUtf8(std::ranges::any_of(folderOf(path), isDigit) ? path.substr(path.find('/') + 1) : fileNameOf(path));
+}
+
 class ItemReader {
 public:
     ItemReader(const Storage& storage, MediaKind kind) : m_storage(storage), m_kind(kind) {}
@@ -150,8 +158,7 @@ private:
     {
         const auto& [path, key] = *item.place;
         if (item.form == MediaItem::Form::File)
-            return FileReference{
-                path, key, m_kind == MediaKind::Image && !contains(key, "timestamp") ? asUtf8(fileNameOf(key)) : ""};
+            return FileReference{path, key, m_kind == MediaKind::Image ? captionOfPictureFile(key) : ""};
         if (item.form == MediaItem::Form::DiscoSamples) {
             const Result<Json>& whole = document(path);
             return (whole ? discoSamplesOf(*whole, item) : failure(whole.error())).map_error([&](const Error& error) {

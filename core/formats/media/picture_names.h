@@ -2,12 +2,14 @@
 
 #include "stepwatch/model/media.h"
 
+#include <span>
+
 namespace stepwatch {
 
 /// What the path of a picture, from its run's folder, says of it.
 struct PictureName {
     std::string series;
-    Step step = 0;
+    std::vector<Step> numbers; ///< One of them is its step; see stepAmong. Never empty.
     MediaSeries::Counting counting = MediaSeries::Counting::Steps;
 
     /// Nothing for a file that is no picture of a training's progress.
@@ -17,9 +19,13 @@ struct PictureName {
     static std::optional<PictureName> of(std::string_view path);
 };
 
+/// The place of the step among the numbers of one series' names, which all have as many. A seed, a size or a date
+/// stays the same and an index stays small, so it is the largest of those that change.
+std::size_t stepAmong(std::span<const PictureName* const> names);
+
 bool hasPictureExtension(std::string_view name);
 
-/// `samples`, `val_images`, `figures` and the like.
+/// `samples`, `val_images`, `step_100` and the like.
 bool suggestsPictures(std::string_view name);
 
 } // namespace stepwatch

@@ -11,7 +11,8 @@ bool isSignOfRun(const FolderEntry& entry)
     const std::string& name = entry.name;
     return isOneOf(name, {".stepwatch", "meta.yaml", "pyvenv.cfg"}) || name.ends_with(".wandb") ||
            containsAny(name, {"tfevents", "metrics_step"}) ||
-           (entry.kind == FileKind::File && isNamedLikeLog(name) && !isNeverMetrics(name));
+           (entry.kind == FileKind::File && isNamedLikeLog(name) && !isNeverMetrics(name) &&
+            extensionOf(name) != "txt");
 }
 
 bool neverHoldsSamples(std::string_view path)
@@ -32,8 +33,8 @@ std::vector<std::string> PictureScan::worthLooking(std::vector<std::string> subf
     std::erase_if(subfolders, [&](const std::string& path) {
         const bool isNumberedBelowSamples =
             suggestsPictures(folderOf(path)) && std::ranges::any_of(fileNameOf(path), isDigit);
-        return neverHoldsSamples(path) || !(takesAny || suggestsPictures(fileNameOf(path)) || isNumberedBelowSamples ||
-                                            path.starts_with("artifacts/"));
+        return !path.starts_with("artifacts/") &&
+               (neverHoldsSamples(path) || !(takesAny || suggestsPictures(fileNameOf(path)) || isNumberedBelowSamples));
     });
     return subfolders;
 }
@@ -85,7 +86,7 @@ bool PictureScan::refresh(const std::string& subfolder, Listing& listing) const
 
 bool PictureScan::look(const std::vector<std::string>& subfolders)
 {
-    constexpr int mostLevels = 4;
+    const int mostLevels = std::ranges::count(subfolders, "artifacts") > 0 ? 16 : 4;
     std::map<std::string, Listing> before = std::exchange(m_listings, {});
     std::vector<std::string> level = subfolders;
     std::size_t leftOut = 0;
@@ -107,20 +108,30 @@ bool PictureScan::look(const std::vector<std::string>& subfolders)
 
 void PictureScan::addTo(MediaTable& media) const
 {
-    std::vector<const Picture*> pictures;
-    for (const Picture& picture : m_loose.pictures)
-        pictures.push_back(&picture);
-    for (const auto& [subfolder, listing] : m_listings) {
+    std::map<std::pair<std::string_view, std::size_t>, std::vector<const Picture*>> alike;
+    const auto take = [&](const Listing& listing) {
         for (const Picture& picture : listing.pictures)
-            pictures.push_back(&picture);
+            alike[{picture.name.series, picture.name.numbers.size()}].push_back(&picture);
+    };
+    take(m_loose);
+    for (const auto& [subfolder, listing] : m_listings)
+        take(listing);
+    std::vector<std::pair<Step, const Picture*>> pictures;
+    for (const auto& [shape, members] : alike) {
+        std::vector<const PictureName*> names;
+        for (const Picture* const picture : members)
+            names.push_back(&picture->name);
+        const std::size_t place = stepAmong(names);
+        for (const Picture* const picture : members)
+            pictures.emplace_back(picture->name.numbers[place], picture);
     }
-    std::ranges::sort(pictures, [](const Picture* a, const Picture* b) {
-        return a->name.step != b->name.step ? a->name.step < b->name.step : naturalLess(a->place->key, b->place->key);
+    std::ranges::sort(pictures, [](const auto& a, const auto& b) {
+        return a.first != b.first ? a.first < b.first : naturalLess(a.second->place->key, b.second->place->key);
     });
-    for (const Picture* const picture : pictures) {
+    for (const auto& [step, picture] : pictures) {
         const MediaTable::Id id = media.idOf(picture->name.series, MediaKind::Image);
         media.setCounting(id, picture->name.counting);
-        media.add(id, {picture->name.step, picture->place});
+        media.add(id, {step, picture->place});
     }
     if (m_foldersLeftOut > 0 && !pictures.empty())
         media.noteUnshown("further picture folder", m_foldersLeftOut);

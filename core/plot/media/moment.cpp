@@ -93,6 +93,7 @@ ChosenMedia ChosenMedia::of(const Chart& chart, std::span<const ShownRun> runs, 
         }
         chosen.steps.include(series->stepsEver());
         chosen.isLive = chosen.isLive || shown.run->state == RunState::Live;
+        chosen.countEver += series->items.size() + series->abandoned.size();
         roots.insert(shown.run->root);
     }
     chosen.roots = joined(std::vector(roots.begin(), roots.end()), "\n");

@@ -51,6 +51,7 @@ struct ChosenMedia {
     std::string place = {};
     std::string roots = {}; ///< Those that the items lie in, as the name of a lane.
     bool isLive = false;
+    std::size_t countEver = 0; ///< At all steps.
 
     static ChosenMedia of(const Chart& chart, std::span<const ShownRun> runs, const Moment& moment);
 };

@@ -130,6 +130,7 @@ void Sheet::addTable(const Table& table, const Row& start)
     }
     for (const std::vector<Table::Cell>& cells : table.rows) {
         Row& row = m_rows.emplace_back(start);
+        row.line = static_cast<std::size_t>(&cells - table.rows.data());
         row.cells.resize(m_columns.size(), m_blank);
         for (std::size_t i = 0; i < cells.size(); ++i)
             row.cells[places[i]] = &cells[i];

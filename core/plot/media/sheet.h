@@ -13,6 +13,7 @@ public:
     struct Row {
         std::size_t item = 0; ///< Its place among those that were read.
         std::vector<const Table::Cell*> cells;
+        std::size_t line = 0; ///< Its place in its table.
 
         /// As a spreadsheet takes it from the clipboard. A lone cell is its text.
         std::string asTabbedText() const;
@@ -39,6 +40,12 @@ public:
 
     /// Whose the rows are and from when, where no column says so; and what is left out.
     std::string remarks() const;
+
+    /// Whether `row` is the one that `otherRow` is in another sheet.
+    bool isSameRow(const Row& row, const Sheet& other, const Row& otherRow) const
+    {
+        return row.line == otherRow.line && m_media->items[row.item] == other.m_media->items[otherRow.item];
+    }
 
     /// The places of the rows that hold the search, in order. Numbers come before text.
     std::vector<std::size_t> arranged(const Order& order) const;

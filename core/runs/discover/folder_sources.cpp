@@ -11,9 +11,9 @@ namespace stepwatch {
 
 FolderSources::FolderSources(const Storage& storage, std::string folder, std::string onlyFile,
                              std::function<void(const std::string&)> onFolder,
-                             std::shared_ptr<const LinePatterns> patterns)
+                             std::shared_ptr<const LinePatterns> patterns, bool isBelowRoot)
     : m_storage(storage), m_folder(std::move(folder)), m_onlyFile(std::move(onlyFile)), m_patterns(std::move(patterns)),
-      m_onFolder(std::move(onFolder)), m_walker(storage, m_folder, m_onlyFile, m_onFolder)
+      m_isBelowRoot(isBelowRoot), m_onFolder(std::move(onFolder)), m_walker(storage, m_folder, m_onlyFile, m_onFolder)
 {}
 
 /// As `wandb/` is once it holds a second run. Files that were deleted stay, to be shown as gone.
@@ -129,14 +129,14 @@ void FolderSources::followPictures(std::vector<FolderEntry> loose, std::span<con
     names = PictureScan::worthLooking(std::move(names));
     if (const std::string_view own = (*source)->format->pictureFolder; !own.empty() && complete)
         names.emplace_back(own);
-    if (loose.empty() && names.empty() && m_pictures == nullptr)
+    if (loose.empty() && names.empty() && m_pictures == nullptr && !PictureSource::isNamedForLogs(m_folder))
         return;
     if (m_pictures == nullptr)
-        m_pictures =
-            m_entries
-                .emplace_back(std::make_unique<Entry>(
-                    Entry{&PictureSource::format(), std::make_unique<PictureSource>(m_storage, m_folder, m_onFolder)}))
-                .get();
+        m_pictures = m_entries
+                         .emplace_back(std::make_unique<Entry>(
+                             Entry{&PictureSource::format(),
+                                   std::make_unique<PictureSource>(m_storage, m_folder, m_onFolder, m_isBelowRoot)}))
+                         .get();
     auto& pictures = static_cast<PictureSource&>(*m_pictures->source);
     m_pictures->due = m_pictures->due || !loose.empty() || !names.empty() || complete;
     pictures.note(loose, names, complete);

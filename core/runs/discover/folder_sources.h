@@ -28,7 +28,8 @@ public:
 
     /// With `onlyFile`, just that file and the configs beside it. `onFolder` hears of each folder before it is listed.
     FolderSources(const Storage& storage, std::string folder, std::string onlyFile,
-                  std::function<void(const std::string&)> onFolder, std::shared_ptr<const LinePatterns> patterns);
+                  std::function<void(const std::string&)> onFolder, std::shared_ptr<const LinePatterns> patterns,
+                  bool isBelowRoot);
 
     const std::string& folder() const { return m_folder; }
 
@@ -78,6 +79,7 @@ private:
     std::string m_folder;
     std::string m_onlyFile;
     std::shared_ptr<const LinePatterns> m_patterns;
+    bool m_isBelowRoot; ///< Then its parent was opened too, and may be looked at.
     std::function<void(const std::string&)> m_onFolder;
     FolderWalker m_walker;
     std::vector<std::unique_ptr<Entry>> m_entries;

@@ -2,6 +2,21 @@
 
 namespace stepwatch {
 
+PictureSource::PictureSource(const Storage& storage, const std::string& folder, PictureScan::FolderHandler onFolder,
+                             bool mayLookBeside)
+    : Source(folder), m_scan(storage, folder, std::move(onFolder))
+{
+    if (mayLookBeside && isNamedForLogs(folder))
+        m_beside.emplace(storage, std::string(folderOf(folder)));
+}
+
+bool PictureSource::isNamedForLogs(std::string_view folder)
+{
+    const std::string name = lowerCase(fileNameOf(folder));
+    return isOneOf(name, {"tb", "log", "logs", "tb_log", "tb_logs", "tblogs", "events", "summaries"}) ||
+           name.starts_with("tensorboard");
+}
+
 const Format& PictureSource::format()
 {
     static const Format pictures{.name = "pictures", .role = FormatRole::Companion};
@@ -26,10 +41,13 @@ void PictureSource::note(std::span<const FolderEntry> files, std::span<const std
 ReadReport PictureSource::read(const ReadContext& /*context*/)
 {
     const bool looseChanged = m_scan.setLoosePictures({m_loosePictures.begin(), m_loosePictures.end()});
-    if (!m_scan.look({m_subfolders.begin(), m_subfolders.end()}) && !looseChanged)
+    const bool besideChanged = m_beside && m_beside->look({""});
+    if (!m_scan.look({m_subfolders.begin(), m_subfolders.end()}) && !looseChanged && !besideChanged)
         return {};
     MediaTable media;
     m_scan.addTo(media);
+    if (m_beside && media.empty())
+        m_beside->addTo(media);
     m_contents.parsedRuns.clear();
     if (!media.empty())
         m_contents.parsedRun().media = std::move(media);

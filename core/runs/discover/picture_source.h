@@ -11,9 +11,11 @@ namespace stepwatch {
 /// another source can show that a folder is a run.
 class PictureSource : public Source {
 public:
-    PictureSource(const Storage& storage, const std::string& folder, PictureScan::FolderHandler onFolder)
-        : Source(folder), m_scan(storage, folder, std::move(onFolder))
-    {}
+    /// With `mayLookBeside`, a folder that is named for its logs, as `exp/tb` is, also gets the pictures of its parent.
+    PictureSource(const Storage& storage, const std::string& folder, PictureScan::FolderHandler onFolder,
+                  bool mayLookBeside);
+
+    static bool isNamedForLogs(std::string_view folder);
 
     static const Format& format();
 
@@ -26,6 +28,7 @@ public:
 
 private:
     PictureScan m_scan;
+    std::optional<PictureScan> m_beside;
     std::set<std::string> m_subfolders;
     std::set<std::string> m_loosePictures;
     Contents m_contents;

@@ -42,14 +42,28 @@ void continueMedia(MediaSeries& joined, const MediaSeries& later, const Contribu
 }
 
 /// A number that does not say what it counts is taken for the step if the last one lies near the run's end.
-MediaSeries::Counting countingOfSeries(const MediaSeries& series, bool countsOtherSteps, StepRange steps)
+MediaSeries::Counting countingOfSeries(const MediaSeries& series, bool countsOtherSteps, StepRange steps,
+                                       StepRange stepsEver)
 {
     using enum MediaSeries::Counting;
     if (series.counting != Unsure)
         return series.counting == Steps && countsOtherSteps ? Numbers : series.counting;
     const auto last = static_cast<double>(series.items.steps().last);
-    const auto end = static_cast<double>(steps.last);
-    return !steps.empty() && last > end / 2 && last <= 1.1 * end + 1 ? Steps : Numbers;
+    const bool isNearEnd =
+        last > static_cast<double>(steps.last) / 2 && last <= 1.1 * static_cast<double>(stepsEver.last) + 1;
+    return !steps.empty() && isNearEnd ? Steps : Numbers;
+}
+
+/// Files outlast a resume. Those of steps that it went back over are abandoned, until training gets there again.
+void abandonFilesAhead(SuppliedMedia& supplied, Step last, Step furthest)
+{
+    if (last >= furthest || supplied.series->items.atOrAfter(last + 1).value_or(furthest) > furthest)
+        return;
+    MediaSeries& series = supplied.edit();
+    const MediaItems beyond =
+        furthest < std::numeric_limits<Step>::max() ? series.items.takeFrom(furthest + 1) : MediaItems();
+    series.abandonFrom(last + 1);
+    series.items.add(beyond);
 }
 
 } // namespace
@@ -74,13 +88,18 @@ void mergeMedia(std::span<const Contribution> contributions, Run& run, const Mer
         }
     }
     StepRange steps;
-    for (const MetricPtr& metric : std::span(run.metrics).first(byName.empty() ? 0 : run.metrics.size()))
+    StepRange stepsEver;
+    for (const MetricPtr& metric : std::span(run.metrics).first(byName.empty() ? 0 : run.metrics.size())) {
         steps.include(metric->outline.steps);
+        stepsEver.include(metric->outline.stepsEver);
+    }
     for (auto& [name, supplied] : byName) {
         const bool countsOtherSteps = std::ranges::count(state.countingOtherSteps, supplied.format) > 0;
-        if (const auto counting = countingOfSeries(*supplied.series, countsOtherSteps, steps);
+        if (const auto counting = countingOfSeries(*supplied.series, countsOtherSteps, steps, stepsEver);
             counting != supplied.series->counting)
             supplied.edit().counting = counting;
+        if (supplied.format->role == FormatRole::Companion && supplied.series->counting == MediaSeries::Counting::Steps)
+            abandonFilesAhead(supplied, steps.last, stepsEver.last);
         run.media.push_back(supplied.series);
     }
 }

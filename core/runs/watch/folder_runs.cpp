@@ -21,7 +21,7 @@ FolderRuns::FolderRuns(const Storage& storage, const Clock& clock, FolderSetting
     : m_storage(storage), m_clock(clock), m_settings(std::move(settings)),
       m_sources(
           storage, m_settings.folder, m_settings.onlyFile, onFolder ? std::move(onFolder) : [](const std::string&) {},
-          m_settings.patterns)
+          m_settings.patterns, m_settings.folder.size() > m_settings.root.size())
 {}
 
 std::string FolderRuns::nameOf(const RunGroup& group, const RunDetails& details) const

@@ -1,4 +1,6 @@
+#include "stepwatch/runs/library.h"
 #include "tests/runs/viewing.h"
+#include "tests/support/files.h"
 #include "tests/support/media_files.h"
 #include "tests/support/test_registry.h"
 
@@ -111,6 +113,45 @@ private slots:
         viewing.storage.remove("/runs/a/fakes7.png");
         viewing.look(1);
         QCOMPARE(mediaOutline(viewing.run()), "");
+    }
+
+    void takesForTheStepTheLargestNumberThatChanges_data()
+    {
+        QTest::addColumn<QString>("pattern");
+        for (const char* const pattern :
+             {"samples/sample_0_%1.png", "samples/256x256_%1.png", "samples/2024-01-05_%1.png",
+              "samples/000%1_ddim_500steps.png", "samples/seed999_%1.png", "out/step_%1/a.png"})
+            QTest::newRow(pattern) << pattern;
+    }
+
+    void takesForTheStepTheLargestNumberThatChanges()
+    {
+        QFETCH(QString, pattern);
+        Files files{{"log.jsonl", rows(1, 100)}, {"samples/log.txt", ""}};
+        for (int step = 10; step <= 100; step += 10)
+            files[pattern.arg(step).toStdString()];
+        Viewing viewing(files);
+        viewing.look();
+        QCOMPARE(mediaOutline(viewing.run()).section(": ", 1), "step 10 20 30 40 50 60 70 80 90 100");
+    }
+
+    void picturesThatAResumeWentBackOverAreAbandonedUntilItGetsThere()
+    {
+        Viewing viewing({{"log.jsonl", rows(1, 90) + rows(41, 50)}, {"out/step_40.png", ""}, {"out/step_60.png", ""}});
+        viewing.look();
+        QCOMPARE(mediaOutline(viewing.run()), "out: step 40 (60)");
+        viewing.storage.append(logPath, rows(51, 60));
+        viewing.look(1);
+        QCOMPARE(mediaOutline(viewing.run()), "out: step 40 60");
+    }
+
+    void aFolderOfLogsGetsThePicturesBesideIt()
+    {
+        const ScratchFolder folder;
+        folder.write("exp/tb/events.out.tfevents.1.a", tfevents::opening() + tfevents::scalar(20, "loss", 1));
+        folder.write("exp/samples/step_20.png", "");
+        QCOMPARE(mediaOutline(*loadRuns(std::vector{folder.path("exp")}).runs.at(0)), "samples: step 20");
+        QCOMPARE(mediaOutline(*loadRuns(std::vector{folder.path("exp/tb")}).runs.at(0)), "");
     }
 
     void picturesAloneAreNoRun() { QCOMPARE(Viewing(Files{{"samples/step_1.png", ""}}).look(), ""); }

@@ -128,11 +128,19 @@ private slots:
 
         driver.click("All steps");
         driver.type("Search the rows", "NEEDLE");
-        QVERIFY(eventually([&] { return page->toPlainText().endsWith("an early needle"); }));
-        auto* const table = mediaCard(driver, "text:t")->findChild<QTableView*>();
+        auto* const table = driver.find<QTableView>("Rows");
+        QVERIFY(eventually([&] { return driver.find<QLabel>("About the rows")->text().startsWith("1 of 2 rows"); }));
+        QVERIFY(page->toPlainText().endsWith("an early needle"));
         table->selectAll();
         QTest::keyClick(table, Qt::Key_C, Qt::ControlModifier);
         QCOMPARE(QGuiApplication::clipboard()->text(), "1\tan early needle");
+
+        // A new row comes in above the one that is being read, while the card has a step of its own.
+        table->setCurrentIndex(table->model()->index(0, 0));
+        driver.window.view().apply(edits::showStep("text:t", 1));
+        driver.folder.append(mediaEventFile, value(0, "t", text("a stray needle")));
+        QVERIFY(eventually([&] { return table->model()->rowCount() == 2; }));
+        QVERIFY(table->currentIndex().row() == 1 && page->toPlainText().endsWith("an early needle"));
     }
 
     void everyKindGoesIntoAFigure()
