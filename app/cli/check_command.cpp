@@ -1,29 +1,64 @@
 #include "app/cli/commands.h"
+#include "app/cli/options.h"
 #include "app/cli/run_input.h"
 #include "app/cli/terminal.h"
+#include "stepwatch/analysis/alerts/alert_tracker.h"
 #include "stepwatch/analysis/episodes.h"
 #include "stepwatch/analysis/incidents.h"
 
 #include <CLI/CLI.hpp>
+#include <fmt/format.h>
 #include <nlohmann/json.hpp>
 
 namespace stepwatch::cli {
 namespace {
 
-int check(const Input& input, const SpikeRule& rule)
+/// The runs with their incidents, alerts among them. Nothing, after an error, if a rule can be judged in none.
+std::optional<std::vector<RunPtr>> examined(const Input& input, const SpikeRule& spikes, const AlertRules& rules)
 {
-    const std::vector<RunPtr>& runs = input.runs;
+    const std::vector<Subject> subjects = rules.rules().empty() ? std::vector<Subject>() : input.subjects();
+    std::map<std::string, std::string> faults = rules.faultsAmong(subjects);
+    std::map<std::string, std::vector<std::string>> lacks;
+    std::vector<RunPtr> runs;
+    for (const RunPtr& run : input.runs) {
+        Run found = *run;
+        found.incidents = std::make_shared<const std::vector<Incident>>(IncidentTracker(spikes).update(*run));
+        AlertTracker alerts;
+        if (!subjects.empty())
+            alerts.update(subjects[runs.size()], rules);
+        for (const auto& [name, reason] : alerts.lacking()) {
+            lacks[name].push_back(run->name + " is not judged, since " + reason);
+            if (lacks[name].size() == input.runs.size())
+                faults.emplace(name, noValueInAnyRun(*run, reason));
+        }
+        runs.push_back(withAlerts(std::make_shared<const Run>(std::move(found)), alerts.incidents()));
+    }
+    if (!faults.empty()) {
+        printError("--alert " + faults.begin()->first + ": " + faults.begin()->second);
+        return std::nullopt;
+    }
+    for (const auto& [name, lines] : lacks)
+        printWarning(
+            fmt::format("--alert {}: {}{}", name, lines.front(),
+                        lines.size() == 1 ? "" : "; the same goes for " + counted(lines.size() - 1, "other run")));
+    return runs;
+}
+
+int check(const Input& input, std::span<const RunPtr> runs)
+{
     Json list = Json::array();
     TextRows rows{{"RUN", "STEP", "KIND", "METRIC", "DETAIL"}};
     bool trouble = false;
     for (const RunPtr& run : runs) {
-        const std::vector<Incident> incidents = IncidentTracker(rule).update(*run);
+        const std::vector<Incident>& incidents = *run->incidents;
         for (const Incident& incident : incidents) {
             trouble = trouble || (incident.isTrouble() && !incident.abandoned);
             Json entry{{"run", run->name},      {"kind", incidentKindName(incident.kind)}, {"metric", incident.metric},
                        {"step", incident.step}, {"last_step", incident.lastStep},          {"detail", incident.detail}};
             if (incident.abandoned)
                 entry["abandoned"] = true;
+            if (incident.kind == Incident::Kind::Alert)
+                entry["name"] = incident.rule;
             list.push_back(std::move(entry));
         }
         for (const Episode& episode : episodesOf(*run, incidents))
@@ -60,10 +95,16 @@ Action defineCheck(CLI::App& command)
     command.add_option_function<std::string>("--window", takeWindow, "How many earlier values make that mean")
         ->type_name("N")
         ->default_str(std::to_string(rule->window));
+    const auto alerts = std::make_shared<std::vector<Definition>>();
+    addAlertOption(command, *alerts);
     command.footer("Exits with 3 if it finds anything but resumes and what they rolled back.\n\n"
                    "Examples:\n  stepwatch check runs/ || echo 'something went wrong'\n"
-                   "  stepwatch check runs/ --sigmas 4 --window 500");
-    return reportOnRuns(command, [rule](const Input& input) { return check(input, *rule); });
+                   "  stepwatch check runs/ --sigmas 4 --window 500\n"
+                   "  stepwatch check runs/a --alert 'high=train/loss > 10'");
+    return reportOnRuns(command, [rule, alerts](const Input& input) {
+        const auto runs = examined(input, *rule, AlertRules(*alerts));
+        return runs ? check(input, *runs) : Failed;
+    });
 }
 
 } // namespace stepwatch::cli

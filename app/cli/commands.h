@@ -14,7 +14,7 @@ enum ExitStatus : int {
     Done = 0,   ///< Perhaps with warnings.
     Failed = 1, ///< Nothing could be read or written.
     Misused = 2,
-    Flagged = 3, ///< `check` found an incident, or `policy --wait` was not acknowledged.
+    Flagged = 3, ///< `check` found an incident, or a trainer did not take an edit or a command.
 };
 
 /// Runs once the arguments are parsed, and returns the exit status.
@@ -30,6 +30,8 @@ Action defineDemo(CLI::App& command);
 Action defineList(CLI::App& command);
 Action defineExport(CLI::App& command);
 Action definePolicy(CLI::App& command);
+Action defineSend(CLI::App& command);
+Action defineWatch(CLI::App& command);
 Action defineCheck(CLI::App& command);
 Action defineDiff(CLI::App& command);
 Action defineRank(CLI::App& command);

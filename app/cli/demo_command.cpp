@@ -140,8 +140,9 @@ Action defineDemo(CLI::App& command)
     command.add_option("--pace", options->stepsPerSecond, "Steps a second; 0 is as fast as possible")
         ->check(CLI::Range(0, 10'000))
         ->capture_default_str();
-    command.footer("Examples:\n  stepwatch demo                              watch four runs, one of which diverges\n"
-                   "  stepwatch demo runs --no-window --pace 0    make runs to try the other commands on");
+    command.footer(
+        "Examples:\n  stepwatch demo                              watch four runs, and rescue the one that diverges\n"
+        "  stepwatch demo runs --no-window --pace 0    make runs to try the other commands on");
     return [=] { return runDemo(*options, !*noWindow); };
 }
 

@@ -1,5 +1,6 @@
 #include "app/cli/options.h"
 
+#include "stepwatch/analysis/alerts/alert_rules.h"
 #include "stepwatch/base/text/numbers.h"
 #include "stepwatch/base/text/text.h"
 #include "stepwatch/base/text/unicode.h"
@@ -71,6 +72,23 @@ void addQuestionOptions(CLI::App& command, Questions& questions)
     addListOption(command, "--where", questions.filters,
                   "Keep the runs for which it is true, as in 'lr < 1e-3 and state = finished'")
         ->type_name("QUERY");
+}
+
+void addAlertOption(CLI::App& command, std::vector<Definition>& rules)
+{
+    const auto take = [&rules](const std::string& text) {
+        const Result<Definition> rule = AlertRules::parse(text);
+        if (!rule)
+            throw CLI::ValidationError("--alert", "'" + excerpt(text) + "': " + printable(rule.error().message));
+        rules.push_back(*rule);
+        if (const AlertRules all(rules); !all.faults().empty())
+            throw CLI::ValidationError("--alert", excerpt(rule->name) + ": " + all.faults().begin()->second);
+    };
+    command
+        .add_option_function<std::string>(
+            "--alert", take, "Fire when a condition becomes true, as in 'high=train/loss > 10'; may be repeated")
+        ->trigger_on_parse()
+        ->type_name("NAME=CONDITION");
 }
 
 std::vector<std::string> wordsFor(const Questions& questions)

@@ -16,7 +16,8 @@ class Validator;
 
 namespace stepwatch {
 struct Questions;
-}
+struct Definition;
+} // namespace stepwatch
 
 namespace stepwatch::cli {
 
@@ -37,6 +38,9 @@ void addPatternOption(CLI::App& command, std::vector<std::string>& patterns);
 void addQuestionOptions(CLI::App& command, Questions& questions);
 /// The same for the window's program.
 std::vector<std::string> wordsFor(const Questions& questions);
+
+/// `--alert`, which refuses a rule that is malformed.
+void addAlertOption(CLI::App& command, std::vector<Definition>& rules);
 
 /// An option that takes a step as people type it: `2500` or `2.5k`.
 CLI::Option* addStepOption(CLI::App& command, const std::string& names, std::optional<Step>& step,

@@ -58,6 +58,11 @@ int printTable(const TextRows& rows)
     return printText(text);
 }
 
+void printNote(std::string_view message)
+{
+    printMessage("", message);
+}
+
 void printWarning(std::string_view message)
 {
     printMessage("warning: ", message);

@@ -20,6 +20,7 @@ using TextRows = std::vector<std::vector<std::string>>;
 /// The first row is the header. Control characters in cells are replaced.
 int printTable(const TextRows& rows);
 
+void printNote(std::string_view message);
 void printWarning(std::string_view message);
 void printError(std::string_view message);
 

@@ -74,8 +74,8 @@ std::string Episode::kinds() const
 
 std::string Episode::describe(const Run& run) const
 {
-    if (first().metric.empty())
-        return first().detail;
+    if (!first().isInAMetric())
+        return first().rule.empty() ? first().detail : first().rule + ": " + first().detail;
     std::vector<std::string> parts{first().detail, describeFollowers(incidents), wayBack(run)};
     std::erase(parts, "");
     return joined(parts, "; ");
@@ -101,7 +101,7 @@ std::vector<Episode> episodesOf(const Run& run, std::span<const Incident> incide
 
     std::array<std::optional<Open>, 2> open;
     for (Incident& incident : ordered) {
-        if (incident.metric.empty()) {
+        if (!incident.isInAMetric()) {
             episodes.push_back({{incident}, incident.lastStep});
             continue;
         }

@@ -188,19 +188,39 @@ std::vector<Incident> IncidentTracker::update(const Run& run)
     return incidents;
 }
 
-std::vector<Incident> newTrouble(const Run& before, const Run& now)
+std::vector<Incident> newIncidents(const Run& before, const Run& now)
 {
-    std::vector<Incident> fresh;
-    if (before.loading || (before.state != RunState::Live && before.state != RunState::Stalled))
-        return fresh;
-    for (const Incident& incident : *now.incidents) {
+    const std::optional<Step> resumedAt =
+        now.resumes.size() > before.resumes.size() ? std::optional(now.resumes.back()) : std::nullopt;
+    const auto isNew = [&](const Incident& incident) {
+        if (incident.kind == Incident::Kind::Resume)
+            return std::ranges::count(now.resumes, incident.step) > std::ranges::count(before.resumes, incident.step);
+        const MetricPtr metric = incident.isInAMetric() ? before.find(incident.metric) : nullptr;
+        if (metric && resumedAt && incident.step > *resumedAt)
+            return true;
+        // Old points are looked at again when a file is rewritten or a metric thinned.
+        if (metric && incident.step < metric->outline.steps.last && incident.step != resumedAt)
+            return false;
         const auto isSame = [&](const Incident& known) {
-            return known.kind == incident.kind && known.metric == incident.metric;
+            return known.kind == incident.kind && known.metric == incident.metric && !known.abandoned;
         };
-        const auto atItsStep = std::ranges::equal_range(*before.incidents, incident.step, {}, &Incident::step);
-        if (incident.isTrouble() && !incident.abandoned && std::ranges::none_of(atItsStep, isSame))
+        return std::ranges::none_of(std::ranges::equal_range(*before.incidents, incident.step, {}, &Incident::step),
+                                    isSame);
+    };
+    std::vector<Incident> fresh;
+    for (const Incident& incident : *now.incidents) {
+        if (!incident.abandoned && isNew(incident) && (fresh.empty() || fresh.back().key() != incident.key()))
             fresh.push_back(incident);
     }
+    return fresh;
+}
+
+std::vector<Incident> newTrouble(const Run& before, const Run& now)
+{
+    if (before.loading || (before.state != RunState::Live && before.state != RunState::Stalled))
+        return {};
+    std::vector<Incident> fresh = newIncidents(before, now);
+    std::erase_if(fresh, std::not_fn(&Incident::isTrouble));
     return fresh;
 }
 

@@ -57,6 +57,9 @@ inline IncidentFinder defaultIncidentFinder()
     return [tracker = IncidentTracker()](const Run& run) mutable { return tracker.update(run); };
 }
 
+/// The incidents that a run has now and did not have `before`, less those that a resume has rolled back.
+std::vector<Incident> newIncidents(const Run& before, const Run& now);
+
 /// The trouble that a run has now and did not have `before`, if it was live then. Older trouble is no news.
 std::vector<Incident> newTrouble(const Run& before, const Run& now);
 

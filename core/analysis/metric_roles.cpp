@@ -1,6 +1,7 @@
 #include "stepwatch/analysis/metric_roles.h"
 
 #include "stepwatch/base/text/text.h"
+#include "stepwatch/control/steering.h"
 
 #include <algorithm>
 
@@ -39,6 +40,8 @@ std::string scoreMetric(std::span<const std::string> names)
 
 bool isLossOrGradientNorm(std::string_view name)
 {
+    if (name.starts_with(knobMetricPrefix))
+        return false;
     const std::string lower = lowerCase(name);
     return (contains(lower, "loss") && !containsAny(lower, {"scale", "weight", "coef"})) ||
            (contains(lower, "grad") && contains(lower, "norm")) || contains(lower, "gnorm");

@@ -77,7 +77,7 @@ std::vector<std::string> capturableNames(std::span<const RunPtr> runs)
     TextMap<bool> seen;
     for (const RunPtr& run : runs) {
         for (const MetricPtr& metric : run->metrics) {
-            if (!metric->isDerived())
+            if (!metric->isDerived() && !metric->name.starts_with(knobMetricPrefix))
                 seen.emplace(metric->name, true);
         }
         for (const auto& [name, value] : run->details->finalValues)

@@ -10,12 +10,14 @@ constexpr std::string_view hiddenFolder = ".stepwatch";
 constexpr std::string_view policyFile = ".stepwatch/policy.json";
 constexpr std::string_view statusFile = ".stepwatch/status.json";
 constexpr std::string_view lockFile = ".stepwatch/recorder.lock";
+constexpr std::string_view commandsFolder = ".stepwatch/commands";
 /// In the hidden folder. The journal names its files from there.
 constexpr std::string_view mediaFolder = "media";
 
 constexpr std::int64_t journalVersion = 1;
 constexpr std::int64_t policyVersion = 1;
 constexpr std::int64_t statusVersion = 1;
+constexpr std::int64_t commandVersion = 1;
 
 inline std::string journalFile(std::int64_t launch)
 {
@@ -27,6 +29,15 @@ inline std::optional<std::int64_t> launchOf(std::string_view fileName)
     if (!skipPrefix(fileName, "launch-") || !fileName.ends_with(".jsonl"))
         return std::nullopt;
     return parseInteger(fileName.substr(0, fileName.size() - 6));
+}
+
+/// A command's file is named `<turn>-<letters and digits>.json`. Nothing for any other name.
+inline std::optional<std::int64_t> turnOfCommand(std::string_view fileName)
+{
+    const std::size_t dash = fileName.find('-');
+    if (dash == std::string_view::npos || !fileName.ends_with(".json") || fileName.size() > 64)
+        return std::nullopt;
+    return parseInteger(fileName.substr(0, dash));
 }
 
 } // namespace stepwatch::folder_layout

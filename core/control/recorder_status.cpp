@@ -59,6 +59,7 @@ Result<RecorderStatus> RecorderStatus::parse(std::string_view text)
         const auto field = [&cost = cost](std::string_view key) { return integerMember(cost, key).value_or(0); };
         status.media[name] = {field("first_step"), field("last_step"), field("steps"), field("bytes")};
     }
+    status.steering = Steering::in(member(*file, "steering"));
     return status;
 }
 
@@ -87,6 +88,8 @@ std::string RecorderStatus::text() const
                       {"last_step", cost.lastStep},
                       {"steps", cost.steps},
                       {"bytes", cost.bytes}});
+    if (!steering.launch.empty())
+        file["steering"] = steering.json();
     return jsonText(file, JsonDialect::Strict, true) + "\n";
 }
 

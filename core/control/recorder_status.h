@@ -1,5 +1,6 @@
 #pragma once
 
+#include "stepwatch/control/steering.h"
 #include "stepwatch/record/capture_policy.h"
 
 #include <map>
@@ -41,6 +42,7 @@ struct RecorderStatus {
     std::int64_t dropped = 0;
     std::vector<std::string> metricNames; ///< Captured or not.
     std::map<std::string, MediaCost> media = {};
+    Steering steering = {};
 
     static Result<RecorderStatus> parse(std::string_view text);
     std::string text() const;

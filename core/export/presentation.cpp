@@ -165,7 +165,8 @@ std::vector<RunPtr> shapedBy(const Workspace& workspace, std::span<const RunPtr>
     RunMoments moments;
     for (const RunPtr& run : runs)
         moments[run->id] = run;
-    const RunMoments shaped = RunShaper().update(moments, {workspace.notes, workspace.view.definitions()}).moments;
+    const RunMoments shaped =
+        RunShaper().update(moments, {workspace.notes, workspace.view.definitions(), workspace.view.alerts}).moments;
     std::vector<RunPtr> result;
     for (const RunPtr& run : runs)
         result.push_back(shaped.at(run->id));

@@ -90,6 +90,30 @@ void MetricTable::setAxis(Id id, std::string axis)
     entry.axis = std::move(axis);
 }
 
+void MetricTable::thin(const std::function<bool(std::string_view)>& isWanted)
+{
+    for (Entry& entry : m_entries) {
+        if (!entry.isWanted)
+            entry.isWanted = isWanted(entry.name);
+        if (!*entry.isWanted && entry.builder.thin())
+            entry.changed = true;
+    }
+}
+
+bool MetricTable::moveTo(ColumnFile& file, bool all)
+{
+    std::vector<PointLog*> logs;
+    for (Entry& entry : m_entries) {
+        PointLog& log = entry.builder.log();
+        if (entry.isWanted != false && (all ? log.held() > 0 : log.holdsFullChunks())) {
+            logs.push_back(&log);
+            // The last snapshot holds what is on the heap.
+            entry.changed = true;
+        }
+    }
+    return PointLog::moveTo(file, logs, all);
+}
+
 const std::vector<MetricPtr>& MetricTable::snapshot()
 {
     if (m_sorted.size() != m_entries.size()) {

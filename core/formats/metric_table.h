@@ -4,6 +4,7 @@
 #include "stepwatch/model/metric_history.h"
 #include "stepwatch/series/series_builder.h"
 
+#include <functional>
 #include <string>
 
 namespace stepwatch {
@@ -80,6 +81,12 @@ public:
     /// Why names were refused; empty if none was.
     const std::string& refusal() const { return m_refusal; }
 
+    /// Thins the metrics that are not wanted whole; see SeriesBuilder::thin. `isWanted` is asked once for each.
+    void thin(const std::function<bool(std::string_view)>& isWanted);
+
+    /// See PointLog::moveTo.
+    bool moveTo(ColumnFile& file, bool all);
+
     /// Sorted by the bytes of the name. A metric that did not change keeps its pointer.
     const std::vector<MetricPtr>& snapshot();
 
@@ -92,6 +99,7 @@ private:
         std::size_t resumesSeen = 0;
         bool changed = false;
         bool indexed = false;
+        std::optional<bool> isWanted;
         std::string name;
         std::string axis;
         MetricPtr published;

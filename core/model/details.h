@@ -14,7 +14,7 @@ struct RecorderStatus;
 Outcome outcomeNamed(std::string_view name);
 
 struct Marker {
-    enum class Kind { Resume, Policy, Artifact, Note };
+    enum class Kind { Resume, Policy, Command, Artifact, Note };
 
     Kind kind = Kind::Resume;
     Step step = 0;

@@ -10,20 +10,22 @@ namespace stepwatch {
 
 std::string_view incidentKindName(Incident::Kind kind)
 {
-    static constexpr std::array<std::string_view, 6> names{"spike",   "non-finite", "resume",
-                                                           "stalled", "crashed",    "unfinished"};
+    static constexpr std::array<std::string_view, 7> names{"spike",   "non-finite", "resume", "stalled",
+                                                           "crashed", "unfinished", "alert"};
     return names.at(static_cast<std::size_t>(kind));
 }
 
 std::string Incident::key() const
 {
-    return fmt::format("{} {} {} {}", incidentKindName(kind), step, abandoned, metric);
+    return fmt::format("{} {} {} {} {}", incidentKindName(kind), step, abandoned, metric, rule);
 }
 
 std::string describeIncident(const Incident& incident)
 {
-    return fmt::format("{}{} at step {}{}{}", incidentKindName(incident.kind),
-                       incident.metric.empty() ? "" : " in " + incident.metric, groupedNumber(incident.step),
+    const std::string subject = incident.kind == Incident::Kind::Alert ? " '" + incident.rule + "'"
+                                : incident.metric.empty()              ? ""
+                                                                       : " in " + incident.metric;
+    return fmt::format("{}{} at step {}{}{}", incidentKindName(incident.kind), subject, groupedNumber(incident.step),
                        incident.abandoned ? ", since rolled back" : "",
                        incident.detail.empty() ? "" : ": " + incident.detail);
 }

@@ -7,7 +7,7 @@
 namespace stepwatch {
 
 struct Incident {
-    enum class Kind { Spike, NonFinite, Resume, Stalled, Crashed, Unfinished };
+    enum class Kind { Spike, NonFinite, Resume, Stalled, Crashed, Unfinished, Alert };
 
     Kind kind = Kind::Spike;
     std::string metric; ///< Empty for what concerns the whole run.
@@ -16,9 +16,13 @@ struct Incident {
     std::string detail;
     bool abandoned = false; ///< It lies on a branch that a resume left behind.
     double strength = 0;    ///< Of a spike's first point, in standard deviations.
+    std::string rule = {};  ///< The name of an alert's. Its metric is the first in the condition.
 
     /// A resume is worth knowing of, but is no trouble.
     bool isTrouble() const { return kind != Kind::Resume; }
+
+    /// A spike or a NaN, which others of those close by may share a cause with.
+    bool isInAMetric() const { return kind == Kind::Spike || kind == Kind::NonFinite; }
 
     /// Tells it from the run's others, and stays the same while a stretch grows.
     std::string key() const;

@@ -22,7 +22,10 @@ void addKeys(const PlottedChart& chart, Caption& caption)
             caption.legend.push_back({{curve.run->name, curve.colour}, {}, true});
     }
     using enum ChartMark::Kind;
-    for (const auto& [kind, label] : {std::pair(Resume, "resume"), {Policy, "policy change"}, {Incident, "incident"}}) {
+    for (const auto& [kind, label] : {std::pair(Resume, "resume"),
+                                      {Policy, "policy change"},
+                                      {ChartMark::Kind::Command, "command"},
+                                      {Incident, "incident"}}) {
         const auto isInView = [&, wanted = kind](const ChartMark& mark) {
             const double share = chart.plot.x.shareOf(mark.x);
             return mark.kind == wanted && share >= 0 && share <= 1;

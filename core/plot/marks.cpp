@@ -31,6 +31,12 @@ void addMarks(const ShownRun& shown, const RunAxis& axis, std::span<const std::s
                              shown.colour,
                              fmt::format("{}: from step {}, {}", run.name, step, marker.text),
                              {run.id, marker.step}});
+        else if (marker.kind == Marker::Kind::Command && marks.size() < 2000)
+            marks.push_back({ChartMark::Kind::Command,
+                             axis.x(marker.step),
+                             shown.colour,
+                             fmt::format("{}, step {}: {}", run.name, step, marker.text),
+                             {run.id, marker.step}});
         else if (marker.kind == Marker::Kind::Note)
             marks.push_back({ChartMark::Kind::Note,
                              axis.x(marker.step),

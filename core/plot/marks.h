@@ -14,7 +14,7 @@ struct RunSpot {
 
 /// Something that happened at a point of the x axis.
 struct ChartMark {
-    enum class Kind { Resume, Policy, Incident, Note };
+    enum class Kind { Resume, Policy, Command, Incident, Note };
 
     Kind kind = Kind::Resume;
     double x = 0;

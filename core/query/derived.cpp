@@ -51,7 +51,7 @@ MetricHistory metricOf(Answer answer, const Derivations::Entry& entry, const Run
 
 } // namespace
 
-Result<Definition> Definition::parse(std::string_view text)
+Result<Definition> Definition::parse(std::string_view text, std::string_view usage)
 {
     const std::size_t end = endOfName(text);
     std::string_view name = trimmed(text.substr(0, end));
@@ -61,9 +61,9 @@ Result<Definition> Definition::parse(std::string_view text)
     if (end == std::string_view::npos || name.empty() || text.substr(end).starts_with("==") ||
         (!isBraced && (containsAny(name, {"<", ">", "!", "{", "}"}) ||
                        std::ranges::count(name, '(') != std::ranges::count(name, ')'))))
-        return failure("write NAME=EXPRESSION, as in ppl=exp(train/loss)");
+        return failure(std::string(usage));
     if (isOneOf(name, {"step", "elapsed", "time"}) || name.size() > limits::nameBytes)
-        return failure("'" + excerpt(name) + "' cannot be the name of a derived metric");
+        return failure("'" + excerpt(name) + "' cannot be used as a name");
 
     const std::string_view expression = trimmed(text.substr(end + 1));
     const std::string_view before =
@@ -170,6 +170,12 @@ RunPtr Deriver::update(const Subject& subject, const Derivations& derivations)
         result.metrics.insert(place, state.published);
     }
     return std::make_shared<const Run>(std::move(result));
+}
+
+void Deriver::moveTo(ColumnFile& file)
+{
+    for (auto& [name, state] : m_states)
+        state.evaluator.moveTo(file);
 }
 
 } // namespace stepwatch

@@ -11,7 +11,9 @@ struct Definition {
     std::size_t column = 0; ///< How many characters came before the expression, where it was typed.
 
     /// `NAME=EXPRESSION`. A name with `=` or a brace in it goes in braces. An error's column counts in the whole text.
-    static Result<Definition> parse(std::string_view text);
+    /// `usage` is the error for a text with no name.
+    static Result<Definition> parse(std::string_view text,
+                                    std::string_view usage = "write NAME=EXPRESSION, as in ppl=exp(train/loss)");
     /// What `parse` reads.
     std::string text() const;
 
@@ -48,6 +50,9 @@ private:
 class Deriver {
 public:
     RunPtr update(const Subject& subject, const Derivations& derivations);
+
+    /// See ProgramRunner::moveTo.
+    void moveTo(ColumnFile& file);
 
     /// By name, why the run lacked some of them at the last update.
     const std::map<std::string, std::string>& lacking() const { return m_lacking; }

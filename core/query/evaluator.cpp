@@ -304,6 +304,13 @@ Result<Answer> Evaluator::update(const Term& term, const Run& run, const FlatCon
     return Answer{{std::move(points), std::move(branches)}, {}, indexed};
 }
 
+void Evaluator::moveTo(ColumnFile& file)
+{
+    m_result.moveTo(file);
+    for (auto& [place, runner] : m_parts)
+        runner.moveTo(file);
+}
+
 /// Only for a function of one metric, point by point. Which branches of two metrics belong together is not known.
 std::vector<Series> Evaluator::abandonedBranches(const Program& program)
 {

@@ -32,6 +32,9 @@ public:
     /// `term` holds no bare names of a query. An error says what the run lacks.
     Result<Answer> update(const Term& term, const Run& run, const FlatConfig& config);
 
+    /// See ProgramRunner::moveTo.
+    void moveTo(ColumnFile& file);
+
 private:
     class Binder;
     /// By the offset of a term, and the place of a metric among those that its glob matches.

@@ -62,6 +62,9 @@ bool ProgramRunner::goesOnWith(const Program& program) const
 void ProgramRunner::startAgain()
 {
     m_result = {};
+    // The file never shrinks, so each new start costs it a whole result.
+    if (std::exchange(m_hasMoved, false))
+        m_updatesBeforeMoving *= 2;
     m_columns = std::vector<Column>(m_program.size());
     for (std::size_t i = 0; i < m_program.size(); ++i) {
         if (m_program[i].kind == Instruction::Kind::Apply && goesAlongSteps(m_program[i].operation))
@@ -75,6 +78,7 @@ Series ProgramRunner::update(Program program)
     m_program = std::move(program);
     // Until the end, so that a failure on the way leaves nothing that counts as done.
     m_provisional.reset();
+    m_updatesInARow = goesOn ? m_updatesInARow + 1 : 0;
     if (!goesOn)
         startAgain();
 
@@ -103,6 +107,12 @@ Series ProgramRunner::update(Program program)
         column.own = {};
     m_gathered.clear();
     return m_result.snapshot().points;
+}
+
+void ProgramRunner::moveTo(ColumnFile& file)
+{
+    if (PointLog* const log = &m_result.log(); log->holdsFullChunks() && m_updatesInARow >= m_updatesBeforeMoving)
+        m_hasMoved = PointLog::moveTo(file, {&log, 1}, false);
 }
 
 void ProgramRunner::runUpTo(Step last, bool isProvisional)

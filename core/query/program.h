@@ -36,6 +36,9 @@ class ProgramRunner {
 public:
     Series update(Program program);
 
+    /// Takes the result so far off the heap, unless it is likely to be worked out again soon.
+    void moveTo(ColumnFile& file);
+
 private:
     struct Column {
         const PointColumns* places = nullptr; ///< Has its steps and times. Null for a constant.
@@ -55,6 +58,9 @@ private:
     std::vector<std::vector<double>> m_gathered;
     std::optional<Step> m_provisional; ///< Every step before this one is done with.
     SeriesBuilder m_result;
+    std::size_t m_updatesInARow = 0; ///< That did not start again.
+    std::size_t m_updatesBeforeMoving = 1;
+    bool m_hasMoved = false;
 };
 
 } // namespace stepwatch

@@ -9,6 +9,7 @@
 
 #include <array>
 #include <atomic>
+#include <cmath>
 #include <condition_variable>
 #include <csignal>
 #include <deque>
@@ -31,12 +32,12 @@ public:
     std::atomic<bool> hasConfig = false;
     std::thread thread;
 
-    /// Work of no weight is never dropped.
-    void push(Work work, std::size_t weight = 0)
+    /// Work of no weight is never dropped before the end. Returns whether it was queued.
+    bool push(Work work, std::size_t weight = 0)
     {
         std::unique_lock lock(m_mutex);
         if (m_closed)
-            return;
+            return false;
         const auto hasRoom = [&] { return weight == 0 || m_weight < 64 * limits::mebibyte; };
         if (!hasRoom() && !m_dropping) {
             m_changed.notify_all();
@@ -46,13 +47,14 @@ public:
         if (!m_dropping) {
             m_work.emplace_back(std::move(work), weight);
             m_weight += weight;
-            return;
+            return true;
         }
         ++m_dropped;
         if (!std::exchange(m_warnedOfDrops, true)) {
             lock.unlock();
             warn(onWarning, "the disk is not keeping up, so records are being dropped and counted. Training goes on.");
         }
+        return false;
     }
 
     /// For a record that there was no memory to queue.
@@ -172,8 +174,22 @@ private:
     bool m_done = false;
 };
 
-Recorder::Recorder(std::shared_ptr<Queue> queue)
-    : m_queue(std::move(queue)), m_exceptionsAtStart(std::uncaught_exceptions())
+/// The trainer's side of commands.
+struct Recorder::Controls {
+    const std::shared_ptr<CommandTray> tray = std::make_shared<CommandTray>();
+    std::mutex mutex; ///< Is taken before the queue's.
+    Steering declared;
+
+    void declareTo(Queue& queue) const
+    {
+        queue.push([steering = declared, offers = tray](SaveFolderWriter& writer) {
+            writer.commands().declare(steering.actions, steering.knobs, offers);
+        });
+    }
+};
+
+Recorder::Recorder(std::shared_ptr<Queue> queue, std::unique_ptr<Controls> controls)
+    : m_queue(std::move(queue)), m_controls(std::move(controls)), m_exceptionsAtStart(std::uncaught_exceptions())
 {}
 
 Recorder::~Recorder()
@@ -188,10 +204,16 @@ Result<std::unique_ptr<Recorder>> Recorder::open(const std::string& folder, Reco
     auto writer = SaveFolderWriter::create(folder, options, Clock::system());
     if (!writer)
         return failure(writer.error());
+    Steering declared{{}, options.actions, options.knobs};
+    if (const Result<void> checked = declared.checkDeclaration(); !checked)
+        return failure(checked.error());
     auto queue = std::make_shared<Queue>(std::move(*writer), options);
+    auto controls = std::make_unique<Controls>();
+    controls->declared = std::move(declared);
+    controls->declareTo(*queue);
     if (options.metrics.rank == 0)
         queue->thread = std::thread([queue] { queue->run(); });
-    return std::unique_ptr<Recorder>(new Recorder(std::move(queue)));
+    return std::unique_ptr<Recorder>(new Recorder(std::move(queue), std::move(controls)));
 }
 
 void Recorder::log(const Metrics& metrics, Step step)
@@ -284,6 +306,53 @@ void Recorder::checkpointSaved(Step step, const std::string& checkpointFolder)
 {
     m_queue->push(
         [step, checkpointFolder](SaveFolderWriter& writer) { writer.checkpointSaved(step, checkpointFolder); });
+}
+
+std::vector<std::string> Recorder::poll(Step step)
+{
+    std::vector<std::string> actions;
+    if (m_controls->tray->isEmpty())
+        return actions;
+    const std::scoped_lock lock(m_controls->mutex);
+    for (const CommandTray::Offer& offer : m_controls->tray->take(Clock::system().steady())) {
+        const auto taken = [record = offer.record, step](SaveFolderWriter& writer) {
+            writer.commandTaken(record, step, false);
+        };
+        if (!m_queue->push(taken))
+            break;
+        const Command& command = offer.record.command;
+        if (command.value)
+            std::ranges::find(m_controls->declared.knobs, command.name, &Knob::name)->value = *command.value;
+        else
+            actions.push_back(command.name);
+    }
+    return actions;
+}
+
+double Recorder::knob(std::string_view name) const
+{
+    const std::scoped_lock lock(m_controls->mutex);
+    const Knob* const found = m_controls->declared.knob(name);
+    return found != nullptr ? found->value : notANumber;
+}
+
+void Recorder::setKnob(std::string_view name, double value)
+{
+    std::unique_lock lock(m_controls->mutex);
+    const auto found = std::ranges::find(m_controls->declared.knobs, name, &Knob::name);
+    if (found == m_controls->declared.knobs.end() || std::isnan(value)) {
+        lock.unlock();
+        return warn(m_queue->onWarning, "setKnob: '" + std::string(name) + "' must be a declared knob, with a number");
+    }
+    found->value = std::clamp(value, found->least, found->most);
+    m_controls->declareTo(*m_queue);
+}
+
+void Recorder::done(const std::string& action, const std::string& error)
+{
+    m_queue->push([action, error](SaveFolderWriter& writer) {
+        writer.commands().noteDone(action, error.empty() ? std::nullopt : std::optional(error));
+    });
 }
 
 void Recorder::noteDropped(std::int64_t records)

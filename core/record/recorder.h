@@ -17,6 +17,9 @@ struct RecorderOptions {
     WarningHandler onWarning = {};
     /// How long a call may wait for a disk that is 64 MiB behind before its record is dropped and counted.
     double patienceSeconds = 0;
+    /// What anyone who can write the folder may ask of the trainer; see `poll`. With none, nothing can be asked.
+    std::vector<std::string> actions = {};
+    std::vector<Knob> knobs = {};
 };
 
 /// Records a run into a save folder: step files, final values, checkpoint configs and the journal.
@@ -63,6 +66,18 @@ public:
     /// Writes the config and the data paths into the checkpoint's folder, by default `step<N>` in the save folder.
     void checkpointSaved(Step step, const std::string& checkpointFolder = {});
 
+    /// The actions that have been asked for since the last call, in order, each taken at `step`. Knobs change only in
+    /// here. It touches no file. With several ranks, broadcast what rank 0 gets, so that all act at the same step.
+    std::vector<std::string> poll(Step step);
+
+    /// NaN if no knob has that name.
+    double knob(std::string_view name) const;
+    /// For the value that a checkpoint has kept, which is held within the knob's bounds.
+    void setKnob(std::string_view name, double value);
+
+    /// Optional: tells the sender that an action has been carried out, or with an `error` why it has not.
+    void done(const std::string& action, const std::string& error = {});
+
     /// Counts records that were lost on their way here.
     void noteDropped(std::int64_t records);
 
@@ -79,12 +94,14 @@ public:
 
 private:
     class Queue;
+    struct Controls;
 
     friend void withWriter(Recorder& recorder, std::function<void(SaveFolderWriter&)> work, std::size_t weight);
 
-    explicit Recorder(std::shared_ptr<Queue> queue);
+    Recorder(std::shared_ptr<Queue> queue, std::unique_ptr<Controls> controls);
 
     std::shared_ptr<Queue> m_queue; ///< Shared with the thread, which a hung disk may keep alive.
+    std::unique_ptr<Controls> m_controls;
     int m_exceptionsAtStart;
 };
 

@@ -16,6 +16,7 @@ namespace stepwatch {
 namespace {
 
 constexpr double lookSeconds = 0.2;
+constexpr double commandLookSeconds = 0.1;
 constexpr double beatSeconds = 2;
 /// A nearly full disk takes one write and refuses the next, and a sync tool comes round again; neither may warn each
 /// time.
@@ -210,7 +211,10 @@ void SaveFolderWriter::log(Step step, const Metrics& metrics, double wallTime)
     m_stepIsJournalled = m_policy.enabled && m_policy.historyInterval &&
                          ((m_stepIsJournalled && step == m_status.lastStep) ||
                           isDue(m_policy.historyInterval, step, m_status.lastStep, m_options.metrics.saveOnCrossing));
-    journalMetrics(m_journal.openMetricsLine({}, step, wallTime), metrics, m_stepIsJournalled);
+    std::string line = m_journal.openMetricsLine({}, step, wallTime);
+    if (m_stepIsJournalled)
+        m_commands.addKnobsTo(line, step);
+    journalMetrics(std::move(line), metrics, m_stepIsJournalled);
     m_status.lastStep = step;
     m_progress.noteStep(step);
     m_hasTrained = true;
@@ -252,6 +256,23 @@ void SaveFolderWriter::journalMetrics(std::string line, const Metrics& metrics, 
     m_journal.addMetricsLine(std::move(line));
 }
 
+void SaveFolderWriter::journalKnobs(Step step)
+{
+    if (!m_policy.enabled || !m_policy.historyInterval)
+        return;
+    std::string line = m_journal.openMetricsLine({}, step, m_clock.wall());
+    m_commands.addKnobsTo(line, step);
+    m_journal.addMetricsLine(std::move(line));
+}
+
+void SaveFolderWriter::commandTaken(const CommandRecord& offered, Step step, bool isAhead)
+{
+    m_commands.noteTaken(offered, step, isAhead);
+    // At any other step, a point now could have a later one read as a resume.
+    if (m_status.lastStep == step && m_commands.unloggedTurn())
+        journalKnobs(step);
+}
+
 void SaveFolderWriter::followPolicy(double now)
 {
     if (!m_follower || !m_follower->look(now, nextStep()))
@@ -283,6 +304,7 @@ Result<void> SaveFolderWriter::writeStatus(double now)
     m_nextBeat = now + beatSeconds;
     m_status.launch = m_journal.file().launch();
     m_status.heartbeat += 1;
+    m_commands.noteHeartbeat(m_status.heartbeat, now);
     m_status.secondsSinceStep = now - m_lastStepAt;
     m_status.dropped = m_journal.dropped();
     return writeFileAtomically(joinPath(m_folder, folder_layout::statusFile), m_status.text(), Durability::Cached);
@@ -297,7 +319,11 @@ void SaveFolderWriter::tick()
         keepJournalInPlace(now);
         followPolicy(now);
     }
-    if (now >= m_nextBeat)
+    if (now >= m_nextLookForCommands) {
+        m_nextLookForCommands = now + commandLookSeconds;
+        m_commands.look(m_folder, m_status.lastStep.value_or(0), now);
+    }
+    if (m_commands.takeNews() || now >= m_nextBeat)
         keepFailure(writeStatus(now));
     if (m_failing && now - m_lastFailureAt >= quietSeconds)
         reportWriting(m_options.onWarning, {}, m_failing);
@@ -316,6 +342,9 @@ Result<void> SaveFolderWriter::saveFinalValues()
 Json SaveFolderWriter::describeEnding(Outcome outcome, const std::string& reason) const
 {
     const bool hasNoWord = m_endIsUnasked && outcome != Outcome::Crashed && reason.empty();
+    if (const auto& by = m_commands.stoppedBy(); by && outcome != Outcome::Crashed && reason.empty())
+        return {{"how", outcome == Outcome::Finished && !m_endIsUnasked ? "finished" : "stopped"},
+                {"reason", (by->empty() ? "someone" : *by) + " asked it to stop"}};
     if (const std::string shortfall = hasNoWord ? m_progress.shortfall() : ""; !shortfall.empty())
         return {{"how", "stopped"}, {"reason", shortfall}, {"unfinished", true}};
     Json ending{{"how", outcome == Outcome::Finished  ? "finished"
@@ -333,6 +362,9 @@ void SaveFolderWriter::end(Outcome outcome, const std::string& reason)
     m_nextRestore = 0;
     keepJournalInPlace(m_clock.steady());
     keepJournalInPlace(m_clock.steady());
+    m_commands.close(m_folder, m_status.lastStep.value_or(0), m_clock.steady());
+    if (const std::optional<Step> turn = m_commands.unloggedTurn(); turn > m_status.lastStep)
+        journalKnobs(*turn);
     Result<void> saved = saveFinalValues();
     const Result<void> journalled = m_journal.end(m_status.lastStep.value_or(0), describeEnding(outcome, reason));
     m_status.ended = true;

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "stepwatch/base/text/name_index.h"
+#include "stepwatch/record/command_desk.h"
 #include "stepwatch/record/folder_claim.h"
 #include "stepwatch/record/launch_journal.h"
 #include "stepwatch/record/media_record.h"
@@ -48,6 +49,11 @@ public:
 
     void noteDropped(std::int64_t records) { m_journal.noteDropped(records); }
 
+    CommandDesk& commands() { return m_commands; }
+
+    /// See CommandDesk::noteTaken.
+    void commandTaken(const CommandRecord& offered, Step step, bool isAhead);
+
     /// Flushes the journal, looks at the folder and beats the heart, each when it is due. Call it often.
     void tick();
 
@@ -64,6 +70,7 @@ private:
     void moveAside();
     void restoreJournal();
     void journalMetrics(std::string line, const Metrics& metrics, bool isKept);
+    void journalKnobs(Step step);
     void noteMediaCost(const MediaLabel& label, std::size_t bytes);
     Result<void> saveFinalValues();
     Json describeEnding(Outcome outcome, const std::string& reason) const;
@@ -85,6 +92,7 @@ private:
     CapturePolicy m_policy;                   ///< Lags the verdict until the step from which that holds.
     bool m_policyIsWaiting = false;
     RecorderStatus m_status;
+    CommandDesk m_commands{m_status.steering, m_journal};
     Step m_firstUnvisitedStep = 0; ///< Earlier launches have nothing after it.
     Metrics m_summary;
     NameIndex m_names;
@@ -97,6 +105,7 @@ private:
     std::size_t m_unwrittenFiles = 0;
     double m_lastStepAt = 0;
     double m_nextLook = 0;
+    double m_nextLookForCommands = 0;
     double m_nextBeat = 0;
     double m_nextRestore = 0;
     double m_lastFailureAt = 0;

@@ -2,6 +2,7 @@
 
 #include "stepwatch/base/os/clock.h"
 #include "stepwatch/model/run.h"
+#include "stepwatch/runs/discover/sparing.h"
 #include "stepwatch/storage/location.h"
 #include "stepwatch/storage/remote/link_status.h"
 
@@ -24,6 +25,9 @@ struct LibraryOptions {
     /// Makes a finder for each run, which fills in its incidents on the thread that reads it, with no lock held.
     std::function<IncidentFinder()> makeIncidentFinder = {};
     const Clock* clock = &Clock::system();
+    Sparing sparing = {};
+    /// A folder that keeps changing is read no more often than this.
+    double leastPauseSeconds = 0;
 };
 
 /// Called on the library's threads, one call at a time, and never after its destructor. Keep the calls short.

@@ -10,7 +10,21 @@ PointLog::PointLog()
     m_id = ++lastId;
 }
 
-void PointLog::Chunk::storeStep(Step step)
+std::shared_ptr<const PointLog> PointLog::snapshot() const
+{
+    m_isClosedShared = true;
+    return std::make_shared<const PointLog>(PointLog(*this));
+}
+
+PointLog::Closed& PointLog::editClosed()
+{
+    if (!m_closed || m_isClosedShared)
+        m_closed = m_closed ? std::make_shared<Closed>(*m_closed) : std::make_shared<Closed>();
+    m_isClosedShared = false;
+    return *m_closed;
+}
+
+void PointLog::HeldChunk::storeStep(Step step)
 {
     const std::size_t index = values.size();
     if (index == 0) {
@@ -24,8 +38,37 @@ void PointLog::Chunk::storeStep(Step step)
     }
 }
 
+void PointLog::makeRoom()
+{
+    if (m_room == 0)
+        reopenLastChunk();
+    if (m_open.values.size() == chunkSize)
+        closeChunk();
+}
+
+void PointLog::reopenLastChunk()
+{
+    const std::size_t from = closedPoints();
+    HeldChunk open;
+    for (std::size_t index = from; index < size(); ++index)
+        open.append({step(index), value(index), time(index)});
+    m_open = std::move(open);
+    m_openFrom = from;
+    m_room = chunkSize;
+}
+
 void PointLog::closeChunk()
 {
+    Closed& closed = editClosed();
+    const auto addToPyramid = [&](Summary summary) {
+        for (StoredList<Summary>& level : closed.levels) {
+            level.append(summary);
+            if (level.size() % fanOut != 0)
+                return;
+            for (std::size_t i = level.size() - fanOut; i + 1 < level.size(); ++i)
+                summary.add(level.at(closed.base(), i));
+        }
+    };
     m_open.blocks.reserve(chunkSize / blockSize);
     Summary part;
     for (std::size_t from = 0; from < chunkSize; from += blockSize) {
@@ -33,26 +76,16 @@ void PointLog::closeChunk()
         if (m_open.blocks.size() % fanOut == 0)
             addToPyramid(std::exchange(part, {}));
     }
-    if (m_full.size() == 0)
+    if (m_openFrom == 0)
         m_even = {0, m_open.firstStep, m_open.stride};
-    if (m_even.count == m_full.size() * chunkSize && m_open.steps.empty() && m_open.stride == m_even.stride &&
+    if (m_even.count == m_openFrom && m_open.steps.empty() && m_open.stride == m_even.stride &&
         m_open.firstStep == m_even.first + m_even.stride * m_even.count)
         m_even.count += chunkSize;
     const bool timed = !m_open.times.empty();
-    m_full.append(std::make_shared<const Chunk>(std::exchange(m_open, {})));
+    closed.held.append(std::make_shared<const HeldChunk>(std::exchange(m_open, {})));
+    m_openFrom += chunkSize;
     m_open.values.reserve(chunkSize);
     m_open.times.reserve(timed ? chunkSize : 0);
-}
-
-void PointLog::addToPyramid(Summary summary)
-{
-    for (SharedList<Summary>& level : m_levels) {
-        level.append(summary);
-        if (level.size() % fanOut != 0)
-            return;
-        for (std::size_t i = level.size() - fanOut; i + 1 < level.size(); ++i)
-            summary.add(level[i]);
-    }
 }
 
 void PointLog::append(std::span<const Step> steps, std::span<const double> values, std::span<const double> times)
@@ -77,6 +110,8 @@ void PointLog::append(std::span<const Step> steps, std::span<const double> value
         if (!times.empty()) {
             m_open.times.resize(held, notANumber);
             m_open.times.insert(m_open.times.end(), times.data() + from, times.data() + from + count);
+        } else if (!m_open.times.empty()) {
+            m_open.times.resize(held + count, notANumber);
         }
         m_open.values.insert(m_open.values.end(), values.data() + from, values.data() + from + count);
         from += count;
@@ -86,23 +121,22 @@ void PointLog::append(std::span<const Step> steps, std::span<const double> value
 void PointLog::copyTo(PointColumns& columns, std::size_t from, std::size_t to) const
 {
     while (from < to) {
-        const Chunk& chunk = chunkOf(from);
+        const ChunkView chunk = chunkOf(from);
         const std::size_t start = from % chunkSize;
         const std::size_t end = std::min(chunkSize, start + to - from);
         const std::size_t held = columns.size();
-        columns.values.insert(columns.values.end(), chunk.values.data() + start, chunk.values.data() + end);
-        if (chunk.steps.empty()) {
+        columns.values.insert(columns.values.end(), chunk.values + start, chunk.values + end);
+        if (chunk.steps == nullptr) {
             columns.steps.resize(held + end - start);
             std::uint64_t next = chunk.firstStep + chunk.stride * start;
             for (const std::uint64_t stride = chunk.stride; Step & step : std::span(columns.steps).subspan(held))
                 step = static_cast<Step>(std::exchange(next, next + stride));
         } else {
-            columns.steps.insert(columns.steps.end(), chunk.steps.data() + start, chunk.steps.data() + end);
+            columns.steps.insert(columns.steps.end(), chunk.steps + start, chunk.steps + end);
         }
-        if (start < chunk.times.size()) {
+        if (chunk.times != nullptr) {
             columns.times.resize(held, notANumber);
-            columns.times.insert(columns.times.end(), chunk.times.data() + start,
-                                 chunk.times.data() + std::min(end, chunk.times.size()));
+            columns.times.insert(columns.times.end(), chunk.times + start, chunk.times + end);
         }
         from += end - start;
     }
@@ -112,6 +146,8 @@ void PointLog::copyTo(PointColumns& columns, std::size_t from, std::size_t to) c
 
 void PointLog::replaceLast(const Point& point)
 {
+    if (m_room == 0)
+        reopenLastChunk();
     // A chunk is closed only by the append after it, so the last point is always in the open one.
     m_open.values.back() = point.value;
     if (!std::isnan(point.time))
@@ -120,7 +156,7 @@ void PointLog::replaceLast(const Point& point)
 
 Summary PointLog::summarise(std::size_t from, std::size_t to) const
 {
-    const std::size_t closed = m_full.size() * chunkSize;
+    const std::size_t closed = closedPoints();
     Summary summary;
     while (from < to) {
         // The widest summary that starts here and fits.
@@ -145,11 +181,14 @@ Summary PointLog::summarise(std::size_t from, std::size_t to) const
 /// A chart walks along a series, and would otherwise wait for memory at the start of every chunk.
 void PointLog::prefetchAfter(std::size_t from, std::size_t count) const
 {
-    if (const std::size_t next = from / chunkSize + 1; next + 1 < m_full.size()) {
-        __builtin_prefetch(m_full[next + 1].get());
-        for (std::size_t i = 0; i < count; i += 8)
-            __builtin_prefetch(m_full[next]->values.data() + from % chunkSize + i);
-    }
+    if (from + 2 * chunkSize >= closedPoints())
+        return;
+    const Closed& closed = *m_closed;
+    if (const std::size_t afterNext = from / chunkSize + 2; afterNext >= closed.stored.size())
+        __builtin_prefetch(closed.held[afterNext - closed.stored.size()].get());
+    const double* const values = chunkOf(from + chunkSize).values + from % chunkSize;
+    for (std::size_t i = 0; i < count; i += 8)
+        __builtin_prefetch(values + i);
 }
 
 std::size_t PointLog::lowerBound(Step wanted, std::size_t from, std::size_t to) const

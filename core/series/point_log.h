@@ -1,7 +1,7 @@
 #pragma once
 
 #include "stepwatch/base/types.h"
-#include "stepwatch/series/shared_list.h"
+#include "stepwatch/series/stored_list.h"
 #include "stepwatch/series/summary.h"
 
 #include <array>
@@ -34,17 +34,26 @@ struct PointColumns {
 
 /// Every point that one metric of one file ever had, in order of arrival, under a min/max pyramid.
 ///
-/// Points live in chunks of 256 that never change once full. A copy shares those and duplicates only the open chunk,
-/// so it is a cheap snapshot that another thread may read. Only the original may be appended to.
+/// Points live in chunks of 256 that never change once full, on the heap until they are moved to a ColumnFile.
 /// The pyramid summarises 16 points, and four times as many at each level up to 16,384.
 class PointLog {
 public:
     PointLog();
+    PointLog(PointLog&&) = default;
+    PointLog& operator=(PointLog&&) = default;
+
+    /// For any thread to read. It shares the full chunks, and duplicates only the open one.
+    std::shared_ptr<const PointLog> snapshot() const;
 
     /// Shared by a log and its snapshots, and by no other.
     std::uint64_t id() const { return m_id; }
 
-    std::size_t size() const { return m_full.size() * chunkSize + m_open.values.size(); }
+    std::size_t size() const { return m_openFrom + m_open.values.size(); }
+
+    /// How many of its points are on the heap.
+    std::size_t held() const { return m_open.values.size() + (m_closed ? m_closed->held.size() * chunkSize : 0); }
+
+    bool holdsFullChunks() const { return m_closed && m_closed->held.size() > 0; }
 
     Step step(std::size_t index) const
     {
@@ -54,12 +63,16 @@ public:
 
     double value(std::size_t index) const { return chunkOf(index).values[index % chunkSize]; }
 
-    double time(std::size_t index) const { return chunkOf(index).time(index % chunkSize); }
+    double time(std::size_t index) const
+    {
+        const double* const times = chunkOf(index).times;
+        return times == nullptr ? notANumber : times[index % chunkSize];
+    }
 
     /// The values from `index` to the end of its chunk.
     std::span<const double> valuesFrom(std::size_t index) const
     {
-        return std::span(chunkOf(index).values).subspan(index % chunkSize);
+        return {chunkOf(index).values + index % chunkSize, std::min(chunkSize - index % chunkSize, size() - index)};
     }
 
     /// Adds the points in [from, to) to the end of `columns`.
@@ -77,10 +90,12 @@ public:
     /// The pyramid's summaries of [from, to), whose ends are multiples of `grain`. Empty if it has none side by side.
     std::span<const Summary> summaries(std::size_t from, std::size_t to, std::size_t grain) const
     {
-        if (grain <= blockSize || to > m_full.size() * chunkSize)
+        if (grain <= blockSize || to > closedPoints())
             return {};
         const int bits = std::countr_zero(grain);
-        return {&m_levels[(bits - std::countr_zero(blockSize)) / 2 - 1][from >> bits], (to - from) >> bits};
+        const auto row =
+            m_closed->levels[(bits - std::countr_zero(blockSize)) / 2 - 1].from(m_closed->base(), from >> bits);
+        return row.first(row.size() < (to - from) >> bits ? 0 : (to - from) >> bits);
     }
 
     /// The first index in [from, to) whose step is at least `wanted`, or `to`. Steps must rise in that range.
@@ -88,8 +103,8 @@ public:
 
     void append(const Point& point)
     {
-        if (m_open.values.size() == chunkSize)
-            closeChunk();
+        if (m_open.values.size() == m_room)
+            makeRoom();
         m_open.append(point);
     }
 
@@ -97,6 +112,10 @@ public:
     void append(std::span<const Step> steps, std::span<const double> values, std::span<const double> times);
 
     void replaceLast(const Point& point);
+
+    /// Moves the full chunks of the logs off the heap, or with `all` every point. A log only ever goes to one file.
+    /// If the disk refuses, they stay as they were, and it returns false.
+    static bool moveTo(ColumnFile& file, std::span<PointLog* const> logs, bool all);
 
 private:
     static constexpr std::size_t fanOut = 4;
@@ -111,27 +130,45 @@ private:
         std::uint64_t stride = 0;
     };
 
-    struct Chunk {
-        std::vector<double> values;
-        std::vector<double> times;   ///< Empty until a point has a time.
-        std::vector<Step> steps;     ///< Empty while steps are evenly spaced, as they mostly are.
-        std::vector<Summary> blocks; ///< Empty while the chunk is open.
-        std::uint64_t firstStep = 0; ///< Unsigned, so that the arithmetic may wrap.
+    /// A chunk, wherever it lies.
+    struct ChunkView {
+        const double* values = nullptr;
+        const double* times = nullptr;   ///< Null if no point has one.
+        const Step* steps = nullptr;     ///< Null while they are evenly spaced, as they mostly are.
+        const Summary* blocks = nullptr; ///< Of a full chunk.
+        std::uint64_t firstStep = 0;     ///< Unsigned, so that the arithmetic may wrap.
         std::uint64_t stride = 0;
 
         Step step(std::size_t index) const
         {
-            return steps.empty() ? static_cast<Step>(firstStep + stride * index) : steps[index];
+            return steps == nullptr ? static_cast<Step>(firstStep + stride * index) : steps[index];
         }
+    };
 
-        double time(std::size_t index) const { return index < times.size() ? times[index] : notANumber; }
+    struct HeldChunk {
+        std::vector<double> values;
+        std::vector<double> times;
+        std::vector<Step> steps;
+        std::vector<Summary> blocks;
+        std::uint64_t firstStep = 0;
+        std::uint64_t stride = 0;
+
+        [[gnu::always_inline]] ChunkView view() const
+        {
+            return {values.data(),
+                    times.empty() ? nullptr : times.data(),
+                    steps.empty() ? nullptr : steps.data(),
+                    blocks.data(),
+                    firstStep,
+                    stride};
+        }
 
         void append(const Point& point)
         {
             const std::size_t index = values.size();
-            if (index < 2 || !steps.empty() || step(index) != point.step)
+            if (index < 2 || !steps.empty() || static_cast<Step>(firstStep + stride * index) != point.step)
                 storeStep(point.step);
-            if (!std::isnan(point.time))
+            if (!times.empty() || !std::isnan(point.time))
                 storeTime(index, point.time);
             values.push_back(point.value);
         }
@@ -146,20 +183,66 @@ private:
         void storeStep(Step step);
     };
 
-    const Chunk& chunkOf(std::size_t index) const
+    /// Offsets in the file; 0 for a column that it lacks. The blocks follow the values.
+    struct StoredChunk {
+        std::uint64_t values = 0;
+        std::uint64_t times = 0;
+        std::uint64_t steps = 0;
+        std::uint64_t firstStep = 0;
+        std::uint64_t stride = 0;
+
+        [[gnu::always_inline]] ChunkView view(const char* base) const
+        {
+            return {reinterpret_cast<const double*>(base + values),
+                    times == 0 ? nullptr : reinterpret_cast<const double*>(base + times),
+                    steps == 0 ? nullptr : reinterpret_cast<const Step*>(base + steps),
+                    reinterpret_cast<const Summary*>(base + values + chunkSize * sizeof(double)),
+                    firstStep,
+                    stride};
+        }
+    };
+
+    /// All but the open chunk. The stored chunks come first.
+    struct Closed {
+        ColumnFile::Mapping mapping;
+        StoredList<StoredChunk> stored;
+        SharedList<std::shared_ptr<const HeldChunk>> held;
+        std::array<StoredList<Summary>, 5> levels; ///< Those above the blocks, which their chunks hold.
+        StoredChunk last; ///< In place of the open chunk, from a move of all points until the next change.
+
+        const char* base() const { return mapping.get(); }
+    };
+
+    class Mover;
+
+    PointLog(const PointLog&) = default;
+
+    std::size_t closedPoints() const { return m_room == 0 ? (m_openFrom - 1) / chunkSize * chunkSize : m_openFrom; }
+
+    [[gnu::always_inline]] ChunkView chunkOf(std::size_t index) const
     {
-        return index / chunkSize < m_full.size() ? *m_full[index / chunkSize] : m_open;
+        if (index >= m_openFrom)
+            return m_open.view();
+        const Closed& closed = *m_closed;
+        const std::size_t chunk = index / chunkSize;
+        if (chunk < closed.stored.size())
+            return closed.stored.at(closed.base(), chunk).view(closed.base());
+        return m_room == 0 ? closed.last.view(closed.base()) : closed.held[chunk - closed.stored.size()]->view();
     }
 
+    Closed& editClosed();
+    void makeRoom();
+    void reopenLastChunk();
     void closeChunk();
-    void addToPyramid(Summary summary);
     void prefetchAfter(std::size_t from, std::size_t count) const;
 
     std::uint64_t m_id;
-    SharedList<std::shared_ptr<const Chunk>> m_full;
-    std::array<SharedList<Summary>, 5> m_levels; ///< Those above the blocks, which their chunks hold.
+    std::shared_ptr<Closed> m_closed; ///< Null while there is none.
+    mutable bool m_isClosedShared = false;
+    std::size_t m_openFrom = 0;
+    std::size_t m_room = chunkSize; ///< Of the open chunk; 0 while the last one is stored.
     EvenStart m_even;
-    Chunk m_open;
+    HeldChunk m_open;
 };
 
 } // namespace stepwatch

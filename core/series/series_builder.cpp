@@ -140,6 +140,21 @@ void SeriesBuilder::compact()
     m_log = std::move(tidy);
 }
 
+bool SeriesBuilder::thin()
+{
+    // Sources are told apart by their first 67 points. All of it fits in one chunk.
+    constexpr std::size_t head = 68;
+    constexpr std::size_t tail = 60;
+    if (m_log.size() < 2 * (head + tail) - 1)
+        return false;
+    const Series whole = snapshot().points;
+    SeriesBuilder thinned;
+    for (std::size_t i = 0; i < whole.size(); i = i + 1 == head ? std::max(head, whole.size() - tail) : i + 1)
+        thinned.add(whole.at(i));
+    *this = std::move(thinned);
+    return true;
+}
+
 std::optional<Point> SeriesBuilder::lastPoint() const
 {
     return m_live.empty() ? std::nullopt : std::optional(logged(m_live.back().to - 1));
@@ -156,7 +171,7 @@ std::optional<Point> SeriesBuilder::pointAt(Step step) const
 
 History SeriesBuilder::snapshot() const
 {
-    const auto log = std::make_shared<const PointLog>(m_log);
+    const auto log = m_log.snapshot();
     const auto seriesOf = [&](const Ranges& ranges) {
         Series series;
         for (const Range range : ranges)

@@ -40,6 +40,12 @@ public:
     /// Sets points whose steps rise and lie among those that are there, and leaves the others alone.
     void fill(std::span<const Point> points);
 
+    /// Past a few hundred points, keeps only the first and the last few dozen, and no branch. Returns whether it did.
+    bool thin();
+
+    /// For PointLog::moveTo.
+    PointLog& log() { return m_log; }
+
     Step lastStep() const { return m_lastStep; }
 
     std::optional<Point> lastPoint() const;

@@ -17,6 +17,16 @@ public:
 
     const T& operator[](std::size_t index) const { return m_items.get()[index]; }
 
+    /// It may be appended to in this one's place.
+    SharedList first(std::size_t count) const
+    {
+        SharedList start = *this;
+        // Other copies still read what lies past its end, so its next append must move it.
+        if (count < m_size)
+            start.m_size = start.m_capacity = count;
+        return start;
+    }
+
     void append(T item)
     {
         if (m_size == m_capacity) {

@@ -61,13 +61,24 @@ RunPtr RunShaper::noted(const std::string& id)
     return entry.noted = std::make_shared<const Run>(std::move(run));
 }
 
+RunPtr RunShaper::shaped(const std::string& id, Outcome& outcome)
+{
+    Entry& entry = m_entries.at(id);
+    const RunPtr run = entry.derived = entry.deriver.update({noted(id), entry.read.config}, m_derivations);
+    for (Incident& alert : entry.alerts.update({run, entry.read.config}, m_alertRules))
+        outcome.newAlerts.emplace_back(run, std::move(alert));
+    return withAlerts(run, entry.alerts.incidents());
+}
+
 RunShaper::Outcome RunShaper::update(const RunMoments& moments, const RunAdditions& additions)
 {
     if (additions != m_additions) {
         const RunAdditions before = std::exchange(m_additions, additions);
         m_derivations = Derivations(additions.derived);
+        m_alertRules = AlertRules(additions.alerts);
         for (const auto& [id, entry] : m_entries) {
-            if (before.derived != additions.derived || notesOn(before.notes, id) != notesOn(additions.notes, id))
+            if (before.derived != additions.derived || before.alerts != additions.alerts ||
+                notesOn(before.notes, id) != notesOn(additions.notes, id))
                 outdate(id);
         }
     }
@@ -80,15 +91,11 @@ RunShaper::Outcome RunShaper::update(const RunMoments& moments, const RunAdditio
     }
 
     Outcome outcome;
-    for (const std::string& id : m_outdated) {
-        const auto entry = m_entries.find(id);
-        if (entry != m_entries.end())
-            outcome.moments[id] = entry->second.deriver.update({noted(id), entry->second.read.config}, m_derivations);
-        else
-            outcome.moments[id] = nullptr;
-    }
+    for (const std::string& id : m_outdated)
+        outcome.moments[id] = m_entries.contains(id) ? shaped(id, outcome) : nullptr;
     m_outdated.clear();
     outcome.faults = findFaults();
+    outcome.alertFaults = findAlertFaults();
     return outcome;
 }
 
@@ -108,6 +115,25 @@ std::map<std::string, std::string> RunShaper::findFaults() const
         if (std::ranges::all_of(m_entries, lacksIt))
             faults.emplace(name, noValueInAnyRun(*first.noted, reason));
     }
+    return faults;
+}
+
+std::map<std::string, std::string> RunShaper::findAlertFaults() const
+{
+    if (m_additions.alerts.empty() || m_entries.empty())
+        return {};
+    std::vector<Subject> subjects;
+    std::map<std::string, std::size_t> runsLacking;
+    std::map<std::string, std::string> faults;
+    for (const auto& [id, entry] : m_entries) {
+        subjects.push_back({entry.derived, entry.read.config});
+        for (const auto& [name, reason] : entry.alerts.lacking()) {
+            if (++runsLacking[name] == m_entries.size())
+                faults[name] = noValueInAnyRun(*entry.derived, reason);
+        }
+    }
+    for (auto& [name, fault] : m_alertRules.faultsAmong(subjects))
+        faults[name] = std::move(fault);
     return faults;
 }
 

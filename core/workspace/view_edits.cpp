@@ -386,6 +386,11 @@ ViewEdit setFigureStyle(FigureStyle style)
     return {"Figure Style", [style = std::move(style)](ViewSettings& view) { view.figure = style; }};
 }
 
+ViewEdit setAlerts(std::vector<Definition> rules)
+{
+    return {"Alerts", [rules = std::move(rules)](ViewSettings& view) { view.alerts = rules; }};
+}
+
 ViewEdit setTableMetrics(std::vector<std::string> metrics)
 {
     return {"Table Metrics", [metrics = std::move(metrics)](ViewSettings& view) { view.tableMetrics = metrics; }};

@@ -77,6 +77,7 @@ ViewEdit brush(Brush brush);
 ViewEdit clearBrushes(std::optional<std::string> key = {});
 ViewEdit setFit(FitRequest request);
 ViewEdit setFigureStyle(FigureStyle style);
+ViewEdit setAlerts(std::vector<Definition> rules);
 
 } // namespace edits
 

@@ -44,6 +44,7 @@ struct ViewSettings {
     std::vector<std::string> tableMetrics = {};
     FitRequest fit = {};
     FigureStyle figure = {};
+    std::vector<Definition> alerts = {};
 
     Chart chart(const std::string& id) const;
 

@@ -46,6 +46,9 @@ Json viewJson(const ViewSettings& view)
     Json charts = Json::array();
     for (const auto& [id, chart] : view.editedCharts)
         charts.push_back(chartJson(chart));
+    Json alerts = Json::array();
+    for (const Definition& rule : view.alerts)
+        alerts.push_back({{"name", rule.name}, {"condition", rule.expression}});
     return {{"x", view.plot.xAxis.name()},
             {"log_x", view.plot.logX},
             {"x_range", rangeJson(view.plot.xRange)},
@@ -66,7 +69,8 @@ Json viewJson(const ViewSettings& view)
             {"colour_by", view.runs.colourBy},
             {"show_hidden", view.runs.showsHidden},
             {"table_metrics", view.tableMetrics},
-            {"sweep", sweepJson(view)}};
+            {"sweep", sweepJson(view)},
+            {"alerts", std::move(alerts)}};
 }
 
 /// Reads members that may be missing, and remembers which one it was at, for when nlohmann throws.
@@ -143,6 +147,8 @@ private:
         take(json, "show_hidden", view.runs.showsHidden);
         take(json, "table_metrics", view.tableMetrics);
         readSweep(enter(json, "sweep"), view);
+        for (const Json& rule : enter(json, "alerts"))
+            view.alerts.push_back({rule.at("name").get<std::string>(), rule.at("condition").get<std::string>()});
     }
 
     void readCharts(const Json& json, ViewSettings& view)

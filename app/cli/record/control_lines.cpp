@@ -3,6 +3,7 @@
 #include "app/cli/record/json_numbers.h"
 #include "stepwatch/base/json/json_reader.h"
 #include "stepwatch/base/json/json_writer.h"
+#include "stepwatch/base/limits.h"
 #include "stepwatch/base/text/text.h"
 #include "stepwatch/model/details.h"
 #include "stepwatch/record/save_folder_writer.h"
@@ -38,7 +39,7 @@ Result<void> ControlLines::checkNotFinished() const
 Result<void> ControlLines::read(const Json& line)
 {
     using Reader = Result<void> (ControlLines::*)(const Json&);
-    static constexpr std::array<std::pair<std::string_view, Reader>, 13> readers{{
+    static constexpr std::array<std::pair<std::string_view, Reader>, 16> readers{{
         {"log", &ControlLines::readLog},
         {"start", &ControlLines::readStart},
         {"config", &ControlLines::readDeclarations},
@@ -50,6 +51,9 @@ Result<void> ControlLines::read(const Json& line)
         {"summary", &ControlLines::readSummary},
         {"description", &ControlLines::readDescription},
         {"axis", &ControlLines::readAxis},
+        {"steering", &ControlLines::readSteering},
+        {"taken", &ControlLines::readTaken},
+        {"done", &ControlLines::readDone},
         {"dropped", &ControlLines::readDropped},
         {"finish", &ControlLines::readFinish},
     }};
@@ -182,6 +186,49 @@ Result<void> ControlLines::readAxis(const Json& line)
             return failure(std::string(key) + ": use a string");
     }
     addEvent("axis", {{"pattern", textMember(line, "pattern")}, {"axis", textMember(line, "axis")}});
+    return {};
+}
+
+Result<void> ControlLines::readSteering(const Json& line)
+{
+    if (!m_tray || !m_wantsReplies)
+        return failure("commands reach only a trainer that writes to the recorder's standard input and has asked for "
+                       "replies");
+    const Steering steering = Steering::in(line);
+    if (steering.actions.size() != member(line, "actions").size() ||
+        steering.knobs.size() != member(line, "knobs").size())
+        return failure(fmt::format("actions and knobs: use a list of names and a list of objects, {} at most",
+                                   limits::actionsAndKnobs));
+    return steering.checkDeclaration().map([&] {
+        const auto declare = [steering, tray = m_tray](SaveFolderWriter& writer) {
+            writer.commands().declare(steering.actions, steering.knobs, tray);
+        };
+        withWriter(m_recorder, declare, 0);
+    });
+}
+
+Result<void> ControlLines::readTaken(const Json& line)
+{
+    const CommandRecord offered = CommandRecord::in(member(line, "command"));
+    if (offered.id.empty() || offered.command.name.empty())
+        return failure("command: use the object that was offered");
+    return requiredCount(line, "step").map([&](Step step) {
+        const auto note = [=, isAhead = flagMember(line, "ahead", false)](SaveFolderWriter& writer) {
+            writer.commandTaken(offered, step, isAhead);
+        };
+        withWriter(m_recorder, note, 0);
+    });
+}
+
+Result<void> ControlLines::readDone(const Json& line)
+{
+    const std::string action = textMember(line, "action");
+    if (action.empty())
+        return failure("action: use a string");
+    const Json& error = member(line, "error");
+    const std::optional<std::string> reason = error.is_null() ? std::nullopt : std::optional(displayText(error));
+    withWriter(
+        m_recorder, [=](SaveFolderWriter& writer) { writer.commands().noteDone(action, reason); }, 0);
     return {};
 }
 

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "app/cli/record/media_lines.h"
+#include "stepwatch/record/command_tray.h"
 
 namespace stepwatch::cli {
 
@@ -24,6 +25,9 @@ public:
 
     bool wantsReplies() const { return m_wantsReplies; }
 
+    /// Commands for the trainer go there. Without one, it cannot be steered.
+    void offerCommandsIn(std::shared_ptr<CommandTray> tray) { m_tray = std::move(tray); }
+
     std::int64_t droppedBySender() const { return m_droppedBySender; }
 
     const std::optional<Finish>& finish() const { return m_finish; }
@@ -38,6 +42,9 @@ private:
     Result<void> readSummary(const Json& line);
     Result<void> readDescription(const Json& line);
     Result<void> readAxis(const Json& line);
+    Result<void> readSteering(const Json& line);
+    Result<void> readTaken(const Json& line);
+    Result<void> readDone(const Json& line);
     Result<void> readDropped(const Json& line);
     Result<void> readFinish(const Json& line);
 
@@ -51,6 +58,7 @@ private:
     Recorder& m_recorder;
     MediaLines m_media{m_recorder};
     std::vector<std::string> m_dataPaths; ///< Until the last piece of the list has come.
+    std::shared_ptr<CommandTray> m_tray;
     bool m_started = false;
     bool m_wantsReplies = false;
     std::int64_t m_droppedBySender = 0;

@@ -28,6 +28,8 @@ public:
 
     const ControlLines& control() const { return m_control; }
 
+    ControlLines& control() { return m_control; }
+
 private:
     struct Stream {
         std::string unfinished;

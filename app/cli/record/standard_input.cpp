@@ -13,32 +13,60 @@
 namespace stepwatch::cli {
 namespace {
 
-/// Tells a sender that has asked for it where the files go and what was lost, whenever either changes.
+/// Tells a sender that has asked for it where the files go and what was lost, whenever either changes, and passes
+/// commands on to it.
 class Replies {
 public:
-    Replies(const Recorder& recorder, const RecordLines& lines, const std::string& folder)
+    Replies(const Recorder& recorder, RecordLines& lines, const std::string& folder)
         : m_recorder(recorder), m_lines(lines), m_folder(absolutePath(folder))
-    {}
+    {
+        lines.control().offerCommandsIn(m_tray);
+    }
 
     void sendNews()
     {
         if (!m_lines.control().wantsReplies())
             return;
+        // The sender's pipe may be full, and a line must not be torn.
+        if (m_unsent.empty()) {
+            addState();
+            addCommands();
+        }
+        m_unsent.erase(0, writeFully(STDOUT_FILENO, m_unsent));
+    }
+
+private:
+    void addCommands()
+    {
+        const Clock& clock = Clock::system();
+        for (const auto& [record, expiresAt] : m_tray->take(clock.steady())) {
+            Json command{{"id", record.id}, {"by", record.by}};
+            record.command.addTo(command);
+            const double until = clock.wall() + expiresAt - clock.steady();
+            add({{"stepwatch", "command"}, {"command", std::move(command)}, {"until", until}});
+        }
+    }
+
+    void addState()
+    {
         const std::int64_t dropped = std::max(m_dropped, m_recorder.dropped() - m_lines.control().droppedBySender());
         const std::string folder = m_recorder.folder();
         Json reply{{"stepwatch", "state"}, {"dropped", dropped}};
         if (folder != m_folder)
             reply["subfolder"] = folder.substr(m_folder.size() + (m_folder.ends_with('/') ? 0 : 1));
         if (dropped != m_dropped || folder != m_folder)
-            writeFully(STDOUT_FILENO, jsonText(reply, JsonDialect::Strict) + "\n");
+            add(reply);
         m_dropped = dropped;
         m_folder = folder;
     }
 
-private:
+    void add(const Json& reply) { m_unsent += jsonText(reply, JsonDialect::Strict) + "\n"; }
+
     const Recorder& m_recorder;
     const RecordLines& m_lines;
     std::string m_folder;
+    std::shared_ptr<CommandTray> m_tray = std::make_shared<CommandTray>();
+    std::string m_unsent;
     std::int64_t m_dropped = 0;
 };
 

@@ -10,6 +10,7 @@ from ._command import checked_command, flags_for, rank_from_environment
 from ._endings import watch_exits
 from ._recorder import Recorder
 from ._run import Run, StrPath
+from ._steering import KnobRanges
 from ._values import whole_number
 
 _open_runs: dict[str, Run] = {}
@@ -45,13 +46,16 @@ def init(
     resume_step: int | None = None,
     total_steps: int | None = None,
     rank: int | None = None,
+    actions: Iterable[str] | None = None,
+    knobs: KnobRanges | None = None,
 ) -> Run:
     """Starts recording into `folder`. A bad option raises a ValueError or TypeError that names it.
 
     `metrics_to_capture` to `enabled` are the launch policy, which the window and `stepwatch policy` can change during
-    the run.
+    the run. `actions` and `knobs` are what anyone who can write the folder may ask for; see `Run.poll`.
     """
     run = Run(local_folder(folder))
+    run._offer(actions, knobs)
     run.update(config=config, data_paths=data_paths, total_steps=total_steps)
     run._describe(name=name, group=group, tags=tags, notes=notes)
     options = {

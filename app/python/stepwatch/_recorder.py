@@ -1,5 +1,6 @@
 """Keeps a child `stepwatch record` alive and fed, without ever making the trainer wait."""
 
+import collections
 import contextlib
 import fcntl
 import json
@@ -12,6 +13,7 @@ import threading
 import time
 import weakref
 from collections.abc import Callable
+from typing import Any
 
 from ._values import control_line
 
@@ -23,7 +25,8 @@ DECLARATION_BYTES = 512 << 20
 PATIENCE_SECONDS = 15.0
 STOP_SIGNALS = (signal.SIGINT, signal.SIGTERM, signal.SIGHUP)
 _LONGEST_PAUSE_SECONDS = 30.0
-_REPLY_BYTES = 1 << 16  # All that their pipe holds, so none is cut.
+_REPLY_BYTES = 1 << 16
+_MOST_OFFERS = 1024
 _RESTARTS_WHILE_CLOSING = 2
 _COUNTED_KINDS = (b"log", b"artifact", b"checkpoint", b"media")
 
@@ -51,6 +54,9 @@ class Recorder:
         self.dropped = 0
         self.dropped_there = 0
         """Those that reached a recorder, which then could not write them."""
+        self.offers: collections.deque[dict[str, Any]] = collections.deque(maxlen=_MOST_OFFERS)
+        """The commands that wait for the trainer. Far fewer than it holds can be unexpired."""
+        self._torn_reply = b""
         self._command = command
         self._reopening = reopening
         self._lock = threading.RLock()  # A signal handler may log in the middle of a log.
@@ -192,6 +198,9 @@ class Recorder:
             started = time.monotonic()
             self._feed_until_exit()
             self._read_replies()
+            # They were meant for a launch that has gone, and their senders are told so.
+            self.offers.clear()
+            self._torn_reply = b""
             self._dropped_before_restart = self.dropped_there
             torn = self._take_back_unread()
             status = self._process.returncode
@@ -251,7 +260,11 @@ class Recorder:
 
     def _read_replies(self) -> None:
         with contextlib.suppress(OSError, ValueError):  # Mostly there are none.
-            for reply in map(json.loads, os.read(self._reply_end, _REPLY_BYTES).splitlines()):
+            *lines, self._torn_reply = (self._torn_reply + os.read(self._reply_end, _REPLY_BYTES)).split(b"\n")
+            for reply in map(json.loads, lines):
+                if reply["stepwatch"] == "command":
+                    self.offers.append(reply)
+                    continue
                 self.dropped_there = self._dropped_before_restart + reply["dropped"]
                 if "subfolder" in reply:
                     self.folder = os.path.join(self.folder, reply["subfolder"])

@@ -14,6 +14,7 @@ from ._media import Item, items_in
 from ._media_sender import MediaSender
 from ._recorder import Recorder, warn
 from ._settings import STATISTICS, Config, Summary, as_glob, top_level
+from ._steering import KnobRanges, Knobs, checked_actions
 from ._steps import StepCounter
 from ._values import control_line, flatten, log_line, plain_config, whole_number
 
@@ -54,6 +55,8 @@ class Run:
         # The last word of each kind, which a restarted recorder needs again.
         self._declared: dict[str, bytes] = {}
         self._steps = StepCounter()
+        self._actions: list[str] = []
+        self._knobs = Knobs()
         self._warned: set[str] = set()
         # A step is taken and sent under it, so that lines keep their order. A signal handler may log inside a log.
         self._lock = threading.RLock()
@@ -87,6 +90,10 @@ class Run:
     @property
     def summary(self) -> Summary:
         return self._summary
+
+    @property
+    def knobs(self) -> Knobs:
+        return self._knobs
 
     def log(self, metrics: Mapping[str, Any], step: int | None = None, commit: bool | None = None) -> None:
         """Records the numbers and the media in `metrics`. Without a step they go to the current one, which then
@@ -143,6 +150,20 @@ class Run:
         if total_steps is not None:
             self._declare("plan", control_line("config", total_steps=whole_number("total_steps", total_steps)))
 
+    def poll(self, step: int | None = None) -> list[str]:
+        """The actions that have been asked for since the last call, in order, each taken at `step`. A command changes
+        `knobs` only in here. It touches no file. Only rank 0 gets any: see `stepwatch.torch` for several ranks."""
+        recorder = self._recorder
+        if recorder is None or not recorder.offers:
+            return []
+        return self._take_commands(self.step if step is None else whole_number("step", step))
+
+    def done(self, action: str, error: object = None) -> None:
+        """Optional: tells the sender that an action has been carried out, or with an `error` why it has not."""
+        if self._recorder and not self._why_ignored:
+            reason = None if error is None else (str(error) or type(error).__name__)[:1000]
+            self._send(control_line("done", action=str(action), error=reason))
+
     def finish(self, exit_code: int | None = None, quiet: bool | None = None) -> None:
         """Waits for the files. An exit code other than 0 marks the run as crashed. Later calls do nothing."""
         self._end(ending_of(SystemExit(exit_code)))
@@ -157,14 +178,15 @@ class Run:
 
     def __getstate__(self) -> dict[str, Any]:
         why = self._why_ignored or ("a copy of a run records nothing" if self._recorder else "")
-        own = ("_recorder", "_media", "_earlier_error", "_lock", "_ending_lock", "_declared")
+        own = ("_recorder", "_media", "_earlier_error", "_lock", "_ending_lock", "_declared", "_knobs")
         state = {name: value for name, value in vars(self).items() if name not in own}
-        return {**state, "_folder": self.folder, "_why_ignored": why}
+        return {**state, "_folder": self.folder, "_why_ignored": why, "_knobs": self._knobs._ranges()}
 
     def __setstate__(self, state: dict[str, Any]) -> None:
         Run.__init__(self, state["_folder"])
         self._config._store(state.pop("_config"))
         self._summary._values.update(state.pop("_summary"))
+        self._knobs = Knobs(state.pop("_knobs", None))
         vars(self).update(state)
 
     def _log(self, metrics: Mapping[str, Any], step: int | None, commit: bool | None, evaluation: bool = False) -> None:
@@ -220,6 +242,46 @@ class Run:
         with self._lock:
             self._steps.current = step + 1
             self._send(control_line("resume", step=step))
+
+    def _offer(self, actions: Iterable[str] | None, knobs: KnobRanges | None) -> None:
+        """Replaces what may be asked."""
+        offered = Knobs(knobs, self._declare_steering)
+        self._actions, self._knobs = checked_actions(actions, offered), offered
+        if self._actions or self._knobs or "steering" in self._declared:
+            self._declare_steering()
+
+    def _steering_line(self) -> bytes:
+        fields = ("name", "value", "least", "most")
+        knobs = [dict(zip(fields, (name, *numbers), strict=True)) for name, numbers in self._knobs._ranges().items()]
+        return control_line("steering", actions=self._actions, knobs=knobs)
+
+    def _declare_steering(self) -> None:
+        self._declare("steering", self._steering_line())
+
+    def _take_commands(self, step: int, knobs_from: int | None = None) -> list[str]:
+        """An adapter gives `knobs_from`: the step from which it applies a knob, having yet to log those before it."""
+        actions = []
+        with self._lock:
+            while (recorder := self._recorder) and not self._why_ignored:
+                try:
+                    offer = recorder.offers.popleft()
+                except IndexError:
+                    break
+                command = offer["command"]
+                if time.time() >= offer["until"]:
+                    continue
+                if command.get("action") in self._actions:
+                    actions.append(command["action"])
+                    self._send(control_line("taken", command=command, step=step))
+                elif "knob" in command and self._knobs._allows(command["knob"], command["value"]):
+                    self._knobs._values[command["knob"]] = float(command["value"])
+                    self._declared["steering"] = self._steering_line()
+                    if knobs_from is None:
+                        self._send(control_line("taken", command=command, step=step))
+                    else:
+                        self._send(control_line("taken", command=command, step=knobs_from, ahead=True))
+                        self.done(command["knob"])
+        return actions
 
     def _define_axis(self, name: str, step_metric: str) -> None:
         # Points that were logged before are counted otherwise, and the two countings must not mix.

@@ -10,16 +10,19 @@ from typing import Any
 from ._endings import Ending
 from ._journal import Past, read_past
 from ._opening import init, local_folder
+from ._pilot import Pilot
 from ._run import Run, StrPath
 from ._values import plain_config
 
 
 class Session:
-    """Use it on rank 0 only. It can be copied or sent to another process, where it opens a run of its own."""
+    """Use it on rank 0 only, and its `pilot` on every rank. It can be copied or sent to another process, where it opens
+    a run of its own."""
 
     def __init__(self, folder: StrPath | None, options: Mapping[str, Any]) -> None:
         self.folder = None if folder is None else local_folder(folder)
         self._options = {name: list(value) if isinstance(value, Iterator) else value for name, value in options.items()}
+        self.pilot = Pilot.taken_from(self._options)
         # A bad option is refused now, and not once the model has loaded.
         init(self.folder or ".", **self._options, rank=1)
         config = self._options.pop("config", None)
@@ -81,8 +84,9 @@ class Session:
 
     def end_training(self) -> None:
         """The framework says that training is done, so ending short of the plan was meant."""
+        self.pilot.end()
         if run := self.open_run:
-            run._ending_at_exit = Ending("finished")
+            run._ending_at_exit = Ending("stopped", asked=False) if self.pilot.has_stopped else Ending("finished")
 
     def log(self, metrics: Mapping[str, Any], step: int | None, *, evaluating: bool = False) -> None:
         """A lower step would read as a resume, so its values go to the highest step so far. Without one, steps count

@@ -3,6 +3,7 @@
 from collections.abc import Mapping, Sequence
 from typing import Any
 
+from composer.callbacks import CheckpointSaver
 from composer.loggers import LoggerDestination
 from composer.utils import dist
 
@@ -14,13 +15,21 @@ __all__ = ["StepwatchLogger"]
 
 
 class StepwatchLogger(LoggerDestination):
-    """Records into `folder` until the trainer is closed. Takes the options of `stepwatch.init`."""
+    """Records into `folder` until the trainer is closed. Takes the options of `stepwatch.init`, and `steer=True`."""
 
     def __init__(self, folder: StrPath, **policy: Any) -> None:
         super().__init__()
         self._session = Session(folder, policy)
         self._loaded = False
         self._early: dict[str, Any] = {}
+        self._intervals: list[tuple[Any, str, Any]] = []
+        """Those that are set aside for one batch: their owner, the attribute, and what it held."""
+
+    def state_dict(self) -> dict[str, Any]:
+        return {"knobs": knobs} if (knobs := self._session.pilot.knobs) else {}
+
+    def load_state_dict(self, state: Mapping[str, Any]) -> None:
+        self._session.pilot.restore(state.get("knobs"))
 
     def log_hyperparameters(self, hyperparameters: Mapping[str, Any]) -> None:
         self._session.add_config(hyperparameters)
@@ -62,9 +71,41 @@ class StepwatchLogger(LoggerDestination):
     def fit_start(self, state: Any, logger: Any) -> None:
         if dist.get_global_rank() == 0:
             self._session.begin_training(int(state.timestamp.batch), _total_batches(state))
+        self._session.pilot.begin(self._session.open_run, state.optimizers, dist.get_world_size())
+
+    def batch_end(self, state: Any, logger: Any) -> None:
+        actions = self._session.pilot.poll(int(state.timestamp.batch))
+        if "checkpoint" in actions:
+            savers = [callback for callback in state.callbacks if isinstance(callback, CheckpointSaver)]
+            self._make_due("checkpoint", savers, "save_interval", "the trainer has no save_folder")
+        if "evaluate" in actions:
+            self._make_due("evaluate", state.evaluators, "eval_interval", "the trainer has no eval_dataloader")
+        if "stop" in actions:
+            state.stop_training()
+
+    # Savers run after loggers, so only the event after theirs shows that the work is done.
+    def before_dataloader(self, state: Any, logger: Any) -> None:
+        self._report_work()
+
+    def epoch_end(self, state: Any, logger: Any) -> None:
+        self._report_work()
 
     def fit_end(self, state: Any, logger: Any) -> None:
+        self._report_work()
         self._session.end_training()
+
+    def _make_due(self, action: str, owners: Sequence[Any], interval: str, lack: str) -> None:
+        if not owners:
+            self._session.pilot.done(action, lack)
+        for owner in owners:
+            self._intervals.append((owner, interval, getattr(owner, interval)))
+            setattr(owner, interval, lambda state, event: True)
+
+    def _report_work(self) -> None:
+        while self._intervals:
+            setattr(*self._intervals.pop())
+        for action in ("evaluate", "checkpoint"):
+            self._session.pilot.done(action)
 
     def post_close(self) -> None:
         # Not in `close`, where other callbacks may still log.

@@ -3,7 +3,7 @@
 import itertools
 import os
 import sys
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from typing import Any
 
 from transformers import TrainerCallback
@@ -13,11 +13,14 @@ from ._session import Session
 
 __all__ = ["StepwatchCallback"]
 
+_KNOBS_KEY = "stepwatch_knobs"
+
 
 class StepwatchCallback(TrainerCallback):
     """Records what the trainer logs into `folder`, by default its `output_dir`. Takes the options of `stepwatch.init`.
 
-    It never touches `control`: logging gathers across ranks, so asking for it on one rank would hang them all.
+    With `steer=True` it takes commands. It sets `control` only after a broadcast: logging, saving and evaluating gather
+    across ranks, so asking for one on a single rank would hang them all.
     """
 
     def __init__(self, folder: StrPath | None = None, **policy: Any) -> None:
@@ -26,7 +29,9 @@ class StepwatchCallback(TrainerCallback):
         self._folder = self._session.folder
         self._trial = ""
 
-    def on_train_begin(self, args: Any, state: Any, control: Any, model: Any = None, **_: Any) -> None:
+    def on_train_begin(
+        self, args: Any, state: Any, control: Any, model: Any = None, optimizer: Any = None, **_: Any
+    ) -> None:
         self._trial = _trial_folder(self._folder or args.output_dir) if state.is_hyper_param_search else ""
         if self._records(args, state):
             self._session.add_config(args.to_dict())  # This form hides access tokens.
@@ -35,6 +40,30 @@ class StepwatchCallback(TrainerCallback):
             if state.trial_params:
                 self._session.add_config({"trial": state.trial_params})
             self._session.begin_training(state.global_step, state.max_steps)
+        pilot = self._session.pilot
+        pilot.restore(getattr(state, "stateful_callbacks", {}).get(_KNOBS_KEY))
+        pilot.begin(self._session.open_run, [optimizer], getattr(args, "world_size", 1))
+
+    def on_step_end(self, args: Any, state: Any, control: Any, **_: Any) -> None:
+        pilot = self._session.pilot
+        if not pilot.is_on:
+            return
+        actions = pilot.poll(state.global_step)
+        # The trainer writes this into each checkpoint's trainer_state.json.
+        state.stateful_callbacks[_KNOBS_KEY] = pilot.knobs
+        if "evaluate" in actions and not _can_evaluate():
+            pilot.done("evaluate", "the trainer has no eval_dataset")
+        control.should_evaluate |= pilot.owes("evaluate")
+        control.should_training_stop |= "stop" in actions
+        control.should_save |= pilot.owes("checkpoint")
+
+    def on_epoch_end(self, args: Any, state: Any, control: Any, **_: Any) -> None:
+        # Under `save_strategy="best"` an evaluation takes back the wish to save, so it is made until it is met.
+        if self._session.pilot.owes("checkpoint"):
+            control.should_save = True
+
+    def on_evaluate(self, args: Any, state: Any, control: Any, **_: Any) -> None:
+        self._session.pilot.done("evaluate")
 
     def on_log(self, args: Any, state: Any, control: Any, logs: Mapping[str, Any] | None = None, **_: Any) -> None:
         if logs and self._records(args, state):
@@ -48,6 +77,7 @@ class StepwatchCallback(TrainerCallback):
         path = os.path.join(args.output_dir, self._trial, f"checkpoint-{state.global_step}")
         if self._records(args, state) and os.path.isdir(path):
             self._session.run.log_checkpoint(state.global_step, path)
+        self._session.pilot.done("checkpoint")
 
     def on_train_end(self, args: Any, state: Any, control: Any, **_: Any) -> None:
         # The run stays open, since `evaluate` and `predict` often follow.
@@ -63,13 +93,23 @@ class StepwatchCallback(TrainerCallback):
         return bool(state.is_world_process_zero)
 
 
-def _trial_folder(parent: str) -> str:
-    """The one that the trainer gives this trial's checkpoints, which it tells no callback."""
+def _callers() -> Iterator[tuple[Any, Any]]:
+    """The trainer in each of its calls that led here, with that call's variables. It tells callbacks too little."""
     frame: Any = sys._getframe()
     while frame := frame.f_back:
-        trainer = frame.f_locals.get("self")
-        if hasattr(trainer, "_get_output_dir") and frame.f_locals.get("trial") is not None:
-            return str(os.path.relpath(trainer._get_output_dir(frame.f_locals["trial"]), trainer.args.output_dir))
+        if hasattr(trainer := frame.f_locals.get("self"), "_get_output_dir"):
+            yield trainer, frame.f_locals
+
+
+def _can_evaluate() -> bool:
+    return any(trainer.eval_dataset is not None for trainer, _ in _callers())
+
+
+def _trial_folder(parent: str) -> str:
+    """The one that the trainer gives this trial's checkpoints."""
+    for trainer, variables in _callers():
+        if variables.get("trial") is not None:
+            return str(os.path.relpath(trainer._get_output_dir(variables["trial"]), trainer.args.output_dir))
     names = (f"run-{number}" for number in itertools.count())
     return next(name for name in names if not os.path.exists(os.path.join(parent, name, ".stepwatch")))
 

@@ -8,13 +8,16 @@ from typing import Any
 
 # It is published under two names, whose classes do not mix.
 if "pytorch_lightning" in sys.modules and "lightning" not in sys.modules:
+    from pytorch_lightning.callbacks import Callback
     from pytorch_lightning.loggers import Logger
     from pytorch_lightning.utilities import rank_zero_only
 else:
     try:
+        from lightning.pytorch.callbacks import Callback
         from lightning.pytorch.loggers import Logger
         from lightning.pytorch.utilities import rank_zero_only
     except ImportError:
+        from pytorch_lightning.callbacks import Callback
         from pytorch_lightning.loggers import Logger
         from pytorch_lightning.utilities import rank_zero_only
 
@@ -24,9 +27,13 @@ from ._session import Session
 
 __all__ = ["StepwatchLogger"]
 
+_KNOBS_KEY = "stepwatch_knobs"
+_NEEDS_TRAINER = "steering needs a Trainer with enable_autolog_hparams on; with Fabric, use stepwatch.torch.Steering"
+
 
 class StepwatchLogger(Logger):
-    """Records into `folder`, which also gets the default `checkpoints/`. Takes the options of `stepwatch.init`."""
+    """Records into `folder`, which also gets the default `checkpoints/`. Takes the options of `stepwatch.init`, and
+    `steer=True`."""
 
     def __init__(self, folder: StrPath, **policy: Any) -> None:
         super().__init__()
@@ -73,12 +80,26 @@ class StepwatchLogger(Logger):
         self._loaded_step = _step_of_loaded_checkpoint(trainer)
         if self._fit_is_new and rank_zero_only.rank == 0:
             self._session.begin_training(self._loaded_step)
+        if self._fit_is_new:
+            self._begin_steering(trainer)
+
+    def _begin_steering(self, trainer: Any) -> None:
+        pilot = self._session.pilot
+        if checkpoint := getattr(getattr(trainer, "_checkpoint_connector", None), "_loaded_checkpoint", None):
+            pilot.restore(checkpoint.get(_KNOBS_KEY))
+        pilot.begin(self._session.open_run, trainer.optimizers, trainer.world_size)
+        if pilot.is_on:
+            others = [callback for callback in trainer.callbacks if not isinstance(callback, _Obeying)]
+            # First, so that a checkpoint which another saves at this step has the new knobs.
+            trainer.callbacks[:] = [_Obeying(self._session), *others]
 
     def log_metrics(self, metrics: Mapping[str, Any], step: int | None = None) -> None:
         if rank_zero_only.rank != 0:
             return
         trainer = self._trainer and self._trainer()
         if not trainer:
+            if self._session.pilot.is_on:
+                self._session.run._warn_once(_NEEDS_TRAINER)
             self._session.log(metrics, step)
         elif trainer.state.fn != "fit":
             self._session.log(metrics, self._step_outside_fit(trainer), evaluating=True)
@@ -141,6 +162,66 @@ class StepwatchLogger(Logger):
     def finish(self) -> None:
         """Ends the run now, rather than when the program exits."""
         self._session.close()
+
+
+class _Obeying(Callback):
+    """Carries out commands, on every rank."""
+
+    def __init__(self, session: Session) -> None:
+        self._session = session
+        self._pilot = session.pilot
+        self._schedule: dict[str, Any] = {}
+        """When to validate, while that is set aside for one batch."""
+
+    def on_train_batch_end(self, trainer: Any, *_: Any) -> None:
+        if trainer.fit_loop._should_accumulate():
+            return
+        actions = self._pilot.poll(_training_step(trainer))
+        if "checkpoint" in actions:
+            self._save(trainer)
+        if "evaluate" in actions and not trainer.enable_validation:
+            self._pilot.done("evaluate", "the trainer has nothing to validate with")
+        elif "evaluate" in actions and not self._schedule:
+            now = {"val_check_batch": 1, "check_val_every_n_epoch": None, "_val_check_time_interval": None}
+            self._schedule = {name: getattr(trainer, name, None) for name in now}
+            vars(trainer).update(now)
+        if "stop" in actions:
+            # A least length is meant to hold back early stopping, and not a person.
+            trainer.fit_loop.min_epochs = trainer.fit_loop.epoch_loop.min_steps = None
+            trainer.should_stop = True
+
+    def on_validation_end(self, trainer: Any, *_: Any) -> None:
+        self._restore_schedule(trainer)
+        self._pilot.done("evaluate")
+
+    def on_train_batch_start(self, trainer: Any, *_: Any) -> None:
+        if self._restore_schedule(trainer):
+            self._pilot.done("evaluate", "the trainer has no batches to validate with")
+
+    def on_save_checkpoint(self, trainer: Any, module: Any, checkpoint: dict[str, Any]) -> None:
+        checkpoint[_KNOBS_KEY] = self._pilot.knobs
+
+    def on_load_checkpoint(self, trainer: Any, module: Any, checkpoint: dict[str, Any]) -> None:
+        # Some strategies load only after the logger has been met.
+        self._pilot.restore(checkpoint.get(_KNOBS_KEY))
+
+    def _restore_schedule(self, trainer: Any) -> bool:
+        schedule, self._schedule = self._schedule, {}
+        vars(trainer).update(schedule)
+        return bool(schedule)
+
+    def _save(self, trainer: Any) -> None:
+        folder = getattr(trainer.checkpoint_callback, "dirpath", None) or f"{self._session.folder}/checkpoints"
+        try:
+            trainer.save_checkpoint(f"{folder}/asked-step={trainer.global_step}.ckpt")
+        except OSError as error:
+            # The ranks that had nothing to write wait there.
+            trainer.strategy.barrier()
+            self._pilot.done("checkpoint", error)
+            return
+        if (run := self._session.open_run) and "://" not in str(folder):
+            run.log_checkpoint(_training_step(trainer), folder)
+        self._pilot.done("checkpoint")
 
 
 def _training_step(trainer: Any) -> int:

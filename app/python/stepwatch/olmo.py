@@ -1,6 +1,7 @@
 """For OLMo-core: import these two callbacks from here in place of `olmo_core.train.callbacks`."""
 
 import atexit
+import math
 import re
 import threading
 from dataclasses import dataclass
@@ -9,12 +10,13 @@ from pathlib import Path
 from typing import Any, ClassVar, cast
 
 from olmo_core.data import NumpyDataLoaderBase
-from olmo_core.distributed.utils import get_rank
+from olmo_core.distributed.utils import get_rank, get_world_size
 from olmo_core.io import is_url
 from olmo_core.train import callbacks as stock
 
 from ._endings import Ending, ending_of
 from ._opening import init
+from ._pilot import Pilot
 from ._recorder import warn
 from ._run import Run
 from ._uploads import Uploader
@@ -38,20 +40,72 @@ class MetricSaverCallback(stock.MetricSaverCallback):
     history_interval: int | None = 1
     """Add to the journal every so many steps; `None` for never."""
 
+    steer: bool = False
+    """Take the commands `checkpoint`, `evaluate`, `stop` and `lr_scale`."""
+
+    actions: list[str] | None = None
+    knobs: dict[str, list[float]] | None = None
+    """These two choose among them, or give `lr_scale` other bounds."""
+
     # Without annotations these are no fields, and so stay out of the trainer's saved config.
     _run = cast("Run | None", None)
     _uploader = cast("Uploader | None", None)
     _failure = cast("BaseException | None", None)
     _closed = False
+    _pilot = cast("Pilot", None)
+    _asked_checkpoint = cast("int | None", None)
 
     def __post_init__(self) -> None:
         init(".", **self._options(), rank=1)
+        self._pilot = Pilot(self.steer, self.actions, self.knobs)
+
+    def state_dict(self) -> dict[str, Any]:
+        return {"knobs": knobs} if (knobs := self._pilot.knobs) else {}
+
+    def load_state_dict(self, state_dict: dict[str, Any]) -> None:
+        self._pilot.restore(state_dict.get("knobs"))
 
     def pre_train(self) -> None:
         self._closed = False
         self._failure = None
         if run := self._opened():
             run.update(total_steps=self.trainer.max_steps, **self._checkpoint_contents())
+        self._pilot.begin(run, [getattr(self.trainer.train_module, "optim", None)], get_world_size())
+
+    def post_step(self) -> None:
+        actions = self._pilot.poll(self.step)
+        if "checkpoint" in actions:
+            self._ask_for_checkpoint()
+        if "evaluate" in actions:
+            self._evaluate()
+        if "stop" in actions:
+            # On rank 0 alone, this would let the ranks leave at different steps.
+            self.trainer.cancel_run("asked to stop through Stepwatch", no_sync=True)
+
+    def post_train(self) -> None:
+        # The checkpointer has saved the last step by now.
+        self._pilot.done("checkpoint")
+        self._pilot.end()
+
+    def _callbacks_of(self, kind: Any) -> list[Any]:
+        return [callback for callback in self.trainer.callbacks.values() if isinstance(callback, kind)]
+
+    def _ask_for_checkpoint(self) -> None:
+        savers = [saver for saver in self._callbacks_of(stock.CheckpointerCallback) if saver.enabled]
+        if not savers:
+            self._pilot.done("checkpoint", "the trainer has no checkpointer")
+            return
+        # This step's turn has passed.
+        self._asked_checkpoint = self.step + 1
+        savers[0].fixed_steps = [*(savers[0].fixed_steps or ()), self._asked_checkpoint]
+
+    def _evaluate(self) -> None:
+        evaluators = self._callbacks_of(stock.EvaluatorCallback)
+        for each in evaluators:
+            is_due = self.step % (each.eval_interval or math.inf) == 0 or self.step in (each.fixed_steps or ())
+            if self.step <= 1 or not is_due:
+                each.perform_eval()
+        self._pilot.done("evaluate", None if evaluators else "the trainer has no evaluator")
 
     def log_metrics(self, step: int, metrics: dict[str, float]) -> None:
         with _lock:
@@ -69,8 +123,11 @@ class MetricSaverCallback(stock.MetricSaverCallback):
         if run := self._opened():
             # An asynchronous save ends some steps after the one that it holds.
             named = re.search(r"step(\d+)$", str(path))
+            step = int(named[1]) if named else self.step
             run.update(**self._checkpoint_contents())
-            run.log_checkpoint(int(named[1]) if named else self.step, None if is_url(path) else path)
+            run.log_checkpoint(step, None if is_url(path) else path)
+            if step >= (self._asked_checkpoint or math.inf):
+                self._pilot.done("checkpoint")
 
     def on_error(self, exc: BaseException) -> None:
         self._failure = exc
@@ -89,7 +146,9 @@ class MetricSaverCallback(stock.MetricSaverCallback):
                 run.log({_LOSS_NAME: float(bad[1])}, max(int(bad[2]), self._metrics_step))
             self._run, self._closed, self._metrics, self._metrics_step = None, True, None, 0
         atexit.unregister(self.close)
-        if error is None and self.trainer.is_canceled:
+        if error is None and self._pilot.has_stopped:
+            run._end(Ending("stopped"))
+        elif error is None and self.trainer.is_canceled:
             run._end(Ending("stopped", getattr(self.trainer, "_cancel_reason", None) or "canceled"))
         else:
             # A hard stop is meant, whereas an exit in the middle of training is not.
@@ -103,7 +162,7 @@ class MetricSaverCallback(stock.MetricSaverCallback):
         return {name: getattr(self, name) for name in (*policy, "step_metrics_fname", "final_metrics_fname")}
 
     def _config_saver(self) -> Any:
-        return next((c for c in self.trainer.callbacks.values() if isinstance(c, stock.ConfigSaverCallback)), None)
+        return next(iter(self._callbacks_of(stock.ConfigSaverCallback)), None)
 
     def _checkpoint_contents(self) -> dict[str, Any]:
         saver, loader = self._config_saver(), self.trainer.data_loader

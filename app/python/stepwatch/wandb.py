@@ -258,6 +258,7 @@ def _start(started: Run, mode: str | None, options: Mapping[str, Any]) -> None:
             _warn_unsupported(f"init's {option}")
     own = {option: value for option, value in options.items() if option in _RECORDER_OPTIONS}
     started.update(total_steps=own.pop("total_steps", None))
+    started._offer(own.pop("actions", None), own.pop("knobs", None))
     started.disabled = mode == "disabled" or os.environ.get("WANDB_DISABLED", "").lower() in ("true", "1")
     rank = own.pop("rank", None)
     if not started.disabled:

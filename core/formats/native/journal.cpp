@@ -3,6 +3,7 @@
 #include "stepwatch/base/text/glob.h"
 #include "stepwatch/control/folder_layout.h"
 #include "stepwatch/control/policy_json.h"
+#include "stepwatch/control/steering.h"
 #include "stepwatch/formats/follow/line_parser.h"
 #include "stepwatch/formats/format.h"
 #include "stepwatch/formats/tables/json_fields.h"
@@ -118,6 +119,8 @@ private:
             details.markers.push_back({Marker::Kind::Policy, step,
                                        policy ? describePolicy(*policy) : displayText(fields),
                                        policy ? std::make_shared<const CapturePolicy>(*policy) : nullptr});
+        } else if (event == "command") {
+            readCommand(CommandRecord::in(entry), details.markers);
         } else if (event == "checkpoint") {
             details.checkpoints.push_back({step, textMember(entry, "path"), {}, {}});
         } else if (event == "artifact") {
@@ -145,6 +148,21 @@ private:
         }
     }
 
+    /// One marker for each that the trainer took, with the last word on it.
+    void readCommand(const CommandRecord& record, std::vector<Marker>& markers)
+    {
+        if (!record.step || (record.state != CommandState::Delivered && !m_markerByCommand.contains(record.id)))
+            return;
+        const auto [place, isNew] = m_markerByCommand.try_emplace(record.id, markers.size());
+        const std::string by = record.by.empty() ? "" : ", asked for by " + record.by;
+        const std::string outcome = record.state == CommandState::Refused ? "; refused: " + record.reason
+                                    : record.state == CommandState::Done  ? "; done"
+                                                                          : "";
+        if (isNew)
+            markers.push_back({Marker::Kind::Command, *record.step, {}});
+        markers[place->second].text = record.command.text() + by + outcome;
+    }
+
     void assignAxes()
     {
         MetricTable& metrics = m_parsedRun.metrics;
@@ -160,6 +178,7 @@ private:
     std::string m_path;
     ParsedRun& m_parsedRun = contents.parsedRun();
     std::vector<std::pair<std::string, std::string>> m_axes; ///< A pattern, and what its metrics are drawn against.
+    TextMap<std::size_t> m_markerByCommand;
     MetricTable::Id m_metricsWithAxes = 0;
     bool m_tooNew = false;
 };

@@ -267,7 +267,24 @@ void FolderSources::reconsider(Entry& entry, const ReadContext& context)
     }
 }
 
-ReadReport FolderSources::read(const ReadContext& context)
+ReadReport FolderSources::readSparingly(Source& source, const ReadContext& context, const Sparing& sparing) const
+{
+    if (!sparing.wantsWhole)
+        return source.read(context);
+    for (ParsedRun& parsedRun : source.contents().parsedRuns)
+        parsedRun.metrics.thin(sparing.wantsWhole);
+    const ReadReport report = source.read(context);
+    for (ParsedRun& parsedRun : source.contents().parsedRuns) {
+        // A listener sees each new point once, but has no use for what was there at the start.
+        if (!m_loaded)
+            parsedRun.metrics.thin(sparing.wantsWhole);
+        if (sparing.columns)
+            parsedRun.metrics.moveTo(*sparing.columns, false);
+    }
+    return report;
+}
+
+ReadReport FolderSources::read(const ReadContext& context, const Sparing& sparing)
 {
     std::vector<Entry*> due;
     for (const auto& entry : m_entries) {
@@ -276,7 +293,7 @@ ReadReport FolderSources::read(const ReadContext& context)
             due.push_back(entry.get());
     }
     std::vector<ReadReport> reports(due.size());
-    const auto readOne = [&](std::size_t i) { reports[i] = due[i]->source->read(context); };
+    const auto readOne = [&](std::size_t i) { reports[i] = readSparingly(*due[i]->source, context, sparing); };
     const bool worthThreads = !m_loaded && std::ranges::count_if(due, [](const Entry* entry) {
                                                return entry->format->authority != Authority::None;
                                            }) > 1;

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "stepwatch/runs/discover/folder_walker.h"
+#include "stepwatch/runs/discover/sparing.h"
 
 #include <functional>
 #include <map>
@@ -42,7 +43,7 @@ public:
     std::vector<std::string> takeAbsorbed() { return m_walker.takeAbsorbed(); }
 
     /// Reads the sources that are due, side by side while loading.
-    ReadReport read(const ReadContext& context);
+    ReadReport read(const ReadContext& context, const Sparing& sparing);
 
     /// Best first, and each format's in name order.
     const std::vector<std::unique_ptr<Entry>>& entries() const { return m_entries; }
@@ -70,6 +71,7 @@ private:
     Entry* tryStranger(const FolderEntry& file, bool hinted, double now);
     bool joinRotatedPart(const std::string& name);
     std::string wholeNameOf(const std::string& name) const;
+    ReadReport readSparingly(Source& source, const ReadContext& context, const Sparing& sparing) const;
     void reconsider(Entry& entry, const ReadContext& context);
     void dropMissing(double now);
     void sortEntries();

@@ -38,7 +38,8 @@ public:
         double startedAt = 0;
     };
 
-    explicit FolderPacing(double now) : m_changedAt(now) {}
+    /// `leastPause` is that between two looks that events bring about.
+    explicit FolderPacing(double now, double leastPause = 0) : m_changedAt(now), m_leastPause(leastPause) {}
 
     void setRemote(RemotePace pace) { m_remote = pace; }
 
@@ -60,6 +61,7 @@ private:
     std::optional<RemotePace> m_remote;
     std::set<std::string> m_hints;
     double m_changedAt;
+    double m_leastPause;
     double m_pollAt = 0;
     double m_hintsFrom = 0; ///< Events before then wait, so that a busy file is read in batches.
     bool m_looksAtEverything = true;

@@ -144,7 +144,7 @@ FolderUpdate FolderRuns::refresh(bool everything, const std::set<std::string>& h
     update.subfolders = everything ? m_sources.lookAtEverything(now) : m_sources.lookAt(hints, now);
     // The first look is short, so that something shows at once. A command has nobody to show it to.
     const std::size_t budget = (m_settings.oneOff ? 64 : m_runs.empty() ? 1 : 16) * limits::mebibyte;
-    update.report = m_sources.read({m_storage, now, m_settings.oneOff, budget, m_clock.wall()});
+    update.report = m_sources.read({m_storage, now, m_settings.oneOff, budget, m_clock.wall()}, m_settings.sparing);
     update.absorbed = m_sources.takeAbsorbed();
     const bool justLoaded = !update.report.more && !std::exchange(m_loaded, true);
     const bool changed = update.report.change != ReadReport::Change::None || justLoaded;

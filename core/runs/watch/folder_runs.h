@@ -14,6 +14,7 @@ struct FolderSettings {
     std::shared_ptr<const LinePatterns> patterns = {};
     std::uint64_t identity = 0; ///< Of the folder.
     std::function<IncidentFinder()> makeIncidentFinder = {};
+    Sparing sparing = {};
 };
 
 struct FolderUpdate {

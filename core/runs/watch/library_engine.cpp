@@ -180,7 +180,8 @@ void Library::Engine::addNode(const std::shared_ptr<OpenRoot>& root, const std::
 {
     if (root->cancelled || root->nodes.contains(path))
         return;
-    const auto node = std::make_shared<FolderNode>(root, path, isLink, FolderPacing(m_options.clock->steady()));
+    const auto node = std::make_shared<FolderNode>(
+        root, path, isLink, FolderPacing(m_options.clock->steady(), m_options.leastPauseSeconds));
     try {
         root->nodes.emplace(path, node);
         m_scheduler.schedule(node, 0);

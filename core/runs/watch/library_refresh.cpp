@@ -131,7 +131,8 @@ bool Library::Engine::admit(const NodePtr& node)
                                 !m_options.watch,
                                 patterns,
                                 info->identity,
-                                m_options.makeIncidentFinder};
+                                m_options.makeIncidentFinder,
+                                m_options.sparing};
         const bool watches = m_options.watch && m_options.fileEvents && storage.isLocal();
         const auto onFolder = [=, this, weak = std::weak_ptr(node), folder = settings.folder](const std::string& name) {
             if (watches)

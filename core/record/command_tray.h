@@ -1,0 +1,50 @@
+#pragma once
+
+#include "stepwatch/control/steering.h"
+
+#include <atomic>
+#include <mutex>
+#include <utility>
+
+namespace stepwatch {
+
+/// The commands that wait for the trainer. The recorder's thread puts them in. Thread-safe.
+class CommandTray {
+public:
+    struct Offer {
+        CommandRecord record;
+        double expiresAt = 0; ///< In steady seconds.
+    };
+
+    void put(Offer offer, double now)
+    {
+        const std::scoped_lock lock(m_mutex);
+        dropExpired(now);
+        m_offers.push_back(std::move(offer));
+        m_isEmpty = false;
+    }
+
+    /// Takes no lock.
+    bool isEmpty() const { return m_isEmpty; }
+
+    /// Oldest first, and without those whose time is up.
+    std::vector<Offer> take(double now)
+    {
+        const std::scoped_lock lock(m_mutex);
+        dropExpired(now);
+        m_isEmpty = true;
+        return std::exchange(m_offers, {});
+    }
+
+private:
+    void dropExpired(double now)
+    {
+        std::erase_if(m_offers, [&](const Offer& offer) { return offer.expiresAt <= now; });
+    }
+
+    std::mutex m_mutex;
+    std::vector<Offer> m_offers;
+    std::atomic<bool> m_isEmpty = true;
+};
+
+} // namespace stepwatch

@@ -1,0 +1,87 @@
+#include "stepwatch/series/point_log.h"
+
+#include <cstring>
+#include <unordered_map>
+
+namespace stepwatch {
+
+/// Writes logs into one batch, and leaves them as they are.
+class PointLog::Mover {
+public:
+    Mover(ColumnFile& file, bool all) : m_batch(file), m_all(all) {}
+
+    /// What the log's closed part will be, but for its mapping.
+    std::shared_ptr<Closed> write(const PointLog& log)
+    {
+        auto moved = log.m_closed ? std::make_shared<Closed>(*log.m_closed) : std::make_shared<Closed>();
+        for (std::size_t i = 0; i < moved->held.size(); ++i)
+            moved->stored.append(write(*moved->held[i]));
+        moved->held = {};
+        moved->stored.store(m_batch, moved->base(), m_all);
+        for (StoredList<Summary>& level : moved->levels)
+            level.store(m_batch, moved->base(), m_all);
+        if (m_all && !log.m_open.values.empty())
+            moved->last = write(log.m_open);
+        return moved;
+    }
+
+    ColumnFile::Mapping finish() { return m_batch.finish(); }
+
+private:
+    /// The metrics of one row have the same times and steps, so those are written once. By the first item's bits.
+    template <typename T>
+    using Written = std::unordered_map<std::uint64_t, std::pair<std::span<const T>, std::uint64_t>>;
+
+    StoredChunk write(const HeldChunk& chunk)
+    {
+        const std::uint64_t values = m_batch.add(std::span(chunk.values));
+        m_batch.add(std::span(chunk.blocks));
+        return {values, writeOnce(std::span(chunk.times), m_times), writeOnce(std::span(chunk.steps), m_steps),
+                chunk.firstStep, chunk.stride};
+    }
+
+    template <typename T>
+    std::uint64_t writeOnce(std::span<const T> column, Written<T>& written)
+    {
+        if (column.empty())
+            return 0;
+        auto& [known, offset] = written[std::bit_cast<std::uint64_t>(column.front())];
+        if (known.size() != column.size() || std::memcmp(known.data(), column.data(), column.size_bytes()) != 0) {
+            known = column;
+            offset = m_batch.add(column);
+        }
+        return offset;
+    }
+
+    ColumnFile::Batch m_batch;
+    bool m_all;
+    Written<double> m_times;
+    Written<Step> m_steps;
+};
+
+bool PointLog::moveTo(ColumnFile& file, std::span<PointLog* const> logs, bool all)
+{
+    if (logs.empty() || file.hasFailed())
+        return logs.empty();
+    Mover mover(file, all);
+    std::vector<std::shared_ptr<Closed>> moved;
+    for (const PointLog* const log : logs)
+        moved.push_back(mover.write(*log));
+    const ColumnFile::Mapping mapping = mover.finish();
+    if (!mapping)
+        return false;
+    for (std::size_t i = 0; i < logs.size(); ++i) {
+        PointLog& log = *logs[i];
+        moved[i]->mapping = mapping;
+        log.m_closed = std::move(moved[i]);
+        log.m_isClosedShared = false;
+        if (all && !log.m_open.values.empty()) {
+            log.m_openFrom = log.size();
+            log.m_open = {};
+            log.m_room = 0;
+        }
+    }
+    return true;
+}
+
+} // namespace stepwatch
