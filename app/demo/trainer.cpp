@@ -11,6 +11,7 @@
 #include <iostream>
 #include <numbers>
 #include <stdexcept>
+#include <utility>
 
 namespace stepwatch::demo {
 namespace {
@@ -24,6 +25,9 @@ constexpr Step sampleInterval = 50;
 constexpr Step printInterval = 250;
 constexpr Step saveInterval = 500;
 constexpr Step checkpointInterval = 1000;
+constexpr Step memoryInterval = 100;
+/// Two minutes at the usual pace.
+constexpr Step longestWait = 3000;
 
 /// A batch of the wrong shape is a fault in the trainer.
 void require(const Result<void>& result)
@@ -52,9 +56,11 @@ Json configOf(const TrainerOptions& options)
 
 Result<std::unique_ptr<Trainer>> Trainer::create(TrainerOptions options)
 {
-    auto recorder =
-        Recorder::open(options.sweepFolder + "/" + options.name,
-                       {.metrics = {.policy = {.saveInterval = saveInterval}, .rank = 0}, .config = {.rank = 0}});
+    auto recorder = Recorder::open(options.sweepFolder + "/" + options.name,
+                                   {.metrics = {.policy = {.saveInterval = saveInterval}, .rank = 0},
+                                    .config = {.rank = 0},
+                                    .actions = {"checkpoint", "evaluate", "stop"},
+                                    .knobs = {{"lr_scale", 1, 0, 2}}});
     if (!recorder)
         return failure(recorder.error());
     const Json config = configOf(options);
@@ -69,19 +75,72 @@ Trainer::Trainer(TrainerOptions options, std::unique_ptr<Recorder> recorder)
     : m_options(std::move(options)), m_recorder(std::move(recorder)),
       m_trainLog({.batchSize = batchSize, .prefix = "train", .sink = m_recorder.get(), .console = nullptr}),
       m_evalLog({.prefix = "eval", .buffer = false, .sink = m_recorder.get(), .console = &m_evalLine}),
-      m_model(modelSeed), m_random(modelSeed), m_heldOut(Batch::draw(m_options.heldOutText, heldOutSize, m_random))
+      m_model(modelSeed), m_random(modelSeed), m_heldOut(Batch::draw(m_options.heldOutText, heldOutSize, m_random)),
+      m_memories{{0, m_model}}
 {}
 
 double Trainer::learningRate() const
 {
+    const double peak = m_options.learningRate * m_recorder->knob("lr_scale");
     if (m_step <= warmupSteps)
-        return m_options.learningRate * static_cast<double>(m_step) / warmupSteps;
+        return peak * static_cast<double>(m_step) / warmupSteps;
     const double progress =
         static_cast<double>(m_step - warmupSteps) / static_cast<double>(m_options.steps - warmupSteps);
-    return m_options.learningRate * (0.55 + 0.45 * std::cos(std::numbers::pi * progress));
+    return peak * (0.55 + 0.45 * std::cos(std::numbers::pi * progress));
 }
 
 void Trainer::step()
+{
+    for (const std::string& action : m_recorder->poll(m_divergence ? m_memories.front().step : m_step))
+        obey(action);
+    if (m_ended)
+        return;
+    if (m_divergence)
+        awaitRescue();
+    else
+        train();
+}
+
+void Trainer::obey(const std::string& action)
+{
+    if (action == "stop") {
+        m_recorder->done(action);
+        return end(Outcome::Stopped);
+    }
+    if (m_divergence)
+        return m_recorder->done(action, "the model has diverged; lower lr_scale first");
+    if (action == "evaluate")
+        evaluate();
+    m_recorder->done(action, action == "checkpoint" && !saveCheckpoint() ? "the checkpoint cannot be written" : "");
+}
+
+void Trainer::noteDivergence()
+{
+    const std::string advice =
+        m_options.name + " diverged at step " + std::to_string(m_step) +
+        ", and waits a while to be rescued. Select it, open the Steer tab, and set lr_scale to " +
+        "0.1: it will go on from step " + std::to_string(m_memories.front().step) + ".";
+    std::cerr << advice << '\n';
+    m_trainLog.close();
+    m_recorder->logText("advice", advice, m_step);
+    m_divergence = {m_recorder->knob("lr_scale"), std::min(longestWait, m_options.steps - m_step)};
+}
+
+void Trainer::awaitRescue()
+{
+    if (m_recorder->knob("lr_scale") < m_divergence->scale) {
+        m_memories.resize(1, m_memories.front());
+        m_step = m_memories.front().step;
+        m_model = m_memories.front().model;
+        m_recorder->resumeFrom(m_step);
+        m_divergence.reset();
+        std::cerr << m_options.name << " | goes on from step " << m_step << '\n';
+    } else if (--m_divergence->turnsLeft < 0) {
+        end(Outcome::Crashed, "diverged: the loss is three times that of a blind guess");
+    }
+}
+
+void Trainer::train()
 {
     ++m_step;
     const auto start = std::chrono::steady_clock::now();
@@ -101,10 +160,8 @@ void Trainer::step()
                             {"tokens", m_step * batchSize},
                             {"step_time", took.count()}});
     // Left alone, the loss passes 1e20 on its way to NaN, and flattens every other curve on its chart.
-    if (!(loss.compute() < 3 * std::log(ByteModel::vocabulary))) {
-        std::cerr << m_options.name << " | diverged at step " << m_step << '\n';
-        return end(Outcome::Crashed, "diverged: the loss is three times that of a blind guess");
-    }
+    if (!(loss.compute() < 3 * std::log(ByteModel::vocabulary)))
+        return noteDivergence();
 
     const bool isLast = m_step == m_options.steps;
     const auto due = [&](Step interval) { return isLast || m_step % interval == 0; };
@@ -116,12 +173,16 @@ void Trainer::step()
         std::cerr << m_options.name << " | " << m_evalLine.str();
     if (due(checkpointInterval))
         saveCheckpoint();
+    if (m_step % memoryInterval == 0)
+        m_memories = {m_memories.back(), {m_step, m_model}};
     if (isLast)
         end(Outcome::Finished);
 }
 
 void Trainer::evaluate()
 {
+    if (std::exchange(m_evaluatedAt, m_step) == m_step)
+        return;
     const auto logits = m_model.forward(m_heldOut.contexts);
     Loss loss;
     Accuracy accuracy;
@@ -146,7 +207,7 @@ void Trainer::drawSamples()
     m_recorder->logTable("eval/samples", {"text", "log probability"}, std::move(rows), m_step);
 }
 
-void Trainer::saveCheckpoint()
+bool Trainer::saveCheckpoint()
 {
     const auto folder =
         std::filesystem::path(m_options.sweepFolder) / m_options.name / ("step" + std::to_string(m_step));
@@ -154,10 +215,12 @@ void Trainer::saveCheckpoint()
     std::filesystem::create_directories(folder, ignored);
     const auto bytes = std::as_bytes(m_model.weights());
     std::ofstream file(folder / "weights.f32", std::ios::binary);
-    if (file.write(reinterpret_cast<const char*>(bytes.data()), std::ssize(bytes)).flush())
-        m_recorder->checkpointSaved(m_step);
-    else
+    if (!file.write(reinterpret_cast<const char*>(bytes.data()), std::ssize(bytes)).flush()) {
         std::cerr << folder.string() << ": cannot save the checkpoint; training goes on\n";
+        return false;
+    }
+    m_recorder->checkpointSaved(m_step);
+    return true;
 }
 
 void Trainer::end(Outcome outcome, const std::string& reason)

@@ -4,6 +4,8 @@
 #include "stepwatch/record/metric_logger.h"
 #include "stepwatch/record/recorder.h"
 
+#include <deque>
+#include <optional>
 #include <sstream>
 
 namespace stepwatch::demo {
@@ -26,18 +28,35 @@ public:
     /// A run that has not ended by itself is recorded as stopped.
     ~Trainer() { end(Outcome::Stopped); }
 
+    /// Obeys commands, and trains for one step. Once it has diverged, it waits for a lower `lr_scale` instead.
     void step();
 
-    /// After its last step, or once it has diverged.
+    /// After its last step, a `stop`, or a wait in vain.
     bool ended() const { return m_ended; }
 
 private:
+    /// What it takes to go on from a step.
+    struct Memory {
+        Step step = 0;
+        ByteModel model;
+    };
+
+    /// While it waits to be rescued.
+    struct Divergence {
+        double scale = 1; ///< The `lr_scale` that it could not bear.
+        Step turnsLeft = 0;
+    };
+
     Trainer(TrainerOptions options, std::unique_ptr<Recorder> recorder);
 
+    void train();
+    void obey(const std::string& action);
+    void noteDivergence();
+    void awaitRescue();
     double learningRate() const;
     void evaluate();
     void drawSamples();
-    void saveCheckpoint();
+    bool saveCheckpoint();
     void end(Outcome outcome, const std::string& reason = {});
 
     TrainerOptions m_options;
@@ -48,6 +67,9 @@ private:
     ByteModel m_model;
     std::mt19937 m_random;
     Batch m_heldOut;
+    std::deque<Memory> m_memories; ///< The last two, oldest first.
+    std::optional<Divergence> m_divergence;
+    Step m_evaluatedAt = -1;
     Step m_step = 0;
     bool m_ended = false;
 };

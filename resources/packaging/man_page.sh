@@ -62,5 +62,5 @@ Nothing could be read or written.
 Wrong usage.
 .TP
 .B 3
-\fBcheck\fR found an incident, or \fBpolicy \-\-wait\fR was not acknowledged.
+\fBcheck\fR found an incident, \fBpolicy \-\-wait\fR was not acknowledged, or \fBsend\fR was refused or too late.
 ROFF

@@ -70,6 +70,30 @@ private slots:
         }
     }
 
+    void aLowerRateRescuesTheRunThatDiverged()
+    {
+        const ScratchFolder scratch;
+        QProcess demo;
+        demo.start(demoCommand, {"demo", scratch.path().c_str(), "--no-window", "--pace", "300"});
+        QByteArray said;
+        while (!said.contains("waits a while") && !demo.waitForFinished(10))
+            said += demo.readAllStandardError();
+        const auto send = [&](const char* command) {
+            return stepwatch::testing::runCommand(demoCommand,
+                                                  {"send", scratch.path("lr-0.8"), command, "--wait", "60"});
+        };
+        QCOMPARE(send("lr_scale=0.1").status, 0);
+        while (demoRuns(scratch.path("lr-0.8")).at(0)["last_step"].toInt() < 700 && !demo.waitForFinished(100)) {
+        }
+        QCOMPARE(send("stop").status, 0);
+        demo.terminate();
+        QVERIFY(demo.waitForFinished(120'000));
+        const QJsonValue run = demoRuns(scratch.path("lr-0.8")).at(0);
+        QCOMPARE(run["state"].toString(), "stopped");
+        QVERIFY(run["metrics"]["train/loss"]["last"].toDouble(9) < 1.5);
+        QVERIFY(run["metrics"]["train/loss"]["max"].toDouble(99) < 6);
+    }
+
     void stopsWithTheWindow_data()
     {
         QTest::addColumn<QString>("window");

@@ -1,8 +1,11 @@
 #include "stepwatch/storage/remote/sftp_packets.h"
 #include "tests/record/record_fixtures.h"
 #include "tests/support/remote_host.h"
+#include "stepwatch/record/recorder.h"
 
 #include <QProcess>
+
+#include <thread>
 
 using namespace stepwatch;
 using namespace stepwatch::testing;
@@ -53,6 +56,23 @@ private slots:
             }
         }
         QVERIFY(std::filesystem::is_empty(here.path()));
+    }
+
+    void aCommandReachesATrainerOverSsh()
+    {
+        const RemoteHost host;
+        const ScratchFolder here;
+        const auto recorder =
+            Recorder::open(host.files.path("a"), {.metrics = {.rank = 0}, .knobs = {{"lr", 1, 0, 2}}}).value();
+        const std::jthread trainer([&](const std::stop_token& stop) {
+            for (; !stop.stop_requested(); QTest::qSleep(10))
+                recorder->poll(5);
+        });
+        while (!host.files.has("a/.stepwatch/commands"))
+            QTest::qSleep(10);
+        const CommandResult sent = runFrom(here, {"send", "cluster:a", "lr=0.5", "--wait", "100"});
+        VERIFY_CONTAINS(sent.output + sent.errors, "delivered at step 5");
+        QCOMPARE(recorder->knob("lr"), 0.5);
     }
 
     void withNoLinkACommandSaysHowOldItsAnswerIs()

@@ -7,11 +7,26 @@ from pathlib import Path
 
 SOURCE = Path(__file__).resolve().parents[2]
 PAGES = [SOURCE / "README.md", *sorted(SOURCE.glob("docs/*.md"))]
-SUBCOMMANDS = ["demo", "ls", "export", "record", "policy", "check", "diff", "rank", "fit", "plot", "report", "cache"]
+SUBCOMMANDS = [
+    "demo",
+    "ls",
+    "export",
+    "record",
+    "policy",
+    "send",
+    "watch",
+    "check",
+    "diff",
+    "rank",
+    "fit",
+    "plot",
+    "report",
+    "cache",
+]
 
 # A shell line or a Python block is left out only if one of these finds it.
 NEEDS = {
-    "a framework": r"\bstepwatch\.(olmo|composer|lightning|huggingface)\b",
+    "a framework": r"\bstepwatch\.(olmo|composer|lightning|huggingface|torch)\b",
     "a display": rf"^(\w+=\S* )*stepwatch( demo(?!.*--no-window)|$| (?!({'|'.join(SUBCOMMANDS)}|--help|--version)\b))",
     "a host": r"^stepwatch .*\b(cluster:|(ssh|s3|gs|rclone)://)",
     "a mount": r"^(sshfs|rclone|fusermount3?|u?mount)\b",

@@ -7,6 +7,7 @@ import re
 import shutil
 import subprocess
 import sys
+import threading
 import time
 from pathlib import Path
 
@@ -59,12 +60,25 @@ def scratch(template, tmp_path, monkeypatch):
 
 @contextlib.contextmanager
 def live_run(folder):
-    with stepwatch.init(folder, rank=0):
+    status = Path(folder, ".stepwatch/status.json")
+    with stepwatch.init(folder, rank=0, actions=["checkpoint", "stop"], knobs={"lr_scale": (1, 0, 2)}) as run:
         deadline = time.monotonic() + 60
-        while json.loads(Path(folder, ".stepwatch/status.json").read_text())["ended"]:
+        while not status.exists() or "steering" not in json.loads(status.read_text()):
             assert time.monotonic() < deadline, "the recorder did not start"
             time.sleep(0.01)
-        yield
+        is_over = threading.Event()
+
+        def obey():
+            while not is_over.wait(0.01):
+                run.poll(401)
+
+        trainer = threading.Thread(target=obey)
+        trainer.start()
+        try:
+            yield
+        finally:
+            is_over.set()
+            trainer.join()
 
 
 def run_line(line):
@@ -72,7 +86,8 @@ def run_line(line):
         assert part.split()[0] in PROGRAMS, f"neither PROGRAMS nor NEEDS covers: {line}"
     if line.startswith("stepwatch demo") and "--no-window" in line:
         line = re.sub(r" --(steps|pace) \S+", "", line) + " --steps 2 --pace 0"
-    with live_run("runs/a") if "--wait" in line else contextlib.nullcontext():
+    live = "runs/live" if "runs/live" in line else "runs/a" if "--wait" in line else None
+    with live_run(live) if live else contextlib.nullcontext():
         done = subprocess.run(["bash", "-o", "pipefail", "-c", line], input="", capture_output=True, text=True)
     assert done.returncode in ((0, 3) if line.startswith("stepwatch check") else (0,)), f"{line}\n{done.stderr}"
     assert not re.search("no (metric|run) matches|not recorded|no such file", done.stderr), f"{line}\n{done.stderr}"

@@ -80,6 +80,17 @@ class SaveFolder:
                 found.setdefault(item["name"], []).append((item["step"], content, item.get("caption", "")))
         return found
 
+    def await_declaration(self) -> None:
+        wait_until(lambda: self.status().get("steering") and not self.status()["ended"])
+
+    def send(self, command: str, *flags: str) -> dict[str, Any]:
+        """The answer, with the exit status as `exit`."""
+        done = subprocess.run([find_command(), "send", self.path, command, "--json", *flags], stdout=subprocess.PIPE)
+        return {**json.loads(done.stdout), "exit": done.returncode}
+
+    def commands(self) -> list[dict[str, Any]]:
+        return list(self.status().get("steering", {}).get("commands", []))
+
     def change_policy(self, after_step: int, **fields: Any) -> None:
         """Returns once the recorder, having seen `after_step`, has accepted the change."""
         wait_until(lambda: after_step in self.steps())

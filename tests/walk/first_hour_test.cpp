@@ -5,10 +5,12 @@
 #include "ui/common/text.h"
 #include "ui/common/theme.h"
 
+#include <QApplication>
 #include <QComboBox>
-#include <QFileDialog>
 #include <QLabel>
+#include <QLineEdit>
 #include <QProcess>
+#include <QPushButton>
 #include <QScopeGuard>
 #include <QScreen>
 #include <QTimer>
@@ -69,16 +71,17 @@ void stage(const char* name)
     }
 }
 
-/// A file dialog runs a loop of its own, so it is answered from inside that.
-void answerFileDialog(QWidget* window, const QString& shortcut, const std::string& path)
+/// A dialog that runs a loop of its own is answered from inside that.
+void answerDialog(QWidget* window, const QString& shortcut, const QStringList& answer)
 {
     bool answered = false;
     QTimer watch;
+    const QWidget* const asker = QApplication::activeModalWidget();
     watch.callOnTimeout([&] {
-        if (auto* const dialog = qobject_cast<QFileDialog*>(QApplication::activeModalWidget())) {
+        if (QWidget* const dialog = QApplication::activeModalWidget(); dialog != nullptr && dialog != asker) {
             watch.stop();
             activate(dialog);
-            xdotool({"key", "ctrl+a", "type", "--delay", "1", ui::toQt(path) + "\r"});
+            xdotool(answer);
             answered = true;
         }
     });
@@ -87,6 +90,11 @@ void answerFileDialog(QWidget* window, const QString& shortcut, const std::strin
     for (const QDeadlineTimer deadline(30'000); !answered && !deadline.hasExpired();)
         QTest::qWait(10);
     activate(window);
+}
+
+void answerFileDialog(QWidget* window, const QString& shortcut, const std::string& path)
+{
+    answerDialog(window, shortcut, {"key", "ctrl+a", "type", "--delay", "1", ui::toQt(path) + "\r"});
 }
 
 } // namespace
@@ -120,8 +128,8 @@ private slots:
         driver.window.start({ui::toQt(driver.folder.path("demo"))});
         driver.window.setGeometry(0, 0, 1280, 720);
         activate(&driver.window);
-        for (const auto step :
-             {findWhyOneDiverged, changeWhatIsCaptured, compareWithTensorBoard, exportAndDraw, quitAndComeBack}) {
+        for (const auto step : {findWhyOneDiverged, rescueIt, changeWhatIsCaptured, compareWithTensorBoard,
+                                exportAndDraw, quitAndComeBack}) {
             step(driver);
             if (QTest::currentTestFailed())
                 return stage("failed");
@@ -131,14 +139,30 @@ private slots:
 private:
     static void findWhyOneDiverged(WindowDriver& driver)
     {
-        QVERIFY(eventually([&] { return driver.rows("Runs").value(3).startsWith("lr-0.8|crashed"); }));
+        QVERIFY(eventually([&] {
+            return driver.rows("Runs").size() == 4 && driver.window.store().mediaOnlyNamed("advice").has_value();
+        }));
         stage("1-demo");
         xdotool({"key", "ctrl+4"});
-        QVERIFY(eventually([&] { return driver.rows("Incidents").join('\n').contains("diverged"); }));
+        QVERIFY(eventually([&] { return driver.rows("Incidents").join('\n').contains("lr-0.8"); }));
         clickRow(driver.find<QAbstractItemView>("Incidents"), static_cast<int>(driver.rows("Incidents").size()) - 1);
         QVERIFY(eventually([&] { return !driver.window.view().settings().follows(); }));
         stage("2-incident");
+    }
+
+    static void rescueIt(WindowDriver& driver)
+    {
+        clickOn(driver.find<QPushButton>("Steer"));
+        QVERIFY(eventually([&] { return driver.window.findChild<QLineEdit*>("lr_scale") != nullptr; }));
+        replaceText(driver.find<QLineEdit>("lr_scale"), "0.1");
+        answerDialog(&driver.window, "Return", {"key", "alt+y"});
+        QVERIFY(eventually([&] { return driver.find<QLabel>("Command outcomes")->text().contains("delivered"); }));
         xdotool({"key", "ctrl+4", "ctrl+0"});
+        QVERIFY(eventually([&] {
+            const Run& run = *driver.window.store().entries()[3].run;
+            return !run.resumes.empty() && run.lastStep > run.resumes[0] + 250 && run.state == RunState::Live;
+        }));
+        stage("2-rescued");
     }
 
     static void changeWhatIsCaptured(WindowDriver& driver)

@@ -115,6 +115,16 @@ private slots:
         QVERIFY(loadWorkspace(folder.path("w.stepwatch.json")) == frozen);
     }
 
+    void alertRulesAreKept()
+    {
+        const Workspace frozen =
+            loadWorkspace(STEPWATCH_SOURCE_DIR "/tests/data/workspace/version-3-alerts.stepwatch.json").value();
+        QVERIFY((frozen.view.alerts == std::vector<Definition>{{"too high", "train/loss > 10"}}));
+        const testing::ScratchFolder folder;
+        QVERIFY(saveWorkspace(frozen, folder.path("w.stepwatch.json")));
+        QVERIFY(loadWorkspace(folder.path("w.stepwatch.json")) == frozen);
+    }
+
     void aGlobsScalesOfVersion1StayWithItsChart()
     {
         const testing::ScratchFolder folder;

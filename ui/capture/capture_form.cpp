@@ -56,7 +56,8 @@ CaptureForm::CaptureForm()
     m_treeView->setHeaderHidden(true);
     m_treeView->setRootIsDecorated(true);
     m_treeView->setIndentation(14);
-    m_treeView->setMinimumHeight(90);
+    m_treeView->setMinimumHeight(70);
+    m_treeView->setSizePolicy(QSizePolicy::Expanding, QSizePolicy::Ignored);
     m_saveInterval.edit->setToolTip(tr("Steps between step files"));
     m_historyInterval.edit->setToolTip(tr("Steps between the points that the journal keeps for the charts"));
     auto* const form = new QFormLayout;

@@ -4,6 +4,7 @@
 #include "stepwatch/control/code_snippets.h"
 #include "stepwatch/control/policy_draft.h"
 #include "ui/capture/capture_form.h"
+#include "ui/capture/command_panel.h"
 #include "ui/common/background.h"
 #include "ui/common/controls.h"
 #include "ui/common/text.h"
@@ -18,9 +19,9 @@
 namespace stepwatch::ui {
 
 CapturePanel::CapturePanel(RunStore& store)
-    : m_store(store), m_heading(headingLabel()), m_state(named(plainLabel(), tr("Capture state"))),
-      m_form(new CaptureForm), m_forecast(named(plainLabel(), tr("Forecast"))),
-      m_apply(button(tr("Apply"), this, &CapturePanel::apply)),
+    : m_store(store), m_heading(headingLabel()), m_commands(new CommandPanel(store)),
+      m_state(named(plainLabel(), tr("Capture state"))), m_form(new CaptureForm),
+      m_forecast(named(plainLabel(), tr("Forecast"))), m_apply(button(tr("Apply"), this, &CapturePanel::apply)),
       m_revert(button(tr("Revert"), this, &CapturePanel::revert)),
       m_code(button(tr("Show Code to Connect It…"), this, &CapturePanel::showCode)),
       m_refresh(100, [this] { refresh(); })
@@ -31,7 +32,10 @@ CapturePanel::CapturePanel(RunStore& store)
     m_forecast->setForegroundRole(QPalette::PlaceholderText);
     m_state->setSizePolicy(QSizePolicy::Ignored, QSizePolicy::Preferred);
     auto* const body = new QWidget;
-    QBoxLayout* const whole = column({m_heading, m_form, m_forecast, row({m_apply, m_revert, more}), m_state, m_code});
+    auto* const rule = new QFrame;
+    rule->setFrameStyle(QFrame::HLine | QFrame::Sunken);
+    QBoxLayout* const whole =
+        column({m_heading, m_commands, rule, m_form, m_forecast, row({m_apply, m_revert, more}), m_state, m_code});
     whole->setStretchFactor(m_form, 1);
     body->setLayout(whole);
     setWidget(body);
@@ -61,6 +65,7 @@ void CapturePanel::refresh()
         return;
     const std::vector<RunPtr> before = std::exchange(m_runs, m_store.selectedRuns());
     const bool sameRuns = std::ranges::equal(before, m_runs, {}, &Run::id, &Run::id);
+    m_commands->setRuns(m_runs);
     const auto nameCount = [](const RunPtr& run) {
         return std::pair(run->metrics.size() + run->media.size(),
                          run->status ? run->status->metricNames.size() + run->status->media.size() : 0);
@@ -154,7 +159,7 @@ void CapturePanel::showState()
     m_state->setText(m_writesUnderWay > 0 ? tr("Writing…") : states.join('\n'));
     setTextColour(m_state, colour);
     m_heading->setText(m_runs.empty()
-                           ? tr("Select a run to change what it records")
+                           ? tr("Select a run to steer it")
                            : toQt(m_runs.size() == 1 ? m_runs.front()->name : counted(m_runs.size(), "run")));
     m_forecast->setText(policy && !m_runs.empty() ? toQt(forecastText(*policy, *m_runs.front(), m_form->names()))
                                                   : QString());

@@ -13,8 +13,10 @@ class QPushButton;
 namespace stepwatch::ui {
 
 class CaptureForm;
+class CommandPanel;
 
-/// Edits what the selected runs' trainers record, and says truthfully what became of each edit.
+/// Edits what the selected runs' trainers record, and says truthfully what became of each edit. Their commands
+/// stand above that.
 class CapturePanel : public QScrollArea {
     Q_OBJECT
 
@@ -55,6 +57,7 @@ private:
     std::optional<CapturePolicy> m_base; ///< The form as it was before the user typed.
     int m_writesUnderWay = 0;
     QLabel* m_heading;
+    CommandPanel* m_commands;
     QLabel* m_state;
     CaptureForm* m_form;
     QLabel* m_forecast;

@@ -15,6 +15,13 @@ void paintTriangle(QPainter& painter, QPointF tip, double height, const QColor& 
     painter.drawPolygon(QPolygonF{tip, tip + QPointF(-0.7 * height, height), tip + QPointF(0.7 * height, height)});
 }
 
+void paintPennant(QPainter& painter, double x, double pixelRatio, const QColor& colour)
+{
+    painter.setPen(Qt::NoPen);
+    painter.setBrush(colour);
+    painter.drawPolygon(QPolygonF{{x, 0}, {x + 10 * pixelRatio, 5 * pixelRatio}, {x, 10 * pixelRatio}});
+}
+
 void paintBandAsPath(QPainter& painter, const Plot& plot, const Trace& trace, const CurveStyle& style)
 {
     const QColor shade = style.shade(style.bandShare);
@@ -100,6 +107,8 @@ void paintMarks(QPainter& painter, const Plot& plot, std::span<const ChartMark> 
         painter.drawLine(QLineF(x, 0, x, plot.rows));
         if (mark.kind == ChartMark::Kind::Policy)
             painter.fillRect(QRectF(x, 0, 8 * pixelRatio, 6 * pixelRatio), QColor(mark.colour));
+        else if (mark.kind == ChartMark::Kind::Command)
+            paintPennant(painter, x, pixelRatio, QColor(mark.colour));
     }
     for (const OffScaleMark& mark : plot.offScale)
         paintTriangle(painter, {mark.x, mark.above ? 0.0 : plot.rows}, (mark.above ? 6 : -6) * pixelRatio,

@@ -28,7 +28,7 @@ void RunShaping::start()
     const auto work = [shaper = m_shaper, moments = std::exchange(m_waiting, {}), additions = m_additions] {
         return Result<RunShaper::Outcome>(shaper->update(moments, additions));
     };
-    if (m_additions.derived.empty())
+    if (m_additions.derived.empty() && m_additions.alerts.empty())
         return finish(work());
     m_isBusy = true;
     inBackground(expressionLane, this, work, [this](const Result<RunShaper::Outcome>& outcome) { finish(outcome); });
@@ -37,10 +37,19 @@ void RunShaping::start()
 void RunShaping::finish(const Result<RunShaper::Outcome>& outcome)
 {
     m_isBusy = false;
-    m_faults = outcome ? outcome->faults : std::map<std::string, std::string>();
-    for (const Definition& definition : std::span(m_additions.derived).first(outcome ? 0 : m_additions.derived.size()))
-        m_faults[definition.name] = outcome.error().message;
-    emit shaped(outcome ? outcome->moments : RunMoments());
+    if (outcome) {
+        m_faults = outcome->faults;
+        m_alertFaults = outcome->alertFaults;
+        emit shaped(outcome->moments);
+        for (const auto& [run, alert] : outcome->newAlerts)
+            emit alertFired(run, alert);
+    } else {
+        for (const Definition& definition : m_additions.derived)
+            m_faults[definition.name] = outcome.error().message;
+        for (const Definition& rule : m_additions.alerts)
+            m_alertFaults[rule.name] = outcome.error().message;
+        emit shaped({});
+    }
     start();
 }
 

@@ -6,8 +6,8 @@
 
 namespace stepwatch::ui {
 
-/// Passes runs through a RunShaper. While there are derived metrics that is done on another thread, one batch at a
-/// time, and moments that arrive meanwhile replace each other.
+/// Passes runs through a RunShaper. While there are derived metrics or alerts that is done on another thread, one
+/// batch at a time, and moments that arrive meanwhile replace each other.
 class RunShaping : public QObject {
     Q_OBJECT
 
@@ -20,8 +20,11 @@ public:
     /// See RunShaper::Outcome.
     const std::map<std::string, std::string>& faults() const { return m_faults; }
 
+    const std::map<std::string, std::string>& alertFaults() const { return m_alertFaults; }
+
 signals:
     void shaped(const stepwatch::RunMoments& moments);
+    void alertFired(const stepwatch::RunPtr& run, const stepwatch::Incident& alert);
 
 private:
     void start();
@@ -31,6 +34,7 @@ private:
     RunMoments m_waiting;
     RunAdditions m_additions;
     std::map<std::string, std::string> m_faults;
+    std::map<std::string, std::string> m_alertFaults;
     bool m_isOutdated = false;
     bool m_isBusy = false;
 };

@@ -44,6 +44,7 @@ RunStore::RunStore(LibraryOptions options, ViewState& view) : m_view(view), m_fe
 {
     connect(&m_feed, &RunFeed::runsArrived, this, &RunStore::takeRead);
     connect(&m_shaping, &RunShaping::shaped, this, &RunStore::takeShaped);
+    connect(&m_shaping, &RunShaping::alertFired, this, &RunStore::incidentArose);
     connect(&m_filtering, &RunFiltering::decided, this, &RunStore::updateShown);
     connect(&m_notes, &RunNotebook::changed, this, &RunStore::updateAdditions);
     connect(&m_feed, &RunFeed::statusChanged, this, [this] {
@@ -117,7 +118,7 @@ void RunStore::updateAdditions()
     m_derivedNames.clear();
     for (const Definition& definition : derived)
         m_derivedNames.insert(definition.name);
-    m_shaping.setAdditions({m_notes.all(), std::move(derived)});
+    m_shaping.setAdditions({m_notes.all(), std::move(derived), m_view.settings().alerts});
 }
 
 RunPtr RunStore::asRead(const std::string& id) const

@@ -59,6 +59,9 @@ public:
     /// Why a derived metric has no value; empty if it has one.
     std::string faultOf(const std::string& name) const;
 
+    /// By name, why an alert rule can be judged in no run.
+    const std::map<std::string, std::string>& alertFaults() const { return m_shaping.alertFaults(); }
+
     bool isDerived(const std::string& name) const { return m_derivedNames.contains(name); }
 
     /// With the derivedMark, if it is derived.
@@ -123,7 +126,7 @@ signals:
     void linksChanged();
     void aboutToRestore();
     void restored();
-    /// See newTrouble.
+    /// See newTrouble. Alerts too.
     void incidentArose(const stepwatch::RunPtr& run, const stepwatch::Incident& incident);
 
 private:

@@ -97,7 +97,7 @@ void ViewState::take(ViewSettings settings)
         emit runSettingsChanged();
     if (before.metricFilter != m_settings.metricFilter)
         emit metricFilterChanged();
-    if (before.definitions() != m_settings.definitions())
+    if (before.definitions() != m_settings.definitions() || before.alerts != m_settings.alerts)
         emit definitionsChanged();
     if (before.plot != m_settings.plot || before.editedCharts != m_settings.editedCharts)
         emit chartsChanged();
@@ -116,10 +116,16 @@ void ViewState::showTabs(std::string drawer, std::string side)
     emit tabsChanged();
 }
 
+void ViewState::showSideTab(std::string side)
+{
+    showTabs(m_drawerTab, std::move(side));
+    emit sidePanelNeeded();
+}
+
 void ViewState::editChart(std::string id)
 {
     m_editedChart = std::move(id);
-    showTabs(m_drawerTab, editorTab);
+    showSideTab(editorTab);
     emit editedChartChanged();
 }
 

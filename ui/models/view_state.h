@@ -47,9 +47,12 @@ public:
     const std::string& sideTab() const { return m_sideTab; }
 
     void showTabs(std::string drawer, std::string side);
+    /// Also if the side panel is hidden.
+    void showSideTab(std::string side);
 
     static constexpr const char* editorTab = "chart";
     static constexpr const char* logTab = "log";
+    static constexpr const char* steerTab = "capture";
 
     /// The id of the chart in the editor.
     const std::string& editedChart() const { return m_editedChart; }
@@ -91,6 +94,7 @@ signals:
     void changed();
 
     void tabsChanged();
+    void sidePanelNeeded();
     void editedChartChanged();
     void cursorMoved();
     void heldChanged();

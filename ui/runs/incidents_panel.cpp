@@ -1,10 +1,12 @@
 #include "ui/runs/incidents_panel.h"
 
 #include "stepwatch/analysis/metric_roles.h"
+#include "stepwatch/control/recorder_status.h"
 #include "stepwatch/plot/curves.h"
 #include "ui/common/controls.h"
 #include "ui/common/text.h"
 #include "ui/common/theme.h"
+#include "ui/runs/alerts_dialog.h"
 #include "ui/runs/note_dialogs.h"
 #include "ui/runs/run_rows.h"
 
@@ -25,7 +27,8 @@ Cell kindCell(const Episode& episode)
     const Theme& theme = Theme::current();
     const Incident& first = episode.first();
     const bool isGrave = std::ranges::any_of(episode.incidents, [](const Incident& incident) {
-        return incident.kind != Incident::Kind::Spike && incident.kind != Incident::Kind::Stalled;
+        return incident.kind != Incident::Kind::Spike && incident.kind != Incident::Kind::Stalled &&
+               incident.kind != Incident::Kind::Alert;
     });
     return {.text = toQt(episode.kinds() + (first.abandoned ? ", rolled back" : "")),
             .colour = !first.isTrouble() ? theme.faintText
@@ -38,7 +41,7 @@ Cell kindCell(const Episode& episode)
 IncidentsPanel::IncidentsPanel(RunStore& store, ViewState& view)
     : LivePanel(tr("Incidents"), store, view),
       m_model(new TableModel({tr("Run"), tr("Step"), tr("Kind"), tr("Moved first"), tr("Detail")}, this)),
-      m_table(new ListView(tr("Incidents"), tr("No spike, NaN, resume, stall or crash in these runs"))),
+      m_table(new ListView(tr("Incidents"), tr("No spike, NaN, alert, resume, stall or crash in these runs"))),
       m_memberModel(new TableModel({tr("Step"), tr("What moved, in order"), tr("Value")}, this)),
       m_members(new ListView(tr("What moved"), tr("Choose a spike or a NaN to see which metrics moved, and when"))),
       m_account(named(plainLabel(), tr("Way back"))),
@@ -47,7 +50,14 @@ IncidentsPanel::IncidentsPanel(RunStore& store, ViewState& view)
                         if (const Listed* const listed = chosen())
                             askForStepNote(m_store, {listed->runId, listed->episode.first().step}, this);
                     })),
-      m_showLog(button(tr("Show the &Log"), this, &IncidentsPanel::showLog))
+      m_showLog(button(tr("Show the &Log"), this, &IncidentsPanel::showLog)),
+      m_steer(button(tr("&Steer"), this,
+                     [this] {
+                         if (const Listed* const listed = chosen())
+                             m_store.select({std::string(listed->runId)});
+                         emit steeringRequested();
+                     })),
+      m_rules(named(plainLabel(), tr("Alert rules in force")))
 {
     m_table->setModel(new TableSorter(m_model));
     m_table->setSortingEnabled(true);
@@ -55,11 +65,18 @@ IncidentsPanel::IncidentsPanel(RunStore& store, ViewState& view)
     m_members->setModel(m_memberModel);
     m_members->fitColumns();
     auto* const side = new QWidget;
-    QBoxLayout* const footer = row({m_account, m_showLog, m_note});
-    footer->setStretch(0, 1);
-    side->setLayout(column({m_members, footer}, 0));
+    QBoxLayout* const footer = row({1, m_steer, m_showLog, m_note});
+    side->setLayout(column({m_members, m_account, footer}, 0));
+    m_steer->setToolTip(tr("Checkpoint or stop this run, or turn one of its knobs"));
+    auto* const list = new QWidget;
+    QBoxLayout* const rules =
+        row({button(tr("&Alerts…"), this, [this] { AlertsDialog::openIn(window(), m_store, m_view); }), m_rules});
+    rules->setStretch(1, 1);
+    m_rules->setSizePolicy(QSizePolicy::Ignored, QSizePolicy::Preferred);
+    m_rules->setWordWrap(false);
+    list->setLayout(column({m_table, rules}, 0));
     auto* const halves = new QSplitter;
-    halves->addWidget(m_table);
+    halves->addWidget(list);
     halves->addWidget(side);
     halves->setSizes({600, 400});
     halves->setChildrenCollapsible(false);
@@ -92,12 +109,13 @@ void IncidentsPanel::refresh()
             if (!m_byKey.try_emplace(key, Listed{entry.run->id, episode}).second)
                 continue;
             const std::size_t others = episode.metricCount() - 1;
+            const std::string account = episode.describe(*entry.run);
             rows.push_back({key,
                             {nameCell(entry),
                              stepsCell(first.step, episode.lastStep),
                              kindCell(episode),
                              {toQt(first.metric + (others == 0 ? "" : ", then " + std::to_string(others) + " more"))},
-                             {toQt(first.detail), toQt(episode.describe(*entry.run))}}});
+                             {toQt(first.isInAMetric() ? first.detail : account), toQt(account)}}});
         }
     }
     const bool resized = std::ssize(rows) != m_model->rowCount();
@@ -105,6 +123,23 @@ void IncidentsPanel::refresh()
     if (resized)
         m_table->fitColumns();
     showChosen();
+    showRules();
+}
+
+void IncidentsPanel::showRules()
+{
+    QStringList names;
+    for (const Definition& rule : m_view.settings().alerts)
+        names << toQt(rule.name);
+    QStringList faults;
+    for (const auto& [name, fault] : m_store.alertFaults())
+        faults << tr("%1 cannot fire: %2").arg(toQt(name), toQt(fault));
+    const QString text = !faults.isEmpty() ? faults.join("; ")
+                         : names.isEmpty() ? tr("Be told when a condition of your own comes true")
+                                           : tr("Watching for: %1").arg(names.join(", "));
+    m_rules->setText(fontMetrics().elidedText(text, Qt::ElideRight, std::max(m_rules->width(), 300)));
+    m_rules->setToolTip(plainToolTip(text));
+    setTextColour(m_rules, faults.isEmpty() ? Theme::current().faintText : Theme::current().bad);
 }
 
 const IncidentsPanel::Listed* IncidentsPanel::chosen() const
@@ -131,6 +166,9 @@ void IncidentsPanel::showChosen()
     m_account->setText(hasMetrics ? toQt(listed->episode.wayBack(*m_store.find(listed->runId)->run)) : QString());
     m_note->setEnabled(listed != nullptr);
     m_showLog->setEnabled(listed != nullptr);
+    m_account->setVisible(!m_account->text().isEmpty());
+    const auto status = listed != nullptr ? m_store.find(listed->runId)->run->status : nullptr;
+    m_steer->setEnabled(status && !status->ended);
 }
 
 void IncidentsPanel::showLog()
@@ -141,7 +179,8 @@ void IncidentsPanel::showLog()
     const Incident incident = listed->episode.first();
     m_store.select({std::string(listed->runId)});
     // A crash, a stall or an early end has no metric, and its last words are the log's.
-    const bool isAtEnd = incident.metric.empty() && incident.kind != Incident::Kind::Resume;
+    const bool isAtEnd =
+        !incident.isInAMetric() && incident.kind != Incident::Kind::Resume && incident.kind != Incident::Kind::Alert;
     emit logRequested(isAtEnd ? std::nullopt : std::optional(incident.step), incident.abandoned);
 }
 

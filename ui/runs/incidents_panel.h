@@ -23,6 +23,8 @@ signals:
     void metricChosen(const std::string& name, bool wantsCurve);
     /// Of the selected run. With no step, its end.
     void logRequested(std::optional<stepwatch::Step> step, bool isAbandoned);
+    /// For the selected run.
+    void steeringRequested();
 
 private:
     struct Listed {
@@ -34,6 +36,7 @@ private:
     const Listed* chosen() const;
     void showChosen();
     void showLog();
+    void showRules();
     void zoomTo(std::size_t member, bool wantsCurve);
 
     TableModel* m_model;
@@ -43,6 +46,8 @@ private:
     QLabel* m_account;
     QPushButton* m_note;
     QPushButton* m_showLog;
+    QPushButton* m_steer;
+    QLabel* m_rules;
     TextMap<Listed> m_byKey;
 };
 

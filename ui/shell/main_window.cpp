@@ -136,10 +136,11 @@ QWidget* MainWindow::buildWorkbench()
     auto* const editor = new ChartEditor(m_store, m_view);
     connect(editor, &ChartEditor::newChartRequested, m_bench.grid, &ChartGrid::addChart);
     m_bench.side->addTab(storedAs("details", new DetailsPanel(m_store)), tr("Details"));
-    m_bench.side->addTab(storedAs("capture", capture), tr("Capture"));
+    m_bench.side->addTab(storedAs(ViewState::steerTab, capture), tr("Steer"));
     m_bench.side->addTab(storedAs(ViewState::editorTab, editor), tr("Chart"));
     auto* const incidents = new IncidentsPanel(m_store, m_view);
     connect(incidents, &IncidentsPanel::metricChosen, m_bench.grid, &ChartGrid::reveal);
+    connect(incidents, &IncidentsPanel::steeringRequested, this, [this] { m_view.showSideTab(ViewState::steerTab); });
     auto* const problems = new ProblemsPanel(m_store);
     connect(problems, &ProblemsPanel::teachRequested, &m_documents, &Documents::editPatterns);
     auto* const fit = new FitPanel(m_store, m_view);

@@ -2,6 +2,7 @@
 
 #include "ui/charts/chart_grid.h"
 #include "ui/models/notifier.h"
+#include "ui/runs/alerts_dialog.h"
 #include "ui/shell/drawer.h"
 #include "ui/shell/view_bar.h"
 
@@ -51,7 +52,7 @@ void ViewMenu::addPanels()
     QAction* const side = addAction(tr("&Side Panel"), QKeySequence("F9"));
     side->setCheckable(true);
     side->setChecked(true);
-    connect(&m_bench.view, &ViewState::editedChartChanged, side, [side] { side->setChecked(true); });
+    connect(&m_bench.view, &ViewState::sidePanelNeeded, side, [side] { side->setChecked(true); });
     connect(side, &QAction::toggled, tabs, &QWidget::setVisible);
     const std::array<QKeySequence, 3> keys{Qt::Key_F7, Qt::Key_F8, Qt::Key_F4};
     for (int i = 0; i < tabs->count(); ++i) {
@@ -69,6 +70,7 @@ void ViewMenu::addPanels()
 
 void ViewMenu::addPreferences()
 {
+    addAction(tr("&Alerts…"), this, [this] { AlertsDialog::openIn(parentWidget(), m_bench.store, m_bench.view); });
     QAction* const notify = addAction(tr("Notify of &Incidents"), this, &Notifier::setEnabled);
     notify->setCheckable(true);
     notify->setChecked(Notifier::isEnabled());

@@ -1,15 +1,15 @@
-# Time everything against its peers; or only some of: load expressions window remote record python
+# Time everything against its peers; or only some of: load expressions window remote record python steering
 need_packages "${core_packages[@]}" "${window_packages[@]}" "${test_packages[@]}"
 configure_release -DSTEPWATCH_TESTS=ON
 cmake --build build/release --parallel "$(nproc)" --target stepwatch stepwatch-gui benchmarks >&2
 
 status=0
-for benchmark in ${*:-load expressions window remote record python}; do
+for benchmark in ${*:-load expressions window remote record python steering}; do
     case $benchmark in
     load | expressions | window) peers=(viewers tensorboard polars) ;;
     remote) need_packages sshfs fuse3 && peers=() ;;
-    record | python) peers=(writers tensorboard pytorch-cpu) ;;
-    *) echo "No benchmark is named '$benchmark'. There are: load expressions window remote record python" >&2 && exit 2 ;;
+    record | python | steering) peers=(writers tensorboard pytorch-cpu) ;;
+    *) echo "No benchmark is named '$benchmark'. There are: load expressions window remote record python steering" >&2 && exit 2 ;;
     esac
     python=python3
     if ((${#peers[@]})) && folder=${STEPWATCH_PEERS:-$(conda_environment "${peers[@]}")}; then

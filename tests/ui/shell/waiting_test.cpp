@@ -35,7 +35,7 @@ private slots:
         store.open({far, "/hung"});
         store.open({far, "/fine"});
         QVERIFY(eventually([&] { return std::ssize(store.entries()) == runs + 1; }));
-        driver.trigger("Capture");
+        driver.trigger("Steer");
         far->hang("/hung");
         store.select(hung);
         store.select({"/fine/a"});
