@@ -9,6 +9,7 @@ find_package(SQLite3 REQUIRED)
 find_path(PROTOZERO_INCLUDE_DIR protozero/pbf_reader.hpp REQUIRED)
 find_path(FAST_FLOAT_INCLUDE_DIR fast_float/fast_float.h REQUIRED)
 find_path(PEGTL_INCLUDE_DIR tao/pegtl.hpp REQUIRED)
+find_path(CEREAL_INCLUDE_DIR cereal/cereal.hpp REQUIRED)
 find_library(ISAL_LIBRARY isal REQUIRED)
 find_library(RE2_LIBRARY re2 REQUIRED)
 find_path(CMINPACK_INCLUDE_DIR cminpack.h PATH_SUFFIXES cminpack-1 REQUIRED)
@@ -35,17 +36,30 @@ include("${PROJECT_SOURCE_DIR}/resources/cmake/install_library.cmake")
 
 # What a viewer links.
 file(GLOB_RECURSE core_sources CONFIGURE_DEPENDS RELATIVE "${CMAKE_CURRENT_SOURCE_DIR}" storage/*.cpp
-    series/*.cpp model/*.cpp formats/*.cpp runs/*.cpp query/*.cpp analysis/*.cpp plot/*.cpp workspace/*.cpp export/*.cpp)
+    series/*.cpp model/*.cpp formats/*.cpp cache/*.cpp runs/*.cpp query/*.cpp analysis/*.cpp plot/*.cpp workspace/*.cpp export/*.cpp)
 list(REMOVE_ITEM core_sources ${local_storage})
 add_library(stepwatch_core STATIC ${core_sources})
 target_include_directories(stepwatch_core SYSTEM PRIVATE "${PROTOZERO_INCLUDE_DIR}" "${FAST_FLOAT_INCLUDE_DIR}"
-    "${PEGTL_INCLUDE_DIR}" "${CMINPACK_INCLUDE_DIR}")
+    "${PEGTL_INCLUDE_DIR}" "${CEREAL_INCLUDE_DIR}" "${CMINPACK_INCLUDE_DIR}")
 target_link_libraries(stepwatch_core
     PUBLIC stepwatch_record fmt::fmt
     PRIVATE simdjson::simdjson "${ISAL_LIBRARY}" "${RE2_LIBRARY}" "${CMINPACK_LIBRARY}"
         $<IF:$<TARGET_EXISTS:SQLite3::SQLite3>,SQLite3::SQLite3,SQLite::SQLite3>
         $<IF:$<TARGET_EXISTS:yaml-cpp::yaml-cpp>,yaml-cpp::yaml-cpp,yaml-cpp>)
 stepwatch_warnings(stepwatch_core)
+# The cache is of use only to a program built from the very same readers. The window and the command share it.
+file(GLOB_RECURSE reading_sources CONFIGURE_DEPENDS base/* storage/* series/* control/* model/* formats/* cache/* runs/*
+    analysis/incidents.* analysis/metric_roles.*)
+set(generated "${CMAKE_CURRENT_BINARY_DIR}/generated")
+file(WRITE "${generated}/reading_sources.txt" "${reading_sources}")
+set(identify "${CMAKE_COMMAND}" "-DLIST=${generated}/reading_sources.txt" "-DOUTPUT=${generated}/source_identity.h"
+    "-DCOMPILER=${CMAKE_CXX_COMPILER_ID}-${CMAKE_CXX_COMPILER_VERSION}-${CMAKE_SYSTEM_PROCESSOR}"
+    -P "${PROJECT_SOURCE_DIR}/resources/cmake/source_identity.cmake")
+execute_process(COMMAND ${identify} COMMAND_ERROR_IS_FATAL ANY)
+add_custom_command(OUTPUT "${generated}/source_identity.h" COMMAND ${identify} DEPENDS ${reading_sources} VERBATIM)
+target_sources(stepwatch_core PRIVATE "${generated}/source_identity.h")
+target_include_directories(stepwatch_core PRIVATE "${generated}")
+set_source_files_properties(cache/reading_identity.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
 # The same goes for the loops over columns. Only where the rest is optimised, since these have assertions to keep.
 if(NOT CMAKE_CXX_FLAGS_RELEASE MATCHES "-O[01]")
     set_source_files_properties(query/kernels.cpp series/point_log.cpp PROPERTIES COMPILE_OPTIONS "-O3;-fno-math-errno")

@@ -25,7 +25,7 @@ function(stepwatch_test_suite folder)
     foreach(source IN LISTS sources)
         get_filename_component(name "${source}" NAME_WE)
         add_test(NAME ${folder}/${name} COMMAND ${folder}_tests ${name})
-        set_tests_properties(${folder}/${name} PROPERTIES LABELS ${folder} TIMEOUT 300)
+        set_tests_properties(${folder}/${name} PROPERTIES LABELS ${folder} TIMEOUT 300 ENVIRONMENT STEPWATCH_CACHE=off)
     endforeach()
 endfunction()
 

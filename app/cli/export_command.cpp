@@ -85,7 +85,8 @@ bool filtersLeaveNoPoint(const Selection& selection)
            });
 }
 
-Result<void> writeExport(const Selection& selection, const Layout& layout, const ExportArguments& arguments)
+Result<void> writeExport(const Selection& selection, const Layout& layout, const ExportArguments& arguments,
+                         const Input& input)
 {
     if (arguments.output.empty())
         return exportToStream(selection, layout, writeOutput);
@@ -97,7 +98,7 @@ Result<void> writeExport(const Selection& selection, const Layout& layout, const
     Result<void> done = exportToPath(selection, layout, arguments.output, arguments.force, [&](double share) {
         if (const int percent = static_cast<int>(100 * share); std::exchange(shown, percent) != percent)
             showProgress(fmt::format("writing: {}%", percent));
-        return exportInterrupted == 0;
+        return exportInterrupted == 0 && !input.hasLostPoints();
     });
     showProgress({});
     return done;
@@ -114,6 +115,7 @@ int exportRuns(ExportArguments arguments)
         printError(misuse);
         return Misused;
     }
+    arguments.input.wanted = arguments.filter;
     const Input input = arguments.input.load();
     const std::vector<RunPtr>& runs = input.runs;
     const Layout& layout = *findLayout(arguments.layout);
@@ -137,9 +139,9 @@ int exportRuns(ExportArguments arguments)
         printWarning("no point passes the filters, so the export holds no curves");
     if (!layout.loss.empty())
         printWarning(layout.loss);
-    if (const Result<void> done = writeExport(selection, layout, arguments); !done) {
+    if (const Result<void> done = writeExport(selection, layout, arguments, input); !done) {
         printError(done.error().message);
-        return Failed;
+        return input.statusFor(Failed);
     }
     if (unread > mostNamed)
         printWarning(counted(unread, "item") + " could not be read; index.json says why for each");

@@ -2,6 +2,7 @@
 #include "app/cli/options.h"
 #include "app/cli/terminal.h"
 #include "app/cli/window_launcher.h"
+#include "stepwatch/base/os/descriptor.h"
 #include "stepwatch/base/text/text.h"
 #include "stepwatch/query/questions.h"
 #include "stepwatch/runs/discover/path_hint.h"
@@ -122,6 +123,21 @@ int run(int argc, char** argv)
     return openWindow(paths, patterns, questions);
 }
 
+/// Also for what a destructor throws: that of a JSON value allocates.
+[[noreturn]] void endWithTheException()
+{
+    try {
+        if (const std::exception_ptr error = std::current_exception())
+            std::rethrow_exception(error);
+    } catch (const std::bad_alloc&) {
+        writeFully(STDERR_FILENO, "stepwatch: there is not enough memory\n");
+        std::_Exit(Failed);
+    } catch (const std::exception& error) {
+        printError(error.what());
+    }
+    std::abort();
+}
+
 } // namespace
 
 std::vector<std::string>& givenWords()
@@ -133,6 +149,7 @@ std::vector<std::string>& givenWords()
 
 int main(int argc, char** argv)
 {
+    std::set_terminate(stepwatch::cli::endWithTheException);
     try {
         return stepwatch::cli::run(argc, argv);
     } catch (const std::bad_alloc&) {

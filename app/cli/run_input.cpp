@@ -3,6 +3,7 @@
 #include "app/cli/options.h"
 #include "app/cli/terminal.h"
 #include "stepwatch/analysis/incidents.h"
+#include "stepwatch/base/os/mapped_file.h"
 #include "stepwatch/base/os/platform.h"
 #include "stepwatch/export/run_json.h"
 #include "stepwatch/export/selection.h"
@@ -15,6 +16,57 @@
 #include <nlohmann/json.hpp>
 
 namespace stepwatch::cli {
+namespace {
+
+Sparing sparingFor(const RunInput& input, bool mayUseDisk)
+{
+    const ExportFilter& wanted = input.wanted;
+    Sparing sparing;
+    // An expression may need any metric, and its names are checked against every run.
+    if (!input.questions.derived.empty() || !input.questions.filters.empty())
+        return sparing;
+    if (!wanted.metrics.empty() || !wanted.exclude.empty()) {
+        sparing.wantsWhole = [wanted](std::string_view metric) { return wanted.keepsMetric(metric); };
+        sparing.columns = mayUseDisk ? ColumnFile::temporary() : nullptr;
+    }
+    // Below several roots, a run's name goes by the others that there are.
+    if (!wanted.runs.empty() && input.paths.size() == 1)
+        sparing.wantsRuns = [wanted](std::string_view start) { return wanted.mayKeepRunsStartingWith(start); };
+    return sparing;
+}
+
+LoadedRuns readRuns(const RunInput& input)
+{
+    platform::growHeapInLargeSteps();
+    LibraryOptions options{.preferredFormat = input.source,
+                           .patterns = LinePatterns::compile(input.patterns).value(),
+                           .makeIncidentFinder = input.findsIncidents ? defaultIncidentFinder : nullptr,
+                           .cache = CacheSettings::ofUser()};
+    options.sparing = sparingFor(input, options.cache.has_value());
+    const auto read = [&] {
+        return loadRuns(input.paths, options, [](LoadProgress progress) {
+            showProgress(fmt::format("reading: {} of {} folders", progress.foldersLoaded, progress.foldersFound));
+        });
+    };
+    LoadedRuns loaded = read();
+    const auto matchesNone = [&](const std::string& glob) {
+        return std::ranges::none_of(loaded.runs, [&](const RunPtr& run) {
+            return isSelectedBy({&glob, 1}, run->name);
+        });
+    };
+    // The nearest name can only be offered from all of them.
+    if (std::exchange(options.sparing.wantsRuns, nullptr) && std::ranges::any_of(input.wanted.runs, matchesNone))
+        loaded = read();
+    if (lostMappings() > 0) {
+        options.cache.reset();
+        options.sparing.columns.reset();
+        loaded = read();
+    }
+    showProgress({});
+    return loaded;
+}
+
+} // namespace
 
 void RunInput::addTo(CLI::App& command)
 {
@@ -37,16 +89,7 @@ void RunInput::addTo(CLI::App& command)
 
 Input RunInput::load() const
 {
-    platform::growHeapInLargeSteps();
-    LoadedRuns loaded = loadRuns(
-        paths,
-        {.preferredFormat = source,
-         .patterns = LinePatterns::compile(patterns).value(),
-         .makeIncidentFinder = findsIncidents ? defaultIncidentFinder : nullptr},
-        [](LoadProgress progress) {
-            showProgress(fmt::format("reading: {} of {} folders", progress.foldersLoaded, progress.foldersFound));
-        });
-    showProgress({});
+    LoadedRuns loaded = readRuns(*this);
     for (const Problem& problem : loaded.problems)
         (loaded.runs.empty() ? printError : printWarning)(problem.path + ": " + problem.message);
     if (loaded.runs.empty() && loaded.problems.empty())
@@ -68,7 +111,8 @@ Input RunInput::load() const
     return {.runs = std::move(outcome.runs),
             .notLoaded = std::move(loaded.problems),
             .problems = problems,
-            .failure = outcome.isMisuse ? Misused : Failed};
+            .failure = outcome.isMisuse ? Misused : Failed,
+            .lostMappingsBefore = lostMappings()};
 }
 
 std::vector<Subject> Input::subjects() const
@@ -94,8 +138,17 @@ int Input::print(Json document) const
     return printJson(document);
 }
 
+bool Input::hasLostPoints() const
+{
+    return lostMappings() != lostMappingsBefore;
+}
+
 int Input::statusFor(int status) const
 {
+    if (hasLostPoints()) {
+        printError("a file of the cache was cut short while it was in use, so this answer is wrong; ask again");
+        return Failed;
+    }
     const auto has = [&](Problem::Kind kind) {
         return std::ranges::find(notLoaded, kind, &Problem::kind) != notLoaded.end();
     };

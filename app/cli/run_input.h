@@ -1,6 +1,7 @@
 #pragma once
 
 #include "app/cli/commands.h"
+#include "stepwatch/export/selection.h"
 #include "stepwatch/query/questions.h"
 
 namespace stepwatch::cli {
@@ -12,6 +13,7 @@ struct Input {
     std::vector<Problem> problems = {}; ///< Those, and the lesser ones.
     bool asJson = false;
     int failure = Failed; ///< The exit status if there are no runs.
+    std::size_t lostMappingsBefore = 0;
 
     std::vector<Subject> subjects() const;
     /// Says so, and offers the nearest name, if no run has the metric.
@@ -19,7 +21,10 @@ struct Input {
     /// Adds `not_loaded` if there is any, so that a partial answer is not taken for the whole.
     int print(Json document) const;
 
-    /// `Failed` in place of any other status if memory ran out.
+    /// Whether the cache has been cut short under the runs since they were read.
+    bool hasLostPoints() const;
+
+    /// `Failed` in place of any other status if that happened, or memory ran out.
     int statusFor(int status) const;
 };
 
@@ -30,6 +35,8 @@ struct RunInput {
     std::vector<std::string> patterns;
     Questions questions;
     bool findsIncidents = false;
+    /// The runs and metrics that it leaves out may be missing, or have only some of their points.
+    ExportFilter wanted;
     /// Is given the runs as they were read, before the questions are put to them.
     std::function<std::vector<RunPtr>(std::span<const RunPtr>)> shape;
 

@@ -43,7 +43,8 @@ int main(int argc, char** argv)
     stepwatch::prompts::useProgram(QApplication::applicationFilePath().toStdString());
     stepwatch::ui::Theme::install();
     const stepwatch::ui::SystemTheme systemTheme;
-    stepwatch::ui::MainWindow window({.fileEvents = qEnvironmentVariableIsEmpty("STEPWATCH_NO_FILE_EVENTS")});
+    stepwatch::ui::MainWindow window({.fileEvents = qEnvironmentVariableIsEmpty("STEPWATCH_NO_FILE_EVENTS"),
+                                      .cache = stepwatch::CacheSettings::ofUser()});
     window.start(parser.positionalArguments(), parser.values("pattern"));
     window.ask(questions);
     window.show();

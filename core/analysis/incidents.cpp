@@ -190,16 +190,16 @@ std::vector<Incident> IncidentTracker::update(const Run& run)
 
 std::vector<Incident> newIncidents(const Run& before, const Run& now)
 {
-    const std::optional<Step> resumedAt =
-        now.resumes.size() > before.resumes.size() ? std::optional(now.resumes.back()) : std::nullopt;
+    const bool hasResumed = now.resumes.size() > before.resumes.size();
     const auto isNew = [&](const Incident& incident) {
         if (incident.kind == Incident::Kind::Resume)
             return std::ranges::count(now.resumes, incident.step) > std::ranges::count(before.resumes, incident.step);
         const MetricPtr metric = incident.isInAMetric() ? before.find(incident.metric) : nullptr;
-        if (metric && resumedAt && incident.step > *resumedAt)
+        if (metric && hasResumed && incident.step > now.resumes.back())
             return true;
         // Old points are looked at again when a file is rewritten or a metric thinned.
-        if (metric && incident.step < metric->outline.steps.last && incident.step != resumedAt)
+        if (metric && incident.step < metric->outline.steps.last &&
+            !(hasResumed && incident.step == now.resumes.back()))
             return false;
         const auto isSame = [&](const Incident& known) {
             return known.kind == incident.kind && known.metric == incident.metric && !known.abandoned;

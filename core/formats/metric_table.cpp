@@ -2,6 +2,7 @@
 
 #include "stepwatch/base/limits.h"
 #include "stepwatch/base/text/unicode.h"
+#include "stepwatch/series/state_archive.h"
 
 #include <fmt/format.h>
 
@@ -95,8 +96,10 @@ void MetricTable::thin(const std::function<bool(std::string_view)>& isWanted)
     for (Entry& entry : m_entries) {
         if (!entry.isWanted)
             entry.isWanted = isWanted(entry.name);
-        if (!*entry.isWanted && entry.builder.thin())
+        if (const std::size_t gone = *entry.isWanted ? 0 : entry.builder.thin(); gone > 0) {
+            entry.leftOut += gone;
             entry.changed = true;
+        }
     }
 }
 
@@ -105,13 +108,54 @@ bool MetricTable::moveTo(ColumnFile& file, bool all)
     std::vector<PointLog*> logs;
     for (Entry& entry : m_entries) {
         PointLog& log = entry.builder.log();
-        if (entry.isWanted != false && (all ? log.held() > 0 : log.holdsFullChunks())) {
+        if (entry.isWanted != false && (all ? log.held() : log.heldInFullChunks()) > 0) {
             logs.push_back(&log);
-            // The last snapshot holds what is on the heap.
-            entry.changed = true;
+            entry.hasMoved = true;
         }
     }
     return PointLog::moveTo(file, logs, all);
+}
+
+std::size_t MetricTable::pointCount() const
+{
+    std::size_t count = 0;
+    for (const Entry& entry : m_entries)
+        count += entry.builder.log().size();
+    return count;
+}
+
+std::size_t MetricTable::heldInFullChunks() const
+{
+    std::size_t count = 0;
+    for (const Entry& entry : m_entries)
+        count += entry.builder.log().heldInFullChunks();
+    return count;
+}
+
+void MetricTable::transfer(StateArchive& archive)
+{
+    if (archive.isLoading())
+        *this = {};
+    snapshot();
+    archive(m_spellings, m_idBySpelling, m_sorted, m_resumes, m_lastOverwritten, m_steps, m_refusal, m_indexed);
+    archive.each(m_entries, [&](Entry& entry) {
+        archive(entry.builder, entry.resumesSeen, entry.indexed, entry.name, entry.axis);
+        const MetricOutline outline = archive.value(entry.published ? entry.published->outline : MetricOutline());
+        if (archive.isLoading()) {
+            m_idByName.emplace(entry.name, m_idByName.size());
+            publish(entry, &outline);
+        }
+    });
+}
+
+/// With no `outline`, it is worked out from the points.
+void MetricTable::publish(Entry& entry, const MetricOutline* outline)
+{
+    MetricHistory metric{entry.builder.snapshot(), entry.name, entry.indexed, entry.axis};
+    metric.outline = outline != nullptr ? *outline : MetricOutline::of(metric);
+    metric.leftOut = entry.leftOut;
+    entry.published = std::make_shared<const MetricHistory>(std::move(metric));
+    entry.changed = entry.hasMoved = false;
 }
 
 const std::vector<MetricPtr>& MetricTable::snapshot()
@@ -124,8 +168,8 @@ const std::vector<MetricPtr>& MetricTable::snapshot()
     m_snapshot.clear();
     for (const Id id : m_sorted) {
         Entry& entry = m_entries[id];
-        if (std::exchange(entry.changed, false)) {
-            entry.published = sealed({entry.builder.snapshot(), entry.name, entry.indexed, entry.axis});
+        if (entry.changed || entry.hasMoved) {
+            publish(entry, entry.changed || !entry.published ? nullptr : &entry.published->outline);
             m_steps.include(entry.published->outline.stepsEver);
         }
         if (entry.published && (!entry.published->points.empty() || !entry.published->abandoned.empty()))

@@ -13,6 +13,12 @@ namespace stepwatch {
 struct Resume {
     Step step = 0;
     Step reached = 0;
+
+    template <typename Archive>
+    void serialize(Archive& archive)
+    {
+        archive(step, reached);
+    }
 };
 
 /// The metrics of one file, while it is being read. Not thread-safe.
@@ -22,7 +28,7 @@ public:
     static constexpr Id refused = NameIndex::none;
 
     /// Drops padding and repairs the encoding. Gives `refused`, which takes no points, past a limit.
-    Id idOf(std::string_view name)
+    [[gnu::always_inline]] Id idOf(std::string_view name)
     {
         const std::size_t spelling = m_spellings.find(name);
         return spelling == NameIndex::none ? addSpelling(name) : m_idBySpelling[spelling];
@@ -42,6 +48,16 @@ public:
     }
 
     void add(std::string_view name, const Point& point) { add(idOf(name), point); }
+
+    /// For steps that rise from the metric's last. `times` may be empty. Threads may add to different metrics at once.
+    void add(Id id, std::span<const Step> steps, std::span<const double> values, std::span<const double> times)
+    {
+        m_entries[id].builder.add(steps, values, times);
+        m_entries[id].changed = true;
+    }
+
+    /// In place of that, for a metric that is being thinned.
+    void leaveOut(Id id, std::size_t points) { m_entries[id].leftOut += points; }
 
     /// Abandons one metric's points at and after `step`, and counts no resume.
     void abandonFrom(Id id, Step step)
@@ -87,6 +103,13 @@ public:
     /// See PointLog::moveTo.
     bool moveTo(ColumnFile& file, bool all);
 
+    /// All that it has been given; and those of them that `moveTo` would move without `all`.
+    std::size_t pointCount() const;
+    std::size_t heldInFullChunks() const;
+
+    /// Once every point has been moved. Loading reads none of them.
+    void transfer(StateArchive& archive);
+
     /// Sorted by the bytes of the name. A metric that did not change keeps its pointer.
     const std::vector<MetricPtr>& snapshot();
 
@@ -98,14 +121,17 @@ private:
         SeriesBuilder builder;
         std::size_t resumesSeen = 0;
         bool changed = false;
+        bool hasMoved = false; ///< The last snapshot still holds its points on the heap.
         bool indexed = false;
         std::optional<bool> isWanted;
+        std::size_t leftOut = 0;
         std::string name;
         std::string axis;
         MetricPtr published;
     };
 
     Id addSpelling(std::string_view spelling);
+    static void publish(Entry& entry, const MetricOutline* outline);
     void noteLowerStep(const Entry& entry, Resume resume);
 
     NameIndex m_spellings;

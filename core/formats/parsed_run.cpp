@@ -82,6 +82,14 @@ bool Contents::hasData() const
            std::ranges::any_of(parsedRuns, [](const ParsedRun& parsedRun) { return !parsedRun.media.empty(); });
 }
 
+std::size_t Contents::pointCount() const
+{
+    std::size_t count = 0;
+    for (const ParsedRun& parsedRun : parsedRuns)
+        count += parsedRun.metrics.pointCount();
+    return count;
+}
+
 bool Contents::hasMetrics() const
 {
     return std::ranges::any_of(parsedRuns, [](const ParsedRun& parsedRun) { return !parsedRun.metrics.empty(); });

@@ -40,6 +40,8 @@ public:
     void setFinalValue(std::string_view name, double value);
     void removeFinalValue(std::string_view name);
 
+    void transfer(StateArchive& archive);
+
 private:
     RunDetails m_details;
     TextMap<std::size_t> m_finalPlaces;
@@ -64,6 +66,11 @@ struct Contents {
     bool hasMetrics() const;
     /// Metrics or media.
     bool hasData() const;
+
+    std::size_t pointCount() const;
+
+    /// Runs that are there already stay in their places, since a parser may refer to them.
+    void transfer(StateArchive& archive);
 };
 
 } // namespace stepwatch

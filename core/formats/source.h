@@ -12,6 +12,15 @@ struct ReadContext {
     bool oneOff = false;                        ///< Nothing will be read again, so nothing is worth waiting for.
     std::size_t budget = 16 * limits::mebibyte; ///< Bytes to read before reporting back.
     double wall = 0;                            ///< Unix seconds.
+    bool mayBeKept = false;                     ///< The source may be asked to `save` later.
+    /// Metrics for which it says no may lose all but their ends. May be null.
+    const std::function<bool(std::string_view)>* wantsWhole = nullptr;
+
+    /// Zero while the file is so new that it could change again and keep its version.
+    std::uint64_t firmVersionOf(const FileInfo& file) const
+    {
+        return std::abs(wall - file.modified) > 2 ? file.version : 0;
+    }
 };
 
 /// How long a file that looks half written is given before it is taken as it stands.
@@ -51,6 +60,15 @@ public:
     virtual bool isAtRest() const { return false; }
 
     virtual Contents& contents() = 0;
+
+    /// Writes all that a later process needs to go on from here, or returns false. Its points are in a ColumnFile.
+    virtual bool save(StateArchive& /*archive*/) { return false; }
+
+    /// For a new source. If it throws, nothing has changed. Its reads then find out whether that still holds.
+    virtual void restore(StateArchive& /*archive*/) {}
+
+    /// Stands for the files as they were when they gave exactly these contents; zero if that is not sure.
+    virtual std::uint64_t exactVersion() const { return 0; }
 
     const std::string& path() const { return m_path; }
 

@@ -26,6 +26,12 @@ struct Incident {
 
     /// Tells it from the run's others, and stays the same while a stretch grows.
     std::string key() const;
+
+    template <typename Archive>
+    void serialize(Archive& archive)
+    {
+        archive(kind, metric, step, lastStep, detail, abandoned, strength, rule);
+    }
 };
 
 std::string_view incidentKindName(Incident::Kind kind);

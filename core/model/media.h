@@ -27,6 +27,12 @@ struct MediaPlace {
     std::string key = {};
 
     bool operator==(const MediaPlace&) const = default;
+
+    template <typename Archive>
+    void serialize(Archive& archive)
+    {
+        archive(path, key);
+    }
 };
 
 /// Where one picture, text or the like lies. Its bytes are read only when somebody looks; see readItems.
@@ -42,6 +48,12 @@ struct MediaItem {
     std::uint32_t part = 0;     ///< Among the items that those bytes hold.
 
     bool operator==(const MediaItem& other) const;
+
+    template <typename Archive>
+    void serialize(Archive& archive)
+    {
+        archive(step, place, form, length, offset, checksum, part);
+    }
 };
 
 /// Items by step; a step may have several. A copy is a snapshot that shares them, and any thread may read it.
@@ -70,6 +82,12 @@ public:
     /// The caller sees to it that no step overflows.
     MediaItems shifted(Step steps) const;
 
+    template <typename Archive>
+    void serialize(Archive& archive)
+    {
+        archive(m_stretches, m_isGrowing);
+    }
+
 private:
     /// Its steps never fall, and it is never empty.
     struct Stretch {
@@ -82,6 +100,12 @@ private:
 
         std::size_t lowerBound(Step wanted) const;
         std::size_t upperBound(Step wanted) const;
+
+        template <typename Archive>
+        void serialize(Archive& archive)
+        {
+            archive(list, from, to, shift);
+        }
     };
 
     std::vector<Stretch> m_stretches;
@@ -112,6 +136,12 @@ struct MediaSeries {
 
     /// "step 1,200", "no. 3", or nothing.
     std::string placeOf(Step step) const;
+
+    template <typename Archive>
+    void serialize(Archive& archive)
+    {
+        archive(name, kind, counting, items, abandoned, firstTime, lastTime);
+    }
 };
 
 using MediaPtr = std::shared_ptr<const MediaSeries>;

@@ -15,6 +15,7 @@ struct MetricHistory : History {
     MetricOutline outline = {};
     std::string expression = {}; ///< What it was worked out from; empty for one that was logged.
     bool isOneNumber = false;    ///< Its one point, at the run's last step, holds for the whole run.
+    std::size_t leftOut = 0;     ///< Points that its reader was told to do without.
 
     bool isDerived() const { return !expression.empty(); }
 

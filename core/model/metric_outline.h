@@ -22,6 +22,12 @@ struct StepRange {
         if (!series.empty())
             include({series.step(0), series.step(series.size() - 1)});
     }
+
+    template <typename Archive>
+    void serialize(Archive& archive)
+    {
+        archive(first, last);
+    }
 };
 
 /// What a metric's points amount to. Lists, axes and extents go by this alone, and so need no point in memory.
@@ -46,6 +52,12 @@ struct MetricOutline {
 
     /// Its cost hardly grows with the points.
     static MetricOutline of(const History& history);
+
+    template <typename Archive>
+    void serialize(Archive& archive)
+    {
+        archive(count, steps, stepsEver, first, last, min, max, rises, hasTimes);
+    }
 };
 
 /// Whether the times of a series that has some rise steadily enough to serve as an axis.

@@ -20,6 +20,12 @@ struct Problem {
     Kind kind = Kind::Partial;
 
     bool operator==(const Problem&) const = default;
+
+    template <typename Archive>
+    void serialize(Archive& archive)
+    {
+        archive(path, message, kind);
+    }
 };
 
 } // namespace stepwatch

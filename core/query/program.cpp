@@ -111,7 +111,7 @@ Series ProgramRunner::update(Program program)
 
 void ProgramRunner::moveTo(ColumnFile& file)
 {
-    if (PointLog* const log = &m_result.log(); log->holdsFullChunks() && m_updatesInARow >= m_updatesBeforeMoving)
+    if (PointLog* const log = &m_result.log(); log->heldInFullChunks() > 0 && m_updatesInARow >= m_updatesBeforeMoving)
         m_hasMoved = PointLog::moveTo(file, {&log, 1}, false);
 }
 

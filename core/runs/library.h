@@ -1,6 +1,7 @@
 #pragma once
 
 #include "stepwatch/base/os/clock.h"
+#include "stepwatch/cache/cache_settings.h"
 #include "stepwatch/model/run.h"
 #include "stepwatch/runs/discover/sparing.h"
 #include "stepwatch/storage/location.h"
@@ -26,6 +27,8 @@ struct LibraryOptions {
     std::function<IncidentFinder()> makeIncidentFinder = {};
     const Clock* clock = &Clock::system();
     Sparing sparing = {};
+    /// With none, every point stays on the heap.
+    std::optional<CacheSettings> cache = {};
     /// A folder that keeps changing is read no more often than this.
     double leastPauseSeconds = 0;
 };

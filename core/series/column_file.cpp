@@ -1,23 +1,90 @@
 #include "stepwatch/series/column_file.h"
 
+#include "stepwatch/base/checksum.h"
 #include "stepwatch/base/limits.h"
+#include "stepwatch/base/os/mapped_file.h"
+#include "stepwatch/base/os/platform.h"
 #include "stepwatch/base/text/text.h"
 
 #include <bit>
 #include <filesystem>
+#include <thread>
 
 #include <fcntl.h>
+#include <sys/file.h>
 #include <sys/mman.h>
 #include <sys/resource.h>
+#include <sys/stat.h>
+#include <sys/statvfs.h>
 
 namespace stepwatch {
 namespace {
+
+using Stamp = ColumnFile::Ledger::Stamp;
+
+constexpr int columnFileFlags = O_RDWR | O_NOFOLLOW | O_NONBLOCK | O_CLOEXEC;
+constexpr std::size_t columnPieceBytes = 128 * limits::kibibyte;
+
+Stamp stampOf(int descriptor)
+{
+    struct stat status {};
+
+    if (::fstat(descriptor, &status) != 0)
+        return {};
+    const timespec modified = platform::modifiedTime(status);
+    const timespec changed = platform::changedTime(status);
+    return {static_cast<std::int64_t>(status.st_ino),
+            status.st_size,
+            modified.tv_sec,
+            modified.tv_nsec,
+            changed.tv_sec,
+            changed.tv_nsec};
+}
+
+std::int64_t inodeIn(const Stamp& stamp)
+{
+    return stamp[0];
+}
+
+std::uint64_t sizeIn(const Stamp& stamp)
+{
+    return static_cast<std::uint64_t>(stamp[1]);
+}
+
+/// So that a write within the same tick of the file system's clock changes the stamp too.
+void backdate(int descriptor)
+{
+    const timespec past{std::time(nullptr) - 2, 0};
+    const std::array times{past, past};
+    ::futimens(descriptor, times.data());
+}
 
 /// Passing `ulimit -f` would raise a signal that ends the program.
 bool fitsInAFile(std::uint64_t length)
 {
     rlimit limit{};
     return ::getrlimit(RLIMIT_FSIZE, &limit) == 0 && length <= limit.rlim_cur;
+}
+
+/// A trainer's checkpoints may need the rest of the disk.
+bool diskHasRoom(int descriptor)
+{
+    struct statvfs disk {};
+
+    return ::fstatvfs(descriptor, &disk) != 0 ||
+           disk.f_bavail >=
+               std::min<std::uint64_t>(disk.f_blocks / 20, 2048 * limits::mebibyte / std::max(disk.f_frsize, 1UL));
+}
+
+/// Its holder may have been suspended, so this does not wait for good.
+bool lockSoon(int descriptor)
+{
+    for (int tries = 0; ::flock(descriptor, LOCK_EX | LOCK_NB) != 0; ++tries) {
+        if (errno != EWOULDBLOCK || tries == 1000)
+            return false;
+        std::this_thread::sleep_for(std::chrono::milliseconds(1));
+    }
+    return true;
 }
 
 } // namespace
@@ -30,28 +97,100 @@ std::shared_ptr<ColumnFile> ColumnFile::temporary()
     if (!file)
         return nullptr;
     ::unlink(path.c_str());
-    return std::make_shared<ColumnFile>(std::move(file), sizeof(double));
+    return std::make_shared<ColumnFile>(std::move(file));
 }
 
-ColumnFile::Mapping ColumnFile::mapUpTo(std::uint64_t length)
+std::shared_ptr<ColumnFile> ColumnFile::create(const std::string& path)
+{
+    // Never cut short, since another process may have it mapped.
+    ::unlink(path.c_str());
+    const Descriptor descriptor(::open(path.c_str(), columnFileFlags | O_CREAT | O_EXCL, 0600));
+    auto file = std::make_shared<ColumnFile>(Descriptor(), path);
+    file->m_ledger.stamp = stampOf(descriptor.get());
+    file->m_inode = inodeIn(file->m_ledger.stamp);
+    return descriptor && file->mapUpTo(descriptor.get(), 1) ? file : nullptr;
+}
+
+std::shared_ptr<ColumnFile> ColumnFile::reopen(const std::string& path, Ledger ledger)
+{
+    const Descriptor descriptor(::open(path.c_str(), O_RDONLY | O_NOFOLLOW | O_NONBLOCK | O_CLOEXEC));
+    auto file = std::make_shared<ColumnFile>(Descriptor(), path);
+    file->m_ledger = std::move(ledger);
+    file->m_inode = inodeIn(stampOf(descriptor.get()));
+    return descriptor && file->hasItsExtents(descriptor.get()) && file->mapUpTo(descriptor.get(), file->m_ledger.end())
+               ? file
+               : nullptr;
+}
+
+Descriptor ColumnFile::openAgain() const
+{
+    if (m_held)
+        return Descriptor(::fcntl(m_held.get(), F_DUPFD_CLOEXEC, 0));
+    Descriptor descriptor(::open(m_path.c_str(), columnFileFlags));
+    return inodeIn(stampOf(descriptor.get())) == m_inode ? std::move(descriptor) : Descriptor();
+}
+
+bool ColumnFile::hasItsExtents(int descriptor)
+{
+    const Stamp stamp = stampOf(descriptor);
+    if (stamp == m_ledger.stamp)
+        return true;
+    std::string piece(columnPieceBytes, '\0');
+    for (const auto& [from, to, expected] : m_ledger.extents) {
+        std::uint32_t checksum = 0;
+        for (std::uint64_t at = from; at < to; at += piece.size()) {
+            const std::size_t length = std::min<std::uint64_t>(piece.size(), to - at);
+            if (!std::cmp_equal(::pread(descriptor, piece.data(), length, static_cast<off_t>(at)), length))
+                return false;
+            checksum = checksumOf({piece.data(), length}, checksum);
+        }
+        if (checksum != expected)
+            return false;
+    }
+    m_ledger.stamp = stamp;
+    return true;
+}
+
+bool ColumnFile::isSound()
+{
+    const std::scoped_lock lock(m_mutex);
+    const Descriptor descriptor = openAgain();
+    return !descriptor || hasItsExtents(descriptor.get());
+}
+
+bool ColumnFile::mapUpTo(int descriptor, std::uint64_t length)
 {
     if (length <= m_mappedBytes) {
-        // Pages that were read once would otherwise count against this process for good.
-        ::madvise(const_cast<char*>(m_mapping.get()), m_mappedBytes, MADV_DONTNEED);
-        return m_mapping;
+        // Nobody looks at a temporary one's old points again, and their pages would count against this process.
+        if (m_held)
+            ::madvise(const_cast<char*>(m_mapping.get()), m_mappedBytes, MADV_DONTNEED);
+        return true;
     }
     const std::size_t bytes = std::bit_ceil(std::max<std::size_t>(length, limits::mebibyte));
-    void* const start = ::mmap(nullptr, bytes, PROT_READ, MAP_SHARED, m_file.get(), 0);
-    if (start == MAP_FAILED)
-        return nullptr;
-    m_mapping = Mapping(static_cast<const char*>(start), [=](const char*) { ::munmap(start, bytes); });
+    Mapping mapping = mapForReading(descriptor, bytes);
+    if (!mapping)
+        return false;
+    m_mapping = std::move(mapping);
     m_mappedBytes = bytes;
-    return m_mapping;
+    return true;
+}
+
+ColumnFile::Batch::Batch(ColumnFile& file) : m_file(file), m_lock(file.m_mutex), m_descriptor(file.openAgain())
+{
+    const bool isOurs = m_descriptor && (file.m_held || lockSoon(m_descriptor.get()));
+    const Stamp stamp = stampOf(m_descriptor.get());
+    const Ledger& ledger = file.m_ledger;
+    if (!isOurs || sizeIn(stamp) < ledger.end() || !diskHasRoom(m_descriptor.get()))
+        file.m_hasFailed = true;
+    m_wasUntouched = stamp == ledger.stamp;
+    // Behind whatever another process, or one that was killed, has left.
+    const std::uint64_t start = (std::max<std::uint64_t>(sizeIn(stamp), 1) + 7) / 8 * 8;
+    m_extent = start == ledger.end() ? ledger.extents.back() : Ledger::Extent{start, start};
 }
 
 std::uint64_t ColumnFile::Batch::addBytes(std::string_view bytes)
 {
-    if (m_buffer.size() >= 256 * limits::kibibyte)
+    if (m_buffer.size() + bytes.size() > columnPieceBytes)
         flush();
     const std::uint64_t start = offset();
     m_buffer.append(bytes);
@@ -60,21 +199,33 @@ std::uint64_t ColumnFile::Batch::addBytes(std::string_view bytes)
 
 void ColumnFile::Batch::flush()
 {
-    const int file = m_file.m_file.get();
-    if (m_file.m_hasFailed || !fitsInAFile(offset()) || ::lseek(file, static_cast<off_t>(m_written), SEEK_SET) < 0 ||
-        writeFully(file, m_buffer) != m_buffer.size())
+    const int descriptor = m_descriptor.get();
+    if (m_file.m_hasFailed || !fitsInAFile(offset()) ||
+        ::lseek(descriptor, static_cast<off_t>(m_extent.to), SEEK_SET) < 0 ||
+        writeFully(descriptor, m_buffer) != m_buffer.size())
         m_file.m_hasFailed = true;
-    m_written += m_buffer.size();
+    m_extent.to += m_buffer.size();
+    m_extent.checksum = checksumOf(m_buffer, m_extent.checksum);
     m_buffer.clear();
 }
 
 ColumnFile::Mapping ColumnFile::Batch::finish()
 {
     flush();
-    Mapping mapping = m_file.m_hasFailed ? nullptr : m_file.mapUpTo(m_written);
-    m_file.m_hasFailed = !mapping;
-    m_file.m_length = m_written;
-    return mapping;
+    if (m_file.m_hasFailed || !m_file.mapUpTo(m_descriptor.get(), m_extent.to)) {
+        m_file.m_hasFailed = true;
+        return nullptr;
+    }
+    Ledger& ledger = m_file.m_ledger;
+    if (!ledger.extents.empty() && ledger.extents.back().from == m_extent.from)
+        ledger.extents.pop_back();
+    if (m_extent.to > m_extent.from)
+        ledger.extents.push_back(m_extent);
+    backdate(m_descriptor.get());
+    ledger.stamp = m_wasUntouched ? stampOf(m_descriptor.get()) : Stamp();
+    // A mapping keeps the file open, and so would keep the lock.
+    ::flock(m_descriptor.get(), LOCK_UN);
+    return m_file.m_mapping;
 }
 
 } // namespace stepwatch

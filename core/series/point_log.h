@@ -10,10 +10,18 @@
 
 namespace stepwatch {
 
+class StateArchive;
+
 struct Point {
     Step step = 0;
     double value = 0;
     double time = notANumber; ///< Unix seconds, or NaN where the source has none.
+
+    template <typename Archive>
+    void serialize(Archive& archive)
+    {
+        archive(step, value, time);
+    }
 };
 
 /// Some points, a column at a time.
@@ -51,9 +59,9 @@ public:
     std::size_t size() const { return m_openFrom + m_open.values.size(); }
 
     /// How many of its points are on the heap.
-    std::size_t held() const { return m_open.values.size() + (m_closed ? m_closed->held.size() * chunkSize : 0); }
+    std::size_t held() const { return m_open.values.size() + heldInFullChunks(); }
 
-    bool holdsFullChunks() const { return m_closed && m_closed->held.size() > 0; }
+    std::size_t heldInFullChunks() const { return m_closed ? m_closed->held.size() * chunkSize : 0; }
 
     Step step(std::size_t index) const
     {
@@ -101,7 +109,7 @@ public:
     /// The first index in [from, to) whose step is at least `wanted`, or `to`. Steps must rise in that range.
     std::size_t lowerBound(Step wanted, std::size_t from, std::size_t to) const;
 
-    void append(const Point& point)
+    [[gnu::always_inline]] void append(const Point& point)
     {
         if (m_open.values.size() == m_room)
             makeRoom();
@@ -116,6 +124,9 @@ public:
     /// Moves the full chunks of the logs off the heap, or with `all` every point. A log only ever goes to one file.
     /// If the disk refuses, they stay as they were, and it returns false.
     static bool moveTo(ColumnFile& file, std::span<PointLog* const> logs, bool all);
+
+    /// Every point must have been moved.
+    void transfer(StateArchive& archive);
 
 private:
     static constexpr std::size_t fanOut = 4;
@@ -163,7 +174,7 @@ private:
                     stride};
         }
 
-        void append(const Point& point)
+        [[gnu::always_inline]] void append(const Point& point)
         {
             const std::size_t index = values.size();
             if (index < 2 || !steps.empty() || static_cast<Step>(firstStep + stride * index) != point.step)
@@ -173,9 +184,9 @@ private:
             values.push_back(point.value);
         }
 
-        void storeTime(std::size_t index, double time)
+        [[gnu::always_inline]] void storeTime(std::size_t index, double time)
         {
-            if (times.size() != index)
+            if (times.size() != index) [[unlikely]]
                 times.resize(index, notANumber);
             times.push_back(time);
         }

@@ -1,4 +1,5 @@
 #include "stepwatch/series/point_log.h"
+#include "stepwatch/series/state_archive.h"
 
 #include <cstring>
 #include <unordered_map>
@@ -82,6 +83,21 @@ bool PointLog::moveTo(ColumnFile& file, std::span<PointLog* const> logs, bool al
         }
     }
     return true;
+}
+
+void PointLog::transfer(StateArchive& archive)
+{
+    if (archive.isLoading())
+        *this = PointLog();
+    if (held() > 0)
+        throw std::runtime_error("some points are not in the file");
+    archive(m_openFrom, m_room, m_even.count, m_even.first, m_even.stride);
+    if (m_openFrom == 0)
+        return;
+    if (archive.isLoading())
+        editClosed().mapping = archive.columns();
+    StoredChunk& last = m_closed->last;
+    archive(m_closed->stored, m_closed->levels, last.values, last.times, last.steps, last.firstStep, last.stride);
 }
 
 } // namespace stepwatch

@@ -1,5 +1,7 @@
 #include "stepwatch/series/series_builder.h"
 
+#include "stepwatch/series/state_archive.h"
+
 namespace stepwatch {
 
 void SeriesBuilder::extend(Ranges& ranges, Range range)
@@ -140,19 +142,24 @@ void SeriesBuilder::compact()
     m_log = std::move(tidy);
 }
 
-bool SeriesBuilder::thin()
+std::size_t SeriesBuilder::thin()
 {
     // Sources are told apart by their first 67 points. All of it fits in one chunk.
     constexpr std::size_t head = 68;
     constexpr std::size_t tail = 60;
     if (m_log.size() < 2 * (head + tail) - 1)
-        return false;
+        return 0;
     const Series whole = snapshot().points;
     SeriesBuilder thinned;
     for (std::size_t i = 0; i < whole.size(); i = i + 1 == head ? std::max(head, whole.size() - tail) : i + 1)
         thinned.add(whole.at(i));
     *this = std::move(thinned);
-    return true;
+    return whole.size() - m_log.size();
+}
+
+void SeriesBuilder::transfer(StateArchive& archive)
+{
+    archive(m_log, m_live, m_abandoned, m_lastStep, m_growing);
 }
 
 std::optional<Point> SeriesBuilder::lastPoint() const

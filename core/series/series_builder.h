@@ -13,7 +13,7 @@ public:
 
     /// The resume rule: a repeated step replaces its value, and a lower one abandons the points at and after it.
     /// Returns whether the step was lower.
-    bool add(const Point& point)
+    [[gnu::always_inline]] bool add(const Point& point)
     {
         if (m_growing && point.step > m_lastStep) [[likely]] {
             m_log.append(point);
@@ -40,11 +40,15 @@ public:
     /// Sets points whose steps rise and lie among those that are there, and leaves the others alone.
     void fill(std::span<const Point> points);
 
-    /// Past a few hundred points, keeps only the first and the last few dozen, and no branch. Returns whether it did.
-    bool thin();
+    /// Past a few hundred points, keeps only the first and the last few dozen, and no branch. Returns how many went.
+    std::size_t thin();
 
     /// For PointLog::moveTo.
     PointLog& log() { return m_log; }
+
+    const PointLog& log() const { return m_log; }
+
+    void transfer(StateArchive& archive);
 
     Step lastStep() const { return m_lastStep; }
 
@@ -58,6 +62,12 @@ private:
     struct Range {
         std::size_t from = 0;
         std::size_t to = 0;
+
+        template <typename Archive>
+        void serialize(Archive& archive)
+        {
+            archive(from, to);
+        }
     };
 
     using Ranges = std::vector<Range>;

@@ -38,6 +38,19 @@ public:
         m_items.get()[m_size++] = std::move(item);
     }
 
+    template <typename Archive>
+    void serialize(Archive& archive)
+    {
+        std::size_t size = m_size;
+        archive(size);
+        if (Archive::is_loading::value) {
+            m_size = m_capacity = size;
+            m_items = size == 0 ? nullptr : std::make_shared<T[]>(size);
+        }
+        for (std::size_t i = 0; i < size; ++i)
+            archive(m_items.get()[i]);
+    }
+
 private:
     std::shared_ptr<T[]> m_items;
     std::size_t m_size = 0;

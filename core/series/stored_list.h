@@ -47,6 +47,13 @@ public:
         *this = std::move(moved);
     }
 
+    /// Once all of it has been stored.
+    template <typename Archive>
+    void serialize(Archive& archive)
+    {
+        archive(m_pages, m_stored);
+    }
+
 private:
     static constexpr std::size_t pageSize = 128;
 

@@ -58,6 +58,11 @@ std::string CacheFolder::fileFor(std::string_view key) const
     return fmt::format("{}/{:016x}{}", filesFolder(), stableHash(key), cachedSuffix);
 }
 
+std::string CacheFolder::companionFor(std::string_view key) const
+{
+    return fmt::format("{}/{:016x}.2{}", filesFolder(), stableHash(key), cachedSuffix);
+}
+
 bool CacheFolder::create() const
 {
     const auto makePrivate = [](const std::string& path) {
@@ -81,6 +86,12 @@ void CacheFolder::noteWritten(std::uint64_t bytes) const
 void CacheFolder::trim() const
 {
     std::vector<FolderEntry> files = cachedFilesIn(filesFolder());
+    const auto keyOf = [](const FolderEntry& file) { return file.name.substr(0, file.name.find('.')); };
+    TextMap<double> lastUses;
+    for (const FolderEntry& file : files)
+        lastUses[keyOf(file)] = std::max(lastUses[keyOf(file)], file.modified);
+    for (FolderEntry& file : files)
+        file.modified = lastUses[keyOf(file)];
     std::ranges::sort(files, std::greater(), &FolderEntry::modified);
     std::uint64_t bytes = 0;
     for (const FolderEntry& file : files) {

@@ -7,7 +7,7 @@
 
 namespace stepwatch {
 
-/// What Stepwatch keeps so as not to fetch it again. Any of it may be deleted at any moment. Thread-safe, also
+/// What Stepwatch keeps so as not to fetch or parse it again. Any of it may be deleted at any moment. Thread-safe, also
 /// between processes. It only ever touches files that it has named itself.
 class CacheFolder {
 public:
@@ -27,6 +27,8 @@ public:
 
     /// Whatever `key` holds, this lies in the folder. Two keys may share a file, so the file must name its own.
     std::string fileFor(std::string_view key) const;
+    /// A second file for the same key. The two are as recently used as either, and are removed together.
+    std::string companionFor(std::string_view key) const;
 
     /// Makes the folder, for this user alone.
     bool create() const;

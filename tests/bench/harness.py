@@ -13,6 +13,9 @@ PROGRAMS = Path(sys.argv[1]).resolve()
 WORKLOADS = Path(os.environ.get("STEPWATCH_WORKLOADS", PROGRAMS.parent / "workloads"))
 STANDARD = (10, 20_000, 25)
 IMAGES = (1, 10_000, 1)
+HUNDRED_MILLION = (10, 400_000, 25)
+# Only the benchmarks of the cache have one.
+os.environ["STEPWATCH_CACHE"] = "off"
 
 
 def workload(kind, runs=STANDARD[0], steps=STANDARD[1], metrics=STANDARD[2]):

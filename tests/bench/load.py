@@ -1,8 +1,11 @@
 """Loading and exporting with the command, against TensorBoard's Rust server, polars and bare reads."""
 
+import json
 import math
 import os
 import re
+import resource
+import shutil
 import statistics
 import subprocess
 import sys
@@ -53,7 +56,7 @@ def events(report):
     folder = workload("tfevents")
     rust_server_load(folder, POINTS)
     ours, theirs = medians(5, lambda: load(folder), lambda: rust_server_load(folder))
-    report.row("load event files", ours[0], "s", "Rust server", theirs[0], faster=5)
+    report.row("load event files", ours[0], "s", "Rust server", theirs[0], faster=15)
     report.row("its peak memory", ours[1], "MiB", "Rust server", theirs[1], at_most=1 / 6)
 
 
@@ -72,7 +75,7 @@ def images(report):
 
 
 def tables(report):
-    for kind, name, faster in [("jsonl", "JSON Lines", 1.5), ("csv", "CSV", 1)]:
+    for kind, name, faster in [("jsonl", "JSON Lines", 2.5), ("csv", "CSV", 1.2)]:
         folder = workload(kind)
         ours, theirs = medians(9, lambda f=folder: load(f), lambda f=folder: [polars_load(f, POINTS)])
         report.row(f"load {name}", ours[0], "s", "polars", theirs[0], faster=faster)
@@ -88,7 +91,7 @@ def steps(report):
         return [seconds]
 
     ours, theirs = medians(7, lambda: load(folder), read_bare)
-    report.row("load 200,000 step files", ours[0], "s", "list, open and read", theirs[0], at_most=1.5)
+    report.row("load 200,000 step files", ours[0], "s", "list, open and read", theirs[0], at_most=1.3)
 
 
 def scale(report):
@@ -98,6 +101,51 @@ def scale(report):
         ours, theirs = medians(3, lambda f=folder, s=shape: load(f, math.prod(s)), lambda: load(usual))
         report.row(f"load {name}", ours[0], "s", "standard load", theirs[0], at_most=12)
         report.row("its peak memory", ours[1], "MiB", "standard load", theirs[1], at_most=12)
+
+
+def processor_seconds(*words):
+    before = resource.getrusage(resource.RUSAGE_CHILDREN)
+    measure("stepwatch", *words)
+    after = resource.getrusage(resource.RUSAGE_CHILDREN)
+    return [after.ru_utime + after.ru_stime - before.ru_utime - before.ru_stime]
+
+
+def width(report):
+    with tempfile.TemporaryDirectory(dir=WORKLOADS) as scratch:
+        for kind in ("jsonl", "csv", "tfevents", "steps"):
+            folders = [workload(kind, 1, 100, metrics) for metrics in (50_000, 5_000)]
+            ours, theirs = medians(3, *(lambda f=f: processor_seconds("ls", "--json", f) for f in folders))
+            report.row(f"processor time for 50,000 metrics, {kind}", ours[0], "s", "5,000", theirs[0], at_most=12)
+        folders = [shutil.copytree(workload("jsonl", 4, 10, 2), Path(scratch, str(keys))) for keys in (20_000, 2_000)]
+        for folder in folders:
+            for run in folder.iterdir():
+                config = {f"key{key}": f"{run.name} {key}" for key in range(int(folder.name))}
+                (run / "config.json").write_text(json.dumps(config))
+        for command in ("ls", "diff", "export"):
+            ours, theirs = medians(5, *(lambda f=f, c=command: processor_seconds(c, f) for f in folders))
+            report.row(f"… for `{command}` of 20,000 config keys", ours[0], "s", "2,000", theirs[0], at_most=12)
+        table = Path(scratch, "wide.csv")
+        table.write_text(",".join(["step", *(f"m{i}" for i in range(10**6))]) + "\n" + ("1," * 10**6 + "1\n") * 3)
+        start = time.perf_counter()
+        answer = subprocess.run([PROGRAMS / "stepwatch", "ls", table], capture_output=True)
+        if b"limit" not in answer.stderr:
+            sys.exit(f"A million columns were not refused: {answer.stderr}")
+        report.row("refuse a million columns", time.perf_counter() - start, "s", "a second", 1, at_most=1)
+
+
+def sparing(report):
+    folder = workload("jsonl", 100, 20_000, 25)
+    one = ("export", folder, "--run", "run-042", "-m", "train/CE loss")
+    ours, theirs = medians(5, lambda: measure("stepwatch", *one)[:2], lambda: load(folder, 10 * POINTS))
+    report.row("export one metric of one run among 100", ours[0], "s", "the whole load", theirs[0], at_most=0.1)
+    report.row("its peak memory", ours[1], "MiB", "the whole load", theirs[1], at_most=0.1)
+
+
+def one_file(report):
+    for kind in ("jsonl", "csv", "tfevents"):
+        single, many = workload(kind, 1, 200_000, 25), workload(kind)
+        ours, theirs = medians(7, lambda f=single: load(f), lambda f=many: load(f))
+        report.row(f"load one {kind} file", ours[0], "s", "the same in ten", theirs[0])
 
 
 def launches(report):
@@ -126,7 +174,11 @@ def export(report):
 
 
 def main():
-    parts = {part.__name__: part for part in [events, images, tables, steps, scale, launches, export]}
+    # A child's peak memory is never reported below that of this process, which `width` raises.
+    parts = {
+        part.__name__: part
+        for part in [events, images, tables, steps, scale, sparing, one_file, launches, export, width]
+    }
     report = Report()
     for name in sys.argv[2:] or parts:
         parts[name](report)

@@ -145,7 +145,7 @@ def following(report):
         report.row(f"Write to screen, after {many:,} {name}", long["wait"], "ms", "the limit", 100, at_most=1)
         report.row("… its processor time", long["cpu"], "ms", "after 1,000", short["cpu"], at_most=1.5)
     live = measure_growing("live", "jsonl", 100, 2000, 25)
-    report.row("100 live runs at 10 steps a second", live["cores"] * 100, "%", "half a core", 50, at_most=1)
+    report.row("100 live runs at 10 steps a second", live["cores"] * 100, "%", "a fifth of a core", 20, at_most=1)
     report.row("… last write to screen", live["behind"], "ms", "a second", 1000, at_most=1)
     with fresh_runs("jsonl", 10, 2000, 25) as folder:
         hour = measure("hour", folder)

@@ -59,11 +59,13 @@ QJsonObject timeOpening(ui::MainWindow& window)
     runUntil([&] { return stepOnScreen(window) > 0; });
     const double firstChart = now();
     waitUntilLoaded(window);
+    const double loaded = now();
     runFor(500);
     const double resident = memory("VmRSS");
     const double peak = memory("VmHWM");
     QJsonObject figures = timeBrowsing(window);
     figures["first_chart_at"] = firstChart;
+    figures["loaded_at"] = loaded;
     figures["memory"] = resident;
     figures["peak"] = peak;
     return figures;
@@ -102,7 +104,7 @@ int main(int argc, char** argv)
     if (words.size() != 3)
         return 2;
     stepwatch::ui::Theme::install();
-    stepwatch::ui::MainWindow window;
+    stepwatch::ui::MainWindow window({.cache = stepwatch::CacheSettings::ofUser()});
     window.open({words[2]});
     window.show();
     std::cout << QJsonDocument(stepwatch::bench::measure(window, words[1])).toJson().toStdString();

@@ -107,6 +107,8 @@ void LimitsTest::refusesOneFileAndLoadsTheRest_data()
     row("a deep YAML config", "config.yaml", "deep", [] { return std::string(5000, '[') + std::string(5000, ']'); });
     row("an alias bomb", "config.yaml", "its aliases expand to more than 16 MiB", aliasBomb);
     row("too many metrics", "metrics.jsonl", "more than 200,000 metrics", tooManyMetrics);
+    row("a million columns", "metrics.csv", "far past the limit of 200,000 metrics",
+        [] { return "step" + repeatedText(",m", 1'000'000) + "\n1" + repeatedText(",1", 1'000'000) + "\n"; });
     row("too many settings", "run-a.wandb", "more than 20,000 settings", tooManySettings);
     row("too many runs", "export.json", "more than 10,000 runs",
         [] { return exportStart + repeatedText("{}, ", limits::runsPerFile) + "{}]}"; });

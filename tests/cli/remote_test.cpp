@@ -1,7 +1,7 @@
+#include "stepwatch/record/recorder.h"
 #include "stepwatch/storage/remote/sftp_packets.h"
 #include "tests/record/record_fixtures.h"
 #include "tests/support/remote_host.h"
-#include "stepwatch/record/recorder.h"
 
 #include <QProcess>
 

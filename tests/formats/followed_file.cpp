@@ -1,11 +1,13 @@
 #include "tests/formats/followed_file.h"
 
 #include "stepwatch/base/os/atomic_file.h"
+#include "stepwatch/series/state_archive.h"
 
 #include <QStringList>
 
 #include <random>
 #include <set>
+#include <sstream>
 
 namespace stepwatch::testing {
 namespace {
@@ -79,12 +81,12 @@ QString describePoints(Contents& contents)
 }
 
 FollowedFile::FollowedFile(std::string name, std::string_view bytes, std::shared_ptr<const LinePatterns> patterns)
-    : m_name(std::move(name))
+    : m_name(std::move(name)), m_patterns(std::move(patterns))
 {
     if (m_name.starts_with("metrics/"))
         folder.write("meta.yaml", "status: 1\nrun_id: a\n");
     folder.write(m_name, bytes);
-    Candidate candidate(Storage::local(), folder.path(), m_name, false, std::move(patterns));
+    Candidate candidate(Storage::local(), folder.path(), m_name, false, m_patterns);
     m_recognised = recognise(candidate);
 }
 
@@ -105,11 +107,33 @@ QString FollowedFile::read(double seconds)
     if (!m_recognised.source)
         return "not recognised";
     m_now += seconds;
+    catchUp();
+    return describePoints(contents());
+}
+
+void FollowedFile::catchUp()
+{
     std::vector<FolderEntry> files = Storage::local().list(folder.path()).value();
     m_recognised.source->takeFiles(files, true);
-    while (m_recognised.source->read({Storage::local(), m_now}).more) {
+    while (m_recognised.source->read({.storage = Storage::local(), .now = m_now, .mayBeKept = true}).more) {
     }
-    return describePoints(contents());
+}
+
+void FollowedFile::reopen(std::string_view whole)
+{
+    m_columns = m_columns ? m_columns : ColumnFile::temporary();
+    for (ParsedRun& parsedRun : contents().parsedRuns)
+        parsedRun.metrics.moveTo(*m_columns, true);
+    std::stringstream state;
+    if (StateArchive saving(static_cast<std::ostream&>(state)); !m_recognised.source->save(saving))
+        return;
+    const std::string present = folder.read(m_name);
+    rewrite(whole);
+    Candidate candidate(Storage::local(), folder.path(), m_name, false, m_patterns);
+    m_recognised = recognise(candidate);
+    rewrite(present);
+    StateArchive loading(state, m_columns->mapping());
+    m_recognised.source->restore(loading);
 }
 
 QString FollowedFile::problems()
@@ -146,6 +170,8 @@ QString cuttingFault(const std::string& name, std::string_view bytes, bool point
             return QString("read on from byte %1, it yields %2").arg(cut).arg(points);
         trickled.append(bytes.substr(cut, 1));
         trickled.read();
+        if (cut % 5 == 0)
+            trickled.reopen(bytes);
     }
     for (unsigned seed = 1; seed <= 8; ++seed) {
         if (const QString points = readInRandomPieces(name, bytes, seed, patterns); points != expected)

@@ -26,6 +26,11 @@ public:
 
     /// Reads as a watcher would after `seconds` more have passed, and describes the points.
     QString read(double seconds = 0);
+    void catchUp();
+
+    /// Puts a new source in this one's place, as a later process would have it from the cache, if it can be kept.
+    /// `whole` is what the file is recognised by.
+    void reopen(std::string_view whole);
 
     /// One a line.
     QString problems();
@@ -37,13 +42,15 @@ public:
 private:
     std::string m_name;
     Recognised m_recognised;
+    std::shared_ptr<const LinePatterns> m_patterns;
+    std::shared_ptr<ColumnFile> m_columns;
     double m_now = 0;
 };
 
 /// Checks that a file cut off at any byte yields no point that the whole lacks, and that reading on from there, byte
-/// by byte or in seeded random pieces gives what reading it at once does. Returns the first fault, or nothing.
-/// `bytes` must not log one step twice in a row with different values, since the first would vanish.
-/// Where a later row changes what the earlier ones mean, `pointsAreFinal` is false, and only the end result counts.
+/// by byte through the cache, or in seeded random pieces gives what reading it at once does. Returns the first fault,
+/// or nothing. `bytes` must not log one step twice in a row with different values, since the first would vanish. Where
+/// a later row changes what the earlier ones mean, `pointsAreFinal` is false, and only the end result counts.
 QString cuttingFault(const std::string& name, std::string_view bytes, bool pointsAreFinal = true,
                      const std::shared_ptr<const LinePatterns>& patterns = {});
 

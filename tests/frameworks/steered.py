@@ -140,6 +140,12 @@ def fit_composer(folder, resumes):
     trainer.close()
 
 
+def await_work(folder, sums):
+    wait_until(lambda: "knob" in folder.commands()[-1] or folder.commands()[-1]["state"] != "delivered")
+    updates = len(sums)
+    wait_until(lambda: len(sums) >= updates + 3)
+
+
 def command(folder, sums, texts, delay):
     try:
         wait_until(lambda: len(sums) >= 4)
@@ -147,8 +153,7 @@ def command(folder, sums, texts, delay):
         for text in texts:
             assert folder.send(text, "--wait", "100")["exit"] == 0, folder.commands()
             if text != "stop":
-                wait_until(lambda: text.startswith("lr") or folder.commands()[-1]["state"] != "delivered")
-                wait_until(lambda count=len(sums): len(sums) >= count + 3)
+                await_work(folder, sums)
     except BaseException as error:
         print("cannot steer:", repr(error), flush=True)
         os._exit(1)

@@ -1,7 +1,7 @@
 #include "stepwatch/analysis/run_commands.h"
 #include "stepwatch/base/limits.h"
-#include "tests/record/launch.h"
 #include "stepwatch/control/policy_control.h"
+#include "tests/record/launch.h"
 
 #include <fmt/format.h>
 

@@ -64,7 +64,7 @@ private slots:
 
     void aFullDiskLeavesThemOnTheHeap()
     {
-        ColumnFile full(Descriptor(::open("/dev/full", O_RDWR | O_CLOEXEC)), sizeof(double));
+        ColumnFile full(Descriptor(::open("/dev/full", O_RDWR | O_CLOEXEC)));
         SeriesBuilder builder;
         for (Step step = 0; step < 1000; ++step)
             builder.add({step, static_cast<double>(step)});

@@ -87,7 +87,8 @@ AlertsDialog::AlertsDialog(QWidget* window, RunStore& store, ViewState& view)
     form->addRow(tr("Condition"), m_condition);
     auto* const buttons = new QDialogButtonBox(QDialogButtonBox::Cancel);
     m_keep = named(buttons->addButton(tr("&Use These Rules"), QDialogButtonBox::AcceptRole), tr("Use These Rules"));
-    QBoxLayout* const whole = column({help, row({m_ruleList, column({adding, m_remove, 1}, 0)}), form, m_summary, m_runList, buttons}, 12);
+    QBoxLayout* const whole =
+        column({help, row({m_ruleList, column({adding, m_remove, 1}, 0)}), form, m_summary, m_runList, buttons}, 12);
     whole->setStretchFactor(m_runList, 1);
     setLayout(whole);
     m_keep->setDefault(true);

@@ -8,6 +8,11 @@
 #include <sys/resource.h>
 
 namespace stepwatch {
+namespace {
+
+std::atomic<std::size_t> busyCores = 0;
+
+} // namespace
 
 std::size_t workerCount()
 {
@@ -62,6 +67,30 @@ void HelperThreads::forEach(std::size_t count, const std::function<void(std::siz
     helpers.clear();
     if (firstFailure)
         std::rethrow_exception(firstFailure);
+}
+
+BusyCore::BusyCore()
+{
+    ++busyCores;
+}
+
+BusyCore::~BusyCore()
+{
+    --busyCores;
+}
+
+std::size_t BusyCore::idleCores()
+{
+    return workerCount() - std::clamp<std::size_t>(busyCores, 1, workerCount());
+}
+
+void forEachOnIdleCores(std::size_t count, const std::function<void(std::size_t)>& work)
+{
+    static HelperThreads helpers;
+    if (BusyCore::idleCores() > 0)
+        return helpers.forEach(count, work);
+    for (std::size_t i = 0; i < count; ++i)
+        work(i);
 }
 
 } // namespace stepwatch

@@ -20,4 +20,18 @@ private:
     std::atomic<std::size_t> m_busy = 0;
 };
 
+/// While it lives, its thread counts as keeping a core busy with reading.
+class BusyCore {
+public:
+    BusyCore();
+    BusyCore(const BusyCore&) = delete;
+    BusyCore& operator=(const BusyCore&) = delete;
+    ~BusyCore();
+
+    static std::size_t idleCores();
+};
+
+/// As HelperThreads::forEach, with helpers only while some core is not busy.
+void forEachOnIdleCores(std::size_t count, const std::function<void(std::size_t)>& work);
+
 } // namespace stepwatch

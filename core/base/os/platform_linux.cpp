@@ -11,6 +11,7 @@
 #include <poll.h>
 #include <sys/eventfd.h>
 #include <sys/inotify.h>
+#include <sys/resource.h>
 #include <sys/stat.h>
 
 namespace stepwatch::platform {
@@ -48,7 +49,9 @@ MemoryUse memoryUse()
 void growHeapInLargeSteps()
 {
 #ifdef __GLIBC__
-    ::mallopt(M_TOP_PAD, 16 << 20);
+    // A thread's heap grows by what is asked for and no more, unless it starts at its full 64 MiB.
+    rlimit data{};
+    ::mallopt(M_TOP_PAD, ::getrlimit(RLIMIT_DATA, &data) == 0 && data.rlim_cur == RLIM_INFINITY ? 64 << 20 : 16 << 20);
 #endif
 }
 

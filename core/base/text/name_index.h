@@ -19,15 +19,15 @@ public:
     const std::string& name(std::size_t index) const { return m_entries[index].name; }
 
     /// `none` for a name not yet added.
-    std::size_t find(std::string_view name)
+    [[gnu::always_inline]] std::size_t find(std::string_view name)
     {
         if (m_previous != none) {
             const std::size_t guess = m_entries[m_previous].successor;
-            if (m_entries[guess].name == name)
+            const std::string& guessed = m_entries[guess].name;
+            if (guessed.size() == name.size() && areSameBytes(guessed.data(), name.data(), name.size()))
                 return m_previous = guess;
         }
-        const auto found = m_indexByName.find(name);
-        return found == m_indexByName.end() ? none : visit(found->second);
+        return search(name);
     }
 
     /// `name` must be new.
@@ -38,11 +38,35 @@ public:
         return visit(m_entries.size() - 1);
     }
 
+    template <typename Archive>
+    void serialize(Archive& archive)
+    {
+        archive(m_entries, m_previous);
+        if (Archive::is_loading::value) {
+            m_indexByName.clear();
+            m_indexByName.reserve(m_entries.size());
+            for (const Entry& entry : m_entries)
+                m_indexByName.emplace(entry.name, m_indexByName.size());
+        }
+    }
+
 private:
     struct Entry {
         std::string name;
         std::size_t successor = 0;
+
+        template <typename Archive>
+        void serialize(Archive& archive)
+        {
+            archive(name, successor);
+        }
     };
+
+    [[gnu::noinline]] std::size_t search(std::string_view name)
+    {
+        const auto found = m_indexByName.find(name);
+        return found == m_indexByName.end() ? none : visit(found->second);
+    }
 
     std::size_t visit(std::size_t index)
     {

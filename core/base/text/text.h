@@ -1,6 +1,8 @@
 #pragma once
 
+#include <algorithm>
 #include <cstdint>
+#include <cstring>
 #include <functional>
 #include <initializer_list>
 #include <optional>
@@ -21,6 +23,19 @@ struct TextHash {
 
 template <typename T>
 using TextMap = std::unordered_map<std::string, T, TextHash, std::equal_to<>>;
+
+/// As `memcmp` for equality, whose call costs more than comparing a name does.
+[[gnu::always_inline]] inline bool areSameBytes(const char* a, const char* b, std::size_t length)
+{
+    constexpr std::size_t word = 8;
+    if (length < word)
+        return std::equal(a, a + length, b, [](char x, char y) { return x == y; });
+    for (std::size_t at = 0; at + word < length; at += word) {
+        if (std::memcmp(a + at, b + at, word) != 0)
+            return false;
+    }
+    return std::memcmp(a + length - word, b + length - word, word) == 0;
+}
 
 constexpr bool isDigit(char c)
 {

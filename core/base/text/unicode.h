@@ -22,6 +22,12 @@ public:
     /// As UTF-8. What is not valid becomes U+FFFD.
     std::string decoded(std::string_view bytes) const;
 
+    template <typename Archive>
+    void serialize(Archive& archive)
+    {
+        archive(m_name, m_markLength);
+    }
+
 private:
     std::string m_name = "windows-1252";
     std::size_t m_markLength = 0;

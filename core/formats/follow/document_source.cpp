@@ -2,6 +2,7 @@
 
 #include "stepwatch/base/text/unicode.h"
 #include "stepwatch/formats/follow/prepare_snapshots.h"
+#include "stepwatch/series/state_archive.h"
 
 namespace stepwatch {
 namespace {
@@ -16,18 +17,45 @@ public:
 
     bool isAtRest() const override { return !m_mustRetry && m_failure == trouble(); }
 
+    std::uint64_t exactVersion() const override { return m_exactVersion; }
+
+    bool save(StateArchive& archive) override
+    {
+        archive(m_exactVersion, m_contents);
+        return m_exactVersion != 0;
+    }
+
+    void restore(StateArchive& archive) override
+    {
+        Contents kept;
+        const std::uint64_t version = archive.value(m_exactVersion);
+        archive(kept);
+        m_contents = std::move(kept);
+        m_exactVersion = version;
+        m_isRestored = true;
+    }
+
     ReadReport read(const ReadContext& context) override
     {
         ReadReport report;
-        const FileInfo before =
+        FileInfo before =
             std::exchange(m_info, context.storage.stat(m_path).value_or(FileInfo{.kind = FileKind::File}));
         if (m_info.kind != FileKind::File)
             return report;
+        if (std::exchange(m_isRestored, false)) {
+            m_everParsed = m_info.version == m_exactVersion;
+            m_mustRetry = !m_everParsed;
+            if (!m_everParsed)
+                m_contents = {};
+            before.version = m_info.version;
+            report.change = ReadReport::Change::Replaced;
+        }
         if (m_info.version != before.version || m_mustRetry) {
             if (m_info.version != before.version)
                 m_touchedAt = context.now;
             const Result<void> loaded = load(context.storage);
             m_failure = loaded ? std::string() : loaded.error().message;
+            m_exactVersion = loaded && !m_mustRetry ? context.firmVersionOf(m_info) : 0;
             if (loaded)
                 report.change = ReadReport::Change::Replaced;
         }
@@ -72,6 +100,8 @@ private:
     double m_touchedAt = 0;
     bool m_everParsed = false;
     bool m_mustRetry = true;
+    bool m_isRestored = false; ///< And not yet compared with the file.
+    std::uint64_t m_exactVersion = 0;
 };
 
 } // namespace

@@ -156,7 +156,8 @@ ReadReport JoinedSource::read(const ReadContext& context)
         return {.change = isNews ? ReadReport::Change::Replaced : ReadReport::Change::None};
     }
     const Storage& storage = m_joined ? *m_joined : context.storage;
-    ReadReport report = m_whole->read({storage, context.now, context.oneOff, context.budget, context.wall});
+    ReadReport report = m_whole->read(
+        {storage, context.now, context.oneOff, context.budget, context.wall, context.mayBeKept, context.wantsWhole});
     m_info = m_whole->info();
     if (setTrouble(m_whole->trouble().empty() && m_joined ? m_joined->damage() : m_whole->trouble()))
         report.change = ReadReport::Change::Replaced;

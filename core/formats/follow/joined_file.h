@@ -66,6 +66,12 @@ public:
 
     Contents& contents() override { return m_whole->contents(); }
 
+    bool save(StateArchive& archive) override { return trouble().empty() && m_whole->save(archive); }
+
+    void restore(StateArchive& archive) override { m_whole->restore(archive); }
+
+    std::uint64_t exactVersion() const override { return m_whole->exactVersion(); }
+
 private:
     const Storage& m_storage;
     std::unique_ptr<Source> m_whole;

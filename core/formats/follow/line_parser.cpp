@@ -1,5 +1,8 @@
 #include "stepwatch/formats/follow/line_parser.h"
 
+#include "stepwatch/formats/follow/like_rows.h"
+#include "stepwatch/series/state_archive.h"
+
 #include <fmt/format.h>
 
 #include <algorithm>
@@ -40,6 +43,11 @@ std::size_t LineParser::consume(std::string_view bytes)
     return used;
 }
 
+void LineParser::transfer(StateArchive& archive)
+{
+    archive(m_encoding, m_lineFeed, m_carriageReturn, m_lineNumber, m_lineOffset, m_consumed, m_discarding);
+}
+
 std::size_t LineParser::takeLines(std::string_view bytes)
 {
     std::size_t start = 0;
@@ -57,11 +65,14 @@ std::size_t LineParser::takeLines(std::string_view bytes)
     if (bytes.size() >= start + unitBytes()) {
         contents.heldBack.clear();
         // The file had only paused.
-        mustStartOver = std::exchange(m_tookLastLineOnTrust, false) && std::min(feed, carriageReturn) != start;
+        mustStartOver = std::exchange(tookTailOnTrust, false) && std::min(feed, carriageReturn) != start;
         if (mustStartOver)
             return 0;
     }
-    while (!successor) {
+    LikeRows likeRows(
+        bytes, [this](std::string_view line) { return contains(line, "\r") ? std::nullopt : routeOf(line); },
+        wantsWhole);
+    for (std::size_t lineStart = start; !successor;) {
         const std::size_t end = std::min(feed, carriageReturn);
         const bool tooLong = std::min(end, bytes.size()) - start > limits::recordBytes;
         if (tooLong && !m_discarding)
@@ -74,11 +85,15 @@ std::size_t LineParser::takeLines(std::string_view bytes)
         finishLine(bytes.substr(start, end - start));
         start = end + unitBytes();
         if (end == feed) {
-            ++m_lineNumber;
+            const std::string_view line = bytes.substr(lineStart, start - lineStart);
+            const LikeRows::Taken taken = unitBytes() == 1 && !successor ? likeRows.takeAfter(line) : LikeRows::Taken();
+            wantedBytes = std::min(64 * line.size(), 48 * limits::mebibyte);
+            lineStart = start += taken.bytes;
+            m_lineNumber += 1 + taken.lines;
             feed = findUnit(bytes, m_lineFeed, start);
-        } else {
-            carriageReturn = findUnit(bytes, m_carriageReturn, start);
         }
+        if (carriageReturn < start)
+            carriageReturn = findUnit(bytes, m_carriageReturn, start);
     }
     return start;
 }
@@ -99,7 +114,7 @@ std::size_t LineParser::consumeTail(std::string_view bytes, Stillness stillness)
     };
     if (verdict == LastLine::LooksWhole && isDue) {
         readLine(line);
-        m_tookLastLineOnTrust = true;
+        tookTailOnTrust = true;
         if (!stillness.isLong)
             say("taken as it stands");
     } else if (verdict == LastLine::LooksWhole && stillness.isLastLook) {
@@ -108,7 +123,7 @@ std::size_t LineParser::consumeTail(std::string_view bytes, Stillness stillness)
                (verdict == LastLine::Unfinished && stillness.isLong)) {
         say("held back");
     }
-    const std::size_t used = verdict == LastLine::Taken || m_tookLastLineOnTrust ? bytes.size() : 0;
+    const std::size_t used = verdict == LastLine::Taken || tookTailOnTrust ? bytes.size() : 0;
     m_consumed += used;
     return used;
 }

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "stepwatch/base/text/unicode.h"
+#include "stepwatch/formats/follow/row_route.h"
 #include "stepwatch/formats/follow/stream_source.h"
 
 namespace stepwatch {
@@ -21,10 +22,14 @@ public:
 
     std::size_t consume(std::string_view bytes) override;
     std::size_t consumeTail(std::string_view bytes, Stillness stillness) override;
+    void transfer(StateArchive& archive) override;
 
 protected:
     /// The view dies on return.
     virtual void readLine(std::string_view line) = 0;
+
+    /// For the line that has just been read, if later ones like it may be stored without being seen; see LikeRows.
+    virtual std::optional<RowRoute> routeOf(std::string_view /*line*/) { return std::nullopt; }
 
     /// Offered the text after the last line end.
     virtual LastLine readUnterminatedLine(std::string_view /*line*/) { return LastLine::NoData; }
@@ -54,7 +59,6 @@ private:
     std::uint64_t m_lineOffset = 0;
     std::uint64_t m_consumed = 0;
     bool m_discarding = false; ///< Inside a line that is past the limit.
-    bool m_tookLastLineOnTrust = false;
 };
 
 /// Whether the last number of a file may be the start of a longer one, judged by the number in its place a line

@@ -1,29 +1,26 @@
 #include "stepwatch/formats/follow/stream_source.h"
 
 #include "stepwatch/base/os/memory.h"
+#include "stepwatch/base/os/parallel.h"
 #include "stepwatch/formats/follow/prepare_snapshots.h"
+#include "stepwatch/formats/follow/stream_pass.h"
 
 namespace stepwatch {
 namespace {
 
 constexpr std::size_t pieceBytes = 256 * limits::kibibyte;
-constexpr std::size_t witnessBytes = 4 * limits::kibibyte;
+/// Enough to be worth starting a thread for.
+constexpr std::size_t bytesForACore = 2 * limits::mebibyte;
+constexpr std::size_t witnessBytes = StreamPass::witnessBytes;
+constexpr std::size_t suspiciousZeros = StreamPass::suspiciousZeros;
 
 /// An append is read together with the bytes before it. The start of the file takes a read of its own, this often.
 constexpr double headCheckSeconds = 10;
-/// Fewer may be the honest end of a binary record or a UTF-16 character.
-constexpr std::size_t suspiciousZeros = 8;
 
 std::size_t trailingZeros(std::string_view bytes)
 {
     return bytes.size() - (bytes.find_last_not_of('\0') + 1);
 }
-
-/// Bytes that were read at some offset. If the file no longer has them there, it was rewritten.
-struct Witness {
-    std::uint64_t offset = 0;
-    std::string bytes;
-};
 
 struct Piece {
     std::string_view bytes;
@@ -32,30 +29,27 @@ struct Piece {
     bool isLast = false;
 };
 
-/// One reading of the file from its start.
-struct Pass {
-    std::unique_ptr<StreamParser> parser;
-    std::uint64_t offset = 0;
-    Witness head;
-    Witness tail;
-    Witness hole; ///< Zeros with data behind them, which a network mount may yet fill in.
-
-    void advance(std::string_view consumed)
-    {
-        head.bytes.append(consumed.substr(0, witnessBytes - head.bytes.size()));
-        tail.bytes.append(consumed.substr(consumed.size() - std::min(consumed.size(), witnessBytes)));
-        tail.bytes.erase(0, tail.bytes.size() - std::min(tail.bytes.size(), witnessBytes));
-        offset += consumed.size();
-        tail.offset = offset - tail.bytes.size();
+/// Copying out of the system's cache takes a fifth as long as parsing does.
+Result<BytesRead> readOnIdleCores(const Storage& storage, const std::string& path, std::uint64_t offset,
+                                  std::span<char> buffer)
+{
+    if (buffer.size() <= pieceBytes || !storage.isLocal() || BusyCore::idleCores() == 0)
+        return storage.read(path, offset, buffer);
+    std::vector<Result<BytesRead>> parts((buffer.size() + pieceBytes - 1) / pieceBytes);
+    forEachOnIdleCores(parts.size(), [&](std::size_t i) {
+        const std::span<char> rest = buffer.subspan(i * pieceBytes);
+        parts[i] = storage.read(path, offset + i * pieceBytes, rest.first(std::min(rest.size(), pieceBytes)));
+    });
+    std::size_t count = 0;
+    for (const Result<BytesRead>& part : parts) {
+        if (!part || part->info.identity != parts.front()->info.identity)
+            return storage.read(path, offset, buffer);
+        count += part->count;
+        if (part->count < pieceBytes)
+            return BytesRead{count, part->info};
     }
-
-    void noteHoleIn(std::string_view consumed)
-    {
-        const std::string zeros(suspiciousZeros, '\0');
-        if (const std::size_t at = consumed.find(zeros); at != std::string_view::npos)
-            hole = {offset + at, zeros};
-    }
-};
+    return BytesRead{count, parts.back()->info};
+}
 
 class StreamSource : public Source {
 public:
@@ -69,8 +63,32 @@ public:
 
     bool isAtRest() const override { return !m_pending && m_pass.hole.bytes.empty() && !m_headIsUnchecked; }
 
+    std::uint64_t exactVersion() const override
+    {
+        // What becomes of a last line with no line end goes by the clock, until the file has long been still.
+        const bool hangsOnTheClock = m_pending || (m_pass.parser->tookTailOnTrust && !m_isLongStill);
+        return hangsOnTheClock || m_pass.version != m_info.version ? 0 : m_pass.version;
+    }
+
+    bool save(StateArchive& archive) override
+    {
+        if (m_outgoing || m_pass.check || !m_pass.checksum || !trouble().empty() ||
+            !(m_pass.canGoOnLater() || exactVersion() != 0))
+            return false;
+        m_pass.transfer(archive);
+        return true;
+    }
+
+    void restore(StateArchive& archive) override
+    {
+        StreamPass kept{m_makeParser()};
+        kept.transfer(archive);
+        m_pass = std::move(kept);
+    }
+
     ReadReport read(const ReadContext& context) override
     {
+        const BusyCore busy;
         ReadReport report;
         const Result<void> done = catchUpWithinMemory(context, report);
         if (setTrouble(done                                  ? ""
@@ -90,20 +108,40 @@ private:
         try {
             if (!m_sizeTooLarge || m_info.size < *m_sizeTooLarge) {
                 m_sizeTooLarge.reset();
-                Result<void> done = catchUp(context, report);
-                if (report.change != ReadReport::Change::None)
+                Result<void> done = m_pass.check ? takeUp(context, report) : catchUp(context, report);
+                if (report.change != ReadReport::Change::None && !(context.oneOff && report.more))
                     prepareSnapshots(contents());
                 return done;
             }
         } catch (const std::bad_alloc&) {
             // The parser may be halfway through a record, and the other runs need what it holds.
             m_outgoing.reset();
-            m_pass = {};
-            m_pass.parser = m_makeParser();
+            m_pass = {m_makeParser()};
             m_sizeTooLarge = m_info.size;
             report = {.change = ReadReport::Change::Replaced};
         }
         return failure(std::string(outOfMemory));
+    }
+
+    /// For a pass that has been restored.
+    Result<void> takeUp(const ReadContext& context, ReadReport& report)
+    {
+        const FileInfo info = context.storage.stat(m_path).value_or(FileInfo());
+        const StreamPass::Verdict verdict = m_pass.compareWith(m_path, info, context);
+        if (verdict == StreamPass::Verdict::Open) {
+            m_info.modified = info.modified;
+            report = {.change = ReadReport::Change::Appended, .more = true};
+            return {};
+        }
+        m_pass.check.reset();
+        if (verdict == StreamPass::Verdict::Differs)
+            m_pass = {m_makeParser()};
+        Result<void> done = catchUp(context, report);
+        // The same version does not mean that this user may still read it.
+        if (!done || m_info.kind != FileKind::File)
+            m_pass = {m_makeParser()};
+        report.change = ReadReport::Change::Replaced;
+        return done;
     }
 
     Result<void> catchUp(const ReadContext& context, ReadReport& report)
@@ -121,7 +159,12 @@ private:
             m_stillSince = context.now - (before.version == 0 ? std::max(0.0, context.wall - m_info.modified) : 0);
             m_headIsUnchecked = m_pass.offset > witnessBytes;
         }
-        if (!piece->followsOn || wasRewritten(context, before)) {
+        m_isLongStill = context.now - m_stillSince >= longStillSeconds;
+        if (m_pass.hasOnlyContents && m_info.version == m_pass.version) {
+            m_headIsUnchecked = false;
+            return {};
+        }
+        if (m_pass.hasOnlyContents || !piece->followsOn || wasRewritten(context, before)) {
             startOver(m_makeParser(), context.now);
             piece = readPiece(context.storage, buffer);
         }
@@ -152,7 +195,7 @@ private:
     /// For a file whose last bytes are still where they were.
     bool wasRewritten(const ReadContext& context, const FileInfo& before)
     {
-        const auto differs = [&](const Witness& witness) {
+        const auto differs = [&](const StreamPass::Witness& witness) {
             if (witness.bytes.empty())
                 return false;
             std::string now(witness.bytes.size(), '\0');
@@ -181,8 +224,7 @@ private:
             m_outgoingLength = m_pass.offset;
             m_rewrittenAt = now;
         }
-        m_pass = {};
-        m_pass.parser = std::move(parser);
+        m_pass = {std::move(parser)};
     }
 
     bool readyToReplace(const ReadContext& context) const
@@ -205,8 +247,8 @@ private:
     /// What follows the bytes already taken. The same read gives the last of those again, and the file's version.
     Result<Piece> readPiece(const Storage& storage, std::string& buffer) const
     {
-        const Witness& tail = m_pass.tail;
-        return storage.read(m_path, tail.offset, buffer).map([&](const BytesRead& read) {
+        const StreamPass::Witness& tail = m_pass.tail;
+        return readOnIdleCores(storage, m_path, tail.offset, buffer).map([&](const BytesRead& read) {
             std::string_view bytes(buffer.data(), read.count);
             const bool followsOn = skipPrefix(bytes, tail.bytes);
             return Piece{bytes, read.info, followsOn, read.count < buffer.size()};
@@ -216,7 +258,7 @@ private:
     Result<void> readPieces(Result<Piece> piece, std::string& usualBuffer, const ReadContext& context,
                             ReadReport& report)
     {
-        std::string largeBuffer;
+        std::string largeBuffer = std::exchange(m_largeBuffer, {});
         // A piece that does not follow on shows a rewrite under way, which the next read takes up.
         for (std::size_t spent = 0; piece && piece->followsOn;) {
             // A live run's few new lines are not what has used the memory up.
@@ -234,6 +276,8 @@ private:
                 bytes.remove_suffix(zeros);
                 atEnd = true;
             }
+            const bool hasOneVersion = m_pass.offset == 0 || m_pass.version == piece->info.version;
+            m_pass.version = hasOneVersion ? context.firmVersionOf(piece->info) : 0;
             const std::size_t used = parse(bytes, atEnd, context, report);
             spent += used;
             if (m_pass.parser->successor || m_pass.parser->mustStartOver)
@@ -243,8 +287,16 @@ private:
             else if (used == 0)
                 largeBuffer.assign(std::min(4 * bufferBytes, limits::recordBytes + limits::mebibyte + bufferBytes / 8),
                                    '\0');
-            if (spent >= context.budget)
+            const std::size_t idle = BusyCore::idleCores();
+            const std::size_t wanted = std::min<std::uint64_t>(
+                std::max(m_pass.parser->wantedBytes, idle == 0 ? 0 : (idle + 1) * bytesForACore),
+                m_info.size - std::min(m_info.size, m_pass.offset));
+            if (wanted > 2 * std::max(usualBuffer.size(), largeBuffer.size()))
+                largeBuffer.assign(wanted + 2 * witnessBytes, '\0');
+            if (spent >= context.budget) {
+                m_largeBuffer = std::move(largeBuffer);
                 break;
+            }
             piece = readPiece(context.storage, largeBuffer.empty() ? usualBuffer : largeBuffer);
         }
         report.more = piece.has_value();
@@ -254,38 +306,40 @@ private:
     std::size_t parse(std::string_view bytes, bool atEnd, const ReadContext& context, ReadReport& report)
     {
         StreamParser& parser = *m_pass.parser;
+        parser.wantsWhole = context.wantsWhole;
         const std::size_t problemsBefore = parser.contents.problems.size();
         std::size_t used = parser.consume(bytes);
         m_tailMayCount = false;
         if (atEnd && (used < bytes.size() || parser.holdsRecord) && !parser.successor && !parser.mustStartOver) {
             const bool settled = context.oneOff || context.now - m_touchedAt >= settleSeconds;
-            const bool longStill = context.now - m_stillSince >= longStillSeconds;
-            used += parser.consumeTail(bytes.substr(used),
-                                       m_awaitingZeros ? Stillness()
-                                                       : Stillness{settled || longStill, longStill, context.oneOff});
+            used += parser.consumeTail(
+                bytes.substr(used),
+                m_awaitingZeros ? Stillness() : Stillness{settled || m_isLongStill, m_isLongStill, context.oneOff});
             report.unfinished = (used < bytes.size() || parser.holdsRecord) && !settled;
-            m_tailMayCount = used < bytes.size() && !longStill;
+            m_tailMayCount = used < bytes.size() && !m_isLongStill;
         }
         // Binary records hold honest zeros, from their first bytes on. In text they are always suspect.
         const std::string_view start = m_pass.offset == 0 ? bytes : std::string_view(m_pass.head.bytes);
         const bool isText = start.substr(0, 2 * suspiciousZeros).find('\0') == std::string_view::npos;
         if (isText || parser.contents.problems.size() != problemsBefore || parser.watchesForHoles)
             m_pass.noteHoleIn(bytes.substr(0, used));
-        m_pass.advance(bytes.substr(0, used));
+        m_pass.advance(bytes.substr(0, used), context.mayBeKept);
         return used;
     }
 
     ParserFactory m_makeParser;
-    Pass m_pass;
+    StreamPass m_pass;
     std::unique_ptr<StreamParser> m_outgoing; ///< On show while a rewritten file is read again.
     std::uint64_t m_outgoingLength = 0;
     std::uint64_t m_readUpTo = 0;
+    std::string m_largeBuffer;                   ///< Kept from one read to the next while there is more.
     std::optional<std::uint64_t> m_sizeTooLarge; ///< The size at which memory ran out.
     double m_rewrittenAt = 0;
     double m_touchedAt = 0;
     double m_stillSince = 0;
     double m_headCheckedAt = 0;
     bool m_headIsUnchecked = false;
+    bool m_isLongStill = false;
     bool m_tailMayCount = false; ///< Once the file has long been still.
     bool m_pending = true;
     bool m_awaitingZeros = false;

@@ -26,7 +26,22 @@ public:
     /// Returns the length taken.
     virtual std::size_t consumeTail(std::string_view /*bytes*/, Stillness /*stillness*/) { return 0; }
 
+    /// Writes or reads all that it knows beside its contents, if it `keepsState`. Those have been loaded before.
+    virtual void transfer(StateArchive& /*archive*/) {}
+
     Contents contents;
+
+    /// Without this, what it has read is of use to a later process only while the file stays exactly the same.
+    bool keepsState = false;
+
+    /// Set by a parser that has taken a last record only because the file was still.
+    bool tookTailOnTrust = false;
+
+    /// Set by a parser whose records are so long that it works better on this many bytes at once.
+    std::size_t wantedBytes = 0;
+
+    /// See ReadContext. It is set for each read.
+    const std::function<bool(std::string_view)>* wantsWhole = nullptr;
 
     /// Set by a parser that passes over what it does not know without complaint, and so would not notice a hole.
     bool watchesForHoles = false;

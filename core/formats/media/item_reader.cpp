@@ -1,5 +1,6 @@
 #include "stepwatch/formats/media/item_reader.h"
 
+#include "stepwatch/base/checksum.h"
 #include "stepwatch/base/json/json_reader.h"
 #include "stepwatch/base/limits.h"
 #include "stepwatch/base/pictures.h"
@@ -123,7 +124,7 @@ private:
         }
         if (item.form == MediaItem::Form::WandbItems)
             bytes = WandbBlockParser::withoutHeaders(bytes, item.offset);
-        if (checksumOfItem(bytes) != item.checksum)
+        if (checksumOf(bytes) != item.checksum)
             return failure("the file has changed since it was read");
         return bytes;
     }

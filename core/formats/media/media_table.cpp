@@ -1,24 +1,19 @@
 #include "stepwatch/formats/media/media_table.h"
 
+#include "stepwatch/base/checksum.h"
 #include "stepwatch/base/limits.h"
 #include "stepwatch/base/text/unicode.h"
 
 #include <fmt/format.h>
-#include <isa-l/crc.h>
 
 namespace stepwatch {
-
-std::uint32_t checksumOfItem(std::string_view bytes)
-{
-    return crc32_gzip_refl(0, reinterpret_cast<const unsigned char*>(bytes.data()), bytes.size());
-}
 
 MediaItem itemInLog(MediaItem::Form form, std::uint64_t offset, std::string_view bytes)
 {
     return {.form = form,
             .length = static_cast<std::uint32_t>(bytes.size()),
             .offset = offset,
-            .checksum = checksumOfItem(bytes)};
+            .checksum = checksumOf(bytes)};
 }
 
 MediaTable::Id MediaTable::idOf(std::string_view name, MediaKind kind, const std::string& log)

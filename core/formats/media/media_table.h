@@ -9,7 +9,6 @@ namespace stepwatch {
 
 /// Notes where some bytes lie in a log, with their checksum.
 MediaItem itemInLog(MediaItem::Form form, std::uint64_t offset, std::string_view bytes);
-std::uint32_t checksumOfItem(std::string_view bytes);
 
 /// The media of one file, while it is being read. Not thread-safe.
 class MediaTable {
@@ -41,6 +40,12 @@ public:
     /// A series that did not change keeps its pointer.
     std::vector<MediaPtr> snapshot();
 
+    template <typename Archive>
+    void serialize(Archive& archive)
+    {
+        archive(m_entries, m_idBySpelling, m_idByName, m_unshown, m_zeroMayBeNoStep, m_hasRefused);
+    }
+
 private:
     struct Entry {
         MediaSeries series;
@@ -48,6 +53,12 @@ private:
         MediaItems strayZeros = {}; ///< Since the last item that had a step.
         Step lastStep = std::numeric_limits<Step>::min();
         MediaPtr published = {}; ///< Null while it is out of date.
+
+        template <typename Archive>
+        void serialize(Archive& archive)
+        {
+            archive(series, place, strayZeros, lastStep);
+        }
     };
 
     std::vector<Entry> m_entries;

@@ -7,6 +7,7 @@
 #include "stepwatch/formats/follow/line_parser.h"
 #include "stepwatch/formats/format.h"
 #include "stepwatch/formats/tables/json_fields.h"
+#include "stepwatch/series/state_archive.h"
 
 #include <nlohmann/json.hpp>
 
@@ -39,12 +40,39 @@ void readDescription(const Json& entry, RunDetails& details)
 
 class JournalParser : public LineParser {
 public:
-    explicit JournalParser(std::string path) : m_path(std::move(path)) {}
+    explicit JournalParser(std::string path) : m_path(std::move(path)) { keepsState = true; }
+
+    void transfer(StateArchive& archive) override
+    {
+        LineParser::transfer(archive);
+        archive(m_axes, m_markerByCommand, m_metricsWithAxes, m_tooNew);
+    }
 
 private:
+    std::optional<RowRoute> routeOf(std::string_view line) override
+    {
+        using Rule = RowRoute::Rule;
+        const auto [text, fields] = JsonFieldReader::forThisThread().last();
+        if (!m_readStepLine || text != line)
+            return std::nullopt;
+        RowRoute route{text, &m_parsedRun.metrics, m_lastStep};
+        for (const JsonField& field : fields) {
+            std::string_view name = field.name;
+            if (field.isText)
+                return std::nullopt;
+            if (skipPrefix(name, "metrics/"))
+                route.slots.push_back({field.text, Rule::Any, m_parsedRun.metrics.idOf(name)});
+            else
+                route.slots.push_back({field.text, name == "step"   ? Rule::Step
+                                                   : name == "time" ? Rule::Seconds
+                                                                    : Rule::Any});
+        }
+        return route;
+    }
+
     void readLine(std::string_view line) override
     {
-        if (line.empty() || m_tooNew || (line.starts_with("{\"step\"") && readStep(line)))
+        if (line.empty() || m_tooNew || (m_readStepLine = line.starts_with("{\"step\"") && readStep(line)))
             return;
         const auto entry = parseJson(line);
         if (!entry)
@@ -94,6 +122,7 @@ private:
                 m_parsedRun.metrics.add(name, {*step, field.number, time});
         }
         assignAxes();
+        m_lastStep = step.value_or(m_lastStep);
         return step.has_value();
     }
 
@@ -181,6 +210,8 @@ private:
     TextMap<std::size_t> m_markerByCommand;
     MetricTable::Id m_metricsWithAxes = 0;
     bool m_tooNew = false;
+    bool m_readStepLine = false;
+    Step m_lastStep = 0;
 };
 
 std::unique_ptr<Source> openJournal(Candidate& file)
@@ -188,7 +219,8 @@ std::unique_ptr<Source> openJournal(Candidate& file)
     const bool inPlace = folderOf(file.name()) == folder_layout::hiddenFolder ||
                          fileNameOf(file.folder()) == folder_layout::hiddenFolder;
     const bool isJournal = inPlace ? folder_layout::launchOf(fileNameOf(file.name())).has_value()
-                                   : !file.isNested() && file.text().starts_with(R"({"format": "stepwatch.journal")");
+                                   : !file.isNested() && contains(file.bytes(64), "{") &&
+                                         file.text().starts_with(R"({"format": "stepwatch.journal")");
     if (!isJournal)
         return nullptr;
     return followStream(file.path(), [path = file.path()] { return std::make_unique<JournalParser>(path); });

@@ -1,9 +1,11 @@
 #include "stepwatch/base/json/json_reader.h"
 #include "stepwatch/base/os/memory.h"
+#include "stepwatch/base/os/parallel.h"
 #include "stepwatch/base/text/unicode.h"
 #include "stepwatch/formats/format.h"
 #include "stepwatch/formats/steps/column_names.h"
 #include "stepwatch/formats/tables/json_fields.h"
+#include "stepwatch/series/state_archive.h"
 
 #include <map>
 #include <set>
@@ -52,6 +54,34 @@ public:
 
     Contents& contents() override { return m_contents; }
 
+    std::uint64_t exactVersion() const override
+    {
+        std::uint64_t sum = 0;
+        for (const auto& [step, file] : m_files)
+            sum += file.version;
+        return isAsFreshlyRead() ? sum : 0;
+    }
+
+    bool save(StateArchive& archive) override
+    {
+        if (!isAsFreshlyRead())
+            return false;
+        std::vector<std::pair<Step, std::uint64_t>> versions;
+        for (const Step step : m_ordered)
+            versions.emplace_back(step, m_files.at(step).version);
+        archive(versions, m_contents);
+        return true;
+    }
+
+    void restore(StateArchive& archive) override
+    {
+        std::vector<std::pair<Step, std::uint64_t>> versions;
+        Contents kept;
+        archive(versions, kept);
+        m_restored = std::move(versions);
+        m_contents = std::move(kept);
+    }
+
     void takeFiles(std::vector<FolderEntry>& files, bool complete) override
     {
         m_listing += complete ? 1 : 0;
@@ -94,6 +124,7 @@ public:
 
     ReadReport read(const ReadContext& context) override
     {
+        const BusyCore busy;
         ReadReport report;
         for (const auto& [step, damage] : m_damage)
             m_suspects.push_back(step);
@@ -102,6 +133,8 @@ public:
             std::ranges::sort(m_unread, std::greater());
             m_unread.erase(std::ranges::unique(m_unread).begin(), m_unread.end());
         }
+        if (!m_restored.empty())
+            takeUpRestored(context.storage);
         for (std::size_t spent = 0; !m_unread.empty() && spent < context.budget;) {
             spent += readBatch(context);
             m_changed = true;
@@ -136,6 +169,45 @@ private:
         return joinPath(m_folder, m_pattern.prefix + digits + m_pattern.suffix);
     }
 
+    /// Files that were replaced or deleted while it watched leave points that a new reading would not find.
+    bool isAsFreshlyRead() const { return !m_hasHistory && m_damage.empty() && m_unread.empty() && m_restored.empty(); }
+
+    /// What an earlier process read holds if those files are the same, and are still the first ones.
+    void takeUpRestored(const Storage& storage)
+    {
+        const auto restored = std::exchange(m_restored, {});
+        std::atomic<bool> holds = restored.size() <= m_unread.size();
+        std::vector<FileInfo> infos(restored.size());
+        constexpr std::size_t perJob = 512;
+        forEachOnIdleCores(storage.isLocal() ? (restored.size() + perJob - 1) / perJob : 1, [&](std::size_t job) {
+            const std::size_t end = storage.isLocal() ? std::min(restored.size(), (job + 1) * perJob) : restored.size();
+            for (std::size_t i = job * perJob; i < end && holds; ++i) {
+                const auto [step, version] = restored[i];
+                if (m_unread[m_unread.size() - 1 - i] == step)
+                    infos[i] = storage.stat(pathOf(step, m_files.at(step))).value_or(FileInfo());
+                if (infos[i].kind != FileKind::File || infos[i].version != version)
+                    holds = false;
+            }
+        });
+        m_changed = true;
+        if (!holds) {
+            m_contents = {};
+            return;
+        }
+        for (const FileInfo& info : infos) {
+            noteRead(m_ordered.emplace_back(m_unread.back()), info);
+            m_unread.pop_back();
+        }
+    }
+
+    void noteRead(Step step, const FileInfo& info)
+    {
+        File& known = m_files.at(step);
+        known.size = m_lastSize = info.size;
+        known.version = info.version;
+        m_info.modified = std::max(m_info.modified, info.modified);
+    }
+
     void checkSuspects(const Storage& storage)
     {
         for (const Step step : std::exchange(m_suspects, {})) {
@@ -160,6 +232,7 @@ private:
         m_files.erase(step);
         m_damage.erase(step);
         m_filesLost = true;
+        m_hasHistory = true;
     }
 
     /// Reads the lowest of the unread steps, and returns what that counts for in the budget.
@@ -206,11 +279,7 @@ private:
 
     void takeFile(Step step, FileBytes file, const ReadContext& context)
     {
-        File& known = m_files.at(step);
-        known.size = file.info.size;
-        known.version = file.info.version;
-        m_lastSize = file.info.size;
-        m_info.modified = std::max(m_info.modified, file.info.modified);
+        noteRead(step, file.info);
         const auto fields = JsonFieldReader::forThisThread().read(decodeText(std::move(file.bytes)));
         if (fields) {
             m_damage.erase(step);
@@ -238,6 +307,7 @@ private:
             else if (value)
                 values.emplace_back(metrics.idOf(field.name), *value);
         }
+        m_hasHistory = m_hasHistory || !isNewest;
         if (!isNewest)
             metrics.overwrite(step, values);
         if (const auto place = std::ranges::lower_bound(m_ordered, step); place == m_ordered.end() || *place != step)
@@ -272,14 +342,16 @@ private:
     Contents m_contents;
     std::unordered_map<Step, File> m_files;
     std::map<Step, Damage> m_damage;
-    std::vector<Step> m_ordered;  ///< Those that have been read.
-    std::vector<Step> m_unread;   ///< Highest first, once sorted.
-    std::vector<Step> m_suspects; ///< To be read again if their version has changed.
+    std::vector<Step> m_ordered;                            ///< Those that have been read.
+    std::vector<Step> m_unread;                             ///< Highest first, once sorted.
+    std::vector<Step> m_suspects;                           ///< To be read again if their version has changed.
+    std::vector<std::pair<Step, std::uint64_t>> m_restored; ///< With their versions, until those have been checked.
     std::uint64_t m_lastSize = 0;
     std::uint32_t m_listing = 0;
     bool m_unreadSorted = true;
     bool m_loaded = false;
     bool m_filesLost = false;
+    bool m_hasHistory = false;
     bool m_changed = false;
 };
 

@@ -22,6 +22,12 @@ struct ColumnMeaning {
     int preference = 0;      ///< Among several step columns the lowest wins.
     std::string name;        ///< As a metric.
     bool isToolsOwn = false; ///< A step under one tool's own name. It is a metric as well.
+
+    template <typename Archive>
+    void serialize(Archive& archive)
+    {
+        archive(role, preference, name, isToolsOwn);
+    }
 };
 
 /// Ignores case and padding.

@@ -18,10 +18,22 @@ public:
 
     Step stepOf(MetricTable::Id id, Step written) { return m_length == 0 ? written : runOn(id, written); }
 
+    template <typename Archive>
+    void serialize(Archive& archive)
+    {
+        archive(m_length, m_foundLength, m_firstEpoch, m_lastEpoch, m_counts);
+    }
+
 private:
     struct Count {
         Step last = 0;
         Step offset = 0;
+
+        template <typename Archive>
+        void serialize(Archive& archive)
+        {
+            archive(last, offset);
+        }
     };
 
     Step runOn(MetricTable::Id id, Step written);

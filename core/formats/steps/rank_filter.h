@@ -16,6 +16,12 @@ public:
 
     bool sawDifference() const { return m_sawDifference; }
 
+    template <typename Archive>
+    void serialize(Archive& archive)
+    {
+        archive(m_kinds, m_sawDifference);
+    }
+
 private:
     /// The epoch, the count, and how many rows before had both.
     using Place = std::tuple<double, Step, std::size_t>;
@@ -23,6 +29,12 @@ private:
     struct Writer {
         Place last;
         std::size_t launch = 0;
+
+        template <typename Archive>
+        void serialize(Archive& archive)
+        {
+            archive(last, launch);
+        }
     };
 
     struct Kind {
@@ -30,6 +42,12 @@ private:
         std::map<Place, double> recent; ///< The rows that stand. The last is the furthest.
         Step furthestRank = 0;
         std::size_t launch = 0;
+
+        template <typename Archive>
+        void serialize(Archive& archive)
+        {
+            archive(writers, recent, furthestRank, launch);
+        }
     };
 
     std::map<std::pair<NameId, Split>, Kind> m_kinds;

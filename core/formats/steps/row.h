@@ -19,6 +19,12 @@ public:
         std::string text;
         bool measured = false;
         bool heldOut = false; ///< As `val_loss` is.
+
+        template <typename Archive>
+        void serialize(Archive& archive)
+        {
+            archive(text, measured, heldOut);
+        }
     };
 
     NameId add(std::string text)
@@ -37,6 +43,12 @@ public:
 
     std::optional<NameId> rankName() const { return m_rankName; }
 
+    template <typename Archive>
+    void serialize(Archive& archive)
+    {
+        archive(m_names, m_rankName);
+    }
+
 private:
     std::vector<Name> m_names;
     std::optional<NameId> m_rankName;
@@ -49,6 +61,12 @@ struct Counter {
     NameId name = 0;
     bool isBar = false;
     Step firstEpoch = 1; ///< For a log that begins after epoch 1.
+
+    template <typename Archive>
+    void serialize(Archive& archive)
+    {
+        archive(count, total, name, isBar, firstEpoch);
+    }
 };
 
 /// What a counter does as the epoch rises, as far as its file has shown.
@@ -58,6 +76,12 @@ struct CounterHabits {
     bool movesWithinEpochs = false; ///< So the same count in the next epoch is no restart.
 
     bool operator==(const CounterHabits&) const = default;
+
+    template <typename Archive>
+    void serialize(Archive& archive)
+    {
+        archive(restarts, runsThrough, movesWithinEpochs);
+    }
 };
 
 /// The progress bar that a line was printed under.
@@ -136,6 +160,14 @@ struct StepPlan {
         next.readings += 1;
         next.revised = false;
         return next;
+    }
+
+    template <typename Archive>
+    void serialize(Archive& archive)
+    {
+        archive(epochIsStep, barIsStep, hasCounter, hasTraining, hasInnerCounter, testIsApart, resultsFollowCounter,
+                epochBeforeHeadings, counters, validationCounters, validationTotals, trainingNames, validationNames,
+                sharedOpenings, readings, revised);
     }
 
 private:

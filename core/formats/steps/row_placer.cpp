@@ -1,5 +1,7 @@
 #include "stepwatch/formats/steps/row_placer.h"
 
+#include "stepwatch/series/state_archive.h"
+
 #include <fmt/format.h>
 
 namespace stepwatch {
@@ -25,6 +27,7 @@ RowPlacer::RowPlacer(Origin origin, ParsedRun& parsedRun, StepPlan& plan, const 
 RowPlacer::Verdict RowPlacer::add(const Row& row)
 {
     m_states.resize(m_names.size());
+    m_wasPlain = false;
     const Value lead = leadingValue(row);
     if (const auto rank = rankOf(row); rank && !m_ranks.admits(row, *rank, lead.name, lead.number))
         return Verdict::OfAnotherRank;
@@ -43,11 +46,21 @@ RowPlacer::Verdict RowPlacer::add(const Row& row)
     else if (validation && standsAlone)
         m_sawEarlyValidation = m_sawEarlyValidation || isHeldOut(row.label) || !counted;
     m_step = placement.step;
+    m_wasPlain = isTraining && counted && placement.axis == Axis::Counter && !m_names.rankName();
     if (m_parsedRun.step.words.empty())
         m_parsedRun.step = meaningOf(row, placement.axis);
     return !store(row, placement, isTraining) ? Verdict::PassedOver
            : placement.borrowed && !row.epoch ? Verdict::StoredAtEarlierStep
                                               : Verdict::Stored;
+}
+
+void RowPlacer::transfer(StateArchive& archive)
+{
+    archive(m_validation, m_ranks, m_states, m_leads, m_counts, m_axis, m_trainingStep, m_validatedAt, m_step,
+            m_position, m_sawRankZero, m_hasPosition, m_ledByMeasure, m_ledWithoutInnerCounter, m_describedRunningOn,
+            m_sawEarlyValidation, m_sawValidationLabel, m_sawTestLabel);
+    for (const auto& [key, count] : m_counts)
+        m_training = archive.value(m_training == &count) ? &count : m_training;
 }
 
 /// Until it has been 0, a number named `rank` may as well be a setting or a result.

@@ -29,6 +29,16 @@ public:
 
     bool hasStored(NameId name) const { return name < m_states.size() && m_states[name].metric.has_value(); }
 
+    MetricTable::Id metricOf(NameId name) const
+    {
+        return hasStored(name) ? m_states[name].metric.value_or(0) : MetricTable::refused;
+    }
+
+    /// Whether the last row was training's, went by its counter, and could be of no other rank.
+    bool wasPlain() const { return m_wasPlain; }
+
+    void transfer(StateArchive& archive);
+
 private:
     enum class Axis { None, Position, Bar, Epoch, Counter };
 
@@ -49,6 +59,12 @@ private:
         bool takenByOthers = false; ///< Stored bare by a row that would have set it apart from training's.
         bool ofValidation = false;
         bool takenByTest = false;
+
+        template <typename Archive>
+        void serialize(Archive& archive)
+        {
+            archive(metric, ofTraining, takenByOthers, ofValidation, takenByTest);
+        }
     };
 
     /// The last row that a name led.
@@ -59,6 +75,12 @@ private:
         std::size_t barPass = 0;
         std::size_t repeats = 0;
         std::size_t steps = 0;
+
+        template <typename Archive>
+        void serialize(Archive& archive)
+        {
+            archive(axis, step, value, barPass, repeats, steps);
+        }
     };
 
     struct Value {
@@ -110,6 +132,7 @@ private:
     bool m_sawEarlyValidation = false;
     bool m_sawValidationLabel = false;
     bool m_sawTestLabel = false;
+    bool m_wasPlain = false;
 };
 
 } // namespace stepwatch

@@ -32,6 +32,13 @@ public:
     /// Whether the earlier steps would have been others, had its habits been known from the start.
     bool wasMisjudged() const { return m_wasMisjudged; }
 
+    template <typename Archive>
+    void serialize(Archive& archive)
+    {
+        archive(m_habits, m_seen, m_startsAtZero, m_hasRunOn, m_ranOnAtSameCount, m_wasMisjudged, m_hasCrossedEpochs,
+                m_hasMoved, m_justRanOn, m_last, m_stride, m_offset, m_epoch, m_offsetByEpoch);
+    }
+
 private:
     void enterLaterEpoch(const Counter& counter, Step epoch);
     void runOn(Step epochs);

@@ -33,6 +33,12 @@ public:
     /// Puts the points that came late into their places. Call before a snapshot.
     void flush();
 
+    template <typename Archive>
+    void serialize(Archive& archive)
+    {
+        archive(m_states, m_reportedStray, m_reportedManyAtZero);
+    }
+
 private:
     /// A few restarts may each log step 0.
     static constexpr Step mostAtZero = 3;
@@ -43,6 +49,12 @@ private:
         Step closingValues = 0;
         std::optional<Point> held; ///< The next point will tell whether it begins a resume.
         std::map<Step, Point> late;
+
+        template <typename Archive>
+        void serialize(Archive& archive)
+        {
+            archive(positions, closingValues, held, late);
+        }
     };
 
     void addCarefully(MetricTable::Id id, const Point& point);

@@ -21,6 +21,12 @@ public:
 
     bool hasOwnCounter(NameId kind) const;
 
+    template <typename Archive>
+    void serialize(Archive& archive)
+    {
+        archive(m_kinds);
+    }
+
 private:
     enum class Verdict { Open, Own, Shared, ProbablyShared };
 
@@ -29,6 +35,12 @@ private:
         bool cameBeforeTraining = false;
         Step lastCount = 0;
         Step trainingStep = 0;
+
+        template <typename Archive>
+        void serialize(Archive& archive)
+        {
+            archive(verdict, cameBeforeTraining, lastCount, trainingStep);
+        }
     };
 
     static Verdict firstVerdict(const Row& row, const RunningCount& training);

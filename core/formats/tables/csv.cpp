@@ -30,6 +30,8 @@ std::unique_ptr<Source> openCsv(Candidate& file)
          trial.header().empty() && depth <= (namedSo ? 16 * limits::mebibyte : 64 * limits::kibibyte); depth *= 4) {
         const std::string_view bytes = file.bytes(depth);
         used += trial.consume(bytes.substr(used));
+        if (trial.isTooWide())
+            return followStream<CsvParser>(file.path());
         if (trial.header().empty() && bytes.size() < depth)
             trial.consumeTail(bytes.substr(used), {.isSettled = true});
         if (bytes.size() < depth || trial.preambleLength() > 64)

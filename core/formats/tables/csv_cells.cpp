@@ -68,6 +68,12 @@ std::optional<double> readWithMarks(std::string text, char decimal, char groupin
 
 } // namespace
 
+std::string tooManyColumns()
+{
+    return "over " + groupedNumber(maximumCells) + " columns, far past the limit of " +
+           groupedNumber(limits::metricsPerRun) + " metrics, so none is read";
+}
+
 std::optional<std::vector<std::string>> splitCells(std::string_view line, char delimiter)
 {
     std::vector<std::string> cells;

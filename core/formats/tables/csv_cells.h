@@ -12,6 +12,9 @@ namespace stepwatch {
 /// Splitting stops one past this, which leaves room for the limit on metrics to speak first.
 constexpr std::size_t maximumCells = 2 * limits::metricsPerRun;
 
+/// For a row with more than that.
+std::string tooManyColumns();
+
 /// The cells of a line, unquoted and trimmed; nothing if a quoted cell runs on into the next line.
 std::optional<std::vector<std::string>> splitCells(std::string_view line, char delimiter);
 

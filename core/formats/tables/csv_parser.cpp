@@ -1,5 +1,7 @@
 #include "stepwatch/formats/tables/csv_parser.h"
 
+#include "stepwatch/series/state_archive.h"
+
 #include <fast_float/fast_float.h>
 #include <fmt/format.h>
 
@@ -7,6 +9,7 @@ namespace stepwatch {
 namespace {
 
 constexpr std::size_t longestPreamble = 64;
+constexpr std::string_view delimiters = ",;\t|";
 
 std::size_t countNumbers(const std::vector<std::string>& cells)
 {
@@ -41,7 +44,33 @@ std::size_t headerScore(const std::vector<std::string>& cells, const std::vector
 
 CsvParser::CsvParser(RowCollector::Options options, DecimalMark mark)
     : m_rows(contents, std::move(options)), m_mark(mark)
-{}
+{
+    keepsState = true;
+}
+
+void CsvParser::transfer(StateArchive& archive)
+{
+    LineParser::transfer(archive);
+    archive(m_rows, m_mark, m_startsWithWords, m_startsWithSeveralWords, m_guessedMark, m_saidMarkIsUnclear,
+            m_delimiter, m_preamble, m_preambleLength, m_header, m_columns, m_openRow, m_lastCell, m_isTooWide);
+}
+
+std::optional<RowRoute> CsvParser::routeOf(std::string_view line)
+{
+    if (!m_lastRowWasPlain || line.empty())
+        return std::nullopt;
+    std::vector<RowCollector::Cell> cells;
+    std::size_t index = 0;
+    for (const std::string_view cell : split(line, m_delimiter)) {
+        const std::optional<double> number = parseDouble(cell);
+        if (index == m_columns.size() || number.has_value() == cell.empty())
+            return std::nullopt;
+        if (number)
+            cells.push_back({m_columns[index], *number, cell});
+        ++index;
+    }
+    return m_rows.routeOf(line, cells);
+}
 
 void CsvParser::setHeader(std::vector<std::string> cells, char delimiter)
 {
@@ -63,7 +92,7 @@ bool CsvParser::findHeaderAbove(std::string_view line)
     std::size_t bestScore = 0;
     std::vector<std::string> best;
     char bestDelimiter = ',';
-    for (const char delimiter : {',', ';', '\t', '|'}) {
+    for (const char delimiter : delimiters) {
         const auto row = splitCells(line, delimiter);
         if (!row || countNumbers(*row) == 0 || std::ranges::any_of(*row, isAxisColumn))
             continue;
@@ -88,6 +117,8 @@ bool CsvParser::findHeaderAbove(std::string_view line)
 
 void CsvParser::readLine(std::string_view line)
 {
+    // An empty one comes between the two halves of a Windows line end.
+    m_lastRowWasPlain = m_lastRowWasPlain && line.empty();
     if (!m_openRow.empty()) {
         m_openRow.append("\n").append(line);
         if (m_openRow.size() > limits::mebibyte) {
@@ -103,8 +134,13 @@ void CsvParser::readLine(std::string_view line)
         (line.starts_with('#') && !(m_header.empty() && contains(line, "step"))))
         return;
     if (m_header.empty()) {
-        if (m_preambleLength > longestPreamble)
+        if (m_preambleLength > longestPreamble || m_isTooWide)
             return;
+        m_isTooWide = line.size() > maximumCells && std::ranges::any_of(delimiters, [&](char delimiter) {
+                          return std::cmp_greater(std::ranges::count(line, delimiter), maximumCells);
+                      });
+        if (m_isTooWide)
+            return complain(tooManyColumns());
         if (std::ranges::count(line, '"') % 2 == 1 &&
             (line.starts_with('"') || containsAny(line, {",\"", ";\"", "\t\""}))) {
             m_openRow = line;
@@ -117,7 +153,8 @@ void CsvParser::readLine(std::string_view line)
             return;
         }
     }
-    if (!readPlainRow(line))
+    m_lastRowWasPlain = readPlainRow(line);
+    if (!m_lastRowWasPlain)
         readRow(line);
 }
 
@@ -208,7 +245,7 @@ void CsvParser::endRow()
 
 LineParser::LastLine CsvParser::readUnterminatedLine(std::string_view line)
 {
-    if (std::ranges::none_of(line, isDigit) || line.starts_with('#'))
+    if (m_isTooWide || std::ranges::none_of(line, isDigit) || line.starts_with('#'))
         return LastLine::NoData;
     // Whether a header is one shows only with the row below it.
     if (m_header.empty())

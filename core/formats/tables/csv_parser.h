@@ -17,13 +17,19 @@ public:
     /// Lines above the first row, the header among them.
     std::size_t preambleLength() const { return m_preambleLength; }
 
+    /// Far past the limit on metrics, so that none of it is read.
+    bool isTooWide() const { return m_isTooWide; }
+
     /// Whether the first row is mostly words, as a data set's is.
     bool startsWithWords() const { return m_startsWithWords; }
 
     bool startsWithSeveralWords() const { return m_startsWithSeveralWords; }
 
+    void transfer(StateArchive& archive) override;
+
 private:
     void readLine(std::string_view line) override;
+    std::optional<RowRoute> routeOf(std::string_view line) override;
     LastLine readUnterminatedLine(std::string_view line) override;
 
     bool isOftenSavedByHand() const override { return true; }
@@ -41,6 +47,8 @@ private:
     bool m_startsWithSeveralWords = false;
     bool m_guessedMark = false;
     bool m_saidMarkIsUnclear = false;
+    bool m_lastRowWasPlain = false;
+    bool m_isTooWide = false;
     char m_delimiter = ',';
     std::vector<std::string> m_preamble;
     std::size_t m_preambleLength = 0;

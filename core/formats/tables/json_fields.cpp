@@ -5,8 +5,8 @@
 #include "stepwatch/base/limits.h"
 #include "stepwatch/base/text/numbers.h"
 #include "stepwatch/base/text/text.h"
+#include "stepwatch/formats/follow/json_number.h"
 
-#include <fast_float/fast_float.h>
 #include <nlohmann/json.hpp>
 #include <simdjson.h>
 
@@ -15,25 +15,6 @@
 namespace stepwatch {
 
 namespace ondemand = simdjson::ondemand;
-
-namespace {
-
-/// Reads the finite JSON number at `at`; `*end` must be readable. Returns its end, or null if there is none.
-/// simdjson 3.0's own `get_double` gives a wrong value for `0.` with 20 digits or more.
-const char* readJsonNumber(const char* at, const char* end, double& number)
-{
-    // fast_float would also take `01`, `1.` and `.5`.
-    const char* const whole = at + (*at == '-' ? 1 : 0);
-    const char* point = whole;
-    while (isDigit(*point))
-        ++point;
-    if (point == whole || (*whole == '0' && point > whole + 1) || (*point == '.' && !isDigit(point[1])))
-        return nullptr;
-    const auto [stop, error] = fast_float::from_chars(at, end, number);
-    return error == std::errc{} && std::isfinite(number) ? stop : nullptr;
-}
-
-} // namespace
 
 class JsonFieldReader::State {
 public:
@@ -58,6 +39,8 @@ public:
         return m_fields;
     }
 
+    Reading last() const { return {m_text, m_fields}; }
+
 private:
     /// Where the text that was last parsed has a field's number.
     struct Slot {
@@ -70,14 +53,16 @@ private:
     {
         if (m_parsed.empty())
             return false;
-        std::string_view rest = m_alike.assign(text);
+        std::string_view rest = m_text = m_alike.assign(text);
         const char* const end = rest.data() + rest.size();
         const char* known = m_parsed.data();
         for (const Slot& slot : m_slots) {
             JsonField& field = m_fields[slot.field];
-            const char* const stop = skipPrefix(rest, {known, slot.written.data()})
-                                         ? readJsonNumber(rest.data(), end, field.number)
-                                         : nullptr;
+            const auto length = static_cast<std::size_t>(slot.written.data() - known);
+            if (rest.size() < length || !areSameBytes(rest.data(), known, length))
+                return false;
+            rest.remove_prefix(length);
+            const char* const stop = readJsonNumber(rest.data(), end, field.number);
             if (stop == nullptr)
                 return false;
             field.text = {rest.data(), stop};
@@ -104,7 +89,7 @@ private:
             m_parser.iterate(m_padded.data(), text.size(), m_padded.size()).get(document) == simdjson::SUCCESS &&
             document.get_object().get(object) == simdjson::SUCCESS && readObject(object, {}, 1, true) &&
             document.current_location().get(rest) != simdjson::SUCCESS;
-        m_parsed = {m_padded.data(), whole ? text.size() : 0};
+        m_text = m_parsed = {m_padded.data(), whole ? text.size() : 0};
         return whole;
     }
 
@@ -172,6 +157,7 @@ private:
     std::string_view m_parsed; ///< The text in `m_padded`; empty unless it was a sound object.
     std::vector<Slot> m_slots;
     std::string m_alike;
+    std::string_view m_text; ///< The one of those two that the fields lead into.
     std::size_t m_misses = 0;
     std::vector<JsonField> m_fields;
     std::deque<std::string> m_joinedNames;
@@ -191,6 +177,11 @@ JsonFieldReader& JsonFieldReader::forThisThread()
 {
     thread_local JsonFieldReader reader;
     return reader;
+}
+
+JsonFieldReader::Reading JsonFieldReader::last() const
+{
+    return m_state->last();
 }
 
 Result<std::span<const JsonField>> JsonFieldReader::read(std::string_view text)

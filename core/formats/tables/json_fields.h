@@ -32,6 +32,14 @@ public:
     /// `text` must be one object and nothing more. The fields die with the next call.
     Result<std::span<const JsonField>> read(std::string_view text);
 
+    struct Reading {
+        std::string_view text; ///< A copy, in which the numbers' texts lie. It may have been rewritten.
+        std::span<const JsonField> fields;
+    };
+
+    /// After a `read` that succeeded.
+    Reading last() const;
+
 private:
     class State;
     std::unique_ptr<State> m_state;

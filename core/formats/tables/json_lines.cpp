@@ -27,13 +27,33 @@ class JsonLinesParser : public LineParser {
 public:
     explicit JsonLinesParser(RowCollector::Options options = {}) : m_rows(contents, std::move(options))
     {
-        watchesForHoles = true;
+        watchesForHoles = keepsState = true;
+    }
+
+    void transfer(StateArchive& archive) override
+    {
+        LineParser::transfer(archive);
+        m_rows.transfer(archive);
     }
 
 private:
+    std::optional<RowRoute> routeOf(std::string_view line) override
+    {
+        const auto [text, fields] = JsonFieldReader::forThisThread().last();
+        if (!m_readWholeLine || text != line)
+            return std::nullopt;
+        std::vector<RowCollector::Cell> cells;
+        for (const JsonField& field : fields) {
+            if (!field.isText)
+                cells.push_back({m_rows.column(field.name), field.number, field.text});
+        }
+        return m_rows.routeOf(text, cells);
+    }
+
     void readLine(std::string_view line) override
     {
-        if (line.starts_with('{') && readObject(line))
+        // An empty one comes between the two halves of a Windows line end.
+        if (line.empty() || (m_readWholeLine = line.starts_with('{') && readObject(line)))
             return;
         // Object by object, so that it does not matter whether the first was seen before the rest was written.
         std::string scratch;
@@ -79,6 +99,7 @@ private:
     }
 
     RowCollector m_rows;
+    bool m_readWholeLine = false;
 };
 
 std::unique_ptr<Source> openJsonLines(Candidate& file)

@@ -62,7 +62,7 @@ void RowCollector::setStep(Column column, double value, std::string_view written
 /// Spreadsheets count days from 1899. A column's first value decides, and must lie between 2000 and 2100.
 std::optional<double> RowCollector::asSerialDate(Column column, double value)
 {
-    const bool looksSo = value > 36526 && value < 73051 && m_options.timeOrigin == 0;
+    const bool looksSo = value > RowRoute::earliestDate && value < 73051 && m_options.timeOrigin == 0;
     if (!m_holdsSerialDates.try_emplace(column, looksSo).first->second || !looksSo)
         return std::nullopt;
     const double local = std::round((value - 25569) * 86400e3) / 1e3;
@@ -201,16 +201,19 @@ void RowCollector::remarkOnce(Column column, std::string remark)
         m_row.remark = std::move(remark);
 }
 
+RowCollector::Part& RowCollector::addPart(const std::string& run, ParsedRun& parsedRun)
+{
+    return m_parts.emplace(run, Part{&parsedRun, {RowPlacer::Origin::Table, parsedRun, m_options.plan, m_names}})
+        .first->second;
+}
+
 RowCollector::Part* RowCollector::partOfRow()
 {
     if (const auto known = m_parts.find(m_row.run); known != m_parts.end())
         return &known->second;
     if (m_parts.size() == limits::runsPerFile)
         return nullptr;
-    ParsedRun& parsedRun = m_contents.parsedRuns.emplace_back();
-    Part& part =
-        m_parts.emplace(m_row.run, Part{&parsedRun, {RowPlacer::Origin::Table, parsedRun, m_options.plan, m_names}})
-            .first->second;
+    Part& part = addPart(m_row.run, m_contents.parsedRuns.emplace_back());
     part.parsedRun->part = m_row.run;
     if (m_settings)
         part.parsedRun->editDetails().config = m_settings;
@@ -283,18 +286,25 @@ std::string RowCollector::storeRow()
             remarkOnce(stray.first, "further up, " + strayTextRemark(m_meanings[stray.first].name, stray.second));
         return holdsNumbers;
     });
+    const bool isRenamed = !m_row.label.empty() || (m_options.splitLeadsNames && !m_row.split.empty());
+    if (part->placer.wasPlain() && m_numbers.counter && !isRenamed && m_row.remark.empty() && m_row.fault.empty())
+        m_plain = {part, m_numbers.counter->name, m_numbers.values.size(), !std::isnan(m_numbers.time),
+                   m_numbers.epoch.has_value()};
     return std::move(m_row.remark);
 }
 
 std::string RowCollector::endRow()
 {
+    m_plain = {};
     std::string remark = storeRow();
-    dropRow();
+    m_row = {};
+    m_numbers.clear();
     return remark;
 }
 
 void RowCollector::dropRow()
 {
+    m_plain = {};
     m_row = {};
     m_numbers.clear();
 }
@@ -336,6 +346,10 @@ void RowCollector::addSettings(std::string_view object)
 
 std::string RowCollector::addRow(std::span<const JsonField> fields, std::string_view object)
 {
+    if (fields.size() > maximumCells) {
+        dropRow();
+        return tooManyColumns();
+    }
     for (const JsonField& field : fields) {
         const Column index = column(field.name);
         if (const auto number = field.isText ? field.value() : field.number) {

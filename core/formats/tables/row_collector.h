@@ -1,6 +1,7 @@
 #pragma once
 
 #include "stepwatch/base/text/dates.h"
+#include "stepwatch/formats/follow/row_route.h"
 #include "stepwatch/formats/steps/column_names.h"
 #include "stepwatch/formats/steps/row_placer.h"
 #include "stepwatch/formats/tables/json_fields.h"
@@ -69,12 +70,31 @@ public:
 
     const Options& options() const { return m_options; }
 
+    /// A number of a row, as it was set.
+    struct Cell {
+        Column column = 0;
+        double value = 0;
+        std::string_view written;
+    };
+
+    /// Of the last row, if that was stored in the plainest way. `cells` are all of its numbers, and lie in `line`.
+    std::optional<RowRoute> routeOf(std::string_view line, std::span<const Cell> cells) const;
+
+    /// Between two rows.
+    void transfer(StateArchive& archive);
+
 private:
     /// Where a column last had a value.
     struct LastCell {
         Step written = 0;
         Step placed = 0;
         std::string split;
+
+        template <typename Archive>
+        void serialize(Archive& archive)
+        {
+            archive(written, placed, split);
+        }
     };
 
     struct Part {
@@ -93,6 +113,17 @@ private:
         std::string remark;
     };
 
+    /// The last row, if it was a plain one of training.
+    struct PlainRow {
+        const Part* part = nullptr;
+        Column counter = 0;
+        std::size_t values = 0;
+        bool hasTime = false;
+        bool hasEpoch = false;
+    };
+
+    std::optional<RowRoute::Slot> slotFor(const Cell& cell) const;
+    Part& addPart(const std::string& run, ParsedRun& parsedRun);
     Column addColumn(std::string_view header);
     void setSpecial(Column column, double value, std::string_view written);
     void setStep(Column column, double value, std::string_view written);
@@ -121,6 +152,7 @@ private:
     NameBook m_names;
     Row m_numbers;
     Words m_row;
+    PlainRow m_plain;
     std::unordered_map<Column, bool> m_holdsSerialDates;
     double m_lastElapsed = 0;
     double m_earlierLaunches = 0;

@@ -1,5 +1,6 @@
 #include "stepwatch/formats/trackers/disco_samples.h"
 
+#include "stepwatch/base/checksum.h"
 #include "stepwatch/base/json/json_reader.h"
 #include "stepwatch/base/json/json_writer.h"
 #include "stepwatch/formats/media/json_content.h"
@@ -24,7 +25,7 @@ void addDiscoSamples(const Json& document, const std::string& path, MediaTable& 
         const MediaTable::Id id = media.idOf("samples", MediaKind::Table, path);
         media.setCounting(id, MediaSeries::Counting::Numbers);
         // Another training may write the same file, and what is on show must not outlast that.
-        const std::uint32_t checksum = checksumOfItem(displayText(listItem(evaluations[evaluation], 0)));
+        const std::uint32_t checksum = checksumOf(displayText(listItem(evaluations[evaluation], 0)));
         media.add(
             id, {.step = evaluation, .form = MediaItem::Form::DiscoSamples, .checksum = checksum, .part = evaluation});
     }

@@ -40,39 +40,33 @@ EventReader::EventReader(Contents& contents, std::string path, EventFileRole rol
                                  "since it restarts with each";
 }
 
+void EventReader::transfer(StateArchive& archive)
+{
+    archive.requireSame(std::pair(m_role.kind, m_role.key));
+    archive(settings, laps, m_points, m_plugins, m_versionRecords);
+}
+
+[[gnu::always_inline]] inline void EventReader::addScalar(std::string_view tag, const Point& point)
+{
+    // Lightning logs this placeholder so that TensorBoard shows its hyperparameters.
+    if (point.value == -1 && tag == "hp_metric")
+        return;
+    if (m_role.kind == EventFileRole::Kind::Hyperparameters && point.step == 0)
+        return m_parsedRun.setFinalValue(tag, point.value);
+    if (tag.ends_with("poch") && isOneOf(fileNameOf(tag), {"epoch", "Epoch"})) [[unlikely]]
+        laps.seeEpoch(point);
+    const MetricTable::Id id = m_role.kind == EventFileRole::Kind::Plain ? m_parsedRun.metrics.idOf(tag)
+                                                                         : m_parsedRun.metrics.idOf(m_role.nameOf(tag));
+    m_points.add(id, {laps.stepOf(id, point.step), point.value, std::isfinite(point.time) ? point.time : notANumber});
+}
+
+[[gnu::flatten]] void EventReader::addScalars(std::span<const tfrecord::LoneScalar> scalars)
+{
+    for (const tfrecord::LoneScalar& scalar : scalars)
+        addScalar(scalar.tag, scalar.point);
+}
+
 void EventReader::read(std::string_view bytes, std::uint64_t offset)
-{
-    if (!readLoneScalar(bytes))
-        readAnyEvent(bytes, offset);
-}
-
-/// Nearly every event is a time, a step and one float under a short tag, and then its layout is known.
-inline bool EventReader::readLoneScalar(std::string_view bytes)
-{
-    constexpr std::size_t stepAt = 10;
-    constexpr std::size_t tagAt = 6;
-    constexpr std::size_t floatBytes = 5;
-    const auto isKey = [](char byte, std::uint32_t field) { return static_cast<unsigned char>(byte) == field; };
-    if (bytes.size() <= stepAt || !isKey(bytes[0], doubleField(1)) || !isKey(bytes[stepAt - 1], varintField(2)))
-        return false;
-    const char* at = bytes.data() + stepAt;
-    const char* const end = bytes.data() + bytes.size();
-    const auto step = static_cast<Step>(protozero::decode_varint(&at, end));
-    const auto left = static_cast<std::size_t>(end - at);
-    const auto opens = [&](std::size_t offset, std::uint32_t field, std::size_t length) {
-        return loadLittleEndian<std::uint16_t>(at + offset) == (field | length << 8U);
-    };
-    const std::size_t tagBytes = left - tagAt - floatBytes;
-    if (left < tagAt + floatBytes || left >= 128 || !opens(0, bytesField(5), left - 2) ||
-        !opens(2, bytesField(1), left - 4) || !opens(4, bytesField(1), tagBytes) ||
-        !isKey(at[tagAt + tagBytes], floatField(2)))
-        return false;
-    addScalar({at + tagAt, tagBytes},
-              {step, loadLittleEndian<float>(end - sizeof(float)), loadLittleEndian<double>(bytes.data() + 1)});
-    return true;
-}
-
-void EventReader::readAnyEvent(std::string_view bytes, std::uint64_t offset)
 {
     Point point;
     std::string_view summary;
@@ -188,20 +182,6 @@ void EventReader::readMetadata(std::string_view tag, std::string_view metadata)
     forEachField(bytesOf(bytesOf(plugin, 2), 3), 1, [&](std::string_view entry) {
         settings.set(bytesOf(entry, 1), hyperparameterValue(bytesOf(entry, 2)));
     });
-}
-
-void EventReader::addScalar(std::string_view tag, const Point& point)
-{
-    // Lightning logs this placeholder so that TensorBoard shows its hyperparameters.
-    if (point.value == -1 && tag == "hp_metric")
-        return;
-    if (m_role.kind == EventFileRole::Kind::Hyperparameters && point.step == 0)
-        return m_parsedRun.setFinalValue(tag, point.value);
-    if (tag.ends_with("poch") && isOneOf(fileNameOf(tag), {"epoch", "Epoch"})) [[unlikely]]
-        laps.seeEpoch(point);
-    const MetricTable::Id id = m_role.kind == EventFileRole::Kind::Plain ? m_parsedRun.metrics.idOf(tag)
-                                                                         : m_parsedRun.metrics.idOf(m_role.nameOf(tag));
-    m_points.add(id, {laps.stepOf(id, point.step), point.value, std::isfinite(point.time) ? point.time : notANumber});
 }
 
 void EventReader::addMedia(std::string_view tag, MediaKind kind, MediaItem item, std::size_t count, const Point& event)

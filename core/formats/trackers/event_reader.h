@@ -3,6 +3,7 @@
 #include "stepwatch/formats/steps/epoch_laps.h"
 #include "stepwatch/formats/steps/tracker_points.h"
 #include "stepwatch/formats/trackers/event_folders.h"
+#include "stepwatch/formats/trackers/event_records.h"
 #include "stepwatch/formats/trackers/settings_table.h"
 
 namespace stepwatch {
@@ -22,15 +23,23 @@ public:
     /// `offset` is where the bytes lie in the file.
     void read(std::string_view bytes, std::uint64_t offset);
 
+    void addScalars(std::span<const tfrecord::LoneScalar> scalars);
+
+    void transfer(StateArchive& archive);
+
 private:
     /// Only a tag's first record need name its plugin.
     struct Plugin {
         std::string name;
         bool hasComplained = false;
+
+        template <typename Archive>
+        void serialize(Archive& archive)
+        {
+            archive(name, hasComplained);
+        }
     };
 
-    bool readLoneScalar(std::string_view bytes);
-    void readAnyEvent(std::string_view bytes, std::uint64_t offset);
     void readValue(std::string_view bytes, std::uint64_t offset, const Point& event);
     void readTensor(std::string_view tag, std::string_view tensor, std::string_view value, std::uint64_t offset,
                     const Point& event);

@@ -5,6 +5,7 @@
 #include "stepwatch/formats/steps/tracker_points.h"
 #include "stepwatch/formats/tables/yaml.h"
 #include "stepwatch/formats/trackers/mlflow_tags.h"
+#include "stepwatch/series/state_archive.h"
 
 #include <nlohmann/json.hpp>
 
@@ -14,7 +15,16 @@ namespace {
 /// Lines of `<Unix milliseconds> <value> <step>`.
 class MlflowMetricParser : public LineParser {
 public:
-    explicit MlflowMetricParser(std::string_view name) : m_id(contents.parsedRun().metrics.idOf(name)) {}
+    explicit MlflowMetricParser(std::string_view name) : m_id(contents.parsedRun().metrics.idOf(name))
+    {
+        keepsState = true;
+    }
+
+    void transfer(StateArchive& archive) override
+    {
+        LineParser::transfer(archive);
+        archive(m_points, m_stepDigits);
+    }
 
     std::size_t consume(std::string_view bytes) override
     {

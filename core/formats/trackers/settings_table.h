@@ -5,6 +5,7 @@
 #include "stepwatch/base/text/numbers.h"
 #include "stepwatch/base/text/unicode.h"
 #include "stepwatch/formats/parsed_run.h"
+#include "stepwatch/series/state_archive.h"
 
 #include <nlohmann/json.hpp>
 
@@ -48,6 +49,15 @@ public:
         if (m_overflowed && !std::exchange(m_complained, true))
             contents.complain("more than " + groupedNumber(limits::settingsPerRun) +
                               " settings, which is the limit; the rest are left out");
+    }
+
+    void transfer(StateArchive& archive)
+    {
+        archive(m_places, m_changed, m_overflowed, m_complained);
+        archive.each(m_settings, [&](auto& setting) {
+            archive(setting.first);
+            archive.json(setting.second);
+        });
     }
 
 private:

@@ -1,38 +1,52 @@
+#include "stepwatch/base/os/parallel.h"
 #include "stepwatch/formats/follow/document_source.h"
 #include "stepwatch/formats/follow/stream_source.h"
 #include "stepwatch/formats/format.h"
-#include "stepwatch/formats/trackers/binary_records.h"
 #include "stepwatch/formats/trackers/event_reader.h"
+#include "stepwatch/formats/trackers/event_records.h"
 
 #include <fmt/format.h>
-#include <isa-l/crc.h>
 
-#include <array>
+#include <mutex>
 
 namespace stepwatch {
 namespace {
 
-std::uint32_t maskedCrc(const char* bytes, std::size_t length)
-{
-    // ISA-L does not write through the pointer.
-    auto* const data = reinterpret_cast<unsigned char*>(const_cast<char*>(bytes));
-    return std::rotr(~crc32_iscsi(data, static_cast<int>(length), 0xFFFFFFFF), 15) + 0xA282EAD8;
-}
+using tfrecord::framingBytes;
+using tfrecord::headerBytes;
+using tfrecord::LoneScalar;
+using tfrecord::maskedCrc;
 
-/// Cuts a TFRecord stream into events: length, its checksum, payload, its checksum.
+/// Cuts a TFRecord stream into events.
 class EventFileParser : public StreamParser {
 public:
     EventFileParser(std::string path, EventFileRole role, Step epochLength = 0)
         : m_events(contents, std::move(path), std::move(role), epochLength)
-    {}
+    {
+        keepsState = true;
+    }
+
+    void transfer(StateArchive& archive) override { archive(m_events, m_offset, m_toSkip, m_checkedInVain, m_lost); }
 
     std::size_t consume(std::string_view bytes) override
     {
-        std::size_t used = 0;
-        while (const std::size_t length = takeRecord(bytes.substr(used))) {
+        const bool isShared = BusyCore::idleCores() > 0 && bytes.size() > 4 * sliceBytes && m_mostlyScalars;
+        std::size_t used = isShared ? takeOnAllCores(bytes) : 0;
+        const std::size_t scalarsBefore = m_scalars;
+        thread_local std::vector<LoneScalar> found;
+        while (true) {
+            found.clear();
+            tfrecord::findLoneScalars(bytes.substr(used), m_toSkip == 0 ? 8192 : 0, false, found);
+            used += take(found);
+            if (!found.empty())
+                continue;
+            const std::size_t length = takeRecord(bytes.substr(used));
+            if (length == 0)
+                break;
             used += length;
             m_offset += length;
         }
+        m_mostlyScalars = isShared ? m_mostlyScalars : 128 * (m_scalars - scalarsBefore) > bytes.size();
         m_events.settings.publish(contents);
         if (const Step length = m_events.laps.foundLength(); length > 0)
             successor = std::make_unique<EventFileParser>(m_events.path(), m_events.role(), length);
@@ -40,8 +54,64 @@ public:
     }
 
 private:
-    static constexpr std::size_t headerBytes = 12;
-    static constexpr std::size_t framingBytes = 16;
+    static constexpr std::size_t sliceBytes = 256 * limits::kibibyte;
+
+    /// They follow each other. Returns their length.
+    std::size_t take(std::span<const LoneScalar> scalars)
+    {
+        if (scalars.empty())
+            return 0;
+        m_events.addScalars(scalars);
+        m_lost = false;
+        m_scalars += scalars.size();
+        const auto length = static_cast<std::size_t>(scalars.back().record.end() - scalars.front().record.begin());
+        m_offset += length;
+        return length;
+    }
+
+    /// Of those that lie ahead, the first and all that follow it without a gap, if the reading can get there.
+    std::size_t takeNext(std::string_view bytes, std::span<const LoneScalar>& ahead)
+    {
+        std::size_t used = 0;
+        for (std::size_t length = 1; length > 0 && bytes.data() + used < ahead.front().record.data(); used += length) {
+            length = takeRecord(bytes.substr(used));
+            m_offset += length;
+        }
+        const bool hasArrived = bytes.data() + used == ahead.front().record.data() && m_toSkip == 0;
+        std::size_t count = 1;
+        while (hasArrived && count < ahead.size() && ahead[count].record.begin() == ahead[count - 1].record.end())
+            ++count;
+        const auto next = std::exchange(ahead, ahead.subspan(count)).first(count);
+        return used + (hasArrived ? take(next) : 0);
+    }
+
+    /// Each slice is searched by itself. A find counts only if the reading in order arrives exactly there.
+    std::size_t takeOnAllCores(std::string_view bytes)
+    {
+        thread_local std::vector<std::vector<LoneScalar>> ownSlices;
+        auto& slices = ownSlices;
+        slices.resize(bytes.size() / sliceBytes);
+        std::vector<std::once_flag> searched(slices.size());
+        const auto search = [&](std::size_t i) {
+            std::call_once(searched[i], [&] {
+                slices[i].clear();
+                tfrecord::findLoneScalars(bytes.substr(i * sliceBytes), sliceBytes, true, slices[i]);
+            });
+        };
+        const std::size_t scalarsBefore = m_scalars;
+        std::size_t used = 0;
+        // The first job stores all in order, while the others search ahead of it.
+        forEachOnIdleCores(slices.size(), [&](std::size_t job) {
+            search(job);
+            for (std::size_t i = 0; job == 0 && i < slices.size(); ++i) {
+                search(i);
+                for (std::span<const LoneScalar> ahead = slices[i]; !ahead.empty();)
+                    used += takeNext(bytes.substr(used), ahead);
+            }
+        });
+        m_mostlyScalars = 128 * (m_scalars - scalarsBefore) > bytes.size();
+        return used;
+    }
 
     std::size_t takeRecord(std::string_view bytes)
     {
@@ -54,7 +124,7 @@ private:
             return 0;
         const auto length = loadLittleEndian<std::uint64_t>(bytes.data());
         if (length >> 40U != 0 ||
-            lengthChecksum(bytes.data(), length) != loadLittleEndian<std::uint32_t>(bytes.data() + 8)) {
+            maskedCrc(bytes.data(), sizeof length) != loadLittleEndian<std::uint32_t>(bytes.data() + 8)) {
             if (!m_lost && bytes.size() < headerBytes + 8 && mayBeUnwritten(bytes, headerBytes))
                 return 0;
             if (!std::exchange(m_lost, true))
@@ -85,15 +155,6 @@ private:
         return m_checkedInVain <= 2 * (m_offset + limits::recordBytes) ? headerBytes : length + framingBytes;
     }
 
-    /// Scalars come in a few dozen lengths, so remembering these halves the checksums to compute.
-    std::uint32_t lengthChecksum(const char* bytes, std::uint64_t length)
-    {
-        if (length >= m_lengthChecksums.size())
-            return maskedCrc(bytes, sizeof length);
-        std::uint32_t& known = m_lengthChecksums[length];
-        return known != 0 ? known : known = maskedCrc(bytes, sizeof length);
-    }
-
     void readEvent(std::string_view payload)
     {
         try {
@@ -106,7 +167,8 @@ private:
     void complain(std::string_view cause) { contents.complain(fmt::format("byte {}: {}", m_offset, cause)); }
 
     EventReader m_events;
-    std::array<std::uint32_t, 256> m_lengthChecksums{};
+    std::size_t m_scalars = 0;
+    bool m_mostlyScalars = false; ///< In the last bytes. Searching through pictures would be wasted.
     std::uint64_t m_offset = 0;
     std::uint64_t m_toSkip = 0;
     std::uint64_t m_checkedInVain = 0;

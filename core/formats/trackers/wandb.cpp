@@ -14,7 +14,15 @@ class WandbFileParser : public WandbBlockParser {
 public:
     explicit WandbFileParser(const std::string& path, WandbSteps steps = {})
         : m_path(path), m_reader(contents, path, std::move(steps))
-    {}
+    {
+        keepsState = true;
+    }
+
+    void transfer(StateArchive& archive) override
+    {
+        WandbBlockParser::transfer(archive);
+        m_reader.transfer(archive);
+    }
 
     std::size_t consume(std::string_view bytes) override
     {

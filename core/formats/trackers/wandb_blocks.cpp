@@ -1,6 +1,7 @@
 #include "stepwatch/formats/trackers/wandb_blocks.h"
 
 #include "stepwatch/formats/trackers/binary_records.h"
+#include "stepwatch/series/state_archive.h"
 
 #include <fmt/format.h>
 #include <isa-l/crc.h>
@@ -15,6 +16,11 @@ std::size_t WandbBlockParser::consume(std::string_view bytes)
         m_offset += length;
     }
     return used;
+}
+
+void WandbBlockParser::transfer(StateArchive& archive)
+{
+    archive(m_record, m_recordOffset, m_offset, m_skipTo);
 }
 
 std::uint64_t WandbBlockParser::offsetAfter(std::uint64_t offset, std::size_t count)

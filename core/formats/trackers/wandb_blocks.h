@@ -10,6 +10,7 @@ constexpr std::string_view wandbMagic = ":W&B\xE1\xBE";
 class WandbBlockParser : public StreamParser {
 public:
     std::size_t consume(std::string_view bytes) override;
+    void transfer(StateArchive& archive) override;
 
     /// Where the byte lies that comes `count` bytes of a record after the one at `offset`.
     static std::uint64_t offsetAfter(std::uint64_t offset, std::size_t count);

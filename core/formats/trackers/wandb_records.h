@@ -9,6 +9,12 @@ namespace stepwatch {
 struct WandbSteps {
     std::string metric;     ///< Empty for `_step`.
     bool isSettled = false; ///< An earlier reading of the file found this out.
+
+    template <typename Archive>
+    void serialize(Archive& archive)
+    {
+        archive(metric, isSettled);
+    }
 };
 
 /// Reads W&B's Record messages. Throws protozero's exceptions.
@@ -27,6 +33,12 @@ public:
     /// Set once a record shows that the earlier rows were put at the wrong steps.
     const std::optional<WandbSteps>& betterSteps() const { return m_betterSteps; }
 
+    void transfer(StateArchive& archive)
+    {
+        archive(settings, m_points, m_steps, m_definitions, m_assigned, m_rows, m_lastStep, m_distinctSteps,
+                m_sharedSteps, m_saidStepIsShared, m_countsCalls);
+    }
+
 private:
     struct History;
 
@@ -34,6 +46,12 @@ private:
         std::string name;
         bool isGlob = false;
         std::string stepMetric;
+
+        template <typename Archive>
+        void serialize(Archive& archive)
+        {
+            archive(name, isGlob, stepMetric);
+        }
     };
 
     void readHistory(std::string_view bytes, std::uint64_t offset);

@@ -11,9 +11,11 @@ namespace stepwatch {
 
 FolderSources::FolderSources(const Storage& storage, std::string folder, std::string onlyFile,
                              std::function<void(const std::string&)> onFolder,
-                             std::shared_ptr<const LinePatterns> patterns, bool isBelowRoot)
+                             std::shared_ptr<const LinePatterns> patterns, bool isBelowRoot,
+                             std::unique_ptr<FolderPoints> points)
     : m_storage(storage), m_folder(std::move(folder)), m_onlyFile(std::move(onlyFile)), m_patterns(std::move(patterns)),
-      m_isBelowRoot(isBelowRoot), m_onFolder(std::move(onFolder)), m_walker(storage, m_folder, m_onlyFile, m_onFolder)
+      m_isBelowRoot(isBelowRoot), m_onFolder(std::move(onFolder)), m_walker(storage, m_folder, m_onlyFile, m_onFolder),
+      m_points(std::move(points))
 {}
 
 /// As `wandb/` is once it holds a second run. Files that were deleted stay, to be shown as gone.
@@ -31,9 +33,12 @@ void FolderSources::releaseFilesIn(const std::string& formerHelper)
     m_entries.erase(released.begin(), released.end());
 }
 
-std::vector<Subfolder> FolderSources::lookAtEverything(double now)
+std::vector<Subfolder>
+FolderSources::lookAtEverything(double now, const std::function<bool(std::span<const FolderEntry>)>& isWanted)
 {
     FolderWalker::Findings found = m_walker.lookAtEverything();
+    if (!isWanted(found.files))
+        found.files.clear();
     m_fileCount = found.files.size();
     markDue(found.files);
     std::erase_if(m_strangers, [](const auto& stranger) {
@@ -240,6 +245,7 @@ FolderSources::Entry* FolderSources::tryStranger(const FolderEntry& file, bool h
     m_strangers.erase(wholeName);
     Entry entry{recognised.format, std::move(recognised.source)};
     entry.graceUntil = m_loaded ? now + settleSeconds : -infinity;
+    entry.account = m_points->admit(*entry.source, *entry.format, candidate, !m_loaded);
     return m_entries.emplace_back(std::make_unique<Entry>(std::move(entry))).get();
 }
 
@@ -262,30 +268,47 @@ void FolderSources::reconsider(Entry& entry, const ReadContext& context)
     if (Recognised other = recognise(candidate); other.source && other.format != entry.format) {
         entry.format = other.format;
         entry.source = std::move(other.source);
+        m_points->dismiss(
+            std::exchange(entry.account, m_points->admit(*entry.source, *entry.format, candidate, false)));
         entry.due = entry.source->read(context).more;
         m_regrouped = true;
     }
 }
 
-ReadReport FolderSources::readSparingly(Source& source, const ReadContext& context, const Sparing& sparing) const
+void FolderSources::keep(bool isFirst)
 {
-    if (!sparing.wantsWhole)
-        return source.read(context);
-    for (ParsedRun& parsedRun : source.contents().parsedRuns)
-        parsedRun.metrics.thin(sparing.wantsWhole);
-    const ReadReport report = source.read(context);
-    for (ParsedRun& parsedRun : source.contents().parsedRuns) {
-        // A listener sees each new point once, but has no use for what was there at the start.
-        if (!m_loaded)
-            parsedRun.metrics.thin(sparing.wantsWhole);
-        if (sparing.columns)
-            parsedRun.metrics.moveTo(*sparing.columns, false);
+    if (cache() == nullptr || !(isFirst || cache()->isBehind(m_points->count())))
+        return;
+    std::vector<FolderCache::Named> sources;
+    for (const auto& entry : m_entries) {
+        if (entry->account.points > 0 && !entry->missingSince)
+            sources.push_back({entry->account.name, entry->source.get()});
     }
-    return report;
+    cache()->keep(sources, m_points->count());
 }
 
-ReadReport FolderSources::read(const ReadContext& context, const Sparing& sparing)
+std::uint64_t FolderSources::exactVersion() const
 {
+    std::uint64_t all = 0;
+    for (const auto& entry : m_entries) {
+        const Source& source = *entry->source;
+        const std::uint64_t version = entry->account.points > 0 ? source.exactVersion() : source.info().version + 1;
+        if (version == 0 || entry->missingSince)
+            return 0;
+        all = 31 * all + version + stableHash(entry->account.name);
+    }
+    return all;
+}
+
+ReadReport FolderSources::read(const ReadContext& context)
+{
+    std::vector<const Format*> formats;
+    for (const auto& entry : std::span(m_entries).first(m_loaded ? 0 : m_entries.size())) {
+        if (entry->format->authority != Authority::None)
+            formats.push_back(entry->format);
+    }
+    if (!m_loaded)
+        m_points->decideOnThinning(formats, context.oneOff);
     std::vector<Entry*> due;
     for (const auto& entry : m_entries) {
         entry->changed = false;
@@ -293,7 +316,9 @@ ReadReport FolderSources::read(const ReadContext& context, const Sparing& sparin
             due.push_back(entry.get());
     }
     std::vector<ReadReport> reports(due.size());
-    const auto readOne = [&](std::size_t i) { reports[i] = readSparingly(*due[i]->source, context, sparing); };
+    const auto readOne = [&](std::size_t i) {
+        reports[i] = m_points->read(*due[i]->source, due[i]->account, context, !m_loaded);
+    };
     const bool worthThreads = !m_loaded && std::ranges::count_if(due, [](const Entry* entry) {
                                                return entry->format->authority != Authority::None;
                                            }) > 1;

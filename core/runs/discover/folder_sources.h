@@ -1,7 +1,7 @@
 #pragma once
 
+#include "stepwatch/runs/discover/folder_points.h"
 #include "stepwatch/runs/discover/folder_walker.h"
-#include "stepwatch/runs/discover/sparing.h"
 
 #include <functional>
 #include <map>
@@ -23,6 +23,7 @@ public:
         std::uint64_t identity = 0;
         double graceUntil = 0; ///< A file that appears while watching may be in the middle of its first write.
         bool excused = false;  ///< It has trouble, but within that time.
+        FolderPoints::Account account = {};
 
         bool holdsData() const { return format->role != FormatRole::Companion; }
     };
@@ -30,20 +31,31 @@ public:
     /// With `onlyFile`, just that file and the configs beside it. `onFolder` hears of each folder before it is listed.
     FolderSources(const Storage& storage, std::string folder, std::string onlyFile,
                   std::function<void(const std::string&)> onFolder, std::shared_ptr<const LinePatterns> patterns,
-                  bool isBelowRoot);
+                  bool isBelowRoot, std::unique_ptr<FolderPoints> points);
 
     const std::string& folder() const { return m_folder; }
 
     const std::string& onlyFile() const { return m_onlyFile; }
 
     /// These return the subfolders seen that are no part of this folder's run.
-    std::vector<Subfolder> lookAtEverything(double now);
+    /// If `isWanted` says no to the files that it finds, none is opened.
+    std::vector<Subfolder> lookAtEverything(double now,
+                                            const std::function<bool(std::span<const FolderEntry>)>& isWanted);
     std::vector<Subfolder> lookAt(const std::set<std::string>& names, double now);
 
     std::vector<std::string> takeAbsorbed() { return m_walker.takeAbsorbed(); }
 
     /// Reads the sources that are due, side by side while loading.
-    ReadReport read(const ReadContext& context, const Sparing& sparing);
+    ReadReport read(const ReadContext& context);
+
+    /// See FolderPoints::cache.
+    FolderCache* cache() const { return m_points->cache(); }
+
+    /// Lets the cache keep what has been read, if that is due. `isFirst` is for the end of loading.
+    void keep(bool isFirst);
+
+    /// Stands for all the files as they were read; zero if the points might differ from those of a new reading.
+    std::uint64_t exactVersion() const;
 
     /// Best first, and each format's in name order.
     const std::vector<std::unique_ptr<Entry>>& entries() const { return m_entries; }
@@ -71,7 +83,6 @@ private:
     Entry* tryStranger(const FolderEntry& file, bool hinted, double now);
     bool joinRotatedPart(const std::string& name);
     std::string wholeNameOf(const std::string& name) const;
-    ReadReport readSparingly(Source& source, const ReadContext& context, const Sparing& sparing) const;
     void reconsider(Entry& entry, const ReadContext& context);
     void dropMissing(double now);
     void sortEntries();
@@ -84,6 +95,7 @@ private:
     bool m_isBelowRoot; ///< Then its parent was opened too, and may be looked at.
     std::function<void(const std::string&)> m_onFolder;
     FolderWalker m_walker;
+    std::unique_ptr<FolderPoints> m_points;
     std::vector<std::unique_ptr<Entry>> m_entries;
     Entry* m_pictures = nullptr; ///< Null until the folder is a run, and may have some.
     TextMap<Entry*> m_entryByName;

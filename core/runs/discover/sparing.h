@@ -12,6 +12,8 @@ struct Sparing {
     std::function<bool(std::string_view metric)> wantsWhole = {};
     /// Where the points of the whole ones go, off the heap. May be null.
     std::shared_ptr<ColumnFile> columns = {};
+    /// Whether a run whose name starts so may be wanted. Folders that can hold none are not read. Null wants all.
+    std::function<bool(std::string_view start)> wantsRuns = {};
 };
 
 } // namespace stepwatch

@@ -138,6 +138,7 @@ private:
         joined.points.truncate(joined.points.lowerBound(first));
         joined.points.extend(later.points);
         joined.indexed = later.indexed;
+        joined.leftOut += later.leftOut;
         joined.axis = later.axis.empty() ? joined.axis : later.axis;
     }
 

@@ -34,8 +34,9 @@ bool curvesWereWrittenLater(std::span<const Contribution> contributions)
 /// The steps from one point to the next, or from one checkpoint to the next if there are no curves.
 double intervalOf(const Run& run)
 {
-    const auto longest = std::ranges::max_element(
-        run.metrics, {}, [](const MetricPtr& metric) { return metric->indexed ? 0 : metric->points.size(); });
+    const auto longest = std::ranges::max_element(run.metrics, {}, [](const MetricPtr& metric) {
+        return metric->indexed ? 0 : metric->points.size() + metric->leftOut;
+    });
     const Series series = longest == run.metrics.end() ? Series() : (*longest)->points;
     const auto gapBefore = [&](std::size_t i) {
         return static_cast<double>(series.step(i)) - static_cast<double>(i == 0 ? 0 : series.step(i - 1));

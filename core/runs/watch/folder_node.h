@@ -51,6 +51,7 @@ struct FolderNode {
     FolderReport report = {};
     std::unique_ptr<FolderRuns> runs = {};
     std::uint64_t identity = 0; ///< Of the real folder that it has claimed.
+    std::size_t turns = 0;      ///< How often it has been refreshed with more left to read.
     std::atomic<bool> retired = false;
 };
 

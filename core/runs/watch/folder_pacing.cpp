@@ -26,6 +26,14 @@ double remotePollInterval(const PollFacts& facts, RemotePace pace, bool atEveryt
     return std::min(std::max({shortest, forNames, wanted}), longest);
 }
 
+double LookBudget::takeTurn(double now)
+{
+    constexpr double looksPerSecond = 250;
+    constexpr double longestWait = 0.5;
+    m_bookedUntil = std::min(std::max(m_bookedUntil, now) + 1 / looksPerSecond, now + longestWait);
+    return m_bookedUntil;
+}
+
 double FolderPacing::hear(const std::string& name, double now)
 {
     if (name.empty())
@@ -52,6 +60,7 @@ double FolderPacing::endLook(const Look& look, const FolderUpdate& update, const
         m_sendsEvents = false;
     // The time that loading took says nothing about the cost of a new point.
     m_hintsFrom = m_pollAt == 0 ? now : now + std::max(m_leastPause, std::clamp(now - look.startedAt, 0.015, 0.2));
+    m_hintsFrom = std::max(m_hintsFrom, m_turnAt);
     if (update.report.more)
         return 0;
     PollFacts facts{.sendsEvents = m_sendsEvents, .quietFor = now - m_changedAt};

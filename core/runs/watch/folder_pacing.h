@@ -29,6 +29,17 @@ struct RemotePace {
 /// with no such files is listed at the first pace.
 double remotePollInterval(const PollFacts& facts, RemotePace pace, bool atEverything);
 
+/// Shares a fixed number of looks a second among the folders that grow, so that a hundred busy runs are read a few
+/// steps at a time, and a single one at once.
+class LookBudget {
+public:
+    /// Returns the time before which a folder that has just grown is not looked at again.
+    double takeTurn(double now);
+
+private:
+    double m_bookedUntil = 0;
+};
+
 /// Decides when one folder is looked at next, and at how much of it. Times are steady seconds.
 class FolderPacing {
 public:
@@ -44,6 +55,8 @@ public:
     void setRemote(RemotePace pace) { m_remote = pace; }
 
     void doubtEverything() { m_looksAtEverything = true; }
+
+    void waitUntil(double time) { m_turnAt = time; }
 
     void noteNewSubfolder(double now) { m_changedAt = now; }
 
@@ -63,6 +76,7 @@ private:
     double m_changedAt;
     double m_leastPause;
     double m_pollAt = 0;
+    double m_turnAt = 0;
     double m_hintsFrom = 0; ///< Events before then wait, so that a busy file is read in batches.
     bool m_looksAtEverything = true;
     bool m_sendsEvents = false;

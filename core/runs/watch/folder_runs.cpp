@@ -1,8 +1,11 @@
 #include "stepwatch/runs/watch/folder_runs.h"
 
 #include "stepwatch/base/text/unicode.h"
+#include "stepwatch/control/folder_layout.h"
 #include "stepwatch/control/recorder_status.h"
 #include "stepwatch/runs/merge/run_outcome.h"
+
+#include <cstring>
 
 namespace stepwatch {
 namespace {
@@ -14,23 +17,67 @@ bool isGeneratedName(std::string_view name)
            (name.size() == 32 && name.find_first_not_of("0123456789abcdef") == std::string_view::npos);
 }
 
+/// Far quicker than reading it, and errs only towards yes.
+bool journalMayNameItsRun(const Storage& storage, const std::string& path)
+{
+    constexpr std::string_view event = "description";
+    std::string piece(256 * limits::kibibyte, '\0');
+    for (std::uint64_t offset = 0;; offset += piece.size() - event.size()) {
+        const auto read = storage.read(path, offset, piece);
+        if (!read || ::memmem(piece.data(), read->count, event.data(), event.size()) != nullptr)
+            return true;
+        if (read->count < piece.size())
+            return false;
+    }
+}
+
 } // namespace
 
 FolderRuns::FolderRuns(const Storage& storage, const Clock& clock, FolderSettings settings,
                        std::function<void(const std::string&)> onFolder)
     : m_storage(storage), m_clock(clock), m_settings(std::move(settings)),
-      m_sources(
-          storage, m_settings.folder, m_settings.onlyFile, onFolder ? std::move(onFolder) : [](const std::string&) {},
-          m_settings.patterns, m_settings.folder.size() > m_settings.root.size())
-{}
+      m_onFolder(onFolder ? std::move(onFolder) : [](const std::string&) {})
+{
+    startReading();
+}
 
-std::string FolderRuns::nameOf(const RunGroup& group, const RunDetails& details) const
+void FolderRuns::startReading()
+{
+    auto points = std::make_unique<FolderPoints>(m_settings.sparing, m_settings.cache,
+                                                 joinPath(m_settings.folder, m_settings.onlyFile));
+    m_sources = std::make_unique<FolderSources>(m_storage, m_settings.folder, m_settings.onlyFile, m_onFolder,
+                                                m_settings.patterns, m_settings.folder.size() > m_settings.root.size(),
+                                                std::move(points));
+    m_loaded = false;
+}
+
+std::string_view FolderRuns::pathBelowRoot() const
 {
     std::string_view below = m_settings.onlyFile.empty()
                                  ? std::string_view(m_settings.folder).substr(m_settings.root.size())
                                  : std::string_view();
     skipPrefix(below, "/");
-    std::string name = joinPath(below, group.fileLabel);
+    return below;
+}
+
+/// See `nameOf`.
+bool FolderRuns::mayHoldWantedRun(std::span<const FolderEntry> files) const
+{
+    const auto& wants = m_settings.sparing.wantsRuns;
+    if (!wants || wants(asUtf8(pathBelowRoot())))
+        return true;
+    const auto mayRename = [&](const FolderEntry& file) {
+        const bool mayBeJournal = folderOf(file.name) == folder_layout::hiddenFolder ? file.name.ends_with(".jsonl")
+                                                                                     : contains(file.name, "launch");
+        return mayBeJournal && journalMayNameItsRun(m_storage, joinPath(m_settings.folder, file.name));
+    };
+    return wants(asUtf8(folderOf(pathBelowRoot()))) &&
+           (isGeneratedName(fileNameOf(pathBelowRoot())) || std::ranges::any_of(files, mayRename));
+}
+
+std::string FolderRuns::nameOf(const RunGroup& group, const RunDetails& details) const
+{
+    std::string name = joinPath(pathBelowRoot(), group.fileLabel);
     const bool onlyTracker = std::ranges::all_of(group.contributions, [&](const Contribution& item) {
         return item.parsedRun->metrics.empty() || item.format == group.contributions.front().format;
     });
@@ -88,22 +135,36 @@ std::shared_ptr<Run> FolderRuns::assemble(const RunGroup& group, Tracked& tracke
     return run;
 }
 
+/// Finding them touches every point of every loss, so the cache has those of a run that is as it was.
+IncidentsPtr FolderRuns::incidentsOf(const Run& run, Tracked& tracked) const
+{
+    FolderCache* const cache = m_sources->cache();
+    const std::uint64_t files = cache != nullptr && cache->isInUse() && m_loaded ? m_sources->exactVersion() : 0;
+    const std::uint64_t version =
+        files == 0 ? 0 : files ^ stableHash(m_settings.preferredFormat + std::string(runStateName(run.state)));
+    if (IncidentsPtr kept = version == 0 ? nullptr : cache->incidentsOf(run.id, version))
+        return kept;
+    if (!tracked.findIncidents)
+        tracked.findIncidents = m_settings.makeIncidentFinder();
+    auto found = std::make_shared<const std::vector<Incident>>(tracked.findIncidents(run));
+    if (version != 0)
+        cache->noteIncidents(run.id, version, found);
+    return found;
+}
+
 void FolderRuns::publish(std::shared_ptr<Run> run, Tracked& tracked, FolderUpdate& update) const
 {
-    if (m_settings.makeIncidentFinder) {
-        if (!tracked.findIncidents)
-            tracked.findIncidents = m_settings.makeIncidentFinder();
-        run->incidents = std::make_shared<const std::vector<Incident>>(tracked.findIncidents(*run));
-    }
+    if (m_settings.makeIncidentFinder)
+        run->incidents = incidentsOf(*run, tracked);
     tracked.run = std::move(run);
     update.changed.push_back(tracked.run);
 }
 
 void FolderRuns::rebuild(FolderUpdate& update, bool allWasRead)
 {
-    const bool regrouped = update.report.change == ReadReport::Change::Replaced;
+    const bool regrouped = update.report.change == ReadReport::Change::Replaced || m_settings.oneOff;
     std::map<std::string, Tracked> before = std::exchange(m_runs, {});
-    for (const RunGroup& group : groupIntoRuns(m_sources, m_settings.preferredFormat)) {
+    for (const RunGroup& group : groupIntoRuns(*m_sources, m_settings.preferredFormat)) {
         auto known = before.extract(group.id);
         Tracked tracked = known ? std::move(known.mapped()) : Tracked();
         // A file may turn out to be a twin, or not to be one, while the others in its run stand still.
@@ -137,20 +198,34 @@ void FolderRuns::rejudge(FolderUpdate& update)
     }
 }
 
+/// The first look is short, so that something shows at once. After that, each must be worth a snapshot of every metric.
+std::size_t FolderRuns::nextBudget() const
+{
+    std::size_t metrics = 0;
+    for (const auto& [id, tracked] : m_runs)
+        metrics += tracked.run->metrics.size();
+    if (m_runs.empty() && !m_settings.oneOff)
+        return limits::mebibyte;
+    return std::clamp(8 * limits::kibibyte * metrics, 16 * limits::mebibyte, 64 * limits::mebibyte);
+}
+
 FolderUpdate FolderRuns::refresh(bool everything, const std::set<std::string>& hints)
 {
     FolderUpdate update;
     const double now = m_clock.steady();
-    update.subfolders = everything ? m_sources.lookAtEverything(now) : m_sources.lookAt(hints, now);
-    // The first look is short, so that something shows at once. A command has nobody to show it to.
-    const std::size_t budget = (m_settings.oneOff ? 64 : m_runs.empty() ? 1 : 16) * limits::mebibyte;
-    update.report = m_sources.read({m_storage, now, m_settings.oneOff, budget, m_clock.wall()}, m_settings.sparing);
-    update.absorbed = m_sources.takeAbsorbed();
+    if (const FolderCache* const cache = m_sources->cache(); everything && cache != nullptr && !cache->isSound())
+        startReading();
+    const auto isWanted = [this](std::span<const FolderEntry> files) { return mayHoldWantedRun(files); };
+    update.subfolders = everything ? m_sources->lookAtEverything(now, isWanted) : m_sources->lookAt(hints, now);
+    update.report = m_sources->read({m_storage, now, m_settings.oneOff, nextBudget(), m_clock.wall()});
+    update.absorbed = m_sources->takeAbsorbed();
     const bool justLoaded = !update.report.more && !std::exchange(m_loaded, true);
-    const bool changed = update.report.change != ReadReport::Change::None || justLoaded;
-    std::vector<Problem> problems = m_sources.problems();
+    const bool changed = justLoaded || (update.report.change != ReadReport::Change::None && !m_settings.oneOff);
+    std::vector<Problem> problems = m_sources->problems();
     if (changed)
         rebuild(update, problems.empty());
+    if (changed && m_loaded)
+        m_sources->keep(justLoaded);
     for (const auto& [id, tracked] : m_runs)
         problems.insert(problems.end(), tracked.merged.problems.begin(), tracked.merged.problems.end());
     if (problems != m_problems)

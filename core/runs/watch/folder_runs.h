@@ -15,6 +15,7 @@ struct FolderSettings {
     std::uint64_t identity = 0; ///< Of the folder.
     std::function<IncidentFinder()> makeIncidentFinder = {};
     Sparing sparing = {};
+    std::optional<CacheSettings> cache = {};
 };
 
 struct FolderUpdate {
@@ -43,9 +44,9 @@ public:
     /// Seconds since the last sign of life from any of its runs that may still go on; infinite if none may.
     double quietFor() const;
 
-    std::set<std::string> activeFiles() const { return m_sources.activeFiles(m_clock.steady()); }
+    std::set<std::string> activeFiles() const { return m_sources->activeFiles(m_clock.steady()); }
 
-    std::size_t fileCount() const { return m_sources.fileCount(); }
+    std::size_t fileCount() const { return m_sources->fileCount(); }
 
 private:
     struct Tracked {
@@ -58,6 +59,11 @@ private:
         double modified = 0;
     };
 
+    void startReading();
+    std::size_t nextBudget() const;
+    std::string_view pathBelowRoot() const;
+    bool mayHoldWantedRun(std::span<const FolderEntry> files) const;
+    IncidentsPtr incidentsOf(const Run& run, Tracked& tracked) const;
     std::string nameOf(const RunGroup& group, const RunDetails& details) const;
     std::shared_ptr<Run> assemble(const RunGroup& group, Tracked& tracked, bool regrouped) const;
     void rebuild(FolderUpdate& update, bool allWasRead);
@@ -67,7 +73,8 @@ private:
     const Storage& m_storage;
     const Clock& m_clock;
     FolderSettings m_settings;
-    FolderSources m_sources;
+    std::function<void(const std::string&)> m_onFolder;
+    std::unique_ptr<FolderSources> m_sources;
     std::map<std::string, Tracked> m_runs;
     std::vector<Problem> m_problems;
     bool m_loaded = false;

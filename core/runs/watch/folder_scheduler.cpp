@@ -30,7 +30,7 @@ void FolderScheduler::stop(Lock& lock)
     m_threadEnded.wait_for(lock, std::chrono::seconds(2), [&] { return m_threads == 0; });
 }
 
-void FolderScheduler::schedule(const NodePtr& node, double when)
+void FolderScheduler::schedule(const NodePtr& node, double when, bool goesFirst)
 {
     const auto due = m_dueAt.find(node);
     if (node->retired || m_taken.contains(node) || (due != m_dueAt.end() && due->second <= when))
@@ -40,7 +40,7 @@ void FolderScheduler::schedule(const NodePtr& node, double when)
         Lane& lane = m_lanes[node->root];
         m_taken.insert(node);
         try {
-            lane.ready.push_back(node);
+            lane.ready.insert(goesFirst ? lane.ready.begin() : lane.ready.end(), node);
         } catch (const std::bad_alloc&) {
             m_taken.erase(node);
             throw;

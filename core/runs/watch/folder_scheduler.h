@@ -32,7 +32,7 @@ public:
     void stop(Lock& lock);
 
     /// Has the node refreshed at `when`, unless it is due sooner or is being refreshed.
-    void schedule(const NodePtr& node, double when);
+    void schedule(const NodePtr& node, double when, bool goesFirst = false);
 
     /// Ends the refresh hook's hold on the node, so that it can be scheduled again.
     void release(const NodePtr& node) { m_taken.erase(node); }

@@ -1,5 +1,7 @@
 #include "stepwatch/runs/watch/library_engine.h"
 
+#include "stepwatch/base/os/mapped_file.h"
+
 namespace stepwatch {
 
 Library::Engine::Engine(LibraryOptions options, LibraryListener listener)
@@ -10,6 +12,7 @@ Library::Engine::Engine(LibraryOptions options, LibraryListener listener)
                        [this](const FolderScheduler::Events& events, Lock& lock) {
                            takeEvents(events);
                            catchUpWithLinks();
+                           replaceLostPoints();
                            disposeOfRetired(lock);
                        }})
 {}
@@ -96,6 +99,17 @@ void Library::Engine::catchUpWithLinks()
     for (const auto& [path, root] : m_roots) {
         if (!m_options.watch || !root->remote || !root->remote->takeFirstConnection())
             continue;
+        for (const auto& [folder, node] : root->nodes)
+            lookAgain(node);
+    }
+}
+
+/// A file of the cache has been cut short. Each folder finds out for itself whether it is its own.
+void Library::Engine::replaceLostPoints()
+{
+    if (const std::size_t lost = lostMappings(); std::exchange(m_lostMappings, lost) == lost)
+        return;
+    for (const auto& [path, root] : m_roots) {
         for (const auto& [folder, node] : root->nodes)
             lookAgain(node);
     }

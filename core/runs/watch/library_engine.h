@@ -36,6 +36,7 @@ private:
     void markLoaded(FolderNode& node);
     void takeEvents(const FolderScheduler::Events& events);
     void catchUpWithLinks();
+    void replaceLostPoints();
     void disposeOfRetired(Lock& lock);
 
     void refreshOrGiveUp(const NodePtr& node, Lock& lock);
@@ -61,6 +62,8 @@ private:
     std::shared_ptr<const LinePatterns> m_patterns = m_options.patterns;
     LoadProgress m_progress;
     bool m_isWatched = true;
+    LookBudget m_lookBudget;
+    std::size_t m_lostMappings = 0;
 };
 
 } // namespace stepwatch

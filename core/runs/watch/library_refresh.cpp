@@ -90,10 +90,15 @@ void Library::Engine::refresh(const NodePtr& node, Lock& lock)
         node->report.problems = *update.problems;
     if (!update.report.more)
         markLoaded(*node);
-    const double next = node->pacing.endLook(look, update, node->runs.get(), m_options.clock->steady());
+    const double now = m_options.clock->steady();
+    if (update.grew && !isFirst)
+        node->pacing.waitUntil(m_lookBudget.takeTurn(now));
+    const double next = node->pacing.endLook(look, update, node->runs.get(), now);
     m_scheduler.release(node);
+    // A folder that is half read holds more on the heap than a finished one. A viewer wants a look at each first.
+    const bool goesOn = update.report.more && (!m_options.watch || node->turns++ % 16 != 0);
     if (m_options.watch || update.report.more)
-        m_scheduler.schedule(node, next);
+        m_scheduler.schedule(node, next, goesOn);
     if (news)
         announceStatus(lock);
 }
@@ -132,7 +137,8 @@ bool Library::Engine::admit(const NodePtr& node)
                                 patterns,
                                 info->identity,
                                 m_options.makeIncidentFinder,
-                                m_options.sparing};
+                                m_options.sparing,
+                                m_options.cache};
         const bool watches = m_options.watch && m_options.fileEvents && storage.isLocal();
         const auto onFolder = [=, this, weak = std::weak_ptr(node), folder = settings.folder](const std::string& name) {
             if (watches)

@@ -1,9 +1,8 @@
 #include "stepwatch/storage/remote/copies.h"
 
+#include "stepwatch/base/checksum.h"
 #include "stepwatch/base/limits.h"
 #include "stepwatch/base/os/clock.h"
-
-#include <isa-l/crc.h>
 
 #include <fcntl.h>
 #include <sys/file.h>
@@ -19,7 +18,7 @@ constexpr std::uint64_t longCopyBytes = 64 * limits::kibibyte;
 
 std::uint64_t checksumOn(std::uint64_t before, const void* bytes, std::size_t length)
 {
-    return crc32_gzip_refl(static_cast<std::uint32_t>(before), static_cast<const unsigned char*>(bytes), length);
+    return checksumOf({static_cast<const char*>(bytes), length}, static_cast<std::uint32_t>(before));
 }
 
 bool writeAt(const Descriptor& file, std::uint64_t offset, const void* bytes, std::size_t length)

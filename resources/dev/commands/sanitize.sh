@@ -10,5 +10,5 @@ run_sanitized() {
         --label-regex "^($(IFS='|'; echo "${suites[*]}"))$"
 }
 
-run_sanitized asan base storage series control record model formats runs query analysis plot workspace export
+run_sanitized asan base storage series control record model formats cache runs query analysis plot workspace export
 TSAN_OPTIONS=suppressions=$PWD/resources/dev/tsan_suppressions.txt run_sanitized tsan runs

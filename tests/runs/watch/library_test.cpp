@@ -390,6 +390,24 @@ private slots:
             QCOMPARE(pacing.beginLook(20, true).everything, !isHeard);
         }
     }
+
+    void manyGrowingFoldersTakeTurnsAndOneDoesNotWait()
+    {
+        const auto waitOfTheLast = [](int folders) {
+            LookBudget budget;
+            double turn = 0;
+            for (int folder = 0; folder < folders; ++folder)
+                turn = budget.takeTurn(100);
+            FolderPacing pacing(0);
+            pacing.endLook(pacing.beginLook(1, false), {}, nullptr, 1);
+            pacing.waitUntil(turn);
+            pacing.endLook(pacing.beginLook(100, true), {.grew = true}, nullptr, 100);
+            return std::lround(1000 * (pacing.hear("log.jsonl", 100) - 100));
+        };
+        QCOMPARE(waitOfTheLast(1), 15);
+        QCOMPARE(waitOfTheLast(75), 300);
+        QCOMPARE(waitOfTheLast(5000), 500);
+    }
 };
 
 STEPWATCH_TEST(LibraryTest)

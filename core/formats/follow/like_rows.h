@@ -1,0 +1,89 @@
+#pragma once
+
+#include "stepwatch/formats/follow/row_route.h"
+
+#include <functional>
+
+namespace stepwatch {
+
+/// The text around the numbers of a line.
+class RowShape {
+public:
+    RowShape(const RowRoute& route, std::string_view lineEnd);
+
+    std::size_t slots() const { return m_texts.size() - 1; }
+
+    std::size_t shortestLine() const { return m_shortestLine; }
+
+    /// Reads the line at `at` if it has this shape, and returns its end or else null. `end` is behind a line feed.
+    /// Its numbers go to `numbers`, `stride` apart.
+    const char* read(const char* at, const char* end, double* numbers, std::size_t stride) const;
+
+private:
+    std::vector<std::string> m_texts;
+    std::size_t m_shortestLine = 0;
+};
+
+/// Nearly every line of a table differs from the one before only in its numbers. This parses such lines on all idle
+/// cores, and stores them a column at a time. The first and the last few of each stretch are left to the format's own
+/// reading, which so sees every change, and ends in the state that it would have reached alone.
+class LikeRows {
+public:
+    struct Taken {
+        std::size_t bytes = 0;
+        std::size_t lines = 0;
+    };
+
+    using RouteOf = std::function<std::optional<RowRoute>(std::string_view line)>;
+    using NameTest = std::function<bool(std::string_view)>;
+
+    /// For lines that are further on in the same `bytes`. `wantsWhole` may be null; see ReadContext.
+    LikeRows(std::string_view bytes, RouteOf routeOf, const NameTest* wantsWhole);
+
+    /// Call it after reading each line, which includes its line end. It may store some of those that follow.
+    Taken takeAfter(std::string_view line)
+    {
+        return std::exchange(m_linesToWait, m_linesToWait == 0 ? 0 : m_linesToWait - 1) == 0 ? attempt(line) : Taken();
+    }
+
+private:
+    /// The lines of one shape in a part of the bytes.
+    struct Slice {
+        std::string_view bytes;
+        std::vector<std::string_view> lines = {};
+        std::unique_ptr<double[]> numbers = {}; ///< A column at a time.
+        std::size_t capacity = 0;
+
+        std::span<const double> column(std::size_t slot) const { return {&numbers[slot * capacity], lines.size()}; }
+
+        void parse(const RowShape& shape);
+    };
+
+    /// Some lines of a slice that follow each other.
+    struct Part {
+        const Slice* slice = nullptr;
+        std::size_t from = 0;
+        std::size_t count = 0;
+        std::vector<Step> steps = {};
+        std::vector<double> times = {};
+
+        std::span<const double> column(std::size_t slot) const { return slice->column(slot).subspan(from, count); }
+    };
+
+    Taken attempt(std::string_view line);
+    void parseFrom(std::string_view line, const RowRoute& route);
+    std::vector<Part> stretchFrom(std::string_view line) const;
+    static void keepThoseThatFollow(std::vector<Part>& parts, const RowRoute& route);
+    Taken store(std::vector<Part> parts, const RowRoute& route) const;
+
+    std::string_view m_bytes;
+    RouteOf m_routeOf;
+    const NameTest* m_wantsWhole;
+    std::vector<Slice> m_slices;
+    std::size_t m_slots = 0;
+    std::size_t m_parses = 0;
+    std::size_t m_misses = 0; ///< Attempts in a row that stored nothing.
+    std::size_t m_linesToWait = 0;
+};
+
+} // namespace stepwatch

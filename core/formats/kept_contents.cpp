@@ -1,0 +1,46 @@
+#include "stepwatch/formats/parsed_run.h"
+#include "stepwatch/record/capture_policy.h"
+#include "stepwatch/series/state_archive.h"
+
+namespace stepwatch {
+namespace {
+
+void transferMarker(StateArchive& archive, Marker& marker)
+{
+    archive(marker.kind, marker.step, marker.text);
+    if (!archive.value(marker.policy != nullptr))
+        return;
+    CapturePolicy policy = marker.policy ? *marker.policy : CapturePolicy();
+    archive(policy.metricsToCapture, policy.saveInterval, policy.fixedSteps, policy.historyInterval, policy.enabled);
+    if (archive.isLoading())
+        marker.policy = std::make_shared<const CapturePolicy>(std::move(policy));
+}
+
+void transferDetails(StateArchive& archive, RunDetails& details)
+{
+    archive(details.ownName, details.group, details.tags, details.notes, details.finalValues, details.outcome,
+            details.outcomeReason, details.stoppedEarlyOnPurpose, details.unfinished, details.totalSteps);
+    archive.json(details.config);
+    archive.each(details.markers, [&](Marker& marker) { transferMarker(archive, marker); });
+    archive.each(details.checkpoints, [&](Checkpoint& checkpoint) {
+        archive(checkpoint.step, checkpoint.folder, checkpoint.dataPaths);
+        archive.json(checkpoint.config);
+    });
+}
+
+} // namespace
+
+void ParsedRun::transfer(StateArchive& archive)
+{
+    archive(part, metrics, media, step.unit, step.words, openedAt, voidFrom, endedAt, evaluations, onlyEvaluated,
+            m_finalPlaces);
+    transferDetails(archive, archive.isLoading() ? editDetails() : m_details);
+}
+
+void Contents::transfer(StateArchive& archive)
+{
+    archive.each(parsedRuns, [&](ParsedRun& run) { archive(run); });
+    archive(problems, heldBack, passedOver);
+}
+
+} // namespace stepwatch

@@ -1,0 +1,79 @@
+// The two ways in which a RowCollector is spared rows: it routes those that are alike, and keeps what it has learnt.
+
+#include "stepwatch/formats/tables/row_collector.h"
+#include "stepwatch/series/state_archive.h"
+
+namespace stepwatch {
+
+std::optional<RowRoute::Slot> RowCollector::slotFor(const Cell& cell) const
+{
+    using Role = ColumnMeaning::Role;
+    using Rule = RowRoute::Rule;
+    const ColumnMeaning& meaning = m_meanings[cell.column];
+    const auto stored = [&](Rule rule) {
+        return RowRoute::Slot{cell.written, rule, m_plain.part->placer.metricOf(cell.column)};
+    };
+    const auto unstored = [&](Rule rule) { return RowRoute::Slot{cell.written, rule}; };
+    switch (meaning.role) {
+    case Role::Metric:
+        return stored(Rule::Any);
+    case Role::Step:
+        return cell.column != m_plain.counter ? stored(Rule::Whole)
+               : meaning.isToolsOwn           ? stored(Rule::Step)
+                                              : unstored(Rule::Step);
+    case Role::Epoch:
+        return stored(Rule::SameWhole);
+    case Role::TotalSteps:
+        return unstored(Rule::SameWhole);
+    case Role::Ignored:
+        return unstored(Rule::Any);
+    case Role::Time:
+    case Role::MaybeTime:
+        if (asUnixSeconds(cell.value))
+            return unstored(Rule::Clock);
+        if (meaning.role == Role::MaybeTime && !m_options.timeIsElapsed && cell.value < RowRoute::earliestDate)
+            return stored(Rule::NoClock);
+        return std::nullopt;
+    default:
+        return std::nullopt;
+    }
+}
+
+std::optional<RowRoute> RowCollector::routeOf(std::string_view line, std::span<const Cell> cells) const
+{
+    if (m_plain.part == nullptr || m_options.onObject)
+        return std::nullopt;
+    RowRoute route{line, &m_plain.part->parsedRun->metrics, m_plain.part->placer.step()};
+    route.slots.reserve(cells.size());
+    std::size_t values = 0;
+    std::size_t epochs = 0;
+    bool hasTime = false;
+    for (const Cell& cell : cells) {
+        const std::optional<RowRoute::Slot> slot = cell.column == NameIndex::none ? std::nullopt : slotFor(cell);
+        if (!slot)
+            return std::nullopt;
+        route.slots.push_back(*slot);
+        const bool isEpoch = m_meanings[cell.column].role == ColumnMeaning::Role::Epoch;
+        epochs += isEpoch ? 1 : 0;
+        values += !isEpoch && slot->metric != MetricTable::refused ? 1 : 0;
+        hasTime = hasTime || slot->rule == RowRoute::Rule::Clock;
+    }
+    // Otherwise something came from the text between the numbers.
+    const bool explainsAll =
+        values == m_plain.values && hasTime == m_plain.hasTime && epochs == (m_plain.hasEpoch ? 1 : 0);
+    return explainsAll ? std::optional(std::move(route)) : std::nullopt;
+}
+
+void RowCollector::transfer(StateArchive& archive)
+{
+    archive(m_options.plan, m_options.splitLeadsNames, m_options.opensWithSettings, m_options.dateOrder, m_headers,
+            m_meanings, m_names, m_holdsSerialDates, m_lastElapsed, m_earlierLaunches, m_strayTexts, m_remarkedOn,
+            m_sawAxis, m_sawMeasureWithoutAxis, m_sawJsonWithoutAxis, m_remarkedOnMissingStep, m_remarkedOnRanks);
+    archive.json(m_settings);
+    for (ParsedRun& parsedRun : m_contents.parsedRuns) {
+        Part& part = archive.isLoading() ? addPart(parsedRun.part, parsedRun) : m_parts.at(parsedRun.part);
+        archive(part.placer, part.lastCells);
+    }
+}
+
+} // namespace stepwatch

@@ -1,0 +1,63 @@
+#include "stepwatch/runs/discover/folder_points.h"
+
+#include "stepwatch/formats/console/line_patterns.h"
+
+#include <fmt/format.h>
+
+namespace stepwatch {
+
+FolderPoints::FolderPoints(Sparing sparing, const std::optional<CacheSettings>& cache, const std::string& place)
+    : m_sparing(std::move(sparing))
+{
+    if (cache)
+        m_cache.emplace(*cache, place);
+}
+
+FolderPoints::Account FolderPoints::admit(Source& source, const Format& format, const Candidate& file, bool isLoading)
+{
+    if (!m_cache || format.role == FormatRole::Companion)
+        return {};
+    const bool isTaught = format.authority == Authority::Console && file.patterns();
+    Account account{
+        fmt::format("{}\n{}\n{}", format.name, source.path(), isTaught ? joined(file.patterns()->texts(), "\n") : "")};
+    account.isRestored = isLoading && m_cache->restore({account.name, &source});
+    m_hasRestored = m_hasRestored || account.isRestored;
+    return account;
+}
+
+void FolderPoints::decideOnThinning(std::span<const Format* const> formats, bool oneOff)
+{
+    // Whether two sources are twins, or count the same steps, is told by the points of any metric.
+    const bool areCompared = formats.size() > 1 && std::ranges::any_of(formats, [&](const Format* format) {
+                                 return format != formats.front() || format->role != FormatRole::Anchor;
+                             });
+    m_thins = m_sparing.wantsWhole && !(oneOff && (areCompared || m_hasRestored));
+}
+
+ReadReport FolderPoints::read(Source& source, Account& account, ReadContext context, bool isLoading)
+{
+    const auto thin = [&] {
+        for (ParsedRun& parsedRun : source.contents().parsedRuns)
+            parsedRun.metrics.thin(m_sparing.wantsWhole);
+    };
+    // A listener sees each new point once, but has no use for what was there at the start.
+    if (m_thins && !isLoading)
+        thin();
+    context.wantsWhole = m_thins && isLoading ? &m_sparing.wantsWhole : nullptr;
+    context.mayBeKept = cache() != nullptr;
+    const ReadReport report = source.read(context);
+    if (m_thins && isLoading)
+        thin();
+    for (ParsedRun& parsedRun : source.contents().parsedRuns) {
+        if (m_thins && m_sparing.columns)
+            parsedRun.metrics.moveTo(*m_sparing.columns, false);
+    }
+    if (FolderCache* const cache = this->cache(); cache != nullptr && report.change != ReadReport::Change::None) {
+        const std::size_t points = source.contents().pointCount();
+        m_points += points - std::exchange(account.points, points);
+        cache->relieve(source.contents(), m_points, isLoading && !report.more && !account.isRestored);
+    }
+    return report;
+}
+
+} // namespace stepwatch
