@@ -5,6 +5,11 @@ option(STEPWATCH_GUI "Build the window. When off, core and the command build wit
 option(STEPWATCH_TESTS "Build the tests, which need Qt Test and RapidCheck" OFF)
 option(STEPWATCH_WERROR "Treat compiler warnings in the source as errors" OFF)
 set(STEPWATCH_SANITIZE "" CACHE STRING "What to pass to -fsanitize=, such as address,undefined")
+if(LINUX)
+    set(STEPWATCH_PLATFORM linux CACHE STRING "The back end: linux, or posix, which polls")
+else()
+    set(STEPWATCH_PLATFORM posix CACHE STRING "The back end")
+endif()
 
 if(NOT CMAKE_BUILD_TYPE AND NOT CMAKE_CONFIGURATION_TYPES)
     set(CMAKE_BUILD_TYPE Release CACHE STRING "" FORCE)

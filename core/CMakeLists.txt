@@ -21,6 +21,8 @@ file(CREATE_LINK "${CMAKE_CURRENT_SOURCE_DIR}" "${PROJECT_BINARY_DIR}/include/st
 
 # What a trainer links.
 file(GLOB_RECURSE record_sources CONFIGURE_DEPENDS base/*.cpp metrics/*.cpp control/*.cpp record/*.cpp)
+list(FILTER record_sources EXCLUDE REGEX "/platform_[a-z]+\\.cpp$")
+list(APPEND record_sources base/os/platform_${STEPWATCH_PLATFORM}.cpp)
 set(local_storage storage/storage.cpp storage/local_storage.cpp)
 add_library(stepwatch_record STATIC ${record_sources} ${local_storage})
 add_library(Stepwatch::record ALIAS stepwatch_record)

@@ -13,8 +13,9 @@ namespace {
 /// The one beside this executable, or else the bare name, for a search of PATH.
 std::string windowProgram()
 {
-    const std::string beside = joinPath(folderOf(platform::executablePath()), "stepwatch-gui");
-    return ::access(beside.c_str(), X_OK) == 0 ? beside : "stepwatch-gui";
+    const std::string own = platform::executablePath();
+    const std::string beside = joinPath(folderOf(own), "stepwatch-gui");
+    return !own.empty() && ::access(beside.c_str(), X_OK) == 0 ? beside : "stepwatch-gui";
 }
 
 } // namespace

@@ -58,7 +58,7 @@ void FolderCache::open()
     StateArchive(bytes, nullptr)(manifest);
     if (manifest.ledger.end() > 2 * manifest.usefulBytes + limits::mebibyte)
         return;
-    if (manifest.boot != thisBoot())
+    if (thisBoot().empty() || manifest.boot != thisBoot())
         manifest.ledger.stamp = {};
     m_columns = ColumnFile::reopen(m_settings.folder.companionFor(m_key), manifest.ledger);
     if (!m_columns)

@@ -53,7 +53,7 @@ std::string FolderClaim::lockPath() const
 
 FolderClaim::Lock FolderClaim::tryLock()
 {
-    if (!platform::isFileAt(m_file.get(), lockPath())) {
+    if (!isFileAt(m_file.get(), lockPath())) {
         if (!createFolders(std::string(folderOf(lockPath()))))
             return Lock::Unavailable;
         m_file = Descriptor(::open(lockPath().c_str(), O_RDWR | O_CREAT | O_NONBLOCK | O_CLOEXEC, 0666));
@@ -114,7 +114,7 @@ FolderClaim::Answer FolderClaim::ask(double now)
 
 bool FolderClaim::isStillOurs()
 {
-    if (platform::isFileAt(m_file.get(), lockPath()))
+    if (isFileAt(m_file.get(), lockPath()))
         return true;
     if (tryLock() == Lock::Refused) {
         release();

@@ -130,7 +130,7 @@ JournalWriter::Place JournalWriter::checkPlace()
 {
     if (!m_file)
         return Place::Intact;
-    if (!platform::isFileAt(m_file.get(), path()))
+    if (!isFileAt(m_file.get(), path()))
         return mayBeCopyOfJournal(path(), m_header) ? Place::Lost : Place::Foreign;
     const off_t size = ::lseek(m_file.get(), 0, SEEK_END);
     const bool isShort = !m_syncFailed && size >= 0 && std::cmp_less(size, m_syncedBytes + m_unsynced.size());

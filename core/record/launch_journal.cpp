@@ -4,6 +4,7 @@
 #include "stepwatch/base/json/json_writer.h"
 #include "stepwatch/base/limits.h"
 #include "stepwatch/base/os/atomic_file.h"
+#include "stepwatch/base/os/platform.h"
 #include "stepwatch/control/folder_layout.h"
 #include "stepwatch/control/policy_json.h"
 #include "stepwatch/record/support.h"
@@ -105,7 +106,7 @@ void LaunchJournal::keepRoomAside()
     const std::string path = temporaryPathBeside(joinPath(m_folder, folder_layout::statusFile));
     const Descriptor& file = m_spareRoom.emplace(::open(path.c_str(), O_RDWR | O_CREAT | O_EXCL | O_CLOEXEC, 0600));
     ::unlink(path.c_str());
-    ::posix_fallocate(file.get(), 0, spareRoomBytes);
+    platform::reserveRoom(file.get(), spareRoomBytes);
 }
 
 Result<void> LaunchJournal::tick(Step step)

@@ -4,6 +4,7 @@
 #include "app/cli/record/signals.h"
 #include "app/cli/terminal.h"
 #include "stepwatch/base/limits.h"
+#include "stepwatch/base/os/platform.h"
 
 #include <algorithm>
 
@@ -29,7 +30,7 @@ std::size_t sizeInBacklog(const RelayedMessage& message)
 void Relay::start()
 {
     std::array<int, 2> ends{-1, -1};
-    const bool connected = ::socketpair(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0, ends.data()) == 0;
+    const bool connected = platform::openSocketPair(SOCK_SEQPACKET, ends);
     Descriptor ours(ends[0]);
     const Descriptor theirs(ends[1]);
     const HeldSignals held;

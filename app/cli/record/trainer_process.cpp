@@ -50,7 +50,7 @@ std::optional<std::array<Descriptor, 2>> spawnTrainer(std::vector<std::string>& 
     std::array<Descriptor, 2> writeEnds;
     for (std::size_t i = 0; i < 2; ++i) {
         std::array<int, 2> ends{};
-        if (::pipe2(ends.data(), O_CLOEXEC) != 0)
+        if (!platform::openPipe(ends))
             return std::nullopt;
         readEnds[i] = Descriptor(ends[0]);
         writeEnds[i] = Descriptor(ends[1]);

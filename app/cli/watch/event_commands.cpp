@@ -3,6 +3,7 @@
 #include "app/cli/record/signals.h"
 #include "app/cli/terminal.h"
 #include "stepwatch/base/os/descriptor.h"
+#include "stepwatch/base/os/platform.h"
 #include "stepwatch/base/text/text.h"
 
 #include <fmt/format.h>
@@ -60,7 +61,7 @@ void EventCommands::complain(const std::string& cause, double now)
 void EventCommands::start(Job job, double now)
 {
     std::array<int, 2> ends{-1, -1};
-    if (::pipe2(ends.data(), O_CLOEXEC) != 0)
+    if (!platform::openPipe(ends))
         return complain("cannot run it: " + systemErrorText(), now);
     const Descriptor readEnd(ends[0]);
     // A line fits in the pipe, so the command need never read it.

@@ -6,6 +6,7 @@
 #include <system_error>
 #include <utility>
 
+#include <sys/stat.h>
 #include <unistd.h>
 
 namespace stepwatch {
@@ -47,6 +48,17 @@ inline std::size_t writeFully(int descriptor, std::string_view bytes)
         done += written < 0 ? 0 : static_cast<std::size_t>(written);
     }
     return done;
+}
+
+/// Whether `path` still leads to the file that is open as `descriptor`.
+inline bool isFileAt(int descriptor, const std::string& path)
+{
+    struct stat held {};
+
+    struct stat named {};
+
+    return ::fstat(descriptor, &held) == 0 && ::stat(path.c_str(), &named) == 0 && held.st_dev == named.st_dev &&
+           held.st_ino == named.st_ino;
 }
 
 /// What `errno` means, in words.

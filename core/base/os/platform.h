@@ -2,15 +2,14 @@
 
 #include "stepwatch/base/os/descriptor.h"
 
+#include <array>
 #include <csignal>
 #include <cstdint>
 #include <ctime>
 #include <string>
 #include <vector>
 
-struct stat;
-
-/// The one seam for what POSIX lacks. platform_linux.cpp is the only file that needs Linux.
+/// The one seam for what not every POSIX system has. A build takes platform_linux.cpp or platform_posix.cpp.
 namespace stepwatch::platform {
 
 timespec modifiedTime(const struct stat& status);
@@ -19,13 +18,11 @@ timespec changedTime(const struct stat& status);
 /// In nanoseconds; 0 where the file system keeps none.
 std::int64_t birthTime(const std::string& path);
 
+/// Empty if unknown.
 std::string executablePath();
 
 /// The same for all processes under one running kernel, and for no others. Empty if unknown.
 std::string bootIdentity();
-
-/// Whether `path` still leads to the file that is open as `descriptor`.
-bool isFileAt(int descriptor, const std::string& path);
 
 /// In bytes, as `ulimit -v` and `ulimit -d` count them; zero if unknown.
 struct MemoryUse {
@@ -40,6 +37,13 @@ void growHeapInLargeSteps();
 
 /// Starts sending a file's written bytes to the disk or the file server, and does not wait.
 void startWriteback(int descriptor);
+
+/// Makes a file own that many bytes of the disk, if it can.
+void reserveRoom(int descriptor, std::size_t bytes);
+
+/// Both ends are closed on exec. If they fail, `errno` says why.
+bool openPipe(std::array<int, 2>& ends);
+bool openSocketPair(int type, std::array<int, 2>& ends);
 
 /// Gives a pipe 1 MiB, so that its writer rides out a pause of the reader.
 void enlargePipe(int descriptor);
@@ -68,6 +72,7 @@ public:
 private:
     Descriptor m_events;
     Descriptor m_interrupts;
+    Descriptor m_interrupter; ///< The other end, where the interrupts are a pipe.
 };
 
 } // namespace stepwatch::platform

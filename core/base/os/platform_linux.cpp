@@ -12,6 +12,7 @@
 #include <sys/eventfd.h>
 #include <sys/inotify.h>
 #include <sys/resource.h>
+#include <sys/socket.h>
 #include <sys/stat.h>
 
 namespace stepwatch::platform {
@@ -68,19 +69,24 @@ std::string bootIdentity()
     return identity;
 }
 
-bool isFileAt(int descriptor, const std::string& path)
-{
-    struct stat held {};
-
-    struct stat named {};
-
-    return ::fstat(descriptor, &held) == 0 && ::stat(path.c_str(), &named) == 0 && held.st_dev == named.st_dev &&
-           held.st_ino == named.st_ino;
-}
-
 void startWriteback(int descriptor)
 {
     ::sync_file_range(descriptor, 0, 0, SYNC_FILE_RANGE_WRITE);
+}
+
+void reserveRoom(int descriptor, std::size_t bytes)
+{
+    ::posix_fallocate(descriptor, 0, static_cast<off_t>(bytes));
+}
+
+bool openPipe(std::array<int, 2>& ends)
+{
+    return ::pipe2(ends.data(), O_CLOEXEC) == 0;
+}
+
+bool openSocketPair(int type, std::array<int, 2>& ends)
+{
+    return ::socketpair(AF_UNIX, type | SOCK_CLOEXEC, 0, ends.data()) == 0;
 }
 
 void enlargePipe(int descriptor)

@@ -1,5 +1,6 @@
 #include "stepwatch/storage/remote/transport.h"
 
+#include "stepwatch/base/os/platform.h"
 #include "stepwatch/base/text/text.h"
 #include "stepwatch/storage/remote/prompts.h"
 
@@ -128,8 +129,7 @@ Result<Transport> Transport::start(const TransportCommand& command)
 {
     std::array<int, 2> sockets{-1, -1};
     std::array<int, 2> pipe{-1, -1};
-    const bool isWired = ::socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, sockets.data()) == 0 &&
-                         ::pipe2(pipe.data(), O_CLOEXEC) == 0;
+    const bool isWired = platform::openSocketPair(SOCK_STREAM, sockets) && platform::openPipe(pipe);
     Transport transport;
     transport.m_leadsGroup = !command.mayUseTerminal;
     transport.m_socket = Descriptor(sockets[0]);

@@ -1,4 +1,4 @@
-# Run core's tests under ASan and UBSan, and the threaded ones under TSan
+# Run core's tests under ASan and UBSan on the POSIX back end, and the threaded ones under TSan
 need_packages "${core_packages[@]}" "${window_packages[@]}" "${test_packages[@]}"
 
 run_sanitized() {
