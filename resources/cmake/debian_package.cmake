@@ -12,6 +12,7 @@ set(CPACK_PACKAGE_DESCRIPTION
 them live. This package has the window, the stepwatch command, and the C++
 library that records a run.")
 
+set(CPACK_PRE_BUILD_SCRIPTS "${CMAKE_CURRENT_LIST_DIR}/debian_copyright.cmake")
 set(CPACK_DEBIAN_FILE_NAME DEB-DEFAULT)
 set(CPACK_DEBIAN_PACKAGE_SECTION science)
 set(CPACK_DEBIAN_PACKAGE_SHLIBDEPS ON)

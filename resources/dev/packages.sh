@@ -11,15 +11,17 @@ test_packages=("${packaging_packages[@]}" desktop-file-utils groff-base hicolor-
     openssh-client rclone)
 lint_packages=(clang-format-16 clang-tidy-16 mypy)
 
-# Installs those of the given packages that are missing. Elsewhere than on Debian it only names them.
+# Installs those of the given packages that are missing. Elsewhere than on Debian and its relatives it only names them.
 need_packages() {
-    local package missing=() as_root=()
-    if ! grep -qsx 'ID=debian' /etc/os-release; then
-        echo "This is not Debian, so nothing is installed. You need the equivalents of: $*" >&2
+    local package installed missing=() as_root=()
+    if ! grep -qsE '^ID(_LIKE)?=.*\b(debian|ubuntu)\b' /etc/os-release; then
+        echo "This is not Debian or a relative of it, so nothing is installed. You need the equivalents of: $*" >&2
         return
     fi
+    # A relative may have folded a package into another, which then provides it.
+    installed=$(dpkg-query -W -f '${db:Status-Status} ${Package} ${Provides}\n' | grep '^installed' | tr ',\n' '  ')
     for package; do
-        [[ $(dpkg-query -W -f '${db:Status-Status}' "$package" 2>/dev/null) == installed ]] || missing+=("$package")
+        [[ $installed == *" $package "* ]] || missing+=("$package")
     done
     ((${#missing[@]})) || return 0
     echo "Installing: ${missing[*]}" >&2

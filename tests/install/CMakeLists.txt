@@ -11,5 +11,5 @@ set_tests_properties(install/library PROPERTIES LABELS install TIMEOUT 300)
 if(STEPWATCH_GUI AND NOT STEPWATCH_SANITIZE)
     add_test(NAME install/packages COMMAND /usr/bin/python3 -B -m pytest -q -p no:cacheprovider "${CMAKE_CURRENT_SOURCE_DIR}")
     set_tests_properties(install/packages PROPERTIES LABELS install TIMEOUT 300 ENVIRONMENT
-        "STEPWATCH_BUILD=${PROJECT_BINARY_DIR};PYTHONPATH=${PROJECT_SOURCE_DIR}/resources/packaging/wheel")
+        "STEPWATCH_BUILD=${PROJECT_BINARY_DIR};PYTHONPATH=${PROJECT_SOURCE_DIR}/resources/packaging/portable")
 endif()

@@ -53,6 +53,11 @@ def test_the_dependencies_cover_what_the_cmake_package_looks_for(deb, usr):
         assert re.search(sign, files, re.M), name
 
 
+def test_the_copyright_file_has_the_libraries_that_are_compiled_in(usr):
+    text = (usr / "share/doc/stepwatch/copyright").read_text()
+    assert "not yet chosen a licence" in text and "Niels Lohmann" in text and "was not found" not in text
+
+
 def test_the_menu_entry_is_valid_and_names_what_is_installed(usr):
     entry = usr / "share/applications/stepwatch.desktop"
     assert output("desktop-file-validate", entry) == ""

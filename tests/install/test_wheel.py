@@ -37,6 +37,14 @@ def test_it_records_a_run_and_draws_it_with_the_window_on_path(site):
     assert (site.parent / "x.png").read_bytes().startswith(b"\x89PNG")
 
 
+def test_it_has_the_notice_of_every_library_in_it(site):
+    notices = next(site.glob("*.dist-info/licenses/NOTICES")).read_text()
+    names = re.findall(r"^==== (.+) ====$", notices, re.M)
+    assert "was not found" not in notices and "not yet chosen a licence" in notices
+    for word in ("icu", "isal", "re2", "simdjson", "sqlite", "stdc++", "yaml", "cli11", "cereal", "protozero", "GPL"):
+        assert any(word in name for name in names), word
+
+
 def test_only_glibc_comes_from_the_host_whatever_the_library_path(site):
     command = site / "stepwatch/bin/stepwatch"
     libc = re.search(r"libc\.so\.6 => (\S+)", output(site, "ldd", command))[1]

@@ -1,5 +1,5 @@
-# Build the .deb and the wheel into build/dist; or only one of: deb wheel
-for package in ${*:-deb wheel}; do
+# Build the .deb, the wheel and the archive into build/dist; or only one of: deb wheel archive
+for package in ${*:-deb wheel archive}; do
     case $package in
     deb)
         need_packages "${packaging_packages[@]}"
@@ -12,9 +12,14 @@ for package in ${*:-deb wheel}; do
     wheel)
         need_packages "${core_packages[@]}" "${packaging_packages[@]}"
         rm -f build/dist/*.whl
-        python3 -B resources/packaging/wheel/stepwatch_backend.py build/dist
+        python3 -B resources/packaging/portable/stepwatch_backend.py build/dist
         ;;
-    *) echo "No package is named '$package'. There are: deb wheel" >&2 && exit 2 ;;
+    archive)
+        need_packages "${core_packages[@]}" "${packaging_packages[@]}"
+        rm -f build/dist/*.tar.gz
+        python3 -B resources/packaging/portable/archive.py build/dist
+        ;;
+    *) echo "No package is named '$package'. There are: deb wheel archive" >&2 && exit 2 ;;
     esac
 done
 ls -1 build/dist/*

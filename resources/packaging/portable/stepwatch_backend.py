@@ -8,7 +8,8 @@ from collections.abc import Mapping
 from pathlib import Path
 
 from bundling import bundle, platform_tag
-from toolchain import build_command, choose_toolchain
+from notices import notices_for
+from toolchain import build_programs, choose_toolchain
 from wheel_file import SOURCE, metadata, release_name, write_wheel
 
 Settings = Mapping[str, object] | None
@@ -16,14 +17,16 @@ Settings = Mapping[str, object] | None
 
 def build_wheel(wheel_directory: str, config_settings: Settings = None, metadata_directory: str | None = None) -> str:
     toolchain = choose_toolchain()
-    return pack(build_command(toolchain), Path(wheel_directory), toolchain.environment).name
+    (command,) = build_programs(toolchain, "wheel", "headless", "stepwatch")
+    return pack(command, Path(wheel_directory), toolchain.environment, toolchain.prefix).name
 
 
-def pack(command: Path, folder: Path, environment: Mapping[str, str]) -> Path:
+def pack(command: Path, folder: Path, environment: Mapping[str, str], prefix: Path = Path("/usr")) -> Path:
     with tempfile.TemporaryDirectory() as stage:
-        binaries = bundle(command, Path(stage), environment)
-        files = {path.relative_to(stage).as_posix(): path for path in binaries}
-        return write_wheel(folder, files, platform_tag(binaries, environment))
+        originals = bundle({"bin/stepwatch": command}, Path(stage), environment)
+        files = {path.relative_to(stage).as_posix(): path for path in originals}
+        notices = notices_for(set(originals.values()) - {command}, prefix)
+        return write_wheel(folder, files, platform_tag(originals, environment), notices)
 
 
 def build_sdist(sdist_directory: str, config_settings: Settings = None) -> str:

@@ -39,7 +39,7 @@ def _record_line(name: str, content: bytes) -> str:
     return f"{name},sha256={digest},{len(content)}\n"
 
 
-def write_wheel(folder: Path, binaries: Mapping[str, Path], platform: str) -> Path:
+def write_wheel(folder: Path, binaries: Mapping[str, Path], platform: str, notices: str) -> Path:
     """`binaries` maps a place inside the package to the file that goes there."""
     tag = f"py3-none-{platform}"
     info = f"{release_name()}.dist-info"
@@ -47,6 +47,7 @@ def write_wheel(folder: Path, binaries: Mapping[str, Path], platform: str) -> Pa
     sources = {path.relative_to(package).as_posix(): path for path in [*package.rglob("*.py"), package / "py.typed"]}
     contents = {f"stepwatch/{name}": path.read_bytes() for name, path in sorted({**sources, **binaries}.items())}
     contents[f"{info}/METADATA"] = metadata().encode()
+    contents[f"{info}/licenses/NOTICES"] = notices.encode()
     contents[f"{info}/WHEEL"] = (
         f"Wheel-Version: 1.0\nGenerator: stepwatch\nRoot-Is-Purelib: false\nTag: {tag}\n".encode()
     )

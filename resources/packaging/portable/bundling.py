@@ -1,5 +1,6 @@
 """Makes a program need nothing of its host but glibc, and finds out which glibc."""
 
+import os
 import platform
 import re
 import shutil
@@ -13,7 +14,7 @@ _OLDEST_GLIBC = 17  # The oldest that pip accepts on every architecture.
 
 def _output(environment: Mapping[str, str], *words: str | Path) -> str:
     if not shutil.which(words[0], path=environment.get("PATH")):
-        raise SystemExit(f"{words[0]} is needed to make the wheel, and is not on PATH")
+        raise SystemExit(f"{words[0]} is needed to make the package, and is not on PATH")
     return subprocess.check_output(words, env={**environment, "LC_ALL": "C"}, text=True)
 
 
@@ -28,17 +29,19 @@ def _libraries(program: Path, environment: Mapping[str, str]) -> dict[str, Path]
     return libraries
 
 
-def bundle(program: Path, stage: Path, environment: Mapping[str, str]) -> list[Path]:
-    """Copies `program` to bin/ and its libraries to lib/, and returns the copies."""
-    copies = {stage / "bin" / program.name: program}
-    copies |= {stage / "lib" / name: path for name, path in _libraries(program, environment).items()}
-    for copy, original in copies.items():
-        copy.parent.mkdir(exist_ok=True)
+def bundle(binaries: Mapping[str, Path], stage: Path, environment: Mapping[str, str]) -> dict[Path, Path]:
+    """Copies each binary to its place in `stage`, and their libraries to lib/. Returns the original of each copy."""
+    originals = {stage / place: path for place, path in binaries.items()}
+    for binary in binaries.values():
+        originals |= {stage / "lib" / name: path for name, path in _libraries(binary, environment).items()}
+    for copy, original in originals.items():
+        copy.parent.mkdir(parents=True, exist_ok=True)
         _output(environment, "strip", "--strip-unneeded", "-o", copy, original)
         copy.chmod(0o755)
         # RPATH, unlike RUNPATH, comes before the LD_LIBRARY_PATH that a cluster's modules set.
-        _output(environment, "patchelf", "--force-rpath", "--set-rpath", "$ORIGIN/../lib", copy)
-    return list(copies)
+        to_libraries = os.path.relpath(stage / "lib", copy.parent)
+        _output(environment, "patchelf", "--force-rpath", "--set-rpath", f"$ORIGIN/{to_libraries}", copy)
+    return originals
 
 
 def platform_tag(binaries: Iterable[Path], environment: Mapping[str, str]) -> str:
