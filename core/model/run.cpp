@@ -14,7 +14,7 @@ namespace {
 /// Over the last steps, and none from before the last resume, whose gap is no part of the pace.
 double recentPace(const Series& series, std::span<const Step> resumes)
 {
-    constexpr std::size_t recent = 1000;
+    const std::size_t recent = std::clamp<std::size_t>(series.size() / 10, 50, 1000);
     if (series.size() < 2)
         return notANumber;
     const std::size_t sinceResume = resumes.empty() ? 0 : series.upperBound(std::ranges::max(resumes));

@@ -46,6 +46,7 @@ struct ChartScales {
     std::optional<Smoothing> smoothing = {};
     std::optional<std::string> baseline = {}; ///< A run's id; empty for none.
     bool baselineRatio = false;               ///< Goes with its own baseline.
+    bool showsSpikes = false;                 ///< The scale covers them, and not only the body of the curves.
 
     bool operator==(const ChartScales&) const = default;
 };

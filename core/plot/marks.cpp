@@ -17,7 +17,7 @@ void addMarks(const ShownRun& shown, const RunAxis& axis, std::span<const std::s
                              run.name + ": " + describeIncident(incident),
                              {run.id, incident.step}});
     }
-    for (const Step step : std::span(run.resumes).first(std::min<std::size_t>(run.resumes.size(), 200)))
+    for (const Step step : std::span(run.resumes).first(std::min<std::size_t>(run.resumes.size(), 1000)))
         marks.push_back({ChartMark::Kind::Resume,
                          axis.x(step),
                          shown.colour,

@@ -14,25 +14,86 @@ std::string sectionTitleFor(const std::string& name, const char* withoutPrefix =
     return slash == std::string::npos || slash == 0 ? withoutPrefix : name.substr(0, slash);
 }
 
-/// Most families are a section each, and a column of lone cards would waste the grid.
-void gatherLoneMaps(std::vector<MetricSection>& sections)
+bool isLayerMap(const std::string& chart)
 {
-    const auto isLoneMap = [](const MetricSection& section) {
-        return section.charts.size() == 1 && Chart::unedited(section.charts.front()).kind == Chart::Kind::LayerMap;
+    return Chart::unedited(chart).kind == Chart::Kind::LayerMap;
+}
+
+/// A column of lone cards would waste the grid, so those that `qualify` share a section, in the place of the first.
+template <typename Test>
+void gatherLoneCharts(std::vector<MetricSection>& sections, const char* title, const Test& qualify)
+{
+    const auto isLone = [&](const MetricSection& section) {
+        return section.charts.size() == 1 && section.title != title && qualify(section.charts.front());
     };
-    if (std::ranges::count_if(sections, isLoneMap) < 2)
+    if (std::ranges::count_if(sections, isLone) < 2)
         return;
-    MetricSection gathered{"by layer", {}};
+    MetricSection gathered{title, {}};
     for (const MetricSection& section : sections) {
-        if (isLoneMap(section))
+        if (isLone(section))
             gathered.charts.push_back(section.charts.front());
     }
     std::ranges::stable_partition(gathered.charts, isLossOrGradientNorm);
-    *std::ranges::find_if(sections, isLoneMap) = std::move(gathered);
-    std::erase_if(sections, isLoneMap);
+    if (const auto namesake = std::ranges::find(sections, title, &MetricSection::title); namesake != sections.end())
+        namesake->charts.insert(namesake->charts.end(), gathered.charts.begin(), gathered.charts.end());
+    else
+        *std::ranges::find_if(sections, isLone) = std::move(gathered);
+    std::erase_if(sections, isLone);
+}
+
+/// Moves the leading metrics, and the first map of losses or gradient norms, into a section before the others.
+void gatherOverview(std::vector<MetricSection>& sections, std::span<const std::string> leading)
+{
+    std::vector<std::string> wanted;
+    for (const std::string& name : leading)
+        wanted.push_back(Chart::idFor({name}));
+    std::size_t charts = 0;
+    for (const MetricSection& section : sections) {
+        charts += section.charts.size();
+        for (const std::string& chart : section.charts) {
+            if (wanted.size() == leading.size() && isLossOrGradientNorm(chart) && isLayerMap(chart))
+                wanted.push_back(chart);
+        }
+    }
+    if (sections.size() == 1 && charts <= 9)
+        return;
+    MetricSection overview{std::string(overviewSection), {}};
+    for (const std::string& chart : wanted) {
+        if (std::ranges::any_of(sections,
+                                [&](MetricSection& section) { return std::erase(section.charts, chart) > 0; }))
+            overview.charts.push_back(chart);
+    }
+    // A prefix of that name would share the section's place in a workspace.
+    if (const auto namesake = std::ranges::find(sections, overview.title, &MetricSection::title);
+        namesake != sections.end())
+        std::ranges::move(std::exchange(namesake->charts, {}), std::back_inserter(overview.charts));
+    sections.insert(sections.begin(), std::move(overview));
+    std::erase_if(sections, [](const MetricSection& section) { return section.charts.empty(); });
 }
 
 } // namespace
+
+std::vector<std::size_t> gridOrderOf(std::span<const std::string> names, std::span<const std::string> leading)
+{
+    TextMap<std::size_t> sectionRanks;
+    const auto rankOf = [&](std::string title) {
+        return sectionRanks.try_emplace(std::move(title), sectionRanks.size()).first->second;
+    };
+    for (const std::string& name : leading)
+        rankOf(sectionTitleFor(name));
+    // What explains the loss comes next.
+    for (const char* const title : {"train", "optim"})
+        rankOf(title);
+    std::vector<std::tuple<std::size_t, std::ptrdiff_t, bool, std::size_t>> keys;
+    keys.reserve(names.size());
+    for (const std::string& name : names)
+        keys.emplace_back(rankOf(sectionTitleFor(name)), std::ranges::find(leading, name) - leading.begin(),
+                          std::ranges::count(name, '/') > 1, keys.size());
+    std::ranges::sort(keys);
+    std::vector<std::size_t> order;
+    std::ranges::transform(keys, std::back_inserter(order), [](const auto& key) { return std::get<3>(key); });
+    return order;
+}
 
 std::vector<MetricSection> sectionsOf(std::span<const std::string> names, std::string_view filter,
                                       const std::set<std::string>& unfolded)
@@ -40,7 +101,6 @@ std::vector<MetricSection> sectionsOf(std::span<const std::string> names, std::s
     std::vector<bool> passes(names.size());
     for (std::size_t i = 0; i < names.size(); ++i)
         passes[i] = filter.empty() || metricFilterMatches(filter, names[i]);
-    const auto loss = static_cast<std::size_t>(std::ranges::find(names, trainingLoss(names)) - names.begin());
     std::map<std::size_t, std::string> mapsByFirstMember;
     for (const Family& family : familiesAmong(names)) {
         if (!std::ranges::all_of(family.members, [&](std::size_t member) { return passes[member]; }))
@@ -52,32 +112,21 @@ std::vector<MetricSection> sectionsOf(std::span<const std::string> names, std::s
     }
 
     std::vector<MetricSection> sections;
-    TextMap<std::size_t> places;
     const auto add = [&](std::size_t index, std::string chart) {
-        const auto [place, isNew] = places.try_emplace(sectionTitleFor(names[index]), sections.size());
-        if (isNew)
-            sections.push_back({place->first, {}});
-        sections[place->second].charts.push_back(std::move(chart));
+        if (std::string title = sectionTitleFor(names[index]); sections.empty() || sections.back().title != title)
+            sections.push_back({std::move(title), {}});
+        sections.back().charts.push_back(std::move(chart));
     };
-    if (loss < names.size() && passes[loss])
-        add(loss, Chart::idFor({names[loss]}));
-    const std::size_t leading = sections.size();
-    for (std::size_t i = 0; i < names.size(); ++i) {
+    const std::vector<std::string> leading = overviewMetrics(names);
+    for (const std::size_t i : gridOrderOf(names, leading)) {
         if (const auto map = mapsByFirstMember.find(i); map != mapsByFirstMember.end())
             add(i, map->second);
-        if (passes[i] && i != loss)
+        if (passes[i])
             add(i, Chart::idFor({names[i]}));
     }
-    const std::string lossId = leading > 0 ? sections.front().charts.front() : "";
-    for (MetricSection& section : sections)
-        std::ranges::stable_partition(
-            section.charts, [&](const std::string& id) { return id == lossId || std::ranges::count(id, '/') <= 1; });
-    // What explains the loss comes next.
-    std::stable_partition(sections.begin() + static_cast<std::ptrdiff_t>(leading), sections.end(),
-                          [](const MetricSection& section) {
-                              return isOneOf(section.title, {"train", "optim"});
-                          });
-    gatherLoneMaps(sections);
+    gatherOverview(sections, leading);
+    gatherLoneCharts(sections, "by layer", isLayerMap);
+    gatherLoneCharts(sections, "other", std::not_fn(isLayerMap));
     return sections;
 }
 

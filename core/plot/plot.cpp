@@ -2,6 +2,7 @@
 
 #include "stepwatch/analysis/metric_roles.h"
 #include "stepwatch/plot/expected_end.h"
+#include "stepwatch/plot/fitted_scale.h"
 #include "stepwatch/plot/group_curves.h"
 #include "stepwatch/plot/smoothing_range.h"
 
@@ -10,78 +11,13 @@
 namespace stepwatch {
 namespace {
 
-template <typename Visit>
-void forEachStrokeInView(const Plot& plot, const Visit& visit)
-{
-    for (const PlottedCurve& curve : plot.curves) {
-        for (const Trace::Stroke& stroke : curve.trace.strokes) {
-            // Zoomed in between two points, those two are all there is.
-            if ((stroke.x >= -1e-6 && stroke.x <= plot.columns + 1e-6) || curve.trace.strokes.size() <= 3)
-                visit(curve, stroke);
-        }
-    }
-}
-
-/// Narrows `whole` to what lies near the bulk of the values.
-Interval withoutOutliers(const Plot& plot, Interval whole, bool logarithmic)
-{
-    std::vector<double> lows;
-    std::vector<double> highs;
-    forEachStrokeInView(plot, [&](const PlottedCurve&, const Trace::Stroke& stroke) {
-        lows.push_back(stroke.low);
-        highs.push_back(stroke.high);
-    });
-    const auto trim = static_cast<std::ptrdiff_t>(lows.size() / 20);
-    std::ranges::nth_element(lows, lows.begin() + trim);
-    std::ranges::nth_element(highs, highs.begin() + trim, std::greater());
-    const Interval fences = Scale({lows[trim], highs[trim]}, logarithmic).between(-0.3, 1.3);
-    return {std::max(whole.low, fences.low), std::min(whole.high, fences.high)};
-}
-
-/// A loss that blows up to 1e20 would flatten every other curve, so the scale stops well above where they all began.
-Interval withoutBlowUp(const Plot& plot, Interval whole)
-{
-    double start = 0;
-    for (const PlottedCurve& curve : plot.curves)
-        start = curve.trace.strokes.empty() ? start : std::max(start, curve.trace.strokes.front().high);
-    return start > 0 && whole.high > 1e4 * start ? Interval{whole.low, 5 * start} : whole;
-}
-
-Scale fittedScale(const Plot& plot, const Bounds& typed, bool logarithmic, bool ignoreOutliers, bool mayBlowUp,
-                  double headroom)
-{
-    Interval range{infinity, -infinity};
-    forEachStrokeInView(plot, [&](const PlottedCurve&, const Trace::Stroke& stroke) {
-        range = {std::min({range.low, stroke.low, stroke.line}), std::max({range.high, stroke.high, stroke.line})};
-    });
-    if (ignoreOutliers && range.low < range.high)
-        range = withoutOutliers(plot, range, logarithmic);
-    if (mayBlowUp && !logarithmic)
-        range = withoutBlowUp(plot, range);
-    for (const ReferenceLine& line : plot.references) {
-        if (!line.isUpright && (line.value > 0 || !logarithmic))
-            range = {std::min(range.low, line.value), std::max(range.high, line.value)};
-    }
-    range = typed.appliedTo(Scale(range, logarithmic).range());
-    return {typed.appliedTo(Scale(range, logarithmic).between(-0.05, 1.05 + headroom)), logarithmic};
-}
-
 void convertToRows(Plot& plot)
 {
     // Far enough out that a line towards it is upright, and near enough for a painter's arithmetic.
     const auto rowOf = [&](double value) { return (1 - std::clamp(plot.y.shareOf(value), -100.0, 100.0)) * plot.rows; };
     for (PlottedCurve& curve : plot.curves) {
-        std::array<double, 2> lastMark{-infinity, -infinity};
-        for (Trace::Stroke& stroke : curve.trace.strokes) {
+        for (Trace::Stroke& stroke : curve.trace.strokes)
             stroke = {stroke.x, rowOf(stroke.low), rowOf(stroke.high), rowOf(stroke.line), stroke.joined, stroke.spike};
-            for (const bool above : {true, false}) {
-                const bool off = above ? stroke.high < 0 : stroke.low > plot.rows;
-                if (off && stroke.x >= 0 && stroke.x <= plot.columns && stroke.x - lastMark[above ? 0 : 1] >= 12) {
-                    lastMark[above ? 0 : 1] = stroke.x;
-                    plot.offScale.push_back({stroke.x, above, curve.colour});
-                }
-            }
-        }
     }
 }
 
@@ -142,13 +78,15 @@ void addTraces(const ChartContent& content, const TraceOptions& options, Plot& p
         std::vector<Trace> members;
         for (const std::size_t place : group.pooled)
             members.push_back(traceOf(content.curves[place].points, content.curves[place].axis, plot.x, options));
-        plot.curves.push_back({groupTrace(members, content.groupStyle, options), group.colour, group.label, group.name,
-                               false, true, group.dashes});
+        plot.curves.push_back(
+            {groupTrace(members, content.groupStyle, options), group.colour, group.label, group.name, false, true,
+             group.dashes,
+             group.pooled.empty() ? notANumber : content.curves[group.pooled.front()].metric->outline.first});
     }
     for (const Curve& curve : content.curves) {
         const auto add = [&](const Series& series, bool isAbandoned) {
             plot.curves.push_back({traceOf(series, curve.axis, plot.x, options), curve.colour, curve.label,
-                                   curve.run->id, isAbandoned, false, curve.dashes});
+                                   curve.run->id, isAbandoned, false, curve.dashes, curve.metric->outline.first});
         };
         for (const Series& branch : drawnBranches(content, curve))
             add(branch, true);
@@ -247,15 +185,20 @@ Plot plotOf(const ChartContent& content, const Chart& chart, const PlotSettings&
     plot.hasLines = !plot.smoothing.isOff() || content.hasSeveralMetrics;
     const bool logY = settings.logY;
     addTraces(content, {size.columns, plot.smoothing, logY}, plot);
+    for (PlottedCurve& curve : plot.curves)
+        curve.isStudied = settings.xRange && content.selectedRuns.contains(curve.runId);
 
-    const bool mayBlowUp =
+    const bool shouldFall =
         !content.isRelative && std::ranges::all_of(chart.curves, isLossOrGradientNorm, &MetricChoice::pattern);
     // Notes are written along the top.
     const bool isNoted = std::ranges::count(content.marks, ChartMark::Kind::Note, &ChartMark::kind) > 0;
     const double headroom = isNoted ? std::min(0.15, 12 * size.pixelRatio / size.rows) : 0;
-    plot.y = chart.scales.yRange
-                 ? Scale(*chart.scales.yRange, logY)
-                 : fittedScale(plot, chart.scales.yBounds, logY, settings.ignoreOutliers, mayBlowUp, headroom);
+    if (chart.scales.yRange)
+        plot.y = Scale(*chart.scales.yRange, logY);
+    else
+        fitScale(plot, {chart.scales.yBounds, logY, settings.ignoreOutliers, shouldFall, headroom},
+                 chart.scales.showsSpikes);
+    plot.offScale = offScaleMarksOf(plot, size.pixelRatio);
     convertToRows(plot);
     addNotes(plot);
     plot.yTicks = ticksFor(plot.y, AxisUnit::Value, static_cast<int>(size.rows / size.pixelRatio / 28));
@@ -295,6 +238,10 @@ PlottedChart plotChart(const Chart& chart, std::span<const ShownRun> runs, const
     }
     const PlotSettings& settings = plotted.settings;
     plotted.content = contentOf(chart, runs, settings, kept);
+    for (const ShownRun& shown : runs) {
+        if (shown.isSelected)
+            plotted.content.selectedRuns.insert(shown.run->id);
+    }
     plotted.plot =
         plotOf(plotted.content, chart, settings, settings.xRange ? settings.xRange : extentOf(runs, settings), size);
     return plotted;

@@ -17,12 +17,15 @@ struct PlottedCurve {
     bool abandoned = false;
     bool isSummary = false; ///< A line inside a band that stands for a spread or an interval.
     int dashes = 0;
+    double firstValue = notANumber; ///< Of its whole metric.
+    bool isStudied = false; ///< Its run is selected and the view zoomed, as on an incident, so all of it is wanted.
 };
 
 struct OffScaleMark {
     double x = 0;
     bool above = true;
     Colour colour = 0;
+    double extreme = notANumber; ///< The furthest logged value until the curve is back; none for a summary.
 };
 
 /// A chart worked out for one size, so that drawing it takes no more maths.
@@ -33,6 +36,7 @@ struct Plot {
     Scale y;
     Smoothing smoothing = Smoothing::mean(1); ///< Not automatic.
     bool hasLines = false;                    ///< Otherwise a dense curve is its band alone.
+    bool hasSpikes = false;                   ///< They are left off the scale, unless the chart `showsSpikes`.
     std::vector<Tick> xTicks;
     std::vector<Tick> yTicks;
     std::vector<PlottedCurve> curves;

@@ -44,6 +44,24 @@ std::vector<const ChartMark*> marksAt(const PlottedChart& chart, const Pointer& 
     return marks;
 }
 
+std::vector<Reading> nearestReadings(std::vector<Reading> readings, const Scale& y, double up, std::size_t most)
+{
+    std::vector<std::pair<double, std::size_t>> places;
+    for (const Reading& reading : readings) {
+        // What is off the scale counts as at its edge, and a NaN as at the top, where its strip is.
+        const double share = y.shareOf(reading.point.value);
+        places.emplace_back(std::abs((std::isnan(share) ? 1 : std::clamp(share, 0.0, 1.0)) - up), places.size());
+    }
+    std::ranges::sort(places);
+    places.resize(std::min(places.size(), most));
+    std::ranges::sort(std::span(places).subspan(places.empty() ? 0 : 1), {}, &std::pair<double, std::size_t>::second);
+    std::vector<Reading> nearest;
+    nearest.reserve(places.size());
+    for (const auto& [distance, place] : places)
+        nearest.push_back(std::move(readings[place]));
+    return nearest;
+}
+
 std::optional<RunSpot> spotAt(const PlottedChart& chart, const Pointer& pointer)
 {
     const std::vector<const ChartMark*> marks = marksAt(chart, pointer);

@@ -18,6 +18,9 @@ std::string runAt(const PlottedChart& chart, const Pointer& pointer);
 std::vector<const ChartMark*> marksAt(const PlottedChart& chart, const Pointer& pointer);
 std::optional<LayerMap::Cell> cellAt(const PlottedChart& chart, const Pointer& pointer);
 
+/// The `most` readings that lie nearest to the height `up`: the very nearest first, and the others in their own order.
+std::vector<Reading> nearestReadings(std::vector<Reading> readings, const Scale& y, double up, std::size_t most);
+
 /// Where a note would go: on a note that is there already, or else on an incident, or else on the nearest point.
 std::optional<RunSpot> spotAt(const PlottedChart& chart, const Pointer& pointer);
 

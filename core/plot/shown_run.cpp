@@ -1,5 +1,6 @@
 #include "stepwatch/plot/shown_run.h"
 
+#include <algorithm>
 #include <array>
 #include <cmath>
 #include <numbers>
@@ -25,6 +26,14 @@ Colour nthColour(std::size_t place)
     for (int channel = 0; channel < 3; ++channel)
         colour = colour << 8U | static_cast<Colour>(middle + 80 * std::cos(hue - channel * 2 * std::numbers::pi / 3));
     return colour;
+}
+
+Colour colourBeside(std::span<const ShownRun> runs, Colour wanted)
+{
+    const auto isFree = [&](Colour colour) { return std::ranges::count(runs, colour, &ShownRun::colour) == 0; };
+    const auto free = std::ranges::find_if(runPalette(), isFree);
+    return isFree(wanted) || std::ranges::count(runPalette(), wanted) == 0 || free == runPalette().end() ? wanted
+                                                                                                         : *free;
 }
 
 } // namespace stepwatch

@@ -25,4 +25,7 @@ struct ShownRun {
     bool operator==(const ShownRun&) const = default;
 };
 
+/// `wanted`, unless it is of the palette and one of the runs has it; then the first that none has, if there is one.
+Colour colourBeside(std::span<const ShownRun> runs, Colour wanted);
+
 } // namespace stepwatch

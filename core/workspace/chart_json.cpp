@@ -30,7 +30,8 @@ ChartScales scalesIn(const Json& json)
                        .xBounds = boundsIn(member(json, "x_bounds")),
                        .yBounds = boundsIn(member(json, "y_bounds")),
                        .baseline = optionalIn<std::string>(member(json, "baseline")),
-                       .baselineRatio = json.value("baseline_ratio", false)};
+                       .baselineRatio = json.value("baseline_ratio", false),
+                       .showsSpikes = json.value("show_spikes", false)};
     if (const Json& axis = member(json, "x"); !axis.is_null())
         scales.xAxis = XAxis::named(axis.get<std::string>());
     if (const Json& smoothing = member(json, "smoothing"); !smoothing.is_null())
@@ -98,6 +99,7 @@ Json chartJson(const Chart& chart)
             {"log_y", optionalJson(scales.logY)},
             {"y_bounds", boundsJson(scales.yBounds)},
             {"y_range", rangeJson(scales.yRange)},
+            {"show_spikes", scales.showsSpikes},
             {"smoothing", scales.smoothing ? smoothingJson(*scales.smoothing) : Json()},
             {"baseline", optionalJson(scales.baseline)},
             {"baseline_ratio", scales.baselineRatio},

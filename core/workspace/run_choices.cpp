@@ -30,6 +30,12 @@ RunChoice RunChoices::of(const std::string& id) const
     return known == m_choices.end() ? RunChoice() : known->second;
 }
 
+void RunChoices::set(const std::string& id, RunChoice choice)
+{
+    m_choices[id] = choice;
+    m_provisionalIds.erase(id);
+}
+
 std::optional<std::string> RunChoices::inherit(const Run& run)
 {
     std::string oldId = run.identity == 0 ? "" : std::exchange(m_idByIdentity[run.identity], run.id);
@@ -49,6 +55,8 @@ std::optional<std::string> RunChoices::inherit(const Run& run)
 
 void RunChoices::chooseForNew(std::span<const RunPtr> runs)
 {
+    for (const std::string& id : std::exchange(m_provisionalIds, {}))
+        m_choices.erase(id);
     std::map<Colour, std::size_t> uses;
     std::map<std::string_view, std::size_t> tickedByRoot;
     const auto count = [&](const Run& run) {
@@ -66,6 +74,7 @@ void RunChoices::chooseForNew(std::span<const RunPtr> runs)
         const Colour colour =
             *std::ranges::min_element(runPalette(), {}, [&](Colour candidate) { return uses[candidate]; });
         set(run->id, {tickedByRoot[run->root] < mostTickedAtFirst, colour});
+        m_provisionalIds.insert(run->id);
         count(*run);
     }
 }

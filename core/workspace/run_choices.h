@@ -20,7 +20,7 @@ class RunChoices {
 public:
     RunChoice of(const std::string& id) const;
 
-    void set(const std::string& id, RunChoice choice) { m_choices[id] = choice; }
+    void set(const std::string& id, RunChoice choice);
 
     const TextMap<RunChoice>& all() const { return m_choices; }
 
@@ -32,12 +32,16 @@ public:
     std::optional<std::string> inherit(const Run& run);
 
     /// Gives those that have no choice yet the least used colours, and ticks the first few below each root.
+    /// Until `settle`, each call chooses for them afresh, so that the order in which runs load does not matter.
     void chooseForNew(std::span<const RunPtr> runs);
+
+    void settle() { m_provisionalIds.clear(); }
 
 private:
     TextMap<RunChoice> m_choices;
     std::unordered_map<std::uint64_t, std::string> m_idByIdentity;
     std::set<std::string> m_unclaimedIds;
+    std::set<std::string> m_provisionalIds;
 };
 
 } // namespace stepwatch

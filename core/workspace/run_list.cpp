@@ -18,6 +18,10 @@ void takeMoment(ListedRun& entry, const RunPtr& run)
         entry.episodes = std::make_shared<const std::vector<Episode>>(episodesOf(*run, *run->incidents));
     if (run && !entry.firstSeen && !run->loading && run->lastStep)
         entry.firstSeen = {Clock::system().steady(), *run->lastStep};
+    if (run && run->times)
+        entry.startedAt = run->times->first;
+    else if (run && entry.startedAt == 0 && run->state == RunState::Live)
+        entry.startedAt = Clock::system().wall();
     entry.found = run;
     entry.run = nullptr;
 }
@@ -128,7 +132,36 @@ std::vector<ShownRun> RunList::show(const ViewSettings& view, const RunChoices& 
                              .isGrouped = hasCategories && !view.runs.groupBy.empty(),
                              .categoryPlace = hasCategories ? entry.category : 0});
     }
+    if (!hasCategories)
+        makeColoursDistinct(shown);
     return shown;
+}
+
+void RunList::makeColoursDistinct(std::span<ShownRun> shown)
+{
+    std::set<Colour> taken;
+    std::vector<ShownRun*> doubles;
+    for (ShownRun& run : shown) {
+        // Any other colour was chosen by a person, who may well give it to several runs.
+        if (!taken.insert(run.colour).second && std::ranges::count(runPalette(), run.colour) > 0)
+            doubles.push_back(&run);
+    }
+    std::size_t next = 0;
+    for (ShownRun* const run : doubles) {
+        while (next < shown.size() && taken.contains(nthColour(next)))
+            ++next;
+        run->colour = m_entries[m_placeById.at(run->run->id)].colour = nthColour(next++);
+    }
+}
+
+const ListedRun* RunList::newest() const
+{
+    const ListedRun* newest = nullptr;
+    for (const ListedRun& entry : m_entries) {
+        if (!entry.hidden && (newest == nullptr || entry.startedAt >= newest->startedAt))
+            newest = &entry;
+    }
+    return newest;
 }
 
 std::vector<RunPtr> RunList::runs() const

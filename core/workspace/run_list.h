@@ -21,6 +21,7 @@ struct ListedRun {
     std::shared_ptr<const FlatConfig> config;
     std::shared_ptr<const std::vector<Episode>> episodes;
     std::optional<std::pair<double, Step>> firstSeen; ///< Steady seconds, and its step then.
+    double startedAt = 0; ///< Unix seconds. For a run without times, when it was first seen live.
 
     /// See progressText.
     std::string progress() const;
@@ -32,7 +33,7 @@ public:
     /// Returns whether runs have come, gone or changed their names.
     bool update(const RunMoments& moments);
     /// Lists and colours the runs, and returns those that are ticked and listed. `kept` has the ids that pass the
-    /// filter, and is null if there is none.
+    /// filter, and is null if there is none. Of those with the same colour of the palette, only the first keeps it.
     std::vector<ShownRun> show(const ViewSettings& view, const RunChoices& choices, const Notebook& notes,
                                const std::set<std::string>* kept);
 
@@ -49,6 +50,8 @@ public:
     const Result<Grouping>& grouping() const { return m_grouping; }
 
     const ListedRun* find(const std::string& id) const;
+    /// The one that started last, of those that are not hidden; null if there is none.
+    const ListedRun* newest() const;
     /// The config keys in which the listed runs differ.
     std::vector<std::string> differingKeys() const;
 
@@ -56,6 +59,7 @@ private:
     void rename();
     void categorise(const std::string& keys);
     void applyBrushes(const ViewSettings& view);
+    void makeColoursDistinct(std::span<ShownRun> shown);
 
     std::vector<ListedRun> m_entries;
     TextMap<std::size_t> m_placeById;

@@ -138,6 +138,14 @@ ViewEdit setOwnLogY(std::string chart, bool isOn)
     return {"Log y of a Chart", apply};
 }
 
+ViewEdit showSpikes(std::string chart, bool isOn)
+{
+    const auto apply = [chart = std::move(chart), isOn](ViewSettings& view) {
+        editScales(view, chart, [&](ChartScales& scales) { scales.showsSpikes = isOn; });
+    };
+    return {isOn ? "Show All Values" : "Leave Spikes Off the Scale", apply};
+}
+
 ViewEdit setPinned(std::string chart, bool isPinned)
 {
     const auto apply = [chart = std::move(chart), isPinned](ViewSettings& view) {
@@ -319,6 +327,11 @@ ViewEdit filterRuns(std::string filter)
 ViewEdit showHiddenRuns(bool isOn)
 {
     return {"Show Hidden Runs", [isOn](ViewSettings& view) { view.runs.showsHidden = isOn; }};
+}
+
+ViewEdit followNewestRun(bool isOn)
+{
+    return {"Follow the Newest Run", [isOn](ViewSettings& view) { view.runs.followsNewest = isOn; }};
 }
 
 ViewEdit setBaseline(std::string runId)

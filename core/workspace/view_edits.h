@@ -32,6 +32,7 @@ ViewEdit setSmoothing(Smoothing smoothing);
 /// With no axis, it goes back to the shared one.
 ViewEdit setOwnXAxis(std::string chart, std::optional<XAxis> axis);
 ViewEdit setOwnLogY(std::string chart, bool isOn);
+ViewEdit showSpikes(std::string chart, bool isOn);
 
 ViewEdit setPinned(std::string chart, bool isPinned);
 /// An empty id goes back to all charts.
@@ -63,6 +64,7 @@ ViewEdit filterMetrics(std::string filter);
 
 ViewEdit filterRuns(std::string filter);
 ViewEdit showHiddenRuns(bool isOn);
+ViewEdit followNewestRun(bool isOn);
 ViewEdit setBaseline(std::string runId);
 ViewEdit setBaselineRatio(bool isRatio);
 ViewEdit groupBy(std::string key);

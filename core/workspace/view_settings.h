@@ -30,6 +30,7 @@ struct RunSettings {
     bool showsHidden = false;
     RankRule ranking = {};
     std::vector<Brush> brushes = {}; ///< They narrow what the filter keeps.
+    bool followsNewest = false;
 
     bool operator==(const RunSettings&) const = default;
 };

@@ -68,6 +68,7 @@ Json viewJson(const ViewSettings& view)
             {"group_by", view.runs.groupBy},
             {"colour_by", view.runs.colourBy},
             {"show_hidden", view.runs.showsHidden},
+            {"follow_newest", view.runs.followsNewest},
             {"table_metrics", view.tableMetrics},
             {"sweep", sweepJson(view)},
             {"alerts", std::move(alerts)}};
@@ -145,6 +146,7 @@ private:
         take(json, "group_by", view.runs.groupBy);
         take(json, "colour_by", view.runs.colourBy);
         take(json, "show_hidden", view.runs.showsHidden);
+        take(json, "follow_newest", view.runs.followsNewest);
         take(json, "table_metrics", view.tableMetrics);
         readSweep(enter(json, "sweep"), view);
         for (const Json& rule : enter(json, "alerts"))

@@ -1,7 +1,9 @@
+#include "stepwatch/analysis/metric_roles.h"
 #include "stepwatch/export/selection.h"
 #include "stepwatch/plot/caption.h"
 #include "stepwatch/plot/metric_sections.h"
 #include "stepwatch/plot/plot.h"
+#include "stepwatch/plot/pointing.h"
 #include "stepwatch/plot/smoothing_range.h"
 #include "tests/support/made_runs.h"
 #include "tests/support/test_registry.h"
@@ -15,13 +17,15 @@ using namespace stepwatch::testing;
 
 namespace {
 
-Plot plotLoss(const std::vector<RunPtr>& runs, const PlotSettings& settings = {})
+Plot plotLoss(const std::vector<RunPtr>& runs, const PlotSettings& settings = {}, bool showsSpikes = false)
 {
     std::vector<ShownRun> shown;
     shown.reserve(runs.size());
     for (const RunPtr& run : runs)
         shown.push_back({run});
-    return plotChart(Chart::of({"loss"}), shown, settings, {400, 200}).plot;
+    Chart chart = Chart::of({"loss"});
+    chart.scales.showsSpikes = showsSpikes;
+    return plotChart(chart, shown, settings, {400, 200}).plot;
 }
 
 QString labelsOf(const std::vector<Tick>& ticks)
@@ -92,8 +96,11 @@ private slots:
                 .snapshot();
         for (const Step smoothing : {1, 30, 10'000}) {
             for (const double reach : {20.0, 300.0, 1e4, 1e6}) {
-                const Plot plot = plotLoss({run}, {.xRange = Interval{654'321 - reach, 654'321 + reach},
-                                                   .smoothing = Smoothing::mean(smoothing)});
+                const PlotSettings settings{.xRange = Interval{654'321 - reach, 654'321 + reach},
+                                            .smoothing = Smoothing::mean(smoothing)};
+                const Plot fitted = plotLoss({run}, settings);
+                QVERIFY(fitted.y.range().high < 3 && fitted.offScale.size() == 1 && fitted.offScale[0].extreme == 50);
+                const Plot plot = plotLoss({run}, settings, true);
                 const auto top = std::ranges::min(plot.curves[0].trace.strokes, {}, &Trace::Stroke::high);
                 QVERIFY(plot.y.range().high > 50 && top.high > 0 && top.high < 12 && std::abs(top.x - 200) <= 1);
                 QVERIFY(top.spike || std::abs(top.line - top.high) < 100);
@@ -129,7 +136,7 @@ private slots:
         const Plot plot = plotLoss({run}, {.ignoreOutliers = true});
         QVERIFY(plot.y.range().high < 10);
         QVERIFY(plot.offScale.size() == 1 && plot.offScale[0].above);
-        QVERIFY(plotLoss({run}).offScale.empty());
+        QVERIFY(plotLoss({run}, {}, true).offScale.empty());
     }
 
     void aBlowUpDoesNotFlattenTheOtherRuns()
@@ -138,6 +145,51 @@ private slots:
             plotLoss({MadeRun("good").add("loss", 1, 99, constant(2)).snapshot(),
                       MadeRun("bad").add("loss", 1, 50, constant(3)).add("loss", 51, 99, constant(1e21)).snapshot()});
         QVERIFY(plot.y.range().high < 20 && !plot.offScale.empty());
+    }
+
+    void aDivergedRunLeavesTheScaleWithItsPeak()
+    {
+        const auto falling = [](Step step) { return 2 + 2 / std::sqrt(static_cast<double>(step)); };
+        const std::vector runs{
+            MadeRun("good").add("loss", 1, 300, falling).snapshot(),
+            MadeRun("bad").add("loss", 1, 100, falling).add("loss", 101, 300, times(0.1)).snapshot()};
+        for (const std::optional<Interval> zoom : {std::optional<Interval>(), {{200, 300}}}) {
+            const Plot plot = plotLoss(runs, {.xRange = zoom});
+            QVERIFY(plot.hasSpikes && plot.y.range().high < (zoom ? 2.2 : 4.5));
+            QCOMPARE(plot.offScale.size(), 1U);
+            QCOMPARE(plot.offScale[0].extreme, 30.0);
+        }
+        QVERIFY(plotLoss(runs, {}, true).y.range().high > 30);
+        QVERIFY(plotLoss({runs[1]}).offScale.empty());
+        const std::vector<ShownRun> studied{{runs[0]}, {.run = runs[1], .isSelected = true}};
+        QVERIFY(plotChart(Chart::of({"loss"}), studied, {}, {400, 200}).plot.hasSpikes);
+        QVERIFY(!plotChart(Chart::of({"loss"}), studied, {.xRange = Interval{200, 300}}, {400, 200}).plot.hasSpikes);
+    }
+
+    void whatIsNoSpikeStaysOnTheScale()
+    {
+        const RunPtr steep = MadeRun("a")
+                                 .add("loss", 1, 5000, [](Step step) { return 2 + 90.0 / static_cast<double>(step); })
+                                 .snapshot();
+        QVERIFY(!plotLoss({steep}).hasSpikes);
+        QVERIFY(!plotLoss({MadeRun("low").add("loss", 1, 99, constant(1)).snapshot(),
+                           MadeRun("high").add("loss", 1, 99, constant(50)).snapshot()})
+                     .hasSpikes);
+        const std::vector<ShownRun> grokking{
+            {MadeRun("a").add("acc", 1, 980, constant(0.01)).add("acc", 981, 1000, constant(1)).snapshot()}};
+        QVERIFY(plotChart(Chart::of({"acc"}), grokking, {}, {400, 200}).plot.offScale.empty());
+    }
+
+    void theBoxHasTheNearestCurveFirst()
+    {
+        std::vector<ShownRun> runs;
+        for (int level = 1; level <= 62; ++level)
+            runs.push_back({MadeRun(std::to_string(level)).add("loss", 1, 9, constant(level)).snapshot()});
+        const ChartContent content = contentOf(Chart::of({"loss"}), runs, {});
+        std::vector<double> values;
+        for (const Reading& reading : nearestReadings(readingsAt(content, 5), Scale({0, 100}, false), 0.304, 4))
+            values.push_back(reading.point.value);
+        QCOMPARE(values, (std::vector<double>{30, 32, 31, 29}));
     }
 
     void onePointAndConstantsLieMidChart()
@@ -270,12 +322,24 @@ private slots:
         QTEST(labelsOf(ticksFor(Scale({range.x(), range.y()}, logarithmic), static_cast<AxisUnit>(unit), 5)), "labels");
     }
 
+    void theOverviewLeadsAndLoneChartsShareASection()
+    {
+        const std::vector<std::string> names{"data/a",     "data/b",       "mem/peak", "optim/lr", "time/step",
+                                             "train/loss", "train/x/deep", "train/z",  "val/loss"};
+        const std::vector<MetricSection> expected{
+            {"Overview", {"metric:train/loss", "metric:val/loss", "metric:optim/lr"}},
+            {"train", {"metric:train/z", "metric:train/x/deep"}},
+            {"data", {"metric:data/a", "metric:data/b"}},
+            {"other", {"metric:mem/peak", "metric:time/step"}}};
+        QVERIFY(sectionsOf(names, {}) == expected);
+        QCOMPARE(gridOrderOf(names, overviewMetrics(names)), (std::vector<std::size_t>{5, 7, 6, 8, 3, 0, 1, 2, 4}));
+    }
+
     void theTrainingLossComesFirst()
     {
         const std::vector<std::string> names{"eval/loss", "optim/lr", "train/acc", "train/CE loss", "train/Z loss"};
         const std::vector<MetricSection> sections = sectionsOf(names, {});
         QCOMPARE(sections.at(0).charts.at(0), "metric:train/CE loss");
-        QCOMPARE(sections.at(1).title, "optim");
         QCOMPARE(globsForSearch("loss", names), std::vector<std::string>{"*loss*"});
         QCOMPARE(globsForSearch("ce", names), std::vector<std::string>{"train/CE loss"});
         QCOMPARE(globsForSearch("acc|lr", names), (std::vector<std::string>{"optim/lr", "train/acc"}));

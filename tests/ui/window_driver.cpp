@@ -16,8 +16,11 @@ void collectRows(const QAbstractItemModel& model, const QModelIndex& parent, QSt
 {
     for (int row = 0; row < model.rowCount(parent); ++row) {
         QStringList cells;
-        for (int column = 0; column < model.columnCount(parent); ++column)
-            cells << model.index(row, column, parent).data().toString();
+        for (int column = 0; column < model.columnCount(parent); ++column) {
+            const QModelIndex cell = model.index(row, column, parent);
+            const QVariant spoken = cell.data(Qt::AccessibleTextRole);
+            cells << (spoken.isValid() ? spoken : cell.data()).toString();
+        }
         rows << cells.join('|');
         collectRows(model, model.index(row, 0, parent), rows);
     }

@@ -1,5 +1,6 @@
 #include "stepwatch/runs/library.h"
 #include "tests/formats/tracker_files.h"
+#include "tests/support/remote_host.h"
 #include "tests/support/test_registry.h"
 #include "tests/ui/window_driver.h"
 #include "ui/common/text.h"
@@ -128,8 +129,8 @@ private slots:
         driver.window.start({ui::toQt(driver.folder.path("demo"))});
         driver.window.setGeometry(0, 0, 1280, 720);
         activate(&driver.window);
-        for (const auto step : {findWhyOneDiverged, rescueIt, changeWhatIsCaptured, compareWithTensorBoard,
-                                exportAndDraw, quitAndComeBack}) {
+        for (const auto step : {watchTheRuns, findWhyOneDiverged, rescueIt, changeWhatIsCaptured,
+                                compareWithTensorBoard, exportAndDraw, quitAndComeBack, reachACluster}) {
             step(driver);
             if (QTest::currentTestFailed())
                 return stage("failed");
@@ -137,12 +138,30 @@ private slots:
     }
 
 private:
-    static void findWhyOneDiverged(WindowDriver& driver)
+    static void watchTheRuns(WindowDriver& driver)
     {
         QVERIFY(eventually([&] {
             return driver.rows("Runs").size() == 4 && driver.window.store().mediaOnlyNamed("advice").has_value();
         }));
+        QVERIFY(eventually(
+            [&] { return driver.chart("train/loss") && !driver.chart("train/loss")->plot().offScale.empty(); }));
         stage("1-demo");
+        ui::LineCard* const loss = driver.chart("train/loss");
+        const QPoint place = loss->mapToGlobal(inPlot(loss, 0.2, 0.6));
+        xdotool({"mousemove", QString::number(place.x()), QString::number(place.y())});
+        QVERIFY(eventually([&] { return driver.window.view().cursor().has_value(); }));
+        stage("1-reading");
+        xdotool({"key", "ctrl+k", "type", "--delay", "1", "newest"});
+        stage("1-search");
+        xdotool({"key", "Return"});
+        QVERIFY(eventually([&] { return driver.window.view().settings().runs.followsNewest; }));
+        xdotool({"key", "ctrl+z", "F6", "a"});
+        QVERIFY(eventually([&] { return driver.chart("train/loss")->plot().offScale.empty(); }));
+        xdotool({"key", "a"});
+    }
+
+    static void findWhyOneDiverged(WindowDriver& driver)
+    {
         xdotool({"key", "ctrl+4"});
         QVERIFY(eventually([&] { return driver.rows("Incidents").join('\n').contains("lr-0.8"); }));
         clickRow(driver.find<QAbstractItemView>("Incidents"), static_cast<int>(driver.rows("Incidents").size()) - 1);
@@ -199,6 +218,7 @@ private:
         QVERIFY(eventually([&] { return axes->view()->isVisible(); }));
         xdotool({"key", "End", "Return"});
         QVERIFY(eventually([&] { return driver.window.view().plot().xAxis.metric == "train/tokens"; }));
+        driver.window.grid().reveal("train/loss", true);
         xdotool({"key", "ctrl+2"});
         QVERIFY(eventually([&] { return driver.rows("Ranking").value(4).contains("tensorboard|it has no eval/"); }));
         driver.window.view().apply(edits::rankBy({"train/loss"}));
@@ -242,6 +262,32 @@ private:
         QVERIFY(eventually([&] { return again.rows("Runs").size() == 5; }));
         QVERIFY(again.window.store().workspace(false) == driver.window.store().workspace(false));
         stage("6-again");
+    }
+
+    static void reachACluster(WindowDriver& driver)
+    {
+        RemoteHost host;
+        host.setVariable("HOME", host.setup.path());
+        host.setup.write(".ssh/config", "Host cluster\n");
+        for (const ListedRun& entry : driver.window.store().entries()) {
+            if (const MetricPtr loss = entry.run->find("train/loss"); entry.label.starts_with("lr-"))
+                host.files.write("runs/" + entry.label + "/log.jsonl",
+                                 jsonRows(0, static_cast<Step>(loss->points.size()) - 1, [&](Step step) {
+                                     return "\"train/loss\": " + std::to_string(loss->points.value(step));
+                                 }));
+        }
+        WindowDriver remote;
+        remote.window.setGeometry(0, 0, 1280, 720);
+        activate(&remote.window);
+        xdotool({"key", "ctrl+alt+o"});
+        QVERIFY(eventually([] { return QApplication::activeModalWidget() != nullptr; }));
+        activate(QApplication::activeModalWidget());
+        xdotool({"type", "--delay", "1", "cluster:runs/"});
+        stage("7-address");
+        clickOn(remote.find<QPushButton>("Open"));
+        QVERIFY(eventually([&] { return remote.rows("Runs").size() == 4 && remote.pointsOn("train/loss") > 1000; }));
+        QVERIFY(eventually([&] { return remote.find<QLabel>("Connections")->text().contains("cluster connected"); }));
+        stage("7-cluster");
     }
 };
 

@@ -56,7 +56,6 @@ CaptureForm::CaptureForm()
     m_treeView->setHeaderHidden(true);
     m_treeView->setRootIsDecorated(true);
     m_treeView->setIndentation(14);
-    m_treeView->setMinimumHeight(70);
     m_treeView->setSizePolicy(QSizePolicy::Expanding, QSizePolicy::Ignored);
     m_saveInterval.edit->setToolTip(tr("Steps between step files"));
     m_historyInterval.edit->setToolTip(tr("Steps between the points that the journal keeps for the charts"));
@@ -66,8 +65,11 @@ CaptureForm::CaptureForm()
                      column({field.edit, named(field.error, tr("%1 error").arg(field.edit->accessibleName()))}, 0));
         connect(field.edit, &QLineEdit::textChanged, this, &CaptureForm::readFields);
     }
-    QBoxLayout* const whole = column({m_enabled, modes, m_patterns, m_matches, m_treeView, form}, 0);
-    whole->setStretchFactor(m_treeView, 1);
+    // A layout with wrapped text would leave no room for the tree's own minimum.
+    QBoxLayout* const tree = row({m_treeView});
+    tree->addStrut(70);
+    QBoxLayout* const whole = column({m_enabled, modes, m_patterns, m_matches, tree, form}, 0);
+    whole->setStretchFactor(tree, 1);
     setLayout(whole);
 
     connect(m_enabled, &QCheckBox::toggled, this, &CaptureForm::readFields);

@@ -38,6 +38,7 @@ CapturePanel::CapturePanel(RunStore& store)
         column({m_heading, m_commands, rule, m_form, m_forecast, row({m_apply, m_revert, more}), m_state, m_code});
     whole->setStretchFactor(m_form, 1);
     body->setLayout(whole);
+    setAccessibleName(tr("Steering and capture"));
     setWidget(body);
     setWidgetResizable(true);
     setFrameShape(NoFrame);

@@ -25,8 +25,20 @@ public:
         const double width = m_metrics.horizontalAdvance(fitted) + 4;
         QRectF box(goesRight ? x + 4 : x - 4 - width, m_area.top(), width, m_metrics.height());
         for (int row = 0; row < 3; ++row, box.translate(0, m_metrics.height())) {
-            if (std::ranges::none_of(m_taken, [&](const QRectF& other) { return other.intersects(box); }))
+            if (isFree(box))
                 return write(box, fitted);
+        }
+    }
+
+    /// Beside an arrow at the top or the foot, if there is room on either side of it.
+    void addOffScale(double x, bool above, const QString& text)
+    {
+        const double width = m_metrics.horizontalAdvance(text) + 4;
+        for (const double left : {x + 5, x - 5 - width}) {
+            const QRectF box(left, above ? m_area.top() : m_area.bottom() - m_metrics.height(), width,
+                             m_metrics.height());
+            if (left >= m_area.left() && box.right() <= m_area.right() && isFree(box))
+                return write(box, text);
         }
     }
 
@@ -40,6 +52,11 @@ public:
     }
 
 private:
+    bool isFree(const QRectF& box) const
+    {
+        return std::ranges::none_of(m_taken, [&](const QRectF& other) { return other.intersects(box); });
+    }
+
     void write(const QRectF& box, const QString& text)
     {
         QColor ground = m_theme.card;
@@ -57,17 +74,30 @@ private:
     std::vector<QRectF> m_taken;
 };
 
+/// Only the furthest few get their values, since more would cover the curves.
+void labelOffScale(LabelRows& labels, const QRectF& area, const Plot& plot)
+{
+    std::vector<OffScaleMark> marks = plot.offScale;
+    std::erase_if(marks, [](const OffScaleMark& mark) { return std::isnan(mark.extreme); });
+    std::ranges::stable_sort(marks, std::greater(),
+                             [&](const OffScaleMark& mark) { return std::abs(plot.y.shareOf(mark.extreme) - 0.5); });
+    for (const OffScaleMark& mark : std::span(marks).first(std::min<std::size_t>(marks.size(), 4)))
+        labels.addOffScale(area.left() + mark.x / plot.columns * area.width(), mark.above,
+                           toQt(shortNumber(mark.extreme, 3)));
+}
+
 } // namespace
 
 void paintAnnotations(QPainter& painter, const QRectF& area, const Plot& plot, std::span<const ChartMark> marks,
                       const QFont& font, const Theme& theme)
 {
     const auto isNote = [](const ChartMark& mark) { return mark.kind == ChartMark::Kind::Note; };
-    if (plot.references.empty() && std::ranges::none_of(marks, isNote))
+    if (plot.references.empty() && plot.offScale.empty() && std::ranges::none_of(marks, isNote))
         return;
     painter.save();
     painter.setFont(font);
     LabelRows labels(painter, area, theme);
+    labelOffScale(labels, area, plot);
     const auto drawUpright = [&](double value, const QPen& pen, const std::string& label) {
         const double share = plot.x.shareOf(value);
         if (!(share >= 0 && share <= 1))

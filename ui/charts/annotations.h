@@ -7,7 +7,7 @@ class QPainter;
 
 namespace stepwatch::ui {
 
-/// What a person has put on a chart: reference lines and notes, with their words.
+/// The words on a chart: of reference lines and notes, with their lines, and the values that are off the scale.
 void paintAnnotations(QPainter& painter, const QRectF& area, const Plot& plot, std::span<const ChartMark> marks,
                       const QFont& font, const Theme& theme);
 

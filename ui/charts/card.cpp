@@ -1,5 +1,6 @@
 #include "ui/charts/card.h"
 
+#include "ui/common/icons.h"
 #include "ui/common/text.h"
 #include "ui/models/dragged.h"
 
@@ -11,21 +12,9 @@
 #include <QToolButton>
 
 namespace stepwatch::ui {
-namespace {
-
-QToolButton* titleButton(QWidget* parent)
-{
-    auto* const result = new QToolButton(parent);
-    result->setAutoRaise(true);
-    result->setFocusPolicy(Qt::NoFocus);
-    result->resize(22, 22);
-    return result;
-}
-
-} // namespace
 
 Card::Card(ViewState& view, QWidget* parent)
-    : QWidget(parent), m_view(view), m_edit(titleButton(this)), m_pin(titleButton(this)), m_maximise(titleButton(this))
+    : QWidget(parent), m_view(view), m_edit(addTitleButton()), m_pin(addTitleButton()), m_maximise(addTitleButton())
 {
     setFocusPolicy(Qt::StrongFocus);
     setAttribute(Qt::WA_OpaquePaintEvent);
@@ -35,6 +24,25 @@ Card::Card(ViewState& view, QWidget* parent)
     connect(&view, &ViewState::gridChanged, this, &Card::updateButtons);
     for (const auto signal : {&ViewState::editedChartChanged, &ViewState::tabsChanged})
         connect(&view, signal, this, [this] { update(); });
+}
+
+QToolButton* Card::addTitleButton()
+{
+    auto* const button = new QToolButton(this);
+    button->setAutoRaise(true);
+    // Each has a key of its own, so that Tab goes from chart to chart.
+    button->setFocusPolicy(Qt::NoFocus);
+    button->resize(22, 22);
+    return button;
+}
+
+void Card::label(QToolButton* button, const QString& icon, const QString& text)
+{
+    if (button->accessibleName() == text)
+        return;
+    button->setIcon(themedIcon(icon));
+    button->setToolTip(text);
+    button->setAccessibleName(text);
 }
 
 void Card::setChart(Chart chart)
@@ -60,17 +68,12 @@ void Card::toggleMaximised()
 
 void Card::updateButtons()
 {
-    const auto set = [](QToolButton* target, const QString& icon, const QString& text) {
-        target->setIcon(themedIcon(icon));
-        target->setToolTip(text);
-        target->setAccessibleName(text);
-    };
     const bool pinned = m_view.settings().isPinned(m_chart.id);
     const bool maximised = !m_view.settings().grid.maximised.empty();
-    set(m_edit, "edit", tr("Edit (E)"));
-    set(m_pin, pinned ? "pinned" : "pin", pinned ? tr("Unpin (P)") : tr("Pin to the top (P)"));
-    set(m_maximise, maximised ? "restore" : "maximise",
-        maximised ? tr("Back to all charts (Esc)") : tr("Maximise (Enter)"));
+    label(m_edit, "edit", tr("Edit (E)"));
+    label(m_pin, pinned ? "pinned" : "pin", pinned ? tr("Unpin (P)") : tr("Pin to the top (P)"));
+    label(m_maximise, maximised ? "restore" : "maximise",
+          maximised ? tr("Back to all charts (Esc)") : tr("Maximise (Enter)"));
 }
 
 void Card::paintBorder(QPainter& painter) const
@@ -79,12 +82,6 @@ void Card::paintBorder(QPainter& painter) const
         painter.fillRect(part, hasFocus() || m_view.isBeingEdited(m_chart.id)
                                    ? QApplication::palette().highlight().color()
                                    : Theme::current().border);
-}
-
-void Card::changeEvent(QEvent* event)
-{
-    if (event->type() == QEvent::PaletteChange)
-        updateButtons();
 }
 
 void Card::resizeEvent(QResizeEvent* /*event*/)

@@ -55,10 +55,11 @@ protected:
     /// Where a note that is asked for there would go.
     virtual std::optional<RunSpot> spotAt(QPoint position) const = 0;
 
+    QToolButton* addTitleButton();
+    static void label(QToolButton* button, const QString& icon, const QString& text);
     void toggleMaximised();
     void paintBorder(QPainter& painter) const;
 
-    void changeEvent(QEvent* event) override;
     void resizeEvent(QResizeEvent* event) override;
     void mousePressEvent(QMouseEvent* event) override;
     void mouseMoveEvent(QMouseEvent* event) override;

@@ -92,6 +92,9 @@ void paintSparse(QPainter& painter, const Plot& plot, const Trace& trace, const 
 
 void paintMarks(QPainter& painter, const Plot& plot, std::span<const ChartMark> marks, double pixelRatio)
 {
+    const auto resumesInView = std::ranges::count_if(marks, [&](const ChartMark& mark) {
+        return mark.kind == ChartMark::Kind::Resume && mark.x >= plot.x.range().low && mark.x <= plot.x.range().high;
+    });
     for (const ChartMark& mark : marks) {
         const double x = std::floor(plot.x.shareOf(mark.x) * plot.columns) + pixelRatio / 2;
         if (!(x >= 0 && x <= plot.columns) || mark.kind == ChartMark::Kind::Note)
@@ -100,6 +103,12 @@ void paintMarks(QPainter& painter, const Plot& plot, std::span<const ChartMark> 
             painter.setPen(Qt::NoPen);
             painter.setBrush(QColor(mark.colour));
             painter.drawEllipse(QPointF(x, plot.rows - 3 * pixelRatio), 2.5 * pixelRatio, 2.5 * pixelRatio);
+            continue;
+        }
+        // So many lines would be a wall before the curve.
+        if (mark.kind == ChartMark::Kind::Resume && resumesInView > 8) {
+            painter.fillRect(QRectF(x - pixelRatio / 2, plot.rows - 4 * pixelRatio, pixelRatio, 4 * pixelRatio),
+                             QColor(mark.colour));
             continue;
         }
         painter.setPen(

@@ -27,19 +27,23 @@ bool CurveStyle::inks(int column) const
     return part % 2 == 0;
 }
 
-std::vector<CurveStyle> stylesOf(const Plot& plot, double pixelRatio, const std::string& emphasisedRun)
+std::vector<CurveStyle> stylesOf(const Plot& plot, double pixelRatio, const std::string& emphasisedRun,
+                                 const std::string& pointedRun)
 {
     const auto isEmphasised = [&](const PlottedCurve& curve) {
-        return !emphasisedRun.empty() && curve.runId == emphasisedRun;
+        return !curve.runId.empty() && curve.runId == (emphasisedRun.empty() ? pointedRun : emphasisedRun);
     };
-    const bool dimsOthers = std::ranges::any_of(plot.curves, isEmphasised);
+    // The pointer crosses curves all the time, so it dims the others only a little.
+    const int ofOthers = std::ranges::none_of(plot.curves, isEmphasised) ? 256 : emphasisedRun.empty() ? 150 : 64;
     std::vector<CurveStyle> styles;
     styles.reserve(plot.curves.size());
     for (const PlottedCurve& curve : plot.curves) {
         const bool isInFront = isEmphasised(curve);
         const bool hasLine = plot.hasLines || curve.isSummary;
         styles.push_back({.colour = curve.colour,
-                          .opacity = curve.abandoned || (dimsOthers && !isInFront) ? 64 : 256,
+                          .opacity = curve.abandoned ? 64
+                                     : isInFront     ? 256
+                                                     : ofOthers,
                           .width = (isInFront ? 2.2 : 1.5) * pixelRatio,
                           .pixelRatio = pixelRatio,
                           .bandShare = !hasLine                                     ? 0.8

@@ -37,7 +37,8 @@ struct CurveStyle {
 };
 
 /// One for each of the plot's curves. If `emphasisedRun` has a curve there, the others are dimmed.
-std::vector<CurveStyle> stylesOf(const Plot& plot, double pixelRatio, const std::string& emphasisedRun);
+std::vector<CurveStyle> stylesOf(const Plot& plot, double pixelRatio, const std::string& emphasisedRun,
+                                 const std::string& pointedRun = {});
 
 using Strokes = std::span<const Trace::Stroke>;
 

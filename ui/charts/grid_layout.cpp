@@ -15,10 +15,12 @@ GridLayout::GridLayout(std::vector<MetricSection> sections, const std::set<std::
     std::size_t longest = sizes.empty() ? 1 : 99;
     for (const MetricSection& section : sections)
         longest = std::max(longest, section.charts.size());
-    const int narrowest = viewport.width() > 2200 ? 480 : 330;
+    const int narrowest = viewport.width() > 2200 ? 480 : 310;
     m_columns = std::clamp(viewport.width() / narrowest, 1, static_cast<int>(longest));
     const int width = (viewport.width() - gridGap) / m_columns;
     m_cell = QSize(width, std::clamp(width * 62 / 100, 215, 380));
+    if (sizes.empty() && sections.size() == 1 && longest <= 4)
+        spreadOut(static_cast<int>(longest), viewport);
 
     for (MetricSection& moved : sections) {
         const bool isCollapsed = collapsed.contains(moved.title);
@@ -26,34 +28,51 @@ GridLayout::GridLayout(std::vector<MetricSection> sections, const std::set<std::
             std::move(moved), isCollapsed, QRect(gridGap, m_height, viewport.width() - 2 * gridGap, headerHeight)});
         m_height += headerHeight;
         const std::vector<std::string>& charts = section.metrics.charts;
-        // The training loss is what people came for, so it gets twice the room, as do a leading map and a lone chart.
-        if (!isCollapsed && !charts.empty())
-            placeCharts(section, sizes,
-                        longest > 2 && (m_sections.size() == 1 || charts.size() == 1 ||
-                                        Chart::unedited(charts.front()).kind == Chart::Kind::LayerMap));
+        if (isCollapsed || charts.empty())
+            continue;
+        // Where a cell is to spare, it goes to the training loss, which people came for, or to a leading map.
+        const bool leads = m_sections.size() == 1 || Chart::unedited(charts.front()).kind == Chart::Kind::LayerMap;
+        placeCharts(section, sizes, leads && std::ssize(charts) % m_columns != 0 && std::ssize(charts) > m_columns);
     }
+}
+
+/// A few charts take the height that would be left empty.
+void GridLayout::spreadOut(int charts, QSize viewport)
+{
+    const auto heightIn = [&](int columns) {
+        return (viewport.height() - headerHeight) / ((charts + columns - 1) / columns);
+    };
+    while (m_columns > 1 && heightIn(m_columns - 1) >= std::max(240, viewport.width() / (m_columns - 1) / 3))
+        --m_columns;
+    m_cell = QSize((viewport.width() - gridGap) / m_columns, std::clamp(heightIn(m_columns), 215, 380));
 }
 
 void GridLayout::placeCharts(Section& section, const Sizes& sizes, bool firstIsWide)
 {
     int column = 0;
     int top = m_height;
+    bool rowMayStretch = true;
     for (const std::string& id : section.metrics.charts) {
         const auto own = sizes.find(id);
         const Chart::Size size = own == sizes.end() ? Chart::Size() : own->second;
-        const int span = std::min(size.columns > 0                       ? size.columns
-                                  : firstIsWide && section.areas.empty() ? 2
-                                                                         : 1,
-                                  m_columns);
+        const int usual = firstIsWide && section.areas.empty() ? 2 : 1;
+        const int span = std::min(size.columns > 0 ? size.columns : usual, m_columns);
         if (column + span > m_columns) {
             column = 0;
             top = m_height;
+            rowMayStretch = true;
         }
         const int height = std::min(size.rows, mostRows) * m_cell.height();
         section.areas.emplace_back(gridGap + column * m_cell.width(), top, span * m_cell.width() - gridGap,
                                    height - gridGap);
         column += span;
+        rowMayStretch = rowMayStretch && size.columns == 0;
         m_height = std::max(m_height, top + height);
+    }
+    for (auto area = section.areas.rbegin(); rowMayStretch && area != section.areas.rend() && area->top() == top;
+         ++area) {
+        const int left = gridGap + (area->left() - gridGap) * m_columns / column;
+        *area = QRect(left, top, (area->width() + gridGap) * m_columns / column - gridGap, area->height());
     }
 }
 

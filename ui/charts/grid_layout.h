@@ -9,7 +9,8 @@
 
 namespace stepwatch::ui {
 
-/// Where the headers and charts of the grid lie. Charts fill each row from the left.
+/// Where the headers and charts of the grid lie. Charts fill each row from the left, and a section's last row is
+/// stretched to the full width.
 class GridLayout {
 public:
     struct Section {
@@ -42,6 +43,7 @@ public:
     std::optional<QRect> areaOf(const std::string& chart, std::string_view section = {}) const;
 
 private:
+    void spreadOut(int charts, QSize viewport);
     void placeCharts(Section& section, const Sizes& sizes, bool firstIsWide);
 
     std::vector<Section> m_sections;

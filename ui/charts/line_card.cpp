@@ -9,6 +9,7 @@
 #include <QApplication>
 #include <QMouseEvent>
 #include <QPainter>
+#include <QToolButton>
 #include <QToolTip>
 
 namespace stepwatch::ui {
@@ -18,8 +19,10 @@ constexpr int leastDrag = 6;
 
 } // namespace
 
-LineCard::LineCard(ViewState& view, QWidget* parent) : Card(view, parent)
+LineCard::LineCard(ViewState& view, QWidget* parent) : Card(view, parent), m_spikes(addTitleButton())
 {
+    m_spikes->hide();
+    connect(m_spikes, &QToolButton::clicked, this, &LineCard::toggleSpikes);
     setMouseTracking(true);
     m_click.setSingleShot(true);
     m_click.callOnTimeout(this, [this] { emit curveRequested(std::exchange(m_clickedLayer, {})); });
@@ -40,6 +43,27 @@ void LineCard::clear()
     m_ownCrosshair.reset();
     m_pointer.reset();
     m_isPointedAt = false;
+    m_runInFront.clear();
+    m_spikes->hide();
+}
+
+void LineCard::resizeEvent(QResizeEvent* event)
+{
+    m_spikes->move(width() - buttonRoom - 20, 4);
+    Card::resizeEvent(event);
+}
+
+void LineCard::toggleSpikes()
+{
+    m_view.apply(edits::showSpikes(chart().id, !chart().scales.showsSpikes));
+}
+
+void LineCard::showSpikesButton()
+{
+    const bool showsAll = chart().scales.showsSpikes;
+    label(m_spikes, showsAll ? "spikes-shown" : "spikes-off",
+          showsAll ? tr("Leave spikes off the scale (A)") : tr("Show all values (A)"));
+    m_spikes->setVisible(plot().hasSpikes);
 }
 
 Card::Job LineCard::prepare(std::shared_ptr<const Frame> frame)
@@ -50,16 +74,17 @@ Card::Job LineCard::prepare(std::shared_ptr<const Frame> frame)
     const Theme* const ground = isQtChart() ? nullptr : frame->theme;
     m_runsHaveMedia = std::ranges::any_of(frame->runs, [](const ShownRun& shown) { return !shown.run->media.empty(); });
     return [this, frame = std::move(frame), size, ground, chart = chart(), kept = m_kept, histograms = m_histograms,
-            spare = m_spareLayer]() -> Showing {
+            spare = m_spareLayer, pointedRun = m_runInFront]() -> Showing {
         const auto picture = std::make_shared<Picture>();
         picture->plotted = std::make_shared<const PlottedChart>(
             plotChart(chart, frame->runs, frame->settings, size, kept.get(), histograms.get()));
-        picture->styles = stylesOf(picture->plotted->plot, frame->pixelRatio, frame->emphasisedRun);
+        picture->styles = stylesOf(picture->plotted->plot, frame->pixelRatio, frame->emphasisedRun, pointedRun);
         picture->layer = std::move(*spare);
         paintCurveLayer(picture->layer, *picture->plotted, picture->styles, ground, frame->pixelRatio);
         return [this, picture] {
             m_plotted = picture->plotted;
             *m_spareLayer = showPicture(std::move(*picture));
+            showSpikesButton();
             moveReadout();
             readWantedHistograms();
         };
@@ -140,7 +165,7 @@ void LineCard::moveReadout()
         const auto cell = m_isPointedAt && m_pointer ? cellAt(*m_plotted, pointerAt(*m_pointer)) : std::nullopt;
         m_readout = Readout(plotArea(), plot(), content(),
                             {*x, m_plotted->settings.xAxis.unit(), m_isPointedAt, m_view.pointedRun(), cell,
-                             m_pointer.value_or(QPointF()).y()});
+                             m_pointer.value_or(plotArea().bottomLeft()).y()});
     }
     repaintPart(before | m_readout.bounds());
     moveBars();
@@ -150,6 +175,8 @@ void LineCard::moveCrosshair(std::optional<double> x, const std::string& runId)
 {
     m_isPointedAt = x.has_value();
     m_ownCrosshair = x;
+    if (std::exchange(m_runInFront, runId) != runId && chart().kind == Chart::Kind::Line && content().curves.size() > 1)
+        emit outdated();
     m_view.pointAt(sharesAxis() ? x : std::nullopt, runId);
 }
 
@@ -279,6 +306,8 @@ void LineCard::keyPressEvent(QKeyEvent* event)
     const int key = event->key();
     if (key == Qt::Key_N && !plot().xTicks.empty())
         return askForNote();
+    if (key == Qt::Key_A && plot().hasSpikes)
+        return toggleSpikes();
     if (key == Qt::Key_H && sharesAxis())
         return m_view.hold(crosshair());
     const int direction = key == Qt::Key_Left ? -1 : key == Qt::Key_Right ? 1 : 0;

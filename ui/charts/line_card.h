@@ -45,7 +45,11 @@ protected:
     /// The crosshair or the box that is being dragged out, the place that is held, and the bars of histograms.
     void paintOverlay(QPainter& painter) const;
 
+    /// At the right of the title.
+    int roomForButtons() const { return buttonRoom + (plot().hasSpikes ? 23 : 0); }
+
     void clear() override;
+    void resizeEvent(QResizeEvent* event) override;
     std::optional<RunSpot> spotAt(QPoint position) const override;
     bool event(QEvent* event) override;
     void mousePressEvent(QMouseEvent* event) override;
@@ -70,6 +74,8 @@ private:
     void moveCrosshair(std::optional<double> x, const std::string& runId = {});
     void moveReadout();
     void moveBars();
+    void toggleSpikes();
+    void showSpikesButton();
     void readWantedHistograms();
     void holdAt(QPointF position);
     void pointAt(QPointF position);
@@ -98,6 +104,8 @@ private:
     std::optional<double> m_ownCrosshair;
     std::optional<QPointF> m_pointer; ///< While it is the mouse that holds the crosshair.
     bool m_isPointedAt = false;
+    std::string m_runInFront; ///< The one under the pointer.
+    QToolButton* m_spikes;
     std::string m_clickedLayer;
     QTimer m_click;
 };

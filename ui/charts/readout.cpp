@@ -1,11 +1,27 @@
 #include "ui/charts/readout.h"
 
 #include "stepwatch/base/text/numbers.h"
+#include "stepwatch/plot/pointing.h"
 #include "ui/charts/labels.h"
 #include "ui/common/text.h"
 #include "ui/common/theme.h"
 
 namespace stepwatch::ui {
+namespace {
+
+QColor colourOf(const Reading& reading)
+{
+    QColor colour(reading.curve->colour);
+    colour.setAlpha(reading.abandoned ? 90 : 255);
+    return colour;
+}
+
+double widthInStrip(const std::string& text)
+{
+    return Labels::width(text) + 15;
+}
+
+} // namespace
 
 Readout::Readout(const QRectF& area, const Plot& plot, const ChartContent& content, const ReadoutOptions& options)
 {
@@ -26,13 +42,10 @@ Readout::Readout(const QRectF& area, const Plot& plot, const ChartContent& conte
                 m_dots.emplace_back(QRectF(at - QPointF(2, 2), QSizeF(5, 5)).toRect(), QColor(reading.curve->colour))
                     .first;
     }
-    const Reading& nearest = *std::ranges::min_element(
-        readings, {}, [&](const Reading& reading) { return std::abs(reading.x - options.x); });
-    if (options.detailed || std::abs(columnOf(nearest.x) - crosshair) > 2)
-        m_heading = (options.unit == AxisUnit::Step ? "" : positionText(nearest.x, options.unit) + ", ") + "step " +
-                    groupedNumber(nearest.point.step);
-    addRows(readings, area, nearest.point.step, options);
-    placeBox(area);
+    if (options.detailed)
+        addRows(readings, area, plot.y, options);
+    else
+        addQuietValues(readings, area, plot.x, options);
 }
 
 void Readout::addCell(const QRectF& area, const ReadoutOptions& options)
@@ -47,40 +60,60 @@ void Readout::addCell(const QRectF& area, const ReadoutOptions& options)
     addLine(cell.band->shown.run->name, QColor(cell.band->shown.colour));
     addLine(cell.metric->name, Qt::transparent);
     addLine(shortNumber(cell.point.value) + (cell.departure.empty() ? "" : ", " + cell.departure), Qt::transparent);
-    placeBox(area);
-    // Out of the way of the layer that is being read.
-    if (options.pointerRow < area.center().y())
-        m_box.moveBottom(qRound(area.bottom()) - 2);
-    m_bounds |= m_box.adjusted(-1, -1, 2, 2);
+    placeBox(area, options.pointerRow);
     m_bounds |=
         m_dots.emplace_back(QRect(m_line.left() - 4, qRound(options.pointerRow), 9, 1), Theme::current().text).first;
 }
 
-void Readout::addRows(std::vector<Reading> readings, const QRectF& area, Step usualStep, const ReadoutOptions& options)
+void Readout::addRows(std::vector<Reading> readings, const QRectF& area, const Scale& y, const ReadoutOptions& options)
 {
+    const Reading& closest = *std::ranges::min_element(
+        readings, {}, [&](const Reading& reading) { return std::abs(reading.x - options.x); });
+    const Step usualStep = closest.point.step;
+    m_heading = (options.unit == AxisUnit::Step ? "" : positionText(closest.x, options.unit) + ", ") + "step " +
+                groupedNumber(usualStep);
     const std::size_t count = readings.size();
-    if (const auto room = static_cast<std::size_t>(std::max(2.0, (area.height() + 16) / Labels::height() - 1));
-        count > room) {
-        std::ranges::stable_partition(readings,
-                                      [&](const Reading& reading) { return reading.key() == options.pointedRun; });
-        readings.resize(room - 1);
-    }
-    for (const Reading& reading : readings) {
-        QColor colour(reading.curve->colour);
-        colour.setAlpha(reading.abandoned ? 90 : 255);
+    const double up = (area.bottom() - options.pointerRow) / area.height();
+    for (const Reading& reading : nearestReadings(std::move(readings), y, up, count <= 5 ? 5 : 4)) {
         const Point& point = reading.point;
         const std::string step =
             point.step == usualStep || reading.group != nullptr ? "" : "@" + groupedNumber(point.step) + " ";
-        m_rows.push_back({colour,
-                          {options.detailed ? Labels::elided(reading.label(), area.width() * 0.4, Qt::ElideMiddle) : "",
+        m_rows.push_back({colourOf(reading),
+                          {Labels::elided(reading.label(), area.width() * 0.4, Qt::ElideMiddle),
                            shortNumber(point.value), step + reading.spread + (reading.abandoned ? "rolled back" : "")},
-                          options.detailed && reading.key() == options.pointedRun});
+                          m_rows.empty() && count > 1});
     }
     if (count > m_rows.size())
-        m_rows.push_back({Qt::transparent, {"", "+" + std::to_string(count - m_rows.size()), ""}});
+        m_rows.push_back({Qt::transparent, {std::to_string(count - m_rows.size()) + " more", "", ""}});
+    placeBox(area, options.pointerRow);
 }
 
-void Readout::placeBox(const QRectF& area)
+void Readout::addQuietValues(std::vector<Reading> readings, const QRectF& area, const Scale& x,
+                             const ReadoutOptions& options)
+{
+    const auto isOfAnotherRun = [&](const Reading& reading) { return reading.key() != options.pointedRun; };
+    if (!std::ranges::all_of(readings, isOfAnotherRun))
+        std::erase_if(readings, isOfAnotherRun);
+    double width = 4;
+    for (const Reading& reading : readings) {
+        const bool isElsewhere = std::abs(x.shareOf(reading.x) - x.shareOf(options.x)) * area.width() > 2;
+        const std::string text =
+            shortNumber(reading.point.value, 4) + (isElsewhere ? " @" + groupedNumber(reading.point.step) : "");
+        if (!m_rows.empty() && (m_rows.size() == 4 || width + widthInStrip(text) > area.width() - 40)) {
+            m_rows.push_back({Qt::transparent, {"+" + std::to_string(readings.size() - m_rows.size())}});
+            width += widthInStrip(m_rows.back().cells[0]);
+            break;
+        }
+        m_rows.push_back({colourOf(reading), {text}});
+        width += widthInStrip(text);
+    }
+    // As wide as the axis, so that no half of a tick's label is left beside it.
+    m_strip = QRectF(area.left() - 12, area.bottom() + 3, area.width() + 22, Labels::height()).toRect();
+    m_stripStart = std::max(area.left(), std::min(m_line.left() - width / 2, area.right() - width));
+    m_bounds |= m_strip;
+}
+
+void Readout::placeBox(const QRectF& area, double pointerRow)
 {
     for (const Row& row : m_rows) {
         for (std::size_t i = 0; i < m_widths.size(); ++i)
@@ -88,9 +121,14 @@ void Readout::placeBox(const QRectF& area)
     }
     const double width = std::max(15 + m_widths[0] + m_widths[1] + m_widths[2], Labels::width(m_heading) + 10);
     const double crosshair = m_line.left();
-    const double left = crosshair + 10 + width <= area.right() ? crosshair + 10 : std::max(crosshair - 10 - width, 2.0);
+    const bool goesLeft = crosshair + 10 + width > area.right() && crosshair - 10 - width >= area.left();
+    const double left =
+        goesLeft ? crosshair - 10 - width : std::max(std::min(crosshair + 10, area.right() - width), 2.0);
     const auto lines = static_cast<double>(m_rows.size() + (m_heading.empty() ? 0 : 1));
     m_box = QRectF(left, area.top(), width, Labels::height() * lines + 4).toRect();
+    // Out of the way of what is being read.
+    if (pointerRow < area.center().y())
+        m_box.moveBottom(qRound(area.bottom()) - 2);
     m_bounds |= m_box.adjusted(-1, -1, 2, 2);
 }
 
@@ -102,8 +140,27 @@ void Readout::paint(QPainter& painter) const
     painter.fillRect(m_line, theme.faintText);
     for (const auto& [dot, colour] : m_dots)
         painter.fillRect(dot, colour);
-    if (m_box.isEmpty())
-        return;
+    if (!m_box.isEmpty())
+        paintBox(painter);
+    else if (!m_strip.isEmpty())
+        paintStrip(painter);
+}
+
+void Readout::paintStrip(QPainter& painter) const
+{
+    painter.fillRect(m_strip, Theme::current().card);
+    Labels labels(painter, Theme::current().text);
+    double x = m_stripStart;
+    for (const Row& row : m_rows) {
+        painter.fillRect(qRound(x), m_strip.center().y() - 2, 6, 6, row.colour);
+        labels.add({x + 9, 1.0 * m_strip.top()}, {}, row.cells[0]);
+        x += widthInStrip(row.cells[0]);
+    }
+}
+
+void Readout::paintBox(QPainter& painter) const
+{
+    const Theme& theme = Theme::current();
     QColor ground = theme.card;
     ground.setAlpha(232);
     painter.fillRect(m_box, ground);

@@ -9,7 +9,7 @@ namespace stepwatch::ui {
 struct ReadoutOptions {
     double x = 0;
     AxisUnit unit = AxisUnit::Step;
-    bool detailed = false; ///< With names, for the chart under the pointer. The others show values only.
+    bool detailed = false; ///< A box with names, for the chart under the pointer. The others show values on their axis.
     std::string pointedRun;
     std::optional<LayerMap::Cell> cell; ///< Under the pointer, whose row is the next.
     double pointerRow = 0;
@@ -35,8 +35,12 @@ private:
     };
 
     void addCell(const QRectF& area, const ReadoutOptions& options);
-    void addRows(std::vector<Reading> readings, const QRectF& area, Step usualStep, const ReadoutOptions& options);
-    void placeBox(const QRectF& area);
+    void addRows(std::vector<Reading> readings, const QRectF& area, const Scale& y, const ReadoutOptions& options);
+    void placeBox(const QRectF& area, double pointerRow);
+    void addQuietValues(std::vector<Reading> readings, const QRectF& area, const Scale& x,
+                        const ReadoutOptions& options);
+    void paintBox(QPainter& painter) const;
+    void paintStrip(QPainter& painter) const;
 
     QRect m_line;
     std::vector<std::pair<QRect, QColor>> m_dots;
@@ -44,6 +48,8 @@ private:
     std::vector<Row> m_rows;
     std::array<double, 3> m_widths{};
     QRect m_box;
+    QRect m_strip; ///< In place of the box, with the rows side by side.
+    double m_stripStart = 0;
     QRect m_bounds;
 };
 

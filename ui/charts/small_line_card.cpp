@@ -16,6 +16,8 @@ namespace stepwatch::ui {
 QImage SmallLineCard::showPicture(Picture picture)
 {
     m_isReady = true;
+    if (std::exchange(m_buttonRoom, roomForButtons()) != roomForButtons())
+        m_titleText.clear();
     m_legend = plot().hasData() ? LegendStrip(content().legend, plot().notes, width() - 20, height() > 400 ? 4 : 2)
                                 : LegendStrip();
     // A map's notes depend on its height, so the two could chase each other.
@@ -60,7 +62,7 @@ void SmallLineCard::paintTitle(QPainter& painter)
     if (std::exchange(m_titleText, title) != title) {
         m_title.setTextFormat(Qt::PlainText);
         m_title.setText(
-            QFontMetricsF(font).elidedText(toQt(printable(title)), Qt::ElideMiddle, width() - 12 - buttonRoom));
+            QFontMetricsF(font).elidedText(toQt(printable(title)), Qt::ElideMiddle, width() - 12 - roomForButtons()));
         m_title.prepare({}, font);
     }
     painter.setFont(font);

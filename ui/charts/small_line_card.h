@@ -36,6 +36,7 @@ private:
     LegendStrip m_legend;
     int m_legendLines = 0;
     QImage m_layer;
+    int m_buttonRoom = 0;
     bool m_isReady = false;
     std::string m_titleText; ///< What `m_title` was laid out from.
     QStaticText m_title;

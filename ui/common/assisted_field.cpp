@@ -116,6 +116,14 @@ bool AssistedField::eventFilter(QObject* /*watched*/, QEvent* event)
     return true;
 }
 
+void AssistedField::keyPressEvent(QKeyEvent* event)
+{
+    const bool leaves = event->key() == Qt::Key_Down && (m_completer == nullptr || !m_completer->popup()->isVisible());
+    event->setAccepted(leaves);
+    if (leaves)
+        emit leftDownwards();
+}
+
 void AssistedField::changeEvent(QEvent* event)
 {
     if (event->type() == QEvent::PaletteChange)

@@ -36,9 +36,12 @@ public:
 signals:
     /// By typing, or by choosing a completion.
     void edited();
+    /// Down was pressed with no completions on show.
+    void leftDownwards();
 
 protected:
     bool eventFilter(QObject* watched, QEvent* event) override;
+    void keyPressEvent(QKeyEvent* event) override;
     void changeEvent(QEvent* event) override;
 
 private:

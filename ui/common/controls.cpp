@@ -9,7 +9,7 @@ namespace stepwatch::ui {
 
 namespace {
 
-/// Leaves some of Ctrl and a letter to the menus. On X11 a line edit keeps Emacs's Ctrl+E and Ctrl+U for itself.
+/// Leaves some of Ctrl and a letter to the menus. On X11 a line edit keeps Emacs's Ctrl+E, K and U for itself.
 class YieldingLineEdit : public QLineEdit {
 public:
     explicit YieldingLineEdit(QList<int> keys) : m_keys(std::move(keys)) {}
@@ -31,14 +31,14 @@ private:
 
 QLineEdit* textField(const QString& name, const QString& placeholder)
 {
-    QLineEdit* const field = named(new YieldingLineEdit({Qt::Key_E, Qt::Key_U}), name);
+    QLineEdit* const field = named(new YieldingLineEdit({Qt::Key_E, Qt::Key_K, Qt::Key_U}), name);
     field->setPlaceholderText(placeholder);
     return field;
 }
 
 QLineEdit* viewFilterField(const QString& name, const QString& placeholder)
 {
-    QLineEdit* const field = named(new YieldingLineEdit({Qt::Key_E, Qt::Key_U, Qt::Key_Z}), name);
+    QLineEdit* const field = named(new YieldingLineEdit({Qt::Key_E, Qt::Key_K, Qt::Key_U, Qt::Key_Z}), name);
     field->setPlaceholderText(placeholder);
     field->setClearButtonEnabled(true);
     return field;

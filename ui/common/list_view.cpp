@@ -38,6 +38,13 @@ void ListView::fitColumns()
     header()->setStretchLastSection(stretches);
 }
 
+void ListView::enterFromAbove()
+{
+    if (!currentIndex().isValid())
+        setCurrentIndex(model()->index(0, 0));
+    setFocus();
+}
+
 void ListView::paintEvent(QPaintEvent* event)
 {
     QTreeView::paintEvent(event);

@@ -13,6 +13,8 @@ public:
 
     /// Sizes each column to its contents, within reason.
     void fitColumns();
+    /// Takes the keyboard, on the first row unless it has a current one.
+    void enterFromAbove();
 
 protected:
     void paintEvent(QPaintEvent* event) override;

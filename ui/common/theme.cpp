@@ -1,13 +1,15 @@
 #include "ui/common/theme.h"
 
+#include "ui/common/icons.h"
+
 #include <QApplication>
-#include <QFile>
 #include <QPainter>
 #include <QPalette>
 #include <QProxyStyle>
 #include <QSettings>
 #include <QStyleOption>
-#include <QSvgRenderer>
+
+#include <map>
 
 namespace stepwatch::ui {
 namespace {
@@ -18,11 +20,50 @@ const Theme& darkTheme()
     return theme;
 }
 
-/// Fusion outlines a tick box in a shade darker than the window, which on a dark one is no outline at all.
-class OutlinedFusion : public QProxyStyle {
+/// Fusion, with the product's own icons in dialogs and fields.
+class HouseStyle : public QProxyStyle {
 public:
-    OutlinedFusion() : QProxyStyle("Fusion") {}
+    HouseStyle() : QProxyStyle("Fusion") {}
 
+    QIcon standardIcon(StandardPixmap icon, const QStyleOption* option, const QWidget* widget) const override
+    {
+        static const std::map<StandardPixmap, const char*> names{{SP_MessageBoxQuestion, "question"},
+                                                                 {SP_MessageBoxWarning, "warning"},
+                                                                 {SP_MessageBoxCritical, "warning"},
+                                                                 {SP_LineEditClearButton, "close"},
+                                                                 {SP_DirIcon, "folder"},
+                                                                 {SP_DirClosedIcon, "folder"},
+                                                                 {SP_DirOpenIcon, "folder"},
+                                                                 {SP_DirLinkIcon, "folder"},
+                                                                 {SP_DirHomeIcon, "folder"},
+                                                                 {SP_ComputerIcon, "folder"},
+                                                                 {SP_DriveHDIcon, "folder"},
+                                                                 {SP_FileIcon, "file"},
+                                                                 {SP_FileLinkIcon, "file"},
+                                                                 {SP_ArrowBack, "back"},
+                                                                 {SP_ArrowForward, "forward"},
+                                                                 {SP_FileDialogToParent, "up"},
+                                                                 {SP_FileDialogNewFolder, "new-folder"},
+                                                                 {SP_FileDialogListView, "text"},
+                                                                 {SP_FileDialogDetailedView, "table"}};
+        const auto name = names.find(icon);
+        return name == names.end() ? QProxyStyle::standardIcon(icon, option, widget) : themedIcon(name->second);
+    }
+
+    int styleHint(StyleHint hint, const QStyleOption* option, const QWidget* widget,
+                  QStyleHintReturn* more) const override
+    {
+        return hint == SH_DialogButtonBox_ButtonsHaveIcons ? 0 : QProxyStyle::styleHint(hint, option, widget, more);
+    }
+
+    int pixelMetric(PixelMetric metric, const QStyleOption* option, const QWidget* widget) const override
+    {
+        return metric == PM_ToolBarIconSize      ? 16
+               : metric == PM_MessageBoxIconSize ? 32
+                                                 : QProxyStyle::pixelMetric(metric, option, widget);
+    }
+
+    /// Fusion outlines a tick box in a shade darker than the window, which on a dark one is no outline at all.
     void drawPrimitive(PrimitiveElement element, const QStyleOption* option, QPainter* painter,
                        const QWidget* widget) const override
     {
@@ -63,24 +104,6 @@ QPalette paletteOf(const Theme& theme, const QColor& window)
     palette.setColor(QPalette::Highlight, QColor(0x2F6FB5));
     palette.setColor(QPalette::HighlightedText, Qt::white);
     return palette;
-}
-
-/// Drawn at three times the size, so that it is crisp at any pixel ratio.
-template <typename Draw>
-QIcon drawnIcon(int size, const Draw& draw)
-{
-    QIcon icon;
-    for (const int ratio : {1, 2, 3}) {
-        QPixmap pixmap(size * ratio, size * ratio);
-        pixmap.fill(Qt::transparent);
-        QPainter painter(&pixmap);
-        painter.setRenderHint(QPainter::Antialiasing);
-        draw(painter, QRectF(pixmap.rect()));
-        painter.end();
-        icon.addPixmap(pixmap);
-        icon.addPixmap(pixmap, QIcon::Selected);
-    }
-    return icon;
 }
 
 } // namespace
@@ -124,38 +147,10 @@ void Theme::setSystemDark(bool dark)
 void Theme::install()
 {
     const bool dark = (systemIsDark() && choice() == Choice::System) || choice() == Choice::Dark;
-    if (dynamic_cast<OutlinedFusion*>(QApplication::style()) == nullptr)
-        QApplication::setStyle(new OutlinedFusion);
+    if (dynamic_cast<HouseStyle*>(QApplication::style()) == nullptr)
+        QApplication::setStyle(new HouseStyle);
     QApplication::setPalette(dark ? paletteOf(darkTheme(), 0x292D34) : paletteOf(light(), 0xF6F7F9));
-    QApplication::setWindowIcon(drawnIcon(64, [](QPainter& painter, const QRectF& area) {
-        QSvgRenderer(QString(":/icons/stepwatch.svg")).render(&painter, area);
-    }));
-}
-
-QIcon themedIcon(const QString& name)
-{
-    static QHash<QString, QIcon> cache;
-    const QString colour = Theme::current().faintText.name();
-    QIcon& icon = cache[name + colour];
-    if (QFile file(":/icons/" + name + ".svg"); icon.isNull() && file.open(QIODevice::ReadOnly)) {
-        QSvgRenderer renderer(file.readAll().replace("currentColor", colour.toUtf8()));
-        icon = drawnIcon(16, [&](QPainter& painter, const QRectF& area) { renderer.render(&painter, area); });
-    }
-    return icon;
-}
-
-QIcon swatchIcon(const QColor& colour)
-{
-    static QHash<QRgb, QIcon> cache;
-    QIcon& icon = cache[colour.rgb()];
-    if (icon.isNull()) {
-        icon = drawnIcon(16, [&](QPainter& painter, const QRectF& area) {
-            painter.setPen(Qt::NoPen);
-            painter.setBrush(colour);
-            painter.drawEllipse(area.center(), area.width() * 0.32, area.width() * 0.32);
-        });
-    }
-    return icon;
+    QApplication::setWindowIcon(QIcon(themedIcon("stepwatch").pixmap(192)));
 }
 
 } // namespace stepwatch::ui

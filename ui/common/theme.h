@@ -1,7 +1,6 @@
 #pragma once
 
 #include <QColor>
-#include <QIcon>
 
 namespace stepwatch::ui {
 
@@ -32,11 +31,5 @@ struct Theme {
     /// Until this is called, the system counts as dark if the palette that Qt started with is.
     static void setSystemDark(bool dark);
 };
-
-/// One of resources/icons, in the colour of faint text.
-QIcon themedIcon(const QString& name);
-
-/// A dot, as runs have beside their names.
-QIcon swatchIcon(const QColor& colour);
 
 } // namespace stepwatch::ui

@@ -9,6 +9,7 @@
 #include "ui/runs/run_rows.h"
 
 #include <QHeaderView>
+#include <QScopedValueRollback>
 
 namespace stepwatch::ui {
 namespace {
@@ -46,6 +47,11 @@ ComparePanel::ComparePanel(RunStore& store, ViewState& view)
                                  m_colourBy, new GroupBar(store, view), m_columns});
     bar->setStretch(5, 1);
     setLayout(column({bar, m_table}));
+    setFocusProxy(m_table);
+    connect(m_table->header(), &QHeaderView::sortIndicatorChanged, this, [this](int column, Qt::SortOrder order) {
+        if (!m_isRefreshing)
+            m_sorting = {m_columnIds.value(column), order};
+    });
 
     const auto onChoice = [this](QComboBox* choices, auto editFor) {
         connect(choices, &QComboBox::activated, this, [=, this](int index) { m_view.apply(editFor(index)); });
@@ -178,11 +184,16 @@ void ComparePanel::refresh()
     const bool isGrouped = !m_view.settings().runs.groupBy.empty() && m_store.list().grouping();
     QStringList headers = isGrouped ? QStringList{tr("Group"), tr("Runs"), tr("Step")}
                                     : QStringList{tr("Run"), tr("State"), tr("Step"), tr("Progress")};
-    for (const std::string& metric : metrics)
+    QStringList ids = headers;
+    for (const std::string& metric : metrics) {
         headers << tr("%1, last").arg(toQt(m_store.marked(metric)))
                 << (higherIsBetter(metric) ? tr("best (max)") : tr("best (min)")) << tr("at cursor");
-    for (const std::string& key : keys)
+        ids << "last:" + toQt(metric) << "best:" + toQt(metric) << "cursor:" + toQt(metric);
+    }
+    for (const std::string& key : keys) {
         headers << toQt(key);
+        ids << "key:" + toQt(key);
+    }
 
     std::map<std::size_t, std::vector<const ListedRun*>> membersByRow;
     for (const ListedRun& entry : m_store.entries()) {
@@ -196,11 +207,16 @@ void ComparePanel::refresh()
         for (const std::string& key : keys)
             row.cells.push_back(keyCell(members, key));
     }
+    const QScopedValueRollback guard(m_isRefreshing, true);
     m_model->setHeaders(headers);
     const bool wasEmpty = m_model->rowCount() == 0;
     m_model->setRows(std::move(rows));
-    if (std::exchange(m_headers, headers) != headers || wasEmpty)
-        m_table->fitColumns();
+    if (std::exchange(m_columnIds, ids) == ids && !wasEmpty)
+        return;
+    m_table->fitColumns();
+    // A filter changes which keys differ, so the sorted column may have moved, or be gone for now.
+    const auto sorted = static_cast<int>(ids.indexOf(m_sorting.first));
+    m_table->sortByColumn(std::max(sorted, 0), sorted < 0 ? Qt::AscendingOrder : m_sorting.second);
 }
 
 } // namespace stepwatch::ui

@@ -29,7 +29,9 @@ private:
     TableModel* m_model;
     ListView* m_table;
     std::vector<std::string> m_baselineIds;
-    QStringList m_headers;
+    QStringList m_columnIds;
+    std::pair<QString, Qt::SortOrder> m_sorting; ///< As the user last chose it.
+    bool m_isRefreshing = false;
 };
 
 } // namespace stepwatch::ui

@@ -1,6 +1,7 @@
 #include "ui/media/sheet_table.h"
 
 #include "ui/common/controls.h"
+#include "ui/common/icons.h"
 #include "ui/common/text.h"
 #include "ui/common/theme.h"
 

@@ -2,6 +2,7 @@
 
 #include "stepwatch/base/text/glob.h"
 #include "stepwatch/base/text/text.h"
+#include "ui/common/icons.h"
 #include "ui/common/text.h"
 #include "ui/common/theme.h"
 #include "ui/models/dragged.h"

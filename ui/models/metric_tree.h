@@ -20,7 +20,7 @@ public:
         : QStandardItemModel(parent), m_isDerived(std::move(isDerived)), m_findMedia(std::move(findMedia))
     {}
 
-    /// `names` are in natural order.
+    /// A branch takes the place of its first name.
     void setNames(std::span<const std::string> names);
 
     /// The whole name of a metric; or, for a branch, its prefix with the final slash.

@@ -52,6 +52,13 @@ Location RunFeed::locate(const std::string& path) const
     return Location::named(path);
 }
 
+bool RunFeed::hasDelivered()
+{
+    const bool isLoaded = !m_library->progress().loading();
+    const std::lock_guard lock(m_mutex);
+    return isLoaded && m_pending.empty();
+}
+
 void RunFeed::post(const std::string& id, RunPtr run)
 {
     const std::lock_guard lock(m_mutex);

@@ -30,6 +30,9 @@ public:
     /// Of the remote roots, by path.
     const std::map<std::string, LinkStatus>& links() const { return m_links; }
 
+    /// Whether all that the roots hold has been passed on.
+    bool hasDelivered();
+
     Library& library() const { return *m_library; }
 
 signals:

@@ -49,6 +49,7 @@ RunStore::RunStore(LibraryOptions options, ViewState& view) : m_view(view), m_fe
     connect(&m_notes, &RunNotebook::changed, this, &RunStore::updateAdditions);
     connect(&m_feed, &RunFeed::statusChanged, this, [this] {
         m_problems = m_feed.library().problems();
+        settleOnceLoaded();
         emit statusChanged();
     });
     connect(&m_feed, &RunFeed::linksChanged, this, [this] {
@@ -109,7 +110,37 @@ void RunStore::takeShaped(const RunMoments& moments)
 {
     if (m_list.update(moments))
         m_choices.chooseForNew(m_list.runs());
+    settleOnceLoaded();
     filterAndShow();
+}
+
+void RunStore::settleOnceLoaded()
+{
+    if (m_feed.hasDelivered() && m_shaping.isUpToDate())
+        m_choices.settle();
+}
+
+/// Ticks and selects the newest run, and takes back the tick that the one before had only for being the newest.
+void RunStore::followNewest()
+{
+    const ListedRun* const newest = m_view.settings().runs.followsNewest ? m_list.newest() : nullptr;
+    const std::string id = newest == nullptr ? "" : newest->run->id;
+    if (id == m_followed.id)
+        return;
+    const Followed before = std::exchange(m_followed, {id, choiceFor(id).ticked});
+    if (newest == nullptr)
+        return;
+    if (!before.id.empty() && !before.wasTicked)
+        m_choices.set(before.id, {false, choiceFor(before.id).colour});
+    m_choices.set(id, ticked(id));
+    select({id});
+}
+
+/// The runs on screen keep their colours, so one that joins them gives way.
+RunChoice RunStore::ticked(const std::string& id) const
+{
+    const RunChoice choice = choiceFor(id);
+    return {true, choice.ticked ? choice.colour : colourBeside(m_shown, choice.colour)};
 }
 
 void RunStore::updateAdditions()
@@ -146,6 +177,7 @@ std::string RunStore::whyNoneListed() const
 
 void RunStore::filterAndShow()
 {
+    followNewest();
     const std::string& filter = m_view.settings().runs.filter;
     m_filtering.update(filter, filter.empty() ? std::vector<Subject>() : m_list.subjects());
     updateShown();
@@ -217,12 +249,12 @@ void RunStore::takeView(const Workspace& workspace)
     select(workspace.panels.selection);
 }
 
-void RunStore::setTicked(const std::vector<std::string>& ids, bool ticked)
+void RunStore::setTicked(const std::vector<std::string>& ids, bool isTicked)
 {
     std::map<std::string, RunChoice> choices;
     for (const std::string& id : ids)
-        choices[id] = {ticked, choiceFor(id).colour};
-    choose(ticked ? tr("Tick") : tr("Untick"), std::move(choices));
+        choices[id] = isTicked && ids.size() == 1 ? ticked(id) : RunChoice{isTicked, choiceFor(id).colour};
+    choose(isTicked ? tr("Tick") : tr("Untick"), std::move(choices));
 }
 
 void RunStore::tickListed(bool ticked)
@@ -264,6 +296,7 @@ void RunStore::setColour(const std::string& id, Colour colour)
 
 void RunStore::choose(const QString& name, std::map<std::string, RunChoice> choices)
 {
+    m_choices.settle();
     std::erase_if(choices, [this](const auto& item) { return item.second == choiceFor(item.first); });
     for (const auto& [id, choice] : choices)
         m_view.forgetRename(id);

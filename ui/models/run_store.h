@@ -82,7 +82,7 @@ public:
     RunChoice choiceFor(const std::string& id) const { return m_choices.of(id); }
 
     /// These can be undone, as the view's edits can.
-    void setTicked(const std::vector<std::string>& ids, bool ticked);
+    void setTicked(const std::vector<std::string>& ids, bool isTicked);
     void tickListed(bool ticked);
     /// Ticks the listed runs too, since a group of only some of its members would mislead.
     void groupBy(const std::string& keys);
@@ -132,8 +132,16 @@ signals:
 private:
     class ChoiceCommand;
 
+    struct Followed {
+        std::string id;
+        bool wasTicked = false;
+    };
+
     void takeRead(const RunMoments& moments);
     void takeShaped(const RunMoments& moments);
+    void settleOnceLoaded();
+    void followNewest();
+    RunChoice ticked(const std::string& id) const;
     void updateAdditions();
     void filterAndShow();
     void choose(const QString& name, std::map<std::string, RunChoice> choices);
@@ -148,6 +156,7 @@ private:
     RunFiltering m_filtering;
     RunList m_list;
     RunChoices m_choices;
+    Followed m_followed;
     std::vector<ShownRun> m_shown;
     std::vector<std::string> m_metricNames;
     std::vector<MediaName> m_mediaNames;

@@ -1,6 +1,7 @@
 #include "ui/models/table_model.h"
 
 #include "stepwatch/base/text/text.h"
+#include "ui/common/icons.h"
 #include "ui/common/text.h"
 #include "ui/common/theme.h"
 
@@ -93,6 +94,8 @@ QVariant TableModel::data(const QModelIndex& index, int role) const
     const std::string& key = m_rows[index.row()].key;
     switch (role) {
     case Qt::DisplayRole:
+        return item.icon.isEmpty() ? item.text : QString();
+    case Qt::AccessibleTextRole:
         return item.text;
     case Qt::ToolTipRole:
         return plainToolTip(item.toolTip.isEmpty() ? item.text : item.toolTip);
@@ -103,7 +106,9 @@ QVariant TableModel::data(const QModelIndex& index, int role) const
                : item.ground.isValid()              ? item.ground
                                                     : QVariant();
     case Qt::DecorationRole:
-        return item.swatch.isValid() ? swatchIcon(item.swatch) : QVariant();
+        return item.swatch.isValid()  ? swatchIcon(item.swatch)
+               : !item.icon.isEmpty() ? themedIcon(item.icon, item.colour)
+                                      : QVariant();
     case Qt::CheckStateRole:
         return item.ticked ? QVariant(*item.ticked ? Qt::Checked : Qt::Unchecked) : QVariant();
     case KeyRole:
@@ -117,7 +122,8 @@ QVariant TableModel::headerData(int section, Qt::Orientation orientation, int ro
 {
     if (orientation != Qt::Horizontal || (role != Qt::DisplayRole && role != Qt::ToolTipRole))
         return {};
-    return role == Qt::DisplayRole ? m_headers.value(section) : plainToolTip(m_headers.value(section));
+    return role == Qt::DisplayRole ? m_headers.value(section)
+                                   : plainToolTip(m_headerToolTips.value(section, m_headers.value(section)));
 }
 
 Qt::ItemFlags TableModel::flags(const QModelIndex& index) const

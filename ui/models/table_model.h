@@ -18,6 +18,7 @@ struct Cell {
     QColor swatch = {};
     std::optional<bool> ticked = {};
     QColor ground = {};
+    QString icon = {}; ///< Shown in place of the text, in its colour.
 
     bool operator==(const Cell&) const = default;
 };
@@ -40,6 +41,9 @@ public:
     {}
 
     void setHeaders(const QStringList& headers);
+
+    void setHeaderToolTip(int column, const QString& text) { m_headerToolTips[column] = text; }
+
     void setRows(std::vector<TableRow> rows);
 
     /// Shades one row, or none.
@@ -71,6 +75,7 @@ private:
     void reorder(const std::vector<TableRow>& rows);
 
     QStringList m_headers;
+    QHash<int, QString> m_headerToolTips;
     std::vector<TableRow> m_rows;
     std::string m_highlighted;
 };

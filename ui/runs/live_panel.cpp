@@ -1,5 +1,6 @@
 #include "ui/runs/live_panel.h"
 
+#include "ui/common/icons.h"
 #include "ui/common/text.h"
 #include "ui/common/theme.h"
 

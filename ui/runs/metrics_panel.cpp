@@ -1,5 +1,7 @@
 #include "ui/runs/metrics_panel.h"
 
+#include "stepwatch/analysis/metric_roles.h"
+#include "stepwatch/plot/metric_sections.h"
 #include "stepwatch/query/run_filter.h"
 #include "ui/common/controls.h"
 #include "ui/common/text.h"
@@ -30,12 +32,13 @@ MetricsPanel::MetricsPanel(RunStore& store, ViewState& view)
     setFocusProxy(m_filter);
 
     connect(m_filter, &AssistedField::edited, this, [this] { m_view.apply(edits::filterMetrics(m_filter->text())); });
+    connect(m_filter, &AssistedField::leftDownwards, m_tree, &ListView::enterFromAbove);
     connect(m_filter->edit(), &QLineEdit::editingFinished, &view, &ViewState::endGesture);
     connect(&view, &ViewState::metricFilterChanged, this, [this] {
         m_filter->setText(m_view.settings().metricFilter);
         refresh(!m_filter->text().empty());
     });
-    connect(&store, &RunStore::metricNamesChanged, this, [this] { refresh(); });
+    connect(&store, &RunStore::metricNamesChanged, this, &MetricsPanel::takeNames);
     const auto choose = [this](QModelIndex index) {
         const bool isLeaf = !m_model->hasChildren(index);
         while (m_model->hasChildren(index))
@@ -45,12 +48,21 @@ MetricsPanel::MetricsPanel(RunStore& store, ViewState& view)
     connect(m_tree, &QTreeView::clicked, this, choose);
     connect(m_tree, &QTreeView::activated, this, choose);
     connect(m_tree, &QWidget::customContextMenuRequested, this, &MetricsPanel::showMenu);
+    takeNames();
+}
+
+void MetricsPanel::takeNames()
+{
+    const std::vector<std::string> names = m_store.metricAndMediaNames();
+    m_names.clear();
+    for (const std::size_t place : gridOrderOf(names, overviewMetrics(m_store.metricNames())))
+        m_names.push_back(names[place]);
     refresh();
 }
 
 void MetricsPanel::refresh(bool showMatches)
 {
-    std::vector<std::string> names = m_store.metricAndMediaNames();
+    std::vector<std::string> names = m_names;
     m_tree->setEmptyText(names.empty() ? tr("The metrics of ticked runs appear here")
                                        : tr("No metric matches the filter"));
     const std::string& filter = m_view.settings().metricFilter;

@@ -19,11 +19,13 @@ signals:
     void metricChosen(const std::string& name, bool wantsCurve);
 
 private:
+    void takeNames();
     void refresh(bool showMatches = false);
     void showMenu(const QPoint& position);
 
     RunStore& m_store;
     ViewState& m_view;
+    std::vector<std::string> m_names; ///< In the order of the grid.
     MetricTree* m_model;
     ListView* m_tree;
     AssistedField* m_filter;

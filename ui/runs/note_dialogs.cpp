@@ -2,6 +2,7 @@
 
 #include "stepwatch/workspace/stitching.h"
 #include "ui/common/controls.h"
+#include "ui/common/icons.h"
 #include "ui/common/text.h"
 
 #include <QCheckBox>

@@ -57,6 +57,27 @@ Cell stateCell(const Run& run, const RunStore& store)
             .colour = colour};
 }
 
+Cell stateIconCell(const Run& run, const RunStore& store)
+{
+    Cell cell = stateCell(run, store);
+    cell.icon = cell.text == "offline" || cell.text == "gone" ? "unreachable" : cell.text;
+    cell.toolTip = (cell.text + "\n" + cell.toolTip).trimmed();
+    return cell;
+}
+
+Cell resultCell(const Run& run, const std::string& metric)
+{
+    const MetricPtr found = run.find(metric);
+    if (!found || found->outline.count == 0)
+        return {};
+    const MetricOutline& outline = found->outline;
+    return {.text = toQt(shortNumber(outline.last, 4)),
+            .toolTip =
+                QObject::tr("%1 = %2 at step %3")
+                    .arg(toQt(metric), toQt(shortNumber(outline.last, 7)), toQt(groupedNumber(outline.steps.last))),
+            .colour = std::isfinite(outline.last) ? QColor() : Theme::current().bad};
+}
+
 Cell nameCell(const ListedRun& entry)
 {
     const RunDetails& details = *entry.run->details;

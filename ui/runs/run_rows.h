@@ -10,6 +10,12 @@ namespace stepwatch::ui {
 
 Cell stateCell(const Run& run, const RunStore& store);
 
+/// The same as an icon.
+Cell stateIconCell(const Run& run, const RunStore& store);
+
+/// The last value of a metric; blank if the run has none.
+Cell resultCell(const Run& run, const std::string& metric);
+
 /// The run's name beside its colour.
 Cell nameCell(const ListedRun& entry);
 

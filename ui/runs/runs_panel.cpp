@@ -1,5 +1,6 @@
 #include "ui/runs/runs_panel.h"
 
+#include "stepwatch/analysis/metric_roles.h"
 #include "stepwatch/query/names.h"
 #include "ui/common/controls.h"
 #include "ui/common/text.h"
@@ -17,7 +18,7 @@
 namespace stepwatch::ui {
 
 RunsPanel::RunsPanel(RunStore& store, ViewState& view)
-    : m_store(store), m_view(view), m_model(new TableModel({tr("Run"), tr("State"), tr("Step"), QString()}, this)),
+    : m_store(store), m_view(view), m_model(new TableModel({tr("Run"), {}, tr("Step"), tr("Last"), {}}, this)),
       m_list(new ListView(tr("Runs"), {})),
       m_filter(new AssistedField(viewFilterField(tr("Run filter"), tr("Filter runs: name, or lr < 1e-3")),
                                  [this](std::string_view text, std::size_t cursor) {
@@ -35,15 +36,16 @@ RunsPanel::RunsPanel(RunStore& store, ViewState& view)
     m_list->setContextMenuPolicy(Qt::CustomContextMenu);
     m_list->header()->setStretchLastSection(false);
     m_list->header()->setSectionResizeMode(0, QHeaderView::Stretch);
-    m_list->header()->resizeSection(1, fontMetrics().horizontalAdvance("stopped") + 12);
-    m_list->header()->resizeSection(2, fontMetrics().horizontalAdvance("88.8M") + 12);
     m_list->header()->setMinimumSectionSize(20);
-    m_list->header()->resizeSection(3, fontMetrics().horizontalAdvance("⚠9+") + 8);
+    m_list->header()->resizeSection(1, 22);
     linkToCharts(m_list, m_model, view);
     setLayout(column({m_filter, m_brushes, m_list, m_showsHidden}));
     setFocusProxy(m_filter);
 
     connect(m_filter, &AssistedField::edited, this, [this] { m_view.apply(edits::filterRuns(m_filter->text())); });
+    connect(m_filter, &AssistedField::leftDownwards, m_list, &ListView::enterFromAbove);
+    connect(&store, &RunStore::metricNamesChanged, this,
+            [this] { m_usualResult = resultMetric(m_store.metricNames()); });
     connect(m_filter->edit(), &QLineEdit::editingFinished, &view, &ViewState::endGesture);
     connect(m_showsHidden, &QCheckBox::clicked, this, [this](bool isOn) { m_view.apply(edits::showHiddenRuns(isOn)); });
     connect(&view, &ViewState::runSettingsChanged, this, [this] { m_filter->setText(m_view.settings().runs.filter); });
@@ -69,6 +71,8 @@ void RunsPanel::changeEvent(QEvent* event)
 
 void RunsPanel::refresh()
 {
+    const std::string& ranked = m_view.settings().runs.ranking.metric;
+    const std::string& result = ranked.empty() ? m_usualResult : ranked;
     std::vector<TableRow> rows;
     for (const ListedRun& entry : m_store.entries()) {
         if (!entry.listed)
@@ -81,7 +85,7 @@ void RunsPanel::refresh()
             .text = !run.lastStep ? "–"
                                   : toQt(step < 10'000 ? std::to_string(step) : humanNumber(static_cast<double>(step))),
             .toolTip = toQt(groupedNumber(step) + "\n" + entry.progress()).trimmed()};
-        rows.push_back({run.id, {name, stateCell(run, m_store), last, badgeCell(entry)}});
+        rows.push_back({run.id, {name, stateIconCell(run, m_store), last, resultCell(run, result), badgeCell(entry)}});
     }
     const std::string whyNone = m_store.whyNoneListed();
     m_list->setEmptyText(m_store.entries().empty() ? tr("No runs yet")
@@ -89,10 +93,27 @@ void RunsPanel::refresh()
                                            : tr("No run matches the filter"));
     m_filter->setRemark(whyNone);
     showBrushes(rows.size());
+    fitColumnsTo(rows);
+    m_model->setHeaderToolTip(3, result.empty() ? QString() : tr("The last value of %1").arg(toQt(result)));
     const QScopedValueRollback guard(m_isRefreshing, true);
     m_model->setRows(std::move(rows));
     showSelection();
     showHiddenCount();
+}
+
+/// The names get all the room that the figures leave. A live list would jitter if its columns shrank again.
+void RunsPanel::fitColumnsTo(const std::vector<TableRow>& rows)
+{
+    for (const int column : {2, 3, 4}) {
+        qsizetype letters = 0;
+        for (const TableRow& row : rows)
+            letters = std::max(letters, row.cells[column].text.size());
+        const int wanted =
+            fontMetrics().horizontalAdvance(QString(std::max<qsizetype>(letters, column == 4 ? 0 : 4), '0')) + 10;
+        const bool startsAfresh = m_list->isColumnHidden(column) || std::ssize(rows) != m_model->rowCount();
+        m_list->setColumnHidden(column, letters == 0);
+        m_list->setColumnWidth(column, startsAfresh ? wanted : std::max(wanted, m_list->columnWidth(column)));
+    }
 }
 
 void RunsPanel::showSelection()

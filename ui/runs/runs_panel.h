@@ -25,6 +25,7 @@ private:
     void refresh();
     void showMenu(const QPoint& position);
     void addNoteActions(QMenu& menu, const ListedRun& entry);
+    void fitColumnsTo(const std::vector<TableRow>& rows);
     void showSelection();
     void showBrushes(std::size_t listed);
     void showHiddenCount();
@@ -37,6 +38,7 @@ private:
     AssistedField* m_filter;
     QCheckBox* m_showsHidden;
     QPushButton* m_brushes;
+    std::string m_usualResult;
     bool m_isRefreshing = false;
     Throttle m_refresh;
 };

@@ -34,7 +34,7 @@ void Drawer::togglePage(QWidget* page)
     if (wasOnShow || m_pages->isHidden())
         setOpen(!wasOnShow);
     if (!wasOnShow)
-        m_tabs->setFocus();
+        page->setFocus();
     emit toggled();
 }
 

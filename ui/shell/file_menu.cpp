@@ -42,8 +42,8 @@ FileMenu::FileMenu(const Workbench& bench, QWidget* window) : QMenu(tr("&File"),
         addAction(tr("Save a Repor&t…"), QKeySequence("Ctrl+Shift+R"), this, [=] { documents->saveReport(inView()); });
     QAction* const workspace =
         addAction(tr("&Save Workspace…"), QKeySequence::Save, documents, &Documents::saveWorkspaceAs);
-    bench.viewBar->addSeparator();
-    bench.viewBar->addAction(exportRuns);
+    exportRuns->setToolTip(tr("Export the ticked runs' points (Ctrl+E)"));
+    bench.viewBar->addButton(exportRuns, "export", tr("Export"));
     addSeparator();
     addAction(tr("&Quit"), QKeySequence("Ctrl+Q"), window, &QWidget::close);
 

@@ -19,6 +19,7 @@
 #include "ui/runs/problems_panel.h"
 #include "ui/runs/runs_panel.h"
 #include "ui/shell/chart_menu.h"
+#include "ui/shell/command_box.h"
 #include "ui/shell/drawer.h"
 #include "ui/shell/file_menu.h"
 #include "ui/shell/help_menu.h"
@@ -72,7 +73,8 @@ QStringList droppedPaths(const QDropEvent* event)
 MainWindow::MainWindow(LibraryOptions options) : m_store(std::move(options), m_view)
 {
     m_bench.grid = new ChartGrid(m_store, m_view);
-    m_bench.viewBar = new ViewBar(m_store, m_view);
+    m_bench.commands = new CommandBox(m_bench, menuBar());
+    m_bench.viewBar = new ViewBar(m_store, m_view, m_bench.commands);
     m_bench.side = named(new QTabWidget, tr("Side panel"));
     m_bench.drawer = new Drawer;
     auto* const welcome = new WelcomePage;
@@ -83,8 +85,10 @@ MainWindow::MainWindow(LibraryOptions options) : m_store(std::move(options), m_v
     addToolBar(m_bench.viewBar);
     setStatusBar(new StatusBar(m_store));
     setAcceptDrops(true);
+    // Each puts its buttons on the bar as it is made.
+    auto* const viewMenu = new ViewMenu(m_bench, this);
     menuBar()->addMenu(new FileMenu(m_bench, this));
-    menuBar()->addMenu(new ViewMenu(m_bench, this));
+    menuBar()->addMenu(viewMenu);
     menuBar()->addMenu(new HelpMenu(menuBar()));
 
     const auto showPage = [this, pages] {
@@ -114,7 +118,8 @@ MainWindow::MainWindow(LibraryOptions options) : m_store(std::move(options), m_v
     connect(&m_lastView, &LastView::failed, this, [this](const QString& message) { showError(this, message); });
     followTabs();
     showPage();
-    resize(QSize(1720, 1000).boundedTo(screen()->availableSize()));
+    // The frame that the desktop will add needs room too.
+    resize(QSize(1720, 1000).boundedTo(screen()->availableSize() - QSize(16, 48)));
 }
 
 MainWindow::~MainWindow()
@@ -165,7 +170,7 @@ QWidget* MainWindow::buildWorkbench()
     QBoxLayout* const stack = column({new LinkBanner(m_store), m_bench.grid}, 0);
     stack->setStretchFactor(m_bench.grid, 1);
     middle->setLayout(stack);
-    QSplitter* const across = splitterOf(Qt::Horizontal, {left, middle, m_bench.side}, {300, 700, 290}, 1);
+    QSplitter* const across = splitterOf(Qt::Horizontal, {left, middle, m_bench.side}, {322, 680, 280}, 1);
     return splitterOf(Qt::Vertical, {across, m_bench.drawer}, {700, 30}, 0);
 }
 

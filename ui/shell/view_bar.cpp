@@ -2,15 +2,17 @@
 
 #include "stepwatch/plot/curves.h"
 #include "ui/common/controls.h"
+#include "ui/common/icons.h"
 #include "ui/common/text.h"
 
 #include <QAbstractItemView>
 #include <QComboBox>
 #include <QSlider>
+#include <QToolButton>
 
 namespace stepwatch::ui {
 
-ViewBar::ViewBar(RunStore& store, ViewState& view)
+ViewBar::ViewBar(RunStore& store, ViewState& view, QWidget* search)
     : m_store(store), m_view(view), m_axis(named(new QComboBox, tr("X axis"))),
       m_smoothingKind(named(new QComboBox, tr("Kind of smoothing"))),
       m_smoothing(named(new QSlider(Qt::Horizontal), tr("Smoothing"))), m_window(new QLabel),
@@ -23,23 +25,50 @@ ViewBar::ViewBar(RunStore& store, ViewState& view)
     setObjectName("View bar");
     setMovable(false);
     setContextMenuPolicy(Qt::PreventContextMenu);
-    layout()->setSpacing(6);
-    m_axis->setFixedWidth(190);
+    layout()->setSpacing(4);
+    layout()->setContentsMargins(6, 4, 6, 4);
+    addWidget(search);
+    addSeparator();
+    m_axis->setFixedWidth(130);
     m_axis->setToolTip(tr("Step, time, or any metric that rises, such as tokens"));
-    addWidget(new QLabel(tr("  x")));
+    addWidget(new QLabel(tr("x")));
     addWidget(m_axis);
     addSeparator();
     addSmoothing();
     addSeparator();
-    addSwitch(tr("Log &x"), QKeySequence("Ctrl+Shift+L"), tr("A logarithmic x axis"), &PlotSettings::logX,
+    addSwitch("log-x", tr("Log &x"), QKeySequence("Ctrl+Shift+L"), tr("A logarithmic x axis"), &PlotSettings::logX,
               edits::setLogX);
-    addSwitch(tr("Log &y"), QKeySequence("Ctrl+L"),
+    addSwitch("log-y", tr("Log &y"), QKeySequence("Ctrl+L"),
               tr("A logarithmic y axis on every chart that has not been given its own"), &PlotSettings::logY,
               edits::setLogY);
-    addSwitch(tr("Ignore &Outliers"), QKeySequence("Ctrl+I"),
-              tr("Fit y to the bulk of the values; arrows mark what is off the scale"), &PlotSettings::ignoreOutliers,
-              edits::ignoreOutliers);
+    addSwitch("outliers", tr("Ignore &Outliers"), QKeySequence("Ctrl+I"),
+              tr("Ignore outliers: fit y to the bulk of the values; arrows mark what is off the scale"),
+              &PlotSettings::ignoreOutliers, edits::ignoreOutliers);
     addSeparator();
+    addFollowing();
+    addSeparator();
+
+    connect(m_axis, &QComboBox::activated, this, [this](int index) { m_view.apply(edits::setXAxis(m_axes[index])); });
+    connect(&view, &ViewState::chartsChanged, this, &ViewBar::showSettings);
+    connect(&store, &RunStore::shownChanged, this, [this] { m_axesRefresh.request(); });
+    showSettings();
+}
+
+void ViewBar::addButton(QAction* action, const QString& icon, const QString& text)
+{
+    action->setIcon(themedIcon(icon));
+    action->setIconVisibleInMenu(false);
+    action->setIconText(text);
+    if (!actions().contains(action))
+        addAction(action);
+    auto* const button = static_cast<QToolButton*>(widgetForAction(action));
+    button->setToolButtonStyle(text.isEmpty() ? Qt::ToolButtonIconOnly : Qt::ToolButtonTextBesideIcon);
+    button->setFocusPolicy(Qt::TabFocus);
+    named(button, action->text().remove('&') + tr(" button"));
+}
+
+void ViewBar::addFollowing()
+{
     m_follow = addAction(tr("&Follow"), QKeySequence("Ctrl+0"), this, [this] {
         const auto extent = extentOf(m_store.shown(), m_view.plot());
         if (m_view.settings().follows() && extent)
@@ -50,12 +79,16 @@ ViewBar::ViewBar(RunStore& store, ViewState& view)
     });
     m_follow->setCheckable(true);
     m_follow->setToolTip(tr("Show everything, and follow new points (Ctrl+0, or double-click a chart)"));
-    m_switches << m_follow;
+    addButton(m_follow, "follow", tr("Follow"));
 
-    connect(m_axis, &QComboBox::activated, this, [this](int index) { m_view.apply(edits::setXAxis(m_axes[index])); });
-    connect(&view, &ViewState::chartsChanged, this, &ViewBar::showSettings);
-    connect(&store, &RunStore::shownChanged, this, [this] { m_axesRefresh.request(); });
-    showSettings();
+    QAction* const newest = addAction(tr("Follow the Ne&west Run"), QKeySequence("Ctrl+Shift+N"), this,
+                                      [this](bool isOn) { m_view.apply(edits::followNewestRun(isOn)); });
+    newest->setCheckable(true);
+    newest->setToolTip(tr("Tick and select each new run as it starts (Ctrl+Shift+N)"));
+    connect(&m_view, &ViewState::runSettingsChanged, newest,
+            [this, newest] { newest->setChecked(m_view.settings().runs.followsNewest); });
+    addButton(newest, "newest", tr("Newest"));
+    m_switches << m_follow << newest;
 }
 
 void ViewBar::addSmoothing()
@@ -65,10 +98,10 @@ void ViewBar::addSmoothing()
     m_smoothingKind->setToolTip(
         tr("Automatic is a mean that suits how often each metric is logged.\nExponential is TensorBoard's average."));
     m_smoothing->setRange(0, 100);
-    m_smoothing->setFixedWidth(140);
+    m_smoothing->setFixedWidth(90);
     m_smoothing->setToolTip(tr("How much the line is smoothed. The band behind it keeps every point."));
-    m_window->setFixedWidth(fontMetrics().horizontalAdvance("10,000,000 steps") + 6);
-    addWidget(new QLabel(tr("Smoothing")));
+    m_window->setMinimumWidth(fontMetrics().horizontalAdvance("100,000 steps") + 6);
+    addWidget(new QLabel(tr("Smooth")));
     addWidget(m_smoothingKind);
     addWidget(m_smoothing);
     addWidget(m_window);
@@ -83,7 +116,7 @@ void ViewBar::addSmoothing()
     connect(m_smoothing, &QSlider::sliderReleased, &m_view, &ViewState::endGesture);
 }
 
-void ViewBar::addSwitch(const QString& text, const QKeySequence& shortcut, const QString& tip,
+void ViewBar::addSwitch(const QString& icon, const QString& text, const QKeySequence& shortcut, const QString& tip,
                         bool PlotSettings::*setting, ViewEdit (*edit)(bool))
 {
     QAction* const action = addAction(text, shortcut, this, [this, edit](bool on) { m_view.apply(edit(on)); });
@@ -91,6 +124,7 @@ void ViewBar::addSwitch(const QString& text, const QKeySequence& shortcut, const
     action->setToolTip(tip + " (" + shortcut.toString(QKeySequence::NativeText) + ")");
     connect(&m_view, &ViewState::chartsChanged, action,
             [this, action, setting] { action->setChecked(m_view.plot().*setting); });
+    addButton(action, icon, QString(text).remove('&').remove(tr("Ignore ")));
     m_switches << action;
 }
 
@@ -123,7 +157,7 @@ void ViewBar::showSettings()
         m_smoothing->setValue(m_range.positionOf(smoothing));
     if (!m_smoothingKind->view()->isVisible())
         m_smoothingKind->setCurrentIndex(static_cast<int>(smoothing.kind));
-    m_window->setText(smoothing.kind == Smoothing::Kind::Automatic ? tr("for each chart") : toQt(smoothing.amount()));
+    m_window->setText(smoothing.kind == Smoothing::Kind::Automatic ? tr("per chart") : toQt(smoothing.amount()));
     m_follow->setChecked(m_view.settings().follows());
 }
 

@@ -16,15 +16,20 @@ class ViewBar : public QToolBar {
     Q_OBJECT
 
 public:
-    ViewBar(RunStore& store, ViewState& view);
+    /// `search` stands first in it.
+    ViewBar(RunStore& store, ViewState& view, QWidget* search);
+
+    /// Puts one of the menus' actions at the end, with its icon and a short text.
+    void addButton(QAction* action, const QString& icon, const QString& text);
 
     /// For the View menu.
     const QList<QAction*>& switches() const { return m_switches; }
 
 private:
-    void addSwitch(const QString& text, const QKeySequence& shortcut, const QString& tip, bool PlotSettings::*setting,
-                   ViewEdit (*edit)(bool));
+    void addSwitch(const QString& icon, const QString& text, const QKeySequence& shortcut, const QString& tip,
+                   bool PlotSettings::*setting, ViewEdit (*edit)(bool));
     void addSmoothing();
+    void addFollowing();
     void listAxes();
     void showSettings();
 

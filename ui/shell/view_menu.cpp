@@ -3,6 +3,7 @@
 #include "ui/charts/chart_grid.h"
 #include "ui/models/notifier.h"
 #include "ui/runs/alerts_dialog.h"
+#include "ui/shell/command_box.h"
 #include "ui/shell/drawer.h"
 #include "ui/shell/view_bar.h"
 
@@ -17,13 +18,18 @@ ViewMenu::ViewMenu(const Workbench& bench, QWidget* window) : QMenu(tr("&View"),
 {
     addHistory();
     addSeparator();
+    QAction* const search =
+        addAction(tr("Search or &Command"), QKeySequence("Ctrl+K"), bench.commands, &CommandBox::begin);
+    connect(&bench.store, &RunStore::statusChanged, search,
+            [this, search] { search->setEnabled(!m_bench.store.roots().empty()); });
+    search->setEnabled(false);
     addAction(tr("Find &Metric"), QKeySequence::Find, this, [this] { m_bench.metrics->setFocus(); });
     addAction(tr("Find &Run"), QKeySequence("Ctrl+R"), this, [this] { m_bench.runs->setFocus(); });
     addAction(tr("&Go to the Charts"), QKeySequence("F6"), bench.grid, &ChartGrid::focusFirstChart);
     addAction(tr("Fold or &Unfold All Sections"), QKeySequence("Ctrl+U"), bench.grid, &ChartGrid::toggleAllSections);
     QAction* const newChart = addAction(tr("&New Chart"), QKeySequence::New, bench.grid, &ChartGrid::addChart);
     newChart->setToolTip(tr("A chart of any metrics or expressions (Ctrl+N)"));
-    bench.viewBar->addAction(newChart);
+    bench.viewBar->addButton(newChart, "add", tr("Chart"));
     const auto enable = [this, newChart] { newChart->setEnabled(!m_bench.store.metricNames().empty()); };
     connect(&bench.store, &RunStore::metricNamesChanged, this, enable);
     enable();

@@ -8,6 +8,7 @@ class QWidget;
 namespace stepwatch::ui {
 
 class ChartGrid;
+class CommandBox;
 class Documents;
 class Drawer;
 class RunStore;
@@ -20,6 +21,7 @@ struct Workbench {
     ViewState& view;
     Documents& documents;
     ChartGrid* grid = nullptr;
+    CommandBox* commands = nullptr;
     ViewBar* viewBar = nullptr;
     QTabWidget* side = nullptr;
     Drawer* drawer = nullptr;

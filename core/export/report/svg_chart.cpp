@@ -173,8 +173,9 @@ std::string marksMarkup(const PlottedChart& chart, const Switches& switches)
                     : upright(x, mark.label));
     }
     for (const OffScaleMark& mark : plot.offScale)
-        svg += fmt::format(R"(<path fill="{}" d="M{:.1f} {}l-4 {}h8z"/>)", cssColour(mark.colour), mark.x,
-                           mark.above ? 0 : svgHeight, mark.above ? 6 : -6);
+        svg += fmt::format(R"(<path fill="{}" d="M{:.1f} {}l-4 {}h8z"><title>{}</title></path>)",
+                           cssColour(mark.colour), mark.x, mark.above ? 0 : svgHeight, mark.above ? 6 : -6,
+                           std::isnan(mark.extreme) ? "off the scale" : shortNumber(mark.extreme));
     for (const auto& [value, label, isUpright] : plot.references) {
         const std::string words = shortNumber(value) + " " + label;
         if (const double share = (isUpright ? plot.x : plot.y).shareOf(value); share >= 0 && share <= 1)

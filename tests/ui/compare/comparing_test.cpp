@@ -33,12 +33,29 @@ private slots:
         m_driver.reset();
     }
 
+    void keepsItsSortThroughAFilter()
+    {
+        m_driver->trigger("Compare");
+        auto* const table = m_driver->find<QTreeView>("Run table");
+        const auto sortedBy = [table] {
+            return table->model()->headerData(table->header()->sortIndicatorSection(), Qt::Horizontal).toString();
+        };
+        table->sortByColumn(table->model()->columnCount() - 1, Qt::DescendingOrder);
+        const QString key = sortedBy();
+        const QString order = column("Run table", {0});
+        m_driver->type("Run filter", "spike");
+        QTRY_COMPARE(sortedBy(), "Run");
+        m_driver->type("Run filter", "");
+        QTRY_COMPARE(column("Run table", {0}), order);
+        QCOMPARE(sortedBy(), key);
+    }
+
     void listsIncidentsAndZoomsToOne()
     {
         m_driver->trigger("Incidents");
         QCOMPARE(column("Incidents", {0, 1, 2}),
                  "dead 300 crashed; nan 211 to 400 non-finite; resumed 150 resume; spike 137 spike");
-        QTRY_COMPARE(column("Runs", {0, 1, 3}), "bs32 finished; bs64 finished; dead crashed ⚠1; live live; nan "
+        QTRY_COMPARE(column("Runs", {0, 1, 4}), "bs32 finished; bs64 finished; dead crashed ⚠1; live live; nan "
                                                 "finished ⚠1; resumed finished; spike finished ⚠1");
         const auto& marks = loss().content().marks;
         QVERIFY(std::ranges::find(marks, 137.0, &ChartMark::x) != marks.end());
@@ -108,7 +125,7 @@ private slots:
         QSignalSpy notified(m_driver->window.findChild<ui::Notifier*>(), &ui::Notifier::notified);
         m_driver->trigger("Notify of Incidents");
         m_live->log({{"train/loss", 99.0}}, 321);
-        QVERIFY(eventually([&] { return column("Runs", {0, 3}).contains("live ⚠1"); }));
+        QVERIFY(eventually([&] { return column("Runs", {0, 4}).contains("live ⚠1"); }));
         m_driver->trigger("Notify of Incidents");
         m_live->log({{"train/loss", notANumber}}, 322);
         QVERIFY(eventually([&] { return !notified.empty(); }));

@@ -118,10 +118,11 @@ void SweepPanel::showRanking(const Sweep& sweep)
     for (const auto& [run, reason] : sweep.ranking.leftOut)
         rows.push_back(
             {run->id, {{"–"}, {toQt(run->name)}, {.text = toQt(reason), .colour = Theme::current().warning}}});
-    const bool wasEmpty = m_model->rowCount() == 0;
+    const bool hasGrown =
+        m_model->rowCount() < std::ssize(rows) && (m_model->rowCount() == 0 || m_view.settings().runs.brushes.empty());
     m_model->setHeaders(headers);
     m_model->setRows(std::move(rows));
-    if (std::exchange(m_headers, headers) != headers || wasEmpty || !sweep.ranking.leftOut.empty())
+    if (std::exchange(m_headers, headers) != headers || hasGrown || !sweep.ranking.leftOut.empty())
         m_table->fitColumns();
 }
 
