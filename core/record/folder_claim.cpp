@@ -39,7 +39,7 @@ struct LastOwner {
         const Json owner = parseJson(text).value_or(Json());
         const auto process = static_cast<pid_t>(integerMember(owner, "pid").value_or(0));
         const std::string machine = textMember(owner, "machine");
-        return {!machine.empty() && machine == platform::bootIdentity(),
+        return {!machine.empty() && machine == platform::machineIdentity(),
                 process > 0 && (::kill(process, 0) == 0 || errno != ESRCH)};
     }
 };
@@ -65,7 +65,7 @@ FolderClaim::Lock FolderClaim::tryLock()
 
 void FolderClaim::sign() const
 {
-    const Json owner{{"version", 1}, {"machine", platform::bootIdentity()}, {"pid", ::getpid()}};
+    const Json owner{{"version", 1}, {"machine", platform::machineIdentity()}, {"pid", ::getpid()}};
     // One write of one length: emptying the file first would leave it unsigned if this process were killed then.
     if (::lseek(m_file.get(), 0, SEEK_SET) == 0)
         writeFully(m_file.get(), fmt::format("{:{}}\n", owner.dump(), signatureBytes - 1));

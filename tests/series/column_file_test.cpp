@@ -20,7 +20,8 @@ bool readAlike(const Series& a, const Series& b, std::mt19937& random)
         const std::size_t to = from + random() % (a.size() - from + 1);
         const Summary first = a.summarise(from, to);
         const Summary second = b.summarise(from, to);
-        same = std::memcmp(&first, &second, sizeof first) == 0;
+        same = first.min == second.min && first.max == second.max && first.sum == second.sum &&
+               first.finite == second.finite;
     }
     return same;
 }

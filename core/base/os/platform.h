@@ -24,6 +24,9 @@ std::string executablePath();
 /// The same for all processes under one running kernel, and for no others. Empty if unknown.
 std::string bootIdentity();
 
+/// The same for processes whose ids can be compared. Empty if unknown.
+std::string machineIdentity();
+
 /// In bytes, as `ulimit -v` and `ulimit -d` count them; zero if unknown.
 struct MemoryUse {
     std::size_t addressSpace = 0;

@@ -69,6 +69,11 @@ std::string bootIdentity()
     return identity;
 }
 
+std::string machineIdentity()
+{
+    return bootIdentity();
+}
+
 void startWriteback(int descriptor)
 {
     ::sync_file_range(descriptor, 0, 0, SYNC_FILE_RANGE_WRITE);

@@ -51,6 +51,12 @@ std::string bootIdentity()
     return {};
 }
 
+std::string machineIdentity()
+{
+    std::array<char, 65> name{};
+    return ::gethostname(name.data(), name.size() - 1) == 0 ? name.data() : "";
+}
+
 MemoryUse memoryUse()
 {
     return {};

@@ -8,7 +8,7 @@
 namespace stepwatch {
 namespace {
 
-constexpr std::size_t headerBytes = 100;
+constexpr std::size_t databaseHeaderBytes = 100;
 constexpr std::size_t logHeaderBytes = 32;
 
 class TemporaryFolder {
@@ -61,7 +61,8 @@ Result<void> copyFile(const Storage& storage, const std::string& from, const std
 
 std::array<FileRange, 3> rangesOfMarks(const std::string& database)
 {
-    return {{{database, 0, headerBytes}, {database + "-wal", 0, logHeaderBytes}, {database + "-journal", 0, 1}}};
+    return {
+        {{database, 0, databaseHeaderBytes}, {database + "-wal", 0, logHeaderBytes}, {database + "-journal", 0, 1}}};
 }
 
 bool copyIsConsistent(const DatabaseMarks& before, const DatabaseMarks& after)

@@ -1,4 +1,4 @@
-# Run core's tests under ASan and UBSan on the POSIX back end, and the threaded ones under TSan
+# Run core's tests under ASan and UBSan on the POSIX back end, and the threaded ones under TSan; or only: address thread
 need_packages "${core_packages[@]}" "${window_packages[@]}" "${test_packages[@]}"
 
 run_sanitized() {
@@ -10,5 +10,10 @@ run_sanitized() {
         --label-regex "^($(IFS='|'; echo "${suites[*]}"))$"
 }
 
-run_sanitized asan base storage series control record model formats cache runs query analysis plot workspace export
-TSAN_OPTIONS=suppressions=$PWD/resources/dev/tsan_suppressions.txt run_sanitized tsan runs
+for sanitizer in ${*:-address thread}; do
+    case $sanitizer in
+    address) run_sanitized asan base storage series control record model formats cache runs query analysis plot workspace export ;;
+    thread) TSAN_OPTIONS=suppressions=$PWD/resources/dev/tsan_suppressions.txt run_sanitized tsan runs cache ;;
+    *) echo "No sanitizer is named '$sanitizer'. There are: address thread" >&2 && exit 2 ;;
+    esac
+done

@@ -29,17 +29,17 @@ def _text_of(path: Path) -> str:
 
 
 def _conda_notices(files: set[Path], prefix: Path) -> tuple[dict[str, str], set[Path]]:
-    """By package; and the files that none of them has."""
+    """By package; and the files for which none of them has a text."""
     notices = {}
     rest = set(files)
     packages = [json.loads(_text_of(record)) for record in prefix.glob("conda-meta/*.json")]
     for package in packages:
         if owned := files & {prefix / name for name in package["files"]}:
-            rest -= owned
             # One source may make several packages, of which only some have its texts.
             kin = [other for other in packages if all(other.get(key) == package[key] for key in ("version", "license"))]
             folders = [Path(one["extracted_package_dir"], top, "licenses") for one in kin for top in ("info", "share")]
             texts = sorted({_text_of(text) for folder in folders for text in folder.rglob("*") if text.is_file()})
+            rest -= owned if texts else set()
             notices[f"{package['name']} {package['version']}"] = "\n\n".join([f"Licence: {package['license']}", *texts])
     return notices, rest
 
@@ -48,7 +48,7 @@ def _debian_owner(file: Path) -> str | None:
     if not shutil.which("dpkg-query"):
         return None
     # dpkg may know a file by its place from before /lib became a link into /usr.
-    places = [file.resolve(), file, str(file.resolve()).removeprefix("/usr")]
+    places = [str(file.resolve()), str(file), str(file.resolve()).removeprefix("/usr")]
     found = subprocess.run(["dpkg-query", "--search", *places], capture_output=True, text=True).stdout
     return found.partition(":")[0] or None
 
@@ -68,13 +68,20 @@ def _debian_notices(files: Iterable[Path]) -> dict[str, str]:
     return notices
 
 
+def _system_namesake(file: Path, prefix: Path) -> Path:
+    """The system's copy has the notice where conda-forge's has none, or where the headers were borrowed."""
+    if prefix == Path("/usr") or not file.is_relative_to(prefix):
+        return file
+    libraries = Path("/usr/lib/x86_64-linux-gnu").glob(file.name.partition(".so")[0] + ".so.*")
+    return next(libraries, "/usr" / file.relative_to(prefix))
+
+
 def notices_for(libraries: Iterable[Path], prefix: Path) -> str:
     """For those files, and for the headers below `prefix` that every package has compiled in."""
     prefix = prefix.resolve()
     headers = {prefix / "include" / header for header in _HEADERS.split()}
     notices, rest = _conda_notices({library.resolve() for library in libraries} | headers, prefix)
-    # Headers that conda-forge lacks were borrowed from the system.
-    notices |= _debian_notices("/usr" / file.relative_to(prefix) if file in headers else file for file in rest)
+    notices |= _debian_notices(_system_namesake(file, prefix) for file in rest)
     return _OWN_TERMS + "".join(f"\n\n==== {name} ====\n\n{text}" for name, text in sorted(notices.items()))
 
 

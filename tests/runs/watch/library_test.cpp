@@ -1,4 +1,5 @@
 #include "stepwatch/base/os/parallel.h"
+#include "stepwatch/base/os/platform.h"
 #include "stepwatch/runs/library.h"
 #include "stepwatch/runs/watch/folder_pacing.h"
 #include "tests/runs/run_fixtures.h"
@@ -50,6 +51,11 @@ QString namesIn(const std::vector<std::string>& roots)
     for (const RunPtr& run : loadRuns(roots).runs)
         names << QString::fromStdString(run->name);
     return names.join(' ');
+}
+
+bool hasFileEvents()
+{
+    return platform::FileEvents().watch(ScratchFolder().path()) >= 0;
 }
 
 } // namespace
@@ -162,6 +168,8 @@ private slots:
     {
         QFETCH(bool, events);
         const ScratchFolder folder;
+        if (events && !hasFileEvents())
+            QSKIP("This back end has no file events.");
         folder.write("a/log.jsonl", rows(1, 1));
         const CreepingClock creeping;
         Shelf shelf({.fileEvents = events, .clock = events ? &creeping : &Clock::system()});
@@ -202,6 +210,8 @@ private slots:
 
     void aNewPointCostsItsOwnSize()
     {
+        if (!hasFileEvents())
+            QSKIP("This back end has no file events.");
         const ScratchFolder folder;
         folder.write("a/log.jsonl", rows(1, 20000));
         for (int step = 1; step <= 50; ++step)
@@ -221,6 +231,8 @@ private slots:
 
     void overlappingRootsShowARunOnce()
     {
+        if (!hasFileEvents())
+            QSKIP("This back end has no file events.");
         const ScratchFolder folder;
         folder.write("sweep/a/log.jsonl", rows(1, 1));
         const CreepingClock clock;
