@@ -1,4 +1,5 @@
 
+#include "stepwatch/query/families.h"
 #include "tests/bench/stock_charts.h"
 #include "tests/bench/window_bench.h"
 #include "ui/compare/sweep/parallel_view.h"
@@ -188,11 +189,17 @@ QJsonObject timeBrowsing(ui::MainWindow& window)
             },
             [](int) { runFor(120); }));
     };
+    for (const Family& family : familiesAmong(window.store().metricNames()))
+        window.view().apply(edits::setUnfolded(family.pattern(), true));
+    finishFrame(window);
     QScrollBar* const bar = window.grid().verticalScrollBar();
+    if (bar->maximum() < 6 * 108)
+        qFatal("there is too little to scroll");
     const double scroll = median(frames(40, [&](int i) {
         bar->setValue(bar->value() + (i % 20 < 10 ? 108 : -108));
         finishFrame(window);
     }));
+    window.view().reset({});
     return {{"scroll", scroll},
             {"filter", std::max(typing("Metric filter", "block 1"), typing("Run filter", "run-00"))}};
 }

@@ -89,7 +89,14 @@ def broadcast(report, folder):
         costs = pool.map(
             lambda number: subprocess.check_output(command, env=os.environ | shared | {"RANK": number}), "01"
         )
-        report.row("The broadcast on two gloo ranks", max(map(float, costs)), "ms", "a step", 100, at_most=0.01)
+        report.row(
+            "The broadcast on two gloo ranks",
+            max(float(cost.split()[-1]) for cost in costs),
+            "ms",
+            "a step",
+            100,
+            at_most=0.01,
+        )
 
 
 def usage_of(process):

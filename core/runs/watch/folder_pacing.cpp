@@ -28,7 +28,7 @@ double remotePollInterval(const PollFacts& facts, RemotePace pace, bool atEveryt
 
 double LookBudget::takeTurn(double now)
 {
-    constexpr double looksPerSecond = 250;
+    constexpr double looksPerSecond = 200;
     constexpr double longestWait = 0.5;
     m_bookedUntil = std::min(std::max(m_bookedUntil, now) + 1 / looksPerSecond, now + longestWait);
     return m_bookedUntil;

@@ -417,7 +417,7 @@ private slots:
             return std::lround(1000 * (pacing.hear("log.jsonl", 100) - 100));
         };
         QCOMPARE(waitOfTheLast(1), 15);
-        QCOMPARE(waitOfTheLast(75), 300);
+        QCOMPARE(waitOfTheLast(60), 300);
         QCOMPARE(waitOfTheLast(5000), 500);
     }
 };
