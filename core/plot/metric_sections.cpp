@@ -24,7 +24,8 @@ template <typename Test>
 void gatherLoneCharts(std::vector<MetricSection>& sections, const char* title, const Test& qualify)
 {
     const auto isLone = [&](const MetricSection& section) {
-        return section.charts.size() == 1 && section.title != title && qualify(section.charts.front());
+        return section.charts.size() == 1 && section.title != title && section.title != overviewSection &&
+               qualify(section.charts.front());
     };
     if (std::ranges::count_if(sections, isLone) < 2)
         return;

@@ -332,6 +332,7 @@ private slots:
             {"data", {"metric:data/a", "metric:data/b"}},
             {"other", {"metric:mem/peak", "metric:time/step"}}};
         QVERIFY(sectionsOf(names, {}) == expected);
+        QCOMPARE(sectionsOf(names, "val|mem").at(0).title, "Overview");
         QCOMPARE(gridOrderOf(names, overviewMetrics(names)), (std::vector<std::size_t>{5, 7, 6, 8, 3, 0, 1, 2, 4}));
     }
 
