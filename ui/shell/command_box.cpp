@@ -54,12 +54,14 @@ void CommandBox::begin()
     offer();
 }
 
-void CommandBox::addActionsOf(const QMenu& menu, const QString& prefix)
+void CommandBox::addActionsOf(QMenu& menu, const QString& prefix)
 {
+    static const QRegularExpression mnemonic("&(.)");
+    // Which fills the list of recent folders.
+    emit menu.aboutToShow();
     for (QAction* const action : menu.actions()) {
-        const QString name = prefix + action->text().replace(QRegularExpression("&(.)"), "\\1");
+        const QString name = prefix + action->text().replace(mnemonic, "\\1");
         if (action->menu() != nullptr) {
-            emit action->menu()->aboutToShow();
             addActionsOf(*action->menu(), name + ": ");
         } else if (!action->isSeparator() && action->isEnabled()) {
             const auto run = [target = QPointer(action)] {
@@ -74,11 +76,8 @@ void CommandBox::addActionsOf(const QMenu& menu, const QString& prefix)
 
 void CommandBox::gatherEntries()
 {
-    for (const QAction* const title : m_menus->actions()) {
-        // Which fills the list of recent folders.
-        emit title->menu()->aboutToShow();
+    for (const QAction* const title : m_menus->actions())
         addActionsOf(*title->menu(), {});
-    }
     for (const ListedRun& entry : m_bench.store.entries())
         m_entries.push_back(
             {entry.label, tr("run"), swatchIcon(entry.colour), [this, id = entry.run->id] { showRun(id); }});

@@ -38,7 +38,7 @@ private:
     };
 
     void gatherEntries();
-    void addActionsOf(const QMenu& menu, const QString& prefix);
+    void addActionsOf(QMenu& menu, const QString& prefix);
     void showRun(const std::string& id) const;
     void showMetric(const std::string& name) const;
     void offer();

@@ -62,7 +62,7 @@ void ViewBar::addButton(QAction* action, const QString& icon, const QString& tex
     if (!actions().contains(action))
         addAction(action);
     auto* const button = static_cast<QToolButton*>(widgetForAction(action));
-    button->setToolButtonStyle(text.isEmpty() ? Qt::ToolButtonIconOnly : Qt::ToolButtonTextBesideIcon);
+    button->setToolButtonStyle(Qt::ToolButtonTextBesideIcon);
     button->setFocusPolicy(Qt::TabFocus);
     named(button, action->text().remove('&') + tr(" button"));
 }
