@@ -53,13 +53,4 @@ bool isRemarkWord(std::string_view word)
            lower.starts_with("resum") || lower.starts_with("restor");
 }
 
-bool isUnitWord(std::string_view word)
-{
-    const std::string lower = lowerCase(word);
-    return isOneOf(lower, {"%", "s",     "ms", "us", "sec", "secs", "second", "seconds", "min", "mins", "minutes",
-                           "h", "hours", "kb", "mb", "gb",  "kib",  "mib",    "gib",     "db",  "fps"}) ||
-           lower.ends_with("/s") || lower.ends_with("/sec") || lower.starts_with("s/") || lower.starts_with("ms/") ||
-           lower.starts_with("sec/");
-}
-
 } // namespace stepwatch

@@ -21,7 +21,4 @@ bool isProseWord(std::string_view word);
 /// Words with which a line speaks of numbers that were logged elsewhere: `best`, `saved`, `resuming`.
 bool isRemarkWord(std::string_view word);
 
-/// A word that may follow a number and belong to it: `ms`, `GB`, `samples/s`.
-bool isUnitWord(std::string_view word);
-
 } // namespace stepwatch

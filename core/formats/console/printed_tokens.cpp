@@ -3,7 +3,6 @@
 #include "stepwatch/base/text/numbers.h"
 #include "stepwatch/base/text/text.h"
 #include "stepwatch/formats/console/console_text.h"
-#include "stepwatch/formats/console/counter_words.h"
 
 #include <fast_float/fast_float.h>
 

@@ -18,6 +18,9 @@ struct PrintedUnit {
     bool operator==(const PrintedUnit&) const = default;
 };
 
+/// A word that may follow a number and belong to it: `ms`, `GB`, `samples/s`.
+bool isUnitWord(std::string_view word);
+
 /// `number` in the unit that its metric was first printed in, so that `950ms` and then `1.2s` is a rise.
 double inFirstUnit(double number, PrintedUnit unit, PrintedUnit first);
 

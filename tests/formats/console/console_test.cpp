@@ -141,6 +141,9 @@ void addRepeatedNameRows()
            "step 1 loss 3 mem: 500MB time: 500 ms speed: 2.0it/s tokens: 900k\n"
            "step 2 loss 2 mem: 1.5GB time: 1.5 s speed: 2.0s/it tokens: 1.5m\n",
            "loss 1:3 2:2; mem 1:500 2:1500; speed 1:2 2:0.5; time 1:500 2:1500; tokens 1:900000 2:1500000");
+    logRow("units in the singular, and in any case",
+           "step 1 loss 3 mem: 900 gb eta: 120 minutes\nstep 2 loss 2 mem: 1.5 TB eta: 1 hour\n",
+           "eta 1:120 2:60; loss 1:3 2:2; mem 1:900 2:1500");
     logRow("a command's flags", "train.py --local_rank=0 --val_loss 0.5\nstep 1 loss 3.5\n", "loss 1:3.5");
     logRow("commas that make no table",
            "2026-01-05 10:00:01,250 INFO step 1 loss 4.5 tokens 4,096\n"
