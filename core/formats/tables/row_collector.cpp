@@ -197,8 +197,10 @@ void RowCollector::noteStrayText(Column column, std::string_view text)
 
 void RowCollector::remarkOnce(Column column, std::string remark)
 {
-    if (m_row.remark.empty() && m_remarkedOn.insert(column).second)
+    if (m_row.remark.empty() && m_remarkedOn.insert(column).second) {
         m_row.remark = std::move(remark);
+        m_row.remarkedOn = column;
+    }
 }
 
 RowCollector::Part& RowCollector::addPart(const std::string& run, ParsedRun& parsedRun)
@@ -304,6 +306,8 @@ std::string RowCollector::endRow()
 
 void RowCollector::dropRow()
 {
+    if (m_row.remarkedOn)
+        m_remarkedOn.erase(*m_row.remarkedOn);
     m_plain = {};
     m_row = {};
     m_numbers.clear();

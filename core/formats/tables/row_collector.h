@@ -55,6 +55,7 @@ public:
     /// Returns what was unclear about the row; empty if nothing was.
     std::string endRow();
 
+    /// Forgets the row, and that anything in it was remarked on.
     void dropRow();
 
     /// `object` is the JSON behind `fields`. With it, a row of settings becomes the config.
@@ -111,6 +112,7 @@ private:
         std::string split;
         std::string fault;
         std::string remark;
+        std::optional<Column> remarkedOn;
     };
 
     /// The last row, if it was a plain one of training.

@@ -42,6 +42,8 @@ void addTableRows()
     row("an unclear comma", "step;a\n1;1,234\n", "a 1:1.234", "line 2: the comma in '1,234'");
     row("an unclear date", "step,timestamp,a\n1,01/02/2026,3\n", "a 1:3",
         "line 2: the timestamp '01/02/2026' may start with the day or the month");
+    row("a spreadsheet's date beside a word", "step,timestamp,a,note\n1,46027.5,3,ok\n", "a 1:3",
+        "line 2: the timestamp 46027.5 looks like a spreadsheet's date");
     row("a date with no year", "step,timestamp,a\n1,5 Jan,3\n", "a 1:3", "line 2: the timestamp '5 Jan' is not a date");
     row("Ultralytics in capitals", "EPOCH,TIME,LR/PG0\n1,9.5,0.5\n", "LR/PG0 1:0.5");
     QTest::newRow("a Markdown fence") << "metrics.csv" << QByteArray("```csv\nstep,a\n1,3\n```\n") << "a 1:3"
