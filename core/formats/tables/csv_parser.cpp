@@ -11,6 +11,13 @@ namespace {
 constexpr std::size_t longestPreamble = 64;
 constexpr std::string_view delimiters = ",;\t|";
 
+/// A row may open with a spreadsheet's error, which starts as a comment does.
+bool isCommentLine(std::string_view line)
+{
+    return line.starts_with('#') && !isOneOf(line.substr(0, line.find_first_of(delimiters)),
+                                             {"#N/A", "#DIV/0!", "#VALUE!", "#NUM!", "#REF!", "#NAME?", "#NULL!"});
+}
+
 std::size_t countNumbers(const std::vector<std::string>& cells)
 {
     return static_cast<std::size_t>(std::ranges::count_if(
@@ -131,7 +138,7 @@ void CsvParser::readLine(std::string_view line)
     }
     skipPrefix(line, "\xEF\xBB\xBF");
     if (line.empty() || line.starts_with("```") ||
-        (line.starts_with('#') && !(m_header.empty() && contains(line, "step"))))
+        (isCommentLine(line) && !(m_header.empty() && contains(line, "step"))))
         return;
     if (m_header.empty()) {
         if (m_preambleLength > longestPreamble || m_isTooWide)
@@ -245,7 +252,7 @@ void CsvParser::endRow()
 
 LineParser::LastLine CsvParser::readUnterminatedLine(std::string_view line)
 {
-    if (m_isTooWide || std::ranges::none_of(line, isDigit) || line.starts_with('#'))
+    if (m_isTooWide || std::ranges::none_of(line, isDigit) || isCommentLine(line))
         return LastLine::NoData;
     // Whether a header is one shows only with the row below it.
     if (m_header.empty())

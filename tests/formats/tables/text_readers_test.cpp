@@ -49,6 +49,8 @@ void addTableRows()
     QTest::newRow("a Markdown fence") << "metrics.csv" << QByteArray("```csv\nstep,a\n1,3\n```\n") << "a 1:3"
                                       << "" << true;
     row("a spoilt number", "step,a\n1,3\n2,#DIV/0!\n", "a 1:3", "line 3: '#DIV/0!' under 'a'");
+    row("a spoilt first cell is no comment", "a,b,step\n3,1,1\n#N/A,2,2\n#9,9,3\n", "a 1:3; b 1:1 2:2",
+        "line 3: '#N/A' under 'a'");
     row("a spoilt first number", "step,a\n1,about 3\n2,2\n", "a 2:2", "'about 3' under 'a'");
     row("a footer is no epoch", "epoch,a\n5,3\nmean,9\n", "a 5:3", "line 3: the epoch 'mean'");
     row("an epoch out of a total", "epoch,a\n5/9,3\n", "a 5:3");
