@@ -94,8 +94,10 @@ private:
         // A group with a `_type` is a picture, a table or a histogram.
         TextMap<bool> media;
         for (const JsonField& field : *fields) {
-            if (fileNameOf(field.name) == "_type")
+            if (fileNameOf(field.name) == "_type") {
                 media.emplace(folderOf(field.name), true);
+                run->parsedRun->media.noteUnshown("'" + excerpt(field.text) + "' value");
+            }
         }
         for (const JsonField& field : *fields) {
             if (const auto value = field.value(); value && !media.contains(folderOf(field.name)))

@@ -171,6 +171,7 @@ private slots:
             return describePoints(source->contents());
         };
         QCOMPARE(pointsAfter(""), "loss 5:NaN | loss 50:4; train/global_step 50:50");
+        QCOMPARE(source->contents().allProblems().at(0).message.c_str(), "not shown: 1 'image' value");
         ParsedRun& first = source->contents().parsedRun();
         QCOMPARE(displayText(*first.details().config), "{\"lr\": 1}");
         QCOMPARE(first.details().group, "g");
