@@ -126,5 +126,3 @@ private slots:
 
 STEPWATCH_TEST(LikeRowsTest)
 #include "like_rows_test.moc"
-
-#include <charconv>

@@ -8,6 +8,19 @@
 #include <array>
 
 namespace stepwatch {
+namespace {
+
+bool isRuleOfDashes(std::string_view text)
+{
+    return text.size() >= 8 && text.find_first_not_of('-') == std::string_view::npos;
+}
+
+} // namespace
+
+bool BoxedTable::isClosedBy(std::string_view text) const
+{
+    return !m_wasClosed && !m_values.empty() && isRuleOfDashes(text);
+}
 
 bool BoxedTable::read(std::string_view text, ConsoleLine& table)
 {
@@ -15,7 +28,7 @@ bool BoxedTable::read(std::string_view text, ConsoleLine& table)
     text = trimmed(text);
     if (std::exchange(m_wasClosed, false))
         m_values.clear();
-    if (text.size() >= 8 && text.front() == '-' && text.find_first_not_of('-') == std::string_view::npos) {
+    if (isRuleOfDashes(text)) {
         close(table);
         m_isOpen = m_wasClosed = true;
         m_group.clear();

@@ -14,7 +14,8 @@ public:
     /// views last until the next call.
     bool read(std::string_view text, ConsoleLine& table);
 
-    bool holdsValues() const { return !m_wasClosed && !m_values.empty(); }
+    /// Whether `text` is the rule that would close a table with values.
+    bool isClosedBy(std::string_view text) const;
 
 private:
     void close(ConsoleLine& table) const;

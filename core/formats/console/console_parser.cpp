@@ -214,8 +214,7 @@ LineParser::LastLine ConsoleParser::readUnterminatedLine(std::string_view bytes)
     const bool isTaught = m_options.patterns && m_options.patterns->read(text, m_line);
     if (const std::optional<bool> isWhole = isTaught ? std::nullopt : m_blocks.looksWhole(text))
         return *isWhole ? LastLine::LooksWhole : LastLine::LooksCut;
-    const bool closesTable = text.size() >= 8 && text.find_first_not_of('-') == std::string_view::npos;
-    return closesTable && m_table.holdsValues() ? LastLine::LooksWhole : m_rows.judgeLastLine(m_line, text, isTaught);
+    return m_table.isClosedBy(text) ? LastLine::LooksWhole : m_rows.judgeLastLine(m_line, text, isTaught);
 }
 
 } // namespace stepwatch

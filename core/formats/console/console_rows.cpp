@@ -1,7 +1,6 @@
 #include "stepwatch/formats/console/console_rows.h"
 
 #include "stepwatch/base/limits.h"
-#include "stepwatch/formats/follow/line_parser.h"
 #include "stepwatch/formats/steps/column_names.h"
 
 namespace stepwatch {
@@ -58,7 +57,7 @@ void ConsoleRows::convertToFirstUnits()
         std::optional<PrintedUnit>& first = m_uses[name].firstUnit;
         if (!first)
             first = m_printed[i]->unit;
-        else if (m_printed[i]->unit.kind != PrintedUnit::Kind::None)
+        else
             number = inFirstUnit(number, m_printed[i]->unit, *first);
     }
 }

@@ -1,5 +1,4 @@
 #include "stepwatch/base/json/json_reader.h"
-#include "stepwatch/base/text/unicode.h"
 #include "stepwatch/formats/follow/document_source.h"
 #include "stepwatch/formats/format.h"
 

@@ -8,7 +8,6 @@
 #include "stepwatch/series/state_archive.h"
 
 #include <map>
-#include <set>
 
 namespace stepwatch {
 namespace {

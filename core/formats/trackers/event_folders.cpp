@@ -1,6 +1,7 @@
 #include "stepwatch/formats/trackers/event_folders.h"
 
 #include "stepwatch/formats/trackers/binary_records.h"
+#include "stepwatch/formats/trackers/event_records.h"
 
 #include <set>
 
@@ -39,14 +40,14 @@ struct EventsStart {
 /// Checksums are left to the reader.
 EventsStart readStart(std::string_view bytes)
 {
-    constexpr std::size_t framingBytes = 16;
+    using tfrecord::framingBytes;
     EventsStart start;
     try {
         for (int record = 0; record < 8 && bytes.size() >= framingBytes; ++record) {
             const auto length = loadLittleEndian<std::uint64_t>(bytes.data());
             if (length > bytes.size() - framingBytes)
                 break;
-            const std::string_view value = bytesOf(bytesOf(bytes.substr(12, length), 5), 1);
+            const std::string_view value = bytesOf(bytesOf(bytes.substr(tfrecord::headerBytes, length), 5), 1);
             if (start.firstTag.empty())
                 start.firstTag = bytesOf(value, 1);
             if (bytesOf(value, 1) == "_hparams_/session_start_info")
