@@ -29,7 +29,7 @@ struct LibraryOptions {
     Sparing sparing = {};
     /// With none, every point stays on the heap.
     std::optional<CacheSettings> cache = {};
-    /// A folder that keeps changing is read no more often than this.
+    /// File events have a folder read no sooner than this after its last look. Polls keep their own pace.
     double leastPauseSeconds = 0;
 };
 

@@ -59,8 +59,7 @@ double FolderPacing::endLook(const Look& look, const FolderUpdate& update, const
     else if (update.grew && look.everything && look.hints.empty() && m_hints.empty())
         m_sendsEvents = false;
     // The time that loading took says nothing about the cost of a new point.
-    m_hintsFrom = m_pollAt == 0 ? now : now + std::max(m_leastPause, std::clamp(now - look.startedAt, 0.015, 0.2));
-    m_hintsFrom = std::max(m_hintsFrom, m_turnAt);
+    m_hintsFrom = std::max(m_turnAt, m_pollAt == 0 ? now : now + std::clamp(now - look.startedAt, 0.015, 0.2));
     if (update.report.more)
         return 0;
     PollFacts facts{.sendsEvents = m_sendsEvents, .quietFor = now - m_changedAt};

@@ -2,6 +2,7 @@
 
 #include "stepwatch/runs/watch/folder_runs.h"
 
+#include <algorithm>
 #include <set>
 
 namespace stepwatch {
@@ -49,14 +50,14 @@ public:
         double startedAt = 0;
     };
 
-    /// `leastPause` is that between two looks that events bring about.
-    explicit FolderPacing(double now, double leastPause = 0) : m_changedAt(now), m_leastPause(leastPause) {}
+    explicit FolderPacing(double now) : m_changedAt(now) {}
 
     void setRemote(RemotePace pace) { m_remote = pace; }
 
     void doubtEverything() { m_looksAtEverything = true; }
 
-    void waitUntil(double time) { m_turnAt = time; }
+    /// Once the present look has ended, no event brings another about before `time`.
+    void waitUntil(double time) { m_turnAt = std::max(m_turnAt, time); }
 
     void noteNewSubfolder(double now) { m_changedAt = now; }
 
@@ -74,7 +75,6 @@ private:
     std::optional<RemotePace> m_remote;
     std::set<std::string> m_hints;
     double m_changedAt;
-    double m_leastPause;
     double m_pollAt = 0;
     double m_turnAt = 0;
     double m_hintsFrom = 0; ///< Events before then wait, so that a busy file is read in batches.

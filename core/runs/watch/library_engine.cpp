@@ -194,8 +194,7 @@ void Library::Engine::addNode(const std::shared_ptr<OpenRoot>& root, const std::
 {
     if (root->cancelled || root->nodes.contains(path))
         return;
-    const auto node = std::make_shared<FolderNode>(
-        root, path, isLink, FolderPacing(m_options.clock->steady(), m_options.leastPauseSeconds));
+    const auto node = std::make_shared<FolderNode>(root, path, isLink, FolderPacing(m_options.clock->steady()));
     try {
         root->nodes.emplace(path, node);
         m_scheduler.schedule(node, 0);

@@ -91,8 +91,9 @@ void Library::Engine::refresh(const NodePtr& node, Lock& lock)
     if (!update.report.more)
         markLoaded(*node);
     const double now = m_options.clock->steady();
-    if (update.grew && !isFirst)
-        node->pacing.waitUntil(m_lookBudget.takeTurn(now));
+    if (!isFirst)
+        node->pacing.waitUntil(
+            std::max(now + m_options.leastPauseSeconds, update.grew ? m_lookBudget.takeTurn(now) : now));
     const double next = node->pacing.endLook(look, update, node->runs.get(), now);
     m_scheduler.release(node);
     // A folder that is half read holds more on the heap than a finished one. A viewer wants a look at each first.
