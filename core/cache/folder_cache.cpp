@@ -63,7 +63,8 @@ void FolderCache::open()
     m_columns = ColumnFile::reopen(m_settings.folder.companionFor(m_key), manifest.ledger);
     if (!m_columns)
         return;
-    m_hasNews = m_columns->ledger().stamp != manifest.ledger.stamp;
+    // A new stamp spares the next process the check, but only one that can tell that the boot is the same.
+    m_hasNews = !thisBoot().empty() && m_columns->ledger().stamp != manifest.ledger.stamp;
     m_countedBytes = manifest.ledger.end();
     m_manifest = std::move(manifest);
 }

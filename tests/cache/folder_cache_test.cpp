@@ -197,7 +197,7 @@ private slots:
         site.storage.append("/runs/a/log.jsonl", log.rows(20));
         QVERIFY(Viewer(site, true).look() == Viewer(site, false).look());
         // Parsing it all again would have stored it all again.
-        QVERIFY(std::filesystem::file_size(site.cachedFiles().at(0)) < kept * 11 / 10);
+        QCOMPARE(std::filesystem::file_size(site.cachedFiles().at(0)), kept);
     }
 
     void anEditThatAWatcherMissedIsNotKept()
