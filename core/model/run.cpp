@@ -11,16 +11,25 @@
 namespace stepwatch {
 namespace {
 
-/// Over the last steps, and none from before the last resume, whose gap is no part of the pace.
-double recentPace(const Series& series, std::span<const Step> resumes)
+/// Over the last points of the last launch that has two. The gap at a resume is no part of the pace.
+double recentPace(const Series& series, std::vector<Step> resumes)
 {
-    const std::size_t recent = std::clamp<std::size_t>(series.size() / 10, 50, 1000);
-    if (series.size() < 2)
+    std::size_t start = 0;
+    std::size_t end = series.size();
+    std::ranges::sort(resumes, std::greater());
+    for (const Step resume : resumes) {
+        // The point at that very step may be of either launch.
+        if (const std::size_t after = series.upperBound(resume); after + 2 <= end) {
+            start = after;
+            break;
+        }
+        end = std::min(end, series.lowerBound(resume));
+    }
+    if (end < 2)
         return notANumber;
-    const std::size_t sinceResume = resumes.empty() ? 0 : series.upperBound(std::ranges::max(resumes));
-    const std::size_t start = std::max(sinceResume, series.size() - std::min(series.size(), recent));
-    const Point from = series.at(std::min(start, series.size() - 2));
-    const Point to = series.back();
+    const std::size_t recent = std::clamp<std::size_t>(series.size() / 10, 50, 1000);
+    const Point from = series.at(end - std::min(end - start, recent));
+    const Point to = series.at(end - 1);
     return (to.time - from.time) / (static_cast<double>(to.step) - static_cast<double>(from.step));
 }
 
