@@ -34,9 +34,12 @@ Result<FileBytes> readWholeFile(const Storage& storage, const std::string& path,
         file.info = read->info;
         if (file.info.kind == FileKind::Folder)
             return failure("cannot read: it is a folder");
-        if (file.info.size > limit)
-            return failure(
-                fmt::format("larger than {} MiB, which is the limit for this kind of file", limit / limits::mebibyte));
+        if (file.info.size > limit) {
+            const bool isSmall = limit < limits::mebibyte;
+            return failure(fmt::format("larger than {} {}, which is the limit for this kind of file",
+                                       limit / (isSmall ? limits::kibibyte : limits::mebibyte),
+                                       isSmall ? "KiB" : "MiB"));
+        }
         if (file.info.size <= file.bytes.size()) {
             file.bytes.resize(read->count);
             return file;

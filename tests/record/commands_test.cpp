@@ -169,7 +169,7 @@ private slots:
                                              << "takes no value";
         QTest::newRow("torn") << "\"action\": \"st"
                               << "1-bad.json";
-        QTest::newRow("huge") << "\"action\": \"stop\"}" + QString(5000, ' ') << "1-bad.json";
+        QTest::newRow("huge") << "\"action\": \"stop\"}" + QString(5000, ' ') << "1-bad.json: larger than 4 KiB";
         QTest::newRow("a pipe") << ""
                                 << "not a plain file";
     }
