@@ -1,8 +1,6 @@
 #include "stepwatch/record/policy_follower.h"
 
 #include "stepwatch/base/json/json_reader.h"
-#include "stepwatch/base/limits.h"
-#include "stepwatch/control/folder_layout.h"
 #include "stepwatch/control/policy_control.h"
 #include "stepwatch/control/policy_json.h"
 

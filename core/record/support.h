@@ -3,7 +3,6 @@
 #include "stepwatch/base/result.h"
 #include "stepwatch/record/metrics.h"
 
-#include <optional>
 #include <string_view>
 
 /// Helpers of the savers that are no part of their interface.

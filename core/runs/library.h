@@ -48,7 +48,8 @@ struct LoadProgress {
     bool loading() const { return foldersLoaded < foldersFound; }
 };
 
-/// Finds the runs below some roots, loads them in parallel and follows them. It never writes.
+/// Finds the runs below some roots, loads them in parallel and follows them. It writes only to the cache
+/// and to temporary files.
 ///
 /// Thread-safe, and no call touches a file, so a hung mount stalls its own root and nothing else.
 class Library {

@@ -1,5 +1,4 @@
 #include "stepwatch/base/os/atomic_file.h"
-#include "stepwatch/base/text/text.h"
 #include "stepwatch/storage/storage.h"
 #include "tests/support/files.h"
 #include "tests/support/test_registry.h"

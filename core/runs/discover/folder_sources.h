@@ -4,7 +4,6 @@
 #include "stepwatch/runs/discover/folder_walker.h"
 
 #include <functional>
-#include <map>
 #include <set>
 
 namespace stepwatch {

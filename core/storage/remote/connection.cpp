@@ -31,8 +31,8 @@ std::shared_ptr<Connection> Connection::to(const Origin& origin)
     return connection;
 }
 
-Connection::Connection(Origin origin, const Clock& clock)
-    : m_origin(std::move(origin)), m_clock(clock), m_status{m_origin.url(), m_origin.name}, m_downSince(clock.steady())
+Connection::Connection(Origin origin)
+    : m_origin(std::move(origin)), m_status{m_origin.url(), m_origin.name}, m_downSince(m_clock.steady())
 {}
 
 Connection::~Connection()

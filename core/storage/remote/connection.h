@@ -21,7 +21,7 @@ public:
     /// The one that everybody shares. It lives as long as somebody holds it.
     static std::shared_ptr<Connection> to(const Origin& origin);
 
-    explicit Connection(Origin origin, const Clock& clock = Clock::system());
+    explicit Connection(Origin origin);
     Connection(const Connection&) = delete;
     Connection& operator=(const Connection&) = delete;
     ~Connection();
@@ -49,7 +49,7 @@ private:
     void setState(LinkStatus::State state, double since);
 
     const Origin m_origin;
-    const Clock& m_clock;
+    const Clock& m_clock = Clock::system();
     mutable std::mutex m_mutex;
     std::condition_variable m_changed;
     std::thread m_thread;

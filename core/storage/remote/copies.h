@@ -9,7 +9,8 @@
 
 namespace stepwatch {
 
-/// The first bytes of something remote, in a file of the cache. No other thread or process has it while this lives.
+/// A file of the cache: the first bytes of a remote file, or a small record such as a listing or a manifest.
+/// No other thread or process has it while this lives.
 class Copy {
 public:
     /// What the bytes are the start of.

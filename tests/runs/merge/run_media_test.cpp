@@ -4,6 +4,8 @@
 #include "tests/support/media_files.h"
 #include "tests/support/test_registry.h"
 
+#include <QRegularExpression>
+
 using namespace stepwatch;
 using namespace stepwatch::testing;
 
@@ -169,5 +171,3 @@ private slots:
 
 STEPWATCH_TEST(RunMediaTest)
 #include "run_media_test.moc"
-
-#include <QRegularExpression>
