@@ -102,9 +102,9 @@ public:
         // The folder holds something. Files of other names are the user's, and stay.
         std::set<std::string> folders;
         for (const std::string& name : m_names)
-            folders.emplace(folderOf(joinPath(m_target, name)));
+            folders.emplace(folderOf(name));
         for (const std::string& folder : folders) {
-            if (auto created = createFolders(folder); !created)
+            if (auto created = createFolders(joinPath(m_target, folder)); !created)
                 return created;
         }
         for (const std::string& name : m_names) {
@@ -127,7 +127,7 @@ private:
         return closed;
     }
 
-    /// They would read as points of the new export.
+    /// They would read as points of the new export. `folders` are relative to the target.
     void removeOlderStepFiles(const std::set<std::string>& folders) const
     {
         const std::set<std::string> fresh(m_names.begin(), m_names.end());

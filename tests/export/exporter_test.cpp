@@ -21,6 +21,7 @@ private slots:
     void aSourceIsNeverOverwritten_data();
     void aSourceIsNeverOverwritten();
     void aLinkSurvivesAnOverwrite();
+    void anOverwriteLeavesNoOlderStepFile();
     void runNamesCannotLeaveTheFolder();
     void theCommandLineQuotesEveryWord();
 
@@ -128,6 +129,20 @@ void ExporterTest::aLinkSurvivesAnOverwrite()
     QVERIFY(exportToPath(selectAll(), *findLayout("series"), m_folder->path("link.json"), true));
     QVERIFY(std::filesystem::is_symlink(m_folder->path("link.json")));
     QCOMPARE(QString::fromStdString(m_folder->read("real.json")), seriesText());
+}
+
+void ExporterTest::anOverwriteLeavesNoOlderStepFile()
+{
+    const RunPtr run = selectAll().runs.at(0).run;
+    const std::vector runs{renamed(*run, "a"), renamed(*run, "b")};
+    for (const std::size_t count : {1U, 2U}) {
+        const std::string folder = count == 1 ? "out/" : "out/b/";
+        m_folder->write(folder + "metrics_step9.json", "{}");
+        m_folder->write(folder + "notes.txt", "mine");
+        QVERIFY(exportToPath({std::span(runs).first(count), {}}, *findLayout("steps"), m_folder->path("out"), true));
+        QVERIFY(m_folder->has(folder + "metrics_step2.json") && m_folder->has(folder + "notes.txt"));
+        QVERIFY(!m_folder->has(folder + "metrics_step9.json"));
+    }
 }
 
 void ExporterTest::runNamesCannotLeaveTheFolder()
