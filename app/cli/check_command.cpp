@@ -17,8 +17,7 @@ namespace {
 std::optional<std::vector<RunPtr>> examined(const Input& input, const SpikeRule& spikes, const AlertRules& rules)
 {
     const std::vector<Subject> subjects = rules.rules().empty() ? std::vector<Subject>() : input.subjects();
-    std::map<std::string, std::string> faults = rules.faultsAmong(subjects);
-    std::map<std::string, std::vector<std::string>> lacks;
+    LackTally lacks;
     std::vector<RunPtr> runs;
     for (const RunPtr& run : input.runs) {
         Run found = *run;
@@ -26,21 +25,16 @@ std::optional<std::vector<RunPtr>> examined(const Input& input, const SpikeRule&
         AlertTracker alerts;
         if (!subjects.empty())
             alerts.update(subjects[runs.size()], rules);
-        for (const auto& [name, reason] : alerts.lacking()) {
-            lacks[name].push_back(run->name + " is not judged, since " + reason);
-            if (lacks[name].size() == input.runs.size())
-                faults.emplace(name, noValueInAnyRun(*run, reason));
-        }
+        lacks.add(run, alerts.lacking());
         runs.push_back(withAlerts(std::make_shared<const Run>(std::move(found)), alerts.incidents()));
     }
-    if (!faults.empty()) {
+    if (const auto faults = lacks.addedTo(rules.faultsAmong(subjects)); !faults.empty()) {
         printError("--alert " + faults.begin()->first + ": " + faults.begin()->second);
         return std::nullopt;
     }
-    for (const auto& [name, lines] : lacks)
-        printWarning(
-            fmt::format("--alert {}: {}{}", name, lines.front(),
-                        lines.size() == 1 ? "" : "; the same goes for " + counted(lines.size() - 1, "other run")));
+    for (const auto& [name, lack] : lacks.byName())
+        printWarning(fmt::format("--alert {}: {} is not judged, since {}{}", name, lack.run->name, lack.reason,
+                                 lack.runs == 1 ? "" : "; the same goes for " + counted(lack.runs - 1, "other run")));
     return runs;
 }
 

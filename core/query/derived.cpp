@@ -145,6 +145,24 @@ std::string noValueInAnyRun(const Run& example, std::string_view reason)
     return fmt::format("no run has a value for it; as for {}, {}", example.name, reason);
 }
 
+void LackTally::add(const RunPtr& run, const std::map<std::string, std::string>& lacking)
+{
+    ++m_runs;
+    for (const auto& [name, reason] : lacking) {
+        if (Lack& lack = m_lacks[name]; lack.runs++ == 0)
+            lack = {run, reason, 1};
+    }
+}
+
+std::map<std::string, std::string> LackTally::addedTo(std::map<std::string, std::string> faults) const
+{
+    for (const auto& [name, lack] : m_lacks) {
+        if (lack.runs == m_runs)
+            faults.emplace(name, noValueInAnyRun(*lack.run, lack.reason));
+    }
+    return faults;
+}
+
 RunPtr Deriver::update(const Subject& subject, const Derivations& derivations)
 {
     TextMap<State> earlier = std::exchange(m_states, {});

@@ -68,6 +68,28 @@ private:
     std::map<std::string, std::string> m_lacking;
 };
 
+/// Counts the runs that lack each derived metric, or what each alert rule needs.
+class LackTally {
+public:
+    struct Lack {
+        RunPtr run; ///< The first that lacks it.
+        std::string reason;
+        std::size_t runs = 0;
+    };
+
+    /// Once for every run, also if it lacks nothing. `lacking` has the reasons by name.
+    void add(const RunPtr& run, const std::map<std::string, std::string>& lacking);
+
+    const std::map<std::string, Lack>& byName() const { return m_lacks; }
+
+    /// `faults`, and one for each other name that every run lacks.
+    std::map<std::string, std::string> addedTo(std::map<std::string, std::string> faults) const;
+
+private:
+    std::map<std::string, Lack> m_lacks;
+    std::size_t m_runs = 0;
+};
+
 /// For what every run lacks, with the reason of one of them.
 std::string noValueInAnyRun(const Run& example, std::string_view reason);
 

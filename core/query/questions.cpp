@@ -12,17 +12,13 @@ using Lacks = std::map<std::string, std::string>;
 /// One line for each derived metric that some of the runs lack.
 std::vector<std::string> describeLacks(std::span<const Subject> subjects, const TextMap<Lacks>& lacksByRun)
 {
-    std::map<std::string, std::pair<std::string, std::size_t>> firstAndOthers;
-    for (const Subject& subject : subjects) {
-        for (const auto& [name, reason] : lacksByRun.at(subject.run->id)) {
-            const std::string line = fmt::format("{} has no {}: {}", subject.run->name, name, reason);
-            const auto [known, isNew] = firstAndOthers.try_emplace(name, line, 0);
-            known->second.second += isNew ? 0 : 1;
-        }
-    }
+    LackTally lacks;
+    for (const Subject& subject : subjects)
+        lacks.add(subject.run, lacksByRun.at(subject.run->id));
     std::vector<std::string> lines;
-    for (const auto& [name, lack] : firstAndOthers)
-        lines.push_back(lack.first + (lack.second == 0 ? "" : "; nor do " + counted(lack.second, "other run")));
+    for (const auto& [name, lack] : lacks.byName())
+        lines.push_back(fmt::format("{} has no {}: {}{}", lack.run->name, name, lack.reason,
+                                    lack.runs == 1 ? "" : "; nor do " + counted(lack.runs - 1, "other run")));
     return lines;
 }
 

@@ -104,18 +104,12 @@ std::map<std::string, std::string> RunShaper::findFaults() const
     if (m_additions.derived.empty() || m_entries.empty())
         return {};
     std::vector<Subject> subjects;
-    for (const auto& [id, entry] : m_entries)
+    LackTally lacks;
+    for (const auto& [id, entry] : m_entries) {
         subjects.push_back({entry.noted, entry.read.config});
-    std::map<std::string, std::string> faults = m_derivations.faultsAmong(subjects);
-    const Entry& first = m_entries.begin()->second;
-    for (const auto& [name, reason] : first.deriver.lacking()) {
-        const auto lacksIt = [&wanted = name](const auto& entry) {
-            return entry.second.deriver.lacking().contains(wanted);
-        };
-        if (std::ranges::all_of(m_entries, lacksIt))
-            faults.emplace(name, noValueInAnyRun(*first.noted, reason));
+        lacks.add(entry.noted, entry.deriver.lacking());
     }
-    return faults;
+    return lacks.addedTo(m_derivations.faultsAmong(subjects));
 }
 
 std::map<std::string, std::string> RunShaper::findAlertFaults() const
@@ -123,18 +117,12 @@ std::map<std::string, std::string> RunShaper::findAlertFaults() const
     if (m_additions.alerts.empty() || m_entries.empty())
         return {};
     std::vector<Subject> subjects;
-    std::map<std::string, std::size_t> runsLacking;
-    std::map<std::string, std::string> faults;
+    LackTally lacks;
     for (const auto& [id, entry] : m_entries) {
         subjects.push_back({entry.derived, entry.read.config});
-        for (const auto& [name, reason] : entry.alerts.lacking()) {
-            if (++runsLacking[name] == m_entries.size())
-                faults[name] = noValueInAnyRun(*entry.derived, reason);
-        }
+        lacks.add(entry.derived, entry.alerts.lacking());
     }
-    for (auto& [name, fault] : m_alertRules.faultsAmong(subjects))
-        faults[name] = std::move(fault);
-    return faults;
+    return lacks.addedTo(m_alertRules.faultsAmong(subjects));
 }
 
 } // namespace stepwatch

@@ -101,6 +101,20 @@ private slots:
         QCOMPARE(asked({"ls", "--derive", "a=exp("}).status, 2);
     }
 
+    void anAlertNamesTheRunsThatItCannotJudge()
+    {
+        m_folder.write("partial/a/log.csv", "step,x\n1,1\n");
+        for (const std::string name : {"b", "c"})
+            m_folder.write("partial/" + name + "/log.csv", "step,y\n1,1\n");
+        const CommandResult some = run({"check", m_folder.path("partial"), "--alert", "high=x > 5"});
+        QCOMPARE(some.status, 0);
+        QVERIFY2(contains(some.errors, "b is not judged, since it has no x; the same goes for 1 other run"),
+                 some.errors.c_str());
+        const CommandResult all = run({"check", m_folder.path("partial"), "--alert", "high=x > y"});
+        QCOMPARE(all.status, 1);
+        QVERIFY2(contains(all.errors, "no run has a value for it; as for a, it has no y"), all.errors.c_str());
+    }
+
     void tellsTheDeadFromTheLiving()
     {
         QCOMPARE(listed(run({"ls", m_folder.path("sweep/dead"), m_folder.path("sweep/live"), "--json"}), "runs",
