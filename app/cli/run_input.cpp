@@ -6,9 +6,9 @@
 #include "stepwatch/base/os/mapped_file.h"
 #include "stepwatch/base/os/platform.h"
 #include "stepwatch/export/run_json.h"
-#include "stepwatch/export/selection.h"
 #include "stepwatch/formats/console/line_patterns.h"
 #include "stepwatch/formats/format.h"
+#include "stepwatch/runs/discover/path_hint.h"
 #include "stepwatch/runs/library.h"
 
 #include <CLI/CLI.hpp>
@@ -158,6 +158,17 @@ int Input::statusFor(int status) const
                    ? "a connection was lost, so this answer is not complete"
                    : "there was not enough memory for every run, so this answer is not complete");
     return Failed;
+}
+
+Result<FileKind> existingKind(const std::string& path, std::string_view wanted)
+{
+    const Location place = Location::named(path);
+    const Result<FileInfo> info = place.storage().stat(place.path());
+    if (!info)
+        return failure(path + ": " + info.error().message);
+    if (info->kind == FileKind::Missing)
+        return failure(fmt::format("{}: no such {}{}", path, wanted, hintForMissing(place.storage(), place.path())));
+    return info->kind;
 }
 
 Action reportOnRuns(CLI::App& command, std::function<int(const Input&)> report)

@@ -3,6 +3,7 @@
 #include "app/cli/commands.h"
 #include "stepwatch/export/selection.h"
 #include "stepwatch/query/questions.h"
+#include "stepwatch/storage/storage.h"
 
 namespace stepwatch::cli {
 
@@ -45,6 +46,10 @@ struct RunInput {
     /// Prints progress and each problem. It has no runs if nothing could be read, or a question has no answer.
     Input load() const;
 };
+
+/// What is at a path or an address, as it was typed. If nothing is, the error says "no such " and `wanted`, and offers
+/// the nearest name.
+Result<FileKind> existingKind(const std::string& path, std::string_view wanted);
 
 /// Gives `command` its paths and `--json`. The action loads the runs and, if there are any, reports on them.
 Action reportOnRuns(CLI::App& command, std::function<int(const Input&)> report);

@@ -1,11 +1,11 @@
 #include "app/cli/commands.h"
 #include "app/cli/options.h"
+#include "app/cli/run_input.h"
 #include "app/cli/terminal.h"
 #include "stepwatch/base/os/clock.h"
 #include "stepwatch/control/command_control.h"
 #include "stepwatch/control/folder_layout.h"
 #include "stepwatch/control/policy_control.h"
-#include "stepwatch/runs/discover/path_hint.h"
 #include "stepwatch/runs/watch/liveness.h"
 
 #include <CLI/CLI.hpp>
@@ -31,19 +31,6 @@ struct Sending {
 void pauseBriefly()
 {
     std::this_thread::sleep_for(std::chrono::milliseconds(20));
-}
-
-Result<void> checkFolder(const Sending& sending)
-{
-    const Storage& storage = sending.folder.storage();
-    const Result<FileInfo> info = storage.stat(sending.folder.path());
-    if (!info)
-        return failure(sending.run + ": " + info.error().message);
-    if (info->kind == FileKind::Folder)
-        return {};
-    return failure(sending.run + (info->kind == FileKind::Missing
-                                      ? ": no such folder" + hintForMissing(storage, sending.folder.path())
-                                      : ": this takes a run's folder"));
 }
 
 /// A trainer that has just started needs a moment to say what it takes.
@@ -129,8 +116,8 @@ int send(const SendArguments& arguments)
         }
         const Sending sending{run, Location::named(run)};
         awaitDeclaration(sending.folder, patientUntil);
-        if (const Result<void> found = checkFolder(sending); !found) {
-            printError(found.error().message);
+        if (const Result<FileKind> kind = existingKind(run, "folder"); !kind || *kind != FileKind::Folder) {
+            printError(kind ? run + ": this takes a run's folder" : kind.error().message);
             return Failed;
         }
         const auto isSame = [&](const Sending& other) { return other.folder.path() == sending.folder.path(); };

@@ -138,6 +138,9 @@ void ListAndExportTest::saysWhatIsWrong_data()
     row("an edit for a folder that is not there", "policy @rusn --disable", 0, "rusn yet; the policy waits");
     row("a mistyped folder to steer", "policy @runs/a100", 1, "no such folder; did you mean 'a10'?");
     row("or to watch", "@runs/a100", 1, "no such file or folder; did you mean 'a10'?");
+    row("or to watch with no window", "watch @runs/a100", 1, "no such file or folder; did you mean 'a10'?");
+    row("or to send to", "send @runs/a100 stop", 1, "no such folder; did you mean 'a10'?");
+    row("a file to send to", "send @notes/a.txt stop", 1, "this takes a run's folder");
     row("a glob to rank by", "rank @runs -m l*", 1, "not a glob");
     row("a negative wait", "policy @runs --wait -1", 2, "--wait: use a number from 0 up, not '-1'");
     row("no deviations", "check @runs --sigmas 0", 2, "--sigmas: ");

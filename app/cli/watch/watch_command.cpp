@@ -7,7 +7,6 @@
 #include "stepwatch/analysis/incidents.h"
 #include "stepwatch/base/json/json_writer.h"
 #include "stepwatch/formats/console/line_patterns.h"
-#include "stepwatch/runs/discover/path_hint.h"
 #include "stepwatch/runs/library.h"
 
 #include <CLI/CLI.hpp>
@@ -208,24 +207,15 @@ private:
     Library m_library;
 };
 
-/// A mistyped path must not pass for a quiet night.
-bool checkPathsExist(std::span<const std::string> paths)
-{
-    return std::ranges::all_of(paths, [](const std::string& path) {
-        const Location place = Location::named(path);
-        const Result<FileInfo> info = place.storage().stat(place.path());
-        if (!info)
-            printError(path + ": " + info.error().message);
-        else if (info->kind == FileKind::Missing)
-            printError(path + ": no such file or folder" + hintForMissing(place.storage(), place.path()));
-        return info && info->kind != FileKind::Missing;
-    });
-}
-
 int watchRuns(const WatchArguments& arguments)
 {
-    if (!checkPathsExist(arguments.input.paths))
-        return Failed;
+    // A mistyped path must not pass for a quiet night.
+    for (const std::string& path : arguments.input.paths) {
+        if (const Result<FileKind> kind = existingKind(path, "file or folder"); !kind) {
+            printError(kind.error().message);
+            return Failed;
+        }
+    }
     guardStandardStreams();
     std::signal(SIGCHLD, SIG_DFL);
     int signal = 0;
