@@ -43,9 +43,9 @@ void ViewInput::addTo(CLI::App& command)
 {
     input.addTo(command);
     command.get_option("PATH")->description("Folders or files that hold runs, or a saved workspace");
-    addListOption(
-        command, "-m,--metric", request.metrics,
-        "The metrics or media to draw, a chart each; may be repeated. By default a workspace's own, or an overview");
+    addListOption(command, "-m,--metric", request.metrics,
+                  "The metrics or media to draw, a chart each, or a layer map such as grad/layer_N; may be repeated. "
+                  "By default a workspace's own, or an overview");
     command.add_flag("--together", request.together, "Draw all the metrics of each glob on one chart");
     addListOption(command, "--run", request.runs, "The runs to draw; may be repeated");
     command.add_option("--x", request.axis, "step, elapsed, time, or a rising metric")->type_name("METRIC");

@@ -2,6 +2,7 @@
 
 #include "stepwatch/analysis/metric_roles.h"
 #include "stepwatch/export/selection.h"
+#include "stepwatch/query/families.h"
 #include "stepwatch/query/run_filter.h"
 #include "stepwatch/workspace/run_list.h"
 
@@ -10,6 +11,16 @@
 namespace stepwatch {
 
 namespace {
+
+/// The layer map with that title or pattern.
+std::optional<MetricChoice> layerMapNamed(const std::string& text, std::span<const std::string> names)
+{
+    for (const Family& family : familiesAmong(names)) {
+        if (text == family.title() || text == family.pattern())
+            return MetricChoice{family.pattern(), MetricChoice::Kind::Family};
+    }
+    return std::nullopt;
+}
 
 std::vector<Chart> chartsAskedFor(const ViewRequest& request, const std::vector<std::string>& names,
                                   std::span<const MediaName> media, Presentation& presentation)
@@ -40,7 +51,11 @@ std::vector<Chart> chartsAskedFor(const ViewRequest& request, const std::vector<
                 matchesMedia = true;
             }
         }
-        if (matched.empty() && !matchesMedia)
+        if (!matched.empty() || matchesMedia)
+            continue;
+        if (const std::optional<MetricChoice> map = layerMapNamed(glob, names))
+            add(*map);
+        else
             presentation.warnings.push_back(noMatchMessage("metric", glob, allNames));
     }
     if (!request.metrics.empty())
@@ -63,7 +78,8 @@ XAxis sharedOwnAxis(std::span<const Chart> charts, std::span<const RunPtr> runs)
     for (const RunPtr& run : runs) {
         for (const Chart& chart : charts) {
             const MetricChoice& choice = chart.curves.front();
-            if (const MetricPtr metric = run->find(choice.pattern); metric || choice.kind == MetricChoice::Kind::Glob)
+            if (const MetricPtr metric = run->find(choice.pattern);
+                metric || choice.kind == MetricChoice::Kind::Glob || choice.kind == MetricChoice::Kind::Family)
                 names.insert(metric && RunAxis::of(*run, {XAxis::Kind::Metric, metric->axis}) ? metric->axis : "");
         }
     }

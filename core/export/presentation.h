@@ -7,7 +7,7 @@ namespace stepwatch {
 
 /// What a command is asked to draw. What it leaves open goes by the workspace, if there is one.
 struct ViewRequest {
-    std::vector<std::string> metrics = {}; ///< Globs, as are the next.
+    std::vector<std::string> metrics = {}; ///< Globs, as are the next, or the titles of layer maps.
     std::vector<std::string> runs = {};
     bool together = false; ///< One chart for each glob, and not for each metric.
     std::string axis = {};

@@ -100,6 +100,16 @@ private slots:
         QVERIFY(!figure.hasError() && words.startsWith(QString::fromStdString("ƒ " + hostile)));
     }
 
+    void aLayerMapGoesByItsTitleOrItsPattern()
+    {
+        m_folder.write("deep/log.csv", "step,g/layer_0,g/layer_1,g/layer_2,g/layer_3\n1,1,2,3,4\n2,2,3,4,5\n");
+        for (const char* const name : {"g/layer_N", "g/layer_{N}"}) {
+            QCOMPARE(run({"report", m_folder.path("deep"), "-m", name, "-o", m_folder.path("deep.html")}).status, 0);
+            const QString page = QString::fromStdString(m_folder.read("deep.html"));
+            QVERIFY2(page.count("<figure") == 1 && page.contains("crispEdges"), name);
+        }
+    }
+
     void aWorkspaceConnectsNowhereUnasked()
     {
         QVERIFY(saveWorkspace({{"ssh://localhost:1/runs"}, {}, {}}, m_folder.path("far.stepwatch.json")));
