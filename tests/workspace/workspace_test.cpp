@@ -41,7 +41,7 @@ Workspace withAChartOfItsOwn(Workspace workspace)
     return workspace;
 }
 
-/// All that version 3 can hold.
+/// What version 3 can hold, but for media, alerts and what `withSweepSettings` has.
 Workspace withNotesAndDerivedMetrics(const std::string& folder)
 {
     Workspace workspace = withAChartOfItsOwn(fullWorkspace(folder));
@@ -67,6 +67,26 @@ Workspace withNotesAndDerivedMetrics(const std::string& folder)
                                            "Two\nlines", {{-1, "before"}, {2380, "spike"}},
                                            true,         Stitch{folder + "/runs/a", 500, true}};
     workspace.panels = {"incidents", "chart", {folder + "/runs/a"}};
+    return workspace;
+}
+
+Workspace withSweepSettings(const std::string& folder)
+{
+    Workspace workspace{.roots = {folder + "/runs"}};
+    ViewSettings& view = workspace.view;
+    Chart loss = Chart::unedited("metric:loss");
+    loss.scales = {.smoothing = Smoothing::mean(20), .showsSpikes = true};
+    loss.showsExpectedEnd = true;
+    view.setChart(loss);
+    Chart map = Chart::unedited("layers:grad/{N}");
+    map.colouring = Chart::Colouring::Departure;
+    view.setChart(map);
+    view.plot.groups = {GroupStyle::Centre::Median, GroupStyle::Band::StandardError};
+    view.runs.followsNewest = true;
+    view.runs.ranking = {.metric = "eval/acc", .highestFirst = true, .at = 8000, .last = 20, .takesBest = true};
+    view.runs.brushes = {{"optim.lr", std::pair(1e-4, 1e-2), {"auto"}}, {"", std::nullopt, {"diverged"}}};
+    view.fit = {.metric = "loss", .x = "tokens", .alongEach = true, .predictAt = 1e6};
+    view.figure = {FigureStyle::Size{85, 60, true}, 7.5, FigureStyle::Legend::Inside};
     return workspace;
 }
 
@@ -120,6 +140,16 @@ private slots:
         const Workspace frozen =
             loadWorkspace(STEPWATCH_SOURCE_DIR "/tests/data/workspace/version-3-alerts.stepwatch.json").value();
         QVERIFY((frozen.view.alerts == std::vector<Definition>{{"too high", "train/loss > 10"}}));
+        const testing::ScratchFolder folder;
+        QVERIFY(saveWorkspace(frozen, folder.path("w.stepwatch.json")));
+        QVERIFY(loadWorkspace(folder.path("w.stepwatch.json")) == frozen);
+    }
+
+    void sweepSettingsAreKept()
+    {
+        const std::string samples = STEPWATCH_SOURCE_DIR "/tests/data/workspace";
+        const Workspace frozen = loadWorkspace(samples + "/version-3-sweep.stepwatch.json").value();
+        QVERIFY(frozen == withSweepSettings(samples));
         const testing::ScratchFolder folder;
         QVERIFY(saveWorkspace(frozen, folder.path("w.stepwatch.json")));
         QVERIFY(loadWorkspace(folder.path("w.stepwatch.json")) == frozen);
