@@ -16,11 +16,6 @@ using Operand = std::variant<std::size_t, Scalar>;
 /// More than one where a glob has matched several metrics.
 using Operands = std::vector<Operand>;
 
-bool isGlob(std::string_view name)
-{
-    return containsAny(name, {"*", "?", "["});
-}
-
 Scalar valueOfConfig(const ConfigValue& value)
 {
     const std::string lower = lowerCase(value.text);
@@ -269,6 +264,11 @@ Subject Subject::movedOnTo(RunPtr later) const
 {
     return run && run->details->config == later->details->config ? Subject{std::move(later), config}
                                                                  : of(std::move(later));
+}
+
+bool isGlob(std::string_view name)
+{
+    return containsAny(name, {"*", "?", "["});
 }
 
 std::vector<MetricPtr> metricsMeantBy(std::string_view nameOrGlob, const Run& run)

@@ -47,6 +47,9 @@ private:
     std::vector<ProgramRunner> m_branches;
 };
 
+/// Whether it has a character that means something in a glob.
+bool isGlob(std::string_view name);
+
 /// The metric of that name, or else the logged ones that it matches as a glob. A derived metric is never part of its
 /// own mean.
 std::vector<MetricPtr> metricsMeantBy(std::string_view nameOrGlob, const Run& run);

@@ -106,7 +106,7 @@ public:
 private:
     static bool mentionsGlob(const Term& term)
     {
-        return (term.kind == Term::Kind::Metric && containsAny(term.text, {"*", "?", "["})) ||
+        return (term.kind == Term::Kind::Metric && isGlob(term.text)) ||
                std::ranges::any_of(term.arguments, mentionsGlob);
     }
 

@@ -27,9 +27,9 @@ bool anyRunLogged(const std::string& name, std::span<const Subject> subjects)
 
 MetricChoice nameOrGlob(const std::string& text, std::span<const Subject> subjects)
 {
-    const bool isName =
-        !containsAny(text, {"*", "?", "["}) ||
-        std::ranges::any_of(subjects, [&](const Subject& subject) { return subject.run->find(text) != nullptr; });
+    const bool isName = !isGlob(text) || std::ranges::any_of(subjects, [&](const Subject& subject) {
+        return subject.run->find(text) != nullptr;
+    });
     return {text, isName ? MetricChoice::Kind::Name : MetricChoice::Kind::Glob};
 }
 

@@ -2,7 +2,6 @@
 
 #include "stepwatch/analysis/config_differences.h"
 #include "stepwatch/analysis/progress.h"
-#include "stepwatch/analysis/sweep/groups.h"
 #include "stepwatch/base/os/clock.h"
 
 #include <algorithm>

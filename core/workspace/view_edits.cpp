@@ -39,6 +39,16 @@ void fitOwnRanges(ViewSettings& view)
     editAllScales(view, [](ChartScales& scales) { scales.xRange = scales.yRange = std::nullopt; });
 }
 
+void bringIntoSight(ViewSettings& view, const std::string& id, const std::vector<MetricSection>& sections)
+{
+    if (!view.grid.maximised.empty())
+        view.grid.maximised = id;
+    for (const MetricSection& section : sections) {
+        if (std::ranges::find(section.charts, id) != section.charts.end())
+            view.grid.collapsed.erase(section.title);
+    }
+}
+
 } // namespace
 
 ViewEdit zoom(std::string chart, Interval x)
@@ -185,12 +195,7 @@ ViewEdit reveal(std::string metric, std::vector<std::string> names)
         if (!metricFilterMatches(view.metricFilter, metric) && !view.isPinned(chartShowing(metric, names, view)))
             view.metricFilter.clear();
         const std::string id = chartShowing(metric, names, view);
-        if (!view.grid.maximised.empty())
-            view.grid.maximised = id;
-        for (const MetricSection& section : gridSectionsOf(names, view)) {
-            if (std::ranges::find(section.charts, id) != section.charts.end())
-                view.grid.collapsed.erase(section.title);
-        }
+        bringIntoSight(view, id, gridSectionsOf(names, view));
     };
     return {"Show a Metric", apply};
 }
@@ -201,12 +206,7 @@ ViewEdit revealMedia(MediaName name)
         const std::string id = Chart::idFor(MetricChoice::of(name));
         if (!metricFilterMatches(view.metricFilter, name.name) && !view.isPinned(id))
             view.metricFilter.clear();
-        if (!view.grid.maximised.empty())
-            view.grid.maximised = id;
-        for (const MetricSection& section : gridSectionsOf({}, view, {&name, 1})) {
-            if (std::ranges::find(section.charts, id) != section.charts.end())
-                view.grid.collapsed.erase(section.title);
-        }
+        bringIntoSight(view, id, gridSectionsOf({}, view, {&name, 1}));
     };
     return {"Show Media", apply};
 }

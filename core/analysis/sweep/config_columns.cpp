@@ -2,8 +2,6 @@
 
 #include "stepwatch/analysis/config_differences.h"
 
-#include <numeric>
-
 namespace stepwatch {
 namespace {
 

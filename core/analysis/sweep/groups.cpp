@@ -100,9 +100,4 @@ Grouping Grouping::bySettings(std::span<const ConfigColumn> columns, std::span<c
     return groupByColumns(settings, subjects);
 }
 
-bool Grouping::hasRepeats() const
-{
-    return std::ranges::any_of(groups, [](const Group& group) { return group.members.size() > 1; });
-}
-
 } // namespace stepwatch

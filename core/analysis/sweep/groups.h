@@ -22,9 +22,6 @@ struct Grouping {
     static Result<Grouping> of(std::string_view text, std::span<const Subject> subjects);
     /// By the settings among `columns`, which are those of `subjects`.
     static Grouping bySettings(std::span<const ConfigColumn> columns, std::span<const Subject> subjects);
-
-    /// Whether some group has several members.
-    bool hasRepeats() const;
 };
 
 } // namespace stepwatch
