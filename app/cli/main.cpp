@@ -35,7 +35,7 @@ const Subcommand subcommands[] = {
     {"fit", "Fit a power law through a ladder or along a run", defineFit},
     {"plot", "Draw a figure, with no display needed", definePlot},
     {"report", "Write one HTML page of charts, ranking, incidents and notes", defineReport},
-    {"cache", "Show or clear the local copies of remote files", defineCache},
+    {"cache", "Show or clear the cache of large and remote files", defineCache},
 };
 
 int openWindow(const std::vector<std::string>& paths, const std::vector<std::string>& patterns,

@@ -25,7 +25,7 @@ struct Input {
     /// Whether the cache has been cut short under the runs since they were read.
     bool hasLostPoints() const;
 
-    /// `Failed` in place of any other status if that happened, or memory ran out.
+    /// `Failed` in place of any other status if that happened, memory ran out, or a connection was lost.
     int statusFor(int status) const;
 };
 

@@ -10,7 +10,7 @@ struct DetailItem {
     std::vector<DetailItem> children = {};
 };
 
-/// A run's details as text: tags and notes, config, final values, checkpoints, data paths, samples and source files.
+/// A run's details as text: tags, notes, commands, config, final values, checkpoints, data paths, artifacts, sources.
 /// Keeps the items whose label or value matches `search`, with what is above and below them.
 std::vector<DetailItem> detailsTreeOf(const Run& run, std::string_view search);
 

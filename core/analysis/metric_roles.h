@@ -12,7 +12,8 @@ bool isLossOrGradientNorm(std::string_view name);
 /// The name most likely to be the training loss; empty if none is a loss.
 std::string trainingLoss(std::span<const std::string> names);
 
-/// The name most likely to say how well a run did: the validation loss, the training loss, a score, or else the first.
+/// The name most likely to say how well a run did: a reward, the validation loss, the training loss, a score, or else
+/// the first.
 std::string resultMetric(std::span<const std::string> names);
 
 /// The few metrics that say whether training is healthy, the most telling first.

@@ -32,7 +32,7 @@ Json sweepJson(const ViewSettings& view)
 
 void readSweep(const Json& json, ViewSettings& view)
 {
-    // Before there was a choice, a group's band was its range.
+    // A file that has groups and names no band means their range.
     view.plot.groups = {namedIn(member(json, "centre"), GroupStyle::centreNames, GroupStyle::Centre::Mean),
                         namedIn(member(json, "band"), GroupStyle::bandNames,
                                 view.runs.groupBy.empty() ? GroupStyle::Band::Deviation : GroupStyle::Band::Range)};

@@ -16,7 +16,7 @@ struct WorkedExample {
     PlainSeries points;
 };
 
-/// A random expression over these metrics, and what it comes to. A step takes two seconds, as in MadeRun.
+/// A random expression over these metrics, and what it comes to.
 WorkedExample randomExample(const std::map<std::string, PlainSeries>& metrics, int depth, std::mt19937& random);
 
 } // namespace stepwatch::testing

@@ -10,7 +10,7 @@ namespace stepwatch {
 using Residuals = std::function<void(std::span<const double> parameters, std::span<double> residuals)>;
 
 /// The parameters near `start` that minimise Huber's loss, by MINPACK's Levenberg-Marquardt. A residual counts by its
-/// square up to `knee`, and by its size beyond. There must be as many residuals as parameters.
+/// square up to `knee`, and by its size beyond. There must be no fewer residuals than parameters.
 std::vector<double> minimiseHuberLoss(const Residuals& residuals, std::size_t count, std::vector<double> start,
                                       double knee);
 

@@ -6,7 +6,7 @@ namespace stepwatch {
 
 /// How runs are judged. What it leaves open goes by the runs.
 struct RankRule {
-    std::string metric = {};               ///< By default the validation loss, or else the training loss.
+    std::string metric = {};               ///< By default as resultMetric says.
     std::optional<bool> highestFirst = {}; ///< By default as the metric's name suggests.
     std::optional<double> at = {};         ///< The budget; by default the furthest that the metric reached in all runs.
     std::optional<std::size_t> last = {};  ///< How many points are averaged; by default a tenth, and 100 at most.
