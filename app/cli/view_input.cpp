@@ -33,7 +33,7 @@ Result<std::optional<Workspace>> takeWorkspace(RunInput& input, bool connects)
     input.patterns.insert(input.patterns.begin(), workspace->patterns.begin(), workspace->patterns.end());
     if (const auto compiled = LinePatterns::compile(input.patterns); !compiled)
         return failure(compiled.error());
-    input.shape = [kept = *workspace](std::span<const RunPtr> runs) { return shapedBy(kept, runs); };
+    input.shape = [kept = *workspace](std::span<const RunPtr> runs) { return shapedBy(kept, runs, printWarning); };
     return std::move(*workspace);
 }
 

@@ -176,16 +176,21 @@ Result<Presentation> Presentation::of(std::span<const RunPtr> runs, const std::o
     return presentation;
 }
 
-std::vector<RunPtr> shapedBy(const Workspace& workspace, std::span<const RunPtr> runs)
+std::vector<RunPtr> shapedBy(const Workspace& workspace, std::span<const RunPtr> runs,
+                             const std::function<void(std::string_view)>& warn)
 {
     RunMoments moments;
     for (const RunPtr& run : runs)
         moments[run->id] = run;
-    const RunMoments shaped =
-        RunShaper().update(moments, {workspace.notes, workspace.view.definitions(), workspace.view.alerts}).moments;
+    const RunShaper::Outcome shaped =
+        RunShaper().update(moments, {workspace.notes, workspace.view.definitions(), workspace.view.alerts});
+    for (const auto& [name, cause] : shaped.faults)
+        warn("the workspace's metric '" + excerpt(name) + "': " + cause);
+    for (const auto& [name, cause] : shaped.alertFaults)
+        warn("the workspace's alert '" + excerpt(name) + "': " + cause);
     std::vector<RunPtr> result;
     for (const RunPtr& run : runs)
-        result.push_back(shaped.at(run->id));
+        result.push_back(shaped.moments.at(run->id));
     return result;
 }
 

@@ -36,8 +36,10 @@ struct Presentation {
                                    const ViewRequest& request);
 };
 
-/// With the workspace's names, stitches, notes and derived metrics.
-std::vector<RunPtr> shapedBy(const Workspace& workspace, std::span<const RunPtr> runs);
+/// With the workspace's names, stitches, notes, derived metrics and alerts. `warn` hears of each derived metric and
+/// rule that has a value in no run.
+std::vector<RunPtr> shapedBy(const Workspace& workspace, std::span<const RunPtr> runs,
+                             const std::function<void(std::string_view)>& warn);
 
 /// The charts that a person has pinned or made, or else the one that is maximised.
 std::vector<Chart> keptCharts(const ViewSettings& view);

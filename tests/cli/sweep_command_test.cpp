@@ -110,6 +110,18 @@ private slots:
         }
     }
 
+    void aWorkspacesRuleOrMetricWithNoValueIsNamed()
+    {
+        Workspace workspace{{m_folder.path("ladder")}, {}, {}};
+        workspace.view.setChart({.id = "chart:1", .curves = {{"ppl", MetricChoice::Kind::Name, "exp(los)"}}});
+        workspace.view.alerts = {{"high", "los > 10"}};
+        QVERIFY(saveWorkspace(workspace, m_folder.path("b.stepwatch.json")));
+        const CommandResult result = run({"report", m_folder.path("b.stepwatch.json"), "-o", m_folder.path("b.html")});
+        QCOMPARE(result.status, 0);
+        for (const char* const text : {"metric 'ppl': column 5: no run has", "alert 'high': column 1: no run has"})
+            QVERIFY2(contains(result.errors, text), result.errors.c_str());
+    }
+
     void aWorkspaceConnectsNowhereUnasked()
     {
         QVERIFY(saveWorkspace({{"ssh://localhost:1/runs"}, {}, {}}, m_folder.path("far.stepwatch.json")));
