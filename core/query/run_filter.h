@@ -17,8 +17,6 @@ class RunFilter {
 public:
     explicit RunFilter(std::string text);
 
-    const std::string& text() const { return m_text; }
-
     /// Whether its cost can grow with the runs' points. It is the new points' alone when it is applied again.
     bool readsPoints() const;
 

@@ -9,11 +9,16 @@ namespace {
 
 using FitData = std::vector<PowerLawFit::Datum>;
 
+double valueOfLaw(const PowerLaw& law, double x)
+{
+    return law.e + law.a * std::pow(x, -law.alpha);
+}
+
 FitData pointsOf(const PowerLaw& law, int count, const std::function<double()>& noise)
 {
     FitData data;
     for (int i = 0; i < count; ++i)
-        data.push_back({std::pow(10.0, i), law.at(std::pow(10.0, i)) + noise(), std::to_string(i)});
+        data.push_back({std::pow(10.0, i), valueOfLaw(law, std::pow(10.0, i)) + noise(), std::to_string(i)});
     return data;
 }
 
@@ -43,7 +48,7 @@ private slots:
         const PowerLaw ours = PowerLawFit::through(data, false)->law();
         QVERIFY(std::abs(ours.e - published.e) < 0.01 && std::abs(ours.alpha - published.alpha) < 0.001);
         for (const PowerLawFit::Datum& datum : data)
-            QVERIFY(std::abs(ours.at(datum.x) / published.at(datum.x) - 1) < 0.001);
+            QVERIFY(std::abs(valueOfLaw(ours, datum.x) / valueOfLaw(published, datum.x) - 1) < 0.001);
         const Estimate largest = PowerLawFit::through({data.begin(), data.end() - 1}, false)->predict(2.3e22);
         QVERIFY(largest.low < 1.572 && 1.572 < largest.high);
     }
@@ -66,7 +71,7 @@ private slots:
         for (int trial = 0; trial < 500; ++trial) {
             const Estimate estimate =
                 PowerLawFit::through(pointsOf(law, count, [&] { return noise(random); }), false)->predict(x);
-            const double next = law.at(x) + noise(random);
+            const double next = valueOfLaw(law, x) + noise(random);
             covered += estimate.low <= next && next <= estimate.high ? 1 : 0;
         }
         QVERIFY2(covered >= 460 && covered <= 492, std::to_string(covered).c_str());

@@ -19,11 +19,6 @@ constexpr double greatestAlpha = 4;
 
 } // namespace
 
-double PowerLaw::at(double x) const
-{
-    return e + a * std::pow(x, -alpha);
-}
-
 std::string PowerLaw::formula() const
 {
     return fmt::format("{} {} {:.4g} · x^−{}", shortNumber(e, 4), a < 0 ? "−" : "+", std::abs(a),

@@ -14,7 +14,6 @@ struct PowerLaw {
     double a = 0;
     double alpha = 0;
 
-    double at(double x) const;
     /// "1.69 + 406 · x^−0.34"
     std::string formula() const;
 };
