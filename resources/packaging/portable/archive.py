@@ -1,5 +1,6 @@
 """Makes the archive that runs from any folder of any Linux desktop: both programs, with their own Qt."""
 
+import os
 import shutil
 import sys
 import tarfile
@@ -20,12 +21,21 @@ _NEWEST_GLIBC = 28
 _PACKAGING = SOURCE / "resources/packaging"
 
 
+def _blank_out(prefix: Path, binary: Path) -> None:
+    """Some libraries have the builder's folder compiled in as the place of their data. It becomes a path of the same
+    length, so that nothing in the file moves, and one at which nothing can exist."""
+    name = os.fsencode(prefix)
+    binary.write_bytes(binary.read_bytes().replace(name, b"/dev/null".ljust(len(name), b"/")))
+
+
 def _fill(stage: Path, toolchain: Toolchain) -> None:
     command, window = build_programs(toolchain, "archive", "release", "stepwatch", "stepwatch-gui")
     plugins = {f"plugins/{name}.so": toolchain.prefix / f"lib/qt6/plugins/{name}.so" for name in _PLUGINS.split()}
     originals = bundle(
         {"bin/stepwatch": command, "bin/stepwatch-window": window, **plugins}, stage, toolchain.environment
     )
+    for copy in originals:
+        _blank_out(toolchain.prefix, copy)
     tag = platform_tag(originals, toolchain.environment)
     if not tag.startswith("manylinux_2_") or int(tag.split("_")[2]) > _NEWEST_GLIBC:
         raise SystemExit(f"the archive would need more of its host than glibc 2.{_NEWEST_GLIBC}: {tag}")
