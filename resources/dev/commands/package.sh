@@ -1,4 +1,9 @@
 # Build the .deb, the wheel and the archive into build/dist; or only one of: deb wheel archive
+left_out=
+if (($# == 0)) && [[ $(uname -m) != x86_64 || -z $(command -v micromamba) ]]; then
+    left_out="The archive was not built: it needs micromamba on PATH, and an x86-64 machine. See docs/install.md."
+    set -- deb wheel
+fi
 for package in ${*:-deb wheel archive}; do
     case $package in
     deb)
@@ -23,3 +28,4 @@ for package in ${*:-deb wheel archive}; do
     esac
 done
 ls -1 build/dist/*
+[[ -z $left_out ]] || echo "$left_out" >&2
