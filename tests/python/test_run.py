@@ -244,6 +244,22 @@ def test_the_summary_holds_what_was_set_or_asked_for(folder, caplog):
     assert "'model' is not a single number" in caplog.text
 
 
+def test_asking_again_for_a_summary_forgets_nothing(folder):
+    with stepwatch.init(folder.path) as run:
+        for value in (5, 3):
+            run.define_metric("acc", summary="max,mean")
+            run.log({"acc": value})
+    assert folder.read("metrics.json") == {"acc": 3, "acc/max": 5, "acc/mean": 4}
+
+
+def test_a_mean_with_an_infinite_value_is_infinite(folder):
+    with stepwatch.init(folder.path) as run:
+        run.define_metric("perplexity", summary="mean")
+        for value in (math.inf, 3):
+            run.log({"perplexity": value})
+    assert folder.read("metrics.json")["perplexity/mean"] == math.inf
+
+
 @pytest.mark.parametrize(
     "metric, values, steps, axis",
     [

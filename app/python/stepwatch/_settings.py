@@ -91,9 +91,13 @@ class Summary(_Watched):
         self._set.update(values)
 
     def _ask_for(self, pattern: str, statistics: list[str]) -> None:
+        self._wanted.pop(pattern, None)  # Of the patterns that match a name, the last one holds.
         self._wanted[pattern] = statistics
         for name in [name for name in self._tallies if _matches(pattern, name)]:
-            del self._tallies[name]
+            if statistics and (tally := self._tallies[name]):
+                tally.wanted = statistics
+            else:
+                del self._tallies[name]
 
     def _note(self, numbers: Mapping[str, float]) -> bool:
         """Takes a log's numbers. Returns whether `_recorded` has changed."""
@@ -129,6 +133,7 @@ class _Tally:
     wanted: list[str]
     known: dict[str, float]
     count: int = 0
+    total: float = 0
 
     def add(self, value: float) -> dict[str, float]:
         known = self.known
@@ -136,9 +141,10 @@ class _Tally:
         known.setdefault("first", value)
         if not math.isnan(value):
             self.count += 1
+            self.total += value
             known["min"] = min(known.get("min", value), value)
             known["max"] = max(known.get("max", value), value)
-            known["mean"] = known.get("mean", 0) + (value - known.get("mean", 0)) / self.count
+            known["mean"] = self.total / self.count
         return {name: known[name] for name in self.wanted if name in known}
 
 
