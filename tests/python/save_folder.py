@@ -8,6 +8,7 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
+from stepwatch import Run
 from stepwatch._command import find_command
 
 
@@ -16,6 +17,13 @@ def wait_until(condition: Callable[[], object]) -> None:
     while not condition():
         assert time.monotonic() < deadline, "waited in vain"
         time.sleep(0.01)
+
+
+def take(run: Run, step: int, count: int = 1) -> list[str]:
+    """Polls until so many actions have come."""
+    taken: list[str] = []
+    wait_until(lambda: taken.extend(run.poll(step)) or len(taken) >= count)
+    return taken
 
 
 class SaveFolder:

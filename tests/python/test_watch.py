@@ -1,0 +1,90 @@
+"""`stepwatch watch` and its alert rules, on runs that are being recorded."""
+
+import json
+import signal
+import subprocess
+
+import stepwatch
+from save_folder import take, wait_until
+from stepwatch._command import find_command
+
+
+class Watch:
+    def __init__(self, path, *flags):
+        command = [find_command(), "watch", path, *flags]
+        self.process = subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.PIPE, text=True)
+        while "watching" not in (line := self.process.stderr.readline()):
+            assert line
+
+    def event(self):
+        return json.loads(self.process.stdout.readline())
+
+    def end(self):
+        lines, errors = self.process.communicate(timeout=120)
+        return self.process.returncode, [json.loads(line) for line in lines.splitlines()], errors
+
+
+def test_watch_stops_a_run_that_turns_nan_and_not_one_that_did_before(folder):
+    with stepwatch.init(folder.path, name="a'; touch $HOME/x #", actions=["stop"]) as run:
+        for step in range(1, 1001):
+            run.log({"loss": float("nan") if step == 1 else 2}, step)
+        wait_until(lambda: 1000 in folder.steps())
+        stopping = f'[ "$STEPWATCH_KIND" != non-finite ] || {find_command()} send "$STEPWATCH_PATH" stop'
+        watch = Watch(folder.path, "--until-ended", "--alert", "low=loss < 1", "--exec", stopping)
+        run.log({"loss": 0.5}, 1001)
+        expected = {"run": run.name, "path": str(folder.path), "kind": "alert", "name": "low", "step": 1001}
+        assert watch.event() == {**expected, "detail": "loss < 1, with loss at 0.5"}
+        assert folder.commands() == []
+        run.log({"loss": float("nan")}, 1002)
+        assert (watch.event()["kind"], take(run, 1002)) == ("non-finite", ["stop"])
+    assert watch.end()[:2] == (0, [])
+
+
+def test_a_storm_and_a_failing_command_leave_the_watch_going(folder):
+    with stepwatch.init(folder.path) as run:
+        run.log({"x": 0}, 0)
+        wait_until(folder.steps)
+        watch = Watch(folder.path, "--until-ended", "--alert", "on=x > 0", "--exec", "exit 4")
+        for step in range(1, 2001):
+            run.log({"x": step % 2}, step)
+    status, events, errors = watch.end()
+    assert (status, len(events), events[-1]["step"]) == (0, 21, 1999)
+    assert len(events) + events[-1]["omitted"] == 1000 and "exited with status 4" in errors
+
+
+def test_a_hanging_command_holds_up_no_event_and_ends_with_the_watch(folder):
+    with stepwatch.init(folder.path) as run:
+        run.log({"x": 0}, 0)
+        wait_until(folder.steps)
+        watch = Watch(folder.path, "--alert", "on=x > 0", "--exec", "sleep 1000")
+        for step in (1, 3):
+            run.log({"x": 1}, step)
+            run.log({"x": 0}, step + 1)
+            assert watch.event()["step"] == step
+        watch.process.terminate()
+        assert watch.end()[0] == -signal.SIGTERM
+
+
+def test_check_takes_the_same_rules(folder):
+    with stepwatch.init(folder.path) as run:
+        for step in range(10):
+            run.log({"loss": step}, step)
+
+    def check(rule):
+        return subprocess.run([find_command(), "check", folder.path, "--json", "--alert", rule], capture_output=True)
+
+    fired = check("high=loss >= 7")
+    (alert,) = json.loads(fired.stdout)["incidents"]
+    assert (fired.returncode, alert["kind"], alert["name"], alert["step"], alert["last_step"]) == (
+        3,
+        "alert",
+        "high",
+        7,
+        9,
+    )
+    assert [check(rule).returncode for rule in ("high=loss > 70", "high=los > 7", "loss", "high=loss >")] == [
+        0,
+        1,
+        2,
+        2,
+    ]
