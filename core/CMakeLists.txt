@@ -62,7 +62,7 @@ add_custom_command(OUTPUT "${generated}/source_identity.h" COMMAND ${identify} D
 target_sources(stepwatch_core PRIVATE "${generated}/source_identity.h")
 target_include_directories(stepwatch_core PRIVATE "${generated}")
 set_source_files_properties(cache/reading_identity.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
-# The same goes for the loops over columns. Only where the rest is optimised, since these have assertions to keep.
+# At -O2, GCC 12 leaves the loops over columns scalar. Builds at a lower level, for debugging, stay at theirs.
 if(NOT CMAKE_CXX_FLAGS_RELEASE MATCHES "-O[01]")
     set_source_files_properties(query/kernels.cpp series/point_log.cpp PROPERTIES COMPILE_OPTIONS "-O3;-fno-math-errno")
 endif()

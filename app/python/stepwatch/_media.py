@@ -16,7 +16,7 @@ from typing import Any
 from ._pictures import as_numpy, bytes_of, copy_of_array, is_pil_image, snapshot
 from ._values import NoNumber, NotRecorded, as_number
 
-_LARGEST_FILE_BYTES = 64 << 20
+LARGEST_ITEM_BYTES = 64 << 20
 _LIKELY_CELL_BYTES = 256
 _PLAIN_TYPES = frozenset((str, int, float, bool, type(None)))
 
@@ -70,7 +70,7 @@ class Image(Media):
         def copy() -> tuple[Callable[[], bytes], int]:
             if isinstance(picture, str | os.PathLike):
                 with open(picture, "rb") as file:
-                    data = file.read(_LARGEST_FILE_BYTES + 1)
+                    data = file.read(LARGEST_ITEM_BYTES + 1)
             elif isinstance(picture, bytes | io.BytesIO):
                 data = picture if isinstance(picture, bytes) else picture.getvalue()
             else:

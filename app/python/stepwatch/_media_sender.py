@@ -6,12 +6,11 @@ import threading
 import time
 from collections.abc import Callable
 
-from ._media import Item
+from ._media import LARGEST_ITEM_BYTES, Item
 from ._recorder import PATIENCE_SECONDS, Recorder
 from ._values import control_line
 
 WAITING_BYTES = 512 << 20
-LARGEST_ITEM_BYTES = 64 << 20
 _PIECE_BYTES = 96 << 10
 _PAUSE_SECONDS = 0.002
 _LONGEST_ENCODING_SECONDS = 120.0

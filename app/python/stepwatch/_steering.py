@@ -73,7 +73,7 @@ class Knobs(MutableMapping[str, float]):
 
 
 def checked_actions(actions: Iterable[str] | None, knobs: Knobs) -> list[str]:
-    names = [] if actions is None else list(items_of("actions", actions, '["checkpoint", "stop"]'))
+    names = [] if actions is None else items_of("actions", actions, '["checkpoint", "stop"]')
     every = [*names, *knobs]
     for place, name in enumerate(every):
         option = "actions" if place < len(names) else "knobs"

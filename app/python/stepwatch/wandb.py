@@ -28,12 +28,14 @@ __all__ = [
     "finish",
     "init",
     "log",
+    "log_artifact",
+    "log_model",
     "login",
     "run",
     "summary",
 ]
 
-# Those of `stepwatch.init` that go to the command as they are.
+# Those of `stepwatch.init` that mean the same here.
 _RECORDER_OPTIONS = {*inspect.signature(_opening.init).parameters} - {"folder", "data_paths", "resume_step"}
 # They concern only W&B's servers and processes.
 _IRRELEVANT_OPTIONS = {"entity", "settings", "anonymous", "force", "reinit", "allow_val_change", "job_type"}
