@@ -62,6 +62,17 @@ def test_a_resume_goes_on_where_the_run_was(wandb, again):
     assert (folder.curves(), folder.read("metrics.json")["acc/max"]) == ({"acc": {0: 1, 1: 5, 2: 2, 3: 3}}, 5)
 
 
+@pytest.mark.parametrize("options", [{}, {"name": "a-b"}, {"name": "a-b", "enabled": False}], ids=repr)
+def test_an_id_is_not_taken_for_the_end_of_another(wandb, options):
+    first = wandb.init(id="gpt-small", **options)
+    first.notes = "why"
+    first.name = "renamed"
+    wandb.finish(exit_code=1)
+    assert wandb.init(resume=True).id == "gpt-small"
+    assert not wandb.init(id="small").resumed
+    assert wandb.init(id="gpt-small", resume="must").folder == first.folder
+
+
 def test_a_resume_that_cannot_be_is_refused(wandb):
     with pytest.raises(ValueError, match="has no run with the id 'abc'"):
         wandb.init(id="abc", resume="must")

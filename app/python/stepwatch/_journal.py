@@ -15,6 +15,7 @@ class Past:
     """The last step of the newest launch that trained and ended."""
     last_opened: float = 0
     finished: bool = False
+    first_name: str | None = None
     config: dict[str, Any] = dataclasses.field(default_factory=dict)
     summary: dict[str, float] = dataclasses.field(default_factory=dict)
     description: dict[str, Any] = dataclasses.field(default_factory=dict)
@@ -52,6 +53,7 @@ def _take(past: Past, line: bytes) -> None:
         elif event == "summary":
             past.summary.update(entry["values"])
         elif event == "description":
+            past.first_name = past.first_name if past.description else entry["name"] or None
             past.description = {field: entry[field] or None for field in ("name", "group", "tags", "notes")}
         elif event == "ended":
             # With a policy that thins the journal, only this has the last step.

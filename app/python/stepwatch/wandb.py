@@ -279,11 +279,26 @@ def _find_run(parent: str, id: str | None, resume: bool | str | None) -> tuple[s
     if id is None and resume in (True, "auto"):
         newest = max(_folders_named(parent, "*"), key=_last_written, default=None)
         if newest and not read_past(newest).finished:
-            return os.path.basename(newest).rpartition("-")[2], newest
-    found = [] if id is None else _folders_named(parent, _safe(id)) + _folders_named(parent, f"*-{_safe(id)}")
+            return _id_of(newest) or os.path.basename(newest).rpartition("-")[2], newest
+    found = [] if id is None else _folders_with_id(parent, _safe(id))
     if resume == ("never" if found else "must"):
         raise ValueError(f"resume: {resume!r}, but {parent} has {'a' if found else 'no'} run with the id {id!r}")
     return str(id or util.generate_id()), next(iter(found), None)
+
+
+def _folders_with_id(parent: str, id: str) -> list[str]:
+    named = [folder for folder in _folders_named(parent, f"*-{id}") if _id_of(folder) in (id, None)]
+    return _folders_named(parent, id) + named
+
+
+def _id_of(folder: str) -> str | None:
+    """None if the journal does not tell. A name and an id may both hold hyphens, so the folder's name alone cannot."""
+    past, whole = read_past(folder), os.path.basename(folder)
+    # A run that was given no name goes by its id.
+    if past.first_name is None or _safe(past.first_name) == whole:
+        return whole if past.last_opened else None
+    prefix = f"{_safe(past.first_name)}-"
+    return whole.removeprefix(prefix) if whole.startswith(prefix) else None
 
 
 def _folders_named(parent: str, pattern: str) -> list[str]:
