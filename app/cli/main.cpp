@@ -67,7 +67,7 @@ int openWindow(const std::vector<std::string>& paths, const std::vector<std::str
 
 int run(int argc, char** argv)
 {
-    CLI::App app("Stepwatch shows every point of a training run, live, and steers what it records.", "stepwatch");
+    CLI::App app("Stepwatch shows every point of a training run, live, and steers its trainer.", "stepwatch");
     app.set_version_flag("--version", "stepwatch " STEPWATCH_VERSION);
     app.require_subcommand(0, 1);
     std::vector<std::string> paths;

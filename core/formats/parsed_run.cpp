@@ -31,7 +31,8 @@ void ParsedRun::setConfig(Json config)
 
 void ParsedRun::setFinalValue(std::string_view name, double value)
 {
-    if (m_finalPlaces.size() >= limits::metricsPerRun || name.size() > limits::nameBytes)
+    const bool hasRoom = m_finalPlaces.size() < limits::metricsPerRun || m_finalPlaces.contains(asUtf8(trimmed(name)));
+    if (!hasRoom || name.size() > limits::nameBytes)
         return;
     auto& values = editDetails().finalValues;
     const auto [place, isNew] = m_finalPlaces.try_emplace(asUtf8(trimmed(name)), values.size());

@@ -2,6 +2,7 @@
 
 #include "stepwatch/base/json/json_writer.h"
 #include "stepwatch/base/limits.h"
+#include "stepwatch/base/text/numbers.h"
 #include "stepwatch/record/save_folder_writer.h"
 #include "stepwatch/record/support.h"
 

@@ -346,7 +346,7 @@ class Run:
     def _warn_once(self, message: str) -> None:
         if message not in self._warned and len(self._warned) < _MOST_WARNINGS:
             self._warned.add(message)
-            warn(message)
+            warn(message + ("; further warnings are not shown" if len(self._warned) == _MOST_WARNINGS else ""))
 
     def _end(self, ending: Ending) -> None:
         with self._ending_lock:
