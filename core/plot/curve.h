@@ -27,6 +27,7 @@ struct Curve {
     std::string group = {}; ///< The label of the group that its run is in.
     int dashes = 0;         ///< Tells the metrics of a chart apart; 0 is a solid line.
     bool isPooled = false;  ///< It is drawn as part of its group, and not by itself.
+    bool isSelected = false;
 };
 
 /// The runs of one group on one metric.

@@ -13,6 +13,7 @@ namespace {
 
 constexpr std::size_t mostLoneCurves = 400;
 constexpr std::size_t mostGroupedCurves = 20'000;
+constexpr std::size_t mostDrawnBranches = 32;
 
 /// In the chart's own order, so that a metric keeps its dashes when another is added.
 std::vector<std::string> namesOnChart(const Chart& chart, std::span<const ShownRun> runs)
@@ -149,7 +150,7 @@ void addCurves(const std::vector<std::string>& names, std::span<const ShownRun> 
                                                          : run.name + ": " + key.label;
             const Series points = pointsToDraw(*metric, run);
             content.curves.push_back({label, shown.run, metric, *axis, axis->clip(points),
-                                      key.colour.value_or(shown.colour), "", key.dashes});
+                                      key.colour.value_or(shown.colour), "", key.dashes, false, shown.isSelected});
             unplaced += points.size() - content.curves.back().points.size();
         }
     }
@@ -194,6 +195,11 @@ ChartContent contentOf(const Chart& chart, std::span<const ShownRun> runs, const
     if (chart.showsExpectedEnd && !content.curves.empty())
         addExpectedEnds(settings.xAxis, content);
     content.showsAbandoned = settings.xAxis.kind == XAxis::Kind::Step && !content.isRelative;
+    const auto hasUndrawnBranches = [&](const Curve& curve) {
+        return curve.metric->abandoned.size() > mostDrawnBranches && !drawnBranches(content, curve).empty();
+    };
+    if (std::ranges::any_of(content.curves, hasUndrawnBranches))
+        content.notes.push_back(fmt::format("only the last {} rolled-back stretches are drawn", mostDrawnBranches));
     if (std::ranges::any_of(content.curves, [](const Curve& curve) { return curve.metric->indexed; }))
         content.notes.emplace_back("x is the position: no step was logged");
     if (const auto own = ownAxisOf(content); own && settings.xAxis.kind == XAxis::Kind::Step)
@@ -258,7 +264,7 @@ std::optional<StepRange> zoomedSteps(std::span<const ShownRun> runs, const PlotS
 std::span<const Series> drawnBranches(const ChartContent& content, const Curve& curve)
 {
     const std::span branches(curve.metric->abandoned);
-    return branches.last(content.showsAbandoned && curve.group.empty() ? std::min<std::size_t>(branches.size(), 32)
+    return branches.last(content.showsAbandoned && curve.group.empty() ? std::min(branches.size(), mostDrawnBranches)
                                                                        : 0);
 }
 

@@ -5,8 +5,6 @@
 #include "stepwatch/plot/chart.h"
 #include "stepwatch/plot/marks.h"
 
-#include <set>
-
 namespace stepwatch {
 
 struct LegendKey {
@@ -32,7 +30,6 @@ struct ChartContent {
     bool isRelative = false; ///< Its curves are measured from the baseline.
     bool hasSeveralMetrics = false;
     bool showsAbandoned = false; ///< Another axis, or a baseline, goes by the branch that survived.
-    std::set<std::string> selectedRuns;
     std::vector<Curve> curves;
     std::vector<CurveGroup> groups;
     GroupStyle groupStyle;

@@ -25,6 +25,12 @@ double trimmedExtreme(std::vector<double> values, Order order)
     return *place;
 }
 
+/// Below every value if there are no strokes.
+double peakOf(std::span<const Stroke> strokes)
+{
+    return strokes.empty() ? -infinity : std::ranges::max(strokes, {}, &Stroke::high).high;
+}
+
 Interval wholeRange(const Plot& plot)
 {
     Interval range{infinity, -infinity};
@@ -58,8 +64,8 @@ double topOfBody(const Plot& plot)
     double beforeRunningAway = -infinity;
     for (const PlottedCurve& curve : plot.curves) {
         const std::span<const Stroke> strokes = strokesInView(plot, curve);
-        if (!strokes.empty() && curve.isStudied)
-            healthy = std::max(healthy, std::ranges::max(strokes, {}, &Stroke::high).high);
+        if (curve.isStudied)
+            healthy = std::max(healthy, peakOf(strokes));
         if (strokes.empty() || curve.abandoned)
             continue;
         std::vector<double> highs;
@@ -88,8 +94,7 @@ double highestPeakUpTo(const Plot& plot, double limit)
 {
     double highest = -infinity;
     for (const PlottedCurve& curve : plot.curves) {
-        const std::span<const Stroke> strokes = strokesInView(plot, curve);
-        const double peak = strokes.empty() ? -infinity : std::ranges::max(strokes, {}, &Stroke::high).high;
+        const double peak = peakOf(strokesInView(plot, curve));
         highest = peak <= limit ? std::max(highest, peak) : highest;
     }
     return highest;

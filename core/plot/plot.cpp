@@ -72,7 +72,7 @@ Smoothing smoothingOn(const ChartContent& content, const Smoothing& wanted)
     return automaticSmoothing(std::ranges::max_element(content.curves, {}, pointsOf)->metric->outline);
 }
 
-void addTraces(const ChartContent& content, const TraceOptions& options, Plot& plot)
+void addTraces(const ChartContent& content, const TraceOptions& options, bool isZoomed, Plot& plot)
 {
     for (const CurveGroup& group : content.groups) {
         std::vector<Trace> members;
@@ -86,7 +86,8 @@ void addTraces(const ChartContent& content, const TraceOptions& options, Plot& p
     for (const Curve& curve : content.curves) {
         const auto add = [&](const Series& series, bool isAbandoned) {
             plot.curves.push_back({traceOf(series, curve.axis, plot.x, options), curve.colour, curve.label,
-                                   curve.run->id, isAbandoned, false, curve.dashes, curve.metric->outline.first});
+                                   curve.run->id, isAbandoned, false, curve.dashes, curve.metric->outline.first,
+                                   curve.isSelected && isZoomed});
         };
         for (const Series& branch : drawnBranches(content, curve))
             add(branch, true);
@@ -184,9 +185,7 @@ Plot plotOf(const ChartContent& content, const Chart& chart, const PlotSettings&
     // A band cannot show dashes.
     plot.hasLines = !plot.smoothing.isOff() || content.hasSeveralMetrics;
     const bool logY = settings.logY;
-    addTraces(content, {size.columns, plot.smoothing, logY}, plot);
-    for (PlottedCurve& curve : plot.curves)
-        curve.isStudied = settings.xRange && content.selectedRuns.contains(curve.runId);
+    addTraces(content, {size.columns, plot.smoothing, logY}, settings.xRange.has_value(), plot);
 
     const bool shouldFall =
         !content.isRelative && std::ranges::all_of(chart.curves, isLossOrGradientNorm, &MetricChoice::pattern);
@@ -238,10 +237,6 @@ PlottedChart plotChart(const Chart& chart, std::span<const ShownRun> runs, const
     }
     const PlotSettings& settings = plotted.settings;
     plotted.content = contentOf(chart, runs, settings, kept);
-    for (const ShownRun& shown : runs) {
-        if (shown.isSelected)
-            plotted.content.selectedRuns.insert(shown.run->id);
-    }
     plotted.plot =
         plotOf(plotted.content, chart, settings, settings.xRange ? settings.xRange : extentOf(runs, settings), size);
     return plotted;

@@ -21,7 +21,7 @@ double roundWeight(double weight)
 Smoothing automaticSmoothing(const MetricOutline& outline)
 {
     const std::size_t points = std::min<std::size_t>(outline.count / 40, 30);
-    return Smoothing::mean(points < 2 ? 1 : roundWindow(static_cast<double>(points) * outline.interval()));
+    return Smoothing::mean(points < 5 ? 1 : roundWindow(static_cast<double>(points) * outline.interval()));
 }
 
 SmoothingRange SmoothingRange::of(std::span<const ShownRun> runs)

@@ -6,6 +6,7 @@
 namespace stepwatch {
 
 /// What automatic smoothing means for a metric: a mean over a fortieth of its points, and 30 at most.
+/// One of under 200 points gets none, since it would lag more than it would calm.
 Smoothing automaticSmoothing(const MetricOutline& outline);
 
 /// What the places on a smoothing slider stand for. From 0 to 100, it is logarithmic.

@@ -210,6 +210,29 @@ private slots:
         QCOMPARE(contentOf(Chart::of({"loss"}), std::vector<ShownRun>{{run}}, {}).marks.at(0).x, 100.0);
     }
 
+    void branchesThatAreNotDrawnAreOwnedUpTo()
+    {
+        MadeRun run("a");
+        for (Step resume = 0; resume <= 32; ++resume)
+            run.add("loss", 10 * resume, 10 * resume + 15, constant(1));
+        QVERIFY(plotLoss({run.snapshot()}).notes.empty());
+        const Plot plot = plotLoss({run.add("loss", 330, 345, constant(1)).snapshot()});
+        QCOMPARE(plot.curves.size(), 33U);
+        QCOMPARE(plot.notes, std::vector<std::string>{"only the last 32 rolled-back stretches are drawn"});
+    }
+
+    void aShortMetricIsNotSmoothedUnasked()
+    {
+        const auto windowFor = [](Step points) {
+            return automaticSmoothing(
+                       MadeRun("a").add("loss", 1, points, constant(1)).snapshot()->find("loss")->outline)
+                .window;
+        };
+        QCOMPARE(windowFor(199), 1);
+        QCOMPARE(windowFor(200), 5);
+        QCOMPARE(windowFor(10'000), 30);
+    }
+
     void aChartHasItsOwnTitleCurvesAndScales()
     {
         const std::vector<ShownRun> runs{{MadeRun("a")
