@@ -33,7 +33,8 @@ CapturePanel::CapturePanel(RunStore& store)
     m_state->setSizePolicy(QSizePolicy::Ignored, QSizePolicy::Preferred);
     auto* const body = new QWidget;
     auto* const rule = new QFrame;
-    rule->setFrameStyle(QFrame::HLine | QFrame::Sunken);
+    rule->setFrameShape(QFrame::StyledPanel);
+    rule->setFixedHeight(1);
     QBoxLayout* const whole =
         column({m_heading, m_commands, rule, m_form, m_forecast, row({m_apply, m_revert, more}), m_state, m_code});
     whole->setStretchFactor(m_form, 1);
@@ -270,7 +271,7 @@ void CapturePanel::showCode()
     dialog->setLayout(column({plainLabel(tr("These lines give a trainer the settings in the editor. With any but the "
                                             "stock callback, it can then be steered from here.")),
                               choice, code, row({1, copy, button(tr("Close"), dialog, &QDialog::accept)})},
-                             12));
+                             dialogMargin));
     dialog->setWindowTitle(tr("Connect a Trainer"));
     dialog->setAttribute(Qt::WA_DeleteOnClose);
     dialog->resize(640, 0);

@@ -1,6 +1,7 @@
 #include "ui/charts/chart_axes.h"
 
 #include "stepwatch/base/text/unicode.h"
+#include "ui/common/fonts.h"
 #include "ui/common/text.h"
 
 #include <QCategoryAxis>
@@ -12,14 +13,6 @@ namespace stepwatch::ui {
 QString asChartText(const std::string& text)
 {
     return toQt(printable(text)).toHtmlEscaped();
-}
-
-QFont chartFont(int pixels, bool bold)
-{
-    QFont font;
-    font.setPixelSize(pixels);
-    font.setBold(bold);
-    return font;
 }
 
 void styleChart(QChart* chart, const std::string& title, const std::string& remarks, const Theme& theme)

@@ -13,7 +13,6 @@ namespace stepwatch::ui {
 
 /// Qt Charts takes every text for HTML, and writes control characters into SVG as they are.
 QString asChartText(const std::string& text);
-QFont chartFont(int pixels, bool bold = false);
 /// A plain ground, and a title over smaller remarks. The chart must have its size.
 void styleChart(QChart* chart, const std::string& title, const std::string& remarks, const Theme& theme);
 

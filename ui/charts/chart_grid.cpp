@@ -6,6 +6,7 @@
 #include "ui/charts/grid_drops.h"
 #include "ui/charts/media_card.h"
 #include "ui/charts/small_line_card.h"
+#include "ui/common/fonts.h"
 #include "ui/common/text.h"
 
 #include <QMouseEvent>
@@ -259,9 +260,7 @@ void ChartGrid::paintEvent(QPaintEvent* /*event*/)
     painter.drawText(viewport()->rect().adjusted(40, 0, -40, 0), Qt::AlignCenter | Qt::TextWordWrap, emptyText());
     if (m_isEnlarged)
         return;
-    QFont bold = font();
-    bold.setBold(true);
-    painter.setFont(bold);
+    painter.setFont(headingFont());
     for (const GridLayout::Section& section : m_layout.sections()) {
         const QRect header = section.header.translated(0, -verticalScrollBar()->value());
         if (!header.intersects(viewport()->rect()))

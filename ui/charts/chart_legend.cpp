@@ -2,6 +2,7 @@
 
 #include "ui/charts/chart_axes.h"
 #include "ui/charts/curve_style.h"
+#include "ui/common/fonts.h"
 
 #include <QGraphicsLayout>
 #include <QGraphicsTextItem>

@@ -55,7 +55,7 @@ QImage EnlargedLineCard::showPicture(Picture picture)
     return std::exchange(m_layer, std::move(picture.layer));
 }
 
-void EnlargedLineCard::repaintPart(const QRect& part)
+void EnlargedLineCard::repaintPart(const QRegion& part)
 {
     m_chartView->viewport()->update(part.translated(-m_chartView->pos()));
 }

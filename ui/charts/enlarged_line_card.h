@@ -19,7 +19,7 @@ protected:
     bool isQtChart() const override { return true; }
 
     QImage showPicture(Picture picture) override;
-    void repaintPart(const QRect& part) override;
+    void repaintPart(const QRegion& part) override;
     void clear() override;
     void resizeEvent(QResizeEvent* event) override;
     void paintEvent(QPaintEvent* event) override;

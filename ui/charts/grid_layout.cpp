@@ -30,9 +30,15 @@ GridLayout::GridLayout(std::vector<MetricSection> sections, const std::set<std::
         const std::vector<std::string>& charts = section.metrics.charts;
         if (isCollapsed || charts.empty())
             continue;
-        // Where a cell is to spare, it goes to the training loss, which people came for, or to a leading map.
+        // Rows of equal cards look best. Otherwise a cell that is to spare goes to the training loss, which people
+        // came for, or to a leading map.
+        const auto count = static_cast<int>(charts.size());
+        const int rows = (count + m_columns - 1) / m_columns;
+        const bool hasOwnSizes = std::ranges::any_of(charts, [&](const std::string& id) { return sizes.contains(id); });
+        const bool isEven = count % rows == 0 && !hasOwnSizes;
         const bool leads = m_sections.size() == 1 || Chart::unedited(charts.front()).kind == Chart::Kind::LayerMap;
-        placeCharts(section, sizes, leads && std::ssize(charts) % m_columns != 0 && std::ssize(charts) > m_columns);
+        placeCharts(section, sizes, isEven ? count / rows : m_columns,
+                    leads && rows > 1 && !isEven && count % m_columns != 0);
     }
 }
 
@@ -44,11 +50,12 @@ void GridLayout::spreadOut(int charts, QSize viewport)
     };
     while (m_columns > 1 && heightIn(m_columns - 1) >= std::max(240, viewport.width() / (m_columns - 1) / 3))
         --m_columns;
-    m_cell = QSize((viewport.width() - gridGap) / m_columns, std::clamp(heightIn(m_columns), 215, 380));
+    m_cell = QSize((viewport.width() - gridGap) / m_columns, std::clamp(heightIn(m_columns), 215, 640));
 }
 
-void GridLayout::placeCharts(Section& section, const Sizes& sizes, bool firstIsWide)
+void GridLayout::placeCharts(Section& section, const Sizes& sizes, int columns, bool firstIsWide)
 {
+    const int width = m_cell.width() * m_columns / columns;
     int column = 0;
     int top = m_height;
     bool rowMayStretch = true;
@@ -56,23 +63,22 @@ void GridLayout::placeCharts(Section& section, const Sizes& sizes, bool firstIsW
         const auto own = sizes.find(id);
         const Chart::Size size = own == sizes.end() ? Chart::Size() : own->second;
         const int usual = firstIsWide && section.areas.empty() ? 2 : 1;
-        const int span = std::min(size.columns > 0 ? size.columns : usual, m_columns);
-        if (column + span > m_columns) {
+        const int span = std::min(size.columns > 0 ? size.columns : usual, columns);
+        if (column + span > columns) {
             column = 0;
             top = m_height;
             rowMayStretch = true;
         }
         const int height = std::min(size.rows, mostRows) * m_cell.height();
-        section.areas.emplace_back(gridGap + column * m_cell.width(), top, span * m_cell.width() - gridGap,
-                                   height - gridGap);
+        section.areas.emplace_back(gridGap + column * width, top, span * width - gridGap, height - gridGap);
         column += span;
         rowMayStretch = rowMayStretch && size.columns == 0;
         m_height = std::max(m_height, top + height);
     }
     for (auto area = section.areas.rbegin(); rowMayStretch && area != section.areas.rend() && area->top() == top;
          ++area) {
-        const int left = gridGap + (area->left() - gridGap) * m_columns / column;
-        *area = QRect(left, top, (area->width() + gridGap) * m_columns / column - gridGap, area->height());
+        const int left = gridGap + (area->left() - gridGap) * columns / column;
+        *area = QRect(left, top, (area->width() + gridGap) * columns / column - gridGap, area->height());
     }
 }
 

@@ -44,7 +44,7 @@ public:
 
 private:
     void spreadOut(int charts, QSize viewport);
-    void placeCharts(Section& section, const Sizes& sizes, bool firstIsWide);
+    void placeCharts(Section& section, const Sizes& sizes, int columns, bool firstIsWide);
 
     std::vector<Section> m_sections;
     int m_columns = 1;

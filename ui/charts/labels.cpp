@@ -1,6 +1,7 @@
 #include "ui/charts/labels.h"
 
 #include "stepwatch/base/text/unicode.h"
+#include "ui/common/fonts.h"
 #include "ui/common/text.h"
 
 #include <QApplication>
@@ -48,13 +49,6 @@ const GlyphTable& glyphTable()
 }
 
 } // namespace
-
-QFont labelFont()
-{
-    QFont font = QApplication::font();
-    font.setPointSizeF(font.pointSizeF() * 0.88);
-    return font;
-}
 
 Labels::~Labels()
 {

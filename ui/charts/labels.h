@@ -7,9 +7,6 @@
 
 namespace stepwatch::ui {
 
-/// The small type of ticks and read-outs.
-QFont labelFont();
-
 /// Draws many short labels as one run of glyphs. Laying out text costs far more than drawing it, and the numbers are
 /// new at every frame, so ASCII is set straight from a table. For the window's thread only.
 class Labels {

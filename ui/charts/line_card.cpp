@@ -4,6 +4,7 @@
 #include "ui/charts/histogram_layer.h"
 #include "ui/charts/labels.h"
 #include "ui/common/background.h"
+#include "ui/common/fonts.h"
 #include "ui/common/text.h"
 
 #include <QApplication>
@@ -159,7 +160,7 @@ void LineCard::paintOverlay(QPainter& painter) const
 
 void LineCard::moveReadout()
 {
-    const QRect before = m_readout.bounds();
+    const QRegion before = m_readout.bounds();
     m_readout = {};
     if (const auto x = crosshair()) {
         const auto cell = m_isPointedAt && m_pointer ? cellAt(*m_plotted, pointerAt(*m_pointer)) : std::nullopt;

@@ -37,7 +37,7 @@ protected:
     virtual bool isQtChart() const = 0;
     /// Takes over a new picture, and returns the layer of the old one, for the next frame to paint into.
     virtual QImage showPicture(Picture picture) = 0;
-    virtual void repaintPart(const QRect& part) = 0;
+    virtual void repaintPart(const QRegion& part) = 0;
 
     /// To the right of the plot.
     int barsRoom() const;

@@ -6,6 +6,7 @@
 #include "ui/charts/curve_paths.h"
 #include "ui/charts/histogram_layer.h"
 #include "ui/charts/map_layer.h"
+#include "ui/common/fonts.h"
 
 #include <QCategoryAxis>
 #include <QGraphicsLayout>

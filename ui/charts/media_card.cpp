@@ -5,6 +5,7 @@
 #include "ui/charts/labels.h"
 #include "ui/charts/sketch_chart.h"
 #include "ui/common/controls.h"
+#include "ui/common/fonts.h"
 #include "ui/common/text.h"
 #include "ui/media/picture_view.h"
 #include "ui/media/sheet_view.h"
@@ -184,9 +185,7 @@ void MediaCard::paintEvent(QPaintEvent* /*event*/)
     QPainter painter(this);
     painter.fillRect(rect(), Theme::current().card);
     paintBorder(painter);
-    QFont bold = font();
-    bold.setBold(true);
-    painter.setFont(bold);
+    painter.setFont(headingFont());
     painter.setPen(Theme::current().text);
     const QRect title(10, 1, width() - 12 - buttonRoom, titleHeight);
     painter.drawText(

@@ -30,7 +30,9 @@ Readout::Readout(const QRectF& area, const Plot& plot, const ChartContent& conte
     const std::vector<Reading> readings = readingsAt(content, options.x);
     if (!(crosshair >= area.left() && crosshair <= area.right()) || (readings.empty() && !plot.map))
         return;
-    m_bounds = m_line = QRectF(std::floor(crosshair), area.top(), 1, area.height()).toRect();
+    m_line = QRectF(std::floor(crosshair), area.top(), 1, area.height()).toRect();
+    m_bounds = m_line.adjusted(-4, -3, 4, 3);
+    m_roomAbove = std::ranges::any_of(plot.offScale, &OffScaleMark::above) ? Labels::height() : 0;
     if (plot.map) {
         addCell(area, options);
         return;
@@ -97,8 +99,9 @@ void Readout::addQuietValues(std::vector<Reading> readings, const QRectF& area, 
     double width = 4;
     for (const Reading& reading : readings) {
         const bool isElsewhere = std::abs(x.shareOf(reading.x) - x.shareOf(options.x)) * area.width() > 2;
-        const std::string text =
-            shortNumber(reading.point.value, 4) + (isElsewhere ? " @" + groupedNumber(reading.point.step) : "");
+        const std::string text = shortNumber(reading.point.value, 4) +
+                                 (isElsewhere ? " @" + groupedNumber(reading.point.step) : "") +
+                                 (reading.abandoned ? " rolled back" : "");
         if (!m_rows.empty() && (m_rows.size() == 4 || width + widthInStrip(text) > area.width() - 40)) {
             m_rows.push_back({Qt::transparent, {"+" + std::to_string(readings.size() - m_rows.size())}});
             width += widthInStrip(m_rows.back().cells[0]);
@@ -125,7 +128,7 @@ void Readout::placeBox(const QRectF& area, double pointerRow)
     const double left =
         goesLeft ? crosshair - 10 - width : std::max(std::min(crosshair + 10, area.right() - width), 2.0);
     const auto lines = static_cast<double>(m_rows.size() + (m_heading.empty() ? 0 : 1));
-    m_box = QRectF(left, area.top(), width, Labels::height() * lines + 4).toRect();
+    m_box = QRectF(left, area.top() + m_roomAbove, width, Labels::height() * lines + 4).toRect();
     // Out of the way of what is being read.
     if (pointerRow < area.center().y())
         m_box.moveBottom(qRound(area.bottom()) - 2);

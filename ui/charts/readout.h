@@ -3,6 +3,7 @@
 #include "stepwatch/plot/plot.h"
 
 #include <QPainter>
+#include <QRegion>
 
 namespace stepwatch::ui {
 
@@ -23,7 +24,7 @@ public:
     Readout(const QRectF& area, const Plot& plot, const ChartContent& content, const ReadoutOptions& options);
 
     /// Empty if there is nothing to show.
-    QRect bounds() const { return m_bounds; }
+    const QRegion& bounds() const { return m_bounds; }
 
     void paint(QPainter& painter) const;
 
@@ -48,9 +49,10 @@ private:
     std::vector<Row> m_rows;
     std::array<double, 3> m_widths{};
     QRect m_box;
-    QRect m_strip; ///< In place of the box, with the rows side by side.
+    double m_roomAbove = 0; ///< For the values of spikes that have run off the top.
+    QRect m_strip;          ///< In place of the box, with the rows side by side.
     double m_stripStart = 0;
-    QRect m_bounds;
+    QRegion m_bounds;
 };
 
 } // namespace stepwatch::ui

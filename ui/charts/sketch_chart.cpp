@@ -2,6 +2,7 @@
 
 #include "ui/charts/chart_axes.h"
 #include "ui/common/controls.h"
+#include "ui/common/fonts.h"
 #include "ui/common/text.h"
 
 #include <QAreaSeries>

@@ -5,6 +5,7 @@
 #include "ui/charts/curve_layer.h"
 #include "ui/charts/labels.h"
 #include "ui/charts/map_layer.h"
+#include "ui/common/fonts.h"
 #include "ui/common/text.h"
 
 #include <QApplication>
@@ -56,8 +57,7 @@ void SmallLineCard::resizeEvent(QResizeEvent* event)
 
 void SmallLineCard::paintTitle(QPainter& painter)
 {
-    QFont font = QApplication::font();
-    font.setBold(true);
+    const QFont font = headingFont();
     const std::string title = m_isReady ? content().title : chart().shownTitle();
     if (std::exchange(m_titleText, title) != title) {
         m_title.setTextFormat(Qt::PlainText);

@@ -20,7 +20,7 @@ protected:
 
     QImage showPicture(Picture picture) override;
 
-    void repaintPart(const QRect& part) override { update(part); }
+    void repaintPart(const QRegion& part) override { update(part); }
 
     void clear() override;
     void resizeEvent(QResizeEvent* event) override;

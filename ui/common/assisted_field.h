@@ -7,11 +7,11 @@
 
 #include <functional>
 
-class QCompleter;
 class QLabel;
-class QStandardItemModel;
 
 namespace stepwatch::ui {
+
+class OfferList;
 
 /// A line edit that offers to finish the word at the cursor, with room below it to say what is wrong.
 class AssistedField : public QWidget {
@@ -53,8 +53,7 @@ private:
     QLabel* m_remark;
     Complete m_complete;
     Completions m_offered;
-    QStandardItemModel* m_choices = nullptr;
-    QCompleter* m_completer = nullptr;
+    OfferList* m_offers = nullptr;
 };
 
 } // namespace stepwatch::ui

@@ -1,7 +1,8 @@
 #include "ui/common/controls.h"
 
+#include "ui/common/fonts.h"
+
 #include <QFileDialog>
-#include <QFontDatabase>
 #include <QKeyEvent>
 #include <QMessageBox>
 
@@ -66,9 +67,7 @@ std::vector<std::string> linesOf(const QPlainTextEdit* field)
 QPlainTextEdit* codeView(const QString& name, int lines)
 {
     QPlainTextEdit* const view = linesField(name, {}, lines);
-    QFont font = QFontDatabase::systemFont(QFontDatabase::FixedFont);
-    font.setPointSizeF(view->font().pointSizeF());
-    view->setFont(font);
+    view->setFont(codeFont());
     view->setReadOnly(true);
     view->setTextInteractionFlags(Qt::TextSelectableByMouse | Qt::TextSelectableByKeyboard);
     return view;
@@ -106,6 +105,12 @@ void showError(QWidget* parent, const QString& message)
     box->setTextFormat(Qt::PlainText);
     box->setAttribute(Qt::WA_DeleteOnClose);
     box->open();
+}
+
+QBoxLayout* dialogButtons(QDialog* dialog, QPushButton* accepting)
+{
+    accepting->setDefault(true);
+    return row({1, button(QObject::tr("Cancel"), dialog, &QDialog::reject), accepting});
 }
 
 } // namespace stepwatch::ui

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <QBoxLayout>
+#include <QDialog>
 #include <QLineEdit>
 #include <QPlainTextEdit>
 #include <QPushButton>
@@ -57,6 +58,10 @@ QPushButton* button(const QString& text, Receiver* receiver, Action action)
     return result;
 }
 
+/// Between controls, and around a panel's.
+constexpr int panelGap = 6;
+constexpr int dialogMargin = 2 * panelGap;
+
 /// A widget, a layout, or a stretch of that weight.
 using LayoutItem = std::variant<QWidget*, QLayout*, int>;
 
@@ -64,7 +69,7 @@ inline QBoxLayout* box(QBoxLayout::Direction direction, std::initializer_list<La
 {
     auto* const layout = new QBoxLayout(direction);
     layout->setContentsMargins(margin, margin, margin, margin);
-    layout->setSpacing(6);
+    layout->setSpacing(panelGap);
     for (const LayoutItem& item : items) {
         if (const auto* const widget = std::get_if<QWidget*>(&item))
             layout->addWidget(*widget);
@@ -81,9 +86,12 @@ inline QBoxLayout* row(std::initializer_list<LayoutItem> items, int margin = 0)
     return box(QBoxLayout::LeftToRight, items, margin);
 }
 
-inline QBoxLayout* column(std::initializer_list<LayoutItem> items, int margin = 6)
+inline QBoxLayout* column(std::initializer_list<LayoutItem> items, int margin = panelGap)
 {
     return box(QBoxLayout::TopToBottom, items, margin);
 }
+
+/// The foot of a dialog: Cancel, and then what Return presses.
+QBoxLayout* dialogButtons(QDialog* dialog, QPushButton* accepting);
 
 } // namespace stepwatch::ui

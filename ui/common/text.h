@@ -1,5 +1,7 @@
 #pragma once
 
+#include "ui/common/fonts.h"
+
 #include <QLabel>
 #include <QString>
 
@@ -46,9 +48,7 @@ inline QLabel* plainLabel(const QString& text = {})
 inline QLabel* headingLabel()
 {
     QLabel* const label = plainLabel();
-    QFont bold = label->font();
-    bold.setBold(true);
-    label->setFont(bold);
+    label->setFont(headingFont());
     label->setSizePolicy(QSizePolicy::Ignored, QSizePolicy::Preferred);
     return label;
 }

@@ -1,86 +1,23 @@
 #include "ui/common/theme.h"
 
+#include "ui/common/house_style.h"
 #include "ui/common/icons.h"
 
 #include <QApplication>
-#include <QPainter>
 #include <QPalette>
-#include <QProxyStyle>
 #include <QSettings>
-#include <QStyleOption>
 
-#include <map>
+#include <utility>
 
 namespace stepwatch::ui {
 namespace {
 
 const Theme& darkTheme()
 {
-    static const Theme theme{0x17191D, 0x202329, 0x363B44, 0x2E333B, 0xE2E5EA, 0x9AA2AE, 0x4CC38A, 0xE8B04A, 0xF2756B};
+    static const Theme theme{0x17191D, 0x202329, 0x363B44, 0x464C57, 0x2E333B,
+                             0xE2E5EA, 0x9AA2AE, 0x4CC38A, 0xE8B04A, 0xF2756B};
     return theme;
 }
-
-/// Fusion, with the product's own icons in dialogs and fields.
-class HouseStyle : public QProxyStyle {
-public:
-    HouseStyle() : QProxyStyle("Fusion") {}
-
-    QIcon standardIcon(StandardPixmap icon, const QStyleOption* option, const QWidget* widget) const override
-    {
-        static const std::map<StandardPixmap, const char*> names{{SP_MessageBoxQuestion, "question"},
-                                                                 {SP_MessageBoxWarning, "warning"},
-                                                                 {SP_MessageBoxCritical, "warning"},
-                                                                 {SP_LineEditClearButton, "close"},
-                                                                 {SP_DirIcon, "folder"},
-                                                                 {SP_DirClosedIcon, "folder"},
-                                                                 {SP_DirOpenIcon, "folder"},
-                                                                 {SP_DirLinkIcon, "folder"},
-                                                                 {SP_DirHomeIcon, "folder"},
-                                                                 {SP_ComputerIcon, "folder"},
-                                                                 {SP_DriveHDIcon, "folder"},
-                                                                 {SP_FileIcon, "file"},
-                                                                 {SP_FileLinkIcon, "file"},
-                                                                 {SP_ArrowBack, "back"},
-                                                                 {SP_ArrowForward, "forward"},
-                                                                 {SP_FileDialogToParent, "up"},
-                                                                 {SP_FileDialogNewFolder, "new-folder"},
-                                                                 {SP_FileDialogListView, "text"},
-                                                                 {SP_FileDialogDetailedView, "table"}};
-        const auto name = names.find(icon);
-        return name == names.end() ? QProxyStyle::standardIcon(icon, option, widget) : themedIcon(name->second);
-    }
-
-    int styleHint(StyleHint hint, const QStyleOption* option, const QWidget* widget,
-                  QStyleHintReturn* more) const override
-    {
-        return hint == SH_DialogButtonBox_ButtonsHaveIcons ? 0 : QProxyStyle::styleHint(hint, option, widget, more);
-    }
-
-    int pixelMetric(PixelMetric metric, const QStyleOption* option, const QWidget* widget) const override
-    {
-        return metric == PM_ToolBarIconSize      ? 16
-               : metric == PM_MessageBoxIconSize ? 32
-                                                 : QProxyStyle::pixelMetric(metric, option, widget);
-    }
-
-    /// Fusion outlines a tick box in a shade darker than the window, which on a dark one is no outline at all.
-    void drawPrimitive(PrimitiveElement element, const QStyleOption* option, QPainter* painter,
-                       const QWidget* widget) const override
-    {
-        QProxyStyle::drawPrimitive(element, option, painter, widget);
-        if (&Theme::current() != &darkTheme() ||
-            (element != PE_IndicatorCheckBox && element != PE_IndicatorRadioButton))
-            return;
-        const QRectF outline = QRectF(option->rect).adjusted(0.5, 0.5, -0.5, -0.5);
-        const double radius = element == PE_IndicatorRadioButton ? outline.width() / 2 : 1;
-        painter->save();
-        painter->setRenderHint(QPainter::Antialiasing);
-        painter->setPen(darkTheme().faintText.darker(130));
-        painter->setBrush(Qt::NoBrush);
-        painter->drawRoundedRect(outline, radius, radius);
-        painter->restore();
-    }
-};
 
 bool& systemIsDark()
 {
@@ -117,7 +54,8 @@ QColor Theme::forMerit(double merit) const
 
 const Theme& Theme::light()
 {
-    static const Theme theme{0xF1F3F6, 0xFFFFFF, 0xD9DDE3, 0xEBEDF1, 0x1D232B, 0x646D7A, 0x1A7F4B, 0xA35F00, 0xC23428};
+    static const Theme theme{0xF1F3F6, 0xFFFFFF, 0xD9DDE3, 0xC5CAD3, 0xEBEDF1,
+                             0x1D232B, 0x646D7A, 0x1A7F4B, 0xA35F00, 0xC23428};
     return theme;
 }
 

@@ -11,6 +11,7 @@ struct Theme {
     QColor canvas; ///< Behind the charts.
     QColor card;
     QColor border;
+    QColor outline; ///< Of a control.
     QColor grid;
     QColor text;
     QColor faintText;
@@ -20,6 +21,9 @@ struct Theme {
 
     /// From the card's own colour at 0 to a strong one at 1, for how good a result is.
     QColor forMerit(double merit) const;
+
+    /// Black or white, whichever is easier to read on it.
+    static QColor textOn(const QColor& ground) { return qGray(ground.rgb()) > 128 ? Qt::black : Qt::white; }
 
     static const Theme& light();
     static const Theme& current();

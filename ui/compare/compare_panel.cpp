@@ -43,11 +43,13 @@ ComparePanel::ComparePanel(RunStore& store, ViewState& view)
     m_table->sortByColumn(0, Qt::AscendingOrder);
     m_table->setSelectionMode(QAbstractItemView::ExtendedSelection);
     linkToCharts(m_table, m_model, view);
-    QBoxLayout* const bar = row({new QLabel(tr("Baseline")), m_baseline, m_relation, new QLabel(tr("  Colour by")),
+    QBoxLayout* const bar = row({new QLabel(tr("Baseline")), m_baseline, m_relation, new QLabel(tr("Colour by")),
                                  m_colourBy, new GroupBar(store, view), m_columns});
     bar->setStretch(5, 1);
+    bar->insertSpacing(5, 2 * panelGap);
+    bar->insertSpacing(3, 2 * panelGap);
     setLayout(column({bar, m_table}));
-    setFocusProxy(m_table);
+    setEntrance(m_table);
     connect(m_table->header(), &QHeaderView::sortIndicatorChanged, this, [this](int column, Qt::SortOrder order) {
         if (!m_isRefreshing)
             m_sorting = {m_columnIds.value(column), order};

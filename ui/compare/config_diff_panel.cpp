@@ -20,7 +20,7 @@ ConfigDiffPanel::ConfigDiffPanel(RunStore& store, ViewState& view)
     m_table->setAlternatingRowColors(true);
     m_table->setSelectionMode(QAbstractItemView::ExtendedSelection);
     setLayout(column({row({m_search, m_equalKeys, 1}), m_table}));
-    setFocusProxy(m_table);
+    setEntrance(m_table);
     connect(m_search, &QLineEdit::textChanged, this, &ConfigDiffPanel::refill);
     connect(m_equalKeys, &QCheckBox::toggled, this, &ConfigDiffPanel::refill);
 }

@@ -26,11 +26,11 @@ FitPanel::FitPanel(RunStore& store, ViewState& view)
         views->addWidget(part);
     views->setSizes({4000, 5800, 3400});
     QBoxLayout* const whole = column({row({new QLabel(tr("Fit")), m_metric, new QLabel(tr("against")), m_x, m_mode,
-                                           new QLabel(tr("  Predict at")), m_predictAt, 1, m_figure}),
+                                           new QLabel(tr("and predict at")), m_predictAt, 1, m_figure}),
                                       views});
     whole->setStretchFactor(views, 1);
     setLayout(whole);
-    setFocusProxy(m_metric);
+    setEntrance(m_metric);
 
     connect(m_metric, &QComboBox::textActivated, this,
             [this](const QString& name) { change([&](FitRequest& request) { request.metric = name.toStdString(); }); });

@@ -108,7 +108,7 @@ void ExportDialog::buildForm()
                                ? tr("The same from a shell, but without the names and stitches that you gave the runs:")
                                : tr("The same from a shell:")),
                 m_command, row({m_progress, 1, button(tr("Cancel"), this, &ExportDialog::reject), m_export})},
-               12));
+               dialogMargin));
     m_preview->setMaximumHeight(QWIDGETSIZE_MAX);
 }
 

@@ -60,7 +60,7 @@ FigureDialog::FigureDialog(Plotter plotter, const FigureStyle& style, QWidget* p
                      row({1, button(tr("Cancel"), this, &QDialog::reject), m_actions[0], m_actions[1]})},
                     0),
              m_preview},
-            12);
+            dialogMargin);
     whole->setStretchFactor(m_preview, 1);
     setLayout(whole);
     m_actions[1]->setDefault(true);

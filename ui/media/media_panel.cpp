@@ -1,6 +1,7 @@
 #include "ui/media/media_panel.h"
 
 #include "stepwatch/base/text/unicode.h"
+#include "ui/common/fonts.h"
 #include "ui/common/text.h"
 #include "ui/media/text_pages.h"
 
@@ -12,14 +13,6 @@ namespace {
 constexpr int panelLineHeight = 18;
 constexpr double panelMargin = 12;
 constexpr double panelTitleHeight = 40;
-
-QFont panelFont(int pixels, bool isBold = false)
-{
-    QFont font;
-    font.setPixelSize(pixels);
-    font.setBold(isBold);
-    return font;
-}
 
 std::shared_ptr<const ReadMedia> rowsAmong(const std::shared_ptr<const ReadMedia>& media)
 {
@@ -43,7 +36,7 @@ MediaPanel::MediaPanel(std::shared_ptr<const Content> content, const QRectF& are
       m_title(toQt(printable(title)))
 {
     constexpr std::size_t mostRows = 60;
-    m_page.setDefaultFont(panelFont(12));
+    m_page.setDefaultFont(chartFont(12));
     TextPages pages(m_page, Theme::light(), true, m_content->media->kind == MediaKind::Text ? 8000 : 300);
     if (m_content->media->kind == MediaKind::Text)
         pages.addTexts(*m_content->media, mostRows);
@@ -70,10 +63,10 @@ void MediaPanel::paint(QPainter* painter, const QStyleOptionGraphicsItem* /*opti
     const Theme& theme = Theme::light();
     const bool isSheet = m_content->media->kind == MediaKind::Table || m_content->media->kind == MediaKind::Audio;
     painter->setPen(theme.text);
-    painter->setFont(panelFont(14, true));
+    painter->setFont(chartFont(15, true));
     painter->drawText(m_area.adjusted(0, 8, 0, 0), Qt::AlignHCenter,
                       painter->fontMetrics().elidedText(m_title, Qt::ElideMiddle, qRound(m_inside.width())));
-    painter->setFont(panelFont(12));
+    painter->setFont(chartFont(12));
     if (isSheet && !m_title.isEmpty())
         painter->drawText(m_area.adjusted(0, 26, 0, 0), Qt::AlignHCenter, toQt(printable(m_content->sheet.remarks())));
     m_content->tiles.paint(*painter, m_inside, {}, theme);

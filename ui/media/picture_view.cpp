@@ -1,5 +1,6 @@
 #include "ui/media/picture_view.h"
 
+#include "ui/common/fonts.h"
 #include "ui/common/text.h"
 
 #include <QMouseEvent>
@@ -21,9 +22,7 @@ PictureView::PictureView(bool isEnlarged) : m_isEnlarged(isEnlarged), m_hasRemar
     setAccessibleName(tr("Pictures"));
     setMouseTracking(isEnlarged);
     setFocusPolicy(isEnlarged ? Qt::StrongFocus : Qt::NoFocus);
-    QFont small = font();
-    small.setPixelSize(isEnlarged ? 12 : 11);
-    setFont(small);
+    setFont(labelFont());
 }
 
 QRect PictureView::area() const

@@ -34,7 +34,7 @@ SheetView::SheetView(bool isEnlarged)
     halves->setSizes({580, 420});
     setLayout(column({row({m_search, m_everyStep, m_markdown, m_save}), halves, m_remarks}, 0));
     static_cast<QBoxLayout*>(layout())->setStretchFactor(halves, 1);
-    layout()->setSpacing(isEnlarged ? 6 : 0);
+    layout()->setSpacing(isEnlarged ? panelGap : 0);
     for (QWidget* const control : std::initializer_list<QWidget*>{m_search, m_everyStep, m_markdown, m_save, m_page})
         control->setVisible(isEnlarged);
     for (QFrame* const frame : std::initializer_list<QFrame*>{m_table, m_page})

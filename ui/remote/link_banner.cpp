@@ -11,7 +11,7 @@ LinkBanner::LinkBanner(RunStore& store) : m_store(store), m_text(named(plainLabe
     setFrameShape(StyledPanel);
     m_text->setSizePolicy(QSizePolicy::Ignored, QSizePolicy::Preferred);
     m_text->setTextInteractionFlags(Qt::TextSelectableByMouse);
-    QBoxLayout* const layout = row({m_text, button(tr("Reconnect"), &store, &RunStore::reconnect)}, 6);
+    QBoxLayout* const layout = row({m_text, button(tr("Reconnect"), &store, &RunStore::reconnect)}, panelGap);
     layout->setStretchFactor(m_text, 1);
     setLayout(layout);
     connect(&store, &RunStore::linksChanged, this, &LinkBanner::refresh);

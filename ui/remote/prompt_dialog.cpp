@@ -16,7 +16,7 @@ PromptDialog::PromptDialog(const QString& host, const QString& prompt, prompts::
     text->setMinimumWidth(fontMetrics().averageCharWidth() * 84);
     QPushButton* const cancel = button(tr("Cancel"), this, &QDialog::reject);
     QBoxLayout* const buttons = row({1, cancel});
-    QBoxLayout* const whole = column({heading, text}, 14);
+    QBoxLayout* const whole = column({heading, text}, dialogMargin);
     if (kind == prompts::Kind::Question) {
         buttons->addWidget(button(tr("Yes"), this, &QDialog::accept));
         // Trusting a key is never what Return does.

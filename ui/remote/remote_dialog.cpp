@@ -34,7 +34,7 @@ RemoteDialog::RemoteDialog(QWidget* parent)
         each->setAutoDefault(false);
     QBoxLayout* const top = row({m_address, browseButton});
     top->setStretchFactor(m_address, 1);
-    setLayout(column({top, m_folders, m_message, row({1, cancel, openButton})}, 12));
+    setLayout(column({top, m_folders, m_message, row({1, cancel, openButton})}, dialogMargin));
     resize(560, 440);
 
     connect(m_address->lineEdit(), &QLineEdit::returnPressed, this, &RemoteDialog::browse);

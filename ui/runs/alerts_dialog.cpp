@@ -7,7 +7,6 @@
 #include "ui/common/theme.h"
 #include "ui/runs/run_rows.h"
 
-#include <QDialogButtonBox>
 #include <QFormLayout>
 #include <QHeaderView>
 #include <QMenu>
@@ -85,17 +84,14 @@ AlertsDialog::AlertsDialog(QWidget* window, RunStore& store, ViewState& view)
     auto* const form = new QFormLayout;
     form->addRow(tr("Name"), m_name);
     form->addRow(tr("Condition"), m_condition);
-    auto* const buttons = new QDialogButtonBox(QDialogButtonBox::Cancel);
-    m_keep = named(buttons->addButton(tr("&Use These Rules"), QDialogButtonBox::AcceptRole), tr("Use These Rules"));
-    QBoxLayout* const whole =
-        column({help, row({m_ruleList, column({adding, m_remove, 1}, 0)}), form, m_summary, m_runList, buttons}, 12);
+    m_keep = button(tr("&Use These Rules"), this, &AlertsDialog::accept);
+    QBoxLayout* const whole = column({help, row({m_ruleList, column({adding, m_remove, 1}, 0)}), form, m_summary,
+                                      m_runList, dialogButtons(this, m_keep)},
+                                     dialogMargin);
     whole->setStretchFactor(m_runList, 1);
     setLayout(whole);
-    m_keep->setDefault(true);
     resize(820, 560);
 
-    connect(buttons, &QDialogButtonBox::accepted, this, &AlertsDialog::accept);
-    connect(buttons, &QDialogButtonBox::rejected, this, &AlertsDialog::reject);
     connect(m_ruleList->selectionModel(), &QItemSelectionModel::currentRowChanged, this, &AlertsDialog::showChosen);
     for (AssistedField* const field : {m_name, m_condition})
         connect(field, &AssistedField::edited, this, &AlertsDialog::takeEdit);

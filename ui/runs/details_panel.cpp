@@ -82,7 +82,7 @@ void DetailsPanel::refresh()
         summary << stateCell(*m_run, m_store).text + (reason.empty() ? "" : toQt(" (" + reason + ")")) +
                        (m_run->lastStep ? tr(" at step %1").arg(toQt(groupedNumber(*m_run->lastStep))) : "");
         if (const ListedRun* const entry = m_store.find(m_run->id); entry != nullptr && !entry->progress().empty())
-            summary << toQt(entry->progress());
+            summary << tr("Progress: %1").arg(toQt(entry->progress()));
         summary << toQt(m_run->metrics.empty() ? whyNoCurves(*m_run)
                                                : counted(m_run->metrics.size(), "metric") + ", " +
                                                      groupedNumber(static_cast<Step>(m_run->points)) + " points");

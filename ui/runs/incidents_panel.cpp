@@ -64,7 +64,7 @@ IncidentsPanel::IncidentsPanel(RunStore& store, ViewState& view)
     m_table->sortByColumn(-1, Qt::AscendingOrder);
     m_members->setModel(m_memberModel);
     m_members->fitColumns();
-    setFocusProxy(m_table);
+    setEntrance(m_table);
     auto* const side = new QWidget;
     QBoxLayout* const footer = row({1, m_steer, m_showLog, m_note});
     side->setLayout(column({m_members, m_account, footer}, 0));

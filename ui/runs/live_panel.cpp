@@ -20,6 +20,12 @@ LivePanel::LivePanel(const QString& title, RunStore& store, ViewState& view)
     connect(&view, &ViewState::changed, this, &LivePanel::requestRefresh);
 }
 
+void LivePanel::focusInEvent(QFocusEvent* /*event*/)
+{
+    if (m_entrance != nullptr)
+        m_entrance->setFocus();
+}
+
 void LivePanel::offer(QComboBox* box, const std::vector<std::string>& items, const std::string& current)
 {
     const bool isBeingEdited =

@@ -19,6 +19,11 @@ protected:
 
     void showEvent(QShowEvent* /*event*/) override { refresh(); }
 
+    /// The control that takes the keyboard when the panel is given it. Tab would skip all before a focus proxy.
+    void setEntrance(QWidget* control) { m_entrance = control; }
+
+    void focusInEvent(QFocusEvent* event) override;
+
     void changeEvent(QEvent* /*event*/) override { requestRefresh(); }
 
     /// Replaces a box's items, unless they are the same or the user is in it.
@@ -31,6 +36,7 @@ protected:
     ViewState& m_view;
 
 private:
+    QWidget* m_entrance = nullptr;
     Throttle m_refresh;
 };
 

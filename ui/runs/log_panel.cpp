@@ -32,7 +32,7 @@ LogPanel::LogPanel(RunStore& store, ViewState& view)
              button(tr("Next"), this, [this] { search(false); }), m_toEnd});
     controls->setStretchFactor(m_remark, 1);
     setLayout(column({controls, m_text}));
-    setFocusProxy(m_text);
+    setEntrance(m_text);
 
     connect(m_files, &QComboBox::activated, this, &LogPanel::openLog);
     connect(m_search, &QLineEdit::returnPressed, this, [this] { search(false); });

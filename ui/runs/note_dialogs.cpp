@@ -8,7 +8,6 @@
 #include <QCheckBox>
 #include <QComboBox>
 #include <QDialog>
-#include <QDialogButtonBox>
 #include <QFormLayout>
 
 namespace stepwatch::ui {
@@ -17,18 +16,15 @@ namespace {
 class NoteDialog : public QDialog {
 public:
     NoteDialog(const QString& title, QWidget* parent)
-        : QDialog(parent), form(new QFormLayout), buttons(new QDialogButtonBox)
+        : QDialog(parent), form(new QFormLayout), save(button(tr("Save"), this, &QDialog::accept)),
+          buttons(dialogButtons(this, save))
     {
         setWindowTitle(title);
         setAttribute(Qt::WA_DeleteOnClose);
         setMinimumWidth(440);
-        save = named(buttons->addButton(tr("Save"), QDialogButtonBox::AcceptRole), tr("Save"));
-        buttons->addButton(tr("Cancel"), QDialogButtonBox::RejectRole);
-        connect(buttons, &QDialogButtonBox::accepted, this, &QDialog::accept);
-        connect(buttons, &QDialogButtonBox::rejected, this, &QDialog::reject);
         QLabel* const where = plainLabel(tr("This is kept in your workspace. Nothing is written into the run."));
         where->setForegroundRole(QPalette::PlaceholderText);
-        setLayout(column({form, where, buttons}, 12));
+        setLayout(column({form, where, buttons}, dialogMargin));
     }
 
     /// Nothing can be saved while it holds no step.
@@ -43,8 +39,8 @@ public:
     }
 
     QFormLayout* form;
-    QDialogButtonBox* buttons;
     QPushButton* save;
+    QBoxLayout* buttons;
 };
 
 Step stepIn(const QLineEdit* field)
@@ -118,12 +114,10 @@ void askForStepNote(RunStore& store, const RunSpot& spot, QWidget* parent)
     dialog->form->addRow(QObject::tr("Run"), run);
     const QLineEdit* const step = dialog->addStepField(QObject::tr("Step"), spot.step);
     if (!before.empty()) {
-        QObject::connect(named(dialog->buttons->addButton(QObject::tr("Delete"), QDialogButtonBox::DestructiveRole),
-                               QObject::tr("Delete")),
-                         &QPushButton::clicked, dialog, [=] {
-                             text->clear();
-                             dialog->accept();
-                         });
+        dialog->buttons->insertWidget(0, button(QObject::tr("Delete"), dialog, [=] {
+                                          text->clear();
+                                          dialog->accept();
+                                      }));
     }
     QObject::connect(dialog, &QDialog::accepted, &store, [=, &store] {
         const std::string written = text->text().trimmed().toStdString();

@@ -3,12 +3,11 @@
 #include "stepwatch/formats/follow/joined_file.h"
 #include "ui/common/background.h"
 #include "ui/common/controls.h"
+#include "ui/common/fonts.h"
 #include "ui/common/list_view.h"
 #include "ui/common/text.h"
 #include "ui/common/theme.h"
 
-#include <QDialogButtonBox>
-#include <QFontDatabase>
 #include <QHeaderView>
 
 namespace stepwatch::ui {
@@ -35,21 +34,17 @@ PatternDialog::PatternDialog(RunStore& store, const std::string& log, QWidget* p
     QLabel* const help = plainLabel();
     help->setText(tr("One regular expression a line. Each named group, such as (?P<loss>\\S+), is a metric, and the "
                      "group named step is the step. They apply to every open log, and are kept in the workspace."));
-    m_patterns->setFont(QFontDatabase::systemFont(QFontDatabase::FixedFont));
+    m_patterns->setFont(codeFont());
     m_patterns->setLineWrapMode(QPlainTextEdit::WidgetWidth);
     m_patterns->setPlainText(toQt(joined(store.patterns(), "\n")));
     named(m_status, tr("Pattern status"));
     m_lines->setModel(m_table);
     m_lines->header()->resizeSection(0, 56);
     m_lines->header()->resizeSection(1, 320);
-    auto* const buttons = new QDialogButtonBox(QDialogButtonBox::Cancel);
-    m_apply =
-        named(buttons->addButton(tr("&Use These Patterns"), QDialogButtonBox::AcceptRole), tr("Use These Patterns"));
-    setLayout(column({help, m_patterns, m_status, m_lines, buttons}, 12));
+    m_apply = button(tr("&Use These Patterns"), this, &PatternDialog::accept);
+    setLayout(column({help, m_patterns, m_status, m_lines, dialogButtons(this, m_apply)}, dialogMargin));
     resize(900, 560);
 
-    connect(buttons, &QDialogButtonBox::accepted, this, &PatternDialog::accept);
-    connect(buttons, &QDialogButtonBox::rejected, this, &PatternDialog::reject);
     connect(m_patterns, &QPlainTextEdit::textChanged, this, &PatternDialog::preview);
     if (!log.empty())
         loadLog(log);

@@ -3,24 +3,20 @@
 #include "ui/charts/chart_grid.h"
 #include "ui/common/controls.h"
 #include "ui/common/icons.h"
+#include "ui/common/offer_list.h"
 #include "ui/common/text.h"
-#include "ui/common/theme.h"
 
 #include <QApplication>
-#include <QCompleter>
 #include <QHeaderView>
 #include <QKeyEvent>
 #include <QMenu>
 #include <QMenuBar>
 #include <QRegularExpression>
-#include <QStandardItemModel>
-#include <QTreeView>
 
 namespace stepwatch::ui {
 
 CommandBox::CommandBox(const Workbench& bench, QMenuBar* menus)
-    : m_bench(bench), m_menus(menus), m_choices(new QStandardItemModel(0, 2, this)),
-      m_completer(new QCompleter(m_choices, this))
+    : m_bench(bench), m_menus(menus), m_offers(new OfferList(this, tr("Search results"), 12))
 {
     named(this, tr("Search or command"));
     setPlaceholderText(tr("Search (Ctrl+K)"));
@@ -28,19 +24,10 @@ CommandBox::CommandBox(const Workbench& bench, QMenuBar* menus)
     addAction(themedIcon("search"), LeadingPosition);
     setMinimumWidth(110);
     setMaximumWidth(340);
-    auto* const list = named(new QTreeView, tr("Search results"));
-    m_completer->setPopup(list);
-    m_completer->setWidget(this);
-    m_completer->setCompletionMode(QCompleter::UnfilteredPopupCompletion);
-    m_completer->setMaxVisibleItems(12);
-    list->setRootIsDecorated(false);
-    list->setHeaderHidden(true);
-    list->setTextElideMode(Qt::ElideMiddle);
-    list->setEditTriggers(QAbstractItemView::NoEditTriggers);
-    list->setColumnWidth(0, 380);
-    list->installEventFilter(this);
+    m_offers->list()->setColumnWidth(0, 380);
+    m_offers->list()->installEventFilter(this);
     connect(this, &QLineEdit::textEdited, this, &CommandBox::offer);
-    connect(m_completer, qOverload<const QModelIndex&>(&QCompleter::activated), this,
+    connect(m_offers, qOverload<const QModelIndex&>(&QCompleter::activated), this,
             [this](const QModelIndex& index) { take(index.row()); });
 }
 
@@ -132,27 +119,19 @@ void CommandBox::offer()
     m_offered = m_search.find(text().toStdString());
     const std::size_t count = m_offered.size();
     m_offered.resize(std::min(count, mostOffered));
-    m_choices->setRowCount(0);
-    for (const std::size_t place : m_offered) {
-        const Entry& entry = m_entries[place];
-        auto* const remark = new QStandardItem(entry.remark);
-        remark->setForeground(Theme::current().faintText);
-        m_choices->appendRow({new QStandardItem(entry.icon, toQt(entry.name)), remark});
-    }
-    if (count == 0 || count > mostOffered) {
-        auto* const last = new QStandardItem(count == 0 ? tr("No run, metric or action has these words")
-                                                        : tr("%1 more; type another word").arg(count - mostOffered));
-        last->setEnabled(false);
-        m_choices->appendRow(last);
-    }
-    m_completer->setCompletionPrefix({});
-    m_completer->complete(QRect(0, 0, 520, height()));
-    m_completer->popup()->setCurrentIndex(m_completer->completionModel()->index(0, 0));
+    m_offers->clear();
+    for (const std::size_t place : m_offered)
+        m_offers->add(toQt(m_entries[place].name), m_entries[place].remark)->setIcon(m_entries[place].icon);
+    if (count == 0)
+        m_offers->add(tr("No run, metric or action has these words"))->setEnabled(false);
+    else if (count > mostOffered)
+        m_offers->add(tr("%1 more; type another word").arg(count - mostOffered))->setEnabled(false);
+    m_offers->open(520, 0);
 }
 
 void CommandBox::finish()
 {
-    m_completer->popup()->hide();
+    m_offers->popup()->hide();
     clear();
     m_entries.clear();
     m_offered.clear();
@@ -172,7 +151,7 @@ void CommandBox::keyPressEvent(QKeyEvent* event)
 {
     if (event->key() == Qt::Key_Escape)
         finish();
-    else if (event->key() == Qt::Key_Down && !m_completer->popup()->isVisible())
+    else if (event->key() == Qt::Key_Down && !m_offers->popup()->isVisible())
         offer();
     else
         QLineEdit::keyPressEvent(event);
@@ -185,7 +164,7 @@ bool CommandBox::eventFilter(QObject* /*watched*/, QEvent* event)
         QMetaObject::invokeMethod(
             this,
             [this] {
-                if (!m_completer->popup()->isVisible()) {
+                if (!m_offers->popup()->isVisible()) {
                     m_entries.clear();
                     m_offered.clear();
                 }
@@ -194,7 +173,7 @@ bool CommandBox::eventFilter(QObject* /*watched*/, QEvent* event)
     const int key = event->type() == QEvent::KeyPress ? static_cast<QKeyEvent*>(event)->key() : 0;
     if (key != Qt::Key_Return && key != Qt::Key_Enter)
         return false;
-    take(m_completer->popup()->currentIndex().row());
+    take(m_offers->popup()->currentIndex().row());
     return true;
 }
 

@@ -8,12 +8,12 @@
 
 #include <functional>
 
-class QCompleter;
 class QMenu;
 class QMenuBar;
-class QStandardItemModel;
 
 namespace stepwatch::ui {
+
+class OfferList;
 
 /// Reaches any run, metric or action of the menus by a few words of its name.
 class CommandBox : public QLineEdit {
@@ -50,8 +50,7 @@ private:
     std::vector<Entry> m_entries; ///< Empty between searches.
     NameSearch m_search;
     std::vector<std::size_t> m_offered;
-    QStandardItemModel* m_choices;
-    QCompleter* m_completer;
+    OfferList* m_offers;
     QPointer<QWidget> m_formerFocus;
 };
 

@@ -2,9 +2,42 @@
 
 #include "ui/common/controls.h"
 
+#include <QKeyEvent>
+#include <QStyleOptionTab>
+
 namespace stepwatch::ui {
 
-Drawer::Drawer() : m_tabs(named(new QTabBar, tr("Panels"))), m_pages(new QStackedWidget)
+namespace {
+
+/// None looks chosen while the pages are put away.
+class DrawerTabs : public QTabBar {
+public:
+    explicit DrawerTabs(const QWidget* pages) : m_pages(pages) {}
+
+protected:
+    void initStyleOption(QStyleOptionTab* option, int index) const override
+    {
+        QTabBar::initStyleOption(option, index);
+        if (m_pages->isHidden())
+            option->state.setFlag(QStyle::State_Selected, false);
+    }
+
+    /// Left and Right only choose among them.
+    void keyPressEvent(QKeyEvent* event) override
+    {
+        if (event->key() == Qt::Key_Space || event->key() == Qt::Key_Return)
+            emit tabBarClicked(currentIndex());
+        else
+            QTabBar::keyPressEvent(event);
+    }
+
+private:
+    const QWidget* m_pages;
+};
+
+} // namespace
+
+Drawer::Drawer() : m_pages(new QStackedWidget), m_tabs(named(new DrawerTabs(m_pages), tr("Panels")))
 {
     m_tabs->setExpanding(false);
     m_tabs->setDocumentMode(true);
@@ -55,6 +88,7 @@ void Drawer::showPage(const QString& name)
 void Drawer::setOpen(bool open)
 {
     m_pages->setVisible(open);
+    m_tabs->update();
     setMaximumHeight(open ? QWIDGETSIZE_MAX : m_tabs->sizeHint().height());
     if (auto* const splitter = qobject_cast<QSplitter*>(parentWidget()))
         splitter->setSizes(open ? QList<int>{window()->height() * 57 / 100, window()->height() * 35 / 100}

@@ -26,8 +26,8 @@ signals:
 private:
     void setOpen(bool open);
 
-    QTabBar* m_tabs;
     QStackedWidget* m_pages;
+    QTabBar* m_tabs;
 };
 
 } // namespace stepwatch::ui

@@ -166,6 +166,7 @@ QWidget* MainWindow::buildWorkbench()
         m_bench.drawer->addPage(page);
     m_bench.runs = new RunsPanel(m_store, m_view);
     QSplitter* const left = splitterOf(Qt::Vertical, {m_bench.runs, metrics}, {330, 400}, 1);
+    left->setStretchFactor(0, 1);
     auto* const middle = new QWidget;
     QBoxLayout* const stack = column({new LinkBanner(m_store), m_bench.grid}, 0);
     stack->setStretchFactor(m_bench.grid, 1);

@@ -45,7 +45,9 @@ StatusBar::StatusBar(RunStore& store)
     hint->setForegroundRole(QPalette::PlaceholderText);
     progress->setFixedWidth(220);
     progress->setFormat(tr("%v of %m folders"));
-    totals->setContentsMargins(6, 0, 0, 0);
+    setSizeGripEnabled(false);
+    totals->setContentsMargins(panelGap, 0, 0, 0);
+    hint->setContentsMargins(0, 0, panelGap, 0);
     addWidget(totals);
     QLabel* const links = named(plainLabel(), tr("Connections"));
     links->setWordWrap(false);

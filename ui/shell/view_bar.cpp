@@ -36,12 +36,12 @@ ViewBar::ViewBar(RunStore& store, ViewState& view, QWidget* search)
     addSeparator();
     addSmoothing();
     addSeparator();
-    addSwitch("log-x", tr("Log &x"), QKeySequence("Ctrl+Shift+L"), tr("A logarithmic x axis"), &PlotSettings::logX,
-              edits::setLogX);
-    addSwitch("log-y", tr("Log &y"), QKeySequence("Ctrl+L"),
+    addSwitch("log-x", tr("Log x"), tr("Log &x"), QKeySequence("Ctrl+Shift+L"), tr("A logarithmic x axis"),
+              &PlotSettings::logX, edits::setLogX);
+    addSwitch("log-y", tr("Log y"), tr("Log &y"), QKeySequence("Ctrl+L"),
               tr("A logarithmic y axis on every chart that has not been given its own"), &PlotSettings::logY,
               edits::setLogY);
-    addSwitch("outliers", tr("Ignore &Outliers"), QKeySequence("Ctrl+I"),
+    addSwitch("outliers", tr("Outliers"), tr("Ignore &Outliers"), QKeySequence("Ctrl+I"),
               tr("Ignore outliers: fit y to the bulk of the values; arrows mark what is off the scale"),
               &PlotSettings::ignoreOutliers, edits::ignoreOutliers);
     addSeparator();
@@ -116,15 +116,16 @@ void ViewBar::addSmoothing()
     connect(m_smoothing, &QSlider::sliderReleased, &m_view, &ViewState::endGesture);
 }
 
-void ViewBar::addSwitch(const QString& icon, const QString& text, const QKeySequence& shortcut, const QString& tip,
-                        bool PlotSettings::*setting, ViewEdit (*edit)(bool))
+void ViewBar::addSwitch(const QString& icon, const QString& shortText, const QString& text,
+                        const QKeySequence& shortcut, const QString& tip, bool PlotSettings::*setting,
+                        ViewEdit (*edit)(bool))
 {
     QAction* const action = addAction(text, shortcut, this, [this, edit](bool on) { m_view.apply(edit(on)); });
     action->setCheckable(true);
     action->setToolTip(tip + " (" + shortcut.toString(QKeySequence::NativeText) + ")");
     connect(&m_view, &ViewState::chartsChanged, action,
             [this, action, setting] { action->setChecked(m_view.plot().*setting); });
-    addButton(action, icon, QString(text).remove('&').remove(tr("Ignore ")));
+    addButton(action, icon, shortText);
     m_switches << action;
 }
 

@@ -26,8 +26,8 @@ public:
     const QList<QAction*>& switches() const { return m_switches; }
 
 private:
-    void addSwitch(const QString& icon, const QString& text, const QKeySequence& shortcut, const QString& tip,
-                   bool PlotSettings::*setting, ViewEdit (*edit)(bool));
+    void addSwitch(const QString& icon, const QString& shortText, const QString& text, const QKeySequence& shortcut,
+                   const QString& tip, bool PlotSettings::*setting, ViewEdit (*edit)(bool));
     void addSmoothing();
     void addFollowing();
     void listAxes();

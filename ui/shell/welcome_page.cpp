@@ -1,6 +1,7 @@
 #include "ui/shell/welcome_page.h"
 
 #include "ui/common/controls.h"
+#include "ui/common/fonts.h"
 #include "ui/common/text.h"
 #include "ui/models/recent_paths.h"
 
@@ -15,9 +16,7 @@ WelcomePage::WelcomePage() : m_recent(named(new QListWidget, tr("Recent")))
     auto* const icon = new QLabel;
     icon->setPixmap(QApplication::windowIcon().pixmap(64, 64));
     QLabel* const heading = plainLabel(tr("Open a folder of training runs"));
-    QFont large = font();
-    large.setPointSizeF(large.pointSizeF() * 1.7);
-    heading->setFont(large);
+    heading->setFont(displayFont());
     QLabel* const text =
         plainLabel(tr("Or drop a folder or a log file on this window. Stepwatch finds every run below it and follows "
                       "them as they train.\n\nNo runs at hand? The demo trains a small sweep."));

@@ -4,6 +4,7 @@
 #include <QAccessible>
 #include <QApplication>
 #include <QLineEdit>
+#include <QRadioButton>
 #include <QToolButton>
 
 using namespace stepwatch;
@@ -74,6 +75,16 @@ private slots:
         QVERIFY(m_driver->chart("train/loss")->width() > grid.viewport()->width() - 24);
     }
 
+    void fourCardsAreTwoRowsOfTwoAndNotThreeAndOne()
+    {
+        const ui::GridLayout layout({{"Overview", {"a", "b", "c", "d"}}, {"more", {"e", "f", "g"}}}, {}, {},
+                                    {1008, 800});
+        const std::vector<QRect>& areas = layout.sections()[0].areas;
+        QCOMPARE(areas[1], areas[0].translated(areas[0].width() + 8, 0));
+        QCOMPARE(areas[2], areas[0].translated(0, areas[0].height() + 8));
+        QCOMPARE(layout.sections()[1].areas[2].top(), layout.sections()[1].areas[0].top());
+    }
+
     void keysLeadIntoTheLists()
     {
         m_driver->trigger("Find Run");
@@ -83,18 +94,45 @@ private slots:
         QVERIFY(m_driver->find<QAbstractItemView>("Incidents")->hasFocus());
     }
 
-    void everyControlHasAName()
+    void everyControlHasANameAndTabReachesIt_data()
     {
-        QStringList nameless;
-        for (QWidget* const widget : m_driver->window.findChildren<QWidget*>()) {
-            const bool isPart = widget->focusProxy() != nullptr || widget->objectName().startsWith("qt_") ||
-                                widget->window() != &m_driver->window;
-            if ((widget->focusPolicy() & Qt::TabFocus) != 0 && !isPart && widget->accessibleName().isEmpty() &&
-                QAccessible::queryAccessibleInterface(widget)->text(QAccessible::Name).isEmpty())
-                nameless << QString("%1 in %2")
-                                .arg(widget->metaObject()->className(), widget->parent()->metaObject()->className());
+        QTest::addColumn<QString>("action");
+        for (const char* const action :
+             {"Details", "Steer", "New Chart", "Compare", "Sweep", "Config", "Incidents", "Problems", "Fit", "Log",
+              "Export…", "Save Charts in View as a Figure…", "Open Remote…", "Alerts…", "Log Patterns…"})
+            QTest::newRow(action) << action;
+    }
+
+    void everyControlHasANameAndTabReachesIt()
+    {
+        QFETCH(QString, action);
+        m_driver->trigger(action);
+        m_driver->settle();
+        QWidget* const top =
+            QApplication::activeModalWidget() != nullptr ? QApplication::activeModalWidget() : &m_driver->window;
+        top->activateWindow();
+        QVERIFY(QTest::qWaitForWindowActive(top));
+        QWidgetList missed = controlsOf(top);
+        QVERIFY(missed.size() >= 3);
+        QWidgetList nameless = missed;
+        nameless.removeIf([](QWidget* widget) {
+            return !QAccessible::queryAccessibleInterface(widget)->text(QAccessible::Name).isEmpty();
+        });
+        QCOMPARE(describe(nameless), "");
+        for (int press = 0; press < 200; ++press) {
+            QTest::keyClick(top->focusWidget(), Qt::Key_Tab);
+            missed.removeAll(top->focusWidget());
         }
-        QCOMPARE(nameless.join("; "), "");
+        QCOMPARE(describe(missed), "");
+    }
+
+    void spaceOpensAndShutsTheDrawer()
+    {
+        auto* const tabs = m_driver->find<QWidget>("Panels");
+        QTest::keyClick(tabs, Qt::Key_Space);
+        QCOMPARE(m_driver->window.view().drawerTab(), "compare");
+        QTest::keyClick(tabs, Qt::Key_Space);
+        QCOMPARE(m_driver->window.view().drawerTab(), "");
     }
 
     void fitsASmallScreen()
@@ -107,6 +145,30 @@ private slots:
     }
 
 private:
+    /// Those that are in use and take the keyboard. Of radio buttons the arrows reach all but the chosen one.
+    static QWidgetList controlsOf(const QWidget* top)
+    {
+        QWidgetList controls = top->findChildren<QWidget*>();
+        controls.removeIf([&](const QWidget* widget) {
+            const auto* const radio = qobject_cast<const QRadioButton*>(widget);
+            const bool isPart =
+                widget->focusProxy() != nullptr || widget->window() != top || (radio != nullptr && !radio->isChecked());
+            return isPart || !widget->isVisible() || !widget->isEnabled() ||
+                   (widget->focusPolicy() & Qt::TabFocus) == 0;
+        });
+        return controls;
+    }
+
+    static QString describe(const QWidgetList& widgets)
+    {
+        QStringList words;
+        for (const QWidget* const widget : widgets)
+            words << QString("%1 %2 in %3")
+                         .arg(widget->metaObject()->className(), widget->accessibleName(),
+                              widget->parent()->metaObject()->className());
+        return words.join("; ");
+    }
+
     void writeRun(const std::string& name, int order, const std::string& other)
     {
         m_driver->folder.write(name + "/log.jsonl", jsonRows(1, 100, [&](Step step) {

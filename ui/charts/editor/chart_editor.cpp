@@ -55,7 +55,7 @@ ChartEditor::ChartEditor(RunStore& store, ViewState& view)
     setHorizontalScrollBarPolicy(Qt::ScrollBarAlwaysOff);
     setAcceptDrops(true);
     m_form->setFieldGrowthPolicy(QFormLayout::AllNonFixedFieldsGrow);
-    m_form->setSpacing(6);
+    m_form->setSpacing(panelGap);
 
     m_form->addRow(m_curves);
     m_controls.push_back({m_curves, isLineChart, [this](const Chart& chart) { m_curves->showCurves(chart.curves); }});

@@ -3,6 +3,7 @@
 #include "stepwatch/plot/sweep/sweep_views.h"
 #include "ui/charts/chart_axes.h"
 #include "ui/common/controls.h"
+#include "ui/common/fonts.h"
 #include "ui/common/text.h"
 
 #include <QBarCategoryAxis>
@@ -10,6 +11,8 @@
 #include <QCategoryAxis>
 #include <QHeaderView>
 #include <QHorizontalBarSeries>
+
+#include <cmath>
 
 namespace stepwatch::ui {
 
@@ -121,6 +124,7 @@ void KeyViews::showImportance()
         auto* const bars = new QBarSet({});
         bars->append(shares);
         bars->setColor(theme.forMerit(0.7));
+        bars->setPen(Qt::NoPen);
         auto* const series = new QHorizontalBarSeries;
         series->append(bars);
         chart->addSeries(series);
@@ -153,13 +157,11 @@ void KeyViews::showHeat()
         TableRow row{std::to_string(rows.size()), {{toQt(label)}}};
         for (const HeatTable::Entry& entry :
              std::span(table.entries).subspan(rows.size() * table.columns.size(), table.columns.size())) {
-            const double merit = entry.merit.value_or(0);
+            const QColor ground = theme.forMerit(std::pow(entry.merit.value_or(0), 2));
             row.cells.push_back({.text = toQt(entry.text),
                                  .toolTip = toQt(entry.words),
-                                 .colour = !entry.merit  ? theme.warning
-                                           : merit > 0.7 ? theme.card
-                                                         : theme.text,
-                                 .ground = theme.forMerit(merit * merit)});
+                                 .colour = entry.merit ? Theme::textOn(ground) : theme.warning,
+                                 .ground = ground});
         }
         rows.push_back(std::move(row));
     }

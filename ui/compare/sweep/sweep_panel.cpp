@@ -57,11 +57,11 @@ SweepPanel::SweepPanel(RunStore& store, ViewState& view)
     views->setSizes({5200, 4600, 3400});
     QBoxLayout* const bar = row({m_bar, new GroupBar(store, view)});
     bar->setStretch(1, 1);
-    bar->setSpacing(18);
+    bar->setSpacing(3 * panelGap);
     QBoxLayout* const whole = column({bar, m_warnings, views});
     whole->setStretchFactor(views, 1);
     setLayout(whole);
-    setFocusProxy(m_table);
+    setEntrance(m_table);
 }
 
 void SweepPanel::refresh()
@@ -118,8 +118,12 @@ void SweepPanel::showRanking(const Sweep& sweep)
     for (const auto& [run, reason] : sweep.ranking.leftOut)
         rows.push_back(
             {run->id, {{"–"}, {toQt(run->name)}, {.text = toQt(reason), .colour = Theme::current().warning}}});
-    const bool hasGrown =
+    const std::size_t longestBefore = m_longestName;
+    for (const auto& [key, texts] : table.rows)
+        m_longestName = std::max(m_longestName, texts[1].size());
+    const bool hasMoreRows =
         m_model->rowCount() < std::ssize(rows) && (m_model->rowCount() == 0 || m_view.settings().runs.brushes.empty());
+    const bool hasGrown = hasMoreRows || m_longestName > longestBefore;
     m_model->setHeaders(headers);
     m_model->setRows(std::move(rows));
     if (std::exchange(m_headers, headers) != headers || hasGrown || !sweep.ranking.leftOut.empty())

@@ -28,6 +28,7 @@ private:
     ParallelView* m_parallel;
     KeyViews* m_keyViews;
     QStringList m_headers;
+    std::size_t m_longestName = 0;
     std::shared_ptr<const Analysis> m_shown;
     LatestJob m_job;
 };
