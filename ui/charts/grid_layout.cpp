@@ -18,7 +18,7 @@ GridLayout::GridLayout(std::vector<MetricSection> sections, const std::set<std::
     const int narrowest = viewport.width() > 2200 ? 480 : 310;
     m_columns = std::clamp(viewport.width() / narrowest, 1, static_cast<int>(longest));
     const int width = (viewport.width() - gridGap) / m_columns;
-    m_cell = QSize(width, std::clamp(width * 62 / 100, 215, 380));
+    m_cell = QSize(width, std::clamp(std::min(width * 62 / 100, viewport.height() - headerHeight), 215, 380));
     if (sizes.empty() && sections.size() == 1 && longest <= 4)
         spreadOut(static_cast<int>(longest), viewport);
 

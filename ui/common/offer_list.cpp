@@ -15,6 +15,7 @@ OfferList::OfferList(QWidget* field, const QString& name, int mostInView)
     setMaxVisibleItems(mostInView);
     list()->setRootIsDecorated(false);
     list()->setHeaderHidden(true);
+    list()->setHorizontalScrollBarPolicy(Qt::ScrollBarAlwaysOff);
     list()->setTextElideMode(Qt::ElideMiddle);
     list()->setEditTriggers(QAbstractItemView::NoEditTriggers);
 }

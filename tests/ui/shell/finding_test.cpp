@@ -85,6 +85,12 @@ private slots:
         QCOMPARE(layout.sections()[1].areas[2].top(), layout.sections()[1].areas[0].top());
     }
 
+    void aWideCardIsNoHigherThanTheView()
+    {
+        const ui::GridLayout layout({{"Overview", {"a"}}, {"more", {"b"}}}, {}, {}, {720, 340});
+        QVERIFY(layout.sections()[0].areas[0].bottom() < 340);
+    }
+
     void keysLeadIntoTheLists()
     {
         m_driver->trigger("Find Run");
