@@ -64,8 +64,11 @@ def test_an_unfinished_run_fails_the_check(folder):
 
 
 @pytest.mark.parametrize("code, how", [("pass", "finished"), ("1 / 0", "crashed"), ("sys.exit(1)", "crashed")])
-def test_a_run_in_a_child_of_multiprocessing_is_closed(folder, code, how):
-    start = f"import multiprocessing as m\nm.get_context('fork').Process(target=exec, args=[{OPENING + code!r}, {{}}])"
+@pytest.mark.parametrize("method", ["fork", "spawn", "forkserver"])
+def test_a_run_in_a_child_of_multiprocessing_is_closed(folder, method, code, how):
+    start = (
+        f"import multiprocessing as m\nm.get_context({method!r}).Process(target=exec, args=[{OPENING + code!r}, {{}}])"
+    )
     trainer(folder, start + ".start()").communicate()
     assert folder.ending()[0] == how
 

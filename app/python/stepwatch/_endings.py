@@ -12,6 +12,7 @@ from typing import Any, NamedTuple
 from ._recorder import STOP_SIGNALS
 
 _STOP_STATUSES = [128 + number for number in STOP_SIGNALS]
+_CHILD_BOOTSTRAP = ("multiprocessing.process", "_bootstrap")
 
 
 class Ending(NamedTuple):
@@ -65,6 +66,24 @@ def uncaught_exit() -> SystemExit | None:
     # If it was caught, the program has gone on to its last instruction.
     returned = dis.opname[program.f_code.co_code[program.f_lasti]].startswith("RETURN")
     return None if returned else SystemExit(status)
+
+
+_child_bootstrap: FrameType | None = None
+
+
+def watch_child() -> None:
+    """In a child of multiprocessing: holds on to the frame that calls its target."""
+    global _child_bootstrap
+    frame = sys._current_frames().get(threading.main_thread().ident or 0)
+    while frame and (frame.f_globals.get("__name__"), frame.f_code.co_name) != _CHILD_BOOTSTRAP:
+        frame = frame.f_back
+    _child_bootstrap = frame
+
+
+def exit_of_child() -> SystemExit | None:
+    """Python 3.13 ends such a child once its error has been handled, when only the status is left."""
+    status = _child_bootstrap.f_locals.get("exitcode") if _child_bootstrap else None
+    return SystemExit(status) if status else None
 
 
 def is_interactive() -> bool:

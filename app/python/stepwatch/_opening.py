@@ -7,7 +7,7 @@ from collections.abc import Iterable, Mapping
 from typing import Any
 
 from ._command import checked_command, flags_for, rank_from_environment
-from ._endings import watch_exits
+from ._endings import exit_of_child, watch_child, watch_exits
 from ._recorder import Recorder
 from ._run import Run, StrPath
 from ._steering import KnobRanges
@@ -94,12 +94,13 @@ def start_recording(run: Run, options: Mapping[str, Any], resume_step: int | Non
     if (multiprocessing := sys.modules.get("multiprocessing")) and multiprocessing.parent_process():
         from multiprocessing.util import Finalize
 
+        watch_child()
         Finalize(None, _end_open_runs, kwargs={"at_exit": False}, exitpriority=0)
 
 
 def _end_open_runs(at_exit: bool = True) -> None:
     for run in list(_open_runs.values()):
-        run._end_unasked(sys.exc_info()[1], at_exit=at_exit)
+        run._end_unasked(sys.exc_info()[1] or exit_of_child(), at_exit=at_exit)
 
 
 def _disown_after_fork() -> None:
