@@ -197,12 +197,15 @@ private slots:
 
     void twoRanksGiveTheResultOfOneAndOnlyTheFirstWrites()
     {
-        // Shared memory and loopback only, with no remote launcher. Open MPI leaks on purpose.
+        // Shared memory only, with no remote launcher. Open MPI leaks on purpose.
         qputenv("ASAN_OPTIONS", "detect_leaks=0");
-        const QString options =
-            "--allow-run-as-root --oversubscribe --bind-to none --host localhost:2 --mca plm isolated "
+        QString options =
+            "--allow-run-as-root --oversubscribe --bind-to none --host localhost:2 --mca plm_rsh_agent false "
             "--mca pml ob1 --mca btl self,vader --mca btl_vader_single_copy_mechanism none "
-            "--mca oob_tcp_if_include lo --mca mpi_yield_when_idle 1 -n";
+            "--mca mpi_yield_when_idle 1 -n";
+        // Version 5 refuses to be held to the loopback while the machine has another interface.
+        if (runCommand(STEPWATCH_MPIRUN, {"--version"}).output.find(") 4.") != std::string::npos)
+            options.prepend("--mca oob_tcp_if_include lo ");
         const ScratchFolder scratch;
         for (const std::string ranks : {"1", "2"}) {
             std::vector<std::string> arguments;
