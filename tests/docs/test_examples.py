@@ -58,12 +58,18 @@ def scratch(template, tmp_path, monkeypatch):
     monkeypatch.setenv("RANK", "0")
 
 
+def takes_commands(status):
+    """An earlier example's launch leaves its own status behind."""
+    fields = json.loads(status.read_text()) if status.exists() else {}
+    return "steering" in fields and not fields["ended"]
+
+
 @contextlib.contextmanager
 def live_run(folder):
     status = Path(folder, ".stepwatch/status.json")
     with stepwatch.init(folder, rank=0, actions=["checkpoint", "stop"], knobs={"lr_scale": (1, 0, 2)}) as run:
         deadline = time.monotonic() + 60
-        while not status.exists() or "steering" not in json.loads(status.read_text()):
+        while not takes_commands(status):
             assert time.monotonic() < deadline, "the recorder did not start"
             time.sleep(0.01)
         is_over = threading.Event()
