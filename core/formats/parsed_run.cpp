@@ -1,6 +1,7 @@
 #include "stepwatch/formats/parsed_run.h"
 
 #include "stepwatch/base/limits.h"
+#include "stepwatch/base/text/secrets.h"
 #include "stepwatch/base/text/unicode.h"
 
 #include <nlohmann/json.hpp>
@@ -26,7 +27,7 @@ void ParsedRun::declareVoidFrom(Step from)
 void ParsedRun::setConfig(Json config)
 {
     if (config.is_object() && !config.empty())
-        editDetails().config = std::make_shared<const Json>(std::move(config));
+        editDetails().config = std::make_shared<const Json>(redactedJson(std::move(config)));
 }
 
 void ParsedRun::setFinalValue(std::string_view name, double value)

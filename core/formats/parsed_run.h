@@ -34,6 +34,7 @@ public:
     RunDetails& editDetails();
     /// For a resume that its writer has declared: what this file and the earlier ones hold from `from` on is void.
     void declareVoidFrom(Step from);
+    /// Its secrets are redacted.
     void setConfig(Json config);
 
     /// The last value under a name stands.

@@ -1,5 +1,6 @@
 #include "stepwatch/base/text/text.h"
 
+#include "stepwatch/base/text/secrets.h"
 #include "stepwatch/base/text/unicode.h"
 
 #include <algorithm>
@@ -94,8 +95,10 @@ std::string counted(std::size_t count, std::string_view noun)
     return std::to_string(count).append(" ").append(noun).append(count == 1 ? "" : "s");
 }
 
-std::string excerpt(std::string_view text)
+std::string excerpt(std::string_view whole)
 {
+    // A secret is known by more of it than is shown.
+    const std::string text = redactedText(whole.substr(0, 1000));
     std::size_t length = std::min<std::size_t>(text.size(), 60);
     while (length > 0 && length < text.size() && isUtf8Continuation(text[length]))
         --length;

@@ -82,8 +82,8 @@ std::string joined(std::span<const std::string> parts, std::string_view separato
 /// "1 run", "2 runs".
 std::string counted(std::size_t count, std::string_view noun);
 
-/// The start of `text`, fit to quote in a one-line message.
-std::string excerpt(std::string_view text);
+/// The start of a text, fit to quote in a one-line message, with no secret in it.
+std::string excerpt(std::string_view whole);
 
 /// Orders digits as numbers and ignores case: "block 2" comes before "Block 10". Distinct texts never tie.
 bool naturalLess(std::string_view left, std::string_view right);

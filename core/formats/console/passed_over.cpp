@@ -1,5 +1,6 @@
 #include "stepwatch/formats/console/passed_over.h"
 
+#include "stepwatch/base/text/secrets.h"
 #include "stepwatch/base/text/text.h"
 #include "stepwatch/base/text/unicode.h"
 #include "stepwatch/formats/console/line_prefix.h"
@@ -34,10 +35,10 @@ bool namesResult(std::string_view text)
 
 } // namespace
 
-std::string quotedLine(std::string_view text)
+std::string quotedLine(std::string_view line)
 {
     constexpr std::size_t longest = 120;
-    text = trimmed(text);
+    const std::string text = redactedText(trimmed(line).substr(0, 1000));
     std::size_t end = std::min(text.size(), longest);
     while (end > 0 && end < text.size() && isUtf8Continuation(text[end]))
         --end;

@@ -37,6 +37,6 @@ private:
 std::string_view recurringLineWithNumbers(std::string_view text);
 
 /// The start of a line, long enough to recognise it by.
-std::string quotedLine(std::string_view text);
+std::string quotedLine(std::string_view line);
 
 } // namespace stepwatch

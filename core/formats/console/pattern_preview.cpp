@@ -1,5 +1,6 @@
 #include "stepwatch/formats/console/pattern_preview.h"
 
+#include "stepwatch/base/text/secrets.h"
 #include "stepwatch/base/text/text.h"
 #include "stepwatch/base/text/unicode.h"
 #include "stepwatch/formats/console/console_text.h"
@@ -53,7 +54,8 @@ PatternPreview previewPatterns(std::string_view log, const LinePatterns* pattern
             hasStep = hasStep || line.counter || line.epoch;
             std::vector<PatternPreview::Line>& list = isMatch ? preview.lines : others;
             if (list.size() < mostPreviewed && (isMatch || std::ranges::any_of(text, isDigit)))
-                list.push_back({number, printable(asUtf8(text.substr(0, 1000))), isMatch ? readingOf(line) : ""});
+                list.push_back(
+                    {number, printable(asUtf8(redactedText(text.substr(0, 1000)))), isMatch ? readingOf(line) : ""});
         }
     }
     preview.lines.insert(preview.lines.end(), others.begin(), others.end());

@@ -3,6 +3,7 @@
 #include "stepwatch/base/json/json_reader.h"
 #include "stepwatch/base/json/json_writer.h"
 #include "stepwatch/base/limits.h"
+#include "stepwatch/base/text/secrets.h"
 #include "stepwatch/base/text/unicode.h"
 
 #include <nlohmann/json.hpp>
@@ -78,7 +79,7 @@ Result<MediaContent> tableContent(const Json& columns, const Json& rows)
 
 MediaContent textContent(std::string_view text)
 {
-    return {asUtf8(text), "txt"};
+    return {redactedText(asUtf8(text)), "txt"};
 }
 
 std::string fileBytesOf(const MediaContent& content)

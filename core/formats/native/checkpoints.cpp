@@ -1,4 +1,5 @@
 #include "stepwatch/base/json/json_reader.h"
+#include "stepwatch/base/text/secrets.h"
 #include "stepwatch/base/text/unicode.h"
 #include "stepwatch/formats/follow/document_source.h"
 #include "stepwatch/formats/format.h"
@@ -15,9 +16,9 @@ Result<void> parseCheckpointFile(Checkpoint checkpoint, std::string_view name, c
         auto config = parseJson(text);
         if (!config)
             return failure(config.error());
-        checkpoint.config = std::make_shared<const Json>(std::move(*config));
+        checkpoint.config = std::make_shared<const Json>(redactedJson(std::move(*config)));
     } else if (name == "data_paths.txt") {
-        checkpoint.dataPaths = std::make_shared<const std::string>(asUtf8(text));
+        checkpoint.dataPaths = std::make_shared<const std::string>(redactedText(asUtf8(text)));
     }
     contents.parsedRun().editDetails().checkpoints.push_back(std::move(checkpoint));
     return {};

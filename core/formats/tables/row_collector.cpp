@@ -2,6 +2,7 @@
 
 #include "stepwatch/base/json/json_reader.h"
 #include "stepwatch/base/limits.h"
+#include "stepwatch/base/text/secrets.h"
 #include "stepwatch/base/text/unicode.h"
 #include "stepwatch/formats/tables/csv_cells.h"
 
@@ -343,7 +344,7 @@ void RowCollector::addSettings(std::string_view object)
         return;
     const bool isWrapped =
         settings->size() == 1 && isSettingsKey(settings->begin().key()) && settings->front().is_object();
-    m_settings = std::make_shared<const Json>(std::move(isWrapped ? settings->front() : *settings));
+    m_settings = std::make_shared<const Json>(redactedJson(std::move(isWrapped ? settings->front() : *settings)));
     if (const auto part = m_parts.find(m_row.run); part != m_parts.end())
         part->second.parsedRun->editDetails().config = m_settings;
 }

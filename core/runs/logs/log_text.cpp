@@ -1,6 +1,7 @@
 #include "stepwatch/runs/logs/log_text.h"
 
 #include "stepwatch/base/os/clock.h"
+#include "stepwatch/base/text/secrets.h"
 #include "stepwatch/formats/console/console_parser.h"
 #include "stepwatch/formats/follow/joined_file.h"
 #include "stepwatch/formats/trackers/wandb_output.h"
@@ -23,7 +24,7 @@ std::string asOnTerminal(std::string_view drawing)
         else if (c != '\b')
             text.append(c == '\t' ? tabWidth : 1, c == '\t' ? ' ' : c);
     }
-    return printable(asUtf8(text));
+    return printable(asUtf8(redactedText(text)));
 }
 
 /// Cuts a stretch of a log into lines, and keeps of each the last drawing that is not blank.

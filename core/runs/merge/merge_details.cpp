@@ -1,4 +1,5 @@
 #include "stepwatch/base/json/json_reader.h"
+#include "stepwatch/base/text/secrets.h"
 #include "stepwatch/runs/merge/merge.h"
 
 #include <nlohmann/json.hpp>
@@ -115,6 +116,10 @@ RunDetails mergeDetails(std::span<const Contribution> contributions)
             onlyEvaluatedSince = item->parsedRun->onlyEvaluated;
         }
     }
+    merged.notes = redactedText(merged.notes);
+    merged.outcomeReason = redactedText(merged.outcomeReason);
+    for (Marker& marker : merged.markers)
+        marker.text = redactedText(marker.text);
     std::ranges::sort(merged.tags);
     merged.tags.erase(std::ranges::unique(merged.tags).begin(), merged.tags.end());
     std::erase_if(merged.markers, [](const Marker& marker) { return marker.kind == Marker::Kind::Resume; });

@@ -1,0 +1,349 @@
+#include "stepwatch/base/text/secrets.h"
+
+#include "stepwatch/base/text/numbers.h"
+#include "stepwatch/base/text/text.h"
+
+#include <nlohmann/json.hpp>
+
+namespace stepwatch {
+namespace {
+
+/// What a key's name says of its value.
+enum class Secrecy {
+    None,
+    IfRandom,   ///< `together_key` is a secret and `label_key` is not; only the value tells.
+    Credential, ///< A token or a key, unless the value is its path.
+    Password,   ///< May be any text or number.
+};
+
+constexpr std::size_t longestKey = 128;
+
+bool isAlphanumeric(char c)
+{
+    return isLetter(c) || isDigit(c);
+}
+
+bool isUpper(char c)
+{
+    return c >= 'A' && c <= 'Z';
+}
+
+bool isTokenCharacter(char c)
+{
+    return isAlphanumeric(c) || c == '_' || c == '-';
+}
+
+template <typename Test>
+std::string_view leading(std::string_view text, const Test& test)
+{
+    return text.substr(0, static_cast<std::size_t>(std::ranges::find_if_not(text, test) - text.begin()));
+}
+
+/// In lower case, without numbers: `hubToken2` is `hub`, `token`.
+std::vector<std::string> wordsOfKey(std::string_view key)
+{
+    std::vector<std::string> words;
+    for (std::size_t i = 0; i < key.size(); ++i) {
+        if (!isLetter(key[i]))
+            continue;
+        if (i == 0 || !isLetter(key[i - 1]) || (isUpper(key[i]) && !isUpper(key[i - 1])))
+            words.emplace_back();
+        words.back() += static_cast<char>(key[i] | ' ');
+    }
+    return words;
+}
+
+bool namesService(std::string_view word)
+{
+    return isOneOf(word, {"api",      "access",  "auth",    "oauth",  "bearer",      "secret", "private",
+                          "hub",      "hf",      "wandb",   "comet",  "huggingface", "github", "gitlab",
+                          "git",      "slack",   "discord", "openai", "anthropic",   "aws",    "azure",
+                          "telegram", "neptune", "mlflow",  "beaker", "databricks",  "kaggle", "account",
+                          "security", "refresh", "license", "ssh",    "encryption",  "bot",    "signing",
+                          "tracking", "swanlab", "clearml", "vault",  "subscription"});
+}
+
+Secrecy secrecyOf(std::string_view key)
+{
+    std::vector<std::string> words = wordsOfKey(key.substr(key.size() - std::min(key.size(), longestKey)));
+    while (words.size() > 1 && isOneOf(words.back(), {"value", "str", "string", "read", "write"}))
+        words.pop_back();
+    if (words.empty())
+        return Secrecy::None;
+    const std::string& last = words.back();
+    const std::string_view before = words.size() > 1 ? std::string_view(words[words.size() - 2]) : "";
+    if (last.ends_with("password") || isOneOf(last, {"passwords", "passwd", "passphrase"}) ||
+        (isOneOf(last, {"pass", "pwd", "pw"}) &&
+         isOneOf(before, {"db", "database", "mysql", "mongo", "redis", "smtp", "mail", "email", "ftp", "ssh", "proxy",
+                          "user", "admin", "login", "auth"})))
+        return Secrecy::Password;
+    if (isOneOf(last, {"secret", "secrets", "credential", "credentials", "authorization", "cookie", "apikey",
+                       "accesskey", "secretkey", "privatekey", "apitoken", "authtoken", "accesstoken", "hftoken"}) ||
+        (isOneOf(last, {"key", "token"}) && namesService(before)) ||
+        (isOneOf(last, {"keys", "tokens"}) && isOneOf(before, {"api", "access", "auth", "secret"})))
+        return Secrecy::Credential;
+    const bool mayBeKey = last == "key" && !isOneOf(before, {"cache", "hash", "run", "data", "experiment", "public"});
+    return mayBeKey || isOneOf(last, {"token", "auth", "pat", "sig"}) || key.ends_with("-Signature") ? Secrecy::IfRandom
+                                                                                                     : Secrecy::None;
+}
+
+std::size_t longestAlphanumericRun(std::string_view text)
+{
+    std::size_t longest = 0;
+    std::size_t run = 0;
+    for (const char c : text) {
+        run = isAlphanumeric(c) ? run + 1 : 0;
+        longest = std::max(longest, run);
+    }
+    return longest;
+}
+
+bool looksRandom(std::string_view value)
+{
+    const auto fits = [](char c) { return isTokenCharacter(c) || contains("+/=%.:", {&c, 1}); };
+    return value.size() >= 16 && longestAlphanumericRun(value) >= 12 && std::ranges::all_of(value, fits) &&
+           std::ranges::any_of(value, isDigit) && std::ranges::any_of(value, isLetter) && !parseDouble(value);
+}
+
+/// Stands for a secret, or for the lack of one: `${oc.env:HF_TOKEN}`, `<HUB_TOKEN>`, `None`.
+bool isPlaceholder(std::string_view value)
+{
+    const auto isOfVariable = [](char c) { return isUpper(c) || isDigit(c) || c == '_'; };
+    return value.size() < 2 || value == redactionMark || value.starts_with("${") || value.starts_with("$(") ||
+           (value.starts_with('$') && std::ranges::all_of(value.substr(1), isOfVariable)) ||
+           (value.starts_with('<') && value.ends_with('>')) ||
+           (value.starts_with('{') && value.ends_with('}') && !contains(value, ":")) ||
+           value.find_first_not_of("*?") == std::string_view::npos ||
+           isOneOf(lowerCase(value), {"none", "null", "true", "false", "empty", "yes", "no", "auto", "n/a", "[]"});
+}
+
+bool isSecret(std::string_view key, Secrecy secrecy, std::string_view value)
+{
+    if (secrecy == Secrecy::None || isPlaceholder(value))
+        return false;
+    const bool isPath = value.starts_with("~/") || value.starts_with("./") || value.ends_with(".json") ||
+                        value.ends_with(".txt") || (value.starts_with('/') && contains(value, "."));
+    if (secrecy == Secrecy::Password || isPath)
+        return secrecy == Secrecy::Password;
+    // Beaker and Kubernetes name a stored secret so: `secret: HF_TOKEN`.
+    if (isOneOf(key, {"secret", "secrets"}) && contains(value, "_") && std::ranges::all_of(value, isTokenCharacter) &&
+        secrecyOf(value) == Secrecy::Credential && !looksRandom(value))
+        return false;
+    if (secrecy == Secrecy::Credential || looksRandom(value))
+        return true;
+    // With no other word, `token` is how the Hugging Face libraries name theirs; but it may be a word of a text too.
+    return isOneOf(key, {"token", "TOKEN"}) && value.size() >= 6 && isAlphanumeric(value.front()) &&
+           !std::ranges::all_of(value, isLetter) && !parseDouble(value);
+}
+
+/// The length of the token that `text` starts with, if it has the shape that some service gives its own; else zero.
+std::size_t lengthOfIssuedToken(std::string_view text, std::string_view word)
+{
+    if (word.size() < 20)
+        return 0;
+    if (word.size() == 20 && (word.starts_with("AKIA") || word.starts_with("ASIA")))
+        return std::ranges::all_of(word, [](char c) { return isUpper(c) || isDigit(c); }) ? word.size() : 0;
+    if (word.starts_with("eyJ")) // A JSON web token, or a key that is JSON in Base64.
+        return leading(text, [](char c) { return isTokenCharacter(c) || c == '.' || c == '='; }).size();
+    for (const std::string_view prefix :
+         {"hf_",  "api_org_",    "sk-",    "sk_live_", "ghp_",  "gho_",  "ghs_", "ghu_",
+          "ghr_", "github_pat_", "glpat-", "xoxb-",    "xoxp-", "xapp-", "AIza", "wandb_v1_",
+          "gsk_", "nvapi-",      "r8_",    "tgp_v1_",  "xai-",  "pypi-", "dapi", "dckr_pat_"}) {
+        if (!word.starts_with(prefix))
+            continue;
+        const std::string_view rest = word.substr(prefix.size());
+        const std::size_t run = longestAlphanumericRun(rest);
+        const bool isMixed = std::ranges::any_of(rest, isUpper) && std::ranges::any_of(rest, isDigit);
+        const bool isShaped = run >= 30 || (run >= 20 && std::ranges::any_of(rest, isDigit)) ||
+                              (isMixed && run >= 12 && (prefix != "hf_" || run == rest.size()));
+        return isShaped ? word.size() : 0;
+    }
+    return 0;
+}
+
+/// Copies a text word by word, and leaves out the secrets that each word is, or introduces.
+class Redactor {
+public:
+    explicit Redactor(std::string_view text) : m_rest(text) { m_out.reserve(text.size()); }
+
+    std::string run()
+    {
+        while (!m_rest.empty()) {
+            keep(leading(m_rest, std::not_fn(isTokenCharacter)).size());
+            const std::string_view word = leading(m_rest, isTokenCharacter);
+            if (const std::size_t length = lengthOfIssuedToken(m_rest, word); length > 0) {
+                hide(length);
+                continue;
+            }
+            const bool isInQuery = m_out.ends_with('?') || m_out.ends_with('&');
+            keep(word.size());
+            if (m_rest.starts_with("://"))
+                readAddress();
+            else if (word == "-----BEGIN")
+                readPrivateKey();
+            else if (isOneOf(word, {"Bearer", "bearer", "login"}) && m_rest.starts_with(' '))
+                readValue(1, word, Secrecy::IfRandom, false);
+            else
+                readAssignment(word, isInQuery);
+        }
+        return std::move(m_out);
+    }
+
+private:
+    void keep(std::size_t length)
+    {
+        m_out += m_rest.substr(0, length);
+        m_rest.remove_prefix(length);
+    }
+
+    void hide(std::size_t length)
+    {
+        m_out += redactionMark;
+        m_rest.remove_prefix(length);
+    }
+
+    /// After a URL's scheme: `user:password@host`, `token@host`, or the path of a webhook.
+    void readAddress()
+    {
+        keep(3);
+        const auto isInAddress = [](char c) { return !isSpace(c) && !contains("\"'<>", {&c, 1}); };
+        const std::string_view address = leading(m_rest.substr(0, 4096), isInAddress);
+        for (const std::string_view hook : {"hooks.slack.com/services/", "discord.com/api/webhooks/",
+                                            "discordapp.com/api/webhooks/", "api.telegram.org/bot"}) {
+            if (address.starts_with(hook) && looksRandom(leading(address.substr(hook.size()), [](char c) {
+                    return isTokenCharacter(c) || c == '/' || c == ':';
+                }))) {
+                keep(hook.size());
+                return hide(address.size() - hook.size());
+            }
+        }
+        const std::size_t at = address.substr(0, address.find_first_of("/?")).rfind('@');
+        if (at == std::string_view::npos)
+            return;
+        const std::string_view login = address.substr(0, at);
+        const std::string_view user = login.substr(0, login.find(':'));
+        if (looksRandom(user) || lengthOfIssuedToken(user, user) > 0)
+            return hide(login.size());
+        if (user.size() < login.size() && !isPlaceholder(login.substr(user.size() + 1))) {
+            keep(user.size() + 1);
+            hide(login.size() - user.size() - 1);
+        }
+    }
+
+    void readPrivateKey()
+    {
+        constexpr std::string_view label = "PRIVATE KEY-----";
+        const std::size_t found = m_rest.substr(0, 40).find(label);
+        if (found == std::string_view::npos)
+            return;
+        keep(found + label.size());
+        if (const std::size_t length = std::min(m_rest.find("-----END"), m_rest.size()); length > 0)
+            hide(length);
+    }
+
+    /// After a word that may be a key: `=`, `:`, a Markdown table's bar, or what follows a flag.
+    void readAssignment(std::string_view key, bool isInQuery)
+    {
+        const auto isGap = [](char c) { return contains(" \t\"'\\", {&c, 1}); };
+        const bool isFlag = key.starts_with("--");
+        std::size_t length = leading(m_rest.substr(0, 64), isGap).size();
+        const char sign = length < m_rest.size() ? m_rest[length] : '\0';
+        if (sign == '=' || sign == ':' || sign == '|' || (isFlag && sign == ','))
+            length += 1 + leading(m_rest.substr(length + 1, 64), [](char c) { return c == ' ' || c == '\t'; }).size();
+        else if (isFlag && m_rest.starts_with(' ') && sign != '-')
+            length = 1;
+        else if (m_rest.starts_with(" ...")) // As Megatron-LM lists its arguments.
+            length = leading(m_rest, [](char c) { return c == ' ' || c == '.'; }).size();
+        else
+            return;
+        const std::string_view name = key.substr(std::min(key.find_first_not_of('-'), key.size()));
+        const bool isBareKey = isInQuery && isOneOf(name, {"key", "token", "sig", "signature"});
+        if (const Secrecy secrecy = isBareKey ? Secrecy::Credential : secrecyOf(name); secrecy != Secrecy::None)
+            readValue(length, name, secrecy, isInQuery);
+    }
+
+    /// The value starts `gap` bytes on.
+    void readValue(std::size_t gap, std::string_view key, Secrecy secrecy, bool isInQuery)
+    {
+        constexpr std::size_t longestValue = 4096;
+        std::string_view text = m_rest.substr(gap, longestValue);
+        const std::size_t whole = text.size();
+        skipPrefix(text, "\\");
+        const char quote = skipPrefix(text, "\"") ? '"' : skipPrefix(text, "'") ? '\'' : '\0';
+        for (const std::string_view scheme : {"Bearer ", "Basic ", "Token ", "bearer ", "basic ", "token "})
+            skipPrefix(text, scheme);
+        const std::string_view ends = isInQuery                      ? "&\"'\\<>()#,"
+                                      : secrecy == Secrecy::Password ? "\"'|,"
+                                                                     : "\"'\\|,;&)";
+        std::string_view value = leading(text, [&](char c) {
+            return quote != '\0' ? c != quote && c != '\n' : !isSpace(c) && !contains(ends, {&c, 1});
+        });
+        // What closes the text around it is no part of it.
+        while (!value.empty() && !isPlaceholder(value) &&
+               contains(quote != '\0' ? "\\" : ")]}.", value.substr(value.size() - 1)))
+            value.remove_suffix(1);
+        // A traceback quotes the code that passes a secret on, and a list or an object is not one value.
+        const bool isCode = quote == '\0' && (value == key || value.ends_with("." + std::string(key)) ||
+                                              value.starts_with("os.") || value.starts_with('[') ||
+                                              value.starts_with('{') || value.starts_with('=') || value.ends_with('('));
+        if (isCode || !isSecret(key, secrecy, value))
+            return;
+        keep(gap + whole - text.size());
+        hide(value.size());
+    }
+
+    std::string_view m_rest;
+    std::string m_out;
+};
+
+void redactBelow(Json& value, std::string_view key, Secrecy secrecy);
+
+void redactMembers(Json& object, std::string_view key, Secrecy secrecy)
+{
+    // An environment is often a list of {"name": ..., "value": ...}, and W&B wraps each setting in {"value": ...}.
+    const auto name = object.find("name");
+    const std::string named = name != object.end() && name->is_string() ? name->get<std::string>() : std::string(key);
+    for (auto& [inner, member] : object.get_ref<Json::object_t&>()) {
+        const Secrecy own = secrecyOf(inner == "value" ? named : inner);
+        const bool inherits = secrecy > Secrecy::IfRandom && own <= Secrecy::IfRandom &&
+                              !isOneOf(inner, {"name", "desc", "type", "region", "_target_", "_CLASS_"});
+        redactBelow(member, inner == "value" ? named : inner, inherits ? Secrecy::Credential : own);
+    }
+}
+
+void redactBelow(Json& value, std::string_view key, Secrecy secrecy)
+{
+    if (value.is_object()) {
+        redactMembers(value, key, secrecy);
+    } else if (value.is_array()) {
+        // In a command line, a flag is the key of the next word.
+        std::string flag;
+        for (Json& item : value) {
+            const std::string text = item.is_string() ? item.get<std::string>() : "";
+            const bool isFlag = text.starts_with("--") && !contains(text, "=");
+            if (!isFlag)
+                redactBelow(item, flag.empty() ? key : flag, flag.empty() ? secrecy : secrecyOf(flag));
+            flag = isFlag ? text.substr(2) : "";
+        }
+    } else if (value.is_string()) {
+        const auto& text = value.get_ref<const std::string&>();
+        value = isSecret(key, secrecy, text) ? std::string(redactionMark) : redactedText(text);
+    } else if (value.is_number_integer() && secrecy == Secrecy::Password && value.get<double>() >= 100) {
+        value = redactionMark;
+    }
+}
+
+} // namespace
+
+std::string redactedText(std::string_view text)
+{
+    return Redactor(text).run();
+}
+
+Json redactedJson(Json value)
+{
+    redactBelow(value, {}, Secrecy::None);
+    return value;
+}
+
+} // namespace stepwatch

@@ -1,0 +1,159 @@
+#include "stepwatch/base/json/json_reader.h"
+#include "stepwatch/base/json/json_writer.h"
+#include "stepwatch/base/text/secrets.h"
+#include "stepwatch/base/text/text.h"
+#include "tests/support/test_registry.h"
+
+#include <nlohmann/json.hpp>
+#include <rapidcheck.h>
+
+using namespace stepwatch;
+
+namespace {
+
+/// `@KEY` stands for a made-up key of 40 characters, so that no scanner of secrets is set off by this file.
+std::string withKey(QString text)
+{
+    return text.replace("@KEY", QString("a1B2c3D4").repeated(5)).toStdString();
+}
+
+QString redactedConfig(const QString& text)
+{
+    return QString::fromStdString(jsonText(redactedJson(parseJson(withKey(text)).value()), JsonDialect::Python));
+}
+
+} // namespace
+
+class SecretsTest : public QObject {
+    Q_OBJECT
+
+private slots:
+    void aKeysWordsMarkASecret();
+    void ordinarySettingsStay_data();
+    void ordinarySettingsStay();
+    void secretsInAConfigGo_data();
+    void secretsInAConfigGo();
+    void text_data();
+    void text();
+    void aQuotedStartHasNoPartOfASecret();
+    void noTextAroundATokenSparesIt();
+};
+
+void SecretsTest::aKeysWordsMarkASecret()
+{
+    for (const QString key :
+         {"hub_token", "api_key", "password", "HF_TOKEN", "wandbApiKey", "push_to_hub_token", "aws_secret_access_key",
+          "client-secret", "db.pass", "PGPASSWORD", "use_auth_token", "Authorization", "token", "OPENAI_API_KEY_2"})
+        QCOMPARE(redactedConfig("{\"" + key + "\": \"hunter-2\"}"), "{\"" + key + "\": \"[redacted]\"}");
+}
+
+void SecretsTest::ordinarySettingsStay_data()
+{
+    QTest::addColumn<QString>("config");
+    const auto add = [](const char* name, const char* config) { QTest::newRow(name) << QString(config); };
+    add("special tokens", R"({"eos_token": "<|endoftext|>", "pad_token": "[PAD]", "image_token": "IMG_CONTEXT_1"})");
+    add("counts of tokens", R"({"max_tokens": 4096, "num_tokens": "300B", "bos_token_id": 1, "token": 5})");
+    add("keys of data", R"({"label_key": "answer", "key": "train/loss", "metric_key": "eval_f1_macro_top5"})");
+    add("where a secret is", R"({"api_key": "${oc.env:KEY}", "hf_token": "$HF_TOKEN", "api_key_env": "MY_KEY"})");
+    add("a secret's file", R"({"credentials": "/etc/gcp/account.json", "password_file": "pw.txt"})");
+    add("a stored secret's name", R"({"envVars": [{"name": "HF_TOKEN", "secret": "ADA_HF_TOKEN"}]})");
+    add("no secret", R"({"hub_token": "<HUB_TOKEN>", "use_auth_token": true, "password": null, "api_key": ""})");
+    add("names like a token's", R"({"run": "hf_llama3_8b_instruct_sft_lr1e-5", "model": "sk-learn-baseline-2024-v2"})");
+    add("hashes", R"({"revision": "5d0f2e8a7b9c4d1e6f3a8b2c7d9e0f1a2b3c4d5e", "cache_key": "5d0f2e8a7b9c4d1e6f3a"})");
+    add("addresses", R"({"data": "s3://bucket/a?versionId=3", "remote": "ssh://git@example.org:22/a.git"})");
+    add("passes", R"({"second_pass": "rescoring", "pwd": "/home/a", "tokenizer": "gpt2", "secret_length": 32})");
+}
+
+void SecretsTest::ordinarySettingsStay()
+{
+    QFETCH(QString, config);
+    QCOMPARE(redactedConfig(config), config);
+}
+
+void SecretsTest::secretsInAConfigGo_data()
+{
+    QTest::addColumn<QString>("config");
+    QTest::addColumn<QString>("expected");
+    QTest::newRow("by its shape") << R"({"a": ["hf_@KEY"]})"
+                                  << R"({"a": ["[redacted]"]})";
+    QTest::newRow("of an unknown service") << R"({"acme_key": "@KEY"})"
+                                           << R"({"acme_key": "[redacted]"})";
+    QTest::newRow("a number") << R"({"password": 123456})"
+                              << R"({"password": "[redacted]"})";
+    QTest::newRow("as W&B wraps it") << R"({"api_key": {"desc": null, "value": "abc"}})"
+                                     << R"({"api_key": {"desc": null, "value": "[redacted]"}})";
+    QTest::newRow("in an environment") << R"({"env": [{"name": "HF_TOKEN", "value": "abc"}]})"
+                                       << R"({"env": [{"name": "HF_TOKEN", "value": "[redacted]"}]})";
+    QTest::newRow("in a command") << R"({"argv": ["--api-key", "abc", "--lr", "1", "--hub_token=abc"]})"
+                                  << R"({"argv": ["--api-key", "[redacted]", "--lr", "1", "--hub_token=[redacted]"]})";
+    QTest::newRow("below a secret's key") << R"({"secrets": {"db": "abc"}})"
+                                          << R"({"secrets": {"db": "[redacted]"}})";
+}
+
+void SecretsTest::secretsInAConfigGo()
+{
+    QFETCH(QString, config);
+    QFETCH(QString, expected);
+    QCOMPARE(redactedConfig(config), expected);
+}
+
+void SecretsTest::text_data()
+{
+    QTest::addColumn<QString>("text");
+    QTest::addColumn<QString>("expected");
+    const auto add = [](const char* name, const char* before, const char* secret, const char* after) {
+        QTest::newRow(name) << QString(before) + secret + after
+                            << QString(before) + (*secret != 0 ? "[redacted]" : "") + after;
+    };
+    add("a key in a query", "403 for url: https://example.org/v1?alt=json&key=", "abc123", "&n=1");
+    add("a signed address", "https://example.org/a?X-Amz-Expires=60&X-Amz-Signature=", "@KEY", " failed");
+    add("a login", "postgresql://me:", "p@ss", "@example.org/db");
+    add("a token as the user", "git clone https://", "@KEY", "@example.org/a.git");
+    add("a flag", "python train.py --hf_token ", "abc", " --lr 1");
+    add("a variable", "+ export WANDB_API_KEY=", "abc", "; srun");
+    add("a namespace", "Namespace(lr=1, api_key='", "a b", "', seed=1)");
+    add("a dictionary", "{'password': '", "abc", "', 'a': 1}");
+    add("JSON within JSON", R"({"args": "{\"api_key\": \")", "abc", R"(\"}"})");
+    add("YAML", "  wandb_key: ", "abc", "\n  lr: 1");
+    add("Megatron-LM's list", "  wandb_api_key .......... ", "abc", "");
+    add("a Markdown table", "|hub_token|", "abc", "|");
+    add("a header", "Authorization: Bearer ", "abc", "");
+    add("a header of GitHub's", "curl -H 'Authorization: token ", "abc", "' x");
+    add("a login command", "wandb login ", "@KEY", "");
+    add("a bare token", "Invalid token (", "sk-proj-@KEY", ").");
+    add("a webhook", "https://hooks.slack.com/services/", "T0/B0/@KEY", "");
+    add("a private key", "-----BEGIN RSA PRIVATE KEY-----", "\nabc\n", "-----END RSA PRIVATE KEY-----");
+    add("metrics", "step 5 | loss_per_token: 2.3456789012345e-05 | tokens: 4096 | token: 17", "", "");
+    add("code in a traceback", "    login(token=args.token, api_key=os.environ['K'], password=getpass())", "", "");
+    add("a flag with no value", "train --use_auth_token --lr 1", "", "");
+    add("prose", "Unexpected token: hello. KeyError: 'key'", "", "");
+}
+
+void SecretsTest::text()
+{
+    QFETCH(QString, text);
+    QFETCH(QString, expected);
+    QCOMPARE(QString::fromStdString(redactedText(withKey(text))), expected);
+    QCOMPARE(QString::fromStdString(redactedText(expected.toStdString())), expected);
+}
+
+void SecretsTest::aQuotedStartHasNoPartOfASecret()
+{
+    QCOMPARE(excerpt(std::string(45, '.') + withKey("hf_@KEY")), std::string(45, '.') + "[redacted]");
+}
+
+void SecretsTest::noTextAroundATokenSparesIt()
+{
+    const std::vector<std::string> pieces{"api_key",  "password", "token", "--secret", "=", ": ", " ",  "\"", "'",
+                                          "https://", "@",        "?key=", "&",        "|", ")",  "a1", "\n"};
+    const auto noise = [&] {
+        return joined(*rc::gen::container<std::vector<std::string>>(rc::gen::elementOf(pieces)), "");
+    };
+    QVERIFY(rc::check([&] {
+        const std::string before = noise();
+        RC_ASSERT(!contains(redactedText(before + withKey("=hf_@KEY") + noise()), "a1B2"));
+    }));
+}
+
+STEPWATCH_TEST(SecretsTest)
+#include "secrets_test.moc"
