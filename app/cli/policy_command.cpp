@@ -5,6 +5,7 @@
 #include "stepwatch/base/os/clock.h"
 #include "stepwatch/control/folder_layout.h"
 #include "stepwatch/control/policy_control.h"
+#include "stepwatch/control/policy_draft.h"
 #include "stepwatch/control/policy_json.h"
 #include "stepwatch/runs/discover/path_hint.h"
 #include "stepwatch/runs/watch/liveness.h"
@@ -36,6 +37,7 @@ public:
         if (!status)
             return failure(status.error());
         const std::optional<RecorderStatus>& known = *status;
+        m_axes = known ? known->axes : std::vector<std::string>();
         m_text = readPolicyText(storage, m_folder.path()).value_or(std::nullopt);
         if (known && m_firstBeat.value_or(known->heartbeat) != known->heartbeat)
             m_beating = true;
@@ -50,9 +52,12 @@ public:
 
     const std::optional<std::string>& text() const { return m_text; }
 
+    const std::vector<std::string>& axes() const { return m_axes; }
+
 private:
     Location m_folder;
     std::optional<std::string> m_text;
+    std::vector<std::string> m_axes;
     std::optional<std::int64_t> m_firstBeat;
     bool m_beating = false;
 };
@@ -109,6 +114,9 @@ int showOrEditPolicy(const PolicyArguments& arguments)
             : failure(arguments.folder + ": no such folder" + hintForMissing(folder.storage(), folder.path()));
     std::optional<std::string> written;
     if (report && edits) {
+        const CapturePolicy edited = withFields(report->requested, *arguments.changes).value_or(CapturePolicy());
+        if (const std::string warning = lostAxisWarning(edited, observer.axes()); !warning.empty())
+            printWarning(warning);
         const auto text = editPolicy(folder, observer.text(), *arguments.changes);
         written = text.value_or("");
         if (text && report->state == PolicyState::Uncontrolled)

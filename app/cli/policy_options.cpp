@@ -47,15 +47,21 @@ std::shared_ptr<const Json> addPolicyOptions(CLI::App& command)
         return command.add_option_function<std::string>(flag, take, help)->group("Policy");
     };
     // Taken one by one, since CLI11 would read a glob such as `[ab]` as a list.
-    const auto takeGlob = [=](const std::string& glob) { (*fields)["metrics_to_capture"].push_back(glob); };
-    CLI::Option* const some =
-        command.add_option_function<std::string>("--capture", takeGlob, "Keep the metrics that match; may be repeated")
+    const auto addGlobs = [&](const char* flag, const char* field, const char* help) {
+        const auto take = [=](const std::string& glob) { (*fields)[field].push_back(glob); };
+        return command.add_option_function<std::string>(flag, take, help)
             ->trigger_on_parse()
             ->type_name("GLOB")
             ->group("Policy");
+    };
+    CLI::Option* const some =
+        addGlobs("--capture", "metrics_to_capture", "Keep the metrics that match; may be repeated");
     CLI::Option* const all = addSwitch("--capture-all", "metrics_to_capture", Json(), "Keep every metric");
     all->excludes(some);
     addSwitch("--capture-none", "metrics_to_capture", Json::array(), "Keep no metric")->excludes(some)->excludes(all);
+    CLI::Option* const exclude =
+        addGlobs("--exclude", "metrics_to_exclude", "Leave out the metrics that match; may be repeated");
+    addSwitch("--exclude-none", "metrics_to_exclude", Json::array(), "Exclude no metric")->excludes(exclude);
     addValue("--save-interval", "save_interval", typedInterval, "Write a step file every N steps")->type_name("N|none");
     addValue("--fixed-steps", "fixed_steps", typedSteps, "Write a step file at these steps")->type_name("A,B|none");
     addValue("--history-interval", "history_interval", typedInterval, "Add to the journal every N steps")

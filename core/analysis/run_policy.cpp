@@ -99,10 +99,24 @@ std::vector<std::string> capturableNames(std::span<const RunPtr> runs)
     return names;
 }
 
+std::vector<std::string> axisMetrics(std::span<const RunPtr> runs, std::span<const XAxis> shown)
+{
+    std::vector<std::string> names;
+    for (const RunPtr& run : runs) {
+        if (run->status)
+            std::ranges::copy(run->status->axes, std::back_inserter(names));
+        for (const XAxis& axis : shown) {
+            if (const MetricPtr metric = run->find(axis.metric); metric && !metric->isDerived())
+                names.push_back(metric->name);
+        }
+    }
+    return names;
+}
+
 std::string forecastText(const CapturePolicy& policy, const Run& run, std::span<const std::string> names)
 {
     if (!policy.enabled)
-        return "Nothing is recorded while recording is off.";
+        return "No chart point, step file or picture is written until recording goes on.";
     // A name in quotes, a colon, a double of about 18 characters and a comma.
     double recordBytes = 0;
     for (const std::string& name : names)
@@ -126,7 +140,7 @@ std::string forecastText(const CapturePolicy& policy, const Run& run, std::span<
         multiplesAhead(policy.saveInterval) + static_cast<double>(std::ranges::count_if(policy.fixedSteps, isExtra));
     const double history = recordBytes == 0 ? 0 : multiplesAhead(policy.historyInterval) * (recordBytes + 55);
     const std::vector<Step> saves = nextSaves(policy, now);
-    return fmt::format("{} In the {} {} steps: {} ({}), and at most {} of history.",
+    return fmt::format("{} In the {} {} steps: {} ({}), and at most {} of chart points.",
                        saves.empty() ? "No step file is due." : "Next saves: " + stepListText(saves) + ".",
                        endIsKnown ? "remaining" : "next", groupedNumber(clampedStep(ahead)),
                        counted(static_cast<std::size_t>(clampedStep(files)), "step file"),

@@ -1,6 +1,7 @@
 #include "stepwatch/control/code_snippets.h"
 
 #include "stepwatch/base/json/json_writer.h"
+#include "stepwatch/base/text/text.h"
 #include "stepwatch/control/policy_json.h"
 
 #include <fmt/format.h>
@@ -10,12 +11,12 @@ namespace stepwatch {
 namespace {
 
 /// A JSON string is a Python string too.
-std::string pythonArguments(const CapturePolicy& policy, bool withHistory)
+std::string pythonArguments(const CapturePolicy& policy, bool isOurs)
 {
     std::string text;
     const Json changes = policyChanges({}, policy);
     for (const auto& [key, value] : changes.get_ref<const Json::object_t&>()) {
-        if (withHistory || key != "history_interval")
+        if (isOurs || !isOneOf(key, {"history_interval", "metrics_to_exclude"}))
             text += fmt::format("    {}={},\n", key,
                                 value.is_null()      ? "None"
                                 : value.is_boolean() ? "False"
@@ -40,7 +41,9 @@ std::vector<CodeSnippet> connectionSnippets(const CapturePolicy& policy, const s
          fmt::format("import stepwatch\n\nrun = stepwatch.init(\n{})\nrun.log({{\"loss\": loss}}, step=step)",
                      withFolder)},
         {"OLMo-core, steerable", olmo("stepwatch.olmo", ours)},
-        {"OLMo-core, stock callback", olmo("olmo_core.train.callbacks", pythonArguments(policy, false))},
+        {"OLMo-core, stock callback",
+         olmo("olmo_core.train.callbacks", pythonArguments(policy, false)) +
+             (policy.metricsToExclude.empty() ? "" : "\n# The stock callback cannot exclude metrics.")},
         {"Lightning",
          fmt::format(
              "from stepwatch.lightning import StepwatchLogger\n\ntrainer = Trainer(logger=StepwatchLogger(\n{}))",

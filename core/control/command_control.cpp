@@ -32,7 +32,7 @@ std::int64_t nextTurnIn(const Storage& storage, const std::string& commands)
     constexpr std::int64_t highest = 1'000'000'000'000;
     std::int64_t last = 0;
     for (const FolderEntry& entry : storage.listNames(commands).value_or(std::vector<FolderEntry>()))
-        last = std::clamp(folder_layout::turnOfCommand(entry.name).value_or(0), last, highest);
+        last = std::clamp(folder_layout::leadingNumberOf(entry.name).value_or(0), last, highest);
     return last + 1;
 }
 

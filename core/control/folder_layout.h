@@ -11,13 +11,18 @@ constexpr std::string_view policyFile = ".stepwatch/policy.json";
 constexpr std::string_view statusFile = ".stepwatch/status.json";
 constexpr std::string_view lockFile = ".stepwatch/recorder.lock";
 constexpr std::string_view commandsFolder = ".stepwatch/commands";
+constexpr std::string_view ranksFolder = ".stepwatch/ranks";
+constexpr std::string_view savedFilesList = ".stepwatch/saved-files";
 /// In the hidden folder. The journal names its files from there.
 constexpr std::string_view mediaFolder = "media";
 
 constexpr std::int64_t journalVersion = 1;
-constexpr std::int64_t policyVersion = 1;
+/// A policy with no `metrics_to_exclude` is still written as version 1, so that older recorders obey it.
+constexpr std::int64_t policyVersion = 2;
 constexpr std::int64_t statusVersion = 1;
 constexpr std::int64_t commandVersion = 1;
+constexpr std::int64_t savedFilesVersion = 1;
+constexpr std::int64_t rankClaimVersion = 1;
 
 inline std::string journalFile(std::int64_t launch)
 {
@@ -31,8 +36,8 @@ inline std::optional<std::int64_t> launchOf(std::string_view fileName)
     return parseInteger(fileName.substr(0, fileName.size() - 6));
 }
 
-/// A command's file is named `<turn>-<letters and digits>.json`. Nothing for any other name.
-inline std::optional<std::int64_t> turnOfCommand(std::string_view fileName)
+/// Of a file named `<number>-<letters and digits>.json`: a command's turn, or a claim's rank. Nothing for other names.
+inline std::optional<std::int64_t> leadingNumberOf(std::string_view fileName)
 {
     const std::size_t dash = fileName.find('-');
     if (dash == std::string_view::npos || !fileName.ends_with(".json") || fileName.size() > 64)

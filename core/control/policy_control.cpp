@@ -172,13 +172,18 @@ Result<void> savePolicyFile(const std::string& path, const CapturePolicy& policy
     return writeFileAtomically(path, policyFileText(policyJson(policy), std::nullopt), Durability::Synced);
 }
 
-Result<CapturePolicy> loadPolicyFile(const std::string& path, const CapturePolicy& base)
+Result<CapturePolicy> loadPolicyFile(const std::string& path, CapturePolicy base)
 {
     const auto text = readOptionalText(Storage::local(), path, limits::policyBytes);
     if (!text || !text->has_value())
         return text ? failure(path + ": no such file") : failure(text.error());
     return parsePolicyFields(text->value_or(""))
-        .and_then([&](const Json& fields) { return withFields(base, fields); })
+        .and_then([&](const Json& fields) {
+            // A file that sets the filter sets all of it.
+            if (fields.contains("metrics_to_capture"))
+                base.metricsToExclude.clear();
+            return withFields(base, fields);
+        })
         .map_error([&](const Error& error) { return Error{path + ": " + error.message}; });
 }
 

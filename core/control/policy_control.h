@@ -58,6 +58,6 @@ bool canEditPolicy(const Location& folder);
 Result<void> savePolicyFile(const std::string& path, const CapturePolicy& policy);
 
 /// `base` with the fields that the file sets.
-Result<CapturePolicy> loadPolicyFile(const std::string& path, const CapturePolicy& base);
+Result<CapturePolicy> loadPolicyFile(const std::string& path, CapturePolicy base);
 
 } // namespace stepwatch

@@ -81,25 +81,50 @@ CapturePolicy withCaptured(CapturePolicy policy, const std::string& path, bool c
                            std::span<const std::string> names)
 {
     const bool isPrefix = path.ends_with('/');
+    const std::string own = escapeGlob(path) + (isPrefix ? "*" : "");
     const auto isMeant = [&](const std::string& name) { return isPrefix ? name.starts_with(path) : name == path; };
-    if (captured && !policy.metricsToCapture)
+    const auto isWithin = [&](const std::string& pattern) {
+        return pattern == own || (isPrefix && pattern.starts_with(escapeGlob(path)));
+    };
+    const auto anyMeant = [&](const auto& test) {
+        return std::ranges::any_of(names, [&](const std::string& name) { return isMeant(name) && test(name); });
+    };
+    std::erase_if(policy.metricsToExclude, isWithin);
+    if (!captured) {
+        if (policy.metricsToCapture)
+            std::erase_if(*policy.metricsToCapture, isWithin);
+        if (anyMeant([&](const std::string& name) { return policy.captures(name); }))
+            policy.metricsToExclude.push_back(own);
         return policy;
-    // Patterns that have nothing to do with it stay as they were typed.
-    std::vector<std::string> patterns;
-    for (const std::string& pattern : policy.metricsToCapture.value_or(std::vector<std::string>{"*"})) {
+    }
+    // A wider exclusion gives way to patterns for the other names that it matched.
+    std::vector<std::string> excluded;
+    for (const std::string& pattern : policy.metricsToExclude) {
         std::vector<std::string> matched;
         std::ranges::copy_if(names, std::back_inserter(matched),
                              [&](const std::string& name) { return globMatches(pattern, name); });
-        const bool touched = std::erase_if(matched, isMeant) > 0;
-        if (!touched || (captured && !matched.empty()))
-            patterns.push_back(pattern);
+        if (std::erase_if(matched, isMeant) == 0)
+            excluded.push_back(pattern);
         else
-            std::ranges::move(patternsFor(matched, names), std::back_inserter(patterns));
+            std::ranges::move(patternsFor(matched, names), std::back_inserter(excluded));
     }
-    if (captured)
-        patterns.push_back(escapeGlob(path) + (isPrefix ? "*" : ""));
-    policy.metricsToCapture = std::move(patterns);
+    policy.metricsToExclude = std::move(excluded);
+    if (anyMeant([&](const std::string& name) { return !policy.captures(name); })) {
+        std::erase_if(*policy.metricsToCapture, isWithin);
+        policy.metricsToCapture->push_back(own);
+    }
     return policy;
+}
+
+std::string lostAxisWarning(const CapturePolicy& policy, std::span<const std::string> axes)
+{
+    const bool recordsNothing = !policy.enabled || (policy.metricsToCapture && policy.metricsToCapture->empty());
+    const auto lost = std::ranges::find_if(axes, [&](const std::string& axis) { return !policy.captures(axis); });
+    if (recordsNothing || lost == axes.end())
+        return {};
+    return fmt::format(
+        "The filter leaves out “{}”, which is an x axis: what is recorded without it cannot be drawn against it.",
+        excerpt(*lost));
 }
 
 } // namespace stepwatch

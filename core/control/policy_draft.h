@@ -15,8 +15,11 @@ Result<std::vector<Step>> parseStepList(std::string_view text);
 std::string stepListText(std::span<const Step> steps);
 
 /// `policy` with `path` captured or not, and every other one of `names` as before. `path` is a metric, or a prefix
-/// that ends in a slash.
+/// that ends in a slash. Leaving one out never leaves out a metric that has yet to be logged under another name.
 CapturePolicy withCaptured(CapturePolicy policy, const std::string& path, bool captured,
                            std::span<const std::string> names);
+
+/// Empty unless `policy` records something but not all of `axes`, the metrics that others are drawn against.
+std::string lostAxisWarning(const CapturePolicy& policy, std::span<const std::string> axes);
 
 } // namespace stepwatch

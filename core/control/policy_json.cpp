@@ -11,6 +11,8 @@
 namespace stepwatch {
 namespace {
 
+constexpr const char* excludeField = "metrics_to_exclude";
+
 template <typename T>
 Json orNull(const std::optional<T>& value)
 {
@@ -24,9 +26,13 @@ std::optional<Step> stepIn(const Json& value)
 
 Result<void> setPolicyField(CapturePolicy& policy, const std::string& key, const Json& value)
 {
-    if (key == "metrics_to_capture") {
-        if (!value.is_null() && !(value.is_array() && std::all_of(value.begin(), value.end(),
-                                                                  [](const Json& item) { return item.is_string(); })))
+    const bool isPatterns = value.is_array() && std::all_of(value.begin(), value.end(), std::mem_fn(&Json::is_string));
+    if (key == excludeField) {
+        if (!value.is_null() && !isPatterns)
+            return failure(R"(use a list of patterns such as ["debug/*"])");
+        policy.metricsToExclude = value.is_null() ? std::vector<std::string>() : value.get<std::vector<std::string>>();
+    } else if (key == "metrics_to_capture") {
+        if (!value.is_null() && !isPatterns)
             return failure(R"(use a list of patterns such as ["train/*"], or null for everything)");
         policy.metricsToCapture = value.is_null() ? std::nullopt : std::optional(value.get<std::vector<std::string>>());
     } else if (key == "save_interval" || key == "history_interval") {
@@ -44,8 +50,8 @@ Result<void> setPolicyField(CapturePolicy& policy, const std::string& key, const
             return failure("use true or false");
         policy.enabled = value.get<bool>();
     } else {
-        static const std::vector<std::string> known{"metrics_to_capture", "save_interval", "fixed_steps",
-                                                    "history_interval", "enabled"};
+        static const std::vector<std::string> known{"metrics_to_capture", excludeField,       "save_interval",
+                                                    "fixed_steps",        "history_interval", "enabled"};
         const auto nearest = nearestName(key.substr(0, 64), known);
         return failure("no such setting" + (nearest ? "; did you mean " + *nearest + "?" : ""));
     }
@@ -56,17 +62,22 @@ Result<void> setPolicyField(CapturePolicy& policy, const std::string& key, const
 
 Json policyJson(const CapturePolicy& policy)
 {
-    return {{"metrics_to_capture", orNull(policy.metricsToCapture)},
-            {"save_interval", orNull(policy.saveInterval)},
-            {"fixed_steps", policy.fixedSteps.empty() ? Json() : Json(policy.fixedSteps)},
-            {"history_interval", orNull(policy.historyInterval)},
-            {"enabled", policy.enabled}};
+    Json fields{{"metrics_to_capture", orNull(policy.metricsToCapture)},
+                {"save_interval", orNull(policy.saveInterval)},
+                {"fixed_steps", policy.fixedSteps.empty() ? Json() : Json(policy.fixedSteps)},
+                {"history_interval", orNull(policy.historyInterval)},
+                {"enabled", policy.enabled}};
+    if (!policy.metricsToExclude.empty())
+        fields[excludeField] = policy.metricsToExclude;
+    return fields;
 }
 
 Json policyChanges(const CapturePolicy& before, const CapturePolicy& after)
 {
     Json changes = policyJson(after);
     const Json old = policyJson(before);
+    if (old.contains(excludeField))
+        changes[excludeField] = after.metricsToExclude;
     for (const auto& [key, value] : old.get_ref<const Json::object_t&>()) {
         if (changes[key] == value)
             changes.erase(key);
@@ -87,8 +98,13 @@ Result<CapturePolicy> withFields(CapturePolicy base, const Json& fields)
 
 std::string policyFileText(const Json& fields, const std::optional<CapturePolicy>& madeAgainst)
 {
-    Json file{{"version", folder_layout::policyVersion}};
+    Json file{{"version", 1}};
     file.update(fields);
+    const bool launchExcludes = madeAgainst && !madeAgainst->metricsToExclude.empty();
+    if (madeAgainst && !launchExcludes && member(file, excludeField).empty())
+        file.erase(excludeField);
+    if (launchExcludes || file.contains(excludeField))
+        file["version"] = folder_layout::policyVersion;
     if (madeAgainst)
         file["made_against"] = policyJson(*madeAgainst);
     return jsonText(file, JsonDialect::Strict, true) + "\n";
@@ -131,6 +147,8 @@ std::string describePolicy(const CapturePolicy& policy)
     };
     const auto& patterns = policy.metricsToCapture;
     std::string text = !patterns ? "all metrics" : patterns->empty() ? "no metrics" : excerpt(joined(*patterns, ", "));
+    if (!policy.metricsToExclude.empty())
+        text += " except " + excerpt(joined(policy.metricsToExclude, ", "));
     if (policy.saveInterval)
         text += "; save " + every(*policy.saveInterval);
     if (!policy.fixedSteps.empty())

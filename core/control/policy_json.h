@@ -4,7 +4,7 @@
 
 namespace stepwatch {
 
-/// All five fields, under the names that policy.json and Python use.
+/// The fields under the names that policy.json and Python use; `metrics_to_exclude` only if it has a pattern.
 Json policyJson(const CapturePolicy& policy);
 
 /// Only the fields in which `after` differs.

@@ -51,9 +51,11 @@ Result<RecorderStatus> RecorderStatus::parse(std::string_view text)
         .ended = flagMember(*file, "ended", false),
         .dropped = integerMember(*file, "dropped").value_or(0),
     };
-    for (const Json& name : member(*file, "metrics")) {
-        if (name.is_string())
-            status.metricNames.push_back(name.get<std::string>());
+    for (const auto& [key, names] : {std::pair{"metrics", &status.metricNames}, {"axes", &status.axes}}) {
+        for (const Json& name : member(*file, key)) {
+            if (name.is_string())
+                names->push_back(name.get<std::string>());
+        }
     }
     for (const auto& [name, cost] : member(*file, "media").items()) {
         const auto field = [&cost = cost](std::string_view key) { return integerMember(cost, key).value_or(0); };
@@ -88,6 +90,8 @@ std::string RecorderStatus::text() const
                       {"last_step", cost.lastStep},
                       {"steps", cost.steps},
                       {"bytes", cost.bytes}});
+    if (!axes.empty())
+        file["axes"] = axes;
     if (!steering.launch.empty())
         file["steering"] = steering.json();
     return jsonText(file, JsonDialect::Strict, true) + "\n";

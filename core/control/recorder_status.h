@@ -43,6 +43,7 @@ struct RecorderStatus {
     std::vector<std::string> metricNames; ///< Captured or not.
     std::map<std::string, MediaCost> media = {};
     Steering steering = {};
+    std::vector<std::string> axes = {}; ///< The metrics that the trainer has others drawn against.
 
     static Result<RecorderStatus> parse(std::string_view text);
     std::string text() const;

@@ -97,6 +97,7 @@ public:
     {
         if (auto closed = closeFile().and_then([&] { return createFolders(m_path); }); !closed)
             return closed;
+        keepPermissions(m_path, m_target);
         if (::rename(m_path.c_str(), m_target.c_str()) == 0)
             return {};
         // The folder holds something. Files of other names are the user's, and stay.
@@ -109,6 +110,7 @@ public:
         }
         for (const std::string& name : m_names) {
             const std::string path = joinPath(m_target, name);
+            keepPermissions(joinPath(m_path, name), path);
             if (::rename(joinPath(m_path, name).c_str(), path.c_str()) != 0)
                 return failure(fmt::format("{}: cannot write: {}", path, systemErrorText()));
         }

@@ -11,7 +11,8 @@ void transferMarker(StateArchive& archive, Marker& marker)
     if (!archive.value(marker.policy != nullptr))
         return;
     CapturePolicy policy = marker.policy ? *marker.policy : CapturePolicy();
-    archive(policy.metricsToCapture, policy.saveInterval, policy.fixedSteps, policy.historyInterval, policy.enabled);
+    archive(policy.metricsToCapture, policy.metricsToExclude, policy.saveInterval, policy.fixedSteps,
+            policy.historyInterval, policy.enabled);
     if (archive.isLoading())
         marker.policy = std::make_shared<const CapturePolicy>(std::move(policy));
 }

@@ -19,6 +19,8 @@ struct CapturePolicy {
     /// The journal gets a line at multiples of this; never, if there is none.
     std::optional<Step> historyInterval = 1;
     bool enabled = true;
+    /// Globs too. What they match is left out, whatever `metricsToCapture` says.
+    std::vector<std::string> metricsToExclude = {};
 
     bool captures(std::string_view metric) const;
 

@@ -2,6 +2,7 @@
 
 #include "stepwatch/base/limits.h"
 #include "stepwatch/base/text/numbers.h"
+#include "stepwatch/base/text/secrets.h"
 #include "stepwatch/base/text/text.h"
 #include "stepwatch/base/text/unicode.h"
 #include "stepwatch/control/command_control.h"
@@ -49,15 +50,17 @@ double CommandDesk::sentAt(std::optional<std::int64_t> heartbeat, double now) co
     return seen == m_heartbeats.end() ? -infinity : seen->second;
 }
 
-void CommandDesk::look(const std::string& saveFolder, Step step, double now)
+Result<void> CommandDesk::look(const std::string& saveFolder, Step step, double now)
 {
     if (m_steering.launch.empty())
-        return;
+        return {};
     expire("the trainer did not take it within ten minutes", step, now - expiryGraceSeconds);
-    for (ReceivedCommand& received : m_inbox.collect(saveFolder, now))
-        judge(std::move(received), step, now);
-    if (m_hasNews)
-        forgetOldRecords();
+    return m_inbox.collect(saveFolder, now).map([&](std::vector<ReceivedCommand> commands) {
+        for (ReceivedCommand& received : commands)
+            judge(std::move(received), step, now);
+        if (m_hasNews)
+            forgetOldRecords();
+    });
 }
 
 void CommandDesk::judge(ReceivedCommand received, Step step, double now)
@@ -143,12 +146,12 @@ void CommandDesk::noteDone(const std::string& name, const std::optional<std::str
     if (error && name == "stop")
         m_stoppedBy.reset();
     settle(*answered, error ? CommandState::Refused : CommandState::Done,
-           asUtf8(error.value_or("").substr(0, reasonBytes)), answered->step.value_or(0));
+           asUtf8(redactedText(error.value_or("")).substr(0, reasonBytes)), answered->step.value_or(0));
 }
 
 void CommandDesk::close(const std::string& saveFolder, Step step, double now)
 {
-    look(saveFolder, step, now);
+    std::ignore = look(saveFolder, step, now);
     expire("the run ended before it was taken", step, infinity);
 }
 

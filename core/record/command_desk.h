@@ -23,7 +23,7 @@ public:
     /// A command's age counts from the heartbeat that its sender saw, so that a frozen recorder takes no stale one.
     void noteHeartbeat(std::int64_t heartbeat, double now);
 
-    void look(const std::string& saveFolder, Step step, double now);
+    Result<void> look(const std::string& saveFolder, Step step, double now);
 
     /// With `isAhead`, points of earlier steps may still come, and a knob has its old value at those.
     void noteTaken(const CommandRecord& offered, Step step, bool isAhead);

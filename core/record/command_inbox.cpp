@@ -2,8 +2,8 @@
 
 #include "stepwatch/base/json/json_reader.h"
 #include "stepwatch/base/limits.h"
-#include "stepwatch/base/os/atomic_file.h"
 #include "stepwatch/control/folder_layout.h"
+#include "stepwatch/record/support.h"
 #include "stepwatch/storage/storage.h"
 
 #include <nlohmann/json.hpp>
@@ -20,6 +20,7 @@ constexpr double tornPatienceSeconds = 0.5;
 struct CommandListing {
     std::set<std::pair<std::int64_t, std::string>> names; ///< Each behind its turn.
     bool isCutShort = false;
+    bool exists = false;
 };
 
 CommandListing listCommands(const std::string& folder)
@@ -27,13 +28,12 @@ CommandListing listCommands(const std::string& folder)
     CommandListing listing;
     std::error_code error;
     std::filesystem::directory_iterator entry(folder, error);
-    if (error)
-        std::ignore = createFolders(folder);
+    listing.exists = !error;
     for (std::size_t seen = 0; entry != std::filesystem::directory_iterator(); entry.increment(error)) {
         if ((listing.isCutShort = ++seen > mostListed))
             break;
         std::string name = entry->path().filename().string();
-        if (const auto turn = folder_layout::turnOfCommand(name))
+        if (const auto turn = folder_layout::leadingNumberOf(name))
             listing.names.emplace(*turn, std::move(name));
     }
     return listing;
@@ -68,10 +68,15 @@ ReceivedCommand commandFrom(const std::string& name, const Result<Json>& file)
 
 } // namespace
 
-std::vector<ReceivedCommand> CommandInbox::collect(const std::string& saveFolder, double now)
+Result<std::vector<ReceivedCommand>> CommandInbox::collect(const std::string& saveFolder, double now)
 {
     const std::string folder = joinPath(saveFolder, folder_layout::commandsFolder);
     const CommandListing first = listCommands(folder);
+    if (first.names.empty() && first.exists)
+        return {};
+    const Result<OpenFolder> opened = makeHiddenSubfolder(saveFolder, folder_layout::commandsFolder);
+    if (!opened)
+        return failure(opened.error());
     if (first.names.empty())
         return {};
     // A listing may miss a file that comes meanwhile and yet show a later one. The next has all that came before.
@@ -91,11 +96,11 @@ std::vector<ReceivedCommand> CommandInbox::collect(const std::string& saveFolder
             m_doubtingSince = m_doubtingSince.value_or(now);
             return received;
         }
-        std::error_code error;
-        const bool isRemoved = std::filesystem::remove(path, error);
+        const bool isRemoved = ::unlinkat(opened->get(), name.c_str(), 0) == 0;
+        const std::error_code error(errno, std::generic_category());
         if (isRemoved)
             received.push_back(commandFrom(name, file));
-        else if (error && m_stuck.size() < mostListed && m_stuck.insert(name).second)
+        else if (error.value() != ENOENT && m_stuck.size() < mostListed && m_stuck.insert(name).second)
             received.push_back(commandFrom(name, failure("the recorder cannot remove it: " + error.message())));
     }
     m_doubtingSince.reset();

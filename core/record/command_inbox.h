@@ -17,8 +17,8 @@ struct ReceivedCommand {
 /// it obeyed twice. Whatever the folder holds, a look reads little.
 class CommandInbox {
 public:
-    /// In the order in which they were sent. Makes the folder if it is missing.
-    std::vector<ReceivedCommand> collect(const std::string& saveFolder, double now);
+    /// In the order in which they were sent. Makes the folder if it is missing, and fails if it is a link.
+    Result<std::vector<ReceivedCommand>> collect(const std::string& saveFolder, double now);
 
 private:
     std::optional<double> m_doubtingSince; ///< A file that does not parse, and may be half written.

@@ -1,13 +1,14 @@
 #include "stepwatch/record/config_saver.h"
 
 #include "stepwatch/base/json/json_writer.h"
-#include "stepwatch/base/os/atomic_file.h"
 #include "stepwatch/base/text/text.h"
 #include "stepwatch/record/support.h"
 
 #include <nlohmann/json.hpp>
 
 namespace stepwatch {
+
+ConfigSaver::ConfigSaver(ConfigSaverOptions options) : m_options(std::move(options)), m_write(replaceFileIn) {}
 
 Result<ConfigSaver> ConfigSaver::create(ConfigSaverOptions options)
 {
@@ -44,15 +45,13 @@ Result<void> ConfigSaver::checkpointSaved(const std::string& checkpointFolder) c
         return {};
     Result<void> outcome;
     if (m_config)
-        outcome = writeFileAtomically(joinPath(checkpointFolder, m_options.fileName),
-                                      jsonText(*m_config, JsonDialect::Python), Durability::Cached);
+        outcome = m_write(checkpointFolder, m_options.fileName, jsonText(*m_config, JsonDialect::Python));
     else
         warn(m_options.onWarning, "no config was set, so none is saved in " + checkpointFolder);
     if (m_options.saveDataPaths == true && !m_dataPaths)
         warn(m_options.onWarning, "save_data_paths is on, but no data paths were given");
     if (outcome && m_dataPaths && m_options.saveDataPaths != false)
-        outcome = writeFileAtomically(joinPath(checkpointFolder, m_options.dataPathsFileName),
-                                      joined(*m_dataPaths, "\n"), Durability::Cached);
+        outcome = m_write(checkpointFolder, m_options.dataPathsFileName, joined(*m_dataPaths, "\n"));
     return outcome;
 }
 

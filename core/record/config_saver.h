@@ -34,9 +34,12 @@ public:
     Result<void> checkpointSaved(const std::string& checkpointFolder) const;
 
 private:
-    explicit ConfigSaver(ConfigSaverOptions options) : m_options(std::move(options)) {}
+    friend class SaveFolderWriter;
+
+    explicit ConfigSaver(ConfigSaverOptions options);
 
     ConfigSaverOptions m_options;
+    std::function<Result<void>(const std::string& folder, const std::string& name, std::string_view bytes)> m_write;
     std::shared_ptr<const Json> m_config;
     std::optional<std::vector<std::string>> m_dataPaths;
     std::vector<Sink*> m_sinks;

@@ -1,8 +1,9 @@
 #include "stepwatch/record/folder_claim.h"
 
 #include "stepwatch/base/json/json_reader.h"
-#include "stepwatch/base/os/atomic_file.h"
+#include "stepwatch/base/os/open_folder.h"
 #include "stepwatch/base/os/platform.h"
+#include "stepwatch/control/command_control.h"
 #include "stepwatch/control/folder_layout.h"
 #include "stepwatch/control/policy_control.h"
 
@@ -26,6 +27,11 @@ constexpr double silenceSeconds = 7;
 constexpr double lockedSilenceSeconds = 10;
 
 constexpr std::size_t signatureBytes = 128;
+
+std::string lockName()
+{
+    return std::string(fileNameOf(folder_layout::lockFile));
+}
 
 /// What the lock's file says of the recorder that had the folder last.
 struct LastOwner {
@@ -54,13 +60,19 @@ std::string FolderClaim::lockPath() const
 FolderClaim::Lock FolderClaim::tryLock()
 {
     if (!isFileAt(m_file.get(), lockPath())) {
-        if (!createFolders(std::string(folderOf(lockPath()))))
-            return Lock::Unavailable;
-        m_file = Descriptor(::open(lockPath().c_str(), O_RDWR | O_CREAT | O_NONBLOCK | O_CLOEXEC, 0666));
+        // If a link has the lock's name it is left alone, and the heartbeat decides.
+        const Result<OpenFolder> hidden = OpenFolder::make(m_folder, folder_layout::hiddenFolder);
+        m_file = hidden ? hidden->openFile(lockName(), O_RDWR | O_CREAT) : Descriptor();
     }
     if (::flock(m_file.get(), LOCK_EX | LOCK_NB) == 0)
         return Lock::Held;
     return errno == EWOULDBLOCK ? Lock::Refused : Lock::Unavailable;
+}
+
+bool FolderClaim::removeLock() const
+{
+    const Result<OpenFolder> hidden = OpenFolder::make(m_folder, folder_layout::hiddenFolder);
+    return hidden && ::unlinkat(hidden->get(), lockName().c_str(), 0) == 0;
 }
 
 void FolderClaim::sign() const
@@ -106,7 +118,7 @@ FolderClaim::Answer FolderClaim::ask(double now)
             return Answer::Undecided;
     }
     // It is held for a dead node, or by a worker that a dead trainer left behind.
-    if (lock == Lock::Refused && ::unlink(lockPath().c_str()) == 0 && tryLock() == Lock::Refused)
+    if (lock == Lock::Refused && removeLock() && tryLock() == Lock::Refused)
         return Answer::Taken;
     sign();
     return Answer::Ours;
@@ -126,11 +138,10 @@ bool FolderClaim::isStillOurs()
 
 std::string claimSideFolder(const std::string& folder)
 {
-    for (int number = 2;; ++number) {
-        std::string path = joinPath(folder, "concurrent-" + std::to_string(number));
-        if (::mkdir(path.c_str(), 0777) == 0 || errno != EEXIST)
-            return path;
-    }
+    const auto made = OpenFolder::make(folder).and_then(
+        [](const OpenFolder& opened) { return opened.makeNumberedSubfolder("concurrent-", 2); });
+    // A number that others may have would mix two runs once the folder can be written.
+    return joinPath(folder, made.value_or("concurrent-" + uniqueWord()));
 }
 
 } // namespace stepwatch

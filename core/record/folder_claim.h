@@ -29,6 +29,7 @@ private:
     enum class Lock { Held, Refused, Unavailable };
 
     Lock tryLock();
+    bool removeLock() const;
     void sign() const;
     double ageOfStatus() const;
     std::string lockPath() const;

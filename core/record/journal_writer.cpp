@@ -62,16 +62,16 @@ bool JournalWriter::append(std::string_view line, bool essential)
 
 Result<void> JournalWriter::claimFile()
 {
-    const std::string hidden = joinPath(m_folder, folder_layout::hiddenFolder);
-    if (auto created = createFolders(hidden); !created)
-        return created;
+    const Result<OpenFolder> hidden = OpenFolder::make(m_folder, folder_layout::hiddenFolder);
+    if (!hidden)
+        return failure(hidden.error());
     std::int64_t launch = 0;
-    for (const FolderEntry& entry : Storage::local().listNames(hidden).value_or(std::vector<FolderEntry>()))
+    for (const FolderEntry& entry : Storage::local().listNames(hidden->path()).value_or(std::vector<FolderEntry>()))
         launch =
             std::max(launch, std::min<std::int64_t>(folder_layout::launchOf(entry.name).value_or(0), 1'000'000'000));
     while (!m_file) {
         const std::string name = joinPath(m_folder, folder_layout::journalFile(++launch));
-        m_file = Descriptor(::open(name.c_str(), journalFlags, 0666));
+        m_file = Descriptor(::openat(hidden->get(), std::string(fileNameOf(name)).c_str(), journalFlags, 0666));
         if (!m_file && errno != EEXIST)
             return failure(name + ": cannot write: " + systemErrorText());
     }
@@ -150,15 +150,21 @@ Result<std::int64_t> JournalWriter::restoreIn(const std::string& folder)
     if (std::exchange(m_folder, folder) != folder)
         m_launch = 1;
     const std::string newPath = path();
-    if (const auto created = createFolders(std::string(folderOf(newPath))); !created)
-        return failure(created.error());
-    const std::string temporaryPath = temporaryPathBeside(newPath);
-    Descriptor file(::open(temporaryPath.c_str(), journalFlags, 0666));
+    const Result<OpenFolder> hidden = OpenFolder::make(m_folder, folder_layout::hiddenFolder);
+    if (!hidden)
+        return failure(hidden.error());
+    const std::string name(fileNameOf(newPath));
+    const std::string temporaryName = temporaryPathBeside(name);
+
+    struct stat old {};
+
+    const mode_t mode = ::fstat(m_file.get(), &old) == 0 ? old.st_mode & 0666 : 0666;
+    Descriptor file(::openat(hidden->get(), temporaryName.c_str(), journalFlags, mode));
     const JournalRemains remains{m_file.get(), oldPath, m_header, m_syncedBytes, m_unsynced};
     const auto saved = file ? salvageJournal(remains, file.get()) : std::nullopt;
-    if (!saved || ::rename(temporaryPath.c_str(), newPath.c_str()) != 0) {
+    if (!saved || ::renameat(hidden->get(), temporaryName.c_str(), hidden->get(), name.c_str()) != 0) {
         const std::string cause = systemErrorText();
-        ::unlink(temporaryPath.c_str());
+        ::unlinkat(hidden->get(), temporaryName.c_str(), 0);
         return failure(newPath + ": cannot write: " + cause);
     }
     m_file = std::move(file);

@@ -111,10 +111,13 @@ Result<void> JsonLogger::keepEarlierFile()
 
 Result<void> JsonLogger::save()
 {
-    return keepEarlierFile().and_then([&] {
-        m_ownsFile = true;
-        return writeFileAtomically(m_path, jsonText(*m_data, JsonDialect::Python), Durability::Cached);
-    });
+    return OpenFolder::make(m_options.path, folderOf(joinPath(m_options.project, m_options.name)))
+        .and_then([&](const OpenFolder&) { return keepEarlierFile(); })
+        .and_then([&] {
+            m_ownsFile = true;
+            return replaceFileIn(m_options.path, joinPath(m_options.project, m_options.name + ".json"),
+                                 jsonText(*m_data, JsonDialect::Python));
+        });
 }
 
 } // namespace stepwatch

@@ -5,6 +5,7 @@
 #include "stepwatch/base/limits.h"
 #include "stepwatch/base/os/atomic_file.h"
 #include "stepwatch/base/os/platform.h"
+#include "stepwatch/base/text/secrets.h"
 #include "stepwatch/control/folder_layout.h"
 #include "stepwatch/control/policy_json.h"
 #include "stepwatch/record/support.h"
@@ -57,7 +58,7 @@ void LaunchJournal::writeHeader()
 void LaunchJournal::declare(const char* event, const char* key, const Json& value, Step step)
 {
     if (m_header)
-        (*m_header)[key] = value;
+        (*m_header)[key] = redactedJson(value);
     else
         addEvent(event, step, {{key, value}});
 }
@@ -66,7 +67,9 @@ void LaunchJournal::addEvent(std::string_view event, Step step, const Json& fiel
 {
     writeHeader();
     Json line{{"event", event}, {"step", step}, {"time", toMicroseconds(m_clock.wall())}};
-    line.update(fields);
+    // A metric's name is no key of a secret, and a table holds the model's own words.
+    const bool holdsData = isOneOf(event, {"media", "summary", "policy", "axis"});
+    line.update(holdsData ? fields : redactedJson(fields));
     if (!m_file.append(jsonText(line, JsonDialect::Python), isOneOf(event, {"ended", "dropped", "resume"})))
         noteDropped(1);
 }
@@ -103,9 +106,13 @@ void LaunchJournal::reportDrops(Step step)
 /// The file has no name, so the room comes back however the process ends.
 void LaunchJournal::keepRoomAside()
 {
-    const std::string path = temporaryPathBeside(joinPath(m_folder, folder_layout::statusFile));
-    const Descriptor& file = m_spareRoom.emplace(::open(path.c_str(), O_RDWR | O_CREAT | O_EXCL | O_CLOEXEC, 0600));
-    ::unlink(path.c_str());
+    Descriptor& file = m_spareRoom.emplace();
+    const Result<OpenFolder> hidden = OpenFolder::make(m_folder, folder_layout::hiddenFolder);
+    if (!hidden)
+        return;
+    const std::string name = temporaryPathBeside({});
+    file = hidden->openFile(name, O_RDWR | O_CREAT | O_EXCL);
+    ::unlinkat(hidden->get(), name.c_str(), 0);
     platform::reserveRoom(file.get(), spareRoomBytes);
 }
 

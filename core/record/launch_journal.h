@@ -8,7 +8,8 @@
 
 namespace stepwatch {
 
-/// The lines of one launch's journal, and the count of records that did not get into it.
+/// The lines of one launch's journal, and the count of records that did not get into it. Secrets are redacted
+/// on the way in.
 class LaunchJournal {
 public:
     LaunchJournal(std::string folder, const CapturePolicy& policy, const Clock& clock);

@@ -4,6 +4,7 @@
 #include "stepwatch/base/limits.h"
 #include "stepwatch/base/pictures.h"
 #include "stepwatch/base/text/numbers.h"
+#include "stepwatch/base/text/secrets.h"
 #include "stepwatch/base/text/unicode.h"
 #include "stepwatch/record/save_folder_writer.h"
 
@@ -111,6 +112,7 @@ Result<MediaRecord> MediaRecord::histogram(const std::vector<double>& edges, con
 
 Result<MediaRecord> MediaRecord::text(std::string text)
 {
+    text = redactedText(text);
     if (text.size() > mostBytesInJournal / 2)
         return withinLimit({.kind = "text", .bytes = std::move(text), .extension = "txt"});
     return recordOfFields("text", {{"text", asUtf8(text)}});
@@ -135,7 +137,7 @@ void recordMedia(Recorder& recorder, MediaLabel label, std::function<Result<Medi
     if (room->wasFull())
         return recorder.noteDropped(1);
     const std::size_t ownWeight = 128 + label.name.size();
-    withWriter(
+    logWithWriter(
         recorder,
         [room = std::move(room), label = std::move(label), make = std::move(make)](SaveFolderWriter& writer) {
             writer.logMedia(label, make());

@@ -1,7 +1,6 @@
 #include "stepwatch/record/metric_saver.h"
 
 #include "stepwatch/base/limits.h"
-#include "stepwatch/base/os/atomic_file.h"
 #include "stepwatch/base/text/numbers.h"
 #include "stepwatch/base/text/text.h"
 #include "stepwatch/record/schedule.h"
@@ -84,7 +83,9 @@ Result<void> MetricSaver::log(Step step, const Metrics& metrics)
     m_step = step;
     if (!m_stepIsDue)
         return {};
-    return fillStepName(m_options.stepFileName, step).and_then([&](const std::string& name) { return write(name); });
+    return fillStepName(m_options.stepFileName, step).and_then([&](const std::string& name) {
+        return write(name, step);
+    });
 }
 
 Result<void> MetricSaver::setPolicy(CapturePolicy policy)
@@ -116,15 +117,26 @@ Result<void> MetricSaver::close()
 {
     if (!m_step)
         return {};
-    return write(m_options.finalFileName).map([&] { reset(); });
+    return write(m_options.finalFileName, std::nullopt).map([&] { reset(); });
 }
 
-Result<void> MetricSaver::write(const std::string& name) const
+std::optional<Step> MetricSaver::stepOfFile(std::string_view name) const
+{
+    for (std::string_view rest = name; !rest.empty(); rest.remove_prefix(1)) {
+        const auto step = parseInteger(rest.substr(0, rest.find_first_not_of("0123456789")));
+        if (step && fillStepName(m_options.stepFileName, *step).value_or("") == name)
+            return step;
+    }
+    return std::nullopt;
+}
+
+Result<void> MetricSaver::write(const std::string& name, std::optional<Step> step) const
 {
     std::string text = "{";
     for (const auto& [metric, value] : m_latest)
         appendMetric(text, metric, value);
-    return writeFileAtomically(joinPath(m_folder, name), text += '}', Durability::Cached);
+    text += '}';
+    return m_write ? m_write(name, text, step) : replaceFileIn(m_folder, name, text);
 }
 
 } // namespace stepwatch

@@ -47,13 +47,15 @@ public:
 private:
     friend class SaveFolderWriter;
 
-    void moveTo(std::string folder) { m_folder = std::move(folder); }
-
     MetricSaver(std::string folder, MetricSaverOptions options);
-    Result<void> write(const std::string& name) const;
+    Result<void> write(const std::string& name, std::optional<Step> step) const;
+    /// Nothing unless `name` is that of a step file.
+    std::optional<Step> stepOfFile(std::string_view name) const;
 
     std::string m_folder;
     MetricSaverOptions m_options;
+    /// A recorder's way to write, in place of replacing what has the name.
+    std::function<Result<void>(const std::string& name, std::string_view bytes, std::optional<Step>)> m_write;
     Metrics m_latest;
     std::unordered_map<std::string, std::optional<std::size_t>> m_places; ///< Nothing for a name not captured.
     std::optional<Step> m_step;

@@ -23,21 +23,24 @@ namespace stepwatch {
 class Recorder::Queue {
 public:
     using Work = std::function<void(SaveFolderWriter&)>;
+    using Answer = RankElection::Answer;
 
     Queue(std::unique_ptr<SaveFolderWriter> writer, const RecorderOptions& options)
         : onWarning(options.onWarning), m_writer(std::move(writer)), m_folder(m_writer->folder()),
-          m_patience(options.patienceSeconds), m_closed(options.metrics.rank != 0)
+          m_patience(options.patienceSeconds),
+          m_election(m_writer->election().rank() == 0 ? Answer::Records : Answer::Undecided)
     {}
 
     const WarningHandler onWarning;
     std::atomic<bool> hasConfig = false;
+    std::atomic<bool> hasLogged = false;
     std::thread thread;
 
     /// Work of no weight is never dropped before the end. Returns whether it was queued.
     bool push(Work work, std::size_t weight = 0)
     {
         std::unique_lock lock(m_mutex);
-        if (m_closed)
+        if (m_closed || m_done)
             return false;
         const auto hasRoom = [&] { return weight == 0 || m_weight < 64 * limits::mebibyte; };
         if (!hasRoom() && !m_dropping) {
@@ -71,6 +74,8 @@ public:
         return m_droppedByWriter + m_dropped + m_abandoned;
     }
 
+    Answer election() const { return m_election; }
+
     std::string folder() const
     {
         const std::scoped_lock lock(m_mutex);
@@ -103,6 +108,8 @@ public:
         sigset_t all;
         sigfillset(&all);
         pthread_sigmask(SIG_BLOCK, &all, nullptr);
+        if (!awaitElection())
+            return;
         for (bool settled = false; !settled; ++m_progress) {
             survive([&] { settled = m_writer->settleIn(); });
             std::this_thread::sleep_for(std::chrono::milliseconds(settled ? 0 : 50));
@@ -129,6 +136,34 @@ private:
         } catch (const std::bad_alloc&) {
             return false;
         }
+    }
+
+    /// Records wait in the queue meanwhile. Returns whether this rank is the one to write them.
+    bool awaitElection()
+    {
+        std::unique_lock lock(m_mutex);
+        for (; m_election == Answer::Undecided && (hasLogged || !m_closed); ++m_progress) {
+            const bool isEnding = m_closed;
+            lock.unlock();
+            if (hasLogged)
+                survive([&] { m_election = m_writer->election().ask(isEnding); });
+            lock.lock();
+            if (m_election == Answer::Undecided)
+                m_changed.wait_for(lock, std::chrono::milliseconds(200), [&] { return m_closed != isEnding; });
+        }
+        if (m_election == Answer::Records)
+            return true;
+        lock.unlock();
+        if (m_election == Answer::NobodyRecords)
+            warn(onWarning, "nothing is recorded in " + m_writer->folder() +
+                                ": this process was given a rank other "
+                                "than 0, and no lower rank logs there. Give it no rank to have it recorded.");
+        lock.lock();
+        m_work.clear();
+        m_dropped = 0;
+        m_done = true;
+        m_changed.notify_all();
+        return false;
     }
 
     void runBatch(std::unique_lock<std::mutex>& lock)
@@ -161,6 +196,7 @@ private:
     std::unique_ptr<SaveFolderWriter> m_writer;
     std::string m_folder;
     double m_patience;
+    std::atomic<Answer> m_election;
     mutable std::mutex m_mutex;
     std::condition_variable m_changed;
     std::deque<std::pair<Work, std::size_t>> m_work;
@@ -171,7 +207,7 @@ private:
     std::int64_t m_abandoned = 0; ///< Still queued when the disk was given up on.
     bool m_dropping = false;
     bool m_warnedOfDrops = false;
-    bool m_closed;
+    bool m_closed = false;
     bool m_done = false;
 };
 
@@ -201,7 +237,6 @@ Recorder::~Recorder()
 
 Result<std::unique_ptr<Recorder>> Recorder::open(const std::string& folder, RecorderOptions options)
 {
-    options.metrics.rank = options.metrics.rank ? *options.metrics.rank : rankFromEnvironment();
     auto writer = SaveFolderWriter::create(folder, options, Clock::system());
     if (!writer)
         return failure(writer.error());
@@ -212,8 +247,7 @@ Result<std::unique_ptr<Recorder>> Recorder::open(const std::string& folder, Reco
     auto controls = std::make_unique<Controls>();
     controls->declared = std::move(declared);
     controls->declareTo(*queue);
-    if (options.metrics.rank == 0)
-        queue->thread = std::thread([queue] { queue->run(); });
+    queue->thread = std::thread([queue] { queue->run(); });
     return std::unique_ptr<Recorder>(new Recorder(std::move(queue), std::move(controls)));
 }
 
@@ -230,15 +264,31 @@ std::size_t weightOf(const Metrics& metrics)
     return weight;
 }
 
+struct RecorderAccess {
+    static auto& queueOf(const Recorder& recorder) { return *recorder.m_queue; }
+};
+
 void withWriter(Recorder& recorder, std::function<void(SaveFolderWriter&)> work, std::size_t weight)
 {
-    recorder.m_queue->push(std::move(work), weight);
+    RecorderAccess::queueOf(recorder).push(std::move(work), weight);
+}
+
+void logWithWriter(Recorder& recorder, std::function<void(SaveFolderWriter&)> work, std::size_t weight)
+{
+    RecorderAccess::queueOf(recorder).hasLogged = true;
+    withWriter(recorder, std::move(work), weight);
+}
+
+RankElection::Answer electionOf(const Recorder& recorder)
+{
+    return RecorderAccess::queueOf(recorder).election();
 }
 
 void Recorder::logAt(const Metrics& metrics, Step step, double wallTime)
 {
     try {
-        m_queue->push(
+        logWithWriter(
+            *this,
             [copy = Metrics(metrics), step, wallTime](SaveFolderWriter& writer) { writer.log(step, copy, wallTime); },
             weightOf(metrics));
     } catch (const std::bad_alloc&) {

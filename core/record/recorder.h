@@ -7,8 +7,6 @@
 
 namespace stepwatch {
 
-class SaveFolderWriter;
-
 struct RecorderOptions {
     /// Its policy is the launch policy, which an edit from the window or the shell may override.
     MetricSaverOptions metrics = {};
@@ -20,14 +18,19 @@ struct RecorderOptions {
     /// What anyone who can write the folder may ask of the trainer; see `poll`. With none, nothing can be asked.
     std::vector<std::string> actions = {};
     std::vector<Knob> knobs = {};
+    /// The step files and final values that OLMo-core's own saver left in the folder count as the recorder's.
+    bool continuesOlmoSaver = false;
 };
 
 /// Records a run into a save folder: step files, final values, checkpoint configs and the journal.
 /// It obeys the folder's policy file while it runs.
 ///
 /// Calls only queue their record for a background thread, and no failure of the disk reaches the caller: it becomes one
-/// warning. If another trainer is recording in the folder, it warns and takes a subfolder. Thread-safe. On ranks other
-/// than 0 it does nothing.
+/// warning. If another trainer is recording in the folder, it warns and takes a subfolder. It never replaces a file
+/// that no recorder wrote. Thread-safe.
+///
+/// Of a job's ranks that log to one folder, the lowest records, and on the others it does nothing. If the options give
+/// a rank other than 0 it never records, and warns if no lower rank does.
 class Recorder : public Sink {
 public:
     /// Fails only for a bad option, which it names.
@@ -96,7 +99,7 @@ private:
     class Queue;
     struct Controls;
 
-    friend void withWriter(Recorder& recorder, std::function<void(SaveFolderWriter&)> work, std::size_t weight);
+    friend struct RecorderAccess;
 
     Recorder(std::shared_ptr<Queue> queue, std::unique_ptr<Controls> controls);
 

@@ -1,5 +1,5 @@
 #include "stepwatch/base/limits.h"
-#include "stepwatch/base/os/atomic_file.h"
+#include "stepwatch/base/text/secrets.h"
 #include "stepwatch/base/text/unicode.h"
 #include "stepwatch/control/folder_layout.h"
 #include "stepwatch/record/save_folder_writer.h"
@@ -35,6 +35,7 @@ void SaveFolderWriter::logMedia(const MediaLabel& label, const Result<MediaRecor
                              record ? "its name is too long" : record.error().message));
         return;
     }
+    m_hasLogged = true;
     if (m_status.lastStep < label.step)
         applyWaitingPolicy(label.step);
     if (m_names.size() == 0)
@@ -44,15 +45,15 @@ void SaveFolderWriter::logMedia(const MediaLabel& label, const Result<MediaRecor
         return;
     Json event{{"time", label.time}, {"name", asUtf8(label.name)}, {"kind", record->kind}};
     if (const std::string& caption = label.caption.empty() ? record->caption : label.caption; !caption.empty())
-        event["caption"] = asUtf8(caption.substr(0, limits::mebibyte));
+        event["caption"] = asUtf8(redactedText(caption.substr(0, limits::mebibyte)));
     if (record->fields) {
         event.update(*record->fields);
     } else {
         // Named for its bytes, so that no name of the user's is a path and a resume overwrites nothing.
         const std::string file = fmt::format("{}/{}-{:016x}.{}", folder_layout::mediaFolder, label.step,
                                              stableHash(record->bytes), record->extension);
-        const Result<void> written = writeFileAtomically(
-            joinPath(joinPath(m_folder, folder_layout::hiddenFolder), file), record->bytes, Durability::Cached);
+        const Result<void> written =
+            replaceFileIn(m_folder, joinPath(folder_layout::hiddenFolder, file), record->bytes);
         keepFailure(written);
         if (!written)
             return noteDropped(1);

@@ -2,9 +2,9 @@
 
 #include "stepwatch/base/json/json_reader.h"
 #include "stepwatch/base/limits.h"
-#include "stepwatch/base/os/atomic_file.h"
 #include "stepwatch/control/folder_layout.h"
 #include "stepwatch/control/policy_control.h"
+#include "stepwatch/control/policy_draft.h"
 #include "stepwatch/control/policy_json.h"
 #include "stepwatch/record/schedule.h"
 #include "stepwatch/record/support.h"
@@ -32,10 +32,9 @@ Step firstUnvisitedStepIn(const std::string& folder)
     return last.ended ? last.lastStep.value_or(std::numeric_limits<Step>::max()) : std::numeric_limits<Step>::max();
 }
 
-Metrics valuesSavedIn(const std::string& path)
+Metrics valuesIn(const std::string& text)
 {
-    const auto file = readWholeFile(Storage::local(), path, limits::configBytes);
-    const Json saved = parseJson(file.value_or(FileBytes()).bytes).value_or(Json::object());
+    const Json saved = parseJson(text).value_or(Json::object());
     Metrics values;
     for (const auto& [name, value] : saved.items()) {
         if (value.is_number())
@@ -50,7 +49,11 @@ Metrics valuesSavedIn(const std::string& path)
 Result<std::unique_ptr<SaveFolderWriter>> SaveFolderWriter::create(const std::string& folder, RecorderOptions options,
                                                                    const Clock& clock)
 {
-    options.config.rank = options.metrics.rank;
+    JobRank place = JobRank::fromEnvironment();
+    // A rank that the trainer gives itself is its word that only rank 0 shall record.
+    const bool isEligible = options.metrics.rank.value_or(0) == 0;
+    place.rank = options.metrics.rank.value_or(place.rank);
+    options.config.rank = options.metrics.rank = 0;
     if (!options.config.onWarning)
         options.config.onWarning = options.onWarning;
     // The trainer may change its working folder later on.
@@ -60,17 +63,24 @@ Result<std::unique_ptr<SaveFolderWriter>> SaveFolderWriter::create(const std::st
     if (!saver || !configSaver)
         return failure(saver ? configSaver.error() : saver.error());
     return std::make_unique<SaveFolderWriter>(path, std::move(options), clock, std::move(*saver),
-                                              std::move(*configSaver));
+                                              std::move(*configSaver),
+                                              RankElection(path, std::move(place), isEligible, clock));
 }
 
 SaveFolderWriter::SaveFolderWriter(std::string folder, RecorderOptions options, const Clock& clock, MetricSaver saver,
-                                   ConfigSaver configSaver)
-    : m_folder(std::move(folder)), m_options(std::move(options)), m_clock(clock), m_claim(m_folder),
-      m_saver(std::move(saver)), m_configSaver(std::move(configSaver)),
+                                   ConfigSaver configSaver, RankElection election)
+    : m_folder(std::move(folder)), m_options(std::move(options)), m_clock(clock), m_election(std::move(election)),
+      m_claim(m_folder), m_saver(std::move(saver)), m_configSaver(std::move(configSaver)),
       m_journal(m_folder, m_options.metrics.policy, clock), m_policy(m_options.metrics.policy),
       m_lastStepAt(clock.steady())
 {
     m_status.launchPolicy = m_policy;
+    m_saver.m_write = [this](const std::string& name, std::string_view bytes, std::optional<Step> step) {
+        return m_files->write(m_folder, name, bytes, step);
+    };
+    m_configSaver.m_write = [this](const std::string& checkpoint, const std::string& name, std::string_view bytes) {
+        return m_files->write(checkpoint, name, bytes, std::nullopt);
+    };
 }
 
 bool SaveFolderWriter::settleIn()
@@ -82,9 +92,35 @@ bool SaveFolderWriter::settleIn()
         return false;
     if (answer == FolderClaim::Answer::Taken)
         moveAside();
+    else
+        takeUpSavedFiles();
     m_firstUnvisitedStep = firstUnvisitedStepIn(m_folder);
     startFollowingPolicy();
     return true;
+}
+
+void SaveFolderWriter::takeUpSavedFiles()
+{
+    SavedFiles& files = m_files.emplace(m_folder, m_options.onWarning);
+    // Recorders before the list of saved files left only the names that they had logged.
+    const auto status =
+        files.isNew() ? readRecorderStatus(Storage::local(), m_folder).value_or(std::nullopt) : std::nullopt;
+    if (!status && !m_options.continuesOlmoSaver)
+        return;
+    const std::set<std::string> logged =
+        status ? std::set(status->metricNames.begin(), status->metricNames.end()) : std::set<std::string>();
+    const auto isSaversWork = [&](const std::vector<std::string>& names) {
+        return std::ranges::all_of(names, [&](const std::string& name) { return logged.contains(name); }) ||
+               (m_options.continuesOlmoSaver &&
+                std::ranges::any_of(names, [](const std::string& name) { return contains(name, "/"); }));
+    };
+    files.adopt(m_options.metrics.finalFileName, std::nullopt, isSaversWork);
+    const std::string_view below = folderOf(m_options.metrics.stepFileName);
+    for (const auto& entry :
+         Storage::local().listNames(joinPath(m_folder, below)).value_or(std::vector<FolderEntry>())) {
+        if (const std::optional<Step> step = m_saver.stepOfFile(joinPath(below, entry.name)))
+            files.adopt(joinPath(below, entry.name), step, isSaversWork);
+    }
 }
 
 void SaveFolderWriter::moveAside()
@@ -95,7 +131,7 @@ void SaveFolderWriter::moveAside()
                                           asked, m_folder));
     m_claim = FolderClaim(m_folder);
     m_claim.ask(m_clock.steady());
-    m_saver.moveTo(m_folder);
+    m_files.emplace(m_folder, m_options.onWarning).noteResume();
     restoreJournal();
 }
 
@@ -133,6 +169,17 @@ void SaveFolderWriter::startFollowingPolicy()
              joinPath(m_folder, folder_layout::policyFile) + " is not in force: " + m_status.verdict.reason);
 }
 
+void SaveFolderWriter::declareAxis(const std::string& pattern, const std::string& axis)
+{
+    addEvent("axis", {{"pattern", pattern}, {"axis", axis}});
+    std::vector<std::string>& axes = m_status.axes;
+    if (axes.size() == limits::patterns || std::ranges::find(axes, axis) != axes.end())
+        return;
+    axes.push_back(axis);
+    if (const std::string warning = lostAxisWarning(m_status.verdict.effective, {&axis, 1}); !warning.empty())
+        warn(m_options.onWarning, warning);
+}
+
 void SaveFolderWriter::addEvent(std::string_view event, const Json& fields)
 {
     m_journal.addEvent(event, m_status.lastStep.value_or(0), fields);
@@ -156,6 +203,8 @@ void SaveFolderWriter::resumeFrom(Step step)
 {
     m_journal.declare("resume", "resume_step", step, m_status.lastStep.value_or(0));
     m_saver.resumeFrom(step);
+    if (step > 0)
+        m_files->noteResume();
     m_progress.resumeFrom(step);
     m_status.lastStep = step;
     m_firstUnvisitedStep = step;
@@ -175,6 +224,7 @@ void SaveFolderWriter::checkpointSaved(Step step, const std::string& checkpointF
 void SaveFolderWriter::setSummary(Metrics values)
 {
     m_summary = std::move(values);
+    m_hasLogged = true;
     Json object = Json::object();
     for (const auto& [name, value] : m_summary)
         appendMember(object, name, value.integer() != nullptr ? Json(*value.integer()) : Json(value.value()));
@@ -203,6 +253,13 @@ void SaveFolderWriter::applyWaitingPolicy(Step step)
 
 void SaveFolderWriter::log(Step step, const Metrics& metrics, double wallTime)
 {
+    keepFailure(m_files->noteStep(step, metrics, m_options.metrics.finalFileName));
+    m_hasTrained = true;
+    recordStep(step, metrics, wallTime);
+}
+
+void SaveFolderWriter::recordStep(Step step, const Metrics& metrics, double wallTime)
+{
     applyWaitingPolicy(step);
     const double now = m_clock.steady();
     if (m_names.size() > 0)
@@ -217,7 +274,6 @@ void SaveFolderWriter::log(Step step, const Metrics& metrics, double wallTime)
     journalMetrics(std::move(line), metrics, m_stepIsJournalled);
     m_status.lastStep = step;
     m_progress.noteStep(step);
-    m_hasTrained = true;
     keepFileFailure(m_saver.log(step, metrics));
 }
 
@@ -232,15 +288,14 @@ void SaveFolderWriter::logEvaluation(Step step, const Metrics& metrics, double w
     }
     // The training that it follows has left final values, which it adds to.
     if (!m_status.lastStep && m_firstUnvisitedStep != std::numeric_limits<Step>::min())
-        keepFileFailure(m_saver.log(step, valuesSavedIn(joinPath(m_folder, m_options.metrics.finalFileName))));
-    const bool hadTrained = m_hasTrained;
-    log(step, metrics, wallTime);
-    m_hasTrained = hadTrained;
+        keepFileFailure(m_saver.log(step, valuesIn(m_files->readOwn(m_options.metrics.finalFileName))));
+    recordStep(step, metrics, wallTime);
     m_firstUnvisitedStep = step;
 }
 
 void SaveFolderWriter::journalMetrics(std::string line, const Metrics& metrics, bool isKept)
 {
+    m_hasLogged = true;
     for (const auto& [name, value] : metrics) {
         std::size_t index = m_names.find(name);
         if (index == NameIndex::none && m_names.size() < limits::metricsPerRun) {
@@ -307,12 +362,14 @@ Result<void> SaveFolderWriter::writeStatus(double now)
     m_commands.noteHeartbeat(m_status.heartbeat, now);
     m_status.secondsSinceStep = now - m_lastStepAt;
     m_status.dropped = m_journal.dropped();
-    return writeFileAtomically(joinPath(m_folder, folder_layout::statusFile), m_status.text(), Durability::Cached);
+    return replaceFileIn(m_folder, std::string(folder_layout::statusFile), m_status.text());
 }
 
 void SaveFolderWriter::tick()
 {
     const double now = m_clock.steady();
+    if (m_hasLogged)
+        m_election.keepClaim();
     keepFailure(m_journal.tick(m_status.lastStep.value_or(0)));
     if (now >= m_nextLook) {
         m_nextLook = now + lookSeconds;
@@ -321,7 +378,9 @@ void SaveFolderWriter::tick()
     }
     if (now >= m_nextLookForCommands) {
         m_nextLookForCommands = now + commandLookSeconds;
-        m_commands.look(m_folder, m_status.lastStep.value_or(0), now);
+        const Result<void> looked = m_commands.look(m_folder, m_status.lastStep.value_or(0), now);
+        if (!looked && !m_failing && !std::exchange(m_warnedOfInbox, true))
+            warn(m_options.onWarning, looked.error().message + "; no command can be taken meanwhile");
     }
     if (m_commands.takeNews() || now >= m_nextBeat)
         keepFailure(writeStatus(now));
@@ -379,6 +438,8 @@ void SaveFolderWriter::end(Outcome outcome, const std::string& reason)
         saved = saveFinalValues();
     m_unwrittenFiles += saved ? 0 : 1;
     m_claim.release();
+    if (m_hasLogged)
+        m_election.end();
     reportLosses(journalled.and_then([&] { return saved; }).and_then([&] { return told; }));
 }
 

@@ -7,7 +7,9 @@
 #include "stepwatch/record/media_record.h"
 #include "stepwatch/record/plan_progress.h"
 #include "stepwatch/record/policy_follower.h"
+#include "stepwatch/record/rank_election.h"
 #include "stepwatch/record/recorder.h"
+#include "stepwatch/record/saved_files.h"
 
 #include <set>
 
@@ -21,9 +23,12 @@ public:
                                                             const Clock& clock);
 
     SaveFolderWriter(std::string folder, RecorderOptions options, const Clock& clock, MetricSaver saver,
-                     ConfigSaver configSaver);
+                     ConfigSaver configSaver, RankElection election);
 
-    /// Finds out whether another trainer has the folder. Until this returns true, only declarations may be made.
+    /// Ask it first, whether this rank is to record at all.
+    RankElection& election() { return m_election; }
+
+    /// Finds out whether another trainer has the folder. Call it until it returns true, before anything below.
     bool settleIn();
 
     /// A subfolder of the one that was asked for, if another trainer has that.
@@ -45,6 +50,8 @@ public:
     void checkpointSaved(Step step, const std::string& checkpointFolder);
     /// Replaces the values that stand for the run in place of the last ones logged.
     void setSummary(Metrics values);
+    /// The metrics that the glob matches are drawn against the metric `axis`.
+    void declareAxis(const std::string& pattern, const std::string& axis);
     void addEvent(std::string_view event, const Json& fields);
 
     void noteDropped(std::int64_t records) { m_journal.noteDropped(records); }
@@ -63,12 +70,14 @@ public:
     void end(Outcome outcome, const std::string& reason);
 
 private:
+    void takeUpSavedFiles();
     void startFollowingPolicy();
     void followPolicy(double now);
     void applyWaitingPolicy(Step step);
     void keepJournalInPlace(double now);
     void moveAside();
     void restoreJournal();
+    void recordStep(Step step, const Metrics& metrics, double wallTime);
     void journalMetrics(std::string line, const Metrics& metrics, bool isKept);
     void journalKnobs(Step step);
     void noteMediaCost(const MediaLabel& label, std::size_t bytes);
@@ -83,7 +92,9 @@ private:
     std::string m_folder;
     RecorderOptions m_options;
     const Clock& m_clock;
+    RankElection m_election;
     FolderClaim m_claim;
+    std::optional<SavedFiles> m_files; ///< Once it has settled in.
     MetricSaver m_saver;
     ConfigSaver m_configSaver;
     LaunchJournal m_journal;
@@ -99,6 +110,8 @@ private:
     std::vector<bool> m_captured;
     std::set<std::string> m_refusedMedia;
     bool m_stepIsJournalled = false;
+    bool m_hasLogged = false;
+    bool m_warnedOfInbox = false;
     bool m_hasEvaluated = false;
     bool m_hasTrained = false;
     bool m_endIsUnasked = false;
@@ -116,6 +129,12 @@ private:
 /// Has `work` done on the recorder's thread, for what Recorder itself does not offer. A `weight` is the memory that
 /// it holds, and lets it be dropped.
 void withWriter(Recorder& recorder, std::function<void(SaveFolderWriter&)> work, std::size_t weight);
+
+/// The same for work that logs values or media, which is what has a rank other than 0 seek to record.
+void logWithWriter(Recorder& recorder, std::function<void(SaveFolderWriter&)> work, std::size_t weight);
+
+/// Undecided on a rank other than 0 until it has logged, and for a few seconds after.
+RankElection::Answer electionOf(const Recorder& recorder);
 
 std::size_t weightOf(const Metrics& metrics);
 

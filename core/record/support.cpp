@@ -1,7 +1,7 @@
 #include "stepwatch/record/support.h"
 
 #include "stepwatch/base/json/json_writer.h"
-#include "stepwatch/base/os/descriptor.h"
+#include "stepwatch/base/os/atomic_file.h"
 #include "stepwatch/base/text/numbers.h"
 #include "stepwatch/base/text/text.h"
 
@@ -12,13 +12,20 @@
 
 namespace stepwatch {
 
+std::optional<int> countInEnvironment(const char* name)
+{
+    const char* const text = std::getenv(name);
+    const std::int64_t count = (text == nullptr ? std::nullopt : parseInteger(text)).value_or(-1);
+    return count < 0 ? std::nullopt
+                     : std::optional(static_cast<int>(std::min<std::int64_t>(count, std::numeric_limits<int>::max())));
+}
+
 int rankFromEnvironment()
 {
     // The innermost launcher first: torchrun under Slurm sets RANK for each process, and Slurm one id for each node.
     for (const char* name : {"RANK", "OMPI_COMM_WORLD_RANK", "PMIX_RANK", "PMI_RANK", "SLURM_PROCID"}) {
-        const char* const text = std::getenv(name);
-        if (const auto rank = text == nullptr ? std::nullopt : parseInteger(text); rank >= 0)
-            return static_cast<int>(std::min<std::int64_t>(rank.value_or(0), std::numeric_limits<int>::max()));
+        if (const std::optional<int> rank = countInEnvironment(name))
+            return *rank;
     }
     return 0;
 }
@@ -29,6 +36,20 @@ Result<void> checkFileName(std::string_view option, std::string_view name)
     if (std::ranges::any_of(split(name, '/'), isOdd) || name.find('\0') != std::string_view::npos)
         return failure(fmt::format("{}: '{}' is not a file name inside the folder", option, excerpt(name)));
     return {};
+}
+
+Result<OpenFolder> makeHiddenSubfolder(const std::string& saveFolder, std::string_view subfolder)
+{
+    return OpenFolder::make(saveFolder, folderOf(subfolder)).and_then([&](const OpenFolder& hidden) {
+        return hidden.subfolder(std::string(fileNameOf(subfolder)), OpenFolder::Links::None);
+    });
+}
+
+Result<void> replaceFileIn(const std::string& folder, const std::string& name, std::string_view bytes)
+{
+    return OpenFolder::make(folder, folderOf(name)).and_then([&](const OpenFolder& opened) {
+        return writeFileAtomically(opened, std::string(fileNameOf(name)), bytes, Durability::Cached);
+    });
 }
 
 void appendMetric(std::string& out, std::string_view name, Number value)

@@ -2,6 +2,7 @@
 #include "stepwatch/base/os/descriptor.h"
 #include "stepwatch/base/os/platform.h"
 #include "stepwatch/base/text/text.h"
+#include "stepwatch/storage/link_owner.h"
 #include "stepwatch/storage/storage.h"
 
 #include <filesystem>
@@ -49,7 +50,42 @@ bool errorMeansMissing()
     return errno == ENOENT || errno == ENOTDIR || errno == ELOOP;
 }
 
-FolderEntry describe(int folder, const dirent& entry, const Storage::NameTest& isOfNoInterest)
+/// True also of what is no link.
+bool mayFollow(const std::string& path)
+{
+    struct stat status {};
+
+    if (::lstat(path.c_str(), &status) != 0 || !S_ISLNK(status.st_mode) || status.st_uid == ::geteuid())
+        return true;
+    std::error_code isBroken;
+    const std::string target = std::filesystem::canonical(path, isBroken);
+    const auto permissionsOf = [](const std::string& part) {
+        struct stat found {};
+
+        return ::stat(part.c_str(), &found) == 0 ? Permissions{found.st_uid, found.st_gid, found.st_mode}
+                                                 : Permissions();
+    };
+    return isBroken || mayFollowLink(::geteuid(), {status.st_uid, status.st_gid}, target, permissionsOf);
+}
+
+/// `name` is `path` as seen from `folder`. If it fails, `errno` says why: EXDEV for a link that may not be followed.
+Descriptor openToRead(int folder, const char* name, const std::string& path, int flags = 0)
+{
+    Descriptor file(::openat(folder, name, readingFlags | flags | O_NOFOLLOW));
+    if (file || (errno != ELOOP && errno != ENOTDIR))
+        return file;
+    if (mayFollow(path))
+        return Descriptor(::openat(folder, name, readingFlags | flags));
+    errno = EXDEV;
+    return file;
+}
+
+tl::unexpected<Error> readFailure()
+{
+    return failure(errno == EXDEV ? std::string(refusedLink) : systemErrorText());
+}
+
+FolderEntry describe(int folder, const std::string& path, const dirent& entry, const Storage::NameTest& isOfNoInterest)
 {
     if (entry.d_type == DT_DIR)
         return {entry.d_name, FileKind::Folder};
@@ -62,6 +98,9 @@ FolderEntry describe(int folder, const dirent& entry, const Storage::NameTest& i
         entry.d_type == DT_UNKNOWN
             ? ::fstatat(folder, entry.d_name, &status, AT_SYMLINK_NOFOLLOW) == 0 && S_ISLNK(status.st_mode)
             : entry.d_type == DT_LNK;
+    // Reading it says what is wrong.
+    if (isLink && !mayFollow(joinPath(path, entry.d_name)))
+        return {entry.d_name, FileKind::File, isLink};
     if (::fstatat(folder, entry.d_name, &status, 0) != 0)
         return {entry.d_name, errorMeansMissing() ? FileKind::Missing : FileKind::File, isLink};
     return FolderEntry::of(entry.d_name, infoFrom(status), isLink);
@@ -86,9 +125,11 @@ class LocalStorage : public Storage {
 public:
     Result<std::vector<FolderEntry>> list(const std::string& folder, const NameTest& isOfNoInterest) const override
     {
-        const std::unique_ptr<DIR, int (*)(DIR*)> stream(::opendir(folder.c_str()), ::closedir);
+        Descriptor opened = openToRead(AT_FDCWD, folder.c_str(), folder, O_DIRECTORY);
+        const std::unique_ptr<DIR, int (*)(DIR*)> stream(opened ? ::fdopendir(opened.get()) : nullptr, ::closedir);
         if (!stream)
-            return failure(systemErrorText());
+            return readFailure();
+        opened.release();
         std::vector<FolderEntry> entries;
         while (true) {
             errno = 0;
@@ -96,7 +137,7 @@ public:
             if (entry == nullptr)
                 break;
             if (!isOneOf(entry->d_name, {".", ".."}))
-                entries.push_back(describe(::dirfd(stream.get()), *entry, isOfNoInterest));
+                entries.push_back(describe(::dirfd(stream.get()), folder, *entry, isOfNoInterest));
         }
         if (errno != 0)
             return failure(systemErrorText());
@@ -107,7 +148,10 @@ public:
     {
         struct stat status {};
 
-        if (::stat(path.c_str(), &status) != 0)
+        const bool isThere = ::lstat(path.c_str(), &status) == 0;
+        if (isThere && S_ISLNK(status.st_mode) && !mayFollow(path))
+            return failure(std::string(refusedLink));
+        if (!isThere || (S_ISLNK(status.st_mode) && ::stat(path.c_str(), &status) != 0))
             return errorMeansMissing() ? Result<FileInfo>(FileInfo{}) : failure(systemErrorText());
         FileInfo info = infoFrom(status);
         // A new folder often gets the inode of one just deleted; that must not look like a rename.
@@ -118,12 +162,12 @@ public:
 
     Result<BytesRead> read(const std::string& path, std::uint64_t offset, std::span<char> buffer) const override
     {
-        const Descriptor file(::open(path.c_str(), readingFlags));
+        const Descriptor file = openToRead(AT_FDCWD, path.c_str(), path);
 
         struct stat status {};
 
         if (!file || ::fstat(file.get(), &status) != 0)
-            return errorMeansMissing() ? Result<BytesRead>(BytesRead{}) : failure(systemErrorText());
+            return errorMeansMissing() ? Result<BytesRead>(BytesRead{}) : readFailure();
         BytesRead result{0, infoFrom(status)};
         if (result.info.kind != FileKind::File || offset >= result.info.size)
             return result;
@@ -151,10 +195,10 @@ public:
         for (const FileRange& range : ranges) {
             if (!held || folderOf(range.path) != folder) {
                 folder = folderOf(range.path);
-                held = Descriptor(::open(folder.c_str(), O_RDONLY | O_DIRECTORY | O_CLOEXEC));
+                held = openToRead(AT_FDCWD, folder.c_str(), folder, O_DIRECTORY);
             }
             const char* const name = range.path.c_str() + (range.path.size() - fileNameOf(range.path).size());
-            answers.push_back(readOnce(Descriptor(::openat(held.get(), name, readingFlags)), range));
+            answers.push_back(readOnce(openToRead(held.get(), name, range.path), range));
         }
         return answers;
     }
@@ -172,15 +216,17 @@ public:
 
     Result<bool> replaceIfUnchanged(const std::string& path, std::uint64_t version, std::string_view bytes) override
     {
-        const std::string folder(folderOf(path));
-        if (const auto created = createFolders(folder); !created)
-            return failure(created.error());
+        const std::string_view parent = folderOf(path);
+        const Result<OpenFolder> folder = OpenFolder::make(std::string(folderOf(parent)), fileNameOf(parent));
+        if (!folder)
+            return failure(folder.error());
         // Keeps two editors from passing the check below together. Mounts without locks still get the check.
-        const Descriptor lock(::open(folder.c_str(), O_RDONLY | O_DIRECTORY | O_CLOEXEC));
-        ::flock(lock.get(), LOCK_EX);
+        ::flock(folder->get(), LOCK_EX);
         if (stat(path).value_or(FileInfo{}).version != version)
             return false;
-        return writeFileAtomically(path, bytes, Durability::Synced).map([] { return true; });
+        return writeFileAtomically(*folder, std::string(fileNameOf(path)), bytes, Durability::Synced).map([] {
+            return true;
+        });
     }
 };
 

@@ -395,13 +395,34 @@ private slots:
         VERIFY_CONTAINS(result.errors, "50 records dropped in all");
     }
 
-    void anotherRankWritesNothing()
+    void aGivenRankWritesNothingAndIsTold()
     {
         const ScratchFolder folder;
         const CommandResult result = recordInto(folder, {"--rank", "1"}, rows(1, 2) + "prose\n");
         QCOMPARE(result.status, 0);
-        COMPARE_TEXT(result.errors, "");
-        QVERIFY(std::filesystem::is_empty(folder.path()));
+        VERIFY_CONTAINS(result.errors, "nothing is recorded in " + folder.path());
+        QVERIFY(!contains(result.errors, "prose") && std::filesystem::is_empty(folder.path()));
+    }
+
+    void exclusionWinsAndSparesMetricsThatComeLater()
+    {
+        const ScratchFolder folder;
+        const CommandResult result =
+            recordInto(folder, {"--capture", "*/*", "--exclude", "debug/*", "--exclude", "*/tokens"},
+                       R"({"stepwatch": "axis", "pattern": "*", "axis": "train/tokens"}
+{"step": 1, "train": {"loss": 2, "tokens": 8}, "debug": {"a": 1}}
+{"step": 2, "eval": {"loss": 3}}
+)");
+        COMPARE_TEXT(folder.read("metrics.json"), R"({"train/loss": 2, "eval/loss": 3})");
+        VERIFY_CONTAINS(result.errors, "leaves out “train/tokens”, which is an x axis");
+        const auto edit = [&](const std::string& flag) {
+            return runCommand(STEPWATCH_BIN_DIR "/stepwatch", {"policy", folder.path(), flag});
+        };
+        VERIFY_CONTAINS(edit("--exclude=train/t*").errors, "which is an x axis");
+        const CommandResult cleared = edit("--exclude-none");
+        COMPARE_TEXT(cleared.errors, "");
+        VERIFY_CONTAINS(cleared.output, "*/*; no step files");
+        VERIFY_CONTAINS(folder.read(".stepwatch/policy.json"), R"("version": 2)");
     }
 
     void carriesOnAfterTwoHundredKills()

@@ -1,9 +1,11 @@
 #include "stepwatch/analysis/run_policy.h"
 #include "stepwatch/control/code_snippets.h"
 #include "stepwatch/control/policy_draft.h"
+#include "stepwatch/control/policy_json.h"
 #include "tests/support/made_runs.h"
 #include "tests/support/test_registry.h"
 
+#include <nlohmann/json.hpp>
 #include <rapidcheck.h>
 
 using namespace stepwatch;
@@ -41,8 +43,32 @@ private slots:
                 policy = next;
             }
         }));
-        QCOMPARE(withCaptured({}, "x/", false, names).metricsToCapture,
-                 std::vector<std::string>({"a/*", "loss[[]d=1]", "lossd"}));
+    }
+
+    void untickingKeepsTheMetricsThatComeLater()
+    {
+        const std::vector<std::string> names{"debug/a", "debug/b", "train/loss"};
+        const CapturePolicy unticked = withCaptured({}, "debug/", false, names);
+        QCOMPARE(unticked, CapturePolicy{.metricsToExclude = {"debug/*"}});
+        QVERIFY(unticked.captures("eval/loss") && !unticked.captures("debug/later"));
+        QCOMPARE(withCaptured(unticked, "debug/", true, names), CapturePolicy());
+        QVERIFY(withCaptured({{{"train/*"}}}, "train/loss", false, names).captures("train/later"));
+    }
+
+    void onlyAPolicyThatExcludesIsVersionTwo()
+    {
+        const CapturePolicy excluding{.metricsToExclude = {"debug/*"}};
+        const auto text = [](const CapturePolicy& before, const CapturePolicy& after, const CapturePolicy& launch) {
+            return policyFileText(policyChanges(before, after), launch);
+        };
+        QVERIFY(contains(text({}, excluding, {}), R"("version": 2)"));
+        QVERIFY(contains(text(excluding, {}, {}), R"("version": 1)") && !contains(text(excluding, {}, {}), "exclude"));
+        QCOMPARE(withFields(excluding, parsePolicyFields(text(excluding, {}, excluding)).value()).value(),
+                 CapturePolicy());
+        const std::string frozen = STEPWATCH_SOURCE_DIR "/tests/data/record/version-2-policy";
+        QCOMPARE(loadPolicyFile(frozen + "/.stepwatch/policy.json", {}).value(), excluding);
+        QCOMPARE(readRecorderStatus(Storage::local(), frozen).value()->verdict.effective.metricsToExclude,
+                 excluding.metricsToExclude);
     }
 
     void forecastsSavesAndFiles()

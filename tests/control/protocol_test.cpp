@@ -143,7 +143,7 @@ private slots:
         QTest::newRow("a bare pattern") << QByteArray("{\"metrics_to_capture\": \"loss\"}") << "list of patterns";
         QTest::newRow("a slip") << QByteArray("{\"save_intervall\": 3}") << "did you mean save_interval";
         QTest::newRow("a file name") << QByteArray("{\"final_metrics_fname\": \"x\"}") << "no such setting";
-        QTest::newRow("a later version") << QByteArray("{\"version\": 2}") << "newer";
+        QTest::newRow("a later version") << QByteArray("{\"version\": 3}") << "newer";
         QTest::newRow("oversized") << QByteArray("{\"save_interval\": 3}").append(2 << 20, ' ') << "larger than 1 MiB";
     }
 

@@ -215,14 +215,15 @@ private slots:
             const CommandResult result = runCommand(STEPWATCH_MPIRUN, arguments);
             QVERIFY2(result.status == 0, result.errors.c_str());
         }
-        const auto one = QJsonDocument::fromJson(scratch.read("1/rank0/metrics.json").c_str());
-        const auto two = QJsonDocument::fromJson(scratch.read("2/rank0/metrics.json").c_str());
+        const auto one = QJsonDocument::fromJson(scratch.read("1/metrics.json").c_str());
+        const auto two = QJsonDocument::fromJson(scratch.read("2/metrics.json").c_str());
         QCOMPARE(two["ranks"].toInt(), 2);
         for (const char* const name : {"accuracy", "loss", "bits"}) {
             QVERIFY(one[name].toDouble() > 0);
             QCOMPARE(two[name].toDouble(), one[name].toDouble());
         }
-        QVERIFY(!scratch.has("2/rank1"));
+        QCOMPARE(two["rank"].toInt(-1), 0);
+        QVERIFY(!scratch.has("2/concurrent-2") && !scratch.has("2/.stepwatch/launch-2.jsonl"));
     }
 };
 

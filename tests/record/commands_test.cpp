@@ -257,7 +257,7 @@ private slots:
         QCOMPARE(run->status->steering.knob("lr_scale")->value, 0.5);
         const ScratchFolder folder;
         folder.write(commandsFolder + "1-a.json", wholeText(frozen + "/" + commandsFolder + "1-a.json"));
-        const ReceivedCommand received = CommandInbox().collect(folder.path(), 0).at(0);
+        const ReceivedCommand received = CommandInbox().collect(folder.path(), 0)->at(0);
         QVERIFY(received.record.command == Command{"stop"} && received.launch == run->status->steering.launch);
     }
 };

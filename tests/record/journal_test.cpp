@@ -130,7 +130,7 @@ private slots:
         const LoadedRuns loaded = loadFolder(folder.path());
         QCOMPARE(lossOutline(loaded.runs.at(0)), "1-2=1");
         QCOMPARE(outline(loaded.problems).count("format version 2 is newer"), 2);
-        VERIFY_CONTAINS(parsePolicyFields(newer).error().message, "update Stepwatch");
+        VERIFY_CONTAINS(parsePolicyFields("{\"version\": 3}").error().message, "update Stepwatch");
     }
 
     void versionOneStillReads()

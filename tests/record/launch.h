@@ -12,11 +12,13 @@ namespace stepwatch::testing {
 
 /// One start of a trainer, on a clock that moves a second a step.
 struct Launch {
-    explicit Launch(const std::string& folder, MetricSaverOptions metrics = {})
+    explicit Launch(const std::string& folder, MetricSaverOptions metrics = {}, bool continuesOlmoSaver = false)
     {
         metrics.rank = 0;
         const auto keep = [this](const std::string& warning) { warnings.push_back(warning); };
-        writer = SaveFolderWriter::create(folder, {.metrics = metrics, .onWarning = keep}, clock).value();
+        writer = SaveFolderWriter::create(
+                     folder, {.metrics = metrics, .onWarning = keep, .continuesOlmoSaver = continuesOlmoSaver}, clock)
+                     .value();
         while (!writer->settleIn())
             clock.advance(0.5);
     }

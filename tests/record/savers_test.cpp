@@ -299,14 +299,12 @@ private slots:
         for (const QString& variable : variables.split(' ', Qt::SkipEmptyParts))
             qputenv(qPrintable(variable.section('=', 0, 0)), variable.section('=', 1).toUtf8());
         const ScratchFolder folder;
-        const auto recorder = Recorder::open(folder.path("run")).value();
         MetricSaver saver = MetricSaver::create(folder.path("metrics")).value();
         ConfigSaver configSaver = ConfigSaver::create().value();
         forgetRanks();
-        recorder->finish();
         QVERIFY(saver.log(1, {{"loss", 1}}) && saver.close());
         QVERIFY(configSaver.setConfig(Json::object()) && configSaver.checkpointSaved(folder.path("config")));
-        for (const char* name : {"run", "metrics", "config"})
+        for (const char* name : {"metrics", "config"})
             QCOMPARE(folder.has(name), writes);
     }
 };

@@ -7,6 +7,8 @@
 #include <filesystem>
 #include <fstream>
 
+#include <unistd.h>
+
 namespace stepwatch::testing {
 namespace {
 
@@ -21,6 +23,14 @@ void put(const std::string& path, std::string_view bytes, std::ios::openmode mod
 std::string ScratchFolder::path(std::string_view name) const
 {
     return joinPath(m_folder.path().toStdString(), name);
+}
+
+bool ScratchFolder::linkAsAnotherUser(std::string_view name, std::string_view target) const
+{
+    constexpr uid_t nobody = 65534;
+    std::filesystem::create_directories(folderOf(path(name)));
+    std::filesystem::create_symlink(path(target), path(name));
+    return ::geteuid() == 0 && ::lchown(path(name).c_str(), nobody, nobody) == 0;
 }
 
 void ScratchFolder::write(std::string_view name, std::string_view bytes) const

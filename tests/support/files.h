@@ -16,6 +16,9 @@ public:
     void write(std::string_view name, std::string_view bytes) const;
     void append(std::string_view name, std::string_view bytes) const;
 
+    /// A link that belongs to the user nobody. Only root can make one; returns whether it has.
+    bool linkAsAnotherUser(std::string_view name, std::string_view target) const;
+
     /// Empty if the file is missing.
     std::string read(std::string_view name) const;
     bool has(std::string_view name) const;

@@ -80,7 +80,7 @@ Result<void> ControlLines::readLog(const Json& line)
     if (!flagMember(line, "evaluation", false))
         m_recorder.logAt(*metrics, *step, time);
     else
-        withWriter(
+        logWithWriter(
             m_recorder, [=](SaveFolderWriter& writer) { writer.logEvaluation(*step, *metrics, time); },
             weightOf(*metrics));
     return {};
@@ -150,17 +150,9 @@ Result<void> ControlLines::readArtifact(const Json& line)
 Result<void> ControlLines::readSummary(const Json& line)
 {
     return requiredNumbers(line, "values").map([&](const Metrics& values) {
-        withWriter(
+        logWithWriter(
             m_recorder, [values](SaveFolderWriter& writer) { writer.setSummary(values); }, weightOf(values));
     });
-}
-
-void ControlLines::addEvent(const char* event, Json fields)
-{
-    const std::size_t weight = jsonText(fields, JsonDialect::Python).size();
-    withWriter(
-        m_recorder, [event, kept = std::move(fields)](SaveFolderWriter& writer) { writer.addEvent(event, kept); },
-        weight);
 }
 
 Result<void> ControlLines::readDescription(const Json& line)
@@ -175,7 +167,10 @@ Result<void> ControlLines::readDescription(const Json& line)
     if (!tags.is_null() && !isListOfStrings(tags))
         return failure("tags: use a list of strings");
     fields["tags"] = tags.is_null() ? Json::array() : tags;
-    addEvent("description", std::move(fields));
+    const std::size_t weight = jsonText(fields, JsonDialect::Python).size();
+    withWriter(
+        m_recorder, [kept = std::move(fields)](SaveFolderWriter& writer) { writer.addEvent("description", kept); },
+        weight);
     return {};
 }
 
@@ -185,7 +180,11 @@ Result<void> ControlLines::readAxis(const Json& line)
         if (!member(line, key).is_string())
             return failure(std::string(key) + ": use a string");
     }
-    addEvent("axis", {{"pattern", textMember(line, "pattern")}, {"axis", textMember(line, "axis")}});
+    const std::string pattern = textMember(line, "pattern");
+    const std::string axis = textMember(line, "axis");
+    withWriter(
+        m_recorder, [=](SaveFolderWriter& writer) { writer.declareAxis(pattern, axis); },
+        128 + pattern.size() + axis.size());
     return {};
 }
 

@@ -53,7 +53,6 @@ private:
     Result<void> readPiece(const Json& line) { return m_media.readPiece(line); }
 
     void takeDataPaths(const Json& list, bool moreFollow);
-    void addEvent(const char* event, Json fields);
 
     Recorder& m_recorder;
     MediaLines m_media{m_recorder};

@@ -53,6 +53,7 @@ std::string namingTheFlag(std::string_view message)
                                        {"fname:", "--config-file:"},
                                        {"data_paths_fname:", "--data-paths-file:"},
                                        {"metrics_to_capture:", "--capture:"},
+                                       {"metrics_to_exclude:", "--exclude:"},
                                        {"save_folder:", "DIR:"}}) {
         if (skipPrefix(message, option))
             return flag + std::string(message);
@@ -70,7 +71,6 @@ int recordRun(RecordArguments arguments)
         return Misused;
     }
     RecorderOptions& options = arguments.options;
-    options.metrics.rank = options.metrics.rank ? *options.metrics.rank : rankFromEnvironment();
     options.onWarning = [](const std::string& message) { warn({}, "warning: " + printable(message)); };
     // An old log that is piped in outruns any disk, and must not be thinned for that.
     options.patienceSeconds = arguments.command.empty() ? 2 : 0;
@@ -87,7 +87,7 @@ int recordRun(RecordArguments arguments)
         const auto recorder = Recorder::open(arguments.folder, options).value();
         if (!config->is_null())
             recorder->setConfig(*config);
-        RecordLines lines(*recorder, options.metrics.rank == 0, patterns);
+        RecordLines lines(*recorder, patterns);
         return use(*recorder, lines);
     };
     if (!arguments.command.empty())
@@ -96,10 +96,13 @@ int recordRun(RecordArguments arguments)
         });
     if (::isatty(STDIN_FILENO) != 0)
         printWarning("reading metrics from this terminal until Ctrl-D; to record a command, put it after --");
-    const int status = withRecorder(
-        [&](Recorder& recorder, RecordLines& lines) { return recordStandardInput(recorder, lines, arguments.folder); });
-    const auto written = Storage::local().stat(joinPath(arguments.folder, folder_layout::statusFile));
-    return options.metrics.rank != 0 || (written && written->kind == FileKind::File) ? status : Failed;
+    return withRecorder([&](Recorder& recorder, RecordLines& lines) {
+        const int status = recordStandardInput(recorder, lines, arguments.folder);
+        if (electionOf(recorder) != RankElection::Answer::Records)
+            return status;
+        const auto written = Storage::local().stat(joinPath(recorder.folder(), folder_layout::statusFile));
+        return written && written->kind == FileKind::File ? status : static_cast<int>(Failed);
+    });
 }
 
 } // namespace
@@ -124,6 +127,8 @@ Action defineRecord(CLI::App& command)
     addName("--step-file", metrics.stepFileName, "In place of metrics_step{step}.json");
     addName("--final-file", metrics.finalFileName, "In place of metrics.json");
     command.add_flag("--save-on-crossing", metrics.saveOnCrossing, "Also save at the first step past one that was due");
+    command.add_flag("--continue-olmo-saver", arguments->options.continuesOlmoSaver,
+                     "Step files and final values that OLMo-core's own saver left may be replaced");
     command.add_option("--config", arguments->configFile, "The run's settings, as JSON or YAML")->type_name("FILE");
     addName("--config-file", config.fileName, "In place of config.json in each checkpoint");
     addName("--data-paths-file", config.dataPathsFileName, "In place of data_paths.txt in each checkpoint");
@@ -135,7 +140,7 @@ Action defineRecord(CLI::App& command)
     command
         .add_option_function<int>(
             "--rank", [&metrics](int rank) { metrics.rank = rank; },
-            "Only rank 0 writes; by default as torchrun, Slurm or MPI say")
+            "Record only if N is 0; by default the lowest rank that logs does")
         ->check(CLI::Range(0, std::numeric_limits<int>::max()).description(""))
         ->type_name("N");
     command.footer(

@@ -7,6 +7,7 @@
 #include "stepwatch/base/text/text.h"
 #include "stepwatch/formats/console/console_text.h"
 #include "stepwatch/formats/steps/column_names.h"
+#include "stepwatch/record/save_folder_writer.h"
 
 #include <fmt/format.h>
 #include <nlohmann/json.hpp>
@@ -104,7 +105,8 @@ void RecordLines::endLine(Stream& stream)
 
 void RecordLines::refuse(const Stream& stream, const std::string& cause, bool atOnce)
 {
-    if (!m_reports)
+    // On the ranks that do not write, every warning would be an echo.
+    if (electionOf(m_recorder) != RankElection::Answer::Records)
         return;
     constexpr std::size_t mostWarnings = 5;
     const bool warns = atOnce && m_warnings < mostWarnings;

@@ -12,9 +12,8 @@ namespace stepwatch::cli {
 /// It never ends the recorder, since what an ending means depends on where the lines come from.
 class RecordLines {
 public:
-    /// `reports` is false on the ranks that do not write, where every warning would be an echo.
-    RecordLines(Recorder& recorder, bool reports, PatternsPtr patterns = {})
-        : m_recorder(recorder), m_control(recorder), m_reports(reports), m_patterns(std::move(patterns))
+    explicit RecordLines(Recorder& recorder, PatternsPtr patterns = {})
+        : m_recorder(recorder), m_control(recorder), m_patterns(std::move(patterns))
     {}
 
     /// Stream 0 is the trainer's standard output and 1 its standard error. Bytes may be cut anywhere.
@@ -48,7 +47,6 @@ private:
 
     Recorder& m_recorder;
     ControlLines m_control;
-    bool m_reports;
     PatternsPtr m_patterns;
     Step m_lastTaughtStep = -1;
     std::array<Stream, 2> m_streams;

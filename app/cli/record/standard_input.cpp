@@ -13,8 +13,8 @@
 namespace stepwatch::cli {
 namespace {
 
-/// Tells a sender that has asked for it where the files go and what was lost, whenever either changes, and passes
-/// commands on to it.
+/// Tells a sender that has asked for it where the files go, what was lost and whether this rank records, whenever that
+/// changes, and passes commands on to it.
 class Replies {
 public:
     Replies(const Recorder& recorder, RecordLines& lines, const std::string& folder)
@@ -54,8 +54,13 @@ private:
         Json reply{{"stepwatch", "state"}, {"dropped", dropped}};
         if (folder != m_folder)
             reply["subfolder"] = folder.substr(m_folder.size() + (m_folder.ends_with('/') ? 0 : 1));
-        if (dropped != m_dropped || folder != m_folder)
+        const RankElection::Answer election = electionOf(m_recorder);
+        const bool isLeftOut = election != RankElection::Answer::Records && election != RankElection::Answer::Undecided;
+        if (isLeftOut)
+            reply["recording"] = false;
+        if (dropped != m_dropped || folder != m_folder || isLeftOut != m_isLeftOut)
             add(reply);
+        m_isLeftOut = isLeftOut;
         m_dropped = dropped;
         m_folder = folder;
     }
@@ -68,6 +73,7 @@ private:
     std::shared_ptr<CommandTray> m_tray = std::make_shared<CommandTray>();
     std::string m_unsent;
     std::int64_t m_dropped = 0;
+    bool m_isLeftOut = false;
 };
 
 } // namespace

@@ -1,7 +1,6 @@
 #pragma once
 
-#include "stepwatch/base/os/descriptor.h"
-#include "stepwatch/base/result.h"
+#include "stepwatch/base/os/open_folder.h"
 
 #include <string>
 #include <string_view>
@@ -14,10 +13,13 @@ enum class Durability {
 };
 
 /// A file that appears whole or not at all: it is written under a hidden name, then renamed into place.
-/// Dropping it without `commit` leaves nothing behind. It takes the user's umask. Errors name the path.
+/// Dropping it without `commit` leaves nothing behind. It keeps the permissions of a file that it replaces, and
+/// otherwise takes the user's umask. Errors name the path.
 class AtomicFile {
 public:
     static Result<AtomicFile> create(const std::string& path);
+    /// `folder` must outlive it.
+    static Result<AtomicFile> create(const OpenFolder& folder, const std::string& name);
 
     AtomicFile(AtomicFile&& other) noexcept;
     AtomicFile& operator=(AtomicFile&&) = delete;
@@ -25,18 +27,31 @@ public:
 
     Result<void> write(std::string_view bytes);
     Result<void> commit(Durability durability);
+    /// As `commit`, unless a file has the name. Returns whether none had.
+    Result<bool> commitIfAbsent();
 
 private:
-    AtomicFile(std::string path, std::string temporaryPath, Descriptor file);
+    AtomicFile(int folder, std::string name, std::string path);
 
-    std::string m_path;
-    std::string m_temporaryPath;
+    static Result<AtomicFile> create(int folder, const std::string& name, const std::string& path);
+
+    int m_folder; ///< What the two names are relative to.
+    std::string m_name;
+    std::string m_temporaryName;
+    std::string m_path; ///< For messages.
     Descriptor m_file;
     std::size_t m_unsentBytes = 0;
 };
 
 /// Creates missing folders on the way.
 Result<void> writeFileAtomically(const std::string& path, std::string_view bytes, Durability durability);
+
+Result<void> writeFileAtomically(const OpenFolder& folder, const std::string& name, std::string_view bytes,
+                                 Durability durability);
+
+/// For a file or a folder at `path` that is about to be renamed over `replaced`: gives it that one's permissions, if it
+/// exists.
+void keepPermissions(const std::string& path, const std::string& replaced);
 
 Result<void> createFolders(const std::string& path);
 

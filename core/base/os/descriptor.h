@@ -30,6 +30,9 @@ public:
 
     explicit operator bool() const { return m_number >= 0; }
 
+    /// Leaves closing it to someone else.
+    void release() { m_number = -1; }
+
     /// Network file systems may report a failed write only here.
     bool close() { return m_number < 0 || ::close(std::exchange(m_number, -1)) == 0; }
 

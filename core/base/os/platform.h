@@ -41,6 +41,9 @@ void growHeapInLargeSteps();
 /// Starts sending a file's written bytes to the disk or the file server, and does not wait.
 void startWriteback(int descriptor);
 
+/// Renames a file within a folder unless the new name is taken. If it fails, `errno` says why: EEXIST for that.
+bool renameIfAbsent(int folder, const std::string& from, const std::string& to);
+
 /// Makes a file own that many bytes of the disk, if it can.
 void reserveRoom(int descriptor, std::size_t bytes);
 

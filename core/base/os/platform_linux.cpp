@@ -79,6 +79,14 @@ void startWriteback(int descriptor)
     ::sync_file_range(descriptor, 0, 0, SYNC_FILE_RANGE_WRITE);
 }
 
+bool renameIfAbsent(int folder, const std::string& from, const std::string& to)
+{
+    if (::renameat2(folder, from.c_str(), folder, to.c_str(), RENAME_NOREPLACE) == 0)
+        return true;
+    // NFS and most FUSE mounts do not know the flag. The kernel has just looked the name up, and found none.
+    return (errno == EINVAL || errno == ENOSYS) && ::renameat(folder, from.c_str(), folder, to.c_str()) == 0;
+}
+
 void reserveRoom(int descriptor, std::size_t bytes)
 {
     ::posix_fallocate(descriptor, 0, static_cast<off_t>(bytes));

@@ -66,6 +66,15 @@ void growHeapInLargeSteps() {}
 
 void startWriteback(int /*descriptor*/) {}
 
+bool renameIfAbsent(int folder, const std::string& from, const std::string& to)
+{
+    struct stat status {};
+
+    if (::fstatat(folder, to.c_str(), &status, AT_SYMLINK_NOFOLLOW) == 0)
+        errno = EEXIST;
+    return errno == ENOENT && ::renameat(folder, from.c_str(), folder, to.c_str()) == 0;
+}
+
 void reserveRoom(int descriptor, std::size_t bytes)
 {
     writeFully(descriptor, std::string(bytes, '\0'));

@@ -3,6 +3,7 @@
 #include "stepwatch/formats/console/passed_over.h"
 #include "stepwatch/formats/console/rank_logs.h"
 #include "stepwatch/formats/follow/joined_file.h"
+#include "stepwatch/storage/link_owner.h"
 
 namespace stepwatch {
 
@@ -17,7 +18,9 @@ std::optional<Problem> problemOfStranger(Candidate& file, const FileInfo& info)
         return Problem{file.path(), std::move(message), kind};
     };
     if (!file.error().empty())
-        return file.chosen() || mayHoldMetrics(file.name()) ? std::optional(problem(file.error())) : std::nullopt;
+        return file.chosen() || mayHoldMetrics(file.name()) || file.error().ends_with(refusedLink)
+                   ? std::optional(problem(file.error()))
+                   : std::nullopt;
     const std::string extension = extensionOf(withoutGz(file.name()));
     const bool isLog =
         isOneOf(extension, {"log", "out"}) || (isOneOf(extension, {"txt", ""}) && isNamedLikeLog(file.name()) &&

@@ -1,5 +1,5 @@
-// Shares fixed batches among the ranks and records the reduced metrics. Each rank is given a folder of its own, and is
-// not told its rank, so that a test can see who wrote.
+// Shares fixed batches among the ranks and records the reduced metrics. The recorder is not told its rank, and each
+// rank logs its own, so that a test can see who wrote.
 
 #include "stepwatch/metrics/token_metrics.h"
 #include "stepwatch/record/recorder.h"
@@ -42,9 +42,13 @@ int main(int argc, char** argv)
         MPI_Allreduce(MPI_IN_PLACE, &sums->count, 1, MPI_INT64_T, MPI_SUM, MPI_COMM_WORLD);
     }
 
-    const auto recorder = Recorder::open(std::string(argv[1]) + "/rank" + std::to_string(rank)).value();
-    recorder->log(
-        {{"accuracy", accuracy.compute()}, {"loss", loss.compute()}, {"bits", bits.compute()}, {"ranks", ranks}}, 1);
+    const auto recorder = Recorder::open(argv[1]).value();
+    recorder->log({{"accuracy", accuracy.compute()},
+                   {"loss", loss.compute()},
+                   {"bits", bits.compute()},
+                   {"ranks", ranks},
+                   {"rank", rank}},
+                  1);
     recorder->checkpointSaved(1);
     recorder->finish();
     return MPI_Finalize();

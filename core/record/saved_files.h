@@ -1,0 +1,71 @@
+#pragma once
+
+#include "stepwatch/base/os/open_folder.h"
+#include "stepwatch/record/metrics.h"
+
+#include <map>
+
+namespace stepwatch {
+
+/// Writes a recorder's step files, final values and checkpoint configs, and never replaces a file that no recorder
+/// wrote. It knows its own by their checksums, which it lists in the save folder. Where a name is taken, its file goes
+/// beside the other, as `metrics.recorder.json`.
+class SavedFiles {
+public:
+    /// Reads the list that earlier launches left in `folder`, which is absolute.
+    SavedFiles(std::string folder, WarningHandler onWarning);
+
+    /// Whether no launch has listed a file here.
+    bool isNew() const { return m_isNew; }
+
+    /// Takes a file in the save folder for its own if it is spelled as MetricSaver spells, and `accepts` its names.
+    void adopt(const std::string& name, std::optional<Step> step,
+               const std::function<bool(const std::vector<std::string>&)>& accepts);
+
+    /// `folder` is absolute, and may lie outside the save folder. A step file gives its `step`.
+    Result<void> write(const std::string& folder, const std::string& name, std::string_view bytes,
+                       std::optional<Step> step);
+
+    /// What a recorder last wrote under that name in the save folder, or beside it. Empty if none has.
+    std::string readOwn(const std::string& name) const;
+
+    /// Call it with each step of training before that is saved. If training starts again from before the first step
+    /// file, the files of the earlier attempt are moved into the hidden folder, so that the two never mix.
+    Result<void> noteStep(Step step, const Metrics& metrics, const std::string& finalName);
+
+    /// Training goes on from a checkpoint, so it is no new attempt.
+    void noteResume();
+
+private:
+    struct Entry {
+        std::uint64_t checksum = 0;
+        std::uint64_t replaced = 0; ///< Of the file before, which is still there if the write did not finish.
+        std::optional<Step> step;
+    };
+
+    /// An earlier attempt's files, which go once this launch is seen to train.
+    struct EarlierAttempt {
+        std::string firstMetric;
+        std::string finalName;
+    };
+
+    Result<OpenFolder> folderFor(const std::string& key) const;
+    std::optional<std::string> readIfOwn(const OpenFolder& folder, const std::string& key) const;
+    Result<bool> writeIfFree(const OpenFolder& folder, const std::string& key, std::string_view bytes,
+                             std::optional<Step> step);
+    void remember(const std::string& key, const Entry& entry);
+    Result<void> saveList();
+    Result<void> setEarlierAttemptAside();
+
+    std::string m_folder;
+    WarningHandler m_onWarning;
+    std::map<std::string, Entry> m_entries; ///< By the path from the save folder, or the absolute one outside it.
+    std::string m_unsavedLines;
+    std::optional<EarlierAttempt> m_earlierAttempt;
+    std::size_t m_warnings = 0;
+    bool m_isNew = true;
+    bool m_mayAppend = false; ///< The list on the disk has all but the unsaved lines, and ends in a line end.
+    bool m_hasBegun = false;
+};
+
+} // namespace stepwatch
