@@ -5,6 +5,8 @@ import subprocess
 import sys
 
 import pytest
+from save_folder import wait_until
+from stepwatch._opening import _open_runs
 
 
 def curves_of(*launches):
@@ -29,6 +31,13 @@ def assert_same_curves(shown, expected):
 def state_of(folder):
     (run,) = folder.ask("ls", "--json")["runs"]
     return run["state"]
+
+
+def ask(folder, command):
+    """Returns once the trainer in this process has been offered it."""
+    folder.await_declaration()
+    folder.send(command)
+    wait_until(lambda: _open_runs[str(folder.path)]._recorder.offers)
 
 
 def run_script(script, *arguments, ranks=1):

@@ -4,7 +4,7 @@ import sys
 
 import pytest
 import torch
-from peers import assert_same_curves, curves_of, run_script, state_of
+from peers import ask, assert_same_curves, curves_of, run_script, state_of
 from save_folder import SaveFolder
 
 composer = pytest.importorskip("composer")
@@ -23,7 +23,7 @@ class Model(composer.ComposerModel):
         return outputs.square().mean()
 
 
-def trainer_for(folder, *callbacks, peers=(), **options):
+def trainer_for(folder, *callbacks, peers=(), steer=False, **options):
     model = Model()
     data = torch.ones(10 * composer.utils.dist.get_world_size(), 2)
     return composer.Trainer(
@@ -33,7 +33,7 @@ def trainer_for(folder, *callbacks, peers=(), **options):
         max_duration="1ep",
         device="cpu",
         progress_bar=False,
-        loggers=[StepwatchLogger(folder.path, save_interval=4), *peers],
+        loggers=[StepwatchLogger(folder.path, save_interval=4, steer=steer), *peers],
         callbacks=list(callbacks),
         **options,
     )
@@ -48,6 +48,19 @@ class Peer(composer.loggers.LoggerDestination):
 
     def log_metrics(self, metrics, step=None):
         self.rows.append((step, {name: float(value) for name, value in metrics.items()}))
+
+
+def test_asked_checkpoints_cost_no_scheduled_one(folder, tmp_path):
+    class Sender(composer.Callback):
+        def batch_start(self, state, logger):
+            if int(state.timestamp.batch) in (5, 6, 7):
+                ask(folder, "checkpoint")
+
+    saving = {"save_folder": str(tmp_path / "saved"), "save_interval": "4ba", "save_filename": "{batch}.pt"}
+    trainer = trainer_for(folder, Sender(), steer=True, save_num_checkpoints_to_keep=3, **saving)
+    trainer.fit()
+    trainer.close()
+    assert sorted(int(path.stem) for path in tmp_path.glob("saved/[0-9]*.pt")) == [4, 6, 7, 8, 10]
 
 
 def test_points_are_those_of_composers_own_loggers_through_a_resume(folder, tmp_path):

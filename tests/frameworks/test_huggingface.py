@@ -3,7 +3,7 @@ import sys
 
 import pytest
 import torch
-from peers import assert_same_curves, curves_of, run_script, state_of
+from peers import ask, assert_same_curves, curves_of, run_script, state_of
 from save_folder import SaveFolder
 
 transformers = pytest.importorskip("transformers")
@@ -51,6 +51,23 @@ def trainer_for(folder, *callbacks, **options):
         eval_dataset=data,
         callbacks=list(callbacks),
     )
+
+
+@pytest.mark.parametrize("limit, scheduled", [(1, [8]), (2, [4, 8])])
+def test_asked_checkpoints_cost_no_scheduled_one(folder, limit, scheduled):
+    class Sender(transformers.TrainerCallback):
+        def on_step_begin(self, args, state, control, **_):
+            if state.global_step in (8, 9, 10):
+                ask(folder, "checkpoint")
+            if state.global_step == 11:
+                seen.extend(sorted(int(path.name.split("-")[1]) for path in folder.path.glob("checkpoint-*")))
+
+    seen = []
+    trainer = trainer_for(folder, StepwatchCallback(steer=True), Sender(), save_total_limit=limit)
+    trainer.args.save_steps = 4
+    trainer.train()
+    assert seen == [*scheduled, 9, 10, 11]
+    assert trainer.args.save_total_limit == limit and not (folder.path / f"checkpoint-{scheduled[0]}").exists()
 
 
 def test_train_predict_and_resume_with_a_policy_change(folder):

@@ -199,6 +199,14 @@ def test_a_bad_option_is_refused_at_once(folder):
         StepwatchLogger(folder.path, save_interval=0)
 
 
+def test_a_lone_task_of_a_slurm_job_is_recorded(folder, monkeypatch):
+    monkeypatch.setattr("stepwatch.lightning.rank_zero_only.rank", 2)
+    logger = StepwatchLogger(folder.path)
+    trainer_for(logger, max_steps=6).fit(EpochModel(), batches(8))
+    logger.finish()
+    assert folder.steps()
+
+
 if __name__ == "__main__":
     if sys.argv[1] == "terminated":
         faults = {25: lambda: os.kill(os.getpid(), signal.SIGTERM)}

@@ -8,7 +8,7 @@ from types import SimpleNamespace
 import numpy
 import pytest
 import torch
-from peers import assert_same_curves, curves_of, run_script, state_of
+from peers import ask, assert_same_curves, curves_of, run_script, state_of
 from save_folder import SaveFolder
 
 pytest.importorskip("olmo_core.train")
@@ -29,6 +29,14 @@ class BeforeStep(stock.Callback):
     def pre_step(self, batch):
         if self.step == self.number:
             self.action()
+
+
+@dataclasses.dataclass
+class Sender(stock.Callback):
+    send = None
+
+    def pre_step(self, batch):
+        self.send(self.step)
 
 
 @dataclasses.dataclass
@@ -101,6 +109,24 @@ def test_points_are_those_of_the_trainers_own_callbacks_through_a_resume(folder)
     second.fit()
     assert_same_curves(folder.curves(), curves_of(first.callbacks["peer"].rows, second.callbacks["peer"].rows))
     assert state_of(folder) == "finished"
+
+
+def test_asked_checkpoints_cost_no_scheduled_one(folder):
+    trainer = trainer_for(folder, 15, saver=MetricSaverCallback(steer=True), sender=Sender())
+    trainer.callbacks["sender"].send = lambda step: step in (10, 11, 12, 13) and ask(folder, "checkpoint")
+    trainer.fit()
+    kept = sorted(int(path.parent.name.removeprefix("step")) for path in folder.path.glob("step*/.metadata.json"))
+    # Step 0 goes by the trainer's own rule, since 5, 10 and 15 are its three newest.
+    assert [step for step in kept if step] == [5, 10, 11, 12, 13, 15]
+    assert [command["state"] for command in folder.commands()] == ["done"] * 4
+
+
+def test_it_takes_over_the_stock_savers_files(folder):
+    trainer_for(folder, 5, saver=stock.MetricSaverCallback(save_interval=5)).fit()
+    before = folder.read("metrics.json")
+    trainer_for(folder, 10, saver=MetricSaverCallback(save_interval=5, metrics_to_exclude=["optim/*"])).fit()
+    assert folder.read("metrics.json") != before and not list(folder.path.rglob("*.recorder.*"))
+    assert not any(name.startswith("optim/") for name in folder.read("metrics.json"))
 
 
 def test_two_ranks_log_as_the_trainer_does(folder):

@@ -1,5 +1,6 @@
 import json
 from pathlib import Path
+from types import SimpleNamespace
 
 import numpy
 import pytest
@@ -7,7 +8,8 @@ import stepwatch
 import torch
 from peers import run_script, state_of
 from save_folder import SaveFolder
-from stepwatch.torch import Steering
+from stepwatch._pilot import Pilot
+from stepwatch.torch import Steering, _device_for_collectives
 from torch.optim import lr_scheduler
 
 MODULES = {
@@ -82,3 +84,44 @@ def test_a_scaled_rate_is_the_schedulers_own_times_the_knob(tmp_path, scheduler)
     assert updates_under(scheduler, tmp_path / "scaled", scales) == pytest.approx(
         numpy.multiply(plain, scales), rel=1e-12
     )
+
+
+def test_a_layer_wise_optimizer_is_scaled_through_its_parts(tmp_path):
+    wrapper = pytest.importorskip("transformers.trainer_pt_utils").LayerWiseDummyOptimizer
+    weight = torch.zeros(1, requires_grad=True)
+    parts = {weight: torch.optim.SGD([weight], lr=1)}
+    weight.register_post_accumulate_grad_hook(lambda parameter: parts[parameter].step())
+    with stepwatch.init(tmp_path, knobs={"lr_scale": (0.25, 0, 2)}) as run:
+        Steering(run, wrapper(parts))
+        weight.sum().backward()
+        assert weight.item() == -0.25
+        with pytest.raises(TypeError, match="needs an optimizer that updates in its step"):
+            Steering(run, wrapper())
+
+
+def test_an_optimizer_with_no_step_is_not_offered_the_knob(tmp_path, caplog):
+    class Lomo(torch.optim.Optimizer):
+        pass
+
+    pilot = Pilot(True, None, None)
+    with stepwatch.init(tmp_path) as run:
+        pilot.begin(run, [Lomo([torch.zeros(1)], {"lr": 1})], 1)
+        assert not run.knobs and "so it is not offered" in caplog.text
+
+
+def test_under_nccl_each_rank_uses_its_own_gpu(monkeypatch):
+    monkeypatch.setattr(torch.distributed, "get_backend", lambda: "nccl")
+    for name, answer in {"is_available": True, "device_count": 8, "current_device": 0, "memory_allocated": 0}.items():
+        monkeypatch.setattr(torch.cuda, name, lambda *_, answer=answer: answer)
+    weight = SimpleNamespace(device=torch.device("cuda", 5))
+    assert _device_for_collectives([SimpleNamespace(param_groups=[{"params": [weight]}])], 13).index == 5
+    monkeypatch.setenv("LOCAL_RANK", "3")
+    assert _device_for_collectives([], 11) == torch.device("cuda", 3)
+
+
+@pytest.mark.parametrize("logging", ["all, opened before the launch", "all", "last"])
+def test_under_fabric_one_rank_records_and_a_stop_reaches_both(folder, logging):
+    pytest.importorskip("lightning")
+    assert run_script(Path(__file__).with_name("fabric_loop.py"), folder.path, logging) == 0
+    assert set(folder.curves()["rank"].values()) == {logging == "last"}
+    assert [command["state"] for command in folder.commands()] == ["delivered"]

@@ -4,7 +4,7 @@ from save_folder import SaveFolder
 
 @pytest.fixture
 def folder(tmp_path, monkeypatch):
-    for name in ("RANK", "OMPI_COMM_WORLD_RANK", "PMIX_RANK", "PMI_RANK", "SLURM_PROCID"):
+    for name in ("RANK", "WORLD_SIZE", "OMPI_COMM_WORLD_RANK", "PMIX_RANK", "PMI_RANK", "SLURM_PROCID"):
         monkeypatch.delenv(name, raising=False)
     return SaveFolder(tmp_path / "run")
 

@@ -138,11 +138,10 @@ def test_a_missing_command_is_explained(folder, use_command):
         stepwatch.init(folder.path)
 
 
-def test_only_rank_zero_writes(folder, monkeypatch):
-    monkeypatch.setenv("RANK", "1")
-    with stepwatch.init(folder.path) as run:
-        run.log({"a": 1})
-    assert not folder.path.exists()
+def test_exclusion_wins(folder):
+    with stepwatch.init(folder.path, metrics_to_capture=["*/*"], metrics_to_exclude=["debug/*"]) as run:
+        run.log({"debug/a": 1, "eval/loss": 2, "other": 3})
+    assert folder.curves() == {"eval/loss": {0: 2}}
 
 
 def test_checkpoints_artifacts_and_a_resume(folder):

@@ -100,9 +100,20 @@ def test_what_it_cannot_do_warns_once_and_does_nothing(wandb, caplog):
     assert (folder.curves(), folder.events("artifact")[0]["path"]) == ({"loss": {0: 0, 1: 1}}, "weights")
 
 
-@pytest.mark.parametrize("variable, value", [("WANDB_MODE", "disabled"), ("RANK", "1")])
-def test_a_run_that_records_nothing_still_answers(wandb, monkeypatch, variable, value):
-    monkeypatch.setenv(variable, value)
+@pytest.mark.parametrize("option", [{"config_exclude_keys": ["patient"]}, {"config_include_keys": ["lr"]}])
+def test_config_keys_can_be_left_out(wandb, option):
+    run = wandb.init(config={"lr": 1, "patient": "Ada"}, **option)
+    wandb.finish()
+    assert dict(run.config) == SaveFolder(run.folder).declared("config") == {"lr": 1}
+
+
+def test_a_resumed_run_is_not_given_a_redacted_value(wandb):
+    wandb.init(id="a", config={"lr": 1, "hub_token": "abc"}).finish()
+    assert dict(wandb.init(id="a").config) == {"lr": 1}
+
+
+def test_a_run_that_records_nothing_still_answers(wandb, monkeypatch):
+    monkeypatch.setenv("WANDB_MODE", "disabled")
     wandb.init(config={"lr": 1})
     wandb.log({"loss": 2})
     assert (wandb.config.lr, wandb.summary["loss"]) == (1, 2)

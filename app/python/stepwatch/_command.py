@@ -19,6 +19,7 @@ _NAME_FLAGS = {
 _OPTION_OF_FLAG = {
     **{flag: option for option, flag in _NAME_FLAGS.items()},
     "--capture": "metrics_to_capture",
+    "--exclude": "metrics_to_exclude",
     "--save-interval": "save_interval",
     "--history-interval": "history_interval",
     "--fixed-steps": "fixed_steps",
@@ -37,14 +38,6 @@ def find_command() -> str:
     raise FileNotFoundError("the stepwatch command was not found: put it on PATH, or set STEPWATCH_BIN to its path")
 
 
-def rank_from_environment() -> int:
-    """As the command reads it: the innermost launcher first."""
-    for name in ("RANK", "OMPI_COMM_WORLD_RANK", "PMIX_RANK", "PMI_RANK", "SLURM_PROCID"):
-        if (text := os.environ.get(name, "")).isdecimal():
-            return int(text)
-    return 0
-
-
 def items_of(option: str, value: Any, example: str) -> list[Any]:
     if isinstance(value, str | bytes | Mapping) or not isinstance(value, Iterable):
         raise TypeError(f"{option}: use a list such as {example}, not {value!r}")
@@ -61,6 +54,9 @@ def _flags_for_one(option: str, value: Any) -> list[str]:
             return []
         patterns = items_of(option, value, '["train/*"]')
         return [_text_flag(option, "--capture", pattern) for pattern in patterns] or ["--capture-none"]
+    if option == "metrics_to_exclude":
+        patterns = [] if value is None else items_of(option, value, '["debug/*"]')
+        return [_text_flag(option, "--exclude", pattern) for pattern in patterns]
     if option in ("save_interval", "history_interval"):
         return [f"--{option.replace('_', '-')}={'none' if value is None else whole_number(option, value)}"]
     if option == "fixed_steps":
@@ -70,8 +66,8 @@ def _flags_for_one(option: str, value: Any) -> list[str]:
         return [_text_flag(option, _NAME_FLAGS[option], value)]
     if option == "enabled":
         return [] if _switch(option, value) else ["--disable"]
-    if option == "save_on_crossing":
-        return ["--save-on-crossing"] if _switch(option, value) else []
+    if option in ("save_on_crossing", "continue_olmo_saver"):
+        return [f"--{option.replace('_', '-')}"] if _switch(option, value) else []
     if option == "save_data_paths":
         return [] if value is None else ["--save-data-paths" if _switch(option, value) else "--no-save-data-paths"]
     raise TypeError(f"{option}: no such option")
@@ -92,7 +88,7 @@ def _text_flag(option: str, flag: str, text: Any) -> str:
 
 
 def checked_command(folder: str, flags: list[str]) -> list[str]:
-    """The recorder's command line, less the folder. It is tried as a rank that writes nothing, so a hung disk cannot
+    """The recorder's command line, less the folder. It is tried as a rank that logs nothing, so a hung disk cannot
     stall this."""
     words = [find_command(), "record", *flags]
     trial = subprocess.run([*words[:2], folder, *flags, "--rank=1"], stdin=subprocess.DEVNULL, capture_output=True)
@@ -102,4 +98,4 @@ def checked_command(folder: str, flags: list[str]) -> list[str]:
         raise ValueError(_OPTION_OF_FLAG.get(flag, flag) + colon + cause.replace("or none", "or None"))
     if trial.returncode != 0:
         raise OSError(f"{words[0]} does not run (status {trial.returncode}): {message}")
-    return [*words, "--rank=0"]
+    return words

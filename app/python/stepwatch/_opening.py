@@ -1,13 +1,15 @@
 """Opens runs, and ends those that are still open when the program does."""
 
 import atexit
+import functools
 import os
 import sys
 from collections.abc import Iterable, Mapping
 from typing import Any
 
-from ._command import checked_command, flags_for, rank_from_environment
+from ._command import checked_command, flags_for
 from ._endings import exit_of_child, watch_child, watch_exits
+from ._ranks import is_first_rank, rank_variables
 from ._recorder import Recorder
 from ._run import Run, StrPath
 from ._steering import KnobRanges
@@ -32,6 +34,7 @@ def init(
     tags: Iterable[str] | None = None,
     notes: str | None = None,
     metrics_to_capture: Iterable[str] | None = None,
+    metrics_to_exclude: Iterable[str] | None = None,
     save_interval: int | None = None,
     fixed_steps: Iterable[int] | None = None,
     history_interval: int | None = 1,
@@ -60,6 +63,7 @@ def init(
     run._describe(name=name, group=group, tags=tags, notes=notes)
     options = {
         "metrics_to_capture": metrics_to_capture,
+        "metrics_to_exclude": metrics_to_exclude,
         "save_interval": save_interval,
         "fixed_steps": fixed_steps,
         "history_interval": history_interval,
@@ -77,11 +81,20 @@ def init(
 
 def start_recording(run: Run, options: Mapping[str, Any], resume_step: int | None, rank: int | None) -> None:
     if resume_step is not None:
-        resume_step = whole_number("resume_step", resume_step)
-        run._steps.current = resume_step + 1
+        run._resume(whole_number("resume_step", resume_step))
     # Every rank checks, or the others would wait for a rank 0 that has raised.
     command = checked_command(run.folder, flags_for(options))
-    if (rank_from_environment() if rank is None else whole_number("rank", rank)) != 0:
+    if rank is not None:
+        command.append(f"--rank={abs(whole_number('rank', rank))}")
+    if is_first_rank() if rank is None else rank == 0:
+        _start_recorder(run, command, os.getpid())
+    else:
+        # Most such ranks never log, or soon learn that a lower one records.
+        run._start_on_first_log = functools.partial(_start_recorder, run, command, os.getpid())
+
+
+def _start_recorder(run: Run, command: list[str], opened_in: int) -> None:
+    if os.getpid() != opened_in:
         return
     # A notebook's cell that is run again must not leave two recorders in one folder.
     if earlier := _open_runs.get(run.folder):
@@ -89,7 +102,7 @@ def start_recording(run: Run, options: Mapping[str, Any], resume_step: int | Non
     for folder in [folder for folder, other in list(_open_runs.items()) if other._why_ignored]:
         _open_runs.pop(folder, None)
     _open_runs[run.folder] = run
-    run._recorder = Recorder(command, run.folder, run._opening(resume_step), run._opening)
+    run._recorder = Recorder(command, run.folder, run._opening(run._resume_step), run._opening, rank_variables())
     # A child of multiprocessing leaves without running the exit handlers.
     if (multiprocessing := sys.modules.get("multiprocessing")) and multiprocessing.parent_process():
         from multiprocessing.util import Finalize

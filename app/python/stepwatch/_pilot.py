@@ -4,6 +4,7 @@ import contextlib
 from collections.abc import Iterable, Mapping
 from typing import TYPE_CHECKING, Any
 
+from ._ranks import distributed_rank
 from ._recorder import warn
 from ._run import Run
 from ._steering import KnobRanges, Knobs, checked_actions
@@ -64,9 +65,9 @@ class Pilot:
             if self._restored.get("lr_scale", 1) != 1 and run:
                 warn(f"the checkpoint's lr_scale of {self._restored['lr_scale']} is not used, since steering is off")
             return
-        from .torch import Steering, _has_other_ranks, _why_not_scalable
+        from .torch import Steering, _why_not_scalable
 
-        if ranks > 1 and not _has_other_ranks():
+        if ranks > 1 and not distributed_rank():
             warn("the run cannot be steered, since torch.distributed does not join its ranks")
             return
         optimizers, ranges = list(optimizers), self._ranges

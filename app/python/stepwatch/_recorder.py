@@ -49,8 +49,12 @@ class Recorder:
     not read is taken back for the next one.
     """
 
-    def __init__(self, command: list[str], folder: str, opening: bytes, reopening: Callable[[], bytes]) -> None:
+    def __init__(
+        self, command: list[str], folder: str, opening: bytes, reopening: Callable[[], bytes], variables: dict[str, str]
+    ) -> None:
         self.folder = folder
+        self.is_left_out = False
+        """This rank is not the one that records, so the recorder has gone."""
         self.dropped = 0
         self.dropped_there = 0
         """Those that reached a recorder, which then could not write them."""
@@ -58,6 +62,7 @@ class Recorder:
         """The commands that wait for the trainer. Far fewer than it holds can be unexpired."""
         self._torn_reply = b""
         self._command = command
+        self._variables = variables
         self._reopening = reopening
         self._lock = threading.RLock()  # A signal handler may log in the middle of a log.
         self._ended = threading.Condition(self._lock)
@@ -114,6 +119,8 @@ class Recorder:
     def close(self, last_line: bytes) -> None:
         """Waits for the files, but not for a recorder that makes no progress."""
         with self._lock:
+            if self.is_left_out:
+                return
             self._report_drops()
             self._backlog += last_line
             self._closing = True
@@ -160,7 +167,11 @@ class Recorder:
                     os.set_blocking(end, False)
                 # Its own session keeps Ctrl-C, and signals for the trainer's process group, away from it.
                 process = subprocess.Popen(
-                    [*self._command, self.folder], stdin=self._read_end, stdout=their_end, start_new_session=True
+                    [*self._command, self.folder],
+                    stdin=self._read_end,
+                    stdout=their_end,
+                    env={**os.environ, **self._variables},
+                    start_new_session=True,
                 )
             except OSError:
                 os.close(write_end)
@@ -266,8 +277,16 @@ class Recorder:
                     self.offers.append(reply)
                     continue
                 self.dropped_there = self._dropped_before_restart + reply["dropped"]
+                if not reply.get("recording", True):
+                    self._leave_out()
                 if "subfolder" in reply:
                     self.folder = os.path.join(self.folder, reply["subfolder"])
+
+    def _leave_out(self) -> None:
+        with self._lock:
+            self.is_left_out = self._closing = self._abandoned = True
+            self._backlog = bytearray()
+            self.dropped = self.dropped_there = 0
 
     def _take_back_unread(self) -> bool:
         """Returns whether a line is lost because the recorder had read a part of it."""

@@ -4,7 +4,7 @@ import os
 import sys
 import threading
 import time
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from types import TracebackType
 from typing import Any
 
@@ -35,7 +35,7 @@ def _described(field: str) -> Any:
 class Run:
     """What `init` returns. Thread-safe. No fault of the disk or the recorder raises or blocks.
 
-    On ranks other than 0, and in a forked or unpickled copy, it records nothing.
+    Of a job's ranks that log to one folder, only the lowest records. A forked or unpickled copy records nothing.
     """
 
     name = _described("name")
@@ -47,6 +47,8 @@ class Run:
         self.id = f"{time.strftime('%Y%m%d_%H%M%S')}_{os.urandom(3).hex()}"
         self._folder = folder
         self._recorder: Recorder | None = None
+        self._start_on_first_log: Callable[[], None] | None = None
+        self._resume_step: int | None = None
         self._media: MediaSender | None = None
         self._why_ignored = ""
         self._config = Config(self._send_config)
@@ -152,7 +154,7 @@ class Run:
 
     def poll(self, step: int | None = None) -> list[str]:
         """The actions that have been asked for since the last call, in order, each taken at `step`. A command changes
-        `knobs` only in here. It touches no file. Only rank 0 gets any: see `stepwatch.torch` for several ranks."""
+        `knobs` only in here. It touches no file. Only the rank that records gets any: see `stepwatch.torch`."""
         recorder = self._recorder
         if recorder is None or not recorder.offers:
             return []
@@ -179,7 +181,7 @@ class Run:
     def __getstate__(self) -> dict[str, Any]:
         why = self._why_ignored or ("a copy of a run records nothing" if self._recorder else "")
         own = ("_recorder", "_media", "_earlier_error", "_lock", "_ending_lock", "_declared", "_knobs")
-        state = {name: value for name, value in vars(self).items() if name not in own}
+        state = {name: value for name, value in vars(self).items() if name not in (*own, "_start_on_first_log")}
         return {**state, "_folder": self.folder, "_why_ignored": why, "_knobs": self._knobs._ranges()}
 
     def __setstate__(self, state: dict[str, Any]) -> None:
@@ -196,7 +198,7 @@ class Run:
         numbers: dict[str, float] = {}
         items: Sequence[tuple[str, Item]] = ()
         # Reading a value may wait for a GPU, so it is done only where it is recorded, and with no lock held.
-        if recorder := self._listener():
+        if recorder := self._listener_for_log():
             others: dict[str, Any] = {}
             flatten(metrics, numbers, others)
             if others:
@@ -218,7 +220,7 @@ class Run:
 
     def _log_media(self, values: Mapping[str, Any], step: int) -> None:
         """Leaves the current step where it is."""
-        if self._listener():
+        if self._listener_for_log():
             items = self._items_among(values)
             with self._lock:
                 self._send_items(items, step)
@@ -241,6 +243,7 @@ class Run:
             self._media.wait()
         with self._lock:
             self._steps.current = step + 1
+            self._resume_step = step
             self._send(control_line("resume", step=step))
 
     def _offer(self, actions: Iterable[str] | None, knobs: KnobRanges | None) -> None:
@@ -300,6 +303,7 @@ class Run:
             self._declare("config", control_line("config", config=config))
 
     def _send_summary(self) -> None:
+        self._listener_for_log()
         with self._lock:
             numbers, others = self._summary._recorded()
             for name in others:
@@ -334,10 +338,24 @@ class Run:
         return control_line("start", resume_step=resume_step, replies=True) + b"".join(list(self._declared.values()))
 
     def _listener(self) -> Recorder | None:
+        if self._recorder and self._recorder.is_left_out:
+            return None
         if not self._why_ignored:
             return self._recorder
         self._warn_once(self._why_ignored)
         return None
+
+    def _listener_for_log(self) -> Recorder | None:
+        if self._start_on_first_log is not None:
+            with self._lock:
+                try:
+                    # Another thread may have been quicker.
+                    if (start := self._start_on_first_log) is not None:
+                        self._start_on_first_log = None
+                        start()
+                except OSError as error:
+                    warn(f"nothing is recorded, since the recorder cannot be started: {error}")
+        return self._listener()
 
     def _send(self, lines: bytes) -> None:
         if recorder := self._listener():
@@ -350,6 +368,7 @@ class Run:
 
     def _end(self, ending: Ending) -> None:
         with self._ending_lock:
+            self._start_on_first_log = None
             if self._recorder is None or self._why_ignored:
                 return
             self._why_ignored = "the run has finished, so nothing more is recorded"

@@ -35,6 +35,8 @@ class Session:
         self._step_after_other_process: int | None = None
         self._has_trained = False
         self.highest_step = 0
+        self.rank: int | None = 0
+        """None where the framework cannot say yet, so that the recorder finds out whether a lower rank records."""
 
     def __getstate__(self) -> dict[str, Any]:
         return {**vars(self), "_run": None}
@@ -48,7 +50,7 @@ class Session:
     def run(self) -> Run:
         if run := self.open_run:
             return run
-        self._run = init(self.folder or "", self._config or None, **self._options, rank=0)
+        self._run = init(self.folder or "", self._config or None, **self._options, rank=self.rank)
         self._process = os.getpid()
         self._has_trained = False
         # A sweep in one process drops its trainers one by one. The collector may run on any thread, and must not wait.

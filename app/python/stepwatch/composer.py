@@ -4,6 +4,7 @@ from collections.abc import Mapping, Sequence
 from typing import Any
 
 from composer.callbacks import CheckpointSaver
+from composer.core import Event
 from composer.loggers import LoggerDestination
 from composer.utils import dist
 
@@ -22,8 +23,8 @@ class StepwatchLogger(LoggerDestination):
         self._session = Session(folder, policy)
         self._loaded = False
         self._early: dict[str, Any] = {}
-        self._intervals: list[tuple[Any, str, Any]] = []
-        """Those that are set aside for one batch: their owner, the attribute, and what it held."""
+        self._set_aside: list[tuple[Any, str, Any]] = []
+        """The settings that are set aside for one batch: their owner, the attribute, and what it held."""
 
     def state_dict(self) -> dict[str, Any]:
         return {"knobs": knobs} if (knobs := self._session.pilot.knobs) else {}
@@ -35,7 +36,7 @@ class StepwatchLogger(LoggerDestination):
         self._session.add_config(hyperparameters)
 
     def log_metrics(self, metrics: Mapping[str, Any], step: int | None = None) -> None:
-        if dist.get_global_rank() != 0:
+        if not _is_first_rank():
             return
         if self._loaded:
             self._session.log(metrics, step or 0, evaluating=True)
@@ -53,12 +54,12 @@ class StepwatchLogger(LoggerDestination):
         **__: Any,
     ) -> None:
         """Masks are left out. The channels are told by the shape."""
-        if dist.get_global_rank() == 0:
+        if _is_first_rank():
             is_one = not isinstance(images, Sequence) and images.ndim < 4
             self._session.log_media(name, [Image(image) for image in ([images] if is_one else images)], step)
 
     def log_table(self, columns: Any, rows: Any, name: str = "Table", step: int | None = None) -> None:
-        if dist.get_global_rank() == 0:
+        if _is_first_rank():
             self._session.log_media(name, Table(columns, rows), step)
 
     def after_load(self, state: Any, logger: Any) -> None:
@@ -69,7 +70,7 @@ class StepwatchLogger(LoggerDestination):
             self.log_metrics(early, int(state.timestamp.batch))
 
     def fit_start(self, state: Any, logger: Any) -> None:
-        if dist.get_global_rank() == 0:
+        if _is_first_rank():
             self._session.begin_training(int(state.timestamp.batch), _total_batches(state))
         self._session.pilot.begin(self._session.open_run, state.optimizers, dist.get_world_size())
 
@@ -77,6 +78,8 @@ class StepwatchLogger(LoggerDestination):
         actions = self._session.pilot.poll(int(state.timestamp.batch))
         if "checkpoint" in actions:
             savers = [callback for callback in state.callbacks if isinstance(callback, CheckpointSaver)]
+            for saver in savers:
+                self._keep_out_of_rotation(saver, state)
             self._make_due("checkpoint", savers, "save_interval", "the trainer has no save_folder")
         if "evaluate" in actions:
             self._make_due("evaluate", state.evaluators, "eval_interval", "the trainer has no eval_dataloader")
@@ -98,12 +101,20 @@ class StepwatchLogger(LoggerDestination):
         if not owners:
             self._session.pilot.done(action, lack)
         for owner in owners:
-            self._intervals.append((owner, interval, getattr(owner, interval)))
-            setattr(owner, interval, lambda state, event: True)
+            self._replace(owner, interval, lambda state, event: True)
+
+    def _keep_out_of_rotation(self, saver: Any, state: Any) -> None:
+        """Unless its schedule saves at this batch anyway, the saver gets a list of its own to rotate."""
+        if saver.num_checkpoints_to_keep > 0 and not saver.save_interval(state, Event.BATCH_CHECKPOINT):
+            self._replace(saver, "saved_checkpoints", [])
+
+    def _replace(self, owner: Any, name: str, value: Any) -> None:
+        self._set_aside.append((owner, name, getattr(owner, name)))
+        setattr(owner, name, value)
 
     def _report_work(self) -> None:
-        while self._intervals:
-            setattr(*self._intervals.pop())
+        while self._set_aside:
+            setattr(*self._set_aside.pop())
         for action in ("evaluate", "checkpoint"):
             self._session.pilot.done(action)
 
@@ -111,6 +122,11 @@ class StepwatchLogger(LoggerDestination):
         # Not in `close`, where other callbacks may still log.
         self._session.close()
         self._loaded = False
+
+
+def _is_first_rank() -> bool:
+    # Composer believes RANK even where there is no world, as when it holds a LoRA rank.
+    return bool(dist.get_world_size() == 1 or dist.get_global_rank() == 0)
 
 
 def _total_batches(state: Any) -> int | None:

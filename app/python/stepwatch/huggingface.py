@@ -1,9 +1,11 @@
 """For Hugging Face Transformers: `Trainer(..., callbacks=[StepwatchCallback(save_interval=100)])`."""
 
+import contextlib
 import itertools
 import os
 import sys
 from collections.abc import Iterator, Mapping
+from pathlib import Path
 from typing import Any
 
 from transformers import TrainerCallback
@@ -14,6 +16,7 @@ from ._session import Session
 __all__ = ["StepwatchCallback"]
 
 _KNOBS_KEY = "stepwatch_knobs"
+_ASKED_MARK = "asked_through_stepwatch"
 
 
 class StepwatchCallback(TrainerCallback):
@@ -28,6 +31,7 @@ class StepwatchCallback(TrainerCallback):
         self._session = Session(folder, {"save_on_crossing": True, "config_fname": "training_config.json", **policy})
         self._folder = self._session.folder
         self._trial = ""
+        self._limit: _SaveLimit | None = None
 
     def on_train_begin(
         self, args: Any, state: Any, control: Any, model: Any = None, optimizer: Any = None, **_: Any
@@ -40,6 +44,9 @@ class StepwatchCallback(TrainerCallback):
             if state.trial_params:
                 self._session.add_config({"trial": state.trial_params})
             self._session.begin_training(state.global_step, state.max_steps)
+        if self._limit:
+            self._limit.restore()
+        self._limit = _SaveLimit(args, os.path.join(args.output_dir, self._trial))
         pilot = self._session.pilot
         pilot.restore(getattr(state, "stateful_callbacks", {}).get(_KNOBS_KEY))
         pilot.begin(self._session.open_run, [optimizer], getattr(args, "world_size", 1))
@@ -55,11 +62,15 @@ class StepwatchCallback(TrainerCallback):
             pilot.done("evaluate", "the trainer has no eval_dataset")
         control.should_evaluate |= pilot.owes("evaluate")
         control.should_training_stop |= "stop" in actions
-        control.should_save |= pilot.owes("checkpoint")
+        self._ask_for_checkpoint(state, control)
 
     def on_epoch_end(self, args: Any, state: Any, control: Any, **_: Any) -> None:
         # Under `save_strategy="best"` an evaluation takes back the wish to save, so it is made until it is met.
-        if self._session.pilot.owes("checkpoint"):
+        self._ask_for_checkpoint(state, control)
+
+    def _ask_for_checkpoint(self, state: Any, control: Any) -> None:
+        if self._session.pilot.owes("checkpoint") and self._limit and not control.should_save:
+            self._limit.expect_asked(state.global_step)
             control.should_save = True
 
     def on_evaluate(self, args: Any, state: Any, control: Any, **_: Any) -> None:
@@ -77,9 +88,13 @@ class StepwatchCallback(TrainerCallback):
         path = os.path.join(args.output_dir, self._trial, f"checkpoint-{state.global_step}")
         if self._records(args, state) and os.path.isdir(path):
             self._session.run.log_checkpoint(state.global_step, path)
+        if self._limit:
+            self._limit.note_saved(state.global_step)
         self._session.pilot.done("checkpoint")
 
     def on_train_end(self, args: Any, state: Any, control: Any, **_: Any) -> None:
+        if self._limit:
+            self._limit.restore()
         # The run stays open, since `evaluate` and `predict` often follow.
         self._session.end_training()
 
@@ -91,6 +106,40 @@ class StepwatchCallback(TrainerCallback):
         trial = self._trial if state.is_hyper_param_search else ""
         self._session.move_to(os.path.abspath(os.path.join(self._folder or args.output_dir, trial)))
         return bool(state.is_world_process_zero)
+
+
+class _SaveLimit:
+    """Raises `save_total_limit` by the number of checkpoints that were asked for, so that none of them costs a
+    scheduled one. They keep the trainer's name, under which a resume finds them, and go when they are the oldest."""
+
+    def __init__(self, args: Any, folder: str) -> None:
+        self._args = args
+        self._folder = folder
+        self._given: int | None = args.save_total_limit
+        self._expected: int | None = None
+        self._raise()
+
+    def expect_asked(self, step: int) -> None:
+        self._expected = step
+        self._raise()
+
+    def note_saved(self, step: int) -> None:
+        if step == self._expected and self._args.should_save:
+            with contextlib.suppress(OSError):  # The next scheduled one then takes its place.
+                Path(self._folder, f"checkpoint-{step}", _ASKED_MARK).touch()
+        self._expected = None
+        self._raise()
+
+    def restore(self) -> None:
+        self._args.save_total_limit = self._given
+
+    def _raise(self) -> None:
+        if not self._given or self._given < 0 or not self._args.should_save:
+            return
+        asked = len(list(Path(self._folder).glob(f"checkpoint-*/{_ASKED_MARK}"))) + (self._expected is not None)
+        # With a limit of 1, the trainer keeps the best one as well as the newest.
+        least = 2 if asked and self._args.metric_for_best_model else 1
+        self._args.save_total_limit = max(self._given, least) + asked
 
 
 def _callers() -> Iterator[tuple[Any, Any]]:

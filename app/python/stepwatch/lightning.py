@@ -22,6 +22,7 @@ else:
         from pytorch_lightning.utilities import rank_zero_only
 
 from ._media import Image, table_of
+from ._ranks import distributed_rank
 from ._run import Run, StrPath
 from ._session import Session
 
@@ -64,7 +65,16 @@ class StepwatchLogger(Logger):
 
     @property
     def experiment(self) -> Run:
-        return self._session.run if rank_zero_only.rank == 0 else Run(self.save_dir or "")
+        return self._session.run if self._may_record() else Run(self.save_dir or "")
+
+    def _may_record(self) -> bool:
+        if trainer := self._trainer and self._trainer():
+            return bool(trainer.is_global_zero)
+        if joined := distributed_rank():
+            return joined[0] == 0
+        # Until then Lightning goes by variables, and takes a lone task of a Slurm job for one of its ranks.
+        self._session.rank = 0 if rank_zero_only.rank == 0 else None
+        return True
 
     def log_hyperparams(self, params: Any, *_: Any, **__: Any) -> None:
         self._session.add_config(params)
@@ -78,7 +88,7 @@ class StepwatchLogger(Logger):
         self._trainer = weakref.ref(trainer)
         self._fit_is_new = trainer.state.fn == "fit"
         self._loaded_step = _step_of_loaded_checkpoint(trainer)
-        if self._fit_is_new and rank_zero_only.rank == 0:
+        if self._fit_is_new and self._may_record():
             self._session.begin_training(self._loaded_step)
         if self._fit_is_new:
             self._begin_steering(trainer)
@@ -94,7 +104,7 @@ class StepwatchLogger(Logger):
             trainer.callbacks[:] = [_Obeying(self._session), *others]
 
     def log_metrics(self, metrics: Mapping[str, Any], step: int | None = None) -> None:
-        if rank_zero_only.rank != 0:
+        if not self._may_record():
             return
         trainer = self._trainer and self._trainer()
         if not trainer:
@@ -115,14 +125,14 @@ class StepwatchLogger(Logger):
 
     def log_image(self, key: str, images: Iterable[Any], step: int | None = None, **options: Any) -> None:
         """As `WandbLogger` takes it, with a list of captions under `caption`."""
-        if rank_zero_only.rank == 0:
+        if self._may_record():
             captions = dict(enumerate(options.get("caption") or ()))
             self._log_media(key, [Image(image, captions.get(i)) for i, image in enumerate(images)], step)
 
     def log_table(
         self, key: str, columns: Any = None, data: Any = None, dataframe: Any = None, step: int | None = None
     ) -> None:
-        if rank_zero_only.rank == 0:
+        if self._may_record():
             self._log_media(key, table_of(columns, data, dataframe), step)
 
     log_text = log_table
@@ -142,7 +152,7 @@ class StepwatchLogger(Logger):
     def after_save_checkpoint(self, checkpoint_callback: Any) -> None:
         folder = str(checkpoint_callback.dirpath)
         trainer = self._trainer and self._trainer()
-        if rank_zero_only.rank == 0 and "://" not in folder:
+        if self._may_record() and "://" not in folder:
             step = _last_finished_step(trainer) if trainer else self._session.highest_step
             self._session.run.log_checkpoint(max(step, 0), folder)
 

@@ -15,7 +15,7 @@ from olmo_core.io import is_url
 from olmo_core.train import callbacks as stock
 
 from ._endings import Ending, ending_of
-from ._opening import init
+from ._opening import init, local_folder, start_recording
 from ._pilot import Pilot
 from ._recorder import warn
 from ._run import Run
@@ -39,6 +39,9 @@ class MetricSaverCallback(stock.MetricSaverCallback):
 
     history_interval: int | None = 1
     """Add to the journal every so many steps; `None` for never."""
+
+    metrics_to_exclude: list[str] | None = None
+    """Globs for the metrics to leave out, whatever `metrics_to_capture` says."""
 
     steer: bool = False
     """Take the commands `checkpoint`, `evaluate`, `stop` and `lr_scale`."""
@@ -70,12 +73,14 @@ class MetricSaverCallback(stock.MetricSaverCallback):
         self._failure = None
         if run := self._opened():
             run.update(total_steps=self.trainer.max_steps, **self._checkpoint_contents())
-        self._pilot.begin(run, [getattr(self.trainer.train_module, "optim", None)], get_world_size())
+        module = self.trainer.train_module
+        # A pipeline has an optimizer for each of its stages.
+        self._pilot.begin(run, getattr(module, "optimizers", [getattr(module, "optim", None)]), get_world_size())
 
     def post_step(self) -> None:
         actions = self._pilot.poll(self.step)
         if "checkpoint" in actions:
-            self._ask_for_checkpoint()
+            self._save_checkpoint()
         if "evaluate" in actions:
             self._evaluate()
         if "stop" in actions:
@@ -90,14 +95,21 @@ class MetricSaverCallback(stock.MetricSaverCallback):
     def _callbacks_of(self, kind: Any) -> list[Any]:
         return [callback for callback in self.trainer.callbacks.values() if isinstance(callback, kind)]
 
-    def _ask_for_checkpoint(self) -> None:
+    def _save_checkpoint(self) -> None:
+        """Through the checkpointer, but outside its lists of checkpoints to rotate and remove."""
         savers = [saver for saver in self._callbacks_of(stock.CheckpointerCallback) if saver.enabled]
         if not savers:
             self._pilot.done("checkpoint", "the trainer has no checkpointer")
             return
-        # This step's turn has passed.
-        self._asked_checkpoint = self.step + 1
-        savers[0].fixed_steps = [*(savers[0].fixed_steps or ()), self._asked_checkpoint]
+        saver = savers[0]
+        self._asked_checkpoint = self.step
+        if saver._latest_checkpoint_step != self.step:
+            saver._save_checkpoint()
+            return
+        saver._await_last_checkpoint()
+        if saver._latest_checkpoint_path in saver._ephemeral_checkpoints:
+            saver._ephemeral_checkpoints.remove(saver._latest_checkpoint_path)
+        self._pilot.done("checkpoint")
 
     def _evaluate(self) -> None:
         evaluators = self._callbacks_of(stock.EvaluatorCallback)
@@ -115,9 +127,13 @@ class MetricSaverCallback(stock.MetricSaverCallback):
             self._metrics_step: int = step
             run.log(metrics, step)
             if self.enabled:  # For the stock `metrics` property.
-                patterns = self.metrics_to_capture
-                kept = {k: v for k, v in metrics.items() if patterns is None or any(fnmatch(k, p) for p in patterns)}
+                kept = {name: value for name, value in metrics.items() if self._captures(name)}
                 self._metrics: dict[str, float] | None = {**(self.metrics or {}), **kept}
+
+    def _captures(self, name: str) -> bool:
+        patterns = ["*"] if self.metrics_to_capture is None else self.metrics_to_capture
+        excluded = self.metrics_to_exclude or ()
+        return any(fnmatch(name, glob) for glob in patterns) and not any(fnmatch(name, glob) for glob in excluded)
 
     def post_checkpoint_saved(self, path: Any) -> None:
         if run := self._opened():
@@ -158,8 +174,9 @@ class MetricSaverCallback(stock.MetricSaverCallback):
             self._uploader = None
 
     def _options(self) -> dict[str, Any]:
-        policy = ("metrics_to_capture", "save_interval", "fixed_steps", "history_interval", "enabled")
-        return {name: getattr(self, name) for name in (*policy, "step_metrics_fname", "final_metrics_fname")}
+        policy = ("metrics_to_capture", "metrics_to_exclude", "save_interval", "fixed_steps", "history_interval")
+        names = (*policy, "enabled", "step_metrics_fname", "final_metrics_fname")
+        return {name: getattr(self, name) for name in names}
 
     def _config_saver(self) -> Any:
         return next(iter(self._callbacks_of(stock.ConfigSaverCallback)), None)
@@ -189,7 +206,10 @@ class MetricSaverCallback(stock.MetricSaverCallback):
                 warn(f"{trainer.save_folder} is not a local folder, so watch and steer this run in {folder}")
                 self._uploader = Uploader(folder, self.step_metrics_fname, self.final_metrics_fname, trainer.write_file)
             self._metrics_step = self.step
-            self._run = init(folder, **options, **self._checkpoint_contents(), resume_step=self.step or None, rank=0)
+            run = Run(local_folder(folder))
+            run.update(**self._checkpoint_contents())
+            start_recording(run, {**options, "continue_olmo_saver": True}, self.step or None, rank=0)
+            self._run = run
             atexit.register(self.close)
             return self._run
 

@@ -5,10 +5,14 @@ steering = Steering(run, optimizer)
 for action in steering.poll(step): ...
 """
 
+import inspect
+import os
+from collections.abc import Iterable
 from typing import Any
 
 import torch
 
+from ._ranks import distributed_rank
 from ._run import Run
 from ._values import whole_number
 
@@ -16,13 +20,18 @@ __all__ = ["Steering"]
 
 
 class Steering:
-    """Hands rank 0's commands to every rank at the same step, and has the knob `lr_scale` scale the optimizers' rates.
-    Make one on every rank."""
+    """Hands the commands of the rank that records to every rank at the same step, and has the knob `lr_scale` scale the
+    optimizers' rates. Make one on every rank."""
 
     def __init__(self, run: Run, *optimizers: Any) -> None:
         self._run = run
+        self._optimizers = optimizers
         self._shared_knobs: dict[str, float] | None = None
-        self._scalers = [_RateScaler(optimizer, run) for optimizer in optimizers if "lr_scale" in run.knobs]
+        self._unshared_actions: list[str] = []
+        scaled = optimizers if "lr_scale" in run.knobs else ()
+        if fault := next(filter(None, map(_why_not_scalable, scaled)), None):
+            raise TypeError(fault)
+        self._scalers = [_RateScaler(part, run) for optimizer in scaled for part in _stepping_parts(optimizer)]
 
     def poll(self, step: int) -> list[str]:
         """As `Run.poll`, with the same answer and the same `run.knobs` on every rank. All must call it together."""
@@ -35,51 +44,74 @@ class Steering:
 
     def _poll(self, step: int, knobs_from: int | None) -> list[str]:
         knobs = self._run.knobs._values
-        if not _has_other_ranks():
+        joined = distributed_rank()
+        if joined is None:
             return self._run._take_commands(step, knobs_from)
-        news: list[Any] = [None]
-        if torch.distributed.get_rank() == 0:
-            actions = self._run._take_commands(step, knobs_from)
-            if actions or knobs != self._shared_knobs:
-                news = [(actions, dict(knobs))]
-        if _may_have_news(news[0] is not None):
-            torch.distributed.broadcast_object_list(news, src=0)
-        if news[0] is None:
+        rank = joined[0]
+        # Rank 0 also shares the values that it has loaded from a checkpoint.
+        known = self._shared_knobs if rank == 0 else dict(knobs)
+        self._unshared_actions += self._run._take_commands(step, knobs_from)
+        # One number costs half of what an object does, and most steps have no news.
+        device = _device_for_collectives(self._optimizers, rank)
+        highest = torch.tensor([rank if self._unshared_actions or knobs != known else -1], device=device)
+        torch.distributed.all_reduce(highest, torch.distributed.ReduceOp.MAX)
+        sender = int(highest.item())
+        if sender < 0:
             return []
+        news: list[Any] = [None]
+        if sender == rank:
+            news, self._unshared_actions = [(self._unshared_actions, dict(knobs))], []
+        torch.distributed.broadcast_object_list(news, src=sender, device=device)
         actions, self._shared_knobs = news[0]
         knobs.update(news[0][1])
         return list(actions)
 
 
-def _has_other_ranks() -> bool:
-    distributed = torch.distributed
-    return bool(distributed.is_available() and distributed.is_initialized() and distributed.get_world_size() > 1)
+def _device_for_collectives(optimizers: Iterable[Any], rank: int) -> Any:
+    """NCCL needs each rank's own GPU, and a plain loop may have left the current one at 0 on all of them."""
+    backend = str(torch.distributed.get_backend())
+    if any(name in backend for name in ("gloo", "mpi", "cpu")):
+        return torch.device("cpu")
+    for part in (part for optimizer in optimizers for part in _stepping_parts(optimizer)):
+        for group in getattr(part, "param_groups", ()):
+            if group["params"] and group["params"][0].device.type not in ("cpu", "meta"):
+                return group["params"][0].device
+    if bound := getattr(torch.distributed.group.WORLD, "bound_device_id", None):
+        return bound
+    if not torch.cuda.is_available():
+        return torch.distributed.distributed_c10d._get_pg_default_device()
+    local_rank = int(os.environ.get("LOCAL_RANK", rank))
+    gpus = range(torch.cuda.device_count())
+    in_use = [index for index in gpus if torch.cuda.memory_allocated(index)]
+    index = in_use[0] if len(in_use) == 1 else torch.cuda.current_device() or local_rank % len(gpus)
+    return torch.device("cuda", index)
 
 
-def _may_have_news(has_news: bool) -> bool:
-    """Rank 0's word. One number costs half of what an object does, and most steps have no news."""
-    if "gloo" not in str(torch.distributed.get_backend()):
-        # Only torch knows which device such a backend needs, and it tells no one but its own object broadcast.
-        return True
-    flag = torch.tensor([has_news], dtype=torch.uint8, device="cpu")
-    torch.distributed.broadcast(flag, src=0)
-    return bool(flag.item())
-
-
-def _innermost(optimizer: Any) -> Any:
-    """Accelerate, Lightning and DeepSpeed wrap the one that steps."""
+def _stepping_parts(optimizer: Any) -> list[Any]:
+    """Accelerate, Lightning and DeepSpeed wrap the one that steps. A layer-wise one has another for each parameter."""
     while hasattr(getattr(optimizer, "optimizer", None), "param_groups"):
         optimizer = optimizer.optimizer
-    return optimizer
+    by_parameter = getattr(optimizer, "optimizer_dict", None)
+    return list(by_parameter.values()) if isinstance(by_parameter, dict) and by_parameter else [optimizer]
 
 
 def _why_not_scalable(optimizer: Any) -> str | None:
-    optimizer = _innermost(optimizer)
-    if not isinstance(optimizer, torch.optim.Optimizer) or not hasattr(optimizer, "_optimizer_step_pre_hooks"):
-        return f"lr_scale needs a torch optimizer, not {type(optimizer).__name__}"
-    if any(group.get("lr") is None for group in optimizer.param_groups):
-        return f"lr_scale needs a learning rate, and this {type(optimizer).__name__} works out its own"
+    for part in _stepping_parts(optimizer):
+        name = type(part).__name__
+        if not isinstance(part, torch.optim.Optimizer) or not hasattr(part, "_optimizer_step_pre_hooks"):
+            return f"lr_scale needs a torch optimizer, not {name}"
+        if hasattr(part, "fused_backward") or _is_empty(type(part).step):
+            return f"lr_scale needs an optimizer that updates in its step, and this {name} does not"
+        if any(group.get("lr") is None for group in part.param_groups):
+            return f"lr_scale needs a learning rate, and this {name} works out its own"
     return None
+
+
+def _is_empty(step: Any) -> bool:
+    """Whether it is the base class's, or uses no name at all."""
+    step = inspect.unwrap(step)
+    code = getattr(step, "__code__", None)
+    return step is inspect.unwrap(torch.optim.Optimizer.step) or (code is not None and not code.co_names)
 
 
 class _RateScaler:
@@ -87,9 +119,6 @@ class _RateScaler:
     see the scaled one."""
 
     def __init__(self, optimizer: Any, run: Run) -> None:
-        if fault := _why_not_scalable(optimizer):
-            raise TypeError(fault)
-        optimizer = _innermost(optimizer)
         self._run = run
         self._unscaled: list[tuple[dict[str, Any], Any]] = []
         self._hooks = [

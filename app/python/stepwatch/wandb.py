@@ -246,12 +246,23 @@ def init(
     if isinstance(config, str | os.PathLike):
         _warn_unsupported("a file as init's config")
         config = None
-    started.config.update({**_early_config, **top_level(() if config is None else config)})
+    given_config = _chosen(config, options.pop("config_include_keys", None), options.pop("config_exclude_keys", None))
+    started.config.update({**_early_config, **given_config})
     _early_config.clear()
     _start(started, mode or os.environ.get("WANDB_MODE"), options)
     run = started
     globals().update(config=started.config, summary=started.summary)
     return started
+
+
+def _chosen(config: Any, include: Iterable[str] | None, exclude: Iterable[str] | None) -> dict[str, Any]:
+    """As in W&B, they choose among the top-level keys of the config that `init` is given."""
+    if include and exclude:
+        raise ValueError("config_include_keys and config_exclude_keys: give at most one of them")
+    named = include or exclude or ()
+    keys = {named} if isinstance(named, str) else set(named)
+    values = top_level(() if config is None else config)
+    return {key: value for key, value in values.items() if (key in keys) == bool(include)}
 
 
 def _start(started: Run, mode: str | None, options: Mapping[str, Any]) -> None:
@@ -315,7 +326,7 @@ def _take_up(started: Run, past: Past) -> None:
     started.resumed = True
     if past.last_step is not None:
         started._steps.current = started.starting_step = past.last_step + 1
-    started.config.update(past.config)
+    started.config.update({key: value for key, value in past.config.items() if value != "[redacted]"})
     started.summary._values.update(past.summary)
     started._describe(**past.description)
 
