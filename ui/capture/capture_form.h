@@ -6,7 +6,6 @@
 #include "ui/models/table_model.h"
 
 class QButtonGroup;
-class QCheckBox;
 class QLabel;
 class QLineEdit;
 class QPlainTextEdit;
@@ -18,6 +17,13 @@ class CaptureForm : public QWidget {
     Q_OBJECT
 
 public:
+    /// The form as it was typed, valid or not.
+    struct Draft {
+        int mode = 0;
+        bool hasList = false;
+        QStringList texts;
+    };
+
     CaptureForm();
 
     void setNames(std::vector<std::string> names);
@@ -25,6 +31,9 @@ public:
     const std::vector<std::string>& names() const { return m_names; }
 
     void setPolicy(const CapturePolicy& policy);
+
+    Draft draft() const;
+    void setDraft(const Draft& draft);
 
     /// Nothing while a field is invalid.
     const std::optional<CapturePolicy>& policy() const { return m_policy; }
@@ -47,15 +56,16 @@ private:
 
     std::vector<std::string> m_names;
     std::optional<CapturePolicy> m_policy;
-    QCheckBox* m_enabled;
     QButtonGroup* m_mode;
     QPlainTextEdit* m_patterns;
+    QPlainTextEdit* m_exclusions;
     QLabel* m_matches;
     MetricTree* m_tree;
     ListView* m_treeView;
+    Field m_historyInterval;
     Field m_saveInterval;
     Field m_fixedSteps;
-    Field m_historyInterval;
+    bool m_hasList = false; ///< Whether the patterns count. It outlasts a pause, as the filter does.
     bool m_filling = false;
 };
 

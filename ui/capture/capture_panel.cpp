@@ -3,7 +3,7 @@
 #include "stepwatch/analysis/run_policy.h"
 #include "stepwatch/control/code_snippets.h"
 #include "stepwatch/control/policy_draft.h"
-#include "ui/capture/capture_form.h"
+#include "stepwatch/control/policy_json.h"
 #include "ui/capture/command_panel.h"
 #include "ui/common/background.h"
 #include "ui/common/controls.h"
@@ -15,13 +15,30 @@
 #include <QFileDialog>
 #include <QGuiApplication>
 #include <QMenu>
+#include <QScrollArea>
 
 namespace stepwatch::ui {
+namespace {
 
-CapturePanel::CapturePanel(RunStore& store)
-    : m_store(store), m_heading(headingLabel()), m_commands(new CommandPanel(store)),
-      m_state(named(plainLabel(), tr("Capture state"))), m_form(new CaptureForm),
-      m_forecast(named(plainLabel(), tr("Forecast"))), m_apply(button(tr("Apply"), this, &CapturePanel::apply)),
+std::vector<std::string> idsOf(const std::vector<RunPtr>& runs)
+{
+    std::vector<std::string> ids;
+    std::ranges::transform(runs, std::back_inserter(ids), &Run::id);
+    return ids;
+}
+
+QString titleOf(const std::vector<RunPtr>& runs)
+{
+    return toQt(runs.size() == 1 ? runs.front()->name : counted(runs.size(), "run"));
+}
+
+} // namespace
+
+CapturePanel::CapturePanel(RunStore& store, const ViewState& view)
+    : m_store(store), m_view(view), m_heading(headingLabel()), m_commands(new CommandPanel(store)),
+      m_warning(named(plainLabel(), tr("Capture warning"))), m_state(named(plainLabel(), tr("Capture state"))),
+      m_form(new CaptureForm), m_forecast(named(plainLabel(), tr("Forecast"))),
+      m_apply(button(tr("Apply"), this, &CapturePanel::apply)),
       m_revert(button(tr("Revert"), this, &CapturePanel::revert)),
       m_code(button(tr("Show Code to Connect It…"), this, &CapturePanel::showCode)),
       m_refresh(100, [this] { refresh(); })
@@ -30,24 +47,35 @@ CapturePanel::CapturePanel(RunStore& store)
     auto* const menu = new QMenu(more);
     more->setMenu(menu);
     m_forecast->setForegroundRole(QPalette::PlaceholderText);
-    m_state->setSizePolicy(QSizePolicy::Ignored, QSizePolicy::Preferred);
+    for (QLabel* const label : {m_warning, m_state})
+        label->setSizePolicy(QSizePolicy::Ignored, QSizePolicy::Preferred);
     auto* const body = new QWidget;
-    auto* const rule = new QFrame;
-    rule->setFrameShape(QFrame::StyledPanel);
-    rule->setFixedHeight(1);
+    const auto rule = [] {
+        auto* const line = new QFrame;
+        line->setFrameShape(QFrame::StyledPanel);
+        line->setFixedHeight(1);
+        return line;
+    };
+    QBoxLayout* const scrolled = column({m_heading, m_commands, rule(), m_form, m_forecast});
+    scrolled->setStretchFactor(m_form, 1);
+    body->setLayout(scrolled);
+    auto* const scroller = named(new QScrollArea, tr("Capture settings"));
+    scroller->setWidget(body);
+    scroller->setWidgetResizable(true);
+    scroller->setFrameShape(QFrame::NoFrame);
+    // What became of an edit, and the way to apply it, stay in sight on the smallest screen.
     QBoxLayout* const whole =
-        column({m_heading, m_commands, rule, m_form, m_forecast, row({m_apply, m_revert, more}), m_state, m_code});
-    whole->setStretchFactor(m_form, 1);
-    body->setLayout(whole);
+        column({scroller, rule(), column({m_warning, m_state, row({m_apply, m_revert, more}), m_code})}, 0);
+    whole->setSpacing(0);
+    whole->setStretchFactor(scroller, 1);
+    setLayout(whole);
     setAccessibleName(tr("Steering and capture"));
-    setWidget(body);
-    setWidgetResizable(true);
-    setFrameShape(NoFrame);
     setMinimumWidth(body->minimumSizeHint().width() + 16);
 
     connect(menu, &QMenu::aboutToShow, this, [this, menu] { fillMenu(*menu); });
     connect(m_form, &CaptureForm::edited, this, &CapturePanel::showState);
     connect(&store, &RunStore::changed, this, [this] { m_refresh.request(); });
+    connect(&view, &ViewState::chartsChanged, this, [this] { m_refresh.request(); });
     connect(&store, &RunStore::selectionChanged, this, &CapturePanel::refresh);
 }
 
@@ -59,6 +87,29 @@ void CapturePanel::showEvent(QShowEvent* /*event*/)
 bool CapturePanel::isEdited() const
 {
     return m_form->policy() != m_base;
+}
+
+void CapturePanel::switchFrom(const std::vector<RunPtr>& before)
+{
+    if (isEdited() && m_writesUnderWay == 0 &&
+        std::ranges::any_of(before, [](const RunPtr& run) { return run->status != nullptr; }))
+        m_unapplied[idsOf(before)] = {titleOf(before), m_form->draft(), m_followed, m_shown, m_base};
+    m_followed.clear();
+    for (const RunPtr& run : m_runs) {
+        inBackground(
+            run->root, this, [folder = m_store.locate(run->folder)] { return Result<bool>(canEditPolicy(folder)); },
+            [this, id = run->id](const Result<bool>& writable) {
+                m_readOnly[id] = !writable.value_or(true);
+                showState();
+            });
+    }
+    auto waiting = m_unapplied.extract(idsOf(m_runs));
+    if (!waiting)
+        return revert();
+    m_followed = std::move(waiting.mapped().followed);
+    m_shown = waiting.mapped().shown;
+    m_base = waiting.mapped().base;
+    m_form->setDraft(waiting.mapped().draft);
 }
 
 void CapturePanel::refresh()
@@ -74,18 +125,8 @@ void CapturePanel::refresh()
     };
     if (!sameRuns || !std::ranges::equal(before, m_runs, {}, nameCount, nameCount))
         m_form->setNames(capturableNames(m_runs));
-    if (!sameRuns) {
-        m_followed.clear();
-        for (const RunPtr& run : m_runs) {
-            inBackground(
-                run->root, this, [folder = m_store.locate(run->folder)] { return Result<bool>(canEditPolicy(folder)); },
-                [this, id = run->id](const Result<bool>& writable) {
-                    m_readOnly[id] = !writable.value_or(true);
-                    showState();
-                });
-        }
-        return revert();
-    }
+    if (!sameRuns)
+        switchFrom(before);
     for (const RunPtr& run : m_runs) {
         Followed& followed = m_followed[run->id];
         const std::optional<std::string> text = policyTextOf(*run);
@@ -142,8 +183,31 @@ QString CapturePanel::stateOf(const Run& run, QColor& colour)
     const QString others = !followed.changedByOthers ? ""
                            : isEdited()              ? tr("Changed by someone else; Revert shows their edit. ")
                                                      : tr("Changed by someone else. ");
-    return others + toQt(describeReport(report)) +
+    // The report speaks of the last edit that was written, and not of what the form shows.
+    const bool waits = run.status && isEdited() && m_form->policy() != report.requested;
+    colour = waits && colour != theme.bad ? theme.warning : colour;
+    return others +
+           (waits ? tr("Not applied yet. In force: %1.").arg(toQt(describePolicy(report.effective)))
+                  : toQt(describeReport(report))) +
            (run.status && m_readOnly[run.id] ? tr(" The folder is read-only for you.") : "");
+}
+
+QString CapturePanel::warnings() const
+{
+    QStringList lines;
+    if (const std::optional<CapturePolicy>& policy = m_form->policy()) {
+        std::vector<XAxis> shown{m_view.plot().xAxis};
+        for (const auto& [id, chart] : m_view.settings().editedCharts)
+            shown.push_back(chart.scales.xAxis.value_or(XAxis()));
+        lines << toQt(lostAxisWarning(*policy, axisMetrics(m_runs, shown)));
+    }
+    QStringList titles;
+    for (const auto& [ids, edit] : m_unapplied)
+        titles << edit.title;
+    if (!titles.isEmpty())
+        lines << tr("An edit of %1 is not applied yet.").arg(titles.join(", "));
+    lines.removeAll(QString());
+    return lines.join('\n');
 }
 
 void CapturePanel::showState()
@@ -160,9 +224,10 @@ void CapturePanel::showState()
         states = states.mid(0, 4) << tr("and %1 more").arg(states.size() - 4);
     m_state->setText(m_writesUnderWay > 0 ? tr("Writing…") : states.join('\n'));
     setTextColour(m_state, colour);
-    m_heading->setText(m_runs.empty()
-                           ? tr("Select a run to steer it")
-                           : toQt(m_runs.size() == 1 ? m_runs.front()->name : counted(m_runs.size(), "run")));
+    m_warning->setText(warnings());
+    m_warning->setVisible(!m_warning->text().isEmpty());
+    setTextColour(m_warning, Theme::current().warning);
+    m_heading->setText(m_runs.empty() ? tr("Select a run to steer it") : titleOf(m_runs));
     m_forecast->setText(policy && !m_runs.empty() ? toQt(forecastText(*policy, *m_runs.front(), m_form->names()))
                                                   : QString());
     const auto needsIt = [&](const RunPtr& run) {
@@ -220,7 +285,7 @@ void CapturePanel::fillMenu(QMenu& menu)
     menu.addAction(tr("&Export With This Filter and Interval…"), this, [this, policy] {
         const bool keepsNothing = policy.metricsToCapture && policy.metricsToCapture->empty();
         emit exportRequested({.metrics = policy.metricsToCapture.value_or(std::vector<std::string>()),
-                              .exclude = std::vector<std::string>(keepsNothing ? 1 : 0, "*"),
+                              .exclude = keepsNothing ? std::vector<std::string>{"*"} : policy.metricsToExclude,
                               .every = policy.saveInterval.value_or(1)},
                              m_runs);
     });

@@ -2,9 +2,9 @@
 
 #include "stepwatch/analysis/run_policy.h"
 #include "stepwatch/export/selection.h"
+#include "ui/capture/capture_form.h"
 #include "ui/models/run_store.h"
-
-#include <QScrollArea>
+#include "ui/models/view_state.h"
 
 class QLabel;
 class QMenu;
@@ -12,16 +12,15 @@ class QPushButton;
 
 namespace stepwatch::ui {
 
-class CaptureForm;
 class CommandPanel;
 
 /// Edits what the selected runs' trainers record, and says truthfully what became of each edit. Their commands
 /// stand above that.
-class CapturePanel : public QScrollArea {
+class CapturePanel : public QWidget {
     Q_OBJECT
 
 public:
-    explicit CapturePanel(RunStore& store);
+    CapturePanel(RunStore& store, const ViewState& view);
 
 signals:
     void exportRequested(const stepwatch::ExportFilter& filter, const std::vector<stepwatch::RunPtr>& runs);
@@ -39,6 +38,17 @@ private:
         std::string error;
     };
 
+    /// An edit that was not applied before other runs were selected.
+    struct Unapplied {
+        QString title;
+        CaptureForm::Draft draft;
+        std::map<std::string, Followed> followed;
+        CapturePolicy shown;
+        std::optional<CapturePolicy> base;
+    };
+
+    void switchFrom(const std::vector<RunPtr>& before);
+    QString warnings() const;
     void refresh();
     void revert();
     void showState();
@@ -50,14 +60,17 @@ private:
     bool isEdited() const;
 
     RunStore& m_store;
+    const ViewState& m_view;
     std::vector<RunPtr> m_runs;
     std::map<std::string, Followed> m_followed;
-    std::map<std::string, bool> m_readOnly; ///< By run, once known.
+    std::map<std::vector<std::string>, Unapplied> m_unapplied; ///< By the ids of the runs that it is for.
+    std::map<std::string, bool> m_readOnly;                    ///< By run, once known.
     CapturePolicy m_shown;
     std::optional<CapturePolicy> m_base; ///< The form as it was before the user typed.
     int m_writesUnderWay = 0;
     QLabel* m_heading;
     CommandPanel* m_commands;
+    QLabel* m_warning;
     QLabel* m_state;
     CaptureForm* m_form;
     QLabel* m_forecast;

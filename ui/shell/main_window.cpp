@@ -136,7 +136,7 @@ QWidget* MainWindow::buildWorkbench()
     connect(metrics, &MetricsPanel::metricChosen, m_bench.grid, &ChartGrid::reveal);
     m_bench.metrics = metrics;
     m_bench.side->setDocumentMode(true);
-    auto* const capture = new CapturePanel(m_store);
+    auto* const capture = new CapturePanel(m_store, m_view);
     connect(capture, &CapturePanel::exportRequested, &m_documents, &Documents::showExport);
     auto* const editor = new ChartEditor(m_store, m_view);
     connect(editor, &ChartEditor::newChartRequested, m_bench.grid, &ChartGrid::addChart);

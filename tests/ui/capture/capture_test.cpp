@@ -96,11 +96,11 @@ private slots:
         driver.type("Patterns", "train/l*\ntypo");
         QVERIFY(
             driver.find<QLabel>("Pattern matches")->text().startsWith("typo matches nothing so far\ntrain/l* keeps 1"));
-        driver.type("Save every", "0");
-        QVERIFY(driver.find<QLabel>("Save every error")->isVisible() &&
+        driver.type("Step file every", "0");
+        QVERIFY(driver.find<QLabel>("Step file every error")->isVisible() &&
                 !driver.find<QPushButton>("Apply")->isEnabled());
-        driver.type("Save every", "4");
-        driver.type("Also save at", "11");
+        driver.type("Step file every", "4");
+        driver.type("Step file also at", "11");
         QVERIFY(
             eventually([&] { return driver.find<QLabel>("Forecast")->text().startsWith("Next saves: 11, 12, 16."); }));
         driver.click("Apply");
@@ -133,7 +133,7 @@ private slots:
         WindowDriver driver;
         PythonTrainer trainer(driver.folder.path("a"));
         QVERIFY(startEditing(driver, {&trainer}));
-        driver.type("Save every", "7");
+        driver.type("Step file every", "7");
         const std::string theirs = "{\"save_interval\": 9}";
         driver.folder.write("a/.stepwatch/policy.json", theirs);
         QVERIFY(stateBecomes(driver, "Changed by someone else; Revert"));
@@ -141,7 +141,7 @@ private slots:
         QVERIFY(stateBecomes(driver, "Not applied"));
         QCOMPARE(driver.folder.read("a/.stepwatch/policy.json"), theirs);
         driver.click("Revert");
-        QVERIFY(eventually([&] { return driver.find<QLineEdit>("Save every")->text() == "9"; }));
+        QVERIFY(eventually([&] { return driver.find<QLineEdit>("Step file every")->text() == "9"; }));
         driver.folder.write("a/.stepwatch/policy.json", "{\"save_interval\": 0}");
         QVERIFY(stateBecomes(driver, "stays in force: save_interval"));
     }
@@ -156,7 +156,58 @@ private slots:
         driver.click("Nothing");
         driver.click("Apply");
         QVERIFY(stateBecomes(driver, "a: Applied from step 11.\nb: Applied from step 11."));
-        QVERIFY(contains(driver.folder.read("b/.stepwatch/policy.json"), "\"metrics_to_capture\": []"));
+        QVERIFY(contains(driver.folder.read("b/.stepwatch/policy.json"), "\"enabled\": false"));
+    }
+
+    void untickingExcludesAndWarnsOfALostAxis()
+    {
+        WindowDriver driver;
+        PythonTrainer trainer(driver.folder.path("a"));
+        QVERIFY(startEditing(driver, {&trainer}));
+        driver.clickTickBox("Captured metrics",
+                            driver.find<QAbstractItemView>("Captured metrics")->model()->index(0, 0));
+        QCOMPARE(driver.find<QPlainTextEdit>("Exclusions")->toPlainText(), "gpu/*");
+        QVERIFY(driver.find<QAbstractButton>("Everything")->isChecked());
+        driver.click("Apply");
+        QVERIFY(stateBecomes(driver, "Applied from step 11."));
+        QVERIFY(!contains(driver.folder.read("a/.stepwatch/policy.json"), "train/"));
+
+        const QLabel* const warning = driver.find<QLabel>("Capture warning");
+        driver.type("Exclusions", "train/loss");
+        QVERIFY(!warning->isVisible());
+        driver.choose("X axis", "train/loss");
+        QVERIFY(eventually(
+            [&] { return warning->isVisible() && warning->text().contains("“train/loss”, which is an x axis"); }));
+    }
+
+    void anEditThatIsNotAppliedSaysSoAndOutlastsAnotherSelection()
+    {
+        WindowDriver driver;
+        PythonTrainer first(driver.folder.path("a"));
+        PythonTrainer second(driver.folder.path("b"));
+        QVERIFY(startEditing(driver, {&first, &second}));
+        auto* const runs = driver.find<QAbstractItemView>("Runs");
+        const auto select = [&](int row) { runs->setCurrentIndex(runs->model()->index(row, 0)); };
+        select(0);
+        driver.type("Step file every", "7");
+        driver.type("Step file also at", "half typed");
+        QVERIFY(stateBecomes(driver, "Not applied yet. In force: all metrics; save every 5 steps"));
+        select(1);
+        QVERIFY(stateBecomes(driver, "In force since the launch"));
+        QCOMPARE(driver.find<QLineEdit>("Step file every")->text(), "5");
+        QCOMPARE(driver.find<QLabel>("Capture warning")->text(), "An edit of a is not applied yet.");
+        select(0);
+        QCOMPARE(driver.find<QLineEdit>("Step file also at")->text(), "half typed");
+        driver.type("Step file also at", "12");
+
+        driver.window.resize(1366, 600);
+        driver.settle();
+        const QWidget* const apply = driver.find<QWidget>("Apply");
+        QCOMPARE(apply->visibleRegion().boundingRect(), apply->rect());
+        driver.click("Apply");
+        QVERIFY(stateBecomes(driver, "Applied from step 11."));
+        QVERIFY(contains(driver.folder.read("a/.stepwatch/policy.json"), "\"save_interval\": 7"));
+        QVERIFY(!driver.folder.has("b/.stepwatch/policy.json"));
     }
 
     void offersCodeAndExportForARunItCannotSteer()
@@ -167,7 +218,7 @@ private slots:
         QVERIFY(driver.open(1));
         QVERIFY(stateBecomes(driver, "cannot be steered"));
         driver.type("Patterns", "loss");
-        driver.type("Save every", "5");
+        driver.type("Step file every", "5");
         QVERIFY(!driver.find<QPushButton>("Apply")->isEnabled());
         driver.click("Show Code to Connect It…");
         driver.find<QComboBox>("Trainer")->setCurrentIndex(2);

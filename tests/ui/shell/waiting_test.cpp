@@ -39,7 +39,7 @@ private slots:
         far->hang("/hung");
         store.select(hung);
         store.select({"/fine/a"});
-        driver.type("Save every", "7");
+        driver.type("Step file every", "7");
         driver.click("Apply");
         QVERIFY(eventually([&] { return far->stat("/fine/a/.stepwatch/policy.json")->size > 0; }));
     }
