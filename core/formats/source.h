@@ -2,7 +2,10 @@
 
 #include "stepwatch/base/limits.h"
 #include "stepwatch/formats/parsed_run.h"
+#include "stepwatch/storage/clock_skew.h"
 #include "stepwatch/storage/storage.h"
+
+#include <cmath>
 
 namespace stepwatch {
 
@@ -19,7 +22,10 @@ struct ReadContext {
     /// Zero while the file is so new that it could change again and keep its version.
     std::uint64_t firmVersionOf(const FileInfo& file) const
     {
-        return std::abs(wall - file.modified) > 2 ? file.version : 0;
+        // Where times are whole seconds, as over SFTP, that is likely enough to allow for the server's clock too.
+        const bool isCoarse = file.modified == std::floor(file.modified);
+        const double age = wall - file.modified;
+        return (isCoarse ? age > clockSkewSeconds : std::abs(age) > 2) ? file.version : 0;
     }
 };
 

@@ -39,7 +39,7 @@ FileInfo infoFrom(const struct stat& status)
                                           : FileKind::Other,
         .size = static_cast<std::uint64_t>(status.st_size),
         .version = mixed({inode, status.st_size, modified.tv_sec, modified.tv_nsec, status.st_mode,
-                          platform::changedTime(status).tv_nsec}),
+                          platform::changedTime(status).tv_sec, platform::changedTime(status).tv_nsec}),
         .identity = mixed({static_cast<std::int64_t>(status.st_dev), inode}),
         .modified = static_cast<double>(modified.tv_sec) + static_cast<double>(modified.tv_nsec) * 1e-9,
     };

@@ -227,9 +227,38 @@ private slots:
             change();
             QVERIFY(Viewer(site, true).look() == Viewer(site, false).look());
         }
+        site.clock.advance(1e6);
+        Viewer(site, true).look();
         site.storage.bytesRead = 0;
         Viewer(site, true).look();
         QVERIFY(site.storage.bytesRead < 200);
+    }
+
+    void aRewriteThatKeepsTheVersionIsNotMissed_data()
+    {
+        QTest::addColumn<bool>("isStepFile");
+        QTest::addColumn<double>("serverIsBehindBy");
+        QTest::newRow("a step file") << true << 0.0;
+        QTest::newRow("a log") << false << 0.0;
+        QTest::newRow("a log on a server whose clock is behind") << false << 60.0;
+    }
+
+    void aRewriteThatKeepsTheVersionIsNotMissed()
+    {
+        QFETCH(bool, isStepFile);
+        QFETCH(double, serverIsBehindBy);
+        Site site;
+        std::string bytes = isStepFile ? R"({"loss": 1, "a": 300})" : MadeLog(MadeLog::Kind::JsonLines, 1).rows(1000);
+        const std::string path = isStepFile ? "/runs/a/metrics_step300.json" : "/runs/a/log.jsonl";
+        if (isStepFile)
+            writeStepFiles(site, 1, 299, 1);
+        site.storage.write(path, bytes);
+        site.clock.advance(serverIsBehindBy);
+        const std::string before = Viewer(site, true).look();
+        bytes[bytes.find("\"loss\": 1", isStepFile ? 0 : bytes.size() / 2) + 8] = '2';
+        site.storage.fillIn(path, bytes);
+        const std::string after = Viewer(site, false).look();
+        QVERIFY(after != before && Viewer(site, true).look() == after);
     }
 
     void twoViewersShareIt()

@@ -1,3 +1,4 @@
+#include "stepwatch/base/checksum.h"
 #include "stepwatch/base/json/json_reader.h"
 #include "stepwatch/base/os/memory.h"
 #include "stepwatch/base/os/parallel.h"
@@ -57,7 +58,7 @@ public:
     {
         std::uint64_t sum = 0;
         for (const auto& [step, file] : m_files)
-            sum += file.version;
+            sum += file.version + file.checksum.value_or(0);
         return isAsFreshlyRead() ? sum : 0;
     }
 
@@ -65,16 +66,16 @@ public:
     {
         if (!isAsFreshlyRead())
             return false;
-        std::vector<std::pair<Step, std::uint64_t>> versions;
+        std::vector<KeptFile> versions;
         for (const Step step : m_ordered)
-            versions.emplace_back(step, m_files.at(step).version);
+            versions.emplace_back(step, m_files.at(step).version, m_files.at(step).checksum);
         archive(versions, m_contents);
         return true;
     }
 
     void restore(StateArchive& archive) override
     {
-        std::vector<std::pair<Step, std::uint64_t>> versions;
+        std::vector<KeptFile> versions;
         Contents kept;
         archive(versions, kept);
         m_restored = std::move(versions);
@@ -111,7 +112,9 @@ public:
                 m_unread.push_back(step);
                 m_unreadSorted = false;
             }
+            const std::optional<std::uint32_t> checksum = known->second.checksum;
             known->second = listed;
+            known->second.checksum = checksum;
         }
         if (!complete || taken.size() == m_files.size())
             return;
@@ -133,7 +136,7 @@ public:
             m_unread.erase(std::ranges::unique(m_unread).begin(), m_unread.end());
         }
         if (!m_restored.empty())
-            takeUpRestored(context.storage);
+            takeUpRestored(context);
         for (std::size_t spent = 0; !m_unread.empty() && spent < context.budget;) {
             spent += readBatch(context);
             m_changed = true;
@@ -153,7 +156,12 @@ private:
         std::uint64_t version = 0;
         std::uint32_t listing = 0;
         std::uint8_t width = 0;
+        /// Of its bytes, if it was so new when it was read that it could change again and keep its version.
+        std::optional<std::uint32_t> checksum = {};
     };
+
+    /// A step, and its file's version and checksum.
+    using KeptFile = std::tuple<Step, std::uint64_t, std::optional<std::uint32_t>>;
 
     struct Damage {
         std::string message;
@@ -172,8 +180,9 @@ private:
     bool isAsFreshlyRead() const { return !m_hasHistory && m_damage.empty() && m_unread.empty() && m_restored.empty(); }
 
     /// What an earlier process read holds if those files are the same, and are still the first ones.
-    void takeUpRestored(const Storage& storage)
+    void takeUpRestored(const ReadContext& context)
     {
+        const Storage& storage = context.storage;
         const auto restored = std::exchange(m_restored, {});
         std::atomic<bool> holds = restored.size() <= m_unread.size();
         std::vector<FileInfo> infos(restored.size());
@@ -181,7 +190,7 @@ private:
         forEachOnIdleCores(storage.isLocal() ? (restored.size() + perJob - 1) / perJob : 1, [&](std::size_t job) {
             const std::size_t end = storage.isLocal() ? std::min(restored.size(), (job + 1) * perJob) : restored.size();
             for (std::size_t i = job * perJob; i < end && holds; ++i) {
-                const auto [step, version] = restored[i];
+                const auto& [step, version, checksum] = restored[i];
                 if (m_unread[m_unread.size() - 1 - i] == step)
                     infos[i] = storage.stat(pathOf(step, m_files.at(step))).value_or(FileInfo());
                 if (infos[i].kind != FileKind::File || infos[i].version != version)
@@ -189,7 +198,7 @@ private:
             }
         });
         m_changed = true;
-        if (!holds) {
+        if (!holds || !haveTheirChecksums(restored, context)) {
             m_contents = {};
             return;
         }
@@ -197,6 +206,27 @@ private:
             noteRead(m_ordered.emplace_back(m_unread.back()), info);
             m_unread.pop_back();
         }
+    }
+
+    /// For files that have kept their versions.
+    bool haveTheirChecksums(std::span<const KeptFile> files, const ReadContext& context)
+    {
+        std::vector<std::string> paths;
+        for (const auto& [step, version, checksum] : files) {
+            if (checksum)
+                paths.push_back(pathOf(step, m_files.at(step)));
+        }
+        context.storage.expectReads(paths);
+        for (const auto& [step, version, checksum] : files) {
+            if (!checksum)
+                continue;
+            File& known = m_files.at(step);
+            const auto file = readWholeFile(context.storage, pathOf(step, known), limits::recordBytes);
+            if (!file || checksumOf(file->bytes) != checksum)
+                return false;
+            known.checksum = context.firmVersionOf(file->info) == 0 ? checksum : std::nullopt;
+        }
+        return true;
     }
 
     void noteRead(Step step, const FileInfo& info)
@@ -279,6 +309,8 @@ private:
     void takeFile(Step step, FileBytes file, const ReadContext& context)
     {
         noteRead(step, file.info);
+        m_files.at(step).checksum =
+            context.firmVersionOf(file.info) == 0 ? std::optional(checksumOf(file.bytes)) : std::nullopt;
         const auto fields = JsonFieldReader::forThisThread().read(decodeText(std::move(file.bytes)));
         if (fields) {
             m_damage.erase(step);
@@ -341,10 +373,10 @@ private:
     Contents m_contents;
     std::unordered_map<Step, File> m_files;
     std::map<Step, Damage> m_damage;
-    std::vector<Step> m_ordered;                            ///< Those that have been read.
-    std::vector<Step> m_unread;                             ///< Highest first, once sorted.
-    std::vector<Step> m_suspects;                           ///< To be read again if their version has changed.
-    std::vector<std::pair<Step, std::uint64_t>> m_restored; ///< With their versions, until those have been checked.
+    std::vector<Step> m_ordered;      ///< Those that have been read.
+    std::vector<Step> m_unread;       ///< Highest first, once sorted.
+    std::vector<Step> m_suspects;     ///< To be read again if their version has changed.
+    std::vector<KeptFile> m_restored; ///< With their versions, until those have been checked.
     std::uint64_t m_lastSize = 0;
     std::uint32_t m_listing = 0;
     bool m_unreadSorted = true;
