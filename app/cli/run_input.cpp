@@ -87,8 +87,16 @@ void RunInput::addTo(CLI::App& command)
     addQuestionOptions(command, questions);
 }
 
+std::vector<Location> RunInput::locations() const
+{
+    std::vector<Location> roots;
+    std::ranges::transform(paths, std::back_inserter(roots), Location::named);
+    return roots;
+}
+
 Input RunInput::load() const
 {
+    std::vector<Location> roots = locations();
     LoadedRuns loaded = readRuns(*this);
     for (const Problem& problem : loaded.problems)
         (loaded.runs.empty() ? printError : printWarning)(problem.path + ": " + problem.message);
@@ -112,7 +120,8 @@ Input RunInput::load() const
             .notLoaded = std::move(loaded.problems),
             .problems = problems,
             .failure = outcome.isMisuse ? Misused : Failed,
-            .lostMappingsBefore = lostMappings()};
+            .lostMappingsBefore = lostMappings(),
+            .roots = std::move(roots)};
 }
 
 std::vector<Subject> Input::subjects() const

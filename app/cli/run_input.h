@@ -3,7 +3,7 @@
 #include "app/cli/commands.h"
 #include "stepwatch/export/selection.h"
 #include "stepwatch/query/questions.h"
-#include "stepwatch/storage/storage.h"
+#include "stepwatch/storage/location.h"
 
 namespace stepwatch::cli {
 
@@ -15,6 +15,7 @@ struct Input {
     bool asJson = false;
     int failure = Failed; ///< The exit status if there are no runs.
     std::size_t lostMappingsBefore = 0;
+    std::vector<Location> roots = {}; ///< They keep their connections open, for reading media without another login.
 
     std::vector<Subject> subjects() const;
     /// Says so, and offers the nearest name, if no run has the metric.
@@ -42,6 +43,9 @@ struct RunInput {
     std::function<std::vector<RunPtr>(std::span<const RunPtr>)> shape;
 
     void addTo(CLI::App& command);
+
+    /// A remote one's connection, once it is made, stays open while the location is held.
+    std::vector<Location> locations() const;
 
     /// Prints progress and each problem. It has no runs if nothing could be read, or a question has no answer.
     Input load() const;

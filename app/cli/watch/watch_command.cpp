@@ -55,10 +55,10 @@ public:
                                     }})
     {}
 
-    int run()
+    int run(std::span<const Location> roots)
     {
-        for (const std::string& path : m_arguments.input.paths)
-            m_library.open(Location::named(path));
+        for (const Location& root : roots)
+            m_library.open(root);
         for (double nextLook = 0; m_signal == 0 && report(m_clock.steady());) {
             if (const double now = m_clock.steady(); now >= nextLook) {
                 nextLook = now + (m_isOpen ? 1 : 0);
@@ -209,6 +209,8 @@ private:
 
 int watchRuns(const WatchArguments& arguments)
 {
+    // Held from here on, so that the check and the watch share one login.
+    const std::vector<Location> roots = arguments.input.locations();
     // A mistyped path must not pass for a quiet night.
     for (const std::string& path : arguments.input.paths) {
         if (const Result<FileKind> kind = existingKind(path, "file or folder"); !kind) {
@@ -222,7 +224,7 @@ int watchRuns(const WatchArguments& arguments)
     int status = Done;
     {
         Watch watch(arguments);
-        status = watch.run();
+        status = watch.run(roots);
         signal = watch.signal();
     }
     return signal == 0 ? status : dieOf(signal);
