@@ -5,6 +5,7 @@
 #include "stepwatch/base/os/mapped_file.h"
 #include "stepwatch/base/os/platform.h"
 #include "stepwatch/base/text/text.h"
+#include "stepwatch/storage/disk_reserve.h"
 
 #include <bit>
 #include <filesystem>
@@ -15,7 +16,6 @@
 #include <sys/mman.h>
 #include <sys/resource.h>
 #include <sys/stat.h>
-#include <sys/statvfs.h>
 
 namespace stepwatch {
 namespace {
@@ -64,16 +64,6 @@ bool fitsInAFile(std::uint64_t length)
 {
     rlimit limit{};
     return ::getrlimit(RLIMIT_FSIZE, &limit) == 0 && length <= limit.rlim_cur;
-}
-
-/// A trainer's checkpoints may need the rest of the disk.
-bool diskHasRoom(int descriptor)
-{
-    struct statvfs disk {};
-
-    return ::fstatvfs(descriptor, &disk) != 0 ||
-           disk.f_bavail >=
-               std::min<std::uint64_t>(disk.f_blocks / 20, 2048 * limits::mebibyte / std::max(disk.f_frsize, 1UL));
 }
 
 /// Its holder may have been suspended, so this does not wait for good.
@@ -180,7 +170,7 @@ ColumnFile::Batch::Batch(ColumnFile& file) : m_file(file), m_lock(file.m_mutex),
     const bool isOurs = m_descriptor && (file.m_held || lockSoon(m_descriptor.get()));
     const Stamp stamp = stampOf(m_descriptor.get());
     const Ledger& ledger = file.m_ledger;
-    if (!isOurs || sizeIn(stamp) < ledger.end() || !diskHasRoom(m_descriptor.get()))
+    if (!isOurs || sizeIn(stamp) < ledger.end())
         file.m_hasFailed = true;
     m_wasUntouched = stamp == ledger.stamp;
     // Behind whatever another process, or one that was killed, has left.
@@ -200,7 +190,7 @@ std::uint64_t ColumnFile::Batch::addBytes(std::string_view bytes)
 void ColumnFile::Batch::flush()
 {
     const int descriptor = m_descriptor.get();
-    if (m_file.m_hasFailed || !fitsInAFile(offset()) ||
+    if (m_file.m_hasFailed || !fitsInAFile(offset()) || !diskHasRoomFor(descriptor, m_buffer.size()) ||
         ::lseek(descriptor, static_cast<off_t>(m_extent.to), SEEK_SET) < 0 ||
         writeFully(descriptor, m_buffer) != m_buffer.size())
         m_file.m_hasFailed = true;

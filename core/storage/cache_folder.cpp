@@ -3,6 +3,8 @@
 #include "stepwatch/base/limits.h"
 #include "stepwatch/base/os/atomic_file.h"
 #include "stepwatch/base/text/text.h"
+#include "stepwatch/storage/disk_reserve.h"
+#include "stepwatch/storage/environment.h"
 #include "stepwatch/storage/storage.h"
 
 #include <fmt/format.h>
@@ -34,16 +36,12 @@ std::vector<FolderEntry> cachedFilesIn(const std::string& folder)
 
 std::optional<CacheFolder> CacheFolder::ofUser()
 {
-    const auto valueOf = [](const char* name) {
-        const char* const value = std::getenv(name);
-        return std::string(value == nullptr ? "" : value);
-    };
-    const std::string chosen = valueOf("STEPWATCH_CACHE");
+    const std::string chosen = environmentVariable("STEPWATCH_CACHE");
     if (!chosen.empty())
         return chosen == "off" ? std::nullopt : std::optional(CacheFolder(absolutePath(chosen), limits::cacheBytes));
-    if (const std::string caches = valueOf("XDG_CACHE_HOME"); caches.starts_with('/'))
+    if (const std::string caches = environmentVariable("XDG_CACHE_HOME"); caches.starts_with('/'))
         return CacheFolder(joinPath(caches, "stepwatch"), limits::cacheBytes);
-    if (const std::string home = valueOf("HOME"); !home.empty())
+    if (const std::string home = environmentVariable("HOME"); !home.empty())
         return CacheFolder(joinPath(home, ".cache/stepwatch"), limits::cacheBytes);
     return std::nullopt;
 }
@@ -68,7 +66,8 @@ bool CacheFolder::create() const
     const auto makePrivate = [](const std::string& path) {
         return ::mkdir(path.c_str(), 0700) == 0 || errno == EEXIST;
     };
-    return createFolders(std::string(folderOf(m_path))) && makePrivate(m_path) && makePrivate(filesFolder());
+    return createFolders(std::string(folderOf(m_path))) && makePrivate(m_path) && makePrivate(filesFolder()) &&
+           diskHasRoomFor(filesFolder(), 0);
 }
 
 void CacheFolder::noteWritten(std::uint64_t bytes) const

@@ -30,7 +30,7 @@ public:
     /// A second file for the same key. The two are as recently used as either, and are removed together.
     std::string companionFor(std::string_view key) const;
 
-    /// Makes the folder, for this user alone.
+    /// Makes the folder, for this user alone. Returns whether a file may be added to it: see `diskHasRoomFor`.
     bool create() const;
 
     /// Now and then this removes the files with the oldest times, to stay within the limit.

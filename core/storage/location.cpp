@@ -42,7 +42,7 @@ Location Location::named(std::string_view text)
     const Result<Address> address = Address::parse(text);
     if (!address)
         return {std::make_shared<Nowhere>(address.error()), std::string(text)};
-    return {std::make_shared<RemoteStorage>(address->origin), address->url()};
+    return {std::make_shared<RemoteStorage>(*address), address->url()};
 }
 
 std::shared_ptr<const Storage> Location::forGlance() const

@@ -1,6 +1,7 @@
 #include "stepwatch/record/recorder.h"
 #include "stepwatch/storage/remote/sftp_packets.h"
 #include "tests/record/record_fixtures.h"
+#include "tests/support/media_files.h"
 #include "tests/support/remote_host.h"
 
 #include <QProcess>
@@ -56,6 +57,27 @@ private slots:
             }
         }
         QVERIFY(std::filesystem::is_empty(here.path()));
+    }
+
+    void aCommandLogsInOnce_data()
+    {
+        QTest::addColumn<std::string>("line");
+        for (const char* const line :
+             {"watch cluster:a --until-ended", "export cluster:a -m loss --run none", "report cluster:a -o page.html"})
+            QTest::newRow(line) << std::string(line);
+    }
+
+    void aCommandLogsInOnce()
+    {
+        QFETCH(std::string, line);
+        const RemoteHost host;
+        QCOMPARE(runCommand(STEPWATCH_BIN_DIR "/stepwatch", {"record", "--rank", "0", host.files.path("a")}, rows(1, 2))
+                     .status,
+                 0);
+        host.files.write("a/samples/step_1.bmp", bitmap(2, 2, 0));
+        const std::vector<std::string_view> words = split(line, ' ');
+        runFrom(host.setup, {words.begin(), words.end()});
+        QCOMPARE(host.logins().size(), 1U);
     }
 
     void aCommandReachesATrainerOverSsh()

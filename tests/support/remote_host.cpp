@@ -46,7 +46,8 @@ RemoteHost::RemoteHost()
     makeKey(setup.path("host_key"));
     setup.write("known_hosts", "cluster " + setup.read("host_key.pub"));
     setup.write("rclone.conf", "[store]\ntype = alias\nremote = " + bucket.path() + "\n");
-    setup.write("ssh", fmt::format("echo \"$*\" >> {0}/logins; echo $$ >> {0}/pids\n"
+    setup.write("ssh", fmt::format("[ \"$1\" = -V ] && exec ssh -V\n"
+                                   "echo \"$*\" >> {0}/logins; echo $$ >> {0}/pids\n"
                                    "[ -e {0}/unreachable ] && echo 'ssh: Network is unreachable' >&2 && exit 255\n"
                                    "exec ssh -F {0}/ssh_config \"$@\"\n",
                                    setup.path()));

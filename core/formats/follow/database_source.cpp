@@ -128,9 +128,9 @@ ReadReport DatabaseSource::read(const ReadContext& context)
     m_info.modified = std::max(m_info.modified, log.modified);
     if (m_info.kind != FileKind::File || (m_info.version == before.version && trouble().empty()))
         return {};
-    // Unless it is local, each change costs a copy of the whole file. This keeps those to 1 MiB a second.
+    // Unless it is local, each change costs a copy of the file and its log. This keeps those to 1 MiB a second.
     if (!context.storage.isLocal())
-        m_nextReadAt = context.now + std::floor(static_cast<double>(m_info.size) / limits::mebibyte);
+        m_nextReadAt = context.now + std::floor(static_cast<double>(m_info.size + log.size) / limits::mebibyte);
     const Result<void> done = readWithinMemory(context.storage);
     setTrouble(done ? "" : done.error().message);
     return {.change = std::exchange(m_forgot, false) ? ReadReport::Change::Replaced : ReadReport::Change::Appended};

@@ -97,10 +97,9 @@ std::map<std::string, LinkStatus> Library::Engine::links() const
 void Library::Engine::catchUpWithLinks()
 {
     for (const auto& [path, root] : m_roots) {
-        if (!m_options.watch || !root->remote || !root->remote->takeFirstConnection())
-            continue;
-        for (const auto& [folder, node] : root->nodes)
-            lookAgain(node);
+        // Reading on from the copies would miss an edit that was made to the middle of a log since they were fetched.
+        if (m_options.watch && root->remote && root->remote->takeFirstConnection())
+            readAfresh(root);
     }
 }
 
@@ -119,11 +118,15 @@ void Library::Engine::setPatterns(std::shared_ptr<const LinePatterns> patterns)
 {
     const Lock lock(m_mutex);
     m_patterns = std::move(patterns);
-    for (const auto& [path, root] : m_roots) {
-        retireBelow(*root, path);
-        root->cancelled = false;
-        addNode(root, path, false);
-    }
+    for (const auto& [path, root] : m_roots)
+        readAfresh(root);
+}
+
+void Library::Engine::readAfresh(const std::shared_ptr<OpenRoot>& root)
+{
+    retireBelow(*root, root->location.path());
+    root->cancelled = false;
+    addNode(root, root->location.path(), false);
 }
 
 void Library::Engine::retireBelow(OpenRoot& root, const std::string& path)

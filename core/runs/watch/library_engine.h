@@ -46,6 +46,7 @@ private:
     bool admit(const NodePtr& node);
     bool claim(const NodePtr& node, std::uint64_t identity);
     void addSubfolders(FolderNode& node, std::vector<Subfolder> subfolders, bool hinted);
+    void readAfresh(const std::shared_ptr<OpenRoot>& root);
     void retireBelow(OpenRoot& root, const std::string& path);
 
     const LibraryOptions m_options;

@@ -96,6 +96,9 @@ std::string Origin::pathOnServer(std::string_view path) const
     // A session starts in the home folder.
     if (kind == Kind::Ssh && (path == "/~" || path.starts_with("/~/")))
         return "." + std::string(path.substr(2));
+    // What lies outside the prefix looks missing.
+    if (!skipPrefix(path, prefix) || !(path.empty() || path.starts_with('/')))
+        return "/.stepwatch-outside-the-prefix";
     return path.empty() ? "/" : std::string(path);
 }
 

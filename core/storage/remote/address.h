@@ -15,6 +15,7 @@ struct Origin {
     std::string name; ///< Of the host, the bucket or the remote. It never starts with a dash.
     std::string user = {};
     std::optional<int> port = {};
+    std::string prefix = {}; ///< The folder of a bucket that is served, such as `/team/runs`. Empty for all of it.
 
     bool isBucket() const { return kind != Kind::Ssh; }
 

@@ -19,6 +19,8 @@ namespace {
 constexpr double usualPatience = 15;
 /// For a store that lists a huge folder, and for a login that would cost a person a second factor to repeat.
 constexpr double longPatience = 90;
+/// A login may wait, with no prompt, for a tap on a phone or for slow start-up files. sshd allows 120 s for the former.
+constexpr double loginPatience = 180;
 constexpr std::size_t mostLineBytes = 300;
 
 bool hasTerminal()
@@ -54,9 +56,14 @@ Attempt::~Attempt()
 
 double Attempt::patience() const
 {
-    if (!m_session->isReady() && (m_openPrompts > 0 || m_mayPromptOnTerminal))
-        return infinity;
+    if (!m_session->isReady() && isSsh())
+        return m_openPrompts > 0 || m_mayPromptOnTerminal ? infinity : loginPatience;
     return m_tookSecret || !isSsh() ? longPatience : usualPatience;
+}
+
+bool Attempt::isSlowToStart() const
+{
+    return !isUp() && patience() < infinity && silence() > usualPatience;
 }
 
 std::optional<Attempt::Loss> Attempt::advance()
@@ -88,19 +95,21 @@ std::optional<Attempt::Loss> Attempt::readSocket()
         return explainExit();
     m_heardAt = m_clock.steady();
     std::optional<Loss> storeFailure;
-    // rclone lives on when its store cannot be reached, and passes that off as the fault of one file after another.
+    // Any other failure is that of one object or folder, such as an archived one. rclone may answer a probe from a
+    // listing that is a second old, so a failure to reach the store at all counts too.
     const auto inspect = [&](const sftp::Reply& reply) {
         m_storeHasAnswered = reply.type != sftp::Reply::Type::Version;
-        if (!isSsh() && reply.says(sftp::Reply::Failure) && !storeFailure) {
-            storeFailure = {"rclone says: " +
-                            asUtf8(reply.text.substr(0, reply.text.find('\n')).substr(0, mostLineBytes))};
+        if (!isSsh() && reply.says(sftp::Reply::Failure) && !storeFailure &&
+            (m_session->answersProbe(reply) || contains(reply.text, "dial tcp"))) {
+            storeFailure = {.cause = "rclone says: " + reply.words(),
+                            .isDenied = containsAny(reply.text, {"AccessDenied", "googleapi: Error 403"})};
             m_session->lose();
         }
     };
     const bool wasReady = m_session->isReady();
     const Result<void> taken = m_session->receive({m_buffer.data(), static_cast<std::size_t>(count)}, inspect);
     if (!wasReady && m_session->isReady() && !isSsh()) {
-        m_session->ask(sftp::Request{sftp::Ask::Stat}.text("/.stepwatch"));
+        m_session->probeStore();
         m_session->flush();
     }
     if (taken || storeFailure)
@@ -157,7 +166,7 @@ std::string Attempt::lastWords() const
 
 Attempt::Loss Attempt::explainExit()
 {
-    // Its last words may come just after its output ends. A ControlMaster that it left behind keeps their pipe open.
+    // Its last words may come just after its output ends. Something that it started may keep their pipe open.
     for (int waits = 0; waits < 100 && m_transport.errors(); ++waits) {
         const bool hasEnded = m_transport.exitStatus().has_value();
         if (pollfd errors{m_transport.errors().get(), POLLIN, 0}; ::poll(&errors, 1, hasEnded ? 0 : 5) > 0)

@@ -12,6 +12,7 @@ public:
     struct Loss {
         std::string cause;
         bool needsPerson = false; ///< Trying again unasked would fail the same way, or pester somebody.
+        bool isDenied = false;    ///< The store is there, but does not let these credentials list the top folder.
     };
 
     Attempt(Transport transport, const TransportCommand& command, const Clock& clock);
@@ -28,12 +29,8 @@ public:
     /// Whether the far side has answered. rclone greets before it has tried its store, so it is asked something first.
     bool isUp() const { return m_session->isReady() && (isSsh() || m_storeHasAnswered); }
 
-    /// Ends a healthy link without hurrying ssh.
-    void hangUp()
-    {
-        if (isSsh())
-            m_transport.leaveRunning();
-    }
+    /// Whether it is not up yet, and has been waiting long for something other than a person.
+    bool isSlowToStart() const;
 
 private:
     bool isSsh() const { return m_program == "ssh"; }

@@ -1,5 +1,7 @@
 #include "stepwatch/storage/remote/connection.h"
 
+#include "stepwatch/storage/remote/program_versions.h"
+
 #include <cmath>
 
 namespace stepwatch {
@@ -11,6 +13,7 @@ constexpr double silenceWorthTelling = 4;
 /// A link that breaks sooner than this after it was made has failed again, and does not start the pauses afresh.
 constexpr double provenSeconds = 10;
 constexpr double longestPause = 60;
+constexpr int fewTries = 4;
 
 } // namespace
 
@@ -24,7 +27,7 @@ std::shared_ptr<Connection> Connection::to(const Origin& origin)
     // Never destroyed: a thread that is stuck may outlive main.
     static auto* const registry = new Registry;
     const std::lock_guard lock(registry->mutex);
-    std::weak_ptr<Connection>& known = registry->connections[origin.url()];
+    std::weak_ptr<Connection>& known = registry->connections[origin.url() + origin.prefix];
     std::shared_ptr<Connection> connection = known.lock();
     if (!connection)
         known = connection = std::make_shared<Connection>(origin);
@@ -32,7 +35,8 @@ std::shared_ptr<Connection> Connection::to(const Origin& origin)
 }
 
 Connection::Connection(Origin origin)
-    : m_origin(std::move(origin)), m_status{m_origin.url(), m_origin.name}, m_downSince(m_clock.steady())
+    : m_origin(std::move(origin)), m_status{m_origin.url() + m_origin.prefix, m_origin.name},
+      m_downSince(m_clock.steady())
 {}
 
 Connection::~Connection()
@@ -47,15 +51,16 @@ Connection::~Connection()
         m_thread.join();
 }
 
-Result<SessionPtr> Connection::await(std::optional<int> mostFailures, const std::atomic<bool>* isCalledOff)
+Result<SessionPtr> Connection::await(Patience patience, const std::atomic<bool>* isCalledOff)
 {
     Lock lock(m_mutex);
     if (!m_thread.joinable())
         m_thread = std::thread([this] { keepUp(); });
     const auto isUp = [&] { return m_session && !m_session->isLost(); };
     const auto hasFailed = [&] {
-        return mostFailures && !m_personAsked && !m_session &&
-               (m_failures >= *mostFailures || m_status.state == State::Halted);
+        return patience != Patience::Endless && !m_personAsked && !m_session &&
+               (m_failures >= (patience == Patience::FewTries ? fewTries : 1) || m_status.state == State::Halted ||
+                (patience == Patience::UntilSlow && m_status.state == State::Silent));
     };
     const auto isOff = [&] { return isCalledOff != nullptr && *isCalledOff; };
     m_changed.wait(lock, [&] { return isUp() || hasFailed() || isOff(); });
@@ -87,6 +92,12 @@ LinkStatus Connection::status() const
     return m_status;
 }
 
+bool Connection::isDenied() const
+{
+    const Lock lock(m_mutex);
+    return m_isDenied && !m_hasBeenUp;
+}
+
 double Connection::downtime() const
 {
     const Lock lock(m_mutex);
@@ -112,22 +123,29 @@ void Connection::setState(State state, double since)
 
 Attempt::Loss Connection::tryOnce(bool mayPrompt)
 {
-    const TransportCommand command = transportCommand(m_origin, mayPrompt);
-    Result<Transport> transport = Transport::start(command);
+    const Result<TransportCommand> command = transportCommand(m_origin, mayPrompt);
+    Result<Transport> transport = command.and_then(Transport::start);
     if (!transport)
         return {transport.error().message, true};
-    Attempt attempt(std::move(*transport), command, m_clock);
+    Attempt attempt(std::move(*transport), *command, m_clock);
     std::optional<double> readyAt;
     while (true) {
         const std::optional<Attempt::Loss> loss = attempt.advance();
+        if (loss && mayPrompt && !attempt.session()->isReady()) {
+            if (const std::optional<std::string> need = newerVersionNeeded(*command, loss->needsPerson))
+                return {*need + " (" + loss->cause + ")", true};
+        }
         const double now = m_clock.steady();
         const Lock lock(m_mutex);
-        if (m_stopping && m_status.state == State::Connected)
-            attempt.hangUp();
         if (loss || m_stopping || (m_personAsked && m_status.state != State::Connected))
             return loss.value_or(Attempt::Loss{"it did not answer"});
+        if (m_status.state == State::Connecting && attempt.isSlowToStart()) {
+            m_status.cause = "the login is slow, and is still under way";
+            setState(State::Silent, now);
+        }
         if (!attempt.isUp())
             continue;
+        m_hasBeenUp = true;
         m_session = attempt.session();
         readyAt = readyAt.value_or(now);
         const State state = attempt.silence() < silenceWorthTelling ? State::Connected : State::Silent;
@@ -157,6 +175,9 @@ void Connection::keepUp()
         m_session.reset();
         ++m_failures;
         m_status.cause = std::move(loss.cause);
+        m_isDenied = loss.isDenied;
+        // Only other credentials can mend that. Those that have worked before may be renewed at any moment.
+        loss.needsPerson = loss.needsPerson || (m_isDenied && !m_hasBeenUp);
         setState(loss.needsPerson ? State::Halted : State::Retrying, m_clock.steady());
         const auto isWanted = [&] { return m_stopping || m_personAsked; };
         if (loss.needsPerson)

@@ -10,14 +10,19 @@ namespace stepwatch {
 
 using SessionPtr = std::shared_ptr<sftp::Session>;
 
-/// For those who do not wait through an outage.
-constexpr int failuresToGiveUp = 4;
-
 /// The link to one origin, kept up by a thread of its own from its first use. Thread-safe.
 ///
 /// Only the first try, and one that a person asks for, may prompt. The others wait ever longer, up to a minute.
 class Connection {
 public:
+    /// How long a caller waits for a link. All but the last also give up once a person is needed.
+    enum class Patience {
+        UntilSlow, ///< As `OneTry`, but not through a slow login, which goes on without the caller.
+        OneTry,
+        FewTries,
+        Endless,
+    };
+
     /// The one that everybody shares. It lives as long as somebody holds it.
     static std::shared_ptr<Connection> to(const Origin& origin);
 
@@ -28,15 +33,17 @@ public:
 
     const Origin& origin() const { return m_origin; }
 
-    /// The present session, once there is one. Fails when `mostFailures` tries in a row have failed, or a person is
-    /// needed. With no such number it waits through all of that, until `isCalledOff` is set and `wake` is called.
-    Result<SessionPtr> await(std::optional<int> mostFailures, const std::atomic<bool>* isCalledOff = nullptr);
+    /// The present session, once there is one. The wait also ends when `isCalledOff` is set and `wake` is called.
+    Result<SessionPtr> await(Patience patience, const std::atomic<bool>* isCalledOff = nullptr);
     void wake();
 
     /// Tries at once, and lets ssh prompt. Does nothing if the link is healthy or is being made.
     void reconnect();
 
     LinkStatus status() const;
+
+    /// Whether it has never been up, and its store has denied the listing of its top folder.
+    bool isDenied() const;
 
     /// How many seconds it has been down, or not yet up, in all.
     double downtime() const;
@@ -59,6 +66,8 @@ private:
     std::optional<double> m_downSince;
     double m_earlierDowntime = 0;
     bool m_personAsked = true;
+    bool m_hasBeenUp = false;
+    bool m_isDenied = false;
     bool m_stopping = false;
 };
 
@@ -70,7 +79,12 @@ auto withSession(const Await& await, const Work& work) -> decltype(work(std::dec
         const Result<SessionPtr> session = await();
         if (!session)
             return failure(session.error());
-        if (auto result = work(**session); !(*session)->isLost())
+        auto result = work(**session);
+        // rclone outlives its store, and passes that off as the fault of one file after another. If the probe fails as
+        // well, the session is lost by the time that it returns.
+        if (!result && (*session)->hasStore())
+            (*session)->probeStore().get();
+        if (!(*session)->isLost())
             return result;
     }
 }

@@ -3,6 +3,7 @@
 #include "stepwatch/base/checksum.h"
 #include "stepwatch/base/limits.h"
 #include "stepwatch/base/os/clock.h"
+#include "stepwatch/storage/disk_reserve.h"
 
 #include <fcntl.h>
 #include <sys/file.h>
@@ -12,7 +13,7 @@ namespace stepwatch {
 namespace {
 
 /// "SWCOPY", and the version of this layout.
-constexpr std::uint64_t copyFormat = 0x5357'434F'5059'0001;
+constexpr std::uint64_t copyFormat = 0x5357'434F'5059'0002;
 /// Checking a shorter one each time costs less than remembering it.
 constexpr std::uint64_t longCopyBytes = 64 * limits::kibibyte;
 
@@ -47,8 +48,32 @@ void Copy::clear()
     m_header = {.original = {}, .checksum = checksumOn(0, m_key.data(), m_key.size())};
 }
 
+bool Copy::hasRoomFor(std::uint64_t bytes) const
+{
+    return diskHasRoomFor(m_file.get(), bytes);
+}
+
+bool Copy::truncate(std::uint64_t length)
+{
+    m_header.length = length;
+    m_header.checksum = checksumOfBytes();
+    m_header.original.checkedFrom = m_header.original.checkedTo = 0;
+    // The header is written now, in case this process is killed before it saves.
+    return ::ftruncate(m_file.get(), static_cast<off_t>(sizeof m_header + m_key.size() + length)) == 0 && writeHeader();
+}
+
+bool Copy::put(std::uint64_t offset, std::string_view bytes)
+{
+    const std::size_t overlap = std::min<std::uint64_t>(bytes.size(), length() - offset);
+    if (text(offset, overlap) != bytes.substr(0, overlap))
+        return truncate(offset) && append(bytes);
+    return overlap == bytes.size() || append(bytes.substr(overlap));
+}
+
 bool Copy::append(std::string_view bytes)
 {
+    if (!hasRoomFor(bytes.size()))
+        return false;
     // Whatever it held before is void from here on, also if this process is killed before it saves.
     if (m_header.length == 0 && (::ftruncate(m_file.get(), 0) != 0 || !writeHeader()))
         return false;
@@ -80,13 +105,13 @@ bool Copy::readHeader()
            std::cmp_greater_equal(fileBytes, bytes.size() + m_header.length);
 }
 
-bool Copy::bytesAreIntact() const
+std::uint64_t Copy::checksumOfBytes() const
 {
     std::uint64_t checksum = checksumOn(0, m_key.data(), m_key.size());
     std::string piece(std::min(length(), 4 * longCopyBytes), '\0');
     for (std::uint64_t offset = 0; offset < length(); offset += piece.size())
         checksum = checksumOn(checksum, piece.data(), read(offset, piece));
-    return checksum == m_header.checksum;
+    return checksum;
 }
 
 std::optional<Copy> Copies::open(const std::string& key, bool mayCreate) const
@@ -94,17 +119,17 @@ std::optional<Copy> Copies::open(const std::string& key, bool mayCreate) const
     if (!m_folder)
         return std::nullopt;
     const std::string path = m_folder->fileFor(key);
-    const int flags = O_RDWR | O_NOFOLLOW | O_NONBLOCK | O_CLOEXEC | (mayCreate ? O_CREAT : 0);
-    Descriptor file(::open(path.c_str(), flags, 0600));
+    const int flags = O_RDWR | O_NOFOLLOW | O_NONBLOCK | O_CLOEXEC;
+    Descriptor file(::open(path.c_str(), flags));
     if (!file && mayCreate && errno == ENOENT && m_folder->create())
-        file = Descriptor(::open(path.c_str(), flags, 0600));
+        file = Descriptor(::open(path.c_str(), flags | O_CREAT, 0600));
     if (!file || ::flock(file.get(), LOCK_EX) != 0)
         return std::nullopt;
     Copy copy(std::move(file), key);
     const bool hasHeader = copy.readHeader();
     if (hasHeader && wasChecked(copy))
         return copy;
-    if (hasHeader && copy.bytesAreIntact()) {
+    if (hasHeader && copy.checksumOfBytes() == copy.m_header.checksum) {
         // Its time says when it was last of use.
         ::futimens(copy.m_file.get(), nullptr);
         noteChecked(copy);

@@ -17,9 +17,16 @@ public:
     struct Original {
         std::uint64_t size = 0;
         std::uint64_t modified = 0;
+        /// The bytes from `checkedFrom` up to `checkedTo` are known to be those of this version of the file. The others
+        /// come from earlier versions, and are good only for showing something while there is no link.
         std::uint64_t version = 0;
-        /// Not zero if the bytes came from several versions, which were taken to be appends.
-        std::uint64_t isStitched = 0;
+        std::uint64_t checkedFrom = 0;
+        std::uint64_t checkedTo = 0;
+
+        bool covers(std::uint64_t wantedVersion, std::uint64_t from, std::uint64_t to) const
+        {
+            return version == wantedVersion && checkedFrom <= from && to <= checkedTo;
+        }
     };
 
     const Original& original() const { return m_header.original; }
@@ -34,8 +41,13 @@ public:
     std::string text(std::uint64_t offset, std::size_t length) const;
 
     void clear();
-    /// Counts only once it is saved. False if the disk takes no more.
+    /// These count only once the copy is saved. They return false if the disk has no room, or refuses.
     bool append(std::string_view bytes);
+    bool truncate(std::uint64_t length);
+    /// Makes `bytes` those at `offset`, which is at most its length. If it had others there, it loses all behind them.
+    bool put(std::uint64_t offset, std::string_view bytes);
+
+    bool hasRoomFor(std::uint64_t bytes) const;
 
 private:
     friend class Copies;
@@ -52,7 +64,7 @@ private:
     Copy(Descriptor file, std::string key) : m_file(std::move(file)), m_key(std::move(key)) {}
 
     bool readHeader();
-    bool bytesAreIntact() const;
+    std::uint64_t checksumOfBytes() const;
     bool writeHeader();
 
     Descriptor m_file;

@@ -1,7 +1,7 @@
 #pragma once
 
-#include "stepwatch/storage/remote/address.h"
 #include "stepwatch/storage/remote/copies.h"
+#include "stepwatch/storage/remote/route.h"
 #include "stepwatch/storage/remote/sftp_files.h"
 #include "stepwatch/storage/remote/sightings.h"
 
@@ -9,11 +9,13 @@ namespace stepwatch {
 
 /// Reads remote files by way of their copies, fetching only what those lack, and well ahead. Thread-safe.
 ///
-/// A file that has grown is taken to be appended to if the first and the last KiB of its copy are still in place.
+/// SFTP has no checksums, so a file that has grown may also have been edited anywhere. A read is therefore answered
+/// from the copy only with bytes that were fetched from the version which the file has now. Following a log still costs
+/// only its new bytes, since its reader asks for no others.
 class CopyingReader {
 public:
-    CopyingReader(const Origin& origin, const Copies& copies, Sightings& sightings)
-        : m_origin(origin), m_copies(copies), m_sightings(sightings)
+    CopyingReader(const Route& route, const Copies& copies, Sightings& sightings)
+        : m_route(route), m_copies(copies), m_sightings(sightings)
     {}
 
     /// `attributes` are those of a plain file, as last seen.
@@ -24,15 +26,14 @@ public:
     void readBatch(sftp::Session& session, std::span<const FileRange> ranges, std::span<FileBytes> answers) const;
 
 private:
-    bool isCurrent(const Copy& copy, const std::string& path, const sftp::Attributes& attributes) const;
-    /// Returns the file's attributes as they turned out, or nothing if the copy cannot be written.
-    Result<std::optional<sftp::Attributes>> extend(sftp::Session& session, Copy& copy, const std::string& path,
-                                                   const sftp::Attributes& expected, std::uint64_t end) const;
+    /// Fetches into the copy what it lacks of `range`. Returns the file's attributes as they turned out, or nothing if
+    /// the copy cannot be written.
+    Result<std::optional<sftp::Attributes>> fetchInto(Copy& copy, sftp::Session& session, const FileRange& range,
+                                                      const sftp::Attributes& expected) const;
     Result<BytesRead> readWithoutCopy(sftp::Session& session, const FileRange& range, const sftp::Attributes& expected,
                                       std::span<char> buffer) const;
-    Copy::Original originalOf(const std::string& path, const sftp::Attributes& attributes) const;
 
-    const Origin& m_origin;
+    const Route& m_route;
     const Copies& m_copies;
     Sightings& m_sightings;
 };

@@ -14,10 +14,9 @@ constexpr double realPathSeconds = 30;
 
 } // namespace
 
-CopyingView::CopyingView(std::shared_ptr<Connection> connection, const std::string& root, bool outlastsOutages)
-    : m_connection(std::move(connection)), m_outlastsOutages(outlastsOutages),
-      m_sightings(origin().url(), Clock::system()), m_remembered(m_copies, root),
-      m_reader(origin(), m_copies, m_sightings)
+CopyingView::CopyingView(std::shared_ptr<const Route> route, const std::string& root, bool outlastsOutages)
+    : m_route(std::move(route)), m_outlastsOutages(outlastsOutages), m_sightings(origin().url(), Clock::system()),
+      m_remembered(m_copies, root), m_reader(*m_route, m_copies, m_sightings)
 {}
 
 template <typename Online, typename Offline>
@@ -25,9 +24,11 @@ auto CopyingView::either(const Online& online, const Offline& offline) const -> 
 {
     std::optional<Error> noLink;
     const auto await = [&] {
-        const bool waitsOn = m_hasBeenOnline && m_outlastsOutages;
-        Result<SessionPtr> session = m_connection->await(
-            waitsOn ? std::nullopt : std::optional(m_hasBeenOnline ? failuresToGiveUp : 1), &m_isCalledOff);
+        using enum Connection::Patience;
+        // A view that is followed catches up once there is a link, so it shows the cache during a slow login.
+        const Connection::Patience patience =
+            m_outlastsOutages ? (m_hasBeenOnline ? Endless : UntilSlow) : (m_hasBeenOnline ? FewTries : OneTry);
+        Result<SessionPtr> session = m_route->await(patience, &m_isCalledOff);
         if (!session)
             noLink = session.error();
         return session;
@@ -75,6 +76,11 @@ Result<sftp::Attributes> CopyingView::attributesOf(sftp::Session& session, const
 {
     if (const std::optional<sftp::Attributes> seen = m_sightings.find(path, lookBegan))
         return *seen;
+    return statOnServer(session, path);
+}
+
+Result<sftp::Attributes> CopyingView::statOnServer(sftp::Session& session, const std::string& path) const
+{
     return sftp::attributesIn(askStat(session, origin().pathOnServer(path)).get())
         .map([&](const sftp::Attributes& found) {
             m_sightings.note(path, found);
@@ -145,12 +151,21 @@ std::string CopyingView::resolve(const std::string& path) const
 
 Result<BytesRead> CopyingView::read(const std::string& path, std::uint64_t offset, std::span<char> buffer) const
 {
-    const auto online = [&](sftp::Session& session) {
-        return attributesOf(session, path).and_then([&](const sftp::Attributes& attributes) -> Result<BytesRead> {
-            if (attributes.kind != FileKind::File)
-                return BytesRead{0, infoOf(path, attributes)};
-            return m_reader.read(session, {path, offset, buffer.size()}, attributes, buffer);
-        });
+    const auto online = [&](sftp::Session& session) -> Result<BytesRead> {
+        Result<sftp::Attributes> attributes = attributesOf(session, path);
+        for (int tries = 1; attributes; ++tries) {
+            if (attributes->kind != FileKind::File)
+                return BytesRead{0, infoOf(path, *attributes)};
+            Result<BytesRead> read = m_reader.read(session, {path, offset, buffer.size()}, *attributes, buffer);
+            if (read || tries == 3)
+                return read;
+            // A read of an object fails if it is uploaded again meanwhile.
+            const sftp::Attributes tried = *attributes;
+            attributes = statOnServer(session, path);
+            if (attributes && attributes->hasSameState(tried))
+                return read;
+        }
+        return failure(attributes.error());
     };
     return either(online, [&] { return m_remembered.read(path, offset, buffer); });
 }
@@ -236,7 +251,7 @@ Result<LocalDatabase> CopyingView::localDatabase(const std::string& path) const
 
 double CopyingView::LinkClock::steady() const
 {
-    return Clock::steady() - m_view.m_connection->downtime();
+    return Clock::steady() - m_view.m_route->connection().downtime();
 }
 
 double CopyingView::LinkClock::wall() const
@@ -246,7 +261,7 @@ double CopyingView::LinkClock::wall() const
 
 LinkStatus CopyingView::status() const
 {
-    LinkStatus status = m_connection->status();
+    LinkStatus status = m_route->connection().status();
     status.isFromCache = m_didWithoutLink;
     if (status.isFromCache || !m_hasBeenOnline)
         status.asOf = m_remembered.asOf();
@@ -255,14 +270,14 @@ LinkStatus CopyingView::status() const
 
 bool CopyingView::takeFirstConnection()
 {
-    return m_didWithoutLink && m_connection->status().state == LinkStatus::State::Connected &&
+    return m_didWithoutLink && m_route->connection().status().state == LinkStatus::State::Connected &&
            m_didWithoutLink.exchange(false);
 }
 
 void CopyingView::callOff()
 {
     m_isCalledOff = true;
-    m_connection->wake();
+    m_route->connection().wake();
 }
 
 } // namespace stepwatch

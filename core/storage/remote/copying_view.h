@@ -1,6 +1,5 @@
 #pragma once
 
-#include "stepwatch/storage/remote/connection.h"
 #include "stepwatch/storage/remote/copying_reader.h"
 #include "stepwatch/storage/remote/database_copy.h"
 #include "stepwatch/storage/remote/remembered.h"
@@ -12,7 +11,7 @@ namespace stepwatch {
 /// than what it has shown: a call waits for the link to return, or unless `outlastsOutages` gives up after a few tries.
 class CopyingView : public RemoteView {
 public:
-    CopyingView(std::shared_ptr<Connection> connection, const std::string& root, bool outlastsOutages);
+    CopyingView(std::shared_ptr<const Route> route, const std::string& root, bool outlastsOutages);
 
     Result<std::vector<FolderEntry>> list(const std::string& folder, const NameTest& isOfNoInterest) const override;
     Result<FileInfo> stat(const std::string& path) const override;
@@ -28,7 +27,7 @@ public:
 
     bool isBucket() const override { return origin().isBucket(); }
 
-    void reconnect() const override { m_connection->reconnect(); }
+    void reconnect() const override { m_route->connection().reconnect(); }
 
     void beginLook(bool takesAnyAge) const override;
 
@@ -53,18 +52,19 @@ private:
         const CopyingView& m_view;
     };
 
-    const Origin& origin() const { return m_connection->origin(); }
+    const Origin& origin() const { return m_route->origin(); }
 
     template <typename Online, typename Offline>
     auto either(const Online& online, const Offline& offline) const -> decltype(offline());
 
     Result<sftp::Attributes> attributesOf(sftp::Session& session, const std::string& path) const;
+    Result<sftp::Attributes> statOnServer(sftp::Session& session, const std::string& path) const;
     std::string resolveOnServer(sftp::Session& session, const std::string& path) const;
     std::string resolveInCache(const std::string& path) const;
     void keepRealPath(const std::string& path, const sftp::Reply& reply) const;
     Result<DatabaseMarks> marksOf(sftp::Session& session, const std::string& database) const;
 
-    std::shared_ptr<Connection> m_connection;
+    std::shared_ptr<const Route> m_route;
     const bool m_outlastsOutages;
     const Copies m_copies{CacheFolder::ofUser()};
     mutable Sightings m_sightings;

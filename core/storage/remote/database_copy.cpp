@@ -2,6 +2,8 @@
 
 #include "stepwatch/base/limits.h"
 #include "stepwatch/base/os/atomic_file.h"
+#include "stepwatch/base/text/text.h"
+#include "stepwatch/storage/disk_reserve.h"
 
 #include <filesystem>
 
@@ -13,10 +15,8 @@ constexpr std::size_t logHeaderBytes = 32;
 
 class TemporaryFolder {
 public:
-    TemporaryFolder()
+    explicit TemporaryFolder(const std::filesystem::path& parent) : m_path(parent / "stepwatch-XXXXXX")
     {
-        std::error_code ignored;
-        m_path = std::filesystem::temp_directory_path(ignored) / "stepwatch-XXXXXX";
         if (::mkdtemp(m_path.data()) == nullptr)
             m_path.clear();
     }
@@ -37,6 +37,11 @@ private:
     std::string m_path;
 };
 
+Error noRoomForCopy()
+{
+    return {"there is no room for its copy in the temporary folder; set TMPDIR to a folder on another disk"};
+}
+
 /// A missing file is left missing.
 Result<void> copyFile(const Storage& storage, const std::string& from, const std::string& to)
 {
@@ -50,6 +55,8 @@ Result<void> copyFile(const Storage& storage, const std::string& from, const std
             return read.map([](const BytesRead&) {});
         if (read->info.size > limits::remoteDatabaseBytes)
             return failure("it is larger than 2 GiB, which is the limit for a remote database");
+        if (!diskHasRoomFor(std::string(folderOf(to)), read->count))
+            return failure(noRoomForCopy());
         if (auto written = copy->write({buffer.data(), read->count}); !written)
             return written;
         if (read->count < buffer.size())
@@ -79,7 +86,19 @@ bool copyIsConsistent(const DatabaseMarks& before, const DatabaseMarks& after)
 
 Result<LocalDatabase> copyDatabase(const Storage& storage, const std::string& database)
 {
-    const auto folder = std::make_shared<const TemporaryFolder>();
+    std::uint64_t bytes = 0;
+    for (const char* const suffix : {"", "-wal"})
+        bytes += storage.stat(database + suffix).value_or(FileInfo()).size;
+    std::error_code ignored;
+    // The second lies in memory.
+    const std::array<std::string, 2> places{std::filesystem::temp_directory_path(ignored), "/dev/shm"};
+    const auto place = std::ranges::find_if(places, [&](const std::string& path) {
+        return std::filesystem::is_directory(path, ignored) &&
+               diskHasRoomFor(path, std::min<std::uint64_t>(bytes, limits::remoteDatabaseBytes));
+    });
+    if (place == places.end())
+        return failure(noRoomForCopy());
+    const auto folder = std::make_shared<const TemporaryFolder>(*place);
     if (folder->path().empty())
         return failure("cannot make a temporary folder for its copy: " + systemErrorText());
     const std::string path = folder->path() + "/copy.db";

@@ -14,7 +14,7 @@ std::array<FileRange, 3> rangesOfMarks(const std::string& database);
 /// Whether a copy of the file and then of its log, taken between these two looks, holds whole transactions.
 bool copyIsConsistent(const DatabaseMarks& before, const DatabaseMarks& after);
 
-/// Copies the file and then its log into a private temporary folder.
+/// Copies the file and then its log into a private temporary folder, which is in memory if the disk has no room.
 Result<LocalDatabase> copyDatabase(const Storage& storage, const std::string& database);
 
 } // namespace stepwatch

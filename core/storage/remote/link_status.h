@@ -17,7 +17,7 @@ struct LinkStatus {
         Halted,   ///< The same, but only a person can help: by signing in, say.
     };
 
-    std::string origin; ///< See Origin::url.
+    std::string origin; ///< Origin::url, and the prefix if there is one.
     std::string name;   ///< Of the host or the bucket.
     State state = State::Connecting;
     std::string cause = {};

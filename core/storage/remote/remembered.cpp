@@ -5,6 +5,8 @@
 
 #include <fmt/format.h>
 
+#include <bit>
+
 namespace stepwatch {
 namespace {
 
@@ -17,8 +19,9 @@ FileInfo infoOfCopy(const std::string& path, const Copy& copy)
 {
     const Copy::Original& original = copy.original();
     FileInfo info = infoOf(path, {FileKind::File, false, original.size, static_cast<std::uint32_t>(original.modified)});
-    // Or a reader would not ask for the rest once there is a link.
-    info.version = original.version ^ (copy.length() < original.size ? 1 : 0);
+    // What is read from a partial or patched copy must not be kept as if it came from that version of the file.
+    const bool isExact = original.covers(original.version, 0, original.size);
+    info.version = original.version ^ (isExact ? 0 : std::bit_cast<std::uint64_t>(copy.savedAt()));
     return info;
 }
 

@@ -22,7 +22,8 @@ template <typename Work>
 auto RemoteStorage::onServer(const Work& work) const
 {
     const auto await = [&] {
-        Result<SessionPtr> session = m_connection->await(m_hasConnected ? failuresToGiveUp : 1);
+        Result<SessionPtr> session =
+            m_route->await(m_hasConnected ? Connection::Patience::FewTries : Connection::Patience::OneTry);
         m_hasConnected = m_hasConnected || session.has_value();
         return session;
     };
@@ -97,7 +98,7 @@ Result<bool> RemoteStorage::replaceIfUnchanged(const std::string& path, std::uin
 
 std::shared_ptr<RemoteView> RemoteStorage::viewForReading(const std::string& root, bool outlastsOutages) const
 {
-    return std::make_shared<CopyingView>(m_connection, root, outlastsOutages);
+    return std::make_shared<CopyingView>(m_route, root, outlastsOutages);
 }
 
 } // namespace stepwatch

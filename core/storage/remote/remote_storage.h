@@ -1,6 +1,6 @@
 #pragma once
 
-#include "stepwatch/storage/remote/connection.h"
+#include "stepwatch/storage/remote/route.h"
 #include "stepwatch/storage/remote/sftp_files.h"
 
 namespace stepwatch {
@@ -9,7 +9,7 @@ namespace stepwatch {
 /// an edit or a look around. Whoever reads runs asks it for a `RemoteView`.
 class RemoteStorage : public Storage {
 public:
-    explicit RemoteStorage(const Origin& origin) : m_connection(Connection::to(origin)) {}
+    explicit RemoteStorage(const Address& address) : m_route(std::make_shared<Route>(address)) {}
 
     Result<std::vector<FolderEntry>> list(const std::string& folder, const NameTest& isOfNoInterest) const override;
     Result<FileInfo> stat(const std::string& path) const override;
@@ -25,15 +25,15 @@ public:
 
     std::shared_ptr<RemoteView> viewForReading(const std::string& root, bool outlastsOutages) const override;
 
-    void reconnect() const override { m_connection->reconnect(); }
+    void reconnect() const override { m_route->connection().reconnect(); }
 
 private:
-    const Origin& origin() const { return m_connection->origin(); }
+    const Origin& origin() const { return m_route->origin(); }
 
     template <typename Work>
     auto onServer(const Work& work) const;
 
-    std::shared_ptr<Connection> m_connection;
+    std::shared_ptr<const Route> m_route;
     mutable std::atomic<bool> m_hasConnected = false;
     mutable std::mutex m_mutex;
     mutable std::map<std::string, std::string> m_startsRead; ///< By path.

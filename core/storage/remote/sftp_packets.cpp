@@ -2,6 +2,7 @@
 
 #include "stepwatch/base/text/numbers.h"
 #include "stepwatch/base/text/text.h"
+#include "stepwatch/base/text/unicode.h"
 
 #include <fmt/format.h>
 
@@ -142,6 +143,18 @@ void Request::appendTo(std::string& out, std::uint32_t id) const
     out += fields;
 }
 
+std::string Reply::words() const
+{
+    constexpr std::size_t mostBytes = 300;
+    std::string_view line = std::string_view(text).substr(0, text.find('\n'));
+    // rclone's S3 client puts the cause behind the ids of the request, which are long and differ each time.
+    if (const std::size_t cause = line.find("HostID: "); cause != std::string_view::npos) {
+        line.remove_prefix(std::min(line.find(", ", cause), line.size() - 2) + 2);
+        skipPrefix(line, "api error ");
+    }
+    return printable(asUtf8(line.substr(0, mostBytes)));
+}
+
 Error Reply::error() const
 {
     if (type == Type::Lost)
@@ -152,7 +165,7 @@ Error Reply::error() const
         return {"No such file or directory"};
     if (code == PermissionDenied)
         return {"Permission denied"};
-    return {text.empty() ? fmt::format("the server's status {}", code) : "the server says: " + excerpt(text)};
+    return {text.empty() ? fmt::format("the server's status {}", code) : "the server says: " + words()};
 }
 
 Result<std::optional<Reply>> takeReply(std::string_view& bytes)

@@ -73,6 +73,9 @@ struct Reply {
 
     bool says(Code status) const { return type == Type::Status && code == status; }
 
+    /// The gist of a status, fit for a one-line message.
+    std::string words() const;
+
     /// Why it is not what was asked for.
     Error error() const;
 };

@@ -24,7 +24,7 @@ Session::Session(Descriptor socket) : m_socket(std::move(socket))
     flush();
 }
 
-Session::Pending Session::ask(const Request& request)
+Session::Pending Session::ask(const Request& request, bool isProbe)
 {
     std::promise<Reply> promise;
     Pending pending(*this, promise.get_future());
@@ -34,8 +34,23 @@ Session::Pending Session::ask(const Request& request)
     } else {
         m_waiting.emplace(++m_lastId, std::move(promise));
         request.appendTo(m_outgoing, m_lastId);
+        if (isProbe)
+            m_probes.insert(m_lastId);
     }
     return pending;
+}
+
+Session::Pending Session::probeStore()
+{
+    m_hasStore = true;
+    // To tell that this is missing, the server must list its top folder.
+    return ask(Request{Ask::Stat}.text("/.stepwatch"), true);
+}
+
+bool Session::answersProbe(const Reply& reply) const
+{
+    const std::lock_guard lock(m_mutex);
+    return m_probes.contains(reply.id);
 }
 
 void Session::flush()
@@ -92,6 +107,7 @@ Result<void> Session::deliver(Reply reply)
         return {};
     }
     const std::lock_guard lock(m_mutex);
+    m_probes.erase(reply.id);
     auto asked = m_waiting.extract(reply.id);
     if (asked)
         asked.mapped().set_value(std::move(reply));

@@ -35,7 +35,8 @@ public:
     int socket() const { return m_socket.get(); }
 
     /// Requests leave together, at the next `flush` or wait.
-    Pending ask(const Request& request);
+    Pending ask(const Request& request) { return ask(request, false); }
+
     void flush();
 
     /// Fails if the server makes no sense. `onReply` sees each reply first.
@@ -51,6 +52,15 @@ public:
 
     bool awaitsReplies() const;
 
+    /// For a server in front of a store, as rclone is: asks something that fails only if the store does not answer.
+    Pending probeStore();
+
+    /// Whether it has ever been probed.
+    bool hasStore() const { return m_hasStore; }
+
+    /// Whether `reply`, which has not been delivered yet, answers a probe.
+    bool answersProbe(const Reply& reply) const;
+
     /// Answers every request, now and later, with `Lost`.
     void lose();
 
@@ -60,11 +70,13 @@ public:
     std::counting_semaphore<> spareHandles{256};
 
 private:
+    Pending ask(const Request& request, bool isProbe);
     Result<void> deliver(Reply reply);
 
     Descriptor m_socket;
     std::atomic<bool> m_isLost = false;
     std::atomic<bool> m_isReady = false;
+    std::atomic<bool> m_hasStore = false;
     std::set<std::string> m_extensions;
     std::string m_incoming;
     std::string m_strayText;
@@ -73,6 +85,7 @@ private:
     mutable std::mutex m_mutex; ///< Guards the rest, and is never held while sending.
     std::string m_outgoing;
     std::unordered_map<std::uint32_t, std::promise<Reply>> m_waiting;
+    std::set<std::uint32_t> m_probes; ///< Among those waiting.
     std::uint32_t m_lastId = 0;
 };
 

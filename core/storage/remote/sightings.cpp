@@ -1,5 +1,6 @@
 #include "stepwatch/storage/remote/sightings.h"
 
+#include "stepwatch/storage/clock_skew.h"
 #include "stepwatch/storage/remote/remote_storage.h"
 
 #include <bit>
@@ -8,6 +9,7 @@ namespace stepwatch {
 namespace {
 
 constexpr double oneTickSeconds = 1.1;
+constexpr std::uint64_t smallRemoteFileBytes = 8192;
 /// A checkpoint's files are complete this long after the last of them appeared.
 constexpr double stillSeconds = 60;
 
@@ -83,6 +85,7 @@ bool Sightings::noteLocked(const std::string& path, const sftp::Attributes& attr
     if (isNews) {
         // A change that was watched is new whatever the server's clock says.
         seen.wasNewThen = !isFirst || attributes.modified > m_clock.wall() - 2;
+        seen.mayHaveBeenNew = !isFirst || attributes.modified > m_clock.wall() - clockSkewSeconds;
         seen.sameSince = now;
     }
     const bool isLink = isListed ? attributes.isLink : seen.attributes.isLink;
@@ -160,6 +163,19 @@ FileInfo Sightings::infoFor(const std::string& path, const sftp::Attributes& att
         (info.kind == FileKind::File && (info.size <= smallRemoteFileBytes || m_rewritten.contains(path))))
         info.version ^= std::bit_cast<std::uint64_t>(seen->second.at);
     return info;
+}
+
+std::uint64_t Sightings::versionForCopies(const std::string& path, const sftp::Attributes& attributes) const
+{
+    const std::uint64_t version = infoOf(path, attributes).version;
+    const std::lock_guard lock(m_mutex);
+    const auto found = m_sightings.find(path);
+    if (found == m_sightings.end())
+        return version;
+    const Sighting& seen = found->second;
+    // The second tick allows for the time that a reply is on its way.
+    const bool isSettled = !seen.mayHaveBeenNew || seen.at >= seen.sameSince + 2 * oneTickSeconds;
+    return isSettled ? version : version ^ std::bit_cast<std::uint64_t>(seen.at);
 }
 
 } // namespace stepwatch

@@ -39,12 +39,17 @@ public:
     /// sighting of a small or rewritten file gives another version. A log that is appended to changes its size.
     FileInfo infoFor(const std::string& path, const sftp::Attributes& attributes) const;
 
+    /// Stricter than the version in `infoFor`, since a copy is trusted by later processes. A file of any size gets
+    /// another at each sighting, until it is old even by a clock that is off, or has been watched standing still.
+    std::uint64_t versionForCopies(const std::string& path, const sftp::Attributes& attributes) const;
+
 private:
     struct Sighting {
         sftp::Attributes attributes;
         double at = 0;
         double sameSince = 0;
-        bool wasNewThen = false; ///< At `sameSince`.
+        bool wasNewThen = false;     ///< At `sameSince`.
+        bool mayHaveBeenNew = false; ///< The same, if the server's clock is behind.
         bool wasListed = false;
     };
 
@@ -64,8 +69,5 @@ private:
     TextMap<Listing> m_listings;
     std::unordered_set<std::string> m_rewritten;
 };
-
-/// Up to this size, a file that has changed is fetched whole.
-constexpr std::uint64_t smallRemoteFileBytes = 8192;
 
 } // namespace stepwatch

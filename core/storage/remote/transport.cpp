@@ -2,6 +2,8 @@
 
 #include "stepwatch/base/os/platform.h"
 #include "stepwatch/base/text/text.h"
+#include "stepwatch/storage/environment.h"
+#include "stepwatch/storage/remote/aws_config.h"
 #include "stepwatch/storage/remote/prompts.h"
 
 #include <array>
@@ -16,16 +18,11 @@
 namespace stepwatch {
 namespace {
 
-std::string variable(const char* name)
-{
-    const char* const value = std::getenv(name);
-    return value == nullptr ? "" : value;
-}
-
 /// The shell reads only the user's own text. Our words follow as arguments, which it leaves alone.
-TransportCommand programOrOverride(const std::string& program, const char* override)
+TransportCommand programOrOverride(const std::string& program)
 {
-    const std::string text = variable(override);
+    const char* const override = program == "ssh" ? "STEPWATCH_SSH" : "STEPWATCH_RCLONE";
+    const std::string text = environmentVariable(override);
     if (trimmed(text).empty())
         return {program, {program}};
     return {program, {"/bin/sh", "-c", text + " \"$@\"", override}};
@@ -33,11 +30,13 @@ TransportCommand programOrOverride(const std::string& program, const char* overr
 
 TransportCommand sshCommand(const Origin& origin, bool mayPrompt)
 {
-    TransportCommand command = programOrOverride("ssh", "STEPWATCH_SSH");
+    TransportCommand command = programOrOverride("ssh");
     std::vector<std::string>& words = command.words;
     // What a config sets up for a shell session would open ports, or take the subsystem's place.
     words.insert(words.end(), {"-oClearAllForwardings=yes", "-oForwardX11=no", "-oPermitLocalCommand=no",
                                "-oRemoteCommand=none", "-oRequestTTY=no"});
+    // A master would take the user's other logins with it when it is ended. One that exists is still used.
+    words.insert(words.end(), {"-oControlMaster=no", "-oForwardAgent=no"});
     if (!mayPrompt)
         words.emplace_back("-oBatchMode=yes");
     if (origin.port)
@@ -54,28 +53,34 @@ TransportCommand sshCommand(const Origin& origin, bool mayPrompt)
     return command;
 }
 
-TransportCommand rcloneCommand(const Origin& origin)
+Result<TransportCommand> rcloneCommand(const Origin& origin)
 {
-    TransportCommand command = programOrOverride("rclone", "STEPWATCH_RCLONE");
-    const std::string remote = origin.kind == Origin::Kind::S3    ? ":s3:" + origin.name
-                               : origin.kind == Origin::Kind::Gcs ? ":gcs:" + origin.name
-                                                                  : origin.name + ":";
+    TransportCommand command = programOrOverride("rclone");
+    // The final slash keeps rclone from asking whether the prefix is an object.
+    const std::string folder = origin.prefix.empty() ? "" : origin.prefix + "/";
+    const std::string remote = origin.kind == Origin::Kind::S3 ? ":s3:" + origin.name + folder
+                               : origin.kind == Origin::Kind::Gcs
+                                   ? ":gcs:" + origin.name + folder
+                                   : origin.name + ":" + folder.substr(folder.empty() ? 0 : 1);
+    // With checksums, rclone takes an object that is uploaded again during a read for a corrupt one.
     command.words.insert(command.words.end(),
                          {"serve", "sftp", "--stdio", "--read-only", "--dir-cache-time=1s", "--use-server-modtime",
-                          "--low-level-retries=2", "--contimeout=10s", "--ask-password=false", remote});
+                          "--no-checksum", "--vfs-cache-mode=off", "--low-level-retries=2", "--contimeout=10s",
+                          "--ask-password=false", remote});
     const auto setUnlessGiven = [&](const char* name, const std::string& value) {
-        if (variable(name).empty() && !value.empty())
+        if (environmentVariable(name).empty() && !value.empty())
             command.variables[name] = value;
     };
     if (origin.kind == Origin::Kind::S3) {
-        const std::string forS3 = variable("AWS_ENDPOINT_URL_S3");
-        const std::string endpoint = forS3.empty() ? variable("AWS_ENDPOINT_URL") : forS3;
-        const std::string region = variable("AWS_REGION");
+        // Before 1.68, rclone knows none of AWS's settings for an endpoint, and would send its requests to AWS.
+        const Result<std::string> endpoint = configuredS3Endpoint();
+        if (!endpoint)
+            return failure(endpoint.error());
+        const std::string region = environmentVariable("AWS_REGION");
         setUnlessGiven("RCLONE_S3_ENV_AUTH", "true");
-        setUnlessGiven("RCLONE_S3_ENDPOINT", endpoint);
-        setUnlessGiven("RCLONE_S3_PROVIDER",
-                       endpoint.empty() && variable("RCLONE_S3_ENDPOINT").empty() ? "AWS" : "Other");
-        setUnlessGiven("RCLONE_S3_REGION", region.empty() ? variable("AWS_DEFAULT_REGION") : region);
+        setUnlessGiven("RCLONE_S3_ENDPOINT", *endpoint);
+        setUnlessGiven("RCLONE_S3_PROVIDER", endpoint->empty() ? "AWS" : "Other");
+        setUnlessGiven("RCLONE_S3_REGION", region.empty() ? environmentVariable("AWS_DEFAULT_REGION") : region);
     } else if (origin.kind == Origin::Kind::Gcs) {
         setUnlessGiven("RCLONE_GCS_ENV_AUTH", "true");
     }
@@ -110,7 +115,7 @@ int spawn(pid_t& process, const TransportCommand& command, int socket, int error
     ::posix_spawn_file_actions_adddup2(&actions, errors, STDERR_FILENO);
     posix_spawnattr_t attributes;
     ::posix_spawnattr_init(&attributes);
-    ::posix_spawnattr_setflags(&attributes, command.mayUseTerminal ? 0 : POSIX_SPAWN_SETPGROUP);
+    ::posix_spawnattr_setflags(&attributes, command.mayUseTerminal ? 0 : POSIX_SPAWN_SETSID);
     const int error = ::posix_spawnp(&process, words[0].c_str(), &actions, &attributes, pointersTo(words).data(),
                                      pointersTo(variables).data());
     ::posix_spawnattr_destroy(&attributes);
@@ -120,9 +125,16 @@ int spawn(pid_t& process, const TransportCommand& command, int socket, int error
 
 } // namespace
 
-TransportCommand transportCommand(const Origin& origin, bool mayPrompt)
+Result<TransportCommand> transportCommand(const Origin& origin, bool mayPrompt)
 {
     return origin.isBucket() ? rcloneCommand(origin) : sshCommand(origin, mayPrompt);
+}
+
+TransportCommand versionCommand(const std::string& program)
+{
+    TransportCommand command = programOrOverride(program);
+    command.words.emplace_back(program == "ssh" ? "-V" : "version");
+    return command;
 }
 
 Result<Transport> Transport::start(const TransportCommand& command)
@@ -170,14 +182,12 @@ Transport::~Transport()
     if (m_process == 0)
         return;
     // A stopped process acts on nothing else until it goes on.
-    if (m_mustEnd) {
-        signal(SIGTERM);
-        signal(SIGCONT);
-    }
+    signal(SIGTERM);
+    signal(SIGCONT);
     // It gets a moment, in which ssh gives a terminal its echo back.
-    for (int waits = 0; waits < (m_mustEnd ? 50 : 2) && !exitStatus(); ++waits)
+    for (int waits = 0; waits < 50 && !exitStatus(); ++waits)
         std::this_thread::sleep_for(std::chrono::milliseconds(5));
-    if (m_process != 0 && m_mustEnd) {
+    if (m_process != 0) {
         signal(SIGKILL);
         ::waitpid(m_process, nullptr, 0);
     }

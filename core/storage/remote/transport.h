@@ -12,13 +12,16 @@ struct TransportCommand {
     std::string program; ///< Its name, for messages.
     std::vector<std::string> words;
     std::map<std::string, std::string> variables = {}; ///< Beside this process's own, and in place of them.
-    /// Otherwise it gets a process group of its own, so that all of it can be ended.
+    /// Otherwise it gets a session of its own, so that it has no terminal to ask on, and all of it can be ended.
     bool mayUseTerminal = false;
 };
 
 /// The user's own ssh or rclone, told to speak SFTP on its standard streams. Unless `mayPrompt`, it asks nobody
-/// anything.
-TransportCommand transportCommand(const Origin& origin, bool mayPrompt);
+/// anything. Fails if it cannot be told where a bucket is.
+Result<TransportCommand> transportCommand(const Origin& origin, bool mayPrompt);
+
+/// Has `program`, which is `ssh` or `rclone`, print its version and end.
+TransportCommand versionCommand(const std::string& program);
 
 /// That command, running.
 class Transport {
@@ -37,9 +40,6 @@ public:
     /// As a shell gives it. Nothing while it runs.
     std::optional<int> exitStatus();
 
-    /// Has it end by itself once its input has. It may be the ControlMaster of the user's other sessions.
-    void leaveRunning() { m_mustEnd = false; }
-
 private:
     Transport() = default;
 
@@ -50,7 +50,6 @@ private:
     Descriptor m_socket;
     Descriptor m_errors;
     std::optional<int> m_exitStatus;
-    bool m_mustEnd = true;
 };
 
 } // namespace stepwatch

@@ -91,6 +91,20 @@ private slots:
         QVERIFY(!onlyLinkOf(shelf).asOf);
     }
 
+    void catchingUpFindsAnEditInTheMiddleOfALog()
+    {
+        const RemoteHost host;
+        host.files.write("a/log.jsonl", rows(1, 3000));
+        QCOMPARE(Shelf().load(host.url()), "a: 1-3000=1");
+        host.files.write("a/log.jsonl", rows(1, 1499) + rows(1500, 1500, 2) + rows(1501, 3001));
+        host.setReachable(false);
+        host.signalLinks(SIGKILL);
+        Shelf shelf;
+        QCOMPARE(shelf.load(host.url()), "a: 1-3000=1");
+        host.setReachable(true);
+        EVENTUALLY(shelf.runs(), Shelf().load(host.files.path()));
+    }
+
     void rootsOnOneHostShareItsLinkAndMixWithLocalOnes()
     {
         const RemoteHost host;

@@ -91,13 +91,13 @@ private slots:
     void theChildIsGivenNoPathAndWeakensNothing()
     {
         const Origin origin = Address::parse("ssh://me@cluster:22/a").value().origin;
-        const std::string asked = joined(transportCommand(origin, true).words, " ");
+        const std::string asked = joined(transportCommand(origin, true)->words, " ");
         QVERIFY2(asked.ends_with("-p 22 -l me -s -- cluster sftp"), asked.c_str());
-        QVERIFY(!containsAny(asked, {"HostKey", "KnownHosts", "BatchMode", "ControlMaster"}));
-        const TransportCommand unasked = transportCommand(origin, false);
+        QVERIFY(!containsAny(asked, {"HostKey", "KnownHosts", "BatchMode"}) && contains(asked, "ForwardAgent=no"));
+        const TransportCommand unasked = transportCommand(origin, false).value();
         QVERIFY(contains(joined(unasked.words, " "), "BatchMode=yes"));
         QCOMPARE(unasked.variables.at("SSH_ASKPASS"), "false");
-        QCOMPARE(transportCommand(Address::parse("s3://b/key").value().origin, true).words.back(), ":s3:b");
+        QCOMPARE(transportCommand(Address::parse("gs://b/key").value().origin, true)->words.back(), ":gcs:b");
     }
 
     void theHostsOfAConfigAreOffered()

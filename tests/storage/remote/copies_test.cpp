@@ -66,14 +66,19 @@ private slots:
         const Location holdsTheLink = Location::named(host.url());
         std::string log = noise(6'000'000, 1);
         host.files.write("log", log);
-        setAge(host.files.path("log"), 100);
+        setAge(host.files.path("log"), 1000);
         QVERIFY(streamed(*viewOf(host.url()), host.url("log")) == log);
         QVERIFY(host.takeBytesSent() - log.size() < 10'000);
         QVERIFY(streamed(*viewOf(host.url()), host.url("log")) == log);
         QCOMPARE(host.takeBytesSent(), 0U);
+        // A reader that follows the log asks for its end again, and now and then for its start.
         host.files.append("log", "and more");
-        QVERIFY(streamed(*viewOf(host.url()), host.url("log")) == log + "and more");
-        QVERIFY(host.takeBytesSent() < 3'000);
+        const auto view = viewOf(host.url());
+        std::string piece(4096, '\0');
+        QCOMPARE(piece.substr(0, view->read(host.url("log"), log.size() - 2, piece)->count),
+                 log.substr(log.size() - 2) + "and more");
+        QVERIFY(view->read(host.url("log"), 0, piece) && log.starts_with(piece));
+        QVERIFY(host.takeBytesSent() < 5'000);
         QCOMPARE(host.logins().size(), 1U);
     }
 
@@ -85,7 +90,9 @@ private slots:
         QTest::newRow("the same size") << 50'000 << 0 << false;
         QTest::newRow("shorter") << 50'000 << -10 << false;
         QTest::newRow("longer, with another start") << 5 << 10 << false;
-        QTest::newRow("longer, with another old end") << 99'990 << 10 << false;
+        QTest::newRow("longer, with another old end") << 599'990 << 10 << false;
+        QTest::newRow("longer, changed in the middle") << 50'000 << 10 << false;
+        QTest::newRow("longer, changed past the first read") << 500'000 << 10 << false;
         QTest::newRow("a longer document, changed in the middle") << 50'000 << 10 << true;
     }
 
@@ -96,17 +103,69 @@ private slots:
         QFETCH(bool, isDocument);
         const RemoteHost host;
         const Location holdsTheLink = Location::named(host.url());
-        std::string bytes = noise(100'000, 2);
+        std::string bytes = noise(600'000, 2);
         host.files.write("a", bytes);
-        setAge(host.files.path("a"), 100);
+        setAge(host.files.path("a"), 1000);
         QVERIFY(streamed(*viewOf(host.url()), host.url("a")) == bytes);
         bytes[changedAt] ^= 1;
         bytes.resize(bytes.size() + growth);
         host.files.write("a", bytes);
-        setAge(host.files.path("a"), 50);
+        setAge(host.files.path("a"), 500);
         const auto view = viewOf(host.url());
         const std::string asLog = streamed(*view, host.url("a"));
         QVERIFY((isDocument ? readWholeFile(*view, host.url("a"), 1U << 20U).value().bytes : asLog) == bytes);
+        // The copy has been mended.
+        host.takeBytesSent();
+        QVERIFY(streamed(*viewOf(host.url()), host.url("a")) == bytes);
+        QCOMPARE(host.takeBytesSent(), 0U);
+    }
+
+    void aRewriteWithinTheSecondIsNeverServedFromItsCopy_data()
+    {
+        QTest::addColumn<int>("size");
+        QTest::addColumn<int>("age");
+        QTest::newRow("a long log") << 600'000 << 0;
+        QTest::newRow("the server's clock is behind") << 100 << 60;
+        QTest::newRow("the server's clock is ahead") << 600'000 << -60;
+    }
+
+    void aRewriteWithinTheSecondIsNeverServedFromItsCopy()
+    {
+        QFETCH(int, size);
+        QFETCH(int, age);
+        const RemoteHost host;
+        const Location holdsTheLink = Location::named(host.url());
+        const auto time = fs::file_time_type::clock::now() - std::chrono::seconds(age);
+        for (const unsigned seed : {1U, 2U}) {
+            host.files.write("a", noise(size, seed));
+            fs::last_write_time(host.files.path("a"), time);
+            QVERIFY(streamed(*viewOf(host.url()), host.url("a")) == noise(size, seed));
+        }
+    }
+
+    void anyReadGivesWhatTheFileHas()
+    {
+        const RemoteHost host;
+        const std::array views{viewOf(host.url()), viewOf(host.url())};
+        std::mt19937 random(7);
+        std::string bytes = noise(300'000, 5);
+        for (int turn = 0; turn < 60; ++turn) {
+            if (random() % 2 == 0)
+                bytes[random() % bytes.size()] ^= 1;
+            bytes = random() % 6 == 0 ? bytes.substr(0, 1 + random() % bytes.size())
+                                      : bytes + noise(random() % 3 * 40'000, random());
+            host.files.write("a", bytes);
+            setAge(host.files.path("a"), turn % 2 == 0 ? 10'000 - 10 * turn : -10 * turn);
+            for (int reads = 0; reads < 4; ++reads) {
+                const RemoteView& view = *views.at(random() % 2);
+                view.beginLook(false);
+                const std::size_t offset = random() % 3 == 0 ? 0 : random() % bytes.size();
+                std::string piece(1 + random() % 200'000, '\0');
+                const std::string expected = bytes.substr(offset, piece.size());
+                piece.resize(view.read(host.url("a"), offset, piece)->count);
+                QVERIFY2(piece == expected, std::to_string(turn).c_str());
+            }
+        }
     }
 
     void twoWritesInOneSecondAreToldApart()
@@ -146,6 +205,7 @@ private slots:
         const Location holdsTheLink = Location::named(host.url());
         const std::string log = noise(700'000, 3);
         host.files.write("log", log);
+        setAge(host.files.path("log"), 1000);
         QVERIFY(streamed(*viewOf(host.url()), host.url("log")) == log);
         QCOMPARE(fs::status(host.setup.path("cache")).permissions(), fs::perms::owner_all);
         QCOMPARE(runCommand("sh", {"-c", script.toStdString(), host.setup.path("cache")}).status, 0);
