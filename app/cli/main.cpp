@@ -4,6 +4,7 @@
 #include "app/cli/window_launcher.h"
 #include "stepwatch/base/os/descriptor.h"
 #include "stepwatch/base/text/text.h"
+#include "stepwatch/base/text/unicode.h"
 #include "stepwatch/query/questions.h"
 #include "stepwatch/runs/discover/path_hint.h"
 #include "stepwatch/storage/location.h"
@@ -70,6 +71,10 @@ int run(int argc, char** argv)
     CLI::App app("Stepwatch shows every point of a training run, live, and steers its trainer.", "stepwatch");
     app.set_version_flag("--version", "stepwatch " STEPWATCH_VERSION);
     app.require_subcommand(0, 1);
+    // A message may quote a file's name that the shell put on the command line.
+    app.failure_message([](const CLI::App* command, const CLI::Error& error) {
+        return printableLines(CLI::FailureMessage::simple(command, error));
+    });
     std::vector<std::string> paths;
     app.add_option("PATH", paths, "Folders, files or a saved workspace to open in the window")->check(anyPlace());
     std::vector<std::string> patterns;

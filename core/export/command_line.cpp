@@ -1,5 +1,7 @@
 #include "stepwatch/export/command_line.h"
 
+#include "stepwatch/base/text/unicode.h"
+
 namespace stepwatch {
 namespace {
 
@@ -9,8 +11,14 @@ std::string shellWord(std::string_view word)
     if (!word.empty() && std::ranges::all_of(word, isPlain))
         return std::string(word);
     std::string quoted = "'";
-    for (const char c : word)
-        quoted += c == '\'' ? std::string("'\\''") : std::string(1, c);
+    while (!word.empty()) {
+        const char* const start = word.data();
+        takeCharacter(word);
+        const std::string character(start, word.data());
+        // The line is pasted into a terminal, which would act on a control character.
+        const std::string spelled = withControlsSpelled(character);
+        quoted += character == "'" ? "'\\''" : spelled == character ? character : "'$'" + spelled + "''";
+    }
     return quoted + "'";
 }
 

@@ -4,6 +4,7 @@
 #include "stepwatch/base/os/atomic_file.h"
 #include "stepwatch/base/text/numbers.h"
 #include "stepwatch/base/text/text.h"
+#include "stepwatch/base/text/unicode.h"
 
 #include <fmt/format.h>
 
@@ -69,7 +70,7 @@ void warn(const WarningHandler& handler, const std::string& message)
     if (handler)
         handler(message);
     else
-        writeFully(STDERR_FILENO, "stepwatch: " + message + "\n");
+        writeFully(STDERR_FILENO, "stepwatch: " + printable(message) + "\n");
 }
 
 void reportWriting(const WarningHandler& handler, const Result<void>& outcome, bool& failing)

@@ -262,6 +262,9 @@ void TextFormatsTest::decodesText()
 void TextFormatsTest::controlCharactersAreNotPrintable()
 {
     QCOMPARE(printable("x\x1b[2J\ny\xC2\x9Bzµ").c_str(), "x [2J y zµ");
+    QCOMPARE(printable("caf\xE9\x9B[2J€").c_str(), "caf\xE9 [2J€");
+    QCOMPARE(printableLines("a\x1b\nb\xEF\xBF\xBF").c_str(), "a \nb ");
+    QCOMPARE(withControlsSpelled("a\x1b\t\n\r\xC2\x9B").c_str(), "a\\x1b\t\n\\x0d\\xc2\\x9b");
 }
 
 void TextFormatsTest::ordersNamesNaturally()

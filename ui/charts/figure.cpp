@@ -1,6 +1,7 @@
 #include "ui/charts/figure.h"
 
 #include "stepwatch/base/os/atomic_file.h"
+#include "stepwatch/base/text/unicode.h"
 #include "ui/charts/line_chart.h"
 #include "ui/charts/sketch_chart.h"
 
@@ -188,6 +189,9 @@ std::function<Result<void>()> Figure::writerTo(const std::string& path)
         svg.setSize((size * 10).toSize());
         svg.setViewBox(QRectF({}, size));
         render(svg, size);
+        // Qt writes a text's control characters as they are, which no reader of XML accepts.
+        return
+            [=, text = printableLines(drawing.data().toStdString())] { return write(QByteArray::fromStdString(text)); };
     } else if (kind == "pdf") {
         QPdfWriter pdf(&drawing);
         pdf.setPageSize(QPageSize(size * 0.75, QPageSize::Point, {}, QPageSize::ExactMatch));

@@ -1,5 +1,6 @@
 #include "ui/models/last_view.h"
 
+#include "stepwatch/base/text/unicode.h"
 #include "ui/common/background.h"
 #include "ui/common/text.h"
 
@@ -13,7 +14,7 @@ namespace {
 /// Said here too, since the window may be gone by now.
 Error saidAloud(const Error& error)
 {
-    qWarning("stepwatch: not saved: %s", error.message.c_str());
+    qWarning("stepwatch: not saved: %s", printable(error.message).c_str());
     return error;
 }
 

@@ -38,7 +38,7 @@ _recorders: "weakref.WeakSet[Recorder]" = weakref.WeakSet()
 
 
 def warn(message: str) -> None:
-    _logger.warning("stepwatch: %s", message)
+    _logger.warning("stepwatch: %s", "".join(c if c.isprintable() else " " for c in message))
 
 
 class Recorder:

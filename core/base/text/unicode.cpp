@@ -3,6 +3,7 @@
 #include "stepwatch/base/limits.h"
 #include "stepwatch/base/text/text.h"
 
+#include <fmt/format.h>
 #include <unicode/ucnv.h>
 #include <unicode/ucsdet.h>
 #include <unicode/unistr.h>
@@ -74,6 +75,29 @@ bool isPlainUtf8(std::string_view text)
             return false;
     }
     return true;
+}
+
+/// Controls include U+0080 to U+009F, also as stray bytes, since some terminals take 0x9B for the start of an escape
+/// sequence. So do U+FFFE and U+FFFF, which XML refuses.
+template <typename Replace>
+std::string replaceControls(std::string_view text, std::string_view kept, const Replace& replace)
+{
+    std::string result;
+    result.reserve(text.size());
+    while (!text.empty()) {
+        std::string_view rest = text;
+        const UChar32 decoded = takeCodePoint(rest);
+        const std::string_view bytes = text.substr(0, decoded < 0 ? 1 : text.size() - rest.size());
+        const UChar32 character = decoded < 0 ? static_cast<unsigned char>(text.front()) : decoded;
+        const bool isControl =
+            character < 0x20 || (character >= 0x7F && character < 0xA0) || character == 0xFFFE || character == 0xFFFF;
+        if (isControl && !contains(kept, bytes))
+            result += replace(bytes);
+        else
+            result += bytes;
+        text.remove_prefix(bytes.size());
+    }
+    return result;
 }
 
 } // namespace
@@ -155,18 +179,22 @@ char32_t takeCharacter(std::string_view& text)
 
 std::string printable(std::string_view text)
 {
-    std::string result(text);
-    std::ranges::replace_if(
-        result, [](char c) { return static_cast<unsigned char>(c) < 0x20 || c == 0x7F; }, ' ');
-    // U+0080 to U+009F are controls too: some terminals take U+009B for the start of an escape sequence.
-    for (std::size_t at = 0; at + 1 < result.size(); ++at) {
-        if (result[at] == '\xC2' && (static_cast<unsigned char>(result[at + 1]) & 0xE0U) == 0x80U)
-            result.replace(at, 2, " ");
-        // U+FFFE and U+FFFF are no characters, and XML refuses them.
-        else if (result[at] == '\xEF' && isOneOf(std::string_view(result).substr(at + 1, 2), {"\xBF\xBE", "\xBF\xBF"}))
-            result.replace(at, 3, " ");
-    }
-    return result;
+    return replaceControls(text, "", [](std::string_view) { return " "; });
+}
+
+std::string printableLines(std::string_view text)
+{
+    return replaceControls(text, "\n", [](std::string_view) { return " "; });
+}
+
+std::string withControlsSpelled(std::string_view text)
+{
+    return replaceControls(text, "\t\n", [](std::string_view bytes) {
+        std::string spelled;
+        for (const char byte : bytes)
+            spelled += fmt::format("\\x{:02x}", static_cast<unsigned char>(byte));
+        return spelled;
+    });
 }
 
 } // namespace stepwatch

@@ -48,5 +48,10 @@ std::string foldedCase(std::string_view text);
 
 /// With control characters replaced, so that a name cannot drive a terminal or break a line.
 std::string printable(std::string_view text);
+/// The same, but its line ends are kept. XML can hold any valid UTF-8 that this returns.
+std::string printableLines(std::string_view text);
+/// For data, where distinct texts must stay distinct: each control character but a tab or a line feed is spelled as
+/// its bytes, as in `\x1b`.
+std::string withControlsSpelled(std::string_view text);
 
 } // namespace stepwatch

@@ -8,16 +8,12 @@ namespace stepwatch {
 
 std::string escapedMarkup(std::string_view text)
 {
-    const std::string valid = asUtf8(text);
     std::string out;
-    for (const std::string_view line : split(valid, '\n')) {
-        out += line.data() == valid.data() ? "" : "\n";
-        for (const char c : printable(line)) {
-            if (contains("<>&\"'", {&c, 1}))
-                out += fmt::format("&#{};", static_cast<int>(c));
-            else
-                out += c;
-        }
+    for (const char c : printableLines(asUtf8(text))) {
+        if (contains("<>&\"'", {&c, 1}))
+            out += fmt::format("&#{};", static_cast<int>(c));
+        else
+            out += c;
     }
     return out;
 }

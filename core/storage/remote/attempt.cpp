@@ -152,7 +152,7 @@ void Attempt::noteErrorLine(std::string_view line)
             m_errorLines.erase(m_errorLines.begin());
         // A site's banner, or its directions for the second factor.
         if (m_mayPromptOnTerminal && !m_session->isReady() && !contains(line, "\x1B"))
-            writeFully(STDERR_FILENO, std::string(line) + "\n");
+            writeFully(STDERR_FILENO, printable(line) + "\n");
     }
 }
 

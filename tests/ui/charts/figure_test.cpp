@@ -48,6 +48,25 @@ private slots:
             QVERIFY2(texts.contains(text), text);
     }
 
+    void aTerminalEscapeInATextBreaksNoSvg()
+    {
+        m_folder.write("texts/.stepwatch/launch-1.jsonl",
+                       "{\"format\": \"stepwatch.journal\", \"version\": 1}\n"
+                       "{\"event\": \"media\", \"step\": 1, \"name\": \"t\", \"kind\": \"text\", \"text\": "
+                       "\"\\u001b[31mred\\u0007 &#27;\"}\n"
+                       "{\"event\": \"media\", \"step\": 1, \"name\": \"u\", \"kind\": \"table\", \"columns\": "
+                       "[\"\\u001b[1m\"], \"rows\": [[\"\\u001b[0m\"]]}\n");
+        const CommandResult result =
+            runCommand(STEPWATCH_BIN_DIR "/stepwatch",
+                       {"plot", m_folder.path("texts"), "-m", "[tu]", "-o", m_folder.path("texts.svg")});
+        QCOMPARE(result.status, 0);
+        const std::string text = m_folder.read("texts.svg");
+        QXmlStreamReader svg(QByteArray::fromStdString(text));
+        while (!svg.atEnd())
+            svg.readNext();
+        QVERIFY(!svg.hasError() && contains(text, "red") && !contains(text, "\x1b"));
+    }
+
     void aFigureShowsResumesPolicyChangesAndIncidents()
     {
         std::string journal = "{\"format\": \"stepwatch.journal\", \"version\": 1}\n";
