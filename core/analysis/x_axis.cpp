@@ -57,6 +57,26 @@ std::optional<RunAxis> RunAxis::of(const Run& run, const XAxis& axis)
     return result;
 }
 
+RunAxis RunAxis::along(const Series& branch) const
+{
+    if (!m_ruler || branch.empty())
+        return *this;
+    Series marks;
+    if (m_usesTime && !std::isnan(branch.time(0))) {
+        marks = branch;
+    } else if (const std::optional<std::size_t> own = branchLoggedWith(branch, m_ruler->abandoned)) {
+        const Series& rest = m_ruler->abandoned[*own];
+        marks = m_ruler->points.slice(0, m_ruler->points.lowerBound(rest.step(0)));
+        marks.extend(rest);
+    } else {
+        return *this;
+    }
+    RunAxis axis = *this;
+    axis.m_ruler = sealed({{marks, {}}, m_ruler->name});
+    axis.m_ends = {axis.mark(0), axis.mark(marks.size() - 1)};
+    return (m_usesTime ? timesRise(marks) : axis.m_ruler->outline.rises) ? axis : *this;
+}
+
 Step RunAxis::sameUpTo(const RunAxis& earlier) const
 {
     if (!m_ruler && !earlier.m_ruler)
@@ -110,6 +130,13 @@ Step RunAxis::stepFrom(double x) const
     const double step =
         std::lerp(static_cast<double>(ruler.step(after - 1)), static_cast<double>(ruler.step(after)), share);
     return std::clamp(clampedStep(std::ceil(step)), ruler.step(after - 1) + 1, ruler.step(after));
+}
+
+bool RunAxis::isAmong(StepRange steps, double x) const
+{
+    const Step before = std::max(steps.first, std::numeric_limits<Step>::min() + 1) - 1;
+    const Step after = std::min(steps.last, std::numeric_limits<Step>::max() - 1) + 1;
+    return 2 * x > this->x(before) + this->x(steps.first) && 2 * x < this->x(steps.last) + this->x(after);
 }
 
 std::size_t RunAxis::nearest(const Series& series, double x) const

@@ -29,6 +29,16 @@ public:
     /// Nothing if the run lacks the axis, or if it does not rise there.
     static std::optional<RunAxis> of(const Run& run, const XAxis& axis);
 
+    /// Where the steps of an abandoned branch lay when it was logged: by its own times, or by the values that the
+    /// axis' metric had in the same attempt.
+    RunAxis along(const Series& branch) const;
+
+    /// The abandoned branches of the metric that places the steps; none if the axis is the step.
+    std::span<const Series> abandonedBranches() const
+    {
+        return m_ruler ? std::span(m_ruler->abandoned) : std::span<const Series>();
+    }
+
     /// The points that have a place on the axis.
     Series clip(const Series& series) const;
 
@@ -48,6 +58,9 @@ public:
     {
         return lowerBound(series, std::nextafter(x, infinity));
     }
+
+    /// Whether `x` is nearer to one of `steps` than to any other step.
+    bool isAmong(StepRange steps, double x) const;
 
     /// The index of the point of a clipped, non-empty series that is nearest to `x`.
     std::size_t nearest(const Series& series, double x) const;

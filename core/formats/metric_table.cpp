@@ -91,6 +91,12 @@ void MetricTable::setAxis(Id id, std::string axis)
     entry.axis = std::move(axis);
 }
 
+void MetricTable::setGaps(Id id, Gaps gaps)
+{
+    m_entries[id].gaps = std::move(gaps);
+    m_entries[id].changed = true;
+}
+
 void MetricTable::thin(const std::function<bool(std::string_view)>& isWanted)
 {
     for (Entry& entry : m_entries) {
@@ -139,7 +145,7 @@ void MetricTable::transfer(StateArchive& archive)
     snapshot();
     archive(m_spellings, m_idBySpelling, m_sorted, m_resumes, m_lastOverwritten, m_steps, m_refusal, m_indexed);
     archive.each(m_entries, [&](Entry& entry) {
-        archive(entry.builder, entry.resumesSeen, entry.indexed, entry.name, entry.axis);
+        archive(entry.builder, entry.resumesSeen, entry.indexed, entry.name, entry.axis, entry.gaps);
         const MetricOutline outline = archive.value(entry.published ? entry.published->outline : MetricOutline());
         if (archive.isLoading()) {
             m_idByName.emplace(entry.name, m_idByName.size());
@@ -154,6 +160,7 @@ void MetricTable::publish(Entry& entry, const MetricOutline* outline)
     MetricHistory metric{entry.builder.snapshot(), entry.name, entry.indexed, entry.axis};
     metric.outline = outline != nullptr ? *outline : MetricOutline::of(metric);
     metric.leftOut = entry.leftOut;
+    metric.gaps = entry.gaps;
     entry.published = std::make_shared<const MetricHistory>(std::move(metric));
     entry.changed = entry.hasMoved = false;
 }

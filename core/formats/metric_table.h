@@ -79,6 +79,7 @@ public:
     void fill(Id id, std::span<const Point> points);
     void clear(Id id);
     void setAxis(Id id, std::string axis);
+    void setGaps(Id id, Gaps gaps);
 
     std::optional<Point> lastPoint(Id id) const { return m_entries[id].builder.lastPoint(); }
 
@@ -90,6 +91,8 @@ public:
     std::size_t size() const { return m_entries.size(); }
 
     bool empty() const { return m_entries.empty(); }
+
+    bool contains(std::string_view name) const { return m_idByName.contains(name); }
 
     /// One for each time the run went back, however many metrics showed it.
     const std::vector<Resume>& resumes() const { return m_resumes; }
@@ -127,6 +130,7 @@ private:
         std::size_t leftOut = 0;
         std::string name;
         std::string axis;
+        Gaps gaps;
         MetricPtr published;
     };
 

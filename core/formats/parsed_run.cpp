@@ -54,6 +54,13 @@ void ParsedRun::removeFinalValue(std::string_view name)
         m_finalPlaces[values[place.mapped()].first] = place.mapped();
 }
 
+void ParsedRun::clearFinalValues()
+{
+    m_finalPlaces.clear();
+    if (!m_details.finalValues.empty())
+        editDetails().finalValues.clear();
+}
+
 void Contents::complain(std::string message, std::string path)
 {
     if (problems.size() < limits::problemsPerFile)

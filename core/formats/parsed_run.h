@@ -40,6 +40,8 @@ public:
     /// The last value under a name stands.
     void setFinalValue(std::string_view name, double value);
     void removeFinalValue(std::string_view name);
+    /// For when training goes on after them.
+    void clearFinalValues();
 
     void transfer(StateArchive& archive);
 

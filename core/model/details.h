@@ -14,7 +14,9 @@ struct RecorderStatus;
 Outcome outcomeNamed(std::string_view name);
 
 struct Marker {
-    enum class Kind { Resume, Policy, Command, Artifact, Note };
+    /// A `Launch` has the policy that a journal starts with, and a `StepBack` the step to which training went back
+    /// without declaring a resume. Merging uses those two and `Resume`, and leaves them out of the run.
+    enum class Kind { Resume, Policy, Command, Artifact, Note, Launch, StepBack };
 
     Kind kind = Kind::Resume;
     Step step = 0;

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "stepwatch/model/metric_outline.h"
+#include "stepwatch/model/gaps.h"
 #include "stepwatch/series/shared_list.h"
 
 #include <array>
@@ -129,6 +129,7 @@ struct MediaSeries {
     MediaItems abandoned = {};
     double firstTime = notANumber; ///< In Unix seconds, as is the next.
     double lastTime = notANumber;
+    Gaps gaps = {}; ///< Of the surviving items.
 
     void abandonFrom(Step step) { abandoned.add(items.takeFrom(step)); }
 

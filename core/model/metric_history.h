@@ -1,6 +1,6 @@
 #pragma once
 
-#include "stepwatch/model/metric_outline.h"
+#include "stepwatch/model/gaps.h"
 
 #include <memory>
 #include <string>
@@ -16,6 +16,8 @@ struct MetricHistory : History {
     std::string expression = {}; ///< What it was worked out from; empty for one that was logged.
     bool isOneNumber = false;    ///< Its one point, at the run's last step, holds for the whole run.
     std::size_t leftOut = 0;     ///< Points that its reader was told to do without.
+    Gaps gaps = {};              ///< Of the surviving points.
+    Gaps abandonedGaps = {};     ///< Of the abandoned branches.
 
     bool isDerived() const { return !expression.empty(); }
 

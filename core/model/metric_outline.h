@@ -11,6 +11,8 @@ struct StepRange {
 
     bool empty() const { return first > last; }
 
+    bool operator==(const StepRange&) const = default;
+
     void include(const StepRange& other)
     {
         first = std::min(first, other.first);

@@ -5,6 +5,18 @@
 
 namespace stepwatch {
 
+Gaps gapsOfBaseline(const Curve& curve, const Curve& baseline)
+{
+    const std::vector<Series> parts = splitAtGaps(baseline.points, baseline.gaps);
+    Gaps gaps;
+    for (std::size_t i = 1; i < parts.size(); ++i) {
+        const Step first = curve.axis.stepFrom(std::nextafter(baseline.axis.x(parts[i - 1].back().step), infinity));
+        const Step end = curve.axis.stepFrom(baseline.axis.x(parts[i].front().step));
+        gaps.push_back({first, std::max(end, std::numeric_limits<Step>::min() + 1) - 1});
+    }
+    return gaps;
+}
+
 std::size_t RelativeSeries::Input::unchangedIn(const Curve& now) const
 {
     return std::min(now.points.sharedPrefix(points), now.points.upperBound(now.axis.sameUpTo(axis)));
@@ -42,11 +54,15 @@ Series RelativeSeries::update(const Curve& curve, const Curve& baseline, bool is
         if (after > 0)
             --after;
     }
+    const Gaps gaps = gapsOfBaseline(curve, baseline);
     for (std::size_t i = settled; i < points.size() && after < base.size(); ++i) {
         const double x = curve.axis.x(points.step(i));
         while (after < base.size() && baseX(after) < x)
             ++after;
-        if (after == base.size() || (after == 0 && baseX(0) > x))
+        const auto holdsPoint = [step = points.step(i)](StepRange gap) {
+            return gap.first <= step && step <= gap.last;
+        };
+        if (after == base.size() || (after == 0 && baseX(0) > x) || std::ranges::any_of(gaps, holdsPoint))
             continue;
         const double reference = baseX(after) == x
                                      ? base.value(after)

@@ -7,8 +7,11 @@
 
 namespace stepwatch {
 
-/// One curve less, or over, the baseline at the same x. Between the baseline's points it is interpolated; beyond them
-/// there is nothing to compare with.
+/// The steps of `curve` that lie, on the x axis, between the two points around a gap of the baseline.
+Gaps gapsOfBaseline(const Curve& curve, const Curve& baseline);
+
+/// One curve less, or over, the baseline at the same x. Between the baseline's points it is interpolated; in its gaps
+/// and beyond its ends there is nothing to compare with.
 ///
 /// It keeps what it has worked out, so a new point on either curve costs its own size. Not thread-safe.
 class RelativeSeries {

@@ -17,6 +17,21 @@ inline const std::vector<double>& dashPattern(int dashes)
     return patterns.at(dashes);
 }
 
+/// An abandoned branch, with the axis as it was when the branch was logged.
+struct PlacedBranch {
+    RunAxis axis;
+    Series points; ///< Clipped to the axis, and never empty.
+};
+
+constexpr std::size_t mostDrawnBranches = 32;
+
+/// The last `most` of `branches`, less those that have no place on the axis.
+std::vector<PlacedBranch> placeBranches(std::span<const Series> branches, const RunAxis& axis,
+                                        std::size_t most = mostDrawnBranches);
+
+/// Whether `x` lies in one of the gaps of `points`.
+bool isInGap(double x, const Series& points, const Gaps& gaps, const RunAxis& axis);
+
 struct Curve {
     std::string label;
     RunPtr run;
@@ -28,6 +43,8 @@ struct Curve {
     int dashes = 0;         ///< Tells the metrics of a chart apart; 0 is a solid line.
     bool isPooled = false;  ///< It is drawn as part of its group, and not by itself.
     bool isSelected = false;
+    Gaps gaps = {};                           ///< Its metric's, and those of the baseline.
+    std::vector<PlacedBranch> abandoned = {}; ///< Those that are drawn.
 };
 
 /// The runs of one group on one metric.

@@ -13,7 +13,6 @@ namespace {
 
 constexpr std::size_t mostLoneCurves = 400;
 constexpr std::size_t mostGroupedCurves = 20'000;
-constexpr std::size_t mostDrawnBranches = 32;
 
 /// In the chart's own order, so that a metric keeps its dashes when another is added.
 std::vector<std::string> namesOnChart(const Chart& chart, std::span<const ShownRun> runs)
@@ -84,7 +83,9 @@ RelativeSeriesMap measureFromBaseline(ChartContent& content, const PlotSettings&
             continue;
         const std::pair key(curve.run->id, curve.metric->name);
         kept.insert(earlier.extract(key));
-        content.curves.emplace_back(curve).points = kept[key].update(curve, *base, settings.baselineRatio);
+        Curve& relative = content.curves.emplace_back(curve);
+        relative.points = kept[key].update(curve, *base, settings.baselineRatio);
+        std::ranges::copy(gapsOfBaseline(curve, *base), std::back_inserter(relative.gaps));
     }
     return kept;
 }
@@ -150,7 +151,8 @@ void addCurves(const std::vector<std::string>& names, std::span<const ShownRun> 
                                                          : run.name + ": " + key.label;
             const Series points = pointsToDraw(*metric, run);
             content.curves.push_back({label, shown.run, metric, *axis, axis->clip(points),
-                                      key.colour.value_or(shown.colour), "", key.dashes, false, shown.isSelected});
+                                      key.colour.value_or(shown.colour), "", key.dashes, false, shown.isSelected,
+                                      metric->gaps});
             unplaced += points.size() - content.curves.back().points.size();
         }
     }
@@ -160,6 +162,15 @@ void addCurves(const std::vector<std::string>& names, std::span<const ShownRun> 
         content.notes.push_back(fmt::format("{} with no {}", counted(unplaced, "point"), xAxis.title()));
     if (surplus > 0)
         content.notes.push_back(fmt::format("{} not drawn", counted(surplus, "more curve")));
+}
+
+/// The mean distance from one point to the next, along the axis.
+double spacingOf(const Curve& curve)
+{
+    const Series& points = curve.points;
+    return points.size() < 2 ? 1
+                             : (curve.axis.x(points.back().step) - curve.axis.x(points.front().step)) /
+                                   static_cast<double>(points.size() - 1);
 }
 
 } // namespace
@@ -194,9 +205,13 @@ ChartContent contentOf(const Chart& chart, std::span<const ShownRun> runs, const
     gatherGroups(runs, content);
     if (chart.showsExpectedEnd && !content.curves.empty())
         addExpectedEnds(settings.xAxis, content);
-    content.showsAbandoned = settings.xAxis.kind == XAxis::Kind::Step && !content.isRelative;
-    const auto hasUndrawnBranches = [&](const Curve& curve) {
-        return curve.metric->abandoned.size() > mostDrawnBranches && !drawnBranches(content, curve).empty();
+    // A baseline and a group go by the branch that survived.
+    for (Curve& curve : content.curves) {
+        if (!content.isRelative && curve.group.empty())
+            curve.abandoned = placeBranches(curve.metric->abandoned, curve.axis);
+    }
+    const auto hasUndrawnBranches = [](const Curve& curve) {
+        return curve.metric->abandoned.size() > mostDrawnBranches && !curve.abandoned.empty();
     };
     if (std::ranges::any_of(content.curves, hasUndrawnBranches))
         content.notes.push_back(fmt::format("only the last {} rolled-back stretches are drawn", mostDrawnBranches));
@@ -228,6 +243,10 @@ std::optional<Interval> extentOf(std::span<const ShownRun> runs, const PlotSetti
             const Step first = startsOffScale ? std::max(steps.first, axis->stepFrom(1e-300)) : steps.first;
             extent.add(axis->x(std::min(first, steps.last)));
             extent.add(axis->x(steps.last));
+            for (const auto& [own, points] : placeBranches(axis->abandonedBranches(), *axis)) {
+                for (const double x : {own.x(points.front().step), own.x(points.back().step)})
+                    extent.add(settings.logX && x <= 0 ? notANumber : x);
+            }
         }
     }
     return extent.finite > 0 ? std::optional(Interval{extent.min, extent.max}) : std::nullopt;
@@ -241,7 +260,7 @@ std::optional<Interval> rangeAround(const Incident& incident, const Run& run, co
         return std::nullopt;
     const Series& series = metric->points;
     const std::size_t at = std::min(series.lowerBound(incident.step), series.size() - 1);
-    const double x = placed->x(incident.step);
+    const double x = placeOfIncident(incident, run, *placed);
     const double reach = std::max(x - placed->x(series.step(at - std::min<std::size_t>(at, 60))),
                                   placed->x(series.step(std::min(at + 60, series.size() - 1))) - x);
     return Interval{x - reach, x + reach};
@@ -251,21 +270,18 @@ std::optional<StepRange> zoomedSteps(std::span<const ShownRun> runs, const PlotS
 {
     StepRange steps;
     for (const ShownRun& shown : runs) {
-        if (const auto axis = RunAxis::of(*shown.run, settings.xAxis); axis && settings.xRange) {
-            const Step end = axis->stepFrom(std::nextafter(settings.xRange->high, infinity));
-            steps.include(
-                {axis->stepFrom(settings.xRange->low),
-                 std::min(std::max(end, std::numeric_limits<Step>::min() + 1) - 1, shown.run->lastStep.value_or(0))});
-        }
+        const auto axis = RunAxis::of(*shown.run, settings.xAxis);
+        if (!axis || !settings.xRange)
+            continue;
+        const auto [low, high] = *settings.xRange;
+        const Step end = axis->stepFrom(std::nextafter(high, infinity));
+        const StepRange own{axis->stepFrom(low), std::min(std::max(end, std::numeric_limits<Step>::min() + 1) - 1,
+                                                          shown.run->stepsEver.last)};
+        steps.include(own.empty() ? StepRange() : own);
+        for (const auto& [along, points] : placeBranches(axis->abandonedBranches(), *axis))
+            steps.include(points.slice(along.lowerBound(points, low), along.upperBound(points, high)));
     }
     return steps.empty() ? std::nullopt : std::optional(steps);
-}
-
-std::span<const Series> drawnBranches(const ChartContent& content, const Curve& curve)
-{
-    const std::span branches(curve.metric->abandoned);
-    return branches.last(content.showsAbandoned && curve.group.empty() ? std::min(branches.size(), mostDrawnBranches)
-                                                                       : 0);
 }
 
 std::vector<Reading> readingsAt(const ChartContent& content, double x)
@@ -277,17 +293,17 @@ std::vector<Reading> readingsAt(const ChartContent& content, double x)
     }
     const auto groups = std::ssize(readings);
     for (const Curve& curve : content.curves) {
-        const auto read = [&](const Series& series, bool isAbandoned) {
-            const Point point = series.at(curve.axis.nearest(series, x));
-            readings.push_back({&curve, point, curve.axis.x(point.step), isAbandoned});
+        const auto read = [&](const Series& series, const RunAxis& axis, bool isAbandoned) {
+            const Point point = series.at(axis.nearest(series, x));
+            if (!isInGap(x, series, isAbandoned ? curve.metric->abandonedGaps : curve.gaps, axis))
+                readings.push_back({&curve, point, axis.x(point.step), isAbandoned});
         };
         if (!curve.points.empty() && !curve.isPooled)
-            read(curve.points, false);
-        for (const Series& branch : drawnBranches(content, curve)) {
-            const double reach = curve.metric->outline.interval() / 2;
-            if (!branch.empty() && x >= curve.axis.x(branch.front().step) - reach &&
-                x <= curve.axis.x(branch.back().step) + reach)
-                read(branch, true);
+            read(curve.points, curve.axis, false);
+        for (const auto& [axis, branch] : curve.abandoned) {
+            const double reach = spacingOf(curve) / 2;
+            if (x >= axis.x(branch.front().step) - reach && x <= axis.x(branch.back().step) + reach)
+                read(branch, axis, true);
         }
     }
     std::ranges::stable_sort(readings.begin() + groups, readings.end(), std::greater(), [](const Reading& reading) {

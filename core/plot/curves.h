@@ -29,7 +29,6 @@ struct ChartContent {
     std::string title;
     bool isRelative = false; ///< Its curves are measured from the baseline.
     bool hasSeveralMetrics = false;
-    bool showsAbandoned = false; ///< Another axis, or a baseline, goes by the branch that survived.
     std::vector<Curve> curves;
     std::vector<CurveGroup> groups;
     GroupStyle groupStyle;
@@ -56,9 +55,6 @@ std::optional<Interval> extentOf(std::span<const ShownRun> runs, const PlotSetti
 /// The steps that the zoomed range covers in any of the runs; nothing while the view follows the data.
 std::optional<StepRange> zoomedSteps(std::span<const ShownRun> runs, const PlotSettings& settings);
 
-/// The branches of a curve that a chart draws.
-std::span<const Series> drawnBranches(const ChartContent& content, const Curve& curve);
-
 /// Stands before the name of a derived metric wherever that shows.
 constexpr std::string_view derivedMark = "ƒ ";
 
@@ -77,7 +73,7 @@ struct Reading {
 };
 
 /// Each curve's logged point nearest to `x`, and that of each abandoned branch that passes it, highest first. Groups
-/// come before them, in their own order. Nothing is interpolated.
+/// come before them, in their own order. Nothing is interpolated, and a curve has no reading in a gap.
 std::vector<Reading> readingsAt(const ChartContent& content, double x);
 
 } // namespace stepwatch

@@ -133,7 +133,7 @@ std::optional<Reading> groupReading(const ChartContent& content, const CurveGrou
     double leastBeyond = infinity;
     for (const std::size_t place : group.pooled) {
         const Curve& curve = content.curves[place];
-        if (curve.points.empty())
+        if (curve.points.empty() || isInGap(x, curve.points, curve.gaps, curve.axis))
             continue;
         const double beyond =
             std::max({0.0, curve.axis.x(curve.points.front().step) - x, x - curve.axis.x(curve.points.back().step)});

@@ -104,17 +104,15 @@ LayerMap::LayerMap(const Chart& chart, std::span<const ShownRun> runs, const XAx
     : m_showsDeparture(chart.colouring == Chart::Colouring::Automatic
                            ? isLossOrGradientNorm(chart.curves.front().pattern)
                            : chart.colouring == Chart::Colouring::Departure),
-      m_showsAbandoned(axis.kind == XAxis::Kind::Step)
+      m_x(x)
 {
     chooseBands(chart, runs, axis, rows, content);
     if (m_bands.empty())
         return;
     m_stripesPerBand = std::clamp(rows / static_cast<int>(m_bands.size()), 1, static_cast<int>(m_numbers.size()));
     m_cells = std::clamp(mostCells / static_cast<int>(m_layers.size()), std::min(columns, 64), columns);
-    for (Band& band : m_bands) {
-        for (int cell = 0; cell <= m_cells; ++cell)
-            band.edges.push_back(band.axis.stepFrom(x.valueAt(static_cast<double>(cell) / m_cells)));
-    }
+    for (Band& band : m_bands)
+        band.edges = edgesOn(band.axis);
     for (Layer& layer : m_layers) {
         if (!layer.metric)
             continue;
@@ -191,15 +189,28 @@ std::span<const LayerMap::Layer> LayerMap::layersOf(int stripe) const
     return std::span(m_layers).subspan(startOf(stripe), startOf(stripe + 1) - startOf(stripe));
 }
 
-/// The surviving one comes first.
-std::vector<Series> LayerMap::branchesOf(const Layer& layer, const Band& band) const
+std::vector<Step> LayerMap::edgesOn(const RunAxis& axis) const
+{
+    std::vector<Step> edges;
+    for (int cell = 0; cell <= m_cells; ++cell)
+        edges.push_back(axis.stepFrom(m_x.valueAt(static_cast<double>(cell) / m_cells)));
+    return edges;
+}
+
+/// The surviving ones come first.
+std::vector<LayerMap::Part> LayerMap::partsOf(const Layer& layer, const Band& band) const
 {
     if (!layer.metric)
         return {};
-    std::vector<Series> branches{band.axis.clip(layer.metric->points)};
-    if (m_showsAbandoned)
-        branches.insert(branches.end(), layer.metric->abandoned.begin(), layer.metric->abandoned.end());
-    return branches;
+    std::vector<Part> parts;
+    for (Series& points : splitAtGaps(band.axis.clip(layer.metric->points), layer.metric->gaps))
+        parts.push_back({std::move(points), band.edges});
+    const std::vector<Series>& branches = layer.metric->abandoned;
+    for (const auto& [axis, branch] : placeBranches(branches, band.axis, branches.size())) {
+        for (Series& points : splitAtGaps(branch, layer.metric->abandonedGaps))
+            parts.push_back({std::move(points), edgesOn(axis), true});
+    }
+    return parts;
 }
 
 LayerMap::Extreme LayerMap::extremeIn(const Layer& layer, const Series& series, std::size_t from, std::size_t to) const
@@ -228,8 +239,8 @@ void LayerMap::findExtremes(int stripe, std::span<Extreme> cells) const
 {
     const Band& band = m_bands[static_cast<std::size_t>(stripe / m_stripesPerBand)];
     for (const Layer& layer : layersOf(stripe)) {
-        for (const Series& series : branchesOf(layer, band)) {
-            CellRanges ranges(series, band.edges);
+        for (const auto& [series, edges, abandoned] : partsOf(layer, band)) {
+            CellRanges ranges(series, edges);
             for (std::size_t cell = 0; cell < cells.size() && ranges.isInView(); ++cell) {
                 const auto [from, to] = ranges.of(cell);
                 if (const Extreme extreme = extremeIn(layer, series, from, to); extreme.reach > cells[cell].reach)
@@ -295,17 +306,15 @@ std::optional<LayerMap::Cell> LayerMap::cellAt(double across, double down) const
     std::optional<Cell> cell;
     double furthest = -1;
     for (const Layer& layer : layersOf(stripe)) {
-        const std::vector<Series> branches = branchesOf(layer, band);
-        for (const Series& series : branches) {
-            const auto [from, to] = CellRanges(series, band.edges).of(static_cast<std::size_t>(across * m_cells));
+        for (const auto& [series, edges, abandoned] : partsOf(layer, band)) {
+            const auto [from, to] = CellRanges(series, edges).of(static_cast<std::size_t>(across * m_cells));
             const Extreme extreme = extremeIn(layer, series, from, to);
             if (extreme.reach <= furthest)
                 continue;
             furthest = extreme.reach;
             const std::string usual = shortNumber(layer.usual, 3);
             const bool hasRatio = m_goesByRatio && !std::isnan(extreme.value);
-            cell = {&band, layer.metric, series.at(placeOf(extreme.value, series, from, to)),
-                    &series != branches.data(),
+            cell = {&band, layer.metric, series.at(placeOf(extreme.value, series, from, to)), abandoned,
                     hasRatio ? fmt::format("{} times its usual {}", shortNumber(extreme.value / layer.usual, 3), usual)
                              : "usually " + usual};
         }

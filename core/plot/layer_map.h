@@ -6,8 +6,8 @@
 namespace stepwatch {
 
 /// A family of metrics as a picture: layers down, x across, and one band for each run. A cell shows whichever of its
-/// points lies furthest from its layer's usual value, on an abandoned branch too. The cost grows with the cells, and
-/// hardly with the points.
+/// points lies furthest from its layer's usual value, on an abandoned branch too. A gap stays blank. The cost grows
+/// with the cells, and hardly with the points.
 class LayerMap {
 public:
     struct Band {
@@ -58,6 +58,13 @@ private:
         double spread = 0;
     };
 
+    /// Some of a layer's points, with no gap among them.
+    struct Part {
+        Series points;
+        std::vector<Step> edges; ///< Those of the cells, on the axis as it was when the points were logged.
+        bool abandoned = false;
+    };
+
     struct Extreme {
         double value = notANumber;
         double reach =
@@ -68,7 +75,8 @@ private:
     void chooseBands(const Chart& chart, std::span<const ShownRun> runs, const XAxis& axis, int rows,
                      ChartContent& content);
     std::span<const Layer> layersOf(int stripe) const;
-    std::vector<Series> branchesOf(const Layer& layer, const Band& band) const;
+    std::vector<Step> edgesOn(const RunAxis& axis) const;
+    std::vector<Part> partsOf(const Layer& layer, const Band& band) const;
     Extreme extremeIn(const Layer& layer, const Series& series, std::size_t from, std::size_t to) const;
     double departureOf(const Layer& layer, double value) const;
     void findExtremes(int stripe, std::span<Extreme> cells) const;
@@ -81,7 +89,7 @@ private:
     int m_stripesPerBand = 1;
     bool m_showsDeparture = false;
     bool m_goesByRatio = true; ///< A family that has negative values goes by each layer's spread.
-    bool m_showsAbandoned = false;
+    Scale m_x;
     std::vector<std::uint8_t> m_shades;
 };
 

@@ -4,6 +4,24 @@
 
 namespace stepwatch {
 
+double placeOfIncident(const Incident& incident, const Run& run, const RunAxis& axis)
+{
+    const MetricPtr metric = incident.abandoned ? run.find(incident.metric) : nullptr;
+    const Series* own = nullptr;
+    double highest = -infinity;
+    // Of several attempts at its step, it is taken to be in the one with the highest value there.
+    for (const Series& branch : metric ? std::span(metric->abandoned) : std::span<const Series>()) {
+        if (hasNoPointIn(branch, {incident.step, incident.step}))
+            continue;
+        const double value = branch.value(branch.lowerBound(incident.step));
+        if (const double height = std::isfinite(value) ? value : infinity; height > highest) {
+            highest = height;
+            own = &branch;
+        }
+    }
+    return (own != nullptr ? axis.along(*own) : axis).x(incident.step);
+}
+
 void addMarks(const ShownRun& shown, const RunAxis& axis, std::span<const std::string> metrics,
               std::vector<ChartMark>& marks)
 {
@@ -12,7 +30,7 @@ void addMarks(const ShownRun& shown, const RunAxis& axis, std::span<const std::s
         if (incident.isTrouble() && marks.size() < 1000 &&
             (incident.metric.empty() || std::ranges::find(metrics, incident.metric) != metrics.end()))
             marks.push_back({ChartMark::Kind::Incident,
-                             axis.x(incident.step),
+                             placeOfIncident(incident, run, axis),
                              shown.colour,
                              run.name + ": " + describeIncident(incident),
                              {run.id, incident.step}});

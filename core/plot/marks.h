@@ -24,6 +24,9 @@ struct ChartMark {
     std::string label = {}; ///< Is written beside it.
 };
 
+/// One that was rolled back lies on its abandoned branch.
+double placeOfIncident(const Incident& incident, const Run& run, const RunAxis& axis);
+
 /// The run's own, and the incidents in `metrics`.
 void addMarks(const ShownRun& shown, const RunAxis& axis, std::span<const std::string> metrics,
               std::vector<ChartMark>& marks);

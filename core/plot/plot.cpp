@@ -76,23 +76,24 @@ void addTraces(const ChartContent& content, const TraceOptions& options, bool is
 {
     for (const CurveGroup& group : content.groups) {
         std::vector<Trace> members;
-        for (const std::size_t place : group.pooled)
-            members.push_back(traceOf(content.curves[place].points, content.curves[place].axis, plot.x, options));
+        for (const std::size_t place : group.pooled) {
+            const Curve& member = content.curves[place];
+            members.push_back(traceOf(member.points, member.axis, plot.x, options, member.gaps));
+        }
         plot.curves.push_back(
             {groupTrace(members, content.groupStyle, options), group.colour, group.label, group.name, false, true,
              group.dashes,
              group.pooled.empty() ? notANumber : content.curves[group.pooled.front()].metric->outline.first});
     }
     for (const Curve& curve : content.curves) {
-        const auto add = [&](const Series& series, bool isAbandoned) {
-            plot.curves.push_back({traceOf(series, curve.axis, plot.x, options), curve.colour, curve.label,
-                                   curve.run->id, isAbandoned, false, curve.dashes, curve.metric->outline.first,
-                                   curve.isSelected && isZoomed});
+        const auto add = [&](Trace trace, bool isAbandoned) {
+            plot.curves.push_back({std::move(trace), curve.colour, curve.label, curve.run->id, isAbandoned, false,
+                                   curve.dashes, curve.metric->outline.first, curve.isSelected && isZoomed});
         };
-        for (const Series& branch : drawnBranches(content, curve))
-            add(branch, true);
+        for (const auto& [axis, branch] : curve.abandoned)
+            add(traceOf(branch, axis, plot.x, options, curve.metric->abandonedGaps), true);
         if (!curve.isPooled)
-            add(curve.points, false);
+            add(traceOf(curve.points, curve.axis, plot.x, options, curve.gaps), false);
     }
     for (const ExpectedEnd& expected : content.expected) {
         const Curve& curve = content.curves[expected.curve];

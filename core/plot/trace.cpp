@@ -3,11 +3,12 @@
 namespace stepwatch {
 namespace {
 
+/// Adds the strokes of a series that has no gap to a trace.
 class Tracer {
 public:
-    Tracer(const Series& series, const TraceOptions& options) : m_series(series), m_options(options) {}
-
-    Trace trace;
+    Tracer(const Series& series, const TraceOptions& options, Trace& trace)
+        : m_series(series), m_options(options), m_trace(trace)
+    {}
 
     /// Adds the points in [from, to) as one stroke.
     void add(std::size_t from, std::size_t to, double x, bool inView)
@@ -20,10 +21,10 @@ public:
         const bool trimmed = m_options.positiveOnly && all.min <= 0;
         const Summary positive = trimmed ? positivePart(all, from, to) : Summary();
         const Summary& shown = trimmed ? positive : all;
-        trace.notPositive += inView ? all.finite - shown.finite : 0;
+        m_trace.notPositive += inView ? all.finite - shown.finite : 0;
         if (shown.finite > 0) {
             const double mean = smoothed(all, from, to);
-            trace.strokes.push_back(
+            m_trace.strokes.push_back(
                 {x, shown.min, shown.max, m_options.positiveOnly && mean <= 0 ? shown.mean() : mean, m_unbroken});
         }
         m_unbroken = shown.finite > 0 && all.finite == to - from;
@@ -58,20 +59,21 @@ private:
 
     void noteNonFinite(std::size_t from, double x)
     {
-        if (!trace.firstNonFinite) {
+        if (!m_trace.firstNonFinite) {
             while (std::isfinite(m_series.value(from)))
                 ++from;
-            trace.firstNonFinite = m_series.step(from);
+            m_trace.firstNonFinite = m_series.step(from);
         }
-        if (!m_unbroken && !trace.nonFinite.empty() &&
-            (trace.strokes.empty() || trace.strokes.back().x <= trace.nonFinite.back().high))
-            trace.nonFinite.back().high = x;
+        if (!m_unbroken && !m_trace.nonFinite.empty() &&
+            (m_trace.strokes.empty() || m_trace.strokes.back().x <= m_trace.nonFinite.back().high))
+            m_trace.nonFinite.back().high = x;
         else
-            trace.nonFinite.push_back({x, x});
+            m_trace.nonFinite.push_back({x, x});
     }
 
     const Series& m_series;
     const TraceOptions& m_options;
+    Trace& m_trace;
     bool m_unbroken = false;
     std::optional<ExponentialAverage> m_average;
 };
@@ -97,24 +99,20 @@ void markSpikes(std::vector<Trace::Stroke>& strokes)
     }
 }
 
-} // namespace
-
-Trace traceOf(const Series& series, const RunAxis& axis, const Scale& x, const TraceOptions& options)
+void addPart(const Series& series, const RunAxis& axis, const Scale& x, const TraceOptions& options, Trace& trace)
 {
     const auto columns = static_cast<double>(options.columns);
     const std::size_t first = axis.lowerBound(series, x.range().low);
     const std::size_t end = std::max(first, axis.upperBound(series, x.range().high));
-    Tracer tracer(series, options);
+    Tracer tracer(series, options, trace);
     const auto addPoint = [&](std::size_t index, bool inView) {
         if (const double column = x.shareOf(axis.x(series.step(index))) * columns; std::isfinite(column))
             tracer.add(index, index + 1, column, inView);
     };
-    tracer.trace.dense = 4 * (end - first) > static_cast<std::size_t>(options.columns);
-    tracer.trace.strokes.reserve(std::min<std::size_t>(end - first, options.columns) + 2);
     if (first > 0)
         addPoint(first - 1, false);
     std::size_t from = first;
-    for (int column = 0; tracer.trace.dense && from < end; ++column) {
+    for (int column = 0; trace.dense && from < end; ++column) {
         const std::size_t to = column + 1 >= options.columns
                                    ? end
                                    : std::clamp(axis.lowerBound(series, x.valueAt((column + 1) / columns)), from, end);
@@ -126,8 +124,25 @@ Trace traceOf(const Series& series, const RunAxis& axis, const Scale& x, const T
         addPoint(from, true);
     if (end < series.size())
         addPoint(end, false);
-    markSpikes(tracer.trace.strokes);
-    return std::move(tracer.trace);
+}
+
+} // namespace
+
+Trace traceOf(const Series& series, const RunAxis& axis, const Scale& x, const TraceOptions& options, const Gaps& gaps)
+{
+    const std::size_t first = axis.lowerBound(series, x.range().low);
+    const std::size_t end = std::max(first, axis.upperBound(series, x.range().high));
+    Trace trace{.dense = 4 * (end - first) > static_cast<std::size_t>(options.columns)};
+    trace.strokes.reserve(std::min<std::size_t>(end - first, options.columns) + 2);
+    std::size_t start = 0;
+    for (const Series& part : splitAtGaps(series, gaps)) {
+        // The points on either side of the view lead the line to its edges.
+        if (start <= end && start + part.size() >= first)
+            addPart(part, axis, x, options, trace);
+        start += part.size();
+    }
+    markSpikes(trace.strokes);
+    return trace;
 }
 
 } // namespace stepwatch

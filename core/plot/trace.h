@@ -14,7 +14,7 @@ struct Trace {
         double low = 0; ///< With `high`, covers the true extremes of its points; see Series::summariseLoosely.
         double high = 0;
         double line = 0;     ///< The smoothed value.
-        bool joined = false; ///< To the stroke before. A non-finite point breaks the line.
+        bool joined = false; ///< To the stroke before. A non-finite point or a gap breaks the line.
         bool spike = false;  ///< Stands far out from its neighbours.
     };
 
@@ -32,7 +32,9 @@ struct TraceOptions {
     bool positiveOnly = false;
 };
 
-/// `series` must be clipped to `axis`. The cost grows with the columns, and hardly with the points.
-Trace traceOf(const Series& series, const RunAxis& axis, const Scale& x, const TraceOptions& options);
+/// `series` must be clipped to `axis`. The cost grows with the columns, and hardly with the points. The line
+/// breaks at each of `gaps`, and smoothing starts afresh after it.
+Trace traceOf(const Series& series, const RunAxis& axis, const Scale& x, const TraceOptions& options,
+              const Gaps& gaps = {});
 
 } // namespace stepwatch

@@ -29,7 +29,7 @@ bool holdsTheSame(const Series& now, const Series& before)
 bool holdsTheSame(const MetricHistory& now, const MetricHistory& before)
 {
     const auto same = [](const Series& a, const Series& b) { return holdsTheSame(a, b); };
-    if (now.expression != before.expression || now.isOneNumber != before.isOneNumber)
+    if (now.expression != before.expression || now.isOneNumber != before.isOneNumber || now.gaps != before.gaps)
         return false;
     if (now.isOneNumber)
         return now.points.step(0) == before.points.step(0) && sameValue(now.points.value(0), before.points.value(0));
@@ -40,6 +40,8 @@ MetricHistory metricOf(Answer answer, const Derivations::Entry& entry, const Run
 {
     MetricHistory metric{std::move(answer.history), entry.name, answer.indexed};
     metric.expression = entry.expression.text;
+    metric.gaps = std::move(answer.gaps);
+    metric.abandonedGaps = std::move(answer.abandonedGaps);
     if (answer.number) {
         SeriesBuilder only;
         only.add({run.lastStep.value_or(0), *answer.number});

@@ -298,10 +298,14 @@ Result<Answer> Evaluator::update(const Term& term, const Run& run, const FlatCon
     const bool indexed =
         std::ranges::any_of(program, [](const Instruction& item) { return item.metric && item.metric->indexed; });
     std::vector<Series> branches = abandonedBranches(program);
+    Gaps gaps = gapsOf(program, program.size() - 1);
+    // Only a function of one metric has branches.
+    const auto reading = std::ranges::find(program, Instruction::Kind::Read, &Instruction::kind);
+    Gaps abandonedGaps = branches.empty() ? Gaps() : reading->metric->abandonedGaps;
     Series points = m_result.update(std::move(program));
     if (points.empty() && branches.empty())
         return failure("no step has all that it needs");
-    return Answer{{std::move(points), std::move(branches)}, {}, indexed};
+    return Answer{{std::move(points), std::move(branches)}, {}, indexed, std::move(gaps), std::move(abandonedGaps)};
 }
 
 void Evaluator::moveTo(ColumnFile& file)

@@ -23,7 +23,9 @@ struct Subject {
 struct Answer {
     History history;
     std::optional<double> number = {}; ///< In place of the points, if it is one number for the whole run.
-    bool indexed = false;              ///< See MetricHistory.
+    bool indexed = false;              ///< See MetricHistory, also for the next two.
+    Gaps gaps = {};
+    Gaps abandonedGaps = {};
 };
 
 /// Works out one expression on one run, moment after moment; see ProgramRunner for the cost. Not thread-safe.

@@ -32,6 +32,13 @@ public:
     /// remembered.
     void advance(const PointColumns& places, Values values, bool isProvisional, PointColumns& out);
 
+    /// Averages and differences start afresh after a gap. Cumulative values go on.
+    void passGap()
+    {
+        if (dropsPoints() || m_operation == Operation::Rolling || m_operation == Operation::Ema)
+            *this = {m_operation, m_parameter};
+    }
+
 private:
     struct Tally {
         double sum = 0;

@@ -38,6 +38,18 @@ Program programFor(const Program& whole, std::size_t result)
     return part;
 }
 
+Gaps gapsOf(const Program& program, std::size_t column)
+{
+    Gaps gaps;
+    for (const Instruction& instruction : programFor(program, column)) {
+        for (const StepRange gap : instruction.metric ? instruction.metric->gaps : Gaps()) {
+            if (std::ranges::find(gaps, gap) == gaps.end())
+                gaps.push_back(gap);
+        }
+    }
+    return gaps;
+}
+
 bool ProgramRunner::goesOnWith(const Program& program) const
 {
     if (!m_provisional || program.size() != m_program.size())
@@ -53,7 +65,8 @@ bool ProgramRunner::goesOnWith(const Program& program) const
         const Series& points = now.metric->points;
         const std::size_t consumed = m_columns[i].consumed;
         if (points.sharedPrefix(before.metric->points) < consumed || points.lowerBound(*m_provisional) != consumed ||
-            consumed == points.size())
+            consumed == points.size() ||
+            !std::ranges::equal(now.metric->gaps, before.metric->gaps, {}, &StepRange::first, &StepRange::first))
             return false;
     }
     return true;
@@ -75,12 +88,17 @@ void ProgramRunner::startAgain()
 Series ProgramRunner::update(Program program)
 {
     const bool goesOn = goesOnWith(program);
+    Step start = goesOn ? *m_provisional : std::numeric_limits<Step>::min();
     m_program = std::move(program);
     // Until the end, so that a failure on the way leaves nothing that counts as done.
     m_provisional.reset();
     m_updatesInARow = goesOn ? m_updatesInARow + 1 : 0;
     if (!goesOn)
         startAgain();
+    for (std::size_t i = 0; i < m_program.size(); ++i) {
+        if (m_columns[i].running)
+            m_columns[i].gaps = gapsOf(m_program, i);
+    }
 
     // A result lies at steps that every metric has, so none lies past the end of the shortest.
     Step last = std::numeric_limits<Step>::max();
@@ -90,16 +108,9 @@ Series ProgramRunner::update(Program program)
         last = instruction.metric ? std::min(last, instruction.metric->points.back().step) : last;
     }
 
-    // In batches that stay in the processor's cache.
-    const std::size_t batch = std::clamp<std::size_t>(500'000 / m_program.size(), 4, 1024);
-    for (Step end = std::numeric_limits<Step>::min(); end < last;) {
-        end = last;
-        for (std::size_t i = 0; i < m_program.size(); ++i) {
-            const std::size_t next = m_columns[i].consumed + batch;
-            if (m_program[i].metric && next < m_program[i].metric->points.size())
-                end = std::min(end, m_program[i].metric->points.step(next));
-        }
-        runUpTo(end - 1, false);
+    while (start < last) {
+        start = endOfBatch(start, last);
+        runUpTo(start - 1, false);
     }
     runUpTo(last, true);
     m_provisional = last;
@@ -107,6 +118,21 @@ Series ProgramRunner::update(Program program)
         column.own = {};
     m_gathered.clear();
     return m_result.snapshot().points;
+}
+
+/// A batch stays in the processor's cache, and spans no gap.
+Step ProgramRunner::endOfBatch(Step start, Step last) const
+{
+    const std::size_t batch = std::clamp<std::size_t>(500'000 / m_program.size(), 4, 1024);
+    Step end = last;
+    for (std::size_t i = 0; i < m_program.size(); ++i) {
+        const std::size_t next = m_columns[i].consumed + batch;
+        if (m_program[i].metric && next < m_program[i].metric->points.size())
+            end = std::min(end, m_program[i].metric->points.step(next));
+        for (const StepRange gap : m_columns[i].gaps)
+            end = gap.first > start ? std::min(end, gap.first) : end;
+    }
+    return end;
 }
 
 void ProgramRunner::moveTo(ColumnFile& file)
@@ -137,6 +163,11 @@ void ProgramRunner::execute(const Instruction& instruction, Column& column, bool
     const std::vector<Values> inputs = join(instruction, column);
     const PointColumns& places = *column.places;
     if (column.running) {
+        if (!places.steps.empty()) {
+            if (column.lastStep && hasGapBetween(*column.lastStep, places.steps.front(), column.gaps))
+                column.running->passGap();
+            column.lastStep = isProvisional ? column.lastStep : places.steps.back();
+        }
         column.running->advance(places, inputs.front(), isProvisional, column.own);
         column.places = column.running->dropsPoints() ? &column.own : &places;
         return;

@@ -30,6 +30,9 @@ using Program = std::vector<Instruction>;
 /// The instructions that one of them needs, as a program that ends with that one.
 Program programFor(const Program& whole, std::size_t result);
 
+/// The gaps of the metrics that one column is made from.
+Gaps gapsOf(const Program& program, std::size_t column);
+
 /// Runs a program as its metrics grow. A new point costs its own size. Anything else, such as a resume or another
 /// constant, has it start again. Not thread-safe; what it returns may go to any thread.
 class ProgramRunner {
@@ -45,10 +48,13 @@ private:
         PointColumns own;
         std::size_t consumed = 0; ///< Of the metric that it reads.
         std::optional<RunningValue> running;
+        Gaps gaps;                    ///< Of a running value's input.
+        std::optional<Step> lastStep; ///< The last that a running value has remembered.
     };
 
     bool goesOnWith(const Program& program) const;
     void startAgain();
+    Step endOfBatch(Step start, Step last) const;
     void runUpTo(Step last, bool isProvisional);
     void execute(const Instruction& instruction, Column& column, bool isProvisional);
     std::vector<Values> join(const Instruction& instruction, Column& result);

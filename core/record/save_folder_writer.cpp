@@ -202,6 +202,8 @@ void SaveFolderWriter::setTotalSteps(Step total)
 void SaveFolderWriter::resumeFrom(Step step)
 {
     m_journal.declare("resume", "resume_step", step, m_status.lastStep.value_or(0));
+    if (m_status.lastStep > step)
+        m_summary.clear();
     m_saver.resumeFrom(step);
     if (step > 0)
         m_files->noteResume();

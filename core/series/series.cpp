@@ -163,4 +163,26 @@ void History::abandonFrom(std::size_t index)
     points.truncate(index);
 }
 
+std::optional<std::size_t> branchLoggedWith(const Series& branch, std::span<const Series> candidates)
+{
+    std::optional<std::size_t> nearest;
+    double leastDistance = infinity;
+    for (std::size_t i = 0; i < candidates.size() && !branch.empty(); ++i) {
+        const Series& other = candidates[i];
+        if (other.empty() || other.step(0) > branch.back().step || branch.step(0) > other.back().step)
+            continue;
+        const Step shared = std::max(branch.step(0), other.step(0));
+        double distance = std::abs(branch.time(branch.lowerBound(shared)) - other.time(other.lowerBound(shared)));
+        // Without times, the one that starts and ends most alike.
+        if (std::isnan(distance))
+            distance = std::abs(static_cast<double>(branch.step(0)) - static_cast<double>(other.step(0))) +
+                       std::abs(static_cast<double>(branch.back().step) - static_cast<double>(other.back().step));
+        if (distance < leastDistance) {
+            leastDistance = distance;
+            nearest = i;
+        }
+    }
+    return nearest;
+}
+
 } // namespace stepwatch

@@ -109,4 +109,8 @@ struct History {
     void abandonFrom(std::size_t index);
 };
 
+/// Of `candidates`, which are abandoned branches of other metrics, the index of the one that was logged together with
+/// `branch`: the nearest in time among those that overlap it in steps. Nothing if none overlaps it.
+std::optional<std::size_t> branchLoggedWith(const Series& branch, std::span<const Series> candidates);
+
 } // namespace stepwatch

@@ -5,11 +5,29 @@
 namespace stepwatch {
 namespace {
 
+/// The earlier run's up to the stitch, and the later one's from there on.
+Gaps stitchedGaps(const Gaps& earlier, const Gaps& later, Step step, Step shift)
+{
+    Gaps gaps;
+    for (const StepRange gap : earlier)
+        gaps.push_back({gap.first, std::min(gap.last, step)});
+    for (StepRange gap : later) {
+        if (__builtin_add_overflow(gap.last, shift, &gap.last))
+            gap.last = std::numeric_limits<Step>::max();
+        if (!__builtin_add_overflow(gap.first, shift, &gap.first))
+            gaps.push_back({std::max(gap.first, step), gap.last});
+    }
+    std::erase_if(gaps, std::mem_fn(&StepRange::empty));
+    return gaps;
+}
+
 MetricPtr stitchedMetric(const MetricPtr& earlier, const MetricPtr& later, Step step, Step shift)
 {
     MetricHistory metric = later ? *later : *earlier;
     metric.points = {};
     metric.abandoned.clear();
+    for (const auto gaps : {&MetricHistory::gaps, &MetricHistory::abandonedGaps})
+        metric.*gaps = stitchedGaps(earlier ? *earlier.*gaps : Gaps(), later ? *later.*gaps : Gaps(), step, shift);
     if (earlier) {
         metric.points = earlier->points.slice(0, earlier->points.upperBound(step));
         std::ranges::copy_if(earlier->abandoned, std::back_inserter(metric.abandoned),
@@ -38,6 +56,7 @@ MediaPtr stitchedMedia(const MediaPtr& earlier, const MediaPtr& later, Step step
     if (later && !countsSteps(later))
         return later;
     MediaSeries series{(later ? later : earlier)->name, (later ? later : earlier)->kind};
+    series.gaps = stitchedGaps(earlier ? earlier->gaps : Gaps(), later ? later->gaps : Gaps(), step, shift);
     if (countsSteps(earlier) && step < std::numeric_limits<Step>::max()) {
         series.items.add(earlier->items);
         series.abandoned.add(earlier->abandoned);

@@ -133,6 +133,18 @@ private slots:
         VERIFY_CONTAINS(parsePolicyFields("{\"version\": 3}").error().message, "update Stepwatch");
     }
 
+    void aResumeDropsTheSummaryOfWhatItRollsBack()
+    {
+        const ScratchFolder folder;
+        Launch launch(folder.path());
+        launch.train(1, 9, 99);
+        launch.writer->setSummary({{"loss", 99}});
+        launch.writer->resumeFrom(5);
+        launch.train(6, 9, 2);
+        launch.writer->end(Outcome::Finished, "");
+        COMPARE_TEXT(folder.read("metrics.json"), R"({"loss": 2})");
+    }
+
     void versionOneStillReads()
     {
         const LoadedRuns loaded = loadFolder(frozenFolder);

@@ -28,7 +28,7 @@ Readout::Readout(const QRectF& area, const Plot& plot, const ChartContent& conte
     const auto columnOf = [&](double x) { return area.left() + plot.x.shareOf(x) * area.width(); };
     const double crosshair = columnOf(options.x);
     const std::vector<Reading> readings = readingsAt(content, options.x);
-    if (!(crosshair >= area.left() && crosshair <= area.right()) || (readings.empty() && !plot.map))
+    if (!(crosshair >= area.left() && crosshair <= area.right()) || (content.curves.empty() && !plot.map))
         return;
     m_line = QRectF(std::floor(crosshair), area.top(), 1, area.height()).toRect();
     m_bounds = m_line.adjusted(-4, -3, 4, 3);
@@ -37,6 +37,8 @@ Readout::Readout(const QRectF& area, const Plot& plot, const ChartContent& conte
         addCell(area, options);
         return;
     }
+    if (readings.empty())
+        return;
     for (const Reading& reading : readings) {
         const QPointF at(columnOf(reading.x), area.bottom() - plot.y.shareOf(reading.point.value) * area.height());
         if (std::isfinite(at.y()) && area.contains(at))

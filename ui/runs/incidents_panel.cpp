@@ -195,9 +195,7 @@ void IncidentsPanel::zoomTo(std::size_t member, bool wantsCurve)
     m_view.asOneStep(tr("Show an Incident"), [&] {
         m_store.setTicked({run->id}, true);
         m_store.select({run->id});
-        // Only the step has a place for an abandoned branch.
-        const XAxis axis =
-            !incident.abandoned && RunAxis::of(*run, m_view.plot().xAxis) ? m_view.plot().xAxis : XAxis();
+        const XAxis axis = RunAxis::of(*run, m_view.plot().xAxis) ? m_view.plot().xAxis : XAxis();
         m_view.apply(edits::showRange(axis, rangeAround(incident, *run, axis)));
         if (const auto placed = RunAxis::of(*run, axis); placed && !run->media.empty())
             m_view.hold(placed->x(incident.step));

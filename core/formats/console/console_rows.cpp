@@ -292,6 +292,8 @@ ConsoleRows::Verdict ConsoleRows::store(Row& row)
         const bool validates = isHeldOut(row.label) || std::ranges::any_of(row.values, isHeldOutName);
         row.bar = validates ? m_bars.placeOfValidation() : m_bars.placeOfTraining();
     }
+    const std::size_t resumes = parsedRun().metrics.resumes().size();
+    const Step stepBefore = m_phases.step();
     if (m_phases.add(row, m_epochTotal) == RowPlacer::Verdict::PassedOver)
         return Verdict::PassedOver;
     m_storedStep = m_phases.step();
@@ -299,8 +301,12 @@ ConsoleRows::Verdict ConsoleRows::store(Row& row)
     if (const auto plan = row.prefersBar && row.bar ? m_bars.plannedSteps() : std::nullopt;
         plan && plan != details.totalSteps && parsedRun().step.unit == StepMeaning::Unit::Step)
         parsedRun().editDetails().totalSteps = plan;
-    if (details.outcome.has_value() && row.label == Split::Unknown && !m_book[row.values.front().first].heldOut)
+    const bool trainsAfterEnd =
+        details.outcome.has_value() && row.label == Split::Unknown && !m_book[row.values.front().first].heldOut;
+    if (trainsAfterEnd)
         parsedRun().editDetails().outcome.reset();
+    if ((trainsAfterEnd && m_phases.step() != stepBefore) || parsedRun().metrics.resumes().size() > resumes)
+        parsedRun().clearFinalValues();
     return Verdict::Stored;
 }
 

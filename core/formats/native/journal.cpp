@@ -45,7 +45,7 @@ public:
     void transfer(StateArchive& archive) override
     {
         LineParser::transfer(archive);
-        archive(m_axes, m_markerByCommand, m_metricsWithAxes, m_tooNew);
+        archive(m_axes, m_markerByCommand, m_metricsWithAxes, m_tooNew, m_summaryStep);
     }
 
 private:
@@ -117,13 +117,24 @@ private:
             else if (field.name == "time")
                 time = field.number;
         }
+        const std::size_t resumes = m_parsedRun.metrics.resumes().size();
         for (const JsonField& field : *fields) {
             if (std::string_view name = field.name; step && !field.isText && skipPrefix(name, "metrics/"))
                 m_parsedRun.metrics.add(name, {*step, field.number, time});
         }
+        if (step && m_parsedRun.metrics.resumes().size() > resumes) {
+            m_parsedRun.editDetails().markers.push_back({Marker::Kind::StepBack, *step, {}});
+            abandonSummaryFrom(*step);
+        }
         assignAxes();
         m_lastStep = step.value_or(m_lastStep);
         return step.has_value();
+    }
+
+    void abandonSummaryFrom(Step step)
+    {
+        if (m_summaryStep >= step)
+            m_parsedRun.clearFinalValues();
     }
 
     /// The header and the events share their keys. One that a later release adds is passed over.
@@ -135,11 +146,17 @@ private:
         m_parsedRun.setConfig(member(entry, "config"));
         if (const auto total = integerMember(entry, "total_steps"))
             details.totalSteps = total;
+        if (event.empty()) {
+            if (const auto policy = withFields({}, member(entry, "policy")))
+                details.markers.push_back(
+                    {Marker::Kind::Launch, 0, {}, std::make_shared<const CapturePolicy>(*policy)});
+        }
         if (const auto resumed = integerMember(entry, "resume_step");
             resumed && *resumed < std::numeric_limits<Step>::max()) {
             // The checkpoint holds the work of its own step, so that point stands.
             m_parsedRun.declareVoidFrom(*resumed + 1);
             details.markers.push_back({Marker::Kind::Resume, *resumed, {}});
+            abandonSummaryFrom(*resumed + 1);
         }
         if (event == "policy") {
             const Json& fields = member(entry, "policy");
@@ -162,6 +179,7 @@ private:
                 m_parsedRun.evaluations[name][step] = {step, value, numberMember(entry, "time").value_or(notANumber)};
         } else if (event == "summary") {
             details.finalValues = numbersOf(member(entry, "values"));
+            m_summaryStep = step;
         } else if (event == "description") {
             readDescription(entry, details);
         } else if (event == "axis" && m_axes.size() < limits::settingsPerRun) {
@@ -212,6 +230,7 @@ private:
     bool m_tooNew = false;
     bool m_readStepLine = false;
     Step m_lastStep = 0;
+    Step m_summaryStep = 0;
 };
 
 std::unique_ptr<Source> openJournal(Candidate& file)

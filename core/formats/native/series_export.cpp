@@ -47,6 +47,7 @@ private:
         MetricTable::Id metric = 0;
         bool indexed = false;
         std::string axis{};
+        Gaps gaps{};
         std::vector<Step> steps{};
         std::vector<double> values{};
         std::vector<double> times{};
@@ -59,8 +60,10 @@ private:
                 metrics.abandonFrom(metric, std::numeric_limits<Step>::min());
             }
             metrics.setIndexed(indexed);
-            if (metric != MetricTable::refused)
+            if (metric != MetricTable::refused) {
                 metrics.setAxis(metric, axis);
+                metrics.setGaps(metric, gaps);
+            }
             for (std::size_t i = 0; i < steps.size(); ++i)
                 metrics.add(metric, {steps[i], values[i], i < times.size() ? times[i] : notANumber});
         }
@@ -126,6 +129,10 @@ private:
                 columns.indexed = column.value().get_bool();
             if (key == "axis")
                 columns.axis = column.value().get_string().value();
+            if (key == "gaps") {
+                for (simdjson::ondemand::object gap : column.value().get_array())
+                    columns.gaps.push_back({gap["from"].get_int64(), gap["to"].get_int64()});
+            }
             if (key == "abandoned" && !isBranch) {
                 for (simdjson::ondemand::object branch : column.value().get_array())
                     columns.abandoned.push_back(readColumns(branch, metric, true));

@@ -28,8 +28,8 @@ void readHistoryEntry(const Json& entry, ParsedRun& parsedRun)
     const bool closing =
         entry.contains("train_runtime") && !entry.contains("loss") &&
         (entry.contains("train_loss") || entry.contains("total_flos") || !entry.contains("num_input_tokens_seen"));
-    if (closing)
-        parsedRun.editDetails().finalValues.clear();
+    if (closing || entry.contains("loss"))
+        parsedRun.clearFinalValues();
     parsedRun.editDetails().outcome =
         closing || (parsedRun.details().outcome == Outcome::Finished && !entry.contains("loss"))
             ? Outcome::Finished

@@ -113,7 +113,7 @@ void HistogramMap::addCurves(ChartContent& content) const
             const MetricPtr metric = sealed({line.snapshot(), name});
             content.curves.push_back({m_runs.size() == 1 ? name : run.shown.run->name + ": " + name, run.shown.run,
                                       metric, run.axis, run.axis.clip(metric->points), run.shown.colour, "",
-                                      dashes[which]});
+                                      dashes[which], false, false, run.series->gaps});
         }
     }
     if (content.curves.empty())
@@ -153,11 +153,14 @@ void HistogramMap::shade(const Scale& x, const Scale& y, int across, int down)
     m_opacities.assign(static_cast<std::size_t>(m_across) * static_cast<std::size_t>(m_down), 0);
     const RunHistograms& run = m_runs.front();
     const auto columnOf = [&](std::size_t i) { return x.shareOf(run.axis.x(run.read[i].first)) * m_across; };
-    // Each reaches halfway to its neighbours. Where several share a column, the fullest cell shows.
+    const auto joinsNext = [&](std::size_t i) {
+        return i + 1 < run.read.size() && !hasGapBetween(run.read[i].first, run.read[i + 1].first, run.series->gaps);
+    };
+    // Each reaches halfway to its neighbours, but not into a gap. Where several share a column, the fullest cell shows.
     for (std::size_t i = 0; i < run.read.size(); ++i) {
         const double own = columnOf(i);
-        const double from = i > 0 ? (columnOf(i - 1) + own) / 2 : own - 2;
-        const double to = i + 1 < run.read.size() ? (own + columnOf(i + 1)) / 2 : own + 2;
+        const double from = i > 0 && joinsNext(i - 1) ? (columnOf(i - 1) + own) / 2 : own - 2;
+        const double to = joinsNext(i) ? (own + columnOf(i + 1)) / 2 : own + 2;
         const std::vector<double> shares = run.read[i].second->shares(y.range().low, y.range().high, m_down);
         const double fullest = std::ranges::max(shares);
         if (!(to >= 0 && from < m_across && fullest > 0))

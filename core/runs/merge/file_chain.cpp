@@ -77,6 +77,7 @@ public:
     }
 
     std::optional<Step> wentBackTo;
+    bool hasGoneFurther = false; ///< It continues a curve past the last step of the earlier files.
 
 private:
     enum class Join { Continues, GoesBack, IsCopy, ByPosition, IsFinal, Alongside };
@@ -137,6 +138,7 @@ private:
             abandonFrom(joined, first);
         joined.points.truncate(joined.points.lowerBound(first));
         joined.points.extend(later.points);
+        hasGoneFurther = hasGoneFurther || later.points.back().step > m_chain.steps.last;
         joined.indexed = later.indexed;
         joined.leftOut += later.leftOut;
         joined.axis = later.axis.empty() ? joined.axis : later.axis;
@@ -193,8 +195,16 @@ private:
 
 std::optional<Resume> continueChain(Layer& chain, const Contribution& next, MergeState& state)
 {
+    const auto earlierFinalValues = std::ssize(state.finalValues);
     Continuation continuation(chain, next, state);
     chain.metrics = zipByName(chain.metrics, next.parsedRun->metrics.snapshot(), std::ref(continuation));
+    const ParsedRun& file = *next.parsedRun;
+    // With history off, only its ending shows that a launch trained.
+    const bool endsPastResume = file.voidFrom && file.endedAt >= file.voidFrom;
+    if (!file.onlyEvaluated && (continuation.wentBackTo || continuation.hasGoneFurther || endsPastResume)) {
+        state.relaunches[next.format] = next.parsedRun;
+        state.finalValues.erase(state.finalValues.begin(), state.finalValues.begin() + earlierFinalValues);
+    }
     const Step reached = chain.steps.last;
     chain.steps.include(next.parsedRun->metrics.steps());
     return continuation.wentBackTo ? std::optional(Resume{*continuation.wentBackTo, reached}) : std::nullopt;

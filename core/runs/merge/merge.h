@@ -4,6 +4,8 @@
 #include "stepwatch/model/run.h"
 #include "stepwatch/runs/merge/interleaver.h"
 
+#include <map>
+
 namespace stepwatch {
 
 struct Contribution {
@@ -18,6 +20,8 @@ struct MergeState {
     std::vector<std::pair<std::string, double>> finalValues;
     TextMap<Interleaver> interleavers;
     std::vector<const Format*> countingOtherSteps;
+    /// For each chained format that has one, the latest file that trained on from an earlier file.
+    std::map<const Format*, const ParsedRun*> relaunches;
 };
 
 /// Fills in the metrics, media, resumes and counts of `run`. `contributions` are best first, each format's in name
@@ -32,7 +36,14 @@ void mergeMetrics(std::span<const Contribution> contributions, Run& run, MergeSt
 /// chain a file abandons what it goes back over, as with points.
 void mergeMedia(std::span<const Contribution> contributions, Run& run, const MergeState& state);
 
-/// Everything else that the sources say, from the best one that says it.
-RunDetails mergeDetails(std::span<const Contribution> contributions);
+/// Gives the merged metrics and media of `run` the gaps that the policies in its journals left.
+void markGaps(std::span<const Contribution> contributions, Run& run);
+
+/// The sources whose final values are those of an earlier launch, or of a branch that was rolled back.
+std::vector<const ParsedRun*> withOutdatedFinalValues(std::span<const Contribution> contributions, const Run& run,
+                                                      const MergeState& state);
+
+/// Everything else that the sources say, from the best one that says it. The final values of `outdated` are left out.
+RunDetails mergeDetails(std::span<const Contribution> contributions, std::span<const ParsedRun* const> outdated);
 
 } // namespace stepwatch

@@ -66,11 +66,14 @@ std::shared_ptr<const Json> mergeConfig(std::span<const Contribution> contributi
 }
 
 /// Each from the best source that has it; within a chain, from the newest file.
-std::vector<std::pair<std::string, double>> mergeFinalValues(std::span<const Contribution> contributions)
+std::vector<std::pair<std::string, double>> mergeFinalValues(std::span<const Contribution> contributions,
+                                                             std::span<const ParsedRun* const> outdated)
 {
     std::vector<std::pair<std::string, double>> values;
     std::unordered_map<std::string_view, std::pair<std::size_t, const Format*>> places;
     for (const auto& [format, source, parsedRun] : contributions) {
+        if (std::ranges::count(outdated, parsedRun) > 0)
+            continue;
         for (const auto& [name, value] : parsedRun->details().finalValues) {
             const auto [place, isNew] = places.try_emplace(name, values.size(), format);
             if (isNew)
@@ -84,11 +87,11 @@ std::vector<std::pair<std::string, double>> mergeFinalValues(std::span<const Con
 
 } // namespace
 
-RunDetails mergeDetails(std::span<const Contribution> contributions)
+RunDetails mergeDetails(std::span<const Contribution> contributions, std::span<const ParsedRun* const> outdated)
 {
     RunDetails merged;
     merged.checkpoints = mergeCheckpoints(contributions);
-    merged.finalValues = mergeFinalValues(contributions);
+    merged.finalValues = mergeFinalValues(contributions, outdated);
     merged.config = mergeConfig(contributions, merged.checkpoints);
     // Backwards, so that the better source has the last word; but within a chain the newest file has it.
     const Format* settled = nullptr;
@@ -122,7 +125,10 @@ RunDetails mergeDetails(std::span<const Contribution> contributions)
         marker.text = redactedText(marker.text);
     std::ranges::sort(merged.tags);
     merged.tags.erase(std::ranges::unique(merged.tags).begin(), merged.tags.end());
-    std::erase_if(merged.markers, [](const Marker& marker) { return marker.kind == Marker::Kind::Resume; });
+    std::erase_if(merged.markers, [](const Marker& marker) {
+        return marker.kind == Marker::Kind::Resume || marker.kind == Marker::Kind::Launch ||
+               marker.kind == Marker::Kind::StepBack;
+    });
     std::ranges::stable_sort(merged.markers, {}, &Marker::step);
     for (const char* key : {"max_steps", "total_steps"}) {
         if (const auto total = merged.config ? integerMember(*merged.config, key) : std::nullopt;

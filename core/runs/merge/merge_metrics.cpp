@@ -88,6 +88,7 @@ void mergeMetrics(std::span<const Contribution> contributions, Run& run, MergeSt
 {
     state.problems.clear();
     state.finalValues.clear();
+    state.relaunches.clear();
     std::vector<Layer> layers = layersOf(contributions, state);
     run.metrics = mergeLayers(layers, state.problems);
     run.step = stepMeaningOf(layers);
@@ -98,6 +99,7 @@ void mergeMetrics(std::span<const Contribution> contributions, Run& run, MergeSt
     }
     run.resumes = resumesOf(std::move(layers));
     mergeMedia(contributions, run, state);
+    markGaps(contributions, run);
     run.completeOutline();
 }
 
