@@ -30,9 +30,16 @@ std::string exportMisuse(const ExportArguments& arguments)
         return "--every: use 1 or more";
     if (filter.from && filter.to && *filter.from > *filter.to)
         return "--from is after --to, so no step could match";
-    if (filter.abandoned && !isOneOf(arguments.layout, {"series", "media"}))
-        return "--abandoned: only the series and media layouts can hold two values for one step";
-    return {};
+    const Layout& layout = *findLayout(arguments.layout);
+    if (filter.abandoned && !layout.holdsAbandoned)
+        return fmt::format(
+            "--abandoned: the {} layout cannot hold two values for one step; use series, jsonl, csv or tsv",
+            layout.name);
+    // Whether the other layouts fill a folder shows only once the runs are read.
+    const Result<void> named = layout.files == Layout::Files::OnePerRun
+                                   ? Result<void>()
+                                   : checkOutputName(arguments.output, layout.fillsFolder(1));
+    return named ? "" : named.error().message;
 }
 
 /// Reports each pattern that matches none of the names. Returns false if there are patterns, none matches, and one is
@@ -77,7 +84,10 @@ bool selectsSomething(std::vector<RunPtr> runs, const ExportFilter& filter, cons
 
 bool filtersLeaveNoPoint(const Selection& selection)
 {
-    const auto keepsSome = [&](const MetricPtr& metric) { return selection.filter.count(metric->points) > 0; };
+    const ExportFilter& filter = selection.filter;
+    const auto keepsSome = [&](const MetricPtr& metric) {
+        return filter.count(metric->points) > 0 || (filter.abandoned && filter.countAbandoned(*metric) > 0);
+    };
     const auto hasCurves = [](const SelectedRun& selected) { return selected.run->points > 0; };
     return std::ranges::any_of(selection.runs, hasCurves) &&
            std::ranges::none_of(selection.runs, [&](const SelectedRun& selected) {
@@ -137,6 +147,10 @@ int exportRuns(ExportArguments arguments)
         printWarning("these runs have no media that pass the filters, so the index is empty");
     else if (!layout.holdsMedia() && filtersLeaveNoPoint(selection))
         printWarning("no point passes the filters, so the export holds no curves");
+    if (const std::string leftOut = describeLeftOut(selection, layout); !leftOut.empty())
+        printWarning(leftOut + (layout.holdsAbandoned
+                                    ? "; pass --abandoned to include what was rolled back"
+                                    : "; pass --abandoned, with another layout, to include what was rolled back"));
     if (!layout.loss.empty())
         printWarning(layout.loss);
     if (const Result<void> done = writeExport(selection, layout, arguments, input); !done) {
@@ -166,11 +180,15 @@ Action defineExport(CLI::App& command)
     addStepOption(command, "--from", arguments->filter.from, "The first step to keep");
     addStepOption(command, "--to", arguments->filter.to, "The last step to keep");
     addStepOption(command, "--every", arguments->every, "Keep the steps that N divides")->type_name("N");
-    command.add_flag("--abandoned", arguments->filter.abandoned, "Also write the branches that resumes left behind");
-    command.add_option("--layout", arguments->layout, "See below; by default series, or as OUT ends in .csv or .jsonl")
+    command.add_flag("--abandoned", arguments->filter.abandoned, "Also write the points that resumes rolled back");
+    command
+        .add_option("--layout", arguments->layout,
+                    "See below; by default series, or as OUT ends in .csv, .tsv or .jsonl")
         ->type_name("LAYOUT")
         ->check(CLI::IsMember(layouts).description(""));
-    command.add_option("-o,--output", arguments->output, "A file or a folder, in place of standard output")
+    command
+        .add_option("-o,--output", arguments->output,
+                    "A file or a folder, in place of standard output; .gz is compressed")
         ->check(localPlace())
         ->type_name("OUT");
     command.add_flag("--force", arguments->force, "Overwrite OUT");

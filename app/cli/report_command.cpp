@@ -55,7 +55,8 @@ Action defineReport(CLI::App& command)
     const auto arguments = std::make_shared<ReportArguments>();
     arguments->view.addTo(command);
     const auto checkKind = [](const std::string& path) {
-        return isOneOf(extensionOf(path), {"html", "htm"}) ? "" : path + ": name the report .html";
+        const Result<void> checked = checkReportName(path);
+        return checked ? "" : checked.error().message;
     };
     command.add_option("--rank-by", arguments->rankBy, "By default a reward, or else the validation or training loss")
         ->type_name("METRIC");

@@ -3,6 +3,7 @@
 #include "stepwatch/base/os/atomic_file.h"
 #include "stepwatch/base/text/glob.h"
 #include "stepwatch/base/text/unicode.h"
+#include "stepwatch/export/gzip_writer.h"
 #include "stepwatch/storage/remote/address.h"
 #include "stepwatch/storage/storage.h"
 
@@ -199,6 +200,8 @@ Result<void> exportToPath(const Selection& selection, const Layout& layout, cons
     // Through a link, so that the link survives.
     const std::string target = Storage::local().resolve(absolutePath(path));
     const bool fillsFolder = layout.fillsFolder(selection.runs.size());
+    if (auto named = checkOutputName(path, fillsFolder); !named)
+        return named;
     const FileKind kind = Storage::local().stat(target).value_or(FileInfo{}).kind;
     if (kind != FileKind::Missing && kind != (fillsFolder ? FileKind::Folder : FileKind::File))
         return failure(fmt::format("{}: this export is a {}, and something else is there already", path,
@@ -218,8 +221,14 @@ Result<void> exportToPath(const Selection& selection, const Layout& layout, cons
     auto file = AtomicFile::create(target);
     if (!file)
         return failure(file.error());
-    CallbackStream stream([&](const std::string&, std::string_view bytes) { return file->write(bytes); }, onProgress);
-    return stream.run(selection, layout).and_then([&] { return file->commit(Durability::Synced); });
+    const auto gzip = namesGzipFile(path) ? std::make_unique<GzipWriter>() : nullptr;
+    const auto write = [&](std::string_view bytes, bool isLast) {
+        return gzip ? file->write(gzip->compress(bytes, isLast)) : file->write(bytes);
+    };
+    CallbackStream stream([&](const std::string&, std::string_view bytes) { return write(bytes, false); }, onProgress);
+    return stream.run(selection, layout).and_then([&] { return write("", true); }).and_then([&] {
+        return file->commit(Durability::Synced);
+    });
 }
 
 std::string exportPreview(const Selection& selection, const Layout& layout, std::size_t length)

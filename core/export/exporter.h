@@ -12,7 +12,8 @@ Result<void> exportToStream(const Selection& selection, const Layout& layout,
                             const std::function<Result<void>(std::string_view)>& write);
 
 /// Writes a file or fills a folder. Everything is written aside first, so a failure or a cancellation leaves no
-/// partial file and harms no old one. Without `overwrite`, something at `path` is an error.
+/// partial file and harms no old one. Without `overwrite`, something at `path` is an error. A file named `.gz` is
+/// compressed.
 Result<void> exportToPath(const Selection& selection, const Layout& layout, const std::string& path, bool overwrite,
                           const ExportProgress& onProgress = {});
 

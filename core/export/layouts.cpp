@@ -1,5 +1,6 @@
 #include "stepwatch/export/layouts.h"
 
+#include "stepwatch/base/text/numbers.h"
 #include "stepwatch/base/text/unicode.h"
 #include "stepwatch/formats/format.h"
 
@@ -10,17 +11,18 @@ namespace stepwatch {
 std::span<const Layout> allLayouts()
 {
     using enum Layout::Files;
-    static const std::array<Layout, 7> layouts{{
-        {"series", "one JSON file: steps, values and times of each metric", "json", "", One, writeSeriesLayout},
+    static const std::array<Layout, 8> layouts{{
+        {"series", "one JSON file: steps, values and times of each metric", "json", "", One, writeSeriesLayout, true},
         {"steps", "a folder of OLMo-core step files", "json", "", ManyPerRun, writeStepsLayout},
         {"final", "OLMo-core's metrics.json", "json", "The final layout keeps only each metric's last value.",
          OnePerRun, writeFinalLayout},
         {"disco", "disco's JSON file: a list of values for each metric", "json",
          "The disco layout keeps the values but drops their steps.", OnePerRun, writeDiscoLayout},
-        {"jsonl", "JSON Lines, a line for each step", "jsonl", "", One, writeJsonLinesLayout},
-        {"csv", "a table, a row for each step", "csv", "", One, writeCsvLayout},
+        {"jsonl", "JSON Lines, a line for each step", "jsonl", "", One, writeJsonLinesLayout, true},
+        {"csv", "a table, a row for each step", "csv", "", One, writeCsvLayout, true},
+        {"tsv", "a table with tabs between its cells", "tsv", "", One, writeTsvLayout, true},
         {"media", "a folder of images, histograms, texts, tables and sounds, with an index", "", "", OnePerItem,
-         writeMediaLayout},
+         writeMediaLayout, true},
     }};
     return layouts;
 }
@@ -31,10 +33,48 @@ const Layout* findLayout(std::string_view name)
     return found == allLayouts().end() ? nullptr : &*found;
 }
 
+bool namesGzipFile(std::string_view path)
+{
+    return extensionOf(path) == "gz";
+}
+
+std::string contentExtensionOf(std::string_view path)
+{
+    const std::string extension = extensionOf(namesGzipFile(path) ? path.substr(0, path.rfind('.')) : path);
+    return extension == "ndjson" ? "jsonl" : extension;
+}
+
 const Layout& layoutForFile(std::string_view path)
 {
-    const auto found = std::ranges::find(allLayouts(), extensionOf(path), &Layout::extension);
+    const auto found = std::ranges::find(allLayouts(), contentExtensionOf(path), &Layout::extension);
     return found == allLayouts().end() || found->holdsMedia() ? allLayouts().front() : *found;
+}
+
+Result<void> checkOutputName(const std::string& path, bool isFolder)
+{
+    const std::string extension = contentExtensionOf(path);
+    if (isFolder && (namesGzipFile(path) || isOneOf(extension, {"zip", "tar", "tgz", "zst", "xz", "bz2", "7z"})))
+        return failure(path + ": this export is a folder, and cannot be an archive; name it without the extension");
+    // What follows the dot in `lr0.001` or `llama3.1-8b` is no extension.
+    const bool namesFormat =
+        extension == "7z" || (!extension.empty() && isLetter(extension.front()) &&
+                              std::ranges::all_of(extension, [](char c) { return isLetter(c) || isDigit(c); }));
+    if (isFolder || !namesFormat || layoutForFile(path).extension == extension ||
+        isOneOf(extension, {"txt", "out", "log", "dat", "tmp", "part"}))
+        return {};
+    return failure(path + ": cannot write ." + extension +
+                   " files; name it .json, .jsonl, .csv or .tsv, and add .gz to compress it");
+}
+
+std::string describeLeftOut(const Selection& selection, const Layout& layout)
+{
+    std::size_t count = 0;
+    for (const SelectedRun& selected : selection.runs)
+        count += layout.holdsMedia() ? selection.itemsLeftOut(selected) : selection.pointsLeftOut(selected);
+    if (count == 0)
+        return {};
+    return groupedNumber(static_cast<Step>(count)) + (layout.holdsMedia() ? " item" : " point") +
+           (count == 1 ? " that a resume rolled back is left out" : "s that a resume rolled back are left out");
 }
 
 std::string SafeFileNames::next(std::string_view wanted)

@@ -42,6 +42,8 @@ struct Layout {
     /// Returns false if the stream said to stop.
     bool (*write)(const Selection& selection, ExportStream& out);
 
+    bool holdsAbandoned = false; ///< It can hold several values for one step.
+
     bool holdsMedia() const { return files == Files::OnePerItem; }
 
     bool fillsFolder(std::size_t runs) const
@@ -54,8 +56,19 @@ struct Layout {
 std::span<const Layout> allLayouts();
 const Layout* findLayout(std::string_view name);
 
-/// The first layout whose files have the extension of `path`, or else the default.
+/// Whether `path` ends in `.gz`, so that what is written there is compressed.
+bool namesGzipFile(std::string_view path);
+/// The extension of `path`, or the one before its `.gz`. `ndjson` counts as `jsonl`.
+std::string contentExtensionOf(std::string_view path);
+
+/// The first layout whose files have that extension, or else the default.
 const Layout& layoutForFile(std::string_view path);
+
+/// Refuses a name such as `x.xlsx`, which promises a format that no layout writes.
+Result<void> checkOutputName(const std::string& path, bool isFolder);
+
+/// "50 points that a resume rolled back are left out", or empty if none that pass the filters are.
+std::string describeLeftOut(const Selection& selection, const Layout& layout);
 
 bool writeSeriesLayout(const Selection& selection, ExportStream& out);
 bool writeStepsLayout(const Selection& selection, ExportStream& out);
@@ -63,6 +76,7 @@ bool writeFinalLayout(const Selection& selection, ExportStream& out);
 bool writeDiscoLayout(const Selection& selection, ExportStream& out);
 bool writeJsonLinesLayout(const Selection& selection, ExportStream& out);
 bool writeCsvLayout(const Selection& selection, ExportStream& out);
+bool writeTsvLayout(const Selection& selection, ExportStream& out);
 bool writeMediaLayout(const Selection& selection, ExportStream& out);
 
 /// The files that the media layout would start with, one a line and without their extensions. It reads none.

@@ -23,7 +23,7 @@ bool writeFilePerRun(const Selection& selection, ExportStream& out, const WriteR
 bool writeStepsLayout(const Selection& selection, ExportStream& out)
 {
     return writeFilePerRun(selection, out, [&](const SelectedRun& selected, const std::string& folder) {
-        for (StepRows rows(selected, selection.filter); rows.next();) {
+        for (StepRows rows(survivingAttempt(selected), selection.filter); rows.next();) {
             if (!out.beginFile(joinPath(folder, "metrics_step" + std::to_string(rows.step()) + ".json")))
                 return false;
             out.text += '{';

@@ -73,6 +73,14 @@ std::size_t ExportFilter::count(const Series& series) const
     return kept;
 }
 
+std::size_t ExportFilter::countAbandoned(const MetricHistory& metric) const
+{
+    std::size_t points = 0;
+    for (const Series& branch : metric.abandoned)
+        points += count(branch);
+    return points;
+}
+
 std::vector<MediaItem> ExportFilter::kept(const MediaItems& items) const
 {
     std::vector<MediaItem> all = items.between(from.value_or(items.steps().first), to.value_or(items.steps().last));
@@ -120,9 +128,25 @@ std::size_t Selection::pointCount() const
     std::size_t points = 0;
     for (const SelectedRun& selected : runs) {
         for (const MetricPtr& metric : selected.metrics)
-            points += filter.count(metric->points);
+            points += filter.count(metric->points) + (filter.abandoned ? filter.countAbandoned(*metric) : 0);
     }
     return points;
+}
+
+std::size_t Selection::pointsLeftOut(const SelectedRun& selected) const
+{
+    std::size_t points = 0;
+    for (const MetricPtr& metric : selected.metrics)
+        points += filter.abandoned ? 0 : filter.countAbandoned(*metric);
+    return points;
+}
+
+std::size_t Selection::itemsLeftOut(const SelectedRun& selected) const
+{
+    std::size_t items = 0;
+    for (const MediaPtr& series : selected.media)
+        items += filter.abandoned ? 0 : filter.kept(series->abandoned).size();
+    return items;
 }
 
 } // namespace stepwatch

@@ -24,6 +24,8 @@ struct ExportFilter {
     bool keepsStep(Step step) const { return every == 1 || step % every == 0; }
 
     std::size_t count(const Series& series) const;
+    /// Of all the abandoned branches, whether or not they are to be written.
+    std::size_t countAbandoned(const MetricHistory& metric) const;
 
     std::vector<MediaItem> kept(const MediaItems& items) const;
 };
@@ -54,8 +56,13 @@ struct Selection {
     std::function<void(const std::string&)> onUnreadItem = {};
 
     std::size_t metricCount() const;
+    /// These two count what is abandoned if the filter asks for that.
     std::size_t pointCount() const;
     std::size_t itemCount() const;
+
+    /// The abandoned points, or items of media, that pass the filters and are not written.
+    std::size_t pointsLeftOut(const SelectedRun& selected) const;
+    std::size_t itemsLeftOut(const SelectedRun& selected) const;
 };
 
 } // namespace stepwatch

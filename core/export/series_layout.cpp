@@ -32,6 +32,18 @@ bool writeColumns(const Series& whole, const ExportFilter& filter, ColumnWriter&
            (!hasAnyTime(series) || writeColumn(R"(, "time": [)", series, Times, out));
 }
 
+/// Those that have points on both sides.
+void writeGaps(const Series& points, const Gaps& gaps, std::string& text)
+{
+    Json list = Json::array();
+    for (const StepRange gap : gaps) {
+        if (!points.empty() && points.front().step < gap.first && gap.last < points.back().step)
+            list.push_back({{"from", gap.first}, {"to", gap.last}});
+    }
+    if (!list.empty())
+        text += R"("gaps": )" + jsonText(list, JsonDialect::Strict) + ", ";
+}
+
 bool writeMetric(const MetricHistory& metric, const ExportFilter& filter, ColumnWriter& out)
 {
     appendJsonText(out.text, metric.name, JsonDialect::Strict);
@@ -44,6 +56,7 @@ bool writeMetric(const MetricHistory& metric, const ExportFilter& filter, Column
         appendJsonText(out.text += R"("derived": )", metric.expression, JsonDialect::Strict);
         out.text += ", ";
     }
+    writeGaps(filter.range(metric.points), metric.gaps, out.text);
     if (!writeColumns(metric.points, filter, out))
         return false;
     if (filter.abandoned) {
@@ -63,20 +76,23 @@ bool writeMetric(const MetricHistory& metric, const ExportFilter& filter, Column
     return true;
 }
 
-void writeRunHeading(const Run& run, const ExportFilter& filter, std::string& text)
+void writeRunHeading(const Selection& selection, const SelectedRun& selected, std::string& text)
 {
+    const Run& run = *selected.run;
     text += R"({"name": )";
     appendJsonText(text, run.name, JsonDialect::Strict);
     text.append(R"(, "state": ")")
         .append(runStateName(run.state))
-        .append("\",\n  \"config\": ")
+        .append(R"(", "abandoned_points": )")
+        .append(std::to_string(selection.pointsLeftOut(selected)))
+        .append(",\n  \"config\": ")
         .append(jsonText(run.config(), JsonDialect::Strict));
     const Json labels = labelsJson(run);
     for (const auto& item : labels.items())
         text.append(", \"").append(item.key()).append("\": ").append(jsonText(item.value(), JsonDialect::Strict));
     text += ",\n  \"final\": {";
     for (const auto& [name, value] : run.details->finalValues) {
-        if (!filter.keepsMetric(name))
+        if (!selection.filter.keepsMetric(name))
             continue;
         text += text.ends_with('{') ? "" : ", ";
         appendJsonText(text, name, JsonDialect::Strict);
@@ -93,7 +109,7 @@ bool writeSeriesLayout(const Selection& selection, ExportStream& stream)
     out.text += R"({"format": "stepwatch.export", "version": 1, "runs": [)";
     for (const SelectedRun& selected : selection.runs) {
         out.text += &selected == selection.runs.data() ? "\n " : ",\n ";
-        writeRunHeading(*selected.run, selection.filter, out.text);
+        writeRunHeading(selection, selected, out.text);
         for (const MetricPtr& metric : selected.metrics) {
             out.text += &metric == selected.metrics.data() ? "\n   " : ",\n   ";
             if (!writeMetric(*metric, selection.filter, out))

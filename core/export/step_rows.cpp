@@ -1,12 +1,46 @@
 #include "stepwatch/export/step_rows.h"
 
+#include <numeric>
+
 namespace stepwatch {
 
-StepRows::StepRows(const SelectedRun& selected, const ExportFilter& filter)
-    : m_filter(filter), m_positions(selected.metrics.size())
+AttemptPoints survivingAttempt(const SelectedRun& selected)
 {
-    for (const MetricPtr& metric : selected.metrics) {
-        m_series.push_back(filter.range(metric->points));
+    AttemptPoints attempt;
+    std::ranges::transform(selected.metrics, std::back_inserter(attempt), &MetricHistory::points);
+    return attempt;
+}
+
+std::vector<AttemptPoints> abandonedAttempts(const SelectedRun& selected)
+{
+    // The metric with the most branches has seen the most attempts, so the others are matched with it.
+    std::vector<std::size_t> order(selected.metrics.size());
+    std::iota(order.begin(), order.end(), 0);
+    std::ranges::stable_sort(order, std::greater(),
+                             [&](std::size_t i) { return selected.metrics[i]->abandoned.size(); });
+    std::vector<AttemptPoints> attempts;
+    std::vector<Series> firstBranches;
+    for (const std::size_t metric : order) {
+        std::vector<Series> unmatched = firstBranches;
+        for (const Series& branch : selected.metrics[metric]->abandoned) {
+            const std::optional<std::size_t> match = branchLoggedWith(branch, unmatched);
+            if (match) {
+                unmatched[*match] = {};
+            } else {
+                attempts.emplace_back(selected.metrics.size());
+                firstBranches.push_back(branch);
+            }
+            attempts[match.value_or(attempts.size() - 1)][metric] = branch;
+        }
+    }
+    return attempts;
+}
+
+StepRows::StepRows(const AttemptPoints& attempt, const ExportFilter& filter)
+    : m_filter(filter), m_positions(attempt.size())
+{
+    for (const Series& points : attempt) {
+        m_series.push_back(filter.range(points));
         queue(m_series.size() - 1);
     }
 }

@@ -4,6 +4,14 @@
 
 namespace stepwatch {
 
+/// For each selected metric of a run, its points in one attempt at training; none if it has none there.
+using AttemptPoints = std::vector<Series>;
+
+AttemptPoints survivingAttempt(const SelectedRun& selected);
+
+/// The abandoned branches, with those that were logged together in one attempt.
+std::vector<AttemptPoints> abandonedAttempts(const SelectedRun& selected);
+
 /// Walks the selected metrics of one run together, step by step.
 class StepRows {
 public:
@@ -12,7 +20,7 @@ public:
         double value = 0;
     };
 
-    StepRows(const SelectedRun& selected, const ExportFilter& filter);
+    StepRows(const AttemptPoints& attempt, const ExportFilter& filter);
 
     /// Moves to the next step that has a point. False at the end.
     bool next();

@@ -1,4 +1,5 @@
 #include "stepwatch/base/json/json_writer.h"
+#include "stepwatch/base/text/unicode.h"
 #include "stepwatch/export/layouts.h"
 #include "stepwatch/export/step_rows.h"
 #include "stepwatch/formats/steps/column_names.h"
@@ -6,10 +7,12 @@
 namespace stepwatch {
 namespace {
 
-std::string csvCell(std::string_view text)
+/// CSV has no escapes of its own, and is often printed on a terminal.
+std::string csvCell(std::string_view raw)
 {
-    if (text.find_first_of(",;|\t\"\r\n#") == std::string_view::npos)
-        return std::string(text);
+    std::string text = withControlsSpelled(raw);
+    if (text.find_first_of(",;|\t\"\n#") == std::string::npos)
+        return text;
     std::string quoted = "\"";
     for (const char c : text)
         quoted.append(c == '"' ? 2 : 1, c);
@@ -30,28 +33,22 @@ std::vector<std::string> selectedNames(const Selection& selection)
     return names;
 }
 
-} // namespace
-
-bool writeJsonLinesLayout(const Selection& selection, ExportStream& out)
+/// `abandoned` is the table's own column if it holds abandoned rows.
+std::string headerOf(const std::string& metric, const ExportFilter& filter, bool forSpreadsheet)
 {
-    for (const SelectedRun& selected : selection.runs) {
-        std::string opening = "{";
-        if (selection.runs.size() > 1) {
-            appendJsonText(opening += R"("run": )", selected.run->name, JsonDialect::Strict);
-            opening += ", ";
-        }
-        std::vector<std::string> keys;
-        for (const MetricPtr& metric : selected.metrics) {
-            appendJsonText(keys.emplace_back(", "), columnNameOf(metric->name, false), JsonDialect::Strict);
-            keys.back() += ": ";
-        }
-        for (StepRows rows(selected, selection.filter); rows.next();) {
-            appendInteger(out.text.append(opening).append(R"("step": )"), rows.step());
-            if (std::isfinite(rows.time()))
-                appendPythonNumber(out.text += R"(, "timestamp": )", rows.time());
-            for (const auto& [metric, value] : rows.cells())
-                appendJsonNumber(out.text += keys[metric], value, JsonDialect::Strict);
-            out.text += "}\n";
+    return columnNameOf(filter.abandoned && metric == "abandoned" ? "abandoned (metric)" : metric, forSpreadsheet);
+}
+
+/// Calls `write(rows, isAbandoned)` for each row of a run. Abandoned rows come first, so that a reader that lets a
+/// later row replace an earlier one is left with those that survived.
+template <typename Write>
+bool writeRows(const SelectedRun& selected, const ExportFilter& filter, ExportStream& out, const Write& write)
+{
+    std::vector<AttemptPoints> attempts = filter.abandoned ? abandonedAttempts(selected) : std::vector<AttemptPoints>();
+    attempts.push_back(survivingAttempt(selected));
+    for (const AttemptPoints& attempt : attempts) {
+        for (StepRows rows(attempt, filter); rows.next();) {
+            write(rows, &attempt != &attempts.back());
             if (!out.passOn(rows.cells().size()))
                 return false;
         }
@@ -59,40 +56,86 @@ bool writeJsonLinesLayout(const Selection& selection, ExportStream& out)
     return true;
 }
 
-bool writeCsvLayout(const Selection& selection, ExportStream& out)
+bool writeDelimited(const Selection& selection, char delimiter, ExportStream& out)
 {
+    const ExportFilter& filter = selection.filter;
     const std::vector<std::string> names = selectedNames(selection);
     const bool named = selection.runs.size() > 1;
     const bool timed = std::ranges::any_of(selection.runs,
                                            [](const SelectedRun& selected) { return selected.run->times.has_value(); });
-    out.text.append(named ? "run," : "").append(timed ? "step,timestamp" : "step");
+    std::vector<std::string> header{"step"};
+    if (named)
+        header.insert(header.begin(), "run");
+    if (timed)
+        header.emplace_back("timestamp");
+    if (filter.abandoned)
+        header.emplace_back("abandoned");
     for (const std::string& name : names)
-        out.text.append(",").append(csvCell(columnNameOf(name, true)));
-    out.text += '\n';
-    for (const SelectedRun& selected : selection.runs) {
-        const std::string opening = named ? csvCell(escapeFormula(selected.run->name)) + "," : "";
+        header.push_back(csvCell(headerOf(name, filter, true)));
+    out.text += joined(header, {&delimiter, 1}) + '\n';
+    return std::ranges::all_of(selection.runs, [&](const SelectedRun& selected) {
+        const std::string opening = named ? csvCell(escapeFormula(selected.run->name)) + delimiter : "";
         std::vector<std::size_t> columns;
         for (const MetricPtr& metric : selected.metrics)
             columns.push_back(
                 static_cast<std::size_t>(std::ranges::lower_bound(names, metric->name, naturalLess) - names.begin()) +
                 1);
-        for (StepRows rows(selected, selection.filter); rows.next();) {
+        return writeRows(selected, filter, out, [&](const StepRows& rows, bool isAbandoned) {
             appendInteger(out.text += opening, rows.step());
-            out.text += timed ? "," : "";
+            if (timed)
+                out.text += delimiter;
             if (timed && std::isfinite(rows.time()))
                 appendPythonNumber(out.text, rows.time());
+            if (filter.abandoned)
+                out.text.append(1, delimiter).append(isAbandoned ? "true" : "false");
             std::size_t written = 0;
             for (const auto& [metric, value] : rows.cells()) {
-                out.text.append(columns[metric] - written, ',');
+                out.text.append(columns[metric] - written, delimiter);
                 written = columns[metric];
                 appendPythonNumber(out.text, value);
             }
-            out.text.append(names.size() - written, ',').append("\n");
-            if (!out.passOn(rows.cells().size()))
-                return false;
+            out.text.append(names.size() - written, delimiter).append("\n");
+        });
+    });
+}
+
+} // namespace
+
+bool writeJsonLinesLayout(const Selection& selection, ExportStream& out)
+{
+    const ExportFilter& filter = selection.filter;
+    return std::ranges::all_of(selection.runs, [&](const SelectedRun& selected) {
+        std::string opening = "{";
+        if (selection.runs.size() > 1) {
+            appendJsonText(opening += R"("run": )", selected.run->name, JsonDialect::Strict);
+            opening += ", ";
         }
-    }
-    return true;
+        std::vector<std::string> keys;
+        for (const MetricPtr& metric : selected.metrics) {
+            appendJsonText(keys.emplace_back(", "), headerOf(metric->name, filter, false), JsonDialect::Strict);
+            keys.back() += ": ";
+        }
+        return writeRows(selected, filter, out, [&](const StepRows& rows, bool isAbandoned) {
+            appendInteger(out.text.append(opening).append(R"("step": )"), rows.step());
+            if (std::isfinite(rows.time()))
+                appendPythonNumber(out.text += R"(, "timestamp": )", rows.time());
+            if (filter.abandoned)
+                out.text.append(R"(, "abandoned": )").append(isAbandoned ? "true" : "false");
+            for (const auto& [metric, value] : rows.cells())
+                appendJsonNumber(out.text += keys[metric], value, JsonDialect::Strict);
+            out.text += "}\n";
+        });
+    });
+}
+
+bool writeCsvLayout(const Selection& selection, ExportStream& out)
+{
+    return writeDelimited(selection, ',', out);
+}
+
+bool writeTsvLayout(const Selection& selection, ExportStream& out)
+{
+    return writeDelimited(selection, '\t', out);
 }
 
 } // namespace stepwatch

@@ -51,6 +51,8 @@ private slots:
     void aChosenSourceWins();
     void onlyALogBesideRankZerosIsAnEcho();
     void theOutputsNameChoosesTheLayout();
+    void aGzipFileIsCompressed();
+    void saysHowManyPointsWereRolledBack();
     void listsRunsAsJson();
     void listsOneRunsMetrics();
     void aRunWithOnlyFinalValuesShowsThem();
@@ -106,7 +108,8 @@ void ListAndExportTest::filtersTheExport()
 {
     QFETCH(QString, options);
     const CommandResult result = run("export @runs " + options);
-    QCOMPARE(result.errors.c_str(), "");
+    QVERIFY2(std::ranges::count(result.errors, '\n') == (contains(result.errors, "rolled back") ? 1 : 0),
+             result.errors.c_str());
     QCOMPARE(result.status, 0);
     QTEST(exportedSteps(result.output), "expected");
 }
@@ -156,7 +159,15 @@ void ListAndExportTest::saysWhatIsWrong_data()
     row("every 0", "export @runs --every 0", 2, "--every: use 1 or more");
     row("a fractional step", "export @runs --from 1.5", 2, "'1.5' is not a whole number of steps");
     row("crossed bounds", "export @runs --from 2 --to 1", 2, "--from is after --to");
-    row("abandoned points in a table", "export @runs --abandoned --layout csv", 2, "only the series and media layouts");
+    row("abandoned points in step files", "export @runs --abandoned --layout steps", 2,
+        "use series, jsonl, csv or tsv");
+    row("a spreadsheet", "export @runs -o @out.xlsx", 2,
+        "cannot write .xlsx files; name it .json, .jsonl, .csv or .tsv");
+    row("whatever the layout", "export @runs --layout csv -o @out.parquet.gz", 2, "cannot write .parquet files");
+    row("an archive of step files", "export @runs --layout steps -o @out.zip", 2, "cannot be an archive");
+    row("a figure of another kind", "plot @runs -o @out.svg.gz", 2, "name the figure .png, .svg or .pdf");
+    row("a report of another kind", "report @runs -o @out.pdf", 2, "name the report .html");
+    row("an escape in an argument", "report @runs -o @\x1b[2J.pdf", 2, " [2J.pdf");
     row("a folder to standard output", "export @runs --layout steps", 2, "name one with -o");
 }
 
@@ -200,8 +211,36 @@ void ListAndExportTest::theOutputsNameChoosesTheLayout()
 {
     QCOMPARE(run("export @runs/a10 -m loss -o @out.CSV").status, 0);
     QCOMPARE(m_folder->read("out.CSV").c_str(), "step,loss\n5,1.0\n");
+    QCOMPARE(run("export @runs/a10 -m loss -o @out.tsv").status, 0);
+    QCOMPARE(m_folder->read("out.tsv").c_str(), "step\tloss\n5\t1.0\n");
+    QCOMPARE(run("export @runs/a10 -m loss -o @lr0.001").status, 0);
+    QCOMPARE(exportedSteps(m_folder->read("lr0.001")), "a10: loss 5");
     QCOMPARE(run("export @runs/a10 -m loss -o @out.jsonl --layout series").status, 0);
     QCOMPARE(exportedSteps(m_folder->read("out.jsonl")), "a10: loss 5");
+}
+
+void ListAndExportTest::aGzipFileIsCompressed()
+{
+    // Long enough to be written in several pieces.
+    std::string table = "step,loss\n";
+    for (std::uint64_t step = 1; step <= 60'000; ++step)
+        table += std::to_string(step) + "," + std::to_string(step * step * 7919 % 1'000'003) + ".5\n";
+    m_folder->write("long.csv", table);
+    QCOMPARE(run("export @long.csv -o @out.csv.gz").status, 0);
+    const CommandResult unzipped = runCommand("gzip", {"-dc", m_folder->path("out.csv.gz")});
+    QVERIFY(unzipped.status == 0 && unzipped.output == table);
+}
+
+void ListAndExportTest::saysHowManyPointsWereRolledBack()
+{
+    const CommandResult retry = run("export @runs --from 2 --to 3");
+    QVERIFY(contains(retry.errors, "2 points that a resume rolled back are left out; pass --abandoned"));
+    QCOMPARE(runsIn(retry.output).at(0)["abandoned_points"].toInt(-1), 2);
+    QCOMPARE(runsIn(retry.output).at(1)["abandoned_points"].toInt(-1), 0);
+    QCOMPARE(run("export @runs --from 4").errors.c_str(), "");
+    QCOMPARE(runsIn(run("export @runs --abandoned").output).at(0)["abandoned_points"].toInt(-1), 0);
+    const CommandResult spike = run("export @runs/a2 -m loss --from 3 --to 3 --abandoned --layout csv");
+    QCOMPARE((spike.errors + spike.output).c_str(), "step,abandoned,loss\n3,true,9.0\n");
 }
 
 void ListAndExportTest::listsRunsAsJson()

@@ -51,7 +51,7 @@ void ExporterTest::init()
 void ExporterTest::theSeriesLayoutIsFrozen()
 {
     QCOMPARE(seriesText(), "{\"format\": \"stepwatch.export\", \"version\": 1, \"runs\": [\n"
-                           " {\"name\": \"run\", \"state\": \"finished\",\n"
+                           " {\"name\": \"run\", \"state\": \"finished\", \"abandoned_points\": 0,\n"
                            "  \"config\": {\"clip\": \"Infinity\"},\n"
                            "  \"final\": {\"block 2\": \"Infinity\"},\n"
                            "  \"metrics\": {\n"
@@ -159,6 +159,8 @@ void ExporterTest::theCommandLineQuotesEveryWord()
     const ExportFilter filter{.metrics = {"it's *"}, .from = -5, .every = 10};
     QCOMPARE(exportCommandLine(std::vector<std::string>{"my runs"}, {}, {}, filter, *findLayout("csv"), "$out").c_str(),
              "stepwatch export 'my runs' --metric 'it'\\''s *' --from=-5 --every 10 --layout csv --output '$out'");
+    QCOMPARE(exportCommandLine(std::vector<std::string>{"a\x1b[2J"}, {}, {}, {}, *findLayout("series"), "").c_str(),
+             "stepwatch export 'a'$'\\x1b''[2J'");
 }
 
 STEPWATCH_TEST(ExporterTest)

@@ -86,6 +86,7 @@ private slots:
         QTest::newRow("series") << "out.json";
         QTest::newRow("jsonl") << "out.jsonl";
         QTest::newRow("csv") << "out.csv";
+        QTest::newRow("tsv") << "out.tsv";
         QTest::newRow("steps") << "out";
     }
 
@@ -121,6 +122,66 @@ private slots:
             MadeRun("a", {{"lr", 0.1}}).add("loss", 1, 2, times(1.5)).add("=x", 2, 2, constant(notANumber)).snapshot()};
         QTEST(QString::fromStdString(exportPreview({runs, {}}, *findLayout(QTest::currentDataTag()), 1000)),
               "expected");
+    }
+
+    void aTableHoldsEachAttempt_data()
+    {
+        QTest::addColumn<QString>("expected");
+        QTest::newRow("csv") << "step,timestamp,abandoned,abandoned (metric),loss\n"
+                                "2,102.0,true,,99.0\n3,103.0,true,,99.0\n"
+                                "2,202.0,true,,50.0\n3,203.0,true,50.0,50.0\n"
+                                "2,302.0,false,,2.0\n3,303.0,false,2.0,2.0\n";
+        QTest::newRow("jsonl") << "{\"step\": 2, \"timestamp\": 102.0, \"abandoned\": true, \"loss\": 99.0}\n"
+                                  "{\"step\": 3, \"timestamp\": 103.0, \"abandoned\": true, \"loss\": 99.0}\n"
+                                  "{\"step\": 2, \"timestamp\": 202.0, \"abandoned\": true, \"loss\": 50.0}\n"
+                                  "{\"step\": 3, \"timestamp\": 203.0, \"abandoned\": true, \"abandoned (metric)\": "
+                                  "50.0, \"loss\": 50.0}\n"
+                                  "{\"step\": 2, \"timestamp\": 302.0, \"abandoned\": false, \"loss\": 2.0}\n"
+                                  "{\"step\": 3, \"timestamp\": 303.0, \"abandoned\": false, \"abandoned (metric)\": "
+                                  "2.0, \"loss\": 2.0}\n";
+    }
+
+    void aTableHoldsEachAttempt()
+
+    {
+        MetricTable table;
+        double start = 0;
+        for (const double value : {99.0, 50.0, 2.0}) {
+            start += 100;
+            table.abandonFrom(1);
+            for (const Step step : {1, 2, 3})
+                table.add("loss", {step, value, start + static_cast<double>(step)});
+            if (value < 99)
+                table.add("abandoned", {3, value, start + 3});
+        }
+        Run run = *MadeRun("a").snapshot();
+        run.metrics = table.snapshot();
+        run.completeOutline();
+        const std::vector runs{std::make_shared<const Run>(run)};
+        const Layout& layout = *findLayout(QTest::currentDataTag());
+        QCOMPARE(describeLeftOut({runs, {.from = 2}}, layout).c_str(),
+                 "5 points that a resume rolled back are left out");
+        const Selection selection(runs, {.from = 2, .abandoned = true});
+        QVERIFY(describeLeftOut(selection, layout).empty() && selection.pointCount() == 8);
+        QTEST(QString::fromStdString(exportPreview(selection, layout, 1000)), "expected");
+
+        const ScratchFolder folder;
+        const std::string path = folder.path("out." + std::string(layout.extension));
+        QVERIFY(exportToPath(selection, layout, path, false));
+        const MetricPtr loss = loadRuns(std::vector{path}).runs.at(0)->find("loss");
+        QVERIFY(loss->points.size() == 2 && loss->outline.max == 2 && loss->abandoned.size() == 2);
+    }
+
+    void noLayoutHoldsAControlCharacter()
+    {
+        const std::string odd = "\x1b[2J\a\r\x7f\xC2\x9B";
+        const std::vector runs{MadeRun("a" + odd, {{odd, odd}}).add("x" + odd, 1, 2, times(1)).snapshot(),
+                               MadeRun("b").add("x\x1b", 1, 2, times(1)).add("x\a", 1, 2, times(1)).snapshot()};
+        for (const Layout& layout : allLayouts()) {
+            const std::string text = exportPreview({runs, {}}, layout, 10'000);
+            QVERIFY2(!containsAny(text, {"\x1b", "\a", "\r", "\x7f", "\xC2\x9B"}), layout.name.data());
+        }
+        QVERIFY(contains(exportPreview({runs, {}}, *findLayout("csv"), 1000), R"(,x\x07,x\x1b,x\x1b[2J\x07)"));
     }
 
     void keepsTheBranchesAndListsOfVersion1()

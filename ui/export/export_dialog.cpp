@@ -21,6 +21,7 @@ namespace {
 struct Preview {
     std::string counts;
     std::string text;
+    std::string leftOut;
 };
 
 Result<std::optional<Step>> stepInField(const QLineEdit* field)
@@ -45,8 +46,10 @@ ExportDialog::ExportDialog(ExportRequest request, QWidget* parent)
       m_include(linesField(tr("Include"), tr("One glob a line; empty for every metric"), 3)),
       m_exclude(linesField(tr("Exclude"), tr("One glob a line"), 2)), m_from(textField(tr("From step"), tr("first"))),
       m_to(textField(tr("To step"), tr("last"))), m_every(textField(tr("Every"), tr("every step"))),
-      m_abandoned(new QCheckBox(tr("Branches abandoned by resumes"))), m_layout(named(new QComboBox, tr("Layout"))),
+      m_abandoned(new QCheckBox(tr("Include what resumes rolled back"))), m_layout(named(new QComboBox, tr("Layout"))),
       m_output(textField(tr("Save as"), {})), m_count(named(plainLabel(), tr("Export count"))),
+      m_leftOut(named(plainLabel(), tr("Left out"))),
+      m_includeLeftOut(button(tr("Include &Them"), this, &ExportDialog::includeAbandoned)),
       m_preview(codeView(tr("Preview"), 8)), m_command(codeView(tr("Command"), 3)), m_progress(new QProgressBar),
       m_refresh(80, [this] { updatePreview(); })
 {
@@ -60,7 +63,10 @@ ExportDialog::ExportDialog(ExportRequest request, QWidget* parent)
     m_every->setText(m_request.filter.every == 1 ? "" : QString::number(m_request.filter.every));
     m_output->setText(QDir::home().filePath("stepwatch-export.json"));
     m_progress->hide();
+    setTextColour(m_leftOut, Theme::current().warning);
+    m_leftOut->setWordWrap(false);
     buildForm();
+    showLeftOut({});
     listRuns();
 
     const auto refresh = [this] { m_refresh.request(); };
@@ -69,6 +75,7 @@ ExportDialog::ExportDialog(ExportRequest request, QWidget* parent)
     for (QPlainTextEdit* const field : {m_include, m_exclude})
         connect(field, &QPlainTextEdit::textChanged, this, refresh);
     connect(m_abandoned, &QCheckBox::toggled, this, refresh);
+    connect(m_output, &QLineEdit::textChanged, this, &ExportDialog::matchLayoutToOutput);
     connect(m_layout, &QComboBox::currentIndexChanged, this, &ExportDialog::matchOutputToLayout);
     connect(m_runs, &TableModel::tickRequested, this, [this](const std::string& id) {
         toggle(m_tickedIds, id);
@@ -76,7 +83,7 @@ ExportDialog::ExportDialog(ExportRequest request, QWidget* parent)
         matchOutputToLayout();
     });
     if (const Selection asked(m_request.ticked, m_request.filter); asked.metricCount() == 0 && asked.itemCount() > 0)
-        m_layout->setCurrentIndex(static_cast<int>(findLayout("media") - allLayouts().data()));
+        chooseLayout(*findLayout("media"));
     updatePreview();
     resize(860, 600);
 }
@@ -103,7 +110,7 @@ void ExportDialog::buildForm()
     form->addRow(tr("&Layout"), m_layout);
     form->addRow(tr("Save as"), row({m_output, button(tr("&Browse…"), this, &ExportDialog::browse)}));
     setLayout(
-        column({row({list, form}), m_count, m_preview,
+        column({row({list, form}), m_count, row({m_leftOut, m_includeLeftOut, 1}), m_preview,
                 new QLabel(m_request.hasOwnRuns
                                ? tr("The same from a shell, but without the names and stitches that you gave the runs:")
                                : tr("The same from a shell:")),
@@ -132,15 +139,45 @@ std::string ExportDialog::outputPath() const
     return (path.startsWith("~/") ? QDir::homePath() + path.mid(1) : path).toStdString();
 }
 
+void ExportDialog::chooseLayout(const Layout& layout)
+{
+    m_layout->setCurrentIndex(static_cast<int>(&layout - allLayouts().data()));
+}
+
 void ExportDialog::matchOutputToLayout()
 {
-    QString path = m_output->text();
-    if (isOneOf(extensionOf(outputPath()), {"json", "jsonl", "csv"}))
-        path.truncate(path.lastIndexOf('.'));
-    m_output->setText(chosenLayout().fillsFolder(m_tickedIds.size()) ? path
-                                                                     : path + "." + toQt(chosenLayout().extension));
-    m_abandoned->setEnabled(m_layout->currentIndex() == 0 || chosenLayout().holdsMedia());
+    const Layout& layout = chosenLayout();
+    const bool fillsFolder = layout.fillsFolder(m_tickedIds.size());
+    if (const std::string extension = contentExtensionOf(outputPath()); fillsFolder || extension != layout.extension) {
+        QString path = m_output->text();
+        const bool isGzip = namesGzipFile(outputPath());
+        for (const bool isThere : {isGzip, layoutForFile(outputPath()).extension == extension})
+            path.truncate(isThere ? path.lastIndexOf('.') : path.size());
+        m_output->setText(fillsFolder ? path : path + "." + toQt(layout.extension) + (isGzip ? ".gz" : ""));
+    }
+    m_abandoned->setEnabled(layout.holdsAbandoned);
     m_refresh.request();
+}
+
+void ExportDialog::matchLayoutToOutput()
+{
+    const Layout& named = layoutForFile(outputPath());
+    if (named.extension == contentExtensionOf(outputPath()) && named.extension != chosenLayout().extension)
+        chooseLayout(named);
+}
+
+void ExportDialog::includeAbandoned()
+{
+    if (!chosenLayout().holdsAbandoned)
+        chooseLayout(allLayouts().front());
+    m_abandoned->setChecked(true);
+}
+
+void ExportDialog::showLeftOut(const std::string& leftOut)
+{
+    m_leftOut->setText(leftOut.empty() ? QString() : toQt(leftOut + "."));
+    m_leftOut->setVisible(!leftOut.empty());
+    m_includeLeftOut->setVisible(!leftOut.empty());
 }
 
 Result<ExportFilter> ExportDialog::filter() const
@@ -154,6 +191,9 @@ Result<ExportFilter> ExportDialog::filter() const
         return failure("Every: use 1 or more");
     if (m_tickedIds.empty())
         return failure("Tick at least one run.");
+    if (const Result<void> named = checkOutputName(outputPath(), chosenLayout().fillsFolder(m_tickedIds.size()));
+        !named)
+        return failure(named.error());
     ExportFilter result{linesOf(m_include),
                         linesOf(m_exclude),
                         {},
@@ -191,14 +231,16 @@ void ExportDialog::updatePreview()
     const Result<ExportFilter> chosen = filter();
     m_export->setEnabled(chosen && !outputPath().empty() && !m_writer.joinable());
     setTextColour(m_count, chosen ? Theme::current().text : Theme::current().bad);
-    if (!chosen)
+    if (!chosen) {
+        showLeftOut({});
         return m_count->setText(toQt(chosen.error().message));
+    }
     const auto work = [runs = m_request.runs, chosen = *chosen, &layout = chosenLayout()] {
         const Selection selection(runs, chosen);
         const std::string counts = counted(selection.runs.size(), "run") + ", " +
                                    (layout.holdsMedia() ? "" : counted(selection.metricCount(), "metric") + ", ") +
                                    amountOf(selection, layout) + ". ";
-        return Result<Preview>({counts, exportPreview(selection, layout, 1500)});
+        return Result<Preview>({counts, exportPreview(selection, layout, 1500), describeLeftOut(selection, layout)});
     };
     inBackground(mathsLane, this, work, [this, edit](const Result<Preview>& preview) {
         if (edit != m_edits)
@@ -208,6 +250,7 @@ void ExportDialog::updatePreview()
                                                            : toQt(chosenLayout().loss);
         m_count->setText(preview ? toQt(preview->counts) + loss : toQt(preview.error().message));
         m_preview->setPlainText(preview ? toQt(preview->text) : QString());
+        showLeftOut(preview ? preview->leftOut : "");
     });
     m_command->setPlainText(toQt(commandFor(*chosen)));
 }
@@ -255,12 +298,15 @@ void ExportDialog::write(bool overwrite)
         });
         const std::string amount = amountOf(selection, layout) +
                                    (unread == 0 ? "" : ", less " + std::to_string(unread) + " that could not be read,");
+        const std::string leftOut = describeLeftOut(selection, layout);
+        const QString message =
+            tr("Exported %1 to %2").arg(toQt(amount), toQt(path)) + (leftOut.empty() ? "" : toQt("; " + leftOut));
         QMetaObject::invokeMethod(
-            this, [this, outcome, amount] { finish(outcome, amount); }, Qt::QueuedConnection);
+            this, [this, outcome, message] { finish(outcome, message); }, Qt::QueuedConnection);
     });
 }
 
-void ExportDialog::finish(const Result<void>& outcome, const std::string& amount)
+void ExportDialog::finish(const Result<void>& outcome, const QString& message)
 {
     m_writer.join();
     m_progress->hide();
@@ -269,7 +315,7 @@ void ExportDialog::finish(const Result<void>& outcome, const std::string& amount
         setTextColour(m_count, Theme::current().bad);
         return m_count->setText(toQt(outcome.error().message));
     }
-    emit exported(tr("Exported %1 to %2").arg(toQt(amount), toQt(outputPath())));
+    emit exported(message);
     accept();
 }
 

@@ -48,13 +48,17 @@ private:
     Result<ExportFilter> filter() const;
     const Layout& chosenLayout() const;
     std::string outputPath() const;
+    void chooseLayout(const Layout& layout);
     void matchOutputToLayout();
+    void matchLayoutToOutput();
+    void includeAbandoned();
+    void showLeftOut(const std::string& leftOut);
     std::string commandFor(ExportFilter filter) const;
     void updatePreview();
     void browse();
     void start();
     void write(bool overwrite);
-    void finish(const Result<void>& outcome, const std::string& amount);
+    void finish(const Result<void>& outcome, const QString& message);
 
     ExportRequest m_request;
     std::set<std::string> m_tickedIds;
@@ -68,6 +72,8 @@ private:
     QComboBox* m_layout;
     QLineEdit* m_output;
     QLabel* m_count;
+    QLabel* m_leftOut;
+    QPushButton* m_includeLeftOut;
     QPlainTextEdit* m_preview;
     QPlainTextEdit* m_command;
     QProgressBar* m_progress;

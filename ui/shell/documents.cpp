@@ -193,6 +193,8 @@ void Documents::saveReport(const std::vector<Chart>& inView)
     const QString path = askWhereToSave(m_window, tr("Save Report"), "report.html", {tr("Web page (*.html)")});
     if (path.isEmpty() || m_store.shown().empty())
         return;
+    if (const Result<void> named = checkReportName(path.toStdString()); !named)
+        return report(named, {});
     const std::vector<Chart> kept = keptCharts(m_view.settings());
     const Presentation presentation{m_view.settingsAsShown(), kept.empty() ? inView : kept, m_store.shown(),
                                     m_store.list().subjects(&ListedRun::listed), m_store.list().colours()};

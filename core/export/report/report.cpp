@@ -203,6 +203,11 @@ private:
 
 } // namespace
 
+Result<void> checkReportName(const std::string& path)
+{
+    return isOneOf(extensionOf(path), {"html", "htm"}) ? Result<void>() : failure(path + ": name the report .html");
+}
+
 std::string reportPage(const Presentation& presentation, const std::string& title, std::span<const Problem> problems)
 {
     ReportWriter writer(presentation);

@@ -5,6 +5,9 @@
 
 namespace stepwatch {
 
+/// Refuses a name that promises anything but HTML.
+Result<void> checkReportName(const std::string& path);
+
 /// One page that needs no other file and no network: the charts, the ranking, the differing config, incidents and
 /// notes, with a switch for each run or group. `problems` say what could not be read.
 std::string reportPage(const Presentation& presentation, const std::string& title, std::span<const Problem> problems);

@@ -232,6 +232,28 @@ private slots:
         QCOMPARE(runCommand("sh", {"-c", "PATH='" STEPWATCH_BIN_DIR "'; " + command}).status, 0);
         QCOMPARE(driver.folder.read("out.json"), written);
     }
+
+    void offersWhatWasRolledBackAndWritesWhatTheNameSays()
+    {
+        WindowDriver driver;
+        driver.folder.write("runs/a/log.jsonl", jsonRows(1, 4, [](Step) { return "\"loss\": 99"; }) +
+                                                    jsonRows(3, 4, [](Step) { return "\"loss\": 2"; }));
+        QVERIFY(driver.open(1, "runs"));
+        driver.trigger("Export…");
+        driver.type("From step", "4");
+        const QLabel* const leftOut = driver.find<QLabel>("Left out");
+        QVERIFY(eventually([&] { return leftOut->text() == "1 point that a resume rolled back is left out."; }));
+        driver.click("Include Them");
+        QVERIFY(eventually([&] { return leftOut->isHidden(); }));
+        driver.type("Save as", ui::toQt(driver.folder.path("out.xlsx")));
+        QVERIFY(eventually([&] { return driver.find<QLabel>("Export count")->text().contains("cannot write .xlsx"); }));
+        QVERIFY(!driver.find<QPushButton>("Export")->isEnabled());
+        driver.type("Save as", ui::toQt(driver.folder.path("out.tsv")));
+        QVERIFY(eventually([&] { return driver.find<QPushButton>("Export")->isEnabled(); }));
+        driver.click("Export");
+        QVERIFY(eventually([&] { return driver.folder.has("out.tsv"); }));
+        QCOMPARE(driver.folder.read("out.tsv"), "step\tabandoned\tloss\n4\ttrue\t99.0\n4\tfalse\t2.0\n");
+    }
 };
 
 STEPWATCH_TEST(WatchingTest)
