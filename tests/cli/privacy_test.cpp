@@ -1,5 +1,6 @@
 #include "stepwatch/runs/logs/log_text.h"
 #include "tests/support/files.h"
+#include "tests/support/remote_host.h"
 #include "tests/support/test_registry.h"
 
 #include <filesystem>
@@ -19,12 +20,12 @@ CommandResult runStepwatch(const std::vector<std::string>& arguments, std::strin
 }
 
 /// What the commands print and write about the runs in `runs`.
-std::string everythingShownOf(const ScratchFolder& folder)
+std::string everythingShownOf(const ScratchFolder& folder, const std::string& host = {})
 {
     std::string shown;
     for (std::vector<std::string> words : std::vector<std::vector<std::string>>{
              {"ls", "--json"}, {"export"}, {"check"}, {"report", "-o", folder.path("report.html")}}) {
-        words.insert(words.begin() + 1, folder.path("runs"));
+        words.insert(words.begin() + 1, host + folder.path("runs"));
         const CommandResult result = runStepwatch(words);
         shown += result.output + result.errors;
     }
@@ -43,6 +44,7 @@ private slots:
     void anotherUsersLinkShowsNoPrivateFile();
     void anotherUsersLinkToWhatTheyCanReadIsFollowed();
     void aFileThatIsWrittenOverKeepsItsMode();
+    void aRemotePolicyKeepsItsModeAndGoesThroughNoStrangersLink();
 };
 
 void PrivacyTest::theJournalHasNoSecretAndACheckpointsConfigIsExact()
@@ -105,12 +107,16 @@ void PrivacyTest::anotherUsersLinkShowsNoPrivateFile()
     ::chmod(folder.path("home/config.json").c_str(), 0600);
     if (!folder.linkAsAnotherUser(link, target))
         QSKIP("only root can make another user's link");
-    const std::string shown = everythingShownOf(folder);
-    QVERIFY(!contains(shown, "confidential") && contains(shown, "it is another user's link"));
+    const RemoteHost cluster;
+    for (const std::string host : {"", "cluster:"}) {
+        const std::string shown = everythingShownOf(folder, host);
+        QVERIFY2(!contains(shown, "confidential") && contains(shown, "it is another user's link"), host.c_str());
+    }
 
     // The user's own is followed.
     QVERIFY(::lchown(folder.path(link).c_str(), ::geteuid(), ::getegid()) == 0);
-    QVERIFY(contains(everythingShownOf(folder), "confidential"));
+    for (const std::string host : {"", "cluster:"})
+        QVERIFY2(contains(everythingShownOf(folder, host), "confidential"), host.c_str());
 }
 
 void PrivacyTest::anotherUsersLinkToWhatTheyCanReadIsFollowed()
@@ -143,6 +149,21 @@ void PrivacyTest::aFileThatIsWrittenOverKeepsItsMode()
         QVERIFY2(folder.read(name) != "{}" && std::filesystem::status(folder.path(name)).permissions() == privateFile,
                  name.c_str());
     }
+}
+
+void PrivacyTest::aRemotePolicyKeepsItsModeAndGoesThroughNoStrangersLink()
+{
+    const RemoteHost host;
+    const std::string policy = host.files.path("a/.stepwatch/policy.json");
+    host.files.write("a/.stepwatch/policy.json", "{}");
+    ::chmod(policy.c_str(), 0600);
+    QCOMPARE(runStepwatch({"policy", host.url("a"), "--disable"}).status, 0);
+    QVERIFY(std::filesystem::status(policy).permissions() == std::filesystem::perms(0600));
+
+    if (!host.files.linkAsAnotherUser("b/.stepwatch", "a/.stepwatch"))
+        QSKIP("only root can make another user's link");
+    QVERIFY(contains(runStepwatch({"policy", host.url("b"), "--enable"}).errors, "another user's link"));
+    QVERIFY(contains(host.files.read("a/.stepwatch/policy.json"), "false"));
 }
 
 STEPWATCH_TEST(PrivacyTest)

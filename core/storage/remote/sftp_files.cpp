@@ -6,6 +6,7 @@
 #include "stepwatch/base/text/text.h"
 
 #include <algorithm>
+#include <array>
 
 namespace stepwatch::sftp {
 namespace {
@@ -18,6 +19,7 @@ constexpr std::size_t namesEachReply = 100;
 enum OpenFlags : std::uint32_t { ForReading = 1, ForWriting = 2, Creating = 8, Exclusive = 32 };
 
 constexpr std::uint32_t noAttributes = 0;
+constexpr std::uint32_t modeAttribute = 4;
 
 bool isPlainName(std::string_view name)
 {
@@ -55,6 +57,26 @@ Result<std::vector<Name>> readAllNames(Session& session, const std::string& hand
     }
 }
 
+Session::Pending askLinkStat(Session& session, const std::string& path)
+{
+    return session.ask(Request{Ask::StatLink}.text(path));
+}
+
+/// True also of what is no link. `target` has the attributes of what it leads to. Only a link that belongs to someone
+/// else than its target does costs round trips.
+bool isSafeLink(Session& session, const std::string& path, const Attributes& link, const Attributes& target)
+{
+    if (!link.isLink || target.kind == FileKind::Missing || link.permissions.user == target.permissions.user)
+        return true;
+    const auto permissionsOf = [&](const std::string& part) {
+        return askStat(session, part).get().attributes.permissions;
+    };
+    // A session starts in the user's home folder, whose owner is the only word on who the user is.
+    const std::uint32_t user = permissionsOf(".").user;
+    const std::optional<std::string> real = realPathIn(askRealPath(session, path).get());
+    return real && mayFollowLink(user, link.permissions, *real, permissionsOf);
+}
+
 void followLinks(Session& session, const std::string& folder, std::vector<Name>& names)
 {
     std::vector<std::pair<Name*, Session::Pending>> links;
@@ -64,7 +86,9 @@ void followLinks(Session& session, const std::string& folder, std::vector<Name>&
     }
     for (auto& [entry, target] : links) {
         // Reading one that cannot be followed will tell why.
-        entry->attributes = attributesIn(target.get()).value_or(Attributes{FileKind::File});
+        const Result<Attributes> found = attributesIn(target.get());
+        const bool isFollowed = found && isSafeLink(session, joinPath(folder, entry->name), entry->attributes, *found);
+        entry->attributes = isFollowed ? *found : Attributes{FileKind::File};
         entry->attributes.isLink = true;
     }
 }
@@ -184,7 +208,8 @@ Result<std::vector<Name>> listFolder(Session& session, const std::string& path, 
 }
 
 OpenFile::OpenFile(Session& session, const std::string& path)
-    : m_session(session), m_opening(session.ask(Request{Ask::Open}.text(path).word(ForReading).word(noAttributes)))
+    : m_session(session), m_path(path),
+      m_opening(session.ask(Request{Ask::Open}.text(path).word(ForReading).word(noAttributes)))
 {}
 
 OpenFile::~OpenFile()
@@ -210,6 +235,8 @@ void OpenFile::askFor(std::uint64_t offset, std::uint64_t length)
 {
     if (!isOpen())
         return;
+    if (!m_stat && offset == 0 && !m_session.hasStore())
+        m_linkStat = askLinkStat(m_session, m_path);
     if (!m_stat)
         m_stat = m_session.ask(Request{Ask::StatHandle}.text(m_opened.value_or(Reply()).text));
     keepAsking(m_ranges.emplace_back(Range{offset, offset + length, offset}));
@@ -228,8 +255,11 @@ void OpenFile::keepAsking(Range& range)
 
 Result<Attributes> OpenFile::attributes()
 {
-    if (!m_attributes)
-        m_attributes = attributesIn(m_stat ? m_stat->get() : m_opened.value_or(Reply()));
+    if (m_attributes)
+        return *m_attributes;
+    m_attributes = attributesIn(m_stat ? m_stat->get() : m_opened.value_or(Reply()));
+    if (m_linkStat && *m_attributes && !isSafeLink(m_session, m_path, m_linkStat->get().attributes, **m_attributes))
+        m_attributes = failure(std::string(refusedLink));
     return *m_attributes;
 }
 
@@ -297,10 +327,23 @@ void fetchAll(Session& session, std::span<const FileRange> ranges,
 Result<bool> replaceFile(Session& session, const std::string& path, std::string_view bytes,
                          const std::function<bool(const Fetched&)>& mayReplace)
 {
+    const std::string folder(folderOf(path));
+    const std::array above{folder, std::string(folderOf(folder))};
+    std::array links{askLinkStat(session, above[0]), askLinkStat(session, above[1])};
+    Session::Pending replacedFile = askLinkStat(session, path);
+    for (std::size_t i = 0; i < above.size(); ++i) {
+        if (const Attributes link = links.at(i).get().attributes;
+            link.isLink && !isSafeLink(session, above.at(i), link, askStat(session, above.at(i)).get().attributes))
+            return failure(std::string(fileNameOf(above.at(i))) + " is another user's link");
+    }
     const std::string temporaryPath = temporaryPathBeside(path);
     const Reply opened = createFile(session, temporaryPath);
     if (opened.type != Reply::Type::Handle)
         return failure(opened.error());
+    // Not every file system has modes, so its answer is not awaited.
+    if (const Attributes old = replacedFile.get().attributes; old.kind == FileKind::File && !old.isLink)
+        session.ask(
+            Request{Ask::SetHandleAttributes}.text(opened.text).word(modeAttribute).word(old.permissions.mode & 0777U));
     std::vector<Session::Pending> writes;
     for (std::size_t offset = 0; offset < bytes.size(); offset += pieceBytes)
         writes.push_back(

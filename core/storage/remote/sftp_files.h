@@ -17,7 +17,7 @@ Result<Attributes> attributesIn(const Reply& reply);
 Session::Pending askRealPath(Session& session, const std::string& path);
 std::optional<std::string> realPathIn(const Reply& reply);
 
-/// Links are followed. A name that could lead out of the folder is left out.
+/// Links are followed if `mayFollowLink` agrees. A name that could lead out of the folder is left out.
 Result<std::vector<Name>> listFolder(Session& session, const std::string& path, std::size_t expectedCount);
 
 /// One opening of a file. Each call but the waits only asks, so that several files can share their round trips.
@@ -31,7 +31,8 @@ public:
     /// Waits for the opening. Ranges are answered in the order in which they were asked for.
     void askFor(std::uint64_t offset, std::uint64_t length);
 
-    /// Of the open file, from just before the first range was read.
+    /// Of the open file, from just before the first range was read. If that range is the file's start, it fails for a
+    /// link that may not be followed.
     Result<Attributes> attributes();
 
     /// The next range, piece by piece, cut to the size that `attributes` gave. `take` returns false to stop.
@@ -50,8 +51,10 @@ private:
     void keepAsking(Range& range);
 
     Session& m_session;
+    std::string m_path;
     Session::Pending m_opening;
     std::optional<Reply> m_opened;
+    std::optional<Session::Pending> m_linkStat;
     std::optional<Session::Pending> m_stat;
     std::optional<Result<Attributes>> m_attributes;
     std::deque<Range> m_ranges;
@@ -69,7 +72,7 @@ void fetchAll(Session& session, std::span<const FileRange> ranges,
               const std::function<void(std::size_t index, Result<Fetched>)>& take);
 
 /// Writes `bytes` under a hidden name, and renames that to `path` if `mayReplace` then agrees. It is given the start
-/// of what is there now. Makes missing folders.
+/// of what is there now. Makes missing folders, and keeps the mode.
 Result<bool> replaceFile(Session& session, const std::string& path, std::string_view bytes,
                          const std::function<bool(const Fetched& present)>& mayReplace);
 

@@ -48,8 +48,10 @@ public:
         };
         Attributes result;
         result.size = std::min<std::uint64_t>(numberIf(HasSize, 8), std::numeric_limits<std::int64_t>::max());
-        numberIf(HasOwner, 8);
-        const std::uint64_t type = numberIf(HasMode, 4) & S_IFMT;
+        result.permissions.user = static_cast<std::uint32_t>(numberIf(HasOwner, 4));
+        result.permissions.group = static_cast<std::uint32_t>(numberIf(HasOwner, 4));
+        result.permissions.mode = static_cast<std::uint32_t>(numberIf(HasMode, 4));
+        const std::uint32_t type = result.permissions.mode & S_IFMT;
         numberIf(HasTimes, 4);
         result.modified = static_cast<std::uint32_t>(numberIf(HasTimes, 4));
         for (std::uint64_t texts = 2 * numberIf(HasMore, 4); texts > 0 && !m_isCutShort; --texts)

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "stepwatch/base/result.h"
+#include "stepwatch/storage/link_owner.h"
 #include "stepwatch/storage/storage.h"
 
 #include <optional>
@@ -17,7 +18,9 @@ enum class Ask : std::uint8_t {
     Close = 4,
     Read = 5,
     Write = 6,
+    StatLink = 7,
     StatHandle = 8,
+    SetHandleAttributes = 10,
     OpenFolder = 11,
     ReadFolder = 12,
     Remove = 13,
@@ -43,9 +46,11 @@ struct Request {
 
 struct Attributes {
     FileKind kind = FileKind::Missing;
-    bool isLink = false; ///< Only a listing tells. Then the rest is of the link, until it has been followed.
+    bool isLink =
+        false; ///< Only a listing and `StatLink` tell. Then the rest is of the link, until it has been followed.
     std::uint64_t size = 0;
     std::uint32_t modified = 0; ///< Whole seconds.
+    Permissions permissions = {};
 
     bool hasSameState(const Attributes& other) const
     {
