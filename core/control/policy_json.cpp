@@ -150,12 +150,12 @@ std::string describePolicy(const CapturePolicy& policy)
     if (!policy.metricsToExclude.empty())
         text += " except " + excerpt(joined(policy.metricsToExclude, ", "));
     if (policy.saveInterval)
-        text += "; save " + every(*policy.saveInterval);
+        text += "; step file " + every(*policy.saveInterval);
     if (!policy.fixedSteps.empty())
-        text += excerpt(fmt::format("; save at {}", fmt::join(policy.fixedSteps, ", ")));
+        text += excerpt(fmt::format("; step file at {}", fmt::join(policy.fixedSteps, ", ")));
     if (!policy.saveInterval && policy.fixedSteps.empty())
         text += "; no step files";
-    return text + (policy.historyInterval ? "; history " + every(*policy.historyInterval) : "; no history");
+    return text + (policy.historyInterval ? "; chart point " + every(*policy.historyInterval) : "; no chart points");
 }
 
 } // namespace stepwatch

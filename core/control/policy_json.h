@@ -25,7 +25,7 @@ std::optional<CapturePolicy> policyMadeAgainst(std::string_view text);
 /// What a recorder acknowledges. No file at all has the empty hash.
 std::string policyHash(const std::optional<std::string>& text);
 
-/// One line, for a person: "train/*; save every 100; history every step".
+/// One line, for a person: "train/*; step file every 100 steps; chart point every step".
 std::string describePolicy(const CapturePolicy& policy);
 
 } // namespace stepwatch

@@ -134,7 +134,7 @@ private slots:
             const CommandResult applied = runFrom(host.setup, {"policy", "cluster:" + host.bucket.path("a"),
                                                                "--save-interval", interval, "--wait", "60"});
             QCOMPARE(applied.status, 0);
-            VERIFY_CONTAINS(applied.output, "save every " + interval);
+            VERIFY_CONTAINS(applied.output, "step file every " + interval);
         }
         host.bucket.write("copy/.stepwatch/status.json", host.bucket.read("a/.stepwatch/status.json"));
         VERIFY_CONTAINS(runFrom(host.setup, {"policy", "rclone://store/copy"}).output, "cannot be steered from here");

@@ -154,7 +154,8 @@ private slots:
         QCOMPARE(run->resumes.size(), 1U);
         QVERIFY(run->config()["lr"] == 0.002 && run->details->totalSteps == 20);
         QCOMPARE(run->details->checkpoints.at(0).step, 1);
-        COMPARE_TEXT(run->details->markers.at(0).text, "loss; save every 100 steps; save at 3; history every step");
+        COMPARE_TEXT(run->details->markers.at(0).text,
+                     "loss; step file every 100 steps; step file at 3; chart point every step");
         COMPARE_TEXT(run->details->markers.at(1).text, "best.pt");
         COMPARE_TEXT(endingOf(run), "crashed: out of memory");
         QCOMPARE(loaded.problems.size(), 1U);

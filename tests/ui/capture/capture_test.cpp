@@ -191,7 +191,7 @@ private slots:
         select(0);
         driver.type("Step file every", "7");
         driver.type("Step file also at", "half typed");
-        QVERIFY(stateBecomes(driver, "Not applied yet. In force: all metrics; save every 5 steps"));
+        QVERIFY(stateBecomes(driver, "Not applied yet. In force: all metrics; step file every 5 steps"));
         select(1);
         QVERIFY(stateBecomes(driver, "In force since the launch"));
         QCOMPARE(driver.find<QLineEdit>("Step file every")->text(), "5");
