@@ -122,7 +122,9 @@ def test_asked_checkpoints_cost_no_scheduled_one(folder):
 
 
 def test_it_takes_over_the_stock_savers_files(folder):
-    trainer_for(folder, 5, saver=stock.MetricSaverCallback(save_interval=5)).fit()
+    first = trainer_for(folder, 5, saver=stock.MetricSaverCallback(save_interval=5))
+    first.save_overwrite = first.checkpointer.save_overwrite = True
+    first.fit()
     before = folder.read("metrics.json")
     trainer_for(folder, 10, saver=MetricSaverCallback(save_interval=5, metrics_to_exclude=["optim/*"])).fit()
     assert folder.read("metrics.json") != before and not list(folder.path.rglob("*.recorder.*"))
@@ -182,6 +184,7 @@ def test_a_url_is_recorded_in_the_work_folder_and_uploaded(folder, caplog):
         global_step=0,
         max_steps=3,
         data_loader=None,
+        train_module=None,
         is_canceled=False,
         write_file=lambda name, contents, dir="": uploads.update({Path(dir).name + name: json.loads(contents)}),
     )

@@ -21,6 +21,11 @@ def test_a_lora_rank_is_no_rank(folder, monkeypatch):
     assert folder.steps() == [1]
 
 
+def test_a_rank_of_minus_one_is_no_rank(folder, monkeypatch):
+    init_as(monkeypatch, folder, {}, rank=-1).finish()
+    assert folder.steps() == [1]
+
+
 def test_each_task_of_a_slurm_job_records_its_own_folder(folder, monkeypatch):
     folders = [SaveFolder(folder.path / str(task)) for task in range(3)]
     for task, own in enumerate(folders):

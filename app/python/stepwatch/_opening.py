@@ -84,8 +84,10 @@ def start_recording(run: Run, options: Mapping[str, Any], resume_step: int | Non
         run._resume(whole_number("resume_step", resume_step))
     # Every rank checks, or the others would wait for a rank 0 that has raised.
     command = checked_command(run.folder, flags_for(options))
+    # Scripts give -1 to say that there are no ranks.
+    rank = None if rank is None or whole_number("rank", rank) < 0 else rank
     if rank is not None:
-        command.append(f"--rank={abs(whole_number('rank', rank))}")
+        command.append(f"--rank={int(rank)}")
     if is_first_rank() if rank is None else rank == 0:
         _start_recorder(run, command, os.getpid())
     else:
