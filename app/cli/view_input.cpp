@@ -5,6 +5,9 @@
 #include "stepwatch/analysis/details_tree.h"
 #include "stepwatch/formats/console/line_patterns.h"
 #include "stepwatch/storage/location.h"
+#include "stepwatch/workspace/kept_views.h"
+#include "stepwatch/workspace/known_runs.h"
+#include "stepwatch/workspace/note_keeper.h"
 
 #include <CLI/CLI.hpp>
 
@@ -33,8 +36,19 @@ Result<std::optional<Workspace>> takeWorkspace(RunInput& input, bool connects)
     input.patterns.insert(input.patterns.begin(), workspace->patterns.begin(), workspace->patterns.end());
     if (const auto compiled = LinePatterns::compile(input.patterns); !compiled)
         return failure(compiled.error());
-    input.shape = [kept = *workspace](std::span<const RunPtr> runs) { return shapedBy(kept, runs, printWarning); };
     return std::move(*workspace);
+}
+
+/// The workspace's notes with the edits that this user has made since it was saved, as the window would show them.
+Notebook newestNotes(const Workspace& workspace, const OpenRuns& runs)
+{
+    const Result<std::optional<Workspace>> kept = KeptViews::load(KeptViews::ofUser().notesPath());
+    if (!kept)
+        printWarning(kept.error().message + "; only the workspace's own notes are shown");
+    NoteKeeper notes(runs);
+    notes.merge(mergedRecords(kept && *kept ? (*kept)->notes : NoteRecords(), workspace.notes));
+    notes.match(true);
+    return notes.notebook();
 }
 
 } // namespace
@@ -80,10 +94,21 @@ ViewInput::Loaded ViewInput::load(const Smoothing& smoothing) const
 {
     RunInput whole = input;
     whole.findsIncidents = true;
-    const Result<std::optional<Workspace>> workspace = takeWorkspace(whole, connects);
+    Result<std::optional<Workspace>> workspace = takeWorkspace(whole, connects);
     if (!workspace) {
         printError(workspace.error().message);
         return {};
+    }
+    Notebook notes;
+    if (std::optional<Workspace>& saved = *workspace) {
+        whole.shape = [&](std::span<const RunPtr> runs) {
+            OpenRuns byId;
+            for (const RunPtr& run : runs)
+                byId[run->id] = run;
+            saved = withPresentIds(*saved, byId);
+            notes = newestNotes(*saved, byId);
+            return shapedBy(*saved, notes, runs, printWarning);
+        };
     }
     Loaded loaded{whole.load()};
     if (loaded.input.runs.empty())
@@ -95,7 +120,7 @@ ViewInput::Loaded ViewInput::load(const Smoothing& smoothing) const
     ViewRequest wanted = request;
     if (!*workspace)
         wanted.smoothing = request.smoothing.value_or(smoothing);
-    if (const Result<Presentation> presentation = Presentation::of(loaded.input.runs, *workspace, wanted)) {
+    if (const Result<Presentation> presentation = Presentation::of(loaded.input.runs, *workspace, notes, wanted)) {
         std::ranges::for_each(presentation->warnings, printWarning);
         loaded.presentation = *presentation;
     } else {

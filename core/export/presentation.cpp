@@ -110,7 +110,7 @@ void applyRequest(const ViewRequest& request, ViewSettings& view)
     view.runs.groupBy = request.groupBy.value_or(view.runs.groupBy);
 }
 
-Result<void> chooseRuns(std::span<const RunPtr> runs, const std::optional<Workspace>& workspace,
+Result<void> chooseRuns(std::span<const RunPtr> runs, const std::optional<Workspace>& workspace, const Notebook& notes,
                         const ViewRequest& request, Presentation& presentation)
 {
     RunMoments moments;
@@ -140,8 +140,7 @@ Result<void> chooseRuns(std::span<const RunPtr> runs, const std::optional<Worksp
     const FilterVerdict verdict = trimmed(filter).empty() ? FilterVerdict() : RunFilter(filter).apply(list.subjects());
     if (!verdict.whyNone.empty())
         return failure("no run passes the workspace's filter: " + verdict.whyNone);
-    presentation.shown = list.show(presentation.view, choices, workspace ? workspace->notes : Notebook(),
-                                   verdict.kept.empty() ? nullptr : &verdict.kept);
+    presentation.shown = list.show(presentation.view, choices, notes, verdict.kept.empty() ? nullptr : &verdict.kept);
     presentation.listed = list.subjects(&ListedRun::listed);
     presentation.colours = list.colours();
     if (!list.grouping())
@@ -154,11 +153,11 @@ Result<void> chooseRuns(std::span<const RunPtr> runs, const std::optional<Worksp
 } // namespace
 
 Result<Presentation> Presentation::of(std::span<const RunPtr> runs, const std::optional<Workspace>& workspace,
-                                      const ViewRequest& request)
+                                      const Notebook& notes, const ViewRequest& request)
 {
     Presentation presentation{workspace ? workspace->view : ViewSettings()};
     applyRequest(request, presentation.view);
-    if (const Result<void> chosen = chooseRuns(runs, workspace, request, presentation); !chosen)
+    if (const Result<void> chosen = chooseRuns(runs, workspace, notes, request, presentation); !chosen)
         return failure(chosen.error());
     std::vector<RunPtr> shown;
     std::ranges::transform(presentation.shown, std::back_inserter(shown), &ShownRun::run);
@@ -176,14 +175,14 @@ Result<Presentation> Presentation::of(std::span<const RunPtr> runs, const std::o
     return presentation;
 }
 
-std::vector<RunPtr> shapedBy(const Workspace& workspace, std::span<const RunPtr> runs,
+std::vector<RunPtr> shapedBy(const Workspace& workspace, const Notebook& notes, std::span<const RunPtr> runs,
                              const std::function<void(std::string_view)>& warn)
 {
     RunMoments moments;
     for (const RunPtr& run : runs)
         moments[run->id] = run;
     const RunShaper::Outcome shaped =
-        RunShaper().update(moments, {workspace.notes, workspace.view.definitions(), workspace.view.alerts});
+        RunShaper().update(moments, {notes, workspace.view.definitions(), workspace.view.alerts});
     for (const auto& [name, cause] : shaped.faults)
         warn("the workspace's metric '" + excerpt(name) + "': " + cause);
     for (const auto& [name, cause] : shaped.alertFaults)

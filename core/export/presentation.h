@@ -33,12 +33,12 @@ struct Presentation {
     /// What the window would show for the workspace. With no metrics asked for, the charts are those that
     /// `keptCharts` gives, or else an overview. `runs` have been through `shapedBy`.
     static Result<Presentation> of(std::span<const RunPtr> runs, const std::optional<Workspace>& workspace,
-                                   const ViewRequest& request);
+                                   const Notebook& notes, const ViewRequest& request);
 };
 
-/// With the workspace's names, stitches, notes, derived metrics and alerts. `warn` hears of each derived metric and
-/// rule that has a value in no run.
-std::vector<RunPtr> shapedBy(const Workspace& workspace, std::span<const RunPtr> runs,
+/// With the names, stitches and notes, and the workspace's derived metrics and alerts. `warn` hears of each derived
+/// metric and rule that has a value in no run.
+std::vector<RunPtr> shapedBy(const Workspace& workspace, const Notebook& notes, std::span<const RunPtr> runs,
                              const std::function<void(std::string_view)>& warn);
 
 /// The charts that a person has pinned or made, or else the one that is maximised.

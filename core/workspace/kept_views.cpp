@@ -1,8 +1,11 @@
 #include "stepwatch/workspace/kept_views.h"
 
+#include "stepwatch/base/os/atomic_file.h"
 #include "stepwatch/storage/storage.h"
 
 #include <fmt/format.h>
+
+#include <filesystem>
 
 namespace stepwatch {
 namespace {
@@ -21,7 +24,60 @@ ViewSettings withTheirCharts(ViewSettings ours, const ViewSettings& base, const 
     return ours;
 }
 
+/// A mode that is private already is left alone, since a change wakes every window that watches the folder.
+std::error_code closeToOthers(const std::filesystem::path& path)
+{
+    using std::filesystem::perms;
+    constexpr perms ofOthers = perms::group_all | perms::others_all;
+    std::error_code error;
+    if ((std::filesystem::status(path, error).permissions() & ofOthers) != perms::none)
+        std::filesystem::permissions(path, ofOthers, std::filesystem::perm_options::remove, error);
+    return error;
+}
+
 } // namespace
+
+KeptViews KeptViews::ofUser()
+{
+    const char* const home = std::getenv("HOME");
+    const char* const chosen = std::getenv("XDG_CONFIG_HOME");
+    // As in QSettings, a relative folder lies below the home folder.
+    const std::filesystem::path settings = chosen == nullptr || *chosen == '\0' ? ".config" : chosen;
+    return KeptViews((std::filesystem::path(home == nullptr ? "/" : home) / settings / "stepwatch").string());
+}
+
+Result<void> KeptViews::makePrivate() const
+{
+    if (auto created = createFolders(m_folder); !created)
+        return created;
+    if (const std::error_code error = closeToOthers(m_folder))
+        return failure(
+            fmt::format("{}: other users can read it, and that cannot be changed: {}", m_folder, error.message()));
+    // The folder protects these already. Their own modes matter once they are copied out of it.
+    std::error_code error;
+    for (std::filesystem::recursive_directory_iterator entry(m_folder, error), end; !error && entry != end;
+         entry.increment(error)) {
+        if (std::error_code ignored; !entry->is_symlink(ignored))
+            closeToOthers(entry->path());
+    }
+    return {};
+}
+
+/// Also where modes cannot be changed, as on some mounts: the window says so when it starts, and loses no note over it.
+Result<Workspace> KeptViews::updatePrivately(const std::string& path,
+                                             const std::function<Workspace(const Workspace&)>& update) const
+{
+    if (createFolders(m_folder))
+        closeToOthers(m_folder);
+    Result<Workspace> updated = updateWorkspace(path, update);
+    std::ignore = makePrivate();
+    return updated;
+}
+
+Result<void> KeptViews::saveLast(const Workspace& now) const
+{
+    return updatePrivately(lastPath(), [&](const Workspace&) { return now; }).map([](const Workspace&) {});
+}
 
 std::string KeptViews::lastPath() const
 {
@@ -51,27 +107,25 @@ Result<void> KeptViews::saveView(const Workspace& now, const Workspace& before) 
 {
     const auto update = [&](const Workspace& stored) {
         Workspace merged = now;
-        std::erase_if(merged.runs, [&](const auto& run) {
+        const auto liesElsewhere = [&](const auto& run) {
             // The run of a file that was opened by itself may be the folder above.
             return std::ranges::none_of(now.roots, [&](const std::string& root) {
                 return run.first.starts_with(root) || root.starts_with(run.first);
             });
-        });
+        };
+        std::erase_if(merged.runs, liesElsewhere);
+        std::erase_if(merged.fingerprints, liesElsewhere);
         merged.view = withTheirCharts(now.view, before.view, stored.view);
-        merged.runs.insert(stored.runs.begin(), stored.runs.end());
+        merged.addChoicesOf(stored);
         return merged;
     };
-    return updateWorkspace(pathFor(now.roots), update).map([](const Workspace&) {});
+    return updatePrivately(pathFor(now.roots), update).map([](const Workspace&) {});
 }
 
-Result<Notebook> KeptViews::exchangeNotes(const Notebook& base, const Notebook& ours) const
+Result<NoteRecords> KeptViews::exchangeNotes(const NoteRecords& ours) const
 {
-    // A file that has gone has deleted no notes.
-    const auto update = [&](const Workspace& stored) {
-        const bool isLost = stored.notes.empty() && !load(notesPath()).value_or(Workspace());
-        return Workspace{.notes = isLost ? ours : mergedNotes(base, ours, stored.notes)};
-    };
-    return updateWorkspace(notesPath(), update).map([](Workspace workspace) { return std::move(workspace.notes); });
+    const auto update = [&](const Workspace& stored) { return Workspace{.notes = mergedRecords(stored.notes, ours)}; };
+    return updatePrivately(notesPath(), update).map([](Workspace workspace) { return std::move(workspace.notes); });
 }
 
 } // namespace stepwatch

@@ -15,23 +15,21 @@ std::string mergedText(const std::string& base, const std::string& ours, const s
 {
     if (ours == base || theirs == base)
         return changedSide(base, ours, theirs);
-    return contains(ours, theirs) ? ours : contains(theirs, ours) ? theirs : theirs + "\n" + ours;
+    return bothTexts(theirs, ours);
 }
 
-/// A missing item counts as an empty one.
-template <typename Key, typename T, typename Merge>
-std::map<Key, T> mergedByKey(const std::map<Key, T>& base, const std::map<Key, T>& ours, const std::map<Key, T>& theirs,
-                             const Merge& merge)
+using StepNotes = std::map<Step, std::string>;
+
+/// A missing note counts as an empty one.
+StepNotes mergedSteps(const StepNotes& base, const StepNotes& ours, const StepNotes& theirs)
 {
-    std::map<Key, T> result = ours;
+    StepNotes result = ours;
     result.insert(theirs.begin(), theirs.end());
-    for (auto& [key, item] : result) {
-        const auto in = [&wanted = key](const std::map<Key, T>& side) {
-            return side.contains(wanted) ? side.at(wanted) : T();
-        };
-        item = merge(in(base), in(ours), in(theirs));
+    for (auto& [step, text] : result) {
+        const auto in = [wanted = step](const StepNotes& side) { return side.contains(wanted) ? side.at(wanted) : ""; };
+        text = mergedText(in(base), in(ours), in(theirs));
     }
-    std::erase_if(result, [](const auto& item) { return item.second == T(); });
+    std::erase_if(result, [](const auto& note) { return note.second.empty(); });
     return result;
 }
 
@@ -44,12 +42,9 @@ RunNotes mergedOnRun(const RunNotes& base, const RunNotes& ours, const RunNotes&
     std::erase_if(tags, [&](const std::string& tag) {
         return base.tags.contains(tag) && !(ours.tags.contains(tag) && theirs.tags.contains(tag));
     });
-    return {changedSide(base.name, ours.name, theirs.name),
-            std::move(tags),
-            mergedText(base.text, ours.text, theirs.text),
-            mergedByKey(base.steps, ours.steps, theirs.steps, mergedText),
-            changedSide(base.hidden, ours.hidden, theirs.hidden),
-            changedSide(base.stitch, ours.stitch, theirs.stitch)};
+    return {changedSide(base.name, ours.name, theirs.name),       std::move(tags),
+            mergedText(base.text, ours.text, theirs.text),        mergedSteps(base.steps, ours.steps, theirs.steps),
+            changedSide(base.hidden, ours.hidden, theirs.hidden), changedSide(base.stitch, ours.stitch, theirs.stitch)};
 }
 
 RunNotes notesOn(const Notebook& notebook, const std::string& id)
@@ -67,20 +62,9 @@ void setNotes(Notebook& notebook, const std::string& id, RunNotes notes)
         notebook[id] = std::move(notes);
 }
 
-Notebook mergedNotes(const Notebook& base, const Notebook& ours, const Notebook& theirs)
+std::string bothTexts(const std::string& first, const std::string& second)
 {
-    return mergedByKey(base, ours, theirs, mergedOnRun);
-}
-
-Notebook withRunRenamed(Notebook notebook, const std::string& oldId, const std::string& newId)
-{
-    if (auto notes = notebook.extract(oldId))
-        notebook = mergedNotes({}, notebook, {{newId, std::move(notes.mapped())}});
-    for (auto& [id, notes] : notebook) {
-        if (notes.stitch && notes.stitch->earlier == oldId)
-            notes.stitch->earlier = newId;
-    }
-    return notebook;
+    return contains(first, second) ? first : contains(second, first) ? second : first + "\n" + second;
 }
 
 std::set<std::string> parseTags(std::string_view text)

@@ -38,11 +38,10 @@ void setNotes(Notebook& notebook, const std::string& id, RunNotes notes);
 
 /// With the changes that both sides have made since `base`. Where both wrote the same note, it has both texts; in
 /// any other clash, ours stands.
-Notebook mergedNotes(const Notebook& base, const Notebook& ours, const Notebook& theirs);
 RunNotes mergedOnRun(const RunNotes& base, const RunNotes& ours, const RunNotes& theirs);
 
-/// Follows a run whose id has changed.
-Notebook withRunRenamed(Notebook notebook, const std::string& oldId, const std::string& newId);
+/// On a line each, unless one holds the other already.
+std::string bothTexts(const std::string& first, const std::string& second);
 
 /// From words with commas between them.
 std::set<std::string> parseTags(std::string_view text);

@@ -24,12 +24,8 @@ public:
 
     const TextMap<RunChoice>& all() const { return m_choices; }
 
-    /// For a choice from a workspace whose run is not open: it may turn up under another id.
-    void awaitRun(const std::string& id) { m_unclaimedIds.insert(id); }
-
-    /// A run's id is its path, so what was chosen for it must follow a rename or a new grouping of its files.
-    /// Call for each run that appears. Returns the id that it had before, if it had another.
-    std::optional<std::string> inherit(const Run& run);
+    /// Moves the choice, if there is one. See KnownRuns.
+    void followRename(const std::string& oldId, const std::string& newId);
 
     /// Gives those that have no choice yet the least used colours, and ticks the first few below each root.
     /// Until `settle`, each call chooses for them afresh, so that the order in which runs load does not matter.
@@ -39,8 +35,6 @@ public:
 
 private:
     TextMap<RunChoice> m_choices;
-    std::unordered_map<std::uint64_t, std::string> m_idByIdentity;
-    std::set<std::string> m_unclaimedIds;
     std::set<std::string> m_provisionalIds;
 };
 

@@ -14,28 +14,14 @@
 #include <filesystem>
 
 namespace stepwatch {
-namespace {
 
-/// A run's id is a path too.
-template <typename Convert>
-Workspace withPaths(const Workspace& workspace, const Convert& convert)
+void Workspace::addChoicesOf(const Workspace& other)
 {
-    Workspace result{{}, {}, workspace.view, workspace.patterns};
-    std::ranges::transform(workspace.roots, std::back_inserter(result.roots), convert);
-    for (const auto& [id, choice] : workspace.runs)
-        result.runs[convert(id)] = choice;
-    result.view.convertRunIds(convert);
-    for (const auto& [id, notes] : workspace.notes) {
-        std::optional<Stitch>& stitch = (result.notes[convert(id)] = notes).stitch;
-        if (stitch)
-            stitch->earlier = convert(stitch->earlier);
+    for (const auto& [id, choice] : other.runs) {
+        if (runs.emplace(id, choice).second && other.fingerprints.contains(id))
+            fingerprints.emplace(id, other.fingerprints.at(id));
     }
-    result.panels = workspace.panels;
-    std::ranges::transform(workspace.panels.selection, result.panels.selection.begin(), convert);
-    return result;
 }
-
-} // namespace
 
 bool isWorkspaceFile(const std::string& path)
 {
@@ -64,7 +50,12 @@ Result<Workspace> loadWorkspace(const std::string& path)
     const auto bytes = readWholeFile(Storage::local(), path, limits::configBytes);
     if (!bytes || bytes->info.kind != FileKind::File)
         return fault(bytes ? "no such file" : bytes.error().message);
-    const Result<Workspace> workspace = parseJson(asUtf8(bytes->bytes)).and_then(workspaceIn);
+    const std::string folder(folderOf(absolutePath(path)));
+    const auto absolute = [&](const std::string& item) {
+        return isUrl(item) ? item : absolutePath(item.starts_with('/') ? item : joinPath(folder, item));
+    };
+    Result<Workspace> workspace =
+        parseJson(asUtf8(bytes->bytes)).and_then([&](const Json& file) { return workspaceIn(file, absolute); });
     if (!workspace)
         return fault(workspace.error().message);
     if (const auto patterns = LinePatterns::compile(workspace->patterns); !patterns)
@@ -73,10 +64,7 @@ Result<Workspace> loadWorkspace(const std::string& path)
         if (const auto checked = isUrl(root) ? Location::check(root) : Result<void>(); !checked)
             return fault("roots: " + checked.error().message);
     }
-    const std::string folder(folderOf(absolutePath(path)));
-    return withPaths(*workspace, [&](const std::string& item) {
-        return isUrl(item) ? item : absolutePath(item.starts_with('/') ? item : joinPath(folder, item));
-    });
+    return workspace;
 }
 
 Result<Workspace> updateWorkspace(const std::string& path, const std::function<Workspace(const Workspace&)>& update)
@@ -94,8 +82,7 @@ Result<Workspace> updateWorkspace(const std::string& path, const std::function<W
         Workspace updated = update(*stored);
         if (updated == *stored && (holdsOne || updated.roots.empty()))
             return updated;
-        const std::string text =
-            jsonText(workspaceJson(withPaths(updated, relative)), JsonDialect::Strict, true) + "\n";
+        const std::string text = jsonText(workspaceJson(updated, relative), JsonDialect::Strict, true) + "\n";
         if (text.size() > limits::configBytes)
             return failure(path + ": the workspace is too large to be opened again, so it was not saved");
         const Result<bool> replaced = Storage::local().replaceIfUnchanged(absolutePath(path), info.version, text);
@@ -110,13 +97,14 @@ Result<void> saveWorkspace(const Workspace& workspace, const std::string& path)
     return updateWorkspace(path, [&](const Workspace&) { return workspace; }).map([](const Workspace&) {});
 }
 
-Result<void> saveWithTheirNotes(const Workspace& workspace, const Notebook& base, const std::string& path)
+Result<void> saveWithTheirNotes(const Workspace& workspace, const NoteRecords& newest, const std::string& path)
 {
     const auto update = [&](const Workspace& stored) {
         Workspace merged = workspace;
-        // A file that has gone has deleted no notes.
-        if (!stored.roots.empty())
-            merged.notes = mergedNotes(base, workspace.notes, stored.notes);
+        NoteRecords known;
+        std::ranges::copy_if(newest, std::inserter(known, known.end()),
+                             [&](const auto& record) { return stored.notes.contains(record.first); });
+        merged.notes = mergedRecords(mergedRecords(workspace.notes, known), stored.notes);
         return merged;
     };
     return updateWorkspace(path, update).map([](const Workspace&) {});

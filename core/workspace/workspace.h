@@ -1,7 +1,7 @@
 #pragma once
 
 #include "stepwatch/base/result.h"
-#include "stepwatch/workspace/notebook.h"
+#include "stepwatch/workspace/note_records.h"
 #include "stepwatch/workspace/run_choices.h"
 #include "stepwatch/workspace/view_settings.h"
 
@@ -23,8 +23,12 @@ struct Workspace {
     std::map<std::string, RunChoice> runs; ///< By id.
     ViewSettings view;
     std::vector<std::string> patterns = {}; ///< See LinePatterns.
-    Notebook notes = {};
+    NoteRecords notes = {};
     OpenPanels panels = {};
+    std::map<std::string, RunFingerprint> fingerprints = {}; ///< For the ids in `runs`, `view` and `panels`.
+
+    /// Takes the ticks and colours of the ids that it has none for, with their fingerprints.
+    void addChoicesOf(const Workspace& other);
 
     bool operator==(const Workspace&) const = default;
 };
@@ -48,7 +52,7 @@ Result<void> saveWorkspace(const Workspace& workspace, const std::string& path);
 /// again if it has changed meanwhile. Returns what it holds now.
 Result<Workspace> updateWorkspace(const std::string& path, const std::function<Workspace(const Workspace&)>& update);
 
-/// Saves it with whatever others have noted in that file since it held `base`.
-Result<void> saveWithTheirNotes(const Workspace& workspace, const Notebook& base, const std::string& path);
+/// Saves it with the notes that the file holds already, which `newest` brings up to date where it has them too.
+Result<void> saveWithTheirNotes(const Workspace& workspace, const NoteRecords& newest, const std::string& path);
 
 } // namespace stepwatch

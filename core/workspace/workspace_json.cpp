@@ -2,6 +2,7 @@
 
 #include "stepwatch/base/json/json_reader.h"
 #include "stepwatch/workspace/chart_json.h"
+#include "stepwatch/workspace/notes_json.h"
 #include "stepwatch/workspace/sweep_json.h"
 
 #include <fmt/format.h>
@@ -12,33 +13,22 @@
 namespace stepwatch {
 namespace {
 
-constexpr std::int64_t workspaceVersion = 3;
+constexpr std::int64_t workspaceVersion = 4;
 
-Json notesJson(const RunNotes& notes)
+/// A run's id is a path too.
+Workspace withPaths(const Workspace& workspace, const PathConversion& convert)
 {
-    Json steps = Json::array();
-    for (const auto& [step, text] : notes.steps)
-        steps.push_back({{"step", step}, {"text", text}});
-    Json json{{"name", notes.name},
-              {"tags", notes.tags},
-              {"text", notes.text},
-              {"steps", std::move(steps)},
-              {"hidden", notes.hidden}};
-    if (const std::optional<Stitch>& stitch = notes.stitch)
-        json["continues"] = {{"run", stitch->earlier}, {"step", stitch->step}, {"counts_afresh", stitch->countsAfresh}};
-    return json;
-}
-
-RunNotes notesIn(const Json& json)
-{
-    RunNotes notes{json.value("name", ""), json.value("tags", std::set<std::string>()), json.value("text", "")};
-    for (const Json& note : member(json, "steps"))
-        notes.steps[note.at("step").get<Step>()] = note.at("text").get<std::string>();
-    notes.hidden = json.value("hidden", false);
-    if (const Json& stitch = member(json, "continues"); !stitch.is_null())
-        notes.stitch = {stitch.at("run").get<std::string>(), stitch.at("step").get<Step>(),
-                        stitch.value("counts_afresh", false)};
-    return notes;
+    Workspace result{{}, {}, workspace.view, workspace.patterns, workspace.notes, workspace.panels};
+    std::ranges::transform(workspace.roots, std::back_inserter(result.roots), convert);
+    for (const auto& [id, choice] : workspace.runs)
+        result.runs[convert(id)] = choice;
+    for (const auto& [id, fingerprint] : workspace.fingerprints)
+        result.fingerprints[convert(id)] = fingerprint;
+    result.view.convertRunIds(convert);
+    for (auto& [key, record] : result.notes)
+        record.runId = convert(record.runId);
+    std::ranges::transform(workspace.panels.selection, result.panels.selection.begin(), convert);
+    return result;
 }
 
 Json viewJson(const ViewSettings& view)
@@ -79,7 +69,7 @@ class WorkspaceReader {
 public:
     std::string place;
 
-    Workspace read(const Json& file)
+    Workspace read(const Json& file, const PathConversion& absolute)
     {
         Workspace workspace;
         place = "roots";
@@ -87,22 +77,43 @@ public:
         for (const auto& run : enter(file, "runs").items())
             workspace.runs[run.key()] = choiceIn(run.value());
         take(file, "patterns", workspace.patterns);
-        for (const auto& run : enter(file, "notes").items())
-            setNotes(workspace.notes, run.key(), notesIn(run.value()));
+        for (const auto& run : enter(file, "fingerprints").items())
+            workspace.fingerprints[run.key()] = fingerprintIn(run.value());
         const Json& panels = member(file, "panels");
         take(panels, "drawer_tab", workspace.panels.drawerTab);
         take(panels, "side_tab", workspace.panels.sideTab);
         take(panels, "selection", workspace.panels.selection);
         const Json& view = member(file, "view");
         readView(view, workspace.view);
-        if (integerMember(file, "version").value_or(1) < 2)
+        const std::int64_t version = integerMember(file, "version").value_or(1);
+        if (version < 2)
             readChartsOfVersion1(view, workspace.view);
         else
             readCharts(view, workspace.view);
-        return workspace;
+        if (version < 4) {
+            workspace = withPaths(workspace, absolute);
+            workspace.notes = undatedRecords(notesOfVersion3(enter(file, "notes"), absolute));
+            return workspace;
+        }
+        for (const auto& record : enter(file, "notes").items())
+            workspace.notes[record.key()] = noteRecordIn(record.value());
+        return withPaths(workspace, absolute);
     }
 
 private:
+    /// There notes went by their run's path.
+    static Notebook notesOfVersion3(const Json& json, const PathConversion& absolute)
+    {
+        Notebook notebook;
+        for (const auto& run : json.items()) {
+            RunNotes notes = notesIn(run.value());
+            if (notes.stitch)
+                notes.stitch->earlier = absolute(notes.stitch->earlier);
+            setNotes(notebook, absolute(run.key()), std::move(notes));
+        }
+        return notebook;
+    }
+
     const Json& enter(const Json& object, const char* key)
     {
         place = key;
@@ -188,14 +199,18 @@ private:
 
 } // namespace
 
-Json workspaceJson(const Workspace& workspace)
+Json workspaceJson(const Workspace& inMemory, const PathConversion& relative)
 {
+    const Workspace workspace = withPaths(inMemory, relative);
     Json runs = Json::object();
     for (const auto& [id, choice] : workspace.runs)
         appendMember(runs, id, {{"ticked", choice.ticked}, {"colour", fmt::format("#{:06x}", choice.colour)}});
     Json notes = Json::object();
-    for (const auto& [id, onRun] : workspace.notes)
-        appendMember(notes, id, notesJson(onRun));
+    for (const auto& [key, record] : workspace.notes)
+        appendMember(notes, key, noteRecordJson(record));
+    Json fingerprints = Json::object();
+    for (const auto& [id, fingerprint] : workspace.fingerprints)
+        appendMember(fingerprints, id, fingerprintJson(fingerprint));
     const OpenPanels& panels = workspace.panels;
     return {
         {"format", workspaceFormat},
@@ -205,10 +220,11 @@ Json workspaceJson(const Workspace& workspace)
         {"view", viewJson(workspace.view)},
         {"patterns", workspace.patterns},
         {"notes", std::move(notes)},
-        {"panels", {{"drawer_tab", panels.drawerTab}, {"side_tab", panels.sideTab}, {"selection", panels.selection}}}};
+        {"panels", {{"drawer_tab", panels.drawerTab}, {"side_tab", panels.sideTab}, {"selection", panels.selection}}},
+        {"fingerprints", std::move(fingerprints)}};
 }
 
-Result<Workspace> workspaceIn(const Json& file)
+Result<Workspace> workspaceIn(const Json& file, const PathConversion& absolute)
 {
     if (textMember(file, "format") != workspaceFormat)
         return failure("not a Stepwatch workspace");
@@ -216,7 +232,7 @@ Result<Workspace> workspaceIn(const Json& file)
         return failure(supported.error());
     WorkspaceReader reader;
     try {
-        return reader.read(file);
+        return reader.read(file, absolute);
     } catch (const Json::exception& error) {
         const std::string_view cause = error.what();
         return failure(fmt::format("{}:{}", reader.place, cause.substr(cause.find(']') + 1)));

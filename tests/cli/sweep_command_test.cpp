@@ -81,8 +81,8 @@ private slots:
         workspace.view.setChart(
             {.id = "chart:1", .title = hostile + "\x01", .curves = {{"ppl", MetricChoice::Kind::Name, "exp(loss)"}}});
         workspace.view.runs.filter = "width = 128";
-        workspace.notes[m_folder.path("sweep/run-12")] = {
-            .name = hostile, .text = "the winner", .steps = {{50, hostile}}};
+        workspace.notes = undatedRecords(
+            {{m_folder.path("sweep/run-12"), {.name = hostile, .text = "the winner", .steps = {{50, hostile}}}}});
         QVERIFY(saveWorkspace(workspace, m_folder.path("a.stepwatch.json")));
         QCOMPARE(run({"report", m_folder.path("a.stepwatch.json"), "-o", m_folder.path("a.html")}).status, 0);
 

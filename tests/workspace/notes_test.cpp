@@ -7,29 +7,61 @@
 
 #include <nlohmann/json.hpp>
 
+#include <filesystem>
+
 using namespace stepwatch;
 using namespace stepwatch::testing;
+
+namespace {
+
+NoteRecord edited(NoteRecord record, RunNotes notes, std::int64_t time)
+{
+    record.edit(std::move(notes), time);
+    return record;
+}
+
+} // namespace
 
 class NotesTest : public QObject {
     Q_OBJECT
 
 private slots:
 
+    void theNewerEditWinsInEitherOrder()
+    {
+        const RunNotes first{"one", {"old"}, "text", {{1, "note"}}, true, Stitch{"key", 5}};
+        const RunNotes second{"two", {"new"}, "other", {{1, "changed"}}, false, Stitch{"key", 6}};
+        const NoteRecord undated{"/a", first};
+        const NoteRecord saved = edited({"/a"}, first, 100);
+        const auto check = [](const NoteRecord& older, const NoteRecord& newer) {
+            const NoteRecords expected{{"k", newer}};
+            return mergedRecords({{"k", older}}, expected) == expected &&
+                   mergedRecords(expected, {{"k", older}}) == expected;
+        };
+        for (const NoteRecord& older : {saved, undated}) {
+            QVERIFY2(check(older, edited(older, second, 200)), "a change");
+            QVERIFY2(check(older, edited(older, {}, 200)), "a deletion");
+            QVERIFY2(check(older, edited(older, second, 50)), "a change on a machine whose clock is behind");
+            QVERIFY2(check(edited(older, {}, 200), edited(edited(older, {}, 200), first, 300)), "an undone deletion");
+        }
+    }
+
     void twoWindowsKeepEachOthersNotes()
     {
         const ScratchFolder folder;
         const KeptViews kept(folder.path());
-        const Notebook base{{"/a", {.tags = {"old", "kept"}, .text = "first", .steps = {{1, "gone"}}}}};
-        QVERIFY(kept.exchangeNotes({}, base));
-        QVERIFY(
-            kept.exchangeNotes(base, {{"/a", {.name = "A", .tags = {"kept"}, .text = "one", .steps = {{2, "two"}}}}}));
-        Notebook other = base;
-        other["/a"].text = "other";
-        other["/a"].tags.insert("new");
-        other["/b"].hidden = true;
-        const Notebook both{{"/a", {.name = "A", .tags = {"kept", "new"}, .text = "one\nother", .steps = {{2, "two"}}}},
-                            {"/b", {.hidden = true}}};
-        QVERIFY(kept.exchangeNotes(base, other) == both);
+        const NoteRecord base = edited({"/a"}, {.tags = {"old", "kept"}, .text = "first", .steps = {{1, "gone"}}}, 1);
+        RunNotes other = base.notes;
+        other.name = "later";
+        other.text = "other";
+        other.tags.insert("new");
+        const NoteRecord earlier = edited(base, {"earlier", {"kept"}, "one", {{2, "two"}}}, 2);
+        const NoteRecord hidden = edited({"/b"}, {.hidden = true}, 3);
+        QVERIFY(kept.exchangeNotes({{"a", edited(base, other, 3)}, {"b", hidden}}));
+        const NoteRecords both = kept.exchangeNotes({{"a", earlier}}).value();
+        QVERIFY((both.at("a").notes == RunNotes{"later", {"kept", "new"}, "one\nother", {{2, "two"}}}));
+        QVERIFY(both.at("b") == hidden);
+        QVERIFY(kept.exchangeNotes({{"a", base}}) == both && kept.exchangeNotes({{"a", earlier}}) == both);
         QVERIFY(loadWorkspace(kept.notesPath())->notes == both);
     }
 
@@ -37,10 +69,57 @@ private slots:
     {
         const ScratchFolder folder;
         const std::string path = folder.path("w.stepwatch.json");
-        for (const Step step : {1, 2})
-            QVERIFY(saveWithTheirNotes({.roots = {"/runs"}, .notes = {{"/runs/a", {.steps = {{step, "here"}}}}}}, {},
-                                       path));
-        QCOMPARE(loadWorkspace(path)->notes.at("/runs/a").steps.size(), 2U);
+        for (const Step step : {1, 2}) {
+            const NoteRecord record = edited({"/runs/a"}, {.steps = {{step, "here"}}}, step);
+            QVERIFY(saveWithTheirNotes({.roots = {"/runs"}, .notes = {{"a", record}}}, {}, path));
+        }
+        const NoteRecord saved = loadWorkspace(path)->notes.at("a");
+        QCOMPARE(saved.notes.steps.size(), 2U);
+
+        // Its run is not open any more, and the other run never was in the file.
+        const NoteRecords newest{{"a", edited(saved, {}, 3)}, {"b", edited({"/b"}, {.text = "private"}, 3)}};
+        QVERIFY(saveWithTheirNotes({.roots = {"/runs"}}, newest, path));
+        QVERIFY(!containsAny(folder.read("w.stepwatch.json"), {"here", "private"}));
+    }
+
+    void ofTwoUndatedCopiesNothingIsLostAndOurNameStands()
+    {
+        const NoteRecords ours = undatedRecords({{"/a", {.name = "ours", .text = "one"}}});
+        const NoteRecords theirs = undatedRecords({{"/a", {"theirs", {"tag"}, "two", {{1, "step"}}, true}}});
+        const RunNotes both{"ours", {"tag"}, "two\none", {{1, "step"}}, true};
+        QVERIFY(mergedRecords(ours, theirs).begin()->second.notes == both);
+    }
+
+    void whatIsKeptIsPrivate_data()
+    {
+        QTest::addColumn<bool>("exists");
+        QTest::newRow("in a new folder") << false;
+        QTest::newRow("in the folder of an earlier release") << true;
+    }
+
+    void whatIsKeptIsPrivate()
+    {
+        namespace fs = std::filesystem;
+        QFETCH(bool, exists);
+        const ScratchFolder folder;
+        folder.write("shared.conf", "");
+        fs::permissions(folder.path("shared.conf"), fs::perms::all);
+        if (exists) {
+            folder.write("kept/stepwatch.conf", "");
+            folder.write("kept/views/1.stepwatch.json", "");
+            fs::create_symlink(folder.path("shared.conf"), folder.path("kept/link"));
+            for (const char* const name : {"kept", "kept/stepwatch.conf", "kept/views", "kept/views/1.stepwatch.json"})
+                fs::permissions(folder.path(name), fs::perms::all);
+        }
+        const KeptViews kept(folder.path("kept"));
+        QVERIFY(kept.exchangeNotes(undatedRecords({{"/a", {.text = "secret"}}})));
+        QVERIFY(kept.saveView({.roots = {"/a"}}, {}) && kept.saveLast({.roots = {"/a"}}));
+
+        QVERIFY(fs::status(kept.folder()).permissions() == fs::perms::owner_all);
+        for (const fs::directory_entry& entry : fs::recursive_directory_iterator(kept.folder()))
+            QVERIFY2(entry.is_symlink() || (entry.status().permissions() & ~fs::perms::owner_all) == fs::perms::none,
+                     entry.path().c_str());
+        QVERIFY(fs::status(folder.path("shared.conf")).permissions() == fs::perms::all);
     }
 
     void twoWindowsOnOneFolderKeepEachOthersCharts()

@@ -63,9 +63,10 @@ Workspace withNotesAndDerivedMetrics(const std::string& folder)
     view.grid.unfolded = {"grad/{N}"};
     view.grid.order = {{"eval", {"metric:eval/b", "chart:1"}}};
     view.runs.showsHidden = true;
-    workspace.notes[folder + "/runs/b"] = {"second try", {"good", "long"},
-                                           "Two\nlines", {{-1, "before"}, {2380, "spike"}},
-                                           true,         Stitch{folder + "/runs/a", 500, true}};
+    const RunNotes notes{"second try", {"good", "long"},
+                         "Two\nlines", {{-1, "before"}, {2380, "spike"}},
+                         true,         Stitch{folder + "/runs/a", 500, true}};
+    workspace.notes = undatedRecords({{folder + "/runs/b", notes}});
     workspace.panels = {"incidents", "chart", {folder + "/runs/a"}};
     return workspace;
 }
@@ -185,7 +186,11 @@ private slots:
         QVERIFY(saveWorkspace(withNotesAndDerivedMetrics(mine.path("x")), mine.path("w.stepwatch.json")));
         theirs.write("renamed.json", mine.read("w.stepwatch.json"));
         QVERIFY(isWorkspaceFile(theirs.path("renamed.json")));
-        QVERIFY(loadWorkspace(theirs.path("renamed.json")) == withNotesAndDerivedMetrics(theirs.path("x")));
+        Workspace expected = withNotesAndDerivedMetrics(theirs.path("x"));
+        expected.notes = withNotesAndDerivedMetrics(mine.path("x")).notes;
+        for (auto& [key, record] : expected.notes)
+            record.runId.replace(0, mine.path().size(), theirs.path());
+        QVERIFY(loadWorkspace(theirs.path("renamed.json")) == expected);
     }
 
     void aDamagedOneIsExplainedAndKept_data()
@@ -203,8 +208,10 @@ private slots:
                                        << "patterns: column 2";
         QTest::newRow("no roots") << start + "1}"
                                   << "roots";
-        QTest::newRow("from a later release") << start + R"(4, "roots": []})"
-                                              << "version 4";
+        QTest::newRow("from a later release") << start + R"(5, "roots": []})"
+                                              << "version 5";
+        QTest::newRow("notes on no run") << start + R"(4, "roots": [], "notes": {"1": {}}})"
+                                         << "notes";
         QTest::newRow("a chart with no id") << start + R"(2, "roots": [], "view": {"charts": [{}]}})"
                                             << "charts";
     }

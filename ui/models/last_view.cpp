@@ -32,8 +32,10 @@ KeptViews LastView::keptViews()
 
 Result<void> LastView::restore(std::vector<std::string> roots)
 {
-    QSettings().setValue("version", std::max(1, QSettings().value("version").toInt()));
     std::vector<std::string> faults;
+    if (const Result<void> closed = m_kept.makePrivate(); !closed)
+        qWarning("stepwatch: %s", closed.error().message.c_str());
+    QSettings().setValue("version", std::max(1, QSettings().value("version").toInt()));
     const auto read = [&](const std::string& file, std::string& lastFailure) {
         const Result<std::optional<Workspace>> stored = KeptViews::load(file);
         if (!stored)
@@ -53,8 +55,8 @@ Result<void> LastView::restore(std::vector<std::string> roots)
     const bool areTheLast = !roots.empty() && std::ranges::is_permutation(roots, last.roots);
     Workspace workspace = read(m_kept.pathFor(roots), m_viewFailure).value_or(areTheLast ? last : Workspace());
     workspace.roots = std::move(roots);
-    workspace.runs.insert(last.runs.begin(), last.runs.end());
-    workspace.notes = *m_exchanged = read(m_kept.notesPath(), m_notesFailure).value_or(Workspace()).notes;
+    workspace.addChoicesOf(last);
+    workspace.notes = read(m_kept.notesPath(), m_notesFailure).value_or(Workspace()).notes;
     m_store.restore(workspace);
     startSaving();
     return faults.empty() ? Result<void>() : failure(joined(faults, "\n\n"));
@@ -72,8 +74,7 @@ void LastView::startSaving()
     // The charts that were kept for a workspace's roots are not those that it has deleted.
     connect(&m_store, &RunStore::restored, this, [this] { m_saved = Workspace{m_store.roots()}; });
 
-    connect(&m_store.notes(), &RunNotebook::changed, this, [this] { m_exchanges.request(); });
-    QDir().mkpath(toQt(m_kept.folder()));
+    connect(&m_store.notes(), &RunNotebook::recordsChanged, this, [this] { m_exchanges.request(); });
     m_watcher.addPath(toQt(m_kept.folder()));
     connect(&m_watcher, &QFileSystemWatcher::directoryChanged, this, [this] {
         if (m_notesFailure.empty())
@@ -92,22 +93,18 @@ void LastView::save()
     const Workspace before = *std::exchange(m_saved, now);
     const auto write = [kept = m_kept, now = std::move(now), before] {
         const Result<void> asView = now.roots.empty() ? Result<void>() : kept.saveView(now, before);
-        return saveWorkspace(now, kept.lastPath()).and_then([&] { return asView; }).map_error(saidAloud);
+        return kept.saveLast(now).and_then([&] { return asView; }).map_error(saidAloud);
     };
     inBackground(m_kept.folder(), this, write, [this](const Result<void>& outcome) { report(outcome, m_viewFailure); });
 }
 
 void LastView::exchangeNotes()
 {
-    const Notebook sent = m_store.notes().all();
-    const auto exchange = [kept = m_kept, base = m_exchanged, sent] {
-        Result<Notebook> merged = kept.exchangeNotes(*base, sent).map_error(saidAloud);
-        if (merged)
-            *base = sent;
-        return merged;
+    const auto exchange = [kept = m_kept, ours = m_store.notes().keeper().records()] {
+        return kept.exchangeNotes(ours).map_error(saidAloud);
     };
-    inBackground(m_kept.folder(), this, exchange, [this, sent](const Result<Notebook>& merged) {
-        report(merged.map([&](const Notebook& all) { m_store.notes().absorb(sent, all); }), m_notesFailure);
+    inBackground(m_kept.folder(), this, exchange, [this](const Result<NoteRecords>& merged) {
+        report(merged.map([&](const NoteRecords& all) { m_store.notes().merge(all); }), m_notesFailure);
     });
 }
 

@@ -38,7 +38,6 @@ private:
     ViewState& m_view;
     KeptViews m_kept;
     std::optional<Workspace> m_saved; ///< Its roots are those that the view on show belongs to.
-    std::shared_ptr<Notebook> m_exchanged = std::make_shared<Notebook>(); ///< For the lane alone.
     bool m_isSwitching = false;
     std::string m_viewFailure;
     std::string m_notesFailure;

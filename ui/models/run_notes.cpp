@@ -8,13 +8,18 @@ public:
         : QUndoCommand(name), m_notebook(notebook), m_before(std::move(before)), m_after(std::move(after))
     {}
 
-    void undo() override { m_notebook.absorb(m_after, m_before); }
+    void undo() override { change(m_after, m_before); }
 
-    void redo() override { m_notebook.absorb(m_before, m_after); }
+    void redo() override { change(m_before, m_after); }
 
 private:
+    void change(const Notebook& from, const Notebook& to)
+    {
+        m_notebook.changeKeeper([&] { m_notebook.m_keeper.edit(from, to); });
+    }
+
     RunNotebook& m_notebook;
-    Notebook m_before; ///< Of the runs concerned, as is the next.
+    Notebook m_before; ///< Of the runs concerned, by the keys of their records, as is the next.
     Notebook m_after;
 };
 
@@ -23,14 +28,15 @@ void RunNotebook::edit(const QString& name, const std::vector<std::string>& ids,
 {
     Notebook before;
     Notebook after;
-    for (const std::string& id : ids) {
+    for (const std::string& idThen : ids) {
+        // The run may have been renamed while a dialog was open.
+        const std::string id = m_view.presentId(idThen);
         RunNotes notes = on(id);
         setNotes(before, id, notes);
         change(notes);
         setNotes(after, id, std::move(notes));
     }
-    if (before != after)
-        m_view.push(new Command(*this, name, std::move(before), std::move(after)));
+    push(name, before, after);
 }
 
 void RunNotebook::rewriteStepNote(const RunSpot& from, const std::string& before, const RunSpot& to,
@@ -38,18 +44,46 @@ void RunNotebook::rewriteStepNote(const RunSpot& from, const std::string& before
 {
     Notebook written;
     Notebook replaced;
-    setNotes(replaced, from.runId, {.steps = {{from.step, before}}});
-    setNotes(written, to.runId, {.steps = {{to.step, text}}});
-    if (mergedNotes(replaced, written, m_notes) != m_notes)
-        m_view.push(new Command(*this, tr("Note"), std::move(replaced), std::move(written)));
+    setNotes(replaced, m_view.presentId(from.runId), {.steps = {{from.step, before}}});
+    setNotes(written, m_view.presentId(to.runId), {.steps = {{to.step, text}}});
+    push(tr("Note"), replaced, written);
 }
 
-void RunNotebook::set(Notebook notes)
+void RunNotebook::push(const QString& name, const Notebook& before, const Notebook& after)
 {
-    if (notes == m_notes)
+    if (before == after)
         return;
-    m_notes = std::move(notes);
-    emit changed();
+    const auto byKeys = [this](const Notebook& byIds) {
+        Notebook keyed;
+        for (const auto& [id, notes] : byIds) {
+            std::optional<Stitch>& stitch = (keyed[m_keeper.keyOf(id)] = notes).stitch;
+            if (stitch && m_runs.contains(stitch->earlier))
+                stitch->earlier = m_keeper.keyOf(stitch->earlier);
+        }
+        return keyed;
+    };
+    m_view.push(new Command(*this, name, byKeys(before), byKeys(after)));
+}
+
+void RunNotebook::merge(const NoteRecords& records)
+{
+    changeKeeper([&] { m_keeper.merge(records); });
+}
+
+void RunNotebook::match(bool areAllLoaded)
+{
+    changeKeeper([&] { m_keeper.match(areAllLoaded); });
+}
+
+void RunNotebook::changeKeeper(const std::function<void()>& change)
+{
+    const Notebook notes = all();
+    const NoteRecords records = m_keeper.records();
+    change();
+    if (notes != all())
+        emit changed();
+    if (records != m_keeper.records())
+        emit recordsChanged();
 }
 
 } // namespace stepwatch::ui

@@ -1,21 +1,24 @@
 #pragma once
 
 #include "stepwatch/plot/marks.h"
-#include "stepwatch/workspace/notebook.h"
+#include "stepwatch/workspace/note_keeper.h"
 #include "ui/models/view_state.h"
 
 namespace stepwatch::ui {
 
-/// The notes on all runs, open or not. They lie outside the view's settings, since other windows change them too.
+/// The notes on all runs; see NoteKeeper. They lie outside the view's settings, since other windows change them too.
 class RunNotebook : public QObject {
     Q_OBJECT
 
 public:
-    explicit RunNotebook(ViewState& view) : m_view(view) {}
+    RunNotebook(ViewState& view, const OpenRuns& runs) : m_view(view), m_runs(runs), m_keeper(runs) {}
 
-    const Notebook& all() const { return m_notes; }
+    /// On the open runs.
+    const Notebook& all() const { return m_keeper.notebook(); }
 
-    RunNotes on(const std::string& id) const { return notesOn(m_notes, id); }
+    RunNotes on(const std::string& id) const { return notesOn(all(), id); }
+
+    const NoteKeeper& keeper() const { return m_keeper; }
 
     /// Can be undone under that name, without undoing what others have changed meanwhile.
     void edit(const QString& name, const std::vector<std::string>& ids, const std::function<void(RunNotes&)>& change);
@@ -23,24 +26,26 @@ public:
     /// Replaces the note that said `before` at one spot by one at another, or the same. An empty text deletes it.
     void rewriteStepNote(const RunSpot& from, const std::string& before, const RunSpot& to, const std::string& text);
 
-    /// Takes in what someone else has changed since `base`.
-    void absorb(const Notebook& base, const Notebook& theirs) { set(mergedNotes(base, theirs, m_notes)); }
-
-    void followRename(const std::string& oldId, const std::string& newId)
-    {
-        set(withRunRenamed(m_notes, oldId, newId));
-    }
+    /// Takes in those of a workspace or of another window.
+    void merge(const NoteRecords& records);
+    /// See NoteKeeper::match.
+    void match(bool areAllLoaded);
 
 signals:
+    /// The notes on the open runs have changed.
     void changed();
+    /// There is something new to store.
+    void recordsChanged();
 
 private:
     class Command;
 
-    void set(Notebook notes);
+    void push(const QString& name, const Notebook& before, const Notebook& after);
+    void changeKeeper(const std::function<void()>& change);
 
     ViewState& m_view;
-    Notebook m_notes;
+    const OpenRuns& m_runs;
+    NoteKeeper m_keeper;
 };
 
 } // namespace stepwatch::ui

@@ -49,6 +49,8 @@ RunStore::RunStore(LibraryOptions options, ViewState& view) : m_view(view), m_fe
     connect(&m_notes, &RunNotebook::changed, this, &RunStore::updateAdditions);
     connect(&m_feed, &RunFeed::statusChanged, this, [this] {
         m_problems = m_feed.library().problems();
+        if (recognise({}))
+            showRecognised();
         settleOnceLoaded();
         emit statusChanged();
     });
@@ -85,7 +87,6 @@ Result<void> RunStore::setPatterns(std::vector<std::string> patterns)
 
 void RunStore::takeRead(const RunMoments& moments)
 {
-    std::vector<std::pair<std::string, std::string>> renames;
     for (const auto& [id, run] : moments) {
         if (!run) {
             m_asRead.erase(id);
@@ -94,16 +95,40 @@ void RunStore::takeRead(const RunMoments& moments)
                 emit incidentArose(run, incident);
         } else {
             m_view.forgetRename(id);
-            if (const auto oldId = m_choices.inherit(*run))
-                renames.emplace_back(*oldId, id);
         }
     }
+    const bool haveIdsChanged = recognise(moments);
+    m_shaping.take(moments);
+    if (haveIdsChanged)
+        showRecognised();
+}
+
+/// Keeps the notes, choices, baselines and selection on the runs that they were meant for. Returns whether the view
+/// now knows a run by another id.
+bool RunStore::recognise(const RunMoments& moments)
+{
+    const bool areAllLoaded = m_feed.hasDelivered();
+    if (!m_known.notice(moments, areAllLoaded))
+        return false;
+    const std::vector<std::pair<std::string, std::string>> renames = m_known.match();
     for (const auto& [oldId, newId] : renames) {
+        m_choices.followRename(oldId, newId);
         std::ranges::replace(m_selection, oldId, newId);
         m_view.followRename(oldId, newId);
-        m_notes.followRename(oldId, newId);
     }
-    m_shaping.take(moments);
+    for (const auto& [oldId, newId] : renames) {
+        if (m_asRead.contains(oldId))
+            m_view.forgetRename(oldId);
+    }
+    m_notes.match(areAllLoaded);
+    return !renames.empty();
+}
+
+void RunStore::showRecognised()
+{
+    m_choices.chooseForNew(m_list.runs());
+    settleOnceLoaded();
+    select(m_selection);
 }
 
 void RunStore::takeShaped(const RunMoments& moments)
@@ -209,14 +234,27 @@ void RunStore::updateShown()
 Workspace RunStore::workspace(bool everyChoice) const
 {
     constexpr std::size_t mostRemembered = 20'000;
+    // More would make the file too large to be opened again. The ids that are left without one go by their paths.
+    constexpr std::size_t mostFingerprints = 8'000;
     Workspace workspace{roots(), {}, m_view.settings(), m_patterns};
     for (const auto& [id, choice] : m_choices.all()) {
         if (find(id) != nullptr || (everyChoice && workspace.runs.size() < mostRemembered))
             workspace.runs.emplace(id, choice);
     }
+    const auto addFingerprint = [&](const std::string& id) {
+        const RunFingerprint* const fingerprint = m_known.fingerprintOf(id);
+        if (fingerprint != nullptr && workspace.fingerprints.size() < mostFingerprints)
+            workspace.fingerprints.emplace(id, *fingerprint);
+        return id;
+    };
+    // Those that matter most come first: of the baselines, the open runs, and then the others.
+    workspace.view.convertRunIds(addFingerprint);
+    for (const ListedRun& entry : entries())
+        addFingerprint(entry.run->id);
+    for (const auto& [id, choice] : workspace.runs)
+        addFingerprint(id);
     if (!everyChoice)
-        std::ranges::copy_if(m_notes.all(), std::inserter(workspace.notes, workspace.notes.end()),
-                             [this](const auto& noted) { return find(noted.first) != nullptr; });
+        workspace.notes = m_notes.keeper().recordsOfOpenRuns();
     workspace.panels = {m_view.drawerTab(), m_view.sideTab(), m_selection};
     return workspace;
 }
@@ -228,20 +266,27 @@ void RunStore::restore(const Workspace& workspace)
         if (std::ranges::find(workspace.roots, root) == workspace.roots.end())
             close(root);
     }
-    m_notes.absorb({}, workspace.notes);
-    takeView(workspace);
+    adoptView(workspace);
     for (const std::string& root : workspace.roots)
         open(Location::named(root));
+    if (recognise({}))
+        showRecognised();
+    m_notes.merge(workspace.notes);
     emit restored();
 }
 
 void RunStore::takeView(const Workspace& workspace)
 {
-    for (const auto& [id, choice] : workspace.runs) {
+    adoptView(workspace);
+    if (recognise({}))
+        showRecognised();
+}
+
+void RunStore::adoptView(const Workspace& workspace)
+{
+    for (const auto& [id, choice] : workspace.runs)
         m_choices.set(id, choice);
-        if (find(id) == nullptr)
-            m_choices.awaitRun(id);
-    }
+    m_known.add(workspace);
     m_view.reset(workspace.view);
     m_view.showTabs(workspace.panels.drawerTab, workspace.panels.sideTab);
     // Loading the workspace has checked them.

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "stepwatch/workspace/workspace.h"
+#include "stepwatch/workspace/known_runs.h"
 #include "ui/models/run_feed.h"
 #include "ui/models/run_filtering.h"
 #include "ui/models/run_notes.h"
@@ -74,7 +74,7 @@ public:
 
     /// With `everyChoice`, it has the ticks and colours of runs that are not open too, and no notes.
     Workspace workspace(bool everyChoice) const;
-    /// Replaces the open roots and the view, and takes over the choices and the notes.
+    /// Replaces the open roots and the view, takes over the choices, and merges the notes with ours.
     void restore(const Workspace& workspace);
     /// The same, leaving the roots and the notes alone.
     void takeView(const Workspace& workspace);
@@ -138,6 +138,9 @@ private:
     };
 
     void takeRead(const RunMoments& moments);
+    bool recognise(const RunMoments& moments);
+    void showRecognised();
+    void adoptView(const Workspace& workspace);
     void takeShaped(const RunMoments& moments);
     void settleOnceLoaded();
     void followNewest();
@@ -149,8 +152,9 @@ private:
 
     ViewState& m_view;
     std::vector<std::string> m_patterns;
-    TextMap<RunPtr> m_asRead;
-    RunNotebook m_notes{m_view};
+    OpenRuns m_asRead;
+    KnownRuns m_known{m_asRead};
+    RunNotebook m_notes{m_view, m_asRead};
     std::set<std::string> m_derivedNames;
     RunShaping m_shaping;
     RunFiltering m_filtering;

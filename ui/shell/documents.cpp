@@ -71,7 +71,6 @@ void Documents::take(const Location& root, const Result<std::optional<Workspace>
     if (!workspace) {
         report(failure(workspace.error()));
     } else if (const std::optional<Workspace>& saved = *workspace) {
-        m_notesInFiles[root.path()] = saved->notes;
         m_store.restore(withAllowedRoots(*saved));
     } else {
         for (const std::string& origin : originsOf({&root.path(), 1}))
@@ -127,18 +126,8 @@ void Documents::saveWorkspaceAs()
         askWhereToSave(m_window, tr("Save Workspace"), suggestion, {tr("Workspace (*.stepwatch.json)")});
     if (path.isEmpty())
         return;
-    const std::string file = absolutePath(path.toStdString());
-    const Notebook base = m_notesInFiles[file];
-    Workspace workspace = m_store.workspace(false);
-    // The notes of a run that is not open now have not been deleted.
-    for (const auto& [id, notes] : base)
-        setNotes(workspace.notes, id, m_store.notes().on(id));
-    const auto write = [=] { return saveWithTheirNotes(workspace, base, file); };
-    inBackground(file, this, write, [=, this, saved = workspace.notes](const Result<void>& outcome) {
-        if (outcome)
-            m_notesInFiles[file] = saved;
-        report(outcome, tr("Saved %1").arg(path));
-    });
+    save(path, [workspace = m_store.workspace(false), newest = m_store.notes().keeper().records(),
+                file = absolutePath(path.toStdString())] { return saveWithTheirNotes(workspace, newest, file); });
 }
 
 FigureDialog::Plotter Documents::plotterOf(std::vector<Chart> charts) const

@@ -49,7 +49,6 @@ private:
     RunStore& m_store;
     ViewState& m_view;
     QWidget* m_window;
-    std::map<std::string, Notebook> m_notesInFiles; ///< What each workspace held when we last read or wrote it.
 };
 
 } // namespace stepwatch::ui

@@ -1,0 +1,56 @@
+#pragma once
+
+#include "stepwatch/base/os/clock.h"
+#include "stepwatch/workspace/note_records.h"
+
+namespace stepwatch {
+
+/// Holds the note records of all runs, open or not, and shows each on the open run that it belongs to.
+///
+/// A run that is found under a new id gets a record of its own, which starts as a copy. The old record stays, so that
+/// noting a copy of a run never costs the original its notes. Not thread-safe.
+class NoteKeeper {
+public:
+    /// `runs` and `clock` must outlive it.
+    explicit NoteKeeper(const OpenRuns& runs, const Clock& clock = Clock::system()) : m_runs(runs), m_clock(clock) {}
+
+    const NoteRecords& records() const { return m_records; }
+
+    /// What a workspace needs for the open runs.
+    NoteRecords recordsOfOpenRuns() const;
+
+    /// The notes on the open runs, by their present ids.
+    const Notebook& notebook() const { return m_notebook; }
+
+    /// Takes in the records of a file, keeping the newer of each edit.
+    void merge(const NoteRecords& records);
+
+    /// Call when runs have come, gone or outgrown their fingerprints. See matchRuns.
+    void match(bool areAllLoaded);
+
+    /// The key of a record of that run, which is made if there is none. Unlike the id, it always means the same run.
+    std::string keyOf(const std::string& id);
+
+    /// Makes the changes that lead from `before` to `after`, and keeps any others that were made meanwhile. Both go by
+    /// keys in place of ids, in their stitches too. The runs need not be open.
+    void edit(const Notebook& before, const Notebook& after);
+
+private:
+    /// Finds the run of each record. Fingerprints that are stored already are taken anew only if `refreshes`.
+    void bind(bool refreshes);
+    std::string ownKeyOf(const std::string& id) const;
+    void takeFingerprint(NoteRecord& record, const Run& run) const;
+    NoteRecord mergedOn(const std::string& id) const;
+    void updateNotebook();
+    std::int64_t now() const;
+
+    const OpenRuns& m_runs;
+    const Clock& m_clock;
+    NoteRecords m_records;
+    std::map<std::string, std::string> m_idByKey;            ///< Of the records whose runs are open.
+    std::map<std::string, std::set<std::string>> m_keysById; ///< The reverse.
+    Notebook m_notebook;
+    bool m_areAllLoaded = false;
+};
+
+} // namespace stepwatch
