@@ -14,7 +14,7 @@ namespace {
 
 using FingerprintSample = RunFingerprint::Sample;
 
-constexpr std::size_t samplesOfMainMetric = 8;
+constexpr std::size_t sampledParts = 6;
 constexpr std::size_t sampledMetrics = 3;
 
 std::int64_t sampleTime(double seconds)
@@ -85,21 +85,6 @@ std::uint64_t configHashOf(const Run& run)
     return run.config().empty() ? 0 : stableHash(run.config().dump(-1, ' ', false, Json::error_handler_t::replace));
 }
 
-std::uint64_t resultsHashOf(const Run& run)
-{
-    if (run.points > 0)
-        return 0;
-    std::string text;
-    for (const auto& [name, value] : run.details->finalValues)
-        text += fmt::format("{} {}\n", name, sampleHash(value));
-    for (const MediaPtr& series : run.media) {
-        const Step first = series->items.steps().first;
-        for (const MediaItem& item : series->items.between(first, first))
-            text += fmt::format("{} {} {} {}\n", series->name, first, item.length, item.checksum);
-    }
-    return text.empty() ? 0 : stableHash(text);
-}
-
 } // namespace
 
 std::uint32_t sampleHash(double value)
@@ -116,6 +101,21 @@ std::uint64_t localIdentityOf(const Run& run)
     return isUrl(run.id) ? 0 : run.identity;
 }
 
+std::uint64_t resultsHashOf(const Run& run)
+{
+    if (run.points > 0)
+        return 0;
+    std::string text;
+    for (const auto& [name, value] : run.details->finalValues)
+        text += fmt::format("{} {}\n", name, sampleHash(value));
+    for (const MediaPtr& series : run.media) {
+        const Step first = series->items.steps().first;
+        for (const MediaItem& item : series->items.between(first, first))
+            text += fmt::format("{} {} {} {}\n", series->name, first, item.length, item.checksum);
+    }
+    return text.empty() ? 0 : stableHash(text);
+}
+
 RunFingerprint RunFingerprint::of(const Run& run)
 {
     RunFingerprint fingerprint{.points = run.points,
@@ -126,12 +126,23 @@ RunFingerprint RunFingerprint::of(const Run& run)
                                .format = run.sources->empty() ? "" : run.sources->front().format};
     for (const MetricHistory* const metric : mostTellingMetrics(run)) {
         const std::size_t last = metric->points.size() - 1;
-        const std::size_t earlier = fingerprint.samples.empty() ? std::min(last, samplesOfMainMetric - 1) : 0;
-        for (std::size_t i = 0; i < earlier; ++i)
-            fingerprint.samples.push_back(sampleAt(*metric, last * i / earlier));
-        fingerprint.samples.push_back(sampleAt(*metric, last));
+        std::set<std::size_t> indices{last};
+        if (fingerprint.samples.empty()) {
+            for (std::size_t part = 0; part < sampledParts; ++part)
+                indices.insert(last * part / sampledParts);
+            indices.insert(std::bit_floor(last));
+        }
+        for (const std::size_t index : indices)
+            fingerprint.samples.push_back(sampleAt(*metric, index));
     }
     return fingerprint;
+}
+
+const RunFingerprint::Sample& RunFingerprint::searchKey() const
+{
+    return *std::ranges::max_element(samples, {}, [this](const Sample& sample) {
+        return sample.metric == samples.front().metric && std::has_single_bit(sample.index) ? sample.index : 0;
+    });
 }
 
 bool RunFingerprint::isOutdatedBy(const Run& run) const

@@ -34,6 +34,10 @@ struct RunFingerprint {
 
     static RunFingerprint of(const Run& run);
 
+    /// The sample to search for the run by; there must be one. Its index is a power of two, so that thousands of runs
+    /// have few different steps to look at. It lies in the second half, where runs that started alike differ.
+    const Sample& searchKey() const;
+
     /// Whether the run has grown by enough for a new fingerprint to be worth storing, or differs from it.
     bool isOutdatedBy(const Run& run) const;
 
@@ -58,5 +62,8 @@ std::uint32_t sampleHash(double value);
 
 /// See RunFingerprint::identity.
 std::uint64_t localIdentityOf(const Run& run);
+
+/// See RunFingerprint::results.
+std::uint64_t resultsHashOf(const Run& run);
 
 } // namespace stepwatch

@@ -111,38 +111,42 @@ public:
                 byId.emplace(m_sought[i].id, i);
         }
         for (auto run = m_runs.begin(); !byId.empty() && run != m_runs.end(); ++run) {
-            for (const std::string& id : formerIdsOf(*run->second)) {
-                for (auto [item, end] = byId.equal_range(id); item != end; ++item)
-                    consider(item->second, run->second, true);
-            }
+            for (const std::string& id : formerIdsOf(*run->second))
+                considerFor(byId.equal_range(id), run->second, true);
         }
     }
 
-    /// Only runs that have a fingerprint's first sample are compared with it, or this would cost a comparison for each
+    void lookAtNames()
+    {
+        std::unordered_multimap<std::string_view, std::size_t> byName;
+        for (const std::size_t i : stillSought())
+            byName.emplace(m_sought[i].fingerprint->name, i);
+        for (const auto& [id, run] : m_runs)
+            considerFor(byName.equal_range(run->name), run);
+    }
+
+    /// Only runs that have a fingerprint's search key are compared with it, or this would cost a comparison for each
     /// pair of a sought and an open run.
     void lookEverywhere()
     {
-        // By the metric and the step of the first sample, and then by its value.
-        std::map<std::pair<std::string_view, Step>, std::unordered_multimap<std::uint32_t, std::size_t>> byStart;
-        std::vector<std::size_t> withoutCurves;
-        for (std::size_t i = 0; i < m_sought.size(); ++i) {
-            const RunFingerprint* const fingerprint = m_sought[i].fingerprint;
-            const Closeness& best = m_best[i].closeness;
-            if (fingerprint == nullptr || (best.isPresent && (best.isSameFile || best.isWhole)))
-                continue;
-            if (const auto first = fingerprint->samples.begin(); first != fingerprint->samples.end())
-                byStart[{first->metric, first->step}].emplace(first->value, i);
-            else
-                withoutCurves.push_back(i);
+        // By the metric and the step of the key, and then by its value.
+        std::map<std::pair<std::string_view, Step>, std::unordered_multimap<std::uint32_t, std::size_t>> byKey;
+        std::unordered_multimap<std::uint64_t, std::size_t> byResults;
+        for (const std::size_t i : stillSought()) {
+            const RunFingerprint& fingerprint = *m_sought[i].fingerprint;
+            if (!fingerprint.samples.empty()) {
+                const RunFingerprint::Sample& key = fingerprint.searchKey();
+                byKey[{key.metric, key.step}].emplace(key.value, i);
+            } else if (fingerprint.results != 0) {
+                byResults.emplace(fingerprint.results, i);
+            }
         }
         for (const auto& [id, run] : m_runs) {
-            for (const std::size_t i : std::span(withoutCurves).first(run->points == 0 ? withoutCurves.size() : 0))
-                consider(i, run);
-            for (const auto& [start, byValue] : byStart) {
-                for (const std::uint32_t value : valuesAt(run->find(start.first), start.second)) {
-                    for (auto [item, end] = byValue.equal_range(value); item != end; ++item)
-                        consider(item->second, run);
-                }
+            if (!byResults.empty())
+                considerFor(byResults.equal_range(resultsHashOf(*run)), run);
+            for (const auto& [key, byValue] : byKey) {
+                for (const std::uint32_t value : valuesAt(run->find(key.first), key.second))
+                    considerFor(byValue.equal_range(value), run);
             }
         }
     }
@@ -164,6 +168,26 @@ private:
         Closeness closeness;
         bool isTied = false;
     };
+
+    /// Those with a fingerprint, for which a run further away could still be the better match.
+    std::vector<std::size_t> stillSought() const
+    {
+        std::vector<std::size_t> indices;
+        for (std::size_t i = 0; i < m_sought.size(); ++i) {
+            const Closeness& best = m_best[i].closeness;
+            if (m_sought[i].fingerprint != nullptr && !(best.isPresent && (best.isSameFile || best.isWhole)))
+                indices.push_back(i);
+        }
+        return indices;
+    }
+
+    /// `found` is a range of a map whose values are indices of sought runs.
+    template <typename Iterator>
+    void considerFor(std::pair<Iterator, Iterator> found, const RunPtr& run, bool isFormerPath = false)
+    {
+        for (; found.first != found.second; ++found.first)
+            consider(found.first->second, run, isFormerPath);
+    }
 
     /// The hashes of what each branch has at that step.
     static std::vector<std::uint32_t> valuesAt(const MetricPtr& metric, Step step)
@@ -216,6 +240,7 @@ std::vector<RunMatch> matchRuns(std::span<const SoughtRun> sought, const OpenRun
     matcher.lookAtPathsAndFiles();
     if (areAllLoaded) {
         matcher.lookAtFormerPaths();
+        matcher.lookAtNames();
         matcher.lookEverywhere();
     }
     return matcher.matches(areAllLoaded);

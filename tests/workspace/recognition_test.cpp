@@ -138,6 +138,7 @@ private slots:
         const QString results = "echo '{\"loss\": 2.5}' | put r/a/metrics.json; ";
         add("it has only final values, and gives way", results,
             "mv r/a r/old; echo '{\"loss\": 3.5}' | put r/a/metrics.json", "old=bad");
+        add("it has only final values, and its root is copied", results, "cp -r r s", "a=bad", "s");
         add("its final values are updated", results, "echo '{\"loss\": 2.25}' > r/a/metrics.json", "a=bad");
         add("a run of the same name starts alike, in the same second",
             "timed 1 40 | put r/a/log.jsonl; echo '{\"lr\": 1}' > r/a/config.json",
