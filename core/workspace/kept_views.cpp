@@ -63,7 +63,7 @@ Result<void> KeptViews::makePrivate() const
     return {};
 }
 
-/// Also where modes cannot be changed, as on some mounts: the window says so when it starts, and loses no note over it.
+/// Saves even on a mount whose modes cannot be changed, so that no note is lost. The window warns of that at its start.
 Result<Workspace> KeptViews::updatePrivately(const std::string& path,
                                              const std::function<Workspace(const Workspace&)>& update) const
 {

@@ -162,6 +162,14 @@ bool eventually(const std::function<bool()>& condition)
     return QTest::qWaitFor(condition, 30'000);
 }
 
+bool haveSameView(WindowDriver& one, WindowDriver& other)
+{
+    const Workspace expected = one.window.store().workspace(false);
+    Workspace found = other.window.store().workspace(false);
+    found.fingerprints = expected.fingerprints;
+    return found == expected;
+}
+
 void forgetKeptViews()
 {
     const KeptViews kept = ui::LastView::keptViews();

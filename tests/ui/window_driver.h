@@ -65,6 +65,9 @@ std::string jsonRows(Step first, Step last, const std::function<std::string(Step
 /// Generous, since a loaded machine must not fail a test.
 bool eventually(const std::function<bool()>& condition);
 
+/// Whether their workspaces are equal but for the fingerprints, which two windows take at different moments.
+bool haveSameView(WindowDriver& one, WindowDriver& other);
+
 /// Removes the views and notes that earlier windows have kept.
 void forgetKeptViews();
 

@@ -260,7 +260,7 @@ private:
         again.window.start({});
         again.window.setGeometry(0, 0, 1280, 720);
         QVERIFY(eventually([&] { return again.rows("Runs").size() == 5; }));
-        QVERIFY(again.window.store().workspace(false) == driver.window.store().workspace(false));
+        QVERIFY(haveSameView(again, driver));
         stage("6-again");
     }
 

@@ -2,6 +2,7 @@
 #include "stepwatch/workspace/kept_views.h"
 #include "stepwatch/workspace/known_runs.h"
 #include "stepwatch/workspace/note_keeper.h"
+#include "tests/formats/tracker_files.h"
 #include "tests/support/files.h"
 #include "tests/support/test_registry.h"
 
@@ -162,6 +163,23 @@ private slots:
         QVERIFY(visits.shell(change));
         QTEST(visits.open(root.toStdString()), "expected");
         QTEST(visits.open(root.toStdString()), "expected");
+    }
+
+    void aTensorBoardRunIsKnownAfterItResumesInANewFile()
+    {
+        const Visits visits(true);
+        const auto launch = [&files = visits.folder](const std::string& folder, int start, int firstStep) {
+            std::string events = tfevents::opening();
+            for (int step = firstStep; step < firstStep + 20; ++step)
+                events += tfevents::scalarAt(start + step, step, "loss", 1 / static_cast<float>(step));
+            files.write(folder + "/events.out.tfevents." + std::to_string(start) + ".host", events);
+        };
+        launch("r/a", 1'800'000'000, 1);
+        QCOMPARE(visits.open("r", "a", "bad"), "a=bad");
+        launch("r/a", 1'800'000'100, 10);
+        QVERIFY(visits.shell("mv r/a r/old"));
+        launch("r/a", 1'800'000'200, 1);
+        QCOMPARE(visits.open("r"), "old=bad");
     }
 
     void theOldAndTheNewRunAtOnePathEachKeepTheirOwn()

@@ -234,7 +234,7 @@ void RunStore::updateShown()
 Workspace RunStore::workspace(bool everyChoice) const
 {
     constexpr std::size_t mostRemembered = 20'000;
-    // More would make the file too large to be opened again. The ids that are left without one go by their paths.
+    // More fingerprints could make the file too large to be opened again. An id without one goes by its path.
     constexpr std::size_t mostFingerprints = 8'000;
     Workspace workspace{roots(), {}, m_view.settings(), m_patterns};
     for (const auto& [id, choice] : m_choices.all()) {

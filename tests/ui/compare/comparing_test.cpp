@@ -146,7 +146,7 @@ private slots:
         WindowDriver again;
         again.window.start({});
         QVERIFY(eventually([&] { return again.window.store().entries().size() == 7; }));
-        QVERIFY(again.window.store().workspace(false) == m_driver->window.store().workspace(false));
+        QVERIFY(haveSameView(again, *m_driver));
         QCOMPARE(again.window.store().shown().size(), 6U);
         QVERIFY(!again.window.view().settings().follows());
     }
