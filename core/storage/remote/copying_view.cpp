@@ -81,11 +81,10 @@ Result<sftp::Attributes> CopyingView::attributesOf(sftp::Session& session, const
 
 Result<sftp::Attributes> CopyingView::statOnServer(sftp::Session& session, const std::string& path) const
 {
-    return sftp::attributesIn(askStat(session, origin().pathOnServer(path)).get())
-        .map([&](const sftp::Attributes& found) {
-            m_sightings.note(path, found);
-            return found;
-        });
+    return statOf(session, origin().pathOnServer(path)).map([&](const sftp::Attributes& found) {
+        m_sightings.note(path, found);
+        return found;
+    });
 }
 
 Result<FileInfo> CopyingView::stat(const std::string& path) const

@@ -44,9 +44,7 @@ Result<std::vector<FolderEntry>> RemoteStorage::list(const std::string& folder, 
 
 Result<FileInfo> RemoteStorage::stat(const std::string& path) const
 {
-    return onServer([&](sftp::Session& session) {
-               return sftp::attributesIn(askStat(session, origin().pathOnServer(path)).get());
-           })
+    return onServer([&](sftp::Session& session) { return statOf(session, origin().pathOnServer(path)); })
         .map([&](const sftp::Attributes& attributes) { return infoOf(path, attributes); });
 }
 

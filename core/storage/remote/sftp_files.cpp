@@ -85,10 +85,10 @@ void followLinks(Session& session, const std::string& folder, std::vector<Name>&
             links.emplace_back(&entry, askStat(session, joinPath(folder, entry.name)));
     }
     for (auto& [entry, target] : links) {
-        // Reading one that cannot be followed will tell why.
+        // Reading one that cannot be followed will tell why, so it must not look empty.
         const Result<Attributes> found = attributesIn(target.get());
         const bool isFollowed = found && isSafeLink(session, joinPath(folder, entry->name), entry->attributes, *found);
-        entry->attributes = isFollowed ? *found : Attributes{FileKind::File};
+        entry->attributes = isFollowed ? *found : Attributes{.kind = FileKind::File, .size = 1};
         entry->attributes.isLink = true;
     }
 }
@@ -180,6 +180,15 @@ Result<Attributes> attributesIn(const Reply& reply)
     if (reply.type == Reply::Type::Attributes || reply.says(Reply::NoSuchFile))
         return reply.attributes;
     return failure(reply.error());
+}
+
+Result<Attributes> statOf(Session& session, const std::string& path)
+{
+    Result<Attributes> own = attributesIn(askLinkStat(session, path).get());
+    if (!own || !own->isLink)
+        return own;
+    Result<Attributes> target = attributesIn(askStat(session, path).get());
+    return !target || isSafeLink(session, path, *own, *target) ? target : failure(std::string(refusedLink));
 }
 
 Session::Pending askRealPath(Session& session, const std::string& path)

@@ -14,6 +14,9 @@ Session::Pending askStat(Session& session, const std::string& path);
 /// A missing path is no error.
 Result<Attributes> attributesIn(const Reply& reply);
 
+/// Waits for the answer. It follows a link if `mayFollowLink` agrees, and otherwise fails.
+Result<Attributes> statOf(Session& session, const std::string& path);
+
 Session::Pending askRealPath(Session& session, const std::string& path);
 std::optional<std::string> realPathIn(const Reply& reply);
 
