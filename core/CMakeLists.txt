@@ -38,7 +38,8 @@ include("${PROJECT_SOURCE_DIR}/resources/cmake/install_library.cmake")
 
 # What a viewer links.
 file(GLOB_RECURSE core_sources CONFIGURE_DEPENDS RELATIVE "${CMAKE_CURRENT_SOURCE_DIR}" storage/*.cpp
-    series/*.cpp model/*.cpp formats/*.cpp cache/*.cpp runs/*.cpp query/*.cpp analysis/*.cpp plot/*.cpp workspace/*.cpp export/*.cpp)
+    series/*.cpp model/*.cpp formats/*.cpp cache/*.cpp runs/*.cpp query/*.cpp analysis/*.cpp plot/*.cpp workspace/*.cpp
+    engine/*.cpp export/*.cpp)
 list(REMOVE_ITEM core_sources ${local_storage})
 add_library(stepwatch_core STATIC ${core_sources})
 target_include_directories(stepwatch_core SYSTEM PRIVATE "${PROTOZERO_INCLUDE_DIR}" "${FAST_FLOAT_INCLUDE_DIR}"

@@ -58,6 +58,18 @@ int printTable(const TextRows& rows)
     return printText(text);
 }
 
+int printTableForm(const TableForm& form)
+{
+    for (const TextBlock& block : form) {
+        std::string text = &block == &form.front() ? "" : "\n";
+        for (const std::string& line : block.lines)
+            text += printable(line) + "\n";
+        if (printText(text) != Done || (!block.rows.empty() && printTable(block.rows) != Done))
+            return Failed;
+    }
+    return Done;
+}
+
 void printNote(std::string_view message)
 {
     printMessage("", message);

@@ -2,6 +2,7 @@
 
 #include "stepwatch/base/result.h"
 #include "stepwatch/base/types.h"
+#include "stepwatch/engine/answers/table_form.h"
 
 #include <string_view>
 #include <vector>
@@ -15,10 +16,9 @@ Result<void> writeOutput(std::string_view bytes);
 int printText(std::string_view text);
 int printJson(const Json& document);
 
-using TextRows = std::vector<std::vector<std::string>>;
-
 /// The first row is the header. Control characters in cells are replaced.
 int printTable(const TextRows& rows);
+int printTableForm(const TableForm& form);
 
 void printNote(std::string_view message);
 void printWarning(std::string_view message);

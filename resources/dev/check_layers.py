@@ -9,8 +9,8 @@ from pathlib import Path
 ROOMS = [
     *("core/base", "core/storage", "core/series", "core/metrics", "core/control", "core/record", "core/model"),
     *("core/formats", "core/cache", "core/runs", "core/query", "core/analysis", "core/plot", "core/workspace"),
-    *("core/export", "ui/common", "ui/models", "ui/media", "ui/charts", "ui/runs", "ui/compare", "ui/capture"),
-    *("ui/export", "ui/remote", "ui/shell", "app/demo", "app/cli", "app/gui", "tests"),
+    *("core/engine", "core/export", "ui/common", "ui/models", "ui/media", "ui/charts", "ui/runs", "ui/compare"),
+    *("ui/capture", "ui/export", "ui/remote", "ui/shell", "app/demo", "app/cli", "app/gui", "tests"),
 ]
 # So may the parts of these rooms. A file directly in one is its front, and stands outside the order.
 PARTS = {"core/base": ["text", "json", "os"], "core/runs": ["discover", "merge", "watch", "logs"]}

@@ -12,7 +12,7 @@ run_sanitized() {
 
 for sanitizer in ${*:-address thread}; do
     case $sanitizer in
-    address) run_sanitized asan base storage series control record model formats cache runs query analysis plot workspace export ;;
+    address) run_sanitized asan base storage series control record model formats cache runs query analysis plot workspace engine export ;;
     thread) TSAN_OPTIONS=suppressions=$PWD/resources/dev/tsan_suppressions.txt run_sanitized tsan runs cache ;;
     *) echo "No sanitizer is named '$sanitizer'. There are: address thread" >&2 && exit 2 ;;
     esac
