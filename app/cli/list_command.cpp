@@ -4,7 +4,7 @@
 #include "stepwatch/analysis/details_tree.h"
 #include "stepwatch/base/json/json_reader.h"
 #include "stepwatch/base/text/unicode.h"
-#include "stepwatch/export/run_json.h"
+#include "stepwatch/engine/answers/run_json.h"
 
 #include <CLI/CLI.hpp>
 #include <nlohmann/json.hpp>

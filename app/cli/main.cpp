@@ -5,8 +5,8 @@
 #include "stepwatch/base/os/descriptor.h"
 #include "stepwatch/base/text/text.h"
 #include "stepwatch/base/text/unicode.h"
-#include "stepwatch/query/questions.h"
-#include "stepwatch/runs/discover/path_hint.h"
+#include "stepwatch/engine/request.h"
+#include "stepwatch/storage/path_hint.h"
 #include "stepwatch/storage/location.h"
 
 #include <CLI/CLI.hpp>

@@ -5,7 +5,7 @@
 #include "stepwatch/base/text/text.h"
 #include "stepwatch/base/text/unicode.h"
 #include "stepwatch/formats/console/line_patterns.h"
-#include "stepwatch/query/questions.h"
+#include "stepwatch/engine/request.h"
 #include "stepwatch/storage/location.h"
 #include "stepwatch/storage/remote/address.h"
 

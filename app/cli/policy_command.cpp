@@ -7,8 +7,7 @@
 #include "stepwatch/control/policy_control.h"
 #include "stepwatch/control/policy_draft.h"
 #include "stepwatch/control/policy_json.h"
-#include "stepwatch/runs/discover/path_hint.h"
-#include "stepwatch/runs/watch/liveness.h"
+#include "stepwatch/storage/path_hint.h"
 
 #include <CLI/CLI.hpp>
 #include <nlohmann/json.hpp>

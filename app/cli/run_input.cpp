@@ -5,10 +5,10 @@
 #include "stepwatch/analysis/incidents.h"
 #include "stepwatch/base/os/mapped_file.h"
 #include "stepwatch/base/os/platform.h"
-#include "stepwatch/export/run_json.h"
+#include "stepwatch/engine/answers/run_json.h"
 #include "stepwatch/formats/console/line_patterns.h"
 #include "stepwatch/formats/format.h"
-#include "stepwatch/runs/discover/path_hint.h"
+#include "stepwatch/storage/path_hint.h"
 #include "stepwatch/runs/library.h"
 
 #include <CLI/CLI.hpp>

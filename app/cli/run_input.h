@@ -2,7 +2,7 @@
 
 #include "app/cli/commands.h"
 #include "stepwatch/export/selection.h"
-#include "stepwatch/query/questions.h"
+#include "stepwatch/engine/request.h"
 #include "stepwatch/storage/location.h"
 
 namespace stepwatch::cli {

@@ -6,7 +6,6 @@
 #include "stepwatch/control/command_control.h"
 #include "stepwatch/control/folder_layout.h"
 #include "stepwatch/control/policy_control.h"
-#include "stepwatch/runs/watch/liveness.h"
 
 #include <CLI/CLI.hpp>
 #include <nlohmann/json.hpp>

@@ -49,4 +49,13 @@ struct RecorderStatus {
     std::string text() const;
 };
 
+/// How old a file may look while its writer is alive, since the writer's clock may differ from the reader's.
+constexpr double firstSightMargin = 120;
+
+/// Whether a recorder whose status file is this old has died, for a command that cannot wait and watch.
+constexpr bool heartbeatLooksDead(double ageSeconds)
+{
+    return ageSeconds > firstSightMargin;
+}
+
 } // namespace stepwatch

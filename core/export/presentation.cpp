@@ -4,7 +4,7 @@
 #include "stepwatch/export/selection.h"
 #include "stepwatch/query/families.h"
 #include "stepwatch/query/run_filter.h"
-#include "stepwatch/workspace/run_list.h"
+#include "stepwatch/engine/run_list.h"
 
 #include <algorithm>
 

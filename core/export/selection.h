@@ -1,5 +1,6 @@
 #pragma once
 
+#include "stepwatch/engine/name_globs.h"
 #include "stepwatch/model/run.h"
 
 namespace stepwatch {
@@ -29,12 +30,6 @@ struct ExportFilter {
 
     std::vector<MediaItem> kept(const MediaItems& items) const;
 };
-
-/// Whether `name` matches one of the globs, or is one of them.
-bool isSelectedBy(std::span<const std::string> patterns, std::string_view name);
-
-/// "no metric matches 'los'; did you mean 'loss'?"
-std::string noMatchMessage(std::string_view kind, const std::string& pattern, std::span<const std::string> names);
 
 /// Globs that match exactly the names that a search box shows; none for an empty search.
 std::vector<std::string> globsForSearch(std::string_view search, std::span<const std::string> names);

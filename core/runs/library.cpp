@@ -1,7 +1,7 @@
 #include "stepwatch/runs/library.h"
 
 #include "stepwatch/base/text/dates.h"
-#include "stepwatch/runs/discover/path_hint.h"
+#include "stepwatch/storage/path_hint.h"
 #include "stepwatch/runs/watch/library_engine.h"
 
 #include <fmt/format.h>

@@ -1,6 +1,5 @@
 #pragma once
 
-#include "stepwatch/workspace/run_shaper.h"
 #include "stepwatch/workspace/workspace.h"
 
 namespace stepwatch {

@@ -2,10 +2,14 @@
 
 #include "stepwatch/model/run.h"
 
+#include <map>
+
 namespace stepwatch {
 
 /// The open runs as they were read, by id.
 using OpenRuns = TextMap<RunPtr>;
+/// The newest snapshot of each run that has changed, by id; null for a run that has gone.
+using RunMoments = std::map<std::string, RunPtr>;
 
 /// What a run is recognised by after its path has changed, or another run has taken its path. It is taken from what
 /// the run has logged, so it works for every format and nothing is written into the run.

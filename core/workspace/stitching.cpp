@@ -164,4 +164,14 @@ Stitch likelyStitch(const Run& earlier, const Run& later)
     return {earlier.id, startsAtZero && last < std::numeric_limits<Step>::max() ? last + 1 : last, true};
 }
 
+bool closesALoop(const Notebook& notes, const std::string& earlier, const std::string& later)
+{
+    std::set<std::string> seen{later};
+    for (std::optional<Stitch> link = Stitch{earlier}; link; link = notesOn(notes, link->earlier).stitch) {
+        if (!seen.insert(link->earlier).second)
+            return true;
+    }
+    return false;
+}
+
 } // namespace stepwatch

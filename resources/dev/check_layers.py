@@ -13,7 +13,7 @@ ROOMS = [
     *("ui/capture", "ui/export", "ui/remote", "ui/shell", "app/demo", "app/cli", "app/gui", "tests"),
 ]
 # So may the parts of these rooms. A file directly in one is its front, and stands outside the order.
-PARTS = {"core/base": ["text", "json", "os"], "core/runs": ["discover", "merge", "watch", "logs"]}
+PARTS = {"core/base": ["text", "json", "os"], "core/runs": ["discover", "merge", "watch"]}
 # This header is installed, so it cannot move to the room that needs it first.
 EXCEPTIONS = {("core/control", "core/record/capture_policy.h")}
 WITHOUT_QT = ("core/", "app/cli/", "app/demo/")

@@ -1,5 +1,5 @@
 #include "stepwatch/analysis/alerts/alert_preview.h"
-#include "stepwatch/analysis/alerts/lookout.h"
+#include "stepwatch/engine/event_monitor.h"
 #include "stepwatch/analysis/incidents.h"
 #include "tests/support/made_runs.h"
 #include "tests/support/test_registry.h"

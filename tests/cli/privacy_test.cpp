@@ -1,4 +1,4 @@
-#include "stepwatch/runs/logs/log_text.h"
+#include "stepwatch/engine/logs/log_text.h"
 #include "tests/support/files.h"
 #include "tests/support/remote_host.h"
 #include "tests/support/test_registry.h"

@@ -14,7 +14,7 @@
 #include "stepwatch/formats/tables/json_slips.h"
 #include "stepwatch/formats/tables/yaml.h"
 #include "stepwatch/plot/media/distribution.h"
-#include "stepwatch/query/completion.h"
+#include "stepwatch/engine/completion.h"
 #include "stepwatch/query/names.h"
 #include "stepwatch/query/run_filter.h"
 #include "stepwatch/storage/remote/address.h"

@@ -1,4 +1,4 @@
-#include "stepwatch/query/questions.h"
+#include "stepwatch/engine/request.h"
 #include "tests/support/made_runs.h"
 #include "tests/support/test_registry.h"
 

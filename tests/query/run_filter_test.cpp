@@ -1,4 +1,4 @@
-#include "stepwatch/query/completion.h"
+#include "stepwatch/engine/completion.h"
 #include "stepwatch/query/names.h"
 #include "stepwatch/query/run_filter.h"
 #include "tests/support/made_runs.h"

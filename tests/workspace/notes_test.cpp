@@ -1,5 +1,5 @@
 #include "stepwatch/workspace/kept_views.h"
-#include "stepwatch/workspace/run_shaper.h"
+#include "stepwatch/engine/pipeline.h"
 #include "stepwatch/workspace/stitching.h"
 #include "tests/support/files.h"
 #include "tests/support/made_runs.h"

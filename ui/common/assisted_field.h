@@ -1,6 +1,6 @@
 #pragma once
 
-#include "stepwatch/query/completion.h"
+#include "stepwatch/engine/completion.h"
 
 #include <QLineEdit>
 #include <QWidget>

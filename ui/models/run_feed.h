@@ -1,7 +1,7 @@
 #pragma once
 
 #include "stepwatch/runs/library.h"
-#include "stepwatch/workspace/run_list.h"
+#include "stepwatch/engine/run_list.h"
 #include "ui/common/throttle.h"
 
 #include <QObject>

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "stepwatch/workspace/run_shaper.h"
+#include "stepwatch/engine/pipeline.h"
 
 #include <QObject>
 

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "stepwatch/runs/logs/log_text.h"
+#include "stepwatch/engine/logs/log_text.h"
 #include "ui/common/latest_job.h"
 #include "ui/runs/live_panel.h"
 

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "stepwatch/query/name_search.h"
+#include "stepwatch/engine/name_search.h"
 #include "ui/shell/workbench.h"
 
 #include <QLineEdit>

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "stepwatch/query/questions.h"
+#include "stepwatch/engine/request.h"
 #include "ui/models/last_view.h"
 #include "ui/shell/documents.h"
 #include "ui/shell/workbench.h"

@@ -3,7 +3,7 @@
 #include "app/cli/run_input.h"
 #include "app/cli/terminal.h"
 #include "app/cli/watch/event_commands.h"
-#include "stepwatch/analysis/alerts/lookout.h"
+#include "stepwatch/engine/event_monitor.h"
 #include "stepwatch/analysis/incidents.h"
 #include "stepwatch/base/json/json_writer.h"
 #include "stepwatch/formats/console/line_patterns.h"

@@ -6,7 +6,6 @@ namespace stepwatch {
 namespace {
 
 constexpr double leastPatience = 30;
-constexpr double firstSightMargin = 120;
 
 /// A longer gap that does not recur was a wait in the queue, which says nothing about the pace.
 constexpr double longestEvaluation = 600;
@@ -30,11 +29,6 @@ double patienceFromTimes(const Run& run)
 }
 
 } // namespace
-
-bool heartbeatLooksDead(double ageSeconds)
-{
-    return ageSeconds > firstSightMargin;
-}
 
 void Liveness::observe(const Run& run, double modified, const Clock& clock)
 {

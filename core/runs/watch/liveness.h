@@ -34,7 +34,4 @@ private:
     std::array<double, 8> m_recentGaps{};
 };
 
-/// Whether a recorder whose status file is this old has died, for a command that cannot wait and watch.
-bool heartbeatLooksDead(double ageSeconds);
-
 } // namespace stepwatch

@@ -1,4 +1,4 @@
-#include "stepwatch/query/questions.h"
+#include "stepwatch/engine/request.h"
 
 #include "stepwatch/query/run_filter.h"
 

@@ -1,4 +1,4 @@
-#include "stepwatch/runs/logs/log_text.h"
+#include "stepwatch/engine/logs/log_text.h"
 
 #include "stepwatch/base/os/clock.h"
 #include "stepwatch/base/text/secrets.h"

@@ -2,11 +2,9 @@
 
 #include "stepwatch/analysis/alerts/alert_tracker.h"
 #include "stepwatch/workspace/notebook.h"
+#include "stepwatch/workspace/run_fingerprint.h"
 
 namespace stepwatch {
-
-/// The newest moment of each run that has changed, by id; null for one that has gone.
-using RunMoments = std::map<std::string, RunPtr>;
 
 /// What a person has added to the runs.
 struct RunAdditions {
@@ -51,8 +49,5 @@ private:
     AlertRules m_alertRules;
     std::set<std::string> m_outdated;
 };
-
-/// Whether making `later` go on from `earlier` would make some run go on from itself.
-bool closesALoop(const Notebook& notes, const std::string& earlier, const std::string& later);
 
 } // namespace stepwatch

@@ -1,4 +1,4 @@
-#include "stepwatch/query/completion.h"
+#include "stepwatch/engine/completion.h"
 
 #include "stepwatch/base/text/glob.h"
 #include "stepwatch/query/families.h"

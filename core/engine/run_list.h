@@ -4,7 +4,7 @@
 #include "stepwatch/analysis/sweep/groups.h"
 #include "stepwatch/plot/sketch.h"
 #include "stepwatch/workspace/run_choices.h"
-#include "stepwatch/workspace/run_shaper.h"
+#include "stepwatch/engine/pipeline.h"
 #include "stepwatch/workspace/view_settings.h"
 
 namespace stepwatch {

@@ -1,8 +1,8 @@
 #pragma once
 
 #include "stepwatch/analysis/alerts/alert_tracker.h"
-#include "stepwatch/analysis/alerts/event_gate.h"
-#include "stepwatch/query/questions.h"
+#include "stepwatch/engine/event_gate.h"
+#include "stepwatch/engine/request.h"
 #include "stepwatch/query/run_filter.h"
 
 namespace stepwatch {

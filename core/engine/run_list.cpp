@@ -1,4 +1,4 @@
-#include "stepwatch/workspace/run_list.h"
+#include "stepwatch/engine/run_list.h"
 
 #include "stepwatch/analysis/config_differences.h"
 #include "stepwatch/analysis/progress.h"

@@ -1,4 +1,4 @@
-#include "stepwatch/workspace/run_shaper.h"
+#include "stepwatch/engine/pipeline.h"
 
 #include "stepwatch/workspace/stitching.h"
 
@@ -23,16 +23,6 @@ void addNotes(Run& run, const RunNotes& notes)
 }
 
 } // namespace
-
-bool closesALoop(const Notebook& notes, const std::string& earlier, const std::string& later)
-{
-    std::set<std::string> seen{later};
-    for (std::optional<Stitch> link = Stitch{earlier}; link; link = notesOn(notes, link->earlier).stitch) {
-        if (!seen.insert(link->earlier).second)
-            return true;
-    }
-    return false;
-}
 
 /// And so are those that go on from it.
 void RunShaper::outdate(const std::string& id)

@@ -1,4 +1,4 @@
-#include "stepwatch/runs/logs/run_logs.h"
+#include "stepwatch/engine/logs/run_logs.h"
 
 #include "stepwatch/formats/follow/joined_file.h"
 #include "stepwatch/formats/format.h"

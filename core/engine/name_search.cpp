@@ -1,4 +1,4 @@
-#include "stepwatch/query/name_search.h"
+#include "stepwatch/engine/name_search.h"
 
 #include "stepwatch/base/text/text.h"
 

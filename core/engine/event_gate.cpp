@@ -1,4 +1,4 @@
-#include "stepwatch/analysis/alerts/event_gate.h"
+#include "stepwatch/engine/event_gate.h"
 
 #include <algorithm>
 #include <utility>

@@ -1,4 +1,4 @@
-#include "stepwatch/workspace/run_list.h"
+#include "stepwatch/engine/run_list.h"
 #include "tests/support/made_runs.h"
 #include "tests/support/test_registry.h"
 

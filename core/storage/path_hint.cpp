@@ -1,4 +1,4 @@
-#include "stepwatch/runs/discover/path_hint.h"
+#include "stepwatch/storage/path_hint.h"
 
 #include "stepwatch/base/text/text.h"
 

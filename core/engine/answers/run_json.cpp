@@ -1,4 +1,4 @@
-#include "stepwatch/export/run_json.h"
+#include "stepwatch/engine/answers/run_json.h"
 
 #include "stepwatch/base/text/unicode.h"
 

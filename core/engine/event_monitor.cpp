@@ -1,4 +1,4 @@
-#include "stepwatch/analysis/alerts/lookout.h"
+#include "stepwatch/engine/event_monitor.h"
 
 #include "stepwatch/analysis/incidents.h"
 #include "stepwatch/analysis/metric_roles.h"
