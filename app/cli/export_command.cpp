@@ -13,7 +13,7 @@ namespace stepwatch::cli {
 namespace {
 
 struct ExportArguments {
-    RunInput input;
+    Request request;
     ExportFilter filter;
     std::optional<Step> every;
     std::string layout;
@@ -47,23 +47,14 @@ std::string exportMisuse(const ExportArguments& arguments)
 bool checkPatterns(std::string_view kind, std::span<const std::string> patterns, std::span<const std::string> names,
                    bool needed)
 {
-    std::vector<std::string> messages;
-    for (const std::string& pattern : patterns) {
-        if (std::ranges::none_of(names, [&](const std::string& name) { return isSelectedBy({&pattern, 1}, name); }))
-            messages.push_back(noMatchMessage(kind, pattern, names));
-    }
+    const std::vector<std::string> messages = noMatchMessages(kind, patterns, names);
     const bool fails = needed && !patterns.empty() && messages.size() == patterns.size();
     std::ranges::for_each(messages, fails ? printError : printWarning);
     return !fails;
 }
 
-bool selectsSomething(std::vector<RunPtr> runs, const ExportFilter& filter, const Layout& layout)
+bool selectsSomething(std::span<const RunPtr> runs, const ExportFilter& filter, const Layout& layout)
 {
-    std::vector<std::string> runNames;
-    std::ranges::transform(runs, std::back_inserter(runNames), &Run::name);
-    if (!checkPatterns("run", filter.runs, runNames, true))
-        return false;
-    std::erase_if(runs, [&](const RunPtr& run) { return !filter.keepsRun(run->name); });
     std::vector<std::string> media;
     std::ranges::transform(mediaNames(runs), std::back_inserter(media), &MediaName::name);
     if (layout.holdsMedia())
@@ -125,12 +116,14 @@ int exportRuns(ExportArguments arguments)
         printError(misuse);
         return Misused;
     }
-    arguments.input.wanted = arguments.filter;
-    const Input input = arguments.input.load();
+    arguments.request.runs = arguments.filter.runs;
+    if (!arguments.filter.metrics.empty() || !arguments.filter.exclude.empty())
+        arguments.request.wantsMetric = std::bind_front(&ExportFilter::keepsMetric, arguments.filter);
+    const Input input = Input::read(arguments.request);
     const std::vector<RunPtr>& runs = input.runs;
     const Layout& layout = *findLayout(arguments.layout);
     if (runs.empty() || !selectsSomething(runs, arguments.filter, layout))
-        return input.failure;
+        return input.failureStatus();
     Selection selection(runs, arguments.filter);
     selection.notLoaded = input.notLoaded;
     constexpr std::size_t mostNamed = 10;
@@ -173,7 +166,7 @@ Action defineExport(CLI::App& command)
         layouts.emplace_back(layout.name);
         footer += fmt::format("  {:8}{}\n", layout.name, layout.summary);
     }
-    arguments->input.addTo(command);
+    addReadingOptions(command, arguments->request);
     addListOption(command, "-m,--metric", arguments->filter.metrics, "Keep the metrics that match; may be repeated");
     addListOption(command, "--exclude", arguments->filter.exclude, "Leave out the metrics that match");
     addListOption(command, "--run", arguments->filter.runs, "Keep the runs that match");

@@ -1,75 +1,23 @@
 #include "app/cli/commands.h"
 #include "app/cli/run_input.h"
-#include "app/cli/terminal.h"
-#include "stepwatch/analysis/fit/run_fits.h"
-#include "stepwatch/base/text/unicode.h"
+#include "stepwatch/engine/answers/fit_answer.h"
 
 #include <CLI/CLI.hpp>
-#include <nlohmann/json.hpp>
 
 #include <cmath>
 
 namespace stepwatch::cli {
-
 namespace {
-
-Json fitJson(const RunFit& result, const FitRequest& request)
-{
-    const PowerLaw& law = result.fit.law();
-    Json json{{"runs", Json::array()}, {"e", law.e}, {"a", law.a}, {"alpha", law.alpha}};
-    for (const RunPtr& run : result.runs)
-        json["runs"].push_back(run->name);
-    if (const std::optional<Estimate>& estimate = result.prediction)
-        json["prediction"] = {{"x", request.predictAt.value_or(0)},
-                              {"value", estimate->value},
-                              {"low", estimate->low},
-                              {"high", estimate->high}};
-    json["warnings"] = result.warnings;
-    return json;
-}
-
-int printFit(const RunFit& result, const FitRequest& request)
-{
-    std::string text;
-    for (const std::string& line : result.describe(request))
-        text += (text.empty() ? "" : "  ") + printable(line) + "\n";
-    if (request.alongEach)
-        return printText(text);
-    TextRows rows{{"RUN", request.x, request.metric, "RESIDUAL"}};
-    for (const PowerLawFit::Datum& datum : result.fit.data())
-        rows.push_back({datum.name, shortNumber(datum.x, 4), shortNumber(datum.y),
-                        shortNumber(datum.y - result.fit.predict(datum.x).value, 2)});
-    return printText(text + "\n") == Done ? printTable(rows) : Failed;
-}
 
 int fit(const Input& input, const FitRequest& request)
 {
-    const std::vector<Subject> subjects = input.subjects();
-    const bool isKey = !request.alongEach && std::ranges::any_of(subjects, [&](const Subject& subject) {
-        return lookUp(*subject.config, request.x.substr(request.x.starts_with("config.") ? 7 : 0)) != nullptr;
-    });
-    const XAxis axis = XAxis::named(request.x);
-    if (!input.checkMetric(request.metric) ||
-        (axis.kind == XAxis::Kind::Metric && !isKey && !input.checkMetric(axis.metric)))
-        return Failed;
-    const RunFits fits = fitRuns(subjects, request);
-    Json document{{"fits", Json::array()}, {"left_out", Json::array()}};
-    for (const auto& [run, reason] : fits.leftOut) {
-        printWarning(run->name + " is left out: " + reason);
-        document["left_out"].push_back({{"name", run->name}, {"reason", reason}});
-    }
-    if (fits.fits.empty()) {
-        printError("no fit: " + (fits.refusal.empty() ? "every run is left out" : fits.refusal));
-        return Failed;
-    }
-    for (const RunFit& result : fits.fits) {
-        for (const std::string& warning : result.warnings)
-            printWarning((request.alongEach ? result.runs.front()->name + ": " : "") + warning);
-        document["fits"].push_back(fitJson(result, request));
-        if (!input.asJson && printFit(result, request) != Done)
-            return Failed;
-    }
-    return input.asJson ? input.print(std::move(document)) : Done;
+    const Result<FitAnswer> answer = FitAnswer::of(input, request);
+    if (answer && answer->refusal.empty())
+        return input.printAnswer(*answer);
+    if (answer)
+        std::ranges::for_each(answer->warnings, printWarning);
+    printError(answer ? answer->refusal : answer.error().message);
+    return Failed;
 }
 
 } // namespace

@@ -1,115 +1,15 @@
 #include "app/cli/commands.h"
 #include "app/cli/run_input.h"
-#include "app/cli/terminal.h"
-#include "stepwatch/analysis/details_tree.h"
-#include "stepwatch/base/json/json_reader.h"
-#include "stepwatch/base/text/unicode.h"
-#include "stepwatch/engine/answers/run_json.h"
+#include "stepwatch/engine/answers/list_answer.h"
 
 #include <CLI/CLI.hpp>
-#include <nlohmann/json.hpp>
 
 namespace stepwatch::cli {
-namespace {
-
-std::vector<MetricPtr> listedMetrics(const Run& run)
-{
-    std::vector<MetricPtr> metrics = run.metrics;
-    std::erase_if(metrics, [](const MetricPtr& metric) { return metric->outline.count == 0; });
-    std::ranges::sort(metrics, naturalLess, &MetricHistory::name);
-    return metrics;
-}
-
-std::vector<MediaPtr> listedMedia(const Run& run)
-{
-    std::vector<MediaPtr> media = run.media;
-    std::erase_if(media, [](const MediaPtr& series) { return series->items.empty(); });
-    std::ranges::sort(media, naturalLess, &MediaSeries::name);
-    return media;
-}
-
-Json runListing(const Run& run)
-{
-    Json metrics = Json::object();
-    for (const MetricPtr& metric : listedMetrics(run)) {
-        const MetricOutline& outline = metric->outline;
-        Json& entry = appendMember(
-            metrics, metric->name,
-            {{"points", outline.count}, {"last", outline.last}, {"min", outline.min}, {"max", outline.max}});
-        if (metric->isDerived())
-            entry["derived"] = metric->expression;
-    }
-    Json media = Json::object();
-    for (const MediaPtr& series : listedMedia(run))
-        appendMember(media, series->name, {{"kind", mediaKindName(series->kind)}, {"count", series->items.size()}});
-    Json finalValues = Json::object();
-    for (const auto& [name, value] : run.details->finalValues)
-        appendMember(finalValues, name, value);
-    Json sources = Json::array();
-    for (const SourceFile& source : *run.sources)
-        sources.push_back({{"format", source.format}, {"path", source.path}});
-    Json listing{{"name", run.name},
-                 {"path", run.path},
-                 {"state", runStateName(run.state)},
-                 {"last_step", run.lastStep ? Json(*run.lastStep) : Json()},
-                 {"metrics", std::move(metrics)},
-                 {"media", std::move(media)},
-                 {"final", std::move(finalValues)},
-                 {"sources", std::move(sources)}};
-    if (!run.step.words.empty())
-        listing["step_is"] = run.step.words;
-    listing.update(labelsJson(run));
-    return listing;
-}
-
-int printMetricsOf(const Run& run)
-{
-    TextRows rows{{}, {"METRIC", "POINTS", "LAST", "MIN", "MAX"}};
-    for (const MetricPtr& metric : listedMetrics(run)) {
-        const MetricOutline& outline = metric->outline;
-        rows.push_back({metric->name + (metric->isDerived() ? " (derived)" : ""),
-                        groupedNumber(static_cast<Step>(outline.count)), shortNumber(outline.last),
-                        shortNumber(outline.min), shortNumber(outline.max)});
-    }
-    for (const auto& [name, value] : run.details->finalValues) {
-        if (!run.find(name))
-            rows.push_back({name, "final only", shortNumber(value)});
-    }
-    TextRows media{{}, {"MEDIA", "KIND", "ITEMS", "LAST"}};
-    for (const MediaPtr& series : listedMedia(run))
-        media.push_back({series->name, std::string(mediaKindName(series->kind)),
-                         groupedNumber(static_cast<Step>(series->items.size())),
-                         series->placeOf(series->items.steps().last)});
-    int status = rows.size() > 2 ? printTable(rows) : Done;
-    status = status == Done && media.size() > 2 ? printTable(media) : status;
-    const std::string remark = run.metrics.empty() ? "This run has no curves. " + whyNoCurves(run) : whatTheStepIs(run);
-    return status == Done ? printText("\n" + printable(remark) + "\n") : status;
-}
-
-int list(const Input& input)
-{
-    const std::vector<RunPtr>& runs = input.runs;
-    if (input.asJson) {
-        Json listings = Json::array();
-        for (const RunPtr& run : runs)
-            listings.push_back(runListing(*run));
-        return input.print({{"runs", std::move(listings)}});
-    }
-    TextRows rows{{"RUN", "STATE", "LAST STEP", "METRICS", "POINTS"}};
-    for (const RunPtr& run : runs)
-        rows.push_back({run->name, std::string(runStateName(run->state)) + (run->asOf ? " (not current)" : ""),
-                        run->lastStep ? groupedNumber(*run->lastStep) : "-", std::to_string(run->metrics.size()),
-                        groupedNumber(static_cast<Step>(run->points))});
-    const int status = printTable(rows);
-    return status == Done && runs.size() == 1 ? printMetricsOf(*runs.front()) : status;
-}
-
-} // namespace
 
 Action defineList(CLI::App& command)
 {
     command.footer("Examples:\n  stepwatch ls runs/     every run\n  stepwatch ls runs/a    one run and its metrics");
-    return reportOnRuns(command, list);
+    return reportOnRuns(command, [](const Input& input) { return input.printAnswer(ListAnswer{input.runs}); });
 }
 
 } // namespace stepwatch::cli

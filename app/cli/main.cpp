@@ -6,8 +6,8 @@
 #include "stepwatch/base/text/text.h"
 #include "stepwatch/base/text/unicode.h"
 #include "stepwatch/engine/request.h"
-#include "stepwatch/storage/path_hint.h"
 #include "stepwatch/storage/location.h"
+#include "stepwatch/storage/path_hint.h"
 
 #include <CLI/CLI.hpp>
 
@@ -39,9 +39,9 @@ const Subcommand subcommands[] = {
     {"cache", "Show or clear the cache of large and remote files", defineCache},
 };
 
-int openWindow(const std::vector<std::string>& paths, const std::vector<std::string>& patterns,
-               const Questions& questions)
+int openWindow(const Request& request)
 {
+    const std::vector<std::string>& paths = request.paths;
     std::vector<std::string> names;
     for (const Subcommand& subcommand : subcommands)
         names.emplace_back(subcommand.name);
@@ -58,9 +58,7 @@ int openWindow(const std::vector<std::string>& paths, const std::vector<std::str
             return Failed;
         }
     }
-    std::vector<std::string> arguments = wordsFor(questions);
-    std::ranges::transform(patterns, std::back_inserter(arguments),
-                           [](const std::string& text) { return "--pattern=" + text; });
+    std::vector<std::string> arguments = wordsFor(request);
     arguments.emplace_back("--");
     arguments.insert(arguments.end(), paths.begin(), paths.end());
     return checkDisplay() ? execWindowProgram(arguments) : Failed;
@@ -75,12 +73,11 @@ int run(int argc, char** argv)
     app.failure_message([](const CLI::App* command, const CLI::Error& error) {
         return printableLines(CLI::FailureMessage::simple(command, error));
     });
-    std::vector<std::string> paths;
+    Request request;
+    std::vector<std::string>& paths = request.paths;
     app.add_option("PATH", paths, "Folders, files or a saved workspace to open in the window")->check(anyPlace());
-    std::vector<std::string> patterns;
-    addPatternOption(app, patterns);
-    Questions questions;
-    addQuestionOptions(app, questions);
+    addPatternOption(app, request.patterns);
+    addQuestionOptions(app, request);
     std::vector<std::pair<CLI::App*, Action>> actions;
     for (const Subcommand& subcommand : subcommands) {
         CLI::App* const command = app.add_subcommand(subcommand.name, subcommand.summary);
@@ -114,7 +111,7 @@ int run(int argc, char** argv)
             printError("to record a command, put -- before it: stepwatch record DIR -- COMMAND");
         return Misused;
     }
-    if (!(paths.empty() && patterns.empty() && wordsFor(questions).empty()) && !app.get_subcommands().empty()) {
+    if (!(paths.empty() && wordsFor(request).empty()) && !app.get_subcommands().empty()) {
         printError("the command comes first, as in 'stepwatch " + app.get_subcommands().front()->get_name() + " " +
                    (paths.empty() ? std::string(argv[1]) + " …" : paths.front()) + "'");
         return Misused;
@@ -125,7 +122,7 @@ int run(int argc, char** argv)
     }
     if (std::error_code ignored; !paths.empty() && paths.front() == "help" && !std::filesystem::exists("help", ignored))
         return printText(app.help());
-    return openWindow(paths, patterns, questions);
+    return openWindow(request);
 }
 
 /// Also for what a destructor throws: that of a JSON value allocates.

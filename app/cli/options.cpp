@@ -1,10 +1,9 @@
 #include "app/cli/options.h"
 
-#include "stepwatch/analysis/alerts/alert_rules.h"
 #include "stepwatch/base/text/numbers.h"
 #include "stepwatch/base/text/text.h"
 #include "stepwatch/base/text/unicode.h"
-#include "stepwatch/formats/console/line_patterns.h"
+#include "stepwatch/engine/logs/pattern_trial.h"
 #include "stepwatch/engine/request.h"
 #include "stepwatch/storage/location.h"
 #include "stepwatch/storage/remote/address.h"
@@ -14,6 +13,22 @@
 #include <cmath>
 
 namespace stepwatch::cli {
+namespace {
+
+/// An option that may be repeated, and refuses each value that `add` refuses.
+void addCheckedOption(CLI::App& command, const std::string& name, const std::string& type,
+                      std::function<Result<void>(const std::string&)> add, const std::string& help)
+{
+    const auto take = [name, add = std::move(add)](const std::string& text) {
+        if (const Result<void> added = add(text); !added)
+            throw CLI::ValidationError(name, printable(added.error().message));
+    };
+    command.add_option_function<std::string>(name, take, help + "; may be repeated")
+        ->trigger_on_parse()
+        ->type_name(type);
+}
+
+} // namespace
 
 CLI::Validator anyPlace()
 {
@@ -45,59 +60,38 @@ CLI::Option* addListOption(CLI::App& command, const std::string& names, std::vec
 
 void addPatternOption(CLI::App& command, std::vector<std::string>& patterns)
 {
-    const auto take = [&patterns](const std::string& text) {
+    const auto add = [&patterns](const std::string& text) {
         patterns.push_back(text);
-        if (const auto compiled = LinePatterns::compile(patterns); !compiled)
-            throw CLI::ValidationError("--pattern", printable(compiled.error().message));
+        return checkPatterns(patterns);
     };
-    command
-        .add_option_function<std::string>("--pattern", take,
-                                          "Read log lines that match: named groups are metrics, and step is the step; "
-                                          "may be repeated")
-        ->trigger_on_parse()
-        ->type_name("REGEX");
+    addCheckedOption(command, "--pattern", "REGEX", add,
+                     "Read log lines that match: named groups are metrics, and step is the step");
 }
 
-void addQuestionOptions(CLI::App& command, Questions& questions)
+void addQuestionOptions(CLI::App& command, Request& request)
 {
-    const auto take = [&questions](const std::string& text) {
-        if (const Result<void> added = questions.addDefinition(text); !added)
-            throw CLI::ValidationError("--derive", printable(added.error().message));
-    };
-    command
-        .add_option_function<std::string>("--derive", take,
-                                          "Add a metric, as in 'ppl=exp(train/loss)'; may be repeated")
-        ->trigger_on_parse()
-        ->type_name("NAME=EXPRESSION");
-    addListOption(command, "--where", questions.filters,
+    addCheckedOption(command, "--derive", "NAME=EXPRESSION", std::bind_front(&Request::addDerived, &request),
+                     "Add a metric, as in 'ppl=exp(train/loss)'");
+    addListOption(command, "--where", request.filters,
                   "Keep the runs for which it is true, as in 'lr < 1e-3 and state = finished'")
         ->type_name("QUERY");
 }
 
-void addAlertOption(CLI::App& command, std::vector<Definition>& rules)
+void addAlertOption(CLI::App& command, Request& request)
 {
-    const auto take = [&rules](const std::string& text) {
-        const Result<Definition> rule = AlertRules::parse(text);
-        if (!rule)
-            throw CLI::ValidationError("--alert", "'" + excerpt(text) + "': " + printable(rule.error().message));
-        rules.push_back(*rule);
-        if (const AlertRules all(rules); !all.faults().empty())
-            throw CLI::ValidationError("--alert", excerpt(rule->name) + ": " + all.faults().begin()->second);
-    };
-    command
-        .add_option_function<std::string>(
-            "--alert", take, "Fire when a condition becomes true, as in 'high=train/loss > 10'; may be repeated")
-        ->trigger_on_parse()
-        ->type_name("NAME=CONDITION");
+    addCheckedOption(command, "--alert", "NAME=CONDITION", std::bind_front(&Request::addAlert, &request),
+                     "Fire when a condition becomes true, as in 'high=train/loss > 10'");
 }
 
-std::vector<std::string> wordsFor(const Questions& questions)
+std::vector<std::string> wordsFor(const Request& request)
 {
     std::vector<std::string> words;
-    for (const Definition& definition : questions.derived)
+    for (const Definition& definition : request.derived)
         words.push_back("--derive=" + definition.text());
-    for (const std::string& filter : questions.filters)
+    for (const std::string& filter : request.filters)
         words.push_back("--where=" + filter);
+    for (const std::string& pattern : request.patterns)
+        words.push_back("--pattern=" + pattern);
     return words;
 }
 

@@ -15,8 +15,7 @@ class Validator;
 } // namespace CLI
 
 namespace stepwatch {
-struct Questions;
-struct Definition;
+struct Request;
 } // namespace stepwatch
 
 namespace stepwatch::cli {
@@ -35,12 +34,12 @@ CLI::Option* addListOption(CLI::App& command, const std::string& names, std::vec
 void addPatternOption(CLI::App& command, std::vector<std::string>& patterns);
 
 /// `--derive` and `--where`. The first refuses what is malformed.
-void addQuestionOptions(CLI::App& command, Questions& questions);
-/// The same for the window's program.
-std::vector<std::string> wordsFor(const Questions& questions);
+void addQuestionOptions(CLI::App& command, Request& request);
+/// The request's patterns, derived metrics and filters, as options for the window's program.
+std::vector<std::string> wordsFor(const Request& request);
 
 /// `--alert`, which refuses a rule that is malformed.
-void addAlertOption(CLI::App& command, std::vector<Definition>& rules);
+void addAlertOption(CLI::App& command, Request& request);
 
 /// An option that takes a step as people type it: `2500` or `2.5k`.
 CLI::Option* addStepOption(CLI::App& command, const std::string& names, std::optional<Step>& step,

@@ -24,7 +24,7 @@ int report(const ReportArguments& arguments)
     constexpr std::size_t mostCharts = 100;
     ViewInput::Loaded loaded = arguments.view.load(Smoothing());
     if (!loaded.presentation)
-        return loaded.input.failure;
+        return loaded.input.failureStatus();
     Presentation& presentation = *loaded.presentation;
     if (presentation.charts.size() > mostCharts) {
         printError(fmt::format("{} metrics match, and a report holds {} charts; narrow the glob, or pass --together",

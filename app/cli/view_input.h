@@ -7,9 +7,8 @@ namespace stepwatch::cli {
 
 /// The options that `plot` and `report` share: which runs, or which workspace, and how they are drawn.
 struct ViewInput {
-    RunInput input;
+    Request input;
     ViewRequest request;
-    bool connects = false;
 
     void addTo(CLI::App& command);
 

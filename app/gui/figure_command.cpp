@@ -17,7 +17,7 @@ int drawFigure(const cli::PlotArguments& arguments)
 {
     const cli::ViewInput::Loaded loaded = arguments.view.load(Smoothing::mean(1));
     if (!loaded.presentation)
-        return loaded.input.failure;
+        return loaded.input.failureStatus();
     const Presentation& presentation = *loaded.presentation;
     if (presentation.charts.size() > Figure::mostPanels) {
         cli::printError(

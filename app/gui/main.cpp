@@ -32,9 +32,9 @@ int main(int argc, char** argv)
     parser.addOption({"derive", "Add a derived metric; may be repeated", "NAME=EXPRESSION"});
     parser.addOption({"where", "Set the run filter; may be repeated", "QUERY"});
     parser.process(application);
-    stepwatch::Questions questions{{}, stepwatch::ui::fromQt(parser.values("where"))};
+    stepwatch::Request request{.filters = stepwatch::ui::fromQt(parser.values("where"))};
     for (const QString& text : parser.values("derive")) {
-        if (const auto added = questions.addDefinition(text.toStdString()); !added) {
+        if (const auto added = request.addDerived(text.toStdString()); !added) {
             qCritical("stepwatch: --derive: %s", added.error().message.c_str());
             return 2;
         }
@@ -46,7 +46,7 @@ int main(int argc, char** argv)
     stepwatch::ui::MainWindow window({.fileEvents = qEnvironmentVariableIsEmpty("STEPWATCH_NO_FILE_EVENTS"),
                                       .cache = stepwatch::CacheSettings::ofUser()});
     window.start(parser.positionalArguments(), parser.values("pattern"));
-    window.ask(questions);
+    window.ask(request);
     window.show();
     return QApplication::exec();
 }

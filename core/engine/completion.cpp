@@ -157,4 +157,9 @@ Completions completionsFor(Field field, std::string_view text, std::size_t curso
     return result;
 }
 
+Completions completionsForRunFilter(std::string_view text, std::size_t cursor, std::span<const Subject> subjects)
+{
+    return completionsFor(Field::RunFilter, text, cursor, metricNamesOf(subjects), subjects);
+}
+
 } // namespace stepwatch

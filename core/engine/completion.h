@@ -22,5 +22,7 @@ struct Completions {
 /// `metrics` are in natural order; `cursor` is in bytes.
 Completions completionsFor(Field field, std::string_view text, std::size_t cursor, std::span<const std::string> metrics,
                            std::span<const Subject> subjects);
+/// For the run filter, which also knows the runs' final values.
+Completions completionsForRunFilter(std::string_view text, std::size_t cursor, std::span<const Subject> subjects);
 
 } // namespace stepwatch

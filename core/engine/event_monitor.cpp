@@ -1,10 +1,7 @@
 #include "stepwatch/engine/event_monitor.h"
 
-#include "stepwatch/analysis/incidents.h"
 #include "stepwatch/analysis/metric_roles.h"
 #include "stepwatch/base/text/glob.h"
-
-#include <fmt/format.h>
 
 namespace stepwatch {
 namespace {
@@ -12,71 +9,65 @@ namespace {
 constexpr double clockMarginSeconds = 120;
 constexpr double givenUpSeconds = 3600;
 
-void addNamesIn(const Expression& expression, std::vector<std::string>& names)
+void addNamesIn(const std::string& text, Dialect dialect, std::vector<std::string>& names)
 {
-    expression.root.forEach([&](const Term& term) {
+    const Result<Expression> expression = Expression::parse(text, dialect);
+    if (!expression)
+        return;
+    expression->root.forEach([&](const Term& term) {
         if (term.kind == Term::Kind::Metric || term.kind == Term::Kind::Name)
             names.push_back(term.text);
     });
 }
 
-/// So that a storm of NaNs never hides the one that people look for.
-void putLossFirst(std::vector<Incident>& incidents)
+/// Puts the training loss first at each step, so that a storm of NaNs never hides the one that people look for.
+void sortEvents(std::vector<RunEvent>& events)
 {
     std::vector<std::string> metrics;
-    std::ranges::transform(incidents, std::back_inserter(metrics), &Incident::metric);
+    for (const RunEvent& event : events)
+        metrics.push_back(event.incident.metric);
     const std::string loss = trainingLoss(metrics);
-    std::ranges::stable_sort(incidents, {}, [&](const Incident& incident) {
+    std::ranges::stable_sort(events, {}, [&](const RunEvent& event) {
+        const Incident& incident = event.incident;
         return std::tuple(incident.step, incident.metric.empty(), incident.metric != loss);
     });
 }
 
 } // namespace
 
-Lookout::Lookout(const Questions& questions, std::span<const Definition> alerts, double startedAt,
-                 std::shared_ptr<ColumnFile> columns)
-    : m_filters(questions.filters), m_derivations(questions.derived), m_rules(alerts), m_startedAt(startedAt),
-      m_columns(std::move(columns))
-{
-    for (const auto* const entries : {&m_derivations.entries(), &m_rules.rules()}) {
-        for (const Derivations::Entry& entry : *entries)
-            addNamesIn(entry.expression, m_named);
-    }
-    for (const std::string& filter : m_filters) {
-        if (const Result<Expression> query = Expression::parse(filter, Dialect::Query))
-            addNamesIn(*query, m_named);
-    }
-}
+EventMonitor::EventMonitor(Request request, double startedAt, std::shared_ptr<ColumnFile> columns)
+    : m_requested(std::move(request), std::move(columns)), m_startedAt(startedAt)
+{}
 
-std::function<bool(std::string_view)> Lookout::wantsWhole() const
+std::function<bool(std::string_view)> EventMonitor::wantsWhole() const
 {
-    return [named = m_named](std::string_view metric) {
+    // A workspace finds its runs and their notes by their points, and its brushes may rank them.
+    if (m_requested.request().workspace)
+        return [](std::string_view) { return true; };
+    std::vector<std::string> named;
+    const Question question = m_requested.question();
+    for (const auto* const definitions : {&question.derived, &question.alerts}) {
+        for (const Definition& definition : *definitions)
+            addNamesIn(definition.expression, Dialect::Metric, named);
+    }
+    for (const std::string& filter : question.filters)
+        addNamesIn(filter, Dialect::Query, named);
+    return [named](std::string_view metric) {
         const auto meansIt = [&](const std::string& name) { return name == metric || globMatches(name, metric); };
         return isLossOrGradientNorm(metric) || std::ranges::any_of(named, meansIt);
     };
 }
 
-/// It may be an old one that has been moved or copied here.
-std::vector<Incident> Lookout::newsOfLateRun(const Run& run, std::vector<Incident> incidents) const
+void EventMonitor::endOpening()
 {
-    std::erase_if(incidents, [&](const Incident& incident) {
-        if (incident.abandoned || !run.times)
-            return incident.abandoned || run.state == RunState::Stopped;
-        const Series& timed = run.times->metric->points;
-        return timed.time(std::min(timed.lowerBound(incident.step), timed.size() - 1)) <
-               m_startedAt - clockMarginSeconds;
-    });
-    return incidents;
+    if (!m_isOpening)
+        return;
+    m_isOpening = false;
+    m_requested.take({}, true);
+    m_isOutdated = true;
 }
 
-bool Lookout::passesFilters(Followed& followed)
-{
-    return std::ranges::all_of(followed.filters, [&](RunFilter& filter) {
-        return !filter.apply({&followed.derived, 1}).kept.empty();
-    });
-}
-
-std::vector<RunEvent> Lookout::take(const RunPtr& run)
+void EventMonitor::take(const RunPtr& run)
 {
     const auto [entry, isNew] = m_runs.try_emplace(run->id);
     Followed& followed = entry->second;
@@ -84,69 +75,84 @@ std::vector<RunEvent> Lookout::take(const RunPtr& run)
         const bool isRenamed = run->identity != 0 && !m_identities.emplace(run->identity, run->path).second &&
                                m_identities[run->identity] != run->path;
         followed.isLate = !m_isOpening && !isRenamed;
-        followed.filters = std::vector<RunFilter>(m_filters.begin(), m_filters.end());
     }
     if (run->loading)
-        return {};
-    const RunPtr before = followed.read.run;
-    const bool isFirstOfLate = !before && followed.isLate;
-    followed.read = followed.read.movedOnTo(run);
-    followed.derived = {followed.deriver.update(followed.read, m_derivations), followed.read.config};
-    std::vector<Incident> news =
-        before ? newIncidents(*before, *run) : *(isFirstOfLate ? run->incidents : noIncidents());
-    std::ranges::move(followed.alerts.update(followed.derived, m_rules, isFirstOfLate), std::back_inserter(news));
-    if (isFirstOfLate)
-        news = newsOfLateRun(*run, std::move(news));
-    if (m_columns) {
-        followed.deriver.moveTo(*m_columns);
-        followed.alerts.moveTo(*m_columns);
-    }
-    if (news.empty() || !passesFilters(followed))
-        return {};
-    putLossFirst(news);
+        return;
+    m_requested.take({{run->id, run}}, !m_isOpening, followed.isLate && !followed.isLoaded);
+    followed.isLoaded = true;
+    followed.state = run->state;
+    followed.hasMetrics = !run->metrics.empty();
+    m_isOutdated = true;
+}
+
+void EventMonitor::forget(const std::string& id)
+{
+    m_runs.erase(id);
+    m_requested.take({{id, nullptr}}, !m_isOpening);
+    m_isOutdated = true;
+}
+
+/// A run that appears during the watch may be an old one that has been moved or copied here.
+bool EventMonitor::predatesTheWatch(const NewIncident& item) const
+{
+    const Run& run = *item.run;
+    if (!item.isOfPast)
+        return false;
+    if (item.incident.abandoned || !run.times)
+        return item.incident.abandoned || run.state == RunState::Stopped;
+    const Series& timed = run.times->metric->points;
+    const double time = timed.time(std::min(timed.lowerBound(item.incident.step), timed.size() - 1));
+    return time < m_startedAt - clockMarginSeconds;
+}
+
+void EventMonitor::update()
+{
     std::vector<RunEvent> events;
-    events.reserve(news.size());
-    for (Incident& incident : news)
-        events.push_back({run->name, run->path, std::move(incident)});
-    return events;
+    for (NewIncident& item : m_requested.update()) {
+        if (!predatesTheWatch(item))
+            events.push_back({item.run->name, item.run->path, std::move(item.incident)});
+    }
+    sortEvents(events);
+    std::ranges::move(events, std::back_inserter(m_events));
+    for (const RunPtr& run : m_isOpening ? std::span<const RunPtr>() : m_requested.runs()) {
+        m_runs.at(run->id).wasKept = true;
+        m_hasKeptARun = true;
+    }
+    m_isOutdated = false;
 }
 
-std::vector<std::string> Lookout::faults() const
+std::vector<RunEvent> EventMonitor::takeEvents()
 {
-    std::vector<Subject> read;
-    std::vector<Subject> derived;
-    for (const auto& [id, followed] : m_runs) {
-        if (followed.read.run && !followed.read.run->metrics.empty()) {
-            read.push_back(followed.read);
-            derived.push_back(followed.derived);
-        }
-    }
-    std::vector<std::string> faults;
-    if (read.empty())
-        return faults;
-    for (const auto& [name, cause] : m_derivations.faultsAmong(read))
-        faults.push_back(fmt::format("--derive {}: {}", name, cause));
-    for (const auto& [name, cause] : m_rules.faultsAmong(derived))
-        faults.push_back(fmt::format("--alert {}: {}", name, cause));
-    for (const std::string& filter : m_filters) {
-        if (const FilterVerdict verdict = RunFilter(filter).apply(derived); verdict.kept.empty())
-            faults.push_back(fmt::format("--where '{}': {}", excerpt(filter), verdict.whyNone));
-    }
-    return faults;
+    if (m_requested.hasNews())
+        update();
+    return std::exchange(m_events, {});
 }
 
-std::size_t Lookout::runsUnderWay(double now)
+EventMonitor::Status EventMonitor::status(double now)
 {
-    std::size_t count = 0;
+    if (m_isOutdated)
+        update();
+    Status status;
+    bool hasMetrics = false;
     for (auto& [id, followed] : m_runs) {
-        const RunState state = followed.read.run ? followed.read.run->state : RunState::Live;
-        followed.stalledSince =
-            state == RunState::Stalled ? std::optional(followed.stalledSince.value_or(now)) : std::nullopt;
-        const bool mayGoOn =
-            state == RunState::Live || (followed.stalledSince && now - *followed.stalledSince < givenUpSeconds);
-        count += mayGoOn ? 1 : 0;
+        const bool isStalled = followed.state == RunState::Stalled;
+        followed.stalledSince = isStalled ? std::optional(followed.stalledSince.value_or(now)) : std::nullopt;
+        hasMetrics = hasMetrics || followed.hasMetrics;
+        if (m_hasKeptARun && followed.isLoaded && !followed.wasKept)
+            continue;
+        const bool mayWake = followed.stalledSince && now - *followed.stalledSince < givenUpSeconds;
+        status.runs += 1;
+        status.underWay += followed.state == RunState::Live || mayWake ? 1 : 0;
     }
-    return count;
+    if (!hasMetrics)
+        return status;
+    for (const auto& [kind, message] : m_requested.faults()) {
+        // A filter such as `state = live` is bound to keep no run in the end.
+        if (kind == RequestedRuns::Fault::Kind::Expression || !m_hasKeptARun)
+            status.faults.push_back(message);
+    }
+    status.warnings = m_requested.warnings();
+    return status;
 }
 
 } // namespace stepwatch

@@ -21,4 +21,23 @@ std::string noMatchMessage(std::string_view kind, const std::string& pattern, st
                        nearest ? "; did you mean '" + *nearest + "'?" : "; 'stepwatch ls' lists the names");
 }
 
+std::vector<std::string> noMatchMessages(std::string_view kind, std::span<const std::string> patterns,
+                                         std::span<const std::string> names)
+{
+    std::vector<std::string> messages;
+    for (const std::string& pattern : patterns) {
+        if (std::ranges::none_of(names, [&](const std::string& name) { return isSelectedBy({&pattern, 1}, name); }))
+            messages.push_back(noMatchMessage(kind, pattern, names));
+    }
+    return messages;
+}
+
+bool maySelectFrom(std::span<const std::string> patterns, std::string_view start)
+{
+    return std::ranges::any_of(patterns, [&](std::string_view glob) {
+        const std::string_view plain = glob.substr(0, glob.find_first_of("*?["));
+        return plain.starts_with(start) || (plain != glob && start.starts_with(plain));
+    });
+}
+
 } // namespace stepwatch

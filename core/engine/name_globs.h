@@ -2,6 +2,7 @@
 
 #include <span>
 #include <string>
+#include <vector>
 
 /// Choosing runs and metrics by the globs that a request gives.
 namespace stepwatch {
@@ -11,5 +12,12 @@ bool isSelectedBy(std::span<const std::string> patterns, std::string_view name);
 
 /// "no metric matches 'los'; did you mean 'loss'?"
 std::string noMatchMessage(std::string_view kind, const std::string& pattern, std::span<const std::string> names);
+
+/// One such message for each pattern that matches none of the names.
+std::vector<std::string> noMatchMessages(std::string_view kind, std::span<const std::string> patterns,
+                                         std::span<const std::string> names);
+
+/// False only if the patterns can select no name that starts with `start`.
+bool maySelectFrom(std::span<const std::string> patterns, std::string_view start);
 
 } // namespace stepwatch

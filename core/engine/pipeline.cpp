@@ -1,11 +1,12 @@
 #include "stepwatch/engine/pipeline.h"
 
+#include "stepwatch/analysis/metric_roles.h"
 #include "stepwatch/workspace/stitching.h"
 
 namespace stepwatch {
 namespace {
 
-/// Beside those that its tracker gave it.
+/// Adds a person's notes beside those that the run's tracker gave it.
 void addNotes(Run& run, const RunNotes& notes)
 {
     run.name = notes.name.empty() ? run.name : notes.name;
@@ -22,97 +23,271 @@ void addNotes(Run& run, const RunNotes& notes)
     run.details = std::make_shared<const RunDetails>(std::move(details));
 }
 
+/// The incidents in the run's derived losses and gradient norms. A NaN in any other derived metric comes from an
+/// operand, which has its own incident, or from the expression, which is no fault of the run.
+std::vector<Incident> incidentsInDerived(const Run& run, IncidentTracker& tracker)
+{
+    Run part = run;
+    std::erase_if(part.metrics, [](const MetricPtr& metric) {
+        return !metric->isDerived() || metric->isNameless() || !isLossOrGradientNorm(metric->name);
+    });
+    std::vector<Incident> found = part.metrics.empty() ? std::vector<Incident>() : tracker.update(part);
+    std::erase_if(found, [](const Incident& incident) { return incident.metric.empty(); });
+    return found;
+}
+
+/// The incidents that have come since `before`, less the past of a derived metric that has only just been defined.
+std::vector<NewIncident> newsBetween(const Run& before, const RunPtr& now)
+{
+    const std::vector<Incident> fresh = newIncidents(before, *now);
+    std::set<std::string> urgent;
+    for (const Incident& incident : fresh.empty() ? std::vector<Incident>() : newTrouble(before, *now))
+        urgent.insert(incident.key());
+    std::vector<NewIncident> news;
+    for (const Incident& incident : fresh) {
+        const MetricPtr metric = now->find(incident.metric);
+        if (!metric || !metric->isDerived() || before.find(incident.metric))
+            news.push_back({now, incident, urgent.contains(incident.key())});
+    }
+    return news;
+}
+
 } // namespace
 
-/// And so are those that go on from it.
-void RunShaper::outdate(const std::string& id)
+bool Question::readsPoints() const
+{
+    const auto filterReadsPoints = [](const std::string& text) { return RunFilter(text).readsPoints(); };
+    return !derived.empty() || !alerts.empty() || std::ranges::any_of(filters, filterReadsPoints);
+}
+
+Pipeline::Outcome Pipeline::Outcome::failed(const Question& question, const std::string& cause)
+{
+    Outcome outcome{.verdicts = {question.filters.size(), {{}, cause}}};
+    for (const Definition& definition : question.derived)
+        outcome.derivedFaults[definition.name] = cause;
+    for (const Definition& rule : question.alerts)
+        outcome.alertFaults[rule.name] = cause;
+    return outcome;
+}
+
+Subject Pipeline::Entry::subjectFor(const RunPtr& stage)
+{
+    flattened = flattened.movedOnTo(read);
+    return {stage, flattened.config};
+}
+
+void Pipeline::post(const RunMoments& moments)
+{
+    const std::scoped_lock lock(m_inboxMutex);
+    for (const auto& [id, run] : moments)
+        m_postedRuns[id] = run;
+}
+
+void Pipeline::ask(Question question)
+{
+    const std::scoped_lock lock(m_inboxMutex);
+    m_postedQuestion = std::move(question);
+}
+
+void Pipeline::takeQuestion(Question question)
+{
+    const Question before = std::exchange(m_question, std::move(question));
+    if (before.filters != m_question.filters)
+        m_filters = std::vector<RunFilter>(m_question.filters.begin(), m_question.filters.end());
+    const bool changesEveryRun = before.derived != m_question.derived || before.alerts != m_question.alerts;
+    if (changesEveryRun) {
+        m_derivations = Derivations(m_question.derived);
+        m_alertRules = AlertRules(m_question.alerts);
+    } else if (before.notes == m_question.notes) {
+        return;
+    }
+    for (const auto& [id, entry] : m_entries) {
+        if (changesEveryRun || notesOn(before.notes, id) != notesOn(m_question.notes, id))
+            outdate(id);
+    }
+}
+
+void Pipeline::takeRead(const std::string& id, const RunPtr& run)
+{
+    outdate(id);
+    if (!run) {
+        m_entries.erase(id);
+        m_areNamesOutdated = true;
+        return;
+    }
+    Entry& entry = m_entries[id];
+    if (!entry.read) {
+        entry.loggedIncidents = IncidentTracker(m_options.spikes.value_or(SpikeRule()));
+        entry.derivedIncidents = entry.loggedIncidents;
+    }
+    entry.read = run;
+    if (m_options.spikes) {
+        Run examined = *run;
+        examined.incidents = std::make_shared<const std::vector<Incident>>(entry.loggedIncidents.update(*run));
+        entry.read = std::make_shared<const Run>(std::move(examined));
+    }
+}
+
+/// Marks a run as out of date, and with it the runs that are stitched onto it.
+void Pipeline::outdate(const std::string& id)
 {
     if (!m_outdated.insert(id).second)
         return;
     if (const auto entry = m_entries.find(id); entry != m_entries.end())
         entry->second.noted = nullptr;
-    for (const auto& [other, notes] : m_additions.notes) {
+    for (const auto& [other, notes] : m_question.notes) {
         if (notes.stitch && notes.stitch->earlier == id)
             outdate(other);
     }
 }
 
-RunPtr RunShaper::noted(const std::string& id)
+RunPtr Pipeline::noted(const std::string& id)
 {
     Entry& entry = m_entries.at(id);
-    const auto found = m_additions.notes.find(id);
-    if (entry.noted || found == m_additions.notes.end())
-        return entry.noted = entry.noted ? entry.noted : entry.read.run;
+    const auto found = m_question.notes.find(id);
+    if (!entry.noted && found == m_question.notes.end())
+        entry.noted = entry.read;
+    if (entry.noted)
+        return entry.noted;
     const std::optional<Stitch>& stitch = found->second.stitch;
     const bool goesOn =
-        stitch && m_entries.contains(stitch->earlier) && !closesALoop(m_additions.notes, stitch->earlier, id);
-    Run run = goesOn ? stitched(*noted(stitch->earlier), *entry.read.run, *stitch) : *entry.read.run;
+        stitch && m_entries.contains(stitch->earlier) && !closesALoop(m_question.notes, stitch->earlier, id);
+    Run run = goesOn ? stitched(*noted(stitch->earlier), *entry.read, *stitch) : *entry.read;
     addNotes(run, found->second);
-    return entry.noted = std::make_shared<const Run>(std::move(run));
+    entry.noted = std::make_shared<const Run>(std::move(run));
+    return entry.noted;
 }
 
-RunPtr RunShaper::shaped(const std::string& id, Outcome& outcome)
+RunPtr Pipeline::withDerived(const std::string& id)
 {
     Entry& entry = m_entries.at(id);
-    const RunPtr run = entry.derived = entry.deriver.update({noted(id), entry.read.config}, m_derivations);
-    for (Incident& alert : entry.alerts.update({run, entry.read.config}, m_alertRules))
-        outcome.newAlerts.emplace_back(run, std::move(alert));
-    return withAlerts(run, entry.alerts.incidents());
+    if (m_derivations.entries().empty()) {
+        entry.deriver = {};
+        return noted(id);
+    }
+    const RunPtr run = entry.deriver.update(entry.subjectFor(noted(id)), m_derivations);
+    return withIncidents(run, incidentsInDerived(*run, entry.derivedIncidents));
 }
 
-RunShaper::Outcome RunShaper::update(const RunMoments& moments, const RunAdditions& additions)
+void Pipeline::compute(const std::string& id, bool wasRead, bool pastIsNews)
 {
-    if (additions != m_additions) {
-        const RunAdditions before = std::exchange(m_additions, additions);
-        m_derivations = Derivations(additions.derived);
-        m_alertRules = AlertRules(additions.alerts);
-        for (const auto& [id, entry] : m_entries) {
-            if (before.derived != additions.derived || before.alerts != additions.alerts ||
-                notesOn(before.notes, id) != notesOn(additions.notes, id))
-                outdate(id);
+    Entry& entry = m_entries.at(id);
+    const RunPtr before = std::exchange(entry.derived, withDerived(id));
+    const RunPtr& run = entry.derived;
+    m_areNamesOutdated = m_areNamesOutdated || !before || before->name != run->name;
+
+    const bool isOfPast = !before && pastIsNews;
+    if (before && wasRead)
+        std::ranges::move(newsBetween(*before, run), std::back_inserter(m_news));
+    for (const Incident& incident : *(isOfPast ? run->incidents : noIncidents()))
+        m_news.push_back({run, incident, false, true});
+    const Subject subject = m_alertRules.rules().empty() ? Subject{run, nullptr} : entry.subjectFor(run);
+    for (Incident& alert : entry.alerts.update(subject, m_alertRules, isOfPast))
+        m_news.push_back({run, std::move(alert), true, isOfPast});
+    entry.alerted = withIncidents(run, entry.alerts.incidents());
+
+    if (m_options.columns) {
+        entry.deriver.moveTo(*m_options.columns);
+        entry.alerts.moveTo(*m_options.columns);
+    }
+}
+
+void Pipeline::advance(bool pastIsNews)
+{
+    std::unique_lock lock(m_inboxMutex);
+    const RunMoments read = std::exchange(m_postedRuns, {});
+    std::optional<Question> question = std::exchange(m_postedQuestion, std::nullopt);
+    lock.unlock();
+    if (question)
+        takeQuestion(std::move(*question));
+    for (const auto& [id, run] : read)
+        takeRead(id, run);
+    for (const std::string& id : m_outdated) {
+        if (m_entries.contains(id))
+            compute(id, read.contains(id), pastIsNews);
+    }
+    m_changed.merge(m_outdated);
+    m_outdated.clear();
+}
+
+/// Returns the runs that have changed or gone, and those that have been renamed because others came or went.
+RunMoments Pipeline::nameChangedRuns()
+{
+    if (m_areNamesOutdated) {
+        std::vector<RunPtr> runs;
+        for (const auto& [id, entry] : m_entries)
+            runs.push_back(entry.alerted);
+        const std::vector<std::string> names = uniqueNames(runs);
+        auto name = names.begin();
+        for (auto& [id, entry] : m_entries) {
+            if (entry.uniqueName != *name)
+                m_changed.insert(id);
+            entry.uniqueName = *name++;
+        }
+        m_areNamesOutdated = false;
+    }
+    RunMoments moments;
+    for (const std::string& id : std::exchange(m_changed, {})) {
+        RunPtr& moment = moments[id];
+        if (const auto found = m_entries.find(id); found != m_entries.end()) {
+            Entry& entry = found->second;
+            const bool keepsName = entry.uniqueName == entry.alerted->name;
+            entry.named = keepsName ? entry.alerted : renamed(*entry.alerted, entry.uniqueName);
+            moment = entry.named;
         }
     }
-    for (const auto& [id, run] : moments) {
-        outdate(id);
-        if (run)
-            m_entries[id].read = m_entries[id].read.movedOnTo(run);
-        else
-            m_entries.erase(id);
-    }
+    return moments;
+}
 
-    Outcome outcome;
-    for (const std::string& id : m_outdated)
-        outcome.moments[id] = m_entries.contains(id) ? shaped(id, outcome) : nullptr;
-    m_outdated.clear();
-    outcome.faults = findFaults();
-    outcome.alertFaults = findAlertFaults();
+std::vector<Subject> Pipeline::subjects()
+{
+    std::vector<Subject> all;
+    all.reserve(m_entries.size());
+    for (auto& [id, entry] : m_entries)
+        all.push_back(entry.subjectFor(entry.named));
+    return all;
+}
+
+std::vector<RunPtr> Pipeline::allNamed() const
+{
+    std::vector<RunPtr> runs;
+    runs.reserve(m_entries.size());
+    for (const auto& [id, entry] : m_entries)
+        runs.push_back(entry.named);
+    return runs;
+}
+
+LackTally Pipeline::derivedLackedBy(std::span<const RunPtr> runs) const
+{
+    LackTally lacks;
+    for (const RunPtr& run : runs)
+        lacks.add(run, m_entries.at(run->id).deriver.lacking());
+    return lacks;
+}
+
+LackTally Pipeline::alertsLackedBy(std::span<const RunPtr> runs) const
+{
+    LackTally lacks;
+    for (const RunPtr& run : runs)
+        lacks.add(run, m_entries.at(run->id).alerts.lacking());
+    return lacks;
+}
+
+Pipeline::Outcome Pipeline::update()
+{
+    advance();
+    Outcome outcome{nameChangedRuns(), std::exchange(m_news, {})};
+    for (NewIncident& item : outcome.news) {
+        if (const auto entry = m_entries.find(item.run->id); entry != m_entries.end())
+            item.run = entry->second.named;
+    }
+    for (RunFilter& filter : m_filters)
+        outcome.verdicts.push_back(filter.apply(subjects()));
+    if (!m_question.derived.empty() && !m_entries.empty())
+        outcome.derivedFaults = derivedLackedBy(allNamed()).addedTo(m_derivations.faultsAmong(subjects()));
+    if (!m_question.alerts.empty() && !m_entries.empty())
+        outcome.alertFaults = alertsLackedBy(allNamed()).addedTo(m_alertRules.faultsAmong(subjects()));
     return outcome;
-}
-
-std::map<std::string, std::string> RunShaper::findFaults() const
-{
-    if (m_additions.derived.empty() || m_entries.empty())
-        return {};
-    std::vector<Subject> subjects;
-    LackTally lacks;
-    for (const auto& [id, entry] : m_entries) {
-        subjects.push_back({entry.noted, entry.read.config});
-        lacks.add(entry.noted, entry.deriver.lacking());
-    }
-    return lacks.addedTo(m_derivations.faultsAmong(subjects));
-}
-
-std::map<std::string, std::string> RunShaper::findAlertFaults() const
-{
-    if (m_additions.alerts.empty() || m_entries.empty())
-        return {};
-    std::vector<Subject> subjects;
-    LackTally lacks;
-    for (const auto& [id, entry] : m_entries) {
-        subjects.push_back({entry.derived, entry.read.config});
-        lacks.add(entry.derived, entry.alerts.lacking());
-    }
-    return lacks.addedTo(m_alertRules.faultsAmong(subjects));
 }
 
 } // namespace stepwatch

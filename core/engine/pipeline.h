@@ -1,53 +1,124 @@
 #pragma once
 
 #include "stepwatch/analysis/alerts/alert_tracker.h"
+#include "stepwatch/analysis/incidents.h"
+#include "stepwatch/query/run_filter.h"
 #include "stepwatch/workspace/notebook.h"
 #include "stepwatch/workspace/run_fingerprint.h"
 
+#include <mutex>
+
 namespace stepwatch {
 
-/// What a person has added to the runs.
-struct RunAdditions {
-    Notebook notes;
-    std::vector<Definition> derived;
+/// What a person adds to the runs, and asks of them.
+struct Question {
+    Notebook notes = {};
+    std::vector<Definition> derived = {};
     std::vector<Definition> alerts = {};
+    std::vector<std::string> filters = {};
 
-    bool operator==(const RunAdditions&) const = default;
+    /// Whether the time to answer it can grow with the runs' points.
+    bool readsPoints() const;
+
+    bool operator==(const Question&) const = default;
 };
 
-/// Turns runs as they were read into runs as they are shown: stitched, named, noted, and with their derived metrics
-/// and alerts. A run with no additions stays the same object. Not thread-safe.
-class RunShaper {
+/// An incident that a run did not have in its previous snapshot.
+struct NewIncident {
+    RunPtr run;
+    Incident incident;
+    bool isUrgent = false; ///< It is an alert, or trouble in a run that was live.
+    bool isOfPast = false; ///< It was in the run's first snapshot; see Pipeline::advance.
+};
+
+/// The one way from runs as they were read to runs as they are shown. Each run is stitched and noted, gets its derived
+/// metrics, their incidents and its alerts, and a name that no other has; then the filters judge all runs together.
+///
+/// Only what has changed is computed again, and a run to which nothing is added stays the same object. `post` and `ask`
+/// may be called from any thread at any time, and the other functions from one thread at a time.
+class Pipeline {
 public:
-    struct Outcome {
-        RunMoments moments;
-        std::map<std::string, std::string> faults; ///< Why a derived metric has no value in any run, by its name.
-        std::vector<std::pair<RunPtr, Incident>> newAlerts = {};
-        std::map<std::string, std::string> alertFaults = {}; ///< Why a rule can be judged in no run, by its name.
+    struct Options {
+        /// Incidents are found again by this rule, in place of those that came with the runs.
+        std::optional<SpikeRule> spikes = {};
+        /// Where the points of expressions go, off the heap. May be null.
+        std::shared_ptr<ColumnFile> columns = {};
     };
 
-    Outcome update(const RunMoments& moments, const RunAdditions& additions);
+    struct Outcome {
+        RunMoments moments; ///< The runs that have changed since the last outcome.
+        std::vector<NewIncident> news = {};
+        std::vector<FilterVerdict> verdicts = {}; ///< One for each filter of the question.
+        /// By name, why a derived metric has no value in any run, and why an alert rule can be judged in none.
+        std::map<std::string, std::string> derivedFaults = {};
+        std::map<std::string, std::string> alertFaults = {};
+
+        /// For an update that could not be made: every expression of the question has that fault.
+        static Outcome failed(const Question& question, const std::string& cause);
+    };
+
+    explicit Pipeline(Options options) : m_options(std::move(options)) {}
+
+    /// Queues snapshots for the next update. A run's later snapshot replaces its earlier one.
+    void post(const RunMoments& moments);
+    /// Sets the question for the next update.
+    void ask(Question question);
+
+    /// Does the part of an update whose cost does not grow with the number of runs, so that a caller can have every
+    /// snapshot examined. With `pastIsNews`, all the incidents of a run that is seen for the first time are new.
+    void advance(bool pastIsNews = false);
+
+    bool hasNews() const { return !m_news.empty(); }
+
+    Outcome update();
+
+    /// Which of `runs`, from the last outcome, lack each derived metric, or what each alert rule needs.
+    LackTally derivedLackedBy(std::span<const RunPtr> runs) const;
+    LackTally alertsLackedBy(std::span<const RunPtr> runs) const;
 
 private:
+    /// One run after each stage.
     struct Entry {
-        Subject read;
+        RunPtr read;
         RunPtr noted; ///< Null while it is out of date.
         RunPtr derived;
+        RunPtr alerted;
+        RunPtr named;
+        std::string uniqueName;
+        Subject flattened; ///< Made only once an expression needs the config.
+        IncidentTracker loggedIncidents;
+        IncidentTracker derivedIncidents;
         Deriver deriver;
         AlertTracker alerts;
+
+        Subject subjectFor(const RunPtr& stage);
     };
 
+    void takeQuestion(Question question);
+    void takeRead(const std::string& id, const RunPtr& run);
     void outdate(const std::string& id);
     RunPtr noted(const std::string& id);
-    RunPtr shaped(const std::string& id, Outcome& outcome);
-    std::map<std::string, std::string> findFaults() const;
-    std::map<std::string, std::string> findAlertFaults() const;
+    RunPtr withDerived(const std::string& id);
+    void compute(const std::string& id, bool wasRead, bool pastIsNews);
+    RunMoments nameChangedRuns();
+    std::vector<Subject> subjects();
+    std::vector<RunPtr> allNamed() const;
 
-    std::map<std::string, Entry> m_entries;
-    RunAdditions m_additions;
+    const Options m_options;
+
+    std::mutex m_inboxMutex; ///< Guards the next two, and is held for no longer than a copy takes.
+    RunMoments m_postedRuns;
+    std::optional<Question> m_postedQuestion;
+
+    Question m_question;
     Derivations m_derivations;
     AlertRules m_alertRules;
-    std::set<std::string> m_outdated;
+    std::vector<RunFilter> m_filters;
+    std::map<std::string, Entry> m_entries;
+    std::set<std::string> m_outdated; ///< Ids, until `advance` has computed them.
+    std::set<std::string> m_changed;  ///< Ids, until an outcome has passed them on.
+    std::vector<NewIncident> m_news;
+    bool m_areNamesOutdated = false;
 };
 
 } // namespace stepwatch

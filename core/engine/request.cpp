@@ -1,82 +1,85 @@
 #include "stepwatch/engine/request.h"
 
-#include "stepwatch/query/run_filter.h"
-
-#include <fmt/format.h>
+#include "stepwatch/analysis/alerts/alert_rules.h"
+#include "stepwatch/engine/logs/pattern_trial.h"
+#include "stepwatch/formats/format.h"
+#include "stepwatch/workspace/kept_views.h"
 
 namespace stepwatch {
 namespace {
 
-using Lacks = std::map<std::string, std::string>;
-
-/// One line for each derived metric that some of the runs lack.
-std::vector<std::string> describeLacks(std::span<const Subject> subjects, const TextMap<Lacks>& lacksByRun)
+/// Appends a parsed definition, and fails if `Compiled` then finds fault with any of them, such as a cycle.
+template <typename Compiled>
+Result<void> addChecked(std::vector<Definition>& all, const Result<Definition>& parsed, std::string_view text)
 {
-    LackTally lacks;
-    for (const Subject& subject : subjects)
-        lacks.add(subject.run, lacksByRun.at(subject.run->id));
-    std::vector<std::string> lines;
-    for (const auto& [name, lack] : lacks.byName())
-        lines.push_back(fmt::format("{} has no {}: {}{}", lack.run->name, name, lack.reason,
-                                    lack.runs == 1 ? "" : "; nor do " + counted(lack.runs - 1, "other run")));
-    return lines;
+    if (!parsed)
+        return failure("'" + excerpt(text) + "': " + parsed.error().message);
+    all.push_back(*parsed);
+    const Compiled compiled(all);
+    if (compiled.faults().empty())
+        return {};
+    return failure(excerpt(compiled.faults().begin()->first) + ": " + compiled.faults().begin()->second);
 }
 
 } // namespace
 
-Result<void> Questions::addDefinition(std::string_view text)
+Result<void> Request::addDerived(std::string_view text)
 {
-    const Result<Definition> definition = Definition::parse(text);
-    if (!definition)
-        return failure("'" + excerpt(text) + "': " + definition.error().message);
-    derived.push_back(*definition);
-    const Derivations derivations(derived);
-    if (derivations.faults().empty())
+    return addChecked<Derivations>(derived, Definition::parse(text), text);
+}
+
+Result<void> Request::addAlert(std::string_view text)
+{
+    return addChecked<AlertRules>(alerts, AlertRules::parse(text), text);
+}
+
+Result<void> Request::takeWorkspace(const std::function<void(std::string_view)>& warn)
+{
+    const auto isOne = [](const std::string& path) { return isWorkspaceFile(Location::named(path).path()); };
+    const auto path = std::ranges::find_if(paths, isOne);
+    if (path == paths.end())
         return {};
-    return failure(derivations.faults().begin()->first + ": " + derivations.faults().begin()->second);
+    if (std::ranges::count_if(paths, isOne) > 1)
+        return failure("name one workspace at a time");
+    Result<Workspace> saved = loadWorkspace(*path);
+    if (!saved)
+        return failure(saved.error());
+    // A workspace may come from anybody, and connecting hands a host this user's name and keys to try.
+    if (const std::vector<std::string> origins = originsOf(saved->roots); !origins.empty() && !connects)
+        return failure(*path + " has runs on " + joined(origins, ", ") + "; pass --connect to read them");
+    if (saved->roots.empty() && paths.size() == 1)
+        return failure(*path + " names no runs");
+    paths.insert(paths.erase(path), saved->roots.begin(), saved->roots.end());
+    patterns.insert(patterns.begin(), saved->patterns.begin(), saved->patterns.end());
+
+    const Result<std::optional<Workspace>> kept = KeptViews::load(KeptViews::ofUser().notesPath());
+    if (!kept)
+        warn(kept.error().message + "; only the workspace's own notes are shown");
+    saved->notes = mergedRecords(kept && *kept ? (*kept)->notes : NoteRecords(), saved->notes);
+    workspace = std::move(*saved);
+    return checkPatterns(patterns);
 }
 
-Questions::Outcome Questions::putTo(std::span<const RunPtr> runs) const
+std::vector<Location> Request::locations() const
 {
-    if (runs.empty() || (derived.empty() && filters.empty()))
-        return {{runs.begin(), runs.end()}, {}};
-    std::vector<Subject> subjects;
-    std::ranges::transform(runs, std::back_inserter(subjects), Subject::of);
-    const Derivations derivations(derived);
-    const std::map<std::string, std::string> faults = derivations.faultsAmong(subjects);
-    for (const Definition& definition : derived) {
-        if (const auto fault = faults.find(definition.name); fault != faults.end())
-            return {.fault = fmt::format("--derive {}: {}", fault->first, fault->second)};
-    }
-
-    TextMap<Lacks> lacksByRun;
-    for (Subject& subject : subjects) {
-        Deriver deriver;
-        subject.run = deriver.update(subject, derivations);
-        lacksByRun[subject.run->id] = deriver.lacking();
-    }
-    for (const auto& [name, expression] : derivations.entries()) {
-        const auto has = [&wanted = name](const Subject& subject) { return subject.run->find(wanted) != nullptr; };
-        if (const Run& first = *subjects.front().run; std::ranges::none_of(subjects, has))
-            return {.fault = fmt::format("--derive {}: {}", name, noValueInAnyRun(first, lacksByRun[first.id][name]))};
-    }
-
-    for (const std::string& text : filters) {
-        RunFilter filter(text);
-        const FilterVerdict verdict = filter.apply(subjects);
-        if (verdict.kept.empty())
-            return {.fault = fmt::format("--where '{}': {}", excerpt(text), verdict.whyNone),
-                    .isMisuse = filter.isMalformed()};
-        std::erase_if(subjects, [&](const Subject& subject) { return !verdict.kept.contains(subject.run->id); });
-    }
-    Outcome outcome{{}, describeLacks(subjects, lacksByRun)};
-    std::ranges::transform(subjects, std::back_inserter(outcome.runs), &Subject::run);
-    return outcome;
+    std::vector<Location> roots;
+    std::ranges::transform(paths, std::back_inserter(roots), Location::named);
+    return roots;
 }
 
-std::string Questions::jointFilter() const
+std::string Request::jointFilter() const
 {
     return filters.size() <= 1 ? joined(filters, "") : "(" + joined(filters, ") and (") + ")";
+}
+
+std::vector<std::string> Request::sourceNames()
+{
+    std::vector<std::string> names;
+    for (const Format& format : allFormats()) {
+        if (format.authority != Authority::None)
+            names.emplace_back(format.name);
+    }
+    return names;
 }
 
 } // namespace stepwatch

@@ -1,29 +1,44 @@
 #pragma once
 
+#include "stepwatch/analysis/incidents.h"
 #include "stepwatch/query/derived.h"
+#include "stepwatch/storage/location.h"
+#include "stepwatch/workspace/workspace.h"
 
 namespace stepwatch {
 
-/// What `--derive` and `--where` ask of the runs that a command has read.
-struct Questions {
-    std::vector<Definition> derived;
-    std::vector<std::string> filters;
+/// Which runs to read, and what to ask of them. A front end fills it in from its arguments, and `takeWorkspace` adds
+/// what a saved workspace says.
+struct Request {
+    std::vector<std::string> paths = {};    ///< Folders, files and addresses, and at most one workspace.
+    std::string source = {};                ///< The format to trust first; one of `sourceNames`.
+    std::vector<std::string> patterns = {}; ///< See LinePatterns.
+    std::vector<Definition> derived = {};   ///< Each replaces the workspace's metric of its name.
+    std::vector<Definition> alerts = {};    ///< Each replaces the workspace's rule of its name.
+    std::vector<std::string> filters = {};  ///< A run must pass all of them.
+    std::vector<std::string> runs = {};     ///< Globs. If there are any, a run's name must match one.
+    bool connects = false;                  ///< A workspace may name remote roots.
+    bool findsIncidents = false;
+    std::optional<SpikeRule> spikes = {}; ///< In place of the usual rule.
+    /// A metric for which it is false may have only some of its points. Null wants them all.
+    std::function<bool(std::string_view metric)> wantsMetric = {};
+    std::optional<Workspace> workspace = {};
 
-    /// Refuses what is malformed, or closes a cycle. An error quotes the text.
-    Result<void> addDefinition(std::string_view text);
+    /// These refuse what is malformed, and quote it.
+    Result<void> addDerived(std::string_view text);
+    Result<void> addAlert(std::string_view text);
+
+    /// Replaces a workspace among the paths by its roots. Its notes are brought up to date with the edits that this
+    /// user has made since it was saved, as the window would show them.
+    Result<void> takeWorkspace(const std::function<void(std::string_view)>& warn);
+
+    /// A remote one's connection, once it is made, stays open while the location is held.
+    std::vector<Location> locations() const;
 
     /// One filter that keeps what all of them keep.
     std::string jointFilter() const;
 
-    struct Outcome {
-        std::vector<RunPtr> runs;
-        std::vector<std::string> warnings;
-        std::optional<std::string> fault = {}; ///< There are no runs then.
-        bool isMisuse = false;                 ///< The fault is in how a filter is written.
-    };
-
-    /// The runs that pass every filter, with the derived metrics added.
-    Outcome putTo(std::span<const RunPtr> runs) const;
+    static std::vector<std::string> sourceNames();
 };
 
 } // namespace stepwatch

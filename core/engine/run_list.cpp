@@ -12,8 +12,8 @@ namespace {
 void takeMoment(ListedRun& entry, const RunPtr& run)
 {
     if (run)
-        entry.config = Subject{entry.found, entry.config}.movedOnTo(run).config;
-    if (run && (!entry.found || entry.found->incidents != run->incidents))
+        entry.config = Subject{entry.run, entry.config}.movedOnTo(run).config;
+    if (run && (!entry.run || entry.run->incidents != run->incidents))
         entry.episodes = std::make_shared<const std::vector<Episode>>(episodesOf(*run, *run->incidents));
     if (run && !entry.firstSeen && !run->loading && run->lastStep)
         entry.firstSeen = {Clock::system().steady(), *run->lastStep};
@@ -21,8 +21,7 @@ void takeMoment(ListedRun& entry, const RunPtr& run)
         entry.startedAt = run->times->first;
     else if (run && entry.startedAt == 0 && run->state == RunState::Live)
         entry.startedAt = Clock::system().wall();
-    entry.found = run;
-    entry.run = nullptr;
+    entry.run = run;
 }
 
 } // namespace
@@ -43,36 +42,25 @@ bool RunList::update(const RunMoments& moments)
         if (place == m_placeById.end() && !run)
             continue;
         ListedRun& entry = place == m_placeById.end() ? m_entries.emplace_back() : m_entries[place->second];
-        regrouped = regrouped || !run || !entry.found || entry.found->name != run->name;
+        regrouped = regrouped || !run || !entry.run || entry.run->name != run->name;
         const std::shared_ptr<const FlatConfig> config = entry.config;
         takeMoment(entry, run);
         if (regrouped || entry.config != config)
             m_groupedBy.reset();
     }
     if (regrouped)
-        rename();
-    for (ListedRun& entry : m_entries) {
-        if (!entry.run)
-            entry.run = entry.label == entry.found->name ? entry.found : renamed(*entry.found, entry.label);
-    }
+        sortByName();
     return regrouped;
 }
 
-void RunList::rename()
+void RunList::sortByName()
 {
-    std::erase_if(m_entries, [](const ListedRun& entry) { return !entry.found; });
-    std::ranges::sort(m_entries, {}, [](const ListedRun& entry) -> const std::string& { return entry.found->id; });
-    std::vector<RunPtr> found;
-    std::ranges::transform(m_entries, std::back_inserter(found), &ListedRun::found);
-    const std::vector<std::string> labels = uniqueNames(found);
-    for (std::size_t i = 0; i < labels.size(); ++i) {
-        if (std::exchange(m_entries[i].label, labels[i]) != labels[i])
-            m_entries[i].run = nullptr;
-    }
-    std::ranges::sort(m_entries, naturalLess, &ListedRun::label);
+    std::erase_if(m_entries, [](const ListedRun& entry) { return !entry.run; });
+    std::ranges::sort(m_entries, naturalLess,
+                      [](const ListedRun& entry) -> const std::string& { return entry.run->name; });
     m_placeById.clear();
     for (const ListedRun& entry : m_entries)
-        m_placeById.emplace(entry.found->id, m_placeById.size());
+        m_placeById.emplace(entry.run->id, m_placeById.size());
 }
 
 void RunList::categorise(const std::string& keys)

@@ -3,16 +3,15 @@
 #include "stepwatch/analysis/episodes.h"
 #include "stepwatch/analysis/sweep/groups.h"
 #include "stepwatch/plot/sketch.h"
+#include "stepwatch/workspace/notebook.h"
 #include "stepwatch/workspace/run_choices.h"
-#include "stepwatch/engine/pipeline.h"
+#include "stepwatch/workspace/run_fingerprint.h"
 #include "stepwatch/workspace/view_settings.h"
 
 namespace stepwatch {
 
 struct ListedRun {
-    RunPtr found; ///< As the library, or a person, names it.
-    RunPtr run;   ///< Under a name that no other open run has.
-    std::string label;
+    RunPtr run;
     bool hidden = false;
     bool passesFilter = true; ///< And is not hidden from the list.
     bool listed = true;       ///< It lies inside every brush too.
@@ -27,7 +26,7 @@ struct ListedRun {
     std::string progress() const;
 };
 
-/// The open runs under distinct names, and those of them that are drawn.
+/// The runs that have come through the pipeline, and those of them that are drawn.
 class RunList {
 public:
     /// Returns whether runs have come, gone or changed their names.
@@ -56,7 +55,7 @@ public:
     std::vector<std::string> differingKeys() const;
 
 private:
-    void rename();
+    void sortByName();
     void categorise(const std::string& keys);
     void applyBrushes(const ViewSettings& view);
     void makeColoursDistinct(std::span<ShownRun> shown);

@@ -3,8 +3,6 @@
 #include "stepwatch/analysis/metric_roles.h"
 #include "stepwatch/export/selection.h"
 #include "stepwatch/query/families.h"
-#include "stepwatch/query/run_filter.h"
-#include "stepwatch/engine/run_list.h"
 
 #include <algorithm>
 
@@ -110,87 +108,34 @@ void applyRequest(const ViewRequest& request, ViewSettings& view)
     view.runs.groupBy = request.groupBy.value_or(view.runs.groupBy);
 }
 
-Result<void> chooseRuns(std::span<const RunPtr> runs, const std::optional<Workspace>& workspace, const Notebook& notes,
-                        const ViewRequest& request, Presentation& presentation)
-{
-    RunMoments moments;
-    std::vector<std::string> names;
-    for (const RunPtr& run : runs) {
-        if (request.runs.empty() || isSelectedBy(request.runs, run->name))
-            moments[run->id] = run;
-        names.push_back(run->name);
-    }
-    for (const std::string& glob : request.runs) {
-        if (std::ranges::any_of(names, [&](const std::string& name) { return isSelectedBy({&glob, 1}, name); }))
-            continue;
-        if (moments.empty())
-            return failure("--run: " + noMatchMessage("run", glob, names));
-        presentation.warnings.push_back(noMatchMessage("run", glob, names));
-    }
-    RunList list;
-    list.update(moments);
-    RunChoices choices;
-    for (const RunPtr& run : list.runs()) {
-        const bool isKnown = workspace && workspace->runs.contains(run->id);
-        RunChoice choice = isKnown ? workspace->runs.at(run->id) : RunChoice{true, nthColour(choices.all().size())};
-        choice.ticked = choice.ticked || !request.runs.empty() || request.groupBy;
-        choices.set(run->id, choice);
-    }
-    const std::string& filter = presentation.view.runs.filter;
-    const FilterVerdict verdict = trimmed(filter).empty() ? FilterVerdict() : RunFilter(filter).apply(list.subjects());
-    if (!verdict.whyNone.empty())
-        return failure("no run passes the workspace's filter: " + verdict.whyNone);
-    presentation.shown = list.show(presentation.view, choices, notes, verdict.kept.empty() ? nullptr : &verdict.kept);
-    presentation.listed = list.subjects(&ListedRun::listed);
-    presentation.colours = list.colours();
-    if (!list.grouping())
-        return failure("cannot group the runs: " + list.grouping().error().message);
-    if (presentation.shown.empty())
-        return failure("the workspace shows none of these runs");
-    return {};
-}
-
 } // namespace
 
-Result<Presentation> Presentation::of(std::span<const RunPtr> runs, const std::optional<Workspace>& workspace,
-                                      const Notebook& notes, const ViewRequest& request)
+Result<Presentation> Presentation::of(const LoadedRequest& input, const ViewRequest& request)
 {
-    Presentation presentation{workspace ? workspace->view : ViewSettings()};
+    RequestedRuns& requested = *input.requested;
+    Presentation presentation{requested.view()};
     applyRequest(request, presentation.view);
-    if (const Result<void> chosen = chooseRuns(runs, workspace, notes, request, presentation); !chosen)
-        return failure(chosen.error());
-    std::vector<RunPtr> shown;
-    std::ranges::transform(presentation.shown, std::back_inserter(shown), &ShownRun::run);
-    const std::vector<std::string> names = metricNames(shown);
-    presentation.charts = chartsAskedFor(request, names, mediaNames(shown), presentation);
+    const RunSet& set = requested.show(presentation.view, !requested.request().runs.empty() || request.groupBy);
+    if (!set.list().grouping())
+        return failure("cannot group the runs: " + set.list().grouping().error().message);
+    if (set.shown().empty())
+        return failure("the workspace shows none of these runs");
+    presentation.shown = set.shown();
+    presentation.listed = set.list().subjects(&ListedRun::listed);
+    presentation.colours = set.list().colours();
+    const std::vector<RunPtr> shown = set.shownRuns();
+    const std::vector<std::string>& names = set.metricNames();
+    presentation.charts = chartsAskedFor(request, names, set.mediaNames(), presentation);
     for (Chart& chart : presentation.charts) {
         chart.showsExpectedEnd = chart.showsExpectedEnd || request.showsExpectedEnd;
         chart.step = request.step ? request.step : chart.step;
     }
     XAxis& axis = presentation.view.plot.xAxis;
-    if (request.axis.empty() && !workspace)
+    if (request.axis.empty() && !requested.request().workspace)
         axis = sharedOwnAxis(presentation.charts, shown);
     if (const std::string fault = whyNoAxis(axis, shown, names); !fault.empty())
         return failure("--x: " + fault);
     return presentation;
-}
-
-std::vector<RunPtr> shapedBy(const Workspace& workspace, const Notebook& notes, std::span<const RunPtr> runs,
-                             const std::function<void(std::string_view)>& warn)
-{
-    RunMoments moments;
-    for (const RunPtr& run : runs)
-        moments[run->id] = run;
-    const RunShaper::Outcome shaped =
-        RunShaper().update(moments, {notes, workspace.view.definitions(), workspace.view.alerts});
-    for (const auto& [name, cause] : shaped.faults)
-        warn("the workspace's metric '" + excerpt(name) + "': " + cause);
-    for (const auto& [name, cause] : shaped.alertFaults)
-        warn("the workspace's alert '" + excerpt(name) + "': " + cause);
-    std::vector<RunPtr> result;
-    for (const RunPtr& run : runs)
-        result.push_back(shaped.moments.at(run->id));
-    return result;
 }
 
 std::vector<Chart> keptCharts(const ViewSettings& view)

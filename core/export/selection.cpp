@@ -39,14 +39,6 @@ bool ExportFilter::keepsRun(std::string_view name) const
     return runs.empty() || isSelectedBy(runs, name);
 }
 
-bool ExportFilter::mayKeepRunsStartingWith(std::string_view start) const
-{
-    return runs.empty() || std::ranges::any_of(runs, [&](std::string_view glob) {
-               const std::string_view plain = glob.substr(0, glob.find_first_of("*?["));
-               return plain.starts_with(start) || (plain != glob && start.starts_with(plain));
-           });
-}
-
 Series ExportFilter::range(const Series& series) const
 {
     return series.slice(from ? series.lowerBound(*from) : 0, to ? series.upperBound(*to) : series.size());

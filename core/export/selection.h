@@ -16,8 +16,6 @@ struct ExportFilter {
 
     bool keepsMetric(std::string_view name) const;
     bool keepsRun(std::string_view name) const;
-    /// False only if no run whose name starts so can be kept.
-    bool mayKeepRunsStartingWith(std::string_view start) const;
 
     /// The points between `from` and `to`. `every` is left to the caller, since a slice cannot express it.
     Series range(const Series& series) const;

@@ -1,6 +1,6 @@
 #include "stepwatch/base/json/json_writer.h"
-#include "stepwatch/export/column_writer.h"
 #include "stepwatch/engine/answers/run_json.h"
+#include "stepwatch/export/column_writer.h"
 
 #include <nlohmann/json.hpp>
 

@@ -3,7 +3,6 @@
 #include "stepwatch/base/text/glob.h"
 #include "stepwatch/query/derived.h"
 #include "stepwatch/query/names.h"
-#include "stepwatch/query/plain_filter.h"
 
 #include <fmt/format.h>
 
@@ -55,6 +54,40 @@ std::string whyNeverTrue(const Term& query, std::span<const Subject> subjects)
     return "it is true of no run" + (facts.empty() ? "" : ": " + joined(facts, "; "));
 }
 
+/// Whether text that follows a digit carries that number on.
+bool continuesNumber(std::string_view rest)
+{
+    if (rest.starts_with("e-"))
+        rest.remove_prefix(2);
+    else if (rest.starts_with('.') || rest.starts_with('e'))
+        rest.remove_prefix(1);
+    return !rest.empty() && isDigit(rest.front());
+}
+
+/// Sweeps put settings into their runs' names, where `seed=1` must not find `seed=10`.
+bool nameMatches(std::string_view search, std::string_view name)
+{
+    const std::string wanted = lowerCase(trimmed(search));
+    if (!contains(wanted, "=") || !isDigit(wanted.back()) || isGlob(wanted))
+        return searchMatches(search, name);
+    const std::string text = lowerCase(name);
+    for (std::size_t at = text.find(wanted); at != std::string::npos; at = text.find(wanted, at + 1)) {
+        if (!continuesNumber(std::string_view(text).substr(at + wanted.size())))
+            return true;
+    }
+    return false;
+}
+
+FilterVerdict searchNames(std::string_view search, std::span<const Subject> subjects)
+{
+    FilterVerdict verdict;
+    for (const Subject& subject : subjects) {
+        if (nameMatches(search, subject.run->name))
+            verdict.kept.insert(subject.run->id);
+    }
+    return verdict;
+}
+
 } // namespace
 
 RunFilter::RunFilter(std::string text) : m_text(std::move(text)), m_query(Expression::parse(m_text, Dialect::Query)) {}
@@ -68,37 +101,16 @@ bool RunFilter::readsPoints() const
     return reads;
 }
 
-/// To a plain filter `lr != 1 or seed = 2` asks whether lr is the text `1 or seed = 2`, and so would keep every run.
-bool RunFilter::mayBePlain() const
-{
-    bool hasOr = false;
-    bool hasValueToWorkOut = false;
-    if (m_query) {
-        m_query->root.forEach([&](const Term& term) {
-            hasOr = hasOr || (term.kind == Term::Kind::Call && term.operation == Operation::Or);
-            if (term.kind == Term::Kind::Call && term.operation == Operation::NotEqual) {
-                const Term& right = term.arguments[1];
-                const bool isQuoted = right.offset > 0 && !contains("= ", m_text.substr(right.offset - 1, 1));
-                hasValueToWorkOut = hasValueToWorkOut || right.kind != Term::Kind::Literal || isQuoted;
-            }
-        });
-    }
-    return !hasValueToWorkOut && !(hasOr && contains(m_text, "!="));
-}
-
 FilterVerdict RunFilter::apply(std::span<const Subject> subjects)
 {
-    FilterVerdict verdict;
-    const bool isPlain = mayBePlain();
-    for (const auto& [run, config] : subjects) {
-        if (isPlain ? plainFilterMatches(m_text, run->name, *config) : searchMatches(m_text, run->name))
-            verdict.kept.insert(run->id);
-    }
-    if (!verdict.kept.empty() || subjects.empty())
-        return verdict;
+    FilterVerdict byName = searchNames(m_text, subjects);
+    const bool isCondition = m_query && (m_query->root.isCall(isComparison) || m_query->root.isCall(isLogical));
+    if (subjects.empty() || (!isCondition && !byName.kept.empty()))
+        return byName;
     const Result<Term> query =
         m_query.and_then([&](const Expression& parsed) { return resolveQuery(parsed, subjects); });
-    return query ? applyQuery(*query, subjects) : FilterVerdict{{}, query.error().message};
+    FilterVerdict byQuery = query ? applyQuery(*query, subjects) : FilterVerdict{{}, query.error().message};
+    return byQuery.kept.empty() && !byName.kept.empty() ? byName : byQuery;
 }
 
 FilterVerdict RunFilter::applyQuery(const Term& query, std::span<const Subject> subjects)

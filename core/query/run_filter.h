@@ -11,8 +11,8 @@ struct FilterVerdict {
     std::string whyNone;        ///< Empty if any is kept.
 };
 
-/// What a person types to choose runs. If it picks out any as a plain filter, that is its meaning; otherwise it is a
-/// query. Not thread-safe.
+/// What a person types to choose runs: a query, or a search of their names. A condition is tried as a query first, and
+/// any other text as a search first. The second meaning applies only if the first keeps no run. Not thread-safe.
 class RunFilter {
 public:
     explicit RunFilter(std::string text);
@@ -26,7 +26,6 @@ public:
     FilterVerdict apply(std::span<const Subject> subjects);
 
 private:
-    bool mayBePlain() const;
     FilterVerdict applyQuery(const Term& query, std::span<const Subject> subjects);
 
     std::string m_text;

@@ -1,8 +1,8 @@
 #include "stepwatch/runs/library.h"
 
 #include "stepwatch/base/text/dates.h"
-#include "stepwatch/storage/path_hint.h"
 #include "stepwatch/runs/watch/library_engine.h"
+#include "stepwatch/storage/path_hint.h"
 
 #include <fmt/format.h>
 
@@ -125,12 +125,7 @@ LoadedRuns loadRuns(std::span<const std::string> paths, LibraryOptions options,
         loaded.runs.push_back(std::move(run));
     for (const auto& [root, link] : links)
         markAsRemembered(loaded, root, link);
-    const std::vector<std::string> names = uniqueNames(loaded.runs);
-    for (std::size_t i = 0; i < names.size(); ++i) {
-        if (names[i] != loaded.runs[i]->name)
-            loaded.runs[i] = renamed(*loaded.runs[i], names[i]);
-    }
-    std::ranges::sort(loaded.runs, naturalLess, &Run::name);
+    std::ranges::stable_sort(loaded.runs, naturalLess, &Run::name);
     return loaded;
 }
 

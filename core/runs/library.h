@@ -89,7 +89,7 @@ private:
 };
 
 struct LoadedRuns {
-    std::vector<RunPtr> runs; ///< In natural order, under distinct names.
+    std::vector<RunPtr> runs; ///< In natural order. Runs below different roots may have the same name.
     std::vector<Problem> problems;
 };
 

@@ -97,18 +97,4 @@ const RunFingerprint* KnownRuns::fingerprintOf(const std::string& id) const
     return known == m_entries.end() || !known->second.fingerprint ? nullptr : &*known->second.fingerprint;
 }
 
-Workspace withPresentIds(Workspace workspace, const OpenRuns& runs)
-{
-    KnownRuns known(runs);
-    known.add(workspace);
-    known.notice({}, true);
-    for (const auto& [oldId, newId] : known.match()) {
-        if (auto choice = workspace.runs.extract(oldId))
-            workspace.runs[newId] = choice.mapped();
-        workspace.view.convertRunIds(
-            [&from = oldId, &to = newId](const std::string& id) { return id == from ? to : id; });
-    }
-    return workspace;
-}
-
 } // namespace stepwatch

@@ -41,7 +41,4 @@ private:
     bool m_isDue = false;
 };
 
-/// The workspace for runs that were loaded once: its view has their present ids.
-Workspace withPresentIds(Workspace workspace, const OpenRuns& runs);
-
 } // namespace stepwatch

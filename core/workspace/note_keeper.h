@@ -16,6 +16,8 @@ public:
 
     const NoteRecords& records() const { return m_records; }
 
+    bool isOpen(const std::string& id) const { return m_runs.contains(id); }
+
     /// What a workspace needs for the open runs.
     NoteRecords recordsOfOpenRuns() const;
 

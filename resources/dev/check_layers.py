@@ -16,6 +16,9 @@ ROOMS = [
 PARTS = {"core/base": ["text", "json", "os"], "core/runs": ["discover", "merge", "watch"]}
 # This header is installed, so it cannot move to the room that needs it first.
 EXCEPTIONS = {("core/control", "core/record/capture_policy.h")}
+# Front ends and charts get what they need of these from the engine. `stepwatch record` parses what a trainer prints.
+BEHIND_THE_ENGINE = ("core/formats", "core/cache", "core/runs", "core/query")
+IN_FRONT_OF_THE_ENGINE = re.compile(r"ui/|app/(?!cli/record/)|core/plot/")
 WITHOUT_QT = ("core/", "app/cli/", "app/demo/")
 INCLUDE = re.compile(r'^#include ["<]([^">]+)[">]', re.MULTILINE)
 
@@ -40,9 +43,12 @@ def faults(file: Path) -> Iterator[str]:
     if room_of(name) is None:
         yield f"{name}: lies in no room; see docs/architecture.md"
     for spelled in INCLUDE.findall(file.read_text(encoding="utf-8")):
+        included = re.sub(r"^stepwatch/", "core/", spelled)
         if name.startswith(WITHOUT_QT) and re.match(r"Q[A-Za-z]|ui/", spelled):
             yield f"{name}: includes {spelled}, but must build without Qt"
-        elif lies_higher(re.sub(r"^stepwatch/", "core/", spelled), name):
+        elif IN_FRONT_OF_THE_ENGINE.match(name) and included.startswith(BEHIND_THE_ENGINE):
+            yield f"{name}: includes {spelled}; what it needs from there must come through core/engine"
+        elif lies_higher(included, name):
             yield f"{name}: includes {spelled}, which lies in a higher room"
 
 

@@ -1,6 +1,4 @@
 #include "stepwatch/analysis/alerts/alert_preview.h"
-#include "stepwatch/engine/event_monitor.h"
-#include "stepwatch/analysis/incidents.h"
 #include "tests/support/made_runs.h"
 #include "tests/support/test_registry.h"
 
@@ -27,23 +25,6 @@ AlertRules ruleOf(const std::string& condition)
 Subject subjectOf(MadeRun& run)
 {
     return Subject().movedOnTo(run.snapshot());
-}
-
-RunPtr examined(MadeRun& made)
-{
-    Run run = *made.snapshot();
-    run.incidents = std::make_shared<const std::vector<Incident>>(IncidentTracker().update(run));
-    return std::make_shared<const Run>(std::move(run));
-}
-
-QString eventsIn(const std::vector<RunEvent>& events)
-{
-    QStringList texts;
-    for (const RunEvent& event : events)
-        texts << QString("%1 %2 %3")
-                     .arg(incidentKindName(event.incident.kind).data(), event.name().c_str())
-                     .arg(event.incident.step);
-    return texts.join(", ");
 }
 
 } // namespace
@@ -126,35 +107,6 @@ private slots:
         QVERIFY(preview.rows.at(0).account == "step 50" && preview.rows[0].stretches.at(0) == std::pair(0.5, 1.0));
         QVERIFY(contains(preview.rows.at(1).account, "loss"));
         QVERIFY(contains(AlertPreview::of("los > 1", subjects).error().message, "loss"));
-    }
-
-    void aLookoutTellsOnlyOfWhatIsNew()
-    {
-        const std::vector<Definition> rules{{"high", "loss > 5"}};
-        Lookout lookout({}, rules, 1.9e9, ColumnFile::temporary());
-        MadeRun run("a");
-        run.state = RunState::Live;
-        run.add("loss", 1, 1, constant(notANumber)).add("loss", 2, 2, constant(9)).add("loss", 3, 600, constant(1));
-        QCOMPARE(eventsIn(lookout.take(examined(run))), "");
-        lookout.endOpening();
-        run.add("loss", 601, 601, constant(9)).add("loss", 602, 602, constant(notANumber));
-        QCOMPARE(eventsIn(lookout.take(examined(run))), "spike loss 601, alert high 601, non-finite loss 602");
-        QCOMPARE(eventsIn(lookout.take(examined(run))), "");
-        MadeRun copiedIn("old");
-        QCOMPARE(eventsIn(lookout.take(examined(copiedIn.add("loss", 1, 5, constant(notANumber))))), "");
-    }
-
-    void aStormIsBoundedAndHidesNoOtherEvent()
-    {
-        EventGate gate;
-        int passed = 0;
-        for (Step step = 1; step <= 100; ++step)
-            passed += gate.pass({"a", "/a", {.kind = Incident::Kind::Alert, .step = step, .rule = "x"}}, 0) ? 1 : 0;
-        QCOMPARE(passed, 20);
-        QVERIFY(gate.pass({"a", "/a", {.kind = Incident::Kind::NonFinite}}, 0));
-        QVERIFY(gate.release(29).empty());
-        const RunEvent rest = gate.release(31).at(0);
-        QVERIFY(rest.incident.step == 100 && rest.omitted == 79);
     }
 };
 

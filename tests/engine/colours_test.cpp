@@ -49,7 +49,7 @@ private slots:
         choices.chooseForNew(list.runs());
         QCOMPARE(choices.of("run 2").colour, runPalette()[0]);
         QCOMPARE(choices.of("run 1").colour, runPalette()[2]);
-        QCOMPARE(list.newest()->label, "run 1");
+        QCOMPARE(list.newest()->run->name, "run 1");
     }
 
     void runsShownTogetherDifferUnlessAPersonSaidSo()
@@ -59,7 +59,7 @@ private slots:
         list.update(numberedRuns(1, 40));
         choices.chooseForNew(list.runs());
         for (const ListedRun& entry : list.entries())
-            choices.set(entry.label, {true, choices.of(entry.label).colour});
+            choices.set(entry.run->name, {true, choices.of(entry.run->name).colour});
         const auto coloursOf = [&](const std::set<std::string>* kept) {
             std::set<Colour> colours;
             for (const ShownRun& shown : list.show({}, choices, {}, kept))

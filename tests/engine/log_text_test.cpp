@@ -1,6 +1,6 @@
-#include "stepwatch/runs/library.h"
 #include "stepwatch/engine/logs/log_text.h"
 #include "stepwatch/engine/logs/run_logs.h"
+#include "stepwatch/runs/library.h"
 #include "tests/formats/tracker_files.h"
 #include "tests/runs/viewing.h"
 #include "tests/support/files.h"

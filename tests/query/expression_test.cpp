@@ -1,4 +1,4 @@
-#include "stepwatch/engine/request.h"
+#include "stepwatch/engine/loaded_request.h"
 #include "tests/support/made_runs.h"
 #include "tests/support/test_registry.h"
 
@@ -28,15 +28,15 @@ RunPtr smallRun()
 /// The points of the last definition, or the first thing that is wrong with any.
 QString outcomeOf(const std::vector<std::string>& definitions)
 {
-    Questions questions;
+    Request request;
     for (const std::string& text : definitions) {
-        if (const Result<void> added = questions.addDefinition(text); !added)
+        if (const Result<void> added = request.addDerived(text); !added)
             return QString::fromStdString(added.error().message);
     }
-    const Questions::Outcome outcome = questions.putTo(std::vector{smallRun()});
-    if (outcome.fault)
-        return QString::fromStdString(*outcome.fault);
-    const Series& series = outcome.runs.at(0)->find(questions.derived.back().name)->points;
+    const LoadedRequest outcome = LoadedRequest::of(request, std::vector{smallRun()});
+    if (!outcome.errors.empty())
+        return QString::fromStdString(outcome.errors.front());
+    const Series& series = outcome.runs.at(0)->find(request.derived.back().name)->points;
     QStringList points;
     for (std::size_t i = 0; i < series.size(); ++i)
         points << QString("%1:%2").arg(series.step(i)).arg(series.at(i).value, 0, 'g', 4);
@@ -127,10 +127,11 @@ private slots:
 
     void aRunThatLacksAnOperandLacksTheResult()
     {
-        Questions questions;
-        QVERIFY(questions.addDefinition("y=x + even"));
-        const auto outcome = questions.putTo(std::vector{smallRun(), MadeRun("b").add("x", 1, 4, times(1)).snapshot()});
+        const auto outcome =
+            LoadedRequest::of({.derived = {{"y", "x + even"}}},
+                              std::vector{smallRun(), MadeRun("b").add("x", 1, 4, times(1)).snapshot()});
         QVERIFY(outcome.runs.at(0)->find("y")->isDerived() && !outcome.runs.at(1)->find("y"));
+        QVERIFY(outcome.warnings.at(0).starts_with("b has no y: "));
     }
 };
 

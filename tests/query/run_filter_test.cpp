@@ -57,6 +57,25 @@ private slots:
         QCOMPARE(verdict.whyNone.empty(), !verdict.kept.empty());
     }
 
+    void aSettingMeansItsWholeNumber_data()
+    {
+        QTest::addColumn<bool>("hasConfig");
+        QTest::newRow("as a query") << true;
+        QTest::newRow("as a search of names") << false;
+    }
+
+    void aSettingMeansItsWholeNumber()
+    {
+        QFETCH(bool, hasConfig);
+        std::vector<Subject> runs;
+        for (const std::string seed : {"1", "10", "1.5", "1e-3"}) {
+            const Json config = hasConfig ? Json{{"seed", Json::parse(seed)}} : Json::object();
+            runs.push_back(Subject::of(MadeRun("seed=" + seed + ",a", config).snapshot()));
+        }
+        QVERIFY(RunFilter("seed=1").apply(runs).kept == std::set<std::string>{"seed=1,a"});
+        QCOMPARE(RunFilter("seed=").apply(runs).kept.size(), 4U);
+    }
+
     void saysWhyNothingMatches_data()
     {
         QTest::addColumn<QString>("hint");

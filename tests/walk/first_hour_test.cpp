@@ -270,8 +270,8 @@ private:
         host.setVariable("HOME", host.setup.path());
         host.setup.write(".ssh/config", "Host cluster\n");
         for (const ListedRun& entry : driver.window.store().entries()) {
-            if (const MetricPtr loss = entry.run->find("train/loss"); entry.label.starts_with("lr-"))
-                host.files.write("runs/" + entry.label + "/log.jsonl",
+            if (const MetricPtr loss = entry.run->find("train/loss"); entry.run->name.starts_with("lr-"))
+                host.files.write("runs/" + entry.run->name + "/log.jsonl",
                                  jsonRows(0, static_cast<Step>(loss->points.size()) - 1, [&](Step step) {
                                      return "\"train/loss\": " + std::to_string(loss->points.value(step));
                                  }));

@@ -1,5 +1,5 @@
-#include "stepwatch/workspace/kept_views.h"
 #include "stepwatch/engine/pipeline.h"
+#include "stepwatch/workspace/kept_views.h"
 #include "stepwatch/workspace/stitching.h"
 #include "tests/support/files.h"
 #include "tests/support/made_runs.h"
@@ -18,6 +18,14 @@ NoteRecord edited(NoteRecord record, RunNotes notes, std::int64_t time)
 {
     record.edit(std::move(notes), time);
     return record;
+}
+
+RunMoments throughPipeline(const RunMoments& runs, const Question& question)
+{
+    Pipeline pipeline({});
+    pipeline.post(runs);
+    pipeline.ask(question);
+    return pipeline.update().moments;
 }
 
 } // namespace
@@ -151,8 +159,8 @@ private slots:
         QFETCH(Step, lastEarlierStep);
         const RunPtr earlier = MadeRun("a").add("loss", 1, 100, constant(1)).snapshot();
         const RunPtr later = MadeRun("b").add("loss", firstOwnStep, firstOwnStep + 49, constant(2)).snapshot();
-        const RunAdditions additions{{{"b", {.stitch = likelyStitch(*earlier, *later)}}}, {{"sum", "cumsum(loss)"}}};
-        const RunPtr whole = RunShaper().update({{"a", earlier}, {"b", later}}, additions).moments.at("b");
+        const Question question{{{"b", {.stitch = likelyStitch(*earlier, *later)}}}, {{"sum", "cumsum(loss)"}}};
+        const RunPtr whole = throughPipeline({{"a", earlier}, {"b", later}}, question).at("b");
         QTEST(whole->lastStep.value_or(0), "lastStep");
         QCOMPARE(whole->find("sum")->outline.last, static_cast<double>(lastEarlierStep + 100));
     }
@@ -162,7 +170,7 @@ private slots:
         const RunPtr a = MadeRun("a").add("loss", 1, 9, constant(1)).snapshot();
         const RunPtr b = MadeRun("b").add("loss", 10, 19, constant(1)).snapshot();
         const Notebook notes{{"a", {.stitch = Stitch{"b", 5}}}, {"b", {.stitch = Stitch{"a", 10}}}};
-        QCOMPARE(RunShaper().update({{"a", a}, {"b", b}}, {notes, {}}).moments.at("b")->points, 10U);
+        QCOMPARE(throughPipeline({{"a", a}, {"b", b}}, {notes}).at("b")->points, 10U);
     }
 
     void notesStandBesideThoseOfTheTracker()
@@ -173,7 +181,7 @@ private slots:
         details.notes = "from the tracker";
         run.details = std::make_shared<const RunDetails>(details);
         const Notebook notes{{"a", {"better", {"mine", "theirs"}, "from me"}}};
-        const RunPtr noted = RunShaper().update({{"a", std::make_shared<const Run>(run)}}, {notes, {}}).moments.at("a");
+        const RunPtr noted = throughPipeline({{"a", std::make_shared<const Run>(run)}}, {notes}).at("a");
         QCOMPARE(noted->name, "better");
         QCOMPARE(noted->details->tags, (std::vector<std::string>{"theirs", "mine"}));
         QCOMPARE(noted->details->notes, "from the tracker\nfrom me");

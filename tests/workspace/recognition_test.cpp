@@ -1,6 +1,6 @@
+#include "stepwatch/engine/requested_runs.h"
 #include "stepwatch/runs/library.h"
 #include "stepwatch/workspace/kept_views.h"
-#include "stepwatch/workspace/known_runs.h"
 #include "stepwatch/workspace/note_keeper.h"
 #include "tests/formats/tracker_files.h"
 #include "tests/support/files.h"
@@ -73,6 +73,14 @@ public:
 private:
     bool m_isRemote;
 };
+
+/// The workspace as a command sees it once these runs are loaded.
+Workspace withPresentIds(const Workspace& saved, const OpenRuns& runs)
+{
+    RequestedRuns requested({.workspace = saved});
+    requested.take({runs.begin(), runs.end()}, true);
+    return requested.show(requested.view(), false).workspace(requested.view(), true);
+}
 
 } // namespace
 

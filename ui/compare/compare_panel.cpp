@@ -93,11 +93,11 @@ void ComparePanel::refreshChoices(const std::vector<std::string>& keys)
         for (const ListedRun& entry : m_store.entries()) {
             if (m_store.choiceFor(entry.run->id).ticked || entry.run->id == settings.plot.baseline) {
                 m_baselineIds.push_back(entry.run->id);
-                names.push_back(entry.label);
+                names.push_back(entry.run->name);
             }
         }
         const ListedRun* const baseline = m_store.find(settings.plot.baseline);
-        offer(m_baseline, after("none", names), baseline == nullptr ? "" : baseline->label);
+        offer(m_baseline, after("none", names), baseline == nullptr ? "" : baseline->run->name);
     }
     m_relation->setCurrentIndex(settings.plot.baselineRatio ? 1 : 0);
     m_relation->setEnabled(!settings.plot.baseline.empty());
@@ -154,7 +154,7 @@ TableRow ComparePanel::rowOfGroup(std::span<const ListedRun* const> members, std
             else if (const double value = values[i].value_or(notANumber); std::isfinite(value))
                 columns[i].push_back(value);
         }
-        names.push_back(member->label);
+        names.push_back(member->run->name);
         steps.include({member->run->lastStep.value_or(0), member->run->lastStep.value_or(0)});
     }
     TableRow row{

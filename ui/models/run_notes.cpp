@@ -57,7 +57,7 @@ void RunNotebook::push(const QString& name, const Notebook& before, const Notebo
         Notebook keyed;
         for (const auto& [id, notes] : byIds) {
             std::optional<Stitch>& stitch = (keyed[m_keeper.keyOf(id)] = notes).stitch;
-            if (stitch && m_runs.contains(stitch->earlier))
+            if (stitch && m_keeper.isOpen(stitch->earlier))
                 stitch->earlier = m_keeper.keyOf(stitch->earlier);
         }
         return keyed;
@@ -68,11 +68,6 @@ void RunNotebook::push(const QString& name, const Notebook& before, const Notebo
 void RunNotebook::merge(const NoteRecords& records)
 {
     changeKeeper([&] { m_keeper.merge(records); });
-}
-
-void RunNotebook::match(bool areAllLoaded)
-{
-    changeKeeper([&] { m_keeper.match(areAllLoaded); });
 }
 
 void RunNotebook::changeKeeper(const std::function<void()>& change)

@@ -11,7 +11,7 @@ class RunNotebook : public QObject {
     Q_OBJECT
 
 public:
-    RunNotebook(ViewState& view, const OpenRuns& runs) : m_view(view), m_runs(runs), m_keeper(runs) {}
+    RunNotebook(ViewState& view, NoteKeeper& keeper) : m_view(view), m_keeper(keeper) {}
 
     /// On the open runs.
     const Notebook& all() const { return m_keeper.notebook(); }
@@ -28,8 +28,8 @@ public:
 
     /// Takes in those of a workspace or of another window.
     void merge(const NoteRecords& records);
-    /// See NoteKeeper::match.
-    void match(bool areAllLoaded);
+    /// Calls a function that may change the keeper, and signals what it has changed.
+    void changeKeeper(const std::function<void()>& change);
 
 signals:
     /// The notes on the open runs have changed.
@@ -41,11 +41,9 @@ private:
     class Command;
 
     void push(const QString& name, const Notebook& before, const Notebook& after);
-    void changeKeeper(const std::function<void()>& change);
 
     ViewState& m_view;
-    const OpenRuns& m_runs;
-    NoteKeeper m_keeper;
+    NoteKeeper& m_keeper;
 };
 
 } // namespace stepwatch::ui

@@ -1,22 +1,8 @@
 #include "ui/models/run_store.h"
 
-#include "stepwatch/analysis/incidents.h"
-#include "stepwatch/formats/console/line_patterns.h"
 #include "stepwatch/plot/curves.h"
 
 namespace stepwatch::ui {
-namespace {
-
-bool haveSameMetrics(const ShownRun& a, const ShownRun& b)
-{
-    return std::ranges::equal(a.run->metrics, b.run->metrics,
-                              [](const MetricPtr& x, const MetricPtr& y) { return x == y || x->name == y->name; }) &&
-           std::ranges::equal(a.run->media, b.run->media, [](const MediaPtr& x, const MediaPtr& y) {
-               return x == y || (x->name == y->name && x->kind == y->kind);
-           });
-}
-
-} // namespace
 
 class RunStore::ChoiceCommand : public QUndoCommand {
 public:
@@ -30,7 +16,7 @@ public:
     {
         for (auto& [idThen, choice] : m_others) {
             const std::string id = m_store.m_view.presentId(idThen);
-            m_store.m_choices.set(id, std::exchange(choice, m_store.choiceFor(id)));
+            m_store.choices().set(id, std::exchange(choice, m_store.choiceFor(id)));
         }
         m_store.updateShown();
     }
@@ -40,153 +26,153 @@ private:
     std::map<std::string, RunChoice> m_others; ///< Those that do not hold at present.
 };
 
-RunStore::RunStore(LibraryOptions options, ViewState& view) : m_view(view), m_feed(std::move(options))
+RunStore::RunStore(LibraryOptions options, ViewState& view)
+    : m_view(view), m_feed(std::move(options), [this](bool isFirstRun) { wake(isFirstRun); })
 {
-    connect(&m_feed, &RunFeed::runsArrived, this, &RunStore::takeRead);
-    connect(&m_shaping, &RunShaping::shaped, this, &RunStore::takeShaped);
-    connect(&m_shaping, &RunShaping::alertFired, this, &RunStore::incidentArose);
-    connect(&m_filtering, &RunFiltering::decided, this, &RunStore::updateShown);
-    connect(&m_notes, &RunNotebook::changed, this, &RunStore::updateAdditions);
-    connect(&m_feed, &RunFeed::statusChanged, this, [this] {
-        m_problems = m_feed.library().problems();
-        if (recognise({}))
-            showRecognised();
-        settleOnceLoaded();
-        emit statusChanged();
-    });
-    connect(&m_feed, &RunFeed::linksChanged, this, [this] {
+    connect(&m_linkTimer, &QTimer::timeout, this, &RunStore::pollLinks);
+    connect(&m_notes, &RunNotebook::changed, this, &RunStore::followSettings);
+    connect(&view, &ViewState::runSettingsChanged, this, &RunStore::followSettings);
+    connect(&view, &ViewState::definitionsChanged, this, &RunStore::followSettings);
+}
+
+/// Called on the library's threads. An empty window does not make its first run wait for a batch.
+void RunStore::wake(bool isFirstRun)
+{
+    const auto take = [this, isFirstRun] { isFirstRun ? takeBatch() : m_batches.request(); };
+    QMetaObject::invokeMethod(this, take, Qt::QueuedConnection);
+}
+
+void RunStore::open(const Location& root)
+{
+    m_feed.open(root);
+    if (!root.storage().isLocal())
+        m_linkTimer.start(250);
+    takeStatus();
+}
+
+void RunStore::pollLinks()
+{
+    const std::map<std::string, LinkStatus> before = std::exchange(m_links, m_feed.links());
+    if (m_links.empty())
+        m_linkTimer.stop();
+    if (m_links != before) {
         emit linksChanged();
         emit changed();
-    });
-    connect(&view, &ViewState::runSettingsChanged, this, &RunStore::filterAndShow);
-    connect(&view, &ViewState::definitionsChanged, this, &RunStore::updateAdditions);
+    }
 }
 
 std::optional<LinkStatus> RunStore::brokenLinkOf(const Run& run) const
 {
-    const auto link = m_feed.links().find(run.root);
-    return link != m_feed.links().end() && link->second.asOf ? std::optional(link->second) : std::nullopt;
-}
-
-void RunStore::reconnect() const
-{
-    for (const auto& [root, link] : m_feed.links())
-        locate(root).storage().reconnect();
+    const auto link = m_links.find(run.root);
+    return link != m_links.end() && link->second.asOf ? std::optional(link->second) : std::nullopt;
 }
 
 Result<void> RunStore::setPatterns(std::vector<std::string> patterns)
 {
-    if (patterns == m_patterns)
+    if (patterns == m_feed.patterns())
         return {};
-    return LinePatterns::compile(patterns).map([&](const PatternsPtr& compiled) {
-        m_patterns = std::move(patterns);
-        m_feed.library().setPatterns(compiled);
-        emit changed();
-    });
+    return m_feed.setPatterns(std::move(patterns)).map([this] { emit changed(); });
 }
 
-void RunStore::takeRead(const RunMoments& moments)
+void RunStore::takeBatch()
+{
+    const RunFeed::Batch batch = m_feed.takeBatch();
+    if (!batch.moments.empty())
+        takeRuns(batch.moments);
+    if (batch.hasStatusChanged)
+        takeStatus();
+}
+
+void RunStore::takeStatus()
+{
+    m_problems = m_feed.problems();
+    takeRuns({});
+    emit statusChanged();
+}
+
+void RunStore::takeRuns(const RunMoments& moments)
 {
     for (const auto& [id, run] : moments) {
-        if (!run) {
-            m_asRead.erase(id);
-        } else if (const RunPtr known = std::exchange(m_asRead[id], run)) {
-            for (const Incident& incident : newTrouble(*known, *run))
-                emit incidentArose(run, incident);
-        } else {
+        if (run && !asRead(id))
             m_view.forgetRename(id);
-        }
     }
-    const bool haveIdsChanged = recognise(moments);
-    m_shaping.take(moments);
-    if (haveIdsChanged)
-        showRecognised();
-}
-
-/// Keeps the notes, choices, baselines and selection on the runs that they were meant for. Returns whether the view
-/// now knows a run by another id.
-bool RunStore::recognise(const RunMoments& moments)
-{
     const bool areAllLoaded = m_feed.hasDelivered();
-    if (!m_known.notice(moments, areAllLoaded))
-        return false;
-    const std::vector<std::pair<std::string, std::string>> renames = m_known.match();
-    for (const auto& [oldId, newId] : renames) {
-        m_choices.followRename(oldId, newId);
-        std::ranges::replace(m_selection, oldId, newId);
-        m_view.followRename(oldId, newId);
-    }
-    for (const auto& [oldId, newId] : renames) {
-        if (m_asRead.contains(oldId))
-            m_view.forgetRename(oldId);
-    }
-    m_notes.match(areAllLoaded);
-    return !renames.empty();
+    Renames renames;
+    const auto recogniseRuns = [&] {
+        renames = recognise(areAllLoaded);
+        for (const auto& [oldId, newId] : renames)
+            m_view.followRename(oldId, newId);
+        for (const auto& [oldId, newId] : renames) {
+            if (asRead(oldId))
+                m_view.forgetRename(oldId);
+        }
+    };
+    if (takeRead(moments, areAllLoaded))
+        m_notes.changeKeeper(recogniseRuns);
+    if (!moments.empty())
+        updatePipeline();
+    if (!renames.empty())
+        select(selection());
+    settleOnceLoaded();
 }
 
-void RunStore::showRecognised()
+void RunStore::followSettings()
 {
-    m_choices.chooseForNew(m_list.runs());
-    settleOnceLoaded();
-    select(m_selection);
+    Question question = questionOf(m_view.settings());
+    const bool isNew = question != m_question;
+    if (isNew) {
+        m_question = question;
+        m_readsPoints = question.readsPoints();
+        pipeline()->ask(std::move(question));
+        updatePipeline();
+    }
+    if (!isNew || !isUpToDate())
+        updateShown();
 }
 
-void RunStore::takeShaped(const RunMoments& moments)
+/// At once if that is cheap, and otherwise on another thread. The last outcome stands meanwhile.
+void RunStore::updatePipeline()
 {
-    if (m_list.update(moments))
-        m_choices.chooseForNew(m_list.runs());
+    const auto update = [shared = pipeline()] { return Result<Pipeline::Outcome>(shared->update()); };
+    if (m_readsPoints || !isUpToDate())
+        m_update.request(update, [this](const Result<Pipeline::Outcome>& outcome) { finishUpdate(outcome); });
+    else
+        finishUpdate(update());
+}
+
+void RunStore::finishUpdate(const Result<Pipeline::Outcome>& outcome)
+{
+    takeOutcome(outcome ? *outcome : Pipeline::Outcome::failed(m_question, outcome.error().message));
     settleOnceLoaded();
-    filterAndShow();
+    updateShown();
+    for (const NewIncident& item : outcome ? std::span(outcome->news) : std::span<const NewIncident>()) {
+        if (item.isUrgent)
+            emit incidentArose(item.run, item.incident);
+    }
 }
 
 void RunStore::settleOnceLoaded()
 {
-    if (m_feed.hasDelivered() && m_shaping.isUpToDate())
-        m_choices.settle();
+    if (m_feed.hasDelivered() && isUpToDate())
+        choices().settle();
 }
 
-/// Ticks and selects the newest run, and takes back the tick that the one before had only for being the newest.
-void RunStore::followNewest()
+void RunStore::updateShown()
 {
-    const ListedRun* const newest = m_view.settings().runs.followsNewest ? m_list.newest() : nullptr;
-    const std::string id = newest == nullptr ? "" : newest->run->id;
-    if (id == m_followed.id)
-        return;
-    const Followed before = std::exchange(m_followed, {id, choiceFor(id).ticked});
-    if (newest == nullptr)
-        return;
-    if (!before.id.empty() && !before.wasTicked)
-        m_choices.set(before.id, {false, choiceFor(before.id).colour});
-    m_choices.set(id, ticked(id));
-    select({id});
+    const bool hasSelected = followNewest(m_view.settings());
+    const Changes changes = show(m_view.settings());
+    if (changes.names)
+        emit metricNamesChanged();
+    emit changed();
+    if (changes.shown)
+        emit shownChanged();
+    if (hasSelected)
+        emit selectionChanged();
 }
 
-/// The runs on screen keep their colours, so one that joins them gives way.
-RunChoice RunStore::ticked(const std::string& id) const
+bool RunStore::isDerived(const std::string& name) const
 {
-    const RunChoice choice = choiceFor(id);
-    return {true, choice.ticked ? choice.colour : colourBeside(m_shown, choice.colour)};
-}
-
-void RunStore::updateAdditions()
-{
-    std::vector<Definition> derived = m_view.settings().definitions();
-    m_derivedNames.clear();
-    for (const Definition& definition : derived)
-        m_derivedNames.insert(definition.name);
-    m_shaping.setAdditions({m_notes.all(), std::move(derived), m_view.settings().alerts});
-}
-
-RunPtr RunStore::asRead(const std::string& id) const
-{
-    const auto found = m_asRead.find(id);
-    return found == m_asRead.end() ? nullptr : found->second;
-}
-
-std::string RunStore::faultOf(const std::string& name) const
-{
-    const auto found = m_shaping.faults().find(name);
-    return found == m_shaping.faults().end() ? "" : found->second;
+    return std::ranges::find(m_question.derived, name, &Definition::name) != m_question.derived.end();
 }
 
 std::string RunStore::marked(const std::string& name) const
@@ -194,68 +180,13 @@ std::string RunStore::marked(const std::string& name) const
     return isDerived(name) ? std::string(derivedMark) + name : name;
 }
 
-std::string RunStore::whyNoneListed() const
-{
-    const FilterVerdict* const verdict = m_filtering.verdict();
-    return verdict != nullptr && !entries().empty() ? verdict->whyNone : "";
-}
-
-void RunStore::filterAndShow()
-{
-    followNewest();
-    const std::string& filter = m_view.settings().runs.filter;
-    m_filtering.update(filter, filter.empty() ? std::vector<Subject>() : m_list.subjects());
-    updateShown();
-}
-
-void RunStore::updateShown()
-{
-    const FilterVerdict* const verdict = m_filtering.verdict();
-    const std::vector<ShownRun> before =
-        std::exchange(m_shown, m_list.show(m_view.settings(), m_choices, m_notes.all(),
-                                           verdict != nullptr ? &verdict->kept : nullptr));
-    const std::set<std::string_view> selected(m_selection.begin(), m_selection.end());
-    for (ShownRun& shown : m_shown)
-        shown.isSelected = selected.contains(shown.run->id);
-    if (!std::ranges::equal(before, m_shown, haveSameMetrics)) {
-        std::vector<std::string> names = stepwatch::metricNames(shownRuns());
-        std::vector<MediaName> media = stepwatch::mediaNames(shownRuns());
-        if (names != m_metricNames || media != m_mediaNames) {
-            m_metricNames = std::move(names);
-            m_mediaNames = std::move(media);
-            emit metricNamesChanged();
-        }
-    }
-    emit changed();
-    if (before != m_shown)
-        emit shownChanged();
-}
-
 Workspace RunStore::workspace(bool everyChoice) const
 {
-    constexpr std::size_t mostRemembered = 20'000;
-    // More fingerprints could make the file too large to be opened again. An id without one goes by its path.
-    constexpr std::size_t mostFingerprints = 8'000;
-    Workspace workspace{roots(), {}, m_view.settings(), m_patterns};
-    for (const auto& [id, choice] : m_choices.all()) {
-        if (find(id) != nullptr || (everyChoice && workspace.runs.size() < mostRemembered))
-            workspace.runs.emplace(id, choice);
-    }
-    const auto addFingerprint = [&](const std::string& id) {
-        const RunFingerprint* const fingerprint = m_known.fingerprintOf(id);
-        if (fingerprint != nullptr && workspace.fingerprints.size() < mostFingerprints)
-            workspace.fingerprints.emplace(id, *fingerprint);
-        return id;
-    };
-    // Those that matter most come first: of the baselines, the open runs, and then the others.
-    workspace.view.convertRunIds(addFingerprint);
-    for (const ListedRun& entry : entries())
-        addFingerprint(entry.run->id);
-    for (const auto& [id, choice] : workspace.runs)
-        addFingerprint(id);
-    if (!everyChoice)
-        workspace.notes = m_notes.keeper().recordsOfOpenRuns();
-    workspace.panels = {m_view.drawerTab(), m_view.sideTab(), m_selection};
+    Workspace workspace = RunSet::workspace(m_view.settings(), everyChoice);
+    workspace.roots = roots();
+    workspace.patterns = patterns();
+    workspace.panels.drawerTab = m_view.drawerTab();
+    workspace.panels.sideTab = m_view.sideTab();
     return workspace;
 }
 
@@ -269,8 +200,7 @@ void RunStore::restore(const Workspace& workspace)
     adoptView(workspace);
     for (const std::string& root : workspace.roots)
         open(Location::named(root));
-    if (recognise({}))
-        showRecognised();
+    takeRuns({});
     m_notes.merge(workspace.notes);
     emit restored();
 }
@@ -278,15 +208,12 @@ void RunStore::restore(const Workspace& workspace)
 void RunStore::takeView(const Workspace& workspace)
 {
     adoptView(workspace);
-    if (recognise({}))
-        showRecognised();
+    takeRuns({});
 }
 
 void RunStore::adoptView(const Workspace& workspace)
 {
-    for (const auto& [id, choice] : workspace.runs)
-        m_choices.set(id, choice);
-    m_known.add(workspace);
+    adopt(workspace);
     m_view.reset(workspace.view);
     m_view.showTabs(workspace.panels.drawerTab, workspace.panels.sideTab);
     // Loading the workspace has checked them.
@@ -315,9 +242,9 @@ void RunStore::tickListed(bool ticked)
 void RunStore::groupBy(const std::string& keys)
 {
     m_view.asOneStep(tr("Group By"), [&] {
-        const bool wasGrouped = !m_view.settings().runs.groupBy.empty() && m_list.grouping();
+        const bool wasGrouped = !m_view.settings().runs.groupBy.empty() && list().grouping();
         m_view.apply(edits::groupBy(keys));
-        if (!wasGrouped && !keys.empty() && m_list.grouping())
+        if (!wasGrouped && !keys.empty() && list().grouping())
             tickListed(true);
     });
 }
@@ -341,7 +268,7 @@ void RunStore::setColour(const std::string& id, Colour colour)
 
 void RunStore::choose(const QString& name, std::map<std::string, RunChoice> choices)
 {
-    m_choices.settle();
+    RunSet::choices().settle();
     std::erase_if(choices, [this](const auto& item) { return item.second == choiceFor(item.first); });
     for (const auto& [id, choice] : choices)
         m_view.forgetRename(id);
@@ -349,48 +276,9 @@ void RunStore::choose(const QString& name, std::map<std::string, RunChoice> choi
         m_view.push(new ChoiceCommand(*this, name, std::move(choices)));
 }
 
-std::vector<std::string> RunStore::metricAndMediaNames() const
-{
-    std::vector<std::string> names = m_metricNames;
-    std::ranges::transform(m_mediaNames, std::back_inserter(names), &MediaName::name);
-    std::inplace_merge(names.begin(), names.begin() + std::ssize(m_metricNames), names.end(), naturalLess);
-    names.erase(std::ranges::unique(names).begin(), names.end());
-    return names;
-}
-
-std::optional<MediaName> RunStore::mediaOnlyNamed(const std::string& name) const
-{
-    const auto found = std::ranges::lower_bound(m_mediaNames, name, naturalLess, &MediaName::name);
-    const bool isOne = found != m_mediaNames.end() && found->name == name &&
-                       !std::ranges::binary_search(m_metricNames, name, naturalLess);
-    return isOne ? std::optional(*found) : std::nullopt;
-}
-
-std::vector<RunPtr> RunStore::shownRuns() const
-{
-    std::vector<RunPtr> runs;
-    runs.reserve(m_shown.size());
-    for (const ShownRun& shown : m_shown)
-        runs.push_back(shown.run);
-    return runs;
-}
-
-std::vector<RunPtr> RunStore::selectedRuns() const
-{
-    std::vector<RunPtr> runs;
-    for (const std::string& id : m_selection) {
-        if (const ListedRun* const entry = find(id); entry != nullptr && entry->listed)
-            runs.push_back(entry->run);
-    }
-    // With nothing selected, the panels show the first run instead of standing empty.
-    if (runs.empty() && !entries().empty())
-        runs.push_back(m_shown.empty() ? entries().front().run : m_shown.front().run);
-    return runs;
-}
-
 void RunStore::select(std::vector<std::string> ids)
 {
-    m_selection = std::move(ids);
+    setSelection(std::move(ids));
     updateShown();
     emit selectionChanged();
 }

@@ -1,76 +1,62 @@
 #pragma once
 
-#include "stepwatch/workspace/known_runs.h"
-#include "ui/models/run_feed.h"
-#include "ui/models/run_filtering.h"
+#include "stepwatch/engine/run_feed.h"
+#include "stepwatch/engine/run_set.h"
+#include "ui/common/latest_job.h"
+#include "ui/common/throttle.h"
 #include "ui/models/run_notes.h"
-#include "ui/models/run_shaping.h"
 #include "ui/models/view_state.h"
 
 namespace stepwatch::ui {
 
-/// The open runs, as the window's parts see them. It joins the feed, the list and the user's choices, and says what
-/// has changed.
-class RunStore : public QObject {
+/// The engine's RunSet, followed live, for the window: it adds signals, undo, and a thread for costly updates.
+class RunStore : public QObject, private RunSet {
     Q_OBJECT
 
 public:
     RunStore(LibraryOptions options, ViewState& view);
 
-    void open(const Location& root) { m_feed.open(root); }
+    using RunSet::alertFaults, RunSet::faultOf, RunSet::whyNoneListed;
+    using RunSet::asRead, RunSet::choiceFor, RunSet::entries, RunSet::find, RunSet::list;
+    using RunSet::mediaNames, RunSet::mediaOnlyNamed, RunSet::metricAndMediaNames, RunSet::metricNames;
+    using RunSet::selectedRuns, RunSet::selection, RunSet::shown, RunSet::shownRuns;
+
+    void open(const Location& root);
 
     void close(const std::string& root) { m_feed.close(root); }
 
-    void cancelLoading() { m_feed.library().cancelLoading(); }
+    void cancelLoading() { m_feed.cancelLoading(); }
 
     const std::vector<std::string>& roots() const { return m_feed.roots(); }
 
     Location locate(const std::string& path) const { return m_feed.locate(path); }
 
-    std::vector<LinkStatus> connections() const { return linksByOrigin(m_feed.links()); }
+    std::vector<LinkStatus> connections() const { return linksByOrigin(m_links); }
 
     /// Nothing for a run that is current: one on this machine, or one whose link is up.
     std::optional<LinkStatus> brokenLinkOf(const Run& run) const;
-    /// Tries every link that is down.
-    void reconnect() const;
 
-    void setWatched(bool isWatched) { m_feed.library().setWatched(isWatched); }
+    void reconnect() const { m_feed.reconnect(); }
 
-    const std::vector<std::string>& patterns() const { return m_patterns; }
+    void setWatched(bool isWatched) { m_feed.setWatched(isWatched); }
 
-    /// Reads the open logs again if they differ. See LinePatterns.
+    const std::vector<std::string>& patterns() const { return m_feed.patterns(); }
+
+    /// Reads the open logs again if the patterns differ.
     Result<void> setPatterns(std::vector<std::string> patterns);
 
-    LoadProgress progress() const { return m_feed.library().progress(); }
+    LoadProgress progress() const { return m_feed.progress(); }
 
     const std::vector<Problem>& problems() const { return m_problems; }
 
-    const RunList& list() const { return m_list; }
-
-    const std::vector<ListedRun>& entries() const { return m_list.entries(); }
-
-    const ListedRun* find(const std::string& id) const { return m_list.find(id); }
-
-    /// Before any name, stitch or derived metric was added to it. Null if it is not open.
-    RunPtr asRead(const std::string& id) const;
-
     RunNotebook& notes() { return m_notes; }
 
-    /// Why a derived metric has no value; empty if it has one.
-    std::string faultOf(const std::string& name) const;
-
-    /// By name, why an alert rule can be judged in no run.
-    const std::map<std::string, std::string>& alertFaults() const { return m_shaping.alertFaults(); }
-
-    bool isDerived(const std::string& name) const { return m_derivedNames.contains(name); }
-
-    /// With the derivedMark, if it is derived.
+    bool isDerived(const std::string& name) const;
+    /// The name, with the derivedMark if it is derived.
     std::string marked(const std::string& name) const;
-    /// Why no run passes the filter; empty if one does.
-    std::string whyNoneListed() const;
 
     /// Whether derived metrics and the filter have caught up with the runs.
-    bool isUpToDate() const { return m_shaping.isUpToDate() && m_filtering.isUpToDate(); }
+    bool isUpToDate() const { return !m_update.isBusy(); }
 
     /// With `everyChoice`, it has the ticks and colours of runs that are not open too, and no notes.
     Workspace workspace(bool everyChoice) const;
@@ -78,8 +64,6 @@ public:
     void restore(const Workspace& workspace);
     /// The same, leaving the roots and the notes alone.
     void takeView(const Workspace& workspace);
-
-    RunChoice choiceFor(const std::string& id) const { return m_choices.of(id); }
 
     /// These can be undone, as the view's edits can.
     void setTicked(const std::vector<std::string>& ids, bool isTicked);
@@ -90,28 +74,7 @@ public:
     void tickOnly(const std::vector<std::string>& ids);
     void setColour(const std::string& id, Colour colour);
 
-    /// Ticked, and passing the filter.
-    const std::vector<ShownRun>& shown() const { return m_shown; }
-
-    std::vector<RunPtr> shownRuns() const;
-
-    /// Of the shown runs, in natural order.
-    const std::vector<std::string>& metricNames() const { return m_metricNames; }
-
-    const std::vector<MediaName>& mediaNames() const { return m_mediaNames; }
-
-    /// Of both, each once.
-    std::vector<std::string> metricAndMediaNames() const;
-
-    /// Nothing if it is a metric too.
-    std::optional<MediaName> mediaOnlyNamed(const std::string& name) const;
-
-    bool hasCards() const { return !m_metricNames.empty() || !m_mediaNames.empty(); }
-
-    /// The runs that the details and the capture editor are about.
-    std::vector<RunPtr> selectedRuns() const;
-
-    const std::vector<std::string>& selection() const { return m_selection; }
+    bool hasCards() const { return !metricNames().empty() || !mediaNames().empty(); }
 
     void select(std::vector<std::string> ids);
 
@@ -119,54 +82,42 @@ signals:
     /// Runs, their names or the user's choices have changed.
     void changed();
     void shownChanged();
-    /// Or those of the media.
+    /// Emitted when the names of metrics or of media change.
     void metricNamesChanged();
     void selectionChanged();
     void statusChanged();
     void linksChanged();
     void aboutToRestore();
     void restored();
-    /// See newTrouble. Alerts too.
+    /// Emitted for each alert, and for new trouble in a run that was live.
     void incidentArose(const stepwatch::RunPtr& run, const stepwatch::Incident& incident);
 
 private:
     class ChoiceCommand;
 
-    struct Followed {
-        std::string id;
-        bool wasTicked = false;
-    };
-
-    void takeRead(const RunMoments& moments);
-    bool recognise(const RunMoments& moments);
-    void showRecognised();
+    void wake(bool isFirstRun);
+    void pollLinks();
+    void takeBatch();
+    void takeStatus();
+    void takeRuns(const RunMoments& moments);
     void adoptView(const Workspace& workspace);
-    void takeShaped(const RunMoments& moments);
+    void followSettings();
+    void updatePipeline();
+    void finishUpdate(const Result<Pipeline::Outcome>& outcome);
     void settleOnceLoaded();
-    void followNewest();
-    RunChoice ticked(const std::string& id) const;
-    void updateAdditions();
-    void filterAndShow();
     void choose(const QString& name, std::map<std::string, RunChoice> choices);
     void updateShown();
 
     ViewState& m_view;
-    std::vector<std::string> m_patterns;
-    OpenRuns m_asRead;
-    KnownRuns m_known{m_asRead};
-    RunNotebook m_notes{m_view, m_asRead};
-    std::set<std::string> m_derivedNames;
-    RunShaping m_shaping;
-    RunFiltering m_filtering;
-    RunList m_list;
-    RunChoices m_choices;
-    Followed m_followed;
-    std::vector<ShownRun> m_shown;
-    std::vector<std::string> m_metricNames;
-    std::vector<MediaName> m_mediaNames;
-    std::vector<std::string> m_selection;
+    RunNotebook m_notes{m_view, noteKeeper()};
+    Question m_question;
+    bool m_readsPoints = false;
+    LatestJob m_update{expressionLane};
     std::vector<Problem> m_problems;
-    RunFeed m_feed;
+    std::map<std::string, LinkStatus> m_links; ///< Of the remote roots, by path.
+    QTimer m_linkTimer;                        ///< Runs while there are any.
+    Throttle m_batches{80, [this] { takeBatch(); }};
+    RunFeed m_feed; ///< Last, so that the library's threads stop first.
 };
 
 } // namespace stepwatch::ui

@@ -1,7 +1,7 @@
 #include "ui/runs/log_panel.h"
 
-#include "stepwatch/plot/media/moment.h"
 #include "stepwatch/engine/logs/run_logs.h"
+#include "stepwatch/plot/media/moment.h"
 #include "ui/common/controls.h"
 #include "ui/common/text.h"
 #include "ui/common/theme.h"

@@ -55,7 +55,7 @@ std::string chosenRun(const QComboBox* box)
 
 void addRun(QComboBox* box, const ListedRun& entry, const std::string& chosen)
 {
-    box->addItem(swatchIcon(QColor(entry.colour)), toQt(entry.label), QByteArray::fromStdString(entry.run->id));
+    box->addItem(swatchIcon(QColor(entry.colour)), toQt(entry.run->name), QByteArray::fromStdString(entry.run->id));
     if (entry.run->id == chosen)
         box->setCurrentIndex(box->count() - 1);
 }

@@ -1,6 +1,5 @@
 #include "ui/runs/pattern_dialog.h"
 
-#include "stepwatch/formats/follow/joined_file.h"
 #include "ui/common/background.h"
 #include "ui/common/controls.h"
 #include "ui/common/fonts.h"
@@ -11,16 +10,6 @@
 #include <QHeaderView>
 
 namespace stepwatch::ui {
-namespace {
-
-constexpr std::size_t previewedBytes = 2 * limits::mebibyte;
-
-struct LogStart {
-    std::shared_ptr<const std::string> text;
-    std::string suggestion;
-};
-
-} // namespace
 
 PatternDialog::PatternDialog(RunStore& store, const std::string& log, QWidget* parent)
     : QDialog(parent), m_store(store),
@@ -52,18 +41,13 @@ PatternDialog::PatternDialog(RunStore& store, const std::string& log, QWidget* p
 
 void PatternDialog::loadLog(const std::string& path)
 {
-    const auto read = [log = m_store.locate(path)] {
-        return startOfLog(log.storage(), log.path(), previewedBytes).map([](std::string text) {
-            std::string suggestion = suggestPattern(text);
-            return LogStart{std::make_shared<const std::string>(std::move(text)), std::move(suggestion)};
-        });
-    };
-    inBackground(path, this, read, [this](const Result<LogStart>& start) {
+    const auto read = [log = m_store.locate(path)] { return PatternTrial::of(log); };
+    inBackground(path, this, read, [this](const Result<PatternTrial>& start) {
         m_lines->setEmptyText(start ? tr("No line of the log holds a number")
                                     : tr("The log cannot be read: %1").arg(toQt(start.error().message)));
         if (!start)
             return;
-        m_log = start->text;
+        m_log = *start;
         if (m_patterns->toPlainText().isEmpty())
             m_patterns->setPlainText(toQt(start->suggestion));
         preview();
@@ -73,7 +57,7 @@ void PatternDialog::loadLog(const std::string& path)
 void PatternDialog::preview()
 {
     const int edit = ++m_edits;
-    const Result<PatternsPtr> patterns = LinePatterns::compile(linesOf(m_patterns));
+    const Result<void> patterns = checkPatterns(linesOf(m_patterns));
     m_apply->setEnabled(patterns.has_value());
     setTextColour(m_status, patterns ? palette().color(QPalette::WindowText) : Theme::current().bad);
     if (!patterns || !m_log) {
@@ -81,8 +65,7 @@ void PatternDialog::preview()
         return;
     }
     inBackground(
-        mathsLane, this,
-        [log = m_log, compiled = *patterns] { return Result<PatternPreview>(previewPatterns(*log, compiled.get())); },
+        mathsLane, this, [log = *m_log, lines = linesOf(m_patterns)] { return log.preview(lines); },
         [this, edit](const Result<PatternPreview>& preview) {
             if (edit == m_edits)
                 showPreview(preview ? *preview : PatternPreview{.summary = preview.error().message});

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "stepwatch/formats/console/pattern_preview.h"
+#include "stepwatch/engine/logs/pattern_trial.h"
 #include "ui/models/run_store.h"
 #include "ui/models/table_model.h"
 
@@ -34,8 +34,8 @@ private:
     ListView* m_lines;
     TableModel* m_table;
     QPushButton* m_apply = nullptr;
-    std::shared_ptr<const std::string> m_log; ///< Null until it has been read.
-    int m_edits = 0;                          ///< Tells a preview that has gone stale.
+    std::optional<PatternTrial> m_log; ///< Nothing until it has been read.
+    int m_edits = 0;                   ///< Tells a preview that has gone stale.
 };
 
 } // namespace stepwatch::ui

@@ -1,7 +1,6 @@
 #include "ui/runs/runs_panel.h"
 
 #include "stepwatch/analysis/metric_roles.h"
-#include "stepwatch/query/names.h"
 #include "ui/common/controls.h"
 #include "ui/common/text.h"
 #include "ui/runs/note_dialogs.h"
@@ -22,9 +21,7 @@ RunsPanel::RunsPanel(RunStore& store, ViewState& view)
       m_list(new ListView(tr("Runs"), {})),
       m_filter(new AssistedField(viewFilterField(tr("Run filter"), tr("Filter runs: name, or lr < 1e-3")),
                                  [this](std::string_view text, std::size_t cursor) {
-                                     const std::vector<Subject> subjects = m_store.list().subjects();
-                                     return completionsFor(Field::RunFilter, text, cursor, metricNamesOf(subjects),
-                                                           subjects);
+                                     return completionsForRunFilter(text, cursor, m_store.list().subjects());
                                  })),
       m_showsHidden(named(new QCheckBox, tr("Show hidden runs"))),
       m_brushes(button(tr("Clear brushes"), this, [this] { m_view.apply(edits::clearBrushes()); })),

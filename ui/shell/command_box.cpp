@@ -67,7 +67,7 @@ void CommandBox::gatherEntries()
         addActionsOf(*title->menu(), {});
     for (const ListedRun& entry : m_bench.store.entries())
         m_entries.push_back(
-            {entry.label, tr("run"), swatchIcon(entry.colour), [this, id = entry.run->id] { showRun(id); }});
+            {entry.run->name, tr("run"), swatchIcon(entry.colour), [this, id = entry.run->id] { showRun(id); }});
     const std::vector<RunPtr> runs = m_bench.store.list().runs();
     const QIcon curve = themedIcon("curve");
     for (const std::string& name : metricNames(runs))

@@ -195,12 +195,12 @@ void MainWindow::followTabs()
     });
 }
 
-void MainWindow::ask(const Questions& questions)
+void MainWindow::ask(const Request& request)
 {
-    for (const Definition& definition : questions.derived)
+    for (const Definition& definition : request.derived)
         m_view.apply(edits::define(definition));
-    if (!questions.filters.empty())
-        m_view.apply(edits::filterRuns(questions.jointFilter()));
+    if (!request.filters.empty())
+        m_view.apply(edits::filterRuns(request.jointFilter()));
 }
 
 void MainWindow::start(const QStringList& paths, const QStringList& patterns)

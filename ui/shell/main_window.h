@@ -24,7 +24,7 @@ public:
     void open(const QStringList& paths) { m_documents.open(paths); }
 
     /// Adds a chart for each derived metric, and sets the run filter if there is one.
-    void ask(const Questions& questions);
+    void ask(const Request& request);
 
     const Workbench& bench() const { return m_bench; }
 

@@ -3,11 +3,8 @@
 #include "app/cli/run_input.h"
 #include "app/cli/terminal.h"
 #include "app/cli/watch/event_commands.h"
-#include "stepwatch/engine/event_monitor.h"
-#include "stepwatch/analysis/incidents.h"
 #include "stepwatch/base/json/json_writer.h"
-#include "stepwatch/formats/console/line_patterns.h"
-#include "stepwatch/runs/library.h"
+#include "stepwatch/engine/subscription.h"
 
 #include <CLI/CLI.hpp>
 #include <fmt/format.h>
@@ -19,8 +16,7 @@ namespace stepwatch::cli {
 namespace {
 
 struct WatchArguments {
-    RunInput input;
-    std::vector<Definition> alerts;
+    Request request;
     std::string command;
     bool untilEnded = false;
 };
@@ -45,20 +41,11 @@ EventCommands::Job jobFor(const RunEvent& event)
 class Watch {
 public:
     explicit Watch(const WatchArguments& arguments)
-        : m_arguments(arguments), m_commands(arguments.command),
-          m_lookout(arguments.input.questions, arguments.alerts, m_clock.wall(), m_columns),
-          m_library(options(), {.runChanged = [this](const RunPtr& run) { take(run); },
-                                .runRemoved =
-                                    [this](const std::string& id) {
-                                        const std::scoped_lock lock(m_mutex);
-                                        m_lookout.forget(id);
-                                    }})
+        : m_arguments(arguments), m_commands(arguments.command), m_subscription(arguments.request)
     {}
 
-    int run(std::span<const Location> roots)
+    int run()
     {
-        for (const Location& root : roots)
-            m_library.open(root);
         for (double nextLook = 0; m_signal == 0 && report(m_clock.steady());) {
             if (const double now = m_clock.steady(); now >= nextLook) {
                 nextLook = now + (m_isOpen ? 1 : 0);
@@ -78,33 +65,10 @@ public:
     int signal() const { return m_signal; }
 
 private:
-    LibraryOptions options()
-    {
-        return {.preferredFormat = m_arguments.input.source,
-                .patterns = LinePatterns::compile(m_arguments.input.patterns).value(),
-                .makeIncidentFinder = defaultIncidentFinder,
-                .sparing = {m_lookout.wantsWhole(), m_columns},
-                .leastPauseSeconds = 1};
-    }
-
-    /// On the library's threads, so that no moment of a run is passed over.
-    void take(const RunPtr& run)
-    {
-        const std::scoped_lock lock(m_mutex);
-        for (RunEvent& event : m_lookout.take(run)) {
-            if (std::optional<RunEvent> passed = m_gate.pass(std::move(event), m_clock.steady()))
-                m_events.push_back(std::move(*passed));
-        }
-    }
-
     /// Returns whether standard output still takes lines.
     bool report(double now)
     {
-        std::unique_lock lock(m_mutex);
-        std::vector<RunEvent> events = std::exchange(m_events, {});
-        std::ranges::move(m_gate.release(now), std::back_inserter(events));
-        lock.unlock();
-        for (const RunEvent& event : events) {
+        for (const RunEvent& event : m_subscription.takeEvents(now)) {
             EventCommands::Job job = jobFor(event);
             // With a command to run, there is still someone to tell.
             if (!m_hasLostOutput && printText(job.input) != Done)
@@ -136,41 +100,38 @@ private:
     std::optional<int> lookAround(double now)
     {
         reportLinks();
-        if (m_library.progress().loading())
+        const std::optional<EventMonitor::Status> status = m_subscription.status(now);
+        if (!status)
             return std::nullopt;
-        const std::vector<Problem> problems = m_library.problems();
-        std::unique_lock lock(m_mutex);
-        m_lookout.endOpening();
-        const std::size_t runs = m_lookout.runCount();
-        const std::size_t underWay = m_lookout.runsUnderWay(now);
-        const bool isFirst = !std::exchange(m_isOpen, true);
-        const bool hasEnded = runs > 0 && underWay == 0;
+        const bool isFirst = !m_isOpen;
+        const bool hasEnded = status->runs > 0 && status->underWay == 0;
         const bool isOver = hasEnded && m_arguments.untilEnded;
-        const bool looksForFaults = isFirst || isOver || now >= m_nextFaults;
-        const std::vector<std::string> faults = looksForFaults ? m_lookout.faults() : std::vector<std::string>();
-        lock.unlock();
-        m_nextFaults = looksForFaults ? now + 30 : m_nextFaults;
+        m_isOpen = true;
 
-        for (const Problem& problem : problems) {
-            if (!problem.message.starts_with("no runs found") && problem.kind != Problem::Kind::NotShown)
-                warnOnce(problem.path + ": " + problem.message, problem.path);
-        }
+        for (const Problem& problem : m_subscription.problems())
+            warnOnce(problem.path + ": " + problem.message, problem.path);
         // A run that goes on may yet log the name.
-        if (!faults.empty() && hasEnded && (isFirst || isOver)) {
-            std::ranges::for_each(faults, printError);
+        if (!status->faults.empty() && hasEnded && (isFirst || isOver)) {
+            std::ranges::for_each(status->faults, printError);
             return Failed;
         }
-        for (const std::string& fault : faults)
-            warnOnce(fault + ". Until a run logs it, this has no effect", fault.substr(0, fault.find(':')));
-        if (isFirst)
-            printNote(runs == 0 ? "no runs yet; watching for some"
-                                : fmt::format("watching {}, {} under way", counted(runs, "run"), underWay));
+        if (isFirst || now >= m_nextFaults) {
+            m_nextFaults = now + 30;
+            for (const std::string& fault : status->faults)
+                warnOnce(fault + ". Until a run logs it, this has no effect", fault.substr(0, fault.find(':')));
+        }
+        if (isFirst) {
+            std::ranges::for_each(status->warnings, printWarning);
+            printNote(status->runs == 0
+                          ? "no runs yet; watching for some"
+                          : fmt::format("watching {}, {} under way", counted(status->runs, "run"), status->underWay));
+        }
         return isOver ? std::optional<int>(Done) : std::nullopt;
     }
 
     void reportLinks()
     {
-        for (const auto& [root, link] : m_library.links()) {
+        for (const auto& [root, link] : m_subscription.links()) {
             const bool isDown = link.state != LinkStatus::State::Connected;
             if (link.state == LinkStatus::State::Connecting)
                 continue;
@@ -190,7 +151,6 @@ private:
 
     const WatchArguments& m_arguments;
     const Clock& m_clock = Clock::system();
-    const std::shared_ptr<ColumnFile> m_columns = ColumnFile::temporary();
     EventCommands m_commands;
     std::map<std::string, std::set<std::string>> m_warnings;
     std::set<std::string> m_downRoots;
@@ -198,21 +158,19 @@ private:
     int m_signal = 0;
     bool m_isOpen = false;
     bool m_hasLostOutput = false;
-
-    std::mutex m_mutex; ///< Guards the next three. The library is never called under it.
-    Lookout m_lookout;
-    EventGate m_gate;
-    std::vector<RunEvent> m_events;
-
-    Library m_library;
+    Subscription m_subscription;
 };
 
-int watchRuns(const WatchArguments& arguments)
+int watchRuns(WatchArguments arguments)
 {
+    if (const Result<void> taken = arguments.request.takeWorkspace(printWarning); !taken) {
+        printError(taken.error().message);
+        return Failed;
+    }
     // Held from here on, so that the check and the watch share one login.
-    const std::vector<Location> roots = arguments.input.locations();
+    const std::vector<Location> roots = arguments.request.locations();
     // A mistyped path must not pass for a quiet night.
-    for (const std::string& path : arguments.input.paths) {
+    for (const std::string& path : arguments.request.paths) {
         if (const Result<FileKind> kind = existingKind(path, "file or folder"); !kind) {
             printError(kind.error().message);
             return Failed;
@@ -224,7 +182,7 @@ int watchRuns(const WatchArguments& arguments)
     int status = Done;
     {
         Watch watch(arguments);
-        status = watch.run(roots);
+        status = watch.run();
         signal = watch.signal();
     }
     return signal == 0 ? status : dieOf(signal);
@@ -235,14 +193,14 @@ int watchRuns(const WatchArguments& arguments)
 Action defineWatch(CLI::App& command)
 {
     const auto arguments = std::make_shared<WatchArguments>();
-    arguments->input.addTo(command);
-    addAlertOption(command, arguments->alerts);
+    addReadingOptions(command, arguments->request);
+    addAlertOption(command, arguments->request);
     command
         .add_option("--exec", arguments->command,
                     "Run this by sh -c for each event, with its line on standard input and its fields in "
                     "STEPWATCH_RUN, _PATH, _KIND, _NAME, _STEP and _DETAIL")
         ->type_name("COMMAND");
-    command.add_flag("--until-ended", arguments->untilEnded, "Exit once every run has ended");
+    command.add_flag("--until-ended", arguments->untilEnded, "Exit once every run that passes the filters has ended");
     command.footer("Prints a JSON line for each incident or alert that happens from now on.\n\n"
                    "Examples:\n  stepwatch watch runs/ --until-ended --alert 'high=train/loss > 10'\n"
                    "  stepwatch watch runs/ --until-ended --exec 'cat >> events.jsonl'");

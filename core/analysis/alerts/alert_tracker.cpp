@@ -178,15 +178,15 @@ void AlertTracker::moveTo(ColumnFile& file)
         watch.evaluator.moveTo(file);
 }
 
-RunPtr withAlerts(const RunPtr& run, const std::vector<Incident>& alerts)
+RunPtr withIncidents(const RunPtr& run, const std::vector<Incident>& more)
 {
-    if (alerts.empty())
+    if (more.empty())
         return run;
     std::vector<Incident> all;
-    std::ranges::merge(*run->incidents, alerts, std::back_inserter(all), {}, &Incident::step, &Incident::step);
-    Run alerted = *run;
-    alerted.incidents = std::make_shared<const std::vector<Incident>>(std::move(all));
-    return std::make_shared<const Run>(std::move(alerted));
+    std::ranges::merge(*run->incidents, more, std::back_inserter(all), {}, &Incident::step, &Incident::step);
+    Run result = *run;
+    result.incidents = std::make_shared<const std::vector<Incident>>(std::move(all));
+    return std::make_shared<const Run>(std::move(result));
 }
 
 } // namespace stepwatch

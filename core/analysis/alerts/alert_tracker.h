@@ -56,6 +56,6 @@ private:
 };
 
 /// The run with these among its incidents; the same object if there are none.
-RunPtr withAlerts(const RunPtr& run, const std::vector<Incident>& alerts);
+RunPtr withIncidents(const RunPtr& run, const std::vector<Incident>& more);
 
 } // namespace stepwatch

@@ -19,7 +19,7 @@ QString runNamesIn(WindowDriver& driver)
 {
     QStringList names;
     for (const ListedRun& entry : driver.window.store().entries())
-        names << ui::toQt(entry.label);
+        names << ui::toQt(entry.run->name);
     return names.join(' ');
 }
 
@@ -105,7 +105,7 @@ private slots:
         const ui::RunStore& store = driver.window.store();
         QVERIFY(comesToList(driver, "a b bad"));
         QVERIFY(eventually([&] { return driver.window.view().plot().baseline == path("runs/a-old"); }));
-        QCOMPARE(store.find(path("runs/a-old"))->label, "bad");
+        QCOMPARE(store.find(path("runs/a-old"))->run->name, "bad");
         QCOMPARE(driver.window.store().notes().on(path("runs/b")).stitch->earlier, path("runs/a-old"));
         QVERIFY((store.choiceFor(path("runs/a-old")) == RunChoice{false, 0x123456}));
         QVERIFY(store.choiceFor(path("runs/a")).ticked && store.choiceFor(path("runs/a")).colour != 0x123456);

@@ -98,8 +98,8 @@ void ChartEditor::addComparisons()
         Choices choices{{tr("as all charts"), to(std::nullopt, false)}, {tr("none"), to("", false)}};
         for (const ListedRun& entry : m_store.entries()) {
             if (m_store.choiceFor(entry.run->id).ticked || entry.run->id == shown.scales.baseline) {
-                choices.emplace_back(tr("minus %1").arg(toQt(entry.label)), to(entry.run->id, false));
-                choices.emplace_back(tr("divided by %1").arg(toQt(entry.label)), to(entry.run->id, true));
+                choices.emplace_back(tr("minus %1").arg(toQt(entry.run->name)), to(entry.run->id, false));
+                choices.emplace_back(tr("divided by %1").arg(toQt(entry.run->name)), to(entry.run->id, true));
             }
         }
         return choices;

@@ -1,17 +1,17 @@
-#include "ui/models/run_feed.h"
+#include "stepwatch/engine/run_feed.h"
 
 #include "stepwatch/analysis/incidents.h"
+#include "stepwatch/formats/console/line_patterns.h"
 
-namespace stepwatch::ui {
+namespace stepwatch {
 
-RunFeed::RunFeed(LibraryOptions options) : m_throttle(80, [this] { passOn(); })
+RunFeed::RunFeed(LibraryOptions options, std::function<void(bool)> wake) : m_wake(std::move(wake))
 {
     options.makeIncidentFinder = defaultIncidentFinder;
     LibraryListener listener{.runChanged = [this](const RunPtr& run) { post(run->id, run); },
                              .runRemoved = [this](const std::string& id) { post(id, nullptr); },
                              .statusChanged = [this] { post({}, nullptr); }};
     m_library = std::make_unique<Library>(std::move(options), std::move(listener));
-    connect(&m_linkTimer, &QTimer::timeout, this, &RunFeed::lookAtLinks);
 }
 
 void RunFeed::open(const Location& root)
@@ -19,9 +19,6 @@ void RunFeed::open(const Location& root)
     if (m_locations.emplace(root.path(), root).second)
         m_roots.push_back(root.path());
     m_library->open(root);
-    if (!root.storage().isLocal())
-        m_linkTimer.start(250);
-    emit statusChanged();
 }
 
 void RunFeed::close(const std::string& root)
@@ -31,15 +28,6 @@ void RunFeed::close(const std::string& root)
     // A copy, since `root` may be one of them.
     std::erase(m_roots, std::string(root));
     post({}, nullptr);
-}
-
-void RunFeed::lookAtLinks()
-{
-    const std::map<std::string, LinkStatus> before = std::exchange(m_links, m_library->links());
-    if (m_links.empty())
-        m_linkTimer.stop();
-    if (m_links != before)
-        emit linksChanged();
 }
 
 Location RunFeed::locate(const std::string& path) const
@@ -52,46 +40,51 @@ Location RunFeed::locate(const std::string& path) const
     return Location::named(path);
 }
 
+Result<void> RunFeed::setPatterns(std::vector<std::string> patterns)
+{
+    return LinePatterns::compile(patterns).map([&](const PatternsPtr& compiled) {
+        m_patterns = std::move(patterns);
+        m_library->setPatterns(compiled);
+    });
+}
+
+void RunFeed::reconnect() const
+{
+    for (const auto& [root, link] : links())
+        locate(root).storage().reconnect();
+}
+
 bool RunFeed::hasDelivered()
 {
     const bool isLoaded = !m_library->progress().loading();
     const std::lock_guard lock(m_mutex);
-    return isLoaded && m_pending.empty();
+    return isLoaded && m_pending.moments.empty();
 }
 
 void RunFeed::post(const std::string& id, RunPtr run)
 {
     const std::lock_guard lock(m_mutex);
-    // An empty window does not make its first run wait for a batch.
-    if (run && !m_hasSeenRun) {
-        m_hasSeenRun = true;
-        QMetaObject::invokeMethod(this, &RunFeed::passOn, Qt::QueuedConnection);
-    }
+    const bool isFirstRun = run && !m_hasSeenRun;
+    const bool startsBatch = m_pending.moments.empty() && !m_pending.hasStatusChanged;
+    m_hasSeenRun = m_hasSeenRun || isFirstRun;
     if (id.empty())
-        m_statusIsPending = true;
+        m_pending.hasStatusChanged = true;
     else
-        m_pending[id] = std::move(run);
-    if (!m_wakeUpIsPosted)
-        QMetaObject::invokeMethod(
-            this, [this] { m_throttle.request(); }, Qt::QueuedConnection);
-    m_wakeUpIsPosted = true;
+        m_pending.moments[id] = std::move(run);
+    if (isFirstRun || startsBatch)
+        m_wake(isFirstRun);
 }
 
-void RunFeed::passOn()
+RunFeed::Batch RunFeed::takeBatch()
 {
     std::unique_lock lock(m_mutex);
-    RunMoments moments = std::exchange(m_pending, {});
-    const bool statusHasChanged = std::exchange(m_statusIsPending, false);
-    m_wakeUpIsPosted = false;
+    Batch batch = std::exchange(m_pending, {});
     lock.unlock();
-    for (auto& [id, run] : moments) {
+    for (auto& [id, run] : batch.moments) {
         if (run && !m_locations.contains(run->root))
             run = nullptr;
     }
-    if (!moments.empty())
-        emit runsArrived(moments);
-    if (statusHasChanged)
-        emit statusChanged();
+    return batch;
 }
 
-} // namespace stepwatch::ui
+} // namespace stepwatch

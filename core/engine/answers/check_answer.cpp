@@ -1,0 +1,46 @@
+#include "stepwatch/engine/answers/check_answer.h"
+
+#include "stepwatch/analysis/episodes.h"
+
+#include <nlohmann/json.hpp>
+
+namespace stepwatch {
+
+bool CheckAnswer::hasTrouble() const
+{
+    const auto isTrouble = [](const Incident& incident) { return incident.isTrouble() && !incident.abandoned; };
+    return std::ranges::any_of(runs,
+                               [&](const RunPtr& run) { return std::ranges::any_of(*run->incidents, isTrouble); });
+}
+
+Json CheckAnswer::json() const
+{
+    Json list = Json::array();
+    for (const RunPtr& run : runs) {
+        for (const Incident& incident : *run->incidents) {
+            Json entry{{"run", run->name},      {"kind", incidentKindName(incident.kind)}, {"metric", incident.metric},
+                       {"step", incident.step}, {"last_step", incident.lastStep},          {"detail", incident.detail}};
+            if (incident.abandoned)
+                entry["abandoned"] = true;
+            if (incident.kind == Incident::Kind::Alert)
+                entry["name"] = incident.rule;
+            list.push_back(std::move(entry));
+        }
+    }
+    return {{"incidents", std::move(list)}};
+}
+
+TableForm CheckAnswer::table() const
+{
+    TextRows rows{{"RUN", "STEP", "KIND", "METRIC", "DETAIL"}};
+    for (const RunPtr& run : runs) {
+        for (const Episode& episode : episodesOf(*run, *run->incidents))
+            rows.push_back({run->name, groupedNumber(episode.first().step), episode.kinds(), episode.first().metric,
+                            episode.describe(*run)});
+    }
+    if (rows.size() == 1)
+        return {{.lines = {"No incidents in " + counted(runs.size(), "run") + "."}}};
+    return {{.rows = std::move(rows)}};
+}
+
+} // namespace stepwatch

@@ -1,0 +1,111 @@
+#include "stepwatch/engine/answers/list_answer.h"
+
+#include "stepwatch/analysis/details_tree.h"
+#include "stepwatch/base/json/json_reader.h"
+#include "stepwatch/engine/answers/run_json.h"
+
+#include <nlohmann/json.hpp>
+
+namespace stepwatch {
+namespace {
+
+std::vector<MetricPtr> listedMetrics(const Run& run)
+{
+    std::vector<MetricPtr> metrics = run.metrics;
+    std::erase_if(metrics, [](const MetricPtr& metric) { return metric->outline.count == 0; });
+    std::ranges::sort(metrics, naturalLess, &MetricHistory::name);
+    return metrics;
+}
+
+std::vector<MediaPtr> listedMedia(const Run& run)
+{
+    std::vector<MediaPtr> media = run.media;
+    std::erase_if(media, [](const MediaPtr& series) { return series->items.empty(); });
+    std::ranges::sort(media, naturalLess, &MediaSeries::name);
+    return media;
+}
+
+Json runListing(const Run& run)
+{
+    Json metrics = Json::object();
+    for (const MetricPtr& metric : listedMetrics(run)) {
+        const MetricOutline& outline = metric->outline;
+        Json& entry = appendMember(
+            metrics, metric->name,
+            {{"points", outline.count}, {"last", outline.last}, {"min", outline.min}, {"max", outline.max}});
+        if (metric->isDerived())
+            entry["derived"] = metric->expression;
+    }
+    Json media = Json::object();
+    for (const MediaPtr& series : listedMedia(run))
+        appendMember(media, series->name, {{"kind", mediaKindName(series->kind)}, {"count", series->items.size()}});
+    Json finalValues = Json::object();
+    for (const auto& [name, value] : run.details->finalValues)
+        appendMember(finalValues, name, value);
+    Json sources = Json::array();
+    for (const SourceFile& source : *run.sources)
+        sources.push_back({{"format", source.format}, {"path", source.path}});
+    Json listing{{"name", run.name},
+                 {"path", run.path},
+                 {"state", runStateName(run.state)},
+                 {"last_step", run.lastStep ? Json(*run.lastStep) : Json()},
+                 {"metrics", std::move(metrics)},
+                 {"media", std::move(media)},
+                 {"final", std::move(finalValues)},
+                 {"sources", std::move(sources)}};
+    if (!run.step.words.empty())
+        listing["step_is"] = run.step.words;
+    listing.update(labelsJson(run));
+    return listing;
+}
+
+void addContentsOf(const Run& run, TableForm& form)
+{
+    TextRows rows{{"METRIC", "POINTS", "LAST", "MIN", "MAX"}};
+    for (const MetricPtr& metric : listedMetrics(run)) {
+        const MetricOutline& outline = metric->outline;
+        rows.push_back({metric->name + (metric->isDerived() ? " (derived)" : ""),
+                        groupedNumber(static_cast<Step>(outline.count)), shortNumber(outline.last),
+                        shortNumber(outline.min), shortNumber(outline.max)});
+    }
+    for (const auto& [name, value] : run.details->finalValues) {
+        if (!run.find(name))
+            rows.push_back({name, "final only", shortNumber(value)});
+    }
+    TextRows media{{"MEDIA", "KIND", "ITEMS", "LAST"}};
+    for (const MediaPtr& series : listedMedia(run))
+        media.push_back({series->name, std::string(mediaKindName(series->kind)),
+                         groupedNumber(static_cast<Step>(series->items.size())),
+                         series->placeOf(series->items.steps().last)});
+    if (rows.size() > 1)
+        form.push_back({.rows = std::move(rows)});
+    if (media.size() > 1)
+        form.push_back({.rows = std::move(media)});
+    form.push_back(
+        {.lines = {run.metrics.empty() ? "This run has no curves. " + whyNoCurves(run) : whatTheStepIs(run)}});
+}
+
+} // namespace
+
+Json ListAnswer::json() const
+{
+    Json listings = Json::array();
+    for (const RunPtr& run : runs)
+        listings.push_back(runListing(*run));
+    return {{"runs", std::move(listings)}};
+}
+
+TableForm ListAnswer::table() const
+{
+    TextRows rows{{"RUN", "STATE", "LAST STEP", "METRICS", "POINTS"}};
+    for (const RunPtr& run : runs)
+        rows.push_back({run->name, std::string(runStateName(run->state)) + (run->asOf ? " (not current)" : ""),
+                        run->lastStep ? groupedNumber(*run->lastStep) : "-", std::to_string(run->metrics.size()),
+                        groupedNumber(static_cast<Step>(run->points))});
+    TableForm form{{.rows = std::move(rows)}};
+    if (runs.size() == 1)
+        addContentsOf(*runs.front(), form);
+    return form;
+}
+
+} // namespace stepwatch

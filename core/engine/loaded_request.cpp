@@ -1,0 +1,154 @@
+#include "stepwatch/engine/loaded_request.h"
+
+#include "stepwatch/base/os/mapped_file.h"
+#include "stepwatch/base/os/platform.h"
+#include "stepwatch/engine/name_globs.h"
+#include "stepwatch/formats/console/line_patterns.h"
+#include "stepwatch/runs/library.h"
+
+#include <fmt/format.h>
+
+namespace stepwatch {
+namespace {
+
+Sparing sparingFor(const Request& request, bool mayUseDisk)
+{
+    Sparing sparing;
+    // An expression may need any metric, and its names are checked against every run.
+    if (request.workspace || !request.derived.empty() || !request.alerts.empty() || !request.filters.empty())
+        return sparing;
+    sparing.wantsWhole = request.wantsMetric;
+    sparing.columns = request.wantsMetric && mayUseDisk ? ColumnFile::temporary() : nullptr;
+    // Below several roots, a run's name depends on the other runs that there are.
+    if (!request.runs.empty() && request.paths.size() == 1)
+        sparing.wantsRuns = [globs = request.runs](std::string_view start) { return maySelectFrom(globs, start); };
+    return sparing;
+}
+
+LoadedRuns readRuns(const Request& request, const std::function<void(std::string_view)>& onProgress)
+{
+    platform::growHeapInLargeSteps();
+    LibraryOptions options{.preferredFormat = request.source,
+                           .patterns = LinePatterns::compile(request.patterns).value(),
+                           .makeIncidentFinder = request.findsIncidents ? defaultIncidentFinder : nullptr,
+                           .cache = CacheSettings::ofUser()};
+    options.sparing = sparingFor(request, options.cache.has_value());
+    const auto read = [&] {
+        return loadRuns(request.paths, options, [&](LoadProgress progress) {
+            if (onProgress)
+                onProgress(fmt::format("reading: {} of {} folders", progress.foldersLoaded, progress.foldersFound));
+        });
+    };
+    LoadedRuns loaded = read();
+    const auto matchesNone = [&](const std::string& glob) {
+        return std::ranges::none_of(loaded.runs, [&](const RunPtr& run) {
+            return isSelectedBy({&glob, 1}, run->name);
+        });
+    };
+    // The nearest name can only be offered from all of them.
+    if (options.sparing.wantsRuns && std::ranges::any_of(request.runs, matchesNone)) {
+        options.sparing.wantsRuns = nullptr;
+        loaded = read();
+    }
+    if (lostMappings() > 0) {
+        options.cache.reset();
+        options.sparing.columns.reset();
+        loaded = read();
+    }
+    return loaded;
+}
+
+bool mayHaveCostRuns(const Problem& problem, std::span<const RunPtr> runs)
+{
+    // A log with unread lines may have made a run all the same.
+    const auto isRead = [&](const RunPtr& run) {
+        return std::ranges::find(*run->sources, problem.path, &SourceFile::path) != run->sources->end();
+    };
+    if (problem.kind == Problem::Kind::UnreadLines)
+        return std::ranges::none_of(runs, isRead);
+    return problem.kind != Problem::Kind::Partial && problem.kind != Problem::Kind::NotShown;
+}
+
+} // namespace
+
+LoadedRequest LoadedRequest::of(Request request, std::span<const RunPtr> runs)
+{
+    RunMoments moments;
+    for (const RunPtr& run : runs)
+        moments[run->id] = run;
+    LoadedRequest input{.requested = std::make_shared<RequestedRuns>(std::move(request)),
+                        .lostMappingsBefore = lostMappings()};
+    RequestedRuns& requested = *input.requested;
+    requested.take(moments, true);
+    requested.update();
+    input.warnings = requested.warnings();
+    for (const auto& [kind, message] : requested.faults()) {
+        // A filter that uses a faulty metric fails too, which is no news.
+        if (kind != requested.faults().front().kind)
+            break;
+        input.errors.push_back(message);
+        input.isMisuse = kind == RequestedRuns::Fault::Kind::MalformedFilter;
+    }
+    if (input.errors.empty())
+        input.runs = requested.runs();
+    return input;
+}
+
+LoadedRequest LoadedRequest::of(Request request, const std::function<void(std::string_view)>& onProgress)
+{
+    std::vector<std::string> warnings;
+    if (const auto taken = request.takeWorkspace([&](std::string_view text) { warnings.emplace_back(text); }); !taken)
+        return {.errors = {taken.error().message}};
+    std::vector<Location> roots = request.locations();
+    const LoadedRuns loaded = readRuns(request, onProgress);
+    std::vector<std::string> aboutFiles;
+    for (const Problem& problem : loaded.problems)
+        aboutFiles.push_back(problem.path + ": " + problem.message);
+    if (loaded.runs.empty())
+        return {.errors = aboutFiles.empty() ? std::vector{request.paths.front() + ": no runs found"} : aboutFiles};
+
+    LoadedRequest input = of(std::move(request), loaded.runs);
+    warnings.insert(warnings.end(), aboutFiles.begin(), aboutFiles.end());
+    input.warnings.insert(input.warnings.begin(), warnings.begin(), warnings.end());
+    input.problems = loaded.problems;
+    std::ranges::copy_if(loaded.problems, std::back_inserter(input.notLoaded),
+                         [&](const Problem& problem) { return mayHaveCostRuns(problem, loaded.runs); });
+    input.roots = std::move(roots);
+    return input;
+}
+
+std::vector<Subject> LoadedRequest::subjects() const
+{
+    std::vector<Subject> subjects;
+    std::ranges::transform(runs, std::back_inserter(subjects), Subject::of);
+    return subjects;
+}
+
+Result<void> LoadedRequest::findMetric(const std::string& name) const
+{
+    if (std::ranges::any_of(runs, [&](const RunPtr& run) { return run->find(name) != nullptr; }))
+        return {};
+    return failure(contains(name, "*") ? "this takes a metric's name, not a glob such as '" + name + "'"
+                                       : noMatchMessage("metric", name, metricNames(runs)));
+}
+
+bool LoadedRequest::hasLostPoints() const
+{
+    return lostMappings() != lostMappingsBefore;
+}
+
+Result<void> LoadedRequest::checkComplete() const
+{
+    const auto has = [&](Problem::Kind kind) {
+        return std::ranges::find(notLoaded, kind, &Problem::kind) != notLoaded.end();
+    };
+    if (hasLostPoints())
+        return failure("a file of the cache was cut short while it was in use, so this answer is wrong; ask again");
+    if (has(Problem::Kind::CutOff))
+        return failure("a connection was lost, so this answer is not complete");
+    if (has(Problem::Kind::OutOfMemory))
+        return failure("there was not enough memory for every run, so this answer is not complete");
+    return {};
+}
+
+} // namespace stepwatch

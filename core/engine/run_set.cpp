@@ -1,0 +1,188 @@
+#include "stepwatch/engine/run_set.h"
+
+#include "stepwatch/plot/curves.h"
+
+namespace stepwatch {
+namespace {
+
+bool haveSameMetrics(const ShownRun& a, const ShownRun& b)
+{
+    return std::ranges::equal(a.run->metrics, b.run->metrics,
+                              [](const MetricPtr& x, const MetricPtr& y) { return x == y || x->name == y->name; }) &&
+           std::ranges::equal(a.run->media, b.run->media, [](const MediaPtr& x, const MediaPtr& y) {
+               return x == y || (x->name == y->name && x->kind == y->kind);
+           });
+}
+
+} // namespace
+
+void RunSet::adopt(const Workspace& workspace)
+{
+    for (const auto& [id, choice] : workspace.runs)
+        m_choices.set(id, choice);
+    m_known.add(workspace);
+    m_selection = workspace.panels.selection;
+}
+
+bool RunSet::takeRead(const RunMoments& moments, bool areAllLoaded)
+{
+    for (const auto& [id, run] : moments) {
+        if (run)
+            m_asRead[id] = run;
+        else
+            m_asRead.erase(id);
+    }
+    m_pipeline->post(moments);
+    return m_known.notice(moments, areAllLoaded);
+}
+
+RunSet::Renames RunSet::recognise(bool areAllLoaded)
+{
+    Renames renames = m_known.match();
+    for (const auto& [oldId, newId] : renames) {
+        m_choices.followRename(oldId, newId);
+        std::ranges::replace(m_selection, oldId, newId);
+    }
+    if (!renames.empty())
+        m_choices.chooseForNew(m_list.runs());
+    m_notes.match(areAllLoaded);
+    return renames;
+}
+
+Question RunSet::questionOf(const ViewSettings& view) const
+{
+    Question question{m_notes.notebook(), view.definitions(), view.alerts};
+    if (!trimmed(view.runs.filter).empty())
+        question.filters = {view.runs.filter};
+    return question;
+}
+
+void RunSet::takeOutcome(const Pipeline::Outcome& outcome)
+{
+    if (m_list.update(outcome.moments))
+        m_choices.chooseForNew(m_list.runs());
+    m_verdict = outcome.verdicts.empty() ? std::nullopt : std::optional(outcome.verdicts.back());
+    m_derivedFaults = outcome.derivedFaults;
+    m_alertFaults = outcome.alertFaults;
+}
+
+bool RunSet::followNewest(const ViewSettings& view)
+{
+    const ListedRun* const newest = view.runs.followsNewest ? m_list.newest() : nullptr;
+    const std::string id = newest == nullptr ? "" : newest->run->id;
+    if (id == m_followed.id)
+        return false;
+    const Followed before = std::exchange(m_followed, {id, choiceFor(id).ticked});
+    if (newest == nullptr)
+        return false;
+    // The run that was the newest loses the tick that it had only for that reason.
+    if (!before.id.empty() && !before.wasTicked)
+        m_choices.set(before.id, {false, choiceFor(before.id).colour});
+    m_choices.set(id, ticked(id));
+    m_selection = {id};
+    return true;
+}
+
+RunSet::Changes RunSet::show(const ViewSettings& view)
+{
+    const std::set<std::string>* const kept = m_verdict ? &m_verdict->kept : nullptr;
+    const std::vector<ShownRun> before = std::exchange(m_shown, m_list.show(view, m_choices, m_notes.notebook(), kept));
+    const std::set<std::string_view> selected(m_selection.begin(), m_selection.end());
+    for (ShownRun& shown : m_shown)
+        shown.isSelected = selected.contains(shown.run->id);
+    Changes changes{.shown = before != m_shown};
+    if (!std::ranges::equal(before, m_shown, haveSameMetrics)) {
+        std::vector<std::string> names = stepwatch::metricNames(shownRuns());
+        std::vector<MediaName> media = stepwatch::mediaNames(shownRuns());
+        changes.names = names != m_metricNames || media != m_mediaNames;
+        m_metricNames = std::move(names);
+        m_mediaNames = std::move(media);
+    }
+    return changes;
+}
+
+Workspace RunSet::workspace(const ViewSettings& view, bool everyChoice) const
+{
+    constexpr std::size_t mostRemembered = 20'000;
+    // More fingerprints could make the file too large to be opened again. An id without one goes by its path.
+    constexpr std::size_t mostFingerprints = 8'000;
+    Workspace workspace{.view = view};
+    for (const auto& [id, choice] : m_choices.all()) {
+        if (find(id) != nullptr || (everyChoice && workspace.runs.size() < mostRemembered))
+            workspace.runs.emplace(id, choice);
+    }
+    const auto addFingerprint = [&](const std::string& id) {
+        const RunFingerprint* const fingerprint = m_known.fingerprintOf(id);
+        if (fingerprint != nullptr && workspace.fingerprints.size() < mostFingerprints)
+            workspace.fingerprints.emplace(id, *fingerprint);
+        return id;
+    };
+    // Those that matter most come first: of the baselines, the open runs, and then the others.
+    workspace.view.convertRunIds(addFingerprint);
+    for (const ListedRun& entry : entries())
+        addFingerprint(entry.run->id);
+    for (const auto& [id, choice] : workspace.runs)
+        addFingerprint(id);
+    if (!everyChoice)
+        workspace.notes = m_notes.recordsOfOpenRuns();
+    workspace.panels.selection = m_selection;
+    return workspace;
+}
+
+std::string RunSet::faultOf(const std::string& name) const
+{
+    const auto found = m_derivedFaults.find(name);
+    return found == m_derivedFaults.end() ? "" : found->second;
+}
+
+RunChoice RunSet::ticked(const std::string& id) const
+{
+    const RunChoice choice = choiceFor(id);
+    return {true, choice.ticked ? choice.colour : colourBeside(m_shown, choice.colour)};
+}
+
+RunPtr RunSet::asRead(const std::string& id) const
+{
+    const auto found = m_asRead.find(id);
+    return found == m_asRead.end() ? nullptr : found->second;
+}
+
+std::vector<std::string> RunSet::metricAndMediaNames() const
+{
+    std::vector<std::string> names = m_metricNames;
+    std::ranges::transform(m_mediaNames, std::back_inserter(names), &MediaName::name);
+    std::inplace_merge(names.begin(), names.begin() + std::ssize(m_metricNames), names.end(), naturalLess);
+    names.erase(std::ranges::unique(names).begin(), names.end());
+    return names;
+}
+
+std::optional<MediaName> RunSet::mediaOnlyNamed(const std::string& name) const
+{
+    const auto found = std::ranges::lower_bound(m_mediaNames, name, naturalLess, &MediaName::name);
+    const bool isOne = found != m_mediaNames.end() && found->name == name &&
+                       !std::ranges::binary_search(m_metricNames, name, naturalLess);
+    return isOne ? std::optional(*found) : std::nullopt;
+}
+
+std::vector<RunPtr> RunSet::shownRuns() const
+{
+    std::vector<RunPtr> runs;
+    runs.reserve(m_shown.size());
+    for (const ShownRun& shown : m_shown)
+        runs.push_back(shown.run);
+    return runs;
+}
+
+std::vector<RunPtr> RunSet::selectedRuns() const
+{
+    std::vector<RunPtr> runs;
+    for (const std::string& id : m_selection) {
+        if (const ListedRun* const entry = find(id); entry != nullptr && entry->listed)
+            runs.push_back(entry->run);
+    }
+    if (runs.empty() && !entries().empty())
+        runs.push_back(m_shown.empty() ? entries().front().run : m_shown.front().run);
+    return runs;
+}
+
+} // namespace stepwatch

@@ -1,0 +1,72 @@
+#include "stepwatch/engine/subscription.h"
+
+#include "stepwatch/formats/console/line_patterns.h"
+
+namespace stepwatch {
+
+Subscription::Subscription(const Request& request)
+    : m_monitor(request, Clock::system().wall(), m_columns), m_library(optionsFor(request), listener())
+{
+    for (const Location& root : request.locations())
+        m_library.open(root);
+}
+
+LibraryOptions Subscription::optionsFor(const Request& request) const
+{
+    return {.preferredFormat = request.source,
+            .patterns = LinePatterns::compile(request.patterns).value(),
+            .makeIncidentFinder = defaultIncidentFinder,
+            .sparing = {m_monitor.wantsWhole(), m_columns},
+            .leastPauseSeconds = 1};
+}
+
+LibraryListener Subscription::listener()
+{
+    const auto take = [this](const RunPtr& run) {
+        const std::scoped_lock lock(m_mutex);
+        m_monitor.take(run);
+        passThroughGate();
+    };
+    const auto forget = [this](const std::string& id) {
+        const std::scoped_lock lock(m_mutex);
+        m_monitor.forget(id);
+    };
+    return {.runChanged = take, .runRemoved = forget};
+}
+
+/// Called after each snapshot, so that the filters judge a run as it was when its incident came.
+void Subscription::passThroughGate()
+{
+    for (RunEvent& event : m_monitor.takeEvents()) {
+        if (std::optional<RunEvent> passed = m_gate.pass(std::move(event), Clock::system().steady()))
+            m_events.push_back(std::move(*passed));
+    }
+}
+
+std::vector<RunEvent> Subscription::takeEvents(double now)
+{
+    const std::scoped_lock lock(m_mutex);
+    passThroughGate();
+    std::ranges::move(m_gate.release(now), std::back_inserter(m_events));
+    return std::exchange(m_events, {});
+}
+
+std::optional<EventMonitor::Status> Subscription::status(double now)
+{
+    if (m_library.progress().loading())
+        return std::nullopt;
+    const std::scoped_lock lock(m_mutex);
+    m_monitor.endOpening();
+    return m_monitor.status(now);
+}
+
+std::vector<Problem> Subscription::problems() const
+{
+    std::vector<Problem> problems = m_library.problems();
+    std::erase_if(problems, [](const Problem& problem) {
+        return problem.message.starts_with("no runs found") || problem.kind == Problem::Kind::NotShown;
+    });
+    return problems;
+}
+
+} // namespace stepwatch
