@@ -4,6 +4,7 @@
 #include "stepwatch/base/json/json_writer.h"
 #include "stepwatch/base/limits.h"
 #include "stepwatch/base/os/atomic_file.h"
+#include "stepwatch/base/text/numbers.h"
 #include "stepwatch/control/command_control.h"
 #include "stepwatch/control/folder_layout.h"
 #include "stepwatch/record/support.h"
@@ -78,21 +79,38 @@ RankElection::RankElection(std::string folder, JobRank place, bool eligible, con
       m_claimName(fmt::format("{}-{}.json", m_place.rank, uniqueWord()))
 {}
 
-bool RankElection::seesLowerClaim() const
+RankElection::LowerClaim RankElection::lowerClaim() const
 {
     const std::string folder = joinPath(m_folder, folder_layout::ranksFolder);
-    return std::ranges::any_of(claimsIn(folder), [&](const Claim& listed) {
+    LowerClaim found = LowerClaim::None;
+    for (const Claim& listed : claimsIn(folder)) {
         if (listed.rank >= m_place.rank)
-            return false;
+            continue;
         const Json claim = readClaim(joinPath(folder, listed.name));
         // Lightning's first process starts the others, and has none of their variables until then.
         const auto differs = [&](const auto& variable) {
             const Json& theirs = member(member(claim, "job"), variable.first);
             return !theirs.is_null() && theirs != variable.second;
         };
-        return numberMember(claim, "time") > m_clock.wall() - claimLifeSeconds &&
-               std::ranges::none_of(m_place.job, differs);
-    });
+        if (numberMember(claim, "time") <= m_clock.wall() - claimLifeSeconds ||
+            std::ranges::any_of(m_place.job, differs))
+            continue;
+        if (member(claim, "curve") != false)
+            return LowerClaim::WithCurve;
+        found = LowerClaim::WithoutCurve;
+    }
+    return found;
+}
+
+void RankElection::noteCurve()
+{
+    if (m_hasCurve)
+        return;
+    m_hasCurve = true;
+    // The lower ranks get as long again to reach their second step, and the claim is renewed at once.
+    m_firstAskedAt.reset();
+    if (m_claimedAt)
+        m_claimedAt = -infinity;
 }
 
 RankElection::Answer RankElection::ask(bool isEnding)
@@ -101,9 +119,11 @@ RankElection::Answer RankElection::ask(bool isEnding)
         return Answer::Records;
     m_firstAskedAt = m_firstAskedAt.value_or(m_clock.steady());
     const double waited = m_clock.steady() - *m_firstAskedAt;
-    if (seesLowerClaim()) {
+    const LowerClaim lower = lowerClaim();
+    if (lower == LowerClaim::WithCurve || (lower == LowerClaim::WithoutCurve && !(m_hasCurve && m_isEligible))) {
         withdrawClaim();
-        return Answer::LowerRankRecords;
+        return lower == LowerClaim::WithCurve || isEnding || !m_isEligible ? Answer::LowerRankRecords
+                                                                           : Answer::Undecided;
     }
     if (m_isEligible && waited >= claimAfterSeconds)
         keepClaim();
@@ -121,7 +141,10 @@ void RankElection::keepClaim()
     const Result<OpenFolder> folder = makeHiddenSubfolder(m_folder, folder_layout::ranksFolder);
     if (!folder)
         return;
-    const Json claim{{"version", folder_layout::rankClaimVersion}, {"time", m_clock.wall()}, {"job", m_place.job}};
+    const Json claim{{"version", folder_layout::rankClaimVersion},
+                     {"time", m_clock.wall()},
+                     {"job", m_place.job},
+                     {"curve", m_hasCurve}};
     std::ignore =
         writeFileAtomically(*folder, m_claimName, jsonText(claim, JsonDialect::Strict) + "\n", Durability::Cached);
     for (const Claim& other : isFirst&& m_place.rank == 0 ? claimsIn(folder->path()) : std::vector<Claim>()) {

@@ -21,7 +21,8 @@ struct JobRank {
 /// Chooses the one rank of a job that records a folder: the lowest of those that log there. That is rank 0 as a rule,
 /// the last rank in Megatron-LM, and every task of a Slurm job whose tasks each have a folder.
 ///
-/// A rank that logs leaves a claim in the folder, and keeps it fresh. A higher rank gives way as soon as it sees one.
+/// A rank that logs leaves a claim in the folder, and keeps it fresh. A higher rank gives way as soon as it sees one,
+/// unless it logs a curve and the lower rank has only logged a value or two.
 class RankElection {
 public:
     enum class Answer { Undecided, Records, LowerRankRecords, NobodyRecords };
@@ -32,9 +33,12 @@ public:
 
     int rank() const { return m_place.rank; }
 
-    /// For a rank that has logged. Ask again while it is undecided, which is for ten seconds at most, or three if the
-    /// run `isEnding`.
+    /// For a rank that has logged. Ask again while it is undecided, which is for ten seconds, or three if the run
+    /// `isEnding`. Beside a lower rank that has no curve, it stays undecided until it has one itself, or ends.
     Answer ask(bool isEnding);
+
+    /// Says that this rank has logged at more than one step.
+    void noteCurve();
 
     /// For the rank that records, once it has logged. Call it often.
     void keepClaim();
@@ -43,7 +47,9 @@ public:
     void end();
 
 private:
-    bool seesLowerClaim() const;
+    enum class LowerClaim { None, WithoutCurve, WithCurve };
+
+    LowerClaim lowerClaim() const;
     void withdrawClaim();
 
     std::string m_folder;
@@ -53,6 +59,7 @@ private:
     std::string m_claimName;
     std::optional<double> m_firstAskedAt;
     std::optional<double> m_claimedAt;
+    bool m_hasCurve = false;
 };
 
 } // namespace stepwatch

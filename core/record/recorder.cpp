@@ -36,6 +36,13 @@ public:
     std::atomic<bool> hasLogged = false;
     std::thread thread;
 
+    void noteStep(Step step)
+    {
+        const Step before = m_lastStep.exchange(step);
+        if (before != step && before != noStep)
+            m_hasCurve = true;
+    }
+
     /// Work of no weight is never dropped before the end. Returns whether it was queued.
     bool push(Work work, std::size_t weight = 0)
     {
@@ -145,6 +152,8 @@ private:
         for (; m_election == Answer::Undecided && (hasLogged || !m_closed); ++m_progress) {
             const bool isEnding = m_closed;
             lock.unlock();
+            if (m_hasCurve)
+                m_writer->election().noteCurve();
             if (hasLogged)
                 survive([&] { m_election = m_writer->election().ask(isEnding); });
             lock.lock();
@@ -193,6 +202,10 @@ private:
         m_changed.notify_all();
     }
 
+    static constexpr Step noStep = std::numeric_limits<Step>::min();
+
+    std::atomic<Step> m_lastStep = noStep;
+    std::atomic<bool> m_hasCurve = false; ///< Metrics have been logged at more than one step.
     std::unique_ptr<SaveFolderWriter> m_writer;
     std::string m_folder;
     double m_patience;
@@ -286,6 +299,7 @@ RankElection::Answer electionOf(const Recorder& recorder)
 
 void Recorder::logAt(const Metrics& metrics, Step step, double wallTime)
 {
+    m_queue->noteStep(step);
     try {
         logWithWriter(
             *this,

@@ -2,6 +2,7 @@
 
 #include "stepwatch/base/json/json_reader.h"
 #include "stepwatch/base/limits.h"
+#include "stepwatch/base/text/glob.h"
 #include "stepwatch/control/folder_layout.h"
 #include "stepwatch/control/policy_control.h"
 #include "stepwatch/control/policy_draft.h"
@@ -30,18 +31,6 @@ Step firstUnvisitedStepIn(const std::string& folder)
     // The status of a recorder that was killed is seconds behind its journal.
     const RecorderStatus last = status.value_or(std::nullopt).value_or(RecorderStatus());
     return last.ended ? last.lastStep.value_or(std::numeric_limits<Step>::max()) : std::numeric_limits<Step>::max();
-}
-
-Metrics valuesIn(const std::string& text)
-{
-    const Json saved = parseJson(text).value_or(Json::object());
-    Metrics values;
-    for (const auto& [name, value] : saved.items()) {
-        if (value.is_number())
-            values.emplace_back(name, value.is_number_float() ? Number(value.get<double>())
-                                                              : Number(value.get<std::int64_t>()));
-    }
-    return values;
 }
 
 } // namespace
@@ -76,7 +65,7 @@ SaveFolderWriter::SaveFolderWriter(std::string folder, RecorderOptions options, 
 {
     m_status.launchPolicy = m_policy;
     m_saver.m_write = [this](const std::string& name, std::string_view bytes, std::optional<Step> step) {
-        return m_files->write(m_folder, name, bytes, step);
+        return m_files->write(m_folder, name, step ? std::string(bytes) : m_attempt->withEarlierValues(bytes), step);
     };
     m_configSaver.m_write = [this](const std::string& checkpoint, const std::string& name, std::string_view bytes) {
         return m_files->write(checkpoint, name, bytes, std::nullopt);
@@ -95,6 +84,8 @@ bool SaveFolderWriter::settleIn()
     else
         takeUpSavedFiles();
     m_firstUnvisitedStep = firstUnvisitedStepIn(m_folder);
+    if (answer != FolderClaim::Answer::Taken)
+        m_attempt.emplace(*m_files, m_options.metrics.finalFileName, m_firstUnvisitedStep);
     startFollowingPolicy();
     return true;
 }
@@ -126,12 +117,16 @@ void SaveFolderWriter::takeUpSavedFiles()
 void SaveFolderWriter::moveAside()
 {
     const std::string asked = std::exchange(m_folder, claimSideFolder(m_folder));
-    warn(m_options.onWarning, fmt::format("another trainer is recording in {}, so this one is recorded in {}, as a run "
-                                          "of its own. Give each trainer its own folder.",
-                                          asked, m_folder));
+    const char* const advice = m_election.rank() == 0
+                                   ? "Give each trainer its own folder."
+                                   : "If that is rank 0 of this job, open the run on this rank alone.";
+    warn(m_options.onWarning,
+         fmt::format("another trainer is recording in {}, so this one is recorded in {}, as a run of its own. {}",
+                     asked, m_folder, advice));
     m_claim = FolderClaim(m_folder);
     m_claim.ask(m_clock.steady());
-    m_files.emplace(m_folder, m_options.onWarning).noteResume();
+    m_attempt.emplace(m_files.emplace(m_folder, m_options.onWarning), m_options.metrics.finalFileName,
+                      std::numeric_limits<Step>::min());
     restoreJournal();
 }
 
@@ -205,8 +200,7 @@ void SaveFolderWriter::resumeFrom(Step step)
     if (m_status.lastStep > step)
         m_summary.clear();
     m_saver.resumeFrom(step);
-    if (step > 0)
-        m_files->noteResume();
+    m_attempt->noteResume(step);
     m_progress.resumeFrom(step);
     m_status.lastStep = step;
     m_firstUnvisitedStep = step;
@@ -226,6 +220,7 @@ void SaveFolderWriter::checkpointSaved(Step step, const std::string& checkpointF
 void SaveFolderWriter::setSummary(Metrics values)
 {
     m_summary = std::move(values);
+    std::erase_if(m_summary, [&](const auto& value) { return anyGlobMatches(m_policy.metricsToExclude, value.first); });
     m_hasLogged = true;
     Json object = Json::object();
     for (const auto& [name, value] : m_summary)
@@ -255,7 +250,7 @@ void SaveFolderWriter::applyWaitingPolicy(Step step)
 
 void SaveFolderWriter::log(Step step, const Metrics& metrics, double wallTime)
 {
-    keepFailure(m_files->noteStep(step, metrics, m_options.metrics.finalFileName));
+    keepFailure(m_attempt->noteStep(step, metrics));
     m_hasTrained = true;
     recordStep(step, metrics, wallTime);
 }
@@ -273,6 +268,8 @@ void SaveFolderWriter::recordStep(Step step, const Metrics& metrics, double wall
     std::string line = m_journal.openMetricsLine({}, step, wallTime);
     if (m_stepIsJournalled)
         m_commands.addKnobsTo(line, step);
+    if (m_hasLogged && m_status.lastStep && step != m_status.lastStep)
+        m_election.noteCurve();
     journalMetrics(std::move(line), metrics, m_stepIsJournalled);
     m_status.lastStep = step;
     m_progress.noteStep(step);
@@ -288,9 +285,6 @@ void SaveFolderWriter::logEvaluation(Step step, const Metrics& metrics, double w
                        m_policy.enabled && m_policy.historyInterval);
         return;
     }
-    // The training that it follows has left final values, which it adds to.
-    if (!m_status.lastStep && m_firstUnvisitedStep != std::numeric_limits<Step>::min())
-        keepFileFailure(m_saver.log(step, valuesIn(m_files->readOwn(m_options.metrics.finalFileName))));
     recordStep(step, metrics, wallTime);
     m_firstUnvisitedStep = step;
 }

@@ -2,6 +2,7 @@
 
 #include "stepwatch/base/text/name_index.h"
 #include "stepwatch/record/command_desk.h"
+#include "stepwatch/record/earlier_attempt.h"
 #include "stepwatch/record/folder_claim.h"
 #include "stepwatch/record/launch_journal.h"
 #include "stepwatch/record/media_record.h"
@@ -94,7 +95,8 @@ private:
     const Clock& m_clock;
     RankElection m_election;
     FolderClaim m_claim;
-    std::optional<SavedFiles> m_files; ///< Once it has settled in.
+    std::optional<SavedFiles> m_files; ///< Once it has settled in, as is the next.
+    std::optional<EarlierAttempt> m_attempt;
     MetricSaver m_saver;
     ConfigSaver m_configSaver;
     LaunchJournal m_journal;

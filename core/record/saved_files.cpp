@@ -146,6 +146,8 @@ Result<bool> SavedFiles::writeIfFree(const OpenFolder& folder, const std::string
     const std::optional<std::string> own = isTaken ? readIfOwn(folder, key) : std::nullopt;
     if (isTaken && !own)
         return folder.read(name, bytes.size()) == bytes;
+    if (step && m_replaced)
+        m_replaced->try_emplace(key, own);
     auto file = AtomicFile::create(folder, name);
     if (const auto written = file ? file->write(bytes) : failure(file.error()); !written)
         return failure(written.error());
@@ -159,8 +161,6 @@ Result<bool> SavedFiles::writeIfFree(const OpenFolder& folder, const std::string
 Result<void> SavedFiles::write(const std::string& folder, const std::string& name, std::string_view bytes,
                                std::optional<Step> step)
 {
-    if (const auto moved = step && m_earlierAttempt ? setEarlierAttemptAside() : Result<void>(); !moved)
-        return moved;
     const std::string path = absolutePath(joinPath(folder, name));
     std::string_view relative = path;
     skipPrefix(relative, m_folder.ends_with('/') ? m_folder : m_folder + "/");
@@ -180,66 +180,69 @@ Result<void> SavedFiles::write(const std::string& folder, const std::string& nam
     return written.map([](bool) {});
 }
 
-void SavedFiles::noteResume()
+std::map<Step, std::string> SavedFiles::stepFiles() const
 {
-    m_hasBegun = true;
-    m_earlierAttempt.reset();
-}
-
-Result<void> SavedFiles::noteStep(Step step, const Metrics& metrics, const std::string& finalName)
-{
-    if (!std::exchange(m_hasBegun, true)) {
-        std::map<Step, std::string> stepFiles;
-        for (const auto& [key, entry] : m_entries) {
-            if (entry.step)
-                stepFiles.emplace(*entry.step, key);
-        }
-        if (!stepFiles.empty() && step <= stepFiles.begin()->first && step < stepFiles.rbegin()->first) {
-            const auto names = namesInSavedValues(readOwn(stepFiles.rbegin()->second));
-            m_earlierAttempt = {names && !names->empty() ? names->front() : "", finalName};
-        }
+    std::map<Step, std::string> files;
+    for (const auto& [key, entry] : m_entries) {
+        if (entry.step)
+            files.emplace(*entry.step, key);
     }
-    // A script that only evaluates may start at step 0 too, but logs other metrics and saves no step file.
-    const bool trains = m_earlierAttempt && std::ranges::find(metrics, m_earlierAttempt->firstMetric,
-                                                              &Metrics::value_type::first) != metrics.end();
-    return trains ? setEarlierAttemptAside() : Result<void>();
+    return files;
 }
 
-Result<void> SavedFiles::setEarlierAttemptAside()
+void SavedFiles::keepReplaced(bool keeps)
+{
+    m_replaced.reset();
+    if (keeps)
+        m_replaced.emplace();
+}
+
+Result<void> SavedFiles::setAside(const std::string& finalName)
 {
     const Result<OpenFolder> hidden = OpenFolder::make(m_folder, folder_layout::hiddenFolder);
     std::string archive;
-    std::size_t moved = 0;
+    const auto archiveFolderFor = [&](const std::string& key) -> Result<OpenFolder> {
+        if (!hidden)
+            return failure(hidden.error());
+        const Result<std::string> made = archive.empty() ? hidden->makeNumberedSubfolder("attempt-", 1) : archive;
+        archive = made.value_or("");
+        return made.and_then(
+            [&](const std::string& name) { return OpenFolder::make(hidden->path(), joinPath(name, folderOf(key))); });
+    };
+    const auto replaced = m_replaced.value_or(decltype(m_replaced)::value_type());
+    for (const auto& [key, bytes] : replaced) {
+        if (!bytes)
+            continue;
+        const Result<OpenFolder> to = archiveFolderFor(key);
+        if (!to)
+            return failure(to.error());
+        if (const auto kept = writeFileAtomically(*to, std::string(fileNameOf(key)), *bytes, Durability::Cached); !kept)
+            return kept;
+    }
     for (auto entry = m_entries.begin(); entry != m_entries.end();) {
         const std::string& key = entry->first;
-        const std::string& finalName = m_earlierAttempt->finalName;
         const bool isOfAttempt = entry->second.step || key == finalName || key == nameBeside(finalName);
         // The list lies in a folder that others may write.
-        if (!isOfAttempt || !checkFileName({}, key)) {
+        if (!isOfAttempt || replaced.contains(key) || !checkFileName({}, key)) {
             ++entry;
             continue;
         }
         const Result<OpenFolder> from = folderFor(key);
-        if (!hidden || !from)
-            return failure(hidden ? from.error() : hidden.error());
+        if (!from)
+            return failure(from.error());
         if (readIfOwn(*from, key)) {
-            const Result<std::string> made = archive.empty() ? hidden->makeNumberedSubfolder("attempt-", 1) : archive;
-            archive = made.value_or("");
-            const auto to = made.and_then([&](const std::string& name) {
-                return OpenFolder::make(hidden->path(), joinPath(name, folderOf(key)));
-            });
+            const Result<OpenFolder> to = archiveFolderFor(key);
             if (!to)
                 return failure(to.error());
             if (const std::string name(fileNameOf(key));
                 ::renameat(from->get(), name.c_str(), to->get(), name.c_str()) != 0)
                 return failure(fmt::format("{}: cannot move it aside: {}", joinPath(m_folder, key), systemErrorText()));
-            ++moved;
         }
         entry = m_entries.erase(entry);
         m_mayAppend = false;
     }
-    m_earlierAttempt.reset();
-    if (moved > 0)
+    m_replaced.reset();
+    if (!archive.empty())
         warn(m_onWarning,
              fmt::format("training starts over in {}, so the earlier attempt's step files and final values "
                          "were moved to {}. Give each training its own folder.",

@@ -29,12 +29,18 @@ public:
     /// What a recorder last wrote under that name in the save folder, or beside it. Empty if none has.
     std::string readOwn(const std::string& name) const;
 
-    /// Call it with each step of training before that is saved. If training starts again from before the first step
-    /// file, the files of the earlier attempt are moved into the hidden folder, so that the two never mix.
-    Result<void> noteStep(Step step, const Metrics& metrics, const std::string& finalName);
+    /// The names of the step files, by step.
+    std::map<Step, std::string> stepFiles() const;
 
-    /// Training goes on from a checkpoint, so it is no new attempt.
-    void noteResume();
+    /// While it is not known whether the files belong to this launch's training, each that is replaced is kept in
+    /// memory.
+    void keepReplaced(bool keeps);
+
+    /// Whether a step file has been written since `keepReplaced`.
+    bool hasWrittenStepFile() const { return m_replaced && !m_replaced->empty(); }
+
+    /// Moves the step files and final values from before `keepReplaced` into the hidden folder, and warns.
+    Result<void> setAside(const std::string& finalName);
 
 private:
     struct Entry {
@@ -43,29 +49,22 @@ private:
         std::optional<Step> step;
     };
 
-    /// An earlier attempt's files, which go once this launch is seen to train.
-    struct EarlierAttempt {
-        std::string firstMetric;
-        std::string finalName;
-    };
-
     Result<OpenFolder> folderFor(const std::string& key) const;
     std::optional<std::string> readIfOwn(const OpenFolder& folder, const std::string& key) const;
     Result<bool> writeIfFree(const OpenFolder& folder, const std::string& key, std::string_view bytes,
                              std::optional<Step> step);
     void remember(const std::string& key, const Entry& entry);
     Result<void> saveList();
-    Result<void> setEarlierAttemptAside();
 
     std::string m_folder;
     WarningHandler m_onWarning;
     std::map<std::string, Entry> m_entries; ///< By the path from the save folder, or the absolute one outside it.
     std::string m_unsavedLines;
-    std::optional<EarlierAttempt> m_earlierAttempt;
+    /// The step files written since `keepReplaced`, each with what it held before, if it was there.
+    std::optional<std::map<std::string, std::optional<std::string>>> m_replaced;
     std::size_t m_warnings = 0;
     bool m_isNew = true;
     bool m_mayAppend = false; ///< The list on the disk has all but the unsaved lines, and ends in a line end.
-    bool m_hasBegun = false;
 };
 
 } // namespace stepwatch

@@ -78,6 +78,11 @@ void SecretsTest::secretsInAConfigGo_data()
                                   << R"({"a": ["[redacted]"]})";
     QTest::newRow("of an unknown service") << R"({"acme_key": "@KEY"})"
                                            << R"({"acme_key": "[redacted]"})";
+    QTest::newRow("a variable's default") << R"({"api_key": "${oc.env:KEY,abcd}", "hf_token": "${oc.env:T,null}"})"
+                                          << R"({"api_key": "[redacted]", "hf_token": "${oc.env:T,null}"})";
+    QTest::newRow("in pairs")
+        << R"({"a": [["api_key", "@KEY"]], "auth": ["me", "abc"], "pwd": "abc"})"
+        << R"({"a": [["api_key", "[redacted]"]], "auth": ["me", "[redacted]"], "pwd": "[redacted]"})";
     QTest::newRow("a number") << R"({"password": 123456})"
                               << R"({"password": "[redacted]"})";
     QTest::newRow("as W&B wraps it") << R"({"api_key": {"desc": null, "value": "abc"}})"
@@ -123,6 +128,19 @@ void SecretsTest::text_data()
     add("a bare token", "Invalid token (", "sk-proj-@KEY", ").");
     add("a webhook", "https://hooks.slack.com/services/", "T0/B0/@KEY", "");
     add("a private key", "-----BEGIN RSA PRIVATE KEY-----", "\nabc\n", "-----END RSA PRIVATE KEY-----");
+    add("a failed command", "Command '['wandb', 'login', '", "@KEY", "']' returned 1");
+    add("a variable's default", "key: ${oc.env:WANDB_API_KEY,", "abc", "}");
+    add("in colour", "\x1b[1mapi_key\x1b[0m=\x1b[32m", "abc", "\x1b[0m");
+    add("a boxed table", "│ api_key │ ", "abc", " │");
+    add("a block of YAML", "api_key: |\n  ", "abc", "\nlr: 1");
+    add("a refusal", "Incorrect API key provided: ", "@KEY", ".");
+    add("curl's login", "curl -s -u me:", "abc", " https://example.org");
+    add("another -u", "docker run -u 1000:1000 image", "", "");
+    add("a time", "time per token: 12.5ms", "", "");
+    add("a default in code", "def login(user, password=None):", "", "");
+    add("types in code", "password: str, api_key: Optional[str] = None", "", "");
+    add("a call in code", "secret = random.randint(1, 100)", "", "");
+    add("sentences", "Here's the secret: practice every day. Invalid password: too short", "", "");
     add("metrics", "step 5 | loss_per_token: 2.3456789012345e-05 | tokens: 4096 | token: 17", "", "");
     add("code in a traceback", "    login(token=args.token, api_key=os.environ['K'], password=getpass())", "", "");
     add("a flag with no value", "train --use_auth_token --lr 1", "", "");

@@ -53,11 +53,12 @@ def test_a_higher_rank_is_silent_where_a_lower_one_records(folder, monkeypatch, 
     # The two are in one process here, where a second run in a folder ends the first.
     monkeypatch.setattr("stepwatch._opening._open_runs", {})
     second = init_as(monkeypatch, folder, variables.get(launcher, {"RANK": 0, "WORLD_SIZE": 1}))
+    first.log({"loss": 1}, 2)
     wait_until(lambda: second._recorder.is_left_out)
     second.log({"loss": 9}, 2)
     second.finish()
     first.finish()
-    assert (folder.curves(), second.summary["loss"]) == ({"loss": {1: 1}}, 9)
+    assert (folder.curves(), second.summary["loss"]) == ({"loss": {1: 1, 2: 1}}, 9)
     assert not caplog.records and not capfd.readouterr().err
 
 

@@ -13,6 +13,7 @@ const std::map<std::string, std::string> oneJob{{"WORLD_SIZE", "8"}, {"SLURM_JOB
 std::vector<Answer> elect(std::vector<RankElection>& ranks, ManualClock& clock)
 {
     std::vector<Answer> answers(ranks.size(), Answer::Undecided);
+    std::ranges::for_each(ranks, &RankElection::noteCurve);
     for (; std::ranges::count(answers, Answer::Undecided) > 0; clock.advance(0.5)) {
         for (std::size_t i = 0; i < ranks.size(); ++i) {
             answers[i] = answers[i] == Answer::Undecided ? ranks[i].ask(false) : answers[i];
@@ -99,11 +100,27 @@ private slots:
         if (!job.isEmpty())
             first.job = {{"SLURM_JOB_ID", job.toStdString()}};
         RankElection earlier(folder.path(), first, true, clock);
+        earlier.noteCurve();
         earlier.keepClaim();
         earlier.end();
         clock.advance(secondsSinceItEnded);
         std::vector<RankElection> ranks{{folder.path(), {7, oneJob}, true, clock}};
         QVERIFY(elect(ranks, clock).front() == (records ? Answer::Records : Answer::LowerRankRecords));
+    }
+
+    void aLowerRankWithNoCurveSilencesOnlyRanksWithNone()
+    {
+        const ScratchFolder folder;
+        ManualClock clock;
+        RankElection first(folder.path(), {0, oneJob}, true, clock);
+        first.keepClaim();
+        RankElection other(folder.path(), {1, oneJob}, true, clock);
+        QVERIFY(other.ask(false) == Answer::Undecided && other.ask(true) == Answer::LowerRankRecords);
+        std::vector<RankElection> ranks{{folder.path(), {7, oneJob}, true, clock}};
+        QVERIFY(elect(ranks, clock).front() == Answer::Records);
+        first.noteCurve();
+        first.keepClaim();
+        QVERIFY(other.ask(false) == Answer::LowerRankRecords);
     }
 
     void theFrozenClaimIsUnderstood()

@@ -137,15 +137,81 @@ private slots:
         QCOMPARE(outline(loaded.problems) + lossOutline(loaded.runs[0]), "1-4=2");
     }
 
-    void aScriptThatOnlyScoresIsNoFreshStart()
+    void aFreshStartWithoutStepFilesKeepsTheEarlierFinalValues()
     {
+        const ScratchFolder folder;
+        for (const int loss : {1, 2}) {
+            Launch launch(folder.path());
+            trainAndEnd(launch, 1, 5, loss);
+        }
+        COMPARE_TEXT(folder.read(".stepwatch/attempt-1/metrics.json") + folder.read("metrics.json"),
+                     lossOf(1) + lossOf(2));
+    }
+
+    void aFreshStartThatLogsLessOftenIsKnownByItsSecondStep()
+    {
+        const ScratchFolder folder;
+        Launch first(folder.path(), {.policy = {.saveInterval = 5}});
+        trainAndEnd(first, 1, 30, 1);
+        Launch second(folder.path(), {.policy = {.saveInterval = 5}});
+        second.train(10, 10, 2);
+        trainAndEnd(second, 20, 20, 2);
+        COMPARE_TEXT(savedFiles(folder), "metrics.json: " + lossOf(2) + "\nmetrics_step10.json: " + lossOf(2) +
+                                             "\nmetrics_step20.json: " + lossOf(2) + "\n");
+        for (const int step : {5, 10, 20, 30})
+            COMPARE_TEXT(folder.read(".stepwatch/attempt-1/metrics_step" + std::to_string(step) + ".json"), lossOf(1));
+    }
+
+    void aRequeueThatLogsSomethingAtStepZeroIsNoFreshStart()
+    {
+        const ScratchFolder folder;
+        for (const Step first : {1, 21}) {
+            Launch launch(folder.path(), {.policy = {.saveInterval = 5}});
+            launch.writer->log(0, {{"parameters", 1000}}, 0);
+            trainAndEnd(launch, first, first + 19, 1);
+            QVERIFY(launch.warnings.empty() && folder.has("metrics_step5.json"));
+        }
+    }
+
+    void aScriptThatOnlyScoresAddsToTheFinalValues_data()
+    {
+        QTest::addColumn<std::function<void(SaveFolderWriter&)>>("score");
+        const auto add = [](const char* name, std::function<void(SaveFolderWriter&)> score) {
+            QTest::newRow(name) << score;
+        };
+        add("at step 0", [](SaveFolderWriter& writer) { writer.log(0, {{"bleu", 31}}, 0); });
+        add("as a summary", [](SaveFolderWriter& writer) { writer.setSummary({{"bleu", 31}}); });
+        add("after a declared resume", [](SaveFolderWriter& writer) {
+            writer.resumeFrom(4);
+            writer.log(4, {{"bleu", 31}}, 0);
+        });
+        add("of each checkpoint", [](SaveFolderWriter& writer) {
+            for (const Step step : {2, 4})
+                writer.log(step, {{"bleu", 31}}, 0);
+        });
+    }
+
+    void aScriptThatOnlyScoresAddsToTheFinalValues()
+    {
+        QFETCH(std::function<void(SaveFolderWriter&)>, score);
         const ScratchFolder folder;
         Launch training(folder.path(), {.policy = {.saveInterval = 2}});
         trainAndEnd(training, 1, 4, 1);
         Launch scoring(folder.path());
-        scoring.writer->log(0, {{"test/bleu", 31}}, 0);
+        score(*scoring.writer);
         scoring.writer->end(Outcome::Finished, {});
         QVERIFY(scoring.warnings.empty() && folder.has("metrics_step2.json"));
+        COMPARE_TEXT(folder.read("metrics.json"), R"({"loss": 1, "bleu": 31})");
+    }
+
+    void anExcludedSummaryValueIsNotRecorded()
+    {
+        const ScratchFolder folder;
+        Launch launch(folder.path(), {.policy = {.metricsToExclude = {"debug/*"}}});
+        launch.writer->setSummary({{"debug/x", 1}, {"loss", 2}});
+        launch.writer->end(Outcome::Finished, {});
+        COMPARE_TEXT(folder.read("metrics.json"), lossOf(2));
+        QVERIFY(!contains(folder.read(firstJournal), "debug/x"));
     }
 
     void nothingIsWrittenOrDeletedThroughALinkAtOurOwnNames_data()

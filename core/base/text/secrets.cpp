@@ -72,7 +72,7 @@ Secrecy secrecyOf(std::string_view key)
         return Secrecy::None;
     const std::string& last = words.back();
     const std::string_view before = words.size() > 1 ? std::string_view(words[words.size() - 2]) : "";
-    if (last.ends_with("password") || isOneOf(last, {"passwords", "passwd", "passphrase"}) ||
+    if (last.ends_with("password") || isOneOf(last, {"passwords", "passwd", "passphrase"}) || key == "pwd" ||
         (isOneOf(last, {"pass", "pwd", "pw"}) &&
          isOneOf(before, {"db", "database", "mysql", "mongo", "redis", "smtp", "mail", "email", "ftp", "ssh", "proxy",
                           "user", "admin", "login", "auth"})))
@@ -109,6 +109,10 @@ bool looksRandom(std::string_view value)
 bool isPlaceholder(std::string_view value)
 {
     const auto isOfVariable = [](char c) { return isUpper(c) || isDigit(c) || c == '_'; };
+    // OmegaConf takes a default after the variable's name, and that may be the secret itself.
+    if (const std::size_t comma = value.find(','); value.starts_with("${oc.env:") && value.ends_with('}') &&
+                                                   comma != std::string_view::npos && value.size() > comma + 4)
+        return isOneOf(trimmed(value.substr(comma + 1)), {"null}", "None}", "''}", "\"\"}"});
     return value.size() < 2 || value == redactionMark || value.starts_with("${") || value.starts_with("$(") ||
            (value.starts_with('$') && std::ranges::all_of(value.substr(1), isOfVariable)) ||
            (value.starts_with('<') && value.ends_with('>')) ||
@@ -117,12 +121,21 @@ bool isPlaceholder(std::string_view value)
            isOneOf(lowerCase(value), {"none", "null", "true", "false", "empty", "yes", "no", "auto", "n/a", "[]"});
 }
 
+/// A number, perhaps with a unit: `12.5ms`.
+bool isMeasurement(std::string_view value)
+{
+    const std::size_t last = value.find_last_of("0123456789");
+    return last != std::string_view::npos && value.size() - last <= 6 && parseDouble(value.substr(0, last + 1));
+}
+
 bool isSecret(std::string_view key, Secrecy secrecy, std::string_view value)
 {
     if (secrecy == Secrecy::None || isPlaceholder(value))
         return false;
     const bool isPath = value.starts_with("~/") || value.starts_with("./") || value.ends_with(".json") ||
                         value.ends_with(".txt") || (value.starts_with('/') && contains(value, "."));
+    if (key == "pwd" && contains("/~.", value.substr(0, 1)))
+        return false;
     if (secrecy == Secrecy::Password || isPath)
         return secrecy == Secrecy::Password;
     // Beaker and Kubernetes name a stored secret so: `secret: HF_TOKEN`.
@@ -133,7 +146,47 @@ bool isSecret(std::string_view key, Secrecy secrecy, std::string_view value)
         return true;
     // With no other word, `token` is how the Hugging Face libraries name theirs; but it may be a word of a text too.
     return isOneOf(key, {"token", "TOKEN"}) && value.size() >= 6 && isAlphanumeric(value.front()) &&
-           !std::ranges::all_of(value, isLetter) && !parseDouble(value);
+           !std::ranges::all_of(value, isLetter) && !isMeasurement(value);
+}
+
+/// The length of the terminal's colour code that `text` starts with, or zero.
+std::size_t lengthOfColourCode(std::string_view text)
+{
+    if (!skipPrefix(text, "\x1b["))
+        return 0;
+    const std::size_t length = leading(text.substr(0, 32), [](char c) { return isDigit(c) || c == ';'; }).size();
+    return text.substr(length).starts_with('m') ? length + 3 : 0;
+}
+
+/// How many of the first bytes of `text` are among `bytes`, or are colour codes.
+std::size_t lengthOfGap(std::string_view text, std::string_view bytes)
+{
+    constexpr std::size_t longestGap = 64;
+    std::size_t length = 0;
+    while (length < std::min(text.size(), longestGap)) {
+        const std::size_t next = contains(bytes, text.substr(length, 1)) ? 1 : lengthOfColourCode(text.substr(length));
+        if (next == 0)
+            break;
+        length += next;
+    }
+    return length;
+}
+
+/// For an unquoted value. Tracebacks and models' samples hold code that passes a secret on or declares its type, and a
+/// list or an object is not one value.
+bool isCode(std::string_view key, std::string_view value)
+{
+    const std::string_view name = leading(value, [](char c) { return isLetter(c) || c == '_' || c == '.'; });
+    const bool opensBracket = name.size() < value.size() && contains("([{", value.substr(name.size(), 1));
+    return opensBracket || value == key || value.ends_with("." + std::string(key)) || value.starts_with("os.") ||
+           value.starts_with('=') || value.ends_with('(') || isOneOf(value, {"str", "string", "String", "bytes"});
+}
+
+/// Whether `key: value` is part of a sentence, as in "Invalid password: too short". `after` follows the value.
+bool isProse(std::string_view key, std::string_view value, std::string_view after)
+{
+    const bool goesOn = after.starts_with('.') || (after.size() > 1 && after[0] == ' ' && isLetter(after[1]));
+    return goesOn && std::ranges::all_of(key, isLetter) && std::ranges::all_of(value, isLetter);
 }
 
 /// The length of the token that `text` starts with, if it has the shape that some service gives its own; else zero.
@@ -169,7 +222,8 @@ public:
     std::string run()
     {
         while (!m_rest.empty()) {
-            keep(leading(m_rest, std::not_fn(isTokenCharacter)).size());
+            while (!m_rest.empty() && !isTokenCharacter(m_rest.front()))
+                keep(std::max<std::size_t>(1, lengthOfColourCode(m_rest)));
             const std::string_view word = leading(m_rest, isTokenCharacter);
             if (const std::size_t length = lengthOfIssuedToken(m_rest, word); length > 0) {
                 hide(length);
@@ -181,8 +235,10 @@ public:
                 readAddress();
             else if (word == "-----BEGIN")
                 readPrivateKey();
-            else if (isOneOf(word, {"Bearer", "bearer", "login"}) && m_rest.starts_with(' '))
-                readValue(1, word, Secrecy::IfRandom, false);
+            else if (isOneOf(word, {"Bearer", "bearer", "login", "provided"}))
+                readValue(lengthOfGap(m_rest, " :,\"'"), word, Secrecy::IfRandom, false);
+            else if (isOneOf(word, {"-u", "--user"}) && follows("curl "))
+                readLogin();
             else
                 readAssignment(word, isInQuery);
         }
@@ -200,6 +256,21 @@ private:
     {
         m_out += redactionMark;
         m_rest.remove_prefix(length);
+    }
+
+    bool follows(std::string_view text) const
+    {
+        return contains(std::string_view(m_out).substr(m_out.size() - std::min(m_out.size(), longestKey)), text);
+    }
+
+    /// After curl's flag: `user:password`.
+    void readLogin()
+    {
+        const std::size_t gap = lengthOfGap(m_rest, " =,\"'");
+        const std::size_t colon =
+            gap + leading(m_rest.substr(gap, longestKey), [](char c) { return c != ':' && !isSpace(c); }).size();
+        if (m_rest.substr(colon).starts_with(':'))
+            readValue(colon + 1, "-u", Secrecy::Password, false);
     }
 
     /// After a URL's scheme: `user:password@host`, `token@host`, or the path of a webhook.
@@ -244,18 +315,27 @@ private:
     /// After a word that may be a key: `=`, `:`, a Markdown table's bar, or what follows a flag.
     void readAssignment(std::string_view key, bool isInQuery)
     {
-        const auto isGap = [](char c) { return contains(" \t\"'\\", {&c, 1}); };
+        constexpr std::string_view boxBar = "│";
         const bool isFlag = key.starts_with("--");
-        std::size_t length = leading(m_rest.substr(0, 64), isGap).size();
+        std::size_t length = lengthOfGap(m_rest, " \t\"'\\");
         const char sign = length < m_rest.size() ? m_rest[length] : '\0';
-        if (sign == '=' || sign == ':' || sign == '|' || (isFlag && sign == ','))
-            length += 1 + leading(m_rest.substr(length + 1, 64), [](char c) { return c == ' ' || c == '\t'; }).size();
-        else if (isFlag && m_rest.starts_with(' ') && sign != '-')
+        const bool isBoxed = m_rest.substr(length).starts_with(boxBar);
+        const bool hasDefault = sign == ',' && m_out.ends_with("oc.env:" + std::string(key));
+        if (sign == '=' || sign == ':' || sign == '|' || isBoxed || hasDefault || (isFlag && sign == ',')) {
+            length += isBoxed ? boxBar.size() : 1;
+            length += lengthOfGap(m_rest.substr(length), " \t");
+            // YAML's block of text starts on the next line.
+            for (const std::string_view block : {"|\n", "|-\n", ">\n", ">-\n"}) {
+                if (m_rest.substr(length).starts_with(block))
+                    length += block.size() + lengthOfGap(m_rest.substr(length + block.size()), " ");
+            }
+        } else if (isFlag && m_rest.starts_with(' ') && sign != '-') {
             length = 1;
-        else if (m_rest.starts_with(" ...")) // As Megatron-LM lists its arguments.
+        } else if (m_rest.starts_with(" ...")) { // As Megatron-LM lists its arguments.
             length = leading(m_rest, [](char c) { return c == ' ' || c == '.'; }).size();
-        else
+        } else {
             return;
+        }
         const std::string_view name = key.substr(std::min(key.find_first_not_of('-'), key.size()));
         const bool isBareKey = isInQuery && isOneOf(name, {"key", "token", "sig", "signature"});
         if (const Secrecy secrecy = isBareKey ? Secrecy::Credential : secrecyOf(name); secrecy != Secrecy::None)
@@ -276,17 +356,16 @@ private:
                                       : secrecy == Secrecy::Password ? "\"'|,"
                                                                      : "\"'\\|,;&)";
         std::string_view value = leading(text, [&](char c) {
-            return quote != '\0' ? c != quote && c != '\n' : !isSpace(c) && !contains(ends, {&c, 1});
+            return quote != '\0' ? c != quote && c != '\n' : !isSpace(c) && c != '\x1b' && !contains(ends, {&c, 1});
         });
         // What closes the text around it is no part of it.
         while (!value.empty() && !isPlaceholder(value) &&
-               contains(quote != '\0' ? "\\" : ")]}.", value.substr(value.size() - 1)))
+               contains(quote != '\0' ? "\\" : ")]}.:", value.substr(value.size() - 1)))
             value.remove_suffix(1);
-        // A traceback quotes the code that passes a secret on, and a list or an object is not one value.
-        const bool isCode = quote == '\0' && (value == key || value.ends_with("." + std::string(key)) ||
-                                              value.starts_with("os.") || value.starts_with('[') ||
-                                              value.starts_with('{') || value.starts_with('=') || value.ends_with('('));
-        if (isCode || !isSecret(key, secrecy, value))
+        const bool hasColon = m_rest.starts_with(':') && whole == text.size();
+        const bool isOtherText =
+            quote == '\0' && (isCode(key, value) || (hasColon && isProse(key, value, text.substr(value.size()))));
+        if (isOtherText || !isSecret(key, secrecy, value))
             return;
         keep(gap + whole - text.size());
         hide(value.size());
@@ -316,6 +395,11 @@ void redactBelow(Json& value, std::string_view key, Secrecy secrecy)
     if (value.is_object()) {
         redactMembers(value, key, secrecy);
     } else if (value.is_array()) {
+        // A pair is a user and a password, or a name and its value.
+        if (value.size() == 2 && value[0].is_string() && key == "auth")
+            redactBelow(value[1], key, Secrecy::Password);
+        else if (value.size() == 2 && value[0].is_string() && secrecyOf(value[0].get<std::string>()) != Secrecy::None)
+            redactBelow(value[1], key, Secrecy::IfRandom);
         // In a command line, a flag is the key of the next word.
         std::string flag;
         for (Json& item : value) {
