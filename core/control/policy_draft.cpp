@@ -41,6 +41,28 @@ std::vector<std::string> patternsFor(std::span<const std::string> kept, std::spa
     return patterns;
 }
 
+template <typename Value>
+void applyEdit(Value& own, const Value& before, const Value& after)
+{
+    if (before != after)
+        own = after;
+}
+
+template <typename Item>
+void applyEdit(std::vector<Item>& own, const std::vector<Item>& before, const std::vector<Item>& after)
+{
+    if (own == before) {
+        own = after;
+        return;
+    }
+    const auto has = [](const std::vector<Item>& list, const Item& item) { return std::ranges::count(list, item) > 0; };
+    std::erase_if(own, [&](const Item& item) { return has(before, item) && !has(after, item); });
+    for (const Item& item : after) {
+        if (!has(before, item) && !has(own, item))
+            own.push_back(item);
+    }
+}
+
 } // namespace
 
 Result<std::optional<Step>> parseInterval(std::string_view text)
@@ -113,6 +135,22 @@ CapturePolicy withCaptured(CapturePolicy policy, const std::string& path, bool c
         std::erase_if(*policy.metricsToCapture, isWithin);
         policy.metricsToCapture->push_back(own);
     }
+    return policy;
+}
+
+CapturePolicy withEdits(CapturePolicy policy, const CapturePolicy& before, const CapturePolicy& after)
+{
+    if (policy.metricsToCapture && before.metricsToCapture && after.metricsToCapture)
+        applyEdit(*policy.metricsToCapture, *before.metricsToCapture, *after.metricsToCapture);
+    else
+        applyEdit(policy.metricsToCapture, before.metricsToCapture, after.metricsToCapture);
+    applyEdit(policy.metricsToExclude, before.metricsToExclude, after.metricsToExclude);
+    applyEdit(policy.saveInterval, before.saveInterval, after.saveInterval);
+    applyEdit(policy.historyInterval, before.historyInterval, after.historyInterval);
+    applyEdit(policy.enabled, before.enabled, after.enabled);
+    applyEdit(policy.fixedSteps, before.fixedSteps, after.fixedSteps);
+    if (before.fixedSteps != after.fixedSteps)
+        std::ranges::sort(policy.fixedSteps);
     return policy;
 }
 

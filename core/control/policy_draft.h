@@ -19,6 +19,10 @@ std::string stepListText(std::span<const Step> steps);
 CapturePolicy withCaptured(CapturePolicy policy, const std::string& path, bool captured,
                            std::span<const std::string> names);
 
+/// `policy` with the edits that turned `before` into `after`. A list gains and loses only the items that were added and
+/// removed, and the fields that were not edited keep their values.
+CapturePolicy withEdits(CapturePolicy policy, const CapturePolicy& before, const CapturePolicy& after);
+
 /// Empty unless `policy` records something but not all of `axes`, the metrics that others are drawn against.
 std::string lostAxisWarning(const CapturePolicy& policy, std::span<const std::string> axes);
 

@@ -26,6 +26,18 @@ private slots:
         QVERIFY(!parseInterval(" ").value() && !parseInterval("0") && !parseInterval("ten"));
     }
 
+    void anEditChangesOnlyWhatWasEdited()
+    {
+        const CapturePolicy own{.saveInterval = 500, .fixedSteps = {9}, .metricsToExclude = {"debug/*", "lr"}};
+        const CapturePolicy shown{.metricsToExclude = {"lr"}};
+        QVERIFY(withEdits(own, shown, shown) == own);
+        const CapturePolicy typed{.fixedSteps = {3}, .historyInterval = 2, .metricsToExclude = {"gpu/*"}};
+        const CapturePolicy expected{
+            .saveInterval = 500, .fixedSteps = {3, 9}, .historyInterval = 2, .metricsToExclude = {"debug/*", "gpu/*"}};
+        QVERIFY(withEdits(own, shown, typed) == expected);
+        QVERIFY(withEdits(shown, shown, typed) == typed);
+    }
+
     void aTickChangesOnlyWhatWasTicked()
     {
         const std::vector<std::string> names{"a/b/c", "a/b/d", "a/e", "loss[d=1]", "lossd", "x/*", "x/y"};

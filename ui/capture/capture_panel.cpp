@@ -89,10 +89,37 @@ bool CapturePanel::isEdited() const
     return m_form->policy() != m_base;
 }
 
+bool CapturePanel::hasUnappliedEdit(const std::vector<RunPtr>& runs) const
+{
+    return isEdited() && m_writesUnderWay == 0 &&
+           std::ranges::any_of(runs, [](const RunPtr& run) { return run->status != nullptr; });
+}
+
+QStringList CapturePanel::unappliedEdits() const
+{
+    QStringList titles;
+    for (const auto& [ids, edit] : m_unapplied)
+        titles << edit.title;
+    if (hasUnappliedEdit(m_runs))
+        titles << titleOf(m_runs);
+    return titles;
+}
+
+CapturePolicy CapturePanel::requestedOf(const Run& run) const
+{
+    const auto followed = m_followed.find(run.id);
+    return policyReportOf(run, followed == m_followed.end() ? std::nullopt : followed->second.ownText).requested;
+}
+
+std::optional<CapturePolicy> CapturePanel::editedPolicyOf(const Run& run) const
+{
+    const std::optional<CapturePolicy>& typed = m_form->policy();
+    return typed ? std::optional(withEdits(requestedOf(run), m_base.value_or(m_shown), *typed)) : std::nullopt;
+}
+
 void CapturePanel::switchFrom(const std::vector<RunPtr>& before)
 {
-    if (isEdited() && m_writesUnderWay == 0 &&
-        std::ranges::any_of(before, [](const RunPtr& run) { return run->status != nullptr; }))
+    if (hasUnappliedEdit(before))
         m_unapplied[idsOf(before)] = {titleOf(before), m_form->draft(), m_followed, m_shown, m_base};
     m_followed.clear();
     for (const RunPtr& run : m_runs) {
@@ -139,9 +166,7 @@ void CapturePanel::refresh()
             followed.seenText = text;
     }
     if (!m_runs.empty() && !isEdited() && m_writesUnderWay == 0) {
-        if (const CapturePolicy requested =
-                policyReportOf(*m_runs.front(), m_followed[m_runs.front()->id].ownText).requested;
-            requested != m_shown) {
+        if (const CapturePolicy requested = requestedOf(*m_runs.front()); requested != m_shown) {
             m_form->setPolicy(m_shown = requested);
             m_base = m_form->policy();
         }
@@ -155,8 +180,7 @@ void CapturePanel::revert()
         Followed& followed = m_followed[run->id];
         followed = {followed.ownText ? followed.ownText : policyTextOf(*run), followed.ownText, followed.replacedText};
     }
-    m_shown = m_runs.empty() ? CapturePolicy()
-                             : policyReportOf(*m_runs.front(), m_followed[m_runs.front()->id].ownText).requested;
+    m_shown = m_runs.empty() ? CapturePolicy() : requestedOf(*m_runs.front());
     m_form->setPolicy(m_shown);
     m_base = m_form->policy();
     showState();
@@ -184,7 +208,7 @@ QString CapturePanel::stateOf(const Run& run, QColor& colour)
                            : isEdited()              ? tr("Changed by someone else; Revert shows their edit. ")
                                                      : tr("Changed by someone else. ");
     // The report speaks of the last edit that was written, and not of what the form shows.
-    const bool waits = run.status && isEdited() && m_form->policy() != report.requested;
+    const bool waits = run.status && isEdited() && editedPolicyOf(run) != report.requested;
     colour = waits && colour != theme.bad ? theme.warning : colour;
     return others +
            (waits ? tr("Not applied yet. In force: %1.").arg(toQt(describePolicy(report.effective)))
@@ -195,6 +219,11 @@ QString CapturePanel::stateOf(const Run& run, QColor& colour)
 QString CapturePanel::warnings() const
 {
     QStringList lines;
+    if (std::ranges::any_of(m_runs, [this](const RunPtr& run) {
+            return run->status && requestedOf(*run) != requestedOf(*m_runs.front());
+        }))
+        lines << tr("These runs' policies differ. This is that of %1; Apply changes only what you edit.")
+                     .arg(toQt(m_runs.front()->name));
     if (const std::optional<CapturePolicy>& policy = m_form->policy()) {
         std::vector<XAxis> shown{m_view.plot().xAxis};
         for (const auto& [id, chart] : m_view.settings().editedCharts)
@@ -233,7 +262,7 @@ void CapturePanel::showState()
     const auto needsIt = [&](const RunPtr& run) {
         const PolicyReport report = policyReportOf(*run, m_followed[run->id].ownText);
         return run->status && !m_readOnly[run->id] &&
-               (report.requested != policy || report.state == PolicyState::Rejected);
+               (report.requested != editedPolicyOf(*run) || report.state == PolicyState::Rejected);
     };
     m_form->setEnabled(!m_runs.empty());
     m_apply->setEnabled(policy && m_writesUnderWay == 0 && std::ranges::any_of(m_runs, needsIt));
@@ -244,19 +273,21 @@ void CapturePanel::showState()
 
 void CapturePanel::apply()
 {
-    const std::optional<CapturePolicy> policy = m_form->policy();
+    // The form stays edited until every run has the edit, so that Apply can be tried again.
+    const auto unwritten = std::make_shared<int>(0);
     for (const RunPtr& run : m_runs) {
+        const std::optional<CapturePolicy> policy = editedPolicyOf(*run);
         if (!run->status || !policy)
             continue;
-        const Followed& followed = m_followed[run->id];
-        const PolicyTarget target{m_store.locate(run->folder), followed.seenText,
-                                  policyReportOf(*run, followed.ownText).requested};
+        const PolicyTarget target{m_store.locate(run->folder), m_followed[run->id].seenText, requestedOf(*run)};
+        ++*unwritten;
         ++m_writesUnderWay;
         inBackground(
             run->root, this, [target, policy] { return applyPolicy(target, *policy); },
-            [this, id = run->id, policy](const Result<std::string>& outcome) {
-                if (outcome && m_followed.contains(id))
-                    m_base = policy;
+            [this, id = run->id, typed = m_form->policy(), unwritten](const Result<std::string>& outcome) {
+                *unwritten -= outcome ? 1 : 0;
+                if (*unwritten == 0 && m_followed.contains(id))
+                    m_base = typed;
                 applied(id, outcome);
             });
     }

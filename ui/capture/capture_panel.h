@@ -22,6 +22,9 @@ class CapturePanel : public QWidget {
 public:
     CapturePanel(RunStore& store, const ViewState& view);
 
+    /// Names the runs of each edit that has not been applied.
+    QStringList unappliedEdits() const;
+
 signals:
     void exportRequested(const stepwatch::ExportFilter& filter, const std::vector<stepwatch::RunPtr>& runs);
 
@@ -48,6 +51,10 @@ private:
     };
 
     void switchFrom(const std::vector<RunPtr>& before);
+    bool hasUnappliedEdit(const std::vector<RunPtr>& runs) const;
+    CapturePolicy requestedOf(const Run& run) const;
+    /// The run's own policy with the form's edits. Nothing while a field is invalid.
+    std::optional<CapturePolicy> editedPolicyOf(const Run& run) const;
     QString warnings() const;
     void refresh();
     void revert();

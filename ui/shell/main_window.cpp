@@ -236,8 +236,12 @@ void MainWindow::hideEvent(QHideEvent* /*event*/)
     m_store.setWatched(false);
 }
 
-void MainWindow::closeEvent(QCloseEvent* /*event*/)
+void MainWindow::closeEvent(QCloseEvent* event)
 {
+    const QStringList edited = findChild<CapturePanel*>()->unappliedEdits();
+    if (!edited.isEmpty() &&
+        !confirm(this, tr("An edit of what %1 records is not applied. Quit and lose it?").arg(edited.join(", "))))
+        return event->ignore();
     QSettings().setValue("geometry", saveGeometry());
     m_lastView.finish();
 }

@@ -6,10 +6,12 @@
 #include <QComboBox>
 #include <QLineEdit>
 #include <QMenu>
+#include <QMessageBox>
 #include <QPlainTextEdit>
 #include <QProcess>
 #include <QPushButton>
 #include <QTabWidget>
+#include <QTimer>
 
 using namespace stepwatch;
 using namespace stepwatch::testing;
@@ -157,6 +159,46 @@ private slots:
         driver.click("Apply");
         QVERIFY(stateBecomes(driver, "a: Applied from step 11.\nb: Applied from step 11."));
         QVERIFY(contains(driver.folder.read("b/.stepwatch/policy.json"), "\"enabled\": false"));
+    }
+
+    void eachOfSeveralRunsKeepsWhatWasNotEdited()
+    {
+        WindowDriver driver;
+        PythonTrainer first(driver.folder.path("a"));
+        PythonTrainer second(driver.folder.path("b"));
+        QVERIFY(startEditing(driver, {&first, &second}));
+        driver.folder.write("b/.stepwatch/policy.json",
+                            R"({"version": 2, "save_interval": 500, "metrics_to_exclude": ["gpu/*"]})");
+        driver.find<QAbstractItemView>("Runs")->selectAll();
+        QVERIFY(eventually([&] { return driver.find<QLabel>("Capture warning")->text().contains("policies differ"); }));
+        QVERIFY(!driver.find<QPushButton>("Apply")->isEnabled());
+        driver.type("Chart point every", "2");
+        driver.click("Apply");
+        QVERIFY(eventually([&] {
+            return contains(driver.folder.read("a/.stepwatch/policy.json"), R"("history_interval": 2)") &&
+                   contains(driver.folder.read("b/.stepwatch/policy.json"), R"("history_interval": 2)");
+        }));
+        const std::string kept = driver.folder.read("b/.stepwatch/policy.json");
+        QVERIFY(contains(kept, R"("save_interval": 500)") && contains(kept, "gpu/*"));
+        QVERIFY(!contains(driver.folder.read("a/.stepwatch/policy.json"), "gpu/*"));
+    }
+
+    void quittingAsksAboutAnEditThatIsNotApplied()
+    {
+        WindowDriver driver;
+        PythonTrainer trainer(driver.folder.path("a"));
+        QVERIFY(startEditing(driver, {&trainer}));
+        driver.type("Step file every", "7");
+        QMessageBox::StandardButton answer = QMessageBox::Cancel;
+        QTimer watch;
+        watch.callOnTimeout([&] {
+            if (auto* const box = qobject_cast<QMessageBox*>(QApplication::activeModalWidget()))
+                box->button(answer)->click();
+        });
+        watch.start(10);
+        QVERIFY(!driver.window.close());
+        answer = QMessageBox::Yes;
+        QVERIFY(driver.window.close());
     }
 
     void untickingExcludesAndWarnsOfALostAxis()
