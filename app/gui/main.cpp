@@ -1,5 +1,6 @@
 #include "app/gui/figure_command.h"
 #include "app/gui/prompt_command.h"
+#include "stepwatch/base/text/text.h"
 #include "stepwatch/storage/remote/prompts.h"
 #include "ui/common/system_theme.h"
 #include "ui/common/text.h"
@@ -15,6 +16,11 @@ int main(int argc, char** argv)
         return stepwatch::ui::runPromptCommand(argc, argv);
     if (argc > 1 && std::string_view(argv[1]) == "--figure")
         return stepwatch::ui::runFigureCommand(argc, argv);
+    // These options only print, so they need no display.
+    if (std::any_of(argv + 1, argv + argc, [](const char* word) {
+            return stepwatch::isOneOf(word, {"-h", "--help", "--help-all", "-v", "--version"});
+        }))
+        qputenv("QT_QPA_PLATFORM", "offscreen");
 
     const QApplication application(argc, argv);
     QApplication::setOrganizationName("stepwatch");

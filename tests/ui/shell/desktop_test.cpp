@@ -45,6 +45,14 @@ class DesktopTest : public QObject {
 
 private slots:
 
+    void theHelpNeedsNoDisplay()
+    {
+        const std::string program = STEPWATCH_BIN_DIR "/stepwatch-gui";
+        const CommandResult help =
+            runCommand("env", {"-u", "DISPLAY", "-u", "WAYLAND_DISPLAY", "-u", "QT_QPA_PLATFORM", program, "--help"});
+        QVERIFY(help.status == 0 && contains(help.output, "--pattern"));
+    }
+
     void initTestCase()
     {
         m_folder.write("bus.conf",
