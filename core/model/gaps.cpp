@@ -25,6 +25,18 @@ std::vector<Series> splitAtGaps(const Series& series, const Gaps& gaps)
     return parts;
 }
 
+Series withoutSteps(Series series, std::span<const StepRange> ranges)
+{
+    for (const StepRange steps : ranges) {
+        if (hasNoPointIn(series, steps))
+            continue;
+        const Series after = series.slice(series.upperBound(steps.last), series.size());
+        series.truncate(series.lowerBound(steps.first));
+        series.extend(after);
+    }
+    return series;
+}
+
 bool hasGapBetween(Step before, Step after, const Gaps& gaps)
 {
     return std::ranges::any_of(gaps, [&](StepRange gap) { return before < gap.first && gap.last < after; });

@@ -14,6 +14,9 @@ bool hasNoPointIn(const Series& series, StepRange steps);
 /// The parts of `series` between its gaps, in order; none is empty. A range in which it has a point is no gap of it.
 std::vector<Series> splitAtGaps(const Series& series, const Gaps& gaps);
 
+/// `series` less its points in any of `ranges`.
+Series withoutSteps(Series series, std::span<const StepRange> ranges);
+
 /// Whether a gap lies between two neighbouring points.
 bool hasGapBetween(Step before, Step after, const Gaps& gaps);
 

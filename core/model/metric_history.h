@@ -18,6 +18,8 @@ struct MetricHistory : History {
     std::size_t leftOut = 0;     ///< Points that its reader was told to do without.
     Gaps gaps = {};              ///< Of the surviving points.
     Gaps abandonedGaps = {};     ///< Of the abandoned branches.
+    /// Gaps that a source with no times has filled.
+    std::vector<StepRange> untimed = {};
 
     bool isDerived() const { return !expression.empty(); }
 

@@ -85,8 +85,10 @@ void Run::completeOutline()
         }
     }
     if (timed != nullptr) {
-        const Series& series = (*timed)->points;
-        times = {*timed, series.time(0), series.back().time, timesRise(series), recentPace(series, resumes)};
+        const MetricHistory& metric = **timed;
+        const Series series = withoutSteps(metric.points, metric.untimed);
+        const MetricPtr ruler = metric.untimed.empty() ? *timed : sealed({{series, metric.abandoned}, metric.name});
+        times = {ruler, series.time(0), series.back().time, timesRise(series), recentPace(series, resumes)};
     }
 }
 

@@ -62,12 +62,13 @@ public:
 
     MetricPtr operator()(const MetricPtr& earlier, const MetricPtr& later)
     {
-        if (!earlier || earlier->points.empty())
-            return later ? later : earlier;
-        const bool isVoided = m_voidFrom && *m_voidFrom <= earlier->points.back().step;
+        if (!earlier)
+            return later;
+        const bool hasPoints = !earlier->points.empty();
+        const bool isVoided = hasPoints && m_voidFrom && *m_voidFrom <= earlier->points.back().step;
         if (!later && !isVoided)
             return earlier;
-        const Join join = later && !later->points.empty() ? joinOf(*earlier, *later) : Join::Continues;
+        const Join join = hasPoints && later && !later->points.empty() ? joinOf(*earlier, *later) : Join::Continues;
         const std::shared_ptr<MetricHistory> joined = draftOf(m_chain, *earlier);
         if (isVoided)
             abandonFrom(*joined, *m_voidFrom);
@@ -191,7 +192,42 @@ private:
     bool m_hasReported = false;
 };
 
+/// Whether the launch logs one of the training's dense metrics again from its beginning, and declares no resume.
+/// Evaluations are sparse, so a launch that repeats them is no restart.
+bool startsFromBeginning(const Layer& chain, ParsedRun& launch)
+{
+    std::size_t most = 0;
+    for (const MetricPtr& metric : chain.metrics)
+        most = std::max(most, metric->points.size());
+    return std::ranges::any_of(launch.metrics.snapshot(), [&](const MetricPtr& later) {
+        const auto found = std::ranges::lower_bound(chain.metrics, later->name, {}, &MetricHistory::name);
+        if (found == chain.metrics.end() || (*found)->name != later->name || later->points.empty())
+            return false;
+        const Series& earlier = (*found)->points;
+        const Step first = later->points.step(0);
+        if (earlier.empty() || 2 * earlier.size() < most || first >= earlier.back().step)
+            return false;
+        const bool isDeclared = launch.voidFrom && *launch.voidFrom - 1 <= first;
+        return !isDeclared && (first <= earlier.step(0) || static_cast<double>(first) <= later->outline.interval());
+    });
+}
+
 } // namespace
+
+std::optional<Resume> abandonIfRestarted(Layer& chain, const Contribution& next, MergeState& state)
+{
+    if (next.format->authority != Authority::Journal || next.parsedRun->onlyEvaluated ||
+        !startsFromBeginning(chain, *next.parsedRun))
+        return std::nullopt;
+    for (MetricPtr& metric : chain.metrics) {
+        const std::shared_ptr<MetricHistory> draft = draftOf(chain, *metric);
+        draft->abandonFrom(0);
+        metric = draft;
+    }
+    state.relaunches[next.format] = next.parsedRun;
+    state.restarts.push_back(next.parsedRun);
+    return Resume{next.parsedRun->metrics.steps().first, chain.steps.last};
+}
 
 std::optional<Resume> continueChain(Layer& chain, const Contribution& next, MergeState& state)
 {

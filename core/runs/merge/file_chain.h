@@ -21,6 +21,10 @@ struct Layer {
 /// It does not if both writers were alive at once, if it is a copy, or if it only adds closing values without a step.
 std::optional<Resume> continueChain(Layer& chain, const Contribution& next, MergeState& state);
 
+/// Abandons all that `chain` holds if the next file is the journal of a launch that trains from the beginning again.
+/// Call it before anything else is done with that file.
+std::optional<Resume> abandonIfRestarted(Layer& chain, const Contribution& next, MergeState& state);
+
 /// Sets the points that the next file adds among the chain's own. Call it before continuing with that file.
 void addEvaluations(Layer& chain, const ParsedRun& next);
 

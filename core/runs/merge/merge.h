@@ -22,26 +22,29 @@ struct MergeState {
     std::vector<const Format*> countingOtherSteps;
     /// For each chained format that has one, the latest file that trained on from an earlier file.
     std::map<const Format*, const ParsedRun*> relaunches;
+    /// The journals of the launches that started from the beginning again, in order.
+    std::vector<const ParsedRun*> restarts;
 };
 
 /// Fills in the metrics, media, resumes and counts of `run`. `contributions` are best first, each format's in name
 /// order.
 ///
 /// The best source that holds a metric supplies it. A lesser one adds only the steps outside the better one's whole
-/// range, so two are never interleaved, and adds nothing if it counts other steps. Files of a chained format count as
-/// one source.
+/// range or in its gaps, so two are never interleaved, and adds nothing if it counts other steps. Files of a chained
+/// format count as one source.
 void mergeMetrics(std::span<const Contribution> contributions, Run& run, MergeState& state);
 
 /// Fills in the media of a run whose metrics are merged. The best source that has a name supplies it, and within a
 /// chain a file abandons what it goes back over, as with points.
 void mergeMedia(std::span<const Contribution> contributions, Run& run, const MergeState& state);
 
-/// Gives the merged metrics and media of `run` the gaps that the policies in its journals left.
-void markGaps(std::span<const Contribution> contributions, Run& run);
-
-/// The sources whose final values are those of an earlier launch, or of a branch that was rolled back.
+/// The sources whose final values are those of an earlier launch, or of a branch that was rolled back. Where that
+/// cannot be told, it adds a problem to `state`.
 std::vector<const ParsedRun*> withOutdatedFinalValues(std::span<const Contribution> contributions, const Run& run,
-                                                      const MergeState& state);
+                                                      MergeState& state);
+
+/// `contributions`, less the journals from before the latest launch that started again with another config.
+std::vector<Contribution> ofLatestTraining(std::span<const Contribution> contributions, const MergeState& state);
 
 /// Everything else that the sources say, from the best one that says it. The final values of `outdated` are left out.
 RunDetails mergeDetails(std::span<const Contribution> contributions, std::span<const ParsedRun* const> outdated);

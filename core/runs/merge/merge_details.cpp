@@ -87,6 +87,22 @@ std::vector<std::pair<std::string, double>> mergeFinalValues(std::span<const Con
 
 } // namespace
 
+std::vector<Contribution> ofLatestTraining(std::span<const Contribution> contributions, const MergeState& state)
+{
+    std::vector<Contribution> kept;
+    const Json* config = nullptr;
+    for (const Contribution& item : contributions) {
+        const Json* const own = item.parsedRun->details().config.get();
+        if (item.format->authority == Authority::Journal && own != nullptr) {
+            if (config != nullptr && std::ranges::count(state.restarts, item.parsedRun) > 0 && *own != *config)
+                std::erase_if(kept, [&](const Contribution& earlier) { return earlier.format == item.format; });
+            config = own;
+        }
+        kept.push_back(item);
+    }
+    return kept;
+}
+
 RunDetails mergeDetails(std::span<const Contribution> contributions, std::span<const ParsedRun* const> outdated)
 {
     RunDetails merged;

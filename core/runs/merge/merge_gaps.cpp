@@ -1,30 +1,18 @@
-#include "stepwatch/record/capture_policy.h"
-#include "stepwatch/runs/merge/merge.h"
+#include "stepwatch/runs/merge/merge_gaps.h"
 
 namespace stepwatch {
 namespace {
 
-/// Steps during which a policy was in force that does not record everything.
-struct PolicyPeriod {
-    StepRange steps;
-    std::shared_ptr<const CapturePolicy> policy;
-
-    bool leavesOutMedia(std::string_view name) const { return !policy->enabled || !policy->captures(name); }
-
-    bool leavesOutMetric(std::string_view name) const { return !policy->historyInterval || leavesOutMedia(name); }
-};
-
 /// Replays a run's journals to find which policy held at which steps.
-class PolicyTimeline {
+class PolicyTimeline : public PolicyPeriods {
 public:
-    std::vector<PolicyPeriod> surviving;
-    std::vector<PolicyPeriod> abandoned;
-
     void addLaunch(const ParsedRun& journal)
     {
         const bool onlyEvaluates = journal.onlyEvaluated || (journal.metrics.empty() && !journal.evaluations.empty());
         if (onlyEvaluates)
             return;
+        hasResumed = hasResumed || m_hasLaunch || journal.voidFrom || !journal.metrics.resumes().empty();
+        m_hasLaunch = true;
         for (const Marker& marker : journal.details().markers) {
             if (marker.kind == Marker::Kind::Launch)
                 startLaunch(journal, marker.policy);
@@ -92,6 +80,7 @@ private:
 
     std::shared_ptr<const CapturePolicy> m_policy;
     std::shared_ptr<const CapturePolicy> m_edit; ///< The latest launch's last change of policy.
+    bool m_hasLaunch = false;
     Step m_reached = -1;
     Step m_lastJournalled = std::numeric_limits<Step>::min();
 };
@@ -102,14 +91,34 @@ StepRange lessFirstStepIf(bool isRecorded, StepRange steps)
     return isRecorded && steps.first < steps.last ? StepRange{steps.first + 1, steps.last} : steps;
 }
 
+/// The steps of the period, if it left the metric out and the metric has no point in them.
+std::optional<StepRange> gapIn(const PolicyPeriod& period, const MetricHistory& metric)
+{
+    const StepRange steps =
+        lessFirstStepIf(!hasNoPointIn(metric.points, {period.steps.first, period.steps.first}), period.steps);
+    return hasNoPointIn(metric.points, steps) && period.leavesOutMetric(metric.name) ? std::optional(steps)
+                                                                                     : std::nullopt;
+}
+
+/// Of the points of step files, those that `policy` had written. The others may be left from an earlier attempt.
+Series savedUnder(const CapturePolicy& policy, const Series& points)
+{
+    SeriesBuilder saved;
+    for (std::size_t i = 0; i < points.size(); ++i) {
+        const Step step = points.step(i);
+        if ((policy.saveInterval && step % *policy.saveInterval == 0) ||
+            std::ranges::count(policy.fixedSteps, step) > 0)
+            saved.add(points.at(i));
+    }
+    return saved.log().size() == points.size() ? points : saved.snapshot().points;
+}
+
 Gaps gapsOfMetric(const MetricHistory& metric, std::span<const PolicyPeriod> periods)
 {
     Gaps gaps;
     for (const PolicyPeriod& period : periods) {
-        const StepRange steps =
-            lessFirstStepIf(!hasNoPointIn(metric.points, {period.steps.first, period.steps.first}), period.steps);
-        if (hasNoPointIn(metric.points, steps) && period.leavesOutMetric(metric.name))
-            gaps.push_back(steps);
+        if (const std::optional<StepRange> gap = gapIn(period, metric))
+            gaps.push_back(*gap);
     }
     return gaps;
 }
@@ -150,7 +159,7 @@ bool isRecorded(const std::string& name, std::span<const Contribution> contribut
 
 } // namespace
 
-void markGaps(std::span<const Contribution> contributions, Run& run)
+PolicyPeriods policyPeriodsOf(std::span<const Contribution> contributions)
 {
     PolicyTimeline timeline;
     for (const Contribution& item : contributions) {
@@ -158,11 +167,40 @@ void markGaps(std::span<const Contribution> contributions, Run& run)
             timeline.addLaunch(*item.parsedRun);
     }
     timeline.finish();
-    if (timeline.surviving.empty() && timeline.abandoned.empty())
+    return {std::move(timeline.surviving), std::move(timeline.abandoned), timeline.hasResumed};
+}
+
+MetricPtr withGapsFilled(const MetricPtr& metric, const Series& offered, Authority authority,
+                         const PolicyPeriods& periods)
+{
+    std::optional<MetricHistory> filled;
+    for (const PolicyPeriod& period : periods.surviving) {
+        const std::optional<StepRange> gap = gapIn(period, *metric);
+        if (!gap)
+            continue;
+        Series inside = offered.slice(offered.lowerBound(gap->first), offered.upperBound(gap->last));
+        if (authority == Authority::StepFiles && periods.hasResumed)
+            inside = period.leavesOutMedia(metric->name) ? Series() : savedUnder(*period.policy, inside);
+        if (inside.empty())
+            continue;
+        Series& points = (filled ? *filled : filled.emplace(*metric)).points;
+        const Series after = points.slice(points.upperBound(gap->last), points.size());
+        points.truncate(points.lowerBound(gap->first));
+        points.extend(inside);
+        points.extend(after);
+        if (std::isnan(inside.time(0)))
+            filled->untimed.push_back(*gap);
+    }
+    return filled ? sealed(std::move(*filled)) : metric;
+}
+
+void markGaps(const PolicyPeriods& periods, std::span<const Contribution> contributions, Run& run)
+{
+    if (periods.surviving.empty() && periods.abandoned.empty())
         return;
     for (MetricPtr& metric : run.metrics) {
-        Gaps gaps = gapsOfMetric(*metric, timeline.surviving);
-        Gaps abandonedGaps = gapsOfBranches(*metric, timeline.abandoned);
+        Gaps gaps = gapsOfMetric(*metric, periods.surviving);
+        Gaps abandonedGaps = gapsOfBranches(*metric, periods.abandoned);
         if ((gaps.empty() && abandonedGaps.empty()) || !isRecorded(metric->name, contributions))
             continue;
         const auto marked = std::make_shared<MetricHistory>(*metric);
@@ -171,7 +209,7 @@ void markGaps(std::span<const Contribution> contributions, Run& run)
         metric = marked;
     }
     for (MediaPtr& series : run.media) {
-        Gaps gaps = gapsOfMedia(*series, timeline.surviving);
+        Gaps gaps = gapsOfMedia(*series, periods.surviving);
         if (gaps.empty() || !isRecorded(series->name, contributions))
             continue;
         const auto marked = std::make_shared<MediaSeries>(*series);

@@ -44,6 +44,8 @@ bool hasSteps(const Layer& layer)
 
 class LayerMerge {
 public:
+    explicit LayerMerge(const PolicyPeriods& periods) : m_periods(periods) {}
+
     /// Returns whether the layer was joined.
     bool add(const Layer& layer, std::vector<Problem>& problems)
     {
@@ -83,10 +85,18 @@ private:
     {
         Claim& claim = m_claims[metric->name];
         // Position is the last resort, however good the source.
-        if (!claim.metric || (claim.metric->indexed && !metric->indexed))
+        if (!claim.metric || (claim.metric->indexed && !metric->indexed)) {
             claim = {metric, {}};
-        else if (claim.metric->indexed == metric->indexed && counting == Counting::Same)
-            fillOutside(claim, *metric, layer.origin->format->authority == Authority::Console);
+        } else if (claim.metric->indexed == metric->indexed && counting == Counting::Same) {
+            const Authority authority = layer.origin->format->authority;
+            const Series& offered = metric->points;
+            if (!metric->indexed && !claim.steps.empty()) {
+                const Series inRange =
+                    offered.slice(offered.lowerBound(claim.steps.first), offered.upperBound(claim.steps.last));
+                claim.metric = withGapsFilled(claim.metric, inRange, authority, m_periods);
+            }
+            fillOutside(claim, *metric, authority == Authority::Console);
+        }
         claim.steps.include(layer.steps);
     }
 
@@ -131,6 +141,7 @@ private:
                            names.size() == 1 ? "it" : "them");
     }
 
+    const PolicyPeriods& m_periods;
     std::unordered_map<std::string_view, Claim> m_claims;
     const Contribution* m_lead = nullptr; ///< The best source with steps.
     StepRange m_leadSteps;
@@ -138,11 +149,12 @@ private:
 
 } // namespace
 
-std::vector<MetricPtr> mergeLayers(std::vector<Layer>& layers, std::vector<Problem>& problems)
+std::vector<MetricPtr> mergeLayers(std::vector<Layer>& layers, const PolicyPeriods& periods,
+                                   std::vector<Problem>& problems)
 {
     if (layers.size() == 1)
         return layers.front().metrics;
-    LayerMerge merge;
+    LayerMerge merge(periods);
     for (Layer& layer : layers)
         layer.isJoined = merge.add(layer, problems);
     return merge.metrics();

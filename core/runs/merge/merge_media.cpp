@@ -72,8 +72,10 @@ void mergeMedia(std::span<const Contribution> contributions, Run& run, const Mer
 {
     std::map<std::string, SuppliedMedia> byName;
     for (const Contribution& next : contributions) {
+        const bool restarts = std::ranges::count(state.restarts, next.parsedRun) > 0;
+        const std::optional<Step> from = restarts ? std::numeric_limits<Step>::min() : next.parsedRun->voidFrom;
         for (auto& [name, supplied] : byName) {
-            if (const std::optional<Step> from = next.parsedRun->voidFrom; from && supplied.format == next.format)
+            if (from && supplied.format == next.format)
                 supplied.edit().abandonFrom(*from);
         }
         for (const MediaPtr& later : next.parsedRun->media.snapshot()) {

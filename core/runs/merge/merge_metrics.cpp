@@ -43,6 +43,8 @@ std::vector<Layer> layersOf(std::span<const Contribution> contributions, MergeSt
         const bool continues = item.format->chained && !layers.empty() && item.format == layers.back().origin->format;
         if (!continues)
             layers.push_back({.origin = &item});
+        else if (const auto restart = abandonIfRestarted(layers.back(), item, state))
+            layers.back().resumes.push_back(*restart);
         addEvaluations(layers.back(), parsedRun);
         if (!continues && parsedRun.evaluations.empty())
             layers.back() = {parsedRun.metrics.snapshot(), parsedRun.metrics.steps(), &item};
@@ -89,8 +91,10 @@ void mergeMetrics(std::span<const Contribution> contributions, Run& run, MergeSt
     state.problems.clear();
     state.finalValues.clear();
     state.relaunches.clear();
+    state.restarts.clear();
     std::vector<Layer> layers = layersOf(contributions, state);
-    run.metrics = mergeLayers(layers, state.problems);
+    const PolicyPeriods periods = policyPeriodsOf(contributions);
+    run.metrics = mergeLayers(layers, periods, state.problems);
     run.step = stepMeaningOf(layers);
     state.countingOtherSteps.clear();
     for (const Layer& layer : layers) {
@@ -99,7 +103,7 @@ void mergeMetrics(std::span<const Contribution> contributions, Run& run, MergeSt
     }
     run.resumes = resumesOf(std::move(layers));
     mergeMedia(contributions, run, state);
-    markGaps(contributions, run);
+    markGaps(periods, contributions, run);
     run.completeOutline();
 }
 

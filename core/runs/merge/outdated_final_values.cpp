@@ -41,10 +41,27 @@ bool endAbandonedBranches(const RunDetails& details, const Run& run)
     return endsBranch;
 }
 
+bool endsSomeCurve(const RunDetails& details, const Run& run)
+{
+    return std::ranges::any_of(details.finalValues, [&](const auto& item) {
+        const MetricPtr metric = run.find(item.first);
+        return metric && !metric->points.empty() && sameValue(metric->outline.last, item.second);
+    });
+}
+
+/// Whether the first journal seems to have been written after a later launch began, as it does in a plain copy.
+bool hasLostFileTimes(std::span<const Contribution> contributions, const MergeState& state, double restartedAt)
+{
+    const auto first = std::ranges::find_if(
+        contributions, [](const Contribution& item) { return item.format->authority == Authority::Journal; });
+    return first != contributions.end() && state.relaunches.contains(first->format) &&
+           first->source->info().modified > restartedAt;
+}
+
 } // namespace
 
 std::vector<const ParsedRun*> withOutdatedFinalValues(std::span<const Contribution> contributions, const Run& run,
-                                                      const MergeState& state)
+                                                      MergeState& state)
 {
     if (run.resumes.empty() && state.relaunches.empty())
         return {};
@@ -67,6 +84,11 @@ std::vector<const ParsedRun*> withOutdatedFinalValues(std::span<const Contributi
             (laterLaunches.contains(format) || predatesRestart(source->info().modified) ||
              (format->role == FormatRole::Summary && endAbandonedBranches(details, run))))
             outdated.push_back(parsedRun);
+        else if (format->role == FormatRole::Summary && !details.finalValues.empty() && !endsSomeCurve(details, run) &&
+                 hasLostFileTimes(contributions, state, restartedAt))
+            state.problems.push_back({source->path(),
+                                      "its final values may be those of an earlier launch: only the "
+                                      "files' times could tell, and these were lost, as in a copy without 'cp -a'"});
     }
     return outdated;
 }

@@ -107,6 +107,7 @@ std::shared_ptr<Run> FolderRuns::assemble(const RunGroup& group, Tracked& tracke
     const std::vector<const ParsedRun*> outdated = withOutdatedFinalValues(group.contributions, *run, tracked.merged);
     std::vector<std::uint64_t> revisions;
     std::ranges::transform(outdated, std::back_inserter(revisions), &ParsedRun::detailsRevision);
+    std::ranges::transform(tracked.merged.restarts, std::back_inserter(revisions), &ParsedRun::detailsRevision);
     tracked.modified = 0;
     for (const auto& [format, source, parsedRun] : group.contributions) {
         if (parsedRun->detailsRevision() != 0)
@@ -119,7 +120,8 @@ std::shared_ptr<Run> FolderRuns::assemble(const RunGroup& group, Tracked& tracke
             tracked.modified = std::max(tracked.modified, source->info().modified);
     }
     if (!tracked.details || revisions != tracked.revisions) {
-        tracked.details = std::make_shared<const RunDetails>(mergeDetails(group.contributions, outdated));
+        tracked.details = std::make_shared<const RunDetails>(
+            mergeDetails(ofLatestTraining(group.contributions, tracked.merged), outdated));
         tracked.revisions = std::move(revisions);
     }
     run->details = tracked.details;

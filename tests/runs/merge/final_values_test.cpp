@@ -89,6 +89,21 @@ private slots:
         QTEST(finalValuesText(viewing.run()), "expected");
     }
 
+    void aCopyThatLostItsFileTimesSaysSo()
+    {
+        Viewing viewing;
+        const std::string point = "{\"step\": 7, \"time\": " + std::to_string(viewing.clock.wall() - 1000) +
+                                  ", \"metrics\": {\"loss\": 2}}\n";
+        viewing.storage.write("/runs/a/" + firstLaunch, journal(1, 9, 99));
+        viewing.storage.write("/runs/a/" + secondLaunch, journal(1, 0, 2, R"(, "resume_step": 5)") + point);
+        viewing.storage.write("/runs/a/metrics.json", R"({"score": 1})");
+        viewing.look();
+        QVERIFY(viewing.problems.contains("metrics.json: its final values may be those of an earlier launch"));
+        viewing.storage.write("/runs/a/metrics.json", R"({"score": 1, "loss": 2})");
+        viewing.look(10);
+        QCOMPARE(viewing.problems, "");
+    }
+
     void aFileFromBeforeARelaunchWaitsToBeWrittenAgain()
     {
         Viewing viewing(Files{{firstLaunch, journal(1, 0, 1)}});

@@ -46,6 +46,35 @@ private slots:
         QCOMPARE(viewing.problems, "");
     }
 
+    void aRestartAbandonsTheWholeEarlierAttempt_data()
+    {
+        QTest::addColumn<std::string>("second");
+        QTest::addColumn<Step>("lastStep");
+        QTest::addColumn<QString>("name");
+        QTest::newRow("another config") << journal(1, 5, 2, R"(, "config": {"lr": 2})") << Step(5) << "a";
+        QTest::newRow("the same config") << journal(1, 5, 2, R"(, "config": {"lr": 1})") << Step(5) << "first";
+        QTest::newRow("a resume is none") << journal(4, 5, 2) << Step(9) << "first";
+        const std::string evaluation = R"({"step": 1, "metrics": {"tokens": 1}})";
+        QTest::newRow("nor is a sparse metric that is logged again")
+            << journal(1, 0, 2) + evaluation + "\n" + R"({"step": 2, "metrics": {"tokens": 2}})" + "\n"
+            << Step(9) << "first";
+    }
+
+    void aRestartAbandonsTheWholeEarlierAttempt()
+    {
+        QFETCH(std::string, second);
+        QFETCH(Step, lastStep);
+        const std::string first = journal(1, 9, 1, R"(, "config": {"lr": 1})") +
+                                  "{\"event\": \"description\", \"name\": \"first\"}\n"
+                                  "{\"step\": 1, \"metrics\": {\"tokens\": 1}}\n"
+                                  "{\"step\": 9, \"metrics\": {\"tokens\": 9}}\n";
+        Viewing viewing(Files{{firstLaunch, first}, {secondLaunch, second}});
+        viewing.look();
+        QCOMPARE(viewing.run().lastStep, lastStep);
+        QCOMPARE(viewing.run().find("tokens")->points.empty(), lastStep == 5);
+        QTEST(QString::fromStdString(viewing.run().name), "name");
+    }
+
     void aPreferredFormatWinsAndIsNamedFirst()
     {
         Viewing viewing(Files{{firstLaunch, journal(1, 3, 1)}, {"x.jsonl", rows(1, 3, 2)}}, "jsonl");
