@@ -56,14 +56,15 @@ bool isSampledPoint(const FingerprintSample& sample, const Point& point)
            (time == 0 || sample.time == 0 || time % quarterHour == sample.time % quarterHour);
 }
 
-std::optional<Point> findSample(const FingerprintSample& sample, const MetricHistory& metric)
+std::optional<Point> findSample(const FingerprintSample& sample, const MetricHistory& metric,
+                                std::span<const Series> branches)
 {
     const auto at = [&](const Series& series, std::size_t index) {
         return index < series.size() && isSampledPoint(sample, series.at(index)) ? std::optional(series.at(index))
                                                                                  : std::nullopt;
     };
     std::optional<Point> point = at(metric.points, metric.points.lowerBound(sample.step));
-    for (auto branch = metric.abandoned.begin(); !point && branch != metric.abandoned.end(); ++branch)
+    for (auto branch = branches.begin(); !point && branch != branches.end(); ++branch)
         point = at(*branch, branch->lowerBound(sample.step));
     return point ? point : at(metric.points, sample.index);
 }
@@ -72,9 +73,9 @@ std::optional<Point> findSample(const FingerprintSample& sample, const MetricHis
 std::optional<Point> findSample(const FingerprintSample& sample, const Run& run, bool triesOtherNames)
 {
     if (const MetricPtr metric = run.find(sample.metric))
-        return findSample(sample, *metric);
+        return findSample(sample, *metric, metric->abandoned);
     for (const MetricPtr& metric : std::span(run.metrics).first(triesOtherNames ? run.metrics.size() : 0)) {
-        if (const std::optional<Point> point = findSample(sample, *metric))
+        if (const std::optional<Point> point = findSample(sample, *metric, metric->abandoned))
             return point;
     }
     return std::nullopt;
@@ -148,8 +149,10 @@ const RunFingerprint::Sample& RunFingerprint::searchKey() const
 bool RunFingerprint::isOutdatedBy(const Run& run) const
 {
     const std::size_t slack = run.state == RunState::Live ? points / 4 : 0;
-    return run.points > points + slack || results != resultsHashOf(run) || identity != localIdentityOf(run) ||
-           FingerprintEvidence::of(*this, run).found < samples.size();
+    if (run.points > points + slack || results != resultsHashOf(run) || identity != localIdentityOf(run))
+        return true;
+    const FingerprintEvidence evidence = FingerprintEvidence::of(*this, run);
+    return evidence.found < samples.size() || (!samples.empty() && !evidence.survives);
 }
 
 bool RunFingerprint::hasConfigOf(const Run& run) const
@@ -163,14 +166,20 @@ FingerprintEvidence FingerprintEvidence::of(const RunFingerprint& fingerprint, c
     FingerprintEvidence evidence;
     std::set<std::uint32_t> values;
     for (const FingerprintSample& sample : fingerprint.samples) {
+        const MetricPtr metric = run.find(sample.metric);
         if (const std::optional<Point> point = findSample(sample, run, isSameFile)) {
             evidence.found += 1;
             evidence.isTimed = evidence.isTimed || (sample.time != 0 && sample.time == sampleTime(point->time));
             // The other metrics may be counters or schedules, which all runs of a sweep share.
-            if (sample.metric == fingerprint.samples.front().metric)
+            if (sample.metric == fingerprint.samples.front().metric) {
                 values.insert(sample.value);
+                evidence.survives = evidence.survives || !metric || findSample(sample, *metric, {}).has_value();
+            }
+        } else if (metric && metric->outline.steps.last >= sample.step) {
+            evidence.isContradicted = true;
         }
     }
+    evidence.values = values.size();
     evidence.isVaried = values.size() >= 3;
     evidence.isWhole = fingerprint.samples.empty()
                            ? fingerprint.results != 0 && fingerprint.results == resultsHashOf(run)

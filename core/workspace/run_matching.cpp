@@ -42,6 +42,15 @@ bool hasGainedBetterSource(const RunFingerprint& fingerprint, const Run& run)
     return sampled != run.sources->end() && sampled != run.sources->begin();
 }
 
+/// Whether a run in the same place is the sampled one with its log cut back, as one does before a resume.
+bool wasCutBack(const RunFingerprint& fingerprint, const Run& run, const FingerprintEvidence& evidence, bool isSameFile)
+{
+    if (evidence.values == 0 || !fingerprint.hasConfigOf(run))
+        return false;
+    // With no config to go by, one equal value proves little: the runs of a sweep often start with the same loss.
+    return fingerprint.config != 0 || (!evidence.isContradicted && evidence.values >= (isSameFile ? 2U : 3U));
+}
+
 /// Of the runs that pass for a sought one, the greatest is taken.
 struct Closeness {
     bool isPresent = false;
@@ -61,9 +70,13 @@ bool passesFor(const RunFingerprint& fingerprint, const Run& run, const Fingerpr
     // A loose file gets a new identity whenever it is rewritten atomically, but a folder does not.
     const bool isInPlace = place.isSamePath && !(isOtherFile && run.path == run.folder);
     const bool isDistinctive = evidence.isTimed || evidence.isVaried;
+    // A launch with another config has abandoned all of the sampled training.
+    if (evidence.values > 0 && !evidence.survives && !fingerprint.hasConfigOf(run))
+        return false;
     if (isInPlace && fingerprint.samples.empty())
         return evidence.isWhole || fingerprint.hasConfigOf(run);
-    if (isInPlace && (hasLostItsStart(fingerprint, run) || hasGainedBetterSource(fingerprint, run)))
+    if (isInPlace && (hasLostItsStart(fingerprint, run) || hasGainedBetterSource(fingerprint, run) ||
+                      wasCutBack(fingerprint, run, evidence, place.isSameFile)))
         return true;
     if (isInPlace || place.isSameFile) {
         const bool hasMost = evidence.isVaried && 2 * evidence.found >= fingerprint.samples.size();

@@ -115,6 +115,20 @@ private slots:
         const QString alike = a + "jsonl 1 40 | put r/b/log.jsonl; ";
         add("a resume rolls it all back, and it moves", a, "jsonl 1 60 2 >> r/a/log.jsonl; mv r/a r/z", "z=bad");
         add("a resume cuts its log", a, "(jsonl 1 30; jsonl 31 60 2) > r/a/log.jsonl", "a=bad");
+        const QString configured = a + "echo '{\"lr\": 1}' > r/a/config.json; ";
+        add("its log is cut back", a, "jsonl 1 15 > r/a/log.jsonl", "a=bad");
+        add("its log is cut to the start, and its config stays", configured, "jsonl 1 2 > r/a/log.jsonl", "a=bad");
+        const auto launch = [](int number, const char* arguments, int rate) {
+            return QString(R"((echo '{"format": "stepwatch.journal", "version": 1, "config": {"lr": %1}}'; )"
+                           R"(train '{"step": %d, "metrics": {"loss": %.4f}, "time": %d}' %2) | )"
+                           "put r/a/.stepwatch/launch-%3.jsonl")
+                .arg(rate)
+                .arg(arguments)
+                .arg(number);
+        };
+        add("a launch starts again with the same config", launch(1, "1 40", 1), launch(2, "1 20 2 77", 1), "a=bad");
+        add("a launch starts again with another config", launch(1, "1 40", 1), launch(2, "1 20 2 77", 2), "");
+        add("a launch resumes with another config", launch(1, "1 40", 1), launch(2, "5 20 2 77", 2), "a=bad");
         add("a resume overwrites its log", a, "jsonl 31 60 2 > r/a/log.jsonl", "a=bad");
         add("a resume changes its config", a + "echo '{\"steps\": 40}' > r/a/config.json",
             "jsonl 41 60 >> r/a/log.jsonl; echo '{\"steps\": 60}' > r/a/config.json", "a=bad");
