@@ -151,8 +151,11 @@ int exportRuns(ExportArguments arguments)
         printWarning(leftOut + (layout.holdsAbandoned
                                     ? "; pass --abandoned to include what was rolled back"
                                     : "; pass --abandoned, with another layout, to include what was rolled back"));
-    if (!layout.loss.empty())
-        printWarning(layout.loss);
+    for (const std::string& warning : {std::string(layout.loss), describeLostGaps(selection, layout),
+                                       describeMisleadingName(arguments.output, layout)}) {
+        if (!warning.empty())
+            printWarning(warning);
+    }
     if (const Result<void> done = writeExport(selection, layout, arguments, input); !done) {
         printError(done.error().message);
         return input.statusFor(Failed);

@@ -77,6 +77,29 @@ std::string describeLeftOut(const Selection& selection, const Layout& layout)
            (count == 1 ? " that a resume rolled back is left out" : "s that a resume rolled back are left out");
 }
 
+std::string describeLostGaps(const Selection& selection, const Layout& layout)
+{
+    if (isOneOf(layout.name, {"series", "final", "media"}))
+        return {};
+    for (const SelectedRun& selected : selection.runs) {
+        for (const MetricPtr& metric : selected.metrics) {
+            if (!metric->gaps.empty() && splitAtGaps(selection.filter.range(metric->points), metric->gaps).size() > 1)
+                return "'" + excerpt(metric->name) + "' has steps that were not recorded. The " +
+                       std::string(layout.name) +
+                       " layout cannot mark such gaps, so a chart of it draws across them; the series layout can.";
+        }
+    }
+    return {};
+}
+
+std::string describeMisleadingName(const std::string& path, const Layout& layout)
+{
+    const std::string extension = contentExtensionOf(path);
+    if (extension == layout.extension || layoutForFile(path).extension != extension)
+        return {};
+    return path + " is named like a ." + extension + " file, but gets the " + std::string(layout.name) + " layout";
+}
+
 std::string SafeFileNames::next(std::string_view wanted)
 {
     std::string name = printable(wanted);

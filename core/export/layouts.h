@@ -70,6 +70,12 @@ Result<void> checkOutputName(const std::string& path, bool isFolder);
 /// "50 points that a resume rolled back are left out", or empty if none that pass the filters are.
 std::string describeLeftOut(const Selection& selection, const Layout& layout);
 
+/// Says that the layout cannot mark gaps, or is empty if it can or none lies between the points that are written.
+std::string describeLostGaps(const Selection& selection, const Layout& layout);
+
+/// Says that `path` ends like another layout's files, or is empty if it does not.
+std::string describeMisleadingName(const std::string& path, const Layout& layout);
+
 bool writeSeriesLayout(const Selection& selection, ExportStream& out);
 bool writeStepsLayout(const Selection& selection, ExportStream& out);
 bool writeFinalLayout(const Selection& selection, ExportStream& out);

@@ -1,6 +1,7 @@
 #include "stepwatch/export/selection.h"
 
 #include "stepwatch/base/text/glob.h"
+#include "stepwatch/control/recorder_status.h"
 #include "stepwatch/query/run_filter.h"
 
 #include <fmt/format.h>
@@ -79,6 +80,19 @@ std::size_t ExportFilter::countAbandoned(const MetricHistory& metric) const
     for (const Series& branch : metric.abandoned)
         points += count(branch);
     return points;
+}
+
+Gaps ExportFilter::gapsOf(const MetricHistory& metric, const Run& run) const
+{
+    const std::optional<Step> last = std::max(run.lastStep, run.status ? run.status->lastStep : std::nullopt);
+    Gaps gaps;
+    for (StepRange gap : metric.gaps) {
+        if (!last || gap.first > std::min(*last, to.value_or(*last)) || (from && gap.last < *from))
+            continue;
+        gap.last = std::min(gap.last, *last);
+        gaps.push_back(gap);
+    }
+    return gaps;
 }
 
 std::vector<MediaItem> ExportFilter::kept(const MediaItems& items) const

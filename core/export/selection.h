@@ -27,6 +27,9 @@ struct ExportFilter {
     /// Of all the abandoned branches, whether or not they are to be written.
     std::size_t countAbandoned(const MetricHistory& metric) const;
 
+    /// The gaps of a metric of `run` that reach into the range. One that is still open ends at the run's last step.
+    Gaps gapsOf(const MetricHistory& metric, const Run& run) const;
+
     std::vector<MediaItem> kept(const MediaItems& items) const;
 };
 

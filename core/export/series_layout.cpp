@@ -32,19 +32,16 @@ bool writeColumns(const Series& whole, const ExportFilter& filter, ColumnWriter&
            (!hasAnyTime(series) || writeColumn(R"(, "time": [)", series, Times, out));
 }
 
-/// Those that have points on both sides.
-void writeGaps(const Series& points, const Gaps& gaps, std::string& text)
+void writeGaps(const Gaps& gaps, std::string& text)
 {
     Json list = Json::array();
-    for (const StepRange gap : gaps) {
-        if (!points.empty() && points.front().step < gap.first && gap.last < points.back().step)
-            list.push_back({{"from", gap.first}, {"to", gap.last}});
-    }
+    for (const StepRange gap : gaps)
+        list.push_back({{"from", gap.first}, {"to", gap.last}});
     if (!list.empty())
         text += R"("gaps": )" + jsonText(list, JsonDialect::Strict) + ", ";
 }
 
-bool writeMetric(const MetricHistory& metric, const ExportFilter& filter, ColumnWriter& out)
+bool writeMetric(const MetricHistory& metric, const Run& run, const ExportFilter& filter, ColumnWriter& out)
 {
     appendJsonText(out.text, metric.name, JsonDialect::Strict);
     out.text += metric.indexed ? R"(: {"indexed": true, )" : ": {";
@@ -56,7 +53,7 @@ bool writeMetric(const MetricHistory& metric, const ExportFilter& filter, Column
         appendJsonText(out.text += R"("derived": )", metric.expression, JsonDialect::Strict);
         out.text += ", ";
     }
-    writeGaps(filter.range(metric.points), metric.gaps, out.text);
+    writeGaps(filter.gapsOf(metric, run), out.text);
     if (!writeColumns(metric.points, filter, out))
         return false;
     if (filter.abandoned) {
@@ -112,7 +109,7 @@ bool writeSeriesLayout(const Selection& selection, ExportStream& stream)
         writeRunHeading(selection, selected, out.text);
         for (const MetricPtr& metric : selected.metrics) {
             out.text += &metric == selected.metrics.data() ? "\n   " : ",\n   ";
-            if (!writeMetric(*metric, selection.filter, out))
+            if (!writeMetric(*metric, *selected.run, selection.filter, out))
                 return false;
         }
         out.text += "}}";

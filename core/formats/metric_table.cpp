@@ -37,6 +37,14 @@ void MetricTable::noteLowerStep(const Entry& entry, Resume resume)
         m_resumes.push_back(resume);
 }
 
+void MetricTable::addAbandoned(std::string_view name, const Point& point)
+{
+    if (const Id id = idOf(name); id != refused) {
+        m_entries[id].builder.addAbandoned(point);
+        m_entries[id].changed = true;
+    }
+}
+
 void MetricTable::overwrite(Step step, std::span<const std::pair<Id, double>> values)
 {
     std::vector<std::optional<double>> valueById(m_entries.size());

@@ -66,6 +66,9 @@ public:
             m_entries[id].changed = true;
     }
 
+    /// For a point that its file marks as rolled back. See SeriesBuilder::addAbandoned.
+    void addAbandoned(std::string_view name, const Point& point);
+
     /// Makes `values` the only points at `step`, wherever that lies. See SeriesBuilder::overwrite.
     void overwrite(Step step, std::span<const std::pair<Id, double>> values);
 

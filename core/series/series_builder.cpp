@@ -73,6 +73,15 @@ bool SeriesBuilder::abandonFrom(Step step)
     return true;
 }
 
+void SeriesBuilder::addAbandoned(const Point& point)
+{
+    if (m_abandoned.empty() || m_log.step(m_abandoned.back().back().to - 1) >= point.step)
+        m_abandoned.emplace_back();
+    m_log.append(point);
+    extend(m_abandoned.back(), {m_log.size() - 1, m_log.size()});
+    settle();
+}
+
 bool SeriesBuilder::overwrite(Step step, std::optional<double> value)
 {
     if (value && (m_live.empty() || step >= m_lastStep))

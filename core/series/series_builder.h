@@ -30,6 +30,9 @@ public:
     /// Abandons the points at and after `step`. Returns whether there were any.
     bool abandonFrom(Step step);
 
+    /// Adds a point to the last abandoned branch, or to a new one unless its step is past that branch's end.
+    void addAbandoned(const Point& point);
+
     /// Drops them, and keeps no branch.
     void dropFrom(Step step) { takeFrom(step); }
 

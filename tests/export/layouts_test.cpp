@@ -172,6 +172,50 @@ private slots:
         QVERIFY(loss->points.size() == 2 && loss->outline.max == 2 && loss->abandoned.size() == 2);
     }
 
+    void aRolledBackRowNeverOpensAsSurviving_data()
+    {
+        QTest::addColumn<int>("unused");
+        for (const char* layout : {"csv", "tsv", "jsonl"})
+            QTest::newRow(layout) << 0;
+    }
+
+    void aRolledBackRowNeverOpensAsSurviving()
+    {
+        MetricTable table;
+        for (Step step = 1; step <= 300; ++step)
+            table.add("loss", {step, 99, 1.8e9 + static_cast<double>(step)});
+        for (Step step = 201; step <= 280; ++step)
+            table.add("loss", {step, 2, 1.9e9 + static_cast<double>(step)});
+        Run run = *MadeRun("a").snapshot();
+        run.metrics = table.snapshot();
+        run.completeOutline();
+        const std::vector runs{std::make_shared<const Run>(run)};
+        const ScratchFolder folder;
+        for (const auto& [from, surviving, abandoned] : {std::tuple(285, 0U, 16U), {250, 31U, 51U}, {1, 280U, 100U}}) {
+            const std::string path = folder.path(fmt::format("{}.{}", from, QTest::currentDataTag()));
+            QVERIFY(exportToPath({runs, {.from = from, .abandoned = true}}, layoutForFile(path), path, false));
+            const MetricPtr loss = loadRuns(std::vector{path}).runs.at(0)->find("loss");
+            QCOMPARE(loss->points.size(), surviving);
+            QCOMPARE(loss->abandoned.size(), 1U);
+            QCOMPARE(loss->abandoned[0].size(), abandoned);
+        }
+    }
+
+    void anotherWritersAbandonedColumnIsNoMark()
+    {
+        const ScratchFolder folder;
+        folder.write("a.csv", "step,loss,abandoned\n1,3,true\n2,2,false\n");
+        QCOMPARE(loadRuns(std::vector{folder.path("a.csv")}).runs.at(0)->find("loss")->points.size(), 2U);
+    }
+
+    void aNameThatPromisesAnotherLayoutIsRemarkedOn()
+    {
+        QVERIFY(contains(describeMisleadingName("y.json", *findLayout("csv")), "gets the csv layout"));
+        QVERIFY(contains(describeMisleadingName("y.csv.gz", *findLayout("series")), "named like a .csv file"));
+        for (const char* name : {"", "y", "y.txt", "y.json"})
+            QVERIFY2(describeMisleadingName(name, *findLayout("final")).empty(), name);
+    }
+
     void noLayoutHoldsAControlCharacter()
     {
         const std::string odd = "\x1b[2J\a\r\x7f\xC2\x9B";

@@ -237,9 +237,10 @@ void ExportDialog::updatePreview()
     }
     const auto work = [runs = m_request.runs, chosen = *chosen, &layout = chosenLayout()] {
         const Selection selection(runs, chosen);
+        const std::string lostGaps = describeLostGaps(selection, layout);
         const std::string counts = counted(selection.runs.size(), "run") + ", " +
                                    (layout.holdsMedia() ? "" : counted(selection.metricCount(), "metric") + ", ") +
-                                   amountOf(selection, layout) + ". ";
+                                   amountOf(selection, layout) + ". " + (lostGaps.empty() ? "" : lostGaps + " ");
         return Result<Preview>({counts, exportPreview(selection, layout, 1500), describeLeftOut(selection, layout)});
     };
     inBackground(mathsLane, this, work, [this, edit](const Result<Preview>& preview) {

@@ -29,6 +29,16 @@ std::string strayTextRemark(std::string_view name, std::string_view text)
     return fmt::format("'{}' under '{}' is not a plain number; such values are left out", excerpt(text), excerpt(name));
 }
 
+/// Whether a line of JSON starts as Stepwatch's export starts an abandoned row. The field reader skips booleans.
+bool isAbandonedRow(std::string_view object)
+{
+    if (!object.starts_with(R"({"step": )") && !object.starts_with(R"({"run": )"))
+        return false;
+    const std::size_t mark = object.find(R"(, "abandoned": true)");
+    const std::string_view before = object.substr(0, mark == std::string_view::npos ? 0 : object.rfind(':', mark));
+    return before.ends_with(R"("step")") || before.ends_with(R"("timestamp")");
+}
+
 } // namespace
 
 RowCollector::Column RowCollector::addColumn(std::string_view header)
@@ -135,12 +145,31 @@ void RowCollector::setText(Column column, std::string_view text)
         setTime(column, text);
     else if (meaning.role == Step || meaning.role == Epoch)
         setAxisText(column, text);
+    else if (marksAbandonedRows(column))
+        m_row.isAbandoned = lowerCase(text) == "true";
     else if (const std::string name = lowerCase(meaning.name); isOneOf(name, {"metric", "tag", "key", "name"}))
         m_row.label = text;
     else if (isOneOf(name, {"split", "phase", "mode", "stage"}))
         m_row.split = text.substr(0, limits::nameBytes);
     else if (meaning.role == Metric)
         noteStrayText(column, text);
+}
+
+/// Stepwatch's export puts that column after the step and the time. Elsewhere the word may mean anything.
+bool RowCollector::marksAbandonedRows(Column column) const
+{
+    return m_meanings[column].name == "abandoned" && column > 0 &&
+           std::ranges::all_of(std::span(m_meanings).first(column), [](const ColumnMeaning& before) {
+               return isOneOf(before.name, {"run", "step", "timestamp"});
+           });
+}
+
+void RowCollector::storeAbandonedRow(MetricTable& metrics, Step step) const
+{
+    for (const auto& [column, value] : m_numbers.values)
+        metrics.addAbandoned(m_meanings[column].name, {step, value, m_numbers.time});
+    if (m_numbers.epoch && m_numbers.epochName)
+        metrics.addAbandoned(m_meanings[*m_numbers.epochName].name, {step, *m_numbers.epoch, m_numbers.time});
 }
 
 void RowCollector::setAxisText(Column column, std::string_view text)
@@ -268,6 +297,10 @@ std::string RowCollector::storeRow()
     Part* const part = partOfRow();
     if (part == nullptr)
         return fmt::format("more than {} runs in one file, which is the limit", groupedNumber(limits::runsPerFile));
+    if (m_row.isAbandoned && m_numbers.counter) {
+        storeAbandonedRow(part->parsedRun->metrics, m_numbers.counter->count);
+        return std::move(m_row.remark);
+    }
     if (m_row.totalSteps && m_row.totalSteps != part->parsedRun->details().totalSteps)
         part->parsedRun->editDetails().totalSteps = m_row.totalSteps;
     if (!m_row.split.empty() || !m_row.label.empty()) {
@@ -355,6 +388,7 @@ std::string RowCollector::addRow(std::span<const JsonField> fields, std::string_
         dropRow();
         return tooManyColumns();
     }
+    m_row.isAbandoned = isAbandonedRow(object);
     for (const JsonField& field : fields) {
         const Column index = column(field.name);
         if (const auto number = field.isText ? field.value() : field.number) {

@@ -113,6 +113,7 @@ private:
         std::string fault;
         std::string remark;
         std::optional<Column> remarkedOn;
+        bool isAbandoned = false;
     };
 
     /// The last row, if it was a plain one of training.
@@ -136,6 +137,8 @@ private:
     void remarkOnce(Column column, std::string remark);
     bool isSettingsRow(std::span<const JsonField> fields);
     void addSettings(std::string_view object);
+    bool marksAbandonedRows(Column column) const;
+    void storeAbandonedRow(MetricTable& metrics, Step step) const;
     void checkSplit(Part& part);
     void renameValues();
     void setClock(Column column, double value);
