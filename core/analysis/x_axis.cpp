@@ -72,7 +72,10 @@ RunAxis RunAxis::along(const Series& branch) const
         return *this;
     }
     RunAxis axis = *this;
-    axis.m_ruler = sealed({{marks, {}}, m_ruler->name});
+    MetricHistory ruler{{marks, {}}, m_ruler->name};
+    ruler.gaps = m_ruler->gaps;
+    std::ranges::copy(m_ruler->abandonedGaps, std::back_inserter(ruler.gaps));
+    axis.m_ruler = sealed(std::move(ruler));
     axis.m_ends = {axis.mark(0), axis.mark(marks.size() - 1)};
     return (m_usesTime ? timesRise(marks) : axis.m_ruler->outline.rises) ? axis : *this;
 }
@@ -93,8 +96,24 @@ Series RunAxis::clip(const Series& series) const
 {
     if (!m_ruler)
         return series;
-    return series.slice(series.lowerBound(m_ruler->points.front().step),
-                        series.upperBound(m_ruler->points.back().step));
+    return withoutSteps(
+        series.slice(series.lowerBound(m_ruler->points.front().step), series.upperBound(m_ruler->points.back().step)),
+        withGapsOfAxis({}));
+}
+
+Gaps RunAxis::withGapsOfAxis(Gaps own) const
+{
+    // Time passes whether or not the metric that tells it was recorded.
+    if (m_ruler && !m_usesTime)
+        std::ranges::copy_if(m_ruler->gaps, std::back_inserter(own),
+                             [this](StepRange gap) { return hasNoPointIn(m_ruler->points, gap); });
+    return own;
+}
+
+bool RunAxis::places(Step step) const
+{
+    return std::ranges::none_of(withGapsOfAxis({}),
+                                [step](StepRange gap) { return gap.first <= step && step <= gap.last; });
 }
 
 double RunAxis::x(Step step) const

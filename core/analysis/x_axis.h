@@ -39,8 +39,14 @@ public:
         return m_ruler ? std::span(m_ruler->abandoned) : std::span<const Series>();
     }
 
-    /// The points that have a place on the axis.
+    /// The points that have a place on the axis: those between the ends of its metric, and in none of its gaps.
     Series clip(const Series& series) const;
+
+    /// Where a clipped series with the gaps `own` breaks: there, and at the gaps of the axis' metric.
+    Gaps withGapsOfAxis(Gaps own) const;
+
+    /// False for a step in a gap of the axis' metric.
+    bool places(Step step) const;
 
     /// The last step up to which it is known to place steps as `earlier` did.
     Step sameUpTo(const RunAxis& earlier) const;

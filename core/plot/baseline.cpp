@@ -7,7 +7,7 @@ namespace stepwatch {
 
 Gaps gapsOfBaseline(const Curve& curve, const Curve& baseline)
 {
-    const std::vector<Series> parts = splitAtGaps(baseline.points, baseline.gaps);
+    const std::vector<Series> parts = splitAtGaps(baseline.points, baseline.axis.withGapsOfAxis(baseline.gaps));
     Gaps gaps;
     for (std::size_t i = 1; i < parts.size(); ++i) {
         const Step first = curve.axis.stepFrom(std::nextafter(baseline.axis.x(parts[i - 1].back().step), infinity));

@@ -15,7 +15,8 @@ std::vector<PlacedBranch> placeBranches(std::span<const Series> branches, const 
 
 bool isInGap(double x, const Series& points, const Gaps& gaps, const RunAxis& axis)
 {
-    return std::ranges::any_of(gaps, [&](StepRange gap) { return axis.isAmong(gap, x) && hasNoPointIn(points, gap); });
+    return std::ranges::any_of(axis.withGapsOfAxis(gaps),
+                               [&](StepRange gap) { return axis.isAmong(gap, x) && hasNoPointIn(points, gap); });
 }
 
 } // namespace stepwatch

@@ -203,11 +203,12 @@ std::vector<LayerMap::Part> LayerMap::partsOf(const Layer& layer, const Band& ba
     if (!layer.metric)
         return {};
     std::vector<Part> parts;
-    for (Series& points : splitAtGaps(band.axis.clip(layer.metric->points), layer.metric->gaps))
+    for (Series& points :
+         splitAtGaps(band.axis.clip(layer.metric->points), band.axis.withGapsOfAxis(layer.metric->gaps)))
         parts.push_back({std::move(points), band.edges});
     const std::vector<Series>& branches = layer.metric->abandoned;
     for (const auto& [axis, branch] : placeBranches(branches, band.axis, branches.size())) {
-        for (Series& points : splitAtGaps(branch, layer.metric->abandonedGaps))
+        for (Series& points : splitAtGaps(branch, axis.withGapsOfAxis(layer.metric->abandonedGaps)))
             parts.push_back({std::move(points), edgesOn(axis), true});
     }
     return parts;

@@ -135,7 +135,7 @@ Trace traceOf(const Series& series, const RunAxis& axis, const Scale& x, const T
     Trace trace{.dense = 4 * (end - first) > static_cast<std::size_t>(options.columns)};
     trace.strokes.reserve(std::min<std::size_t>(end - first, options.columns) + 2);
     std::size_t start = 0;
-    for (const Series& part : splitAtGaps(series, gaps)) {
+    for (const Series& part : splitAtGaps(series, axis.withGapsOfAxis(gaps))) {
         // The points on either side of the view lead the line to its edges.
         if (start <= end && start + part.size() >= first)
             addPart(part, axis, x, options, trace);

@@ -169,6 +169,59 @@ private slots:
         QCOMPARE(partsText(run->find("acc")), "100-600");
     }
 
+    void aLesserSourceFillsAGap()
+    {
+        const std::string start = journalHeader() + stepLines(1, 100, 9);
+        const std::string rest = policyLine(101, R"({"history_interval": null, "save_interval": 20})") +
+                                 policyLine(201) + stepLines(201, 300, 1);
+        const std::map<std::string, std::string> files{{"metrics_step150.json", R"({"debug": 50, "tokens": 9600})"},
+                                                       {"metrics_step160.json", R"({"debug": 99, "tokens": 10240})"}};
+        const RunPtr run = runOfJournals({start + rest}, files);
+        const MetricPtr debug = run->find("debug");
+        QCOMPARE(partsText(debug), "1-300");
+        QVERIFY(debug->outline.max == 99 && debug->outline.count == 202);
+        QCOMPARE(partsText(run->find("layer_0")), "1-100 201-300");
+        QCOMPARE(RunAxis::of(*run, XAxis::named("elapsed")).value().x(160), 318.0);
+
+        // After a resume, a file that the policy did not ask for is left from the earlier attempt.
+        const RunPtr resumed =
+            runOfJournals({start + stepLines(101, 170, 9), journalHeader("{}", "100") + rest}, files);
+        QCOMPARE(resumed->find("debug")->outline.count, 201U);
+
+        const RunPtr logged = runOfJournals({filteredJournal()}, {{"log.jsonl", "{\"step\": 100, \"debug\": 9}\n"
+                                                                                "{\"step\": 200, \"debug\": 99}\n"
+                                                                                "{\"step\": 500, \"debug\": 1}\n"}});
+        QCOMPARE(logged->find("debug")->outline.max, 99.0);
+    }
+
+    void aGapOfTheAxisBreaksEveryCurve()
+    {
+        std::string journal = journalHeader();
+        for (Step step = 1; step <= 30; ++step) {
+            journal += step == 11 ? policyLine(step, R"({"metrics_to_capture": ["loss"]})") : "";
+            journal += step == 21 ? policyLine(step) : "";
+            const std::string tokens = step > 10 && step <= 20 ? "" : fmt::format(R"(, "tokens": {})", step * step);
+            journal += fmt::format(R"({{"step": {}, "metrics": {{"loss": 1{}}}}})", step, tokens) + "\n";
+        }
+        const std::vector<ShownRun> runs{{runOfJournals({journal})}};
+        const PlottedChart chart = plotChart(Chart::of({"loss"}), runs, {.xAxis = XAxis::named("tokens")}, {400, 100});
+        QCOMPARE(lineCount(chart.plot.curves.at(0)), 2);
+        QCOMPARE(chart.content.notes, std::vector<std::string>{"10 points with no tokens"});
+        QVERIFY(readingsAt(chart.content, 250).empty());
+    }
+
+    void anExportSaysWhatBecomesOfGaps()
+    {
+        const std::vector open{runOfJournals(
+            {journalHeader() + stepLines(1, 100, 9) + policyLine(101, withoutDebug) + stepLines(101, 200, {})})};
+        QVERIFY(contains(exportPreview({open, {.metrics = {"debug"}}}, *findLayout("series"), 1000),
+                         R"("gaps": [{"from": 101, "to": 200}])"));
+        const std::vector closed{runOfJournals({filteredJournal()})};
+        QVERIFY(contains(describeLostGaps({closed, {}}, *findLayout("csv")), "'debug' has steps that were not"));
+        QVERIFY(describeLostGaps({closed, {}}, *findLayout("series")).empty());
+        QVERIFY(describeLostGaps({closed, {.to = 200}}, *findLayout("csv")).empty());
+    }
+
     void nothingIsDrawnSmoothedOrReadInAGap_data()
     {
         QTest::addColumn<int>("columns");

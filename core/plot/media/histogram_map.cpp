@@ -153,11 +153,15 @@ void HistogramMap::shade(const Scale& x, const Scale& y, int across, int down)
     m_opacities.assign(static_cast<std::size_t>(m_across) * static_cast<std::size_t>(m_down), 0);
     const RunHistograms& run = m_runs.front();
     const auto columnOf = [&](std::size_t i) { return x.shareOf(run.axis.x(run.read[i].first)) * m_across; };
+    const Gaps gaps = run.axis.withGapsOfAxis(run.series->gaps);
     const auto joinsNext = [&](std::size_t i) {
-        return i + 1 < run.read.size() && !hasGapBetween(run.read[i].first, run.read[i + 1].first, run.series->gaps);
+        return i + 1 < run.read.size() && run.axis.places(run.read[i].first) &&
+               run.axis.places(run.read[i + 1].first) && !hasGapBetween(run.read[i].first, run.read[i + 1].first, gaps);
     };
     // Each reaches halfway to its neighbours, but not into a gap. Where several share a column, the fullest cell shows.
     for (std::size_t i = 0; i < run.read.size(); ++i) {
+        if (!run.axis.places(run.read[i].first))
+            continue;
         const double own = columnOf(i);
         const double from = i > 0 && joinsNext(i - 1) ? (columnOf(i - 1) + own) / 2 : own - 2;
         const double to = joinsNext(i) ? (own + columnOf(i + 1)) / 2 : own + 2;
