@@ -92,10 +92,13 @@ private slots:
     void aCopyThatLostItsFileTimesSaysSo()
     {
         Viewing viewing;
-        const std::string point = "{\"step\": 7, \"time\": " + std::to_string(viewing.clock.wall() - 1000) +
-                                  ", \"metrics\": {\"loss\": 2}}\n";
-        viewing.storage.write("/runs/a/" + firstLaunch, journal(1, 9, 99));
-        viewing.storage.write("/runs/a/" + secondLaunch, journal(1, 0, 2, R"(, "resume_step": 5)") + point);
+        const auto pointAt = [&](int step) {
+            return "{\"step\": " + std::to_string(step) +
+                   ", \"time\": " + std::to_string(viewing.clock.wall() - 1000 + step) +
+                   ", \"metrics\": {\"loss\": 2}}\n";
+        };
+        viewing.storage.write("/runs/a/" + firstLaunch, journal(1, 0, 2) + pointAt(5) + pointAt(6));
+        viewing.storage.write("/runs/a/" + secondLaunch, journal(1, 0, 2, R"(, "resume_step": 5)") + pointAt(7));
         viewing.storage.write("/runs/a/metrics.json", R"({"score": 1})");
         viewing.look();
         QVERIFY(viewing.problems.contains("metrics.json: its final values may be those of an earlier launch"));
