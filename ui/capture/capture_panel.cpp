@@ -222,7 +222,8 @@ QString CapturePanel::warnings() const
     if (std::ranges::any_of(m_runs, [this](const RunPtr& run) {
             return run->status && requestedOf(*run) != requestedOf(*m_runs.front());
         }))
-        lines << tr("These runs' policies differ. This is that of %1; Apply changes only what you edit.")
+        lines << tr("These runs' policies differ. The form shows the policy of “%1”, and Apply changes only what you "
+                    "edit.")
                      .arg(toQt(m_runs.front()->name));
     if (const std::optional<CapturePolicy>& policy = m_form->policy()) {
         std::vector<XAxis> shown{m_view.plot().xAxis};

@@ -168,18 +168,18 @@ private slots:
         PythonTrainer second(driver.folder.path("b"));
         QVERIFY(startEditing(driver, {&first, &second}));
         driver.folder.write("b/.stepwatch/policy.json",
-                            R"({"version": 2, "save_interval": 500, "metrics_to_exclude": ["gpu/*"]})");
+                            "{\"version\": 2, \"save_interval\": 500, \"metrics_to_exclude\": [\"gpu/*\"]}");
         driver.find<QAbstractItemView>("Runs")->selectAll();
         QVERIFY(eventually([&] { return driver.find<QLabel>("Capture warning")->text().contains("policies differ"); }));
         QVERIFY(!driver.find<QPushButton>("Apply")->isEnabled());
         driver.type("Chart point every", "2");
         driver.click("Apply");
         QVERIFY(eventually([&] {
-            return contains(driver.folder.read("a/.stepwatch/policy.json"), R"("history_interval": 2)") &&
-                   contains(driver.folder.read("b/.stepwatch/policy.json"), R"("history_interval": 2)");
+            return contains(driver.folder.read("a/.stepwatch/policy.json"), "\"history_interval\": 2") &&
+                   contains(driver.folder.read("b/.stepwatch/policy.json"), "\"history_interval\": 2");
         }));
         const std::string kept = driver.folder.read("b/.stepwatch/policy.json");
-        QVERIFY(contains(kept, R"("save_interval": 500)") && contains(kept, "gpu/*"));
+        QVERIFY(contains(kept, "\"save_interval\": 500") && contains(kept, "gpu/*"));
         QVERIFY(!contains(driver.folder.read("a/.stepwatch/policy.json"), "gpu/*"));
     }
 
