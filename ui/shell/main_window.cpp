@@ -240,7 +240,7 @@ void MainWindow::closeEvent(QCloseEvent* event)
 {
     const QStringList edited = findChild<CapturePanel*>()->unappliedEdits();
     if (!edited.isEmpty() &&
-        !confirm(this, tr("An edit of what %1 records is not applied. Quit and lose it?").arg(edited.join(", "))))
+        !confirm(this, tr("An edit to the policy of %1 is not applied. Quit and lose it?").arg(edited.join(", "))))
         return event->ignore();
     QSettings().setValue("geometry", saveGeometry());
     m_lastView.finish();
