@@ -38,7 +38,7 @@ std::optional<std::vector<RunPtr>> examined(const Input& input, const SpikeRule&
     return runs;
 }
 
-int check(const Input& input, std::span<const RunPtr> runs)
+int check(const Input& input, std::span<const RunPtr> runs, bool isStrict)
 {
     Json list = Json::array();
     TextRows rows{{"RUN", "STEP", "KIND", "METRIC", "DETAIL"}};
@@ -46,9 +46,11 @@ int check(const Input& input, std::span<const RunPtr> runs)
     for (const RunPtr& run : runs) {
         const std::vector<Incident>& incidents = *run->incidents;
         for (const Incident& incident : incidents) {
-            trouble = trouble || (incident.isTrouble() && !incident.abandoned);
+            const bool counts = incident.isMajor() || (isStrict && incident.isInAMetric());
+            trouble = trouble || (counts && !incident.abandoned);
             Json entry{{"run", run->name},      {"kind", incidentKindName(incident.kind)}, {"metric", incident.metric},
                        {"step", incident.step}, {"last_step", incident.lastStep},          {"detail", incident.detail}};
+            entry["severity"] = severityName(incident.severity);
             if (incident.abandoned)
                 entry["abandoned"] = true;
             if (incident.kind == Incident::Kind::Alert)
@@ -91,13 +93,15 @@ Action defineCheck(CLI::App& command)
         ->default_str(std::to_string(rule->window));
     const auto alerts = std::make_shared<std::vector<Definition>>();
     addAlertOption(command, *alerts);
-    command.footer("Exits with 3 if it finds anything but resumes and what they rolled back.\n\n"
+    const auto isStrict = std::make_shared<bool>(false);
+    command.add_flag("--strict", *isStrict, "Minor spikes and NaNs change the exit status too");
+    command.footer("Exits with 3 if it finds a major incident that no resume has rolled back.\n\n"
                    "Examples:\n  stepwatch check runs/ || echo 'something went wrong'\n"
                    "  stepwatch check runs/ --sigmas 4 --window 500\n"
                    "  stepwatch check runs/a --alert 'high=train/loss > 10'");
-    return reportOnRuns(command, [rule, alerts](const Input& input) {
+    return reportOnRuns(command, [rule, alerts, isStrict](const Input& input) {
         const auto runs = examined(input, *rule, AlertRules(*alerts));
-        return runs ? check(input, *runs) : Failed;
+        return runs ? check(input, *runs, *isStrict) : Failed;
     });
 }
 

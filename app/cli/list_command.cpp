@@ -5,6 +5,7 @@
 #include "stepwatch/base/json/json_reader.h"
 #include "stepwatch/base/text/unicode.h"
 #include "stepwatch/export/run_json.h"
+#include "stepwatch/model/end_cause.h"
 
 #include <CLI/CLI.hpp>
 #include <nlohmann/json.hpp>
@@ -56,6 +57,8 @@ Json runListing(const Run& run)
                  {"media", std::move(media)},
                  {"final", std::move(finalValues)},
                  {"sources", std::move(sources)}};
+    if (const std::optional<EndCause> cause = causeOf(run))
+        listing["cause"] = {{"kind", causeKindName(cause->kind)}, {"detail", cause->detail}};
     if (!run.step.words.empty())
         listing["step_is"] = run.step.words;
     listing.update(labelsJson(run));

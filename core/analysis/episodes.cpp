@@ -33,21 +33,18 @@ std::string describeFollowers(std::span<const Incident> incidents)
 
 std::string Episode::wayBack(const Run& run) const
 {
-    std::optional<Step> checkpoint;
-    for (const Checkpoint& known : run.details->checkpoints) {
-        if (known.step < first().step)
-            checkpoint = std::max(checkpoint, std::optional(known.step));
-    }
+    const std::vector<Checkpoint>& checkpoints = run.details->checkpoints;
+    const auto later = std::ranges::lower_bound(checkpoints, first().step, {}, &Checkpoint::step);
     std::optional<Step> resume;
-    for (const Step step : run.resumes) {
+    for (const Step step : std::span(run.resumes).first(first().abandoned ? run.resumes.size() : 0)) {
         if (step <= first().step)
             resume = std::max(resume, std::optional(step));
     }
     std::vector<std::string> parts;
     if (first().abandoned)
         parts.push_back(resume ? "rolled back by the resume at " + groupedNumber(*resume) : "rolled back");
-    if (checkpoint)
-        parts.push_back("last checkpoint before it: step " + groupedNumber(*checkpoint));
+    if (later != checkpoints.begin())
+        parts.push_back("last checkpoint before it: step " + groupedNumber(std::prev(later)->step));
     else
         parts.emplace_back("no checkpoint is known before it");
     return joined(parts, "; ");
@@ -69,7 +66,7 @@ std::string Episode::kinds() const
     std::vector<std::string> names;
     for (const Incident::Kind kind : kinds)
         names.emplace_back(incidentKindName(kind));
-    return joined(names, ", ");
+    return joined(names, ", ") + (isMajor() || !first().isInAMetric() ? "" : " (minor)");
 }
 
 std::string Episode::describe(const Run& run) const

@@ -4,14 +4,16 @@
 
 namespace stepwatch {
 
-/// Spikes and NaNs that lie close together in steps, and so likely have one cause. Any other incident stands alone.
+/// Incidents in metrics that lie close together in steps, and so likely have one cause. Any other stands alone.
 struct Episode {
     std::vector<Incident> incidents; ///< In the order in which they began; at one step, the strongest first.
     Step lastStep = 0;
 
     const Incident& first() const { return incidents.front(); }
 
-    /// "spike", or "spike, non-finite".
+    bool isMajor() const { return std::ranges::any_of(incidents, &Incident::isMajor); }
+
+    /// "spike", "spike, non-finite", or "spike (minor)".
     std::string kinds() const;
     std::size_t metricCount() const;
     /// Whether a resume has undone it, and the last checkpoint before it.

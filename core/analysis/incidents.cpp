@@ -4,7 +4,7 @@
 
 #include <fmt/format.h>
 
-#include <array>
+#include <set>
 
 namespace stepwatch {
 namespace {
@@ -38,6 +38,9 @@ public:
 
     double sigmasAbove(double value) const { return (value - mean()) / std::sqrt(variance()); }
 
+    /// Whether the values are positive and keep close to their mean.
+    bool isSteady() const { return mean() > 4 * std::sqrt(variance()); }
+
 private:
     double size() const { return static_cast<double>(std::max<std::size_t>(m_values.size(), 1)); }
 
@@ -68,7 +71,45 @@ private:
 constexpr std::size_t spikeGap = 8;
 constexpr std::size_t nonFiniteGap = 128;
 
+/// Mixed precision overflows now and then, and a score of an empty set is NaN, so a few in a row are normal.
+constexpr std::size_t lastingNonFinite = 10;
+
+/// For the `count`th value of a spike, which is `ratio` times the steady level before the spike.
+bool isMajorSpike(MetricRole role, double ratio, std::size_t count)
+{
+    // Gradients are clipped, so one batch with a large norm does no harm.
+    if (role == MetricRole::GradientNorm)
+        return count >= 3 && ratio > 10;
+    return ratio > (count >= 3 ? 1.1 : 1.5);
+}
+
+bool namesErraticLoss(std::string_view name)
+{
+    return hasWord(name,
+                   {"policy",    "pg",          "actor", "critic", "value", "vf",  "q",    "qf",        "td",
+                    "surrogate", "kl",          "kld",   "g",      "d",     "gen", "disc", "generator", "discriminator",
+                    "adv",       "adversarial", "gan"});
+}
+
+DivergenceRule divergenceRuleFor(MetricRole role, bool isErratic, bool isTrainingLoss)
+{
+    if (role == MetricRole::Activation)
+        return {.growth = 300, .floor = 5};
+    if (role != MetricRole::Loss && role != MetricRole::Error && role != MetricRole::GradientNorm)
+        return {};
+    if (isErratic)
+        return {.growth = 1000, .floor = 100};
+    // A validation loss rises with overfitting, and one term of a loss as another falls.
+    return isTrainingLoss ? DivergenceRule{.growth = 2, .countsRelapse = true}
+                          : DivergenceRule{.growth = 100, .floor = 5};
+}
+
 } // namespace
+
+bool isWatchedForGrowth(std::string_view metric)
+{
+    return divergenceRuleFor(roleByName(metric), false, false).growth > 0;
+}
 
 /// Forgets what rests on points from `from` on, and returns where to look again.
 std::size_t IncidentTracker::rewind(std::vector<Stretch>& stretches, std::size_t from)
@@ -78,7 +119,8 @@ std::size_t IncidentTracker::rewind(std::vector<Stretch>& stretches, std::size_t
     return from;
 }
 
-void IncidentTracker::findSpikes(const Series& series, std::size_t from, std::vector<Stretch>& stretches) const
+void IncidentTracker::findSpikes(const Series& series, std::size_t from, const Standard& standard,
+                                 std::vector<Stretch>& stretches) const
 {
     from = rewind(stretches, from);
     if (series.summarise(from, series.size()).finite == 0)
@@ -91,17 +133,25 @@ void IncidentTracker::findSpikes(const Series& series, std::size_t from, std::ve
         for (const double value : series.valuesFrom(index)) {
             if (std::isfinite(value) && index >= from && recent.isSpike(value)) {
                 if (stretches.empty() || index - stretches.back().last > spikeGap)
-                    stretches.push_back({{Incident::Kind::Spike,
-                                          {},
-                                          series.step(index),
-                                          0,
-                                          fmt::format("{}, where about {} was usual", shortNumber(value, 4),
-                                                      shortNumber(recent.mean(), 3)),
-                                          false,
-                                          recent.sigmasAbove(value)},
-                                         index});
-                stretches.back().last = index;
-                stretches.back().incident.lastStep = series.step(index);
+                    stretches.push_back(
+                        {.incident = {.kind = Incident::Kind::Spike,
+                                      .step = series.step(index),
+                                      .detail = fmt::format("{}, where about {} was usual", shortNumber(value, 4),
+                                                            shortNumber(recent.mean(), 3)),
+                                      .strength = recent.sigmasAbove(value),
+                                      .severity = Incident::Severity::Minor},
+                         .first = index,
+                         .usual = recent.isSteady() && !standard.isErratic ? recent.mean() : 0});
+                Stretch& spike = stretches.back();
+                spike.last = index;
+                spike.incident.lastStep = series.step(index);
+                ++spike.count;
+                const bool isWorseThanUntrained =
+                    standard.divergence.countsRelapse && spike.count >= 2 &&
+                    value > 2 * std::abs(series.summarise(0, std::min(index, openingValues)).max);
+                if (isWorseThanUntrained ||
+                    (spike.usual > 0 && isMajorSpike(standard.role, value / spike.usual, spike.count)))
+                    spike.incident.severity = Incident::Severity::Major;
             }
             if (std::isfinite(value))
                 recent.add(value);
@@ -110,7 +160,8 @@ void IncidentTracker::findSpikes(const Series& series, std::size_t from, std::ve
     }
 }
 
-void IncidentTracker::findNonFinite(const Series& series, std::size_t from, std::vector<Stretch>& stretches)
+void IncidentTracker::findNonFinite(const Series& series, std::size_t from, const Standard& standard,
+                                    std::vector<Stretch>& stretches)
 {
     from = rewind(stretches, from);
     if (series.summarise(from, series.size()).finite == series.size() - from)
@@ -119,19 +170,57 @@ void IncidentTracker::findNonFinite(const Series& series, std::size_t from, std:
         if (std::isfinite(series.value(index)))
             continue;
         if (stretches.empty() || index - stretches.back().last > nonFiniteGap)
-            stretches.push_back(
-                {{Incident::Kind::NonFinite, {}, series.step(index), 0, shortNumber(series.value(index))}, index});
-        stretches.back().last = index;
-        stretches.back().incident.lastStep = series.step(index);
+            stretches.push_back({.incident = {.kind = Incident::Kind::NonFinite,
+                                              .step = series.step(index),
+                                              .detail = shortNumber(series.value(index)),
+                                              .severity = Incident::Severity::Minor},
+                                 .first = index});
+        Stretch& stretch = stretches.back();
+        stretch.count = index == stretch.last + 1 ? stretch.count + 1 : 1;
+        stretch.last = index;
+        stretch.incident.lastStep = series.step(index);
+        const bool followsFiniteValue = index >= stretch.count;
+        if (standard.role == MetricRole::Loss || (stretch.count >= lastingNonFinite && followsFiniteValue))
+            stretch.incident.severity = Incident::Severity::Major;
+    }
+}
+
+void IncidentTracker::chooseStandards(const Run& run)
+{
+    bool hasReward = false;
+    std::vector<std::string> losses;
+    for (const MetricPtr& metric : run.metrics) {
+        const auto [entry, isNew] = m_scans.try_emplace(metric->name);
+        MetricRole& role = entry->second.standard.role;
+        role = isNew ? roleByName(metric->name) : role;
+        // Preference tuning logs rewards too, but its loss is an ordinary one.
+        hasReward =
+            hasReward || (role == MetricRole::Reward && !hasWord(metric->name, {"chosen", "rejected", "margins"}));
+        if (role == MetricRole::Loss)
+            losses.push_back(metric->name);
+    }
+    const std::string mainLoss = trainingLoss(losses);
+    const bool isReinforcement = hasReward || std::ranges::any_of(losses, [](const std::string& name) {
+                                     return hasWord(name, {"policy", "actor", "critic"});
+                                 });
+    for (auto& [name, scan] : m_scans) {
+        const MetricRole role = scan.standard.role;
+        const bool isErratic = isReinforcement || (role == MetricRole::Loss && namesErraticLoss(name));
+        const bool isTrainingLoss = name == mainLoss && !isHeldOut(splitNamedIn(name));
+        if (const Standard standard{role, isErratic, divergenceRuleFor(role, isErratic, isTrainingLoss)};
+            standard != scan.standard)
+            scan = {standard};
     }
 }
 
 void IncidentTracker::scanAgain(Scan& scan, const MetricHistory& metric) const
 {
+    const Standard& standard = scan.standard;
     const auto examine = [&](const Series& series, std::size_t from, Findings& findings) {
-        if (scan.maySpike)
-            findSpikes(series, from, findings.spikes);
-        findNonFinite(series, from, findings.nonFinite);
+        if (standard.role == MetricRole::Loss || standard.role == MetricRole::GradientNorm)
+            findSpikes(series, from, standard, findings.spikes);
+        findNonFinite(series, from, standard, findings.nonFinite);
+        findings.divergence = findDivergence(series, standard.divergence);
     };
     examine(metric.points, metric.points.sharedPrefix(scan.surviving.seen), scan.surviving);
     scan.surviving.seen = metric.points;
@@ -145,44 +234,62 @@ void IncidentTracker::scanAgain(Scan& scan, const MetricHistory& metric) const
         findings = {branch, {}, {}};
         if (branch.empty())
             continue;
-        // What was usual then is told by the points that led up to it.
-        Series path = metric.points.slice(0, metric.points.lowerBound(branch.step(0)));
+        // What was usual then is told by the first points and by those that led up to the branch. Taking all the points
+        // before it would cost as much as there were launches, for each launch.
+        const std::size_t fork = metric.points.lowerBound(branch.step(0));
+        const std::size_t lead = fork - std::min(fork, 2 * std::min(m_rule.window, fork));
+        Series path = metric.points.slice(0, std::min(lead, openingValues));
+        path.extend(metric.points.slice(lead, fork));
         const std::size_t start = path.size();
         path.extend(branch);
         examine(path, start, findings);
+        // One that began before the branch belongs to the surviving points.
+        if (findings.divergence && findings.divergence->step < branch.step(0))
+            findings.divergence.reset();
     }
 }
 
 std::vector<Incident> IncidentTracker::update(const Run& run)
 {
+    // Metrics are only ever added, unless a file is replaced.
+    if (run.metrics.size() != m_metricCount)
+        chooseStandards(run);
+    m_metricCount = run.metrics.size();
     std::vector<Incident> incidents;
     for (const MetricPtr& metric : run.metrics) {
-        Scan& scan = m_scans[metric->name];
+        auto entry = m_scans.find(metric->name);
+        if (entry == m_scans.end()) {
+            chooseStandards(run);
+            entry = m_scans.find(metric->name);
+        }
+        Scan& scan = entry->second;
         if (scan.seen != metric) {
-            scan.maySpike = scan.seen ? scan.maySpike : isLossOrGradientNorm(metric->name);
             scanAgain(scan, *metric);
             scan.seen = metric;
         }
         const auto report = [&](const Findings& findings) {
-            for (const std::vector<Stretch>* stretches : {&findings.spikes, &findings.nonFinite}) {
-                for (const Stretch& stretch : *stretches) {
-                    Incident& incident = incidents.emplace_back(stretch.incident);
-                    incident.metric = metric->name;
-                    incident.abandoned = &findings != &scan.surviving;
-                }
-            }
+            const auto add = [&](const Incident& found) {
+                Incident& incident = incidents.emplace_back(found);
+                incident.metric = metric->name;
+                incident.abandoned = &findings != &scan.surviving;
+            };
+            std::ranges::for_each(findings.spikes, add, &Stretch::incident);
+            std::ranges::for_each(findings.nonFinite, add, &Stretch::incident);
+            if (findings.divergence)
+                add(*findings.divergence);
         };
         report(scan.surviving);
         std::ranges::for_each(scan.abandoned, report);
     }
     for (const Step step : run.resumes)
-        incidents.push_back({Incident::Kind::Resume, {}, step, step, {}});
+        incidents.push_back(
+            {.kind = Incident::Kind::Resume, .step = step, .lastStep = step, .severity = Incident::Severity::Minor});
     const Step last = run.lastStep.value_or(0);
     if (run.state == RunState::Stalled)
         incidents.push_back({Incident::Kind::Stalled, {}, last, last, "no new step for much longer than its own pace"});
     if (run.state == RunState::Crashed)
         incidents.push_back({Incident::Kind::Crashed, {}, last, last, run.details->outcomeReason});
-    if (run.details->unfinished)
+    if (run.state == RunState::Stopped && run.details->unfinished)
         incidents.push_back({Incident::Kind::Unfinished, {}, last, last, run.details->outcomeReason});
     std::ranges::stable_sort(incidents, {}, &Incident::step);
     return incidents;
@@ -191,21 +298,30 @@ std::vector<Incident> IncidentTracker::update(const Run& run)
 std::vector<Incident> newIncidents(const Run& before, const Run& now)
 {
     const bool hasResumed = now.resumes.size() > before.resumes.size();
+    const bool hasSameResumes = now.resumes == before.resumes;
+    std::set<std::string_view> diverged;
+    for (const Incident& known : *before.incidents) {
+        if (known.kind == Incident::Kind::Diverged && !known.abandoned)
+            diverged.insert(known.metric);
+    }
     const auto isNew = [&](const Incident& incident) {
         if (incident.kind == Incident::Kind::Resume)
-            return std::ranges::count(now.resumes, incident.step) > std::ranges::count(before.resumes, incident.step);
+            return !hasSameResumes &&
+                   std::ranges::count(now.resumes, incident.step) > std::ranges::count(before.resumes, incident.step);
+        // A divergence is recognised some steps after it began, and its first step may be revised.
+        if (incident.kind == Incident::Kind::Diverged)
+            return !diverged.contains(incident.metric) || (hasResumed && incident.step > now.resumes.back());
         const MetricPtr metric = incident.isInAMetric() ? before.find(incident.metric) : nullptr;
         if (metric && hasResumed && incident.step > now.resumes.back())
             return true;
         // Old points are looked at again when a file is rewritten or a metric thinned.
-        if (metric && incident.step < metric->outline.steps.last &&
-            !(hasResumed && incident.step == now.resumes.back()))
-            return false;
-        const auto isSame = [&](const Incident& known) {
-            return known.kind == incident.kind && known.metric == incident.metric && !known.abandoned;
-        };
-        return std::ranges::none_of(std::ranges::equal_range(*before.incidents, incident.step, {}, &Incident::step),
-                                    isSame);
+        const bool isOld = metric && incident.step < metric->outline.steps.last &&
+                           !(hasResumed && incident.step == now.resumes.back());
+        for (const Incident& known : std::ranges::equal_range(*before.incidents, incident.step, {}, &Incident::step)) {
+            if (known.kind == incident.kind && known.metric == incident.metric && !known.abandoned)
+                return incident.isMajor() && !known.isMajor();
+        }
+        return !isOld;
     };
     std::vector<Incident> fresh;
     for (const Incident& incident : *now.incidents) {
@@ -220,7 +336,7 @@ std::vector<Incident> newTrouble(const Run& before, const Run& now)
     if (before.loading || (before.state != RunState::Live && before.state != RunState::Stalled))
         return {};
     std::vector<Incident> fresh = newIncidents(before, now);
-    std::erase_if(fresh, std::not_fn(&Incident::isTrouble));
+    std::erase_if(fresh, std::not_fn(&Incident::isMajor));
     return fresh;
 }
 

@@ -20,7 +20,8 @@ void transferMarker(StateArchive& archive, Marker& marker)
 void transferDetails(StateArchive& archive, RunDetails& details)
 {
     archive(details.ownName, details.group, details.tags, details.notes, details.finalValues, details.outcome,
-            details.outcomeReason, details.stoppedEarlyOnPurpose, details.unfinished, details.totalSteps);
+            details.outcomeReason, details.lastWords, details.stoppedEarlyOnPurpose, details.unfinished,
+            details.totalSteps);
     archive.json(details.config);
     archive.each(details.markers, [&](Marker& marker) { transferMarker(archive, marker); });
     archive.each(details.checkpoints, [&](Checkpoint& checkpoint) {

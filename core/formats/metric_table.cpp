@@ -84,6 +84,13 @@ void MetricTable::clear(Id id)
     m_entries[id].changed = true;
 }
 
+void MetricTable::setBetter(Id id, std::optional<Better> better)
+{
+    Entry& entry = m_entries[id];
+    entry.changed = entry.changed || entry.better != better;
+    entry.better = better;
+}
+
 void MetricTable::setAxis(Id id, std::string axis)
 {
     Entry& entry = m_entries[id];
@@ -145,7 +152,7 @@ void MetricTable::transfer(StateArchive& archive)
     snapshot();
     archive(m_spellings, m_idBySpelling, m_sorted, m_resumes, m_lastOverwritten, m_steps, m_refusal, m_indexed);
     archive.each(m_entries, [&](Entry& entry) {
-        archive(entry.builder, entry.resumesSeen, entry.indexed, entry.name, entry.axis, entry.gaps);
+        archive(entry.builder, entry.resumesSeen, entry.indexed, entry.name, entry.axis, entry.better, entry.gaps);
         const MetricOutline outline = archive.value(entry.published ? entry.published->outline : MetricOutline());
         if (archive.isLoading()) {
             m_idByName.emplace(entry.name, m_idByName.size());
@@ -161,6 +168,7 @@ void MetricTable::publish(Entry& entry, const MetricOutline* outline)
     metric.outline = outline != nullptr ? *outline : MetricOutline::of(metric);
     metric.leftOut = entry.leftOut;
     metric.gaps = entry.gaps;
+    metric.better = entry.better;
     entry.published = std::make_shared<const MetricHistory>(std::move(metric));
     entry.changed = entry.hasMoved = false;
 }

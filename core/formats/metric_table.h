@@ -79,6 +79,7 @@ public:
     void fill(Id id, std::span<const Point> points);
     void clear(Id id);
     void setAxis(Id id, std::string axis);
+    void setBetter(Id id, std::optional<Better> better);
     void setGaps(Id id, Gaps gaps);
 
     std::optional<Point> lastPoint(Id id) const { return m_entries[id].builder.lastPoint(); }
@@ -130,6 +131,7 @@ private:
         std::size_t leftOut = 0;
         std::string name;
         std::string axis;
+        std::optional<Better> better;
         Gaps gaps;
         MetricPtr published;
     };

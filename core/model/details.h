@@ -51,6 +51,9 @@ struct RunDetails {
     std::vector<Marker> markers;
     std::optional<Outcome> outcome; ///< Nothing while it has not ended, as far as anyone has said.
     std::string outcomeReason;
+    /// The line with which a console log tells of a bad end. In a merged run, it is set only if the outcome rests on
+    /// it.
+    std::string lastWords = {};
     bool stoppedEarlyOnPurpose = false;
     bool unfinished = false; ///< It closed short of its plan, with no word that this was meant.
     std::optional<Step> totalSteps;

@@ -15,6 +15,11 @@ std::string_view incidentKindName(Incident::Kind kind)
     return names.at(static_cast<std::size_t>(kind));
 }
 
+std::string_view severityName(Incident::Severity severity)
+{
+    return severity == Incident::Severity::Major ? "major" : "minor";
+}
+
 std::string Incident::key() const
 {
     return fmt::format("{} {} {} {} {}", incidentKindName(kind), step, abandoned, metric, rule);

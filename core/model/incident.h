@@ -8,6 +8,8 @@ namespace stepwatch {
 
 struct Incident {
     enum class Kind { Spike, NonFinite, Resume, Stalled, Crashed, Unfinished, Alert, Diverged };
+    /// Only major incidents change exit statuses, badges and notifications.
+    enum class Severity { Major, Minor };
 
     Kind kind = Kind::Spike;
     std::string metric; ///< Empty for what concerns the whole run.
@@ -17,12 +19,12 @@ struct Incident {
     bool abandoned = false; ///< It lies on a branch that a resume left behind.
     double strength = 0;    ///< Of a spike's first point, in standard deviations.
     std::string rule = {};  ///< The name of an alert's. Its metric is the first in the condition.
+    Severity severity = Severity::Major;
 
-    /// A resume is worth knowing of, but is no trouble.
-    bool isTrouble() const { return kind != Kind::Resume; }
+    bool isMajor() const { return severity == Severity::Major; }
 
-    /// A spike or a NaN, which others of those close by may share a cause with.
-    bool isInAMetric() const { return kind == Kind::Spike || kind == Kind::NonFinite; }
+    /// A spike, a NaN or a divergence, which others of those close by may share a cause with.
+    bool isInAMetric() const { return kind == Kind::Spike || kind == Kind::NonFinite || kind == Kind::Diverged; }
 
     /// Tells it from the run's others, and stays the same while a stretch grows.
     std::string key() const;
@@ -30,11 +32,12 @@ struct Incident {
     template <typename Archive>
     void serialize(Archive& archive)
     {
-        archive(kind, metric, step, lastStep, detail, abandoned, strength, rule);
+        archive(kind, metric, step, lastStep, detail, abandoned, strength, rule, severity);
     }
 };
 
 std::string_view incidentKindName(Incident::Kind kind);
+std::string_view severityName(Incident::Severity severity);
 
 /// "spike in train/loss at step 1,200: 12.5, where about 2.4 was usual"
 std::string describeIncident(const Incident& incident);

@@ -3,6 +3,8 @@
 #include "stepwatch/base/text/text.h"
 #include "stepwatch/control/steering.h"
 
+#include <bitset>
+
 namespace stepwatch {
 namespace {
 
@@ -79,6 +81,8 @@ MetricRole roleOfWord(std::string_view before, std::string_view word, std::strin
         return MetricRole::Throughput;
     if (isOneOf(word, {"time", "runtime", "latency", "duration"}))
         return MetricRole::Duration;
+    if (isOneOf(word, {"act", "acts", "activation", "activations", "logit", "logits", "residual", "hidden"}))
+        return MetricRole::Activation;
     return MetricRole::Unknown;
 }
 
@@ -95,33 +99,33 @@ bool namesSetting(std::string_view word)
                           "size", "num", "fn", "func", "function", "margin", "clip", "patience", "use", "mixed"});
 }
 
-/// The roles that the words of one name have.
-class NamedRoles {
-public:
-    explicit NamedRoles(std::string_view name)
+/// What the words of one name say, gathered in one pass.
+struct NameWords {
+    explicit NameWords(std::string_view name)
     {
         std::string before;
         for (std::string word = takeNameWord(name); !word.empty(); word = takeNameWord(name)) {
             const MetricRole role = roleOfWord(before, word, name);
-            m_roles |= bit(role);
+            roles.set(static_cast<std::size_t>(role));
             // `loss_weight` is a factor, and `ent_coef_loss` a loss.
-            if (namesFactor(word) && before != "dice")
-                m_endsInFactor = true;
+            if ((namesFactor(word) && before != "dice") || isOneOf(word, {"mixed", "threshold"}))
+                isSetting = true;
             else if (role == MetricRole::Loss)
-                m_endsInFactor = false;
+                isSetting = false;
+            gradient = gradient || isOneOf(word, {"grad", "grads", "gradient", "gradients", "gnorm", "gradnorm"});
+            norm = norm || isOneOf(word, {"norm", "norms", "gnorm", "gradnorm"});
+            score = score || isOneOf(word, {"score", "scores"});
             before = std::move(word);
         }
     }
 
-    bool has(MetricRole role) const { return (m_roles & bit(role)) != 0; }
+    bool has(MetricRole role) const { return roles.test(static_cast<std::size_t>(role)); }
 
-    bool endsInFactor() const { return m_endsInFactor; }
-
-private:
-    static unsigned bit(MetricRole role) { return 1U << static_cast<unsigned>(role); }
-
-    unsigned m_roles = 0;
-    bool m_endsInFactor = false;
+    std::bitset<static_cast<std::size_t>(MetricRole::Setting)> roles;
+    bool isSetting = false;
+    bool gradient = false;
+    bool norm = false;
+    bool score = false;
 };
 
 } // namespace
@@ -140,22 +144,20 @@ MetricRole roleByName(std::string_view name)
     using enum MetricRole;
     if (name.starts_with(knobMetricPrefix))
         return Setting;
-    if (hasWord(name, {"gnorm", "gradnorm"}) ||
-        (hasWord(name, {"grad", "grads", "gradient", "gradients"}) && hasWord(name, {"norm", "norms"})))
+    const NameWords words(name);
+    if (words.gradient && words.norm)
         return GradientNorm;
-    const NamedRoles named(name);
     // Trainers file all sorts of things under `losses/`, but `loss/dice` is a loss.
     const std::string_view last = fileNameOf(name);
-    if (named.has(Loss) && (NamedRoles(last).has(Loss) || !hasWord(last, {"acc", "accuracy", "explained"})))
-        return named.endsInFactor() ? Setting : Loss;
+    if (words.has(Loss) &&
+        (!words.has(Score) || NameWords(last).has(Loss) || !hasWord(last, {"acc", "accuracy", "explained"})))
+        return words.isSetting ? Setting : Loss;
     for (const MetricRole role : {Throughput, Error, Score, Reward, LearningRate, Duration}) {
-        if (named.has(role))
-            return named.endsInFactor() || hasWord(name, {"mixed", "threshold"}) ? Setting : role;
+        if (words.has(role))
+            return words.isSetting ? Setting : role;
     }
-    if (hasWord(name, {"act", "acts", "activation", "activations", "logit", "logits", "residual", "hidden"}))
-        return Activation;
-    // `fid_score` is an error, so this word counts only where no other does.
-    return hasWord(name, {"score", "scores"}) ? Score : Unknown;
+    // `fid_score` is an error, so the word `score` counts only where no other does.
+    return words.has(Activation) ? Activation : words.score ? Score : Unknown;
 }
 
 std::optional<Better> betterByName(std::string_view name)

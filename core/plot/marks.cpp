@@ -27,7 +27,7 @@ void addMarks(const ShownRun& shown, const RunAxis& axis, std::span<const std::s
 {
     const Run& run = *shown.run;
     for (const Incident& incident : *run.incidents) {
-        if (incident.isTrouble() && marks.size() < 1000 &&
+        if (incident.kind != Incident::Kind::Resume && marks.size() < 1000 &&
             (incident.metric.empty() || std::ranges::find(metrics, incident.metric) != metrics.end()))
             marks.push_back({ChartMark::Kind::Incident,
                              placeOfIncident(incident, run, axis),

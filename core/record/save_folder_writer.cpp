@@ -404,8 +404,7 @@ Json SaveFolderWriter::describeEnding(Outcome outcome, const std::string& reason
 {
     const bool hasNoWord = m_endIsUnasked && outcome != Outcome::Crashed && reason.empty();
     if (const auto& by = m_commands.stoppedBy(); by && outcome != Outcome::Crashed && reason.empty())
-        return {{"how", outcome == Outcome::Finished && !m_endIsUnasked ? "finished" : "stopped"},
-                {"reason", (by->empty() ? "someone" : *by) + " asked it to stop"}};
+        return {{"how", "stopped"}, {"reason", (by->empty() ? "someone" : *by) + " asked it to stop"}};
     if (const std::string shortfall = hasNoWord ? m_progress.shortfall() : ""; !shortfall.empty())
         return {{"how", "stopped"}, {"reason", shortfall}, {"unfinished", true}};
     Json ending{{"how", outcome == Outcome::Finished  ? "finished"

@@ -134,6 +134,7 @@ Run stitched(const Run& earlier, const Run& later, const Stitch& stitch)
         incident.abandoned = incident.abandoned || (!incident.metric.empty() && incident.lastStep < stitch.step);
     }
     own.push_back({Incident::Kind::Resume, {}, stitch.step, stitch.step, "goes on from " + earlier.name});
+    own.back().severity = Incident::Severity::Minor;
     run.incidents = std::make_shared<const std::vector<Incident>>(
         stitchedEvents(*earlier.incidents, std::move(own), stitch.step, [](Incident&) {}));
 

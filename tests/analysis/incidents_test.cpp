@@ -22,6 +22,31 @@ QString stretchesOf(const std::vector<Incident>& incidents)
 }
 
 using Faults = QMap<int, double>;
+using ValueAtStep = std::function<double(Step)>;
+
+/// The kinds of the major incidents, each once.
+QString majorKindsOf(const std::vector<Incident>& incidents)
+{
+    QStringList kinds;
+    for (const Incident& incident : incidents) {
+        if (incident.isMajor())
+            kinds << incidentKindName(incident.kind).data();
+    }
+    kinds.sort();
+    kinds.removeDuplicates();
+    return kinds.join(", ");
+}
+
+/// `usual` with a ripple of 2%, but `unusual` from step `first` to step `last`.
+ValueAtStep levelWith(double usual, Step first, Step last, double unusual)
+{
+    return [=](Step step) { return (step >= first && step <= last ? unusual : usual) * (1 + 0.02 * std::sin(step)); };
+}
+
+ValueAtStep growing(double from, double to, double steps)
+{
+    return [=](Step step) { return from * std::pow(to / from, static_cast<double>(step) / steps); };
+}
 
 } // namespace
 
@@ -65,6 +90,77 @@ private slots:
               "expected");
     }
 
+    void onlyRealTroubleIsMajor_data()
+    {
+        QTest::addColumn<QString>("found");
+        QTest::addColumn<QString>("expected");
+        const auto row = [](const char* behaviour, const char* metric, Step last, const ValueAtStep& value,
+                            const char* expected, const char* beside = "lr") {
+            const RunPtr run = MadeRun("a").add(metric, 1, last, value).add(beside, 1, last, constant(1)).snapshot();
+            QTest::newRow(behaviour) << majorKindsOf(IncidentTracker().update(*run)) << QString(expected);
+        };
+        row("a slow climb", "loss", 2000, growing(0.4, 421, 2000), "diverged");
+        row("1e10 in 29 steps", "loss", 29, growing(2, 1e10, 29), "diverged");
+        row(
+            "a climb that ends in NaN", "loss", 40, [](Step step) { return step > 20 ? notANumber : std::exp(step); },
+            "diverged, non-finite");
+        row("a thousandfold activation", "act_max/layer_3", 500, growing(2, 2000, 500), "diverged");
+        row("a tenfold one", "act_max/layer_3", 500, growing(2, 20, 500), "");
+        row("a counter may grow", "tokens", 500, growing(1, 1e9, 500), "");
+        const auto relapse = [](Step step) { return step < 10 ? 11 : levelWith(2.5, 300, 999, 7.5)(step); };
+        row("most of the progress is lost", "loss", 400, relapse, "diverged, spike");
+        row("a blow-up that heals is a spike", "weighted_loss", 400, levelWith(2, 200, 250, 90), "spike");
+        const auto noisy = [](Step step) { return step == 200 || step == 201 ? 14 : 3 + 2 * std::sin(step); };
+        row("a noisy loss that passes its start", "loss", 300, noisy, "spike");
+        row("overfitting", "val_loss", 100, growing(0.3, 3, 100), "");
+        row("one hard batch", "loss", 300, levelWith(3, 200, 200, 3.8), "");
+        row("a rise as small that lasts", "loss", 300, levelWith(3, 200, 220, 3.8), "spike");
+        row(
+            "a loss that hovers about 0", "loss", 300,
+            [](Step step) { return step == 200 ? 1 : 0.01 * std::sin(step); }, "");
+        row("reinforcement learning", "loss", 300, levelWith(1, 200, 300, 30), "", "ep_rew_mean");
+        row("which can blow up too", "value_loss", 29, growing(2, 1e10, 29), "diverged", "ep_rew_mean");
+        row("one large gradient", "grad_norm", 300, levelWith(1, 200, 200, 50), "");
+        row("an overflow in mixed precision", "grad_norm", 300, levelWith(1, 200, 201, infinity), "");
+        row("NaN for good", "objective", 300, levelWith(1, 200, 300, notANumber), "non-finite");
+        row("NaN until there is data", "precision", 300, levelWith(1, 1, 50, notANumber), "");
+    }
+
+    void onlyRealTroubleIsMajor()
+    {
+        QFETCH(QString, found);
+        QTEST(found, "expected");
+    }
+
+    void troubleThatIsRecognisedLateIsNewOnce()
+    {
+        MadeRun made("a");
+        made.state = RunState::Live;
+        IncidentTracker tracker;
+        Run before = *made.snapshot();
+        QStringList news;
+        for (Step step = 1; step <= 400; ++step) {
+            const ValueAtStep loss =
+                step < 300 ? levelWith(3, 100, 110, 3.8) : constant(3.0 + static_cast<double>(step - 300) / 20);
+            Run now = *made.add("loss", step, step, loss).add("act", step, step, growing(1, 1e4, 400)).snapshot();
+            now.incidents = std::make_shared<const std::vector<Incident>>(tracker.update(now));
+            for (const Incident& incident : newTrouble(before, now))
+                news << QString("%1 %2").arg(incidentKindName(incident.kind).data(), incident.metric.c_str());
+            before = now;
+        }
+        QCOMPARE(news.join(", "), "spike loss, diverged act, diverged loss");
+    }
+
+    void aRolledBackDivergenceDoesNotSurvive()
+    {
+        MadeRun made("a");
+        made.add("loss", 1, 1000, levelWith(2, 900, 1000, 400)).add("loss", 800, 1100, levelWith(2, 0, 0, 0));
+        const std::vector<Incident> incidents = IncidentTracker().update(*made.snapshot());
+        const auto diverged = std::ranges::find(incidents, Incident::Kind::Diverged, &Incident::kind);
+        QVERIFY(diverged != incidents.end() && diverged->abandoned);
+        QCOMPARE(diverged->step, 900);
+    }
+
     void arrivingInPiecesChangesNothing()
     {
         QVERIFY(rc::check([] {
@@ -81,6 +177,7 @@ private slots:
                 const RunPtr now = run.snapshot();
                 RC_ASSERT(stretchesOf(tracker.update(*now)).toStdString() ==
                           stretchesOf(IncidentTracker().update(*now)).toStdString());
+                RC_ASSERT(majorKindsOf(tracker.update(*now)) == majorKindsOf(IncidentTracker().update(*now)));
             }
         }));
     }

@@ -53,6 +53,25 @@ private slots:
         QTEST(listed(run(words), "incidents", {"step"}), "steps");
     }
 
+    void aMinorIncidentFailsOnlyAStrictCheck()
+    {
+        m_folder.write("overflow/log.csv", "step,loss,grad_norm\n1,3,1\n2,2,inf\n3,1,1\n");
+        const CommandResult result = run({"check", m_folder.path("overflow"), "--json"});
+        QCOMPARE(listed(result, "incidents", {"kind", "severity"}), "non-finite minor");
+        QCOMPARE(result.status, 0);
+        QCOMPARE(run({"check", m_folder.path("overflow"), "--strict"}).status, 3);
+    }
+
+    void aLogThatEndsInATracebackHasCrashed()
+    {
+        m_folder.write("oom/train.log", "step: 1 | loss: 3\nstep: 2 | loss: 2\nTraceback (most recent call last):\n"
+                                        "RuntimeError: CUDA out of memory\n");
+        QCOMPARE(listed(run({"check", m_folder.path("oom"), "--json"}), "incidents", {"kind", "severity"}),
+                 "crashed major");
+        const Json cause = Json::parse(run({"ls", m_folder.path("oom"), "--json"}).output)["runs"][0]["cause"];
+        QVERIFY(cause["kind"] == "out-of-memory" && cause["detail"] == "RuntimeError: CUDA out of memory");
+    }
+
     void aResumeAloneIsNoFailure()
     {
         QCOMPARE(run({"check", m_folder.path("sweep/resumed"), m_folder.path("sweep/live")}).status, 0);

@@ -1,4 +1,5 @@
 import json
+import signal
 import sys
 
 import pytest
@@ -106,6 +107,31 @@ def test_points_are_those_of_the_trainers_own_callbacks(folder):
     callback.finish()
     assert_same_curves(folder.curves(), curves_of(peer.rows))
     assert state_of(folder) == "finished"
+
+
+def test_a_preempted_run_is_stopped(folder):
+    class Scheduler(transformers.TrainerCallback):
+        def on_step_begin(self, args, state, control, **_):
+            for each in trainer.callback_handler.callbacks:
+                if state.global_step == 4 and hasattr(each, "jit_manager"):
+                    each.jit_manager.is_checkpoint_requested = True  # As its handler of SIGTERM does.
+
+    if not hasattr(transformers.TrainingArguments, "enable_jit_checkpoint"):
+        pytest.skip("this version of Transformers does not handle SIGTERM")
+    callback, handler = StepwatchCallback(), signal.getsignal(signal.SIGTERM)
+    trainer = trainer_for(folder, callback, Scheduler(), enable_jit_checkpoint=True)
+    signal.signal(signal.SIGTERM, handler)
+    trainer.train()
+    callback.finish()
+    assert state_of(folder) == "stopped" and "pre-empted" in folder.ending()[1]
+
+
+def test_early_stopping_is_part_of_the_plan(folder):
+    callback, stopper = StepwatchCallback(), transformers.EarlyStoppingCallback(1, early_stopping_threshold=9)
+    trainer = trainer_for(folder, callback, stopper, metric_for_best_model="loss")
+    trainer.train()
+    callback.finish()
+    assert (trainer.state.global_step, state_of(folder)) == (8, "finished")
 
 
 def test_the_trainers_state_brings_back_nothing_that_is_filtered(folder):

@@ -56,8 +56,7 @@ def test_two_ranks_obey_all_four_and_a_resume_keeps_the_knob(tmp_path, framework
 @pytest.mark.parametrize("framework", MODULES)
 def test_twenty_stops_at_random_moments(tmp_path, framework):
     assert len(train(framework, tmp_path, "stop")) == 20
-    expected = "finished" if framework == "plain" else "stopped"
-    assert {state_of(SaveFolder(tmp_path / f"run{number}")) for number in range(20)} == {expected}
+    assert {state_of(SaveFolder(tmp_path / f"run{number}")) for number in range(20)} == {"stopped"}
 
 
 def updates_under(scheduler, folder, scales):

@@ -24,6 +24,19 @@ class Watch:
         return self.process.returncode, [json.loads(line) for line in lines.splitlines()], errors
 
 
+def test_a_minor_incident_is_printed_and_runs_no_command(folder, tmp_path):
+    with stepwatch.init(folder.path) as run:
+        run.log({"loss": 2, "grad_norm": 1}, 1)
+        wait_until(lambda: 1 in folder.steps())
+        watch = Watch(folder.path, "--until-ended", "--exec", f'echo "$STEPWATCH_NAME" >> {tmp_path}/told')
+        run.log({"loss": 2, "grad_norm": float("inf")}, 2)
+        assert watch.event()["severity"] == "minor"
+        run.log({"loss": float("nan")}, 3)
+        assert watch.event()["severity"] == "major"
+    watch.end()
+    assert (tmp_path / "told").read_text() == "loss\n"
+
+
 def test_watch_stops_a_run_that_turns_nan_and_not_one_that_did_before(folder):
     with stepwatch.init(folder.path, name="a'; touch $HOME/x #", actions=["stop"]) as run:
         for step in range(1, 1001):
@@ -33,7 +46,7 @@ def test_watch_stops_a_run_that_turns_nan_and_not_one_that_did_before(folder):
         watch = Watch(folder.path, "--until-ended", "--alert", "low=loss < 1", "--exec", stopping)
         run.log({"loss": 0.5}, 1001)
         expected = {"run": run.name, "path": str(folder.path), "kind": "alert", "name": "low", "step": 1001}
-        assert watch.event() == {**expected, "detail": "loss < 1, with loss at 0.5"}
+        assert watch.event() == {**expected, "detail": "loss < 1, with loss at 0.5", "severity": "major"}
         assert folder.commands() == []
         run.log({"loss": float("nan")}, 1002)
         assert (watch.event()["kind"], take(run, 1002)) == ("non-finite", ["stop"])

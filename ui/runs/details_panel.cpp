@@ -1,6 +1,7 @@
 #include "ui/runs/details_panel.h"
 
 #include "stepwatch/analysis/details_tree.h"
+#include "stepwatch/model/end_cause.h"
 #include "ui/common/controls.h"
 #include "ui/common/text.h"
 #include "ui/runs/note_dialogs.h"
@@ -78,9 +79,14 @@ void DetailsPanel::refresh()
     m_heading->setText(m_run ? toQt(m_run->name) : QString());
     QStringList summary;
     if (m_run) {
-        const std::string& reason = m_run->details->outcomeReason;
+        const std::optional<EndCause> cause = causeOf(*m_run);
+        const std::string reason = cause                            ? std::string(causeKindName(cause->kind))
+                                   : m_run->state == RunState::Live ? ""
+                                                                    : m_run->details->outcomeReason;
         summary << stateCell(*m_run, m_store).text + (reason.empty() ? "" : toQt(" (" + reason + ")")) +
                        (m_run->lastStep ? tr(" at step %1").arg(toQt(groupedNumber(*m_run->lastStep))) : "");
+        if (cause && !cause->detail.empty())
+            summary << toQt(cause->detail);
         if (const ListedRun* const entry = m_store.find(m_run->id); entry != nullptr && !entry->progress().empty())
             summary << tr("Progress: %1").arg(toQt(entry->progress()));
         summary << toQt(m_run->metrics.empty() ? whyNoCurves(*m_run)

@@ -31,7 +31,7 @@ Cell kindCell(const Episode& episode)
                incident.kind != Incident::Kind::Alert;
     });
     return {.text = toQt(episode.kinds() + (first.abandoned ? ", rolled back" : "")),
-            .colour = !first.isTrouble() ? theme.faintText
+            .colour = !episode.isMajor() ? theme.faintText
                       : isGrave          ? theme.bad
                                          : theme.warning};
 }

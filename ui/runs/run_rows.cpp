@@ -97,12 +97,13 @@ Cell badgeCell(const ListedRun& entry)
     bool grave = false;
     for (const Episode& episode : *entry.episodes) {
         const std::size_t more = episode.incidents.size() - 1;
-        if (episode.first().isTrouble() && ++count <= 6)
+        if (episode.isMajor() && ++count <= 6)
             lines << toQt(describeIncident(episode.first()) +
                           (more == 0 ? "" : "; then " + std::to_string(more) + " more"));
         for (const Incident& incident : episode.incidents)
-            grave = grave || (!incident.abandoned &&
-                              (incident.kind == Incident::Kind::NonFinite || incident.kind == Incident::Kind::Crashed));
+            grave = grave || (!incident.abandoned && incident.isMajor() &&
+                              (incident.kind == Incident::Kind::NonFinite || incident.kind == Incident::Kind::Crashed ||
+                               incident.kind == Incident::Kind::Diverged));
     }
     return {.text = count == 0  ? QString()
                     : count > 9 ? "⚠9+"

@@ -23,6 +23,7 @@ struct WatchArguments {
     std::vector<Definition> alerts;
     std::string command;
     bool untilEnded = false;
+    bool isStrict = false;
 };
 
 EventCommands::Job jobFor(const RunEvent& event)
@@ -30,6 +31,7 @@ EventCommands::Job jobFor(const RunEvent& event)
     const Incident& incident = event.incident;
     Json fields{{"run", event.run},     {"path", event.path},    {"kind", incidentKindName(incident.kind)},
                 {"name", event.name()}, {"step", incident.step}, {"detail", incident.detail.substr(0, 4096)}};
+    fields["severity"] = severityName(incident.severity);
     EventCommands::Job job;
     for (const auto& [key, value] : fields.items()) {
         std::string name = "STEPWATCH_" + key;
@@ -109,7 +111,8 @@ private:
             // With a command to run, there is still someone to tell.
             if (!m_hasLostOutput && printText(job.input) != Done)
                 m_hasLostOutput = true;
-            m_commands.add(std::move(job));
+            if (m_arguments.isStrict || event.incident.isMajor())
+                m_commands.add(std::move(job));
         }
         m_commands.serve(m_clock.steady());
         return !m_hasLostOutput || !m_arguments.command.empty();
@@ -239,9 +242,10 @@ Action defineWatch(CLI::App& command)
     addAlertOption(command, arguments->alerts);
     command
         .add_option("--exec", arguments->command,
-                    "Run this by sh -c for each event, with its line on standard input and its fields in "
-                    "STEPWATCH_RUN, _PATH, _KIND, _NAME, _STEP and _DETAIL")
+                    "Run this by sh -c for each major event, with its line on standard input and its fields in "
+                    "STEPWATCH_RUN, _PATH, _KIND, _SEVERITY, _NAME, _STEP and _DETAIL")
         ->type_name("COMMAND");
+    command.add_flag("--strict", arguments->isStrict, "Run the command for minor events too");
     command.add_flag("--until-ended", arguments->untilEnded, "Exit once every run has ended");
     command.footer("Prints a JSON line for each incident or alert that happens from now on.\n\n"
                    "Examples:\n  stepwatch watch runs/ --until-ended --alert 'high=train/loss > 10'\n"

@@ -84,11 +84,15 @@ class Session:
         self.run._resume(step)
         self.highest_step = step
 
-    def end_training(self) -> None:
-        """The framework says that training is done, so ending short of the plan was meant."""
+    def end_training(self, why_stopped: str = "") -> None:
+        """The framework says that training is done, so ending short of the plan was meant, unless there is a reason."""
         self.pilot.end()
-        if run := self.open_run:
-            run._ending_at_exit = Ending("stopped", asked=False) if self.pilot.has_stopped else Ending("finished")
+        if not (run := self.open_run):
+            return
+        if self.pilot.has_stopped:
+            run._ending_at_exit = Ending("stopped", asked=False)
+        else:
+            run._ending_at_exit = Ending("stopped", why_stopped) if why_stopped else Ending("finished")
 
     def log(self, metrics: Mapping[str, Any], step: int | None, *, evaluating: bool = False) -> None:
         """A lower step would read as a resume, so its values go to the highest step so far. Without one, steps count

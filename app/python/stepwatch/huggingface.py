@@ -96,7 +96,7 @@ class StepwatchCallback(TrainerCallback):
         if self._limit:
             self._limit.restore()
         # The run stays open, since `evaluate` and `predict` often follow.
-        self._session.end_training()
+        self._session.end_training(_why_stopped(args, state))
 
     def finish(self) -> None:
         """Ends the run now, rather than when the program exits."""
@@ -148,6 +148,24 @@ def _callers() -> Iterator[tuple[Any, Any]]:
     while frame := frame.f_back:
         if hasattr(trainer := frame.f_locals.get("self"), "_get_output_dir"):
             yield trainer, frame.f_locals
+
+
+def _why_stopped(args: Any, state: Any) -> str:
+    """Empty if training reached its last step or its last epoch, or if early stopping ended it."""
+    if state.global_step >= state.max_steps or (state.epoch or 0) >= state.num_train_epochs:
+        return ""
+    for trainer, _ in _callers():
+        for callback in trainer.callback_handler.callbacks:
+            if getattr(callback, "early_stopping_patience_counter", -1) >= getattr(
+                callback, "early_stopping_patience", 0
+            ):
+                return ""
+    place = f"after step {state.global_step:,} of {state.max_steps:,}"
+    # On SIGTERM, `enable_jit_checkpoint` makes the trainer save a checkpoint and leave its loop.
+    has_saved = os.path.isdir(os.path.join(args.output_dir, f"checkpoint-{state.global_step}"))
+    if has_saved and getattr(args, "enable_jit_checkpoint", False):
+        return f"it was pre-empted {place}"
+    return f"a callback asked it to stop {place}"
 
 
 def _can_evaluate() -> bool:

@@ -18,7 +18,8 @@ std::optional<RunEvent> EventGate::pass(RunEvent event, double now)
 {
     Allowance& allowance =
         m_allowances
-            .try_emplace({event.path, event.run, event.incident.kind, event.incident.rule}, Allowance{burst, now})
+            .try_emplace({event.path, event.run, event.incident.kind, event.incident.severity, event.incident.rule},
+                         Allowance{burst, now})
             .first->second;
     if (const std::optional<RunEvent> earlier = std::exchange(allowance.held, std::nullopt))
         event.omitted = earlier->omitted + 1;

@@ -19,8 +19,8 @@ struct RunEvent {
     const std::string& name() const { return incident.rule.empty() ? incident.metric : incident.rule; }
 };
 
-/// Bounds a storm of events. Each run has an allowance for each kind of incident and for each rule, so that a storm of
-/// one hides no other. Times are steady seconds.
+/// Bounds a storm of events. Each run has an allowance for each kind and severity of incident and for each rule, so
+/// that a storm of one hides no other. Times are steady seconds.
 class EventGate {
 public:
     static constexpr double burst = 20;
@@ -42,7 +42,8 @@ private:
         bool spend(double now);
     };
 
-    std::map<std::tuple<std::string, std::string, Incident::Kind, std::string>, Allowance> m_allowances;
+    std::map<std::tuple<std::string, std::string, Incident::Kind, Incident::Severity, std::string>, Allowance>
+        m_allowances;
 };
 
 } // namespace stepwatch

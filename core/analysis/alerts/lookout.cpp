@@ -52,7 +52,7 @@ std::function<bool(std::string_view)> Lookout::wantsWhole() const
 {
     return [named = m_named](std::string_view metric) {
         const auto meansIt = [&](const std::string& name) { return name == metric || globMatches(name, metric); };
-        return isLossOrGradientNorm(metric) || std::ranges::any_of(named, meansIt);
+        return isWatchedForGrowth(metric) || std::ranges::any_of(named, meansIt);
     };
 }
 

@@ -41,6 +41,8 @@ void ConsoleParser::publish()
         m_settings += settings;
         contents.parsedRun().setConfig(parseYaml(m_settings).value_or(Json()));
     }
+    if (m_lastWords.text() != contents.parsedRun().details().lastWords)
+        contents.parsedRun().editDetails().lastWords = m_lastWords.text();
     contents.passedOver = m_passedOver.message();
     holdsRecord = m_rows.holdsRow();
     if (m_rows.plan().revised && !successor)
@@ -60,11 +62,19 @@ void ConsoleParser::readLine(std::string_view text)
             m_rows.noteBlankedBar();
         return;
     }
-    const bool isTaken = (m_options.patterns && readTaught(text)) || m_options.onlyPatterns || readBlock(text);
-    if (!isTaken)
-        readPlain(readBars(withPlainPunctuation(text, m_scratch)));
-    const std::optional<Step> step = m_options.marks ? m_rows.takeStoredStep() : std::nullopt;
-    if (step && (m_options.marks->empty() || m_options.marks->back().step != *step))
+    const bool hadClosed = contents.parsedRun().details().outcome.has_value();
+    const bool isTaught = (m_options.patterns && readTaught(text)) || m_options.onlyPatterns;
+    const bool isInBlock = !isTaught && readBlock(text);
+    if (!isTaught && !isInBlock) {
+        text = withPlainPunctuation(text, m_scratch);
+        readPlain(readBars(text));
+    }
+    const std::optional<Step> step = m_rows.takeStoredStep();
+    if (step || !isInBlock)
+        m_lastWords.read(text, step);
+    if (!hadClosed && contents.parsedRun().details().outcome.has_value())
+        m_lastWords.noteTrainingClosed();
+    if (step && m_options.marks && (m_options.marks->empty() || m_options.marks->back().step != *step))
         m_options.marks->push_back({*step, lineOffset()});
     if (m_rows.plan().revised)
         publish();

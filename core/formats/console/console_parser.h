@@ -4,6 +4,7 @@
 #include "stepwatch/formats/console/column_table.h"
 #include "stepwatch/formats/console/console_rows.h"
 #include "stepwatch/formats/console/console_text.h"
+#include "stepwatch/formats/console/last_words.h"
 #include "stepwatch/formats/console/line_patterns.h"
 #include "stepwatch/formats/console/passed_over.h"
 #include "stepwatch/formats/console/trainer_blocks.h"
@@ -65,6 +66,7 @@ private:
     BoxedTable m_table;
     ColumnTable m_columns;
     PassedOverLines m_passedOver;
+    LastWords m_lastWords;
     LauncherPrefix m_launcher;
     ConsoleLine m_line;
     Expected m_expected = Expected::Anything;

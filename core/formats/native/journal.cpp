@@ -189,6 +189,9 @@ private:
         } else if (event == "ended") {
             details.outcome = outcomeNamed(textMember(entry, "how"));
             details.outcomeReason = textMember(entry, "reason");
+            // Earlier releases wrote `finished` for a trainer that obeyed a stop and then called `finish`.
+            if (details.outcome == Outcome::Finished && details.outcomeReason.ends_with(" asked it to stop"))
+                details.outcome = Outcome::Stopped;
             details.unfinished = flagMember(entry, "unfinished", false);
             m_parsedRun.onlyEvaluated = flagMember(entry, "only_evaluated", false);
             m_parsedRun.endedAt = step;

@@ -3,6 +3,7 @@
 #include "stepwatch/formats/format.h"
 #include "stepwatch/formats/tables/json_slips.h"
 
+#include <fmt/format.h>
 #include <nlohmann/json.hpp>
 
 #include <map>
@@ -43,6 +44,37 @@ void readHistoryEntry(const Json& entry, ParsedRun& parsedRun)
     }
 }
 
+/// An older state names no callbacks, and early stopping shows only in the best checkpoint that it needs.
+bool hasStoppedEarly(const Json& state)
+{
+    const Json& callbacks = member(state, "stateful_callbacks");
+    if (callbacks.is_null())
+        return !textMember(state, "best_model_checkpoint").empty();
+    const Json& attributes = member(member(callbacks, "EarlyStoppingCallback"), "attributes");
+    return integerMember(attributes, "early_stopping_patience_counter") > 0;
+}
+
+void judgeEnding(const Json& state, RunDetails& details)
+{
+    const std::optional<Step> reached = countMember(state, "global_step");
+    if (!reached || !details.totalSteps)
+        return;
+    // With gradient accumulation, `max_steps` can be a little more than the epochs have.
+    const bool isShort =
+        static_cast<double>(*reached) < 0.98 * static_cast<double>(*details.totalSteps) &&
+        numberMember(state, "epoch").value_or(0) + 0.02 < numberMember(state, "num_train_epochs").value_or(infinity);
+    if (reached == details.totalSteps) {
+        details.outcome = Outcome::Finished;
+    } else if (details.outcome == Outcome::Finished && isShort) {
+        details.stoppedEarlyOnPurpose = hasStoppedEarly(state);
+        if (details.stoppedEarlyOnPurpose)
+            return;
+        details.outcome = Outcome::Stopped;
+        details.outcomeReason =
+            fmt::format("it closed after step {} of {}", groupedNumber(*reached), groupedNumber(*details.totalSteps));
+    }
+}
+
 Result<void> parseTrainerState(const std::string& text, Contents& contents)
 {
     const auto state = parseEditedJson(text);
@@ -62,8 +94,7 @@ Result<void> parseTrainerState(const std::string& text, Contents& contents)
     }
     parsedRun.setConfig(std::move(config));
     parsedRun.editDetails().totalSteps = countMember(*state, "max_steps");
-    if (const auto reached = countMember(*state, "global_step"); reached && reached == parsedRun.details().totalSteps)
-        parsedRun.editDetails().outcome = Outcome::Finished;
+    judgeEnding(*state, parsedRun.editDetails());
     return {};
 }
 

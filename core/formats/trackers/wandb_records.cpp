@@ -225,10 +225,17 @@ void WandbReader::readMetricDefinition(std::string_view bytes)
 {
     const std::string_view glob = bytesOf(bytes, 2);
     Definition definition{asUtf8(glob.empty() ? bytesOf(bytes, 1) : glob), !glob.empty(), asUtf8(bytesOf(bytes, 4))};
-    if (definition.stepMetric.empty() || definition.stepMetric == "_step" ||
-        m_definitions.size() == limits::settingsPerRun)
+    if (definition.stepMetric == "_step")
+        definition.stepMetric.clear();
+    // The goal is 1 to minimise and 2 to maximise. Without one, a summary that keeps only one extreme tells.
+    const auto goal = integerOf(bytes, 8);
+    const bool keepsMin = integerOf(bytesOf(bytes, 7), 1) != 0;
+    const bool keepsMax = integerOf(bytesOf(bytes, 7), 2) != 0;
+    if (goal != 0 || keepsMin != keepsMax)
+        definition.better = (goal != 0 ? goal == 2 : keepsMax) ? Better::Higher : Better::Lower;
+    if ((definition.stepMetric.empty() && !definition.better) || m_definitions.size() == limits::settingsPerRun)
         return;
-    if (glob == "*")
+    if (glob == "*" && !definition.stepMetric.empty())
         useStepMetric(definition.stepMetric);
     m_definitions.push_back(std::move(definition));
     for (MetricTable::Id id = 0; id < m_assigned; ++id)
@@ -238,8 +245,11 @@ void WandbReader::readMetricDefinition(std::string_view bytes)
 void WandbReader::applyDefinition(const Definition& definition, MetricTable::Id id)
 {
     const std::string& name = m_parsedRun.metrics.name(id);
-    if (name != definition.stepMetric && definition.stepMetric != m_steps.metric &&
-        (definition.isGlob ? globMatches(definition.name, name) : definition.name == name))
+    if (!(definition.isGlob ? globMatches(definition.name, name) : definition.name == name))
+        return;
+    if (definition.better)
+        m_parsedRun.metrics.setBetter(id, definition.better);
+    if (!definition.stepMetric.empty() && name != definition.stepMetric && definition.stepMetric != m_steps.metric)
         m_parsedRun.metrics.setAxis(id, definition.stepMetric);
 }
 

@@ -46,11 +46,12 @@ private:
         std::string name;
         bool isGlob = false;
         std::string stepMetric;
+        std::optional<Better> better = {};
 
         template <typename Archive>
         void serialize(Archive& archive)
         {
-            archive(name, isGlob, stepMetric);
+            archive(name, isGlob, stepMetric, better);
         }
     };
 

@@ -142,6 +142,7 @@ private:
         joined.indexed = later.indexed;
         joined.leftOut += later.leftOut;
         joined.axis = later.axis.empty() ? joined.axis : later.axis;
+        joined.better = later.better ? later.better : joined.better;
     }
 
     void interleave(MetricHistory& joined, const MetricHistory& later, bool reportsConflicts)

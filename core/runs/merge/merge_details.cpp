@@ -96,6 +96,7 @@ RunDetails mergeDetails(std::span<const Contribution> contributions, std::span<c
     // Backwards, so that the better source has the last word; but within a chain the newest file has it.
     const Format* settled = nullptr;
     bool onlyEvaluatedSince = false;
+    bool trainerWasStopped = false;
     for (auto item = contributions.rbegin(); item != contributions.rend(); ++item) {
         const RunDetails& details = item->parsedRun->details();
         const bool superseded = item->format->chained && item->format == std::exchange(settled, item->format);
@@ -110,8 +111,13 @@ RunDetails mergeDetails(std::span<const Contribution> contributions, std::span<c
         merged.stoppedEarlyOnPurpose = merged.stoppedEarlyOnPurpose || details.stoppedEarlyOnPurpose;
         if (details.totalSteps && (!superseded || !merged.totalSteps))
             merged.totalSteps = details.totalSteps;
+        // A tracker cannot tell a trainer that was stopped and exited cleanly from one that finished.
+        const bool onlySawCleanExit =
+            trainerWasStopped && details.outcome == Outcome::Finished && item->format->authority != Authority::Journal;
+        trainerWasStopped = trainerWasStopped ||
+                            (item->format->authority == Authority::TrainerState && details.outcome == Outcome::Stopped);
         // A journal that names no ending has none, whatever an earlier launch left behind.
-        if ((!superseded || onlyEvaluatedSince) &&
+        if ((!superseded || onlyEvaluatedSince) && !onlySawCleanExit &&
             (details.outcome.has_value() || item->format->authority == Authority::Journal)) {
             merged.outcome = details.outcome;
             merged.outcomeReason = details.outcomeReason;

@@ -1,6 +1,7 @@
 #include "stepwatch/runs/merge/run_outcome.h"
 
 #include "stepwatch/base/json/json_reader.h"
+#include "stepwatch/model/end_cause.h"
 
 #include <fmt/format.h>
 #include <nlohmann/json.hpp>
@@ -8,12 +9,38 @@
 namespace stepwatch {
 namespace {
 
-/// OLMo-core writes its `metrics.json` after an error or a cancel too, so only another source's word is firm.
-bool onlySummarySaysFinished(std::span<const Contribution> contributions)
+/// Whether no source but those that `isDoubted` picks says how the run ended.
+bool onlyDoubtedSourcesEndIt(std::span<const Contribution> contributions, bool (*isDoubted)(const Format&))
 {
-    return std::ranges::none_of(contributions, [](const Contribution& item) {
-        return item.format->role != FormatRole::Summary && item.parsedRun->details().outcome.has_value();
+    return std::ranges::none_of(contributions, [&](const Contribution& item) {
+        return !isDoubted(*item.format) && item.parsedRun->details().outcome.has_value();
     });
+}
+
+/// OLMo-core writes its `metrics.json` after an error or a cancel too.
+bool isSummary(const Format& format)
+{
+    return format.role == FormatRole::Summary;
+}
+
+/// Transformers prints its closing line after a pre-emption too.
+bool isSummaryOrLog(const Format& format)
+{
+    return isSummary(format) || format.authority == Authority::Console;
+}
+
+/// Those of the newest console log, unless another source shows that the run went on.
+std::string lastWordsOf(std::span<const Contribution> contributions)
+{
+    const auto log = std::find_if(contributions.rbegin(), contributions.rend(), [](const Contribution& item) {
+        return item.format->authority == Authority::Console;
+    });
+    if (log == contributions.rend() || log->parsedRun->details().lastWords.empty())
+        return {};
+    const bool wentOn = std::ranges::any_of(contributions, [&](const Contribution& item) {
+        return !item.parsedRun->metrics.empty() && item.source->info().modified > log->source->info().modified + 60;
+    });
+    return wentOn ? std::string() : log->parsedRun->details().lastWords;
 }
 
 bool curvesWereWrittenLater(std::span<const Contribution> contributions)
@@ -67,15 +94,41 @@ std::string shortfallOf(const Run& run)
     return fmt::format("it closed after step {} of {}", groupedNumber(*reached), groupedNumber(*details.totalSteps));
 }
 
+/// Whether a log's last words say more about the end than the run's other sources do.
+bool lastWordsPrevail(const Run& run, std::span<const Contribution> contributions, const std::string& lastWords)
+{
+    const RunDetails& details = *run.details;
+    if (details.outcome == Outcome::Finished) {
+        if (!shortfallOf(run).empty())
+            return true;
+        const bool wasStoppedAfterPlan = details.totalSteps && outcomeOfLastWords(lastWords) == Outcome::Stopped;
+        return !wasStoppedAfterPlan && onlyDoubtedSourcesEndIt(contributions, [](const Format& format) {
+            return isSummaryOrLog(format) || format.authority == Authority::TrainerState;
+        });
+    }
+    // An exit status or a signal says little, and the log may explain it.
+    const std::string& reason = details.outcomeReason;
+    const std::optional<EndCause::Kind> known = causeNamedIn(reason);
+    const std::optional<EndCause::Kind> logged = causeNamedIn(lastWords);
+    if (known)
+        return (known == EndCause::Kind::Signal || known == EndCause::Kind::Asked) && logged &&
+               logged != EndCause::Kind::Signal && logged != known;
+    return details.outcome != Outcome::Crashed || reason.empty() || reason.starts_with("exit status");
+}
+
 } // namespace
 
 std::shared_ptr<const RunDetails> withOutcome(const Run& run, std::span<const Contribution> contributions,
                                               const MergeState& merged)
 {
-    const bool isInDoubt = run.details->outcome == Outcome::Finished && onlySummarySaysFinished(contributions);
-    const bool goesOn = isInDoubt && curvesWereWrittenLater(contributions);
-    const std::string shortfall = isInDoubt && !goesOn ? shortfallOf(run) : std::string();
-    if (!goesOn && shortfall.empty() && merged.finalValues.empty())
+    const bool isFinished = run.details->outcome == Outcome::Finished;
+    const bool onlyHasSummary = isFinished && onlyDoubtedSourcesEndIt(contributions, isSummary);
+    const bool goesOn = onlyHasSummary && curvesWereWrittenLater(contributions);
+    const bool isInDoubt = isFinished && !goesOn && onlyDoubtedSourcesEndIt(contributions, isSummaryOrLog);
+    const std::string shortfall = isInDoubt ? shortfallOf(run) : std::string();
+    const std::string lastWords = lastWordsOf(contributions);
+    const bool endsInLog = !lastWords.empty() && (goesOn || lastWordsPrevail(run, contributions, lastWords));
+    if (!goesOn && shortfall.empty() && !endsInLog && merged.finalValues.empty())
         return run.details;
     auto details = std::make_shared<RunDetails>(*run.details);
     for (const auto& value : merged.finalValues) {
@@ -84,10 +137,16 @@ std::shared_ptr<const RunDetails> withOutcome(const Run& run, std::span<const Co
     }
     if (goesOn)
         details->outcome.reset();
-    if (!shortfall.empty()) {
+    if (endsInLog) {
+        details->lastWords = details->outcome ? "" : lastWords;
+        details->outcome = outcomeOfLastWords(lastWords);
+        details->outcomeReason = lastWords;
+        details->unfinished = details->outcome == Outcome::Stopped && causeNamedIn(lastWords) != EndCause::Kind::Asked;
+    } else if (!shortfall.empty()) {
         details->outcome = Outcome::Stopped;
         details->outcomeReason = shortfall;
-        details->unfinished = true;
+        // A trainer that prints its closing line has left its loop on purpose.
+        details->unfinished = onlyHasSummary;
     }
     return details;
 }

@@ -4,8 +4,9 @@
 
 namespace stepwatch {
 
-/// The run's details, with what only its merged curves can tell: the closing values of later files, and whether a
-/// file of final values means that it finished. Returns `run.details` itself if there is nothing to add.
+/// The run's details, with what only its merged curves can tell: the closing values of later files, whether a
+/// file of final values means that it finished, and whether its log tells of a bad end.
+/// Returns `run.details` itself if there is nothing to add.
 std::shared_ptr<const RunDetails> withOutcome(const Run& run, std::span<const Contribution> contributions,
                                               const MergeState& merged);
 

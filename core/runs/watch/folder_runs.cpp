@@ -246,7 +246,7 @@ double FolderRuns::quietFor() const
 {
     double quiet = infinity;
     for (const auto& [id, tracked] : m_runs) {
-        if (!tracked.run->details->outcome)
+        if (!tracked.run->details->outcome || tracked.run->state == RunState::Live)
             quiet = std::min(quiet, tracked.liveness.quietFor(m_clock));
     }
     return quiet;

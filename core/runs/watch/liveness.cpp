@@ -72,11 +72,20 @@ double Liveness::patience(const Run& run) const
 RunState Liveness::judge(const Run& run, double modified, const Clock& clock)
 {
     observe(run, modified, clock);
-    if (const std::optional<Outcome> outcome = run.details->outcome) {
-        return outcome == Outcome::Finished  ? RunState::Finished
-               : outcome == Outcome::Crashed ? RunState::Crashed
-                                             : RunState::Stopped;
-    }
+    const std::optional<Outcome> outcome = run.details->outcome;
+    if (!outcome)
+        return judgeByActivity(run, clock);
+    // A trainer may print a traceback and go on, so a log's word waits while the run is seen to be alive.
+    const bool canSeeLife = m_seenGrowing || (run.status && !run.status->ended);
+    if (!run.details->lastWords.empty() && canSeeLife && judgeByActivity(run, clock) == RunState::Live)
+        return RunState::Live;
+    return outcome == Outcome::Finished  ? RunState::Finished
+           : outcome == Outcome::Crashed ? RunState::Crashed
+                                         : RunState::Stopped;
+}
+
+RunState Liveness::judgeByActivity(const Run& run, const Clock& clock) const
+{
     if (run.gone)
         return RunState::Stopped;
     const double now = clock.steady();

@@ -20,6 +20,7 @@ public:
 
 private:
     void observe(const Run& run, double modified, const Clock& clock);
+    RunState judgeByActivity(const Run& run, const Clock& clock) const;
     double patience(const Run& run) const;
 
     bool m_seen = false;

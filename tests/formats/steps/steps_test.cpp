@@ -192,6 +192,20 @@ private slots:
         QVERIFY(metrics[1]->axis == "epoch" && metrics[2]->axis.empty());
     }
 
+    void aGoalOrALoneExtremeSaysWhichWayIsBetter()
+    {
+        using namespace wandb;
+        const auto defined = [](const char* name, const std::string& fields) {
+            return proto::bytes(12, proto::bytes(1, name) + fields);
+        };
+        FollowedFile log("run-a.wandb",
+                         file({defined("a", proto::integer(8, 2)), defined("b", proto::bytes(7, proto::integer(1, 1))),
+                               history(7, item({"a"}, "1") + item({"b"}, "2") + item({"c"}, "3"))}));
+        QCOMPARE(log.read(), "a 7:1; b 7:2; c 7:3");
+        const std::vector<MetricPtr> metrics = log.contents().parsedRun().metrics.snapshot();
+        QVERIFY(metrics[0]->better == Better::Higher && metrics[1]->better == Better::Lower && !metrics[2]->better);
+    }
+
     void aSpreadsheetsSerialDateIsADate()
     {
         FollowedFile file("log.csv", "step,timestamp,loss\n1,46027.5,3\n2,46027.75,2\n");

@@ -91,10 +91,10 @@ private slots:
         const auto live = recordSweep(driver.folder.path());
         QVERIFY(driver.open(7));
         const ui::Notifier notifier(driver.window.store(), nullptr, QDBusConnection("window"));
-        live->log({{"<b>", notANumber}}, 321);
+        live->log({{"<b>loss", notANumber}}, 321);
         QVERIFY(eventually([&] { return !m_desktop.notifications.empty(); }));
         QCOMPARE(m_desktop.notifications[0].signature(), "susssasa{sv}i");
-        QCOMPARE(m_desktop.notifications[0].arguments()[4], "live: non-finite in &lt;b&gt; at step 321: NaN");
+        QCOMPARE(m_desktop.notifications[0].arguments()[4], "live: non-finite in &lt;b&gt;loss at step 321: NaN");
     }
 
     void readsTheSettingsOfVersion1()

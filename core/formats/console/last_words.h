@@ -1,0 +1,35 @@
+#pragma once
+
+#include "stepwatch/base/types.h"
+
+#include <optional>
+#include <string>
+#include <string_view>
+
+namespace stepwatch {
+
+/// Finds the line with which a console log tells of a bad end: a traceback's exception, a kill, or Slurm's notice.
+///
+/// One failure sets off others, so the first such line counts. It is forgotten if training goes on.
+class LastWords {
+public:
+    /// Is given a line, and the step at which the line gave values, if it gave any.
+    void read(std::string_view line, std::optional<Step> step);
+
+    /// The trainer has summed up its training, so an earlier exception was caught.
+    void noteTrainingClosed();
+
+    /// Empty if the log does not end badly.
+    const std::string& text() const { return m_text; }
+
+private:
+    void offer(std::string_view line, int stepsOfGrace = 0);
+
+    std::string m_text;
+    std::optional<Step> m_step;
+    int m_stepsOfGrace = 0; ///< How many more steps may be logged before the text is forgotten.
+    bool m_awaitsException = false;
+    bool m_nextTracebackIsHarmless = false;
+};
+
+} // namespace stepwatch
