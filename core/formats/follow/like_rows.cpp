@@ -98,6 +98,8 @@ void LikeRows::Slice::parse(const RowShape& shape)
     numbers = std::make_unique_for_overwrite<double[]>(capacity * shape.slots());
     for (std::string_view rest = bytes; !rest.empty();) {
         const char* const end = shape.read(rest.data(), std::to_address(rest.end()), &numbers[lines.size()], capacity);
+        if (end == nullptr)
+            breaks.push_back(lines.size());
         rest.remove_prefix(end != nullptr ? lines.emplace_back(rest.data(), end).size() : rest.find('\n') + 1);
     }
 }
@@ -143,11 +145,12 @@ std::vector<LikeRows::Part> LikeRows::stretchFrom(std::string_view line) const
             continue;
         Part part{&slice, static_cast<std::size_t>(std::ranges::lower_bound(slice.lines, next, {}, startOf) -
                                                    slice.lines.begin())};
-        for (; part.from + part.count < slice.lines.size() && slice.lines[part.from + part.count].data() == next;
-             ++part.count)
-            next += slice.lines[part.from + part.count].size();
-        if (part.count > 0)
+        if (part.from < slice.lines.size() && slice.lines[part.from].data() == next) {
+            const auto nextBreak = std::ranges::upper_bound(slice.breaks, part.from);
+            part.count = (nextBreak == slice.breaks.end() ? slice.lines.size() : *nextBreak) - part.from;
+            next = std::to_address(slice.lines[part.from + part.count - 1].end());
             parts.push_back(part);
+        }
         if (next != std::to_address(slice.bytes.end()))
             break;
     }
@@ -157,7 +160,11 @@ std::vector<LikeRows::Part> LikeRows::stretchFrom(std::string_view line) const
 /// The first line is the one that the route is of.
 void LikeRows::keepThoseThatFollow(std::vector<Part>& parts, const RowRoute& route)
 {
-    for (std::size_t slot = 0; slot < route.slots.size(); ++slot) {
+    // The step goes first: it ends the stretch at the next resume, so that no other column is read beyond that.
+    const auto stepSlot = static_cast<std::size_t>(std::ranges::find(route.slots, Rule::Step, &RowRoute::Slot::rule) -
+                                                   route.slots.begin());
+    for (std::size_t turn = 0; turn < route.slots.size(); ++turn) {
+        const std::size_t slot = (stepSlot + turn) % route.slots.size();
         const Rule rule = route.slots[slot].rule;
         double before = parts.front().column(slot).front();
         for (std::size_t i = 0; rule != Rule::Any && rule != Rule::Seconds && i < parts.size(); ++i) {

@@ -51,6 +51,7 @@ private:
     struct Slice {
         std::string_view bytes;
         std::vector<std::string_view> lines = {};
+        std::vector<std::size_t> breaks = {};   ///< For each line of another shape, how many of `lines` come before it.
         std::unique_ptr<double[]> numbers = {}; ///< A column at a time.
         std::size_t capacity = 0;
 
