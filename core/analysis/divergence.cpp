@@ -26,13 +26,14 @@ std::size_t firstIndexWhere(std::size_t end, const Predicate& holds)
     return begin;
 }
 
-/// The lowest mean among at most 64 blocks of the first `end` points.
+/// The lowest level that a whole block kept under, among at most 64 blocks of the first `end` points.
 double bestLevel(const Series& series, std::size_t end)
 {
     const std::size_t block = std::bit_ceil(std::max(end / 64 + 1, std::min<std::size_t>(end / 8, 8)));
     double best = infinity;
     for (std::size_t from = 0; from + block <= end; from += block)
-        best = std::fmin(best, series.summarise(from, from + block).mean());
+        if (const Summary values = series.summarise(from, from + block); values.finite > 0)
+            best = std::min(best, values.max);
     return best;
 }
 

@@ -154,15 +154,14 @@ def _why_stopped(args: Any, state: Any) -> str:
     """Empty if training reached its last step or its last epoch, or if early stopping ended it."""
     if state.global_step >= state.max_steps or (state.epoch or 0) >= state.num_train_epochs:
         return ""
-    for trainer, _ in _callers():
-        for callback in trainer.callback_handler.callbacks:
-            if getattr(callback, "early_stopping_patience_counter", -1) >= getattr(
-                callback, "early_stopping_patience", 0
-            ):
-                return ""
+    callbacks = [callback for trainer, _ in _callers() for callback in trainer.callback_handler.callbacks]
+    stoppers = [callback for callback in callbacks if hasattr(callback, "early_stopping_patience_counter")]
+    if any(each.early_stopping_patience_counter >= each.early_stopping_patience for each in stoppers):
+        return ""
     place = f"after step {state.global_step:,} of {state.max_steps:,}"
-    # On SIGTERM, `enable_jit_checkpoint` makes the trainer save a checkpoint and leave its loop.
-    has_saved = os.path.isdir(os.path.join(args.output_dir, f"checkpoint-{state.global_step}"))
+    # On SIGTERM, `enable_jit_checkpoint` makes the trainer save a checkpoint, finish its step and leave its loop.
+    steps = (state.global_step - 1, state.global_step)
+    has_saved = any(Path(args.output_dir, f"checkpoint-{step}").is_dir() for step in steps)
     if has_saved and getattr(args, "enable_jit_checkpoint", False):
         return f"it was pre-empted {place}"
     return f"a callback asked it to stop {place}"

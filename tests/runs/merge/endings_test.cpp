@@ -40,7 +40,7 @@ std::string closedTrainerState(int step, const std::string& callbacks)
            "}]}";
 }
 
-const std::string outOfMemory = "torch.OutOfMemoryError: CUDA out of memory. Tried to allocate 20.00 MiB";
+const std::string cudaError = "torch.OutOfMemoryError: CUDA out of memory. Tried to allocate 20.00 MiB";
 
 } // namespace
 
@@ -55,15 +55,15 @@ void EndingsTest::namesTheStateAndItsCause_data()
     const auto log = [&](const char* behaviour, const std::string& end, const char* expected) {
         row(behaviour, {{"train.log", start + end}}, expected);
     };
-    log("out of memory", traceback(outOfMemory), "crashed out-of-memory");
+    log("out of memory", traceback(cudaError), "crashed out-of-memory");
     log("any exception", traceback("ValueError: the time limit is negative"), "crashed exception");
-    log("a rank's", "[rank1]: Traceback (most recent call last):\n[rank1]: " + outOfMemory + "\n",
+    log("a rank's", "[rank1]: Traceback (most recent call last):\n[rank1]: " + cudaError + "\n",
         "crashed out-of-memory");
-    log("the launcher's comes second", traceback(outOfMemory) + traceback("errors.ChildFailedError: "),
+    log("the launcher's comes second", traceback(cudaError) + traceback("errors.ChildFailedError: "),
         "crashed out-of-memory");
     log("the last of a chain",
         traceback("KeyError: 1") + "During handling of the above exception, another exception occurred:\n" +
-            traceback(outOfMemory),
+            traceback(cudaError),
         "crashed out-of-memory");
     log("Ctrl-C", traceback("KeyboardInterrupt"), "stopped asked");
     log("training goes on", traceback("OSError: busy") + consoleLog(6, 7, 2), "live");
@@ -80,15 +80,15 @@ void EndingsTest::namesTheStateAndItsCause_data()
     log("a requeued job", slurmNotice(" DUE TO PREEMPTION") + consoleLog(3, 4, 1), "live");
     log("a node's failure", slurmNotice(" DUE TO NODE FAILURE, SEE SLURMCTLD LOG FOR DETAILS"), "crashed node-failure");
     log("scancel", slurmNotice(""), "stopped asked");
-    row("a later launch", {{"slurm-1.out", start + traceback(outOfMemory)}, {"slurm-2.out", consoleLog(6, 9, 2)}},
+    row("a later launch", {{"slurm-1.out", start + traceback(cudaError)}, {"slurm-2.out", consoleLog(6, 9, 2)}},
         "live");
-    row("final values prove nothing", {{"train.log", start + traceback(outOfMemory)}, {"metrics.json", lossOf(2)}},
+    row("final values prove nothing", {{"train.log", start + traceback(cudaError)}, {"metrics.json", lossOf(2)}},
         "crashed out-of-memory");
     const auto recorded = [&](const char* behaviour, const std::string& ending, const std::string& end,
                               const char* expected) {
         row(behaviour, {{firstLaunch, journal(1, 5, 2) + ending}, {"train.log", start + end}}, expected);
     };
-    recorded("a log explains a status", journalEnding("crashed", "exit status 1"), traceback(outOfMemory),
+    recorded("a log explains a status", journalEnding("crashed", "exit status 1"), traceback(cudaError),
              "crashed out-of-memory");
     recorded("Slurm explains a signal", journalEnding("crashed", "the trainer went away without finishing"),
              slurmNotice(" DUE TO TIME LIMIT"), "stopped time-limit");
@@ -116,10 +116,10 @@ void EndingsTest::aTracebackCountsOnceARunThatWasSeenGrowingIsQuiet()
 {
     Viewing viewing(Files{{"train.log", consoleLog(1, 5, 2)}});
     viewing.look();
-    viewing.storage.append("/runs/a/train.log", consoleLog(6, 6, 2) + traceback(outOfMemory));
+    viewing.storage.append("/runs/a/train.log", consoleLog(6, 6, 2) + traceback(cudaError));
     QCOMPARE(viewing.stateAfter(1), "live");
     QCOMPARE(viewing.stateAfter(60), "crashed");
-    QCOMPARE(causeOf(viewing.run())->detail, outOfMemory);
+    QCOMPARE(causeOf(viewing.run())->detail, cudaError);
     QCOMPARE(viewing.run().metrics.size(), 1U);
 }
 
