@@ -81,12 +81,12 @@ def test_a_hanging_command_holds_up_no_event_and_ends_with_the_watch(folder):
 def test_check_takes_the_same_rules(folder):
     with stepwatch.init(folder.path) as run:
         for step in range(10):
-            run.log({"loss": step}, step)
+            run.log({"queue": step}, step)
 
     def check(rule):
         return subprocess.run([find_command(), "check", folder.path, "--json", "--alert", rule], capture_output=True)
 
-    fired = check("high=loss >= 7")
+    fired = check("high=queue >= 7")
     (alert,) = json.loads(fired.stdout)["incidents"]
     assert (fired.returncode, alert["kind"], alert["name"], alert["step"], alert["last_step"]) == (
         3,
@@ -95,7 +95,7 @@ def test_check_takes_the_same_rules(folder):
         7,
         9,
     )
-    assert [check(rule).returncode for rule in ("high=loss > 70", "high=los > 7", "loss", "high=loss >")] == [
+    assert [check(rule).returncode for rule in ("high=queue > 70", "high=queu > 7", "queue", "high=queue >")] == [
         0,
         1,
         2,
