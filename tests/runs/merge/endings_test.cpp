@@ -80,7 +80,10 @@ void EndingsTest::namesTheStateAndItsCause_data()
     log("a requeued job", slurmNotice(" DUE TO PREEMPTION") + consoleLog(3, 4, 1), "live");
     log("a node's failure", slurmNotice(" DUE TO NODE FAILURE, SEE SLURMCTLD LOG FOR DETAILS"), "crashed node-failure");
     log("scancel", slurmNotice(""), "stopped asked");
-    row("a later launch", {{"slurm-1.out", start + traceback(cudaError)}, {"slurm-2.out", consoleLog(6, 9, 2)}},
+    row("a later launch",
+        {{"slurm-1.out", start + traceback(cudaError)},
+         {"slurm-2.out", consoleLog(6, 9, 2)},
+         {"step0/config.json", "{}"}},
         "live");
     row("final values prove nothing", {{"train.log", start + traceback(cudaError)}, {"metrics.json", lossOf(2)}},
         "crashed out-of-memory");
