@@ -15,11 +15,11 @@ SpikeRule& ownRuleOf(Request& request)
     return request.spikes ? *request.spikes : request.spikes.emplace();
 }
 
-int check(const Input& input)
+int check(const Input& input, bool isStrict)
 {
     const CheckAnswer answer{input.runs};
     const int status = input.printAnswer(answer);
-    return status == Done && answer.hasTrouble() ? Flagged : status;
+    return status == Done && answer.fails(isStrict) ? Flagged : status;
 }
 
 } // namespace
@@ -48,11 +48,14 @@ Action defineCheck(CLI::App& command)
         ->type_name("N")
         ->default_str(std::to_string(SpikeRule().window));
     addAlertOption(command, *request);
-    command.footer("Exits with 3 if it finds anything but resumes and what they rolled back.\n\n"
+    const auto isStrict = std::make_shared<bool>(false);
+    command.add_flag("--strict", *isStrict, "Minor spikes and NaNs change the exit status too");
+    command.footer("Exits with 3 if it finds a major incident that no resume has rolled back.\n\n"
                    "Examples:\n  stepwatch check runs/ || echo 'something went wrong'\n"
                    "  stepwatch check runs/ --sigmas 4 --window 500\n"
                    "  stepwatch check runs/a --alert 'high=train/loss > 10'");
-    return reportOnRuns(command, check, request);
+    const auto report = [isStrict](const Input& input) { return check(input, *isStrict); };
+    return reportOnRuns(command, report, request);
 }
 
 } // namespace stepwatch::cli

@@ -1,6 +1,6 @@
 #include "stepwatch/engine/event_monitor.h"
 
-#include "stepwatch/analysis/metric_roles.h"
+#include "stepwatch/model/metric_names.h"
 #include "stepwatch/base/text/glob.h"
 
 namespace stepwatch {
@@ -54,7 +54,7 @@ std::function<bool(std::string_view)> EventMonitor::wantsWhole() const
         addNamesIn(filter, Dialect::Query, named);
     return [named](std::string_view metric) {
         const auto meansIt = [&](const std::string& name) { return name == metric || globMatches(name, metric); };
-        return isLossOrGradientNorm(metric) || std::ranges::any_of(named, meansIt);
+        return isWatchedForGrowth(metric) || std::ranges::any_of(named, meansIt);
     };
 }
 

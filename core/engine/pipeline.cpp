@@ -1,6 +1,6 @@
 #include "stepwatch/engine/pipeline.h"
 
-#include "stepwatch/analysis/metric_roles.h"
+#include "stepwatch/model/metric_names.h"
 #include "stepwatch/workspace/stitching.h"
 
 namespace stepwatch {
@@ -27,12 +27,18 @@ void addNotes(Run& run, const RunNotes& notes)
 /// operand, which has its own incident, or from the expression, which is no fault of the run.
 std::vector<Incident> incidentsInDerived(const Run& run, IncidentTracker& tracker)
 {
+    const auto isExamined = [](const MetricPtr& metric) {
+        return metric && metric->isDerived() && !metric->isNameless() && isLossOrGradientNorm(metric->name);
+    };
+    if (std::ranges::none_of(run.metrics, isExamined))
+        return {};
+    // A reward stays, since it tells the tracker that the losses may be erratic.
     Run part = run;
-    std::erase_if(part.metrics, [](const MetricPtr& metric) {
-        return !metric->isDerived() || metric->isNameless() || !isLossOrGradientNorm(metric->name);
+    std::erase_if(part.metrics, [&](const MetricPtr& metric) {
+        return !isExamined(metric) && roleByName(metric->name) != MetricRole::Reward;
     });
-    std::vector<Incident> found = part.metrics.empty() ? std::vector<Incident>() : tracker.update(part);
-    std::erase_if(found, [](const Incident& incident) { return incident.metric.empty(); });
+    std::vector<Incident> found = tracker.update(part);
+    std::erase_if(found, [&](const Incident& incident) { return !isExamined(run.find(incident.metric)); });
     return found;
 }
 

@@ -27,7 +27,7 @@ struct Question {
 struct NewIncident {
     RunPtr run;
     Incident incident;
-    bool isUrgent = false; ///< It is an alert, or trouble in a run that was live.
+    bool isUrgent = false; ///< It is an alert, or a major incident in a run that was live.
     bool isOfPast = false; ///< It was in the run's first snapshot; see Pipeline::advance.
 };
 

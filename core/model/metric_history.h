@@ -1,6 +1,7 @@
 #pragma once
 
 #include "stepwatch/model/gaps.h"
+#include "stepwatch/model/metric_names.h"
 
 #include <memory>
 #include <string>
@@ -20,6 +21,8 @@ struct MetricHistory : History {
     Gaps abandonedGaps = {};     ///< Of the abandoned branches.
     /// Gaps that a source with no times has filled.
     std::vector<StepRange> untimed = {};
+    /// Which way its writer says is better; nothing if the writer does not say.
+    std::optional<Better> better = {};
 
     bool isDerived() const { return !expression.empty(); }
 

@@ -89,7 +89,7 @@ signals:
     void linksChanged();
     void aboutToRestore();
     void restored();
-    /// Emitted for each alert, and for new trouble in a run that was live.
+    /// Emitted for each alert, and for each new major incident in a run that was live.
     void incidentArose(const stepwatch::RunPtr& run, const stepwatch::Incident& incident);
 
 private:

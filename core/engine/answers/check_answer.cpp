@@ -6,11 +6,12 @@
 
 namespace stepwatch {
 
-bool CheckAnswer::hasTrouble() const
+bool CheckAnswer::fails(bool isStrict) const
 {
-    const auto isTrouble = [](const Incident& incident) { return incident.isTrouble() && !incident.abandoned; };
-    return std::ranges::any_of(runs,
-                               [&](const RunPtr& run) { return std::ranges::any_of(*run->incidents, isTrouble); });
+    const auto counts = [isStrict](const Incident& incident) {
+        return !incident.abandoned && (incident.isMajor() || (isStrict && incident.isInAMetric()));
+    };
+    return std::ranges::any_of(runs, [&](const RunPtr& run) { return std::ranges::any_of(*run->incidents, counts); });
 }
 
 Json CheckAnswer::json() const
@@ -20,6 +21,7 @@ Json CheckAnswer::json() const
         for (const Incident& incident : *run->incidents) {
             Json entry{{"run", run->name},      {"kind", incidentKindName(incident.kind)}, {"metric", incident.metric},
                        {"step", incident.step}, {"last_step", incident.lastStep},          {"detail", incident.detail}};
+            entry["severity"] = severityName(incident.severity);
             if (incident.abandoned)
                 entry["abandoned"] = true;
             if (incident.kind == Incident::Kind::Alert)

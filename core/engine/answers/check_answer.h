@@ -9,8 +9,8 @@ namespace stepwatch {
 struct CheckAnswer {
     std::vector<RunPtr> runs; ///< Read by a request that finds incidents.
 
-    /// Whether any is trouble that no resume has rolled back.
-    bool hasTrouble() const;
+    /// Whether there is a major incident that no resume has rolled back. If `isStrict`, minor spikes and NaNs count.
+    bool fails(bool isStrict) const;
 
     Json json() const;
     TableForm table() const;

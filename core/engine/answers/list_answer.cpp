@@ -3,6 +3,7 @@
 #include "stepwatch/analysis/details_tree.h"
 #include "stepwatch/base/json/json_reader.h"
 #include "stepwatch/engine/answers/run_json.h"
+#include "stepwatch/model/end_cause.h"
 
 #include <nlohmann/json.hpp>
 
@@ -53,6 +54,8 @@ Json runListing(const Run& run)
                  {"media", std::move(media)},
                  {"final", std::move(finalValues)},
                  {"sources", std::move(sources)}};
+    if (const std::optional<EndCause> cause = causeOf(run))
+        listing["cause"] = {{"kind", causeKindName(cause->kind)}, {"detail", cause->detail}};
     if (!run.step.words.empty())
         listing["step_is"] = run.step.words;
     listing.update(labelsJson(run));
