@@ -2,7 +2,7 @@
 
 #include "stepwatch/analysis/metric_roles.h"
 #include "stepwatch/export/selection.h"
-#include "stepwatch/query/families.h"
+#include "stepwatch/model/families.h"
 #include "stepwatch/query/run_filter.h"
 #include "stepwatch/workspace/run_list.h"
 

@@ -1,7 +1,7 @@
 #include "stepwatch/plot/chart.h"
 
 #include "stepwatch/base/text/glob.h"
-#include "stepwatch/query/families.h"
+#include "stepwatch/model/families.h"
 
 #include <fmt/format.h>
 

@@ -2,8 +2,8 @@
 
 #include "stepwatch/analysis/metric_roles.h"
 #include "stepwatch/base/os/parallel.h"
+#include "stepwatch/model/families.h"
 #include "stepwatch/plot/map_colours.h"
-#include "stepwatch/query/families.h"
 
 #include <fmt/format.h>
 

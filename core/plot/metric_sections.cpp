@@ -1,8 +1,8 @@
 #include "stepwatch/plot/metric_sections.h"
 
 #include "stepwatch/analysis/metric_roles.h"
-#include "stepwatch/query/families.h"
-#include "stepwatch/query/run_filter.h"
+#include "stepwatch/model/families.h"
+#include "stepwatch/model/metric_filter.h"
 
 namespace stepwatch {
 

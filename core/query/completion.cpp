@@ -1,7 +1,7 @@
 #include "stepwatch/query/completion.h"
 
 #include "stepwatch/base/text/glob.h"
-#include "stepwatch/query/families.h"
+#include "stepwatch/model/families.h"
 #include "stepwatch/query/names.h"
 
 #include <fmt/format.h>

@@ -121,12 +121,6 @@ FilterVerdict RunFilter::applyQuery(const Term& query, std::span<const Subject> 
     return verdict;
 }
 
-bool metricFilterMatches(std::string_view filter, std::string_view name)
-{
-    const auto matches = [&](std::string_view part) { return !trimmed(part).empty() && searchMatches(part, name); };
-    return searchMatches(filter, name) || (contains(filter, "|") && std::ranges::any_of(split(filter, '|'), matches));
-}
-
 std::string whyNoMetricMatches(std::string_view filter, std::span<const std::string> names)
 {
     const auto matchesAny = [&](const std::string& other) {

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "stepwatch/model/metric_filter.h"
 #include "stepwatch/query/evaluator.h"
 
 #include <set>
@@ -34,8 +35,6 @@ private:
     TextMap<Evaluator> m_evaluators; ///< By run.
 };
 
-/// What the metric filter means: a search, or several with `|` between them.
-bool metricFilterMatches(std::string_view filter, std::string_view name);
 /// For a metric filter that matches none of `names`.
 std::string whyNoMetricMatches(std::string_view filter, std::span<const std::string> names);
 

@@ -1,6 +1,6 @@
 #include "stepwatch/workspace/grid_sections.h"
 
-#include "stepwatch/query/families.h"
+#include "stepwatch/model/families.h"
 #include "stepwatch/query/run_filter.h"
 
 namespace stepwatch {

@@ -1,5 +1,5 @@
 
-#include "stepwatch/query/families.h"
+#include "stepwatch/model/families.h"
 #include "tests/bench/stock_charts.h"
 #include "tests/bench/window_bench.h"
 #include "ui/compare/sweep/parallel_view.h"

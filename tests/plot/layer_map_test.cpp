@@ -1,6 +1,6 @@
+#include "stepwatch/model/families.h"
 #include "stepwatch/plot/metric_sections.h"
 #include "stepwatch/plot/pointing.h"
-#include "stepwatch/query/families.h"
 #include "tests/support/made_runs.h"
 #include "tests/support/test_registry.h"
 

@@ -1,4 +1,4 @@
-#include "stepwatch/query/families.h"
+#include "stepwatch/model/families.h"
 
 #include "stepwatch/base/text/numbers.h"
 #include "stepwatch/base/text/text.h"
