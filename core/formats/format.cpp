@@ -34,7 +34,7 @@ std::string_view Candidate::bytes(std::size_t length)
         const auto read = m_storage.read(path(), 0, m_bytes);
         m_bytes.resize(read ? read->count : 0);
         if (!read)
-            m_error = "cannot read: " + read.error().message;
+            m_error = read.error().prefixed("cannot read: ");
     }
     return std::string_view(m_bytes).substr(0, length);
 }

@@ -38,8 +38,8 @@ public:
     /// Whether `text` is the whole file.
     bool isSmall() { return bytes(textBytes).size() < textBytes; }
 
-    /// Why the bytes could not be read; empty if they could.
-    const std::string& error() const { return m_error; }
+    /// Why the bytes could not be read; nothing if they could.
+    const std::optional<Error>& error() const { return m_error; }
 
 private:
     static constexpr std::size_t textBytes = 64 * limits::kibibyte;
@@ -52,7 +52,7 @@ private:
     std::string m_bytes;
     std::size_t m_asked = 0;
     std::optional<std::string> m_text;
-    std::string m_error;
+    std::optional<Error> m_error;
 };
 
 /// What finding a file of some format says about its folder.

@@ -36,7 +36,10 @@ constexpr double settleSeconds = 2;
 constexpr double longStillSeconds = 30;
 
 /// What a source gives as its trouble when memory runs out.
-constexpr std::string_view outOfMemory = "there is not enough memory to read it";
+inline Error outOfMemory()
+{
+    return {"there is not enough memory to read it", Error::Code::OutOfMemory};
+}
 
 struct ReadReport {
     enum class Change { None, Appended, Replaced };
@@ -81,18 +84,18 @@ public:
     /// Of the newest file, as last seen. The kind is `Missing` once no file is left.
     const FileInfo& info() const { return m_info; }
 
-    /// Why the file cannot be read as it is now; empty if it can.
-    const std::string& trouble() const { return m_trouble; }
+    /// Why the file cannot be read as it is now; nothing if it can.
+    const std::optional<Error>& trouble() const { return m_trouble; }
 
 protected:
     /// Returns whether that is news.
-    bool setTrouble(std::string trouble) { return std::exchange(m_trouble, trouble) != trouble; }
+    bool setTrouble(const std::optional<Error>& trouble) { return std::exchange(m_trouble, trouble) != trouble; }
 
     std::string m_path;
     FileInfo m_info{.kind = FileKind::File};
 
 private:
-    std::string m_trouble;
+    std::optional<Error> m_trouble;
 };
 
 } // namespace stepwatch

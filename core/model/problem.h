@@ -13,6 +13,8 @@ struct Problem {
         Unloaded,    ///< Nothing came of the file or folder, so a whole run may be missing.
         OutOfMemory, ///< The same, and through no fault of the file's.
         CutOff,      ///< Any part of a remote root may be missing.
+        Missing,     ///< Nothing is at the path that was opened.
+        NoRuns,      ///< All of a root could be read, and it holds no run.
     };
 
     std::string path;

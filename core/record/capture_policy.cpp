@@ -22,11 +22,11 @@ Result<void> CapturePolicy::validate() const
         return patterns.size() > 10'000 ||
                std::ranges::any_of(patterns, [](const std::string& pattern) { return pattern.size() > 4096; });
     };
-    const std::string limit = ": the limit is 10,000 patterns of 4,096 bytes each";
+    const std::string limit = "the limit is 10,000 patterns of 4,096 bytes each";
     if (metricsToCapture && isPastLimit(*metricsToCapture))
-        return failure("metrics_to_capture" + limit);
+        return failure(Error::inOption("metrics_to_capture", limit));
     if (isPastLimit(metricsToExclude))
-        return failure("metrics_to_exclude" + limit);
+        return failure(Error::inOption("metrics_to_exclude", limit));
     return {};
 }
 

@@ -28,9 +28,9 @@ Result<std::string> fillStepName(std::string_view pattern, Step step)
         const bool known = field.size() < rest.size() && (field == "{step" || skipPrefix(width, "{step:"));
         width = field == "{step" ? "" : width.substr(0, width.size() - (width.ends_with('d') ? 1 : 0));
         if (!known || width.size() > 3 || !std::ranges::all_of(width, isDigit))
-            return failure(
-                fmt::format("step_metrics_fname: '{}' may hold only {{step}}, or a padded form such as {{step:06d}}",
-                            excerpt(pattern)));
+            return failure(Error::inOption(
+                "step_metrics_fname",
+                fmt::format("'{}' may hold only {{step}}, or a padded form such as {{step:06d}}", excerpt(pattern))));
         const std::int64_t digits = parseInteger(width).value_or(0);
         name += width.starts_with('0') ? fmt::format("{:0{}}", step, digits) : fmt::format("{:{}}", step, digits);
         rest.remove_prefix(field.size() + 1);
@@ -47,7 +47,7 @@ MetricSaver::MetricSaver(std::string folder, MetricSaverOptions options)
 Result<MetricSaver> MetricSaver::create(std::string folder, MetricSaverOptions options)
 {
     if (folder.empty())
-        return failure("save_folder: must not be empty");
+        return failure(Error::inOption("save_folder", "must not be empty"));
     options.rank = options.rank ? *options.rank : rankFromEnvironment();
     return fillStepName(options.stepFileName, 0)
         .and_then([](const std::string& name) { return checkFileName("step_metrics_fname", name); })

@@ -35,7 +35,8 @@ Result<void> checkFileName(std::string_view option, std::string_view name)
 {
     const auto isOdd = [](std::string_view part) { return isOneOf(part, {"", ".", ".."}) || part.size() > 255; };
     if (std::ranges::any_of(split(name, '/'), isOdd) || name.find('\0') != std::string_view::npos)
-        return failure(fmt::format("{}: '{}' is not a file name inside the folder", option, excerpt(name)));
+        return failure(
+            Error::inOption(option, fmt::format("'{}' is not a file name inside the folder", excerpt(name))));
     return {};
 }
 

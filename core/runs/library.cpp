@@ -118,7 +118,7 @@ LoadedRuns loadRuns(std::span<const std::string> paths, LibraryOptions options,
     }
     for (Problem& problem : loaded.problems) {
         if (const auto root = std::ranges::find(roots, problem.path, &Location::path);
-            root != roots.end() && problem.message.starts_with("no such"))
+            root != roots.end() && problem.kind == Problem::Kind::Missing)
             problem.message += hintForMissing(root->storage(), problem.path);
     }
     for (auto& [id, run] : runById)

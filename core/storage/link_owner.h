@@ -1,13 +1,17 @@
 #pragma once
 
+#include "stepwatch/base/result.h"
 #include "stepwatch/base/text/text.h"
 
 #include <sys/stat.h>
 
 namespace stepwatch {
 
-constexpr std::string_view refusedLink =
-    "it is another user's link to what may be private, so it is not followed; open its target if you trust it";
+inline Error refusedLink()
+{
+    return {"it is another user's link to what may be private, so it is not followed; open its target if you trust it",
+            Error::Code::RefusedLink};
+}
 
 struct Permissions {
     std::uint32_t user = 0;

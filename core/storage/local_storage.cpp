@@ -82,7 +82,7 @@ Descriptor openToRead(int folder, const char* name, const std::string& path, int
 
 tl::unexpected<Error> readFailure()
 {
-    return failure(errno == EXDEV ? std::string(refusedLink) : systemErrorText());
+    return errno == EXDEV ? failure(refusedLink()) : failure(systemErrorText());
 }
 
 FolderEntry describe(int folder, const std::string& path, const dirent& entry, const Storage::NameTest& isOfNoInterest)
@@ -150,7 +150,7 @@ public:
 
         const bool isThere = ::lstat(path.c_str(), &status) == 0;
         if (isThere && S_ISLNK(status.st_mode) && !mayFollow(path))
-            return failure(std::string(refusedLink));
+            return failure(refusedLink());
         if (!isThere || (S_ISLNK(status.st_mode) && ::stat(path.c_str(), &status) != 0))
             return errorMeansMissing() ? Result<FileInfo>(FileInfo{}) : failure(systemErrorText());
         FileInfo info = infoFrom(status);

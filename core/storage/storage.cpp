@@ -30,7 +30,7 @@ Result<FileBytes> readWholeFile(const Storage& storage, const std::string& path,
     while (true) {
         const auto read = storage.read(path, 0, file.bytes);
         if (!read)
-            return failure("cannot read: " + read.error().message);
+            return failure(read.error().prefixed("cannot read: "));
         file.info = read->info;
         if (file.info.kind == FileKind::Folder)
             return failure("cannot read: it is a folder");

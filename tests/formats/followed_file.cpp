@@ -141,8 +141,8 @@ QString FollowedFile::problems()
     QStringList lines;
     for (const Problem& problem : contents().allProblems())
         lines << QString::fromStdString(problem.message);
-    if (const std::string& trouble = m_recognised.source->trouble(); !trouble.empty())
-        lines << QString::fromStdString(trouble);
+    if (const std::optional<Error>& trouble = m_recognised.source->trouble())
+        lines << QString::fromStdString(trouble->message);
     return lines.join('\n');
 }
 

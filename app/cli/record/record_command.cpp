@@ -46,19 +46,19 @@ Result<Json> readConfigFile(const std::string& path)
 }
 
 /// The savers name an option as Python does.
-std::string namingTheFlag(std::string_view message)
+std::string namingTheFlag(const Error& error)
 {
-    for (const auto& [option, flag] : {std::pair{"step_metrics_fname:", "--step-file:"},
-                                       {"final_metrics_fname:", "--final-file:"},
-                                       {"fname:", "--config-file:"},
-                                       {"data_paths_fname:", "--data-paths-file:"},
-                                       {"metrics_to_capture:", "--capture:"},
-                                       {"metrics_to_exclude:", "--exclude:"},
-                                       {"save_folder:", "DIR:"}}) {
-        if (skipPrefix(message, option))
-            return flag + std::string(message);
+    for (const auto& [option, flag] : {std::pair{"step_metrics_fname", "--step-file"},
+                                       {"final_metrics_fname", "--final-file"},
+                                       {"fname", "--config-file"},
+                                       {"data_paths_fname", "--data-paths-file"},
+                                       {"metrics_to_capture", "--capture"},
+                                       {"metrics_to_exclude", "--exclude"},
+                                       {"save_folder", "DIR"}}) {
+        if (error.option == option)
+            return flag + error.message.substr(error.option.size());
     }
-    return std::string(message);
+    return error.message;
 }
 
 int recordRun(RecordArguments arguments)
@@ -79,7 +79,7 @@ int recordRun(RecordArguments arguments)
         return SaveFolderWriter::create(arguments.folder, options, Clock::system());
     });
     if (!checked) {
-        printError(namingTheFlag(checked.error().message));
+        printError(namingTheFlag(checked.error()));
         return Misused;
     }
     const PatternsPtr patterns = LinePatterns::compile(arguments.patterns).value();

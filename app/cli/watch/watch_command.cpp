@@ -152,7 +152,7 @@ private:
         m_nextFaults = looksForFaults ? now + 30 : m_nextFaults;
 
         for (const Problem& problem : problems) {
-            if (!problem.message.starts_with("no runs found") && problem.kind != Problem::Kind::NotShown)
+            if (problem.kind != Problem::Kind::NoRuns && problem.kind != Problem::Kind::NotShown)
                 warnOnce(problem.path + ": " + problem.message, problem.path);
         }
         // A run that goes on may yet log the name.

@@ -84,7 +84,7 @@ class TreeBuilder : public nlohmann::json_sax<Json> {
 public:
     TreeBuilder(StrictCopy& source, Json& root) : m_source(source), m_root(root) {}
 
-    std::string error;
+    Error error;
 
     bool null() override { return put(nullptr); }
 
@@ -143,8 +143,9 @@ public:
             cause = "the JSON is cut short";
         const auto line = std::ranges::count(before, '\n') + 1;
         const std::size_t column = before.size() - (before.rfind('\n') + 1) + 1;
-        error = contains(m_source.text, "\n") ? fmt::format("line {}, column {}: {}", line, column, cause)
-                                              : fmt::format("column {}: {}", column, cause);
+        error = {asUtf8(fmt::format("column {}: {}", column, cause)), Error::Code::AtColumn};
+        if (contains(m_source.text, "\n"))
+            error = {fmt::format("line {}, {}", line, error.message)};
         return false;
     }
 
@@ -165,7 +166,8 @@ private:
     bool put(Json value)
     {
         if (++m_values > limits::treeValues) {
-            error = fmt::format("more than {} JSON values, which is the limit", groupedNumber(limits::treeValues));
+            error.message =
+                fmt::format("more than {} JSON values, which is the limit", groupedNumber(limits::treeValues));
             return false;
         }
         m_last = &(nextSlot() = std::move(value));
@@ -185,7 +187,7 @@ private:
     bool open(Json container)
     {
         if (m_open.size() == limits::nesting) {
-            error = fmt::format("nested more than {} deep, which is the limit", limits::nesting);
+            error.message = fmt::format("nested more than {} deep, which is the limit", limits::nesting);
             return false;
         }
         if (!put(std::move(container)))
@@ -213,7 +215,7 @@ Result<Json> parseJson(std::string_view text)
     Json root;
     TreeBuilder builder(strict, root);
     if (!Json::sax_parse(strict.text, &builder))
-        return failure(asUtf8(builder.error));
+        return failure(builder.error);
     return Result<Json>(tl::in_place, std::move(root));
 }
 

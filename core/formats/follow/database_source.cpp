@@ -83,7 +83,11 @@ Result<void> Database::query(const std::string& sql, const RowHandler& onRow)
         while ((status = sqlite3_step(prepared)) == SQLITE_ROW)
             onRow(DatabaseRow(prepared));
     }
-    return status == SQLITE_DONE ? Result<void>() : failure(sqlite3_errmsg(m_connection.get()));
+    if (status == SQLITE_DONE)
+        return {};
+    // SQLite has no status of its own for a table or a column that is missing.
+    const std::string cause = sqlite3_errmsg(m_connection.get());
+    return failure(cause, cause.starts_with("no such") ? Error::Code::Missing : Error::Code::Other);
 }
 
 Result<void> Database::readPaged(std::string_view columns, std::string_view table, std::int64_t& lastRow,
@@ -126,13 +130,13 @@ ReadReport DatabaseSource::read(const ReadContext& context)
     const FileInfo log = context.storage.stat(context.storage.resolve(m_path) + "-wal").value_or(FileInfo{});
     m_info.version ^= log.version;
     m_info.modified = std::max(m_info.modified, log.modified);
-    if (m_info.kind != FileKind::File || (m_info.version == before.version && trouble().empty()))
+    if (m_info.kind != FileKind::File || (m_info.version == before.version && !trouble()))
         return {};
     // Unless it is local, each change costs a copy of the file and its log. This keeps those to 1 MiB a second.
     if (!context.storage.isLocal())
         m_nextReadAt = context.now + std::floor(static_cast<double>(m_info.size + log.size) / limits::mebibyte);
     const Result<void> done = readWithinMemory(context.storage);
-    setTrouble(done ? "" : done.error().message);
+    setTrouble(done ? std::nullopt : std::optional(done.error()));
     return {.change = std::exchange(m_forgot, false) ? ReadReport::Change::Replaced : ReadReport::Change::Appended};
 }
 
@@ -145,7 +149,7 @@ Result<void> DatabaseSource::readWithinMemory(const Storage& storage)
         return done ? done : failure("cannot read the database: " + done.error().message);
     } catch (const std::bad_alloc&) {
         forgetEverything();
-        return failure(std::string(outOfMemory));
+        return failure(outOfMemory());
     }
 }
 

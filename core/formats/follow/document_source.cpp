@@ -54,12 +54,12 @@ public:
             if (m_info.version != before.version)
                 m_touchedAt = context.now;
             const Result<void> loaded = load(context.storage);
-            m_failure = loaded ? std::string() : loaded.error().message;
+            m_failure = loaded ? std::nullopt : std::optional(loaded.error());
             m_exactVersion = loaded && !m_mustRetry ? context.firmVersionOf(m_info) : 0;
             if (loaded)
                 report.change = ReadReport::Change::Replaced;
         }
-        report.unfinished = !m_failure.empty() && m_everParsed && context.now - m_touchedAt < settleSeconds;
+        report.unfinished = m_failure && m_everParsed && context.now - m_touchedAt < settleSeconds;
         if (!report.unfinished && setTrouble(m_failure))
             report.change = ReadReport::Change::Replaced;
         return report;
@@ -72,7 +72,7 @@ private:
             return readAndParse(storage);
         } catch (const std::bad_alloc&) {
             m_mustRetry = false;
-            return failure(std::string(outOfMemory));
+            return failure(outOfMemory());
         }
     }
 
@@ -96,7 +96,7 @@ private:
     std::size_t m_sizeLimit;
     DocumentParser m_parse;
     Contents m_contents;
-    std::string m_failure;
+    std::optional<Error> m_failure;
     double m_touchedAt = 0;
     bool m_everParsed = false;
     bool m_mustRetry = true;

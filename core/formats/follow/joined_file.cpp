@@ -152,14 +152,15 @@ void JoinedSource::addPart(const std::string& path)
 ReadReport JoinedSource::read(const ReadContext& context)
 {
     if (const auto measured = m_joined ? m_joined->stat(m_whole->path()) : FileInfo(); !measured) {
-        const bool isNews = setTrouble("cannot read: " + measured.error().message);
+        const bool isNews = setTrouble(measured.error().prefixed("cannot read: "));
         return {.change = isNews ? ReadReport::Change::Replaced : ReadReport::Change::None};
     }
     const Storage& storage = m_joined ? *m_joined : context.storage;
     ReadReport report = m_whole->read(
         {storage, context.now, context.oneOff, context.budget, context.wall, context.mayBeKept, context.wantsWhole});
     m_info = m_whole->info();
-    if (setTrouble(m_whole->trouble().empty() && m_joined ? m_joined->damage() : m_whole->trouble()))
+    const std::string damage = m_joined ? m_joined->damage() : std::string();
+    if (setTrouble(m_whole->trouble() || damage.empty() ? m_whole->trouble() : Error{damage}))
         report.change = ReadReport::Change::Replaced;
     return report;
 }

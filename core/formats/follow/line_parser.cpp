@@ -9,10 +9,10 @@
 
 namespace stepwatch {
 
-void LineParser::complain(std::string_view cause)
+void LineParser::complain(std::string_view cause, Error::Code code)
 {
     if (contents.problems.size() <= limits::problemsPerFile)
-        contents.complain(fmt::format("line {}{}{}", m_lineNumber, cause.starts_with("column ") ? ", " : ": ", cause));
+        contents.complain(fmt::format("line {}{}{}", m_lineNumber, code == Error::Code::AtColumn ? ", " : ": ", cause));
 }
 
 std::size_t LineParser::findUnit(std::string_view bytes, std::string_view unit, std::size_t from) const

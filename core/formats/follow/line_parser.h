@@ -43,7 +43,7 @@ protected:
     std::uint64_t lineOffset() const { return m_lineOffset; }
 
     /// Reports a problem with the current line.
-    void complain(std::string_view cause);
+    void complain(std::string_view cause, Error::Code code = Error::Code::Other);
 
 private:
     std::size_t unitBytes() const { return m_lineFeed.size(); }

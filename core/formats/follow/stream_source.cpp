@@ -72,7 +72,7 @@ public:
 
     bool save(StateArchive& archive) override
     {
-        if (m_outgoing || m_pass.check || !m_pass.checksum || !trouble().empty() ||
+        if (m_outgoing || m_pass.check || !m_pass.checksum || trouble() ||
             !(m_pass.canGoOnLater() || exactVersion() != 0))
             return false;
         m_pass.transfer(archive);
@@ -91,9 +91,10 @@ public:
         const BusyCore busy;
         ReadReport report;
         const Result<void> done = catchUpWithinMemory(context, report);
-        if (setTrouble(done                                  ? ""
-                       : done.error().message == outOfMemory ? done.error().message
-                                                             : "cannot read: " + done.error().message))
+        std::optional<Error> trouble;
+        if (!done)
+            trouble = done.error().prefixed(done.error().code == Error::Code::OutOfMemory ? "" : "cannot read: ");
+        if (setTrouble(trouble))
             report.change = ReadReport::Change::Replaced;
         m_pending = !done || report.more || report.unfinished || m_awaitingZeros || m_tailMayCount;
         return report;
@@ -120,7 +121,7 @@ private:
             m_sizeTooLarge = m_info.size;
             report = {.change = ReadReport::Change::Replaced};
         }
-        return failure(std::string(outOfMemory));
+        return failure(outOfMemory());
     }
 
     /// For a pass that has been restored.

@@ -76,7 +76,7 @@ private:
             return;
         const auto entry = parseJson(line);
         if (!entry)
-            return complain(entry.error().message);
+            return complain(entry.error().message, entry.error().code);
         if (entry->contains("metrics") && !entry->contains("event") && !entry->contains("version")) {
             if (!readStep(line))
                 complain("the step is not a whole number");

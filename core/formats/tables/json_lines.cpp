@@ -69,7 +69,7 @@ private:
                 line.starts_with('{') ? bracketedLength(line).value_or(line.size()) : line.size();
             const std::string_view object = line.substr(0, length);
             if (const auto read = readObject(object); !read && !readObject(withoutJsonSlips(object)))
-                return complain(read.error().message);
+                return complain(read.error().message, read.error().code);
             line = trimmed(line.substr(length));
         }
     }

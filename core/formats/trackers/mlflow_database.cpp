@@ -229,7 +229,7 @@ std::unique_ptr<Source> openMlflowDatabase(Candidate& file)
     if (file.isNested() || !file.bytes(16).starts_with("SQLite format 3"))
         return nullptr;
     const auto probed = Database(file.storage(), file.path()).probe("run_uuid, is_nan", "metrics");
-    if (!probed && (probed.error().message.starts_with("no such") || !contains(file.name(), "mlflow")))
+    if (!probed && (probed.error().code == Error::Code::Missing || !contains(file.name(), "mlflow")))
         return nullptr;
     return std::make_unique<MlflowDatabaseSource>(file.storage(), file.path());
 }

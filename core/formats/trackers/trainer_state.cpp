@@ -113,12 +113,12 @@ public:
                 continue;
             const bool beingWritten = m_shown && !context.oneOff && context.now - m_lastChange < settleSeconds;
             m_lastChange = touched ? context.now : m_lastChange;
-            if (!copy->trouble().empty() && (beingWritten || (m_shown && touched)))
+            if (copy->trouble() && (beingWritten || (m_shown && touched)))
                 report.unfinished = true;
-            else if (!copy->trouble().empty())
-                problems.push_back({copy->path(), copy->trouble()});
+            else if (copy->trouble())
+                problems.push_back({copy->path(), copy->trouble()->message});
             report.unfinished = report.unfinished || one.unfinished;
-            if (copy->contents().hasMetrics() || copy->trouble().empty()) {
+            if (copy->contents().hasMetrics() || !copy->trouble()) {
                 best = copy;
                 if (step != atTheTop)
                     break;

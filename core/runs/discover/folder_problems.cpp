@@ -7,11 +7,11 @@ namespace {
 void addProblemsOf(Source& source, bool standsAlone, std::vector<Problem>& problems)
 {
     const std::size_t first = problems.size();
-    if (!source.trouble().empty())
-        problems.push_back({source.path(), source.trouble()});
+    if (source.trouble())
+        problems.push_back({source.path(), source.trouble()->message});
     for (const Problem& problem : source.contents().allProblems())
         problems.push_back({problem.path.empty() ? source.path() : problem.path, problem.message, problem.kind});
-    if (source.trouble() == outOfMemory)
+    if (source.trouble() && source.trouble()->code == Error::Code::OutOfMemory)
         problems[first].kind = Problem::Kind::OutOfMemory;
     else if (problems.size() > first && standsAlone && !source.contents().hasData() &&
              problems[first].kind != Problem::Kind::NotShown)

@@ -341,7 +341,7 @@ ReadReport FolderSources::read(const ReadContext& context)
         entry.changedAt = entry.changed && m_loaded ? context.now : entry.changedAt;
         entry.missingSince = missing ? entry.missingSince.value_or(context.now) : std::optional<double>();
         entry.identity = missing ? entry.identity : info.identity;
-        entry.excused = context.now < entry.graceUntil && !entry.source->trouble().empty();
+        entry.excused = context.now < entry.graceUntil && entry.source->trouble();
         entry.due = report.more || report.unfinished || entry.excused;
         const bool wasGuessed = entry.format->role == FormatRole::Loose || entry.format->role == FormatRole::Summary;
         const bool inDoubt = report.change == ReadReport::Change::Replaced ||

@@ -3,7 +3,6 @@
 #include "stepwatch/formats/console/passed_over.h"
 #include "stepwatch/formats/console/rank_logs.h"
 #include "stepwatch/formats/follow/joined_file.h"
-#include "stepwatch/storage/link_owner.h"
 
 namespace stepwatch {
 
@@ -17,9 +16,9 @@ std::optional<Problem> problemOfStranger(Candidate& file, const FileInfo& info)
     const auto problem = [&](std::string message, Problem::Kind kind = Problem::Kind::Unloaded) {
         return Problem{file.path(), std::move(message), kind};
     };
-    if (!file.error().empty())
-        return file.chosen() || mayHoldMetrics(file.name()) || file.error().ends_with(refusedLink)
-                   ? std::optional(problem(file.error()))
+    if (file.error())
+        return file.chosen() || mayHoldMetrics(file.name()) || file.error()->code == Error::Code::RefusedLink
+                   ? std::optional(problem(file.error()->message))
                    : std::nullopt;
     const std::string extension = extensionOf(withoutGz(file.name()));
     const bool isLog =

@@ -32,7 +32,7 @@ struct FolderReport {
     enum class Failure { None, OutOfMemory, Other };
 
     std::vector<Problem> problems;
-    std::string pathProblem;
+    std::optional<Problem> pathProblem;
     Failure failure = Failure::None;
     std::array<char, 160> failureText{};
     std::size_t runCount = 0;

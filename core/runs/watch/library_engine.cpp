@@ -172,10 +172,10 @@ std::vector<Problem> Library::Engine::problems() const
         for (const auto& [path, node] : root->nodes) {
             hasRuns = hasRuns || node->report.runCount > 0 || node->report.shownElsewhere;
             all.insert(all.end(), node->report.problems.begin(), node->report.problems.end());
-            if (!node->report.pathProblem.empty())
-                all.push_back({path, node->report.pathProblem, Problem::Kind::Unloaded});
+            if (node->report.pathProblem)
+                all.push_back(*node->report.pathProblem);
             if (node->report.failure == FolderReport::Failure::OutOfMemory)
-                all.push_back({path, std::string(outOfMemory), Problem::Kind::OutOfMemory});
+                all.push_back({path, outOfMemory().message, Problem::Kind::OutOfMemory});
             else if (node->report.failure == FolderReport::Failure::Other)
                 all.push_back({path, "reading it failed: " + std::string(node->report.failureText.data()),
                                Problem::Kind::Unloaded});
@@ -187,7 +187,7 @@ std::vector<Problem> Library::Engine::problems() const
             all.push_back({rootPath, "loading was cancelled; open it again to read the rest"});
         else if (!hasRuns && all.size() == before && root->unloaded == 0)
             all.push_back({rootPath, "no runs found: nothing here holds metrics in a format that Stepwatch reads",
-                           Problem::Kind::Unloaded});
+                           Problem::Kind::NoRuns});
     }
     std::ranges::stable_sort(all, naturalLess, &Problem::path);
     return all;

@@ -62,7 +62,7 @@ void Library::Engine::refresh(const NodePtr& node, Lock& lock)
         return m_scheduler.release(node);
     const std::shared_ptr<RemoteView>& remote = node->root->remote;
     const FolderPacing::Look look = node->pacing.beginLook(m_options.clock->steady(), node->report.loaded);
-    const std::string pathProblem = node->report.pathProblem;
+    const std::optional<Problem> pathProblem = node->report.pathProblem;
     const bool isFirst = !node->report.loaded;
     lock.unlock();
     if (isFirst)
@@ -114,10 +114,15 @@ bool Library::Engine::admit(const NodePtr& node)
     const FileKind kind = info.value_or(FileInfo{}).kind;
     const bool usable = kind == FileKind::Folder || (isRoot && kind == FileKind::File);
     Lock lock(m_mutex);
-    node->report.pathProblem = !info                                            ? "cannot read: " + info.error().message
-                               : usable || !isRoot || node->report.runCount > 0 ? ""
-                               : kind == FileKind::Missing                      ? "no such file or folder"
-                                                                                : "neither a folder nor a plain file";
+    std::optional<Problem>& problem = node->report.pathProblem;
+    if (!info)
+        problem = {node->path, "cannot read: " + info.error().message, Problem::Kind::Unloaded};
+    else if (usable || !isRoot || node->report.runCount > 0)
+        problem.reset();
+    else if (kind == FileKind::Missing)
+        problem = {node->path, "no such file or folder", Problem::Kind::Missing};
+    else
+        problem = {node->path, "neither a folder nor a plain file", Problem::Kind::Unloaded};
     if (!usable && info && !isRoot && node->report.runCount == 0)
         retire(node);
     const std::shared_ptr<const LinePatterns> patterns = m_patterns;

@@ -188,7 +188,7 @@ Result<Attributes> statOf(Session& session, const std::string& path)
     if (!own || !own->isLink)
         return own;
     Result<Attributes> target = attributesIn(askStat(session, path).get());
-    return !target || isSafeLink(session, path, *own, *target) ? target : failure(std::string(refusedLink));
+    return !target || isSafeLink(session, path, *own, *target) ? target : failure(refusedLink());
 }
 
 Session::Pending askRealPath(Session& session, const std::string& path)
@@ -268,7 +268,7 @@ Result<Attributes> OpenFile::attributes()
         return *m_attributes;
     m_attributes = attributesIn(m_stat ? m_stat->get() : m_opened.value_or(Reply()));
     if (m_linkStat && *m_attributes && !isSafeLink(m_session, m_path, m_linkStat->get().attributes, **m_attributes))
-        m_attributes = failure(std::string(refusedLink));
+        m_attributes = failure(refusedLink());
     return *m_attributes;
 }
 
