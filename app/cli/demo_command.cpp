@@ -58,18 +58,10 @@ private:
     std::string m_temporary;
 };
 
-/// The window as a child process, which is closed with the object. Start it before any thread.
+/// The window as a child process, which is closed with the object.
 class DemoWindow {
 public:
-    explicit DemoWindow(const std::string& folder) : m_process(::fork())
-    {
-        if (m_process == 0)
-            ::_exit(execWindowProgram({"--", folder}));
-        if (m_process < 0) {
-            printError("cannot start the window: " + systemErrorText());
-            m_status = Failed;
-        }
-    }
+    explicit DemoWindow(pid_t process) : m_process(process) {}
 
     DemoWindow(const DemoWindow&) = delete;
     DemoWindow& operator=(const DemoWindow&) = delete;
@@ -113,8 +105,12 @@ int runDemo(demo::SweepOptions options, bool withWindow)
     options.folder = *path;
 
     std::optional<DemoWindow> window;
-    if (withWindow)
-        window.emplace(*path);
+    if (withWindow) {
+        const std::optional<pid_t> process = startWindowProgram({"--", *path});
+        if (!process)
+            return Failed;
+        window.emplace(*process);
+    }
     const auto shouldStop = [&] { return demoInterrupted || (window && window->exitStatus()); };
     if (const auto trained = demo::runSweep(options, shouldStop); !trained) {
         printError(trained.error().message);

@@ -2,6 +2,7 @@
 
 #include "app/cli/commands.h"
 #include "app/cli/terminal.h"
+#include "stepwatch/base/os/child_process.h"
 #include "stepwatch/base/os/platform.h"
 #include "stepwatch/base/text/text.h"
 
@@ -16,6 +17,13 @@ std::string windowProgram()
     const std::string own = platform::executablePath();
     const std::string beside = joinPath(folderOf(own), "stepwatch-gui");
     return !own.empty() && ::access(beside.c_str(), X_OK) == 0 ? beside : "stepwatch-gui";
+}
+
+void reportNoWindowProgram(const std::string& cause)
+{
+    printError(
+        "cannot start stepwatch-gui, which does all drawing: " + cause +
+        ". It must be beside this command or on PATH; the desktop package has it, and the Python wheel does not.");
 }
 
 } // namespace
@@ -39,10 +47,18 @@ int execWindowProgram(const std::vector<std::string>& arguments)
     for (std::size_t i = 0; i < words.size(); ++i)
         pointers[i] = words[i].data();
     ::execvp(pointers[0], pointers.data());
-    printError(
-        "cannot start stepwatch-gui, which does all drawing: " + systemErrorText() +
-        ". It must be beside this command or on PATH; the desktop package has it, and the Python wheel does not.");
+    reportNoWindowProgram(systemErrorText());
     return Failed;
+}
+
+std::optional<pid_t> startWindowProgram(std::vector<std::string> arguments)
+{
+    arguments.insert(arguments.begin(), windowProgram());
+    const Result<pid_t> child = startChild({std::move(arguments)});
+    if (child)
+        return *child;
+    reportNoWindowProgram(child.error().message);
+    return std::nullopt;
 }
 
 } // namespace stepwatch::cli

@@ -1,7 +1,10 @@
 #pragma once
 
+#include <optional>
 #include <string>
 #include <vector>
+
+#include <sys/types.h>
 
 namespace stepwatch::cli {
 
@@ -10,5 +13,8 @@ bool checkDisplay();
 
 /// Replaces this process with `stepwatch-gui`. Returns, with a message printed and an exit status, only if it cannot.
 int execWindowProgram(const std::vector<std::string>& arguments);
+
+/// Starts `stepwatch-gui` as a child process. If it cannot, it prints why and returns nothing.
+std::optional<pid_t> startWindowProgram(std::vector<std::string> arguments);
 
 } // namespace stepwatch::cli

@@ -1,13 +1,14 @@
 #include "ui/shell/welcome_page.h"
 
+#include "stepwatch/base/os/child_process.h"
 #include "ui/common/controls.h"
 #include "ui/common/fonts.h"
 #include "ui/common/text.h"
 #include "ui/models/recent_paths.h"
 
 #include <QApplication>
+#include <QFile>
 #include <QListWidget>
-#include <QProcess>
 
 namespace stepwatch::ui {
 
@@ -42,7 +43,8 @@ void WelcomePage::startDemo()
 {
     // The demo has a window of its own, and ends with it.
     if (const QString command = QCoreApplication::applicationDirPath() + "/stepwatch";
-        QProcess::startDetached(command, {"demo"}))
+        startChild({.words = {QFile::encodeName(command).toStdString(), "demo"},
+                    .isolation = ChildCommand::Isolation::OwnSession}))
         window()->close();
     else
         showError(this, tr("Cannot start %1. Run “stepwatch demo” in a terminal.").arg(command));

@@ -4,6 +4,7 @@
 #include "app/cli/record/relay.h"
 #include "app/cli/record/signals.h"
 #include "app/cli/terminal.h"
+#include "stepwatch/base/os/child_process.h"
 #include "stepwatch/base/os/platform.h"
 #include "stepwatch/base/text/numbers.h"
 #include "stepwatch/record/save_folder_writer.h"
@@ -13,7 +14,6 @@
 #include <atomic>
 
 #include <fcntl.h>
-#include <spawn.h>
 #include <sys/wait.h>
 
 namespace stepwatch::cli {
@@ -43,51 +43,34 @@ void passOn(int target, std::string_view bytes)
     }
 }
 
-/// Returns the ends from which its standard output and standard error are read. `errno` holds the cause of a failure.
-std::optional<std::array<Descriptor, 2>> spawnTrainer(std::vector<std::string>& command)
+/// Returns the ends from which its standard output and standard error are read.
+Result<std::array<Descriptor, 2>> spawnTrainer(const std::vector<std::string>& words)
 {
     std::array<Descriptor, 2> readEnds;
     std::array<Descriptor, 2> writeEnds;
     for (std::size_t i = 0; i < 2; ++i) {
         std::array<int, 2> ends{};
         if (!platform::openPipe(ends))
-            return std::nullopt;
+            return failure(systemErrorText());
         readEnds[i] = Descriptor(ends[0]);
         writeEnds[i] = Descriptor(ends[1]);
         platform::enlargePipe(ends[0]);
     }
-    std::vector<char*> words;
-    for (std::string& word : command)
-        words.push_back(word.data());
-    words.push_back(nullptr);
+    ChildCommand command{.words = words, .streams = {ChildCommand::inherited, writeEnds[0].get(), writeEnds[1].get()}};
     // Python holds back what it prints into a pipe, and loses it in a crash.
-    std::string unbuffered = "PYTHONUNBUFFERED=1";
-    std::vector<char*> variables;
-    for (char** variable = environ; *variable != nullptr; ++variable)
-        variables.push_back(*variable);
     if (std::getenv("PYTHONUNBUFFERED") == nullptr)
-        variables.push_back(unbuffered.data());
-    variables.push_back(nullptr);
+        command.variables["PYTHONUNBUFFERED"] = "1";
 
     // Signals wait until there is a process to hand them to.
     const HeldSignals held;
     for (const int signal : {SIGINT, SIGTERM, SIGHUP, SIGQUIT, SIGUSR1, SIGUSR2})
         catchUnlessIgnored(signal, forwardSignal);
-    posix_spawnattr_t attributes;
-    ::posix_spawnattr_init(&attributes);
-    ::posix_spawnattr_setsigmask(&attributes, &held.maskBefore());
-    ::posix_spawnattr_setflags(&attributes, POSIX_SPAWN_SETSIGMASK);
-    posix_spawn_file_actions_t actions;
-    ::posix_spawn_file_actions_init(&actions);
-    ::posix_spawn_file_actions_adddup2(&actions, writeEnds[0].get(), STDOUT_FILENO);
-    ::posix_spawn_file_actions_adddup2(&actions, writeEnds[1].get(), STDERR_FILENO);
-    pid_t child = 0;
-    const int error = ::posix_spawnp(&child, words[0], &actions, &attributes, words.data(), variables.data());
-    recordedChild = error == 0 ? child : 0;
-    ::posix_spawn_file_actions_destroy(&actions);
-    ::posix_spawnattr_destroy(&attributes);
-    errno = error;
-    return error == 0 ? std::optional(std::move(readEnds)) : std::nullopt;
+    command.blockedSignals = held.maskBefore();
+    const Result<pid_t> child = startChild(std::move(command));
+    if (!child)
+        return failure(child.error());
+    recordedChild = *child;
+    return readEnds;
 }
 
 /// The command's exit ends the run, even if a worker that it left behind still holds the pipes.
@@ -133,8 +116,8 @@ int runTrainer(std::vector<std::string> command, const std::function<void(int in
     std::signal(SIGCHLD, SIG_DFL);
     auto pipes = spawnTrainer(command);
     if (!pipes) {
-        const int status = errno == ENOENT ? 127 : 126;
-        const std::string message = command.front() + ": cannot run: " + systemErrorText();
+        const int status = pipes.error().code == Error::Code::Missing ? 127 : 126;
+        const std::string message = command.front() + ": cannot run: " + pipes.error().message;
         printError(message);
         Relay relay(record);
         relay.start();

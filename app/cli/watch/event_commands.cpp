@@ -2,6 +2,7 @@
 
 #include "app/cli/record/signals.h"
 #include "app/cli/terminal.h"
+#include "stepwatch/base/os/child_process.h"
 #include "stepwatch/base/os/descriptor.h"
 #include "stepwatch/base/os/platform.h"
 #include "stepwatch/base/text/text.h"
@@ -9,10 +10,8 @@
 #include <fmt/format.h>
 
 #include <array>
-#include <cstring>
 
 #include <fcntl.h>
-#include <spawn.h>
 #include <sys/wait.h>
 
 namespace stepwatch::cli {
@@ -68,36 +67,15 @@ void EventCommands::start(Job job, double now)
     ::fcntl(ends[1], F_SETFL, O_NONBLOCK);
     writeFully(Descriptor(ends[1]).get(), job.input);
 
-    std::string shell = "sh";
-    std::string flag = "-c";
-    const std::array<char*, 4> words{shell.data(), flag.data(), m_text.data(), nullptr};
-    std::vector<char*> variables;
-    for (std::string& variable : job.variables)
-        variables.push_back(variable.data());
-    for (char** inherited = environ; *inherited != nullptr; ++inherited) {
-        const std::string_view name(*inherited, std::strcspn(*inherited, "=") + 1);
-        if (std::ranges::none_of(job.variables, [&](const std::string& own) { return own.starts_with(name); }))
-            variables.push_back(*inherited);
-    }
-    variables.push_back(nullptr);
-
-    // A group of its own, so that what it starts can be ended with it.
-    posix_spawnattr_t attributes;
-    ::posix_spawnattr_init(&attributes);
-    ::posix_spawnattr_setflags(&attributes, POSIX_SPAWN_SETPGROUP);
-    posix_spawn_file_actions_t actions;
-    ::posix_spawn_file_actions_init(&actions);
-    ::posix_spawn_file_actions_adddup2(&actions, readEnd.get(), STDIN_FILENO);
     // Standard output is for the events alone.
-    ::posix_spawn_file_actions_adddup2(&actions, STDERR_FILENO, STDOUT_FILENO);
-    pid_t child = 0;
-    const int error = ::posix_spawn(&child, "/bin/sh", &actions, &attributes, words.data(), variables.data());
-    ::posix_spawn_file_actions_destroy(&actions);
-    ::posix_spawnattr_destroy(&attributes);
-    if (error == 0)
-        m_running.push_back({child, now});
+    const Result<pid_t> child = startChild({.words = {"/bin/sh", "-c", m_text, "sh"},
+                                            .variables = std::move(job.variables),
+                                            .streams = {readEnd.get(), STDERR_FILENO, ChildCommand::inherited},
+                                            .isolation = ChildCommand::Isolation::OwnGroup});
+    if (child)
+        m_running.push_back({*child, now});
     else
-        complain("cannot run it: " + std::generic_category().message(error), now);
+        complain("cannot run it: " + child.error().message, now);
 }
 
 bool EventCommands::hasEnded(Running& running, double now)

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <deque>
+#include <map>
 #include <string>
 #include <vector>
 
@@ -14,7 +15,7 @@ class EventCommands {
 public:
     struct Job {
         std::string input;
-        std::vector<std::string> variables; ///< Each as `NAME=value`.
+        std::map<std::string, std::string> variables;
     };
 
     /// `text` goes to `sh -c` as it is. With an empty one, it does nothing.

@@ -34,7 +34,7 @@ EventCommands::Job jobFor(const RunEvent& event)
     for (const auto& [key, value] : fields.items()) {
         std::string name = "STEPWATCH_" + key;
         std::ranges::transform(name, name.begin(), [](char c) { return static_cast<char>(std::toupper(c)); });
-        job.variables.push_back(name + "=" + displayText(value));
+        job.variables[name] = displayText(value);
     }
     if (event.omitted > 0)
         fields["omitted"] = event.omitted;

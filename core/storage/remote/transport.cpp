@@ -1,5 +1,6 @@
 #include "stepwatch/storage/remote/transport.h"
 
+#include "stepwatch/base/os/child_process.h"
 #include "stepwatch/base/os/platform.h"
 #include "stepwatch/base/text/text.h"
 #include "stepwatch/storage/environment.h"
@@ -11,7 +12,6 @@
 #include <thread>
 
 #include <fcntl.h>
-#include <spawn.h>
 #include <sys/socket.h>
 #include <sys/wait.h>
 
@@ -87,42 +87,6 @@ Result<TransportCommand> rcloneCommand(const Origin& origin)
     return command;
 }
 
-std::vector<char*> pointersTo(std::vector<std::string>& texts)
-{
-    std::vector<char*> pointers;
-    pointers.reserve(texts.size() + 1);
-    for (std::string& text : texts)
-        pointers.push_back(text.data());
-    pointers.push_back(nullptr);
-    return pointers;
-}
-
-/// Returns `errno`, or zero.
-int spawn(pid_t& process, const TransportCommand& command, int socket, int errors)
-{
-    std::vector<std::string> words = command.words;
-    std::vector<std::string> variables;
-    for (char** entry = environ; *entry != nullptr; ++entry) {
-        if (const std::string text = *entry; !command.variables.contains(text.substr(0, text.find('='))))
-            variables.push_back(text);
-    }
-    for (const auto& [name, value] : command.variables)
-        variables.emplace_back(name).append("=").append(value);
-    posix_spawn_file_actions_t actions;
-    ::posix_spawn_file_actions_init(&actions);
-    ::posix_spawn_file_actions_adddup2(&actions, socket, STDIN_FILENO);
-    ::posix_spawn_file_actions_adddup2(&actions, socket, STDOUT_FILENO);
-    ::posix_spawn_file_actions_adddup2(&actions, errors, STDERR_FILENO);
-    posix_spawnattr_t attributes;
-    ::posix_spawnattr_init(&attributes);
-    ::posix_spawnattr_setflags(&attributes, command.mayUseTerminal ? 0 : POSIX_SPAWN_SETSID);
-    const int error = ::posix_spawnp(&process, words[0].c_str(), &actions, &attributes, pointersTo(words).data(),
-                                     pointersTo(variables).data());
-    ::posix_spawnattr_destroy(&attributes);
-    ::posix_spawn_file_actions_destroy(&actions);
-    return error;
-}
-
 } // namespace
 
 Result<TransportCommand> transportCommand(const Origin& origin, bool mayPrompt)
@@ -148,12 +112,18 @@ Result<Transport> Transport::start(const TransportCommand& command)
     transport.m_errors = Descriptor(pipe[0]);
     const Descriptor theirSocket(sockets[1]);
     const Descriptor theirErrors(pipe[1]);
-    const int error = isWired ? spawn(transport.m_process, command, sockets[1], pipe[1]) : errno;
-    if (error == 0)
+    using enum ChildCommand::Isolation;
+    const Result<pid_t> child = isWired ? startChild({.words = command.words,
+                                                      .variables = command.variables,
+                                                      .streams = {sockets[1], sockets[1], pipe[1]},
+                                                      .isolation = command.mayUseTerminal ? None : OwnSession})
+                                        : failure(systemErrorText());
+    if (child) {
+        transport.m_process = *child;
         return transport;
-    transport.m_process = 0;
-    if (error != ENOENT)
-        return failure("cannot run " + command.program + ": " + std::generic_category().message(error));
+    }
+    if (child.error().code != Error::Code::Missing)
+        return failure("cannot run " + command.program + ": " + child.error().message);
     return failure(command.program + " is not installed, or not on PATH; on Debian its package is " +
                    (command.program == "ssh" ? "openssh-client" : "rclone"));
 }
