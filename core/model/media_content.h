@@ -1,7 +1,10 @@
 #pragma once
 
+#include "stepwatch/base/result.h"
 #include "stepwatch/base/text/numbers.h"
+#include "stepwatch/model/media.h"
 
+#include <span>
 #include <string>
 #include <vector>
 
@@ -36,5 +39,8 @@ struct MediaContent {
     Histogram histogram = {};
     Table table = {};
 };
+
+/// Reads and decodes items of one kind, and gives a result for each. It waits for files.
+using MediaReader = std::vector<Result<MediaContent>> (*)(MediaKind kind, std::span<const MediaItem> items);
 
 } // namespace stepwatch

@@ -4,6 +4,7 @@
 #include "stepwatch/model/details.h"
 #include "stepwatch/model/incident.h"
 #include "stepwatch/model/media.h"
+#include "stepwatch/model/media_content.h"
 #include "stepwatch/model/metric_history.h"
 #include "stepwatch/model/problem.h"
 
@@ -47,8 +48,9 @@ struct Run {
     /// Set by `loadRuns` if it comes from the local copy of a remote root: when that was made, in Unix seconds.
     std::optional<double> asOf = {};
 
-    std::vector<MetricPtr> metrics; ///< Sorted by the bytes of the name.
-    std::vector<MediaPtr> media;    ///< The same.
+    std::vector<MetricPtr> metrics;  ///< Sorted by the bytes of the name.
+    std::vector<MediaPtr> media;     ///< The same.
+    MediaReader readMedia = nullptr; ///< Never null if it has media.
     std::vector<Step> resumes;
     /// `completeOutline` works out these four, so that no list need touch a point.
     std::optional<Step> lastStep;

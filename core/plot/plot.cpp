@@ -150,7 +150,7 @@ void readAndAddHistograms(const Chart& chart, std::span<const ShownRun> runs, Pl
         if (plotted.plot.histograms->wanted().empty())
             return;
         for (const HistogramMap::Wanted& wanted : plotted.plot.histograms->wanted())
-            cache.read(wanted.items);
+            cache.read(wanted.reader, wanted.items);
     }
 }
 

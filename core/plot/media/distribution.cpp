@@ -1,7 +1,6 @@
 #include "stepwatch/plot/media/distribution.h"
 
 #include "stepwatch/base/os/clock.h"
-#include "stepwatch/formats/media/item_reader.h"
 
 namespace stepwatch {
 
@@ -61,10 +60,10 @@ std::shared_ptr<const DistributionCache::Entry> DistributionCache::find(const Me
     return found == m_entries.end() ? nullptr : found->second;
 }
 
-void DistributionCache::read(std::span<const MediaItem> items)
+void DistributionCache::read(MediaReader reader, std::span<const MediaItem> items)
 {
     const MediaItem* item = items.data();
-    for (const Result<MediaContent>& content : readItems(MediaKind::Histogram, items)) {
+    for (const Result<MediaContent>& content : reader(MediaKind::Histogram, items)) {
         auto entry = std::make_shared<const Entry>(
             Entry{content ? std::make_shared<const Distribution>(content->histogram) : nullptr,
                   content ? content->caption : content.error().message, Clock::system().steady()});

@@ -54,7 +54,7 @@ public:
     std::shared_ptr<const Entry> find(const MediaItem& item) const;
 
     /// Waits for the files.
-    void read(std::span<const MediaItem> items);
+    void read(MediaReader reader, std::span<const MediaItem> items);
 
     /// Forgets the others, once they are many.
     void keepOnly(std::span<const MediaItem> items);

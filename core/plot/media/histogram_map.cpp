@@ -93,7 +93,8 @@ void HistogramMap::take(RunHistograms& run, std::span<const MediaItem> items, co
         }
     }
     if (!missing.empty())
-        m_wanted.push_back({run.shown.run->root, thinnedOut(std::move(missing), histogramsReadAtOnce)});
+        m_wanted.push_back(
+            {run.shown.run->root, run.shown.run->readMedia, thinnedOut(std::move(missing), histogramsReadAtOnce)});
 }
 
 void HistogramMap::addCurves(ChartContent& content) const

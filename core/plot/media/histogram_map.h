@@ -23,6 +23,7 @@ public:
     /// Some that are still to be read, spread over the steps.
     struct Wanted {
         std::string root;
+        MediaReader reader = nullptr;
         std::vector<MediaItem> items;
     };
 

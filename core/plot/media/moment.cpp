@@ -1,7 +1,6 @@
 #include "stepwatch/plot/media/moment.h"
 
 #include "stepwatch/base/limits.h"
-#include "stepwatch/formats/media/item_reader.h"
 
 #include <fmt/format.h>
 
@@ -94,6 +93,7 @@ ChosenMedia ChosenMedia::of(const Chart& chart, std::span<const ShownRun> runs, 
         chosen.steps.include(series->stepsEver());
         chosen.isLive = chosen.isLive || shown.run->state == RunState::Live;
         chosen.countEver += series->items.size() + series->abandoned.size();
+        chosen.reader = shown.run->readMedia;
         roots.insert(shown.run->root);
     }
     chosen.roots = joined(std::vector(roots.begin(), roots.end()), "\n");
@@ -152,7 +152,7 @@ ReadMedia ReadMedia::of(ChosenMedia chosen, const ReadMedia* earlier)
         if (waiting < batchBytes && i + 1 < read.items.size())
             continue;
         auto place = places.begin();
-        for (Result<MediaContent>& content : readItems(read.kind, std::exchange(batch, {}))) {
+        for (Result<MediaContent>& content : read.reader(read.kind, std::exchange(batch, {}))) {
             held += content ? content->bytes.size() : 0;
             read.contents[*place++] = std::move(content);
         }

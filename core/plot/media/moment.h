@@ -51,7 +51,8 @@ struct ChosenMedia {
     std::string place = {};
     std::string roots = {}; ///< Those that the items lie in, as the name of a lane.
     bool isLive = false;
-    std::size_t countEver = 0; ///< At all steps.
+    std::size_t countEver = 0;    ///< At all steps.
+    MediaReader reader = nullptr; ///< Never null if there are items.
 
     static ChosenMedia of(const Chart& chart, std::span<const ShownRun> runs, const Moment& moment);
 };

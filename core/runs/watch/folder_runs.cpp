@@ -3,6 +3,7 @@
 #include "stepwatch/base/text/unicode.h"
 #include "stepwatch/control/folder_layout.h"
 #include "stepwatch/control/recorder_status.h"
+#include "stepwatch/formats/media/item_reader.h"
 #include "stepwatch/runs/merge/run_outcome.h"
 
 #include <cstring>
@@ -101,7 +102,8 @@ std::shared_ptr<Run> FolderRuns::assemble(const RunGroup& group, Tracked& tracke
                                          .folder = m_settings.folder,
                                          .identity = group.fileIdentity != 0 ? group.fileIdentity : m_settings.identity,
                                          .gone = group.gone,
-                                         .loading = !m_loaded});
+                                         .loading = !m_loaded,
+                                         .readMedia = readItems});
     mergeMetrics(group.contributions, *run, tracked.merged);
 
     const std::vector<const ParsedRun*> outdated = withOutdatedFinalValues(group.contributions, *run, tracked.merged);
