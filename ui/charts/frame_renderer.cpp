@@ -1,7 +1,6 @@
 #include "ui/charts/frame_renderer.h"
 
 #include "stepwatch/base/os/parallel.h"
-#include "ui/common/background.h"
 #include "ui/common/text.h"
 
 namespace stepwatch::ui {
@@ -19,7 +18,7 @@ void FrameRenderer::outdate(Card* card)
 
 void FrameRenderer::startFrame()
 {
-    if (m_isBusy || m_outdated.empty())
+    if (m_job.isBusy() || m_outdated.empty())
         return;
     m_frames.cancel();
     const auto frame = std::make_shared<const Frame>(m_describe());
@@ -32,14 +31,12 @@ void FrameRenderer::startFrame()
         }
     }
     using Showings = std::vector<Card::Showing>;
-    const auto work = [jobs = std::move(jobs)]() -> Result<Showings> {
+    auto work = [jobs = std::move(jobs)]() -> Result<Showings> {
         Showings showings(jobs.size());
         HelperThreads().forEach(jobs.size(), [&](std::size_t i) { showings[i] = jobs[i](); });
         return showings;
     };
-    m_isBusy = true;
-    inBackground("frames", this, work, [this, cards = std::move(cards)](const Result<Showings>& showings) {
-        m_isBusy = false;
+    m_job.request(std::move(work), [this, cards = std::move(cards)](const Result<Showings>& showings) {
         if (!m_outdated.empty())
             m_frames.request();
         if (!showings)

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "ui/charts/card.h"
+#include "ui/common/latest_job.h"
 #include "ui/common/throttle.h"
 
 #include <QPointer>
@@ -21,7 +22,7 @@ public:
     /// Starts on the outdated cards without that wait, unless a frame is under way.
     void startFrame();
 
-    bool isUpToDate() const { return !m_isBusy && m_outdated.empty(); }
+    bool isUpToDate() const { return !m_job.isBusy() && m_outdated.empty(); }
 
 signals:
     void failed(const QString& cause);
@@ -29,7 +30,7 @@ signals:
 private:
     std::function<Frame()> m_describe;
     std::vector<QPointer<Card>> m_outdated;
-    bool m_isBusy = false;
+    LatestJob m_job{"frames"};
     Throttle m_frames;
 };
 

@@ -96,21 +96,24 @@ void LineCard::readWantedHistograms()
 {
     if (!plot().histograms)
         return;
-    std::map<std::string, std::vector<MediaItem>> byRoot;
-    for (const auto& [root, items] : plot().histograms->wanted())
-        byRoot[root].insert(byRoot[root].end(), items.begin(), items.end());
-    for (auto& [root, items] : byRoot) {
-        if (!m_rootsBeingRead.insert(root).second)
+    std::map<std::string, std::vector<HistogramMap::Wanted>> byRoot;
+    for (const HistogramMap::Wanted& wanted : plot().histograms->wanted())
+        byRoot[wanted.root].push_back(wanted);
+    for (auto& [root, ofRoot] : byRoot) {
+        LatestJob& job = m_histogramJobs.try_emplace(root, mediaLaneOf(root)).first->second;
+        // The frame that follows its result asks for those that are still missing.
+        if (job.isBusy())
             continue;
-        const auto read = [cache = m_histograms, wanted = std::move(items)] {
-            cache->read(wanted);
-            return Result<void>();
-        };
-        inBackground(mediaLaneOf(root), this, read, [this, done = root](const Result<void>& outcome) {
-            m_rootsBeingRead.erase(done);
-            if (outcome)
-                emit outdated();
-        });
+        job.request(
+            [cache = m_histograms, all = std::move(ofRoot)] {
+                for (const HistogramMap::Wanted& wanted : all)
+                    cache->read(wanted.reader, wanted.items);
+                return Result<void>();
+            },
+            [this](const Result<void>& outcome) {
+                if (outcome)
+                    emit outdated();
+            });
     }
 }
 

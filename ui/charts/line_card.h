@@ -4,6 +4,7 @@
 #include "ui/charts/card.h"
 #include "ui/charts/curve_style.h"
 #include "ui/charts/readout.h"
+#include "ui/common/latest_job.h"
 
 #include <QTimer>
 
@@ -96,7 +97,7 @@ private:
     std::shared_ptr<QImage> m_spareLayer = std::make_shared<QImage>();
     Readout m_readout;
     std::shared_ptr<DistributionCache> m_histograms = std::make_shared<DistributionCache>();
-    std::set<std::string> m_rootsBeingRead;
+    std::map<std::string, LatestJob> m_histogramJobs; ///< By root.
     std::vector<HistogramMap::Bars> m_bars;
     bool m_runsHaveMedia = false;
     QRectF m_selection;

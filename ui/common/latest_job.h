@@ -17,14 +17,24 @@ public:
     template <typename Work, typename Done>
     void request(Work work, Done done)
     {
-        m_waiting = [=, this] {
-            inBackground(m_lane, this, work, [=, this](const auto& result) {
+        m_waiting = [this, work = std::move(work), done = std::move(done)]() mutable {
+            inBackground(m_lane, this, std::move(work), [this, done = std::move(done)](const auto& result) {
+                const bool isWanted = !m_isCancelled;
                 m_isBusy = false;
+                m_isCancelled = false;
                 startNext();
-                done(result);
+                if (isWanted)
+                    done(result);
             });
         };
         startNext();
+    }
+
+    /// Drops the job that waits, and the result of the one under way.
+    void cancel()
+    {
+        m_waiting = nullptr;
+        m_isCancelled = m_isBusy;
     }
 
     /// For the jobs that have not started yet.
@@ -35,13 +45,16 @@ public:
 private:
     void startNext()
     {
-        if (m_waiting && !std::exchange(m_isBusy, true))
-            std::exchange(m_waiting, nullptr)();
+        if (!m_waiting || m_isBusy)
+            return;
+        m_isBusy = true;
+        std::exchange(m_waiting, nullptr)();
     }
 
     std::string m_lane;
     std::function<void()> m_waiting;
     bool m_isBusy = false;
+    bool m_isCancelled = false;
 };
 
 } // namespace stepwatch::ui

@@ -227,7 +227,7 @@ std::string ExportDialog::commandFor(ExportFilter filter) const
 
 void ExportDialog::updatePreview()
 {
-    const int edit = ++m_edits;
+    m_previewJob.cancel();
     const Result<ExportFilter> chosen = filter();
     m_export->setEnabled(chosen && !outputPath().empty() && !m_writer.joinable());
     setTextColour(m_count, chosen ? Theme::current().text : Theme::current().bad);
@@ -242,9 +242,7 @@ void ExportDialog::updatePreview()
                                    amountOf(selection, layout) + ". ";
         return Result<Preview>({counts, exportPreview(selection, layout, 1500), describeLeftOut(selection, layout)});
     };
-    inBackground(mathsLane, this, work, [this, edit](const Result<Preview>& preview) {
-        if (edit != m_edits)
-            return;
+    m_previewJob.request(work, [this](const Result<Preview>& preview) {
         const QString loss = chosenLayout().holdsMedia()   ? tr("Each is saved as it was logged.")
                              : chosenLayout().loss.empty() ? tr("Values are exact, and never smoothed.")
                                                            : toQt(chosenLayout().loss);
@@ -281,7 +279,7 @@ void ExportDialog::write(bool overwrite)
         return;
     if (overwrite && !confirm(this, tr("%1 exists already. Overwrite it?").arg(toQt(outputPath()))))
         return;
-    ++m_edits;
+    m_previewJob.cancel();
     m_export->setEnabled(false);
     m_progress->setValue(0);
     m_progress->show();

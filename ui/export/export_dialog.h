@@ -1,6 +1,7 @@
 #pragma once
 
 #include "stepwatch/export/exporter.h"
+#include "ui/common/latest_job.h"
 #include "ui/common/throttle.h"
 #include "ui/models/table_model.h"
 #include "ui/models/view_state.h"
@@ -78,7 +79,7 @@ private:
     QPlainTextEdit* m_command;
     QProgressBar* m_progress;
     QPushButton* m_export = nullptr;
-    int m_edits = 0; ///< Tells a preview that has gone stale.
+    LatestJob m_previewJob;
     Throttle m_refresh;
     std::jthread m_writer; ///< Last, so that it stops first.
 };

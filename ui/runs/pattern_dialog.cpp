@@ -72,7 +72,7 @@ void PatternDialog::loadLog(const std::string& path)
 
 void PatternDialog::preview()
 {
-    const int edit = ++m_edits;
+    m_previewJob.cancel();
     const Result<PatternsPtr> patterns = LinePatterns::compile(linesOf(m_patterns));
     m_apply->setEnabled(patterns.has_value());
     setTextColour(m_status, patterns ? palette().color(QPalette::WindowText) : Theme::current().bad);
@@ -80,12 +80,10 @@ void PatternDialog::preview()
         m_status->setText(patterns ? QString() : toQt(patterns.error().message));
         return;
     }
-    inBackground(
-        mathsLane, this,
+    m_previewJob.request(
         [log = m_log, compiled = *patterns] { return Result<PatternPreview>(previewPatterns(*log, compiled.get())); },
-        [this, edit](const Result<PatternPreview>& preview) {
-            if (edit == m_edits)
-                showPreview(preview ? *preview : PatternPreview{.summary = preview.error().message});
+        [this](const Result<PatternPreview>& preview) {
+            showPreview(preview ? *preview : PatternPreview{.summary = preview.error().message});
         });
 }
 

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "stepwatch/formats/console/pattern_preview.h"
+#include "ui/common/latest_job.h"
 #include "ui/models/run_store.h"
 #include "ui/models/table_model.h"
 
@@ -35,7 +36,7 @@ private:
     TableModel* m_table;
     QPushButton* m_apply = nullptr;
     std::shared_ptr<const std::string> m_log; ///< Null until it has been read.
-    int m_edits = 0;                          ///< Tells a preview that has gone stale.
+    LatestJob m_previewJob;
 };
 
 } // namespace stepwatch::ui
