@@ -136,6 +136,8 @@ private slots:
         const LoadedRuns loaded = loadRuns(std::vector{path, folder.path("good")});
         QCOMPARE(loaded.runs.size(), 1U);
         QCOMPARE(loaded.problems.size(), 1U);
+        QCOMPARE(loaded.problems[0].kind == Problem::Kind::Missing, name == "missing");
+        QCOMPARE(loaded.problems[0].kind == Problem::Kind::NoRuns, name == "notes");
         QVERIFY2(outline(loaded.problems).startsWith(QString::fromStdString(path) + ": " + cause),
                  qPrintable(outline(loaded.problems)));
     }
