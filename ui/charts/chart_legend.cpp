@@ -1,7 +1,7 @@
 #include "ui/charts/chart_legend.h"
 
 #include "ui/charts/chart_axes.h"
-#include "ui/charts/curve_style.h"
+#include "ui/charts/shape_painter.h"
 #include "ui/common/fonts.h"
 
 #include <QGraphicsLayout>
@@ -65,8 +65,9 @@ QSizeF roomForLegend(LegendPlace place, QSizeF panel)
 
 QXYSeries* seriesForKey(const Caption::Key& key, const Theme& theme)
 {
-    const QColor colour = key.colour ? QColor(*key.colour) : theme.text;
-    if (key.isShade) {
+    const Shape sample = sampleOf(key, {16, 10});
+    const QColor colour = colourOf(sample.ink, theme);
+    if (sample.kind == Shape::Kind::Area) {
         auto* const square = new QScatterSeries;
         square->setMarkerShape(QScatterSeries::MarkerShapeRectangle);
         square->setMarkerSize(10);
@@ -74,16 +75,15 @@ QXYSeries* seriesForKey(const Caption::Key& key, const Theme& theme)
         square->setBorderColor(theme.border);
         return square;
     }
-    if (key.mark == ChartMark::Kind::Incident) {
+    if (sample.kind == Shape::Kind::Dots) {
         auto* const dot = new QScatterSeries;
-        dot->setMarkerSize(6);
-        dot->setColor(theme.faintText);
-        dot->setBorderColor(theme.faintText);
+        dot->setMarkerSize(sample.width);
+        dot->setColor(colour);
+        dot->setBorderColor(colour);
         return dot;
     }
     auto* const line = new QLineSeries;
-    line->setPen(key.mark ? QPen(theme.faintText, 1, key.mark == ChartMark::Kind::Resume ? Qt::DashLine : Qt::DotLine)
-                          : dashedPen(colour, 2, key.dashes, 0.6));
+    line->setPen(penOf(sample, theme));
     return line;
 }
 

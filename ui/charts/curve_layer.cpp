@@ -1,11 +1,11 @@
 #include "ui/charts/curve_layer.h"
 
-#include "ui/charts/curve_paths.h"
 #include "ui/charts/histogram_layer.h"
 #include "ui/charts/map_layer.h"
+#include "ui/charts/shape_painter.h"
 #include "ui/charts/span_canvas.h"
 
-#include <QPainter>
+#include <numeric>
 
 namespace stepwatch::ui {
 namespace {
@@ -33,43 +33,72 @@ void forEachColumn(const std::vector<Stroke>& strokes, int columns, const Visit&
     }
 }
 
-void paintDenseBand(SpanCanvas& canvas, const Trace& trace, const CurveStyle& style)
+void paintDenseBand(SpanCanvas& canvas, const Shape& shape, const Theme& theme)
 {
-    const double share = style.bandShare;
-    const double reach = (share < 0.5 ? 1 : style.width) / 2;
+    const double reach = shape.width / 2;
     SpanCanvas::Spans band = canvas.emptySpans();
-    forEachColumn(trace.strokes, canvas.columns(), [&](int column, const Stroke& stroke, const Stroke& previous) {
-        band.include(column, std::min(stroke.high, previous.low) - reach, std::max(stroke.low, previous.high) + reach);
-    });
-    canvas.fill(band, style.colour, static_cast<int>(style.opacity * share));
+    forEachColumn(shape.trace->strokes, canvas.columns(),
+                  [&](int column, const Stroke& stroke, const Stroke& previous) {
+                      band.include(column, std::min(stroke.high, previous.low) - reach,
+                                   std::max(stroke.low, previous.high) + reach);
+                  });
+    canvas.fill(band, colourOf(shape.ink, theme).rgb() & RGB_MASK, static_cast<int>(256 * shape.ink.opacity));
 }
 
-void paintDenseLine(SpanCanvas& canvas, const Trace& trace, const CurveStyle& style)
+/// Whether a column lies in a dash, and not in a gap.
+bool isInDash(int column, std::span<const double> dashes)
 {
-    const bool smoothed = style.hasLine;
-    const double reach = style.width / 2;
+    if (dashes.empty())
+        return true;
+    double rest = std::fmod(column, std::accumulate(dashes.begin(), dashes.end(), 0.0));
+    std::size_t part = 0;
+    while (part + 1 < dashes.size() && rest >= dashes[part])
+        rest -= dashes[part++];
+    return part % 2 == 0;
+}
+
+void paintDenseLine(SpanCanvas& canvas, const Shape& shape, const Theme& theme)
+{
+    const bool smoothed = shape.kind == Shape::Kind::DenseLine;
+    const QRgb colour = colourOf(shape.ink, theme).rgb() & RGB_MASK;
+    const double opacity = 256 * shape.ink.opacity;
+    const double reach = shape.width / 2;
     SpanCanvas::Spans line = canvas.emptySpans();
     SpanCanvas::Spans steep = canvas.emptySpans();
-    forEachColumn(trace.strokes, canvas.columns(), [&](int column, const Stroke& stroke, const Stroke& previous) {
-        if (!stroke.spike && !(smoothed && style.inks(column)))
-            return;
-        const double from = smoothed ? previous.line : stroke.line;
-        const double top = std::min({stroke.line, from, stroke.spike ? stroke.high : from});
-        const double bottom = std::max({stroke.line, from, stroke.spike ? stroke.low : from});
-        line.include(column, top - reach, bottom + reach);
-        if (bottom - top >= 1)
-            steep.include(column, top, bottom);
-    });
-    canvas.fill(line, style.colour, style.opacity);
+    forEachColumn(shape.trace->strokes, canvas.columns(),
+                  [&](int column, const Stroke& stroke, const Stroke& previous) {
+                      if (!stroke.spike && !(smoothed && isInDash(column, shape.dashes)))
+                          return;
+                      const double from = smoothed ? previous.line : stroke.line;
+                      const double top = std::min({stroke.line, from, stroke.spike ? stroke.high : from});
+                      const double bottom = std::max({stroke.line, from, stroke.spike ? stroke.low : from});
+                      line.include(column, top - reach, bottom + reach);
+                      if (bottom - top >= 1)
+                          steep.include(column, top, bottom);
+                  });
+    canvas.fill(line, colour, static_cast<int>(opacity));
     // Where the line is steep, its thickness spreads to the columns on both sides.
     for (int side = 1; side < reach + 0.5; ++side) {
         for (const int shift : {-side, side})
-            canvas.fill(steep, style.colour, static_cast<int>(style.opacity * std::min(1.0, reach + 0.5 - side)),
-                        shift);
+            canvas.fill(steep, colour, static_cast<int>(opacity * std::min(1.0, reach + 0.5 - side)), shift);
     }
 }
 
-void paintGround(QPainter& painter, const Plot& plot, const Theme& theme, double pixelRatio)
+/// For a solid line. On an image, separate segments are much faster than a path with its joins.
+void paintAsSegments(QPainter& painter, const Shape& line, const Theme& theme)
+{
+    const std::vector<Vertex>& vertices = line.vertices;
+    QList<QLineF> segments;
+    segments.reserve(std::ssize(vertices));
+    for (std::size_t i = 1; i < vertices.size(); ++i) {
+        if (vertices[i].joined)
+            segments.emplace_back(vertices[i - 1].x, vertices[i - 1].y, vertices[i].x, vertices[i].y);
+    }
+    painter.setPen(QPen(colourOf(line.ink, theme), line.width));
+    painter.drawLines(segments);
+}
+
+void paintGrid(QPainter& painter, const Plot& plot, const Theme& theme, double pixelRatio)
 {
     const int hairline = static_cast<int>(pixelRatio);
     for (const Tick& tick : plot.xTicks)
@@ -80,45 +109,38 @@ void paintGround(QPainter& painter, const Plot& plot, const Theme& theme, double
 
 } // namespace
 
-void paintCurveLayer(QImage& image, const PlottedChart& chart, std::span<const CurveStyle> styles, const Theme* ground,
-                     double pixelRatio)
+void paintCurveLayer(QImage& image, const Plot& plot, const Drawing& drawing, const Theme& theme, bool isOverQtChart)
 {
-    const Plot& plot = chart.plot;
     const QSize size((plot.columns + SpanCanvas::lanes - 1) / SpanCanvas::lanes * SpanCanvas::lanes, plot.rows);
-    const QImage::Format format = ground != nullptr ? QImage::Format_RGB32 : QImage::Format_ARGB32_Premultiplied;
+    const QImage::Format format = isOverQtChart ? QImage::Format_ARGB32_Premultiplied : QImage::Format_RGB32;
     if (image.size() != size || image.format() != format)
         image = QImage(size, format);
     if (image.isNull())
         throw std::bad_alloc();
-    const QColor blank = ground != nullptr ? ground->card : QColor(Qt::transparent);
+    const QColor blank = isOverQtChart ? QColor(Qt::transparent) : theme.card;
     if (plot.map)
         paintMapCells(image, plot.columns, *plot.map, blank);
     else
         image.fill(blank);
     SpanCanvas canvas(image);
     QPainter painter(&image);
-    if (ground != nullptr && !plot.map)
-        paintGround(painter, plot, *ground, pixelRatio);
+    if (!isOverQtChart && !plot.map)
+        paintGrid(painter, plot, theme, drawing.pixelRatio);
     if (plot.histograms)
         paintDensity(painter, plot);
     painter.setRenderHint(QPainter::Antialiasing);
-    // All bands first, so that none veils another run's line.
-    for (std::size_t i = 0; i < styles.size(); ++i) {
-        if (plot.curves[i].trace.dense)
-            paintDenseBand(canvas, plot.curves[i].trace, styles[i]);
+    for (const Shape& shape : drawing.shapes) {
+        if (isOverQtChart && suitsQtSeries(plot, shape))
+            continue;
+        if (shape.kind == Shape::Kind::DenseBand)
+            paintDenseBand(canvas, shape, theme);
+        else if (shape.kind == Shape::Kind::DenseLine || shape.kind == Shape::Kind::DenseSpikes)
+            paintDenseLine(canvas, shape, theme);
+        else if (shape.kind == Shape::Kind::Line && shape.dashes.empty())
+            paintAsSegments(painter, shape, theme);
+        else
+            paintShape(painter, shape, theme);
     }
-    for (const bool inFront : {false, true}) {
-        for (std::size_t i = 0; i < styles.size(); ++i) {
-            const PlottedCurve& curve = plot.curves[i];
-            if (styles[i].isInFront != inFront)
-                continue;
-            if (curve.trace.dense)
-                paintDenseLine(canvas, curve.trace, styles[i]);
-            else
-                paintSparse(painter, plot, curve.trace, styles[i], ground == nullptr && suitsQtSeries(plot, curve));
-        }
-    }
-    paintMarks(painter, plot, chart.content.marks, pixelRatio);
 }
 
 void drawCurveLayer(QPainter& painter, const QImage& layer, const Plot& plot, const QRectF& area)

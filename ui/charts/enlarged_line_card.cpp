@@ -46,7 +46,7 @@ QRect EnlargedLineCard::plotArea() const
 QImage EnlargedLineCard::showPicture(Picture picture)
 {
     const QSize painted(picture.plotted->plot.columns, picture.plotted->plot.rows);
-    m_lineChart->setPlotted(std::move(picture.plotted), std::move(picture.styles), Theme::current(), picture.layer);
+    m_lineChart->setPlotted(std::move(picture.plotted), picture.drawing, Theme::current(), picture.layer);
     // Qt sizes the plot by its labels, which depend on its size, so it may take another frame to agree.
     const bool fits = (QSizeF(plotArea().size()) * devicePixelRatioF()).toSize() == painted;
     m_refits = fits ? 0 : m_refits + 1;

@@ -128,7 +128,7 @@ void Figure::addPanel(const Panel& panel, const QRectF& area, const FigureStyle&
     auto* const chart = new LineChart(style);
     m_scene.addItem(chart);
     chart->setGeometry(area);
-    chart->setPlotted(plotted, stylesOf(plotted->plot, 2, {}), Theme::light());
+    chart->setPlotted(plotted, drawingOf(plotted->plot, plotted->content.marks, {.pixelRatio = 2}), Theme::light());
     m_isBlank = m_isBlank && plotted->content.curves.empty() && !plotted->plot.hasData();
     for (const std::string& note : plotted->plot.notes)
         m_warnings.push_back(plotted->content.title + ": " + note);

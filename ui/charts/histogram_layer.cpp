@@ -1,5 +1,6 @@
 #include "ui/charts/histogram_layer.h"
 
+#include "ui/charts/shape_painter.h"
 #include "ui/common/text.h"
 
 #include <QImage>
@@ -23,22 +24,10 @@ void paintDensity(QPainter& painter, const Plot& plot)
 void paintBars(QPainter& painter, const QRectF& plotArea, double room, std::span<const HistogramMap::Bars> all,
                const QFont& font, const Theme& theme)
 {
-    const QRectF area(plotArea.right() + 6, plotArea.top(), room - 6, plotArea.height());
+    const QRectF area(plotArea.right() + gapBeforeBars, plotArea.top(), room - gapBeforeBars, plotArea.height());
     painter.save();
     painter.setRenderHint(QPainter::Antialiasing);
-    for (auto bars = all.rbegin(); bars != all.rend(); ++bars) {
-        const double height = area.height() / static_cast<double>(bars->lengths.size());
-        QPolygonF outline{area.bottomLeft()};
-        for (const double length : bars->lengths) {
-            const QPointF corner(area.left() + length * area.width(), outline.back().y());
-            outline << corner << corner - QPointF(0, height);
-        }
-        QColor fill(bars->colour);
-        painter.setPen(QPen(fill, 1));
-        fill.setAlpha(all.size() == 1 ? 110 : all.size() <= 4 ? 45 : 0);
-        painter.setBrush(fill);
-        painter.drawPolygon(outline << area.topLeft());
-    }
+    paintShapes(painter, plotArea.topLeft(), barsOf(all, {plotArea.width(), plotArea.height()}, room), theme);
     painter.setFont(font);
     painter.setPen(theme.faintText);
     const QFontMetricsF metrics(font);

@@ -1,7 +1,7 @@
 #include "ui/charts/legend_strip.h"
 
-#include "ui/charts/curve_style.h"
 #include "ui/charts/labels.h"
+#include "ui/charts/shape_painter.h"
 #include "ui/common/theme.h"
 
 namespace stepwatch::ui {
@@ -53,7 +53,7 @@ void LegendStrip::paint(QPainter& painter, QPointF topLeft) const
         if (!item.isNote && sampleWidth(item) < 20) {
             painter.fillRect(QRectF(start - QPointF(0, 4), QSizeF(8, 8)).toRect(), colour);
         } else if (!item.isNote) {
-            painter.setPen(dashedPen(colour, 2, item.key.dashes, 1));
+            painter.setPen(penOf(sampleOf({item.key}, {26, 8}), theme));
             painter.drawLine(start.toPoint(), start.toPoint() + QPoint(26, 0));
         }
         (item.isNote ? notes : words).add(start + QPointF(sampleWidth(item), 0), {0, 0.5}, item.key.label);

@@ -72,16 +72,19 @@ Card::Job LineCard::prepare(std::shared_ptr<const Frame> frame)
     const QSize pixels = (QSizeF(plotArea().size()) * frame->pixelRatio).toSize().expandedTo({1, 1});
     // Qt's labels are larger than ours, so they stand further apart.
     const PlotSize size{pixels.width(), pixels.height(), frame->pixelRatio * (isQtChart() ? 2 : 1)};
-    const Theme* const ground = isQtChart() ? nullptr : frame->theme;
     m_runsHaveMedia = std::ranges::any_of(frame->runs, [](const ShownRun& shown) { return !shown.run->media.empty(); });
-    return [this, frame = std::move(frame), size, ground, chart = chart(), kept = m_kept, histograms = m_histograms,
-            spare = m_spareLayer, pointedRun = m_runInFront]() -> Showing {
+    return [this, frame = std::move(frame), size, isOverQtChart = isQtChart(), chart = chart(), kept = m_kept,
+            histograms = m_histograms, spare = m_spareLayer, pointedRun = m_runInFront]() -> Showing {
         const auto picture = std::make_shared<Picture>();
         picture->plotted = std::make_shared<const PlottedChart>(
             plotChart(chart, frame->runs, frame->settings, size, kept.get(), histograms.get()));
-        picture->styles = stylesOf(picture->plotted->plot, frame->pixelRatio, frame->emphasisedRun, pointedRun);
+        picture->drawing = drawingOf(picture->plotted->plot, picture->plotted->content.marks,
+                                     {.pixelRatio = frame->pixelRatio,
+                                      .emphasisedRun = frame->emphasisedRun,
+                                      .pointedRun = pointedRun,
+                                      .isForSpanPainter = true});
         picture->layer = std::move(*spare);
-        paintCurveLayer(picture->layer, *picture->plotted, picture->styles, ground, frame->pixelRatio);
+        paintCurveLayer(picture->layer, picture->plotted->plot, picture->drawing, *frame->theme, isOverQtChart);
         return [this, picture] {
             m_plotted = picture->plotted;
             *m_spareLayer = showPicture(std::move(*picture));

@@ -1,8 +1,8 @@
 #pragma once
 
+#include "stepwatch/plot/drawing.h"
 #include "stepwatch/plot/pointing.h"
 #include "ui/charts/card.h"
-#include "ui/charts/curve_style.h"
 #include "ui/charts/readout.h"
 #include "ui/common/latest_job.h"
 
@@ -30,7 +30,7 @@ public:
 protected:
     struct Picture {
         std::shared_ptr<const PlottedChart> plotted;
-        std::vector<CurveStyle> styles;
+        Drawing drawing;
         QImage layer;
     };
 

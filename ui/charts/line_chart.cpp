@@ -1,11 +1,10 @@
 #include "ui/charts/line_chart.h"
 
-#include "ui/charts/annotations.h"
 #include "ui/charts/chart_axes.h"
 #include "ui/charts/curve_layer.h"
-#include "ui/charts/curve_paths.h"
 #include "ui/charts/histogram_layer.h"
 #include "ui/charts/map_layer.h"
+#include "ui/charts/shape_painter.h"
 #include "ui/common/fonts.h"
 
 #include <QCategoryAxis>
@@ -24,7 +23,7 @@ public:
     }
 
     std::shared_ptr<const PlottedChart> chart;
-    std::vector<CurveStyle> styles;
+    double pixelRatio = 1;
     QImage layer;
     const Theme* theme = nullptr;
     int barsRoom = 0;
@@ -48,8 +47,6 @@ public:
             paintAsPaths(painter);
         else
             drawCurveLayer(*painter, layer, chart->plot, m_area);
-        if (chart->plot.map)
-            paintBandKeys(*painter, m_area, *chart->plot.map);
         // On screen they follow the crosshair, and are the card's to paint.
         if (chart->plot.histograms && layer.isNull())
             paintBars(*painter, m_area, barsRoom, chart->plot.histograms->barsAt(chart->moment, chart->plot.y),
@@ -60,14 +57,24 @@ public:
 private:
     void paintAsPaths(QPainter* painter) const
     {
-        const double ratio = styles.empty() ? 1 : styles.front().pixelRatio;
-        const QSize size = (m_area.size() * ratio).toSize();
+        const QSize size = (m_area.size() * pixelRatio).toSize();
+        const Plot plot = stretched(chart->plot, size.width(), size.height());
         painter->save();
         painter->setClipRect(m_area, Qt::IntersectClip);
         painter->translate(m_area.topLeft());
-        painter->scale(1 / ratio, 1 / ratio);
-        paintLayerAsPaths(*painter, stretched(chart->plot, size.width(), size.height()), chart->content.marks, styles,
-                          ratio);
+        painter->scale(1 / pixelRatio, 1 / pixelRatio);
+        if (plot.map) {
+            // Large enough that a viewer's smoothing does not blur the cells.
+            QImage cells(2 * size, QImage::Format_ARGB32_Premultiplied);
+            paintMapCells(cells, cells.width(), *plot.map, Qt::transparent);
+            painter->drawImage(QRect({0, 0}, size), cells);
+        }
+        if (plot.histograms)
+            paintDensity(*painter, plot);
+        for (const Shape& shape : drawingOf(plot, chart->content.marks, {.pixelRatio = pixelRatio}).shapes) {
+            if (!suitsQtSeries(plot, shape))
+                paintShape(*painter, shape, *theme);
+        }
         painter->restore();
     }
 
@@ -97,8 +104,8 @@ QLineSeries* LineChart::addLine()
     return line;
 }
 
-void LineChart::setPlotted(std::shared_ptr<const PlottedChart> chart, std::vector<CurveStyle> styles,
-                           const Theme& theme, QImage layer)
+void LineChart::setPlotted(std::shared_ptr<const PlottedChart> chart, const Drawing& drawing, const Theme& theme,
+                           QImage layer)
 {
     const Plot& plot = chart->plot;
     const Caption caption = Caption::of(*chart);
@@ -111,9 +118,9 @@ void LineChart::setPlotted(std::shared_ptr<const PlottedChart> chart, std::vecto
     m_item->theme = &theme;
     setTicks(m_x, plot.xTicks);
     setTicks(m_y, plot.yTicks);
-    showSparseCurves(plot, styles);
+    showSparseCurves(plot, drawing, theme);
     m_item->chart = std::move(chart);
-    m_item->styles = std::move(styles);
+    m_item->pixelRatio = drawing.pixelRatio;
     m_item->layer = std::move(layer);
     m_item->update();
     layout()->activate();
@@ -135,32 +142,20 @@ void LineChart::showCaption(const Caption& caption, const Theme& theme)
     styleAxis(m_y, m_style.yLabel.value_or(caption.yTitle), theme);
 }
 
-void LineChart::showSparseCurves(const Plot& plot, std::span<const CurveStyle> styles)
+void LineChart::showSparseCurves(const Plot& plot, const Drawing& drawing, const Theme& theme)
 {
     std::size_t used = 0;
-    const auto draw = [&](Strokes strokes, double Trace::Stroke::*row, const QPen& pen, double dotWidth) {
-        QPolygonF points = pointsOf(strokes, row, plot.columns);
-        for (QPointF& point : points)
-            point = {point.x() / plot.columns, 1 - point.y() / plot.rows};
-        QLineSeries* const line = used < m_lines.size() ? m_lines[used] : addLine();
-        ++used;
-        line->setPen(pen);
-        line->setPointsVisible(dotWidth > 0);
-        line->setMarkerSize(std::max(dotWidth - pen.widthF(), 1.0) / 2);
-        line->replace(points);
-    };
-    for (std::size_t i = 0; i < styles.size(); ++i) {
-        const Trace& trace = plot.curves[i].trace;
-        if (!suitsQtSeries(plot, plot.curves[i]))
+    for (const Shape& shape : drawing.shapes) {
+        if (!suitsQtSeries(plot, shape))
             continue;
-        const CurveStyle& style = styles[i];
-        const SparseLook look = SparseLook::of(trace, style.pixelRatio);
-        const QPen pen = style.pen(1 / style.pixelRatio);
-        for (const Strokes strokes : stretchesOf(trace)) {
-            const double dotWidth = look.hasRoomForDots || strokes.size() == 1 ? look.dotWidth() : 0;
-            if (look.isOffPoints)
-                draw(strokes, &Trace::Stroke::high, QPen(style.shade(0.3), 1), dotWidth);
-            draw(strokes, &Trace::Stroke::line, pen, look.isOffPoints ? 0 : dotWidth);
+        for (const std::span<const Vertex> path : shape.paths()) {
+            QList<QPointF> points;
+            for (const Vertex& vertex : path)
+                points.emplace_back(vertex.x / plot.columns, 1 - vertex.y / plot.rows);
+            QLineSeries* const line = used < m_lines.size() ? m_lines[used] : addLine();
+            ++used;
+            line->setPen(penOf(shape, theme, drawing.pixelRatio));
+            line->replace(points);
         }
     }
     for (QLineSeries* const line : std::span(m_lines).subspan(used)) {

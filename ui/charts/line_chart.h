@@ -1,8 +1,8 @@
 #pragma once
 
 #include "stepwatch/plot/caption.h"
+#include "stepwatch/plot/drawing.h"
 #include "ui/charts/chart_legend.h"
-#include "ui/charts/curve_style.h"
 #include "ui/common/theme.h"
 
 #include <QChart>
@@ -22,7 +22,7 @@ public:
     const ChartLegend& keys() const { return m_legend; }
 
     /// On screen, `layer` holds what our item shows; see paintCurveLayer. Without one, it paints the same as paths.
-    void setPlotted(std::shared_ptr<const PlottedChart> chart, std::vector<CurveStyle> styles, const Theme& theme,
+    void setPlotted(std::shared_ptr<const PlottedChart> chart, const Drawing& drawing, const Theme& theme,
                     QImage layer = {});
 
 private:
@@ -30,7 +30,7 @@ private:
 
     QLineSeries* addLine();
     void showCaption(const Caption& caption, const Theme& theme);
-    void showSparseCurves(const Plot& plot, std::span<const CurveStyle> styles);
+    void showSparseCurves(const Plot& plot, const Drawing& drawing, const Theme& theme);
 
     QCategoryAxis* m_x;
     QCategoryAxis* m_y;

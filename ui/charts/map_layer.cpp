@@ -1,7 +1,5 @@
 #include "ui/charts/map_layer.h"
 
-#include <QPainter>
-
 #include <cstring>
 
 namespace stepwatch::ui {
@@ -39,18 +37,6 @@ void paintMapCells(QImage& image, int columns, const LayerMap& map, QColor groun
         }
         const std::uint8_t* const shades = map.shades().data() + std::ptrdiff_t{stripe} * map.cellsAcross();
         std::ranges::transform(cellOfColumn, pixels, [&](int cell) { return palette[shades[cell]]; });
-    }
-}
-
-void paintBandKeys(QPainter& painter, const QRectF& area, const LayerMap& map)
-{
-    const double height = area.height() / static_cast<double>(map.bands().size());
-    double top = area.top();
-    for (const LayerMap::Band& band : map.bands()) {
-        if (top > area.top())
-            painter.fillRect(QRectF(area.left(), std::round(top) - 0.5, area.width(), 1), QColor(128, 128, 128, 150));
-        painter.fillRect(QRectF(area.right() + 2, top + 1, bandKeyRoom - 3, height - 2), QColor(band.shown.colour));
-        top += height;
     }
 }
 

@@ -1,6 +1,7 @@
 #include "ui/charts/sketch_chart.h"
 
 #include "ui/charts/chart_axes.h"
+#include "ui/charts/shape_painter.h"
 #include "ui/common/controls.h"
 #include "ui/common/fonts.h"
 #include "ui/common/text.h"
@@ -17,17 +18,18 @@ namespace stepwatch::ui {
 
 namespace {
 
-QLineSeries* seriesThrough(std::span<const Sketch::Place> places, QObject* parent)
+/// For shapes that were made for an area of 1 by 1.
+QPointF pointOnAxes(const Vertex& vertex)
 {
-    auto* const series = new QLineSeries(parent);
-    for (const auto [x, y] : places)
-        series->append(x, y);
-    return series;
+    return {vertex.x, 1 - vertex.y};
 }
 
-QColor colourOrText(const std::optional<Colour>& colour, const Theme& theme)
+template <typename Iterator>
+QLineSeries* seriesThrough(Iterator from, Iterator to, QObject* parent)
 {
-    return colour ? QColor(*colour) : theme.text;
+    auto* const series = new QLineSeries(parent);
+    std::for_each(from, to, [&](const Vertex& vertex) { series->append(pointOnAxes(vertex)); });
+    return series;
 }
 
 } // namespace
@@ -41,21 +43,25 @@ SketchChart::SketchChart(const Sketch& sketch, QSizeF size, int fontPixels, cons
     legend()->hide();
     if (sketch.isEmpty())
         return;
-    for (const Sketch::Band& band : sketch.bands) {
-        auto* const area = new QAreaSeries(seriesThrough(band.upper, this), seriesThrough(band.lower, this));
-        QColor shade = colourOrText(band.colour, theme);
-        shade.setAlpha(36);
-        addSeries(area);
-        area->setBrush(shade);
-        area->setPen(Qt::NoPen);
+    const std::vector<Shape> shapes = shapesOf(sketch, {1, 1});
+    for (const Shape& shape : shapes) {
+        const std::vector<Vertex>& vertices = shape.vertices;
+        if (shape.kind == Shape::Kind::Area) {
+            // Qt wants an outline as two lines that run the same way.
+            const auto turn = vertices.begin() + std::ssize(vertices) / 2;
+            auto* const area = new QAreaSeries(seriesThrough(vertices.begin(), turn, this),
+                                               seriesThrough(vertices.rbegin(), std::reverse_iterator(turn), this));
+            addSeries(area);
+            area->setBrush(colourOf(shape.ink, theme));
+            area->setPen(penOf(shape, theme));
+        } else if (shape.kind == Shape::Kind::Line) {
+            QLineSeries* const series = seriesThrough(vertices.begin(), vertices.end(), this);
+            series->setPen(penOf(shape, theme));
+            series->setName(asChartText(shape.tooltip));
+            addSeries(series);
+        }
     }
-    for (const Sketch::Line& line : sketch.lines) {
-        QLineSeries* const series = seriesThrough(line.places, this);
-        series->setPen(QPen(colourOrText(line.colour, theme), 1.4, line.isDashed ? Qt::DashLine : Qt::SolidLine));
-        series->setName(asChartText(line.label));
-        addSeries(series);
-    }
-    addDots(sketch, theme);
+    addDots(shapes, theme);
     addLegend(size, fontPixels, theme);
     for (const auto& [side, wanted] : {std::pair(Qt::AlignBottom, &sketch.x), {Qt::AlignLeft, &sketch.y}}) {
         QCategoryAxis* const axis = addTickedAxis(this, side, chartFont(fontPixels));
@@ -80,23 +86,29 @@ void SketchChart::addLegend(QSizeF size, int fontPixels, const Theme& theme)
     legend()->setVisible(count > 0 && size.width() >= 500 && count * 2.2 * fontPixels < size.height() - 60);
 }
 
-void SketchChart::addDots(const Sketch& sketch, const Theme& theme)
+void SketchChart::addDots(std::span<const Shape> shapes, const Theme& theme)
 {
-    std::map<std::optional<Colour>, std::vector<Sketch::Dot>> byColour;
-    for (const Sketch::Dot& dot : sketch.dots)
-        byColour[dot.colour].push_back(dot);
+    std::map<std::optional<Colour>, std::vector<const Shape*>> byColour;
+    for (const Shape& shape : shapes) {
+        if (shape.kind == Shape::Kind::Dots)
+            byColour[shape.ink.colour].push_back(&shape);
+    }
     for (const auto& [colour, dots] : byColour) {
         QList<QPointF> points;
-        for (const Sketch::Dot& dot : dots)
-            points.emplace_back(dot.place.x, dot.place.y);
+        std::vector<Sketch::Dot> names;
+        for (const Shape* const dot : dots) {
+            points << pointOnAxes(dot->vertices.front());
+            names.push_back({.place = {}, .runId = std::string(dot->owner), .words = dot->tooltip});
+        }
+        const Shape& first = *dots.front();
         auto* const series = new QScatterSeries;
-        series->setMarkerSize(sketch.dots.size() > 100 ? 6 : 10);
-        series->setColor(colourOrText(colour, theme));
-        series->setBorderColor(theme.card);
+        series->setMarkerSize(first.width);
+        series->setColor(colourOf(first.ink, theme));
+        series->setPen(first.hasRim ? QPen(theme.card, 1) : QPen(Qt::NoPen));
         series->replace(points);
         addSeries(series);
-        connect(series, &QScatterSeries::hovered, this, [this, points, own = dots](QPointF point, bool isOver) {
-            const Sketch::Dot dot = isOver && points.contains(point) ? own[points.indexOf(point)] : Sketch::Dot();
+        connect(series, &QScatterSeries::hovered, this, [this, points, names](QPointF point, bool isOver) {
+            const Sketch::Dot dot = isOver && points.contains(point) ? names[points.indexOf(point)] : Sketch::Dot();
             emit dotPointedAt(dot.runId, dot.words);
         });
     }

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "stepwatch/plot/shapes.h"
 #include "stepwatch/plot/sketch.h"
 #include "ui/common/theme.h"
 #include "ui/common/throttle.h"
@@ -22,7 +23,7 @@ signals:
 
 private:
     void addLegend(QSizeF size, int fontPixels, const Theme& theme);
-    void addDots(const Sketch& sketch, const Theme& theme);
+    void addDots(std::span<const Shape> shapes, const Theme& theme);
 };
 
 /// Shows a sketch. Pointing at a dot names it, and brings its run forward.

@@ -1,10 +1,9 @@
 #include "ui/charts/small_line_card.h"
 
 #include "stepwatch/base/text/unicode.h"
-#include "ui/charts/annotations.h"
 #include "ui/charts/curve_layer.h"
 #include "ui/charts/labels.h"
-#include "ui/charts/map_layer.h"
+#include "ui/charts/shape_painter.h"
 #include "ui/common/fonts.h"
 #include "ui/common/text.h"
 
@@ -117,8 +116,6 @@ void SmallLineCard::paintEvent(QPaintEvent* event)
         paintTitle(painter);
     if (hasData) {
         drawCurveLayer(painter, m_layer, plot(), m_area);
-        if (plot().map)
-            paintBandKeys(painter, m_area, *plot().map);
         paintTicks(painter);
         m_legend.paint(painter, QPointF(10, titleHeight - 2));
         paintAnnotations(painter, m_area, plot(), content().marks, labelFont(), theme);

@@ -27,9 +27,9 @@ td i { margin-right: 6px }
 .charts { display: grid; grid-template-columns: repeat(auto-fill, minmax(min(460px, 100%), 1fr)); gap: 20px }
 figure { margin: 0; break-inside: avoid } figcaption * { display: block; min-height: 1.4em; overflow-wrap: anywhere }
 figure span { display: inline-block; margin-right: 10px; font-size: 12px }
-svg { fill: none; stroke-linejoin: round } svg text { fill: var(--text); stroke: none; font-size: 15px }
+svg { fill: none } svg text { fill: var(--text); stroke: none; font-size: 15px }
 svg.key { width: 26px; margin-right: 4px } .grid { stroke: var(--rule) } .axis { stroke: var(--faint) }
-.curve { stroke-width: 1.4 } .curve:hover { stroke-width: 3 }
+.backing { fill: var(--ground) } .rim { stroke: var(--ground) } .line:hover { stroke-width: 3 }
 .table { overflow: auto; max-height: 70vh } table { border-collapse: collapse; font-variant-numeric: tabular-nums }
 th, td { padding: 4px 16px 4px 0; text-align: left; vertical-align: top; border-bottom: 1px solid var(--rule) }
 th { position: sticky; top: 0; background: var(--ground) }

@@ -133,7 +133,7 @@ private slots:
             auto* const chart = new ui::LineChart({.legend = place});
             scene.addItem(chart);
             chart->setGeometry(0, 0, 640, 380);
-            chart->setPlotted(plotted, ui::stylesOf(plotted->plot, 1, {}), ui::Theme::light());
+            chart->setPlotted(plotted, drawingOf(plotted->plot, {}, {}), ui::Theme::light());
             const QRectF box = chart->legend()->sceneBoundingRect();
             QCOMPARE(box.intersects(chart->plotArea()), place == FigureStyle::Legend::Inside);
             for (const QGraphicsItem* const key : chart->legend()->childItems().at(0)->childItems())
