@@ -44,11 +44,15 @@ void paintShape(QPainter& painter, const Shape& shape, const Theme& theme)
         return painter.drawText(polygonOf(shape.vertices).boundingRect(), Qt::AlignCenter | Qt::TextSingleLine,
                                 toQt(shape.text));
     }
-    painter.setPen(penOf(shape, theme));
-    if (shape.kind == Shape::Kind::Dots)
-        return painter.drawPoints(polygonOf(shape.vertices));
-    if (shape.kind == Shape::Kind::Area)
+    if (shape.kind != Shape::Kind::Line)
         painter.setBrush(colourOf(shape.ink, theme));
+    if (shape.kind == Shape::Kind::Dots) {
+        painter.setPen(Qt::NoPen);
+        for (const Vertex& vertex : shape.vertices)
+            painter.drawEllipse(QPointF(vertex.x, vertex.y), shape.width / 2, shape.width / 2);
+        return;
+    }
+    painter.setPen(penOf(shape, theme));
     for (const std::span<const Vertex> path : shape.paths()) {
         if (shape.kind == Shape::Kind::Area)
             painter.drawPolygon(polygonOf(path));

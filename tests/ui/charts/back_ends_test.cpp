@@ -48,13 +48,12 @@ private slots:
         ui::paintCurveLayer(window, chart.plot, drawingOf(chart.plot, chart.content.marks, {.isForSpanPainter = true}),
                             theme(), false);
 
-        QVERIFY(greatestDifference(figure, blank(), 1) > 200);
-        // The report rounds places to a tenth of a pixel.
-        const int fromReport = greatestDifference(figure, insideOfReport(chart), 2);
-        QVERIFY2(fromReport <= 24, qPrintable(QString::number(fromReport)));
-        // The span painter only approximates joins and ends.
-        const int fromWindow = greatestDifference(figure, window, 8);
-        QVERIFY2(fromWindow <= 24, qPrintable(QString::number(fromWindow)));
+        QVERIFY(greatestDifference(figure, blank()) > 80);
+        const bool isDense = chart.plot.curves[0].trace.dense;
+        // The report rounds places to a tenth of a pixel, which shifts the dashes along a dense line.
+        QCOMPARE_LE(greatestDifference(figure, insideOfReport(chart)), isDense ? 12 : 4);
+        // The span painter only approximates joins, so its spikes are thinner.
+        QCOMPARE_LE(greatestDifference(figure, window), isDense ? 32 : 6);
     }
 
     void theReportGivesTheValuesThatAreOffTheScale()
@@ -111,11 +110,11 @@ private:
         return image;
     }
 
-    /// In any channel of the mean colours of any square of `side` pixels.
-    static int greatestDifference(const QImage& a, const QImage& b, int side)
+    /// In any channel of the mean colours of any square of 8 by 8 pixels.
+    static int greatestDifference(const QImage& a, const QImage& b)
     {
-        const auto reduced = [&](const QImage& image) {
-            return image.scaled(image.size() / side, Qt::IgnoreAspectRatio, Qt::SmoothTransformation);
+        const auto reduced = [](const QImage& image) {
+            return image.scaled(image.size() / 8, Qt::IgnoreAspectRatio, Qt::SmoothTransformation);
         };
         const QImage first = reduced(a);
         const QImage second = reduced(b);
