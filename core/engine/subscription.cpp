@@ -64,7 +64,7 @@ std::vector<Problem> Subscription::problems() const
 {
     std::vector<Problem> problems = m_library.problems();
     std::erase_if(problems, [](const Problem& problem) {
-        return problem.message.starts_with("no runs found") || problem.kind == Problem::Kind::NotShown;
+        return problem.kind == Problem::Kind::NoRuns || problem.kind == Problem::Kind::NotShown;
     });
     return problems;
 }

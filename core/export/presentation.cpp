@@ -1,8 +1,8 @@
 #include "stepwatch/export/presentation.h"
 
 #include "stepwatch/export/selection.h"
+#include "stepwatch/model/families.h"
 #include "stepwatch/model/metric_names.h"
-#include "stepwatch/query/families.h"
 
 #include <algorithm>
 

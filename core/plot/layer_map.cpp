@@ -1,9 +1,9 @@
 #include "stepwatch/plot/layer_map.h"
 
 #include "stepwatch/base/os/parallel.h"
+#include "stepwatch/model/families.h"
 #include "stepwatch/model/metric_names.h"
 #include "stepwatch/plot/map_colours.h"
-#include "stepwatch/query/families.h"
 
 #include <fmt/format.h>
 

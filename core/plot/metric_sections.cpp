@@ -1,8 +1,8 @@
 #include "stepwatch/plot/metric_sections.h"
 
+#include "stepwatch/model/families.h"
+#include "stepwatch/model/metric_filter.h"
 #include "stepwatch/model/metric_names.h"
-#include "stepwatch/query/families.h"
-#include "stepwatch/query/run_filter.h"
 
 namespace stepwatch {
 

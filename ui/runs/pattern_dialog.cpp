@@ -56,7 +56,7 @@ void PatternDialog::loadLog(const std::string& path)
 
 void PatternDialog::preview()
 {
-    const int edit = ++m_edits;
+    m_previewJob.cancel();
     const Result<void> patterns = checkPatterns(linesOf(m_patterns));
     m_apply->setEnabled(patterns.has_value());
     setTextColour(m_status, patterns ? palette().color(QPalette::WindowText) : Theme::current().bad);
@@ -64,11 +64,10 @@ void PatternDialog::preview()
         m_status->setText(patterns ? QString() : toQt(patterns.error().message));
         return;
     }
-    inBackground(
-        mathsLane, this, [log = *m_log, lines = linesOf(m_patterns)] { return log.preview(lines); },
-        [this, edit](const Result<PatternPreview>& preview) {
-            if (edit == m_edits)
-                showPreview(preview ? *preview : PatternPreview{.summary = preview.error().message});
+    m_previewJob.request(
+        [log = *m_log, lines = linesOf(m_patterns)] { return log.preview(lines); },
+        [this](const Result<PatternPreview>& preview) {
+            showPreview(preview ? *preview : PatternPreview{.summary = preview.error().message});
         });
 }
 

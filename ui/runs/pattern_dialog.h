@@ -1,6 +1,7 @@
 #pragma once
 
 #include "stepwatch/engine/logs/pattern_trial.h"
+#include "ui/common/latest_job.h"
 #include "ui/models/run_store.h"
 #include "ui/models/table_model.h"
 
@@ -35,7 +36,7 @@ private:
     TableModel* m_table;
     QPushButton* m_apply = nullptr;
     std::optional<PatternTrial> m_log; ///< Nothing until it has been read.
-    int m_edits = 0;                   ///< Tells a preview that has gone stale.
+    LatestJob m_previewJob;
 };
 
 } // namespace stepwatch::ui
