@@ -1,6 +1,6 @@
 #include "stepwatch/analysis/incidents.h"
 
-#include "stepwatch/analysis/metric_roles.h"
+#include "stepwatch/model/metric_names.h"
 
 #include <fmt/format.h>
 

@@ -1,7 +1,7 @@
 #include "stepwatch/export/presentation.h"
 
-#include "stepwatch/analysis/metric_roles.h"
 #include "stepwatch/export/selection.h"
+#include "stepwatch/model/metric_names.h"
 #include "stepwatch/query/families.h"
 #include "stepwatch/query/run_filter.h"
 #include "stepwatch/workspace/run_list.h"

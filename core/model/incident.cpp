@@ -10,8 +10,8 @@ namespace stepwatch {
 
 std::string_view incidentKindName(Incident::Kind kind)
 {
-    static constexpr std::array<std::string_view, 7> names{"spike",   "non-finite", "resume", "stalled",
-                                                           "crashed", "unfinished", "alert"};
+    static constexpr std::array<std::string_view, 8> names{"spike",   "non-finite", "resume", "stalled",
+                                                           "crashed", "unfinished", "alert",  "diverged"};
     return names.at(static_cast<std::size_t>(kind));
 }
 

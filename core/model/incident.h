@@ -7,7 +7,7 @@
 namespace stepwatch {
 
 struct Incident {
-    enum class Kind { Spike, NonFinite, Resume, Stalled, Crashed, Unfinished, Alert };
+    enum class Kind { Spike, NonFinite, Resume, Stalled, Crashed, Unfinished, Alert, Diverged };
 
     Kind kind = Kind::Spike;
     std::string metric; ///< Empty for what concerns the whole run.

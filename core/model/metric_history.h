@@ -1,6 +1,7 @@
 #pragma once
 
 #include "stepwatch/model/gaps.h"
+#include "stepwatch/model/metric_names.h"
 
 #include <memory>
 #include <string>
@@ -18,6 +19,8 @@ struct MetricHistory : History {
     std::size_t leftOut = 0;     ///< Points that its reader was told to do without.
     Gaps gaps = {};              ///< Of the surviving points.
     Gaps abandonedGaps = {};     ///< Of the abandoned branches.
+    /// Which way its writer says is better; nothing if the writer does not say.
+    std::optional<Better> better = {};
 
     bool isDerived() const { return !expression.empty(); }
 

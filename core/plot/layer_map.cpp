@@ -1,7 +1,7 @@
 #include "stepwatch/plot/layer_map.h"
 
-#include "stepwatch/analysis/metric_roles.h"
 #include "stepwatch/base/os/parallel.h"
+#include "stepwatch/model/metric_names.h"
 #include "stepwatch/plot/map_colours.h"
 #include "stepwatch/query/families.h"
 

@@ -1,6 +1,6 @@
 #include "stepwatch/plot/metric_sections.h"
 
-#include "stepwatch/analysis/metric_roles.h"
+#include "stepwatch/model/metric_names.h"
 #include "stepwatch/query/families.h"
 #include "stepwatch/query/run_filter.h"
 

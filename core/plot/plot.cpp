@@ -1,6 +1,6 @@
 #include "stepwatch/plot/plot.h"
 
-#include "stepwatch/analysis/metric_roles.h"
+#include "stepwatch/model/metric_names.h"
 #include "stepwatch/plot/expected_end.h"
 #include "stepwatch/plot/fitted_scale.h"
 #include "stepwatch/plot/group_curves.h"

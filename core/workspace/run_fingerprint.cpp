@@ -1,6 +1,6 @@
 #include "stepwatch/workspace/run_fingerprint.h"
 
-#include "stepwatch/analysis/metric_roles.h"
+#include "stepwatch/model/metric_names.h"
 #include "stepwatch/storage/remote/address.h"
 
 #include <fmt/format.h>

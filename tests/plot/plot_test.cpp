@@ -1,5 +1,5 @@
-#include "stepwatch/analysis/metric_roles.h"
 #include "stepwatch/export/selection.h"
+#include "stepwatch/model/metric_names.h"
 #include "stepwatch/plot/caption.h"
 #include "stepwatch/plot/metric_sections.h"
 #include "stepwatch/plot/plot.h"

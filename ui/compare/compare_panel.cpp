@@ -1,7 +1,7 @@
 #include "ui/compare/compare_panel.h"
 
-#include "stepwatch/analysis/metric_roles.h"
 #include "stepwatch/analysis/sweep/ranking.h"
+#include "stepwatch/model/metric_names.h"
 #include "ui/common/controls.h"
 #include "ui/common/text.h"
 #include "ui/common/theme.h"
@@ -120,9 +120,9 @@ std::vector<std::optional<double>> ComparePanel::valuesOf(const Run& run, std::s
         }
         const auto pointed =
             m_view.cursor() ? pointNear(run, name, m_view.plot().xAxis, *m_view.cursor()) : std::nullopt;
-        values.insert(values.end(),
-                      {metric->outline.last, higherIsBetter(name) ? metric->outline.max : metric->outline.min,
-                       pointed ? std::optional(pointed->value) : std::nullopt});
+        values.insert(values.end(), {metric->outline.last,
+                                     betterByName(name) == Better::Higher ? metric->outline.max : metric->outline.min,
+                                     pointed ? std::optional(pointed->value) : std::nullopt});
     }
     return values;
 }
@@ -189,7 +189,7 @@ void ComparePanel::refresh()
     QStringList ids = headers;
     for (const std::string& metric : metrics) {
         headers << tr("%1, last").arg(toQt(m_store.marked(metric)))
-                << (higherIsBetter(metric) ? tr("best (max)") : tr("best (min)")) << tr("at cursor");
+                << (betterByName(metric) == Better::Higher ? tr("best (max)") : tr("best (min)")) << tr("at cursor");
         ids << "last:" + toQt(metric) << "best:" + toQt(metric) << "cursor:" + toQt(metric);
     }
     for (const std::string& key : keys) {

@@ -1,6 +1,6 @@
 #include "ui/compare/fit_panel.h"
 
-#include "stepwatch/analysis/metric_roles.h"
+#include "stepwatch/model/metric_names.h"
 #include "stepwatch/plot/sweep/fit_sketches.h"
 #include "ui/common/controls.h"
 #include "ui/common/text.h"

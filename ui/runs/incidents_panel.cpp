@@ -1,7 +1,7 @@
 #include "ui/runs/incidents_panel.h"
 
-#include "stepwatch/analysis/metric_roles.h"
 #include "stepwatch/control/recorder_status.h"
+#include "stepwatch/model/metric_names.h"
 #include "stepwatch/plot/curves.h"
 #include "ui/common/controls.h"
 #include "ui/common/text.h"

@@ -1,6 +1,6 @@
 #include "ui/runs/metrics_panel.h"
 
-#include "stepwatch/analysis/metric_roles.h"
+#include "stepwatch/model/metric_names.h"
 #include "stepwatch/plot/metric_sections.h"
 #include "stepwatch/query/run_filter.h"
 #include "ui/common/controls.h"

@@ -1,6 +1,6 @@
 #include "ui/runs/runs_panel.h"
 
-#include "stepwatch/analysis/metric_roles.h"
+#include "stepwatch/model/metric_names.h"
 #include "stepwatch/query/names.h"
 #include "ui/common/controls.h"
 #include "ui/common/text.h"

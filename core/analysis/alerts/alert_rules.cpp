@@ -1,7 +1,7 @@
 #include "stepwatch/analysis/alerts/alert_rules.h"
 
-#include "stepwatch/analysis/metric_roles.h"
 #include "stepwatch/base/limits.h"
+#include "stepwatch/model/metric_names.h"
 #include "stepwatch/query/names.h"
 
 #include <fmt/format.h>
@@ -51,9 +51,8 @@ std::vector<Definition> suggestedAlerts(std::span<const std::string> metrics)
     if (const std::string loss = trainingLoss(metrics); !loss.empty())
         rules.push_back(
             {"loss climbs", fmt::format("rolling({0}, 100) > 1.05 * cummin(rolling({0}, 100))", spelled(loss))});
-    const auto speed = std::ranges::find_if(metrics, [](const std::string& name) {
-        return containsAny(lowerCase(name), {"per_sec", "/sec", "tps", "mfu", "throughput"}) && higherIsBetter(name);
-    });
+    const auto speed = std::ranges::find_if(
+        metrics, [](const std::string& name) { return roleByName(name) == MetricRole::Throughput; });
     rules.push_back({"throughput falls", fmt::format("rolling({0}, 50) < 2 / 3 * cummax(rolling({0}, 50))",
                                                      speed == metrics.end() ? "rate(step)" : spelled(*speed))});
     return rules;

@@ -1,8 +1,8 @@
 #include "stepwatch/analysis/alerts/lookout.h"
 
 #include "stepwatch/analysis/incidents.h"
-#include "stepwatch/analysis/metric_roles.h"
 #include "stepwatch/base/text/glob.h"
+#include "stepwatch/model/metric_names.h"
 
 #include <fmt/format.h>
 

@@ -1,7 +1,7 @@
 #include "stepwatch/analysis/sweep/ranking.h"
 
-#include "stepwatch/analysis/metric_roles.h"
 #include "stepwatch/analysis/statistics.h"
+#include "stepwatch/model/metric_names.h"
 
 #include <fmt/format.h>
 
@@ -96,7 +96,7 @@ Ranking rankRuns(std::span<const RunPtr> runs, const RankRule& rule, const XAxis
 {
     Ranking ranking{rule.metric.empty() ? resultMetric(metricNames(runs)) : rule.metric, axis};
     const std::string& metric = ranking.metric;
-    ranking.highestFirst = rule.highestFirst.value_or(higherIsBetter(metric));
+    ranking.highestFirst = rule.highestFirst.value_or(betterByName(metric) == Better::Higher);
     Entrants entrants;
     for (const RunPtr& run : runs) {
         if (auto placed = placedSeries(*run, metric, axis))

@@ -2,7 +2,7 @@
 
 #include "stepwatch/base/text/numbers.h"
 #include "stepwatch/formats/console/units.h"
-#include "stepwatch/formats/steps/metric_names.h"
+#include "stepwatch/model/metric_names.h"
 
 #include <vector>
 

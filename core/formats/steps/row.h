@@ -1,7 +1,7 @@
 #pragma once
 
 #include "stepwatch/base/text/numbers.h"
-#include "stepwatch/formats/steps/metric_names.h"
+#include "stepwatch/model/metric_names.h"
 
 #include <map>
 #include <set>

@@ -1,6 +1,6 @@
 #include "stepwatch/runs/merge/agreement.h"
 
-#include "stepwatch/formats/steps/metric_names.h"
+#include "stepwatch/model/metric_names.h"
 
 namespace stepwatch {
 namespace {

@@ -1,0 +1,219 @@
+#include "stepwatch/model/metric_names.h"
+
+#include "stepwatch/base/text/text.h"
+#include "stepwatch/control/steering.h"
+
+namespace stepwatch {
+namespace {
+
+bool isCapital(char c)
+{
+    return c >= 'A' && c <= 'Z';
+}
+
+/// Takes the next run of letters, in lower case. `trainLoss` has two, and `mAP` and `mIoU` have one each.
+std::string takeNameWord(std::string_view& text)
+{
+    while (!text.empty() && !isLetter(text.front()))
+        text.remove_prefix(1);
+    const auto startsWord = [&](std::size_t at) {
+        return at > 1 && isCapital(text[at]) && !isCapital(text[at - 1]) && text.substr(at - 2, 3) != "IoU";
+    };
+    std::size_t end = 0;
+    while (end < text.size() && isLetter(text[end]) && !startsWord(end))
+        ++end;
+    std::string word = lowerCase(text.substr(0, end));
+    text.remove_prefix(end);
+    return word;
+}
+
+bool startsWithLoneDigit(std::string_view text, char digit)
+{
+    return text.starts_with(digit) && (text.size() == 1 || !isDigit(text[1]));
+}
+
+/// The role of a word that names a result wherever it stands. `rest` is the text after the word.
+MetricRole roleOfSureWord(std::string_view word, std::string_view rest)
+{
+    if ((contains(word, "loss") && !containsAny(word, {"gloss", "blossom", "lossless", "lossy"})) ||
+        isOneOf(word, {"nll", "cost", "trl", "tel"}))
+        return MetricRole::Loss;
+    if (isOneOf(word, {"ppl", "perplexity", "bpb", "bpc", "mse", "mae", "rmse", "mape", "fid", "lpips", "wer", "cer",
+                       "merror"}))
+        return MetricRole::Error;
+    if ((word == "f" && startsWithLoneDigit(rest, '1')) || (word == "top" && rest.find_first_of("15") <= 1) ||
+        isOneOf(word, {"acc", "accuracy", "prec", "precision", "recall", "auc", "auroc", "map", "iou", "miou", "dice",
+                       "psnr", "ssim", "bleu", "rouge", "ndcg"}))
+        return MetricRole::Score;
+    return isOneOf(word, {"reward", "rewards", "rew"}) ? MetricRole::Reward : MetricRole::Unknown;
+}
+
+/// The role of any word in a name that is known to be a metric's.
+MetricRole roleOfWord(std::string_view before, std::string_view word, std::string_view rest)
+{
+    if (const MetricRole sure = roleOfSureWord(word, rest); sure != MetricRole::Unknown)
+        return sure;
+    if (isOneOf(word, {"crossentropy", "xent", "ce", "bce"}) || (before == "cross" && word == "entropy"))
+        return MetricRole::Loss;
+    if (isOneOf(word,
+                {"error", "errors", "err", "smape", "msle",  "rmsle", "mase", "nmse",  "nrmse",     "rmsd",  "kid",
+                 "fvd",   "fad",    "eer", "ece",   "brier", "crps",  "epe",  "mpjpe", "hausdorff", "regret"}) ||
+        (before == "bits" && word == "per"))
+        return MetricRole::Error;
+    if ((word == "r" && startsWithLoneDigit(rest, '2')) || (word == "pass" && rest.starts_with('@')) ||
+        (before == "exact" && word == "match") || (before == "explained" && word == "variance") ||
+        (before == "win" && word == "rate") ||
+        isOneOf(word, {"accuracies", "macc",     "aacc",        "mdice",       "dsc",       "jaccard",  "ap",
+                       "auprc",      "aucpr",    "em",          "mrr",         "mcc",       "matthews", "pearson",
+                       "pearsonr",   "spearman", "spearmanr",   "kappa",       "sacrebleu", "rougel",   "rougelsum",
+                       "meteor",     "cider",    "chrf",        "bertscore",   "fscore",    "snr",      "sdr",
+                       "pesq",       "stoi",     "sensitivity", "specificity", "success",   "winrate",  "likelihood"}))
+        return MetricRole::Score;
+    if (isOneOf(word, {"return", "returns"}) || (before == "ep" && word == "ret"))
+        return MetricRole::Reward;
+    if (word == "lr" || (before == "learning" && word == "rate"))
+        return MetricRole::LearningRate;
+    if (isOneOf(word, {"throughput", "tps", "sps", "fps", "wps", "mfu", "tflops"}) ||
+        (before == "per" && isOneOf(word, {"s", "sec", "second"})) ||
+        (isOneOf(word, {"s", "sec"}) && isOneOf(before, {"tok", "tokens", "samples", "images", "img", "it", "steps"})))
+        return MetricRole::Throughput;
+    if (isOneOf(word, {"time", "runtime", "latency", "duration"}))
+        return MetricRole::Duration;
+    return MetricRole::Unknown;
+}
+
+bool namesFactor(std::string_view word)
+{
+    return isOneOf(
+        word, {"weight", "weights", "scale", "scaler", "scaling", "coef", "coeff", "coefficient", "lambda", "factor"});
+}
+
+bool namesSetting(std::string_view word)
+{
+    return namesFactor(word) ||
+           isOneOf(word, {"alpha", "type", "steps", "every", "interval", "freq", "window", "threshold", "thresh",
+                          "size", "num", "fn", "func", "function", "margin", "clip", "patience", "use", "mixed"});
+}
+
+/// The roles that the words of one name have.
+class NamedRoles {
+public:
+    explicit NamedRoles(std::string_view name)
+    {
+        std::string before;
+        for (std::string word = takeNameWord(name); !word.empty(); word = takeNameWord(name)) {
+            const MetricRole role = roleOfWord(before, word, name);
+            m_roles |= bit(role);
+            // `loss_weight` is a factor, and `ent_coef_loss` a loss.
+            if (namesFactor(word) && before != "dice")
+                m_endsInFactor = true;
+            else if (role == MetricRole::Loss)
+                m_endsInFactor = false;
+            before = std::move(word);
+        }
+    }
+
+    bool has(MetricRole role) const { return (m_roles & bit(role)) != 0; }
+
+    bool endsInFactor() const { return m_endsInFactor; }
+
+private:
+    static unsigned bit(MetricRole role) { return 1U << static_cast<unsigned>(role); }
+
+    unsigned m_roles = 0;
+    bool m_endsInFactor = false;
+};
+
+} // namespace
+
+bool hasWord(std::string_view name, std::initializer_list<std::string_view> words)
+{
+    while (!name.empty()) {
+        if (isOneOf(takeNameWord(name), words))
+            return true;
+    }
+    return false;
+}
+
+MetricRole roleByName(std::string_view name)
+{
+    using enum MetricRole;
+    if (name.starts_with(knobMetricPrefix))
+        return Setting;
+    if (hasWord(name, {"gnorm", "gradnorm"}) ||
+        (hasWord(name, {"grad", "grads", "gradient", "gradients"}) && hasWord(name, {"norm", "norms"})))
+        return GradientNorm;
+    const NamedRoles named(name);
+    // Trainers file all sorts of things under `losses/`, but `loss/dice` is a loss.
+    const std::string_view last = fileNameOf(name);
+    if (named.has(Loss) && (NamedRoles(last).has(Loss) || !hasWord(last, {"acc", "accuracy", "explained"})))
+        return named.endsInFactor() ? Setting : Loss;
+    for (const MetricRole role : {Throughput, Error, Score, Reward, LearningRate, Duration}) {
+        if (named.has(role))
+            return named.endsInFactor() || hasWord(name, {"mixed", "threshold"}) ? Setting : role;
+    }
+    if (hasWord(name, {"act", "acts", "activation", "activations", "logit", "logits", "residual", "hidden"}))
+        return Activation;
+    // `fid_score` is an error, so this word counts only where no other does.
+    return hasWord(name, {"score", "scores"}) ? Score : Unknown;
+}
+
+std::optional<Better> betterByName(std::string_view name)
+{
+    using enum MetricRole;
+    // The spread of a result says nothing of how good it is.
+    if (hasWord(name, {"std", "stdev", "stddev", "stderr", "var"}))
+        return std::nullopt;
+    const MetricRole role = roleByName(name);
+    const bool isNegated = hasWord(name, {"neg", "negative"});
+    if (role == Error)
+        return isNegated ? Better::Higher : Better::Lower;
+    if (role == Loss || role == Duration || (isNegated && hasWord(name, {"likelihood"})))
+        return Better::Lower;
+    if (role == Score || role == Reward || role == Throughput)
+        return Better::Higher;
+    return std::nullopt;
+}
+
+Split splitNamedIn(std::string_view text)
+{
+    while (!text.empty()) {
+        const std::string word = takeNameWord(text);
+        if (isOneOf(word, {"train", "training", "trn"}))
+            return Split::Training;
+        if (isOneOf(word, {"val", "valid", "validation", "validate", "validating", "eval", "evaluation", "evaluate",
+                           "evaluating", "dev"}))
+            return Split::Validation;
+        if (isOneOf(word, {"test", "testing"}))
+            return Split::Test;
+    }
+    return Split::Unknown;
+}
+
+bool isLossOrGradientNorm(std::string_view name)
+{
+    const MetricRole role = roleByName(name);
+    return role == MetricRole::Loss || role == MetricRole::GradientNorm;
+}
+
+bool soundsMeasured(std::string_view name)
+{
+    const bool hasSplit = splitNamedIn(name) != Split::Unknown;
+    bool measured = false;
+    while (!name.empty()) {
+        const std::string word = takeNameWord(name);
+        if (namesSetting(word))
+            return false;
+        // Without a split, the last five words are common in any program's output.
+        measured = measured || roleOfSureWord(word, name) != MetricRole::Unknown || word == "elbo" ||
+                   (hasSplit && isOneOf(word, {"error", "err", "score", "return", "metric"}));
+    }
+    return measured;
+}
+
+bool namesRank(std::string_view name)
+{
+    return name.size() < 12 && isOneOf(lowerCase(name), {"rank", "local_rank", "global_rank"});
+}
+
+} // namespace stepwatch
