@@ -7,8 +7,6 @@
 #include <CLI/CLI.hpp>
 #include <nlohmann/json.hpp>
 
-#include <cmath>
-
 namespace stepwatch::cli {
 
 namespace {
@@ -78,9 +76,12 @@ Action defineFit(CLI::App& command)
 {
     const auto request = std::make_shared<FitRequest>();
     const auto takePrediction = [request](const std::string& text) {
-        request->predictAt = parseTypedNumber(text);
-        if (const double x = request->predictAt.value_or(0); !(x > 0 && std::isfinite(x)))
-            throw CLI::ValidationError("--predict", "use a number above 0, not '" + excerpt(text) + "'");
+        // CLI11 calls back in the order in which the options were added, so --x is known by now.
+        const Result<double> x = parsePosition(text, XAxis::named(request->x).unit());
+        if (x.value_or(0) <= 0)
+            throw CLI::ValidationError("--predict",
+                                       x ? "use a number above 0, not '" + excerpt(text) + "'" : x.error().message);
+        request->predictAt = *x;
     };
     command.add_option("-m,--metric", request->metric, "The metric to fit")->required()->type_name("METRIC");
     command.add_option("--x", request->x, "step, elapsed or a metric; without --each also a config key")

@@ -1,7 +1,7 @@
 #include "app/cli/policy_options.h"
 
-#include "stepwatch/base/text/numbers.h"
 #include "stepwatch/base/text/text.h"
+#include "stepwatch/control/policy_draft.h"
 
 #include <CLI/CLI.hpp>
 #include <nlohmann/json.hpp>
@@ -11,24 +11,18 @@ namespace {
 
 Json typedInterval(const std::string& flag, const std::string& text)
 {
-    const std::optional<Step> interval = parseTypedStep(text);
-    if (text != "none" && interval.value_or(0) < 1)
+    const Result<std::optional<Step>> interval = parseInterval(text);
+    if (!interval || text.empty())
         throw CLI::ValidationError(flag, "use a whole number from 1 up, or none; not '" + excerpt(text) + "'");
-    return interval ? Json(*interval) : Json();
+    return *interval ? Json(**interval) : Json();
 }
 
 Json typedSteps(const std::string& flag, const std::string& text)
 {
-    Json steps;
-    if (text == "none")
-        return steps;
-    for (const std::string_view part : split(text, ',')) {
-        const std::optional<Step> step = parseTypedStep(trimmed(part));
-        if (!step)
-            throw CLI::ValidationError(flag, "use whole steps such as 100,500, or none; not '" + excerpt(text) + "'");
-        steps.push_back(*step);
-    }
-    return steps;
+    const Result<std::vector<Step>> steps = parseStepList(text);
+    if (!steps || text.empty())
+        throw CLI::ValidationError(flag, steps ? "use whole steps such as 100,500, or none" : steps.error().message);
+    return steps->empty() ? Json() : Json(*steps);
 }
 
 } // namespace

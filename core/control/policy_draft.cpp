@@ -58,6 +58,11 @@ Result<std::optional<Step>> parseInterval(std::string_view text)
 Result<std::vector<Step>> parseStepList(std::string_view text)
 {
     std::set<Step> steps;
+    for (const std::string_view word : split(text, ' ')) {
+        if (const auto whole = parseTypedStep(word); whole && word.find(',') == 1)
+            return failure(fmt::format("“{}” may be one step or several: write {}, or put a space after each comma",
+                                       excerpt(word), *whole));
+    }
     std::string spaced(meansNone(text) ? "" : text);
     std::ranges::replace(spaced, ',', ' ');
     for (const std::string_view word : split(spaced, ' ')) {

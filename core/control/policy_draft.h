@@ -10,7 +10,8 @@ namespace stepwatch {
 /// Empty or `none` gives no interval. `1k` is a thousand.
 Result<std::optional<Step>> parseInterval(std::string_view text);
 
-/// `100, 500, 1k`, sorted and without repeats. Empty or `none` gives none.
+/// `100, 500, 1k`, sorted and without repeats. Empty or `none` gives none. `1,500` and `20,000` are refused, since
+/// their commas may separate thousands.
 Result<std::vector<Step>> parseStepList(std::string_view text);
 std::string stepListText(std::span<const Step> steps);
 

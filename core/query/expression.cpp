@@ -1,6 +1,7 @@
 #include "stepwatch/query/expression.h"
 
 #include "stepwatch/base/limits.h"
+#include "stepwatch/base/text/dates.h"
 #include "stepwatch/base/text/numbers.h"
 #include "stepwatch/base/text/text.h"
 #include "stepwatch/base/text/unicode.h"
@@ -57,6 +58,20 @@ public:
         add(Term::Kind::Literal, match, match, number);
     }
 
+    /// Whether the commas of `1,500` separate thousands here, and not the arguments of a call.
+    bool takesAsOneNumber(std::string_view digits) const
+    {
+        if (!isInCall() || contains(digits, ",0"))
+            return true;
+        const OpenCall& call = m_calls.back();
+        if (call.function->arguments == 0)
+            refuse(digits.data(),
+                   fmt::format("'{}' may be one number or several arguments; leave out its comma, or put "
+                               "a space after it",
+                               excerpt(digits)));
+        return call.arguments + 1 >= call.function->arguments;
+    }
+
     void addWord(std::string_view match)
     {
         const std::optional<double> truth = truthOf(match);
@@ -108,8 +123,19 @@ public:
             {"+", Add},  {"*", Multiply}, {"/", Divide}, {"^", Power},    {"<=", LessOrEqual}, {">=", GreaterOrEqual},
             {"<", Less}, {">", Greater},  {"=", Equal},  {"!", NotEqual}, {",", And},          {"a", And},
             {"A", And},  {"o", Or},       {"O", Or},     {"", Subtract}};
-        apply(match,
-              std::ranges::find_if(signs, [&](const auto& sign) { return match.starts_with(sign.first); })->second, 2);
+        const Operation operation =
+            std::ranges::find_if(signs, [&](const auto& sign) { return match.starts_with(sign.first); })->second;
+        Term& left = m_stack[m_stack.size() - 2].term;
+        Term& right = m_stack.back().term;
+        if (match.starts_with(',') && isDigit(m_text[offsetOf(match.data()) - 1]) && isDigit(match[1]) &&
+            parseTypedNumber(right.text))
+            refuse(match.data(), "this comma would mean 'and'; write a fraction with a point, as in 0.5, and join "
+                                 "alternatives with or");
+        if (operation != And && operation != Or) {
+            readAsDurationBeside(left, right);
+            readAsDurationBeside(right, left);
+        }
+        apply(match, operation, 2);
     }
 
     void openCall(std::string_view name)
@@ -124,14 +150,15 @@ public:
                    fmt::format("there is no function '{}'{}", excerpt(name),
                                nearest ? "; did you mean '" + *nearest + "'?" : "; there are " + joined(names, ", ")));
         }
-        m_calls.emplace_back(function, m_stack.size());
+        m_calls.push_back({function});
     }
+
+    void endArgument() { ++m_calls.back().arguments; }
 
     void closeCall(std::string_view match)
     {
-        const auto [function, start] = m_calls.back();
+        const auto [function, count] = m_calls.back();
         m_calls.pop_back();
-        const std::size_t count = m_stack.size() - start;
         if (function->arguments != 0 && count != function->arguments)
             refuse(match.data(), fmt::format("{} takes {}, as in {}", function->name,
                                              counted(function->arguments, "argument"), function->usage));
@@ -162,6 +189,21 @@ private:
         std::size_t height = 0;
     };
 
+    struct OpenCall {
+        const Function* function = nullptr;
+        std::size_t arguments = 0; ///< Those that are complete.
+    };
+
+    /// Beside `elapsed` or `duration`, `30m` is 30 minutes and `1h` is no name.
+    void readAsDurationBeside(const Term& other, Term& term) const
+    {
+        if (!isOneOf(other.text, {"elapsed", "duration"}) || term.kind == Term::Kind::Call ||
+            m_text[term.offset] == '{')
+            return;
+        if (const std::optional<double> seconds = parseDuration(term.text))
+            term = {Term::Kind::Literal, term.offset, term.text, seconds};
+    }
+
     static std::optional<double> truthOf(std::string_view word)
     {
         const std::string lower = lowerCase(word);
@@ -171,7 +213,7 @@ private:
     std::string_view m_text;
     Dialect m_dialect;
     std::vector<Entry> m_stack;
-    std::vector<std::pair<const Function*, std::size_t>> m_calls; ///< With where their arguments start on the stack.
+    std::vector<OpenCall> m_calls;
     std::size_t m_depth = 0;
 };
 
@@ -194,6 +236,8 @@ struct BuildTerms {
             return builder.isQuery();
         else if constexpr (isAmong<Rule, InQueryOutsideCalls>)
             return builder.isQuery() && !builder.isInCall();
+        else if constexpr (isAmong<Rule, GroupedNumber>)
+            return builder.takesAsOneNumber(match);
         else if constexpr (isAmong<Rule, Deeper>)
             builder.goDeeper(match.data());
         else if constexpr (isAmong<Rule, Shallower>)
@@ -212,6 +256,8 @@ struct BuildTerms {
             builder.add(Term::Kind::Literal, match, match);
         else if constexpr (isAmong<Rule, FunctionName>)
             builder.openCall(match);
+        else if constexpr (isAmong<Rule, Argument>)
+            builder.endArgument();
         else if constexpr (isAmong<Rule, Call>)
             builder.closeCall(match);
         else if constexpr (isAmong<Rule, Negation>)

@@ -47,10 +47,17 @@ struct NotWord : Keyword<TAO_PEGTL_ISTRING("not")> {};
 
 struct Digits : seq<digit, star<opt<one<'_'>>, digit>> {};
 
-struct NumberText
-    : seq<sor<seq<Digits, opt<one<'.'>, opt<Digits>>>, seq<one<'.'>, Digits>>,
-          opt<sor<seq<one<'e', 'E'>, opt<one<'+', '-'>>, Digits>, one<'k', 'K', 'm', 'M', 'b', 'B', 'T'>>>,
-          not_at<NameCharacter>> {};
+/// `1,000`. In a call, the parser's action decides whether its commas separate arguments instead.
+struct GroupedDigits : seq<range<'1', '9'>, rep_opt<2, digit>, plus<one<','>, rep<3, digit>, not_at<digit>>> {};
+
+struct Fraction : seq<one<'.'>, opt<Digits>> {};
+
+struct NumberEnd : seq<opt<sor<seq<one<'e', 'E'>, opt<one<'+', '-'>>, Digits>, one<'k', 'K', 'm', 'M', 'b', 'B', 'T'>>>,
+                       not_at<NameCharacter>> {};
+
+struct GroupedNumber : seq<GroupedDigits, opt<Fraction>, NumberEnd> {};
+
+struct NumberText : sor<GroupedNumber, seq<sor<seq<Digits, opt<Fraction>>, seq<one<'.'>, Digits>>, NumberEnd>> {};
 
 /// `0/loss` is a name, and `1/3` is not.
 struct NumberLiteral : seq<NumberText, sor<at<one<'/'>, NumberText>, not_at<NameGoesOn>>> {};
@@ -111,8 +118,8 @@ struct WordCharacter
 
 struct TermEnds : at<Blanks, sor<eof, one<',', ')'>, AndWord, OrWord>> {};
 
-struct WordText
-    : seq<not_at<sor<AndWord, OrWord, NotWord>>, plus<sor<TAO_PEGTL_STRING("[!"), WordCharacter>>, TermEnds> {};
+struct WordText : seq<not_at<sor<AndWord, OrWord, NotWord, seq<opt<MinusSign>, GroupedNumber>>>,
+                      plus<sor<TAO_PEGTL_STRING("[!"), WordCharacter>>, TermEnds> {};
 
 /// After `=`: `adam*` and `llama-7b` are no arithmetic.
 struct Word : seq<InQuery, not_at<TAO_PEGTL_STRING("config.")>, WordText> {};

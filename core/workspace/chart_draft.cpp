@@ -54,14 +54,6 @@ std::pair<std::string_view, std::string_view> endsOf(std::string_view range)
     return {range, {}};
 }
 
-Result<double> finiteNumberIn(std::string_view text)
-{
-    const std::optional<double> number = parseTypedNumber(text);
-    if (!number || !std::isfinite(*number))
-        return failure("'" + excerpt(text) + "' is not a number");
-    return *number;
-}
-
 } // namespace
 
 DraftCurve parseCurve(std::string_view typed, std::span<const Subject> subjects)
@@ -100,7 +92,7 @@ std::string curveText(const MetricChoice& choice)
                : Definition{choice.pattern, choice.expression}.text();
 }
 
-Result<std::vector<ReferenceLine>> parseReferences(std::string_view text)
+Result<std::vector<ReferenceLine>> parseReferences(std::string_view text, AxisUnit xUnit)
 {
     std::vector<ReferenceLine> lines;
     for (std::string_view part : split(text, ',')) {
@@ -114,7 +106,7 @@ Result<std::vector<ReferenceLine>> parseReferences(std::string_view text)
         // `x = 2,000` would otherwise be two lines.
         if (word.size() == 3 && std::ranges::all_of(word, isDigit) && contains(text, "," + std::string(word)))
             return failure("a comma starts another line; write 2000 or 2k, and put a space after a comma");
-        const Result<double> value = finiteNumberIn(word);
+        const Result<double> value = parsePosition(word, axis == "x" ? xUnit : AxisUnit::Value);
         if (!value)
             return failure(value.error().message + "; write, for example, 2.05 target, x = 2k");
         lines.push_back({*value, std::string(trimmed(part.substr(word.size()))), axis == "x"});
@@ -131,14 +123,14 @@ std::string referencesText(std::span<const ReferenceLine> lines)
     return joined(parts, ", ");
 }
 
-Result<Bounds> parseBounds(std::string_view text)
+Result<Bounds> parseBounds(std::string_view text, AxisUnit unit)
 {
     const auto [low, high] = endsOf(trimmed(text));
     Bounds bounds;
     for (const auto& [end, bound] : {std::pair(low, &bounds.low), {high, &bounds.high}}) {
         if (trimmed(end).empty())
             continue;
-        const Result<double> number = finiteNumberIn(trimmed(end));
+        const Result<double> number = parsePosition(end, unit);
         if (!number)
             return failure(number.error());
         *bound = *number;

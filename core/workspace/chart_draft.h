@@ -16,11 +16,11 @@ DraftCurve parseCurve(std::string_view text, std::span<const Subject> subjects);
 std::string curveText(const MetricChoice& choice);
 
 /// Numbers with commas between them. Each may have `x =` before it and a label after it: `2.05 target, x = 2k`.
-Result<std::vector<ReferenceLine>> parseReferences(std::string_view text);
+Result<std::vector<ReferenceLine>> parseReferences(std::string_view text, AxisUnit xUnit = AxisUnit::Value);
 std::string referencesText(std::span<const ReferenceLine> lines);
 
 /// `2 to 3.5`, `2..3.5`, `2 3.5`, `from 2` or `to 3.5`. An end that is left out follows the data.
-Result<Bounds> parseBounds(std::string_view text);
+Result<Bounds> parseBounds(std::string_view text, AxisUnit unit = AxisUnit::Value);
 std::string boundsText(const Bounds& bounds);
 
 /// A number of steps, or below 1 the weight of an exponential average. An empty text gives nothing.

@@ -83,6 +83,12 @@ private slots:
                  {"gap < 5", "1:1 2:0 3:1 4:0"},
                  {"gap != 4", "1:0 2:1 3:1 4:1"},
                  {"not x < 3 and x < 7 or x = 8", "1:1 2:0 3:1 4:1"},
+                 {"x * 200 > 1,000", "1:0 2:0 3:1 4:1"},
+                 {"min(x * 200, 1,000)", "1:800 2:400 3:1000 4:1000"},
+                 {"abs(-1,500) + 1,000.0k / 1k", "4:2500"},
+                 {"rolling(x*2,100)", "1:8 2:6 3:9.333 4:10"},
+                 {"elapsed + 30m", "1:1800 2:1802 3:1804 4:1806"},
+                 {"1h - elapsed", "1:3600 2:3598 3:3596 4:3594"},
                  {"x > 3, x < 7", "1:1 2:0 3:0 4:1"}})
             QTest::newRow(expression) << points;
     }
@@ -98,6 +104,8 @@ private slots:
         const auto row = [](const char* behaviour, const QStringList& definitions, const char* message) {
             QTest::newRow(behaviour) << definitions << message;
         };
+        row("a comma that may separate arguments", {"y=max(x, 1,500)"}, "may be one number or several arguments");
+        row("a decimal comma", {"y=x < 0,5"}, "write a fraction with a point");
         row("an unknown metric", {"y=1 + evn"}, "column 7: no run has a metric 'evn'; did you mean 'even'?");
         row("a column counts characters", {"é=1 + evn"}, "column 7:");
         row("a name with a space", {"y={train/CE los}"}, "did you mean '{train/CE loss}'?");

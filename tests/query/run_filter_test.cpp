@@ -42,9 +42,10 @@ private slots:
         keeps("big-seed2",
               {"lr < 1e-3", "kind = adam*", "seed2", "seed=2 and lr != 1", "BIG", "b*2", "val/loss < 2.05", "{lr} = 5",
                "not kind = sgd", "{train/CE loss} > 9", "run.name = big*", "config.optim.lr * 10 < 0.005"});
-        keeps("big-seed2 hot small-seed1", {"optim.lr >= 0.0003", "wd > 0.05", "val/loss != 7"});
+        keeps("big-seed2 hot small-seed1", {"optim.lr >= 0.0003", "wd > 0.05", "val/loss != 7", "step < 1,000",
+                                            "1,000 > step", "seed != 1,000", "elapsed < 1h"});
         keeps("hot small-seed1", {"lr = 1e-3 or lr = 3e-3", "kind != adamw", "hot or small", "kind = \"sgd\""});
-        keeps("hot", {"state = stopped", "step < 10", "kind = sgd, seed > 1"});
+        keeps("hot", {"state = stopped", "elapsed < 0.2m", "step < 10", "kind = sgd, seed > 1"});
         keeps("small-seed1",
               {"lowest(val/loss) < 1", "at(val/loss, 5) = 1", "amp = true", "(hot or small) and seed = 1"});
         keeps("", {"lr > 1", "seed3", "seed2, lr = 1", "absent < 1"});

@@ -61,7 +61,7 @@ def _flags_for_one(option: str, value: Any) -> list[str]:
         return [f"--{option.replace('_', '-')}={'none' if value is None else whole_number(option, value)}"]
     if option == "fixed_steps":
         steps = [] if value is None else items_of(option, value, "[100, 500]")
-        return ["--fixed-steps=" + (",".join(str(whole_number(option, step)) for step in steps) or "none")]
+        return ["--fixed-steps=" + (", ".join(str(whole_number(option, step)) for step in steps) or "none")]
     if option in _NAME_FLAGS:
         return [_text_flag(option, _NAME_FLAGS[option], value)]
     if option == "enabled":

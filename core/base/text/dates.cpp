@@ -140,6 +140,32 @@ double localTimeOffset(double unixSeconds)
     return static_cast<double>(localParts(unixSeconds).tm_gmtoff);
 }
 
+std::optional<double> parseDuration(std::string_view text)
+{
+    const std::string lower = lowerCase(trimmed(text));
+    std::optional<double> seconds;
+    for (std::string_view rest = lower; !rest.empty();) {
+        const auto take = [&rest](auto isWanted) {
+            const std::string_view part(rest.begin(), std::ranges::find_if_not(rest, isWanted));
+            rest = trimmed(rest.substr(part.size()));
+            return part;
+        };
+        const std::optional<double> count =
+            parseTypedNumber(take([](char c) { return isDigit(c) || c == '.' || c == ','; }));
+        const std::string_view unit = take(isLetter);
+        const double length = unit == "ms"                                               ? 1e-3
+                              : isOneOf(unit, {"s", "sec", "secs", "second", "seconds"}) ? 1
+                              : isOneOf(unit, {"m", "min", "mins", "minute", "minutes"}) ? 60
+                              : isOneOf(unit, {"h", "hr", "hrs", "hour", "hours"})       ? 3600
+                              : isOneOf(unit, {"d", "day", "days"})                      ? 86400
+                                                                                         : 0;
+        if (!count || length == 0)
+            return lower.ends_with('m') ? std::nullopt : parseTypedNumber(text);
+        seconds = seconds.value_or(0) + *count * length;
+    }
+    return seconds;
+}
+
 std::string durationText(double seconds)
 {
     if (seconds < 0)

@@ -26,6 +26,10 @@ std::string localTimeText(double unixSeconds, const char* format);
 /// Seconds by which local time is ahead of UTC at that moment.
 double localTimeOffset(double unixSeconds);
 
+/// Seconds from a length of time as a person types it: `90`, `2k`, `30m`, `1.5 hours` or `1h 30m`. Here `m` means
+/// minutes, and never millions.
+std::optional<double> parseDuration(std::string_view text);
+
 /// The two largest units: `45s`, `3m 20s`, `2d 4h`.
 std::string durationText(double seconds);
 

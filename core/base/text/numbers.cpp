@@ -36,6 +36,17 @@ double roundedToDigits(double value, int digits)
     return parseDouble(fmt::format("{:.{}g}", value, digits)).value_or(value);
 }
 
+/// Removes the commas of `12,345.6`. Any others stay, since `0,001` and `1,5` may be fractions.
+void eraseThousandsSeparators(std::string& number)
+{
+    const std::size_t start = number.starts_with('-') || number.starts_with('+') ? 1 : 0;
+    const std::size_t end = std::min(number.find_first_not_of("0123456789,", start), number.size());
+    std::string digits = number.substr(start, end - start);
+    if (std::erase(digits, ',') > 0 &&
+        groupedNumber(parseInteger(digits).value_or(0)) == number.substr(start, end - start))
+        number.replace(start, end - start, digits);
+}
+
 /// Divides `value` by thousands, and returns the suffix that makes up for it.
 std::string takeMagnitude(double& value)
 {
@@ -102,6 +113,7 @@ std::optional<double> parseTypedNumber(std::string_view text)
 {
     std::string digits(trimmed(text));
     std::erase(digits, '_');
+    eraseThousandsSeparators(digits);
     if (digits.empty())
         return std::nullopt;
     const char last = digits.back();

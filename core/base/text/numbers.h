@@ -29,7 +29,7 @@ std::optional<double> parseScaled(std::string_view digits, int exponent);
 /// The power of ten that K, M, B, T, P or E stands for; 0 for any other character.
 int suffixExponent(char suffix);
 
-/// A number as a person types it: `2500`, `2_500`, `2.5k`, `1e6`, `3B`.
+/// A number as a person types it: `2500`, `2,500`, `2_500`, `2.5k`, `1e6`, `3B`.
 std::optional<double> parseTypedNumber(std::string_view text);
 std::optional<Step> parseTypedStep(std::string_view text);
 

@@ -115,11 +115,16 @@ void ChartEditor::addComparisons()
     addTyped(
         tr("Lines at"), tr("2.05 target, x = 2k"), &Chart::hasAxes,
         [](const Chart& chart) { return referencesText(chart.references); },
-        [](const std::string& text) {
-            return parseReferences(text).map([](const std::vector<ReferenceLine>& lines) {
+        [this](const std::string& text) {
+            return parseReferences(text, xUnit()).map([](const std::vector<ReferenceLine>& lines) {
                 return Change([=](Chart& chart) { chart.references = lines; });
             });
         });
+}
+
+AxisUnit ChartEditor::xUnit() const
+{
+    return m_view.settings().chart(m_view.editedChart()).scales.xAxis.value_or(m_view.plot().xAxis).unit();
 }
 
 void ChartEditor::addAxes()
@@ -198,13 +203,14 @@ void ChartEditor::addBounds(const QString& name, Bounds ChartScales::*bounds,
     addTyped(
         name, tr("from to, as in 2 to 3.5"), std::move(onlyFor),
         [bounds](const Chart& chart) { return boundsText(chart.scales.*bounds); },
-        [=](const std::string& text) {
-            return parseBounds(text).map([=](const Bounds& typed) {
-                return Change([=](Chart& chart) {
-                    chart.scales.*bounds = typed;
-                    (chart.scales.*zoom).reset();
+        [=, this](const std::string& text) {
+            return parseBounds(text, bounds == &ChartScales::xBounds ? xUnit() : AxisUnit::Value)
+                .map([=](const Bounds& typed) {
+                    return Change([=](Chart& chart) {
+                        chart.scales.*bounds = typed;
+                        (chart.scales.*zoom).reset();
+                    });
                 });
-            });
         });
 }
 

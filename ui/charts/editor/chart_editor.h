@@ -53,6 +53,7 @@ private:
     void addAxes();
     void addComparisons();
     void addLooks();
+    AxisUnit xUnit() const;
 
     void change(const QString& what, const Change& change);
     void start();
