@@ -132,9 +132,10 @@ Action defineDemo(CLI::App& command)
     const auto options = std::make_shared<demo::SweepOptions>();
     const auto noWindow = std::make_shared<bool>(false);
     command.add_option("DIR", options->folder, "Where to keep the runs; by default, a temporary folder")
-        ->check(localPlace());
+        ->transform(localPlace());
     command.add_flag("--no-window", *noWindow, "Only train");
     command.add_option("--steps", options->steps, "Steps in each run")
+        ->transform(typedWholeNumber())
         ->check(CLI::Range(1, 1'000'000))
         ->capture_default_str();
     command.add_option("--pace", options->stepsPerSecond, "Steps a second; 0 is as fast as possible")

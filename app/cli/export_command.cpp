@@ -185,11 +185,11 @@ Action defineExport(CLI::App& command)
         .add_option("--layout", arguments->layout,
                     "See below; by default series, or as OUT ends in .csv, .tsv or .jsonl")
         ->type_name("LAYOUT")
-        ->check(CLI::IsMember(layouts).description(""));
+        ->transform(oneOf(layouts));
     command
         .add_option("-o,--output", arguments->output,
                     "A file or a folder, in place of standard output; .gz is compressed")
-        ->check(localPlace())
+        ->transform(localPlace())
         ->type_name("OUT");
     command.add_flag("--force", arguments->force, "Overwrite OUT");
     command.footer(footer + "\nExamples:\n  stepwatch export runs/ -m 'train/*' -o train.json\n  stepwatch export "

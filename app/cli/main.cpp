@@ -76,7 +76,7 @@ int run(int argc, char** argv)
         return printableLines(CLI::FailureMessage::simple(command, error));
     });
     std::vector<std::string> paths;
-    app.add_option("PATH", paths, "Folders, files or a saved workspace to open in the window")->check(anyPlace());
+    app.add_option("PATH", paths, "Folders, files or a saved workspace to open in the window")->transform(anyPlace());
     std::vector<std::string> patterns;
     addPatternOption(app, patterns);
     Questions questions;

@@ -1,11 +1,14 @@
 #include "app/cli/options.h"
 
 #include "stepwatch/analysis/alerts/alert_rules.h"
+#include "stepwatch/base/text/dates.h"
 #include "stepwatch/base/text/numbers.h"
 #include "stepwatch/base/text/text.h"
 #include "stepwatch/base/text/unicode.h"
+#include "stepwatch/engine/answers/rank_request.h"
 #include "stepwatch/formats/console/line_patterns.h"
 #include "stepwatch/query/questions.h"
+#include "stepwatch/storage/environment.h"
 #include "stepwatch/storage/location.h"
 #include "stepwatch/storage/remote/address.h"
 
@@ -15,9 +18,21 @@
 
 namespace stepwatch::cli {
 
+namespace {
+
+/// A shell leaves the `~` of `--output=~/x` as it is.
+void expandHome(std::string& path)
+{
+    if (const std::string home = environmentVariable("HOME"); !home.empty() && (path == "~" || path.starts_with("~/")))
+        path.replace(0, 1, home);
+}
+
+} // namespace
+
 CLI::Validator anyPlace()
 {
-    const auto fault = [](const std::string& text) {
+    const auto fault = [](std::string& text) {
+        expandHome(text);
         const Result<void> checked = Location::check(text);
         return checked ? std::string() : checked.error().message;
     };
@@ -26,8 +41,26 @@ CLI::Validator anyPlace()
 
 CLI::Validator localPlace()
 {
-    const auto fault = [](const std::string& text) {
+    const auto fault = [](std::string& text) {
+        expandHome(text);
         return isUrl(text) ? "'" + excerpt(text) + "' is an address, and this takes a path on this machine" : "";
+    };
+    return {fault, ""};
+}
+
+CLI::Validator oneOf(const std::vector<std::string>& choices)
+{
+    return CLI::IsMember(choices, CLI::ignore_case).description("");
+}
+
+CLI::Validator typedWholeNumber()
+{
+    const auto fault = [](std::string& text) -> std::string {
+        const std::optional<Step> number = parseTypedStep(text);
+        if (!number)
+            return "'" + excerpt(text) + "' is not a whole number";
+        text = std::to_string(*number);
+        return {};
     };
     return {fault, ""};
 }
@@ -112,13 +145,14 @@ CLI::Option* addStepOption(CLI::App& command, const std::string& names, std::opt
     return command.add_option_function<std::string>(names, take, help)->type_name("STEP");
 }
 
-CLI::Option* addAmountOption(CLI::App& command, const std::string& names, std::optional<double>& amount,
-                             const std::string& help)
+CLI::Option* addDurationOption(CLI::App& command, const std::string& names, std::optional<double>& seconds,
+                               const std::string& help)
 {
-    const auto take = [&amount, names](const std::string& text) {
-        amount = parseTypedNumber(text);
-        if (!amount || !std::isfinite(*amount) || *amount < 0)
-            throw CLI::ValidationError(names, "use a number from 0 up, not '" + text + "'");
+    const auto take = [&seconds, names](const std::string& text) {
+        seconds = parseDuration(text);
+        if (!seconds || !std::isfinite(*seconds) || *seconds < 0)
+            throw CLI::ValidationError(names,
+                                       "use seconds from 0 up, or a time such as 5m; not '" + excerpt(text) + "'");
     };
     return command.add_option_function<std::string>(names, take, help);
 }
@@ -131,7 +165,7 @@ CLI::Option* addChoiceOption(CLI::App& command, const std::string& option, std::
         take(static_cast<std::size_t>(std::ranges::find(choices, text) - choices.begin()));
     };
     return command.add_option_function<std::string>(option, choose, help)
-        ->check(CLI::IsMember(choices).description(""))
+        ->transform(oneOf(choices))
         ->type_name(joined(choices, "|"));
 }
 
@@ -139,10 +173,43 @@ void addGroupOption(CLI::App& command, std::optional<std::string>& keys)
 {
     const auto take = [&keys](const std::string& text) { keys = keys ? *keys + "," + text : text; };
     command
-        .add_option_function<std::string>("--group-by", take,
-                                          "Config keys, 'all but the seed', or a pattern of names such as '*-seed*'")
+        .add_option_function<std::string>(
+            "--group-by", take, "Config keys, group, 'all but the seed', or a pattern of names such as '*-seed*'")
         ->trigger_on_parse()
         ->type_name("KEY[,KEY]...");
+}
+
+void addRankOptions(CLI::App& command, const std::string& metricOption, RankRequest& request)
+{
+    const auto takeCount = [&request](const std::string& text) {
+        const Step count = parseTypedStep(text).value_or(0);
+        if (count < 1)
+            throw CLI::ValidationError("--last", "use a whole number from 1 up, not '" + excerpt(text) + "'");
+        request.last = count;
+    };
+    command
+        .add_option(
+            metricOption, request.metric,
+            "The metric or final value to rank by; by default a reward, or else the validation or training loss")
+        ->type_name("METRIC");
+    command
+        .add_option("--at", request.at,
+                    "The budget, or each run's own end; by default the furthest that all runs reached, apart from "
+                    "failed and short ones")
+        ->type_name("X|end");
+    CLI::Option* const last =
+        command
+            .add_option_function<std::string>("--last", takeCount,
+                                              "Judge a run by the mean of its last N points within the budget; by "
+                                              "default a tenth of them, and 100 at most")
+            ->type_name("N");
+    command.add_flag("--best", request.takesBest, "Judge a run by its best point within the budget")->excludes(last);
+    CLI::Option* const highest = command.add_flag_callback(
+        "--max", [&request] { request.highestFirst = true; }, "Higher is better");
+    command
+        .add_flag_callback(
+            "--min", [&request] { request.highestFirst = false; }, "Lower is better")
+        ->excludes(highest);
 }
 
 } // namespace stepwatch::cli

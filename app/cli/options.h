@@ -17,15 +17,22 @@ class Validator;
 namespace stepwatch {
 struct Questions;
 struct Definition;
+struct RankRequest;
 } // namespace stepwatch
 
 namespace stepwatch::cli {
 
-/// Refuses a malformed address.
+/// For `Option::transform`, as are the next three. Expands `~`, and refuses a malformed address.
 CLI::Validator anyPlace();
 
-/// Refuses a URL, for what is written.
+/// Expands `~`, and refuses a URL, for what is written.
 CLI::Validator localPlace();
+
+/// Takes one of `choices` in any case, and gives it as it is spelled there.
+CLI::Validator oneOf(const std::vector<std::string>& choices);
+
+/// Turns `2k` or `2,000` into digits.
+CLI::Validator typedWholeNumber();
 
 /// An option that may be repeated, and takes one value each time.
 CLI::Option* addListOption(CLI::App& command, const std::string& names, std::vector<std::string>& values,
@@ -46,9 +53,9 @@ void addAlertOption(CLI::App& command, std::vector<Definition>& rules);
 CLI::Option* addStepOption(CLI::App& command, const std::string& names, std::optional<Step>& step,
                            const std::string& help);
 
-/// The same for a finite number from 0 up, which need not be whole.
-CLI::Option* addAmountOption(CLI::App& command, const std::string& names, std::optional<double>& amount,
-                             const std::string& help);
+/// An option that takes a length of time as people type it: `90`, `30m` or `1h`.
+CLI::Option* addDurationOption(CLI::App& command, const std::string& names, std::optional<double>& seconds,
+                               const std::string& help);
 
 /// An option that takes one of `names`, and gives `take` its place among them.
 CLI::Option* addChoiceOption(CLI::App& command, const std::string& option, std::span<const std::string_view> names,
@@ -56,5 +63,8 @@ CLI::Option* addChoiceOption(CLI::App& command, const std::string& option, std::
 
 /// `--group-by`; see Grouping::of.
 void addGroupOption(CLI::App& command, std::optional<std::string>& keys);
+
+/// `metricOption`, `--at`, `--last`, `--best`, `--max` and `--min`: the options of every command that ranks.
+void addRankOptions(CLI::App& command, const std::string& metricOption, RankRequest& request);
 
 } // namespace stepwatch::cli

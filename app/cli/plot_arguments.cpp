@@ -36,7 +36,7 @@ void PlotArguments::addTo(CLI::App& command)
         [this](std::size_t place) { legend = static_cast<FigureStyle::Legend>(place); }, "Where the legend goes");
     command.add_option("-o,--output", output, "A .png, .svg or .pdf file")
         ->required()
-        ->check(localPlace())
+        ->transform(localPlace())
         ->check(CLI::Validator(checkKind, ""))
         ->type_name("FIGURE");
 }

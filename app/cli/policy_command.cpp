@@ -145,10 +145,10 @@ Action definePolicy(CLI::App& command)
     const auto arguments = std::make_shared<PolicyArguments>();
     command.add_option("RUN", arguments->folder, "The run's folder. It need not exist yet.")
         ->required()
-        ->check(anyPlace());
+        ->transform(anyPlace());
     arguments->changes = addPolicyOptions(command);
-    addAmountOption(command, "--wait", arguments->wait,
-                    "Wait this long for the trainer to apply it; exit with 3 if it does not")
+    addDurationOption(command, "--wait", arguments->wait,
+                      "Wait this long for the trainer to apply it; exit with 3 if it does not")
         ->type_name("SECONDS");
     command.add_flag("--json", arguments->asJson, "Print JSON");
     command.footer("Examples:\n  stepwatch policy runs/a\n  stepwatch policy runs/a --capture 'train/*' "

@@ -3,6 +3,7 @@
 #include "app/cli/terminal.h"
 #include "app/cli/view_input.h"
 #include "stepwatch/base/os/atomic_file.h"
+#include "stepwatch/engine/answers/rank_answer.h"
 #include "stepwatch/export/report/report.h"
 
 #include <CLI/CLI.hpp>
@@ -14,7 +15,6 @@ namespace {
 
 struct ReportArguments {
     ViewInput view;
-    std::string rankBy;
     std::string title;
     std::string output;
 };
@@ -25,7 +25,7 @@ int report(const ReportArguments& arguments)
     ViewInput::Loaded loaded = arguments.view.load(Smoothing());
     if (!loaded.presentation)
         return loaded.input.failure;
-    Presentation& presentation = *loaded.presentation;
+    const Presentation& presentation = *loaded.presentation;
     if (presentation.charts.size() > mostCharts) {
         printError(fmt::format("{} metrics match, and a report holds {} charts; narrow the glob, or pass --together",
                                presentation.charts.size(), mostCharts));
@@ -35,10 +35,11 @@ int report(const ReportArguments& arguments)
         printError("there is nothing to draw, so no report was written");
         return Failed;
     }
-    if (!arguments.rankBy.empty() && !loaded.input.checkMetric(arguments.rankBy))
+    if (const Result<void> named = checkRankable(presentation.unbrushed, presentation.view);
+        !named && !arguments.view.request.ranking.metric.empty()) {
+        printError(named.error().message);
         return Failed;
-    if (!arguments.rankBy.empty())
-        presentation.view.runs.ranking = {arguments.rankBy};
+    }
     const std::string title =
         arguments.title.empty() ? std::string(fileNameOf(presentation.shown.front().run->root)) : arguments.title;
     const Result<void> saved = writeFileAtomically(
@@ -58,12 +59,11 @@ Action defineReport(CLI::App& command)
         const Result<void> checked = checkReportName(path);
         return checked ? "" : checked.error().message;
     };
-    command.add_option("--rank-by", arguments->rankBy, "By default a reward, or else the validation or training loss")
-        ->type_name("METRIC");
+    addRankOptions(command, "--rank-by", arguments->view.request.ranking);
     command.add_option("--title", arguments->title, "By default the name of the folder");
     command.add_option("-o,--output", arguments->output, "An .html file")
         ->required()
-        ->check(localPlace())
+        ->transform(localPlace())
         ->check(CLI::Validator(checkKind, ""))
         ->type_name("FILE");
     command.footer("Example:\n  stepwatch report runs/ --group-by 'all but the seed' -o sweep.html");

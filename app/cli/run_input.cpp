@@ -77,12 +77,12 @@ void RunInput::addTo(CLI::App& command)
     }
     command.add_option("PATH", paths, "Folders or files that hold runs: here, HOST:PATH, or a URL")
         ->required()
-        ->check(anyPlace());
+        ->transform(anyPlace());
     command
         .add_option("--source", source,
                     "The format to trust first where several hold a metric: " + joined(formats, ", "))
         ->type_name("FORMAT")
-        ->check(CLI::IsMember(formats).description(""));
+        ->transform(oneOf(formats));
     addPatternOption(command, patterns);
     addQuestionOptions(command, questions);
 }

@@ -151,8 +151,8 @@ Action defineSend(CLI::App& command)
     command.add_option("WORDS", arguments->words, "The folders of one or more runs, and then ACTION or KNOB=VALUE")
         ->required()
         ->type_name("RUN... COMMAND");
-    addAmountOption(command, "--wait", arguments->wait,
-                    "Wait this long for the trainer to take it; exit with 3 if it does not")
+    addDurationOption(command, "--wait", arguments->wait,
+                      "Wait this long for the trainer to take it; exit with 3 if it does not")
         ->type_name("SECONDS");
     command.add_flag("--json", arguments->asJson, "Print JSON");
     command.footer("A trainer takes only what its own code has declared. Exits with 3 if the command is refused.\n\n"

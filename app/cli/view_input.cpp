@@ -81,7 +81,7 @@ void ViewInput::addTo(CLI::App& command)
     addStepOption(command, "--step", request.step, "Show the media nearest to this step, and not the newest");
     addGroupOption(command, request.groupBy);
     addChoiceOption(
-        command, "--centre", GroupStyle::centreNames,
+        command, "--centre,--center", GroupStyle::centreNames,
         [this](std::size_t place) { request.centre = static_cast<GroupStyle::Centre>(place); }, "A group's line");
     addChoiceOption(
         command, "--band", GroupStyle::bandNames,

@@ -98,16 +98,17 @@ std::string whyNoAxis(const XAxis& axis, std::span<const RunPtr> runs, const std
     return axis.metric + " does not rise steadily in any run, so it cannot be an axis";
 }
 
-void applyRequest(const ViewRequest& request, ViewSettings& view)
+Result<void> applyRequest(const ViewRequest& request, ViewSettings& view)
 {
     PlotSettings& plot = view.plot;
-    if (const XAxis axis = XAxis::named(request.axis); !request.axis.empty() && std::exchange(plot.xAxis, axis) != axis)
-        plot.xRange.reset();
     plot.smoothing = request.smoothing.value_or(plot.smoothing);
     plot.logX = plot.logX || request.logX;
     plot.logY = plot.logY || request.logY;
     plot.groups = {request.centre.value_or(plot.groups.centre), request.band.value_or(plot.groups.band)};
-    view.runs.groupBy = request.groupBy.value_or(view.runs.groupBy);
+    RankRequest ranking = request.ranking;
+    ranking.axis = request.axis;
+    ranking.groupBy = request.groupBy;
+    return ranking.applyTo(view);
 }
 
 Result<void> chooseRuns(std::span<const RunPtr> runs, const std::optional<Workspace>& workspace, const Notebook& notes,
@@ -142,9 +143,12 @@ Result<void> chooseRuns(std::span<const RunPtr> runs, const std::optional<Worksp
         return failure("no run passes the workspace's filter: " + verdict.whyNone);
     presentation.shown = list.show(presentation.view, choices, notes, verdict.kept.empty() ? nullptr : &verdict.kept);
     presentation.listed = list.subjects(&ListedRun::listed);
+    presentation.unbrushed = list.subjects(&ListedRun::passesFilter);
     presentation.colours = list.colours();
     if (!list.grouping())
         return failure("cannot group the runs: " + list.grouping().error().message);
+    if (!list.grouping()->warning.empty())
+        presentation.warnings.push_back(list.grouping()->warning);
     if (presentation.shown.empty())
         return failure("the workspace shows none of these runs");
     return {};
@@ -156,7 +160,9 @@ Result<Presentation> Presentation::of(std::span<const RunPtr> runs, const std::o
                                       const Notebook& notes, const ViewRequest& request)
 {
     Presentation presentation{workspace ? workspace->view : ViewSettings()};
-    applyRequest(request, presentation.view);
+    if (const Result<void> applied = applyRequest(request, presentation.view); !applied)
+        return failure(applied.error());
+    presentation.budgetAxis = presentation.view.plot.xAxis;
     if (const Result<void> chosen = chooseRuns(runs, workspace, notes, request, presentation); !chosen)
         return failure(chosen.error());
     std::vector<RunPtr> shown;

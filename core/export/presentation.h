@@ -1,5 +1,6 @@
 #pragma once
 
+#include "stepwatch/engine/answers/rank_request.h"
 #include "stepwatch/plot/sketch.h"
 #include "stepwatch/workspace/workspace.h"
 
@@ -19,6 +20,7 @@ struct ViewRequest {
     std::optional<GroupStyle::Centre> centre = {};
     std::optional<GroupStyle::Band> band = {};
     std::optional<Step> step = {}; ///< Of media.
+    RankRequest ranking = {};      ///< Its axis and grouping are those above.
 };
 
 /// All that a figure or a report is made from.
@@ -28,6 +30,8 @@ struct Presentation {
     std::vector<ShownRun> shown = {};
     std::vector<Subject> listed = {}; ///< Those that are not ticked too.
     RunColours colours = {};
+    std::vector<Subject> unbrushed = {}; ///< The listed ones, and those that only a brush leaves out.
+    XAxis budgetAxis = {};               ///< The view's, unless the metrics' writers chose that.
     std::vector<std::string> warnings = {};
 
     /// What the window would show for the workspace. With no metrics asked for, the charts are those that

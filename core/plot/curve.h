@@ -54,7 +54,7 @@ struct CurveGroup {
     Colour colour = 0;
     int dashes = 0;
     std::vector<std::size_t> pooled = {}; ///< Places among the chart's curves.
-    std::size_t diverged = 0;             ///< These are drawn by themselves, so that no mean hides them.
+    std::size_t drawnApart = 0;           ///< Diverged and short members, which would distort the mean.
 };
 
 } // namespace stepwatch

@@ -1,5 +1,6 @@
 #include "stepwatch/plot/group_curves.h"
 
+#include "stepwatch/analysis/statistics.h"
 #include "stepwatch/analysis/sweep/ranking.h"
 #include "stepwatch/base/text/text.h"
 
@@ -40,7 +41,60 @@ struct CategoryCount {
     const ShownRun* first = nullptr;
     std::set<const Run*> runs = {};
     std::set<const Run*> diverged = {};
+    std::set<const Run*> tooShort = {};
+    std::optional<Step> fewerAfter = {}; ///< Where the first of the pooled runs ends, if others go on.
+
+    /// "3 runs", "1 of 3 diverged", "2 runs and 1 short", "3 runs, fewer after step 100"
+    std::string describe() const
+    {
+        std::string text = diverged.empty() ? counted(runs.size() - tooShort.size(), "run")
+                                            : fmt::format("{} of {} diverged", diverged.size(), runs.size());
+        if (!tooShort.empty())
+            text += fmt::format(" and {} short", tooShort.size());
+        return fewerAfter ? text + ", fewer after step " + groupedNumber(*fewerAfter) : text;
+    }
 };
+
+void drawApart(Curve& curve, CurveGroup& group)
+{
+    curve.isPooled = false;
+    curve.label += " (" + curve.group + ")";
+    group.drawnApart += 1;
+}
+
+/// Takes short members out of the group, where they would shift its mean at their end, and notes where the first of
+/// the others ends.
+void setShortMembersApart(std::span<Curve> curves, CurveGroup& group, CategoryCount& count)
+{
+    const auto endOf = [](const Curve& curve) { return curve.axis.x(curve.points.back().step); };
+    std::vector<double> ends;
+    bool hasLines = false;
+    for (const std::size_t place : group.pooled) {
+        if (!curves[place].points.empty())
+            ends.push_back(endOf(curves[place]));
+        hasLines = hasLines || curves[place].points.size() > 1;
+    }
+    if (!hasLines)
+        return;
+    const double median = medianOf(ends);
+    const double furthest = std::ranges::max(ends);
+    for (const std::size_t place : group.pooled) {
+        Curve& curve = curves[place];
+        if (curve.points.empty())
+            continue;
+        // Members that log at other steps, or are still live, never end at quite the same place.
+        const double length = endOf(curve) - curve.axis.x(curve.points.front().step);
+        const double allowance =
+            length * std::max(0.02, 1 / std::max(1.0, static_cast<double>(curve.points.size()) - 1));
+        if (isShort(endOf(curve), median)) {
+            drawApart(curve, group);
+            count.tooShort.insert(curve.run.get());
+        } else if (const Step last = curve.points.back().step; endOf(curve) + allowance < furthest) {
+            count.fewerAfter = std::min(last, count.fewerAfter.value_or(last));
+        }
+    }
+    std::erase_if(group.pooled, [&](std::size_t place) { return !curves[place].isPooled; });
+}
 
 } // namespace
 
@@ -61,7 +115,7 @@ void gatherGroups(std::span<const ShownRun> runs, ChartContent& content)
         if (!shown.isGrouped)
             continue;
         curve.group = shown.category;
-        curve.isPooled = !hasDiverged(*curve.metric);
+        curve.isPooled = !hasDiverged(*curve.run, *curve.metric);
         const std::string label = content.hasSeveralMetrics ? curve.group + ": " + curve.metric->name : curve.group;
         CurveGroup& group = groups
                                 .try_emplace({shown.categoryPlace, curve.metric->name},
@@ -70,25 +124,27 @@ void gatherGroups(std::span<const ShownRun> runs, ChartContent& content)
         if (curve.isPooled) {
             group.pooled.push_back(place);
         } else {
-            curve.label += " (" + curve.group + ")";
-            group.diverged += 1;
+            drawApart(curve, group);
             count.diverged.insert(curve.run.get());
         }
     }
-    for (auto& [key, group] : groups)
+    for (auto& [key, group] : groups) {
+        setShortMembersApart(content.curves, group, categories.at(key.first));
         content.groups.push_back(std::move(group));
+    }
     std::size_t diverged = 0;
+    std::size_t tooShort = 0;
     for (const auto& [place, count] : categories) {
-        const std::string size = count.diverged.empty()
-                                     ? counted(count.runs.size(), "run")
-                                     : fmt::format("{} of {} diverged", count.diverged.size(), count.runs.size());
-        content.legend.push_back(
-            {count.first->category + (count.first->isGrouped ? " (" + size + ")" : ""), count.first->colour});
+        content.legend.push_back({count.first->category + (count.first->isGrouped ? " (" + count.describe() + ")" : ""),
+                                  count.first->colour});
         content.legend.back().isCategory = true;
         diverged += count.diverged.size();
+        tooShort += count.tooShort.size();
     }
     if (diverged > 0)
         content.notes.push_back(counted(diverged, "diverged run") + " drawn apart");
+    if (tooShort > 0)
+        content.notes.push_back(counted(tooShort, "short run") + " drawn apart");
 }
 
 Trace groupTrace(std::span<const Trace> members, const GroupStyle& style, const TraceOptions& options)
@@ -105,7 +161,7 @@ Trace groupTrace(std::span<const Trace> members, const GroupStyle& style, const 
     }
     std::vector<double> values;
     for (int column = 0; column < options.columns; ++column) {
-        const bool isJoined = !values.empty();
+        const std::size_t before = values.size();
         values.clear();
         Summary all;
         for (const std::vector<Summary>& line : lines) {
@@ -121,7 +177,8 @@ Trace groupTrace(std::span<const Trace> members, const GroupStyle& style, const 
         // A logarithmic axis has no place for a band that reaches below 0.
         if (options.positiveOnly && value.low <= 0)
             value.low = all.min;
-        trace.strokes.push_back({column + 0.5, value.low, value.high, value.centre, isJoined});
+        // Where a member ends or starts, the mean jumps though no run did, so the line breaks.
+        trace.strokes.push_back({column + 0.5, value.low, value.high, value.centre, values.size() == before});
     }
     return trace;
 }
@@ -149,7 +206,7 @@ std::optional<Reading> groupReading(const ChartContent& content, const CurveGrou
     }
     if (!reading)
         return std::nullopt;
-    const std::size_t members = group.pooled.size() + group.diverged;
+    const std::size_t members = group.pooled.size() + group.drawnApart;
     const bool isFinite = std::ranges::all_of(values, [](double value) { return std::isfinite(value); });
     const GroupValue value = isFinite ? GroupValue::of(values, content.groupStyle) : GroupValue();
     reading->point.value = value.centre;

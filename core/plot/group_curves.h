@@ -6,6 +6,7 @@
 namespace stepwatch {
 
 /// Gathers the curves of grouped runs, and gives each group or colour a key. Both come in the order of their values.
+/// Members that diverged or are short stay curves of their own.
 void gatherGroups(std::span<const ShownRun> runs, ChartContent& content);
 
 /// One trace for several: the centre of their lines, inside its band. Each line is interpolated between its points, so

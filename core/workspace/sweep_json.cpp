@@ -18,7 +18,8 @@ Json sweepJson(const ViewSettings& view)
             {"rank",
              {{"metric", rule.metric},
               {"highest_first", optionalJson(rule.highestFirst)},
-              {"at", optionalJson(rule.at)},
+              {"at", rule.at == eachRunsEnd ? Json() : optionalJson(rule.at)},
+              {"at_end", rule.at == eachRunsEnd},
               {"last", optionalJson(rule.last)},
               {"best", rule.takesBest}}},
             {"brushes", std::move(brushes)},
@@ -38,8 +39,8 @@ void readSweep(const Json& json, ViewSettings& view)
                                 view.runs.groupBy.empty() ? GroupStyle::Band::Deviation : GroupStyle::Band::Range)};
     if (const Json& rule = member(json, "rank"); !rule.is_null())
         view.runs.ranking = {rule.value("metric", ""), optionalIn<bool>(member(rule, "highest_first")),
-                             optionalIn<double>(member(rule, "at")), optionalIn<std::size_t>(member(rule, "last")),
-                             rule.value("best", false)};
+                             rule.value("at_end", false) ? eachRunsEnd : optionalIn<double>(member(rule, "at")),
+                             optionalIn<std::size_t>(member(rule, "last")), rule.value("best", false)};
     for (const Json& brush : member(json, "brushes"))
         view.runs.brushes.push_back({brush.at("key").get<std::string>(),
                                      optionalIn<std::pair<double, double>>(member(brush, "numbers")),

@@ -128,9 +128,9 @@ private slots:
         QTest::addColumn<int>("at");
         QTest::addColumn<QString>("order");
         QTest::newRow("steps favour the large batch")
-            << QStringList() << 300 << "bs64 300; bs32 300; spike 300; resumed 300; dead 300; live 300; nan 300";
-        QTest::newRow("tokens are fair") << QStringList{"--x", "tokens"} << 9600
-                                         << "bs32 300; bs64 150; spike 300; resumed 300; dead 300; live 300; nan 300";
+            << QStringList() << 320 << "bs64 320; bs32 320; spike 320; resumed 320; live 320; nan 320";
+        QTest::newRow("tokens are fair") << QStringList{"--x", "tokens"} << 10'240
+                                         << "bs32 320; bs64 160; spike 320; resumed 320; live 320; nan 320";
         QTest::newRow("a run short of the budget is left out")
             << QStringList{"--x", "tokens", "--at", "12.8k"} << 12'800
             << "bs32 400; bs64 200; spike 400; resumed 400; nan 400";

@@ -145,7 +145,7 @@ void ListAndExportTest::saysWhatIsWrong_data()
     row("or to send to", "send @runs/a100 stop", 1, "no such folder; did you mean 'a10'?");
     row("a file to send to", "send @notes/a.txt stop", 1, "this takes a run's folder");
     row("a glob to rank by", "rank @runs -m l*", 1, "not a glob");
-    row("a negative wait", "policy @runs --wait -1", 2, "--wait: use a number from 0 up, not '-1'");
+    row("a negative wait", "policy @runs --wait -1", 2, "--wait: use seconds from 0 up");
     row("no deviations", "check @runs --sigmas 0", 2, "--sigmas: ");
     row("deviations that are no number", "check @runs --sigmas nan", 2, "--sigmas: ");
     row("a window of one value", "check @runs --window 1", 2, "--window: ");

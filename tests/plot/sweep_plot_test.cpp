@@ -67,6 +67,18 @@ private slots:
         QCOMPARE(chart.plot.curves.size(), 3U);
     }
 
+    void aShortSeedDoesNotShiftItsGroupUnseen()
+    {
+        std::vector<ShownRun> runs;
+        for (const auto& [level, length] : {std::pair(1.0, 150), {3.0, 150}, {2.0, 100}, {50.0, 25}})
+            runs.push_back(memberOf("g", 0, MadeRun("a").add("loss", 1, length, constant(level))));
+        const PlottedChart chart = plotChart(Chart::of({"loss"}), runs, {}, {100, 100});
+        QCOMPARE(Caption::of(chart).legend.at(0).label, "g (3 runs and 1 short, fewer after step 100)");
+        QCOMPARE(readingsAt(chart.content, 10).at(0).point.value, 2.0);
+        QCOMPARE(chart.plot.curves.size(), 2U);
+        QCOMPARE(std::ranges::count(chart.plot.curves[0].trace.strokes, false, &Trace::Stroke::joined), 2);
+    }
+
     void anExpectedEndIsDashedAndReachesThePlannedLength()
     {
         Run run = *MadeRun("a")

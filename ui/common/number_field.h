@@ -1,5 +1,7 @@
 #pragma once
 
+#include "stepwatch/analysis/sweep/ranking.h"
+
 #include <QLineEdit>
 
 #include <optional>
@@ -15,11 +17,21 @@ public:
     /// It takes finite numbers above `floor`.
     NumberField(const QString& name, int width, double floor);
 
+    /// Makes it take positions on an axis, such as `30m` on one of time.
+    void setUnit(AxisUnit unit) { m_unit = unit; }
+
+    /// Makes it take `end` too, as a budget does.
+    void allowEnd() { m_parse = parseBudget; }
+
     /// Leaves it alone while it is being typed in.
     void setValue(std::optional<double> value);
 
 signals:
     void valueTyped(std::optional<double> value);
+
+private:
+    AxisUnit m_unit = AxisUnit::Value;
+    Result<double> (*m_parse)(std::string_view, AxisUnit) = parsePosition;
 };
 
 } // namespace stepwatch::ui

@@ -1,7 +1,5 @@
 #include "ui/compare/compare_panel.h"
 
-#include "stepwatch/analysis/sweep/ranking.h"
-#include "stepwatch/model/metric_names.h"
 #include "ui/common/controls.h"
 #include "ui/common/text.h"
 #include "ui/common/theme.h"
@@ -16,17 +14,16 @@ namespace {
 
 constexpr std::size_t mostKeyColumns = 40;
 
-/// Says so if the runs differ in it.
-Cell keyCell(std::span<const ListedRun* const> members, const std::string& key)
+Cell comparedCell(const CompareAnswer::Value& value)
 {
-    const auto valueIn = [&](const ListedRun* entry) {
-        const auto found = entry->config->find(key);
-        return found == entry->config->end() ? ConfigValue() : found->second;
-    };
-    const ConfigValue value = valueIn(members.front());
-    const bool isShared = std::ranges::all_of(members, [&](const ListedRun* entry) { return valueIn(entry) == value; });
-    return isShared ? Cell{toQt(value.text), {}, value.number}
-                    : Cell{.text = QObject::tr("varies"), .colour = Theme::current().faintText};
+    using enum CompareAnswer::Value::Kind;
+    const Theme& theme = Theme::current();
+    return {toQt(value.text),
+            {},
+            value.number,
+            value.kind == Varies       ? theme.faintText
+            : value.kind == Incomplete ? theme.warning
+                                       : QColor()};
 }
 
 } // namespace
@@ -63,21 +60,13 @@ ComparePanel::ComparePanel(RunStore& store, ViewState& view)
     onChoice(m_colourBy,
              [this](int index) { return edits::colourBy(index == 0 ? "" : m_colourBy->currentText().toStdString()); });
     onChoice(m_columns, [this](int index) {
-        std::vector<std::string> metrics = tableMetrics();
+        std::vector<std::string> metrics = CompareAnswer::metricsOf(m_view.settings(), m_store.metricNames());
         if (const std::string name = m_columns->currentText().toStdString();
             index > 0 && std::erase(metrics, name) == 0)
             metrics.push_back(name);
         return edits::setTableMetrics(std::move(metrics));
     });
     connect(&view, &ViewState::cursorMoved, this, &ComparePanel::requestRefresh);
-}
-
-std::vector<std::string> ComparePanel::tableMetrics() const
-{
-    std::string loss = m_view.settings().tableMetrics.empty() ? trainingLoss(m_store.metricNames()) : "";
-    if (loss.empty() && m_view.settings().tableMetrics.empty())
-        loss = resultMetric(m_store.metricNames());
-    return loss.empty() ? m_view.settings().tableMetrics : std::vector{loss};
 }
 
 void ComparePanel::refreshChoices(const std::vector<std::string>& keys)
@@ -108,73 +97,18 @@ void ComparePanel::refreshChoices(const std::vector<std::string>& keys)
     m_columns->setMinimumContentsLength(18);
 }
 
-/// The last, the best, and the one at the cursor, of each metric.
-std::vector<std::optional<double>> ComparePanel::valuesOf(const Run& run, std::span<const std::string> metrics) const
+std::vector<Cell> ComparePanel::leadingCells(const CompareAnswer::Row& row, bool isGroup) const
 {
-    std::vector<std::optional<double>> values;
-    for (const std::string& name : metrics) {
-        const MetricPtr metric = run.find(name);
-        if (!metric || metric->outline.count == 0) {
-            values.resize(values.size() + 3);
-            continue;
-        }
-        const auto pointed =
-            m_view.cursor() ? pointNear(run, name, m_view.plot().xAxis, *m_view.cursor()) : std::nullopt;
-        values.insert(values.end(), {metric->outline.last,
-                                     betterByName(name) == Better::Higher ? metric->outline.max : metric->outline.min,
-                                     pointed ? std::optional(pointed->value) : std::nullopt});
-    }
-    return values;
-}
-
-TableRow ComparePanel::rowOfRun(const ListedRun& entry, std::span<const std::string> metrics) const
-{
-    const Run& run = *entry.run;
-    const Cell step =
-        run.lastStep ? Cell{toQt(groupedNumber(*run.lastStep)), {}, static_cast<double>(*run.lastStep)} : Cell{};
-    TableRow row{run.id, {nameCell(entry), stateCell(run, m_store), step, {toQt(entry.progress())}}};
-    for (const std::optional<double>& value : valuesOf(run, metrics))
-        row.cells.push_back(value ? Cell{toQt(shortNumber(*value)), {}, value} : Cell{});
-    return row;
-}
-
-TableRow ComparePanel::rowOfGroup(std::span<const ListedRun* const> members, std::span<const std::string> metrics) const
-{
-    const ListedRun& first = *members.front();
-    const std::string& label = m_store.list().grouping()->groups[first.category].label;
-    std::vector<std::vector<double>> columns(3 * metrics.size());
-    std::vector<std::size_t> diverged(metrics.size());
+    const ListedRun& first = *row.members.front();
+    if (!isGroup)
+        return {nameCell(first), stateCell(*first.run, m_store), comparedCell(row.step), {toQt(first.progress())}};
     std::vector<std::string> names;
-    StepRange steps;
-    for (const ListedRun* const member : members) {
-        const std::vector<std::optional<double>> values = valuesOf(*member->run, metrics);
-        for (std::size_t i = 0; i < values.size(); ++i) {
-            if (const MetricPtr metric = member->run->find(metrics[i / 3]); metric && hasDiverged(*metric))
-                diverged[i / 3] += i % 3 == 0 ? 1 : 0;
-            else if (const double value = values[i].value_or(notANumber); std::isfinite(value))
-                columns[i].push_back(value);
-        }
-        names.push_back(member->label);
-        steps.include({member->run->lastStep.value_or(0), member->run->lastStep.value_or(0)});
-    }
-    TableRow row{
-        label,
-        {{.text = toQt(label), .number = static_cast<double>(first.category), .swatch = QColor(first.colour)},
-         {QString::number(members.size()), toQt(joined(names, "\n")), static_cast<double>(members.size())},
-         {toQt(groupedNumber(steps.first) + (steps.first < steps.last ? " to " + groupedNumber(steps.last) : "")),
-          {},
-          static_cast<double>(steps.first)}}};
-    for (std::size_t i = 0; i < columns.size(); ++i) {
-        const GroupStyle& style = m_view.plot().groups;
-        const GroupValue value = GroupValue::of(columns[i], style);
-        const QString text =
-            columns[i].empty() ? QString() : toQt(shortNumber(value.centre) + "  " + value.spreadText(style)).trimmed();
-        row.cells.push_back(diverged[i / 3] == 0 ? Cell{text, {}, value.centre}
-                                                 : Cell{.text = tr("%1 diverged").arg(diverged[i / 3]) +
-                                                                (text.isEmpty() ? "" : tr("; the rest %1").arg(text)),
-                                                        .colour = Theme::current().warning});
-    }
-    return row;
+    std::ranges::transform(row.members, std::back_inserter(names), &ListedRun::label);
+    return {{.text = toQt(m_store.list().grouping()->groups[first.category].label),
+             .number = static_cast<double>(first.category),
+             .swatch = QColor(first.colour)},
+            {QString::number(names.size()), toQt(joined(names, "\n")), static_cast<double>(names.size())},
+            comparedCell(row.step)};
 }
 
 void ComparePanel::refresh()
@@ -182,32 +116,29 @@ void ComparePanel::refresh()
     std::vector<std::string> keys = m_store.list().differingKeys();
     refreshChoices(keys);
     keys.resize(std::min(keys.size(), mostKeyColumns));
-    const std::vector<std::string> metrics = tableMetrics();
-    const bool isGrouped = !m_view.settings().runs.groupBy.empty() && m_store.list().grouping();
-    QStringList headers = isGrouped ? QStringList{tr("Group"), tr("Runs"), tr("Step")}
-                                    : QStringList{tr("Run"), tr("State"), tr("Step"), tr("Progress")};
+    const ViewSettings& settings = m_view.settings();
+    const CompareAnswer answer =
+        CompareAnswer::of(m_store.list(), settings, CompareAnswer::metricsOf(settings, m_store.metricNames()),
+                          std::move(keys), m_view.cursor());
+    QStringList headers = answer.isGrouped ? QStringList{tr("Group"), tr("Runs"), tr("Step")}
+                                           : QStringList{tr("Run"), tr("State"), tr("Step"), tr("Progress")};
     QStringList ids = headers;
-    for (const std::string& metric : metrics) {
+    for (const auto& [metric, better] : answer.metrics) {
         headers << tr("%1, last").arg(toQt(m_store.marked(metric)))
-                << (betterByName(metric) == Better::Higher ? tr("best (max)") : tr("best (min)")) << tr("at cursor");
+                << (better.isHigher ? tr("best (max)") : tr("best (min)")) << tr("at cursor");
         ids << "last:" + toQt(metric) << "best:" + toQt(metric) << "cursor:" + toQt(metric);
     }
-    for (const std::string& key : keys) {
+    for (const std::string& key : answer.keys) {
         headers << toQt(key);
         ids << "key:" + toQt(key);
     }
-
-    std::map<std::size_t, std::vector<const ListedRun*>> membersByRow;
-    for (const ListedRun& entry : m_store.entries()) {
-        if (entry.listed)
-            membersByRow[isGrouped ? entry.category : membersByRow.size()].push_back(&entry);
-    }
     std::vector<TableRow> rows;
-    for (const auto& [place, members] : membersByRow) {
-        TableRow& row =
-            rows.emplace_back(isGrouped ? rowOfGroup(members, metrics) : rowOfRun(*members.front(), metrics));
-        for (const std::string& key : keys)
-            row.cells.push_back(keyCell(members, key));
+    for (const CompareAnswer::Row& compared : answer.rows) {
+        std::vector<Cell> cells = leadingCells(compared, answer.isGrouped);
+        std::ranges::transform(compared.values, std::back_inserter(cells), comparedCell);
+        const ListedRun& first = *compared.members.front();
+        rows.push_back({answer.isGrouped ? m_store.list().grouping()->groups[first.category].label : first.run->id,
+                        std::move(cells)});
     }
     const QScopedValueRollback guard(m_isRefreshing, true);
     m_model->setHeaders(headers);

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "stepwatch/engine/answers/compare_answer.h"
 #include "ui/common/list_view.h"
 #include "ui/models/table_model.h"
 #include "ui/runs/live_panel.h"
@@ -16,10 +17,7 @@ public:
 private:
     void refresh() override;
     void refreshChoices(const std::vector<std::string>& keys);
-    std::vector<std::string> tableMetrics() const;
-    std::vector<std::optional<double>> valuesOf(const Run& run, std::span<const std::string> metrics) const;
-    TableRow rowOfRun(const ListedRun& entry, std::span<const std::string> metrics) const;
-    TableRow rowOfGroup(std::span<const ListedRun* const> members, std::span<const std::string> metrics) const;
+    std::vector<Cell> leadingCells(const CompareAnswer::Row& row, bool isGroup) const;
 
     QComboBox* m_baseline;
     QComboBox* m_relation;

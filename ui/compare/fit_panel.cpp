@@ -65,6 +65,7 @@ void FitPanel::refresh()
     offerWith(m_metric, m_store.metricNames(), m_request.metric, resultMetric(m_store.metricNames()));
     offerWith(m_x, axes, m_request.x, axes.front());
     m_mode->setCurrentIndex(m_request.alongEach ? 1 : 0);
+    m_predictAt->setUnit(XAxis::named(m_request.x).unit());
     m_predictAt->setValue(m_request.predictAt);
     m_job.request([subjects, request = m_request] { return Result<RunFits>(fitRuns(subjects, request)); },
                   [this, request = m_request](const Result<RunFits>& fits) {

@@ -69,6 +69,9 @@ void GroupBar::refresh()
     const ViewSettings& settings = m_view.settings();
     const Result<Grouping>& grouping = m_store.list().grouping();
     std::vector<std::string> keys = m_store.list().differingKeys();
+    const auto hasGroup = [](const ListedRun& entry) { return !entry.run->details->group.empty(); };
+    if (std::ranges::any_of(m_store.entries(), hasGroup) && std::ranges::find(keys, "group") == keys.end())
+        keys.insert(keys.begin(), "group");
     keys.insert(keys.begin(), "");
     offer(m_keys, keys, settings.runs.groupBy);
     m_seeds->setChecked(settings.runs.groupBy == allButTheSeed);
@@ -76,9 +79,9 @@ void GroupBar::refresh()
     m_band->setCurrentIndex(static_cast<int>(settings.plot.groups.band));
     for (QComboBox* const choices : {m_centre, m_band})
         choices->setVisible(!settings.runs.groupBy.empty() && grouping);
-    m_fault->setText(grouping ? QString() : toQt(grouping.error().message));
+    m_fault->setText(toQt(grouping ? grouping->warning : grouping.error().message));
     m_fault->setToolTip(plainToolTip(m_fault->text()));
-    setTextColour(m_fault, Theme::current().bad);
+    setTextColour(m_fault, grouping ? Theme::current().warning : Theme::current().bad);
 }
 
 } // namespace stepwatch::ui

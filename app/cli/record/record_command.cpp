@@ -121,7 +121,7 @@ Action defineRecord(CLI::App& command)
     const auto addName = [&](const char* flag, std::string& name, const char* help) {
         command.add_option(flag, name, help)->type_name("NAME");
     };
-    command.add_option("DIR", arguments->folder, "The save folder")->required()->check(localPlace());
+    command.add_option("DIR", arguments->folder, "The save folder")->required()->transform(localPlace());
     arguments->policy = addPolicyOptions(command);
     addPatternOption(command, arguments->patterns);
     addName("--step-file", metrics.stepFileName, "In place of metrics_step{step}.json");
@@ -129,7 +129,9 @@ Action defineRecord(CLI::App& command)
     command.add_flag("--save-on-crossing", metrics.saveOnCrossing, "Also save at the first step past one that was due");
     command.add_flag("--continue-olmo-saver", arguments->options.continuesOlmoSaver,
                      "Step files and final values that OLMo-core's own saver left may be replaced");
-    command.add_option("--config", arguments->configFile, "The run's settings, as JSON or YAML")->type_name("FILE");
+    command.add_option("--config", arguments->configFile, "The run's settings, as JSON or YAML")
+        ->transform(localPlace())
+        ->type_name("FILE");
     addName("--config-file", config.fileName, "In place of config.json in each checkpoint");
     addName("--data-paths-file", config.dataPathsFileName, "In place of data_paths.txt in each checkpoint");
     command

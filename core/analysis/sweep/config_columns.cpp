@@ -93,6 +93,19 @@ ConfigColumn ConfigColumn::of(std::string_view key, std::span<const Subject> sub
     return column;
 }
 
+ConfigColumn ConfigColumn::ofWritersGroup(std::span<const Subject> subjects)
+{
+    std::vector<ConfigValue> groups(subjects.size());
+    std::vector<const ConfigValue*> values;
+    for (std::size_t run = 0; run < subjects.size(); ++run) {
+        groups[run].text = subjects[run].run->details->group;
+        values.push_back(groups[run].text.empty() ? nullptr : &groups[run]);
+    }
+    ConfigColumn column{"group"};
+    takeValues(values, column);
+    return column;
+}
+
 std::vector<ConfigColumn> differingColumns(std::span<const Subject> subjects)
 {
     std::vector<const FlatConfig*> configs;

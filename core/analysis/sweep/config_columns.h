@@ -19,6 +19,8 @@ struct ConfigColumn {
 
     /// `key` may be the end of one, and is then replaced by the whole.
     static ConfigColumn of(std::string_view key, std::span<const Subject> subjects);
+    /// The column `group`, of what the runs were given as `init(group=…)`.
+    static ConfigColumn ofWritersGroup(std::span<const Subject> subjects);
 
     bool isNumeric() const { return !levels.empty() && levels.back().number.has_value(); }
 

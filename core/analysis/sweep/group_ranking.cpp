@@ -44,24 +44,38 @@ std::string RankedGroup::divergence() const
            (std::isnan(meanOfRest) ? "" : "; the others' mean is " + shortNumber(meanOfRest));
 }
 
+std::string RankedGroup::remark() const
+{
+    std::vector parts{divergence(), leftOut.empty() ? "" : counted(leftOut.size(), "more run") + " not ranked"};
+    std::erase(parts, "");
+    return joined(parts, "; ");
+}
+
 std::vector<RankedGroup> rankGroups(const Ranking& ranking, const Grouping& grouping)
 {
-    std::unordered_map<std::string_view, const RankedRun*> byId;
+    // NaN for a run that diverged, even if it ended before the budget.
+    std::unordered_map<std::string_view, double> byId;
     for (const RankedRun& ranked : ranking.runs)
-        byId[ranked.run->id] = &ranked;
+        byId[ranked.run->id] = ranked.diverged ? notANumber : ranked.value;
+    for (const UnrankedRun& unranked : ranking.leftOut) {
+        if (unranked.diverged)
+            byId[unranked.run->id] = notANumber;
+    }
     std::vector<RankedGroup> groups;
     for (const Group& group : grouping.groups) {
         RankedGroup ranked{{group.label, group.values}};
         std::vector<double> values;
         for (const RunPtr& member : group.members) {
             const auto found = byId.find(member->id);
-            if (found == byId.end())
+            if (found == byId.end()) {
+                ranked.leftOut.push_back(member);
                 continue;
+            }
             ranked.group.members.push_back(member);
-            if (found->second->diverged)
+            if (std::isnan(found->second))
                 ranked.diverged.push_back(member);
             else
-                values.push_back(found->second->value);
+                values.push_back(found->second);
         }
         ranked.meanOfRest = meanOf(values);
         ranked.deviation = deviationOf(values);
@@ -71,7 +85,7 @@ std::vector<RankedGroup> rankGroups(const Ranking& ranking, const Grouping& grou
     std::ranges::stable_sort(groups, {}, [&](const RankedGroup& ranked) {
         const double mean = std::isnan(ranked.meanOfRest) ? 0 : ranked.meanOfRest;
         return std::pair(static_cast<double>(ranked.diverged.size()) / static_cast<double>(ranked.group.members.size()),
-                         ranking.highestFirst ? -mean : mean);
+                         ranking.better.isHigher ? -mean : mean);
     });
     return groups;
 }

@@ -3,6 +3,8 @@
 #include "stepwatch/base/text/glob.h"
 #include "stepwatch/query/names.h"
 
+#include <fmt/format.h>
+
 namespace stepwatch {
 namespace {
 
@@ -30,6 +32,36 @@ Grouping groupByColumns(std::span<const ConfigColumn* const> columns, std::span<
             group.members.push_back(subjects[run].run);
     }
     return grouping;
+}
+
+/// Runs that repeat one setting have every key that differs, and distinct seeds. Names the first two pooled runs for
+/// which that does not hold; empty if there are none.
+std::string doubtAboutPooling(std::span<const ConfigColumn> columns, std::span<const Subject> subjects)
+{
+    using Levels = std::vector<std::size_t>;
+    std::map<Levels, std::map<Levels, std::size_t>> runBySettingsAndSeeds;
+    for (std::size_t run = 0; run < subjects.size(); ++run) {
+        Levels settings;
+        Levels seeds;
+        const ConfigColumn* lacked = nullptr;
+        for (const ConfigColumn& column : columns) {
+            if (column.role == ConfigColumn::Role::Label)
+                continue;
+            (column.role == ConfigColumn::Role::Seed ? seeds : settings).push_back(column.levelOf[run]);
+            lacked = column.valueOf(run) == nullptr ? &column : lacked;
+        }
+        std::map<Levels, std::size_t>& pooled = runBySettingsAndSeeds[settings];
+        const auto [twin, isNew] = pooled.try_emplace(seeds, run);
+        if (isNew && (lacked == nullptr || pooled.size() == 1))
+            continue;
+        const auto other = !isNew ? twin : twin == pooled.begin() ? std::next(twin) : pooled.begin();
+        const std::string& name = subjects[run].run->name;
+        return fmt::format("'{}' pools {} and {}, though {}. They may differ in a setting that their configs lack.",
+                           allButTheSeed, subjects[other->second].run->name, name,
+                           lacked != nullptr ? name + " has no '" + excerpt(lacked->key) + "'"
+                                             : "no seed tells them apart");
+    }
+    return {};
 }
 
 std::optional<std::string> sharedPartOf(std::string_view pattern, std::string_view name)
@@ -63,8 +95,12 @@ Result<Grouping> groupByName(std::string_view pattern, std::span<const Subject> 
 
 Result<Grouping> Grouping::of(std::string_view text, std::span<const Subject> subjects)
 {
-    if (trimmed(text) == allButTheSeed)
-        return bySettings(differingColumns(subjects), subjects);
+    if (trimmed(text) == allButTheSeed) {
+        const std::vector<ConfigColumn> differing = differingColumns(subjects);
+        Grouping grouping = bySettings(differing, subjects);
+        grouping.warning = doubtAboutPooling(differing, subjects);
+        return grouping;
+    }
     if (contains(text, "*"))
         return groupByName(text, subjects);
     // A key may have a comma in it.
@@ -76,6 +112,8 @@ Result<Grouping> Grouping::of(std::string_view text, std::span<const Subject> su
             ConfigColumn column = ConfigColumn::of(key, subjects);
             if (column.levels.empty() && skipPrefix(key, "config."))
                 column = ConfigColumn::of(key, subjects);
+            if (column.levels.empty() && isOneOf(trimmed(part), {"group", "run.group"}))
+                column = ConfigColumn::ofWritersGroup(subjects);
             if (column.levels.empty()) {
                 const auto meant = nearestName(key, configKeysOf(subjects));
                 return failure("no run has the config key '" + excerpt(key) + "'" +

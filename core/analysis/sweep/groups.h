@@ -16,9 +16,10 @@ struct Group {
 struct Grouping {
     std::vector<std::string> keys;
     std::vector<Group> groups; ///< In the order of their values.
+    std::string warning = {};  ///< Set if allButTheSeed has pooled runs that may differ in more than their seeds.
 
-    /// `text` is allButTheSeed, config keys with commas between them, or a glob whose first `*` picks the part of a
-    /// run's name that members share, as in `*-seed*`. A key that no run has is an error.
+    /// `text` is allButTheSeed, config keys or `group` with commas between them, or a glob whose first `*` picks the
+    /// part of a run's name that members share, as in `*-seed*`. A key that no run has is an error.
     static Result<Grouping> of(std::string_view text, std::span<const Subject> subjects);
     /// By the settings among `columns`, which are those of `subjects`.
     static Grouping bySettings(std::span<const ConfigColumn> columns, std::span<const Subject> subjects);

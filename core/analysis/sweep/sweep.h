@@ -13,24 +13,15 @@ struct Sweep {
     std::vector<std::string> groupKeys = {};
     std::vector<RankedGroup> groups = {}; ///< Empty unless they are grouped.
     std::string closeCall = {};           ///< Of the groups if there are any, and else of the runs.
+    std::string groupingWarning = {};
 
     /// Fails only for a `groupBy` that cannot be used; see Grouping::of. An empty one makes no groups.
     static Result<Sweep> of(std::span<const Subject> subjects, const RankRule& rule, const XAxis& axis,
                             std::string_view groupBy);
+    /// The same for some of the runs that `whole` has judged.
+    static Result<Sweep> within(const Ranking& whole, std::span<const Subject> subjects, std::string_view groupBy);
 
     std::vector<KeyImportance> importance() const;
-    /// What a reader of the ranking must know: a short budget, and a close call.
-    std::vector<std::string> warnings() const;
-
-    struct Table {
-        std::vector<std::string> headers;
-        /// By the id of a run, or the label of a group.
-        std::vector<std::pair<std::string, std::vector<std::string>>> rows = {};
-        std::size_t keysLeftOut = 0;
-    };
-
-    /// Its groups, or else its runs with at most `mostKeys` of their differing keys. The last column is for remarks.
-    Table table(std::size_t mostKeys) const;
 };
 
 } // namespace stepwatch

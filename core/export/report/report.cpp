@@ -1,7 +1,7 @@
 #include "stepwatch/export/report/report.h"
 
 #include "stepwatch/analysis/episodes.h"
-#include "stepwatch/analysis/sweep/sweep.h"
+#include "stepwatch/engine/answers/rank_answer.h"
 #include "stepwatch/export/report/media_markup.h"
 #include "stepwatch/export/report/page_frame.h"
 #include "stepwatch/export/report/svg_chart.h"
@@ -73,22 +73,18 @@ public:
 
     std::string ranking() const
     {
-        const Result<Sweep> sweep =
-            Sweep::of(m_presentation.listed, m_view.runs.ranking, m_view.plot.xAxis, m_view.runs.groupBy);
-        std::string html = "<h2>Ranking</h2>";
-        if (!sweep || sweep->ranking.runs.empty())
-            return html +
-                   paragraph(sweep ? "No run can be ranked by " + sweep->ranking.metric + "." : sweep.error().message);
-        html += paragraph(fmt::format("By {}, {} first.", sweep->ranking.describe(),
-                                      sweep->ranking.highestFirst ? "highest" : "lowest"));
-        for (const std::string& warning : sweep->warnings())
+        ViewSettings view = m_view;
+        view.plot.xAxis = m_presentation.budgetAxis;
+        const Result<RankAnswer> answer = RankAnswer::of(m_presentation.unbrushed, view, true);
+        std::string html = "<h2>Ranking</h2>" + paragraph(answer ? answer->heading() : answer.error().message);
+        if (!answer)
+            return html;
+        if (const RankAnswer::Rows ranked = answer->rows(8); !ranked.rows.empty())
+            html += table(ranked.headers, ranked.rows);
+        for (const std::string& warning : answer->warnings)
             html += paragraph(warning, "warning");
-        const Sweep::Table ranked = sweep->table(8);
-        html += table(ranked.headers, ranked.rows);
-        for (const auto& [run, reason] : sweep->ranking.leftOut)
-            html += paragraph(run->name + " is not ranked: " + reason, "warning");
         Rows keys;
-        for (const KeyImportance& entry : sweep->importance()) {
+        for (const KeyImportance& entry : *answer->importance) {
             if (entry.share > 0)
                 keys.push_back({"", {entry.key, fmt::format("{:.0f}%", 100 * entry.share), entry.remark}});
         }
@@ -171,7 +167,7 @@ public:
     }
 
 private:
-    using Rows = decltype(Sweep::Table::rows);
+    using Rows = decltype(RankAnswer::Rows::rows);
 
     std::string swatch(const std::string& key) const
     {

@@ -64,7 +64,7 @@ KeyAxis KeyAxis::ofResult(const Ranking& ranking, int room)
     std::ranges::sort(numbers);
     const std::string diverged(Brush::diverged);
     KeyAxis axis;
-    axis.layOut(numbers, std::vector(numbers.size() < ranking.runs.size() ? 1 : 0, diverged), ranking.highestFirst,
+    axis.layOut(numbers, std::vector(numbers.size() < ranking.runs.size() ? 1 : 0, diverged), ranking.better.isHigher,
                 room);
     for (const RankedRun& ranked : ranking.runs)
         axis.m_places.push_back(ranked.diverged ? axis.m_textPlaces[diverged] : axis.placeOf(ranked.value));

@@ -69,13 +69,15 @@ private slots:
     void findsTheFairWinner()
     {
         m_driver->trigger("Sweep");
-        QTRY_VERIFY(column("Ranking", {1, 3}).startsWith("bs64 300; bs32 300"));
+        QTRY_VERIFY(column("Ranking", {1, 3}).startsWith("bs64 320; bs32 320"));
         m_driver->choose("X axis", "tokens");
-        QTRY_VERIFY(column("Ranking", {1, 3}).startsWith("bs32 300; bs64 150"));
+        QTRY_VERIFY(column("Ranking", {1, 3}).startsWith("bs32 320; bs64 160"));
         m_driver->find<QTabWidget>("Views of the keys")->setCurrentIndex(2);
-        QCOMPARE(m_driver->find<QChartView>("Scatter")->chart()->series().size(), 7);
+        QCOMPARE(m_driver->find<QChartView>("Scatter")->chart()->series().size(), 6);
         m_driver->type("Budget", "20k");
         QTRY_VERIFY(column("Ranking", {1, 2}).contains("; bs32 it reached only 12"));
+        m_driver->type("Budget", "end");
+        QTRY_VERIFY(column("Ranking", {1, 3}).contains("dead 300"));
     }
 
     void theTableSortsFiltersAndFollowsTheCursor()

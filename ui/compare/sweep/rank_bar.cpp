@@ -14,7 +14,9 @@ RankBar::RankBar(RunStore& store, ViewState& view)
     m_direction->addItems({tr("lowest"), tr("highest")});
     m_statistic->addItems({tr("mean of last"), tr("best so far")});
     m_last->setToolTip(tr("How many points are averaged; by default a tenth of them"));
-    m_budget->setToolTip(tr("Where on the x axis all runs are judged; by default the furthest that all reached"));
+    m_budget->setToolTip(tr("Where on the x axis all runs are judged; by default the furthest that all reached, apart "
+                            "from failed and short ones. Type end for each run's own end."));
+    m_budget->allowEnd();
     m_axis->setWordWrap(false);
     setLayout(row({new QLabel(tr("Rank by")), m_metric, m_direction, m_statistic, m_last, m_axis, m_budget}));
 
@@ -44,29 +46,31 @@ void RankBar::change(const std::function<void(RankRule&)>& edit)
     m_view.apply(edits::rankBy(std::move(rule)));
 }
 
-void RankBar::showOutcome(const Ranking& ranking)
+void RankBar::showOutcome(const Ranking& ranking, const std::vector<std::string>& names)
 {
-    m_outcome = {ranking.metric, ranking.axis, ranking.highestFirst, ranking.at, ranking.last};
+    m_names = names;
+    m_outcome = {ranking.metric, ranking.axis, ranking.better, ranking.at, ranking.last};
     refresh();
 }
 
 void RankBar::refresh()
 {
     const RankRule& rule = m_view.settings().runs.ranking;
-    std::vector<std::string> names = m_store.metricNames();
+    std::vector<std::string> names = m_names;
     const std::string& metric = rule.metric.empty() ? m_outcome.metric : rule.metric;
     if (std::ranges::find(names, metric) == names.end())
         names.push_back(metric);
     offerMetrics(m_metric, names, metric);
-    m_direction->setCurrentIndex(rule.highestFirst.value_or(m_outcome.highestFirst) ? 1 : 0);
+    m_direction->setCurrentIndex(rule.highestFirst.value_or(m_outcome.better.isHigher) ? 1 : 0);
     m_statistic->setCurrentIndex(rule.takesBest ? 1 : 0);
     m_last->setEnabled(!rule.takesBest);
     m_last->setValue(rule.last);
     m_last->setPlaceholderText(rule.takesBest ? QString() : QString::number(m_outcome.last));
     m_axis->setText(fontMetrics().elidedText(tr("at %1").arg(toQt(m_view.plot().xAxis.title())), Qt::ElideMiddle, 120));
+    m_budget->setUnit(m_view.plot().xAxis.unit());
     m_budget->setValue(rule.at);
-    m_budget->setPlaceholderText(std::isfinite(m_outcome.at) ? toQt(positionText(m_outcome.at, m_outcome.axis.unit()))
-                                                             : QString());
+    m_budget->setPlaceholderText(
+        toQt(m_outcome.at == eachRunsEnd ? "end" : positionText(m_outcome.at, m_outcome.axis.unit())));
 }
 
 } // namespace stepwatch::ui

@@ -15,8 +15,8 @@ class RankBar : public LivePanel {
 public:
     RankBar(RunStore& store, ViewState& view);
 
-    /// Shows what the rule has come to, where it leaves something open.
-    void showOutcome(const Ranking& ranking);
+    /// Shows what the rule has come to, where it leaves something open, and offers `names` to rank by.
+    void showOutcome(const Ranking& ranking, const std::vector<std::string>& names);
 
 private:
     void refresh() override;
@@ -30,6 +30,7 @@ private:
     QLabel* m_axis;
     NumberField* m_budget;
     Ranking m_outcome;
+    std::vector<std::string> m_names;
 };
 
 } // namespace stepwatch::ui

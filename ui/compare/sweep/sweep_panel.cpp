@@ -9,44 +9,11 @@
 
 namespace stepwatch::ui {
 
-/// All that the tab shows. Any thread may work it out.
-struct SweepPanel::Analysis {
-    std::vector<Subject> unbrushed;
-    RankRule rule;
-    XAxis axis;
-    Ranking whole = {}; ///< Of those, as is the plot.
-    std::shared_ptr<const ParallelPlot> plot = {};
-    std::shared_ptr<const Sweep> brushed = {};
-    std::vector<KeyImportance> importance = {};
-
-    /// Takes from `earlier` what no brush changes.
-    Result<void> workOut(std::span<const Subject> listed, const std::string& groupBy, const Analysis* earlier)
-    {
-        if (earlier != nullptr && rule == earlier->rule && axis == earlier->axis &&
-            std::ranges::equal(unbrushed, earlier->unbrushed, {}, &Subject::run, &Subject::run)) {
-            whole = earlier->whole;
-            plot = earlier->plot;
-        } else if (const Result<Sweep> sweep = Sweep::of(unbrushed, rule, axis, "")) {
-            whole = sweep->ranking;
-            plot = std::make_shared<const ParallelPlot>(ParallelPlot::of(*sweep, sweep->importance()));
-        }
-        // A brush must not change how the runs inside it are judged.
-        const RankRule same{whole.metric, whole.highestFirst, whole.at, whole.last, rule.takesBest};
-        return Sweep::of(listed, same, axis, groupBy)
-            .or_else([&](const Error&) { return Sweep::of(listed, same, axis, ""); })
-            .map([&](Sweep sweep) {
-                sweep.ranking.shortRun = whole.shortRun;
-                importance = sweep.importance();
-                brushed = std::make_shared<const Sweep>(std::move(sweep));
-            });
-    }
-};
-
 SweepPanel::SweepPanel(RunStore& store, ViewState& view)
     : LivePanel(tr("Sweep"), store, view), m_bar(new RankBar(store, view)),
-      m_warnings(named(plainLabel(), tr("Ranking remarks"))), m_model(new TableModel({}, this)),
-      m_table(new ListView(tr("Ranking"), tr("No run to rank"))), m_parallel(new ParallelView(store, view)),
-      m_keyViews(new KeyViews(store, view))
+      m_heading(named(plainLabel(), tr("Ranking rule"))), m_warnings(named(plainLabel(), tr("Ranking remarks"))),
+      m_model(new TableModel({}, this)), m_table(new ListView(tr("Ranking"), tr("No run to rank"))),
+      m_parallel(new ParallelView(store, view)), m_keyViews(new KeyViews(store, view))
 {
     m_table->setModel(m_model);
     m_table->setSelectionMode(QAbstractItemView::ExtendedSelection);
@@ -58,7 +25,10 @@ SweepPanel::SweepPanel(RunStore& store, ViewState& view)
     QBoxLayout* const bar = row({m_bar, new GroupBar(store, view)});
     bar->setStretch(1, 1);
     bar->setSpacing(3 * panelGap);
-    QBoxLayout* const whole = column({bar, m_warnings, views});
+    m_heading->setWordWrap(false);
+    QBoxLayout* const remarks = row({m_heading, m_warnings});
+    remarks->setStretch(1, 1);
+    QBoxLayout* const whole = column({bar, remarks, views});
     whole->setStretchFactor(views, 1);
     setLayout(whole);
     setEntrance(m_table);
@@ -66,40 +36,43 @@ SweepPanel::SweepPanel(RunStore& store, ViewState& view)
 
 void SweepPanel::refresh()
 {
-    const RunSettings& settings = m_view.settings().runs;
-    const auto work =
-        [asked = Analysis{m_store.list().subjects(&ListedRun::passesFilter), settings.ranking, m_view.plot().xAxis},
-         listed = m_store.list().subjects(&ListedRun::listed), groupBy = settings.groupBy, earlier = m_shown] {
-            const auto analysis = std::make_shared<Analysis>(asked);
-            return analysis->workOut(listed, groupBy, earlier.get()).map([&] { return analysis; });
-        };
-    m_job.request(work, [this](const Result<std::shared_ptr<Analysis>>& analysis) {
-        if (analysis)
-            showAnalysis(*(m_shown = *analysis));
-        else
-            m_warnings->setText(toQt(analysis.error().message));
-        m_warnings->setVisible(!m_warnings->text().isEmpty());
+    const auto work = [subjects = m_store.list().subjects(&ListedRun::passesFilter), settings = m_view.settings().runs,
+                       axis = m_view.plot().xAxis, earlier = m_shown] {
+        return SweepAnswer::of(subjects, settings, axis, earlier.get()).map([](SweepAnswer answer) {
+            return std::make_shared<const SweepAnswer>(std::move(answer));
+        });
+    };
+    m_job.request(work, [this](const Result<std::shared_ptr<const SweepAnswer>>& answer) {
+        if (answer) {
+            m_shown = *answer;
+            showAnswer();
+        } else {
+            m_warnings->setText(toQt(answer.error().message));
+        }
     });
 }
 
-void SweepPanel::showAnalysis(const Analysis& analysis)
+void SweepPanel::showAnswer()
 {
-    const Sweep& sweep = *analysis.brushed;
-    m_bar->showOutcome(analysis.whole);
-    m_parallel->setPlot(analysis.plot);
-    m_keyViews->showSweep(analysis.brushed, analysis.importance);
-    std::vector<std::string> warnings = sweep.warnings();
-    if (!sweep.ranking.leftOut.empty())
-        warnings.push_back(counted(sweep.ranking.leftOut.size(), "run") + " not ranked: see the end of the table.");
+    const RankAnswer& answer = m_shown->brushed;
+    m_bar->showOutcome(m_shown->whole, m_shown->names);
+    m_parallel->setPlot(m_shown->plot);
+    m_keyViews->showSweep({m_shown, &answer.sweep}, *answer.importance);
+    std::vector<std::string> warnings = answer.cautions();
+    if (const std::size_t leftOut = answer.sweep.ranking.leftOut.size(); leftOut > 0)
+        warnings.push_back(counted(leftOut, "run") + " not ranked: see the end of the table.");
+    m_heading->setText(toQt(answer.sweep.ranking.better.describe()));
     m_warnings->setText(toQt(joined(warnings, "  ")));
+    setTextColour(m_heading, Theme::current().faintText);
     setTextColour(m_warnings, Theme::current().warning);
-    showRanking(sweep);
+    showRanking(answer);
 }
 
-void SweepPanel::showRanking(const Sweep& sweep)
+void SweepPanel::showRanking(const RankAnswer& answer)
 {
     constexpr std::size_t mostKeys = 40;
-    const Sweep::Table table = sweep.table(mostKeys);
+    const Sweep& sweep = answer.sweep;
+    const RankAnswer::Rows table = answer.rows(mostKeys);
     QStringList headers;
     for (const std::string& header : table.headers)
         headers << toQt(header);
@@ -115,7 +88,7 @@ void SweepPanel::showRanking(const Sweep& sweep)
             cells.push_back({.text = toQt(text), .colour = texts.back().empty() ? QColor() : Theme::current().warning});
         cells[1].swatch = entry != nullptr ? QColor(entry->colour) : QColor();
     }
-    for (const auto& [run, reason] : sweep.ranking.leftOut)
+    for (const auto& [run, reason, diverged] : sweep.ranking.leftOut)
         rows.push_back(
             {run->id, {{"–"}, {toQt(run->name)}, {.text = toQt(reason), .colour = Theme::current().warning}}});
     const std::size_t longestBefore = m_longestName;

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "stepwatch/engine/answers/sweep_answer.h"
 #include "ui/common/latest_job.h"
 #include "ui/compare/sweep/key_views.h"
 #include "ui/compare/sweep/parallel_view.h"
@@ -15,13 +16,12 @@ public:
     SweepPanel(RunStore& store, ViewState& view);
 
 private:
-    struct Analysis;
-
     void refresh() override;
-    void showAnalysis(const Analysis& analysis);
-    void showRanking(const Sweep& sweep);
+    void showAnswer();
+    void showRanking(const RankAnswer& answer);
 
     RankBar* m_bar;
+    QLabel* m_heading;
     QLabel* m_warnings;
     TableModel* m_model;
     ListView* m_table;
@@ -29,7 +29,7 @@ private:
     KeyViews* m_keyViews;
     QStringList m_headers;
     std::size_t m_longestName = 0;
-    std::shared_ptr<const Analysis> m_shown;
+    std::shared_ptr<const SweepAnswer> m_shown;
     LatestJob m_job;
 };
 

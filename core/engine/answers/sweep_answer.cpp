@@ -1,0 +1,32 @@
+#include "stepwatch/engine/answers/sweep_answer.h"
+
+namespace stepwatch {
+
+Result<SweepAnswer> SweepAnswer::of(std::span<const Subject> subjects, RunSettings settings, const XAxis& axis,
+                                    const SweepAnswer* earlier)
+{
+    SweepAnswer answer{{subjects.begin(), subjects.end()}, settings.ranking, axis};
+    if (earlier != nullptr && answer.rule == earlier->rule && axis == earlier->axis &&
+        std::ranges::equal(subjects, earlier->subjects, {}, &Subject::run, &Subject::run)) {
+        answer.whole = earlier->whole;
+        answer.names = earlier->names;
+        answer.plot = earlier->plot;
+    } else if (const Result<Sweep> sweep = Sweep::of(subjects, answer.rule, axis, "")) {
+        std::vector<RunPtr> runs;
+        std::ranges::transform(subjects, std::back_inserter(runs), &Subject::run);
+        answer.whole = sweep->ranking;
+        answer.names = rankableNames(runs);
+        answer.plot = std::make_shared<const ParallelPlot>(ParallelPlot::of(*sweep, sweep->importance()));
+    }
+    return RankAnswer::within(answer.whole, subjects, settings, true)
+        .or_else([&](const Error&) {
+            settings.groupBy.clear();
+            return RankAnswer::within(answer.whole, subjects, settings, true);
+        })
+        .map([&](RankAnswer brushed) {
+            answer.brushed = std::move(brushed);
+            return std::move(answer);
+        });
+}
+
+} // namespace stepwatch
