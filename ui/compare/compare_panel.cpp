@@ -31,8 +31,8 @@ Cell comparedCell(const CompareAnswer::Value& value)
 ComparePanel::ComparePanel(RunStore& store, ViewState& view)
     : LivePanel(tr("Compare"), store, view), m_baseline(named(new QComboBox, tr("Baseline"))),
       m_relation(named(new QComboBox, tr("Relation"))), m_colourBy(named(new QComboBox, tr("Colour by"))),
-      m_columns(named(new QComboBox, tr("Table metrics"))), m_model(new TableModel({}, this)),
-      m_table(new ListView(tr("Run table"), tr("No run to compare")))
+      m_columns(named(new QComboBox, tr("Table metrics"))), m_warning(named(plainLabel(), tr("Grouping warning"))),
+      m_model(new TableModel({}, this)), m_table(new ListView(tr("Run table"), tr("No run to compare")))
 {
     m_relation->addItems({tr("difference"), tr("ratio")});
     m_table->setModel(new TableSorter(m_model));
@@ -45,7 +45,7 @@ ComparePanel::ComparePanel(RunStore& store, ViewState& view)
     bar->setStretch(5, 1);
     bar->insertSpacing(5, 2 * panelGap);
     bar->insertSpacing(3, 2 * panelGap);
-    setLayout(column({bar, m_table}));
+    setLayout(column({bar, m_warning, m_table}));
     setEntrance(m_table);
     connect(m_table->header(), &QHeaderView::sortIndicatorChanged, this, [this](int column, Qt::SortOrder order) {
         if (!m_isRefreshing)
@@ -120,6 +120,9 @@ void ComparePanel::refresh()
     const CompareAnswer answer =
         CompareAnswer::of(m_store.list(), settings, CompareAnswer::metricsOf(settings, m_store.metricNames()),
                           std::move(keys), m_view.cursor());
+    m_warning->setText(answer.isGrouped ? toQt(m_store.list().grouping()->warning) : QString());
+    m_warning->setVisible(!m_warning->text().isEmpty());
+    setTextColour(m_warning, Theme::current().warning);
     QStringList headers = answer.isGrouped ? QStringList{tr("Group"), tr("Runs"), tr("Step")}
                                            : QStringList{tr("Run"), tr("State"), tr("Step"), tr("Progress")};
     QStringList ids = headers;

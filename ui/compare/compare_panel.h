@@ -5,6 +5,8 @@
 #include "ui/models/table_model.h"
 #include "ui/runs/live_panel.h"
 
+class QLabel;
+
 namespace stepwatch::ui {
 
 /// The table of runs, and the ways to draw them against each other.
@@ -24,6 +26,7 @@ private:
 
     QComboBox* m_colourBy;
     QComboBox* m_columns;
+    QLabel* m_warning;
     TableModel* m_model;
     ListView* m_table;
     std::vector<std::string> m_baselineIds;

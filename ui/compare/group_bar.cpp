@@ -79,9 +79,9 @@ void GroupBar::refresh()
     m_band->setCurrentIndex(static_cast<int>(settings.plot.groups.band));
     for (QComboBox* const choices : {m_centre, m_band})
         choices->setVisible(!settings.runs.groupBy.empty() && grouping);
-    m_fault->setText(toQt(grouping ? grouping->warning : grouping.error().message));
+    m_fault->setText(grouping ? QString() : toQt(grouping.error().message));
     m_fault->setToolTip(plainToolTip(m_fault->text()));
-    setTextColour(m_fault, grouping ? Theme::current().warning : Theme::current().bad);
+    setTextColour(m_fault, Theme::current().bad);
 }
 
 } // namespace stepwatch::ui

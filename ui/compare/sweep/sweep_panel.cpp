@@ -88,9 +88,12 @@ void SweepPanel::showRanking(const RankAnswer& answer)
             cells.push_back({.text = toQt(text), .colour = texts.back().empty() ? QColor() : Theme::current().warning});
         cells[1].swatch = entry != nullptr ? QColor(entry->colour) : QColor();
     }
-    for (const auto& [run, reason, diverged] : sweep.ranking.leftOut)
-        rows.push_back(
-            {run->id, {{"–"}, {toQt(run->name)}, {.text = toQt(reason), .colour = Theme::current().warning}}});
+    for (const UnrankedRun& unranked : sweep.ranking.leftOut) {
+        // A whole reason would widen the column of values until the others left the view.
+        const QString reason = toQt(unranked.reason);
+        const Cell why{fontMetrics().elidedText(reason, Qt::ElideRight, 200), reason, {}, Theme::current().warning};
+        rows.push_back({unranked.run->id, {{"–"}, {toQt(unranked.run->name)}, why}});
+    }
     const std::size_t longestBefore = m_longestName;
     for (const auto& [key, texts] : table.rows)
         m_longestName = std::max(m_longestName, texts[1].size());
