@@ -75,7 +75,7 @@ int run(int argc, char** argv)
     });
     Request request;
     std::vector<std::string>& paths = request.paths;
-    app.add_option("PATH", paths, "Folders, files or a saved workspace to open in the window")->check(anyPlace());
+    app.add_option("PATH", paths, "Folders, files or a saved workspace to open in the window")->transform(anyPlace());
     addPatternOption(app, request.patterns);
     addQuestionOptions(app, request);
     std::vector<std::pair<CLI::App*, Action>> actions;

@@ -16,12 +16,12 @@ void addReadingOptions(CLI::App& command, Request& request)
         .add_option("PATH", request.paths,
                     "Folders or files that hold runs (here, HOST:PATH, or a URL), or a saved workspace")
         ->required()
-        ->check(anyPlace());
+        ->transform(anyPlace());
     command
         .add_option("--source", request.source,
                     "The format to trust first where several hold a metric: " + joined(formats, ", "))
         ->type_name("FORMAT")
-        ->check(CLI::IsMember(formats).description(""));
+        ->transform(oneOf(formats));
     addPatternOption(command, request.patterns);
     addQuestionOptions(command, request);
     command.add_flag("--connect", request.connects, "Read the remote roots that a workspace names");

@@ -87,6 +87,15 @@ std::vector<NewIncident> RequestedRuns::update()
     return std::move(outcome.news);
 }
 
+std::vector<Subject> RequestedRuns::unbrushed() const
+{
+    if (m_request.workspace)
+        return m_set.list().subjects(&ListedRun::passesFilter);
+    std::vector<Subject> subjects;
+    std::ranges::transform(m_runs, std::back_inserter(subjects), Subject::of);
+    return subjects;
+}
+
 /// A fault in the request's own definition leaves it without an answer. One in the workspace's is a warning.
 void RequestedRuns::report(const std::map<std::string, std::string>& faults, std::span<const Definition> own,
                            std::string_view option, std::string_view part)

@@ -30,6 +30,9 @@ public:
     /// Those that pass the request's filters and globs and that its workspace lists, in natural order.
     const std::vector<RunPtr>& runs() const { return m_runs; }
 
+    /// Those, and the ones that only the workspace's brushes leave out. A ranking judges them all.
+    std::vector<Subject> unbrushed() const;
+
     const std::vector<Fault>& faults() const { return m_faults; }
 
     const std::vector<std::string>& warnings() const { return m_warnings; }

@@ -96,16 +96,17 @@ std::string whyNoAxis(const XAxis& axis, std::span<const RunPtr> runs, const std
     return axis.metric + " does not rise steadily in any run, so it cannot be an axis";
 }
 
-void applyRequest(const ViewRequest& request, ViewSettings& view)
+Result<void> applyRequest(const ViewRequest& request, ViewSettings& view)
 {
     PlotSettings& plot = view.plot;
-    if (const XAxis axis = XAxis::named(request.axis); !request.axis.empty() && std::exchange(plot.xAxis, axis) != axis)
-        plot.xRange.reset();
     plot.smoothing = request.smoothing.value_or(plot.smoothing);
     plot.logX = plot.logX || request.logX;
     plot.logY = plot.logY || request.logY;
     plot.groups = {request.centre.value_or(plot.groups.centre), request.band.value_or(plot.groups.band)};
-    view.runs.groupBy = request.groupBy.value_or(view.runs.groupBy);
+    RankRequest ranking = request.ranking;
+    ranking.axis = request.axis;
+    ranking.groupBy = request.groupBy;
+    return ranking.applyTo(view);
 }
 
 } // namespace
@@ -114,14 +115,19 @@ Result<Presentation> Presentation::of(const LoadedRequest& input, const ViewRequ
 {
     RequestedRuns& requested = *input.requested;
     Presentation presentation{requested.view()};
-    applyRequest(request, presentation.view);
+    if (const Result<void> applied = applyRequest(request, presentation.view); !applied)
+        return failure(applied.error());
+    presentation.budgetAxis = presentation.view.plot.xAxis;
     const RunSet& set = requested.show(presentation.view, !requested.request().runs.empty() || request.groupBy);
     if (!set.list().grouping())
         return failure("cannot group the runs: " + set.list().grouping().error().message);
+    if (const std::string& warning = set.list().grouping()->warning; !warning.empty())
+        presentation.warnings.push_back(warning);
     if (set.shown().empty())
         return failure("the workspace shows none of these runs");
     presentation.shown = set.shown();
     presentation.listed = set.list().subjects(&ListedRun::listed);
+    presentation.unbrushed = set.list().subjects(&ListedRun::passesFilter);
     presentation.colours = set.list().colours();
     const std::vector<RunPtr> shown = set.shownRuns();
     const std::vector<std::string>& names = set.metricNames();

@@ -1,8 +1,11 @@
 #pragma once
 
+#include "stepwatch/engine/answers/compare_answer.h"
 #include "ui/common/list_view.h"
 #include "ui/models/table_model.h"
 #include "ui/runs/live_panel.h"
+
+class QLabel;
 
 namespace stepwatch::ui {
 
@@ -16,16 +19,14 @@ public:
 private:
     void refresh() override;
     void refreshChoices(const std::vector<std::string>& keys);
-    std::vector<std::string> tableMetrics() const;
-    std::vector<std::optional<double>> valuesOf(const Run& run, std::span<const std::string> metrics) const;
-    TableRow rowOfRun(const ListedRun& entry, std::span<const std::string> metrics) const;
-    TableRow rowOfGroup(std::span<const ListedRun* const> members, std::span<const std::string> metrics) const;
+    std::vector<Cell> leadingCells(const CompareAnswer::Row& row, bool isGroup) const;
 
     QComboBox* m_baseline;
     QComboBox* m_relation;
 
     QComboBox* m_colourBy;
     QComboBox* m_columns;
+    QLabel* m_warning;
     TableModel* m_model;
     ListView* m_table;
     std::vector<std::string> m_baselineIds;

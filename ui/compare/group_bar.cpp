@@ -69,6 +69,9 @@ void GroupBar::refresh()
     const ViewSettings& settings = m_view.settings();
     const Result<Grouping>& grouping = m_store.list().grouping();
     std::vector<std::string> keys = m_store.list().differingKeys();
+    const auto hasGroup = [](const ListedRun& entry) { return !entry.run->details->group.empty(); };
+    if (std::ranges::any_of(m_store.entries(), hasGroup) && std::ranges::find(keys, "group") == keys.end())
+        keys.insert(keys.begin(), "group");
     keys.insert(keys.begin(), "");
     offer(m_keys, keys, settings.runs.groupBy);
     m_seeds->setChecked(settings.runs.groupBy == allButTheSeed);
