@@ -121,7 +121,7 @@ class Table(Media):
 
     def __init__(self, columns: Iterable[Any], rows: Iterable[Iterable[Any]] = ()) -> None:
         self.columns = list(columns)
-        self.rows: Any = rows if isinstance(rows, list) else list(rows)
+        self.rows: list[Any] = rows if isinstance(rows, list) else list(rows)
 
     def _items(self) -> list[Item]:
         """A picture in a cell becomes an item of its own, under the column's name."""

@@ -6,7 +6,7 @@ import threading
 import time
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from types import TracebackType
-from typing import Any
+from typing import Any, Generic, TypeVar, cast
 
 from ._command import items_of
 from ._endings import Ending, ending_of, is_interactive, uncaught_exit
@@ -24,12 +24,23 @@ _MOST_WARNINGS = 20
 _PATHS_A_LINE = 2000
 _HINT_AT_MEDIA = "Image, Histogram, Text and Table hold other values"
 
+_AnyRun = TypeVar("_AnyRun", bound="Run")
+_Read = TypeVar("_Read")
+_Written = TypeVar("_Written")
 
-def _described(field: str) -> Any:
-    def change(run: "Run", value: Any) -> None:
-        run._describe(**{field: value})
 
-    return property(lambda run: run._description[field], change)
+class _Described(Generic[_Read, _Written]):
+    """An attribute of a run's description, which is recorded when it is set. A property could not declare that it
+    accepts a wider type than it returns."""
+
+    def __set_name__(self, owner: type["Run"], field: str) -> None:
+        self._field = field
+
+    def __get__(self, run: "Run | None", owner: type["Run"] | None = None) -> _Read:
+        return cast(_Read, self if run is None else run._description[self._field])
+
+    def __set__(self, run: "Run", value: _Written) -> None:
+        run._describe(**{self._field: value})
 
 
 class Run:
@@ -38,10 +49,10 @@ class Run:
     Of a job's ranks that log to one folder, only the lowest records. A forked or unpickled copy records nothing.
     """
 
-    name = _described("name")
-    group = _described("group")
-    tags = _described("tags")
-    notes = _described("notes")
+    name = _Described[str | None, str | None]()
+    group = _Described[str | None, str | None]()
+    tags = _Described[tuple[str, ...], Iterable[str] | None]()
+    notes = _Described[str | None, str | None]()
 
     def __init__(self, folder: str) -> None:
         self.id = f"{time.strftime('%Y%m%d_%H%M%S')}_{os.urandom(3).hex()}"
@@ -54,13 +65,13 @@ class Run:
         self._config = Config(self._send_config)
         self._summary = Summary(self._send_summary)
         self._description: dict[str, Any] = {"name": None, "group": None, "tags": (), "notes": None}
-        # The last word of each kind, which a restarted recorder needs again.
+        # The latest control line of each kind, which a restarted recorder needs again.
         self._declared: dict[str, bytes] = {}
         self._steps = StepCounter()
         self._actions: list[str] = []
         self._knobs = Knobs()
         self._warned: set[str] = set()
-        # A step is taken and sent under it, so that lines keep their order. A signal handler may log inside a log.
+        # Held while a step is chosen and sent, to keep lines in order. Reentrant, since a signal handler may log.
         self._lock = threading.RLock()
         self._ending_lock = threading.RLock()
         self._ending_at_exit = Ending("finished", asked=False)
@@ -170,7 +181,7 @@ class Run:
         """Waits for the files. An exit code other than 0 marks the run as crashed. Later calls do nothing."""
         self._end(ending_of(SystemExit(exit_code)))
 
-    def __enter__(self) -> "Run":
+    def __enter__(self: _AnyRun) -> _AnyRun:
         return self
 
     def __exit__(

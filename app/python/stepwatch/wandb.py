@@ -7,7 +7,6 @@ import glob
 import inspect
 import os
 import re
-import types
 from collections.abc import Iterable, Iterator, Mapping
 from typing import Any
 
@@ -132,11 +131,11 @@ class Table(_media.Table, _WithRestOfWandb):
         super().__init__(given.columns, given.rows)
 
     @property
-    def data(self) -> Any:
+    def data(self) -> list[Any]:
         return self.rows
 
     @data.setter
-    def data(self, rows: Any) -> None:
+    def data(self, rows: list[Any]) -> None:
         self.rows = rows
 
     def add_data(self, *values: Any) -> None:
@@ -160,7 +159,7 @@ class Run(_run.Run):
     resumed = False
     disabled = False
     offline = True
-    sweep_id = None
+    sweep_id: str | None = None
     starting_step = 0
 
     @property
@@ -194,12 +193,18 @@ class Run(_run.Run):
         return _Nothing(f"run.{name}")
 
 
+class _Util:
+    @staticmethod
+    def generate_id(length: int = 8) -> str:
+        return os.urandom(length).hex()[:length]
+
+
 run: Run | None = None
 # Until `init`, which takes over what was set in it.
 config: Config = Config(lambda: None)
 summary: Summary = Summary(lambda: None)
 _early_config = config
-util = types.SimpleNamespace(generate_id=lambda length=8: os.urandom(length).hex()[:length])
+util = _Util()
 Error = UsageError = ValueError
 __version__ = "0.19.0"
 
