@@ -22,7 +22,7 @@ using Action = std::function<int()>;
 
 /// What follows `--` in `stepwatch record`, exactly as it was given.
 std::vector<std::string>& wordsToRun();
-/// All that follows the program's name.
+/// All arguments after the program's name.
 std::vector<std::string>& givenWords();
 
 /// Each of these declares its options on `command`, and returns what to do with them.

@@ -12,7 +12,7 @@ struct PlotArguments {
     std::string output;
 
     void addTo(CLI::App& command);
-    /// `kept` is a workspace's, and holds where the options say nothing.
+    /// Returns the workspace's style `kept`, overridden by the options that were given.
     FigureStyle styleOver(const FigureStyle& kept) const;
 };
 

@@ -24,7 +24,7 @@ void printNote(std::string_view message);
 void printWarning(std::string_view message);
 void printError(std::string_view message);
 
-/// Replaces the line of progress, or clears it when empty. Does nothing unless standard error is a terminal.
+/// Replaces the progress line, or clears it if `line` is empty. Does nothing unless standard error is a terminal.
 void showProgress(std::string_view line);
 
 } // namespace stepwatch::cli

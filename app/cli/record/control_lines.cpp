@@ -93,7 +93,7 @@ Result<void> ControlLines::readStart(const Json& line)
     return readDeclarations(line);
 }
 
-/// One bad field does not cost the others.
+/// Reads each field separately, so that one bad field does not discard the others.
 Result<void> ControlLines::readDeclarations(const Json& line)
 {
     Result<void> outcome;

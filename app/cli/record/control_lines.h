@@ -5,13 +5,13 @@
 
 namespace stepwatch::cli {
 
-/// Obeys the lines that name their kind under the key `stepwatch`, except that it only remembers a `finish`.
+/// Handles control lines: JSON lines that name their kind under the key `stepwatch`. A `finish` line is only stored.
 class ControlLines {
 public:
     struct Finish {
         Outcome outcome = Outcome::Finished;
         std::string reason;
-        bool asked = true; ///< False if the trainer merely came to an end.
+        bool asked = true; ///< False if the trainer merely exited, without calling `finish`.
     };
 
     explicit ControlLines(Recorder& recorder) : m_recorder(recorder) {}
@@ -25,7 +25,7 @@ public:
 
     bool wantsReplies() const { return m_wantsReplies; }
 
-    /// Commands for the trainer go there. Without one, it cannot be steered.
+    /// Sets the queue that receives commands for the trainer. Without one, the trainer cannot be steered.
     void offerCommandsIn(std::shared_ptr<CommandTray> tray) { m_tray = std::move(tray); }
 
     std::int64_t droppedBySender() const { return m_droppedBySender; }
@@ -56,7 +56,7 @@ private:
 
     Recorder& m_recorder;
     MediaLines m_media{m_recorder};
-    std::vector<std::string> m_dataPaths; ///< Until the last piece of the list has come.
+    std::vector<std::string> m_dataPaths; ///< Collects the list until its last piece has arrived.
     std::shared_ptr<CommandTray> m_tray;
     bool m_started = false;
     bool m_wantsReplies = false;

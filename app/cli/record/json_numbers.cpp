@@ -19,7 +19,7 @@ std::optional<Number> loggedNumber(const Json& value)
         return Number(value.get<std::int64_t>());
     if (value.is_number())
         return Number(value.get<double>());
-    // The only way for a writer of strict JSON to say these.
+    // Strings are the only way to write non-finite numbers in strict JSON.
     if (value.is_string() && isOneOf(value.get_ref<const std::string&>(), {"NaN", "Infinity", "-Infinity"}))
         return Number(parseDouble(value.get_ref<const std::string&>()).value_or(notANumber));
     return std::nullopt;

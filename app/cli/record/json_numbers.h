@@ -6,7 +6,8 @@
 
 namespace stepwatch::cli {
 
-/// Nested keys are joined by a slash. `skipped` points at one of the object's own keys.
+/// The numbers in a JSON object, with nested keys joined by a slash. `skipped` points at a key of `object` to leave
+/// out.
 Metrics numbersIn(const Json& object, const std::string* skipped = nullptr);
 
 Result<Step> requiredCount(const Json& line, std::string_view key);

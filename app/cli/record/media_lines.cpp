@@ -55,7 +55,7 @@ Result<void> MediaLines::readPiece(const Json& line)
     const std::optional<std::int64_t> offset = integerMember(line, "offset");
     if (offset == 0)
         m_pieces.clear();
-    // The item's own line will find that some are missing.
+    // The item's own line reports that pieces are missing.
     if (offset != std::ssize(m_pieces) || m_pieces.size() > limits::mediaBytes)
         return {};
     return fromBase64(textMember(line, "base64"))

@@ -4,14 +4,14 @@
 
 namespace stepwatch::cli {
 
-/// Obeys the control lines `media` and `piece`.
+/// Handles the control lines `media` and `piece`.
 class MediaLines {
 public:
     explicit MediaLines(Recorder& recorder) : m_recorder(recorder) {}
 
     Result<void> readMedia(const Json& line);
 
-    /// A part of a large item. Other lines may come between its pieces, so they need not wait for it.
+    /// Reads one piece of a large item. Items are split so that other lines can come in between, and need not wait.
     Result<void> readPiece(const Json& line);
 
 private:

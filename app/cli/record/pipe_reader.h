@@ -37,7 +37,7 @@ public:
         return static_cast<std::size_t>(count);
     }
 
-    /// Takes what has been written so far, without waiting for whoever still holds the other end.
+    /// Reads what has been written so far, without waiting for any process that still holds the other end.
     void drain()
     {
         int waiting = 0;

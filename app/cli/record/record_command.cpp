@@ -72,7 +72,7 @@ int recordRun(RecordArguments arguments)
     }
     RecorderOptions& options = arguments.options;
     options.onWarning = [](const std::string& message) { warn({}, "warning: " + printable(message)); };
-    // An old log that is piped in outruns any disk, and must not be thinned for that.
+    // An old log that is piped in outruns any disk, and must not lose records because of that.
     options.patienceSeconds = arguments.command.empty() ? 2 : 0;
     const auto checked = withFields({}, *arguments.policy).and_then([&](const CapturePolicy& policy) {
         options.metrics.policy = policy;

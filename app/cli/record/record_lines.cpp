@@ -105,7 +105,7 @@ void RecordLines::endLine(Stream& stream)
 
 void RecordLines::refuse(const Stream& stream, const std::string& cause, bool atOnce)
 {
-    // On the ranks that do not write, every warning would be an echo.
+    // On ranks that do not record, every warning would be a duplicate.
     if (electionOf(m_recorder) != RankElection::Answer::Records)
         return;
     constexpr std::size_t mostWarnings = 5;

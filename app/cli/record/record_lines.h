@@ -19,10 +19,11 @@ public:
     /// Stream 0 is the trainer's standard output and 1 its standard error. Bytes may be cut anywhere.
     void feed(std::size_t stream, std::string_view bytes);
 
-    /// Bytes with that many line ends are missing here. Their lines, and the one that goes on, count as dropped.
+    /// Reports that bytes containing `lineEnds` line ends were lost. Their lines, and the unfinished one, count as
+    /// dropped.
     void skip(std::size_t stream, std::int64_t lineEnds);
 
-    /// Takes the lines that never got their newline, and reports how many lines were of no use.
+    /// Reads the lines that never got their newline, and reports how many lines were unusable.
     void close();
 
     const ControlLines& control() const { return m_control; }

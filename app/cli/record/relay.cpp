@@ -17,7 +17,7 @@ namespace {
 
 constexpr std::size_t mostBacklog = 64 * limits::mebibyte;
 constexpr int progressMilliseconds = 250;
-/// Longer than the recorder's own patience with a disk, so that its warning comes first.
+/// Longer than the recorder's own timeout for a disk, so that its warning comes first.
 constexpr int closingMilliseconds = 15'000;
 
 std::size_t sizeInBacklog(const RelayedMessage& message)
@@ -38,7 +38,7 @@ void Relay::start()
     if (m_recorder == 0) {
         ours.close();
         m_backlog.clear();
-        // Whoever reads the output must see its end when the command has ended.
+        // Close the inherited streams, so that whoever reads the output sees its end when the command ends.
         const Descriptor nowhere(::open("/dev/null", O_RDWR | O_CLOEXEC));
         ::dup2(nowhere.get(), STDIN_FILENO);
         ::dup2(nowhere.get(), STDOUT_FILENO);
@@ -114,7 +114,7 @@ void Relay::serve(const pollfd& answered)
     pump();
 }
 
-/// Returns whether the recorder has stirred.
+/// Waits for the recorder, and returns whether it has shown any activity.
 bool Relay::waitFor(int milliseconds)
 {
     pollfd waiting = request();
@@ -150,7 +150,7 @@ void Relay::send(std::size_t stream, std::string_view bytes)
             return pump();
         }
     } catch (const std::bad_alloc&) {
-        // Skipped, like bytes that find no room.
+        // Count the bytes as skipped, as when the backlog is full.
     }
     std::optional<std::size_t>& skipped = m_skippedLines.at(stream);
     skipped = skipped.value_or(0) + static_cast<std::size_t>(std::ranges::count(bytes, '\n'));
@@ -163,7 +163,7 @@ void Relay::close(const RelayedMessage& last)
         enqueueGaps();
         enqueue(last);
     } catch (const std::bad_alloc&) {
-        // The recorder takes the end of its input for the end.
+        // Closing its input tells the recorder to finish.
         m_socket.close();
     }
     while (waitFor(closingMilliseconds)) {

@@ -24,21 +24,22 @@ struct RelayedMessage {
     std::string text;
 };
 
-/// Carries a command's output to a process of its own that records it, so that whatever befalls the recording, this
-/// process lives to pass the output on. It replaces a recording process that dies.
+/// Relays a command's output to a separate recording process, so that this process keeps passing the output on whatever
+/// happens to the recording. It restarts a recording process that dies.
 ///
-/// For a process with one thread, since it forks.
+/// Use it only in a single-threaded process, since it forks.
 class Relay {
 public:
-    /// `record` runs in the other process, with every signal held, and takes its input by `receive`.
+    /// `record` runs in the recording process, with every signal blocked, and reads its input with `receive`.
     explicit Relay(std::function<void(int input)> record) : m_record(std::move(record)) {}
 
     void start();
 
-    /// When 64 MiB wait already, it waits only for a recorder that is taking them, and otherwise skips the bytes.
+    /// Queues output. If 64 MiB are queued already, it waits only while the recorder makes progress, and otherwise
+    /// skips the bytes.
     void send(std::size_t stream, std::string_view bytes);
 
-    /// What to poll for, and what to do then.
+    /// Pass `request()` to `poll`, and then the result to `serve`.
     pollfd request() const;
     void serve(const pollfd& answered);
 
@@ -47,7 +48,7 @@ public:
     /// Waits for the recorder to finish, but not for one that makes no progress.
     void close(const RelayedMessage& last);
 
-    /// Nothing once the sender has gone.
+    /// Reads the next message in the recording process; nullopt once the sender has gone.
     static std::optional<RelayedMessage> receive(int input);
 
 private:

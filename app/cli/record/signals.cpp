@@ -28,7 +28,7 @@ void catchUnlessIgnored(int signal, void (*handler)(int, siginfo_t*, void*))
 
 void guardStandardStreams()
 {
-    // Or the journal could be given the number of standard error, and receive the warnings.
+    // Fill closed standard streams, or the journal could get the descriptor of standard error and receive the warnings.
     for (const int stream : {STDIN_FILENO, STDOUT_FILENO, STDERR_FILENO}) {
         if (::fcntl(stream, F_GETFD) < 0)
             ::open("/dev/null", O_RDWR);

@@ -9,18 +9,19 @@ namespace stepwatch::cli {
 /// Call it before any file is opened.
 void guardStandardStreams();
 
-/// The one of those that came since the last call, or zero.
+/// The stop signal that has arrived since the last call, or zero.
 int takeStopSignal();
 
-/// A handler, unlike ignoring, is not inherited by a command. What was ignored, as under nohup, stays so.
+/// Installs a handler, which a child does not inherit, unlike SIG_IGN. A signal that is ignored, as under nohup, stays
+/// so.
 void catchUnlessIgnored(int signal, void (*handler)(int, siginfo_t*, void*));
 
-/// A shell tells death by a signal from an exit status, for instance to leave a loop on Ctrl-C.
+/// Ends the process by `signal`. A shell tells that from an exit status, for instance to leave a loop on Ctrl-C.
 int dieOf(int signal);
 
 std::string signalReason(int signal);
 
-/// Signals wait while it lives.
+/// Blocks signals for as long as it lives.
 class HeldSignals {
 public:
     HeldSignals();

@@ -93,7 +93,7 @@ int recordStandardInput(Recorder& recorder, RecordLines& lines, const std::strin
             endUnasked(recorder, finish->outcome, finish->reason);
     };
     int stoppedBy = 0;
-    // Input is read to its end even after `finish`, or the trainer's last words would kill it with SIGPIPE.
+    // Input is read to its end even after `finish`, or the trainer's last output would kill it with SIGPIPE.
     while (input.isOpen() && stoppedBy == 0) {
         if (pollfd request = input.request(); ::poll(&request, 1, PipeReader::pollMilliseconds) > 0)
             input.readOnce();

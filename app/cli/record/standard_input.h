@@ -4,8 +4,8 @@
 
 namespace stepwatch::cli {
 
-/// Ends the recorder and returns the exit status, unless a signal is what ended the run: the process then dies of that
-/// signal once the files are written.
+/// Records standard input, ends the recorder and returns the exit status. If a signal ended the run, the process
+/// instead dies of that signal once the files are written.
 int recordStandardInput(Recorder& recorder, RecordLines& lines, const std::string& folder);
 
 } // namespace stepwatch::cli

@@ -31,7 +31,7 @@ void forwardSignal(int signal, siginfo_t* origin, void*)
     errno = savedErrno;
 }
 
-/// If nobody reads our output any more, the bytes are let go and recording carries on.
+/// If nobody reads our output any more, the bytes are discarded and recording continues.
 void passOn(int target, std::string_view bytes)
 {
     while (true) {
@@ -174,7 +174,7 @@ void recordRelayed(Recorder& recorder, RecordLines& lines, int input)
             lines.skip(message->stream, parseInteger(message->text).value_or(0));
     }
     if (!message) {
-        // What came last may be half a number.
+        // Drop the unfinished lines, which may end in half a number.
         lines.skip(0, 0);
         lines.skip(1, 0);
     }

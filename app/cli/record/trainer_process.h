@@ -10,7 +10,7 @@ namespace stepwatch::cli {
 /// `record` is called in another process. It opens a recorder, and gives it and `input` to `recordRelayed`.
 int runTrainer(std::vector<std::string> command, const std::function<void(int input)>& record);
 
-/// Ends the recorder.
+/// Records the output that a Relay sends to `input`, and then ends the recorder.
 void recordRelayed(Recorder& recorder, RecordLines& lines, int input);
 
 } // namespace stepwatch::cli
