@@ -20,7 +20,8 @@ constexpr Layer upper{lower.row(lower.inputs), ByteModel::hidden, ByteModel::voc
 constexpr std::size_t weightCount = upper.row(upper.inputs);
 constexpr float leak = 0.1F;
 
-/// The standard distributions differ between libraries, and with them would the step at which a run diverges.
+/// A portable uniform number. The standard distributions differ between libraries, and so would the step at which a run
+/// diverges.
 float uniform(std::mt19937& random)
 {
     return static_cast<float>(random() >> 8) / (1 << 24);

@@ -9,7 +9,7 @@
 
 namespace stepwatch::demo {
 
-/// Some places in a text: the bytes before each, and the byte to predict.
+/// A training batch: some positions in a text, each with the bytes before it and the byte to predict.
 struct Batch {
     std::vector<std::string_view> contexts;
     std::vector<std::int64_t> targets;
@@ -29,10 +29,10 @@ public:
 
     explicit ByteModel(unsigned seed);
 
-    /// A row of logits for each context, valid until the next call.
+    /// Returns a row of logits for each context, valid until the next call.
     std::span<const float> forward(std::span<const std::string_view> contexts);
 
-    /// Takes one step on the batch that last went forward, and returns the norm of the gradient.
+    /// Takes one optimiser step on the batch last passed to `forward`, and returns the norm of the gradient.
     double learn(const Batch& batch, double learningRate);
 
     struct Continuation {
@@ -40,7 +40,7 @@ public:
         double logProbability = 0;
     };
 
-    /// Draws up to `length` bytes to follow `prompt`, which holds at least `context`.
+    /// Samples up to `length` bytes to follow `prompt`, which must have at least `context` bytes.
     Continuation sample(std::string prompt, std::size_t length, std::mt19937& random);
 
     std::span<const float> weights() const { return m_weights; }

@@ -4,7 +4,8 @@
 
 namespace stepwatch::demo {
 
-/// At least `bytes` of a lighthouse keeper's log, put together from stock phrases. Another seed gives other entries.
+/// Generates at least `bytes` of training text: a lighthouse keeper's log made of stock phrases, which vary with
+/// `seed`.
 std::string writeLogbook(std::size_t bytes, unsigned seed);
 
 } // namespace stepwatch::demo

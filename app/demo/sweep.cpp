@@ -12,7 +12,7 @@ Result<void> runSweep(const SweepOptions& options, const std::function<bool()>& 
 {
     const std::string trainingText = writeLogbook(200'000, 1);
     const std::string heldOutText = writeLogbook(20'000, 2);
-    // The last rate passes what the model can bear while it is still warming up.
+    // The last learning rate is high enough to diverge during warm-up.
     const std::pair<const char*, double> rates[] = {
         {"lr-0.01", 0.01}, {"lr-0.03", 0.03}, {"lr-0.1", 0.1}, {"lr-0.8", 0.8}};
     std::vector<std::unique_ptr<Trainer>> trainers;

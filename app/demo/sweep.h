@@ -10,7 +10,7 @@ namespace stepwatch::demo {
 struct SweepOptions {
     std::string folder;
     Step steps = 5000;
-    /// Slow enough to watch; 0 is as fast as one core goes.
+    /// The default is slow enough to watch; 0 is as fast as one core goes.
     int stepsPerSecond = 25;
 };
 

@@ -15,7 +15,7 @@ struct TrainerOptions {
     std::string name;
     double learningRate = 0;
     Step steps = 0;
-    /// Both must outlive the trainer.
+    /// Both texts must outlive the trainer.
     std::string_view trainingText;
     std::string_view heldOutText;
 };
@@ -31,19 +31,19 @@ public:
     /// Obeys commands, and trains for one step. Once it has diverged, it waits for a lower `lr_scale` instead.
     void step();
 
-    /// After its last step, a `stop`, or a wait in vain.
+    /// True after the last step, after a `stop`, or once a diverged run has waited in vain for a lower `lr_scale`.
     bool ended() const { return m_ended; }
 
 private:
-    /// What it takes to go on from a step.
+    /// An in-memory checkpoint, from which training can resume.
     struct Memory {
         Step step = 0;
         ByteModel model;
     };
 
-    /// While it waits to be rescued.
+    /// The state of a diverged run while it waits for a lower `lr_scale`.
     struct Divergence {
-        double scale = 1; ///< The `lr_scale` that it could not bear.
+        double scale = 1; ///< The `lr_scale` at which the run diverged.
         Step turnsLeft = 0;
     };
 
@@ -67,7 +67,7 @@ private:
     ByteModel m_model;
     std::mt19937 m_random;
     Batch m_heldOut;
-    std::deque<Memory> m_memories; ///< The last two, oldest first.
+    std::deque<Memory> m_memories; ///< The last two in-memory checkpoints, oldest first.
     std::optional<Divergence> m_divergence;
     Step m_evaluatedAt = -1;
     Step m_step = 0;
