@@ -19,7 +19,7 @@ class Ending(NamedTuple):
     how: str
     reason: str = ""
     asked: bool = True
-    """If not, and the run is short of its total steps, the recorder calls it unfinished."""
+    """False if the trainer did not ask to end. A run short of its total steps is then recorded as unfinished."""
 
 
 def ending_of(error: BaseException | None) -> Ending:
@@ -59,7 +59,7 @@ def _noting_status(leave: Callable[..., Any]) -> Callable[..., Any]:
 
 
 def uncaught_exit() -> SystemExit | None:
-    """For an exit handler: the call of `sys.exit` that is ending the program, if one is."""
+    """The `sys.exit` call that is ending the program, if there is one. For use in an exit handler."""
     if _last_exit is None:
         return None
     status, program = _last_exit
@@ -72,7 +72,7 @@ _child_bootstrap: FrameType | None = None
 
 
 def watch_child() -> None:
-    """In a child of multiprocessing: holds on to the frame that calls its target."""
+    """Keeps a reference to the frame that calls a multiprocessing child's target. Call it in the child."""
     global _child_bootstrap
     frame = sys._current_frames().get(threading.main_thread().ident or 0)
     while frame and (frame.f_globals.get("__name__"), frame.f_code.co_name) != _CHILD_BOOTSTRAP:
@@ -81,13 +81,14 @@ def watch_child() -> None:
 
 
 def exit_of_child() -> SystemExit | None:
-    """Python 3.13 ends such a child once its error has been handled, when only the status is left."""
+    """The exit of a multiprocessing child. Python 3.13 ends one after handling its error, when only the status is
+    left."""
     status = _child_bootstrap.f_locals.get("exitcode") if _child_bootstrap else None
     return SystemExit(status) if status else None
 
 
 def is_interactive() -> bool:
-    """An error or an exit at a prompt or in a notebook says nothing about training."""
+    """Whether this is a prompt or a notebook, where an error or an exit says nothing about training."""
     return hasattr(sys, "ps1") or "ipykernel" in sys.modules
 
 

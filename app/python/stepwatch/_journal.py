@@ -1,4 +1,4 @@
-"""What earlier launches have left in a save folder, for a trainer that takes it up."""
+"""Reads what earlier launches have left in a save folder, for a trainer that resumes there."""
 
 import contextlib
 import dataclasses
@@ -22,12 +22,12 @@ class Past:
 
 
 def read_past(folder: str) -> Past:
-    """Passes over what cannot be read."""
+    """Reads the folder's journals, and skips what cannot be read."""
     past = Past()
     journals = glob.glob(os.path.join(glob.escape(folder), ".stepwatch", "launch-*.jsonl"))
     for path in sorted(journals, key=lambda name: (len(name), name)):
         with contextlib.suppress(OSError), open(path, "rb") as journal:
-            # Of the steps, which are nearly all of it, only the last before each event is parsed.
+            # Step lines are nearly all of a journal, so only the last one before each event is parsed.
             last_step = b""
             for line in journal:
                 if not line.startswith(b'{"step"'):
@@ -56,7 +56,7 @@ def _take(past: Past, line: bytes) -> None:
             past.first_name = past.first_name if past.description else entry["name"] or None
             past.description = {field: entry[field] or None for field in ("name", "group", "tags", "notes")}
         elif event == "ended":
-            # With a policy that thins the journal, only this has the last step.
+            # If the policy thins the journal, only this event has the last step.
             past.last_step = None if past.last_step is None else max(past.last_step, entry["step"])
             past.finished = entry["how"] == "finished"
             past.trained_until = past.trained_until if entry.get("only_evaluated") else past.last_step

@@ -25,14 +25,14 @@ _PLAIN_TYPES = frozenset((str, int, float, bool, type(None)))
 class Item:
     kind: str
     encode: Callable[[], bytes]
-    """Any thread may call it. What it raises says why the item cannot be recorded."""
+    """Returns the item's bytes, or raises the reason why it cannot be recorded. Any thread may call it."""
     weight: int = 0
     caption: str = ""
-    """`encode` may add to it."""
+    """`encode` may extend the caption."""
     name_suffix: str = ""
 
     def __reduce__(self) -> tuple[Any, ...]:
-        """For another process it is encoded now."""
+        """Encodes the item now, so that it can be sent to another process."""
         encode: Callable[[], bytes]
         try:
             encode = functools.partial(bytes, self.encode())
@@ -42,7 +42,7 @@ class Item:
 
 
 class Media(NoNumber):
-    """One whose contents are no good does not raise, but becomes a warning when it is logged."""
+    """The base of media values. Invalid contents do not raise, but cause a warning when the value is logged."""
 
     _item: Item
 
@@ -58,7 +58,7 @@ class Media(NoNumber):
 
 
 class Image(Media):
-    """From a file's path or bytes, a NumPy or torch array, a PIL image or a matplotlib figure."""
+    """A picture, from a file's path or bytes, a NumPy or torch array, a PIL image or a matplotlib figure."""
 
     def __init__(self, picture: Any, caption: str | None = None) -> None:
         if isinstance(picture, Image):
@@ -81,7 +81,7 @@ class Image(Media):
 
 
 class Histogram(Media):
-    """Of a list or an array of any shape, in `bins` equal buckets. NaN and infinity are counted apart."""
+    """A histogram of a list or an array of any shape, in `bins` equal buckets. NaN and infinity are counted apart."""
 
     def __init__(self, values: Any, bins: int = 64) -> None:
         def copy() -> tuple[Callable[[], bytes], int]:
@@ -106,7 +106,7 @@ class Histogram(Media):
 
 
 class Text(Media):
-    """It is shown as Markdown."""
+    """A text, which is shown as Markdown."""
 
     def __init__(self, text: Any) -> None:
         def copy() -> tuple[Callable[[], bytes], int]:
@@ -117,7 +117,8 @@ class Text(Media):
 
 
 class Table(Media):
-    """Each row has a value for each column. Its rows are copied when it is logged, so it may grow until then."""
+    """A table with a value for each column in each row. The rows are copied when it is logged, so it may grow until
+    then."""
 
     def __init__(self, columns: Iterable[Any], rows: Iterable[Iterable[Any]] = ()) -> None:
         self.columns = list(columns)
@@ -152,7 +153,7 @@ class Table(Media):
 
 
 def table_of(columns: Any, rows: Any, dataframe: Any = None) -> Table:
-    """From W&B's arguments, any of which may be None."""
+    """Makes a table from W&B's arguments, any of which may be None."""
     if dataframe is None and hasattr(rows, "itertuples"):
         dataframe = rows
     if dataframe is not None:
@@ -161,7 +162,8 @@ def table_of(columns: Any, rows: Any, dataframe: Any = None) -> Table:
 
 
 def items_in(value: Any) -> list[Item]:
-    """Those of our objects, of W&B's, of a bare PIL image or figure, or of a list of any of them. Otherwise none."""
+    """The media items in our objects, in W&B's, in a bare PIL image or figure, or in a list of those; otherwise
+    none."""
     if isinstance(value, list | tuple):
         first = next((one for one in value if one is not None), None)
         if not (isinstance(first, Media) or _is_picture(first) or _wandb_kind(first)):
@@ -195,7 +197,7 @@ def _raise(words: str) -> bytes:
 
 
 def _raising(error: Exception) -> Callable[[], bytes]:
-    # Only its words, since its traceback would keep the trainer's tensors alive.
+    # Keep only the message, since the traceback would keep the trainer's tensors alive.
     return functools.partial(_raise, str(error) or type(error).__name__)
 
 
@@ -217,7 +219,7 @@ def _json_bytes(value: Any) -> bytes:
 
 
 def _table_bytes(columns: list[str], rows: list[list[Any]]) -> bytes:
-    # A row at a time, so that the trainer's thread gets its turns.
+    # Encode a row at a time, so that the trainer's thread can take the GIL in between.
     return b'{"columns":%s,"rows":[%s]}' % (_json_bytes(columns), b",".join([_json_bytes(row) for row in rows]))
 
 

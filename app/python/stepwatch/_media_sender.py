@@ -17,21 +17,21 @@ _LONGEST_ENCODING_SECONDS = 120.0
 
 
 class MediaSender:
-    """A piece goes only while no other line is waiting, so a large item neither delays a step's numbers nor takes
-    their room."""
+    """Sends a piece only while no other line is waiting, so that a large item neither delays a step's numbers nor
+    crowds them out of the backlog."""
 
     def __init__(self, recorder: Recorder, warn_once: Callable[[str], None]) -> None:
         self._recorder = recorder
         self._warn_once = warn_once
-        # Unlike a lock, it may be entered again by a signal handler.
+        # Unlike a lock, a SimpleQueue may be re-entered by a signal handler.
         self._waiting: queue.SimpleQueue[tuple[str, int, float, Item] | None] = queue.SimpleQueue()
-        # Each count has one thread that raises it at a time.
+        # Only one thread at a time increments each of these counts.
         self._queued = self._queued_bytes = self._sent = self._sent_bytes = self._pieces = 0
         self._is_encoding = False
         self._has_thread = False
 
     def send(self, name: str, step: int, item: Item) -> None:
-        """Call it under the run's lock."""
+        """Queues an item. Call it under the run's lock."""
         if self._queued_bytes - self._sent_bytes >= WAITING_BYTES:
             self._warn_once("media come faster than they can be recorded, so some are dropped. Training goes on.")
             self._recorder.count_dropped(1)
@@ -47,7 +47,7 @@ class MediaSender:
                 self._send_next()
 
     def wait(self) -> None:
-        """Until all are sent, or until there has long been no progress."""
+        """Waits until all items are sent, or until there has been no progress for a long time."""
         seen, since = (self._sent, self._pieces), time.monotonic()
         while self._sent < self._queued:
             if seen != (self._sent, self._pieces):

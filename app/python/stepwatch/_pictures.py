@@ -8,13 +8,13 @@ import zlib
 from collections.abc import Callable
 from typing import Any
 
-_CHANNELS = {1: 0, 2: 4, 3: 2, 4: 6}  # And PNG's colour type for each.
-# A decoder's output strays a little, and the scale must not flicker with it.
+_CHANNELS = {1: 0, 2: 4, 3: 2, 4: 6}  # The supported numbers of channels, with PNG's colour type for each.
+# A decoder's output overshoots its range a little, which must not make the scale flicker.
 _OVERSHOOT = 0.1
 
 
 def copy_of_array(values: Any) -> Any:
-    """One that the trainer can no longer change, and that holds no memory of a GPU."""
+    """Returns a copy that the trainer can no longer change, and that holds no GPU memory."""
     if hasattr(values, "detach"):
         return values.detach().to("cpu", copy=True)
     return importlib.import_module("numpy").array(values)
@@ -32,7 +32,8 @@ def is_pil_image(value: Any) -> bool:
 
 
 def snapshot(picture: Any) -> tuple[Callable[[], bytes], int]:
-    """Takes the picture as it is now. Returns the rest of the work, which any thread may do, and the bytes held."""
+    """Copies the picture as it is now. Returns a function that encodes it on any thread, and the copy's size in
+    bytes."""
     if is_pil_image(picture):
         image = picture.copy()
         return lambda: _png_of_pil_image(image), 4 * image.width * image.height
@@ -60,7 +61,7 @@ def _png_of_pil_image(image: Any) -> bytes:
 
 
 def _pixels_of(array: Any, prefers_channels_first: bool) -> Any:
-    """As bytes, by height, width and channel. A batch is laid out in a grid."""
+    """Converts an array to bytes, by height, width and channel. A batch is laid out in a grid."""
     numpy = importlib.import_module("numpy")
     shape = array.shape
     if array.ndim not in (2, 3, 4) or array.size == 0:
@@ -80,7 +81,8 @@ def _pixels_of(array: Any, prefers_channels_first: bool) -> Any:
 
 
 def _as_bytes(array: Any) -> Any:
-    """Floats from 0 to 1, from -1 to 1 or from 0 to 255 keep that scale. Any others are stretched over all of it."""
+    """Converts values to bytes. Floats from 0 to 1, -1 to 1 or 0 to 255 keep that scale; others are stretched to
+    fit."""
     numpy = importlib.import_module("numpy")
     if array.dtype == "uint8":
         return array

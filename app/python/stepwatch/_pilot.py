@@ -1,4 +1,4 @@
-"""What the adapters share to be steered. Every rank has a Pilot, and all call it at the same points."""
+"""The steering code that the adapters share. Every rank has a controller, and all call it at the same points."""
 
 import contextlib
 from collections.abc import Iterable, Mapping
@@ -17,7 +17,7 @@ _KNOBS = {"lr_scale": (1.0, 0.0, 2.0)}
 
 
 class Pilot:
-    """With `steer`, it offers all that an adapter can do. `actions` and `knobs` choose some, or give other bounds."""
+    """Steers one adapter. `steer` offers every command; `actions` and `knobs` choose some, or set other bounds."""
 
     def __init__(self, steer: bool, actions: Iterable[str] | None, knobs: KnobRanges | None) -> None:
         if not isinstance(steer, bool):
@@ -48,17 +48,17 @@ class Pilot:
 
     @property
     def knobs(self) -> dict[str, float]:
-        """For a checkpoint."""
+        """The knobs' values, to be saved in a checkpoint."""
         return dict(self._run.knobs) if self._run else dict(self._restored)
 
     def restore(self, knobs: Mapping[str, float] | None) -> None:
-        """From a checkpoint. With none, the knobs go back to where they start."""
+        """Restores the knobs from a checkpoint. With None, they go back to their initial values."""
         self._restored = dict(knobs or {})
         if self._run:
             self._run.knobs.update({**{name: self._ranges[name][0] for name in self._run.knobs}, **self._restored})
 
     def begin(self, run: Run | None, optimizers: Iterable[Any], ranks: int) -> None:
-        """As training begins. `run` is rank 0's."""
+        """Call when training begins. `run` is rank 0's."""
         self.end()
         self.has_stopped = False
         if not self.is_on:
@@ -80,7 +80,7 @@ class Pilot:
         self._steering = Steering(self._run, *optimizers)
 
     def end(self) -> None:
-        """As training ends. The knobs keep their values for a last checkpoint, and for training that goes on."""
+        """Call when training ends. The knobs keep their values for a last checkpoint, and for any further training."""
         for action in set(self._owed):
             self.done(action, None if action == "stop" else "training ended first")
         self._restored = self.knobs
@@ -89,7 +89,8 @@ class Pilot:
         self._run = self._steering = None
 
     def poll(self, step: int) -> set[str]:
-        """After the update of `step`, so a knob holds from the next. Asking twice at once does the work once."""
+        """Returns the requested actions. Call it after the update of `step`, so that a knob applies from the next step.
+        An action that is requested twice at once is carried out once."""
         if self._steering is None:
             return set()
         actions = self._steering._poll(step, step + 1)
@@ -101,7 +102,7 @@ class Pilot:
         return action in self._owed
 
     def done(self, action: str, error: object = None) -> None:
-        """Any thread may call it."""
+        """Reports that an action has been carried out, or has failed. Any thread may call it."""
         with contextlib.suppress(ValueError):  # None is owed any more.
             while run := self._run:
                 self._owed.remove(action)

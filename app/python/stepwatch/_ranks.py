@@ -1,4 +1,4 @@
-"""Where this process stands in its job. The recorder itself chooses the rank that records."""
+"""Finds this process's rank in its job. The recorder itself chooses the rank that records."""
 
 import os
 import sys
@@ -13,13 +13,13 @@ def distributed_rank() -> tuple[int, int] | None:
 
 
 def rank_variables() -> dict[str, str]:
-    """For the recorder's environment. torch.distributed knows better than any launcher's variables."""
+    """The rank variables for the recorder's environment. torch.distributed overrides any launcher's variables."""
     joined = distributed_rank()
     return {"RANK": str(joined[0]), "WORLD_SIZE": str(joined[1])} if joined else {}
 
 
 def is_first_rank() -> bool:
-    """As the recorder will judge it: by torch.distributed, or else by the innermost launcher."""
+    """Whether this is rank 0, as the recorder judges it: by torch.distributed, or else by the innermost launcher."""
     variables = {**os.environ, **rank_variables()}
     counts = {name: int(text) for name, text in variables.items() if text.isdecimal() and len(text) < 10}
     if counts.get("WORLD_SIZE") == 1:

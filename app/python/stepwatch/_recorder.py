@@ -19,9 +19,9 @@ from ._values import control_line
 
 PIPE_BYTES = 1 << 20
 BACKLOG_BYTES = 16 << 20
-# Settings and data paths have room of their own, or a long list would crowd out the first steps.
+# Settings and data paths have their own budget, or a long list would crowd out the first steps.
 DECLARATION_BYTES = 512 << 20
-# Longer than the command's own patience with a disk, so that its warning comes first.
+# Longer than the command's own timeout for a disk, so that its warning comes first.
 PATIENCE_SECONDS = 15.0
 STOP_SIGNALS = (signal.SIGINT, signal.SIGTERM, signal.SIGHUP)
 _LONGEST_PAUSE_SECONDS = 30.0
@@ -54,12 +54,12 @@ class Recorder:
     ) -> None:
         self.folder = folder
         self.is_left_out = False
-        """This rank is not the one that records, so the recorder has gone."""
+        """Another rank records, so this rank's recorder has exited."""
         self.dropped = 0
         self.dropped_there = 0
-        """Those that reached a recorder, which then could not write them."""
+        """The number of records that reached a recorder, which then could not write them."""
         self.offers: collections.deque[dict[str, Any]] = collections.deque(maxlen=_MOST_OFFERS)
-        """The commands that wait for the trainer. Far fewer than it holds can be unexpired."""
+        """The commands that wait for the trainer. Its capacity far exceeds the number that can be unexpired."""
         self._torn_reply = b""
         self._command = command
         self._variables = variables
@@ -126,7 +126,7 @@ class Recorder:
             self._closing = True
             self._pump()
             self._wake.set()
-            # Waiting lets go of the lock altogether, even in a signal handler that has interrupted `send`.
+            # Waiting releases the lock completely, even in a signal handler that has interrupted `send`.
             seen = None
             while not self._done and seen != self._progress:
                 seen = self._progress
@@ -209,7 +209,7 @@ class Recorder:
             started = time.monotonic()
             self._feed_until_exit()
             self._read_replies()
-            # They were meant for a launch that has gone, and their senders are told so.
+            # The offers were meant for a launch that has ended, and their senders are told so.
             self.offers.clear()
             self._torn_reply = b""
             self._dropped_before_restart = self.dropped_there
@@ -270,7 +270,7 @@ class Recorder:
                 self._wake.wait(0.1)
 
     def _read_replies(self) -> None:
-        with contextlib.suppress(OSError, ValueError):  # Mostly there are none.
+        with contextlib.suppress(OSError, ValueError):  # Usually there are no replies.
             *lines, self._torn_reply = (self._torn_reply + os.read(self._reply_end, _REPLY_BYTES)).split(b"\n")
             for reply in map(json.loads, lines):
                 if reply["stepwatch"] == "command":

@@ -44,7 +44,7 @@ class _Described(Generic[_Read, _Written]):
 
 
 class Run:
-    """What `init` returns. Thread-safe. No fault of the disk or the recorder raises or blocks.
+    """A run being recorded; see `init`. Thread-safe. No fault of the disk or the recorder raises or blocks.
 
     Of a job's ranks that log to one folder, only the lowest records. A forked or unpickled copy records nothing.
     """
@@ -79,17 +79,17 @@ class Run:
 
     @property
     def folder(self) -> str:
-        """Where the files go: a subfolder of the one asked for, once another trainer has been found there."""
+        """The folder that is written to: a subfolder of the requested one, if another trainer is using that."""
         return self._recorder.folder if self._recorder else self._folder
 
     @property
     def dropped(self) -> int:
-        """How many records are known to be lost. After `finish`, that includes those that the disk never took."""
+        """How many records are known to be lost. After `finish`, that includes those that could not be written."""
         return self._recorder.dropped + self._recorder.dropped_there if self._recorder else 0
 
     @property
     def step(self) -> int:
-        """Where a `log` without a step would go."""
+        """The step at which a `log` without a step would be recorded."""
         return self._steps.current
 
     @property
@@ -147,14 +147,14 @@ class Run:
         self.log_artifact(path, type="model")
 
     def log_checkpoint(self, step: int, path: StrPath | None = None) -> None:
-        """Has the config and the data paths written into a checkpoint's folder, by default `step<N>` in the run's."""
+        """Writes the config and the data paths into a checkpoint's folder, by default `step<N>` in the run's folder."""
         path = None if path is None else os.path.abspath(path)
         self._send(control_line("checkpoint", step=whole_number("step", step), path=path))
 
     def update(
         self, *, config: Any = None, data_paths: Iterable[StrPath] | None = None, total_steps: int | None = None
     ) -> None:
-        """Gives what was not known at `init`. Each value replaces the earlier one."""
+        """Sets what was not known at `init`. Each value replaces the earlier one."""
         if config is not None:
             plain_config(config)
             self._replace_config(top_level(config))
@@ -164,8 +164,9 @@ class Run:
             self._declare("plan", control_line("config", total_steps=whole_number("total_steps", total_steps)))
 
     def poll(self, step: int | None = None) -> list[str]:
-        """The actions that have been asked for since the last call, in order, each taken at `step`. A command changes
-        `knobs` only in here. It touches no file. Only the rank that records gets any: see `stepwatch.torch`."""
+        """Returns the actions requested since the last call, in order, and records them as taken at `step`. Commands
+        change `knobs` only during this call. It does no file access. Only the rank that records gets any actions: see
+        `stepwatch.torch`."""
         recorder = self._recorder
         if recorder is None or not recorder.offers:
             return []
@@ -230,7 +231,7 @@ class Run:
                 self._send_summary()
 
     def _log_media(self, values: Mapping[str, Any], step: int) -> None:
-        """Leaves the current step where it is."""
+        """Logs media at `step`, without advancing the current step."""
         if self._listener_for_log():
             items = self._items_among(values)
             with self._lock:
@@ -258,7 +259,7 @@ class Run:
             self._send(control_line("resume", step=step))
 
     def _offer(self, actions: Iterable[str] | None, knobs: KnobRanges | None) -> None:
-        """Replaces what may be asked."""
+        """Replaces the actions and knobs that may be requested."""
         offered = Knobs(knobs, self._declare_steering)
         self._actions, self._knobs = checked_actions(actions, offered), offered
         if self._actions or self._knobs or "steering" in self._declared:

@@ -16,8 +16,8 @@ from ._values import plain_config
 
 
 class Session:
-    """Use it on rank 0 only, and its `pilot` on every rank. It can be copied or sent to another process, where it opens
-    a run of its own."""
+    """The run of one adapter. Use it on rank 0 only, except for its steering, which every rank uses. It can be copied
+    or sent to another process, where it opens a run of its own."""
 
     def __init__(self, folder: StrPath | None, options: Mapping[str, Any]) -> None:
         self.folder = None if folder is None else local_folder(folder)

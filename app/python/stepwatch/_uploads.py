@@ -12,7 +12,7 @@ _PERIOD_SECONDS = 5.0
 
 
 class Uploader:
-    """Works on a thread of its own. A file goes up again when it changes, or when its upload has failed."""
+    """Uploads on its own thread. A file is uploaded again when it changes, or when its upload has failed."""
 
     def __init__(self, folder: Path, step_name: str, final_name: str, upload: Callable[[str, bytes], object]) -> None:
         self._folder = folder

@@ -26,15 +26,15 @@ def log_line(step: int, time: float, numbers: Mapping[str, float], evaluation: b
 
 
 class NotRecorded:
-    """A value that is passed over in silence, because making it has warned already."""
+    """A value that is silently skipped, because creating it has warned already."""
 
 
 class NoNumber:
-    """A value that is not to be asked whether it is one."""
+    """A value that is known not to be a number, and must not be tested for being one."""
 
 
 def whole_number(name: str, value: Any) -> int:
-    """Takes any kind of integer, and a float such as 1e3."""
+    """Converts any kind of integer, or a float such as 1e3, to an int."""
     number = value if type(value) is int else as_number(value)
     if number is None or isinstance(number, bool) or not -(2**63) <= number < 2**63 or number != int(number):
         raise ValueError(f"{name}: use a whole number, not {value!r}")

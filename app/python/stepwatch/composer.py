@@ -24,7 +24,7 @@ class StepwatchLogger(LoggerDestination):
         self._loaded = False
         self._early: dict[str, Any] = {}
         self._set_aside: list[tuple[Any, str, Any]] = []
-        """The settings that are set aside for one batch: their owner, the attribute, and what it held."""
+        """The settings that are overridden for one batch: their owner, the attribute, and its original value."""
 
     def state_dict(self) -> dict[str, Any]:
         return {"knobs": knobs} if (knobs := self._session.pilot.knobs) else {}
@@ -53,7 +53,7 @@ class StepwatchLogger(LoggerDestination):
         *_: Any,
         **__: Any,
     ) -> None:
-        """Masks are left out. The channels are told by the shape."""
+        """Logs pictures. Masks are ignored, and the channel order is inferred from the shape."""
         if _is_first_rank():
             is_one = not isinstance(images, Sequence) and images.ndim < 4
             self._session.log_media(name, [Image(image) for image in ([images] if is_one else images)], step)
@@ -104,7 +104,7 @@ class StepwatchLogger(LoggerDestination):
             self._replace(owner, interval, lambda state, event: True)
 
     def _keep_out_of_rotation(self, saver: Any, state: Any) -> None:
-        """Unless its schedule saves at this batch anyway, the saver gets a list of its own to rotate."""
+        """Gives the saver a separate list to rotate, unless its schedule saves at this batch anyway."""
         if saver.num_checkpoints_to_keep > 0 and not saver.save_interval(state, Event.BATCH_CHECKPOINT):
             self._replace(saver, "saved_checkpoints", [])
 
@@ -119,13 +119,13 @@ class StepwatchLogger(LoggerDestination):
             self._session.pilot.done(action)
 
     def post_close(self) -> None:
-        # Not in `close`, where other callbacks may still log.
+        # This is not done in `close`, where other callbacks may still log.
         self._session.close()
         self._loaded = False
 
 
 def _is_first_rank() -> bool:
-    # Composer believes RANK even where there is no world, as when it holds a LoRA rank.
+    # Composer trusts RANK even without a distributed job, as when the variable holds a LoRA rank.
     return bool(dist.get_world_size() == 1 or dist.get_global_rank() == 0)
 
 

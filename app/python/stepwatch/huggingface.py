@@ -65,7 +65,7 @@ class StepwatchCallback(TrainerCallback):
         self._ask_for_checkpoint(state, control)
 
     def on_epoch_end(self, args: Any, state: Any, control: Any, **_: Any) -> None:
-        # Under `save_strategy="best"` an evaluation takes back the wish to save, so it is made until it is met.
+        # Under `save_strategy="best"` an evaluation clears the request to save, so it is repeated until it is met.
         self._ask_for_checkpoint(state, control)
 
     def _ask_for_checkpoint(self, state: Any, control: Any) -> None:
@@ -109,8 +109,8 @@ class StepwatchCallback(TrainerCallback):
 
 
 class _SaveLimit:
-    """Raises `save_total_limit` by the number of checkpoints that were asked for, so that none of them costs a
-    scheduled one. They keep the trainer's name, under which a resume finds them, and go when they are the oldest."""
+    """Raises `save_total_limit` by the number of requested checkpoints, so that none of them evicts a scheduled one.
+    They keep the trainer's naming, so that a resume finds them, and are deleted when they are the oldest."""
 
     def __init__(self, args: Any, folder: str) -> None:
         self._args = args
@@ -143,7 +143,8 @@ class _SaveLimit:
 
 
 def _callers() -> Iterator[tuple[Any, Any]]:
-    """The trainer in each of its calls that led here, with that call's variables. It tells callbacks too little."""
+    """Yields the trainer and the local variables of each of its calls on the stack, since it tells callbacks too
+    little."""
     frame: Any = sys._getframe()
     while frame := frame.f_back:
         if hasattr(trainer := frame.f_locals.get("self"), "_get_output_dir"):
@@ -155,7 +156,7 @@ def _can_evaluate() -> bool:
 
 
 def _trial_folder(parent: str) -> str:
-    """The one that the trainer gives this trial's checkpoints."""
+    """The folder in which the trainer saves this trial's checkpoints."""
     for trainer, variables in _callers():
         if variables.get("trial") is not None:
             return str(os.path.relpath(trainer._get_output_dir(variables["trial"]), trainer.args.output_dir))

@@ -6,7 +6,7 @@ import weakref
 from collections.abc import Iterable, Mapping
 from typing import Any
 
-# It is published under two names, whose classes do not mix.
+# Lightning is published under two names, whose classes do not mix.
 if "pytorch_lightning" in sys.modules and "lightning" not in sys.modules:
     from pytorch_lightning.callbacks import Callback
     from pytorch_lightning.loggers import Logger
@@ -80,7 +80,8 @@ class StepwatchLogger(Logger):
         self._session.add_config(params)
 
     def log_graph(self, model: Any, input_array: Any = None) -> None:
-        """The one call that leads a logger to its trainer. It opens every fit, validate and test."""
+        """Finds the trainer. This is the only hook that leads a logger to it, and runs before each fit, validate and
+        test."""
         try:
             trainer = model.trainer
         except (AttributeError, RuntimeError):
@@ -124,7 +125,7 @@ class StepwatchLogger(Logger):
             self._session.log(metrics, step)
 
     def log_image(self, key: str, images: Iterable[Any], step: int | None = None, **options: Any) -> None:
-        """As `WandbLogger` takes it, with a list of captions under `caption`."""
+        """Logs pictures as `WandbLogger` does, with a list of captions under `caption`."""
         if self._may_record():
             captions = dict(enumerate(options.get("caption") or ()))
             self._log_media(key, [Image(image, captions.get(i)) for i, image in enumerate(images)], step)
@@ -138,7 +139,7 @@ class StepwatchLogger(Logger):
     log_text = log_table
 
     def _log_media(self, key: str, media: Any, step: int | None) -> None:
-        # A step that is given is often `global_step` or the epoch, which the curves do not go by.
+        # A step that is passed is often `global_step` or the epoch, which the curves do not use.
         if trainer := self._trainer and self._trainer():
             step = _training_step(trainer) if trainer.state.fn == "fit" else self._step_outside_fit(trainer)
         self._session.log_media(key, media, step)
@@ -181,7 +182,7 @@ class _Obeying(Callback):
         self._session = session
         self._pilot = session.pilot
         self._schedule: dict[str, Any] = {}
-        """When to validate, while that is set aside for one batch."""
+        """The validation schedule, while it is overridden for one batch."""
 
     def on_train_batch_end(self, trainer: Any, *_: Any) -> None:
         if trainer.fit_loop._should_accumulate():
@@ -196,7 +197,7 @@ class _Obeying(Callback):
             self._schedule = {name: getattr(trainer, name, None) for name in now}
             vars(trainer).update(now)
         if "stop" in actions:
-            # A least length is meant to hold back early stopping, and not a person.
+            # A minimum length is meant to hold back early stopping, not a person.
             trainer.fit_loop.min_epochs = trainer.fit_loop.epoch_loop.min_steps = None
             trainer.should_stop = True
 
@@ -212,7 +213,7 @@ class _Obeying(Callback):
         checkpoint[_KNOBS_KEY] = self._pilot.knobs
 
     def on_load_checkpoint(self, trainer: Any, module: Any, checkpoint: dict[str, Any]) -> None:
-        # Some strategies load only after the logger has been met.
+        # Some strategies load the checkpoint only after the logger has found its trainer.
         self._pilot.restore(checkpoint.get(_KNOBS_KEY))
 
     def _restore_schedule(self, trainer: Any) -> bool:
@@ -235,7 +236,8 @@ class _Obeying(Callback):
 
 
 def _training_step(trainer: Any) -> int:
-    """What Lightning gives its loggers. `global_step` counts each optimizer's steps, and so may be a multiple of it."""
+    """The step that Lightning gives its loggers. `global_step` counts each optimizer's steps, and may be a multiple of
+    it."""
     return int(trainer.fit_loop.epoch_loop._batches_that_stepped)
 
 

@@ -48,7 +48,7 @@ class MetricSaverCallback(stock.MetricSaverCallback):
 
     actions: list[str] | None = None
     knobs: dict[str, list[float]] | None = None
-    """These two choose among them, or give `lr_scale` other bounds."""
+    """`actions` and `knobs` choose among those commands, or give `lr_scale` other bounds."""
 
     # Without annotations these are no fields, and so stay out of the trainer's saved config.
     _run = cast("Run | None", None)
@@ -96,7 +96,7 @@ class MetricSaverCallback(stock.MetricSaverCallback):
         return [callback for callback in self.trainer.callbacks.values() if isinstance(callback, kind)]
 
     def _save_checkpoint(self) -> None:
-        """Through the checkpointer, but outside its lists of checkpoints to rotate and remove."""
+        """Saves through the checkpointer, but outside its lists of checkpoints to rotate and remove."""
         savers = [saver for saver in self._callbacks_of(stock.CheckpointerCallback) if saver.enabled]
         if not savers:
             self._pilot.done("checkpoint", "the trainer has no checkpointer")
@@ -167,7 +167,7 @@ class MetricSaverCallback(stock.MetricSaverCallback):
         elif error is None and self.trainer.is_canceled:
             run._end(Ending("stopped", getattr(self.trainer, "_cancel_reason", None) or "canceled"))
         else:
-            # A hard stop is meant, whereas an exit in the middle of training is not.
+            # A hard stop is intended, whereas an exit in the middle of training is not.
             run._end(ending_of(error)._replace(asked=error is None))
         if self._uploader:
             self._uploader.close()

@@ -34,11 +34,12 @@ class Steering:
         self._scalers = [_RateScaler(part, run) for optimizer in scaled for part in _stepping_parts(optimizer)]
 
     def poll(self, step: int) -> list[str]:
-        """As `Run.poll`, with the same answer and the same `run.knobs` on every rank. All must call it together."""
+        """Like `Run.poll`, with the same answer and the same `run.knobs` on every rank. All ranks must call it
+        together."""
         return self._poll(whole_number("step", step), None)
 
     def close(self) -> None:
-        """Takes its hooks off the optimizers."""
+        """Removes the hooks from the optimizers."""
         while self._scalers:
             self._scalers.pop().remove()
 
@@ -51,7 +52,7 @@ class Steering:
         # Rank 0 also shares the values that it has loaded from a checkpoint.
         known = self._shared_knobs if rank == 0 else dict(knobs)
         self._unshared_actions += self._run._take_commands(step, knobs_from)
-        # One number costs half of what an object does, and most steps have no news.
+        # Broadcasting one number costs half as much as an object, and most steps have no news.
         device = _device_for_collectives(self._optimizers, rank)
         highest = torch.tensor([rank if self._unshared_actions or knobs != known else -1], device=device)
         torch.distributed.all_reduce(highest, torch.distributed.ReduceOp.MAX)
@@ -88,7 +89,8 @@ def _device_for_collectives(optimizers: Iterable[Any], rank: int) -> Any:
 
 
 def _stepping_parts(optimizer: Any) -> list[Any]:
-    """Accelerate, Lightning and DeepSpeed wrap the one that steps. A layer-wise one has another for each parameter."""
+    """The optimizers that really step. Accelerate, Lightning and DeepSpeed wrap one, and a layer-wise optimizer has one
+    for each parameter."""
     while hasattr(getattr(optimizer, "optimizer", None), "param_groups"):
         optimizer = optimizer.optimizer
     by_parameter = getattr(optimizer, "optimizer_dict", None)
@@ -108,7 +110,7 @@ def _why_not_scalable(optimizer: Any) -> str | None:
 
 
 def _is_empty(step: Any) -> bool:
-    """Whether it is the base class's, or uses no name at all."""
+    """Whether a `step` method does nothing: it is the base class's, or uses no name at all."""
     step = inspect.unwrap(step)
     code = getattr(step, "__code__", None)
     return step is inspect.unwrap(torch.optim.Optimizer.step) or (code is not None and not code.co_names)

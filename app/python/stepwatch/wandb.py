@@ -34,9 +34,9 @@ __all__ = [
     "summary",
 ]
 
-# Those of `stepwatch.init` that mean the same here.
+# The options of `stepwatch.init` that mean the same here.
 _RECORDER_OPTIONS = {*inspect.signature(_opening.init).parameters} - {"folder", "data_paths", "resume_step"}
-# They concern only W&B's servers and processes.
+# These options concern only W&B's servers and processes.
 _IRRELEVANT_OPTIONS = {"entity", "settings", "anonymous", "force", "reinit", "allow_val_change", "job_type"}
 _warned: set[str] = set()
 
@@ -200,7 +200,7 @@ class _Util:
 
 
 run: Run | None = None
-# Until `init`, which takes over what was set in it.
+# These two stand in until `init`, which takes over what was set in the config.
 config: Config = Config(lambda: None)
 summary: Summary = Summary(lambda: None)
 _early_config = config
@@ -224,7 +224,7 @@ def init(
     resume: bool | str | None = None,
     **options: Any,
 ) -> Run:
-    """Finishes the run before, and starts one. It also takes the options of `stepwatch.init`."""
+    """Finishes any previous run, and starts a new one. It also takes the options of `stepwatch.init`."""
     global run
     if options.get("reinit") != "create_new":
         finish()
@@ -246,7 +246,7 @@ def init(
     }
     started._describe(**{field: value for field, value in given.items() if value})
     if not started.name:
-        # Scripts put it into paths. It is not recorded, since the folder has it.
+        # Scripts use the name in paths. It is not recorded, since the folder's name has it.
         started._description["name"] = id
     if isinstance(config, str | os.PathLike):
         _warn_unsupported("a file as init's config")
@@ -261,7 +261,7 @@ def init(
 
 
 def _chosen(config: Any, include: Iterable[str] | None, exclude: Iterable[str] | None) -> dict[str, Any]:
-    """As in W&B, they choose among the top-level keys of the config that `init` is given."""
+    """Applies `include` and `exclude` to the top-level keys of the config that `init` is given, as W&B does."""
     if include and exclude:
         raise ValueError("config_include_keys and config_exclude_keys: give at most one of them")
     named = include or exclude or ()
@@ -284,7 +284,7 @@ def _start(started: Run, mode: str | None, options: Mapping[str, Any]) -> None:
 
 
 def _safe(name: str) -> str:
-    """Fit to be one part of a path, and one that the viewer looks into."""
+    """Makes a name safe as one part of a path, and as a folder that the viewer searches."""
     return re.sub(r"[^\w.=+@,-]+", "_", str(name)).lstrip(".").encode()[:100].decode(errors="ignore")
 
 
@@ -308,7 +308,8 @@ def _folders_with_id(parent: str, id: str) -> list[str]:
 
 
 def _id_of(folder: str) -> str | None:
-    """None if the journal does not tell. A name and an id may both hold hyphens, so the folder's name alone cannot."""
+    """The folder's run id; None if the journal does not give it. The folder's name is ambiguous, since both a name and
+    an id may hold hyphens."""
     past, whole = read_past(folder), os.path.basename(folder)
     # A run that was given no name goes by its id.
     if past.first_name is None or _safe(past.first_name) == whole:
@@ -327,7 +328,7 @@ def _last_written(folder: str) -> float:
 
 
 def _take_up(started: Run, past: Past) -> None:
-    """Goes on after the last step, with the settings and the summary as they were."""
+    """Resumes after the last step, with the earlier settings and summary."""
     started.resumed = True
     if past.last_step is not None:
         started._steps.current = started.starting_step = past.last_step + 1
