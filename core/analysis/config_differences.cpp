@@ -101,7 +101,7 @@ std::vector<std::vector<std::string>> configDiffRows(std::span<const RunPtr> run
     std::vector<const FlatConfig*> compared;
     for (const RunPtr& run : runs)
         compared.push_back(&configs.emplace_back(flatten(run->config())));
-    // Every key differs from a config that has none.
+    // Comparing with an empty config makes every key differ, and so lists them all.
     const FlatConfig empty;
     if (withEqualKeys)
         compared.push_back(&empty);

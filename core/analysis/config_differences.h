@@ -21,7 +21,7 @@ struct CheckpointChange {
 /// How the config, and the data paths, changed from each checkpoint to the next.
 std::vector<CheckpointChange> checkpointChanges(const Run& run);
 
-/// The data paths that some of the runs have and others lack, with who has each. Runs that saved none are not asked.
+/// The data paths that some runs have and others lack, with a flag for each run; nullopt for a run that saved no paths.
 std::vector<std::pair<std::string, std::vector<std::optional<bool>>>> differingDataPaths(std::span<const RunPtr> runs);
 
 /// Rows of text, one cell for each run after the key: differing keys, data paths and checkpoint changes.

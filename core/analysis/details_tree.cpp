@@ -50,7 +50,7 @@ std::vector<DetailItem> aboutItems(const Run& run)
     return items;
 }
 
-/// Returns whether anything is left.
+/// Removes the items that do not match, and returns whether any is left.
 bool keepMatching(std::vector<DetailItem>& items, std::string_view search)
 {
     std::vector<DetailItem> kept;

@@ -14,10 +14,10 @@ struct DetailItem {
 /// Keeps the items whose label or value matches `search`, with what is above and below them.
 std::vector<DetailItem> detailsTreeOf(const Run& run, std::string_view search);
 
-/// The path of its first console log; empty if it has none.
+/// The path of the run's first console log; empty if it has none.
 std::string consoleLogOf(const Run& run);
 
-/// One sentence; empty for a run without curves.
+/// One sentence that says what the run's steps count; empty for a run without curves.
 std::string whatTheStepIs(const Run& run);
 
 /// Why a run has no curves; empty if it has some.

@@ -13,7 +13,7 @@ double intervalOf(const Run& run, const std::string& name)
     return metric ? metric->outline.interval() : 1;
 }
 
-/// The other metrics, each where it first moved.
+/// Describes the episode's other metrics, each at the step where it first moved.
 std::string describeFollowers(std::span<const Incident> incidents)
 {
     constexpr std::size_t mostNamed = 3;
@@ -93,7 +93,7 @@ std::vector<Episode> episodesOf(const Run& run, std::span<const Incident> incide
 
     std::vector<Episode> episodes;
 
-    // Of the episode that is still open: one on the surviving branch, and one off it.
+    // An episode that may still grow. There is one for the surviving branch, and one for abandoned branches.
     struct Open {
         std::size_t episode = 0;
         double reach = 0;

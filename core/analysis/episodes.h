@@ -14,13 +14,14 @@ struct Episode {
     /// "spike", or "spike, non-finite".
     std::string kinds() const;
     std::size_t metricCount() const;
-    /// Whether a resume has undone it, and the last checkpoint before it.
+    /// Says whether a resume has rolled the episode back, and names the last checkpoint before it.
     std::string wayBack(const Run& run) const;
     /// The first incident's detail, what followed it, and where the run could be taken back to.
     std::string describe(const Run& run) const;
 };
 
-/// By step. Close means within 32 points of the run's busiest metric, or 3 of either incident's own.
+/// Groups incidents into episodes, sorted by step. Two incidents are close if they are within 32 points of the run's
+/// busiest metric, or within 3 points of either one's own metric.
 std::vector<Episode> episodesOf(const Run& run, std::span<const Incident> incidents);
 
 } // namespace stepwatch

@@ -3,15 +3,15 @@
 #include "stepwatch/control/command_control.h"
 #include "stepwatch/model/run.h"
 
-/// Commands as a person meets them: for several runs at once, which need not all take the same ones.
+/// Sending commands to several runs at once, which need not all accept the same commands.
 namespace stepwatch {
 
-/// What one or more of some runs can be asked.
+/// The actions and knobs that at least one of some runs accepts.
 struct CommandChoices {
     struct Dial {
         std::string name;
-        std::string value;  ///< Empty where the runs differ.
-        std::string bounds; ///< "0 to 2", which all of them allow.
+        std::string value;  ///< The knob's value; empty if the runs differ.
+        std::string bounds; ///< The range that all the runs allow, such as "0 to 2".
 
         bool operator==(const Dial&) const = default;
     };
@@ -19,21 +19,22 @@ struct CommandChoices {
     std::vector<std::string> actions;
     std::vector<Dial> knobs;
 
-    /// `runs` all take commands.
+    /// All of `runs` must accept commands.
     static CommandChoices of(std::span<const RunPtr> runs);
 };
 
-/// A command on its way to those of some runs that have declared it.
+/// A command, with the selected runs that have declared it.
 struct CommandPlan {
     Command command;
     std::vector<RunPtr> takers;
-    std::string question; ///< To ask first. Empty for what can do no harm.
+    std::string question; ///< A confirmation to ask first; empty for a harmless command.
 
-    /// Fails, naming the run, if one of those would refuse it. `others` are chosen too, and take no commands.
+    /// Fails, naming the run, if a run that declared the command would refuse it. `others` counts the selected runs
+    /// that accept no commands.
     static Result<CommandPlan> of(std::string_view text, std::span<const RunPtr> runs, std::size_t others);
 };
 
-/// What has become of the run's commands, oldest first: those that its status tells of, and then the rest of `sent`.
+/// The state of the run's commands, oldest first: those that its status lists, and then the rest of `sent`.
 std::vector<CommandRecord> commandsOf(const Run& run, std::span<const SentCommand> sent);
 
 } // namespace stepwatch

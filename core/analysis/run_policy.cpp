@@ -32,7 +32,7 @@ std::string bytesText(double bytes)
                          : fmt::format("{:.1f} GB", bytes / 1e9);
 }
 
-/// At the pace that each name has kept so far.
+/// Forecasts the media to be written, at the rate at which each name has been logged so far.
 std::string mediaForecast(const CapturePolicy& policy, const RecorderStatus& status, double stepsAhead)
 {
     std::vector<std::pair<double, std::string>> captured;

@@ -14,10 +14,10 @@ PolicyReport policyReportOf(const Run& run, const std::optional<std::string>& ow
 /// The metrics and media that the runs have logged or their recorders have seen, captured or not, in natural order.
 std::vector<std::string> capturableNames(std::span<const RunPtr> runs);
 
-/// The logged metrics that others are drawn against in these runs: by the trainer's word, or as one of `shown`.
+/// The logged metrics that serve as x axes in these runs, because the trainer declared them or they are among `shown`.
 std::vector<std::string> axisMetrics(std::span<const RunPtr> runs, std::span<const XAxis> shown);
 
-/// The next saves, and how much the policy would write in the rest of the run.
+/// Describes the next saves, and how much the policy would write in the rest of the run.
 std::string forecastText(const CapturePolicy& policy, const Run& run, std::span<const std::string> names);
 
 /// The policies that the run has had, newest first, each with a line that describes it.

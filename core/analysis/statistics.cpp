@@ -35,7 +35,7 @@ double reachOf95Percent(std::size_t degreesOfFreedom)
     static constexpr std::array<double, 6> few{infinity, 12.706, 4.303, 3.182, 2.776, 2.571};
     if (degreesOfFreedom < few.size())
         return few[degreesOfFreedom];
-    // The Cornish-Fisher series, which is within 0.1% from here on.
+    // The Cornish-Fisher series, which is within 0.1% from this many degrees of freedom on.
     const double share = 1 / static_cast<double>(degreesOfFreedom);
     return 1.95996 + share * (2.3723 + share * (2.8225 + share * 2.5558));
 }

@@ -11,7 +11,7 @@ struct XAxis {
     Kind kind = Kind::Step;
     std::string metric;
 
-    /// `step`, `elapsed`, `time`, or any other text for the metric of that name. `metric:time` is a metric too.
+    /// Parses `step`, `elapsed`, `time`, or else the name of a metric. Write `metric:time` for a metric named `time`.
     static XAxis named(std::string_view name);
     std::string name() const;
 
@@ -20,20 +20,20 @@ struct XAxis {
     bool operator==(const XAxis&) const = default;
 };
 
-/// Where one run's steps lie on an axis. Metrics are joined to it by step, and interpolated between its points.
+/// Maps one run's steps to positions on an x axis, interpolating between the axis's own points.
 class RunAxis {
 public:
-    /// The step itself.
+    /// The default axis is the step itself.
     RunAxis() = default;
 
-    /// Nothing if the run lacks the axis, or if it does not rise there.
+    /// Returns nullopt if the run lacks the axis, or if the axis does not rise in this run.
     static std::optional<RunAxis> of(const Run& run, const XAxis& axis);
 
-    /// Where the steps of an abandoned branch lay when it was logged: by its own times, or by the values that the
-    /// axis' metric had in the same attempt.
+    /// The axis as it was when an abandoned branch was logged: from the branch's own times, or from the values that the
+    /// axis's metric had in the same attempt.
     RunAxis along(const Series& branch) const;
 
-    /// The abandoned branches of the metric that places the steps; none if the axis is the step.
+    /// The abandoned branches of the axis's metric; none if the axis is the step.
     std::span<const Series> abandonedBranches() const
     {
         return m_ruler ? std::span(m_ruler->abandoned) : std::span<const Series>();
@@ -53,7 +53,7 @@ public:
     /// How many points of a clipped series lie before `x`.
     std::size_t lowerBound(const Series& series, double x) const { return series.lowerBound(stepFrom(x)); }
 
-    /// How many lie at or before it.
+    /// How many points of a clipped series lie at or before `x`.
     std::size_t upperBound(const Series& series, double x) const
     {
         return lowerBound(series, std::nextafter(x, infinity));
@@ -74,7 +74,7 @@ private:
     MetricPtr m_ruler;
     bool m_usesTime = false;
     double m_origin = 0;
-    std::pair<double, double> m_ends; ///< Of the ruler, from its outline.
+    std::pair<double, double> m_ends; ///< The first and last position of `m_ruler`, from its outline.
 };
 
 /// Step, then the times and the rising metrics that any of the runs has.

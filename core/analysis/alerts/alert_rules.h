@@ -9,21 +9,21 @@ class AlertRules {
 public:
     using Rule = Derivations::Entry;
 
-    /// `NAME=CONDITION`.
+    /// Parses `NAME=CONDITION`.
     static Result<Definition> parse(std::string_view text);
 
-    /// Empty if one of `definitions` may have that name.
+    /// Why `name` cannot be the name of one of `definitions`; empty if it can.
     static std::string faultOfName(const std::string& name, std::span<const Definition> definitions);
 
-    /// Leaves out each that is malformed, named twice or past the limit; see `faults`.
+    /// Skips each rule that is malformed, named twice or past the limit; see `faults`.
     explicit AlertRules(std::span<const Definition> definitions = {});
 
     const std::vector<Rule>& rules() const { return m_rules; }
 
-    /// By name, for those that were left out.
+    /// Why each skipped rule was skipped, by the rule's name.
     const std::map<std::string, std::string>& faults() const { return m_faults; }
 
-    /// Those, and the ones with a name in them that no run has.
+    /// Like `faults`, plus the rules that use a name that no run has.
     std::map<std::string, std::string> faultsAmong(std::span<const Subject> subjects) const;
 
 private:

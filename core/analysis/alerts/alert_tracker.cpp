@@ -6,7 +6,7 @@
 
 namespace stepwatch {
 
-/// Words a rule's firings.
+/// Builds the messages for a rule's firings.
 class AlertTracker::Describer {
 public:
     Describer(const AlertRules::Rule& rule, const Run& run) : m_rule(rule)
@@ -17,7 +17,7 @@ public:
         });
     }
 
-    /// Without its detail, which most firings of a rule that flickers never need.
+    /// A firing without its detail text, which most firings of a flickering rule never need.
     static Incident bare(Step step) { return {.kind = Incident::Kind::Alert, .step = step, .lastStep = step}; }
 
     Incident worded(Incident incident) const
@@ -40,7 +40,7 @@ private:
 void AlertTracker::addFiring(Watch& watch, Firing firing)
 {
     std::vector<Firing>& firings = watch.firings;
-    // A quarter at a time, so that this is seldom.
+    // Drop a quarter at a time, so that this happens seldom.
     if (constexpr std::size_t most = limits::firingsPerRule; firings.size() == most) {
         firings.erase(firings.begin() + most / 2, firings.begin() + most * 3 / 4);
         watch.omitted += most / 4;
@@ -77,12 +77,13 @@ void AlertTracker::findFirings(Watch& watch, const Series& truth, const Describe
     }
 }
 
-/// By steps, and not by what has changed: a condition with a whole run's number in it changes its past too.
+/// Finds new firings by step rather than by what has changed, since a condition that uses a whole-run number also
+/// changes its past.
 void AlertTracker::findNews(Watch& watch, const Series& truth, const Run& run, const Describer& describer,
                             std::vector<Incident>& fresh)
 {
     std::size_t index = watch.judgedUpTo ? truth.lowerBound(*watch.judgedUpTo) : 0;
-    // A metric that is logged seldom goes back long after the run has.
+    // A rarely logged metric shows a resume long after the run does.
     const bool hasGoneBack = run.resumes.size() > watch.resumesSeen && watch.judgedUpTo &&
                              truth.sharedPrefix(watch.seen) + 1 < watch.seen.size();
     if (hasGoneBack) {

@@ -4,19 +4,20 @@
 
 namespace stepwatch {
 
-/// Follows one run, and finds where its rules fire: at a point at which a condition is true, and was not at the one
-/// before. Only new points are examined, and no abandoned branch. Not thread-safe.
+/// Follows one run, and finds where its rules fire: at each point where a condition turns from false to true. It
+/// examines only new points, and no abandoned branch. Not thread-safe.
 class AlertTracker {
 public:
-    /// Returns the firings since the last update. What a rule finds when it first meets the run, or while that is
-    /// loading, is no news unless `pastIsNews`.
+    /// Returns the firings since the last update. Those found when a rule first sees the run, or while the run is
+    /// loading, are returned only if `pastIsNews`.
     std::vector<Incident> update(const Subject& subject, const AlertRules& rules, bool pastIsNews = false);
 
-    /// Every firing, by step, each lasting while its condition held. Past the limit, a rule's middle ones are left out,
-    /// and the next says how many.
+    /// Every firing, sorted by step, each lasting while its condition held. Past the limit, a rule's middle firings are
+    /// omitted, and the one after them says how many.
     std::vector<Incident> incidents() const;
 
-    /// By the name of a rule: how often it has fired, and why it could not be judged at the last update.
+    /// `countOf` is how often a rule has fired. `lacking` says, by rule, why it could not be evaluated at the last
+    /// update.
     std::size_t countOf(const std::string& rule) const;
     std::map<std::string, std::string> lacking() const;
 
@@ -26,7 +27,7 @@ public:
 private:
     struct Firing {
         Incident incident;
-        std::size_t first = 0; ///< Among the condition's points, as is `last`.
+        std::size_t first = 0; ///< `first` and `last` are indices into the condition's points.
         std::size_t last = 0;
     };
 
@@ -37,7 +38,7 @@ private:
         std::vector<Firing> firings;
         std::size_t omitted = 0;
         std::optional<Step> judgedUpTo;
-        bool isTrue = false; ///< At that step.
+        bool isTrue = false; ///< The condition's value at `judgedUpTo`.
         std::size_t resumesSeen = 0;
         bool hasMetRun = false;
         std::string lack;

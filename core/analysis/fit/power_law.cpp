@@ -33,7 +33,7 @@ std::string Estimate::text() const
                        shortNumber(high, digits));
 }
 
-/// It tends to the logarithm as alpha does to 0, so that nothing blows up there.
+/// The transformed x, which tends to the logarithm as alpha tends to 0, so that nothing blows up there.
 double PowerLawFit::placeOf(double x, double alpha) const
 {
     return -std::expm1(-alpha * std::log(x / m_unit)) / alpha;
@@ -66,7 +66,7 @@ PowerLawFit::Line PowerLawFit::lineWith(double alpha) const
     return line;
 }
 
-/// Lowers the weights of outliers on the way.
+/// Finds the best line, and lowers the weights of outliers as it goes.
 PowerLawFit::Line PowerLawFit::bestLine()
 {
     Line start = lineWith(leastAlpha);
@@ -89,7 +89,7 @@ PowerLawFit::Line PowerLawFit::bestLine()
         std::ranges::transform(misses, misses.begin(), [](double miss) { return std::abs(miss); });
         std::vector<double> sorted = misses;
         std::ranges::sort(sorted);
-        // The law can be bent through three points, whose misses so say nothing of the scatter.
+        // The law can pass exactly through three points, so the three smallest residuals say nothing about the scatter.
         const double scatter = 1.4826 * medianOf({sorted.begin() + lawParameters, sorted.end()});
         knee = std::max(2 * scatter, 1e-9 * std::abs(start.level) * std::sqrt(m_data.back().weight));
     }
@@ -109,7 +109,7 @@ void PowerLawFit::findPlausibleLines(bool areSuccessive)
         };
         together += missAt(m_data[i - 1]) * missAt(m_data[i]);
     }
-    // Points that err together are worth fewer.
+    // Points with correlated errors count as fewer points.
     const double correlation = together > 0 ? std::min(together / m_best.squares, 0.9) : 0;
     const std::size_t freedom = m_data.size() - lawParameters;
     const double allowance =
@@ -190,13 +190,13 @@ Result<PowerLawFit> PowerLawFit::through(std::vector<Datum> data, bool areSucces
     fit.findPlausibleLines(areSuccessive);
     fit.judge(areSuccessive);
 
-    // A curve need not keep to the law. How far its first two thirds would have missed its end tells by how much.
+    // A curve may drift from the law. Estimate the drift by how far a fit to its first two thirds misses its end.
     if (const std::vector earlier(fit.m_data.begin(), fit.m_data.begin() + std::ssize(fit.m_data) * 2 / 3);
         areSuccessive && earlier.size() > lawParameters) {
         PowerLawFit trial = fit;
         trial.m_data = earlier;
         const double end = fit.m_data.back().x;
-        // Doubled, since it is only one draw of that miss.
+        // Doubled, since this is only one sample of that error.
         fit.m_drift = 2 * std::abs(fit.valueOf(trial.bestLine(), end) - fit.valueOf(best, end)) /
                       std::log(end / earlier.back().x);
     }

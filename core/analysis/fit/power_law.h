@@ -8,13 +8,13 @@
 
 namespace stepwatch {
 
-/// e + a · x^(−alpha). With a below 0 it rises to a ceiling, as an accuracy does.
+/// The law e + a · x^(−alpha). If `a` is negative, it rises to a ceiling, as an accuracy does.
 struct PowerLaw {
     double e = 0;
     double a = 0;
     double alpha = 0;
 
-    /// "1.69 + 406 · x^−0.34"
+    /// Formats the law: "1.69 + 406 · x^−0.34".
     std::string formula() const;
 };
 
@@ -24,7 +24,7 @@ struct Estimate {
     double low = 0;
     double high = 0;
 
-    /// "2.31 (2.28 to 2.35)"
+    /// Formats the estimate: "2.31 (2.28 to 2.35)".
     std::string text() const;
 };
 
@@ -32,40 +32,40 @@ struct Estimate {
 class PowerLawFit {
 public:
     struct Datum {
-        double x = 0; ///< Above 0.
+        double x = 0; ///< Must be positive.
         double y = 0;
         std::string name = {};
         double weight = 1; ///< Is set by the fit.
         bool isOutlier = false;
     };
 
-    /// Refuses too few points, and points that follow no such law. `areSuccessive` says that they lie along one curve,
-    /// and so do not err independently.
+    /// Fits the data. Fails for too few points, and for points that follow no power law. `areSuccessive` means that
+    /// they lie along one curve, so that their errors are not independent.
     static Result<PowerLawFit> through(std::vector<Datum> data, bool areSuccessive);
 
     const PowerLaw& law() const { return m_law; }
 
-    /// In rising order of x.
+    /// The fitted points, in rising order of x.
     const std::vector<Datum>& data() const { return m_data; }
 
-    /// The reasons not to trust it.
+    /// Reasons not to trust the fit.
     const std::vector<std::string>& warnings() const { return m_warnings; }
 
     Estimate alpha() const;
 
-    /// Where one more point would lie. The interval covers every law that the points do not rule out, by the profile
-    /// of the squares, and the point's own scatter.
+    /// Predicts a new point at `x`. The interval covers every law that the profile of the sum of squares does not rule
+    /// out, plus the scatter of a single point.
     Estimate predict(double x) const;
 
-    /// Empty unless `x` lies further beyond the points than they span.
+    /// A warning if `x` is further beyond the points than their own span; otherwise empty.
     std::string warningFor(double x) const;
 
 private:
-    /// The best law with one given exponent, which is a straight line in `placeOf`.
+    /// The best law for one fixed exponent. It is a straight line in the coordinate that `placeOf` gives.
     struct Line {
         double alpha = 0;
-        double middle = 0; ///< The mean place.
-        double level = 0;  ///< Its value there.
+        double middle = 0; ///< The mean of `placeOf` over the points.
+        double level = 0;  ///< The line's value at `middle`.
         double slope = 0;
         double weights = 0;
         double spread = 0;
@@ -86,7 +86,7 @@ private:
     PowerLaw m_law;
     double m_mostSquares = 0;
     std::vector<Line> m_plausible;
-    double m_drift = 0; ///< How far off it is likely to be for each e-fold beyond the points.
+    double m_drift = 0; ///< The likely extrapolation error for each factor of e beyond the points.
     std::vector<std::string> m_warnings;
 };
 

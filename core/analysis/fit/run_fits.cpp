@@ -7,7 +7,7 @@
 namespace stepwatch {
 namespace {
 
-/// At the step of a run's last point.
+/// The value of the axis `name` at `step`, which is that of the run's last point.
 std::optional<double> finalX(const Subject& subject, std::string_view name, Step step)
 {
     const XAxis axis = XAxis::named(name);

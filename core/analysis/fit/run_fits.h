@@ -9,15 +9,15 @@ namespace stepwatch {
 /// What a person asks of a fit.
 struct FitRequest {
     std::string metric = {};
-    std::string x = {};     ///< `step`, `elapsed` or a metric; through last points, also a config key.
-    bool alongEach = false; ///< One fit along each run, in place of one through their last points.
+    std::string x = {};     ///< `step`, `elapsed` or a metric; unless `alongEach`, also a config key.
+    bool alongEach = false; ///< Fit each run's curve, instead of one law through the runs' last points.
     std::optional<double> predictAt = {};
 
     bool operator==(const FitRequest&) const = default;
 };
 
 struct RunFit {
-    std::vector<RunPtr> runs; ///< One for each of its points, or the one that it goes along.
+    std::vector<RunPtr> runs; ///< The run of each point, or the single run whose curve was fitted.
     PowerLawFit fit;
     std::optional<Estimate> prediction = {};
     std::vector<std::string> warnings = {};
@@ -28,17 +28,17 @@ struct RunFit {
 
 struct RunFits {
     std::vector<RunFit> fits;
-    std::vector<std::pair<RunPtr, std::string>> leftOut; ///< With the reason.
+    std::vector<std::pair<RunPtr, std::string>> leftOut; ///< The runs that were not fitted, each with the reason.
     std::string refusal;                                 ///< Why there is no fit through the last points.
 };
 
 RunFits fitRuns(std::span<const Subject> subjects, const FitRequest& request);
 
-/// Through the means of 40 stretches of a curve, leaving out its first tenth, which warm-up shapes. `points` must be
+/// Fits a law to the means of 40 segments of a curve, without its first tenth, which warm-up distorts. `points` must be
 /// clipped to `axis`. The cost hardly grows with their number.
 Result<PowerLawFit> fitAlong(const Series& points, const RunAxis& axis);
 
-/// What a fit could have for x. Those that count compute, tokens or parameters come first.
+/// The names that can be the x of a fit. Those that count compute, tokens or parameters come first.
 std::vector<std::string> axesForFit(std::span<const Subject> subjects);
 
 } // namespace stepwatch

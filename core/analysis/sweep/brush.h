@@ -12,14 +12,14 @@ struct Brush {
     static constexpr std::string_view noValue = "(no such key)";
     static constexpr std::string_view diverged = "diverged";
 
-    std::string key;                                       ///< Empty for the result.
-    std::optional<std::pair<double, double>> numbers = {}; ///< Inclusive.
+    std::string key;                                       ///< The config key; empty for the ranked result.
+    std::optional<std::pair<double, double>> numbers = {}; ///< The inclusive range of numbers to keep.
     std::set<std::string, std::less<>> texts = {};
 
     bool keeps(const FlatConfig& config) const;
-    /// Null for a run that is not ranked.
+    /// `result` is null for a run that is not ranked.
     bool keeps(const RankedRun* result) const;
-    /// "optim.lr from 2e-4 to 0.002"
+    /// Describes the brush: "optim.lr from 2e-4 to 0.002".
     std::string describe() const;
     bool operator==(const Brush&) const = default;
 };

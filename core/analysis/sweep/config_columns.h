@@ -9,20 +9,20 @@ struct ConfigColumn {
     enum class Role {
         Setting,
         Seed,
-        Label, ///< Only tells the runs apart, as an output path or a job's number does.
+        Label, ///< The key only identifies runs, as an output path or a job's number does.
     };
 
     std::string key;
     std::vector<ConfigValue> levels = {};  ///< Its distinct values: numbers in rising order, and then texts.
-    std::vector<std::size_t> levelOf = {}; ///< For each run; one past the last level if it lacks the key.
+    std::vector<std::size_t> levelOf = {}; ///< Each run's index in `levels`; `levels.size()` if it lacks the key.
     Role role = Role::Setting;
 
-    /// `key` may be the end of one, and is then replaced by the whole.
+    /// `key` may be the end of a key, such as `lr`; the column then gets the whole key.
     static ConfigColumn of(std::string_view key, std::span<const Subject> subjects);
 
     bool isNumeric() const { return !levels.empty() && levels.back().number.has_value(); }
 
-    /// Null if the run lacks the key.
+    /// The run's value; null if it lacks the key.
     const ConfigValue* valueOf(std::size_t run) const
     {
         return levelOf[run] < levels.size() ? &levels[levelOf[run]] : nullptr;
@@ -32,7 +32,7 @@ struct ConfigColumn {
 /// The keys in which the runs differ, in natural order. Runs with no config at all make no key differ.
 std::vector<ConfigColumn> differingColumns(std::span<const Subject> subjects);
 
-/// The last part of each key, as `lr` of `optim.lr`, where that says enough; otherwise the whole.
+/// Shortens each key to its last part, such as `lr` for `optim.lr`, unless that would be unclear.
 std::vector<std::string> shortKeys(std::span<const std::string> keys);
 
 } // namespace stepwatch

@@ -21,19 +21,19 @@ struct GroupStyle {
     static constexpr std::array<std::string_view, 2> centreNames{"mean", "median"};
     static constexpr std::array<std::string_view, 3> bandNames{"deviation", "error", "range"};
 
-    /// "mean ± standard deviation"
+    /// Describes the style: "mean ± standard deviation".
     std::string describe() const;
     bool operator==(const GroupStyle&) const = default;
 };
 
 struct GroupValue {
     double centre = notANumber;
-    double low = notANumber; ///< The band, which for one member is that member.
+    double low = notANumber; ///< `low` and `high` are the band; for a single member, both are its value.
     double high = notANumber;
 
-    /// `values` are finite.
+    /// All of `values` must be finite.
     static GroupValue of(std::span<const double> values, const GroupStyle& style);
-    /// "± 0.02" or "2.1 to 2.4"; empty if the band has no width.
+    /// Formats the band as "± 0.02" or "2.1 to 2.4"; empty if it has no width.
     std::string spreadText(const GroupStyle& style) const;
 };
 

@@ -5,14 +5,14 @@
 namespace stepwatch {
 namespace {
 
-/// A way to sort the runs into a few bins.
+/// A partition of the runs into a few bins.
 struct Factor {
-    std::vector<std::size_t> keys; ///< Places among the columns. They share what it explains.
+    std::vector<std::size_t> keys; ///< Indices into the columns. These keys share the factor's importance.
     std::vector<std::uint32_t> binOf = {};
     std::size_t bins = 0;
 };
 
-/// Numbered in order of first use, so that two keys which split the runs alike give equal lists.
+/// Bins are numbered in order of first use, so that two keys which split the runs alike give equal lists.
 Factor factorFrom(std::vector<std::size_t> keys, std::span<const std::size_t> codes)
 {
     Factor factor{std::move(keys)};
@@ -50,7 +50,7 @@ Factor jointFactor(const Factor& a, const Factor& b)
     return factorFrom(std::move(keys), codes);
 }
 
-/// Less their mean. Ties share theirs.
+/// The ranks of `values`, minus the mean rank. Ties get the same rank.
 std::vector<double> centredRanks(std::span<const double> values)
 {
     std::vector sorted(values.begin(), values.end());
@@ -70,7 +70,7 @@ public:
         : m_left(centredRanks(badness)), m_total(squares()), m_freedom(static_cast<double>(badness.size()) - 1)
     {}
 
-    /// Takes the best of `factors` for as long as one is beyond chance, and credits its keys.
+    /// Repeatedly takes the best of `factors` while it is significant, and credits its keys.
     void takeFrom(std::vector<Factor> factors, std::span<KeyImportance> keys)
     {
         const double needed = std::sqrt(2 * std::log(2 * static_cast<double>(factors.size())));
@@ -96,8 +96,8 @@ public:
 private:
     struct Effect {
         std::vector<double> means;
-        double gain = 0;   ///< The squares that it explains, less those that chance would.
-        double sigmas = 0; ///< Its F ratio as a normal deviate.
+        double gain = 0;   ///< The sum of squares that the factor explains, less what chance would.
+        double sigmas = 0; ///< The factor's F ratio as a normal deviate.
     };
 
     double squares() const { return std::inner_product(m_left.begin(), m_left.end(), m_left.begin(), 0.0); }

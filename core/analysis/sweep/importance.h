@@ -6,20 +6,21 @@ namespace stepwatch {
 
 struct KeyImportance {
     std::string key;
-    double share = 0;        ///< Of the variation in the runs' order. All shares add up to 1 at most.
-    std::string remark = {}; ///< Why it has none, or whom it shares with.
+    double share = 0;        ///< The key's share of the variation in the runs' ranks. All shares add up to 1 at most.
+    std::string remark = {}; ///< Why the key has no share, or which key it shares it with.
 };
 
-/// For a person to read beside the result.
+/// An explanation to show beside the result.
 constexpr std::string_view importanceMethod =
     "The share of the variation in the runs' order that a key explains beyond chance, with diverged runs last.";
 
-/// The most important first. `badness` has a value for each of the columns' runs: lower is better, and infinity is a
-/// run that diverged.
+/// Estimates each key's importance, highest first. `badness` has a value for each run of the columns: lower is better,
+/// and infinity means that the run diverged.
 ///
-/// The results are replaced by their ranks, so that no blow-up can outweigh the rest. Then, again and again, the key
-/// that explains most of what is left takes that share, less what chance would give it, if its F ratio is beyond what
-/// the best of so many keys reaches by chance. Pairs of keys follow, for what neither explains alone.
+/// Results are replaced by their ranks, so that no blow-up outweighs the rest. Then keys are chosen greedily: the key
+/// that explains most of the remaining variation takes that share, less what chance would give it, provided that its F
+/// ratio exceeds what the best of so many keys reaches by chance. Pairs of keys follow, for what neither explains
+/// alone.
 std::vector<KeyImportance> importanceOf(std::span<const ConfigColumn> columns, std::span<const double> badness);
 
 } // namespace stepwatch
