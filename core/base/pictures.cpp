@@ -11,7 +11,7 @@
 namespace stepwatch {
 namespace {
 
-/// Reads zeros past the end, which make a size that is refused.
+/// Reads a picture's header. Bytes past the end read as zeros, which give a size that is refused.
 class HeaderBytes {
 public:
     explicit HeaderBytes(std::string_view bytes) : m_bytes(bytes) {}

@@ -7,16 +7,16 @@
 
 namespace stepwatch {
 
-/// What a picture's first bytes say of it. Nothing here decodes one.
+/// A picture's format and size, read from its first bytes without decoding it.
 struct PictureHeader {
     std::string_view format; ///< `png`, `jpeg`, `gif`, `bmp` or `webp`.
     std::uint32_t width = 0;
     std::uint32_t height = 0;
 
-    /// Fails for any other format, and for a header that is cut short.
+    /// Parses the header. Fails for an unsupported format, and for a truncated header.
     static Result<PictureHeader> of(std::string_view bytes);
 
-    /// The same, and fails too if the stated size is past limits::picturePixels.
+    /// Like `of`, but also fails if the stated size exceeds limits::picturePixels.
     static Result<PictureHeader> fitToDecode(std::string_view bytes);
 
     std::string_view extension() const { return format == "jpeg" ? "jpg" : format; }

@@ -15,8 +15,8 @@
 namespace stepwatch {
 namespace {
 
-/// Python's JSON made strict without moving a byte, so that nlohmann's error positions still hold.
-/// Each non-finite number becomes a padded `0.0`, and is remembered by its place among the numbers.
+/// A copy of Python's JSON made strict without moving a byte, so that nlohmann's error positions stay correct. Each
+/// non-finite number becomes a padded `0.0`, and is recorded by its index among the numbers.
 class StrictCopy {
 public:
     explicit StrictCopy(std::string_view python) : text(asUtf8(python))

@@ -16,13 +16,13 @@ enum class JsonDialect {
 void appendJsonText(std::string& out, std::string_view text, JsonDialect dialect);
 void appendJsonNumber(std::string& out, double value, JsonDialect dialect);
 
-/// On one line, or one member a line if `indented`.
+/// Serialises `value` on one line, or with one member per line if `indented`.
 std::string jsonText(const Json& value, JsonDialect dialect, bool indented = false);
 
-/// A string as it is, and anything else as JSON.
+/// Formats a value for display: a string without quotes, and any other value as JSON.
 std::string displayText(const Json& value);
 
-/// Fails, naming the key, for what JSON cannot hold: binary data, or nesting past the limit.
+/// Fails, naming the key, if `value` has what JSON cannot hold: binary data, or nesting past the limit.
 Result<void> checkSerialisable(const Json& value);
 
 } // namespace stepwatch

@@ -24,7 +24,7 @@ void takePermissions(const Descriptor& file, const struct stat& replaced)
 {
     const bool hasGroup = ::fchown(file.get(), static_cast<uid_t>(-1), replaced.st_gid) == 0;
     const bool hasOwner = replaced.st_uid == ::geteuid() || ::fchown(file.get(), replaced.st_uid, -1U) == 0;
-    // What another user chose may not widen the umask, and another group gets no more than everyone.
+    // A mode that another user chose must not widen the umask, and a different group gets no more than "other" does.
     const mode_t mode = replaced.st_mode & 0777;
     if (hasOwner)
         ::fchmod(file.get(), hasGroup ? mode : mode & (0707 | (mode << 3U)));

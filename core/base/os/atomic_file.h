@@ -18,7 +18,7 @@ enum class Durability {
 class AtomicFile {
 public:
     static Result<AtomicFile> create(const std::string& path);
-    /// `folder` must outlive it.
+    /// Creates the file `name` in `folder`, which must outlive the AtomicFile.
     static Result<AtomicFile> create(const OpenFolder& folder, const std::string& name);
 
     AtomicFile(AtomicFile&& other) noexcept;
@@ -27,7 +27,7 @@ public:
 
     Result<void> write(std::string_view bytes);
     Result<void> commit(Durability durability);
-    /// As `commit`, unless a file has the name. Returns whether none had.
+    /// Commits only if no file has the target name yet. Returns whether it committed.
     Result<bool> commitIfAbsent();
 
 private:
@@ -35,27 +35,27 @@ private:
 
     static Result<AtomicFile> create(int folder, const std::string& name, const std::string& path);
 
-    int m_folder; ///< What the two names are relative to.
+    int m_folder; ///< The descriptor of the folder that both names are relative to.
     std::string m_name;
     std::string m_temporaryName;
-    std::string m_path; ///< For messages.
+    std::string m_path; ///< The target's path, for error messages.
     Descriptor m_file;
     std::size_t m_unsentBytes = 0;
 };
 
-/// Creates missing folders on the way.
+/// Writes a whole file through an AtomicFile, and creates any missing parent folders.
 Result<void> writeFileAtomically(const std::string& path, std::string_view bytes, Durability durability);
 
 Result<void> writeFileAtomically(const OpenFolder& folder, const std::string& name, std::string_view bytes,
                                  Durability durability);
 
-/// For a file or a folder at `path` that is about to be renamed over `replaced`: gives it that one's permissions, if it
-/// exists.
+/// Gives the file or folder at `path` the permissions of `replaced`, if that exists. Call it before renaming `path`
+/// over `replaced`.
 void keepPermissions(const std::string& path, const std::string& replaced);
 
 Result<void> createFolders(const std::string& path);
 
-/// An unused hidden name beside `path`, which no reader takes for data.
+/// Returns an unused hidden name beside `path`, which no reader mistakes for data.
 std::string temporaryPathBeside(const std::string& path);
 
 } // namespace stepwatch

@@ -9,7 +9,7 @@ class Clock {
 public:
     virtual ~Clock() = default;
 
-    /// Never jumps; only differences mean anything.
+    /// Monotonic time: it never jumps, and only differences are meaningful.
     virtual double steady() const { return seconds(std::chrono::steady_clock::now()); }
 
     /// Unix time. Other machines may disagree with it by hours.

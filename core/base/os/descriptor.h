@@ -30,17 +30,17 @@ public:
 
     explicit operator bool() const { return m_number >= 0; }
 
-    /// Leaves closing it to someone else.
+    /// Gives up ownership without closing the descriptor.
     void release() { m_number = -1; }
 
-    /// Network file systems may report a failed write only here.
+    /// Returns false if closing fails. Network file systems may report a failed write only here.
     bool close() { return m_number < 0 || ::close(std::exchange(m_number, -1)) == 0; }
 
 private:
     int m_number;
 };
 
-/// Returns how much was written: all of it, unless `errno` says why not.
+/// Returns the number of bytes written. If that is less than all of them, `errno` says why.
 inline std::size_t writeFully(int descriptor, std::string_view bytes)
 {
     std::size_t done = 0;

@@ -10,7 +10,7 @@
 namespace stepwatch {
 namespace {
 
-/// Is reused and never freed, so that the signal handler can walk the list with no lock.
+/// A list node that is reused and never freed, so that the signal handler can walk the list without a lock.
 struct MappedRange {
     std::atomic<char*> start = nullptr;
     std::atomic<std::size_t> bytes = 0;

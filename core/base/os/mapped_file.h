@@ -5,10 +5,10 @@
 
 namespace stepwatch {
 
-/// Maps the start of a file for reading, which may reach past its end. Null if the system refuses.
+/// Maps the first `bytes` of a file for reading; `bytes` may exceed the file's size. Returns null if mapping fails.
 ///
-/// If someone cuts the file short, a read of what has gone does not end the program: the whole mapping turns to zeros,
-/// and `lostMappings` rises.
+/// If the file is truncated later, reading the lost part does not crash the program: the whole mapping turns to zeros,
+/// and `lostMappings` is incremented.
 std::shared_ptr<const char> mapForReading(int descriptor, std::size_t bytes);
 
 std::size_t lostMappings();

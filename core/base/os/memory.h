@@ -2,10 +2,10 @@
 
 namespace stepwatch {
 
-/// Throws `std::bad_alloc` if this process has a limit on its memory, and is close to it.
+/// Throws `std::bad_alloc` if this process has a memory limit and is close to it.
 ///
-/// Readers call it as they go, so that it is they who run out. They can give up one file and say so, while a failure
-/// inside Qt or a destructor would end the program.
+/// Readers call this regularly so that they are the first to run out of memory. A reader can abandon one file and
+/// report that, whereas a failed allocation inside Qt or a destructor would end the program.
 void requireSpareMemory();
 
 } // namespace stepwatch

@@ -20,8 +20,9 @@ std::optional<struct stat> statusAt(int folder, const std::string& name, int fla
     return ::fstatat(folder, name.c_str(), &status, flags) == 0 ? std::optional(status) : std::nullopt;
 }
 
-/// `target` was opened through `link`. A container's root, or a mount that maps users, sees the user's own links as
-/// another's: those are known by lying in a folder of their owner's, and leading to one.
+/// Whether `link`, through which `target` was opened, counts as the user's own. To a container's root, or on a mount
+/// that maps users, the user's links look like another user's. They are recognised by being in a folder of the link's
+/// owner, and leading to another such folder.
 bool isOwnLink(int parent, const std::string& name, const struct stat& link, const Descriptor& target)
 {
     const auto after = statusAt(parent, name, AT_SYMLINK_NOFOLLOW);

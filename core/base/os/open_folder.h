@@ -7,34 +7,34 @@
 
 namespace stepwatch {
 
-/// A folder that is held open for writing, and was reached through no link of another user.
+/// A folder that is held open for writing, and was reached without following another user's symbolic link.
 ///
-/// In a shared folder anyone can plant a link that leads to the user's own files. What is written by a name in an
-/// OpenFolder lands there, whatever is planted meanwhile. Errors name the path.
+/// In a shared folder, anyone can plant a link to the user's own files. A file written by name through an OpenFolder
+/// always lands in that folder, even if a link is planted meanwhile. Errors name the path.
 class OpenFolder {
 public:
     enum class Links {
-        Own,  ///< The user's and root's are followed, and anyone's link from a folder of theirs to another of theirs.
-        None, ///< For folders that only Stepwatch makes.
+        Own,  ///< Follow links owned by the user or by root, and another user's link between two folders of that user.
+        None, ///< Follow no links. For folders that only Stepwatch creates.
     };
 
-    /// Makes what is missing. `base` itself and each folder of `below` may be a link of the user's own. The folders
-    /// above `base` are taken as the user named them.
+    /// Opens `base`/`below`, creating missing folders. `base` itself and each folder of `below` may be a link that the
+    /// user owns. The folders above `base` are not checked.
     static Result<OpenFolder> make(const std::string& base, std::string_view below = {});
 
-    /// Makes it if it is missing.
+    /// Opens a subfolder, and creates it if it is missing.
     Result<OpenFolder> subfolder(const std::string& name, Links links) const;
 
     /// Makes the first subfolder `<prefix><number>` that does not exist yet, and returns its name.
     Result<std::string> makeNumberedSubfolder(std::string_view prefix, int firstNumber) const;
 
-    /// Opens a plain file that has no other name, to be written in place. If it fails, `errno` says why.
+    /// Opens a regular file that has no other hard link, for writing in place. On failure, `errno` says why.
     Descriptor openFile(const std::string& name, int flags) const;
 
-    /// Whether anything has that name, a broken link included.
+    /// Whether the folder has an entry with that name, even a broken link.
     bool has(const std::string& name) const;
 
-    /// Nothing unless it is a plain file of at most `limit` bytes that can be read.
+    /// Returns the file's contents; nullopt unless it is a readable regular file of at most `limit` bytes.
     std::optional<std::string> read(const std::string& name, std::size_t limit) const;
 
     int get() const { return m_folder.get(); }

@@ -51,7 +51,7 @@ void HelperThreads::forEach(std::size_t count, const std::function<void(std::siz
             });
             return true;
         } catch (const std::exception&) {
-            // The threads that there are do all the work.
+            // No more threads can be started, so the existing ones do all the work.
             return false;
         }
     };

@@ -5,22 +5,22 @@
 
 namespace stepwatch {
 
-/// Threads worth using for one job. Capped, since a login node's hundred cores are shared.
+/// The number of threads to use for one job. It is capped, since a login node's hundred cores are shared.
 std::size_t workerCount();
 
-/// The threads that one kind of job may add to its callers' own. However many call at once, also from within a job,
-/// they have fewer than `workerCount` helpers between them. Thread-safe.
+/// The extra threads for one kind of parallel job. All callers together, including nested ones, get fewer than
+/// `workerCount` helper threads. Thread-safe.
 class HelperThreads {
 public:
-    /// Calls `work(i)` for each i below `count`, on this thread and on what helpers are free, and returns when all
-    /// are done. If one throws, the rest are left undone and this throws the same.
+    /// Calls `work(i)` for each i below `count`, on this thread and on any free helpers, and waits for all calls. If a
+    /// call throws, the remaining ones are skipped and the exception is rethrown.
     void forEach(std::size_t count, const std::function<void(std::size_t)>& work);
 
 private:
     std::atomic<std::size_t> m_busy = 0;
 };
 
-/// While it lives, its thread counts as keeping a core busy with reading.
+/// A guard that counts the current thread as occupying one core with reading, for as long as the guard lives.
 class BusyCore {
 public:
     BusyCore();
@@ -31,7 +31,7 @@ public:
     static std::size_t idleCores();
 };
 
-/// As HelperThreads::forEach, with helpers only while some core is not busy.
+/// Like HelperThreads::forEach, but uses helpers only while some core is idle.
 void forEachOnIdleCores(std::size_t count, const std::function<void(std::size_t)>& work);
 
 } // namespace stepwatch

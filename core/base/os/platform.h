@@ -9,25 +9,25 @@
 #include <string>
 #include <vector>
 
-/// The one seam for what not every POSIX system has. A build takes platform_linux.cpp or platform_posix.cpp.
+/// Wraps the calls that not every POSIX system has. A build uses either platform_linux.cpp or platform_posix.cpp.
 namespace stepwatch::platform {
 
 timespec modifiedTime(const struct stat& status);
 timespec changedTime(const struct stat& status);
 
-/// In nanoseconds; 0 where the file system keeps none.
+/// The file's creation time in nanoseconds; 0 if the file system does not keep it.
 std::int64_t birthTime(const std::string& path);
 
-/// Empty if unknown.
+/// The path of the running program; empty if unknown.
 std::string executablePath();
 
-/// The same for all processes under one running kernel, and for no others. Empty if unknown.
+/// An id that is shared by exactly the processes under one running kernel; empty if unknown.
 std::string bootIdentity();
 
-/// The same for processes whose ids can be compared. Empty if unknown.
+/// An id that is shared by processes whose process ids can be compared; empty if unknown.
 std::string machineIdentity();
 
-/// In bytes, as `ulimit -v` and `ulimit -d` count them; zero if unknown.
+/// This process's memory in bytes, as `ulimit -v` and `ulimit -d` count it; zero if unknown.
 struct MemoryUse {
     std::size_t addressSpace = 0;
     std::size_t data = 0;
@@ -35,39 +35,39 @@ struct MemoryUse {
 
 MemoryUse memoryUse();
 
-/// For a program that loads runs: the heap grows in large steps, which saves a system call for every few chunks.
+/// Makes the heap grow in large steps. In a program that loads runs, this saves a system call every few chunks.
 void growHeapInLargeSteps();
 
 /// Starts sending a file's written bytes to the disk or the file server, and does not wait.
 void startWriteback(int descriptor);
 
-/// Renames a file within a folder unless the new name is taken. If it fails, `errno` says why: EEXIST for that.
+/// Renames a file within a folder unless the new name is taken. On failure `errno` is set, to EEXIST if it was taken.
 bool renameIfAbsent(int folder, const std::string& from, const std::string& to);
 
-/// Makes a file own that many bytes of the disk, if it can.
+/// Preallocates `bytes` of disk space for the file, if possible.
 void reserveRoom(int descriptor, std::size_t bytes);
 
-/// Both ends are closed on exec. If they fail, `errno` says why.
+/// These two create descriptors that are closed on exec. On failure, `errno` says why.
 bool openPipe(std::array<int, 2>& ends);
 bool openSocketPair(int type, std::array<int, 2>& ends);
 
-/// Gives a pipe 1 MiB, so that its writer rides out a pause of the reader.
+/// Enlarges a pipe's buffer to 1 MiB, so that a short pause of the reader does not block the writer.
 void enlargePipe(int descriptor);
 
-/// Whether the terminal sent a signal, and not a process. Safe in a signal handler.
+/// Whether the signal came from the terminal rather than from a process. Safe in a signal handler.
 bool sentByTerminal(const siginfo_t& origin);
 
-/// The operating system's notices of changes in folders. They are hints: many mounts send none.
+/// The operating system's notifications of changes in folders. They are only hints: many mounts send none.
 class FileEvents {
 public:
     struct Event {
         int watch = -1;   ///< -1 when events were lost, so that anything may have changed.
-        std::string name; ///< Empty when the folder itself moved or went.
+        std::string name; ///< Empty when the watched folder itself was moved or deleted.
     };
 
     FileEvents();
 
-    /// Returns the watch, or -1 when there are none left. May block on a hung mount.
+    /// Returns the watch's id, or -1 if the system has no watches left. May block on a hung mount.
     int watch(const std::string& folder);
     void unwatch(int watch);
 
@@ -78,7 +78,7 @@ public:
 private:
     Descriptor m_events;
     Descriptor m_interrupts;
-    Descriptor m_interrupter; ///< The other end, where the interrupts are a pipe.
+    Descriptor m_interrupter; ///< The write end of `m_interrupts`, on systems where that is a pipe.
 };
 
 } // namespace stepwatch::platform

@@ -38,7 +38,7 @@ std::int64_t birthTime(const std::string& path)
 
 MemoryUse memoryUse()
 {
-    // In pages: the whole, four figures of no interest here, and the data.
+    // The figures, in pages: the address space, four that are not needed here, and the data segment.
     std::array<std::size_t, 6> pages{};
     std::ifstream figures("/proc/self/statm");
     for (std::size_t& count : pages)

@@ -37,14 +37,14 @@ public:
     explicit DateReader(std::string_view text) : m_text(text), m_fraction(cutFraction(m_text)), m_rest(m_text.c_str())
     {}
 
-    /// By the first of `formats` that fits. Names of months are English, whatever the user's language.
+    /// Parses with the first of `formats` that fits. Month names are English, whatever the user's language.
     bool take(Formats formats)
     {
         static const locale_t english = ::newlocale(LC_ALL_MASK, "C", nullptr);
         for (const char* const format : formats) {
             std::tm parts = m_parts;
             const char* const rest = ::strptime_l(m_rest, format, &parts, english);
-            // `%Y` would take a day or a short year for one in antiquity.
+            // `%Y` would misread a day or a two-digit year as a year in antiquity.
             if (rest != nullptr && parts.tm_year >= 1000 - 1900) {
                 m_parts = parts;
                 m_rest = rest;
@@ -66,7 +66,7 @@ private:
     std::tm m_parts{.tm_isdst = -1};
 };
 
-/// `mktime` looks at the zone's file each time, and a log has many lines a minute.
+/// Converts local time to Unix seconds, and caches the last minute, since `mktime` checks the zone's file at each call.
 double localSeconds(std::tm parts)
 {
     thread_local std::array<int, 5> lastMinute{};

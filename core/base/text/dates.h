@@ -12,15 +12,15 @@ std::optional<double> parseIsoTime(std::string_view text);
 
 enum class DateOrder { DayFirst, MonthFirst };
 
-/// The same from a date that ends in its year, as spreadsheets save it: `5 Jan 2026 10:00`, `05.01.2026` or
-/// `1/5/2026 3:00 PM`. Dots put the day first, so `order` decides only between numbers with slashes or dashes.
+/// Unix seconds from a date that ends in its year, as spreadsheets save it: `5 Jan 2026 10:00`, `05.01.2026` or
+/// `1/5/2026 3:00 PM`. With dots the day is always first; `order` applies only to dates with slashes or dashes.
 std::optional<double> parseYearLastTime(std::string_view text, DateOrder order);
 
-/// Unix seconds from a count of seconds, milliseconds, microseconds or nanoseconds, if it falls between 2001 and
-/// 2286. A duration never does.
+/// Unix seconds from a count of seconds, milliseconds, microseconds or nanoseconds, if it falls between 2001 and 2286.
+/// No realistic duration is that large, so durations give nullopt.
 std::optional<double> asUnixSeconds(double count);
 
-/// Local time, in a format of `strftime`.
+/// Formats Unix seconds as local time, with a `strftime` format.
 std::string localTimeText(double unixSeconds, const char* format);
 
 /// Seconds by which local time is ahead of UTC at that moment.

@@ -6,10 +6,10 @@
 
 namespace stepwatch {
 
-/// Numbers names in order of first sight.
+/// Assigns indices to names in the order in which they are first seen.
 ///
-/// Trainers log the same names in the same order step after step, so a look-up first tries the name that followed
-/// the previous one last time, and hashes only when that guess is wrong.
+/// Trainers log the same names in the same order at every step. So a lookup first tries the name that followed the
+/// previous name last time, and hashes only if that guess is wrong.
 class NameIndex {
 public:
     static constexpr std::size_t none = static_cast<std::size_t>(-1);
@@ -18,7 +18,7 @@ public:
 
     const std::string& name(std::size_t index) const { return m_entries[index].name; }
 
-    /// `none` for a name not yet added.
+    /// Returns the index of `name`, or `none` if it has not been added.
     [[gnu::always_inline]] std::size_t find(std::string_view name)
     {
         if (m_previous != none) {
@@ -30,7 +30,7 @@ public:
         return search(name);
     }
 
-    /// `name` must be new.
+    /// Adds `name`, which must be new, and returns its index.
     std::size_t add(std::string_view name)
     {
         m_indexByName.emplace(name, m_entries.size());

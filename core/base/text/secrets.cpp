@@ -39,7 +39,7 @@ std::string_view leading(std::string_view text, const Test& test)
     return text.substr(0, static_cast<std::size_t>(std::ranges::find_if_not(text, test) - text.begin()));
 }
 
-/// In lower case, without numbers: `hubToken2` is `hub`, `token`.
+/// Splits a key into lower-case words without numbers: `hubToken2` is `hub`, `token`.
 std::vector<std::string> wordsOfKey(std::string_view key)
 {
     std::vector<std::string> words;
@@ -105,7 +105,7 @@ bool looksRandom(std::string_view value)
            std::ranges::any_of(value, isDigit) && std::ranges::any_of(value, isLetter) && !parseDouble(value);
 }
 
-/// Stands for a secret, or for the lack of one: `${oc.env:HF_TOKEN}`, `<HUB_TOKEN>`, `None`.
+/// Whether `value` only stands for a secret, or for the lack of one: `${oc.env:HF_TOKEN}`, `<HUB_TOKEN>`, `None`.
 bool isPlaceholder(std::string_view value)
 {
     const auto isOfVariable = [](char c) { return isUpper(c) || isDigit(c) || c == '_'; };
@@ -125,13 +125,13 @@ bool isSecret(std::string_view key, Secrecy secrecy, std::string_view value)
                         value.ends_with(".txt") || (value.starts_with('/') && contains(value, "."));
     if (secrecy == Secrecy::Password || isPath)
         return secrecy == Secrecy::Password;
-    // Beaker and Kubernetes name a stored secret so: `secret: HF_TOKEN`.
+    // Beaker and Kubernetes refer to a stored secret by name, as in `secret: HF_TOKEN`.
     if (isOneOf(key, {"secret", "secrets"}) && contains(value, "_") && std::ranges::all_of(value, isTokenCharacter) &&
         secrecyOf(value) == Secrecy::Credential && !looksRandom(value))
         return false;
     if (secrecy == Secrecy::Credential || looksRandom(value))
         return true;
-    // With no other word, `token` is how the Hugging Face libraries name theirs; but it may be a word of a text too.
+    // Hugging Face's libraries call their secret just `token`, but that key may also hold a word of a text.
     return isOneOf(key, {"token", "TOKEN"}) && value.size() >= 6 && isAlphanumeric(value.front()) &&
            !std::ranges::all_of(value, isLetter) && !parseDouble(value);
 }
@@ -161,7 +161,7 @@ std::size_t lengthOfIssuedToken(std::string_view text, std::string_view word)
     return 0;
 }
 
-/// Copies a text word by word, and leaves out the secrets that each word is, or introduces.
+/// Copies a text word by word, and redacts each word that is a secret, or the secret that a word introduces.
 class Redactor {
 public:
     explicit Redactor(std::string_view text) : m_rest(text) { m_out.reserve(text.size()); }
@@ -241,7 +241,7 @@ private:
             hide(length);
     }
 
-    /// After a word that may be a key: `=`, `:`, a Markdown table's bar, or what follows a flag.
+    /// Reads what follows a possible key: `=`, `:`, a Markdown table's bar, or a flag's argument.
     void readAssignment(std::string_view key, bool isInQuery)
     {
         const auto isGap = [](char c) { return contains(" \t\"'\\", {&c, 1}); };
@@ -278,7 +278,7 @@ private:
         std::string_view value = leading(text, [&](char c) {
             return quote != '\0' ? c != quote && c != '\n' : !isSpace(c) && !contains(ends, {&c, 1});
         });
-        // What closes the text around it is no part of it.
+        // Closing brackets and punctuation belong to the surrounding text, not to the value.
         while (!value.empty() && !isPlaceholder(value) &&
                contains(quote != '\0' ? "\\" : ")]}.", value.substr(value.size() - 1)))
             value.remove_suffix(1);

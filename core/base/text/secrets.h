@@ -11,11 +11,11 @@ namespace stepwatch {
 
 constexpr std::string_view redactionMark = "[redacted]";
 
-/// For a log line, an error, a command or an address. It knows `key=value`, `key: value`, `--key value`, the password
-/// and the query of a URL, and the tokens and private keys that services issue. Takes time linear in the text.
+/// Redacts the secrets in a log line, an error, a command or an address. It recognises `key=value`, `key: value`,
+/// `--key value`, a URL's password and query, and the tokens and private keys that services issue. Takes linear time.
 std::string redactedText(std::string_view text);
 
-/// For a config. Keys, and values that only say where a secret is (`$HF_TOKEN`, a path), are kept.
+/// Redacts the secrets in a config. Keys are kept, as are values that only point to a secret (`$HF_TOKEN`, a path).
 Json redactedJson(Json value);
 
 } // namespace stepwatch

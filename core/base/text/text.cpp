@@ -97,7 +97,7 @@ std::string counted(std::size_t count, std::string_view noun)
 
 std::string excerpt(std::string_view whole)
 {
-    // A secret is known by more of it than is shown.
+    // Redact before shortening, since recognising a secret may need more text than is shown.
     const std::string text = redactedText(whole.substr(0, 1000));
     std::size_t length = std::min<std::size_t>(text.size(), 60);
     while (length > 0 && length < text.size() && isUtf8Continuation(text[length]))
@@ -111,7 +111,7 @@ bool naturalLess(std::string_view left, std::string_view right)
     std::string_view b = right;
     while (!a.empty() && !b.empty()) {
         if (isDigit(a.front()) && isDigit(b.front())) {
-            // The texts have tied so far, so what stands before the digits is of one kind in both.
+            // The texts are equal so far, so the same kind of character precedes the digits in both.
             const std::size_t at = left.size() - a.size();
             const bool followsPoint = at >= 2 && left[at - 1] == '.' && isDigit(left[at - 2]);
             const auto first = takeDigits(a, followsPoint);

@@ -24,7 +24,7 @@ struct TextHash {
 template <typename T>
 using TextMap = std::unordered_map<std::string, T, TextHash, std::equal_to<>>;
 
-/// As `memcmp` for equality, whose call costs more than comparing a name does.
+/// An inline `memcmp` for equality. For short names, calling `memcmp` costs more than the comparison itself.
 [[gnu::always_inline]] inline bool areSameBytes(const char* a, const char* b, std::size_t length)
 {
     constexpr std::size_t word = 8;
@@ -57,7 +57,7 @@ std::string lowerCase(std::string_view text);
 bool contains(std::string_view text, std::string_view part);
 bool containsAny(std::string_view text, std::initializer_list<std::string_view> parts);
 
-/// Inline, as is the next, so that comparing with a literal costs an instruction or two.
+/// Whether `text` is one of `choices`. Always inlined, so that comparing with a literal costs an instruction or two.
 [[gnu::always_inline]] inline bool isOneOf(std::string_view text, std::initializer_list<std::string_view> choices)
 {
     for (const std::string_view choice : choices) {
@@ -79,10 +79,10 @@ bool containsAny(std::string_view text, std::initializer_list<std::string_view> 
 std::vector<std::string_view> split(std::string_view text, char separator);
 std::string joined(std::span<const std::string> parts, std::string_view separator);
 
-/// "1 run", "2 runs".
+/// Formats a count with its noun: "1 run", "2 runs".
 std::string counted(std::size_t count, std::string_view noun);
 
-/// The start of a text, fit to quote in a one-line message, with no secret in it.
+/// The start of `whole`, short enough to quote in a one-line message, with secrets redacted.
 std::string excerpt(std::string_view whole);
 
 /// Orders digits as numbers and ignores case: "block 2" comes before "Block 10". Distinct texts never tie.
@@ -98,10 +98,10 @@ std::string joinPath(std::string_view folder, std::string_view name);
 std::string_view fileNameOf(std::string_view path);
 std::string_view folderOf(std::string_view path);
 
-/// In lower case, without the dot; empty if there is none.
+/// The file name's extension, in lower case and without the dot; empty if there is none.
 std::string extensionOf(std::string_view path);
 
-/// Absolute, with no `.`, `..` or final slash. Links are left as they are.
+/// Makes `path` absolute, with no `.`, `..` or final slash. Symbolic links are not resolved.
 std::string absolutePath(std::string_view path);
 
 } // namespace stepwatch

@@ -48,7 +48,7 @@ std::string converted(std::string_view bytes, const std::string& from, const std
     return text;
 }
 
-/// Negative if it is not valid.
+/// Takes one code point off the front of `text`. The result is negative for invalid UTF-8.
 UChar32 takeCodePoint(std::string_view& text)
 {
     const auto* const bytes = reinterpret_cast<const std::uint8_t*>(text.data());
@@ -59,7 +59,7 @@ UChar32 takeCodePoint(std::string_view& text)
     return character;
 }
 
-/// Nearly all text is, and asking what it is takes a hundred times as long as this.
+/// A fast check for plain UTF-8. Nearly all text is that, and detecting the encoding takes a hundred times as long.
 bool isPlainUtf8(std::string_view text)
 {
     if (text.substr(0, Encoding::tellingBytes).find('\0') != std::string_view::npos || text.starts_with("\uFEFF"))
@@ -104,7 +104,7 @@ std::string replaceControls(std::string_view text, std::string_view kept, const 
 
 Encoding Encoding::of(std::string_view start)
 {
-    // ICU gives less than this to any encoding that merely does not contradict the bytes.
+    // ICU gives a lower confidence than this to any encoding that merely does not contradict the bytes.
     constexpr int leastConfidence = 25;
     const auto length = static_cast<std::int32_t>(std::min(start.size(), limits::mebibyte));
     UErrorCode status = U_ZERO_ERROR;
@@ -115,7 +115,7 @@ Encoding Encoding::of(std::string_view start)
     require(status);
     std::int32_t count = 0;
     const UCharsetMatch** const matches = ucsdet_detectAll(detector.getAlias(), &count, &status);
-    // Its verdicts on other code pages rest on prose, of which a log has none.
+    // ICU's guesses at other code pages depend on prose, which a log does not have.
     Encoding encoding;
     for (std::int32_t i = 0; i < count; ++i) {
         const UCharsetMatch* const match = matches[i];

@@ -19,7 +19,7 @@ public:
     std::size_t markLength() const { return m_markLength; }
 
     std::string encoded(std::string_view text) const;
-    /// As UTF-8. What is not valid becomes U+FFFD.
+    /// Converts `bytes` to UTF-8. Invalid sequences become U+FFFD.
     std::string decoded(std::string_view bytes) const;
 
     template <typename Archive>
@@ -33,25 +33,25 @@ private:
     std::size_t m_markLength = 0;
 };
 
-/// Valid UTF-8 without a byte order mark, from a name, or from the start or the whole of a file.
+/// Converts a name, or the start or the whole of a file, to valid UTF-8 without a byte order mark.
 std::string asUtf8(std::string_view bytes);
-/// The same, with no copy of a file that is so already.
+/// Like asUtf8, but makes no copy if `bytes` are valid UTF-8 already.
 std::string decodeText(std::string bytes);
 
 bool isUtf8Continuation(char c);
 std::size_t characterCount(std::string_view text);
-/// Takes one character off the front of non-empty UTF-8. What is not valid is U+FFFD.
+/// Removes and returns the first character of non-empty UTF-8. An invalid sequence gives U+FFFD.
 char32_t takeCharacter(std::string_view& text);
 
-/// For comparing UTF-8 without regard to case.
+/// Case-folds UTF-8, for comparisons that ignore case.
 std::string foldedCase(std::string_view text);
 
-/// With control characters replaced, so that a name cannot drive a terminal or break a line.
+/// Replaces control characters, so that a name cannot send commands to a terminal or break a line.
 std::string printable(std::string_view text);
-/// The same, but its line ends are kept. XML can hold any valid UTF-8 that this returns.
+/// Like `printable`, but keeps line ends. XML can hold any valid UTF-8 that this returns.
 std::string printableLines(std::string_view text);
-/// For data, where distinct texts must stay distinct: each control character but a tab or a line feed is spelled as
-/// its bytes, as in `\x1b`.
+/// Escapes each control character except tab and line feed, as in `\x1b`. For exported data, where distinct texts must
+/// stay distinct.
 std::string withControlsSpelled(std::string_view text);
 
 } // namespace stepwatch
