@@ -9,7 +9,8 @@ struct CacheSettings {
     CacheFolder folder;
     std::size_t leastPoints = 65'536; ///< Fewer are read again in a few milliseconds.
 
-    /// Nothing if the user has turned it off, or has set a limit that mapping or writing large files would run into.
+    /// The user's settings; nullopt if the cache is turned off, or a resource limit would break mapping or writing
+    /// large files.
     static std::optional<CacheSettings> ofUser();
 };
 

@@ -19,7 +19,8 @@ const std::string& thisBoot()
     return boot;
 }
 
-/// A point with its time, its step and its share of the pyramid; and the unfilled ends of a metric's lists.
+/// An upper bound on the bytes that `contents` take in a ColumnFile: each point with its time, its step and its share
+/// of the pyramid, plus the unfilled ends of each metric's lists.
 std::uint64_t mostBytesFor(const Contents& contents)
 {
     std::uint64_t bytes = 28 * contents.pointCount();
@@ -51,7 +52,7 @@ void FolderCache::open()
         return;
     std::istringstream bytes(copy->text(0, copy->length()));
     copy.reset();
-    // Nothing else in it can be read by another build.
+    // Check the identity first, since the rest of the manifest is readable only by the same build.
     if (std::string identity; !std::getline(bytes, identity, '\0') || identity != readingIdentity())
         return;
     Manifest manifest;
@@ -63,7 +64,7 @@ void FolderCache::open()
     m_columns = ColumnFile::reopen(m_settings.folder.companionFor(m_key), manifest.ledger);
     if (!m_columns)
         return;
-    // A new stamp spares the next process the check, but only one that can tell that the boot is the same.
+    // Saving a new fingerprint saves the next process from verifying the file, but only if the boot id is known.
     m_hasNews = !thisBoot().empty() && m_columns->ledger().stamp != manifest.ledger.stamp;
     m_countedBytes = manifest.ledger.end();
     m_manifest = std::move(manifest);

@@ -8,39 +8,40 @@
 
 namespace stepwatch {
 
-/// What has been read in one folder, kept for later processes: the points in a ColumnFile, and beside it a manifest
-/// with each source's state and each run's incidents. Whatever goes wrong, sources are simply read from their start.
+/// Keeps what has been read in one folder for later processes: the points in a ColumnFile, and a manifest with each
+/// source's state and each run's incidents. After any failure of the cache, sources are read from their start.
 class FolderCache {
 public:
-    /// A source, under a name that says all that its reading goes by.
+    /// A source with its cache key. The key covers everything that affects how the source is read.
     struct Named {
         std::string name;
         Source* source = nullptr;
     };
 
-    /// Touches no file.
+    /// The constructor does no file access.
     FolderCache(CacheSettings settings, const std::string& place);
 
-    /// Gives a new source what was kept under its name. Returns whether there was any.
+    /// Restores a new source from the state saved under its name. Returns whether there was such a state.
     bool restore(const Named& named);
 
-    /// Whether the folder has turned out big enough for points to have left the heap.
+    /// Whether the folder is big enough that its points have been moved from the heap to the column file.
     bool isInUse() const { return m_columns != nullptr; }
 
-    /// Moves a source's points off the heap, if the folder has enough: with `all`, the last few too. Thread-safe.
+    /// Moves a source's points from the heap to disk, if the folder has enough points. With `all`, partly filled chunks
+    /// move too. Thread-safe.
     void relieve(Contents& contents, std::size_t pointsInFolder, bool all);
 
-    /// Null unless they were noted for that very `version`.
+    /// The cached incidents of a run; null unless they were saved for exactly this `version`.
     IncidentsPtr incidentsOf(const std::string& runId, std::uint64_t version) const;
     void noteIncidents(const std::string& runId, std::uint64_t version, IncidentsPtr incidents);
 
-    /// Whether so many points have come that they are worth keeping. Each time leaves some dead bytes behind.
+    /// Whether enough new points have arrived to be worth saving again. Each save leaves some dead bytes in the file.
     bool isBehind(std::size_t pointsInFolder) const;
 
-    /// Keeps the sources, unless there is too little news. Call it once they are loaded, and whenever it `isBehind`.
+    /// Saves the sources, unless too little has changed. Call it once they are loaded, and whenever `isBehind` is true.
     void keep(std::span<const Named> sources, std::size_t pointsInFolder);
 
-    /// If not, points that were read from it may be wrong, and a new one must take its place.
+    /// Whether the cache file is intact. If not, points read from it may be wrong, and this object must be replaced.
     bool isSound() const;
 
 private:
@@ -56,9 +57,9 @@ private:
     };
 
     struct Manifest {
-        std::string boot; ///< After a power cut, a file may have its stamp and not its bytes.
+        std::string boot; ///< The boot id. After a power cut, a file may match its fingerprint yet have lost bytes.
         ColumnFile::Ledger ledger;
-        std::uint64_t usefulBytes = 0; ///< At the most.
+        std::uint64_t usefulBytes = 0; ///< An upper bound on the column file's bytes that are still in use.
         std::size_t points = 0;
         std::map<std::string, KeptSource> sources;
         std::map<std::string, std::pair<std::uint64_t, IncidentsPtr>> incidents;
@@ -78,7 +79,7 @@ private:
     std::string m_key;
     Manifest m_manifest;
     std::shared_ptr<ColumnFile> m_columns;
-    std::mutex m_mutex; ///< For making the file, and counting its bytes.
+    std::mutex m_mutex; ///< Guards creating the column file and counting its bytes.
     std::uint64_t m_countedBytes = 0;
     std::size_t m_lostMappings;
     bool m_isOpen = false;

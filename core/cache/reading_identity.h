@@ -4,7 +4,8 @@
 
 namespace stepwatch {
 
-/// All that the reading of any file goes by, beside the file: this build's sources, and the local time zone.
+/// Identifies what affects the reading of every file, besides the file itself: this build's source code and the local
+/// time zone.
 const std::string& readingIdentity();
 
 } // namespace stepwatch
