@@ -9,7 +9,7 @@ struct CodeSnippet {
     std::string code;
 };
 
-/// Lines that give a trainer this policy.
+/// Code that a user can paste into a trainer to give it this policy.
 std::vector<CodeSnippet> connectionSnippets(const CapturePolicy& policy, const std::string& folder);
 
 } // namespace stepwatch

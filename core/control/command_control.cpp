@@ -26,7 +26,7 @@ std::string userAndHost()
     return fmt::format("{}@{}", user != nullptr ? user->pw_name : std::to_string(::getuid()), host.data());
 }
 
-/// Behind all that wait, so that order needs no clock.
+/// The next command's sequence number: after all pending commands, so that their order needs no clock.
 std::int64_t nextTurnIn(const Storage& storage, const std::string& commands)
 {
     constexpr std::int64_t highest = 1'000'000'000'000;

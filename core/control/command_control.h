@@ -8,25 +8,25 @@ namespace stepwatch {
 /// A command that has been sent, or was refused before that.
 struct SentCommand {
     CommandRecord record;
-    std::string launch = {}; ///< See Steering.
+    std::string launch = {}; ///< The launch that the command is addressed to; see Steering::launch.
 
     static SentCommand refused(Command command, std::string reason)
     {
         return {{.command = std::move(command), .state = CommandState::Refused, .reason = std::move(reason)}};
     }
 
-    /// What has become of it by now. `status` is null if the folder has none.
+    /// The command's present state, according to the recorder's `status`, which is null if the folder has none.
     CommandRecord seenIn(const RecorderStatus* status) const;
 };
 
 /// Fails, saying why, for a run that takes no commands. `status` is null for a folder that has none.
 Result<void> checkTakesCommands(const RecorderStatus* status, const Storage& storage);
 
-/// Leaves a file for the launch that runs in `folder`, unless that would refuse it. If `launch` is given, no other
-/// will do. Fails only if the folder cannot be read or written.
+/// Writes a command file for the launch that runs in `folder`, unless that launch would refuse the command. If `launch`
+/// is given, only that launch is addressed. Fails only if the folder cannot be read or written.
 Result<SentCommand> sendCommand(const Location& folder, const Command& command, std::string_view launch = {});
 
-/// Letters and digits that no other call gives.
+/// Returns a unique string of letters and digits.
 std::string uniqueWord();
 
 } // namespace stepwatch

@@ -13,7 +13,7 @@ constexpr std::string_view lockFile = ".stepwatch/recorder.lock";
 constexpr std::string_view commandsFolder = ".stepwatch/commands";
 constexpr std::string_view ranksFolder = ".stepwatch/ranks";
 constexpr std::string_view savedFilesList = ".stepwatch/saved-files";
-/// In the hidden folder. The journal names its files from there.
+/// Relative to `hiddenFolder`, as are the paths of media files in the journal.
 constexpr std::string_view mediaFolder = "media";
 
 constexpr std::int64_t journalVersion = 1;
@@ -36,7 +36,8 @@ inline std::optional<std::int64_t> launchOf(std::string_view fileName)
     return parseInteger(fileName.substr(0, fileName.size() - 6));
 }
 
-/// Of a file named `<number>-<letters and digits>.json`: a command's turn, or a claim's rank. Nothing for other names.
+/// The number in a file name `<number>-<letters and digits>.json`: a command's sequence number, or a claim's rank.
+/// Returns nullopt for other names.
 inline std::optional<std::int64_t> leadingNumberOf(std::string_view fileName)
 {
     const std::size_t dash = fileName.find('-');

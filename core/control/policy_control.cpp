@@ -23,7 +23,8 @@ Result<std::optional<std::string>> readOptionalText(const Storage& storage, cons
     return decodeText(std::move(file->bytes));
 }
 
-/// The fields of the present file if they hold or are about to, and otherwise those of the last edit that did.
+/// The fields of the present policy file if they are in force or about to be, and otherwise those of the last edit that
+/// was.
 Json standingFields(const RecorderStatus* status, const std::optional<std::string>& text)
 {
     if (!text && (status == nullptr || status->verdict.hash != unreadablePolicyHash))
@@ -179,7 +180,7 @@ Result<CapturePolicy> loadPolicyFile(const std::string& path, CapturePolicy base
         return text ? failure(path + ": no such file") : failure(text.error());
     return parsePolicyFields(text->value_or(""))
         .and_then([&](const Json& fields) {
-            // A file that sets the filter sets all of it.
+            // A file that sets `metrics_to_capture` replaces the whole filter, including its exclusions.
             if (fields.contains("metrics_to_capture"))
                 base.metricsToExclude.clear();
             return withFields(base, fields);

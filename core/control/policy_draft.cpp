@@ -97,7 +97,7 @@ CapturePolicy withCaptured(CapturePolicy policy, const std::string& path, bool c
             policy.metricsToExclude.push_back(own);
         return policy;
     }
-    // A wider exclusion gives way to patterns for the other names that it matched.
+    // An exclusion that matches more is replaced by patterns for the other names that it matched.
     std::vector<std::string> excluded;
     for (const std::string& pattern : policy.metricsToExclude) {
         std::vector<std::string> matched;

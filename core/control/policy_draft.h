@@ -7,15 +7,15 @@
 /// What the capture editor works out as the user types.
 namespace stepwatch {
 
-/// Empty or `none` gives no interval. `1k` is a thousand.
+/// Parses an interval of steps. An empty text or `none` means no interval, and `1k` is a thousand.
 Result<std::optional<Step>> parseInterval(std::string_view text);
 
 /// `100, 500, 1k`, sorted and without repeats. Empty or `none` gives none.
 Result<std::vector<Step>> parseStepList(std::string_view text);
 std::string stepListText(std::span<const Step> steps);
 
-/// `policy` with `path` captured or not, and every other one of `names` as before. `path` is a metric, or a prefix
-/// that ends in a slash. Leaving one out never leaves out a metric that has yet to be logged under another name.
+/// Returns `policy` changed to capture `path` or not, while all other `names` stay as they were. `path` is a metric, or
+/// a prefix that ends in a slash. Excluding it never excludes other metrics that are first logged later.
 CapturePolicy withCaptured(CapturePolicy policy, const std::string& path, bool captured,
                            std::span<const std::string> names);
 

@@ -11,20 +11,20 @@ enum class PolicyState { Applied, Pending, Rejected, Superseded, Uncontrolled, E
 
 std::string_view policyStateName(PolicyState state);
 
-/// What a recorder made of the policy file that it saw last.
+/// A recorder's decision on the policy file that it read last.
 struct PolicyVerdict {
     std::string hash;
     PolicyState state = PolicyState::Applied;
     std::string reason;
-    Step appliedAtStep = 0; ///< From which `effective` holds.
+    Step appliedAtStep = 0; ///< The first step at which `effective` holds.
     CapturePolicy effective;
 };
 
-/// What a recorder has been given under one name of media, captured or not.
+/// How much media the trainer has logged under one name, whether or not it was captured.
 struct MediaCost {
     Step firstStep = 0;
     Step lastStep = 0;
-    std::int64_t steps = 0; ///< Those that had an item.
+    std::int64_t steps = 0; ///< The number of steps that had an item.
     std::int64_t bytes = 0;
 };
 
@@ -35,15 +35,15 @@ struct RecorderStatus {
     CapturePolicy launchPolicy;
     PolicyVerdict verdict;
     std::optional<Step> lastStep;
-    /// By the trainer's own clock, which need not agree with the viewer's.
+    /// The next two are measured by the trainer's clock, which need not agree with the viewer's.
     double secondsSinceStep = 0;
     double longestPause = 0;
     bool ended = false;
     std::int64_t dropped = 0;
-    std::vector<std::string> metricNames; ///< Captured or not.
+    std::vector<std::string> metricNames; ///< Every name that was logged, whether or not it is captured.
     std::map<std::string, MediaCost> media = {};
     Steering steering = {};
-    std::vector<std::string> axes = {}; ///< The metrics that the trainer has others drawn against.
+    std::vector<std::string> axes = {}; ///< The metrics that the trainer has declared as x axes of other metrics.
 
     static Result<RecorderStatus> parse(std::string_view text);
     std::string text() const;
