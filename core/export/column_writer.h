@@ -4,19 +4,19 @@
 
 namespace stepwatch {
 
-/// Writes text and JSON lists of numbers in order, spelling the numbers on every core.
+/// Writes text and JSON lists of numbers in order, and formats the numbers on all cores.
 ///
-/// It holds back a few MiB at most. Each method that returns false means that the stream said to stop.
+/// It buffers a few MiB at most. A method returns false when the stream has asked to stop.
 class ColumnWriter {
 public:
     enum class Column { Steps, Values, Times };
 
     ColumnWriter(const ExportFilter& filter, ExportStream& out) : m_filter(filter), m_out(out) {}
 
-    /// Comes after all that was added so far.
+    /// Append literal text here. It is written after everything that was added before.
     std::string text;
 
-    /// Adds what stands between a list's brackets, for the steps that `every` keeps.
+    /// Adds the elements of a JSON list, without its brackets, for the steps that the filter's `every` keeps.
     bool addCells(const Series& series, Column column);
 
     bool flush();
@@ -27,7 +27,7 @@ private:
         Series points;
         Column column = Column::Steps;
         bool opensList = false;
-        std::string_view cells{}; ///< Each with a comma before it.
+        std::string_view cells{}; ///< The formatted numbers, each preceded by a comma.
         std::size_t count = 0;
     };
 

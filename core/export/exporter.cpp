@@ -59,7 +59,7 @@ private:
     Write m_write;
     ExportProgress m_onProgress;
     std::string m_file;
-    bool m_fileIsNew = false; ///< It is to be made even if it stays empty.
+    bool m_fileIsNew = false; ///< The file must be created even if it stays empty.
     std::size_t m_total = 0;
     Result<void> m_outcome;
 };
@@ -101,7 +101,7 @@ public:
         keepPermissions(m_path, m_target);
         if (::rename(m_path.c_str(), m_target.c_str()) == 0)
             return {};
-        // The folder holds something. Files of other names are the user's, and stay.
+        // The target folder is not empty. Files with other names are the user's, and are kept.
         std::set<std::string> folders;
         for (const std::string& name : m_names)
             folders.emplace(folderOf(name));
@@ -130,7 +130,8 @@ private:
         return closed;
     }
 
-    /// They would read as points of the new export. `folders` are relative to the target.
+    /// Removes the step files of an earlier export, which would be read as points of the new one. `folders` are
+    /// relative to the target.
     void removeOlderStepFiles(const std::set<std::string>& folders) const
     {
         const std::set<std::string> fresh(m_names.begin(), m_names.end());
@@ -197,7 +198,7 @@ Result<void> exportToPath(const Selection& selection, const Layout& layout, cons
 {
     if (isUrl(path))
         return failure(path + ": an export goes to a path on this machine, not to an address");
-    // Through a link, so that the link survives.
+    // Resolve links, so that the link's target is replaced and the link survives.
     const std::string target = Storage::local().resolve(absolutePath(path));
     const bool fillsFolder = layout.fillsFolder(selection.runs.size());
     if (auto named = checkOutputName(path, fillsFolder); !named)

@@ -4,16 +4,15 @@
 
 namespace stepwatch {
 
-/// Told the share that is done, from 0 to 1. Returns false to cancel.
+/// Receives the fraction of the export that is done, from 0 to 1. Returns false to cancel.
 using ExportProgress = std::function<bool(double)>;
 
-/// Streams a layout of one file.
+/// Exports a single-file layout through the `write` callback.
 Result<void> exportToStream(const Selection& selection, const Layout& layout,
                             const std::function<Result<void>(std::string_view)>& write);
 
-/// Writes a file or fills a folder. Everything is written aside first, so a failure or a cancellation leaves no
-/// partial file and harms no old one. Without `overwrite`, something at `path` is an error. A file named `.gz` is
-/// compressed.
+/// Writes a file or fills a folder. Output goes to a temporary name first, so a failure or a cancellation leaves no
+/// partial file and harms no old one. Without `overwrite`, it fails if `path` exists. A `.gz` file is compressed.
 Result<void> exportToPath(const Selection& selection, const Layout& layout, const std::string& path, bool overwrite,
                           const ExportProgress& onProgress = {});
 

@@ -16,7 +16,7 @@ public:
     GzipWriter();
     ~GzipWriter();
 
-    /// The file's next bytes, which may be none. With `isLast`, all the rest of it.
+    /// Compresses `bytes` and returns the output so far, which may be empty. `isLast` also flushes and ends the file.
     std::string compress(std::string_view bytes, bool isLast);
 
 private:

@@ -8,14 +8,15 @@
 
 namespace stepwatch {
 
-/// Where a layout writes. It appends to `text`, and calls `passOn` often, so that little is ever held in memory.
+/// The output of a layout. A layout appends to `text` and calls `passOn` often, so that little is held in memory.
 class ExportStream {
 public:
     virtual ~ExportStream() = default;
 
     std::string text;
 
-    /// Ends the file before, if any. `name` is relative to the output folder. Only layouts of many files call it.
+    /// Starts the next file, and ends the previous one. `name` is relative to the output folder. Only layouts that
+    /// write several files call this.
     virtual bool beginFile(const std::string& name) = 0;
 
     /// Counts `points` as written. False means stop: the export has failed or was cancelled.
@@ -36,13 +37,14 @@ struct Layout {
     std::string_view name;
     std::string_view summary;
     std::string_view extension;
-    std::string_view loss; ///< What it leaves out; empty if it opens again with exactly the points given.
+    /// Describes what the layout cannot hold; empty if its output reads back as exactly the same points.
+    std::string_view loss;
     enum class Files { One, OnePerRun, ManyPerRun, OnePerItem } files;
 
     /// Returns false if the stream said to stop.
     bool (*write)(const Selection& selection, ExportStream& out);
 
-    bool holdsAbandoned = false; ///< It can hold several values for one step.
+    bool holdsAbandoned = false; ///< Whether the layout can hold several values for one step.
 
     bool holdsMedia() const { return files == Files::OnePerItem; }
 
@@ -52,7 +54,7 @@ struct Layout {
     }
 };
 
-/// The first is the default.
+/// All export layouts. The first is the default.
 std::span<const Layout> allLayouts();
 const Layout* findLayout(std::string_view name);
 
@@ -67,7 +69,8 @@ const Layout& layoutForFile(std::string_view path);
 /// Refuses a name such as `x.xlsx`, which promises a format that no layout writes.
 Result<void> checkOutputName(const std::string& path, bool isFolder);
 
-/// "50 points that a resume rolled back are left out", or empty if none that pass the filters are.
+/// A notice such as "50 points that a resume rolled back are left out"; empty if all that passes the filters is
+/// written.
 std::string describeLeftOut(const Selection& selection, const Layout& layout);
 
 bool writeSeriesLayout(const Selection& selection, ExportStream& out);
@@ -79,7 +82,7 @@ bool writeCsvLayout(const Selection& selection, ExportStream& out);
 bool writeTsvLayout(const Selection& selection, ExportStream& out);
 bool writeMediaLayout(const Selection& selection, ExportStream& out);
 
-/// The files that the media layout would start with, one a line and without their extensions. It reads none.
+/// Lists the first files that the media layout would write, one per line and without extensions. Reads no media.
 std::string mediaLayoutPreview(const Selection& selection, std::size_t length);
 
 /// Makes file names that are distinct, and cannot leave their folder or be hidden in it.
@@ -91,7 +94,7 @@ private:
     std::unordered_set<std::string> m_taken;
 };
 
-/// One for each run.
+/// A safe file name for each run of the selection.
 std::vector<std::string> safeFileNames(const Selection& selection);
 
 } // namespace stepwatch

@@ -44,7 +44,7 @@ bool writeFinalLayout(const Selection& selection, ExportStream& out)
         if (!folder.empty() && !out.beginFile(folder + "/metrics.json"))
             return false;
         out.text += '{';
-        // A run's own final values are later than its last step file, but belong to no step that a filter could name.
+        // A run's own final values are newer than its last step file, but have no step, so a step filter excludes them.
         TextMap<bool> written;
         for (const auto& [name, value] : selected.run->details->finalValues) {
             if (!filter.from && !filter.to && filter.every == 1 && selected.run->details->outcome.has_value() &&

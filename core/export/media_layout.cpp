@@ -19,7 +19,7 @@ struct MediaFolder {
     std::vector<MediaItem> items;
     bool abandoned = false;
 
-    /// Without its extension.
+    /// The file name of an item, without its extension.
     std::string fileOf(std::size_t index) const
     {
         const auto first = std::ranges::lower_bound(items, items[index].step, {}, &MediaItem::step);
@@ -29,7 +29,7 @@ struct MediaFolder {
     }
 };
 
-/// Stops, and returns false, once `visit` does.
+/// Visits each folder. Stops and returns false as soon as `visit` returns false.
 bool forEachMediaFolder(const Selection& selection, const std::function<bool(const MediaFolder&)>& visit)
 {
     SafeFileNames runFolders;

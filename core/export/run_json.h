@@ -5,7 +5,7 @@
 /// Parts of the JSON that an export and the commands share.
 namespace stepwatch {
 
-/// An object with `group`, `tags`, `notes` and `as_of`, less those that the run lacks.
+/// An object with the run's `group`, `tags`, `notes` and `as_of`, each only if the run has it.
 Json labelsJson(const Run& run);
 
 /// A list of `{"path": …, "reason": …}`.

@@ -5,12 +5,12 @@
 namespace stepwatch {
 
 struct ExportFilter {
-    std::vector<std::string> metrics; ///< Globs; none means every metric. A name itself matches too, brackets and all.
+    std::vector<std::string> metrics; ///< Globs or literal names, even with brackets. Empty means every metric.
     std::vector<std::string> exclude;
     std::vector<std::string> runs;
     std::optional<Step> from; ///< Inclusive, as is `to`.
     std::optional<Step> to;
-    Step every = 1; ///< Keeps the steps that it divides.
+    Step every = 1; ///< Keeps only the steps that are multiples of this.
     bool abandoned = false;
 
     bool keepsMetric(std::string_view name) const;
@@ -24,7 +24,7 @@ struct ExportFilter {
     bool keepsStep(Step step) const { return every == 1 || step % every == 0; }
 
     std::size_t count(const Series& series) const;
-    /// Of all the abandoned branches, whether or not they are to be written.
+    /// Counts the points on abandoned branches that pass the filter, whether or not they are to be written.
     std::size_t countAbandoned(const MetricHistory& metric) const;
 
     std::vector<MediaItem> kept(const MediaItems& items) const;
@@ -51,16 +51,16 @@ struct Selection {
 
     ExportFilter filter;
     std::vector<SelectedRun> runs;
-    std::vector<Problem> notLoaded; ///< What may have held more runs.
-    /// Hears why an item of media could not be read. The export goes on, and its index says so too.
+    std::vector<Problem> notLoaded; ///< Files and folders that failed to load, and may have held more runs.
+    /// Called with the reason when a media item cannot be read. The export continues, and its index notes the failure.
     std::function<void(const std::string&)> onUnreadItem = {};
 
     std::size_t metricCount() const;
-    /// These two count what is abandoned if the filter asks for that.
+    /// These two include abandoned points and items if the filter asks for them.
     std::size_t pointCount() const;
     std::size_t itemCount() const;
 
-    /// The abandoned points, or items of media, that pass the filters and are not written.
+    /// These count the abandoned points, or media items, that pass the filters but are not written.
     std::size_t pointsLeftOut(const SelectedRun& selected) const;
     std::size_t itemsLeftOut(const SelectedRun& selected) const;
 };

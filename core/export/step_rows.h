@@ -4,19 +4,19 @@
 
 namespace stepwatch {
 
-/// For each selected metric of a run, its points in one attempt at training; none if it has none there.
+/// The points of one training attempt, with a series for each selected metric. A metric that it lacks is empty.
 using AttemptPoints = std::vector<Series>;
 
 AttemptPoints survivingAttempt(const SelectedRun& selected);
 
-/// The abandoned branches, with those that were logged together in one attempt.
+/// The run's abandoned branches, grouped so that branches that were logged together form one attempt.
 std::vector<AttemptPoints> abandonedAttempts(const SelectedRun& selected);
 
 /// Walks the selected metrics of one run together, step by step.
 class StepRows {
 public:
     struct Cell {
-        std::size_t metric = 0; ///< Its place in the selected run's list.
+        std::size_t metric = 0; ///< An index into the selected run's metrics.
         double value = 0;
     };
 
@@ -27,7 +27,7 @@ public:
 
     Step step() const { return m_step; }
 
-    double time() const { return m_time; } ///< The first that a point of this step has; NaN if none has.
+    double time() const { return m_time; } ///< The first time among this step's points; NaN if none has one.
 
     const std::vector<Cell>& cells() const { return m_cells; } ///< In the order of the metrics.
 

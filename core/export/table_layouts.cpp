@@ -33,7 +33,7 @@ std::vector<std::string> selectedNames(const Selection& selection)
     return names;
 }
 
-/// `abandoned` is the table's own column if it holds abandoned rows.
+/// The column header of a metric. One named `abandoned` is renamed if the table has its own column of that name.
 std::string headerOf(const std::string& metric, const ExportFilter& filter, bool forSpreadsheet)
 {
     return columnNameOf(filter.abandoned && metric == "abandoned" ? "abandoned (metric)" : metric, forSpreadsheet);

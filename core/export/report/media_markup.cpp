@@ -11,7 +11,7 @@
 namespace stepwatch {
 namespace {
 
-/// A page is sent by mail and opened in a browser.
+/// Limits for one card, since a report is sent by mail and opened in a browser.
 constexpr std::size_t mostBytesOfCard = 16 * limits::mebibyte;
 constexpr std::size_t mostRowsOfCard = 1000;
 

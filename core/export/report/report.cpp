@@ -216,7 +216,7 @@ std::string reportPage(const Presentation& presentation, const std::string& titl
     html += writer.summary() + writer.charts() + writer.ranking() + writer.fits() + writer.config() +
             writer.incidents() + writer.notes();
     html += problems.empty() ? "" : "<h2>Not read</h2>";
-    // A page is sent on, and the folders of this machine are nobody else's business.
+    // Show only the end of each path, since a report is shared and should not reveal this machine's folders.
     for (const Problem& problem : problems)
         html += ReportWriter::paragraph(
             joinPath(fileNameOf(folderOf(problem.path)), fileNameOf(problem.path)) + ": " + problem.message, "warning");

@@ -5,7 +5,7 @@
 
 namespace stepwatch {
 
-/// Refuses a name that promises anything but HTML.
+/// Fails if the file name's extension is that of a format other than HTML.
 Result<void> checkReportName(const std::string& path);
 
 /// One page that needs no other file and no network: the charts, the ranking, the differing config, incidents and
