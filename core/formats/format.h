@@ -6,7 +6,7 @@ namespace stepwatch {
 
 class LinePatterns;
 
-/// A file that may belong to a run. Its bytes are read only as far as a format asks.
+/// A file that may belong to a run, offered to each format in turn. Its bytes are read only as far as a format asks.
 class Candidate {
 public:
     /// `name` is relative to `folder`, and may lead into a subfolder that belongs to the run.
@@ -23,16 +23,16 @@ public:
 
     bool isNested() const { return contains(m_name, "/"); }
 
-    /// The user named this very file, so it need not prove that it is no data set.
+    /// Whether the user named this exact file, in which case it is not checked for being a data set.
     bool chosen() const { return m_chosen; }
 
-    /// What the user has taught about log lines; null for nothing.
+    /// The user's patterns for log lines; null if there are none.
     const std::shared_ptr<const LinePatterns>& patterns() const { return m_patterns; }
 
     /// The first bytes, up to `length`.
     std::string_view bytes(std::size_t length);
 
-    /// The first 64 KiB as text, less leading space and any comments above JSON; empty for a binary file.
+    /// The first 64 KiB as text, without leading space or comments above JSON; empty for a binary file.
     std::string_view text();
 
     /// Whether `text` is the whole file.
@@ -58,24 +58,24 @@ private:
 /// What finding a file of some format says about its folder.
 enum class FormatRole {
     Anchor,    ///< The folder is one run, and every other file in it joins that run.
-    Loose,     ///< The file is a run, unless the folder has an anchor.
+    Loose,     ///< The file is a run by itself, unless the folder has an Anchor file.
     Archive,   ///< The file holds whole runs, which never join another.
-    Summary,   ///< Joins the folder's run if there is just one, and is a run if there is none.
-    Companion, ///< Describes the runs beside it, and is never one itself.
+    Summary,   ///< The file joins the folder's run if there is exactly one, and is a run if there is none.
+    Companion, ///< The file describes the runs beside it, and is never a run itself.
 };
 
-/// Which source supplies a metric that several hold: the first.
+/// The precedence of formats. If several sources hold a metric, the one listed first here supplies it.
 enum class Authority { Journal, Tracker, Table, TrainerState, StepFiles, Console, None };
 
 struct Format {
-    std::string_view name; ///< As `--source` takes it.
+    std::string_view name; ///< The name that `--source` accepts.
     FormatRole role = FormatRole::Loose;
     Authority authority = Authority::None;
 
     /// Returns a source if the file is of this format, and null otherwise.
     std::unique_ptr<Source> (*open)(Candidate& file) = nullptr;
 
-    /// Completes "The step is", where a file does not say more itself.
+    /// Completes the sentence "The step is …" for files that give no description of their own.
     std::string_view step = "the one that each value was logged with";
 
     /// Each file continues the one before it, in name order, as launches of one trainer do.
@@ -84,17 +84,18 @@ struct Format {
     /// Whether `subfolder`, a path relative to `folder`, holds this format's files for the run in `folder`.
     bool (*ownsSubfolder)(const Storage& storage, const std::string& folder, std::string_view subfolder) = nullptr;
 
-    /// The same for those that only the rest of `listing` gives away, which are all returned at once.
+    /// Like `ownsSubfolder`, for subfolders that can only be recognised from the whole `listing`. Returns all of them.
     std::vector<std::string> (*helperFolders)(const Storage& storage, const std::string& folder,
                                               std::span<const FolderEntry> listing) = nullptr;
 
-    /// For a file in a helper folder that belongs to another run than the folder's: a key that the run's files share.
+    /// If a file in a helper folder belongs to a run other than the folder's own, returns a key shared by that run's
+    /// files.
     std::string_view (*separateRunOf)(std::string_view name) = nullptr;
 
-    /// A value that was given no step is written at step 0.
+    /// Whether the tool writes step 0 for a value that was logged without a step.
     bool writesZeroForNoStep = false;
 
-    /// What leads the names of the copies that the same tool writes for other viewers.
+    /// The name prefix of the copies of metrics that the same tool writes for other viewers.
     std::string_view copiedUnder = {};
 
     /// A subfolder of its own in which the tool keeps the run's pictures.
@@ -109,17 +110,17 @@ struct Recognised {
     std::unique_ptr<Source> source;
 };
 
-/// A gzipped file is offered as what it holds. A source of a loose file is a JoinedSource.
-/// With `wholeName`, the file is an older part of the log of that name.
+/// Finds the format of `file` and opens a source for it. A gzipped file is recognised by its contents, and a loose file
+/// gets a JoinedSource. If `wholeName` is given, the file is a rotated part of the log of that name.
 Recognised recognise(Candidate& file, std::string_view wholeName = {});
 
-/// Source code, weights, images, temporary files and the like, which are not even opened.
+/// Whether the name is that of source code, weights, an image, a temporary file or the like. These are never opened.
 bool isNeverMetrics(std::string_view fileName);
 
-/// What a tracker writes about its own workings.
+/// Whether the file is a tracker's log of its own internals.
 bool isDebugLog(std::string_view folder, std::string_view fileName);
 
-/// `config.json`, `hparams.yaml` and the like.
+/// Whether the name is `config.json`, `hparams.yaml` or the like.
 bool isConfigFileName(std::string_view fileName);
 
 /// Whether a file's name suggests a record of training.

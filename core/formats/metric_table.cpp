@@ -154,7 +154,7 @@ void MetricTable::transfer(StateArchive& archive)
     });
 }
 
-/// With no `outline`, it is worked out from the points.
+/// Publishes a snapshot of the metric. If `outline` is null, it is computed from the points.
 void MetricTable::publish(Entry& entry, const MetricOutline* outline)
 {
     MetricHistory metric{entry.builder.snapshot(), entry.name, entry.indexed, entry.axis};

@@ -27,7 +27,8 @@ public:
     using Id = std::size_t;
     static constexpr Id refused = NameIndex::none;
 
-    /// Drops padding and repairs the encoding. Gives `refused`, which takes no points, past a limit.
+    /// Returns the id for a name, after trimming it and repairing its encoding. Past a limit it returns `refused`, and
+    /// points added under that id are ignored.
     [[gnu::always_inline]] Id idOf(std::string_view name)
     {
         const std::size_t spelling = m_spellings.find(name);
@@ -49,14 +50,15 @@ public:
 
     void add(std::string_view name, const Point& point) { add(idOf(name), point); }
 
-    /// For steps that rise from the metric's last. `times` may be empty. Threads may add to different metrics at once.
+    /// Adds many points, whose steps must rise from the metric's last step. `times` may be empty. Threads may add to
+    /// different metrics at once.
     void add(Id id, std::span<const Step> steps, std::span<const double> values, std::span<const double> times)
     {
         m_entries[id].builder.add(steps, values, times);
         m_entries[id].changed = true;
     }
 
-    /// In place of that, for a metric that is being thinned.
+    /// Counts points without storing them. It replaces `add` for a metric that is being thinned.
     void leaveOut(Id id, std::size_t points) { m_entries[id].leftOut += points; }
 
     /// Abandons one metric's points at and after `step`, and counts no resume.
@@ -72,10 +74,10 @@ public:
     /// Abandons every metric's points at and after `step`.
     void abandonFrom(Step step);
 
-    /// Whether the steps of the points to come are only positions. A metric is as its last point is.
+    /// Sets whether the steps of later points are only positions. Each metric takes the setting of its last point.
     void setIndexed(bool indexed) { m_indexed = indexed; }
 
-    /// These take an id that was not refused. See SeriesBuilder and MetricHistory.
+    /// The functions in this group need an id other than `refused`. See SeriesBuilder and MetricHistory.
     void fill(Id id, std::span<const Point> points);
     void clear(Id id);
     void setAxis(Id id, std::string axis);
@@ -87,14 +89,14 @@ public:
 
     const std::string& name(Id id) const { return m_entries[id].name; }
 
-    /// Ids run from zero up to this.
+    /// The number of metrics. Ids run from zero to `size() - 1`.
     std::size_t size() const { return m_entries.size(); }
 
     bool empty() const { return m_entries.empty(); }
 
     bool contains(std::string_view name) const { return m_idByName.contains(name); }
 
-    /// One for each time the run went back, however many metrics showed it.
+    /// One entry for each time the run went back to a lower step, however many metrics showed it.
     const std::vector<Resume>& resumes() const { return m_resumes; }
 
     /// Why names were refused; empty if none was.
@@ -103,20 +105,20 @@ public:
     /// Thins the metrics that are not wanted whole; see SeriesBuilder::thin. `isWanted` is asked once for each.
     void thin(const std::function<bool(std::string_view)>& isWanted);
 
-    /// See PointLog::moveTo.
+    /// Moves the metrics' points from the heap to `file`; see PointLog::moveTo.
     bool moveTo(ColumnFile& file, bool all);
 
-    /// All that it has been given; and those of them that `moveTo` would move without `all`.
+    /// `pointCount` counts every point added. `heldInFullChunks` counts those that `moveTo` would move without `all`.
     std::size_t pointCount() const;
     std::size_t heldInFullChunks() const;
 
-    /// Once every point has been moved. Loading reads none of them.
+    /// Saves or restores the table. Every point must have been moved to a ColumnFile, and restoring reads no points.
     void transfer(StateArchive& archive);
 
-    /// Sorted by the bytes of the name. A metric that did not change keeps its pointer.
+    /// Returns immutable metrics, sorted by the bytes of the name. A metric that has not changed keeps its pointer.
     const std::vector<MetricPtr>& snapshot();
 
-    /// Every step up to the last snapshot, abandoned ones included.
+    /// The range of all steps as of the last snapshot, including abandoned ones.
     const StepRange& steps() const { return m_steps; }
 
 private:
@@ -124,7 +126,7 @@ private:
         SeriesBuilder builder;
         std::size_t resumesSeen = 0;
         bool changed = false;
-        bool hasMoved = false; ///< The last snapshot still holds its points on the heap.
+        bool hasMoved = false; ///< Points have moved to disk, but the last snapshot still holds them on the heap.
         bool indexed = false;
         std::optional<bool> isWanted;
         std::size_t leftOut = 0;

@@ -16,31 +16,31 @@ public:
     std::string part; ///< Tells the runs of one source apart.
     MetricTable metrics;
     MediaTable media;
-    StepMeaning step;             ///< Without words, the format's own description holds.
+    StepMeaning step;             ///< What the steps count. If its `words` are empty, Format::step applies.
     double openedAt = notANumber; ///< When its writer began, in Unix seconds, if the file says.
-    std::optional<Step> voidFrom; ///< Earlier files of the same format are void from this step on.
-    std::optional<Step> endedAt;  ///< The step at which its writer closed, captured or not.
-    /// Points that it adds to the earlier files of its format, going back over none of theirs.
+    std::optional<Step> voidFrom; ///< Earlier files of the same format are abandoned from this step on.
+    std::optional<Step> endedAt;  ///< The step at which the writer closed, whether or not that step was captured.
+    /// Points to insert among those of earlier files of the same format, without abandoning any of theirs.
     std::map<std::string, std::map<Step, Point>> evaluations;
-    bool onlyEvaluated = false; ///< Then how it ended says nothing of the training.
+    bool onlyEvaluated = false; ///< The launch only evaluated, so its outcome says nothing about the training.
     std::shared_ptr<const RecorderStatus> status;
     std::shared_ptr<const std::string> policyText;
 
     const RunDetails& details() const { return m_details; }
 
-    /// Unique among all parsed runs, and new after each edit.
+    /// A number that is unique among all parsed runs, and changes at each `editDetails`.
     std::uint64_t detailsRevision() const { return m_revision; }
 
     RunDetails& editDetails();
-    /// For a resume that its writer has declared: what this file and the earlier ones hold from `from` on is void.
+    /// Records a resume that the writer declared: abandons what this file and earlier ones hold from step `from` on.
     void declareVoidFrom(Step from);
-    /// Its secrets are redacted.
+    /// Stores the config, with its secrets redacted.
     void setConfig(Json config);
 
-    /// The last value under a name stands.
+    /// Sets a final value, replacing any earlier one of that name.
     void setFinalValue(std::string_view name, double value);
     void removeFinalValue(std::string_view name);
-    /// For when training goes on after them.
+    /// Removes all final values. Call it when training continues after they were written.
     void clearFinalValues();
 
     void transfer(StateArchive& archive);
@@ -55,24 +55,24 @@ private:
 struct Contents {
     std::deque<ParsedRun> parsedRuns;
     std::vector<Problem> problems; ///< An empty path means the source's own.
-    std::string heldBack;          ///< What became of a last line with no line end, while it has none.
-    std::string passedOver;        ///< About the lines of a log that were not read.
+    std::string heldBack;          ///< A notice about the file's unterminated last line, for as long as there is one.
+    std::string passedOver;        ///< A notice about the lines of a log that were not read.
 
-    /// For sources that hold a single run.
+    /// The only run of a source that holds a single run. It is created on first use.
     ParsedRun& parsedRun() { return parsedRuns.empty() ? parsedRuns.emplace_back() : parsedRuns.front(); }
 
-    /// Keeps the first few; a file damaged throughout would bury everything else.
+    /// Reports a problem. Only the first few are kept, or a thoroughly damaged file would bury all other messages.
     void complain(std::string message, std::string path = {});
 
     std::vector<Problem> allProblems() const;
 
     bool hasMetrics() const;
-    /// Metrics or media.
+    /// Whether any run has metrics or media.
     bool hasData() const;
 
     std::size_t pointCount() const;
 
-    /// Runs that are there already stay in their places, since a parser may refer to them.
+    /// Saves or restores the contents. Existing runs keep their addresses, since a parser may refer to them.
     void transfer(StateArchive& archive);
 };
 

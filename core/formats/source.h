@@ -11,28 +11,28 @@ namespace stepwatch {
 
 struct ReadContext {
     const Storage& storage;
-    double now = 0;                             ///< Steady seconds.
-    bool oneOff = false;                        ///< Nothing will be read again, so nothing is worth waiting for.
+    double now = 0;      ///< Steady seconds.
+    bool oneOff = false; ///< This is the only read, so a source must not wait for a file to be completed.
     std::size_t budget = 16 * limits::mebibyte; ///< Bytes to read before reporting back.
     double wall = 0;                            ///< Unix seconds.
-    bool mayBeKept = false;                     ///< The source may be asked to `save` later.
-    /// Metrics for which it says no may lose all but their ends. May be null.
+    bool mayBeKept = false;                     ///< The source may be asked to `save` its state to the cache later.
+    /// Says which metrics need all their points. Others may keep only their first and last points. May be null.
     const std::function<bool(std::string_view)>* wantsWhole = nullptr;
 
-    /// Zero while the file is so new that it could change again and keep its version.
+    /// The file's version, or zero while the file is so new that it could change again without its version changing.
     std::uint64_t firmVersionOf(const FileInfo& file) const
     {
-        // Where times are whole seconds, as over SFTP, that is likely enough to allow for the server's clock too.
+        // With whole-second times, as over SFTP, that is likely enough that we also allow for the server's clock skew.
         const bool isCoarse = file.modified == std::floor(file.modified);
         const double age = wall - file.modified;
         return (isCoarse ? age > clockSkewSeconds : std::abs(age) > 2) ? file.version : 0;
     }
 };
 
-/// How long a file that looks half written is given before it is taken as it stands.
+/// How long to wait before a file that looks half written is read as it is.
 constexpr double settleSeconds = 2;
 
-/// After this long without a write, a last line that has no line end is not going to get one.
+/// After this long without a write, an unterminated last line is assumed never to get its line end.
 constexpr double longStillSeconds = 30;
 
 /// What a source gives as its trouble when memory runs out.
@@ -42,8 +42,8 @@ struct ReadReport {
     enum class Change { None, Appended, Replaced };
 
     Change change = Change::None;
-    bool more = false;       ///< The budget ran out; read again at once.
-    bool unfinished = false; ///< Caught in the middle of a write; read again soon, event or not.
+    bool more = false;       ///< The byte budget ran out; read again at once.
+    bool unfinished = false; ///< The file was in the middle of a write; read again soon, even without an event.
 };
 
 /// Follows one file, or one family of files, and keeps what they hold. Not thread-safe.
@@ -55,8 +55,8 @@ public:
 
     virtual ~Source() = default;
 
-    /// A source of many files removes its own from `files`, whose names are relative to the run's folder.
-    /// `files` is a listing of everything if `complete`, and otherwise names that are known to have changed.
+    /// Lets a source of many files remove its own from `files`, whose names are relative to the run's folder. If
+    /// `complete`, `files` lists everything; otherwise it has only the names that are known to have changed.
     virtual void takeFiles(std::vector<FolderEntry>& /*files*/, bool /*complete*/) {}
 
     /// Reads what is new. Cheap when nothing is.
@@ -67,18 +67,20 @@ public:
 
     virtual Contents& contents() = 0;
 
-    /// Writes all that a later process needs to go on from here, or returns false. Its points are in a ColumnFile.
+    /// Saves the state that a later process needs to continue, or returns false. The points are already in a
+    /// ColumnFile.
     virtual bool save(StateArchive& /*archive*/) { return false; }
 
-    /// For a new source. If it throws, nothing has changed. Its reads then find out whether that still holds.
+    /// Restores a saved state into a new source; if it throws, nothing has changed. Later reads verify it against the
+    /// file.
     virtual void restore(StateArchive& /*archive*/) {}
 
-    /// Stands for the files as they were when they gave exactly these contents; zero if that is not sure.
+    /// Identifies the state of the files that gave exactly the present contents; zero if that is uncertain.
     virtual std::uint64_t exactVersion() const { return 0; }
 
     const std::string& path() const { return m_path; }
 
-    /// Of the newest file, as last seen. The kind is `Missing` once no file is left.
+    /// The state of the source's newest file, as last seen. The kind is `Missing` once no file is left.
     const FileInfo& info() const { return m_info; }
 
     /// Why the file cannot be read as it is now; empty if it can.

@@ -6,15 +6,15 @@
 
 namespace stepwatch {
 
-/// The tables of Stable-Baselines3 and its kin: `| name | value |` between rules of dashes, with `| time/ | |` heading
-/// the indented names below it. It must see every line, in order.
+/// Parses the tables of Stable-Baselines3 and similar tools: `| name | value |` rows between lines of dashes, where a
+/// row such as `| time/ | |` is the prefix of the indented names below it. It must see every line, in order.
 class BoxedTable {
 public:
-    /// Returns whether the line belongs to a table. At the closing rule, `table` gets all of it as one line, whose
-    /// views last until the next call.
+    /// Returns whether the line belongs to a table. At the closing line of dashes, `table` receives all the table's
+    /// values as one line, whose views are valid until the next call.
     bool read(std::string_view text, ConsoleLine& table);
 
-    /// Whether `text` is the rule that would close a table with values.
+    /// Whether `text` is the line of dashes that would close a table that has values.
     bool isClosedBy(std::string_view text) const;
 
 private:

@@ -22,7 +22,7 @@ std::string_view takeCell(std::string_view& text)
     return cell;
 }
 
-/// A line that fills half the columns is most likely a row all the same, and must not go unmentioned.
+/// Rejects a line as a row. One that fills half the columns is probably a damaged row, so it is marked for a warning.
 bool refuseRow(std::span<const std::string> names, std::span<const PrintedValue> values, ConsoleLine& line)
 {
     if (!values.empty() && 2 * (values.size() + 1) >= names.size())

@@ -6,11 +6,12 @@
 
 namespace stepwatch {
 
-/// Columns of numbers under a line of names, as Ultralytics, fastai and skorch print them. The first column is the
-/// epoch or the step, or else Ultralytics' `Class`, of which only `all` is read.
+/// Parses columns of numbers under a header, as Ultralytics, fastai and skorch print them. The first column is the
+/// epoch, the step, or Ultralytics' `Class`, of which only the row `all` is read.
 class ColumnTable {
 public:
-    /// Returns whether the text is a header or a row. A row is put into `line`, whose names last until the next header.
+    /// Returns whether `text` is a header or a row. A row is stored in `line`, whose names are valid until the next
+    /// header.
     bool read(std::string_view text, ConsoleLine& line);
 
 private:

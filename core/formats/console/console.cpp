@@ -25,15 +25,15 @@ bool isPlainText(const Candidate& file)
     return extension == "txt" || extension.find_first_not_of("0123456789", 1) == std::string::npos;
 }
 
-/// Reads ever more of the file until `isEnough`. A log may open with pages of settings or of the script's own source,
-/// so its start proves nothing.
+/// Parses more and more of the file until `isEnough`. A log may open with pages of settings or of the script's own
+/// source, so its start proves nothing.
 bool trialShows(Candidate& file, ConsoleParser::Options options,
                 const std::function<bool(const ConsoleParser&)>& isEnough)
 {
     const std::size_t deepest = isLikelyLog(file)   ? 16 * limits::mebibyte
                                 : isPlainText(file) ? limits::mebibyte
                                                     : 64 * limits::kibibyte;
-    // One reading gathers the evidence, wherever it puts the points.
+    // Allow no further passes: one gathers the evidence, even if it misplaces the points.
     options.plan.readings = StepPlan::mostReadings;
     ConsoleParser trial(std::move(options));
     for (std::size_t depth = 16 * limits::kibibyte, used = 0; depth <= deepest; depth *= 4) {
@@ -76,7 +76,7 @@ std::unique_ptr<Source> openTaughtLog(Candidate& file)
     if (!file.patterns() || isTable || !mayBeLog(file) ||
         !trialShows(file, {file.patterns(), true}, [](const ConsoleParser& trial) { return trial.linesMatched() > 0; }))
         return nullptr;
-    // The general reading of a log that needed teaching is only trusted if that found its steps and results.
+    // For a log that needed a user's pattern, the generic reader is trusted only if it found steps and results.
     const bool isKnown = trialShows(file, {}, [](const ConsoleParser& trial) {
         return trial.evidence().namesStepAndMetric ||
                (trial.evidence().changingResults > 1 && trial.evidence().countedRows > 1);

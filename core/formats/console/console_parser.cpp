@@ -201,7 +201,7 @@ LineParser::LastLine ConsoleParser::readUnterminatedLine(std::string_view bytes)
     const std::string_view text =
         withPlainPunctuation(withoutConsoleNoise(afterLostBytes(bytes), scratch, Bars::Keep), scratch);
     const std::optional<ProgressBar> bar = ProgressBar::in(text);
-    // A bar that has closed its bracket is whole, and a live one never gets a line end.
+    // A bar with its closing bracket is complete, and a live bar never gets a line end.
     if (bar && bar->isClosed && bar->after.empty()) {
         readLine(bytes);
         return LastLine::Taken;

@@ -11,21 +11,21 @@
 
 namespace stepwatch {
 
-/// The first line of a log that gave values at a step.
+/// The offset of the first line of a log that gave values at a step.
 struct LogMark {
     Step step = 0;
     std::uint64_t offset = 0;
 };
 
-/// Reads a console log. Each line goes to the first that takes it: the user's patterns, the trainers' blocks, a table,
-/// a progress bar, or the general reading.
+/// Parses a console log. Each line goes to the first of these that accepts it: the user's patterns, the trainers'
+/// blocks, a table, a progress bar, or the generic line reader.
 class ConsoleParser : public LineParser {
 public:
     struct Options {
         PatternsPtr patterns = {};
-        bool onlyPatterns = false; ///< Nothing else recognised the log, so the rest of it is no data.
+        bool onlyPatterns = false; ///< Read only lines that match `patterns`, since nothing else recognised the log.
         StepPlan plan = {};
-        std::shared_ptr<std::vector<LogMark>> marks = {}; ///< Is filled, if there is one.
+        std::shared_ptr<std::vector<LogMark>> marks = {}; ///< If not null, receives the offset of each step.
     };
 
     ConsoleParser() : ConsoleParser(Options()) {}
@@ -56,7 +56,7 @@ private:
     void account(ConsoleRows::Verdict verdict, std::string_view text);
     void publish();
 
-    /// What the lines to come are.
+    /// What the next lines are expected to hold.
     enum class Expected { Anything, FinalBlock, BestRound };
 
     Options m_options;
@@ -68,7 +68,7 @@ private:
     LauncherPrefix m_launcher;
     ConsoleLine m_line;
     Expected m_expected = Expected::Anything;
-    std::optional<PrintedCounter> m_taughtStep; ///< From a pattern that has nothing but the step.
+    std::optional<PrintedCounter> m_taughtStep; ///< The step from a user's pattern that captures only the step.
     std::string m_scratch;
     std::string m_lastStepLine;
     std::string m_settings;

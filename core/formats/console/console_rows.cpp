@@ -30,7 +30,7 @@ bool hasFirmCounter(const ConsoleLine& line)
 NameId ConsoleRows::idOf(std::string_view name)
 {
     const std::size_t known = m_index.find(name);
-    // A little past the limit on metrics, so that the table is the one to report it.
+    // A little past the limit on metrics, so that MetricTable is the one to report that limit.
     if (known != NameIndex::none || m_index.size() > 2 * limits::metricsPerRun)
         return known;
     m_book.add(std::string(name));
@@ -164,7 +164,7 @@ bool ConsoleRows::isData(const ConsoleLine& line) const
                             (line.epoch && !line.countsLoosely && line.proseWords == 0 && !line.isDictionary)));
 }
 
-/// A line such as `final int8 val_loss: 2.1`, which would otherwise replace the last point of a curve.
+/// Whether this is a line such as `final int8 val_loss: 2.1`, which would otherwise replace the last point of a curve.
 bool ConsoleRows::isClosingResult(const ConsoleLine& line) const
 {
     if (line.counter || line.epoch || line.isDictionary)
@@ -195,7 +195,7 @@ void ConsoleRows::noteHeading(const ConsoleLine& line, bool hasData)
     }
 }
 
-/// The results below `Validation:`, and the summary below a run of `Test: [9/10]` lines, are validation's.
+/// Marks as validation the results below `Validation:`, and the summary below a series of `Test: [9/10]` lines.
 void ConsoleRows::inheritLabel(const ConsoleLine& line)
 {
     const NameId first = m_row.values.front().first;

@@ -9,35 +9,37 @@
 
 namespace stepwatch {
 
-/// Turns the lines of one log into rows. It knows what the lines before have said: the epoch, the progress bar, and
+/// Turns the lines of one log into rows. It keeps the context from earlier lines: the epoch, the progress bar, and
 /// which names are metrics.
 class ConsoleRows {
 public:
     enum class Verdict {
         Stored,
         NoData,     ///< A heading, a remark, a setting or prose.
-        PassedOver, ///< It holds a metric, and there is no place for it.
+        PassedOver, ///< The line holds a metric, but no step could be found for it.
     };
 
-    /// How much the lines so far look like a trainer's.
+    /// Evidence, from the lines so far, that the file is a training log.
     struct Evidence {
         bool namesStepAndMetric = false;
-        bool countsResults = false; ///< A result, or a boosting round, stands beside any counter and no prose.
+        /// Some line has a result or a boosting round, a counter of any kind, and no prose.
+        bool countsResults = false;
         bool hasPunctuatedStep = false;
         std::size_t rows = 0;
-        std::size_t countedRows = 0;     ///< With a named counter and no prose, and the same first name as the last.
+        /// Rows with a named counter, no prose, and the same first name as the row before.
+        std::size_t countedRows = 0;
         std::size_t changingResults = 0; ///< Rows whose result differs from that of the row before.
     };
 
     ConsoleRows(Contents& contents, StepPlan plan) : m_plan(std::move(plan)), m_phases(contents, m_plan, m_book) {}
 
-    /// A line that is `certain` comes from a block or a pattern, and need not prove that it is data.
+    /// Adds a line. `certain` means that it came from a block or a pattern, so it is taken as data without checks.
     Verdict add(const ConsoleLine& line, bool certain);
 
-    /// `line` is what the bar's description and postfix say.
+    /// Adds a progress bar. `line` holds the values parsed from the bar's description and postfix.
     Verdict addBar(const ProgressBar& bar, ConsoleLine& line);
 
-    /// tqdm blanks its bar, prints a line, and draws the bar again. A quick bar is only up to date after that.
+    /// tqdm blanks its bar, prints a line, and redraws the bar. A fast bar's count is current only after that redraw.
     void noteBlankedBar() { m_barIsBlanked = true; }
 
     bool holdsRow() const { return m_awaitingBar.has_value(); }
@@ -48,12 +50,12 @@ public:
 
     bool isMetric(std::string_view name);
 
-    /// Compares a last line that has no line end with the row before.
+    /// Judges whether an unterminated last line is complete, by comparing it with the row before.
     LineParser::LastLine judgeLastLine(const ConsoleLine& line, std::string_view text, bool certain);
 
     ParsedRun& parsedRun() { return m_phases.parsedRun(); }
 
-    /// That of the last row that was stored since the last call.
+    /// The step of the last row stored since the previous call; nullopt if none was.
     std::optional<Step> takeStoredStep() { return std::exchange(m_storedStep, std::nullopt); }
 
     const StepPlan& plan() const { return m_plan; }
@@ -61,7 +63,7 @@ public:
     const Evidence& evidence() const { return m_evidence; }
 
 private:
-    /// Of the last row that began with some name.
+    /// The names and the last number of the latest row that began with a given name.
     struct Shape {
         std::vector<NameId> names;
         std::string lastNumber;
@@ -97,17 +99,17 @@ private:
     Evidence m_evidence;
     std::optional<double> m_epoch;
     std::optional<Step> m_epochTotal;
-    Split m_openLabel = Split::Unknown;   ///< Of an evaluation whose results may follow on lines of their own.
-    std::vector<NameId> m_underOpenLabel; ///< The first names of those lines.
+    Split m_openLabel = Split::Unknown;   ///< The split of an evaluation whose results may follow on separate lines.
+    std::vector<NameId> m_underOpenLabel; ///< The first name on each line that inherited `m_openLabel`.
     bool m_sawCounter = false;
     bool m_sawKerasWithoutEpoch = false;
-    std::optional<Step> m_kerasTotal; ///< Of this epoch's bar, once that is full.
+    std::optional<Step> m_kerasTotal; ///< The total of this epoch's Keras bar, once the bar is full.
     std::optional<Row> m_awaitingBar;
     std::optional<Step> m_barCount;
     std::optional<Step> m_storedStep;
     double m_barRate = 0;
     bool m_barIsBlanked = false;
-    std::vector<const PrintedValue*> m_printed; ///< What the row's first values came from.
+    std::vector<const PrintedValue*> m_printed; ///< The printed values behind the first values of `m_row`.
     std::vector<NameUse> m_uses;
     std::size_t m_rowsFilled = 0;
     std::unordered_map<NameId, Shape> m_shapes;

@@ -333,7 +333,7 @@ std::string ConsoleScanner::takePairs(const std::function<void(std::string_view,
 std::optional<double> parsePrintedNumber(std::string_view text)
 {
     text = trimmed(text);
-    // Most have no suffix, unit or commas.
+    // Most numbers have no suffix, unit or commas.
     if (const auto plain = !text.empty() && isDigit(text.back()) ? parseDouble(text) : std::nullopt)
         return plain;
     ConsoleScanner scanner(text);

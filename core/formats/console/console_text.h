@@ -16,29 +16,29 @@ enum class Bars { Drop, Keep };
 /// What a launcher put before a line.
 struct LauncherPrefix {
     std::optional<Step> rank;
-    bool isBareNumber = false; ///< srun's `0: `, which a script may as well print for a count.
+    bool isBareNumber = false; ///< The prefix is srun's `0: `, which could also be a count that the script printed.
 };
 
-/// Without terminal escape sequences and zero bytes. The result may point into `scratch`.
+/// Strips terminal escape sequences and zero bytes from `line`. The result may point into `scratch`.
 std::string_view withoutEscapes(std::string_view line, std::string& scratch);
 
-/// Without terminal escape sequences, zero bytes, a launcher's prefix such as `[rank0]:`, or a progress bar that other
-/// text follows. The result may point into `scratch`.
+/// Strips terminal escape sequences, zero bytes, a launcher's prefix such as `[rank0]:`, and a progress bar that is
+/// followed by other text. The result may point into `scratch`.
 std::string_view withoutConsoleNoise(std::string_view line, std::string& scratch, Bars bars = Bars::Drop,
                                      LauncherPrefix* prefix = nullptr);
 
-/// With the full-width colons and commas of Chinese and Japanese text, and the no-break spaces of a log that was copied
-/// from a web page, as ASCII. The result may point into `scratch`.
+/// Converts to ASCII the full-width colons and commas of Chinese and Japanese text, and the no-break spaces of a log
+/// that was copied from a web page. The result may point into `scratch`.
 std::string_view withPlainPunctuation(std::string_view line, std::string& scratch);
 
-/// Zero bytes stand where a crash lost data, so what comes before them may be cut short.
+/// The part of `line` after its zero bytes. They mark data lost in a crash, so the text before them may be truncated.
 std::string_view afterLostBytes(std::string_view line);
 
-/// A killed trainer leaves half a line, and its next launch appends to that: `step: 9 | lostep: 5 | loss: 3`.
-/// Gives what the later launch printed. The whole line before tells half a name from one such as `substep`.
+/// Strips the half line that a killed trainer left before its next launch appended to the log, as in `step: 9 | lostep:
+/// 5 | loss: 3`. The complete `lineBefore` tells a torn name from a real one such as `substep`.
 std::string_view withoutTornStart(std::string_view line, std::string_view lineBefore);
 
-/// The length of `3,25` at the start of `text`; zero for anything else, such as the list `0,1,2`.
+/// The length of a number such as `3,25` at the start of `text`; zero for anything else, such as the list `0,1,2`.
 std::size_t decimalCommaLength(std::string_view text);
 
 /// The tokeniser that every console grammar shares. Each `take` consumes only when it succeeds.
@@ -57,17 +57,18 @@ public:
     /// Moves past the next occurrence of `literal`, and gives the text before it.
     std::optional<std::string_view> takeThrough(std::string_view literal);
 
-    /// Digits, perhaps zero-padded or with thousands commas.
+    /// Takes a whole number, which may be zero-padded or have thousands commas.
     std::optional<Step> takeCount();
 
-    /// A number as logs print it: `4,758`, `1.07K`, `1.07E-06`, `infE`, `tensor(3.2)`. A capital suffix scales it.
+    /// Takes a number as logs print it: `4,758`, `1.07K`, `1.07E-06`, `infE`, `tensor(3.2)`. A capital suffix scales
+    /// it.
     std::optional<double> takeMagnitude();
 
-    /// The same with a well-known unit, as in `nanms` or `12%`. A space or a separator must follow.
+    /// Like takeMagnitude, but allows a well-known unit, as in `nanms` or `12%`. A space or a separator must follow.
     std::optional<double> takeNumber();
 
-    /// Reads the rest as pairs such as `a: 1 | b c: 2`, `a=1, b=2` or `a:1 b:2`.
-    /// Returns the first pair that it left out for a comma that may mark decimals, or nothing.
+    /// Reads the rest as pairs such as `a: 1 | b c: 2`, `a=1, b=2` or `a:1 b:2`. Returns the first pair that was
+    /// skipped because its comma may be a decimal mark; empty if none was.
     std::string takePairs(const std::function<void(std::string_view name, double value)>& onPair);
 
 private:
@@ -77,7 +78,7 @@ private:
     std::string_view m_rest;
 };
 
-/// `text` if it is one printed number and nothing else.
+/// Parses `text` if it is one printed number and nothing else.
 std::optional<double> parsePrintedNumber(std::string_view text);
 
 } // namespace stepwatch

@@ -12,7 +12,7 @@ namespace stepwatch {
 CounterWord counterWord(std::string_view word)
 {
     using enum CounterWord;
-    // Most words are a metric's name, and this spares them the copy.
+    // Most words are metrics' names, and this check avoids copying them.
     if (word.empty() || word.size() > 20 || std::string_view("esitbmurgnv").find(char(word.front() | 0x20)) > 10)
         return None;
     std::array<char, 20> letters{};

@@ -8,17 +8,17 @@ enum class CounterWord {
     None,
     Epoch,
     Step,
-    OpeningStep, ///< `batch` and `steps` count only where no value comes before them.
-    GlobalStep,  ///< It never restarts, so it outranks any other.
+    OpeningStep, ///< `batch` or `steps`, which is a counter only if no value precedes it on the line.
+    GlobalStep,  ///< A counter that never restarts, and so takes precedence over any other.
 };
 
-/// What the number after `word` counts, in any case. fairseq's `valid_num_updates` counts as `num_updates` does.
+/// Classifies the counter that `word` names, ignoring case. fairseq's `valid_num_updates` is treated as `num_updates`.
 CounterWord counterWord(std::string_view word);
 
-/// Words that show a phrase to be part of a sentence: `from`, `the`, `improved`.
+/// Whether `word` shows a phrase to be part of a sentence: `from`, `the`, `improved`.
 bool isProseWord(std::string_view word);
 
-/// Words with which a line speaks of numbers that were logged elsewhere: `best`, `saved`, `resuming`.
+/// Whether `word` shows that a line only mentions numbers that were logged elsewhere: `best`, `saved`, `resuming`.
 bool isRemarkWord(std::string_view word);
 
 } // namespace stepwatch

@@ -12,10 +12,11 @@
 namespace stepwatch {
 namespace {
 
-/// A pattern with the names taken out of its groups. RE2 knows only Python's spelling of them, and no `train/loss`.
+/// A pattern with the names removed from its groups. RE2 accepts only Python's syntax for names, and no name such as
+/// `train/loss`.
 struct UnnamedPattern {
     std::string text;
-    std::vector<std::size_t> places; ///< Where each of its bytes stands in the original.
+    std::vector<std::size_t> places; ///< The offset in the original of each byte of `text`.
     std::vector<std::string> names;  ///< For each capturing group; empty for one that had none.
     std::optional<std::size_t> unpairedBracket;
 };
@@ -31,7 +32,7 @@ std::size_t lengthOfClass(std::string_view text)
     return at + 1;
 }
 
-/// Of the escape or the class at the start of `text`, within which a bracket opens no group; otherwise 1.
+/// The length of the escape or character class at the start of `text`, in which a bracket opens no group; otherwise 1.
 std::size_t lengthOfAtom(std::string_view text)
 {
     if (text.starts_with("\\Q"))

@@ -12,13 +12,14 @@ namespace stepwatch {
 /// Matching takes time proportional to the line's length. Thread-safe.
 class LinePatterns {
 public:
-    /// Null for no patterns. An error gives the column and the cause, and the pattern's number if there are several.
+    /// Returns null if `texts` is empty. An error gives the column, the cause, and the pattern's number if there are
+    /// several.
     static Result<std::shared_ptr<const LinePatterns>> compile(std::span<const std::string> texts);
 
     ~LinePatterns();
 
-    /// Adds what each matching pattern captures. A number that `line` already has gets the pattern's name for it.
-    /// Returns whether any matched.
+    /// Adds what each matching pattern captures to `line`. A number that is already in `line` is renamed to the
+    /// pattern's name for it. Returns whether any pattern matched.
     bool read(std::string_view text, ConsoleLine& line) const;
 
     const std::vector<std::string>& texts() const { return m_texts; }

@@ -25,7 +25,7 @@ double dateNear(std::string_view text)
     return parseIsoTime(text.substr(0, text.find_first_not_of("0123456789.,", 19))).value_or(notANumber);
 }
 
-/// Where the level's word ends; zero if there is none.
+/// The offset of the end of the log level's word; zero if there is none.
 std::size_t endOfLevel(std::string_view start)
 {
     for (const std::string_view level : {"INFO", "DEBUG", "WARNING", "CRITICAL", "SUCCESS"}) {
@@ -56,13 +56,14 @@ bool bracketHoldsData(std::string_view inside)
     return !hasClock && (containsAny(lower, {"ep", "step", "iter", "batch", "round"}) || soundsMeasured(inside));
 }
 
-/// Where the extension of a source file with a line number is.
+/// The offset of the extension in a source location such as `train.py:12`.
 std::size_t findSourceLine(std::string_view text)
 {
     return std::min({text.find(".py:"), text.find(".cpp:"), text.find(".cc:")});
 }
 
-/// `trainer.py:157`, `__main__:train:42`, or after a level any one word that a separator follows.
+/// Whether `word` names a logger: `trainer.py:157`, `__main__:train:42`, or after a level any word that a separator
+/// follows.
 bool isLoggerName(std::string_view word, std::string_view after, bool afterLevel)
 {
     const std::size_t mark = word.find_first_of(":=");
@@ -90,7 +91,7 @@ void noteBracket(std::string_view inside, ConsoleLine& line)
 
 void noteLoggerName(std::string_view name, ConsoleLine& line)
 {
-    // A script's or a module's name says nothing of one line.
+    // A script's or a module's name says nothing about the split of a single line.
     if (const Split split = name.size() < 16 && !contains(name, ".") ? splitNamedIn(name) : Split::Unknown;
         split != Split::Unknown)
         line.label = split;

@@ -65,7 +65,7 @@ private:
     void takeWord()
     {
         std::string_view word = m_rest.substr(0, wordLength(m_rest));
-        // `Epoch3`.
+        // A counter with no space before its number, as in `Epoch3`.
         if (const std::size_t digits = hasData() || !isDigit(word.back()) ? 0 : word.find_first_of("0123456789");
             digits > 1 && digits != std::string_view::npos &&
             word.find_first_not_of("0123456789/", digits) == std::string_view::npos &&
@@ -198,7 +198,7 @@ private:
         return takeUnnamedCounter();
     }
 
-    /// That in `block 03 load: 2` is, and that in `loss 3 acc: 2` is not.
+    /// Whether the next number is part of a name, as in `block 03 load: 2`, rather than a value, as in `loss 3 acc: 2`.
     bool numberIsPartOfName() const
     {
         const std::string_view ahead = m_rest.substr(0, lookAhead);
@@ -213,7 +213,7 @@ private:
                !contains(ahead.substr(0, stop), "  ");
     }
 
-    /// The `.5` of `AP .5: 0.3`.
+    /// Takes a threshold that ends a name, such as the `.5` of `AP .5: 0.3`.
     bool takeThresholdOfName()
     {
         const std::string_view number = m_rest.substr(0, m_rest.substr(0, 6).find(": "));
@@ -372,7 +372,8 @@ private:
         m_line.counter = {formOf(kind), word, count.whole, count.total};
     }
 
-    /// `[10/20]`, `100 / 1102`, XGBoost's `[10]`, CatBoost's `10:` and a tab, and `[3][10/20]`.
+    /// Takes a counter with no name: `[10/20]`, `100 / 1102`, XGBoost's `[10]`, CatBoost's `10:` and a tab, or
+    /// `[3][10/20]`.
     bool takeUnnamedCounter()
     {
         const bool bracketed = m_rest.starts_with('[') || m_rest.starts_with('(');
@@ -401,7 +402,7 @@ private:
         return true;
     }
 
-    /// `[3, 2000]` or `[3,100]`, though not `[1,100/5,000]`.
+    /// Takes an epoch and a batch such as `[3, 2000]` or `[3,100]`, but not `[1,100/5,000]`.
     bool takeEpochAndBatch()
     {
         const std::size_t comma = m_rest.starts_with('[') ? m_rest.substr(0, 12).find(',') : std::string_view::npos;
@@ -438,7 +439,7 @@ private:
 void readCountersAndValues(std::string_view text, ConsoleLine& line)
 {
     LineReader(trimmed(text), line).read();
-    // In `val Loss: 0.3 Acc: 0.9`, the first word speaks for the whole line.
+    // In `val Loss: 0.3 Acc: 0.9`, the first word gives the split of the whole line.
     const std::string_view first = line.values.empty() ? std::string_view() : line.values.front().name;
     const auto namesTraining = [](const PrintedValue& value) { return splitNamedIn(value.name) == Split::Training; };
     if (line.values.size() > 1 && line.label == Split::Unknown && !line.counter && contains(first, " ") &&

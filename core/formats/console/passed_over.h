@@ -5,17 +5,17 @@
 
 namespace stepwatch {
 
-/// Counts the lines of a log that look like those that were read, and were not.
+/// Counts the lines of a log that look like data but were not read, in order to warn of them.
 class PassedOverLines {
 public:
-    /// A line that holds a metric's name. One is enough to speak up.
+    /// Counts a skipped line that holds a metric's name. One such line is enough for a warning.
     void addLikely(std::size_t lineNumber, std::string_view text);
 
-    /// Any other line that was not read. It counts if it speaks of a result and a decimal, or if it recurs with several
-    /// named decimals that change. Three are needed.
+    /// Counts any other skipped line if it mentions a result and a decimal number, or if it recurs with several named
+    /// decimals that change. Three such lines are needed for a warning.
     void addOther(std::size_t lineNumber, std::string_view text, const ConsoleLine& line);
 
-    /// Empty if there is nothing to say.
+    /// The warning about skipped lines; empty if none is due.
     std::string message() const;
 
 private:
@@ -28,12 +28,12 @@ private:
 
     bool recursWithOtherNumbers(const ConsoleLine& line);
 
-    TextMap<double> m_lastNumbers; ///< By the first name on a line.
+    TextMap<double> m_lastNumbers; ///< Keyed by the first name on a line.
     Tally m_likely;
     Tally m_other;
 };
 
-/// A line of `text` that recurs with other decimal numbers in it, as a trainer's do; empty if none does.
+/// Finds a line of `text` that recurs with different decimal numbers, as a trainer's lines do; empty if there is none.
 std::string_view recurringLineWithNumbers(std::string_view text);
 
 /// The start of a line, long enough to recognise it by.

@@ -4,8 +4,8 @@
 
 namespace stepwatch {
 
-/// Sorts a log's rows into runs. A count that starts again with another total, or with none, begins a new phase, as
-/// fine-tuning after pre-training does.
+/// Splits a log's rows into runs. A counter that restarts with a different total, or with no total, begins a new phase,
+/// such as fine-tuning after pre-training.
 class Phases {
 public:
     Phases(Contents& contents, StepPlan& plan, const NameBook& names)
@@ -16,7 +16,7 @@ public:
 
     ParsedRun& parsedRun() { return *current().parsedRun; }
 
-    /// Where the last row went.
+    /// The step at which the last row was stored.
     Step step() const { return m_current ? m_current->placer.step() : 0; }
 
     bool hasStored(NameId name) const { return m_current && m_current->placer.hasStored(name); }
@@ -46,7 +46,7 @@ private:
     const NameBook& m_names;
     std::unique_ptr<Phase> m_current;
     std::unique_ptr<Phase> m_earlier;
-    std::vector<Row> m_undecided; ///< The rows of a phase that has shown no total yet, and so may be none.
+    std::vector<Row> m_undecided; ///< The rows of a tentative phase, which has shown no total yet.
     bool m_remarkedOnRanks = false;
 };
 

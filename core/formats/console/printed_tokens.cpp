@@ -35,7 +35,7 @@ bool takeUnit(std::string_view& text, double value)
     // `info` and `nano` start like numbers.
     if (unit.size() > 10 || (!std::isfinite(value) && !isOneOf(unit, {"", "s", "ms"})))
         return false;
-    // DeepSpeed parts its counters with slashes: `epoch=0/micro_step=10`.
+    // DeepSpeed separates its counters with slashes: `epoch=0/micro_step=10`.
     if (text.starts_with('/') && text.size() > 1 && isLetter(text[1])) {
         const std::size_t end = std::min(text.find_first_of(" \t,;|)]=:"), text.size());
         const bool isName = text.substr(end).starts_with('=');
@@ -217,7 +217,7 @@ std::optional<PrintedCount> takePrintedCount(std::string_view& text, bool mayBeF
         if (count.total || ahead.take("Unknown") || ahead.take("?"))
             scanner = ahead;
     }
-    // In `epoch 1,100/300`, the comma parts two counters.
+    // In `epoch 1,100/300`, the comma separates two counters.
     if (const std::size_t comma = start.substr(0, 4).find(',');
         comma != std::string_view::npos && count.total && count.whole > count.total) {
         text = start.substr(comma);

@@ -6,10 +6,10 @@
 #include <array>
 #include <utility>
 
-/// The words of the general reading. Inline, since every byte of a log passes through them.
+/// Word splitting for the generic line reader. It is inline, since every byte of a log passes through it.
 namespace stepwatch {
 
-/// How far a token looks for its end.
+/// The most bytes that are searched for the end of a token.
 inline constexpr std::size_t lookAhead = 80;
 
 /// Bytes that end a word. Control characters do too.
@@ -22,13 +22,13 @@ inline constexpr auto endsWord = [] {
     return table;
 }();
 
-/// The lines and blocks that bars and tables are drawn with.
+/// Whether `text` starts with a box-drawing or block character, as used in progress bars and tables.
 inline bool startsWithDrawing(std::string_view text)
 {
     return text.size() >= 3 && text[0] == '\xE2' && text[1] >= '\x94' && text[1] <= '\x96';
 }
 
-/// Up to the bracket that closes the first; zero if none does.
+/// The length up to and including the bracket that closes the first one; zero if it is never closed.
 inline std::size_t lengthInBrackets(std::string_view text)
 {
     const char closing = text.front() == '(' ? ')' : ']';

@@ -37,7 +37,7 @@ std::size_t closingBracket(std::string_view line, std::size_t opening)
     return notFound;
 }
 
-/// Where text that starts as the description does, with `Epoch 2` say, was printed over a bar that was cut short.
+/// Finds where new text that starts like the description, such as `Epoch 2`, was printed over a truncated bar.
 std::size_t findOverprint(std::string_view line, std::string_view description, std::size_t from, std::size_t to)
 {
     const std::string_view word = description.substr(0, description.find_first_of("0123456789"));
@@ -73,7 +73,7 @@ std::optional<ProgressBar> ultralyticsBarIn(std::string_view line)
 
 std::optional<ProgressBar> ProgressBar::in(std::string_view line)
 {
-    // One line may hold a whole training's bars, so each is looked for nearby.
+    // One line may hold a whole training's bars, so search only the next few KiB.
     const std::string_view near = line.substr(0, 4096);
     const std::size_t percent = near.find("%|");
     if (auto bar = percent == notFound ? ultralyticsBarIn(near) : std::nullopt)
@@ -134,7 +134,7 @@ std::optional<BarPlace> BarTracker::placeOfTraining()
 {
     if (!m_latest)
         return std::nullopt;
-    // A bar that is full and described was the loading of weights or data, or an inner loop.
+    // A full bar that has a description was loading weights or data, or was an inner loop.
     const Bar& latest = m_bars.at(*m_latest);
     if (!m_training || !(latest.isDescribed && latest.count.last().count == latest.count.last().total))
         m_training = m_latest;

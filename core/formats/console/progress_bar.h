@@ -7,11 +7,11 @@ namespace stepwatch {
 /// One drawing of tqdm's `text: 16%|█▌ | 10/60 [00:10<00:50, 1.00it/s, acc=0.1]`, or `10it [00:10, 1.00it/s]`.
 struct ProgressBar {
     std::string_view description;
-    std::optional<Step> count; ///< As printed, which `1.20k` is to three digits.
+    std::optional<Step> count; ///< As printed, so `1.20k` is accurate to only three digits.
     std::optional<Step> total;
     double perSecond = 0;
     std::string_view postfix;
-    std::string_view after; ///< tqdm does not end its line, so whatever is printed next follows it.
+    std::string_view after; ///< Text printed after the bar on the same line, since tqdm writes no line end.
     bool isClosed = false;
 
     static std::optional<ProgressBar> in(std::string_view line);
@@ -22,13 +22,13 @@ class BarTracker {
 public:
     void see(const ProgressBar& bar, std::optional<Step> epoch, Split label);
 
-    /// A training line belongs to the bar that was drawn last, and makes that the training's.
+    /// The step of a training line: that of the bar drawn last, which is from then on taken to be the training bar.
     std::optional<BarPlace> placeOfTraining();
 
-    /// An evaluation draws bars of its own, so it belongs to the training's.
+    /// The step of a validation line: that of the training bar, since an evaluation draws bars of its own.
     std::optional<BarPlace> placeOfValidation() const;
 
-    /// Of the training's bar, if that runs through the whole training.
+    /// The total of the training bar, if that bar spans the whole training.
     std::optional<Step> plannedSteps() const;
 
 private:
@@ -40,7 +40,7 @@ private:
 
     static constexpr Step unsized = -1;
 
-    std::map<Step, Bar> m_bars; ///< By total.
+    std::map<Step, Bar> m_bars; ///< Keyed by the bar's total.
     std::optional<Step> m_latest;
     std::optional<Step> m_training;
 };

@@ -4,11 +4,11 @@
 
 namespace stepwatch {
 
-/// The console lines that `stepwatch record` takes: those that name their step outright. What it misreads is written
-/// for good, so it guesses nothing. It must see every line, in order.
+/// Parses console lines for `stepwatch record`, accepting only those that name their step explicitly. A misread line
+/// would be recorded permanently, so it never guesses. It must see every line, in order.
 class StrictGrammar {
 public:
-    /// Nothing for a line that names no step. A block's header gives a record without values.
+    /// Returns nullopt for a line that names no step. A block's header gives a record without values.
     std::optional<ConsoleRecord> read(std::string_view line);
 
 private:

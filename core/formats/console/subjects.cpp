@@ -20,7 +20,7 @@ void copyOpening(const ConsoleLine& line, std::string& text)
     text.assign(line.tag).append(" ").append(line.opening.substr(0, longestOpening));
 }
 
-/// Those that may name a thing, in their order.
+/// The words of `text` that may name a subject, in order.
 std::vector<std::string> wordsIn(std::string_view text)
 {
     const auto isInWord = [](char c) { return isLetter(c) || isDigit(c) || c == '_' || c == '-'; };

@@ -8,16 +8,16 @@
 
 namespace stepwatch {
 
-/// Tells apart the lines that print one name at one step for different things, as `eval on wiki | loss 3` and
-/// `eval on c4 | loss 4` do. Their subject is the words of their openings that they do not share.
+/// Tells apart lines that print the same name at the same step for different things, such as `eval on wiki | loss 3`
+/// and `eval on c4 | loss 4`. A line's subject is those of its opening words that the other lines do not share.
 class Subjects {
 public:
     explicit Subjects(StepPlan& plan) : m_plan(plan) {}
 
-    /// Empty for nearly every line.
+    /// The subject of `line`, which is empty for nearly every line.
     std::string of(const ConsoleLine& line) const;
 
-    /// Takes each line that is stored, and revises the plan if it would replace another's values.
+    /// Call for each stored line. Revises the StepPlan if the line would overwrite another line's values.
     void see(const ConsoleLine& line, NameId firstName);
 
 private:
@@ -30,8 +30,8 @@ private:
 
     StepPlan& m_plan;
     std::pair<std::optional<double>, std::optional<Step>> m_epochAndCount;
-    std::size_t m_place = 0;                          ///< Rises with each new epoch or count.
-    std::vector<std::array<LastLine, 4>> m_lastLines; ///< By first name and label.
+    std::size_t m_place = 0;                          ///< Incremented at each new epoch or count.
+    std::vector<std::array<LastLine, 4>> m_lastLines; ///< Indexed by the line's first name, then by its split.
 };
 
 } // namespace stepwatch

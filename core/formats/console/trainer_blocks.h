@@ -9,14 +9,14 @@ namespace stepwatch {
 
 class ConsoleScanner;
 
-/// Values with a step that needs no further thought.
+/// Values from a console log whose step is known for certain.
 struct ConsoleRecord {
     Step step = 0;
     std::optional<Step> totalSteps;
     double time = notANumber;
     std::vector<std::pair<std::string, double>> values;
     std::string unclear;           ///< A pair such as `loss: 3,25`, whose comma may mark decimals or a list.
-    bool isOlmoEvaluation = false; ///< It has the step of the header before it.
+    bool isOlmoEvaluation = false; ///< An OLMo-core evaluation, which has the step of the preceding header.
 };
 
 /// Reads the blocks of OLMo-core and Composer, in which a header gives the step of the lines below it.
@@ -25,13 +25,13 @@ class TrainerBlocks {
 public:
     struct Reading {
         bool isTaken = false;
-        std::optional<ConsoleRecord> record = {}; ///< A header gives one without values.
+        std::optional<ConsoleRecord> record = {}; ///< For a header, a record without values.
     };
 
     Reading read(std::string_view line);
 
-    /// Of a last line with no line end. Nothing outside a block; otherwise whether its number is as long as the last
-    /// one under that name.
+    /// Judges an unterminated last line: true if its number is as long as the previous one under that name. Returns
+    /// nullopt outside a block.
     std::optional<bool> looksWhole(std::string_view line);
 
     /// The settings printed since the last call, as the text of a YAML mapping.
@@ -52,7 +52,7 @@ private:
     bool m_sawOlmoHeader = false;
     RunningCount m_batches{{.restarts = true}};
     NameIndex m_names;
-    std::vector<std::string> m_lastNumbers; ///< Under each of those, as printed.
+    std::vector<std::string> m_lastNumbers; ///< The last number under each of `m_names`, as printed.
     std::string m_evaluation;
     std::string m_settings;
     std::string m_configBlock;
@@ -61,7 +61,7 @@ private:
 /// The local time that a logger put at the start of the line, bare or in brackets.
 double leadingTime(std::string_view line);
 
-/// `12`, `00012/21400` or `12 / 400`.
+/// Takes a step with an optional total: `12`, `00012/21400` or `12 / 400`.
 bool takeStepAndTotal(ConsoleScanner& scanner, ConsoleRecord& record);
 
 /// Adds `name<separator>value`, split at the last separator since names may hold one.

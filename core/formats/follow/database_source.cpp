@@ -128,7 +128,7 @@ ReadReport DatabaseSource::read(const ReadContext& context)
     m_info.modified = std::max(m_info.modified, log.modified);
     if (m_info.kind != FileKind::File || (m_info.version == before.version && trouble().empty()))
         return {};
-    // Unless it is local, each change costs a copy of the file and its log. This keeps those to 1 MiB a second.
+    // For a remote database, each change costs a copy of the file and its log. This limits copying to 1 MiB a second.
     if (!context.storage.isLocal())
         m_nextReadAt = context.now + std::floor(static_cast<double>(m_info.size + log.size) / limits::mebibyte);
     const Result<void> done = readWithinMemory(context.storage);

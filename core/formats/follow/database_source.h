@@ -9,7 +9,7 @@ struct sqlite3_stmt;
 
 namespace stepwatch {
 
-/// One row of a query's result. Its views die with the call that it is passed to.
+/// One row of a query's result. Its views are valid only during the callback that receives it.
 class DatabaseRow {
 public:
     explicit DatabaseRow(sqlite3_stmt* statement) : m_statement(statement) {}
@@ -31,7 +31,7 @@ public:
 
     Result<void> query(const std::string& sql, const RowHandler& onRow);
 
-    /// Reads the rows after `lastRow` in small pages, and moves it on. Column 0 is the row's number.
+    /// Reads the rows after `lastRow` in small pages, and advances `lastRow`. Column 0 is the row's number.
     Result<void> readPaged(std::string_view columns, std::string_view table, std::int64_t& lastRow,
                            const RowHandler& onRow);
 
@@ -56,7 +56,7 @@ public:
 protected:
     virtual Result<void> readNewRows(Database& database) = 0;
 
-    /// Drops what was read, so that the next rows are the first. An override calls this one too.
+    /// Discards all that was read, so that reading starts again at the first row. Overrides must call this one too.
     virtual void forgetEverything();
 
 private:

@@ -79,14 +79,14 @@ private:
     Result<void> readAndParse(const Storage& storage)
     {
         auto file = readWholeFile(storage, m_path, m_sizeLimit);
-        // Neither a failed read nor zeros that a mount fills in later need change the version.
+        // Retry even if the version stays the same: a failed read may work later, and a mount may fill in zeros.
         m_mustRetry = !file || file->bytes.ends_with(std::string(4, '\0'));
         if (!file)
             return failure(file.error());
         Contents fresh;
         Result<void> parsed = m_parse(decodeText(std::move(file->bytes)), fresh);
         prepareSnapshots(fresh);
-        // With nothing better to show, what came before the damage is worth having.
+        // If no version has ever parsed, show what came before the damage.
         if (parsed || !m_everParsed)
             m_contents = std::move(fresh);
         m_everParsed = m_everParsed || parsed.has_value();
@@ -100,7 +100,7 @@ private:
     double m_touchedAt = 0;
     bool m_everParsed = false;
     bool m_mustRetry = true;
-    bool m_isRestored = false; ///< And not yet compared with the file.
+    bool m_isRestored = false; ///< Restored from the cache, and not yet compared with the file.
     std::uint64_t m_exactVersion = 0;
 };
 

@@ -9,8 +9,8 @@ namespace stepwatch {
 /// Fills fresh contents from the whole text of a file, or says where and why it cannot.
 using DocumentParser = std::function<Result<void>(const std::string& text, Contents& contents)>;
 
-/// Follows a file that is rewritten whole. While a rewrite does not parse, the last good contents stay; that becomes
-/// a problem only once the file has settled.
+/// Follows a file that is rewritten whole. While a rewrite does not parse, the last good contents are kept, and a
+/// problem is reported only once the file has stopped changing.
 std::unique_ptr<Source> followDocument(std::string path, std::size_t sizeLimit, DocumentParser parse);
 
 } // namespace stepwatch

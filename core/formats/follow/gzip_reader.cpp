@@ -42,7 +42,7 @@ Result<void> GzipReader::inflatePiece(const Storage& storage)
         inputEnded = read->count == 0;
     }
     if (m_state->block_state == ISAL_BLOCK_FINISH) {
-        // A file that was appended to holds one stream after another, and a tape's ends in zeros.
+        // A gzip file that was appended to holds several streams, and one from a tape is padded with zeros.
         m_ended = inputEnded || *m_state->next_in == 0;
         isal_inflate_reset(m_state.get());
         m_state->crc_flag = ISAL_GZIP;

@@ -8,8 +8,8 @@ struct inflate_state;
 
 namespace stepwatch {
 
-/// Reads what a gzipped file holds, at any offset, keeping only the last piece. Reading forwards costs what is read;
-/// reading backwards starts again from the top. Not thread-safe.
+/// Reads a gzipped file at any uncompressed offset, keeping only the last piece in memory. Reading forwards costs only
+/// the bytes read; reading backwards restarts from the beginning. Not thread-safe.
 class GzipReader {
 public:
     explicit GzipReader(std::string path);
@@ -18,7 +18,7 @@ public:
     /// Fills `buffer` unless the contents end first, and returns the length.
     Result<std::size_t> read(const Storage& storage, std::uint64_t offset, std::span<char> buffer);
 
-    /// Reads it all to find out.
+    /// The uncompressed size. This decompresses the whole file.
     Result<std::uint64_t> size(const Storage& storage);
 
     /// Why the contents end early; empty if they do not, or if the end has not been reached.

@@ -36,7 +36,7 @@ std::string_view unrotatedName(std::string_view name)
     if (end == 0 || end + 1 >= name.size() || (name[end] != '.' && name[end] != '-'))
         return {};
     const std::string_view mark = name.substr(end + 1);
-    // A longer number is a job's or a process's, and ranks count from 0.
+    // A longer number is a job id or a process id, and a 0 is a rank.
     const bool isNumber = name[end] == '.' && mark.size() <= 3 && parseInteger(mark) > 0;
     const bool isDate = mark.size() >= 8 && mark.starts_with("20") && !contains(mark, ".");
     return (isNumber || isDate) && contains(fileNameOf(name.substr(0, end)), ".") ? name.substr(0, end)

@@ -10,18 +10,18 @@ std::string_view unrotatedName(std::string_view name);
 
 std::string_view withoutGz(std::string_view name);
 
-/// Shows the parts of a rotated or gzipped file as one plain file at `path`, oldest first. Every other path is as it is
-/// in the storage below. `read` goes by the sizes that the last `stat` found. For one thread at a time.
+/// Presents the parts of a rotated or gzipped file as one plain file at `path`, oldest first. Other paths pass through
+/// to the underlying storage. `read` uses the sizes that the last `stat` found. Not thread-safe.
 class JoinedFile : public Storage {
 public:
     JoinedFile(const Storage& below, std::string path) : m_below(below), m_path(std::move(path)) {}
 
     void addPart(const std::string& path);
 
-    /// Of gzipped parts, as far as they have been read.
+    /// Describes any damage in the gzipped parts, as far as they have been read.
     std::string damage() const;
 
-    /// Adds the parts that lie in its folder now: itself, gzipped or not, and what was rotated out of it.
+    /// Adds the parts that are in the folder now: the file itself, gzipped or not, and its rotated predecessors.
     void findParts();
 
     Result<std::vector<FolderEntry>> list(const std::string& folder, const NameTest& isOfNoInterest) const override
@@ -37,7 +37,7 @@ public:
 private:
     struct Part {
         std::string path;
-        FileInfo info = {}; ///< With the unzipped size.
+        FileInfo info = {}; ///< Its size is the uncompressed size.
         std::unique_ptr<GzipReader> gzip = {};
     };
 
@@ -50,10 +50,10 @@ private:
 /// The first `length` bytes of a log that may be gzipped, as text.
 Result<std::string> startOfLog(const Storage& storage, const std::string& path, std::size_t length);
 
-/// A source of one file, which goes on reading that file as a whole when it is gzipped or rotated.
+/// A source for one file that keeps reading it as a single file after it is gzipped or rotated.
 class JoinedSource : public Source {
 public:
-    /// `firstPart` is the file that was found, and `whole` follows the name that it has when plain and unrotated.
+    /// `firstPart` is the file that was found. `whole` is a source for the file's plain, unrotated name.
     JoinedSource(const Storage& storage, std::unique_ptr<Source> whole, const std::string& firstPart);
 
     void addPart(const std::string& path);
@@ -75,7 +75,7 @@ public:
 private:
     const Storage& m_storage;
     std::unique_ptr<Source> m_whole;
-    std::unique_ptr<JoinedFile> m_joined; ///< Null while it is one plain file.
+    std::unique_ptr<JoinedFile> m_joined; ///< Null while the file is neither gzipped nor rotated.
 };
 
 } // namespace stepwatch

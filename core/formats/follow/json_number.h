@@ -13,8 +13,8 @@ namespace stepwatch {
 
 namespace json_number {
 
-/// Takes up to eight digits, and adds them to the end of `digits`. It has no branch, since their number is anybody's
-/// guess, and a wrong guess costs as much as the whole number.
+/// Takes up to eight digits, and appends them to `digits`. It is branch-free, since the number of digits is
+/// unpredictable and one mispredicted branch costs as much as parsing the whole number.
 [[gnu::always_inline]] inline const char* takeEightDigits(const char* at, std::uint64_t& digits)
 {
     static constexpr std::array<std::uint32_t, 9> powers{1,       10,        100,        1000,       10'000,
@@ -31,7 +31,8 @@ namespace json_number {
     return at + count;
 }
 
-/// For the usual form, such as `0.0123`, whose digits fit in 64 bits. Null for any other. Reads 20 bytes past `point`.
+/// The fast path for numbers such as `0.0123`, whose digits fit in 64 bits. Returns null for any other form. It may
+/// read 20 bytes past `point`.
 [[gnu::always_inline]] inline const char* readDecimal(const char* whole, const char* point, bool isNegative,
                                                       double& number)
 {

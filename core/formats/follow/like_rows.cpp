@@ -21,7 +21,7 @@ std::string_view withoutLineEnd(std::string_view line)
     return line.substr(0, line.size() - (line.ends_with("\r\n") ? 2 : 1));
 }
 
-/// `before` is the number in that place one line earlier.
+/// Whether `number` satisfies `rule`. `before` is the number in the same slot one line earlier.
 bool obeys(Rule rule, double number, double before)
 {
     switch (rule) {
@@ -40,7 +40,7 @@ bool obeys(Rule rule, double number, double before)
     }
 }
 
-/// Each metric once, a step, and at most one time.
+/// A route is usable if it has each metric only once, a step, and at most one time.
 bool isUsable(const RowRoute& route)
 {
     std::vector<bool> isTaken(route.metrics->size());
@@ -132,7 +132,7 @@ void LikeRows::parseFrom(std::string_view line, const RowRoute& route)
     forEachOnIdleCores(m_slices.size(), [&](std::size_t i) { m_slices[i].parse(shape); });
 }
 
-/// It starts with that line; empty if that is not of the shape that was parsed.
+/// The parsed lines that start with `line`; empty if `line` does not have the shape that was parsed.
 std::vector<LikeRows::Part> LikeRows::stretchFrom(std::string_view line) const
 {
     const auto startOf = [](std::string_view text) { return text.data(); };
@@ -154,7 +154,7 @@ std::vector<LikeRows::Part> LikeRows::stretchFrom(std::string_view line) const
     return parts;
 }
 
-/// The first line is the one that the route is of.
+/// Trims `parts` to the lines that obey the route's rules. The route describes the first line.
 void LikeRows::keepThoseThatFollow(std::vector<Part>& parts, const RowRoute& route)
 {
     for (std::size_t slot = 0; slot < route.slots.size(); ++slot) {
@@ -183,7 +183,7 @@ LikeRows::Taken LikeRows::store(std::vector<Part> parts, const RowRoute& route) 
     const Step offset = route.placedAt - static_cast<Step>(parts.front().column(stepSlot).front());
     ++parts.front().from;
     --parts.front().count;
-    // Two lines show the counter's stride. A thinned metric's last three gaps say how often it is logged.
+    // Leave the last lines to the parser: two show the counter's stride, and a thinned metric needs three gaps.
     for (std::size_t left = m_wantsWhole != nullptr ? 4 : 2; left > 0 && !parts.empty();) {
         const std::size_t cut = std::min(left, parts.back().count);
         left -= cut;
@@ -239,7 +239,8 @@ LikeRows::Taken LikeRows::attempt(std::string_view line)
         taken = store(std::move(parts), *route);
     }
     m_misses = taken.lines > 0 ? 0 : m_misses + 1;
-    // A few other lines between two stretches are usual. A file that has none should hardly pay for the looking.
+    // A few other lines between two stretches are usual. Back off in a file with no stretches, so that trying costs
+    // little.
     m_linesToWait = m_misses < 8 ? 0 : std::size_t{1} << std::min<std::size_t>(m_misses - 8, 7);
     return taken;
 }

@@ -6,7 +6,7 @@
 
 namespace stepwatch {
 
-/// The text around the numbers of a line.
+/// The fixed text around the numbers of a line, used to parse later lines that differ only in their numbers.
 class RowShape {
 public:
     RowShape(const RowRoute& route, std::string_view lineEnd);
@@ -15,8 +15,8 @@ public:
 
     std::size_t shortestLine() const { return m_shortestLine; }
 
-    /// Reads the line at `at` if it has this shape, and returns its end or else null. `end` is behind a line feed.
-    /// Its numbers go to `numbers`, `stride` apart.
+    /// Parses the line at `at` if it has this shape, and returns its end; otherwise returns null. `end` must follow a
+    /// line feed. The line's numbers are written to `numbers`, `stride` elements apart.
     const char* read(const char* at, const char* end, double* numbers, std::size_t stride) const;
 
 private:
@@ -24,9 +24,10 @@ private:
     std::size_t m_shortestLine = 0;
 };
 
-/// Nearly every line of a table differs from the one before only in its numbers. This parses such lines on all idle
-/// cores, and stores them a column at a time. The first and the last few of each stretch are left to the format's own
-/// reading, which so sees every change, and ends in the state that it would have reached alone.
+/// A fast path for tables, where nearly every line differs from the one before only in its numbers. It parses such
+/// lines on all idle cores, and stores them a column at a time. The first and last few lines of each stretch are left
+/// to the format's own parser, which therefore sees every change and ends in the state that it would have reached
+/// alone.
 class LikeRows {
 public:
     struct Taken {
@@ -37,10 +38,10 @@ public:
     using RouteOf = std::function<std::optional<RowRoute>(std::string_view line)>;
     using NameTest = std::function<bool(std::string_view)>;
 
-    /// For lines that are further on in the same `bytes`. `wantsWhole` may be null; see ReadContext.
+    /// All lines passed to `takeAfter` must lie in `bytes`. `wantsWhole` may be null; see ReadContext.
     LikeRows(std::string_view bytes, RouteOf routeOf, const NameTest* wantsWhole);
 
-    /// Call it after reading each line, which includes its line end. It may store some of those that follow.
+    /// Call after parsing each line, passed with its line end. Returns how much of the following input it has stored.
     Taken takeAfter(std::string_view line)
     {
         return std::exchange(m_linesToWait, m_linesToWait == 0 ? 0 : m_linesToWait - 1) == 0 ? attempt(line) : Taken();
@@ -59,7 +60,7 @@ private:
         void parse(const RowShape& shape);
     };
 
-    /// Some lines of a slice that follow each other.
+    /// A range of consecutive lines of a slice.
     struct Part {
         const Slice* slice = nullptr;
         std::size_t from = 0;
@@ -82,7 +83,7 @@ private:
     std::vector<Slice> m_slices;
     std::size_t m_slots = 0;
     std::size_t m_parses = 0;
-    std::size_t m_misses = 0; ///< Attempts in a row that stored nothing.
+    std::size_t m_misses = 0; ///< The number of consecutive attempts that stored nothing.
     std::size_t m_linesToWait = 0;
 };
 

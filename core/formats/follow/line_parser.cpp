@@ -29,7 +29,7 @@ void LineParser::finishLine(std::string_view bytes)
 {
     if (std::exchange(m_discarding, false) || bytes.size() > limits::recordBytes)
         return;
-    // Otherwise only the names need decoding, and each of those once.
+    // In a single-byte or UTF-8 file only the names need decoding, and each of them only once.
     if (unitBytes() > 1)
         readLine(m_encoding.decoded(bytes));
     else
@@ -54,7 +54,7 @@ std::size_t LineParser::takeLines(std::string_view bytes)
     if (m_lineFeed.empty()) {
         if (bytes.size() < Encoding::tellingBytes)
             return 0;
-        // No more than those, or the answer would depend on how much had been written.
+        // Use only the first few bytes, or the encoding would depend on how much had been written.
         m_encoding = Encoding::of(bytes.substr(0, Encoding::tellingBytes));
         m_lineFeed = m_encoding.encoded("\n");
         m_carriageReturn = m_encoding.encoded("\r");
@@ -64,7 +64,7 @@ std::size_t LineParser::takeLines(std::string_view bytes)
     std::size_t carriageReturn = findUnit(bytes, m_carriageReturn, start);
     if (bytes.size() >= start + unitBytes()) {
         contents.heldBack.clear();
-        // The file had only paused.
+        // If the line that was taken as complete continues, the writer had only paused.
         mustStartOver = std::exchange(tookTailOnTrust, false) && std::min(feed, carriageReturn) != start;
         if (mustStartOver)
             return 0;

@@ -6,18 +6,18 @@
 
 namespace stepwatch {
 
-/// The base of text formats: cuts bytes into lines, whatever their encoding and line ends.
+/// The base class of text formats: splits bytes into lines, whatever their encoding and line ends.
 ///
-/// A carriage return ends a line too, as it does on a terminal. Text after the last line end is held back, since a
-/// trainer may be halfway through writing it. It counts once the file has long been still, if it looks whole.
+/// A carriage return also ends a line, as on a terminal. Text after the last line end is held back, since a trainer may
+/// be halfway through writing it. It is read once the file has been idle for a long time, if it looks complete.
 class LineParser : public StreamParser {
 public:
     enum class LastLine {
         NoData,
-        Unfinished, ///< As a live file's often is.
-        LooksCut,   ///< It has all its parts, but its last number is shorter than the one before.
+        Unfinished, ///< The line is incomplete, as the last line of a live file often is.
+        LooksCut,   ///< The line has all its fields, but its last number is shorter than in the line before.
         LooksWhole,
-        Taken, ///< It closes itself, as a JSON object does, and has been read.
+        Taken, ///< The line delimits itself, as a JSON object does, and has been read.
     };
 
     std::size_t consume(std::string_view bytes) override;
@@ -25,16 +25,17 @@ public:
     void transfer(StateArchive& archive) override;
 
 protected:
-    /// The view dies on return.
+    /// Parses one complete line. The view is valid only during the call.
     virtual void readLine(std::string_view line) = 0;
 
-    /// For the line that has just been read, if later ones like it may be stored without being seen; see LikeRows.
+    /// Returns the route of the line just read, if similar lines may be stored without `readLine`; see BulkRowParser.
     virtual std::optional<RowRoute> routeOf(std::string_view /*line*/) { return std::nullopt; }
 
-    /// Offered the text after the last line end.
+    /// Judges the text after the last line end, and may read it.
     virtual LastLine readUnterminatedLine(std::string_view /*line*/) { return LastLine::NoData; }
 
-    /// Editors and spreadsheets save a last line without a line end, so there is no need to wait long for one.
+    /// Whether editors or spreadsheets often save this format. They omit the last line end, so the parser waits less
+    /// for it.
     virtual bool isOftenSavedByHand() const { return false; }
 
     std::size_t lineNumber() const { return m_lineNumber; }
@@ -53,16 +54,15 @@ private:
     void finishLine(std::string_view bytes);
 
     Encoding m_encoding;
-    std::string m_lineFeed; ///< As the file spells it, as is the next. Empty until its encoding is known.
+    std::string m_lineFeed; ///< This and the next are in the file's encoding, and empty until that is known.
     std::string m_carriageReturn;
     std::size_t m_lineNumber = 1;
     std::uint64_t m_lineOffset = 0;
     std::uint64_t m_consumed = 0;
-    bool m_discarding = false; ///< Inside a line that is past the limit.
+    bool m_discarding = false; ///< Skipping the rest of a line that exceeds the size limit.
 };
 
-/// Whether the last number of a file may be the start of a longer one, judged by the number in its place a line
-/// earlier.
+/// Whether the file's last number may be truncated, judged against the number in the same place on the line before.
 bool mayBeCutShort(std::string_view number, std::string_view before);
 
 } // namespace stepwatch

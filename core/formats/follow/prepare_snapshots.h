@@ -4,8 +4,8 @@
 
 namespace stepwatch {
 
-/// Snapshots can take more memory than the reading did. A source that takes them itself can blame its file when
-/// memory runs out, and whoever asks next gets the same ones.
+/// Takes the snapshots of all parsed runs early; later callers get the same ones. Snapshots can need more memory than
+/// reading did, so a source calls this itself in order to report running out of memory against its own file.
 inline void prepareSnapshots(Contents& contents)
 {
     for (ParsedRun& parsedRun : contents.parsedRuns)

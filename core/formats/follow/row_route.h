@@ -4,25 +4,26 @@
 
 namespace stepwatch {
 
-/// Where the numbers of a line went, and what must hold of those in a later line like it for them to go the same way.
+/// Records where each number of a line was stored, and what the numbers of a later line with the same shape must
+/// satisfy to be stored in the same way.
 struct RowRoute {
     enum class Rule {
         Any,
-        Step,    ///< Whole, and above the last.
-        Clock,   ///< The row's time, in any unit that `asUnixSeconds` takes.
-        Seconds, ///< The row's time, as it is.
-        NoClock, ///< Too small for a date of any kind.
+        Step,    ///< A whole number that is greater than the last step.
+        Clock,   ///< The row's time, in any unit that `asUnixSeconds` accepts.
+        Seconds, ///< The row's time in seconds, used unchanged.
+        NoClock, ///< A number too small to be a date of any kind.
         Whole,
-        SameWhole, ///< The same whole number as in this line, or like that one none.
+        SameWhole, ///< The same whole number as in this line; or, if this line's is not whole, any that is not.
     };
 
     struct Slot {
-        std::string_view written; ///< Within `line`.
+        std::string_view written; ///< The number's text, which points into `line`.
         Rule rule = Rule::Any;
         MetricTable::Id metric = MetricTable::refused;
     };
 
-    /// The least that a spreadsheet's date may be.
+    /// The smallest number that is taken for a spreadsheet's serial date.
     static constexpr double earliestDate = 36526;
 
     std::string_view line;

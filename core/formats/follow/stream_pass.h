@@ -4,10 +4,11 @@
 
 namespace stepwatch {
 
-/// One reading of a file from its start, and the means to tell whether the file still has what was read.
+/// One pass over a file from its start, with the state needed to detect that the bytes already read have changed.
 struct StreamPass {
     static constexpr std::size_t witnessBytes = 4 * limits::kibibyte;
-    /// Fewer may be the honest end of a binary record or a UTF-16 character.
+    /// The shortest run of zero bytes that suggests unwritten data. Fewer may end a binary record or a UTF-16
+    /// character.
     static constexpr std::size_t suspiciousZeros = 8;
 
     /// Bytes that were read at some offset. If the file no longer has them there, it was rewritten.
@@ -22,7 +23,7 @@ struct StreamPass {
         }
     };
 
-    /// How far the file has been compared with a pass that an earlier process made.
+    /// The progress of verifying the file against a pass that was restored from the cache.
     struct Check {
         std::uint64_t offset = 0;
         std::uint32_t checksum = 0;
@@ -34,10 +35,10 @@ struct StreamPass {
     std::uint64_t offset = 0;
     Witness head = {};
     Witness tail = {};
-    Witness hole = {};                         ///< Zeros with data behind them, which a network mount may yet fill in.
-    std::optional<std::uint32_t> checksum = 0; ///< Of all that was consumed, if that may be kept.
-    std::uint64_t version = 0;                 ///< That of the file, if it had one firm version throughout.
-    bool hasOnlyContents = false;              ///< Its parser has been restored without its state, and cannot go on.
+    Witness hole = {}; ///< Zeros that are followed by data, and that a network mount may still fill in.
+    std::optional<std::uint32_t> checksum = 0; ///< The checksum of all consumed bytes, if the pass may be cached.
+    std::uint64_t version = 0;    ///< The file's version, if it was firm and unchanged throughout the pass.
+    bool hasOnlyContents = false; ///< The parser was restored without its state, so it cannot read further.
     std::optional<Check> check = {};
 
     void advance(std::string_view consumed, bool mayBeKept);
@@ -47,7 +48,8 @@ struct StreamPass {
 
     void transfer(StateArchive& archive);
 
-    /// Takes the check further. A file of another version is read up to `offset`, which is far quicker than parsing it.
+    /// Continues `check`. If the file's version has changed, it checksums the file up to `offset`, which is far quicker
+    /// than parsing it.
     Verdict compareWith(const std::string& path, const FileInfo& info, const ReadContext& context);
 };
 

@@ -14,7 +14,8 @@ constexpr std::size_t bytesForACore = 2 * limits::mebibyte;
 constexpr std::size_t witnessBytes = StreamPass::witnessBytes;
 constexpr std::size_t suspiciousZeros = StreamPass::suspiciousZeros;
 
-/// An append is read together with the bytes before it. The start of the file takes a read of its own, this often.
+/// How often the file's start is verified, which needs an extra read. The bytes before an append are checked with every
+/// read.
 constexpr double headCheckSeconds = 10;
 
 std::size_t trailingZeros(std::string_view bytes)
@@ -25,7 +26,7 @@ std::size_t trailingZeros(std::string_view bytes)
 struct Piece {
     std::string_view bytes;
     FileInfo info;
-    bool followsOn = false; ///< The bytes before it are those that were taken last.
+    bool followsOn = false; ///< The bytes before this piece are still those that were consumed last.
     bool isLast = false;
 };
 
@@ -65,7 +66,7 @@ public:
 
     std::uint64_t exactVersion() const override
     {
-        // What becomes of a last line with no line end goes by the clock, until the file has long been still.
+        // The handling of an unterminated last line depends on the clock, until the file has been idle for a long time.
         const bool hangsOnTheClock = m_pending || (m_pass.parser->tookTailOnTrust && !m_isLongStill);
         return hangsOnTheClock || m_pass.version != m_info.version ? 0 : m_pass.version;
     }
@@ -114,7 +115,7 @@ private:
                 return done;
             }
         } catch (const std::bad_alloc&) {
-            // The parser may be halfway through a record, and the other runs need what it holds.
+            // Free the parser: it may be halfway through a record, and other runs need its memory.
             m_outgoing.reset();
             m_pass = {m_makeParser()};
             m_sizeTooLarge = m_info.size;
@@ -123,7 +124,7 @@ private:
         return failure(std::string(outOfMemory));
     }
 
-    /// For a pass that has been restored.
+    /// Verifies a pass that was restored from the cache against the file.
     Result<void> takeUp(const ReadContext& context, ReadReport& report)
     {
         const FileInfo info = context.storage.stat(m_path).value_or(FileInfo());
@@ -155,7 +156,7 @@ private:
             return {};
         if (before.version != m_info.version) {
             m_touchedAt = context.now;
-            // Only the first sight goes by the file's time, since the writer's clock may differ.
+            // Use the file's time only when it is first seen, since the writer's clock may differ.
             m_stillSince = context.now - (before.version == 0 ? std::max(0.0, context.wall - m_info.modified) : 0);
             m_headIsUnchecked = m_pass.offset > witnessBytes;
         }
@@ -192,7 +193,7 @@ private:
         return storage.stat(m_path).value_or(m_info).size > m_info.size;
     }
 
-    /// For a file whose last bytes are still where they were.
+    /// Whether the file was rewritten, given that the last bytes read are unchanged.
     bool wasRewritten(const ReadContext& context, const FileInfo& before)
     {
         const auto differs = [&](const StreamPass::Witness& witness) {
@@ -233,7 +234,8 @@ private:
         return m_pass.offset >= m_outgoingLength || (waitedEnough && m_pass.parser->contents.hasData());
     }
 
-    /// Judged by the next piece and the last bytes, since an unwritten tail can be huge.
+    /// Whether only zeros follow `offset`, judged by the next piece and the last bytes, since an unwritten tail can be
+    /// huge.
     bool onlyZerosFrom(const Storage& storage, std::uint64_t offset) const
     {
         const auto areZeros = [&](std::uint64_t start, std::size_t length) {
@@ -244,7 +246,7 @@ private:
                areZeros(offset, pieceBytes);
     }
 
-    /// What follows the bytes already taken. The same read gives the last of those again, and the file's version.
+    /// Reads what follows the consumed bytes. The same read also returns the last of those, and the file's version.
     Result<Piece> readPiece(const Storage& storage, std::string& buffer) const
     {
         const StreamPass::Witness& tail = m_pass.tail;
@@ -259,9 +261,9 @@ private:
                             ReadReport& report)
     {
         std::string largeBuffer = std::exchange(m_largeBuffer, {});
-        // A piece that does not follow on shows a rewrite under way, which the next read takes up.
+        // If the bytes before a piece have changed, a rewrite is under way, and the next read handles it.
         for (std::size_t spent = 0; piece && piece->followsOn;) {
-            // A live run's few new lines are not what has used the memory up.
+            // Skip the check for a live run's few new lines, which are not what used up the memory.
             if (!piece->isLast || m_pass.offset == 0)
                 requireSpareMemory();
             const std::size_t bufferBytes = std::max(usualBuffer.size(), largeBuffer.size());
@@ -318,7 +320,7 @@ private:
             report.unfinished = (used < bytes.size() || parser.holdsRecord) && !settled;
             m_tailMayCount = used < bytes.size() && !m_isLongStill;
         }
-        // Binary records hold honest zeros, from their first bytes on. In text they are always suspect.
+        // Binary records contain real zeros, from their first bytes on. In text, zeros are always suspect.
         const std::string_view start = m_pass.offset == 0 ? bytes : std::string_view(m_pass.head.bytes);
         const bool isText = start.substr(0, 2 * suspiciousZeros).find('\0') == std::string_view::npos;
         if (isText || parser.contents.problems.size() != problemsBefore || parser.watchesForHoles)
@@ -329,7 +331,8 @@ private:
 
     ParserFactory m_makeParser;
     StreamPass m_pass;
-    std::unique_ptr<StreamParser> m_outgoing; ///< On show while a rewritten file is read again.
+    /// The old parser, whose contents are shown while a rewritten file is read again.
+    std::unique_ptr<StreamParser> m_outgoing;
     std::uint64_t m_outgoingLength = 0;
     std::uint64_t m_readUpTo = 0;
     std::string m_largeBuffer;                   ///< Kept from one read to the next while there is more.
@@ -340,7 +343,7 @@ private:
     double m_headCheckedAt = 0;
     bool m_headIsUnchecked = false;
     bool m_isLongStill = false;
-    bool m_tailMayCount = false; ///< Once the file has long been still.
+    bool m_tailMayCount = false; ///< The unterminated tail may be read once the file has been idle for a long time.
     bool m_pending = true;
     bool m_awaitingZeros = false;
 };

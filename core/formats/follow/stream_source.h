@@ -8,51 +8,54 @@ namespace stepwatch {
 
 /// How long a file has gone without a write.
 struct Stillness {
-    bool isSettled = false;  ///< For settleSeconds, or it will not be looked at again.
-    bool isLong = false;     ///< For longStillSeconds.
-    bool isLastLook = false; ///< It will not be looked at again.
+    bool isSettled = false;  ///< Idle for settleSeconds, or this is the last read.
+    bool isLong = false;     ///< Idle for longStillSeconds.
+    bool isLastLook = false; ///< The file will not be read again.
 };
 
-/// Reads a format that grows by appending. What it yields never depends on how the bytes were cut.
+/// Parses a format that grows by appending. The result never depends on how the bytes were split into chunks.
 class StreamParser {
 public:
     virtual ~StreamParser() = default;
 
-    /// Takes whole records off the front of `bytes` and returns their length. The rest is offered again, with more
-    /// behind it. A parser refuses a record past limits::recordBytes instead of waiting for its end.
+    /// Parses the whole records at the front of `bytes`, and returns their length. The remainder is offered again with
+    /// more bytes appended. A parser must reject a record longer than limits::recordBytes instead of waiting for its
+    /// end.
     virtual std::size_t consume(std::string_view bytes) = 0;
 
     /// Offers the unconsumed end of the file, for formats whose last record may lack its terminator.
     /// Returns the length taken.
     virtual std::size_t consumeTail(std::string_view /*bytes*/, Stillness /*stillness*/) { return 0; }
 
-    /// Writes or reads all that it knows beside its contents, if it `keepsState`. Those have been loaded before.
+    /// Saves or restores the parser's state other than `contents`, which is restored first. Used only if `keepsState`.
     virtual void transfer(StateArchive& /*archive*/) {}
 
     Contents contents;
 
-    /// Without this, what it has read is of use to a later process only while the file stays exactly the same.
+    /// Set by a parser that implements `transfer`. Otherwise its cached contents are valid only while the file is
+    /// unchanged.
     bool keepsState = false;
 
-    /// Set by a parser that has taken a last record only because the file was still.
+    /// Set by a parser that has accepted an unterminated last record only because the file was idle.
     bool tookTailOnTrust = false;
 
     /// Set by a parser whose records are so long that it works better on this many bytes at once.
     std::size_t wantedBytes = 0;
 
-    /// See ReadContext. It is set for each read.
+    /// A copy of ReadContext::wantsWhole, set before each read.
     const std::function<bool(std::string_view)>* wantsWhole = nullptr;
 
-    /// Set by a parser that passes over what it does not know without complaint, and so would not notice a hole.
+    /// Set by a parser that silently skips unknown input, and so would not notice a run of unwritten zero bytes itself.
     bool watchesForHoles = false;
 
-    /// Set by a parser that has consumed a record and not stored it yet. It is offered even an empty tail.
+    /// Set by a parser that has consumed a record but not stored it yet. `consumeTail` is then called even with no
+    /// bytes.
     bool holdsRecord = false;
 
-    /// Set by a parser that took an unfinished record for a whole one. A fresh parser reads the file again.
+    /// Set by a parser that mistook an unfinished record for a whole one. A fresh parser then rereads the file.
     bool mustStartOver = false;
 
-    /// Set by a parser that has learnt that it misread the start: this one reads the file again.
+    /// Set by a parser that finds that it misread the start of the file. The successor then rereads the file.
     std::unique_ptr<StreamParser> successor;
 };
 

@@ -19,7 +19,7 @@
 namespace stepwatch {
 namespace {
 
-/// The fields of a journal's event, or of a file that holds them or a table.
+/// Decodes an item from the JSON fields of a journal event, or of a file that holds such fields or a table.
 Result<MediaContent> contentOfFields(MediaKind kind, const Json& fields)
 {
     if (kind == MediaKind::Histogram)
@@ -96,13 +96,13 @@ private:
                !contains("/" + std::string(name) + "/", "/../");
     }
 
-    /// All in one batch, and once for the items that share them.
+    /// Reads the items' byte ranges in one batch, and only once for items that share a range.
     std::vector<FileBytes> readParts(std::span<const MediaItem> items)
     {
         std::vector<FileRange> ranges;
         for (const MediaItem& item : items) {
             const bool isOfLastFile = !ranges.empty() && ranges.back().path == item.place->path;
-            // A remote file's copy serves only once the file has been seen.
+            // A remote file's cached copy is used only after a `stat` of the file.
             if (item.length > 0 && !isOfLastFile)
                 std::ignore = m_storage.stat(item.place->path);
             if (item.length > 0 &&
@@ -141,7 +141,7 @@ private:
         }
     }
 
-    /// disco's file is rewritten whole, so no offset in it holds.
+    /// Parses disco's file whole. It is rewritten at each save, so offsets into it do not stay valid.
     const Result<Json>& document(const std::string& path)
     {
         if (std::exchange(m_documentPath, path) == path)

@@ -6,13 +6,13 @@
 
 namespace stepwatch {
 
-/// Reads and decodes items of one kind, all but the pixels of a picture. There is a result for each, and an error names
-/// the file, the place and the cause. It waits for files, and so is not for the window's thread.
+/// Reads and decodes items of one kind, except for the pixels of pictures. Returns one result per item; an error names
+/// the file, the place and the cause. It blocks on files, so do not call it on the window's thread.
 ///
-/// A path that a log gives is followed only within its run, links included.
+/// A path given in a log is followed only if it stays inside its run, also after resolving links.
 std::vector<Result<MediaContent>> readItems(const Storage& storage, MediaKind kind, std::span<const MediaItem> items);
 
-/// The same from wherever their paths lead.
+/// Like the overload above, but finds the storage from each item's path.
 std::vector<Result<MediaContent>> readItems(MediaKind kind, std::span<const MediaItem> items);
 
 } // namespace stepwatch

@@ -8,21 +8,22 @@
 
 namespace stepwatch {
 
-/// From lists of edges and counts. An error says what is wrong with them.
+/// These build a histogram from lists of edges and counts. An error says what is wrong with the lists.
 Result<MediaContent> histogramContent(std::vector<double> edges, std::vector<double> counts);
 Result<MediaContent> histogramContentIn(const Json& edges, const Json& counts);
 
-/// From a list of names and a list of rows. Its bytes are `{"columns": …, "data": …}`, as W&B and MLflow save a table.
+/// Builds a table from lists of names and of rows. Its bytes are `{"columns": …, "data": …}`, as W&B and MLflow save
+/// it.
 Result<MediaContent> tableContent(const Json& columns, const Json& rows);
 
 MediaContent textContent(std::string_view text);
 
-/// The bytes of the file that holds an item by itself.
+/// The bytes to write when an item is saved as a file of its own.
 std::string fileBytesOf(const MediaContent& content);
 
-/// What a log has in place of an item that lies in a file of its own.
+/// A log's reference to an item that is stored in a separate file.
 struct FileReference {
-    std::string folder; ///< The file must lie below it.
+    std::string folder; ///< The referenced file must be inside this folder.
     std::string name;
     std::string caption = {};
 };

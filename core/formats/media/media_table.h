@@ -7,7 +7,7 @@
 
 namespace stepwatch {
 
-/// Notes where some bytes lie in a log, with their checksum.
+/// Makes an item that refers to `bytes` at `offset` in a log, with their checksum.
 MediaItem itemInLog(MediaItem::Form form, std::uint64_t offset, std::string_view bytes);
 
 /// The media of one file, while it is being read. Not thread-safe.
@@ -16,28 +16,31 @@ public:
     using Id = std::size_t;
     static constexpr Id refused = std::numeric_limits<Id>::max();
 
-    /// Gives `refused`, which takes no items, past a limit. A name that another kind has already gets this kind's
-    /// added. `log` is the path for items that come with no place of their own.
+    /// Returns the id of a series, or `refused` past a limit; items added under `refused` are ignored. If another kind
+    /// of media has the name already, this kind's name is appended to it. `log` is the path for items that have no
+    /// place.
     Id idOf(std::string_view name, MediaKind kind, const std::string& log = {});
 
-    /// A step may have any number of items. A lower one abandons those at and after it.
+    /// Adds an item. A step may have any number of items. Going back to a lower step abandons the items from that step
+    /// on.
     void add(Id id, MediaItem item, double time = notANumber);
 
-    /// For a writer that puts step 0 where it was given none: that begins a resume only if the next step goes back too.
+    /// Call for a writer that uses step 0 to mean "no step". Step 0 then begins a resume only if the next step is low
+    /// too.
     void takeZeroForNoStep() { m_zeroMayBeNoStep = true; }
 
     void setCounting(Id id, MediaSeries::Counting counting);
     void abandonFrom(Step step);
 
-    /// Counts something that no card can show. `noun` is in the singular.
+    /// Counts logged values of a kind that no card can show. `noun` is in the singular.
     void noteUnshown(std::string_view noun, std::size_t count = 1);
 
     bool empty() const { return m_entries.empty(); }
 
-    /// Of what was refused or cannot be shown; empty if there is none.
+    /// Describes the media that were refused or cannot be shown; empty if there are none.
     std::string omissions() const;
 
-    /// A series that did not change keeps its pointer.
+    /// Returns immutable copies of all series. A series that has not changed keeps its pointer.
     std::vector<MediaPtr> snapshot();
 
     template <typename Archive>
@@ -50,9 +53,9 @@ private:
     struct Entry {
         MediaSeries series;
         std::shared_ptr<const MediaPlace> place;
-        MediaItems strayZeros = {}; ///< Since the last item that had a step.
+        MediaItems strayZeros = {}; ///< Items at step 0 since the last item that had a real step.
         Step lastStep = std::numeric_limits<Step>::min();
-        MediaPtr published = {}; ///< Null while it is out of date.
+        MediaPtr published = {}; ///< The last snapshot of `series`; null once that is out of date.
 
         template <typename Archive>
         void serialize(Archive& archive)

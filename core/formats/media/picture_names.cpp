@@ -10,9 +10,9 @@ using PictureCounting = MediaSeries::Counting;
 /// A run of letters or of digits.
 struct NamePiece {
     std::string_view text;
-    std::size_t component = 0; ///< Of the path.
+    std::size_t component = 0; ///< The index of the path component that holds the piece.
     bool isInHash = false;
-    bool isGlued = false; ///< To the piece before it.
+    bool isGlued = false; ///< No separator precedes the piece.
 
     bool isNumber() const { return isDigit(text.front()) && !isInHash; }
 };
@@ -93,7 +93,7 @@ private:
         return i < m_pieces.size() && m_pieces[i].isGlued && isOneOf(m_pieces[i].text, {"k", "K"});
     }
 
-    /// Not a time, and not the digit in `f1_score`.
+    /// Whether piece `i` is a count, rather than a time or a digit in a word such as `f1_score`.
     bool isCount(std::size_t i) const
     {
         constexpr Step leastTime = 1'000'000'000;
@@ -103,7 +103,8 @@ private:
         return piece.isNumber() && !isPartOfWord && parseInteger(piece.text).value_or(leastTime) < leastTime;
     }
 
-    /// The words that are left without the numbers and what they count. Folders above a named count stay as they are.
+    /// The series' name: the path without its numbers and their counter words. Folders above a named count are kept
+    /// unchanged.
     std::string series() const
     {
         const std::size_t component = namesItsCount() ? m_pieces[m_labelled].component : 0;

@@ -27,7 +27,8 @@ bool neverHoldsSamples(std::string_view path)
 
 std::vector<std::string> PictureScan::worthLooking(std::vector<std::string> subfolders)
 {
-    // More are a sweep's runs or a data set's classes, unless their names say otherwise.
+    // With more subfolders than this, they are a sweep's runs or a data set's classes, unless their names say
+    // otherwise.
     constexpr std::size_t mostOfAnyName = 8;
     const bool takesAny = subfolders.size() <= mostOfAnyName;
     std::erase_if(subfolders, [&](const std::string& path) {

@@ -13,18 +13,18 @@ class PictureScan {
 public:
     using FolderHandler = std::function<void(const std::string& subfolder)>;
 
-    /// `onFolder` hears of each subfolder before it is listed.
+    /// `onFolder` is called with each subfolder before it is listed.
     PictureScan(const Storage& storage, std::string folder, FolderHandler onFolder = {})
         : m_storage(storage), m_folder(std::move(folder)), m_onFolder(std::move(onFolder))
     {}
 
-    /// Those of a folder's subfolders that may hold pictures of a training.
+    /// Keeps only the subfolders that may hold pictures of training.
     static std::vector<std::string> worthLooking(std::vector<std::string> subfolders);
 
-    /// Looks through `subfolders` and a few levels below, but not into another run. Returns whether anything changed.
+    /// Scans `subfolders` and a few levels below, but does not enter another run. Returns whether anything changed.
     bool look(const std::vector<std::string>& subfolders);
 
-    /// For the pictures in the run's folder itself, which is listed anyway. Returns whether they have changed.
+    /// Sets the pictures in the run's folder itself, which the caller lists anyway. Returns whether they have changed.
     bool setLoosePictures(std::vector<std::string> names);
 
     void addTo(MediaTable& media) const;

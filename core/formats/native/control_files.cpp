@@ -9,7 +9,7 @@ namespace {
 std::unique_ptr<Source> openControlFile(Candidate& file)
 {
     if (file.name() == folder_layout::policyFile) {
-        // Judging the text is the recorder's job.
+        // Only the recorder validates the policy, so the text is kept as it is.
         return followDocument(file.path(), limits::policyBytes, [](const std::string& text, Contents& contents) {
             contents.parsedRun().policyText = std::make_shared<const std::string>(text);
             return Result<void>();

@@ -137,7 +137,7 @@ private:
             m_parsedRun.clearFinalValues();
     }
 
-    /// The header and the events share their keys. One that a later release adds is passed over.
+    /// Reads the header or an event, which share their keys. A key that a later release adds is ignored.
     void readEvent(const Json& entry)
     {
         RunDetails& details = m_parsedRun.editDetails();
@@ -153,7 +153,7 @@ private:
         }
         if (const auto resumed = integerMember(entry, "resume_step");
             resumed && *resumed < std::numeric_limits<Step>::max()) {
-            // The checkpoint holds the work of its own step, so that point stands.
+            // The checkpoint includes the work of its own step, so that step's point is kept.
             m_parsedRun.declareVoidFrom(*resumed + 1);
             details.markers.push_back({Marker::Kind::Resume, *resumed, {}});
             abandonSummaryFrom(*resumed + 1);
@@ -195,7 +195,7 @@ private:
         }
     }
 
-    /// One marker for each that the trainer took, with the last word on it.
+    /// Keeps one marker for each command that the trainer took, showing its latest state.
     void readCommand(const CommandRecord& record, std::vector<Marker>& markers)
     {
         if (!record.step || (record.state != CommandState::Delivered && !m_markerByCommand.contains(record.id)))
@@ -224,7 +224,8 @@ private:
 
     std::string m_path;
     ParsedRun& m_parsedRun = contents.parsedRun();
-    std::vector<std::pair<std::string, std::string>> m_axes; ///< A pattern, and what its metrics are drawn against.
+    /// Pairs of a pattern and the axis of the metrics that it matches.
+    std::vector<std::pair<std::string, std::string>> m_axes;
     TextMap<std::size_t> m_markerByCommand;
     MetricTable::Id m_metricsWithAxes = 0;
     bool m_tooNew = false;

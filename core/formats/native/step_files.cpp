@@ -94,11 +94,12 @@ public:
             m_info.modified = step ? std::max(m_info.modified, entry.modified) : m_info.modified;
             return step.has_value();
         });
-        // The listing of a huge folder has only some versions. A resume rewrites the last files, so those cannot wait.
+        // The listing of a huge folder has versions for only some files. A resume rewrites the last files, so check
+        // those now.
         constexpr std::size_t recentFiles = 100;
         const Step recentFrom =
             m_ordered.empty() ? 0 : m_ordered[m_ordered.size() - std::min(recentFiles, m_ordered.size())];
-        // So that they lie in memory in the order in which they are read.
+        // Sort the files, so that they are allocated in the order in which they are read.
         std::ranges::stable_sort(taken, std::greater(), &std::pair<Step, File>::first);
         for (const auto& [step, listed] : taken) {
             const auto [known, isNew] = m_files.try_emplace(step);
@@ -156,7 +157,7 @@ private:
         std::uint64_t version = 0;
         std::uint32_t listing = 0;
         std::uint8_t width = 0;
-        /// Of its bytes, if it was so new when it was read that it could change again and keep its version.
+        /// The file's checksum, if it was so new when read that it could change again and keep its version.
         std::optional<std::uint32_t> checksum = {};
     };
 
@@ -176,10 +177,10 @@ private:
         return joinPath(m_folder, m_pattern.prefix + digits + m_pattern.suffix);
     }
 
-    /// Files that were replaced or deleted while it watched leave points that a new reading would not find.
+    /// Whether the points equal those of a fresh reading. Files replaced or deleted while watching leave extra points.
     bool isAsFreshlyRead() const { return !m_hasHistory && m_damage.empty() && m_unread.empty() && m_restored.empty(); }
 
-    /// What an earlier process read holds if those files are the same, and are still the first ones.
+    /// Keeps the restored state if its files are unchanged, and are still the first ones.
     void takeUpRestored(const ReadContext& context)
     {
         const Storage& storage = context.storage;
@@ -208,7 +209,7 @@ private:
         }
     }
 
-    /// For files that have kept their versions.
+    /// Whether files whose versions are unchanged also still match their checksums.
     bool haveTheirChecksums(std::span<const KeptFile> files, const ReadContext& context)
     {
         std::vector<std::string> paths;
@@ -255,7 +256,7 @@ private:
         }
     }
 
-    /// Its points stay: old step files are often pruned to save space.
+    /// Forgets a deleted file but keeps its points, since old step files are often pruned to save space.
     void forget(Step step)
     {
         m_files.erase(step);
@@ -264,7 +265,7 @@ private:
         m_hasHistory = true;
     }
 
-    /// Reads the lowest of the unread steps, and returns what that counts for in the budget.
+    /// Reads the lowest unread steps, and returns their cost against the read budget.
     std::size_t readBatch(const ReadContext& context)
     {
         constexpr std::size_t batchBytes = 2 * limits::mebibyte;
@@ -293,7 +294,7 @@ private:
         return cost;
     }
 
-    /// For a file that a batch did not bring whole.
+    /// Reads a file that a batch did not return whole.
     void readAlone(Step step, const std::string& path, const ReadContext& context)
     {
         auto file = readWholeFile(context.storage, path, limits::recordBytes);
@@ -353,7 +354,7 @@ private:
         m_contents.parsedRun().metrics.abandonFrom(kept);
     }
 
-    /// Returns whether some damage is still being given time.
+    /// Lists damaged files as problems. Returns whether some file is still within its grace period.
     bool listDamage(const ReadContext& context)
     {
         const std::vector<Problem> before = std::exchange(m_contents.problems, {});
@@ -373,10 +374,10 @@ private:
     Contents m_contents;
     std::unordered_map<Step, File> m_files;
     std::map<Step, Damage> m_damage;
-    std::vector<Step> m_ordered;      ///< Those that have been read.
-    std::vector<Step> m_unread;       ///< Highest first, once sorted.
-    std::vector<Step> m_suspects;     ///< To be read again if their version has changed.
-    std::vector<KeptFile> m_restored; ///< With their versions, until those have been checked.
+    std::vector<Step> m_ordered;      ///< The steps whose files have been read.
+    std::vector<Step> m_unread;       ///< The steps to read; highest first, once sorted.
+    std::vector<Step> m_suspects;     ///< The steps to read again if their file's version has changed.
+    std::vector<KeptFile> m_restored; ///< Files restored from the cache, until their versions have been checked.
     std::uint64_t m_lastSize = 0;
     std::uint32_t m_listing = 0;
     bool m_unreadSorted = true;
@@ -398,7 +399,7 @@ bool looksLikeStepFile(Candidate& file, const NamePattern& pattern)
     }
     if (extensionOf(file.name()) == "jsonl" || !file.text().starts_with('{'))
         return false;
-    // A file that is cut short still belongs to its family, which reports it.
+    // A truncated file still belongs to its family of step files, whose source reports the damage.
     if (label.ends_with("step") && file.isSmall() && !contains(file.text(), "[") && !bracketedLength(file.text()))
         return true;
     const auto whole = readWholeFile(file.storage(), file.path(), limits::mebibyte);

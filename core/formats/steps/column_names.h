@@ -12,7 +12,7 @@ struct ColumnMeaning {
         Step,
         Epoch, ///< The axis if there is no step, and otherwise a metric.
         Time,
-        MaybeTime, ///< A clock if its values look like one; Detectron2's `time` is seconds per iteration.
+        MaybeTime, ///< The time, if its values look like dates. Detectron2's `time` is seconds per iteration.
         Run,
         TotalSteps,
         Ignored,
@@ -20,8 +20,8 @@ struct ColumnMeaning {
 
     Role role = Role::Metric;
     int preference = 0;      ///< Among several step columns the lowest wins.
-    std::string name;        ///< As a metric.
-    bool isToolsOwn = false; ///< A step under one tool's own name. It is a metric as well.
+    std::string name;        ///< The name to use if the column is stored as a metric.
+    bool isToolsOwn = false; ///< The step column has a name specific to one tool, and is also stored as a metric.
 
     template <typename Archive>
     void serialize(Archive& archive)
@@ -30,7 +30,7 @@ struct ColumnMeaning {
     }
 };
 
-/// Ignores case and padding.
+/// Classifies a column by its header, ignoring case and surrounding space.
 ColumnMeaning meaningOfColumn(std::string_view header);
 
 /// Whether the header names a step or an epoch.
@@ -40,10 +40,10 @@ bool isAxisColumn(std::string_view header);
 std::string escapeFormula(std::string_view text);
 std::string_view unescapeFormula(std::string_view text);
 
-/// The header under which a metric reads back as itself: also escaped if it is named like an axis.
+/// The header to write so that the column reads back as this metric. A metric named like an axis is escaped too.
 std::string columnNameOf(std::string_view metric, bool forSpreadsheet);
 
-/// Whether a name is of the kind that training logs have and data sets do not.
+/// Whether a name is typical of training logs rather than of data sets.
 bool soundsLikeMetric(std::string_view name);
 
 } // namespace stepwatch

@@ -4,16 +4,16 @@
 
 namespace stepwatch {
 
-/// Makes the steps of a tracker's file run on, if its writer gave the batch within the epoch as the step. That shows
-/// when the step of a metric named `epoch` falls while its value rises.
+/// Makes the steps of a tracker's file cumulative, if its writer logged the batch within the epoch as the step. It
+/// detects that when the step of a metric named `epoch` falls while its value rises.
 class EpochLaps {
 public:
-    /// `length` is that of an epoch as an earlier reading found it, or zero.
+    /// `length` is the number of steps in an epoch, as found by an earlier pass over the file; zero if unknown.
     explicit EpochLaps(Step length) : m_length(length) {}
 
     void seeEpoch(const Point& epoch);
 
-    /// Non-zero once the file must be read again with this length.
+    /// The epoch length that was detected. Once it is non-zero, the file must be read again with it.
     Step foundLength() const { return m_foundLength; }
 
     Step stepOf(MetricTable::Id id, Step written) { return m_length == 0 ? written : runOn(id, written); }

@@ -4,14 +4,16 @@
 
 namespace stepwatch {
 
-/// Makes one writer of the ranks that share a file. The first row at each place stands, or that of a lower rank right
-/// after it. A rank that lags is no resume; only one that goes back on itself is.
+/// Filters the rows of several ranks that share a file, so that they read as one writer's. At each step the first row
+/// is kept, unless a lower rank's follows immediately. A rank that lags is not a resume; only a rank whose own step
+/// goes back is.
 class RankFilter {
 public:
     static constexpr std::string_view remark =
         "several ranks write the same steps with other values; the value of one rank stands at each";
 
-    /// `lead` is the name that marks rows like this one, and `value` its number.
+    /// Returns whether to store the row. `lead` is the name that identifies this kind of row, and `value` is its
+    /// number.
     bool admits(const Row& row, Step rank, NameId lead, double value);
 
     bool sawDifference() const { return m_sawDifference; }
@@ -23,7 +25,7 @@ public:
     }
 
 private:
-    /// The epoch, the count, and how many rows before had both.
+    /// The epoch, the counter, and the number of earlier rows with the same epoch and counter.
     using Place = std::tuple<double, Step, std::size_t>;
 
     struct Writer {
@@ -39,7 +41,7 @@ private:
 
     struct Kind {
         std::map<Step, Writer> writers;
-        std::map<Place, double> recent; ///< The rows that stand. The last is the furthest.
+        std::map<Place, double> recent; ///< The rows that were kept. The last entry is the furthest place.
         Step furthestRank = 0;
         std::size_t launch = 0;
 

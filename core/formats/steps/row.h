@@ -12,13 +12,13 @@ namespace stepwatch {
 
 using NameId = std::size_t;
 
-/// The names in one file, numbered in order of first sight, with what they sound like.
+/// The names in one file, numbered in the order first seen, each classified by its words.
 class NameBook {
 public:
     struct Name {
         std::string text;
         bool measured = false;
-        bool heldOut = false; ///< As `val_loss` is.
+        bool heldOut = false; ///< The name belongs to a validation or test split, as `val_loss` does.
 
         template <typename Archive>
         void serialize(Archive& archive)
@@ -54,13 +54,13 @@ private:
     std::optional<NameId> m_rankName;
 };
 
-/// `step 12`, `[10/20]`, a step column or a progress bar's count.
+/// A row's counter: `step 12`, `[10/20]`, a step column or a progress bar's count.
 struct Counter {
     Step count = 0;
     std::optional<Step> total;
     NameId name = 0;
     bool isBar = false;
-    Step firstEpoch = 1; ///< For a log that begins after epoch 1.
+    Step firstEpoch = 1; ///< The number of the first epoch, for a log that begins in a later one.
 
     template <typename Archive>
     void serialize(Archive& archive)
@@ -69,11 +69,11 @@ struct Counter {
     }
 };
 
-/// What a counter does as the epoch rises, as far as its file has shown.
+/// How a counter behaves as the epoch rises, as far as its file has shown.
 struct CounterHabits {
-    bool restarts = false;          ///< So a log may begin in a later epoch.
-    bool runsThrough = false;       ///< So a lower count is a resume, whatever its epoch.
-    bool movesWithinEpochs = false; ///< So the same count in the next epoch is no restart.
+    bool restarts = false;          ///< It restarts in each epoch, so the log may begin in a later epoch.
+    bool runsThrough = false;       ///< It continues across epochs, so any lower count is a resume.
+    bool movesWithinEpochs = false; ///< It changes within an epoch, so an equal count in the next is no restart.
 
     bool operator==(const CounterHabits&) const = default;
 
@@ -87,7 +87,7 @@ struct CounterHabits {
 /// The progress bar that a line was printed under.
 struct BarPlace {
     Step step = 0;
-    std::size_t pass = 0; ///< Rises whenever the bar goes back.
+    std::size_t pass = 0; ///< Incremented whenever the bar's count goes back.
 };
 
 /// A row of a table or a line of a log: its numbers, and all that it says about where they belong.
@@ -96,16 +96,16 @@ struct Row {
     double time = notANumber;
     std::optional<Counter> counter;
     std::optional<double> epoch;
-    std::optional<NameId> epochName; ///< Set if the epoch is to be a metric wherever it is not the step.
-    Split label = Split::Unknown;    ///< As in `mode: val` or `Test:`.
-    std::optional<Step> rank;        ///< Of the process that wrote it, where several share a file.
+    std::optional<NameId> epochName; ///< Set if the epoch is to be stored as a metric whenever it is not the step.
+    Split label = Split::Unknown;    ///< The split that the row names, as in `mode: val` or `Test:`.
+    std::optional<Step> rank;        ///< The rank that wrote the row, if several ranks share the file.
 
-    // The rest is for console lines.
+    // The remaining fields apply only to console lines.
     std::optional<BarPlace> bar;
     bool epochIsFromHeading = false;
-    bool prefersBar = false;      ///< The writer means the bar's count even where it prints an epoch.
-    bool isRedraw = false;        ///< It replaces the line before, so it may share a step with that.
-    bool hasInnerCounter = false; ///< Beside its step it gives its place within the epoch.
+    bool prefersBar = false;      ///< Use the bar's count as the step, even if the line has an epoch.
+    bool isRedraw = false;        ///< The line replaces the previous one, so the two may share a step.
+    bool hasInnerCounter = false; ///< The line gives its position within the epoch as well as its step.
 
     void clear()
     {
@@ -115,24 +115,28 @@ struct Row {
     }
 };
 
-/// What a file's later rows have shown about its earlier ones. Once it is revised, the file must be read again.
+/// Facts learnt from a file's later rows that affect how its earlier rows are read. After a revision, the file must be
+/// read again.
 struct StepPlan {
     bool epochIsStep = true;
     bool barIsStep = true;
-    bool hasCounter = false;                   ///< Training lines with a counter will come.
-    bool hasTraining = false;                  ///< Not all rows are validation.
-    bool hasInnerCounter = false;              ///< So a line without one sums up its epoch.
-    bool testIsApart = false;                  ///< There are both validation and test rows.
-    std::optional<bool> resultsFollowCounter;  ///< Only the lines between the results count steps.
-    std::optional<double> epochBeforeHeadings; ///< Of a log that begins in the middle of an epoch.
+    bool hasCounter = false;  ///< Some training lines have a counter.
+    bool hasTraining = false; ///< Not all rows are validation.
+    /// Some lines count within the epoch, so a line that does not is the epoch's summary.
+    bool hasInnerCounter = false;
+    bool testIsApart = false;                 ///< There are both validation and test rows.
+    std::optional<bool> resultsFollowCounter; ///< Only the lines between the results count steps.
+    /// The epoch of the lines before the first heading, if the log begins in the middle of an epoch.
+    std::optional<double> epochBeforeHeadings;
     std::map<std::string, CounterHabits> counters;
-    std::set<std::string> validationCounters; ///< By a name that marks their rows.
+    /// Validation rows that have their own counter, each kind identified by a name.
+    std::set<std::string> validationCounters;
     std::set<Step> validationTotals;
-    std::set<std::string> trainingNames;                         ///< Those that other rows use before training does.
-    std::set<std::string> validationNames;                       ///< Those that test rows use before validation does.
+    std::set<std::string> trainingNames;   ///< Training's names that other rows use before training does.
+    std::set<std::string> validationNames; ///< Validation's names that test rows use before validation does.
     std::map<std::string, std::set<std::string>> sharedOpenings; ///< See Subjects.
 
-    /// Bounded, or a file could take quadratic time.
+    /// The most passes over one file. Without a bound, a file could take quadratic time.
     static constexpr std::size_t mostReadings = 16;
 
     std::size_t readings = 1;

@@ -12,7 +12,7 @@ std::optional<Step> wholeEpochOf(const Row& row)
     return row.epoch ? wholeStep(*row.epoch) : std::nullopt;
 }
 
-/// Two handlers may print one record, each with its own rounding.
+/// Whether two values are the same record, which two log handlers may each print with their own rounding.
 bool isSameRecord(double a, double b)
 {
     return sameValue(a, b) || std::abs(a - b) <= 1e-5 * std::abs(a);
@@ -32,7 +32,7 @@ RowPlacer::Verdict RowPlacer::add(const Row& row)
     if (const auto rank = rankOf(row); rank && !m_ranks.admits(row, *rank, lead.name, lead.number))
         return Verdict::OfAnotherRank;
     const bool validation = isValidation(row, lead);
-    // Until training shows up, the validation rows may be all that there is.
+    // Until a training row appears, the validation rows may be the only ones in the file.
     const bool standsAlone = m_axis == Axis::None && !m_plan.hasTraining;
     const bool counted = hasStepCounter(row);
     const Placement placement = validation && !standsAlone ? placeValidation(row, lead)
@@ -63,7 +63,7 @@ void RowPlacer::transfer(StateArchive& archive)
         m_training = archive.value(m_training == &count) ? &count : m_training;
 }
 
-/// Until it has been 0, a number named `rank` may as well be a setting or a result.
+/// The row's rank. A number named `rank` counts only once it has been 0, since it could be a setting or a result.
 std::optional<Step> RowPlacer::rankOf(const Row& row)
 {
     if (row.rank || !m_names.rankName() || !(row.counter || row.epoch))
@@ -97,7 +97,7 @@ std::optional<NameId> RowPlacer::nameThatTrainingLacks(const Row& row) const
 
 bool RowPlacer::hasStepCounter(const Row& row) const
 {
-    // Of a bar for each epoch, a log may hold only the last drawing, which is that epoch's summary.
+    // With one bar per epoch, a log may hold only each bar's last drawing, which is then that epoch's summary.
     return row.counter && !(row.counter->isBar && row.counter->count == row.counter->total && wholeEpochOf(row) &&
                             !m_plan.hasCounter && m_training == nullptr && m_plan.epochIsStep);
 }
@@ -118,7 +118,7 @@ bool RowPlacer::isValidation(const Row& row, Value lead) const
     return kind && (countsEpochs(row, *m_training) || m_validation.hasOwnCounter(*kind));
 }
 
-/// Whether the last row that this name led is another record at the same step.
+/// Whether the previous row with this leading name was a different record at the same step.
 bool RowPlacer::repeats(Value lead, Axis axis, Step step)
 {
     Lead& last = m_leads[lead.name];
@@ -222,7 +222,7 @@ RowPlacer::Placement RowPlacer::placeUncounted(const Row& row, Value lead)
             return {m_step, Axis::Counter, sumsUp ? Clash::Measured : Clash::None, "epoch/", true};
         if (sumsUp || (m_axis == Axis::Counter && row.epoch && !repeats(lead, Axis::Epoch, clampedStep(*row.epoch))))
             return {m_trainingStep, Axis::Counter, Clash::All, "epoch/"};
-        // With no prefix, a name of training's is passed over.
+        // Without a prefix, a name that training also uses is skipped.
         const bool hasPlace = m_axis == Axis::Counter && !repeats(lead, Axis::Counter, m_trainingStep);
         return hasPlace ? Placement{m_trainingStep, Axis::Counter, Clash::All} : Placement();
     }
@@ -236,12 +236,12 @@ RowPlacer::Placement RowPlacer::placeUncounted(const Row& row, Value lead)
 
 std::optional<RowPlacer::Placement> RowPlacer::placeAtEpoch(const Row& row, Value lead)
 {
-    // If such rows began without an epoch, a heading is the one that their epoch's last line left.
+    // If such rows began without an epoch, then an epoch from a heading is only left over from that epoch's last line.
     if (!row.epoch || !m_plan.epochIsStep || (row.epochIsFromHeading && m_leads[lead.name].axis == Axis::Position))
         return std::nullopt;
     const auto epoch = wholeEpochOf(row);
     const bool repeated = epoch && !row.isRedraw && repeats(lead, Axis::Epoch, *epoch);
-    // A resume may log one epoch again. When most epochs are, it is no step.
+    // A resume may repeat one epoch. If most epochs repeat, the epoch is not the step.
     const Lead& seen = m_leads[lead.name];
     if (!epoch || (repeated && seen.repeats >= 2 && 2 * seen.repeats >= seen.steps)) {
         m_plan.revise(m_plan.epochIsStep, false);
@@ -282,7 +282,7 @@ void RowPlacer::noteTraining(const Row& row, const Placement& placement, bool me
         m_plan.revise(m_plan.hasTraining, true);
     // The lines that hold the results set the axis, whatever else is printed between them.
     if (!measured && m_ledByMeasure && m_origin == Origin::Console) {
-        // Unless that would put the run on two axes, as results by epoch between DeepSpeed's steps would.
+        // But not if that would put the run on two axes, as results by epoch between DeepSpeed's steps would.
         const bool countsPastEpochs = m_axis == Axis::Epoch && placement.axis == Axis::Counter && row.counter &&
                                       !row.counter->isBar && placement.step > m_trainingStep + 1;
         if (countsPastEpochs && !m_plan.resultsFollowCounter)

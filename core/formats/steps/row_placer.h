@@ -6,11 +6,11 @@
 
 namespace stepwatch {
 
-/// Decides the step of each row of one run, and stores its numbers there. Tables and console logs share it.
+/// Decides the step of each row of one run, and stores the row's numbers there. Tables and console logs share it.
 ///
-/// The step is the row's counter; failing that its epoch, if it is the only such row in it; failing that the count of
-/// the progress bar above it; failing that its position. A validation row without the training's counter sits at the
-/// last training step, and its names that training uses too get `val/`.
+/// The step is the first of these that applies: the row's counter; its epoch, if it is the only such row in the epoch;
+/// the count of the progress bar above it; its position. A validation row without the training counter goes to the last
+/// training step, and any of its names that training also uses get the prefix `val/`.
 class RowPlacer {
 public:
     /// In a table every row is meant as data. In a console log, a line without a counter may be a mere remark.
@@ -22,7 +22,7 @@ public:
 
     Verdict add(const Row& row);
 
-    /// Where the last row went.
+    /// The step at which the last row was stored.
     Step step() const { return m_step; }
 
     bool ranksDiffer() const { return m_ranks.sawDifference(); }
@@ -34,7 +34,7 @@ public:
         return hasStored(name) ? m_states[name].metric.value_or(0) : MetricTable::refused;
     }
 
-    /// Whether the last row was training's, went by its counter, and could be of no other rank.
+    /// Whether the last row was a training row, was placed by its counter, and could not have come from another rank.
     bool wasPlain() const { return m_wasPlain; }
 
     void transfer(StateArchive& archive);
@@ -42,7 +42,7 @@ public:
 private:
     enum class Axis { None, Position, Bar, Epoch, Counter };
 
-    /// Which of a row's names are set apart if training uses them too.
+    /// Which of a row's names get a prefix if training uses them too.
     enum class Clash { None, Measured, All };
 
     struct Placement {
@@ -50,13 +50,14 @@ private:
         Axis axis = Axis::None;
         Clash clash = Clash::None;
         std::string_view prefix = {};
-        bool borrowed = false; ///< The step is another row's.
+        bool borrowed = false; ///< The step was taken from another row.
     };
 
     struct NameState {
         std::optional<MetricTable::Id> metric;
         bool ofTraining = false;
-        bool takenByOthers = false; ///< Stored bare by a row that would have set it apart from training's.
+        /// Stored without a prefix, by a row that would have added one had training's use been known.
+        bool takenByOthers = false;
         bool ofValidation = false;
         bool takenByTest = false;
 
@@ -67,7 +68,7 @@ private:
         }
     };
 
-    /// The last row that a name led.
+    /// The latest row that had a given name as its leading value.
     struct Lead {
         Axis axis = Axis::None;
         Step step = 0;
@@ -118,10 +119,11 @@ private:
     std::vector<NameState> m_states;
     std::unordered_map<NameId, Lead> m_leads;
     std::map<std::pair<NameId, bool>, RunningCount> m_counts;
-    const RunningCount* m_training = nullptr; ///< The one that counts the rows which lead.
+    const RunningCount* m_training = nullptr; ///< The counter of the training rows, which the other rows follow.
     Axis m_axis = Axis::None;
     Step m_trainingStep = 0;
-    std::optional<Step> m_validatedAt; ///< By the training's counter, since its last row.
+    /// The step of a validation row that gave the training counter, if one has come since the last training row.
+    std::optional<Step> m_validatedAt;
     Step m_step = 0;
     Step m_position = 0;
     bool m_sawRankZero = false;

@@ -33,7 +33,7 @@ void RunningCount::runOn(Step epochs)
 void RunningCount::enterLaterEpoch(const Counter& counter, Step epoch)
 {
     const bool isFirstCrossing = !std::exchange(m_hasCrossedEpochs, true);
-    // With several rows an epoch, a counter that restarts is bound to fall here.
+    // With several rows in each epoch, a counter that restarts would have fallen here.
     if (counter.count > m_last.count && m_hasMoved && !counter.isBar && !m_habits.runsThrough) {
         m_habits = {.runsThrough = true};
         m_wasMisjudged = m_hasRunOn;

@@ -6,16 +6,16 @@
 
 namespace stepwatch {
 
-/// Turns one counter into steps. If it restarts as the epoch rises, or is a progress bar that starts again once full,
-/// it runs on: each earlier epoch adds its printed total, or else its last count, plus 1 if counting starts at 0.
-/// Any other lower count is a resume.
+/// Turns one counter into cumulative steps. If the counter restarts as the epoch rises, or is a progress bar that
+/// restarts once full, each earlier epoch adds an offset: its printed total, or else its last count (plus 1 if counting
+/// starts at 0). Any other lower count is a resume.
 class RunningCount {
 public:
     explicit RunningCount(CounterHabits known = {}) : m_habits(known) {}
 
     Step advance(const Counter& counter, std::optional<Step> epoch);
 
-    /// Where another row's count lies, if it is a count of this counter.
+    /// The step that `count` from another row corresponds to, if that row uses this counter.
     Step stepOf(Step count, std::optional<Step> epoch) const;
 
     const Counter& last() const { return m_last; }
@@ -29,7 +29,7 @@ public:
 
     const CounterHabits& habits() const { return m_habits; }
 
-    /// Whether the earlier steps would have been others, had its habits been known from the start.
+    /// Whether earlier rows would have got different steps if the counter's behaviour had been known from the start.
     bool wasMisjudged() const { return m_wasMisjudged; }
 
     template <typename Archive>
@@ -51,13 +51,13 @@ private:
     bool m_ranOnAtSameCount = false;
     bool m_wasMisjudged = false;
     bool m_hasCrossedEpochs = false;
-    bool m_hasMoved = false;  ///< Within this epoch.
-    bool m_justRanOn = false; ///< A bar is often reset before its epoch is renamed.
+    bool m_hasMoved = false;  ///< The count has changed within this epoch.
+    bool m_justRanOn = false; ///< The count has just restarted. A bar is often reset before its epoch changes.
     Counter m_last;
     Step m_stride = 0;
     Step m_offset = 0;
     std::optional<Step> m_epoch;
-    std::map<Step, Step> m_offsetByEpoch; ///< Of the epochs at which it changed.
+    std::map<Step, Step> m_offsetByEpoch; ///< The step offset, for each epoch at which it changed.
 };
 
 } // namespace stepwatch

@@ -19,7 +19,7 @@ void TrackerPoints::addCarefully(MetricTable::Id id, const Point& point)
         metrics.setIndexed(false);
         return;
     }
-    // It has steps after all, so step 0 was logged again and again.
+    // The metric has steps after all, so its earlier points were repeats of step 0 rather than positions.
     if (const Step positions = std::exchange(state.positions, 0); positions > 1 && last) {
         if (positions > mostAtZero)
             reportManyAtZero(id);

@@ -6,13 +6,13 @@
 
 namespace stepwatch {
 
-/// Stores the points of a tracker that writes step 0 where it was given none, as TensorBoard and MLflow do.
+/// Stores the points of a tracker that writes step 0 for "no step", as TensorBoard and MLflow do.
 ///
-/// A metric that is only ever at 0 is indexed by position. A 0 that follows a real curve is that metric's final value,
-/// unless the curve then starts again from it.
+/// A metric whose steps are all 0 is indexed by position. A point at 0 that follows a real curve is that metric's final
+/// value, unless the curve then restarts from it.
 class TrackerPoints {
 public:
-    /// In any order, a lower step that is new fills its place, and only one that is known can begin a resume.
+    /// With `Any`, a lower step that has no point yet is inserted, and only a repeated step can begin a resume.
     enum class Order { AsLogged, Any };
 
     static constexpr std::string_view description =
@@ -30,7 +30,7 @@ public:
             addCarefully(id, point);
     }
 
-    /// Puts the points that came late into their places. Call before a snapshot.
+    /// Inserts the points that arrived out of order. Call it before a snapshot.
     void flush();
 
     template <typename Archive>
@@ -40,14 +40,14 @@ public:
     }
 
 private:
-    /// A few restarts may each log step 0.
+    /// The most points at step 0 that restarts can explain, since each restart may log step 0.
     static constexpr Step mostAtZero = 3;
 
-    /// Kept only while a metric is out of the ordinary.
+    /// The state of a metric whose steps are irregular. Regular metrics have none.
     struct State {
-        Step positions = 0; ///< How many points it has, if all came at step 0.
+        Step positions = 0; ///< The metric's number of points, if all of them were at step 0.
         Step closingValues = 0;
-        std::optional<Point> held; ///< The next point will tell whether it begins a resume.
+        std::optional<Point> held; ///< Held until the next point shows whether this one begins a resume.
         std::map<Step, Point> late;
 
         template <typename Archive>

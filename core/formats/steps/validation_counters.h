@@ -8,15 +8,16 @@ namespace stepwatch {
 
 /// Tells validation rows that count their own batches or epochs from those that give the training step.
 ///
-/// The first row of a kind decides, since a later low count may be the evaluation that opens a resume.
+/// The first row of each kind decides, since a later low count may be the evaluation at the start of a resume.
 class ValidationCounters {
 public:
     ValidationCounters(StepPlan& plan, const NameBook& names) : m_plan(plan), m_names(names) {}
 
-    /// `kind` is a name that marks rows like this one. `training` has counted the last training row.
+    /// Whether the row's counter is its own. `kind` is a name that identifies this kind of row, and `training` is the
+    /// counter of the last training row.
     bool countsItself(const Row& row, NameId kind, const RunningCount& training, Step trainingStep);
 
-    /// For a row that comes before any training.
+    /// Like `countsItself`, for a row that precedes all training rows.
     bool isKnownToCountItself(NameId kind);
 
     bool hasOwnCounter(NameId kind) const;

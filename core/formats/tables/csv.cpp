@@ -25,7 +25,7 @@ std::unique_ptr<Source> openCsv(Candidate& file)
     if (!namedSo && containsAny(file.text(), {"--------\n| ", "--------\r\n| "}))
         return nullptr;
     CsvParser trial;
-    // Under thousands of metrics, the header alone fills the first look.
+    // With thousands of metrics, the header alone fills the first read.
     for (std::size_t depth = 4 * limits::kibibyte, used = 0;
          trial.header().empty() && depth <= (namedSo ? 16 * limits::mebibyte : 64 * limits::kibibyte); depth *= 4) {
         const std::string_view bytes = file.bytes(depth);
@@ -41,7 +41,7 @@ std::unique_ptr<Source> openCsv(Candidate& file)
     const bool hasAxis = std::ranges::any_of(header, isAxisColumn);
     const bool isMonitors = file.text().starts_with("#{") && contains(file.text().substr(0, 256), "\"t_start\"");
     const bool hasMetric = isMonitors || std::ranges::any_of(header, soundsLikeMetric);
-    // With nothing in its header to go by, a `curve` or a `history` may be anybody's, and a log holds few words.
+    // If the header gives no evidence, a name such as `curve` or `history` proves little, and a log has few text cells.
     const bool isLogByName =
         isNamedLikeLog(file.name()) &&
         (std::ranges::any_of(header, soundsMeasured) ||

@@ -9,21 +9,21 @@
 
 namespace stepwatch {
 
-/// Splitting stops one past this, which leaves room for the limit on metrics to speak first.
+/// Splitting stops one cell past this. It exceeds the limit on metrics, so that that limit is reported first.
 constexpr std::size_t maximumCells = 2 * limits::metricsPerRun;
 
-/// For a row with more than that.
+/// The message for a row with more than `maximumCells` cells.
 std::string tooManyColumns();
 
-/// The cells of a line, unquoted and trimmed; nothing if a quoted cell runs on into the next line.
+/// Splits a line into unquoted, trimmed cells. Returns nullopt if a quoted cell continues on the next line.
 std::optional<std::vector<std::string>> splitCells(std::string_view line, char delimiter);
 
 enum class DecimalMark { Unknown, Point, Comma };
 
 /// A number as a spreadsheet or a person wrote it: `0,5`, `1.234,5`, `1 234`, `12%`, `tensor(0.5)`.
 struct SpelledNumber {
-    std::optional<double> withPoint; ///< If the point is the decimal mark and commas group thousands.
-    std::optional<double> withComma; ///< The other way round.
+    std::optional<double> withPoint; ///< The value if the point is the decimal mark and commas group thousands.
+    std::optional<double> withComma; ///< The value if the comma is the decimal mark and points group thousands.
 
     static SpelledNumber read(std::string_view cell);
 
@@ -32,7 +32,7 @@ struct SpelledNumber {
     /// The decimal mark that this spelling proves, if it does.
     DecimalMark proves() const;
 
-    /// `1,234` and `1.234` are.
+    /// Whether the value depends on the decimal mark, as that of `1,234` or `1.234` does.
     bool isAmbiguous() const;
 };
 

@@ -124,7 +124,7 @@ bool CsvParser::findHeaderAbove(std::string_view line)
 
 void CsvParser::readLine(std::string_view line)
 {
-    // An empty one comes between the two halves of a Windows line end.
+    // An empty line is only the second half of a Windows line end.
     m_lastRowWasPlain = m_lastRowWasPlain && line.empty();
     if (!m_openRow.empty()) {
         m_openRow.append("\n").append(line);
@@ -254,7 +254,7 @@ LineParser::LastLine CsvParser::readUnterminatedLine(std::string_view line)
 {
     if (m_isTooWide || std::ranges::none_of(line, isDigit) || isCommentLine(line))
         return LastLine::NoData;
-    // Whether a header is one shows only with the row below it.
+    // A line is recognised as the header only once the row below it is read.
     if (m_header.empty())
         return m_preamble.empty() || !m_openRow.empty() ? LastLine::NoData : LastLine::LooksWhole;
     const auto cells = m_openRow.empty() ? splitCells(line, m_delimiter) : std::nullopt;
@@ -263,7 +263,7 @@ LineParser::LastLine CsvParser::readUnterminatedLine(std::string_view line)
     const std::string& last = cells->back();
     if (last.empty() || !(isDigit(last.front()) || last.front() == '-') || line.ends_with('"'))
         return LastLine::LooksWhole;
-    // Half a step would be a resume.
+    // A truncated step number would look like a resume.
     const bool isCut = m_rows.isStep(m_columns.back()) ? last.size() < m_lastCell.size()
                                                        : mayBeCutShort(last, m_lastCell) || !SpelledNumber::read(last);
     return isCut ? LastLine::LooksCut : LastLine::LooksWhole;

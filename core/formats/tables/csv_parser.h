@@ -11,13 +11,13 @@ class CsvParser : public LineParser {
 public:
     explicit CsvParser(RowCollector::Options options = {}, DecimalMark mark = DecimalMark::Unknown);
 
-    /// Empty until a header and a row under it have been seen.
+    /// The column names; empty until a header and a row under it have been seen.
     const std::vector<std::string>& header() const { return m_header; }
 
-    /// Lines above the first row, the header among them.
+    /// The number of lines above the first row, including the header.
     std::size_t preambleLength() const { return m_preambleLength; }
 
-    /// Far past the limit on metrics, so that none of it is read.
+    /// Whether the table has so many more columns than the limit on metrics that none of it is read.
     bool isTooWide() const { return m_isTooWide; }
 
     /// Whether the first row is mostly words, as a data set's is.
@@ -55,7 +55,7 @@ private:
     std::vector<std::string> m_header;
     std::vector<RowCollector::Column> m_columns;
     std::string m_openRow;  ///< A row whose quoted cell has not closed yet.
-    std::string m_lastCell; ///< The last one in the last column that was not empty.
+    std::string m_lastCell; ///< The latest non-empty cell in the last column.
 };
 
 } // namespace stepwatch

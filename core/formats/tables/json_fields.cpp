@@ -20,7 +20,7 @@ class JsonFieldReader::State {
 public:
     Result<std::span<const JsonField>> read(std::string_view text)
     {
-        // Rows that keep differing, as in a text or a list, are seldom worth the try.
+        // Skip the shortcut most of the time for rows that keep differing, as those with a text or a list do.
         if ((m_misses < 4 || m_misses % 64 == 0) && readLikeLast(text)) {
             m_misses = 0;
             return m_fields;
@@ -28,7 +28,7 @@ public:
         ++m_misses;
         if (readQuickly(text))
             return m_fields;
-        // The careful parser either says what is wrong, or rewrites what only it can read.
+        // The slow parser either reports what is wrong, or rewrites what only it can read.
         const Result<Json> tree = parseJson(text);
         if (!tree)
             return failure(tree.error());
@@ -48,7 +48,7 @@ private:
         std::string_view written;
     };
 
-    /// A row mostly differs from the last one parsed only in its numbers, so the rest need only be compared.
+    /// The fast path for a row that differs from the last one only in its numbers: the rest is just compared.
     bool readLikeLast(std::string_view text)
     {
         if (m_parsed.empty())
@@ -157,7 +157,7 @@ private:
     std::string_view m_parsed; ///< The text in `m_padded`; empty unless it was a sound object.
     std::vector<Slot> m_slots;
     std::string m_alike;
-    std::string_view m_text; ///< The one of those two that the fields lead into.
+    std::string_view m_text; ///< Whichever of the two texts above the fields point into.
     std::size_t m_misses = 0;
     std::vector<JsonField> m_fields;
     std::deque<std::string> m_joinedNames;

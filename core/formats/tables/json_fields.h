@@ -20,24 +20,24 @@ struct JsonField {
     std::optional<double> value() const;
 };
 
-/// Flattens JSON objects at speed, in Python's dialect. Nulls, booleans and lists are checked and left out.
+/// Flattens JSON objects quickly, accepting Python's dialect. Nulls, booleans and lists are validated and skipped.
 class JsonFieldReader {
 public:
     JsonFieldReader();
     ~JsonFieldReader();
 
-    /// One for each thread, since its buffers are large.
+    /// Returns this thread's reader. Readers are reused, since their buffers are large.
     static JsonFieldReader& forThisThread();
 
-    /// `text` must be one object and nothing more. The fields die with the next call.
+    /// Parses `text`, which must be exactly one object. The fields are valid until the next call.
     Result<std::span<const JsonField>> read(std::string_view text);
 
     struct Reading {
-        std::string_view text; ///< A copy, in which the numbers' texts lie. It may have been rewritten.
+        std::string_view text; ///< A copy of the input, possibly rewritten, which the numbers' texts point into.
         std::span<const JsonField> fields;
     };
 
-    /// After a `read` that succeeded.
+    /// The text and the fields of the last `read`, which must have succeeded.
     Reading last() const;
 
 private:

@@ -52,7 +52,7 @@ private:
 
     void readLine(std::string_view line) override
     {
-        // An empty one comes between the two halves of a Windows line end.
+        // An empty line is only the second half of a Windows line end.
         if (line.empty() || (m_readWholeLine = line.starts_with('{') && readObject(line)))
             return;
         // Object by object, so that it does not matter whether the first was seen before the rest was written.

@@ -8,8 +8,8 @@
 
 namespace stepwatch {
 
-/// Blanks what people add when they edit or paste JSON: comments, Markdown fences and trailing commas.
-/// No byte moves, so the place in an error still holds.
+/// Replaces with spaces what people add when they edit or paste JSON: comments, Markdown fences and trailing commas.
+/// All other bytes keep their offsets, so positions in error messages stay correct.
 std::string withoutJsonSlips(std::string_view text);
 
 /// `parseJson` for a file that a person may have edited.

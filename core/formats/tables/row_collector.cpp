@@ -33,7 +33,7 @@ std::string strayTextRemark(std::string_view name, std::string_view text)
 
 RowCollector::Column RowCollector::addColumn(std::string_view header)
 {
-    // A little past the limit on metrics, so that the table is the one to report it.
+    // A little past the limit on metrics, so that MetricTable is the one to report that limit.
     if (m_headers.size() > limits::metricsPerRun + 64)
         return NameIndex::none;
     ColumnMeaning& meaning = m_meanings.emplace_back(meaningOfColumn(header));
@@ -185,7 +185,8 @@ bool RowCollector::setYearLastTime(Column column, std::string_view text)
 
 void RowCollector::noteStrayText(Column column, std::string_view text)
 {
-    // A word such as `NA` stands for no value. Digits, full-width ones too, or `#DIV/0!` were meant to be one.
+    // A word such as `NA` means "no value". A cell with digits (also full-width ones) or `#DIV/0!` was meant as a
+    // number.
     if (m_remarkedOn.contains(column) ||
         !(std::ranges::any_of(text, isDigit) || text.starts_with('#') || contains(text, "\xEF\xBC")))
         return;

@@ -18,14 +18,14 @@ public:
     struct Options {
         /// Changes what a header means, for a tool whose tables are known.
         std::function<void(std::string_view header, ColumnMeaning&)> adjust = {};
-        /// Sees the JSON of each row that was stored.
+        /// Called with the JSON of each row that was stored.
         std::function<void(std::string_view object, ParsedRun&)> onObject = {};
         StepPlan plan = {};
-        double timeOrigin = 0;              ///< What a time column counts seconds from, if it is no clock.
+        double timeOrigin = 0;              ///< The Unix time to add to a time column that counts elapsed seconds.
         bool timeIsElapsed = false;         ///< `time` counts seconds from each launch, as in Ultralytics.
         bool splitLeadsNames = false;       ///< A `split` or `phase` of `val` turns `loss` into `val/loss`.
         bool opensWithSettings = false;     ///< JSON rows above the first step or epoch are the config.
-        std::optional<DateOrder> dateOrder; ///< Known once a date has a day past 12.
+        std::optional<DateOrder> dateOrder; ///< The order of day and month, known once a date has a day past 12.
     };
 
     using Column = std::size_t;
@@ -38,7 +38,7 @@ public:
         return known == NameIndex::none ? addColumn(header) : known;
     }
 
-    /// `written` keeps a step exact beyond what a double holds.
+    /// Sets a numeric cell. `written` is its text, from which a step too large for a double is read exactly.
     void setNumber(Column column, double value, std::string_view written)
     {
         if (column == NameIndex::none)
@@ -49,16 +49,17 @@ public:
             setSpecial(column, value, written);
     }
 
-    /// For a cell that holds something other than a number.
+    /// Sets a cell that holds something other than a number.
     void setText(Column column, std::string_view text);
 
-    /// Returns what was unclear about the row; empty if nothing was.
+    /// Stores the row. Returns a warning about it, or an empty string.
     std::string endRow();
 
-    /// Forgets the row, and that anything in it was remarked on.
+    /// Discards the row, and forgets any warning that it caused.
     void dropRow();
 
-    /// `object` is the JSON behind `fields`. With it, a row of settings becomes the config.
+    /// Adds and stores a whole row. If `object`, the JSON text of `fields`, is given, a row of settings becomes the
+    /// config.
     std::string addRow(std::span<const JsonField> fields, std::string_view object = {});
 
     /// Set once a row shows that the earlier ones were misread. The file must then be read again with these.
@@ -71,21 +72,22 @@ public:
 
     const Options& options() const { return m_options; }
 
-    /// A number of a row, as it was set.
+    /// One number of a row, as it was passed to `setNumber`.
     struct Cell {
         Column column = 0;
         double value = 0;
         std::string_view written;
     };
 
-    /// Of the last row, if that was stored in the plainest way. `cells` are all of its numbers, and lie in `line`.
+    /// The route of the last row, if it was stored with no special handling. `cells` are all its numbers, and point
+    /// into `line`.
     std::optional<RowRoute> routeOf(std::string_view line, std::span<const Cell> cells) const;
 
-    /// Between two rows.
+    /// Saves or restores the collector's state. Call it only between rows.
     void transfer(StateArchive& archive);
 
 private:
-    /// Where a column last had a value.
+    /// The step and the split at which a column last had a value.
     struct LastCell {
         Step written = 0;
         Step placed = 0;
@@ -104,7 +106,7 @@ private:
         std::vector<LastCell> lastCells = {};
     };
 
-    /// What the row says beside its numbers.
+    /// The fields of a row other than its metric values.
     struct Words {
         std::optional<Step> totalSteps;
         std::string run;
@@ -115,7 +117,7 @@ private:
         std::optional<Column> remarkedOn;
     };
 
-    /// The last row, if it was a plain one of training.
+    /// Describes the last row, if it was a training row that needed no special handling.
     struct PlainRow {
         const Part* part = nullptr;
         Column counter = 0;
@@ -160,7 +162,8 @@ private:
     double m_earlierLaunches = 0;
     std::optional<Options> m_betterOptions;
     std::shared_ptr<const Json> m_settings;
-    std::unordered_map<Column, std::string> m_strayTexts; ///< To remark on if the column turns out to hold numbers.
+    /// Text cells to warn of if their column turns out to be numeric.
+    std::unordered_map<Column, std::string> m_strayTexts;
     std::unordered_set<Column> m_remarkedOn;
     bool m_sawAxis = false;
     bool m_sawMeasureWithoutAxis = false;

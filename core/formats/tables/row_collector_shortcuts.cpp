@@ -1,4 +1,4 @@
-// The two ways in which a RowCollector is spared rows: it routes those that are alike, and keeps what it has learnt.
+// This file has RowCollector's two ways to skip parsing rows: routes for BulkRowParser, and saving its state.
 
 #include "stepwatch/formats/tables/row_collector.h"
 #include "stepwatch/series/state_archive.h"
@@ -58,7 +58,7 @@ std::optional<RowRoute> RowCollector::routeOf(std::string_view line, std::span<c
         values += !isEpoch && slot->metric != MetricTable::refused ? 1 : 0;
         hasTime = hasTime || slot->rule == RowRoute::Rule::Clock;
     }
-    // Otherwise something came from the text between the numbers.
+    // If the counts differ, part of the row came from the text between the numbers.
     const bool explainsAll =
         values == m_plain.values && hasTime == m_plain.hasTime && epochs == (m_plain.hasEpoch ? 1 : 0);
     return explainsAll ? std::optional(std::move(route)) : std::nullopt;

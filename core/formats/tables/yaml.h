@@ -5,8 +5,8 @@
 
 namespace stepwatch {
 
-/// The first document of a YAML text. Tags are ignored, never run. Aliases are expanded within the limits, so a bomb
-/// is refused instead of filling the memory.
+/// Parses the first document of a YAML text. Tags are ignored, never executed. Aliases are expanded only within the
+/// limits, so a "billion laughs" file is refused instead of filling the memory.
 Result<Json> parseYaml(const std::string& text);
 
 } // namespace stepwatch

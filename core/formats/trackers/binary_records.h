@@ -59,14 +59,14 @@ void forEachField(std::string_view bytes, std::uint32_t number, const Visit& vis
         visit(takeBytes(message));
 }
 
-/// Empty if the field is absent.
+/// The first occurrence of a string or message field; empty if the field is absent.
 inline std::string_view bytesOf(std::string_view bytes, std::uint32_t number)
 {
     auto message = messageIn(bytes);
     return message.next(number, protozero::pbf_wire_type::length_delimited) ? takeBytes(message) : std::string_view();
 }
 
-/// Zero if the field is absent, which is how protobuf stores zero.
+/// The value of an integer field; zero if it is absent, which is how protobuf stores zero.
 inline std::int64_t integerOf(std::string_view bytes, std::uint32_t number)
 {
     auto message = messageIn(bytes);

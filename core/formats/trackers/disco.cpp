@@ -10,7 +10,7 @@ namespace {
 
 void addDiscoList(MetricTable& metrics, const std::string& name, const Json& list)
 {
-    // Lists grow at different rates and skip entries, so the position is the only honest x.
+    // Lists grow at different rates and skip entries, so the position in the list is the only reliable x.
     for (std::size_t index = 0; index < list.size(); ++index) {
         if (const auto value = numberEvenIfQuoted(list[index]))
             metrics.add(name, {static_cast<Step>(index), *value});

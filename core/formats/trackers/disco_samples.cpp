@@ -24,7 +24,7 @@ void addDiscoSamples(const Json& document, const std::string& path, MediaTable& 
     for (std::uint32_t evaluation = 0; listItem(evaluations, evaluation).is_array(); ++evaluation) {
         const MediaTable::Id id = media.idOf("samples", MediaKind::Table, path);
         media.setCounting(id, MediaSeries::Counting::Numbers);
-        // Another training may write the same file, and what is on show must not outlast that.
+        // Another training may overwrite the file, and the checksum keeps stale samples from being shown then.
         const std::uint32_t checksum = checksumOf(displayText(listItem(evaluations[evaluation], 0)));
         media.add(
             id, {.step = evaluation, .form = MediaItem::Form::DiscoSamples, .checksum = checksum, .part = evaluation});

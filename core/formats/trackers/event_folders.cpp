@@ -10,7 +10,8 @@ namespace {
 
 using Writers = std::set<std::string, std::less<>>;
 
-/// `host.4100` of `events.out.tfevents.1767607200.host.4100.0.v2`. Older writers give only the host.
+/// The writer's host and process: `host.4100` in `events.out.tfevents.1767607200.host.4100.0.v2`. Older writers give
+/// only the host.
 std::string writerOf(std::string_view name)
 {
     name.remove_prefix(std::min(name.find('.', name.find("tfevents.") + 9), name.size()));
@@ -34,10 +35,10 @@ Writers writersIn(std::span<const FolderEntry> listing)
 
 struct EventsStart {
     std::string firstTag;
-    std::set<std::string> settings; ///< Each as it is encoded.
+    std::set<std::string> settings; ///< Each setting in its encoded form.
 };
 
-/// Checksums are left to the reader.
+/// Reads the first records of an event file, without verifying their checksums.
 EventsStart readStart(std::string_view bytes)
 {
     using tfrecord::framingBytes;

@@ -2,7 +2,7 @@
 
 #include "stepwatch/formats/format.h"
 
-/// The subfolders in which TensorBoard's writers keep parts of one run.
+/// Recognises event files, and the subfolders in which TensorBoard's writers keep parts of one run.
 namespace stepwatch {
 
 bool isEventFileName(std::string_view name);
@@ -22,12 +22,12 @@ struct EventFileRole {
     std::string nameOf(std::string_view tag) const;
 };
 
-/// Keras's `train` and `validation`, and the folders of `add_scalars` and `add_hparams`. Those two count only below an
-/// event file of the same host and process, so that a sweep of `loss_ce` and `loss_mse` stays two runs.
+/// Finds Keras's `train` and `validation` folders, and those of `add_scalars` and `add_hparams`. The last two count
+/// only below an event file of the same host and process, so that a sweep of `loss_ce` and `loss_mse` stays two runs.
 std::vector<std::string> eventHelperFolders(const Storage& storage, const std::string& folder,
                                             std::span<const FolderEntry> listing);
 
-/// Nothing for a copy that another tool keeps in a folder of its own.
+/// The role of an event file in a helper folder; nullopt if it is a copy that another tool keeps in its own folder.
 std::optional<EventFileRole> roleInHelperFolder(Candidate& file);
 
 } // namespace stepwatch

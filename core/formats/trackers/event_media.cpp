@@ -33,7 +33,7 @@ Result<MediaContent> oldHistogram(std::string_view message)
     if (std::ssize(limits) < end - 1)
         return failure("the histogram has fewer limits than buckets");
     std::vector<double> edges(limits.begin() + first, limits.begin() + end - 1);
-    // Some writers leave these two at zero.
+    // Some writers leave the minimum and the maximum at zero.
     edges.insert(edges.begin(), edges.empty() ? doubleOf(message, 1) : std::min(doubleOf(message, 1), edges.front()));
     edges.push_back(std::max(doubleOf(message, 2), edges.back()));
     return histogramContent(std::move(edges), {counts.begin() + first, counts.begin() + end});

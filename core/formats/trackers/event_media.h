@@ -6,15 +6,15 @@
 
 namespace stepwatch {
 
-/// The values of TensorBoard's summaries that are no scalars. These throw protozero's exceptions.
+/// Decodes the non-scalar values of TensorBoard's summaries. These functions throw protozero's exceptions.
 
-/// Nothing for a plugin that has no card.
+/// The kind of media that a plugin logs; nullopt if no card can show it.
 std::optional<MediaKind> kindOfPlugin(std::string_view plugin);
 
-/// What to call a value of such a plugin.
+/// The noun that messages use for a value of a plugin that no card can show.
 std::string unshownNounOfPlugin(std::string_view plugin);
 
-/// A tensor of pictures or of sounds holds any number.
+/// The number of items in a tensor. A tensor of pictures or of sounds may hold several.
 std::size_t itemsInTensor(MediaKind kind, std::string_view tensor);
 
 /// `value` is a Summary.Value, in the old encoding or as a tensor.

@@ -187,7 +187,7 @@ void EventReader::readMetadata(std::string_view tag, std::string_view metadata)
 void EventReader::addMedia(std::string_view tag, MediaKind kind, MediaItem item, std::size_t count, const Point& event)
 {
     const MediaTable::Id id = m_parsedRun.media.idOf(m_role.nameOf(tag), kind, m_path);
-    // Counted down from the top, so that they are no metric's.
+    // Media ids count down from the top here, so that they cannot collide with metrics' ids.
     item.step = laps.stepOf(~id - 1, event.step);
     for (; item.part < count; ++item.part)
         m_parsedRun.media.add(id, item, event.time);

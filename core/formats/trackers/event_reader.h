@@ -20,7 +20,7 @@ public:
 
     const EventFileRole& role() const { return m_role; }
 
-    /// `offset` is where the bytes lie in the file.
+    /// Reads one event. `offset` is the position of `bytes` in the file.
     void read(std::string_view bytes, std::uint64_t offset);
 
     void addScalars(std::span<const tfrecord::LoneScalar> scalars);
@@ -28,7 +28,7 @@ public:
     void transfer(StateArchive& archive);
 
 private:
-    /// Only a tag's first record need name its plugin.
+    /// The plugin of a tag. It is remembered because only the tag's first record has to name it.
     struct Plugin {
         std::string name;
         bool hasComplained = false;

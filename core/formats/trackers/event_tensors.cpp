@@ -114,7 +114,7 @@ std::vector<double> floatsInTensor(std::string_view tensor)
     const auto* const type = std::ranges::find(tensorTypes, integerOf(tensor, 1), &TensorType::code);
     if (type == tensorTypes.end() || (type->bits != Bits::Float && type->bits != Bits::Double))
         return {};
-    // Raw bytes lie just as a packed field's do.
+    // Raw bytes have the same layout as a packed field.
     return floatsOf(tensor, bytesOf(tensor, 4).empty() ? type->field : 4, type->bits == Bits::Double);
 }
 

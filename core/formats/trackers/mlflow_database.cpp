@@ -22,7 +22,8 @@ private:
         ParsedRun& parsedRun;
         TrackerPoints points;
         std::optional<PictureScan> pictures = {};
-        std::optional<std::uint64_t> revisionSeen = {}; ///< Of its details, when its artifacts were last looked at.
+        /// The revision of the run's details when its artifacts were last scanned.
+        std::optional<std::uint64_t> revisionSeen = {};
     };
 
     struct MetricRow {
@@ -41,8 +42,9 @@ private:
             .and_then([&] { return readArtifacts(database); });
     }
 
-    /// The store may have been moved or be remote, so only the end of the address counts, from the folder that MLflow
-    /// makes beside the database. Empty for any other place, where a log must not lead.
+    /// The folder of a run's artifacts. The store may have been moved or be remote, so only the end of the address is
+    /// used, from the folder that MLflow makes beside the database. Empty for any other place, since a log must not
+    /// lead there.
     std::string folderOfArtifacts(std::string_view address) const
     {
         const std::vector<std::string_view> parts = split(address, '/');
@@ -221,7 +223,7 @@ private:
     std::vector<std::string> m_deletedRuns;
     std::int64_t m_lastParameter = 0;
     std::int64_t m_lastMetric = 0;
-    std::size_t m_skippedRows = 0; ///< Of runs that are deleted, or were too new to be listed.
+    std::size_t m_skippedRows = 0; ///< Rows of runs that are deleted, or were too new to be listed.
 };
 
 std::unique_ptr<Source> openMlflowDatabase(Candidate& file)

@@ -8,7 +8,7 @@
 
 namespace stepwatch {
 
-/// A tag of either of MLflow's stores. The run's name and its description are tags too.
+/// Applies a tag from either of MLflow's stores. MLflow keeps the run's name and description as tags too.
 inline void addMlflowTag(RunDetails& details, std::string_view key, std::string_view value)
 {
     if (key == "mlflow.runName")
@@ -21,7 +21,8 @@ inline void addMlflowTag(RunDetails& details, std::string_view key, std::string_
 
 constexpr std::string_view mlflowTablesTag = "mlflow.loggedArtifacts";
 
-/// `log_table` lists its files in that tag, and gives them no step. `folder` is the one that holds `artifacts`.
+/// Adds the tables that `log_table` lists in `mlflowTablesTag`. They have no step. `folder` is the parent of
+/// `artifacts`.
 inline void addMlflowTables(MediaTable& media, const std::string& folder, std::string_view tagValue)
 {
     for (const Json& artifact : parseJson(tagValue).value_or(Json())) {

@@ -11,7 +11,8 @@
 
 namespace stepwatch {
 
-/// A config that arrives one setting at a time. A JSON object would search all its keys at each change.
+/// Collects a config that arrives one setting at a time. It avoids a JSON object, which searches all keys at each
+/// change.
 class SettingsTable {
 public:
     void set(std::string_view name, Json value)

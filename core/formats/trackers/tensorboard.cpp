@@ -56,7 +56,7 @@ public:
 private:
     static constexpr std::size_t sliceBytes = 256 * limits::kibibyte;
 
-    /// They follow each other. Returns their length.
+    /// Stores consecutive scalar records, and returns their length in bytes.
     std::size_t take(std::span<const LoneScalar> scalars)
     {
         if (scalars.empty())
@@ -69,7 +69,8 @@ private:
         return length;
     }
 
-    /// Of those that lie ahead, the first and all that follow it without a gap, if the reading can get there.
+    /// Stores the first of the records found `ahead`, and all that follow it without a gap, if sequential reading
+    /// reaches it.
     std::size_t takeNext(std::string_view bytes, std::span<const LoneScalar>& ahead)
     {
         std::size_t used = 0;
@@ -85,7 +86,8 @@ private:
         return used + (hasArrived ? take(next) : 0);
     }
 
-    /// Each slice is searched by itself. A find counts only if the reading in order arrives exactly there.
+    /// Searches slices of `bytes` for scalars in parallel. A match counts only if sequential reading arrives exactly at
+    /// it.
     std::size_t takeOnAllCores(std::string_view bytes)
     {
         thread_local std::vector<std::vector<LoneScalar>> ownSlices;
@@ -168,7 +170,7 @@ private:
 
     EventReader m_events;
     std::size_t m_scalars = 0;
-    bool m_mostlyScalars = false; ///< In the last bytes. Searching through pictures would be wasted.
+    bool m_mostlyScalars = false; ///< The last bytes were mostly scalars. Searching through pictures would be wasted.
     std::uint64_t m_offset = 0;
     std::uint64_t m_toSkip = 0;
     std::uint64_t m_checkedInVain = 0;

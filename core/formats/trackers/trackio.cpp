@@ -133,7 +133,8 @@ private:
     }
 
     TextMap<StoredRun> m_runById;
-    std::vector<std::pair<std::int64_t, std::string>> m_firstRows; ///< Each run's, with the name in it.
+    /// The number of each run's first row, with the run name in that row.
+    std::vector<std::pair<std::int64_t, std::string>> m_firstRows;
     std::int64_t m_lastRow = 0;
 };
 

@@ -49,7 +49,7 @@ std::unique_ptr<Source> openWandbFile(Candidate& file)
     return followStream(file.path(), [path = file.path()] { return std::make_unique<WandbFileParser>(path); });
 }
 
-/// What is left of a launch whose record file was not kept.
+/// Opens the summary, which is all that remains of a launch whose record file was not kept.
 std::unique_ptr<Source> openWandbSummary(Candidate& file)
 {
     if (file.name() != "wandb-summary.json")

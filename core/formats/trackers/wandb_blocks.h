@@ -12,14 +12,14 @@ public:
     std::size_t consume(std::string_view bytes) override;
     void transfer(StateArchive& archive) override;
 
-    /// Where the byte lies that comes `count` bytes of a record after the one at `offset`.
+    /// The file offset of the byte that is `count` payload bytes after `offset`, skipping fragment headers.
     static std::uint64_t offsetAfter(std::uint64_t offset, std::size_t count);
 
-    /// What is left of a part of one record, as it was read from `offset`, without the headers of its fragments.
+    /// Strips the fragment headers from `bytes`, a part of one record that was read from the file at `offset`.
     static std::string withoutHeaders(std::string_view bytes, std::uint64_t offset);
 
 protected:
-    /// `offset` is that of its first byte. It may throw protozero's exceptions.
+    /// Parses one whole record, whose first byte is at `offset` in the file. It may throw protozero's exceptions.
     virtual void readRecord(std::string_view record, std::uint64_t offset) = 0;
 
 private:

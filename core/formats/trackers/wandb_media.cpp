@@ -14,7 +14,8 @@ namespace {
 /// A value with a `_type`. Newer releases store each of its members as an item, and older ones the whole as one.
 struct TypedValue {
     Json members = Json::object();
-    std::size_t start = std::numeric_limits<std::size_t>::max(); ///< Of its items in the row, as is `end`.
+    /// `start` and `end` are the offsets of its items in the row.
+    std::size_t start = std::numeric_limits<std::size_t>::max();
     std::size_t end = 0;
 };
 
@@ -30,7 +31,7 @@ void findTypedWithin(const std::string& name, const Json& value, TypedValue wher
     }
 }
 
-/// The outermost, since a picture's masks have a type too.
+/// The outermost typed value that contains `key`, since a picture's masks have a type too.
 TypedValues::iterator ownerOf(std::string_view key, TypedValues& found)
 {
     for (std::size_t dot = key.find('.'); dot < limits::nameBytes; dot = key.find('.', dot + 1)) {

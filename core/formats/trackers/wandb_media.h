@@ -5,7 +5,7 @@
 
 namespace stepwatch {
 
-/// One key and value of a W&B record. These throw protozero's exceptions.
+/// One key and value of a W&B record. The functions in this header throw protozero's exceptions.
 struct WandbItem {
     std::string key;
     std::string_view json;
@@ -13,7 +13,7 @@ struct WandbItem {
     static WandbItem read(std::string_view bytes);
 };
 
-/// A row of history, and where it lies.
+/// A row of W&B's history, with its position in the file.
 struct WandbRow {
     std::string_view bytes;
     const std::string& path;
@@ -25,7 +25,7 @@ struct WandbRow {
 /// Adds each value of the row that has a `_type`, as W&B's histograms and media do.
 void addWandbMedia(const WandbRow& row, MediaTable& media);
 
-/// `bytes` are those that the item names, without the headers of their fragments.
+/// Decodes a media item. `bytes` are the range that `item` refers to, with the fragment headers removed.
 Result<ContentOrFile> contentOfWandbItems(MediaKind kind, const MediaItem& item, std::string_view bytes);
 
 } // namespace stepwatch

@@ -4,8 +4,8 @@
 
 namespace stepwatch {
 
-/// Shows what a trainer printed, which W&B keeps among its records, as a plain file at the path of the record file.
-/// `read` goes by what the last `stat` found. For one thread at a time.
+/// Presents a trainer's console output, which W&B keeps among its records, as a plain file at the record file's path.
+/// `read` returns what the last `stat` found. Not thread-safe.
 class WandbOutput : public Storage {
 public:
     WandbOutput(const Storage& below, const std::string& path);

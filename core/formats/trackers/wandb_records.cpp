@@ -158,7 +158,7 @@ void WandbReader::addAtStepMetric(const History& row)
     }
 }
 
-/// A resume may log one step again. When most steps are, a key such as `epoch` is no step.
+/// A resume may repeat one step. If most steps repeat, a key such as `epoch` is not the step.
 void WandbReader::noticeSharedStep(const History& row)
 {
     MetricTable& metrics = m_parsedRun.metrics;

@@ -7,8 +7,8 @@ namespace stepwatch {
 
 /// Which of a W&B run's keys is the step.
 struct WandbSteps {
-    std::string metric;     ///< Empty for `_step`.
-    bool isSettled = false; ///< An earlier reading of the file found this out.
+    std::string metric;     ///< The key that is the step; empty for W&B's own `_step`.
+    bool isSettled = false; ///< An earlier pass over the file has determined `metric`.
 
     template <typename Archive>
     void serialize(Archive& archive)
@@ -75,7 +75,7 @@ private:
     WandbSteps m_steps;
     std::optional<WandbSteps> m_betterSteps;
     std::vector<Definition> m_definitions;
-    MetricTable::Id m_assigned = 0; ///< The metrics below this id have their axes.
+    MetricTable::Id m_assigned = 0; ///< Metrics with an id below this have had their axes assigned.
     Step m_rows = 0;
     Step m_lastStep = 0;
     std::size_t m_distinctSteps = 0;
@@ -84,7 +84,7 @@ private:
     bool m_countsCalls = true;
 };
 
-/// Adds the numbers in one value of a run's summary as final values. With no name, it is the whole summary.
+/// Adds the numbers in one value of a run's summary as final values. If `name` is empty, `value` is the whole summary.
 void addWandbSummary(ParsedRun& parsedRun, const std::string& name, const Json& value);
 
 } // namespace stepwatch
