@@ -22,7 +22,7 @@ class TokenMetric {
 public:
     explicit TokenMetric(std::int64_t ignoreIndex = defaultIgnoreIndex) : m_ignoreIndex(ignoreIndex) {}
 
-    /// Writable, so that an all-reduce can work in place.
+    /// The metric's sums. They are writable so that an all-reduce can work in place.
     MetricSums& sums() { return m_sums; }
 
     const MetricSums& sums() const { return m_sums; }
