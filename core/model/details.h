@@ -10,12 +10,12 @@ namespace stepwatch {
 struct CapturePolicy;
 struct RecorderStatus;
 
-/// As journals and exports spell it. Any word but `finished` and `crashed` means stopped.
+/// Parses an outcome as journals and exports spell it. Any word but `finished` and `crashed` means stopped.
 Outcome outcomeNamed(std::string_view name);
 
 struct Marker {
-    /// A `Launch` has the policy that a journal starts with, and a `StepBack` the step to which training went back
-    /// without declaring a resume. Merging uses those two and `Resume`, and leaves them out of the run.
+    /// A `Launch` holds the policy that a journal starts with. A `StepBack` holds the step that training went back to
+    /// without declaring a resume. Merging consumes those two and `Resume`, so a merged run has none of them.
     enum class Kind { Resume, Policy, Command, Artifact, Note, Launch, StepBack };
 
     Kind kind = Kind::Resume;
@@ -28,7 +28,7 @@ struct Checkpoint {
     Step step = 0;
     std::string folder;
     std::shared_ptr<const Json> config;
-    std::shared_ptr<const std::string> dataPaths; ///< One a line.
+    std::shared_ptr<const std::string> dataPaths; ///< The paths of the training data, one per line.
 };
 
 /// What a source's steps count.
@@ -36,12 +36,12 @@ struct StepMeaning {
     enum class Unit { Step, Epoch, LogCall, Position };
 
     Unit unit = Unit::Step;
-    std::string words; ///< Completes "The step is", with the reason.
+    std::string words; ///< Completes the sentence "The step is …", and gives the reason.
 };
 
 /// What is known of a run apart from its curves. It changes rarely.
 struct RunDetails {
-    std::string ownName; ///< Given by the tracker that wrote it, as are the next three.
+    std::string ownName; ///< The name that the tracker gave the run. The next three come from it too.
     std::string group;
     std::vector<std::string> tags;
     std::string notes;
@@ -49,13 +49,13 @@ struct RunDetails {
     std::vector<std::pair<std::string, double>> finalValues;
     std::vector<Checkpoint> checkpoints;
     std::vector<Marker> markers;
-    std::optional<Outcome> outcome; ///< Nothing while it has not ended, as far as anyone has said.
+    std::optional<Outcome> outcome; ///< How the run ended; nullopt while no source reports an end.
     std::string outcomeReason;
     bool stoppedEarlyOnPurpose = false;
-    bool unfinished = false; ///< It closed short of its plan, with no word that this was meant.
+    bool unfinished = false; ///< The run ended before its planned steps, with no sign that this was intended.
     std::optional<Step> totalSteps;
 
-    /// Those of the newest checkpoint that has any, one a line; null if none has.
+    /// The data paths of the newest checkpoint that has any, one per line; null if none has.
     const std::string* newestDataPaths() const;
 };
 

@@ -11,8 +11,8 @@ namespace stepwatch {
 
 struct ConfigValue {
     std::string text;
-    std::optional<double> number; ///< Also for a number stored as text, as MLflow stores them.
-    const Json* json = nullptr;   ///< Inside the config that was flattened.
+    std::optional<double> number; ///< Also set for a number stored as text, as MLflow stores them.
+    const Json* json = nullptr;   ///< Points into the config that was flattened.
 
     bool operator==(const ConfigValue& other) const
     {
@@ -20,12 +20,12 @@ struct ConfigValue {
     }
 };
 
-/// A config as dotted keys. A list of plain values is one value.
+/// A config flattened to dotted keys. A list of scalars stays one value.
 using FlatConfig = std::map<std::string, ConfigValue, std::less<>>;
 
 FlatConfig flatten(const Json& config);
 
-/// By the whole key, or failing that by its end: `lr` finds `optim.lr`. Null if there is none.
+/// Finds a value by its whole key, or else by the key's end: `lr` finds `optim.lr`. Returns null if there is none.
 const ConfigValue* lookUp(const FlatConfig& config, std::string_view key);
 
 } // namespace stepwatch

@@ -11,7 +11,7 @@ using Gaps = std::vector<StepRange>;
 /// Whether `series` has no point in `steps`.
 bool hasNoPointIn(const Series& series, StepRange steps);
 
-/// The parts of `series` between its gaps, in order; none is empty. A range in which it has a point is no gap of it.
+/// The non-empty parts of `series` between its gaps, in order. A range in which the series has a point is ignored.
 std::vector<Series> splitAtGaps(const Series& series, const Gaps& gaps);
 
 /// Whether a gap lies between two neighbouring points.

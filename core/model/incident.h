@@ -10,9 +10,9 @@ struct Incident {
     enum class Kind { Spike, NonFinite, Resume, Stalled, Crashed, Unfinished, Alert };
 
     Kind kind = Kind::Spike;
-    std::string metric; ///< Empty for what concerns the whole run.
+    std::string metric; ///< Empty if the incident concerns the whole run.
     Step step = 0;
-    Step lastStep = 0; ///< A stretch is one incident.
+    Step lastStep = 0; ///< The last step of an incident that spans several steps.
     std::string detail;
     bool abandoned = false; ///< It lies on a branch that a resume left behind.
     double strength = 0;    ///< Of a spike's first point, in standard deviations.
@@ -24,7 +24,7 @@ struct Incident {
     /// A spike or a NaN, which others of those close by may share a cause with.
     bool isInAMetric() const { return kind == Kind::Spike || kind == Kind::NonFinite; }
 
-    /// Tells it from the run's others, and stays the same while a stretch grows.
+    /// Identifies the incident within its run, and stays the same as `lastStep` grows.
     std::string key() const;
 
     template <typename Archive>
@@ -36,7 +36,7 @@ struct Incident {
 
 std::string_view incidentKindName(Incident::Kind kind);
 
-/// "spike in train/loss at step 1,200: 12.5, where about 2.4 was usual"
+/// Describes an incident: "spike in train/loss at step 1,200: 12.5, where about 2.4 was usual".
 std::string describeIncident(const Incident& incident);
 
 } // namespace stepwatch

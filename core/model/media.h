@@ -11,7 +11,7 @@ namespace stepwatch {
 
 enum class MediaKind { Image, Histogram, Text, Table, Audio, Curve };
 
-/// As JSON spells them.
+/// The names of the kinds in JSON.
 constexpr std::array<std::string_view, 6> mediaKindNames{"image", "histogram", "text", "table", "audio", "curve"};
 
 inline std::string_view mediaKindName(MediaKind kind)
@@ -21,7 +21,7 @@ inline std::string_view mediaKindName(MediaKind kind)
 
 std::optional<MediaKind> mediaKindNamed(std::string_view name);
 
-/// A log, and the name that an item has in it; or a folder, and the path of a file below that.
+/// Either a log's path and an item's name in that log, or a folder and a file's path relative to it.
 struct MediaPlace {
     std::string path;
     std::string key = {};
@@ -35,7 +35,7 @@ struct MediaPlace {
     }
 };
 
-/// Where one picture, text or the like lies. Its bytes are read only when somebody looks; see readItems.
+/// The location of one picture, text or other item. Its bytes are read only when it is shown; see readItems.
 struct MediaItem {
     enum class Form : std::uint8_t { File, EventValue, WandbItems, JournalLine, DiscoSamples };
 
@@ -44,8 +44,8 @@ struct MediaItem {
     Form form = Form::File;
     std::uint32_t length = 0;
     std::uint64_t offset = 0;
-    std::uint32_t checksum = 0; ///< Of those bytes, so that a rewritten log cannot pass others off for them.
-    std::uint32_t part = 0;     ///< Among the items that those bytes hold.
+    std::uint32_t checksum = 0; ///< The checksum of the item's bytes, which detects a rewritten log.
+    std::uint32_t part = 0;     ///< The item's index, if those bytes hold several items.
 
     bool operator==(const MediaItem& other) const;
 
@@ -65,7 +65,7 @@ public:
 
     StepRange steps() const;
 
-    /// Those from `first` to `last`, in the order of their steps, and then of their logging.
+    /// The items from step `first` to step `last`, ordered by step and then by the order of logging.
     std::vector<MediaItem> between(Step first, Step last) const;
     std::vector<MediaItem> all() const;
 
@@ -73,13 +73,13 @@ public:
     std::optional<Step> atOrBefore(Step step) const;
     std::optional<Step> atOrAfter(Step step) const;
 
-    /// Never call it on a copy.
+    /// Appends an item. Call it only on the original list, never on a copy.
     void append(MediaItem item);
-    /// Their steps may lie anywhere among those here.
+    /// Adds `others`, whose steps may fall anywhere among the existing ones.
     void add(const MediaItems& others);
-    /// Removes and returns those at and after `step`.
+    /// Removes and returns the items at and after `step`.
     MediaItems takeFrom(Step step);
-    /// The caller sees to it that no step overflows.
+    /// Returns a copy with `steps` added to every step. The caller must ensure that no step overflows.
     MediaItems shifted(Step steps) const;
 
     template <typename Archive>
@@ -89,7 +89,7 @@ public:
     }
 
 private:
-    /// Its steps never fall, and it is never empty.
+    /// A non-empty range of a list, in which the steps never decrease.
     struct Stretch {
         SharedList<MediaItem> list;
         std::size_t from = 0;
@@ -109,17 +109,17 @@ private:
     };
 
     std::vector<Stretch> m_stretches;
-    bool m_isGrowing = false; ///< The last stretch is this object's own, and ends where its list does.
+    bool m_isGrowing = false; ///< This object may append to the last stretch, which ends where its list does.
 };
 
-/// All that one run has logged under one name that is no scalar.
+/// All the media that one run has logged under one name.
 struct MediaSeries {
     /// What the items' steps are.
     enum class Counting {
-        Steps,   ///< The run's own.
-        Numbers, ///< A count of their own, so they cannot be matched with the curves.
-        None,    ///< They were given none.
-        Unsure,  ///< Merging decides between the first two.
+        Steps,   ///< The run's training steps.
+        Numbers, ///< A separate counter, which cannot be matched with the curves.
+        None,    ///< The items were logged without steps.
+        Unsure,  ///< Either Steps or Numbers; merging decides which.
     };
 
     std::string name;
@@ -127,15 +127,15 @@ struct MediaSeries {
     Counting counting = Counting::Steps;
     MediaItems items = {};
     MediaItems abandoned = {};
-    double firstTime = notANumber; ///< In Unix seconds, as is the next.
+    double firstTime = notANumber; ///< This and `lastTime` are in Unix seconds.
     double lastTime = notANumber;
-    Gaps gaps = {}; ///< Of the surviving items.
+    Gaps gaps = {}; ///< The gaps among `items`, not among `abandoned`.
 
     void abandonFrom(Step step) { abandoned.add(items.takeFrom(step)); }
 
     StepRange stepsEver() const;
 
-    /// "step 1,200", "no. 3", or nothing.
+    /// Labels a step according to `counting`: "step 1,200", "no. 3", or an empty string.
     std::string placeOf(Step step) const;
 
     template <typename Archive>
@@ -147,7 +147,7 @@ struct MediaSeries {
 
 using MediaPtr = std::shared_ptr<const MediaSeries>;
 
-/// What the series of several runs go by when they share a card.
+/// The key by which the series of several runs are matched to share a card.
 struct MediaName {
     std::string name;
     MediaKind kind = MediaKind::Image;

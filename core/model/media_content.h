@@ -8,28 +8,29 @@
 namespace stepwatch {
 
 struct Histogram {
-    std::vector<double> edges; ///< Finite, never falling, and one more than the counts; or none, with no counts.
+    std::vector<double> edges; ///< Finite and non-decreasing, with one more than `counts`. Empty if `counts` is.
     std::vector<double> counts;
 
     double total() const;
 
-    /// The value below which that share of all lies, taking each bucket to be filled evenly. NaN if it is empty.
+    /// The value below which `share` of the total lies, assuming evenly filled buckets. NaN for an empty histogram.
     double quantile(double share) const;
 };
 
 struct Table {
     struct Cell {
         std::string text;
-        double number = notANumber; ///< What it sorts by, if it is one.
+        double number = notANumber; ///< The cell's value for sorting, if it is a number.
     };
 
     std::vector<std::string> columns;
-    std::vector<std::vector<Cell>> rows; ///< Each as long as the columns.
+    std::vector<std::vector<Cell>> rows; ///< Each row has one cell per column.
 };
 
-/// One item, read. Of `histogram` and `table`, only that of its kind is filled; a curve is a table of thresholds.
+/// The decoded content of one item. `histogram` or `table` is filled according to its kind; a curve is a table of
+/// thresholds.
 struct MediaContent {
-    /// As a file holds it. For a text that is valid UTF-8, and for a histogram it is empty.
+    /// The item as a file would hold it. It is valid UTF-8 for a text, and empty for a histogram.
     std::string bytes;
     std::string extension;
     std::string caption = {};

@@ -21,13 +21,13 @@ struct MetricHistory : History {
 
     bool isDerived() const { return !expression.empty(); }
 
-    /// An expression that was put on a chart goes by its own text.
+    /// Whether this is an expression that was put on a chart without a name, and so is named by its own text.
     bool isNameless() const { return isDerived() && expression == name; }
 };
 
 using MetricPtr = std::shared_ptr<const MetricHistory>;
 
-/// Brings the outline up to date, and makes the metric fit to share.
+/// Updates the metric's outline, and returns the metric as an immutable shared object.
 inline MetricPtr sealed(MetricHistory metric)
 {
     metric.outline = MetricOutline::of(metric);

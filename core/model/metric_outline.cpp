@@ -5,7 +5,7 @@
 namespace stepwatch {
 namespace {
 
-/// Judged by a sample. A small dip between two only blurs the axis there.
+/// Whether the column never decreases, judged by a sample. A small dip between two samples only blurs the axis there.
 bool neverFalls(const Series& series, double (Series::*column)(std::size_t) const)
 {
     constexpr std::size_t samples = 64;

@@ -4,7 +4,7 @@
 
 namespace stepwatch {
 
-/// Inclusive. The default one holds nothing.
+/// An inclusive range of steps. The default range is empty.
 struct StepRange {
     Step first = std::numeric_limits<Step>::max();
     Step last = std::numeric_limits<Step>::min();
@@ -32,17 +32,17 @@ struct StepRange {
     }
 };
 
-/// What a metric's points amount to. Lists, axes and extents go by this alone, and so need no point in memory.
+/// A summary of a metric's points. Lists, axes and extents use only this, so they need no points in memory.
 struct MetricOutline {
     std::size_t count = 0;
     StepRange steps;
-    StepRange stepsEver; ///< Those of abandoned branches too.
+    StepRange stepsEver; ///< Like `steps`, but including abandoned branches.
     double first = notANumber;
     double last = notANumber;
-    double min = notANumber; ///< Of the finite values, as is `max`.
+    double min = notANumber; ///< `min` and `max` consider only finite values.
     double max = notANumber;
-    bool rises = false;    ///< Steadily enough to serve as an axis.
-    bool hasTimes = false; ///< At both ends.
+    bool rises = false;    ///< The values rise steadily enough to serve as an axis.
+    bool hasTimes = false; ///< The first and the last point both have a time.
 
     /// The mean number of steps from one point to the next.
     double interval() const
@@ -52,7 +52,7 @@ struct MetricOutline {
                                static_cast<double>(count - 1);
     }
 
-    /// Its cost hardly grows with the points.
+    /// Computes the outline, at a cost that hardly grows with the number of points.
     static MetricOutline of(const History& history);
 
     template <typename Archive>
@@ -62,7 +62,7 @@ struct MetricOutline {
     }
 };
 
-/// Whether the times of a series that has some rise steadily enough to serve as an axis.
+/// Whether the times of `series`, which must have times, rise steadily enough to serve as an axis.
 bool timesRise(const Series& series);
 
 } // namespace stepwatch

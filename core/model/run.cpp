@@ -11,7 +11,7 @@
 namespace stepwatch {
 namespace {
 
-/// Over the last points of the last launch that has two. The gap at a resume is no part of the pace.
+/// Seconds per step over the last points of the last launch that has two. The gap at a resume is not counted.
 double recentPace(const Series& series, std::vector<Step> resumes)
 {
     std::size_t start = 0;

@@ -20,65 +20,65 @@ struct SourceFile {
     std::string path;
 };
 
-/// What the longest series with times says of a run's pace.
+/// A run's times and speed, taken from its longest series that has times.
 struct RunTimes {
     MetricPtr metric;
     double first = 0;
     double last = 0;
-    bool rise = false;                  ///< Steadily enough to serve as an axis.
-    double secondsPerStep = notANumber; ///< Of late.
+    bool rise = false;                  ///< The times rise steadily enough to serve as an axis.
+    double secondsPerStep = notANumber; ///< Measured over the most recent points.
 };
 
 using IncidentsPtr = std::shared_ptr<const std::vector<Incident>>;
 
 IncidentsPtr noIncidents();
 
-/// One moment of a run. Immutable, so any thread may hold it; taking one copies no points.
+/// A snapshot of a run. It is immutable, so any thread may hold it, and taking one copies no points.
 struct Run {
-    std::string id;   ///< Stays the same from moment to moment, and from one viewing to the next.
+    std::string id;   ///< The same in every snapshot of the run, and each time that it is opened.
     std::string name; ///< Its path below the folder that was opened. Another root may have the same; see uniqueNames.
     std::string root; ///< The path that was opened.
-    std::string path; ///< Its folder, or its file if it is a loose one.
+    std::string path; ///< The run's folder, or its file if a single file is the run.
     std::string folder;
     std::uint64_t identity = 0; ///< Stays the same when its folder or file is renamed; zero if unknown.
     RunState state = RunState::Stopped;
-    bool gone = false; ///< Its files were deleted; this is what they last held.
+    bool gone = false; ///< The run's files were deleted; this is what they last held.
     bool loading = false;
-    /// Set by `loadRuns` if it comes from the local copy of a remote root: when that was made, in Unix seconds.
+    /// If `loadRuns` read the run from the cached copy of a remote root: the time of that copy, in Unix seconds.
     std::optional<double> asOf = {};
 
     std::vector<MetricPtr> metrics; ///< Sorted by the bytes of the name.
     std::vector<MediaPtr> media;    ///< The same.
     std::vector<Step> resumes;
-    /// `completeOutline` works out these four, so that no list need touch a point.
+    /// These four are computed by `completeOutline`, so that lists of runs never read a point.
     std::optional<Step> lastStep;
     std::size_t points = 0;
     StepRange stepsEver;
     std::optional<RunTimes> times;
-    StepMeaning step; ///< Of the best source that has curves.
+    StepMeaning step; ///< What the steps count, according to the best source that has curves.
 
     std::shared_ptr<const RunDetails> details;              ///< Never null.
     std::shared_ptr<const std::vector<SourceFile>> sources; ///< Best first. Never null.
     std::shared_ptr<const RecorderStatus> status;           ///< Null unless a Stepwatch recorder writes the run.
     std::shared_ptr<const std::string> policyText;
-    IncidentsPtr incidents = noIncidents(); ///< By step. Never null, and empty unless they were looked for.
+    IncidentsPtr incidents = noIncidents(); ///< Sorted by step. Never null; empty unless incidents were searched for.
 
     /// Null if the run has no such metric.
     MetricPtr find(std::string_view metric) const;
     MediaPtr findMedia(const MediaName& wanted) const;
     std::span<const MetricPtr> startingWith(std::string_view prefix) const;
-    /// The logged one with the most points; null if there is none.
+    /// The logged (not derived) metric with the most points; null if there is none.
     MetricPtr busiestMetric() const;
 
-    /// For a run whose metrics, media and resumes are in place.
+    /// Computes `lastStep`, `points`, `stepsEver` and `times`. Call it once metrics, media and resumes are set.
     void completeOutline();
-    /// An empty object if there is none.
+    /// The run's config; an empty object if it has none.
     const Json& config() const;
 };
 
 using RunPtr = std::shared_ptr<const Run>;
 
-/// Is given each moment of one run in turn, and returns all its incidents.
+/// Is called with each snapshot of one run in turn, and returns all of the run's incidents.
 using IncidentFinder = std::function<std::vector<Incident>(const Run&)>;
 
 /// The runs' names, made distinct where they clash: by the root's name, or else by a number.
