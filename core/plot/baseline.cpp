@@ -42,7 +42,7 @@ Series RelativeSeries::update(const Curve& curve, const Curve& baseline, bool is
     const Series& base = baseline.points;
     const auto baseX = [&](std::size_t index) { return baseline.axis.x(base.step(index)); };
     const std::size_t settled = isRatio == m_isRatio ? settledIn(curve, baseline) : 0;
-    // Until the end, so that a failure on the way leaves nothing that counts as settled.
+    // Clear these until the end, so that a failure on the way leaves nothing that counts as settled.
     m_curve = m_baseline = {};
     std::size_t after = 0;
     if (settled == 0) {

@@ -7,13 +7,13 @@
 
 namespace stepwatch {
 
-/// The steps of `curve` that lie, on the x axis, between the two points around a gap of the baseline.
+/// The step ranges of `curve` that lie, on the x axis, inside a gap of the baseline.
 Gaps gapsOfBaseline(const Curve& curve, const Curve& baseline);
 
-/// One curve less, or over, the baseline at the same x. Between the baseline's points it is interpolated; in its gaps
-/// and beyond its ends there is nothing to compare with.
+/// A curve minus, or divided by, the baseline at the same x. The baseline is interpolated between its points. There is
+/// no result in its gaps or beyond its ends.
 ///
-/// It keeps what it has worked out, so a new point on either curve costs its own size. Not thread-safe.
+/// It is incremental: an update costs only as much as the new points on either curve. Not thread-safe.
 class RelativeSeries {
 public:
     Series update(const Curve& curve, const Curve& baseline, bool isRatio);
@@ -23,7 +23,7 @@ private:
         Series points;
         RunAxis axis;
 
-        /// How many of a curve's leading points lie as they did.
+        /// How many of a curve's leading points are unchanged since the last update.
         std::size_t unchangedIn(const Curve& now) const;
     };
 

@@ -4,7 +4,7 @@
 
 namespace stepwatch {
 
-/// The words around a chart that has room for them.
+/// The title, axis titles and legend of a chart that is large enough to show them.
 struct Caption {
     struct Key : LegendKey {
         std::optional<ChartMark::Kind> mark = {}; ///< Set for the key to a kind of mark.
@@ -14,7 +14,7 @@ struct Caption {
     };
 
     std::string title;
-    std::string remarks; ///< How it is smoothed, and what is left out.
+    std::string remarks; ///< Says how the chart is smoothed, and what is left out.
     std::string xTitle;
     std::string yTitle;
     std::vector<Key> legend;

@@ -25,7 +25,7 @@ struct PlacedBranch {
 
 constexpr std::size_t mostDrawnBranches = 32;
 
-/// The last `most` of `branches`, less those that have no place on the axis.
+/// Places the last `most` of `branches` on the axis, and skips those that have no position on it.
 std::vector<PlacedBranch> placeBranches(std::span<const Series> branches, const RunAxis& axis,
                                         std::size_t most = mostDrawnBranches);
 
@@ -43,8 +43,8 @@ struct Curve {
     int dashes = 0;         ///< Tells the metrics of a chart apart; 0 is a solid line.
     bool isPooled = false;  ///< It is drawn as part of its group, and not by itself.
     bool isSelected = false;
-    Gaps gaps = {};                           ///< Its metric's, and those of the baseline.
-    std::vector<PlacedBranch> abandoned = {}; ///< Those that are drawn.
+    Gaps gaps = {};                           ///< The gaps of the metric and of the baseline.
+    std::vector<PlacedBranch> abandoned = {}; ///< The abandoned branches that are drawn.
 };
 
 /// The runs of one group on one metric.

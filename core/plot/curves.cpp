@@ -14,7 +14,7 @@ namespace {
 constexpr std::size_t mostLoneCurves = 400;
 constexpr std::size_t mostGroupedCurves = 20'000;
 
-/// In the chart's own order, so that a metric keeps its dashes when another is added.
+/// The chart's metrics in its own order, so that a metric keeps its dashes when another is added.
 std::vector<std::string> namesOnChart(const Chart& chart, std::span<const ShownRun> runs)
 {
     std::vector<std::string> names;
@@ -35,7 +35,7 @@ std::vector<std::string> namesOnChart(const Chart& chart, std::span<const ShownR
     return names;
 }
 
-/// Of the first run that has it; null if none has.
+/// The metric from the first run that has it; null if none has.
 MetricPtr anyMetricNamed(const std::string& name, std::span<const ShownRun> runs)
 {
     const auto owner =
@@ -64,7 +64,7 @@ std::vector<std::string> distinctParts(std::vector<std::string> names)
     return names;
 }
 
-/// Returns what is worth keeping of `earlier`, brought up to date.
+/// Makes the curves relative to the baseline. Returns the entries of `earlier` that are still needed, updated.
 RelativeSeriesMap measureFromBaseline(ChartContent& content, const PlotSettings& settings, RelativeSeriesMap earlier)
 {
     const auto isBaseline = [&](const Curve& curve) { return curve.run->id == settings.baseline; };
@@ -90,7 +90,8 @@ RelativeSeriesMap measureFromBaseline(ChartContent& content, const PlotSettings&
     return kept;
 }
 
-/// How each of several metrics looks. Colour is the run's, but for a lone run with more metrics than there are dashes.
+/// The legend keys of several metrics. Colours stand for runs, except for a single run with more metrics than there are
+/// dash patterns.
 std::vector<LegendKey> keysOfMetrics(const std::vector<std::string>& names, std::span<const ShownRun> runs)
 {
     std::vector<bool> areDerived;
@@ -111,7 +112,7 @@ std::vector<LegendKey> keysOfMetrics(const std::vector<std::string>& names, std:
     return keys;
 }
 
-/// One number for a run is a level line, as long as the run.
+/// A metric that is one number for the run is drawn as a horizontal line over the run's steps.
 Series pointsToDraw(const MetricHistory& metric, const Run& run)
 {
     if (!metric.isOneNumber || run.stepsEver.empty())
@@ -205,7 +206,7 @@ ChartContent contentOf(const Chart& chart, std::span<const ShownRun> runs, const
     gatherGroups(runs, content);
     if (chart.showsExpectedEnd && !content.curves.empty())
         addExpectedEnds(settings.xAxis, content);
-    // A baseline and a group go by the branch that survived.
+    // Curves that are relative to a baseline, or in a group, show only the surviving branch.
     for (Curve& curve : content.curves) {
         if (!content.isRelative && curve.group.empty())
             curve.abandoned = placeBranches(curve.metric->abandoned, curve.axis);

@@ -9,9 +9,9 @@ namespace stepwatch {
 
 struct LegendKey {
     std::string label;
-    std::optional<Colour> colour = {}; ///< Nothing for a metric, which has its dashes and every run's colour.
+    std::optional<Colour> colour = {}; ///< nullopt for a metric's key, which shows only its dashes.
     int dashes = 0;
-    bool isShade = false;    ///< Of a layer map.
+    bool isShade = false;    ///< The key is a shade of a layer map.
     bool isCategory = false; ///< Stands for a group, or for the runs of one colour.
 
     bool operator==(const LegendKey&) const = default;
@@ -19,7 +19,7 @@ struct LegendKey {
 
 /// Where a run that is short of its planned length is likely to end, by a power law along its curve.
 struct ExpectedEnd {
-    std::size_t curve = 0; ///< Its place among the chart's.
+    std::size_t curve = 0; ///< An index into the chart's curves.
     PowerLawFit fit;
     Step end = 0;
 };
@@ -34,28 +34,28 @@ struct ChartContent {
     GroupStyle groupStyle;
     std::vector<ExpectedEnd> expected;
     std::vector<ChartMark> marks;
-    std::vector<LegendKey> legend;  ///< Only where the list of runs is not enough.
+    std::vector<LegendKey> legend;  ///< Filled only if the list of runs does not explain the curves.
     std::vector<std::string> notes; ///< What is left out, and why.
 };
 
-/// `settings` are those that hold on the chart; see PlotSettings::on.
-/// `kept` spares the next frame what this one has measured from the baseline.
+/// Collects a chart's curves. `settings` come from PlotSettings::on. `kept` caches the differences from the baseline
+/// for the next frame.
 ChartContent contentOf(const Chart& chart, std::span<const ShownRun> runs, const PlotSettings& settings,
                        RelativeSeriesMap* kept = nullptr);
 
 /// The axis that the writer of one of the chart's metrics named for it, as W&B's `step_metric` does.
 std::optional<XAxis> ownAxisOf(const ChartContent& content);
 
-/// The range that shows an incident with what led up to it; nothing if the run lacks the axis.
+/// The x range that shows an incident and what led up to it; nullopt if the run lacks the axis.
 std::optional<Interval> rangeAround(const Incident& incident, const Run& run, const XAxis& axis);
 
 /// The x range of everything that the runs have logged.
 std::optional<Interval> extentOf(std::span<const ShownRun> runs, const PlotSettings& settings);
 
-/// The steps that the zoomed range covers in any of the runs; nothing while the view follows the data.
+/// The steps that the zoomed range covers in any of the runs; nullopt while the view follows the data.
 std::optional<StepRange> zoomedSteps(std::span<const ShownRun> runs, const PlotSettings& settings);
 
-/// Stands before the name of a derived metric wherever that shows.
+/// The prefix shown before the name of a derived metric.
 constexpr std::string_view derivedMark = "ƒ ";
 
 struct Reading {
@@ -63,7 +63,7 @@ struct Reading {
     Point point;
     double x = 0;
     bool abandoned = false;
-    const CurveGroup* group = nullptr; ///< Then the value is its centre, and the curve one of its members.
+    const CurveGroup* group = nullptr; ///< Set for a group's reading: the value is its centre, and `curve` a member.
     std::string spread = {};
 
     const std::string& label() const { return group != nullptr ? group->label : curve->label; }
@@ -72,7 +72,7 @@ struct Reading {
     const std::string& key() const { return group != nullptr ? group->name : curve->run->id; }
 };
 
-/// Each curve's logged point nearest to `x`, and that of each abandoned branch that passes it, highest first. Groups
+/// Each curve's logged point nearest to `x`, and that of each abandoned branch that spans `x`, highest first. Groups
 /// come before them, in their own order. Nothing is interpolated, and a curve has no reading in a gap.
 std::vector<Reading> readingsAt(const ChartContent& content, double x);
 

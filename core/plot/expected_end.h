@@ -5,10 +5,11 @@
 
 namespace stepwatch {
 
-/// Fits each curve whose run has steps to go. The legend gets the results, and the notes every doubt and refusal.
+/// Fits a power law to each curve whose run has steps left. Results go into the legend; warnings and failures into the
+/// notes.
 void addExpectedEnds(const XAxis& axis, ChartContent& content);
 
-/// From the curve's last point to the end, with the interval as its band.
+/// The extrapolation from the curve's last point to the planned end, with the interval as its band.
 Trace expectedTrace(const ExpectedEnd& expected, const Curve& curve, const Scale& x, const TraceOptions& options);
 
 } // namespace stepwatch

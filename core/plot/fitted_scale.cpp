@@ -8,7 +8,7 @@ using Stroke = Trace::Stroke;
 std::span<const Stroke> strokesInView(const Plot& plot, const PlottedCurve& curve)
 {
     const std::vector<Stroke>& strokes = curve.trace.strokes;
-    // Zoomed in between two points, those two are all there is.
+    // When zoomed in between two points, there are only those two strokes to fit.
     if (strokes.size() <= 3)
         return strokes;
     const auto isInView = [&](const Stroke& stroke) { return stroke.x >= -1e-6 && stroke.x <= plot.columns + 1e-6; };
@@ -16,7 +16,7 @@ std::span<const Stroke> strokesInView(const Plot& plot, const PlottedCurve& curv
     return {first, std::find_if(strokes.rbegin(), std::make_reverse_iterator(first), isInView).base()};
 }
 
-/// The value that has a twentieth of the others before it in that order.
+/// The 5th percentile of `values`, in the given order.
 template <typename Order>
 double trimmedExtreme(std::vector<double> values, Order order)
 {
@@ -25,7 +25,7 @@ double trimmedExtreme(std::vector<double> values, Order order)
     return *place;
 }
 
-/// Below every value if there are no strokes.
+/// The highest value of the strokes; minus infinity if there are none.
 double peakOf(std::span<const Stroke> strokes)
 {
     return strokes.empty() ? -infinity : std::ranges::max(strokes, {}, &Stroke::high).high;
@@ -55,7 +55,7 @@ Interval withoutOutliers(const Plot& plot, Interval whole, bool logarithmic)
     return {std::max(whole.low, fences.low), std::min(whole.high, fences.high)};
 }
 
-/// How high the curves reach without their spikes, and without those that have run away from where they began.
+/// How high the curves reach without their spikes, ignoring curves that have diverged far above their start.
 double topOfBody(const Plot& plot)
 {
     double healthy = -infinity;
@@ -70,7 +70,7 @@ double topOfBody(const Plot& plot)
             continue;
         std::vector<double> highs;
         std::ranges::transform(strokes, std::back_inserter(highs), &Stroke::high);
-        // A loss falls so fast at first that its start would pass for a spike.
+        // Always include the first stroke: a loss falls so fast at first that its start would look like a spike.
         const double top = std::max(strokes.front().high, trimmedExtreme(std::move(highs), std::greater()));
         if (curve.firstValue > 0 && top > 3 * curve.firstValue) {
             runaway = std::max(runaway, top);
@@ -85,11 +85,11 @@ double topOfBody(const Plot& plot)
         return healthy;
     if (healthy > -infinity)
         return std::max(healthy, beforeRunningAway);
-    // With no healthy curve to flatten, only a blow-up that would hide its own beginning is cut.
+    // With no healthy curve to flatten, cut only a blow-up so large that it would hide its own beginning.
     return runaway > 1e4 * runawayStart ? 5 * runawayStart : runaway;
 }
 
-/// So that the noise of a healthy curve is not cut.
+/// The highest peak that is not above `limit`. It keeps the noise of a healthy curve from being cut.
 double highestPeakUpTo(const Plot& plot, double limit)
 {
     double highest = -infinity;

@@ -36,8 +36,8 @@ std::pair<double, double> usualAndSpread(const Series& series)
     return {usual, std::max({1.4826 * *middle, 1e-3 * std::abs(usual), 1e-300})};
 }
 
-/// The points of each cell. Where cells hold many, their edges move by up to a quarter of a cell, to where the
-/// pyramid's own lie. A cell between two points holds the earlier one.
+/// Finds the range of points in each cell. If cells hold many points, their edges move by up to a quarter of a cell to
+/// align with the pyramid's blocks. A cell between two points gets the earlier one.
 class CellRanges {
 public:
     CellRanges(const Series& series, std::span<const Step> edges)
@@ -65,7 +65,7 @@ private:
         return std::clamp((exact + m_grain / 2) & ~(m_grain - 1), m_first, m_end);
     }
 
-    /// Only where the cells are equally wide, which on a logarithmic axis they are not.
+    /// The block size to align cells with. It applies only to equally wide cells, so not on a logarithmic axis.
     std::size_t grain() const
     {
         const auto widthOf = [&](std::size_t cell) {
@@ -197,7 +197,7 @@ std::vector<Step> LayerMap::edgesOn(const RunAxis& axis) const
     return edges;
 }
 
-/// The surviving ones come first.
+/// Splits a layer's points at gaps. Surviving parts come before abandoned ones.
 std::vector<LayerMap::Part> LayerMap::partsOf(const Layer& layer, const Band& band) const
 {
     if (!layer.metric)
@@ -228,7 +228,7 @@ LayerMap::Extreme LayerMap::extremeIn(const Layer& layer, const Series& series, 
     return {up >= down ? summary.max : summary.min, std::min(std::max(up, down), furthest), &layer};
 }
 
-/// In doublings, or in spreads.
+/// How far `value` is from the layer's usual value, in doublings or in spreads.
 double LayerMap::departureOf(const Layer& layer, double value) const
 {
     return m_goesByRatio ? std::log2(static_cast<float>(std::max(value, 0.0) / layer.usual))
@@ -288,7 +288,7 @@ std::vector<Tick> LayerMap::ticks(int count) const
         std::max<std::size_t>(1, static_cast<std::size_t>(count) / std::max<std::size_t>(m_bands.size(), 1));
     const std::size_t stride = std::bit_ceil((layers + perBand - 1) / perBand);
     for (std::size_t row = m_layers.size(); row-- > 0;) {
-        // One that is too near the next band's first is left out.
+        // A tick that is too near the next band's first tick is left out.
         if (const std::size_t place = row % layers;
             place % stride == 0 && (place == 0 || 2 * (layers - place) > stride))
             ticks.push_back({1 - (static_cast<double>(row) + 0.5) / static_cast<double>(m_layers.size()),

@@ -5,15 +5,15 @@
 
 namespace stepwatch {
 
-/// A family of metrics as a picture: layers down, x across, and one band for each run. A cell shows whichever of its
-/// points lies furthest from its layer's usual value, on an abandoned branch too. A gap stays blank. The cost grows
-/// with the cells, and hardly with the points.
+/// A heat map of a family of metrics: layers down, x across, and one band for each run. A cell shows the point in it
+/// that is furthest from its layer's usual value, including abandoned points. A gap stays blank. The cost grows with
+/// the cells, and hardly with the points.
 class LayerMap {
 public:
     struct Band {
         ShownRun shown;
         RunAxis axis;
-        std::vector<Step> edges = {}; ///< One more than the cells.
+        std::vector<Step> edges = {}; ///< The cells' boundaries, one more than there are cells.
     };
 
     struct Cell {
@@ -21,10 +21,10 @@ public:
         MetricPtr metric;
         Point point;
         bool abandoned = false;
-        std::string departure; ///< "41 times its usual 0.05"
+        std::string departure; ///< A description such as "41 times its usual 0.05".
     };
 
-    /// A shade is one of these two, or else a place on the scale of colours.
+    /// A shade is one of these two values, or else a position on the colour scale.
     static constexpr std::uint8_t noPoint = 0;
     static constexpr std::uint8_t notFinite = 1;
 
@@ -34,21 +34,21 @@ public:
 
     int cellsAcross() const { return m_cells; }
 
-    /// The rows of the picture. Where there is no room for a stripe a layer, one has the extreme of several.
+    /// The number of rows in the picture. If layers outnumber the rows available, a row shows the extreme of several.
     int stripes() const { return m_stripesPerBand * static_cast<int>(m_bands.size()); }
 
     const std::vector<Band>& bands() const { return m_bands; }
 
-    /// Stripe after stripe.
+    /// The cells' shades, in row-major order.
     const std::vector<std::uint8_t>& shades() const { return m_shades; }
 
-    /// For each shade, as 0xAARRGGBB. What is usual lets the ground show through.
+    /// The colour of each shade, as 0xAARRGGBB. Usual values are translucent, so the background shows through.
     std::vector<std::uint32_t> palette() const;
 
-    /// The layers' numbers.
+    /// Ticks with the layers' numbers.
     std::vector<Tick> ticks(int count) const;
 
-    /// `across` and `down` run from 0 to 1. Nothing where there is no point.
+    /// The cell at a position, where `across` and `down` run from 0 to 1; nullopt if it has no point.
     std::optional<Cell> cellAt(double across, double down) const;
 
 private:
@@ -61,14 +61,16 @@ private:
     /// Some of a layer's points, with no gap among them.
     struct Part {
         Series points;
-        std::vector<Step> edges; ///< Those of the cells, on the axis as it was when the points were logged.
+        std::vector<Step> edges; ///< The cells' boundaries, on the axis as it was when the points were logged.
         bool abandoned = false;
     };
 
     struct Extreme {
         double value = notANumber;
         double reach =
-            -1; ///< How far that is from usual, in no unit; infinite if it is not finite, and below 0 if there is none.
+            /// The unitless distance of `value` from usual; infinite if `value` is not finite, and negative if there is
+            /// no point.
+            -1;
         const Layer* layer = nullptr;
     };
 
@@ -84,11 +86,11 @@ private:
 
     std::vector<Band> m_bands;
     std::vector<int> m_numbers;
-    std::vector<Layer> m_layers; ///< Band after band.
+    std::vector<Layer> m_layers; ///< All layers of the first band, then those of the next.
     int m_cells = 1;
     int m_stripesPerBand = 1;
     bool m_showsDeparture = false;
-    bool m_goesByRatio = true; ///< A family that has negative values goes by each layer's spread.
+    bool m_goesByRatio = true; ///< False if the family has negative values; each layer's spread is used then.
     Scale m_x;
     std::vector<std::uint8_t> m_shades;
 };

@@ -7,15 +7,15 @@
 
 namespace stepwatch {
 
-/// From what a layer map's cells hold to their shades.
+/// Maps the values in a layer map's cells to shades.
 struct MapScale {
     Scale scale;
     std::vector<std::pair<std::string, std::uint8_t>> keys; ///< For the legend.
 
-    /// Logarithmic if they are positive and far apart.
+    /// A scale for values, which is logarithmic if they are positive and far apart.
     static MapScale forValues(const Summary& values);
-    /// These two are even about nothing. They reach far enough that noise stays pale, and never so far that one blow-up
-    /// makes all else so.
+    /// These two scales are symmetric about zero. They are wide enough that noise stays pale, but never so wide that
+    /// one blow-up makes everything else pale.
     static MapScale forDoublings(const Summary& departures);
     static MapScale forSpreads(const Summary& departures);
 

@@ -9,7 +9,7 @@ double placeOfIncident(const Incident& incident, const Run& run, const RunAxis& 
     const MetricPtr metric = incident.abandoned ? run.find(incident.metric) : nullptr;
     const Series* own = nullptr;
     double highest = -infinity;
-    // Of several attempts at its step, it is taken to be in the one with the highest value there.
+    // If several attempts have the incident's step, assume the one with the highest value there.
     for (const Series& branch : metric ? std::span(metric->abandoned) : std::span<const Series>()) {
         if (hasNoPointIn(branch, {incident.step, incident.step}))
             continue;

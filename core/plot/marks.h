@@ -21,13 +21,13 @@ struct ChartMark {
     Colour colour = 0;
     std::string text;
     RunSpot spot = {};
-    std::string label = {}; ///< Is written beside it.
+    std::string label = {}; ///< Text that is drawn beside the mark.
 };
 
-/// One that was rolled back lies on its abandoned branch.
+/// The x position of an incident. One that was rolled back is placed on its abandoned branch.
 double placeOfIncident(const Incident& incident, const Run& run, const RunAxis& axis);
 
-/// The run's own, and the incidents in `metrics`.
+/// Adds the marks that concern the whole run, and those of the incidents in `metrics`.
 void addMarks(const ShownRun& shown, const RunAxis& axis, std::span<const std::string> metrics,
               std::vector<ChartMark>& marks);
 

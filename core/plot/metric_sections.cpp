@@ -19,7 +19,7 @@ bool isLayerMap(const std::string& chart)
     return Chart::unedited(chart).kind == Chart::Kind::LayerMap;
 }
 
-/// A column of lone cards would waste the grid, so those that `qualify` share a section, in the place of the first.
+/// A column of single cards would waste the grid, so those that `qualify` share one section, in the place of the first.
 template <typename Test>
 void gatherLoneCharts(std::vector<MetricSection>& sections, const char* title, const Test& qualify)
 {
@@ -64,7 +64,7 @@ void gatherOverview(std::vector<MetricSection>& sections, std::span<const std::s
                                 [&](MetricSection& section) { return std::erase(section.charts, chart) > 0; }))
             overview.charts.push_back(chart);
     }
-    // A prefix of that name would share the section's place in a workspace.
+    // A prefix with the overview's title would share that section's key in a workspace, so the two are merged.
     if (const auto namesake = std::ranges::find(sections, overview.title, &MetricSection::title);
         namesake != sections.end())
         std::ranges::move(std::exchange(namesake->charts, {}), std::back_inserter(overview.charts));
@@ -82,7 +82,7 @@ std::vector<std::size_t> gridOrderOf(std::span<const std::string> names, std::sp
     };
     for (const std::string& name : leading)
         rankOf(sectionTitleFor(name));
-    // What explains the loss comes next.
+    // The sections that explain the loss come next.
     for (const char* const title : {"train", "optim"})
         rankOf(title);
     std::vector<std::tuple<std::size_t, std::ptrdiff_t, bool, std::size_t>> keys;

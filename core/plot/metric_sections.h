@@ -8,22 +8,22 @@ namespace stepwatch {
 
 struct MetricSection {
     std::string title;
-    std::vector<std::string> charts; ///< By id.
+    std::vector<std::string> charts; ///< The ids of the section's charts.
 
     bool operator==(const MetricSection&) const = default;
 };
 
 constexpr std::string_view overviewSection = "Overview";
 
-/// The places of `names`, which are in natural order, as the grid and the list show them: by their first prefix, with
-/// the `leading` ones and their prefixes first, and deeply nested names last in theirs.
+/// Returns indices into `names`, which are in natural order, in the order of the grid and the list: grouped by first
+/// prefix, with `leading` names and their prefixes first, and deeply nested names last within a prefix.
 std::vector<std::size_t> gridOrderOf(std::span<const std::string> names, std::span<const std::string> leading);
 
-/// Groups the names that `filter` matches by their first prefix, below an overview of those that matter most. Charts
-/// that would each have a section to themselves share one.
+/// Groups the names that `filter` matches by their first prefix, below an overview of the most important ones. Charts
+/// that would each be alone in a section share one.
 ///
-/// A family that the filter leaves whole is one layer map, in the place of its first member. If its pattern is among
-/// `unfolded`, its members follow.
+/// A family whose members all pass the filter becomes one layer map, in the place of its first member. If its pattern
+/// is in `unfolded`, its members follow it.
 std::vector<MetricSection> sectionsOf(std::span<const std::string> names, std::string_view filter,
                                       const std::set<std::string>& unfolded = {});
 

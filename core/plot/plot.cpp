@@ -13,7 +13,7 @@ namespace {
 
 void convertToRows(Plot& plot)
 {
-    // Far enough out that a line towards it is upright, and near enough for a painter's arithmetic.
+    // Clamp far enough out that a line towards the point is vertical, and near enough for a painter's precision.
     const auto rowOf = [&](double value) { return (1 - std::clamp(plot.y.shareOf(value), -100.0, 100.0)) * plot.rows; };
     for (PlottedCurve& curve : plot.curves) {
         for (Trace::Stroke& stroke : curve.trace.strokes)
@@ -36,7 +36,7 @@ void addNotes(Plot& plot)
         plot.notes.push_back(fmt::format("{} ≤ 0 left out", counted(notPositive, "point")));
 }
 
-/// Lists grow at rates of their own, so a chart of them follows its own length and not the run's.
+/// Metrics indexed by position grow at their own rates, so their chart fits their own length and not the run's.
 std::optional<Interval> indexExtent(const ChartContent& content, const PlotSettings& settings)
 {
     StepRange steps;
@@ -49,7 +49,7 @@ std::optional<Interval> indexExtent(const ChartContent& content, const PlotSetti
                          : std::optional(Interval{static_cast<double>(steps.first), static_cast<double>(steps.last)});
 }
 
-/// With no curves yet.
+/// A plot with its scales set up, but no curves yet.
 Plot emptyPlot(Interval whole, const Chart& chart, const PlotSettings& settings, PlotSize size)
 {
     if (whole.low == whole.high && !settings.logX)
@@ -144,7 +144,7 @@ void addHistograms(Chart chart, std::span<const ShownRun> runs, PlotSize size, D
 void readAndAddHistograms(const Chart& chart, std::span<const ShownRun> runs, PlotSize size, PlottedChart& plotted)
 {
     DistributionCache cache;
-    // One that cannot be read is wanted again after a while.
+    // Limit the rounds, since a histogram that cannot be read is requested again after a while.
     for (int round = 0; round < 100; ++round) {
         addHistograms(chart, runs, size, cache, plotted);
         if (plotted.plot.histograms->wanted().empty())

@@ -13,19 +13,19 @@ struct PlottedCurve {
     Trace trace;
     Colour colour = 0;
     std::string label;
-    std::string runId; ///< Or the name of its group.
+    std::string runId; ///< The id of the curve's run, or the name of its group.
     bool abandoned = false;
     bool isSummary = false; ///< A line inside a band that stands for a spread or an interval.
     int dashes = 0;
-    double firstValue = notANumber; ///< Of its whole metric.
-    bool isStudied = false; ///< Its run is selected and the view zoomed, as on an incident, so all of it is wanted.
+    double firstValue = notANumber; ///< The first value of the whole metric, even if it is out of view.
+    bool isStudied = false;         ///< The run is selected and the view zoomed, so the scale must fit the whole curve.
 };
 
 struct OffScaleMark {
     double x = 0;
     bool above = true;
     Colour colour = 0;
-    double extreme = notANumber; ///< The furthest logged value until the curve is back; none for a summary.
+    double extreme = notANumber; ///< The most extreme logged value while off the scale; NaN for a summary.
 };
 
 /// A chart worked out for one size, so that drawing it takes no more maths.
@@ -34,21 +34,21 @@ struct Plot {
     int rows = 1;
     Scale x;
     Scale y;
-    Smoothing smoothing = Smoothing::mean(1); ///< Not automatic.
-    bool hasLines = false;                    ///< Otherwise a dense curve is its band alone.
-    bool hasSpikes = false;                   ///< They are left off the scale, unless the chart `showsSpikes`.
+    Smoothing smoothing = Smoothing::mean(1); ///< Never of the kind Automatic.
+    bool hasLines = false;                    ///< If false, a dense curve is drawn only as its band.
+    bool hasSpikes = false; ///< There are spikes, which are off the scale unless the chart `showsSpikes`.
     std::vector<Tick> xTicks;
     std::vector<Tick> yTicks;
     std::vector<PlottedCurve> curves;
     std::vector<OffScaleMark> offScale;
     std::vector<std::string> notes;
     std::vector<ReferenceLine> references;
-    std::shared_ptr<const LayerMap> map;            ///< In place of curves.
+    std::shared_ptr<const LayerMap> map;            ///< Set instead of `curves` for a layer map.
     std::shared_ptr<const HistogramMap> histograms; ///< Under the curves, which are their percentiles.
 
     /// Whether anything is in view.
     bool hasData() const;
-    /// How many of its lines' strokes lie in a box, given in shares of its width and height from the top left.
+    /// How many strokes of the lines lie in a box, given in fractions of the plot's size from the top left.
     std::size_t strokesIn(Interval across, Interval down) const;
 };
 
@@ -62,12 +62,12 @@ struct PlotSize {
 Plot plotOf(const ChartContent& content, const Chart& chart, const PlotSettings& settings,
             std::optional<Interval> extent, PlotSize size);
 
-/// The same strokes, in an area of another size.
+/// Rescales a plot's strokes to an area of another size.
 Plot stretched(Plot plot, int columns, int rows);
 
 /// A chart with all its maths done.
 struct PlottedChart {
-    PlotSettings settings; ///< Those that hold on it.
+    PlotSettings settings; ///< The settings that apply to this chart.
     ChartContent content;
     Plot plot;
     Moment moment = {}; ///< For the bars of histograms, in a figure.

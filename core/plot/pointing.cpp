@@ -7,7 +7,7 @@ namespace stepwatch {
 
 namespace {
 
-/// With how far above or below the pointer it lies.
+/// The nearest reading, with its vertical distance from the pointer.
 std::optional<std::pair<Reading, double>> nearestReading(const PlottedChart& chart, const Pointer& pointer)
 {
     std::optional<std::pair<Reading, double>> nearest;

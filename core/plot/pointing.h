@@ -9,7 +9,7 @@ namespace stepwatch {
 struct Pointer {
     double across = 0;
     double up = 0;
-    double reachAcross = 0; ///< How near counts as on something.
+    double reachAcross = 0; ///< The hit tolerance.
     double reachUp = 0;
 };
 
@@ -18,7 +18,7 @@ std::string runAt(const PlottedChart& chart, const Pointer& pointer);
 std::vector<const ChartMark*> marksAt(const PlottedChart& chart, const Pointer& pointer);
 std::optional<LayerMap::Cell> cellAt(const PlottedChart& chart, const Pointer& pointer);
 
-/// The `most` readings that lie nearest to the height `up`: the very nearest first, and the others in their own order.
+/// The `most` readings nearest to the height `up`: the nearest first, and the others in their original order.
 std::vector<Reading> nearestReadings(std::vector<Reading> readings, const Scale& y, double up, std::size_t most);
 
 /// Where a note would go: on a note that is there already, or else on an incident, or else on the nearest point.

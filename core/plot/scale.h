@@ -23,15 +23,15 @@ public:
 
     bool logarithmic() const { return m_logarithmic; }
 
-    /// Minus infinity for what a logarithmic axis cannot show.
+    /// The position of `value` on the axis; minus infinity for what a logarithmic axis cannot show.
     double shareOf(double value) const { return (warp(value) - m_start) / m_length; }
 
     double valueAt(double share) const;
 
-    /// The range between two shares, which may lie outside this one.
+    /// The range of values between two positions, which may be below 0 or above 1.
     Interval between(double from, double to) const { return {valueAt(from), valueAt(to)}; }
 
-    /// `factor` times as wide, with the value at `anchor` staying in its place.
+    /// The range made `factor` times as wide, with the value at `anchor` staying in its place.
     Interval zoomed(double anchor, double factor) const
     {
         return between(anchor - anchor * factor, anchor + (1 - anchor) * factor);
@@ -40,7 +40,7 @@ public:
     Interval panned(double share) const { return between(share, 1 + share); }
 
 private:
-    /// Halved, so that the difference of two huge values cannot overflow.
+    /// Linear values are halved, so that the difference of two huge values cannot overflow.
     double warp(double value) const { return m_logarithmic ? std::log10(std::fmax(value, 0.0)) : value / 2; }
 
     Interval m_range;

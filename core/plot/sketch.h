@@ -20,9 +20,9 @@ struct Sketch {
 
     struct Dot {
         Place place;
-        std::optional<Colour> colour = {}; ///< Nothing for that of text, here and below.
+        std::optional<Colour> colour = {}; ///< nullopt means the text colour, also for lines and bands.
         std::string runId = {};
-        std::string words = {}; ///< For its tooltip.
+        std::string words = {}; ///< The dot's tooltip.
 
         bool operator==(const Dot&) const = default;
     };
@@ -52,7 +52,7 @@ struct Sketch {
         bool operator==(const Axis&) const = default;
     };
 
-    std::string title = {}; ///< If it has nothing to show, this says why.
+    std::string title = {}; ///< For an empty sketch, the title says why it is empty.
     std::string remarks = {};
     Axis x = {};
     Axis y = {};
@@ -65,7 +65,7 @@ struct Sketch {
     bool operator==(const Sketch&) const = default;
 };
 
-/// By the id of a run.
+/// Colours by run id.
 using RunColours = TextMap<Colour>;
 
 inline std::optional<Colour> colourOf(const RunColours& colours, const std::string& id)

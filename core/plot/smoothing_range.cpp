@@ -3,7 +3,7 @@
 namespace stepwatch {
 namespace {
 
-/// Two digits are easier to read and to report.
+/// Rounds a window to two significant digits, which are easier to read and to report.
 Step roundWindow(double steps)
 {
     const double unit = std::pow(10.0, std::max(0.0, std::floor(std::log10(steps)) - 1));

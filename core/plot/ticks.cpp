@@ -84,7 +84,7 @@ std::vector<Tick> linearTicks(const Scale& scale, AxisUnit unit, int count)
 
 std::vector<Tick> logarithmicTicks(const Scale& scale, AxisUnit unit, int count)
 {
-    // Each with the least distance between two of them, in decades.
+    // Sets of tick mantissas, each with the least distance between two of its ticks, in decades.
     static const std::array<std::pair<double, std::vector<double>>, 4> choices{
         {{0.124, {1, 1.5, 2, 3, 5, 7}}, {0.3, {1, 2, 5}}, {0.47, {1, 3}}, {infinity, {1}}}};
     const double low = std::log10(scale.range().low);
@@ -111,7 +111,7 @@ std::vector<Tick> logarithmicTicks(const Scale& scale, AxisUnit unit, int count)
     return ticks;
 }
 
-/// Whether the ticks leave neither end of the axis bare. One alone gives no sense of scale.
+/// Whether the ticks come near both ends of the axis. A single tick gives no sense of scale.
 bool coverTheAxis(const std::vector<Tick>& ticks, int count)
 {
     const double mostBare = std::clamp(1.5 / count, 0.25, 0.4);

@@ -18,7 +18,7 @@ struct Tick {
 /// Round values with short, distinct labels in one notation, for an axis with room for about `count`. Steps are whole.
 std::vector<Tick> ticksFor(const Scale& scale, AxisUnit unit, int count);
 
-/// One for each of the values, in one notation.
+/// A tick for each of `values`, all labelled in one notation.
 std::vector<Tick> ticksAt(const Scale& scale, const std::vector<double>& values);
 
 } // namespace stepwatch

@@ -14,21 +14,21 @@ struct Trace {
         double low = 0; ///< With `high`, covers the true extremes of its points; see Series::summariseLoosely.
         double high = 0;
         double line = 0;     ///< The smoothed value.
-        bool joined = false; ///< To the stroke before. A non-finite point or a gap breaks the line.
+        bool joined = false; ///< Joined to the previous stroke. A non-finite point or a gap breaks the line.
         bool spike = false;  ///< Stands far out from its neighbours.
     };
 
     std::vector<Stroke> strokes;
     bool dense = false;
-    bool wantsDots = true;           ///< Where it is sparse. They would hide the dashes that tell percentiles apart.
-    std::vector<Interval> nonFinite; ///< In columns.
+    bool wantsDots = true;           ///< Draw dots if sparse. False for percentiles, whose dashes the dots would hide.
+    std::vector<Interval> nonFinite; ///< The column ranges that hold non-finite values.
     std::optional<Step> firstNonFinite;
     std::size_t notPositive = 0; ///< Points left out for a logarithmic axis.
 };
 
 struct TraceOptions {
     int columns = 1;
-    Smoothing smoothing = Smoothing::mean(1); ///< Not automatic.
+    Smoothing smoothing = Smoothing::mean(1); ///< Never of the kind Automatic.
     bool positiveOnly = false;
 };
 

@@ -23,7 +23,7 @@ public:
 
     double max() const { return m_max; }
 
-    /// One of `percents`, from the whole histogram.
+    /// The value at `percents[which]`, computed from the whole histogram.
     double percentile(std::size_t which) const { return m_percentiles.at(which); }
 
     /// The share of all values that lies in each of `count` equal parts of a range.
@@ -31,7 +31,7 @@ public:
 
 private:
     struct Knot {
-        float offset = 0; ///< From the median.
+        float offset = 0; ///< The distance from the median.
         float shareBelow = 0;
     };
 

@@ -13,7 +13,7 @@ constexpr std::size_t mostHistogramsOfRun = 4000;
 constexpr std::size_t histogramsReadAtOnce = 400;
 constexpr std::size_t mostRunsWithSpread = 4;
 
-/// The last of each stretch of steps. The stretches lie at multiples of a power of two, so a pan keeps the same ones.
+/// Keeps the last item of each bucket of steps. Buckets are aligned to a power of two, so panning keeps the same items.
 std::vector<MediaItem> thinnedOut(std::vector<MediaItem> items, std::size_t most)
 {
     for (int bits = 0; bits == 0 || (items.size() > most && bits < 63); ++bits) {
@@ -156,7 +156,8 @@ void HistogramMap::shade(const Scale& x, const Scale& y, int across, int down)
     const auto joinsNext = [&](std::size_t i) {
         return i + 1 < run.read.size() && !hasGapBetween(run.read[i].first, run.read[i + 1].first, run.series->gaps);
     };
-    // Each reaches halfway to its neighbours, but not into a gap. Where several share a column, the fullest cell shows.
+    // Each histogram extends halfway to its neighbours, but not into a gap. If several share a column, the fullest cell
+    // shows.
     for (std::size_t i = 0; i < run.read.size(); ++i) {
         const double own = columnOf(i);
         const double from = i > 0 && joinsNext(i - 1) ? (columnOf(i - 1) + own) / 2 : own - 2;

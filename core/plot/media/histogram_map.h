@@ -14,13 +14,13 @@ public:
         std::string runId;
         Colour colour = 0;
         Step step = 0;
-        std::vector<double> lengths; ///< From the bottom up. The longest of all runs is 1.
+        std::vector<double> lengths; ///< The bars' lengths, from the bottom up. The longest in any run is 1.
     };
 
-    /// "step 1,200", or the range if the runs' nearest steps differ.
+    /// Labels the bars' step: "step 1,200", or a range if the runs' nearest steps differ.
     static std::string stepsOf(std::span<const Bars> bars);
 
-    /// Some that are still to be read, spread over the steps.
+    /// Histograms that are still to be read, spread over the steps.
     struct Wanted {
         std::string root;
         std::vector<MediaItem> items;
@@ -30,12 +30,12 @@ public:
     HistogramMap(const Chart& chart, std::span<const ShownRun> runs, const XAxis& axis, const Scale& x,
                  DistributionCache& cache, ChartContent& content);
 
-    /// Of all that the runs have logged under the chart's name.
+    /// The x range of all histograms that the runs have logged under the chart's name.
     static std::optional<Interval> extentOf(const Chart& chart, std::span<const ShownRun> runs, const XAxis& axis);
 
     const std::vector<Wanted>& wanted() const { return m_wanted; }
 
-    /// From the least to the greatest value.
+    /// The range of all values in the histograms.
     const Summary& values() const { return m_values; }
 
     /// Works out the density, for a picture of that many cells.
@@ -45,13 +45,13 @@ public:
 
     int cellsDown() const { return m_down; }
 
-    /// Out of 255, row after row from the top. Each column goes by its own fullest cell.
+    /// Opacities up to 255, in row-major order from the top. Each column is normalised by its fullest cell.
     const std::vector<std::uint8_t>& opacities() const { return m_opacities; }
 
-    /// Null if no run has the histogram.
+    /// The run whose density is shown; null if no run has the histogram.
     const ShownRun* front() const { return m_runs.empty() ? nullptr : &m_runs.front().shown; }
 
-    /// The one in front comes first.
+    /// Each run's bars at a position. The run in front comes first.
     std::vector<Bars> barsAt(const Moment& moment, const Scale& y) const;
 
 private:

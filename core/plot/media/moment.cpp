@@ -21,7 +21,7 @@ std::optional<Step> nearestStepIn(const MediaItems& items, Step wanted)
     return nearerStep(wanted, items.atOrBefore(wanted), items.atOrAfter(wanted));
 }
 
-/// A spike often lies on a branch that a resume has left, so its items show too where they are no further off.
+/// A spike is often on a branch that a resume abandoned, so abandoned items are shown too if they are no further away.
 std::vector<ChosenMedia::Item> itemsOfRun(const ShownRun& shown, const MediaSeries& series, const Moment& moment)
 {
     const std::optional<Step> wanted = moment.stepIn(*shown.run, series);

@@ -7,24 +7,24 @@
 
 namespace stepwatch {
 
-/// When in the training a card of media stands. With neither a place nor a step, that is at each run's newest item.
+/// The position in training that a media card shows. With neither `x` nor `step`, it shows each run's newest item.
 struct Moment {
-    std::optional<double> x = {}; ///< On the axis. It comes first, for media that count their run's steps.
+    std::optional<double> x = {}; ///< A position on the axis. It overrides `step` for media that use their run's steps.
     XAxis axis = {};
     std::optional<Step> step = {};
     bool isEveryStep = false;
 
-    /// The crosshair, or else the chart's own step, or else the place that is held.
+    /// Chooses the position: the crosshair, or else the chart's own step, or else the held position.
     static Moment on(const Chart& chart, const PlotSettings& settings, std::optional<double> crosshair = {});
 
-    /// Nothing for the newest.
+    /// The step to show for this run and series; nullopt for the newest.
     std::optional<Step> stepIn(const Run& run, const MediaSeries& series) const;
 };
 
-/// Of two steps on either side of `wanted`, or only one of them.
+/// Whichever of `before` and `after` is nearer to `wanted`. Either may be missing.
 std::optional<Step> nearerStep(Step wanted, std::optional<Step> before, std::optional<Step> after);
 
-/// The items that one card shows at one moment: for each run, those of its nearest step. Choosing them reads nothing.
+/// The items that one card shows at one position: for each run, those of its nearest step. Choosing them reads no file.
 struct ChosenMedia {
     struct Item {
         MediaItem item;
@@ -46,10 +46,10 @@ struct ChosenMedia {
     std::string title;
     std::vector<Item> items = {};
     std::string note = {}; ///< What is left out, or why there is nothing.
-    StepRange steps = {};  ///< All that a slider can reach.
-    Step step = 0;         ///< Where it stands.
+    StepRange steps = {};  ///< The range of the card's slider.
+    Step step = 0;         ///< The slider's position.
     std::string place = {};
-    std::string roots = {}; ///< Those that the items lie in, as the name of a lane.
+    std::string roots = {}; ///< The roots that hold the items, used to name a serial queue.
     bool isLive = false;
     std::size_t countEver = 0; ///< At all steps.
 
@@ -59,11 +59,11 @@ struct ChosenMedia {
 /// The first step after `step`, or before it, at which any of the runs has an item; or else `step`.
 Step neighbourStep(const Chart& chart, std::span<const ShownRun> runs, Step step, bool isLater);
 
-/// With a content for each item. Reading waits for files.
+/// ChosenMedia with the content of each item. Reading them blocks on files.
 struct ReadMedia : ChosenMedia {
     std::vector<Result<MediaContent>> contents = {};
 
-    /// What `earlier` holds of the same items is not read again.
+    /// Reads the chosen items. Those that `earlier` already holds are not read again.
     static ReadMedia of(ChosenMedia chosen, const ReadMedia* earlier = nullptr);
 };
 

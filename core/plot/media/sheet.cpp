@@ -7,7 +7,7 @@
 namespace stepwatch {
 namespace {
 
-/// Of a WAV file; NaN for any other.
+/// The duration of a WAV file; NaN for any other format.
 double secondsOfSound(std::string_view bytes)
 {
     const auto numberAt = [&](std::size_t offset) {

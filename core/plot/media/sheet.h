@@ -7,15 +7,15 @@
 
 namespace stepwatch {
 
-/// Tables, texts or sounds as the rows of one table, which says whose they are where that differs.
+/// Tables, texts or sounds as the rows of one table, with columns for the run and the step if those vary.
 class Sheet {
 public:
     struct Row {
-        std::size_t item = 0; ///< Its place among those that were read.
+        std::size_t item = 0; ///< The index of the row's item in `media()`.
         std::vector<const Table::Cell*> cells;
-        std::size_t line = 0; ///< Its place in its table.
+        std::size_t line = 0; ///< The row's index within its own table.
 
-        /// As a spreadsheet takes it from the clipboard. A lone cell is its text.
+        /// The row as tab-separated text, for pasting into a spreadsheet. A single cell gives its plain text.
         std::string asTabbedText() const;
     };
 
@@ -38,16 +38,16 @@ public:
 
     const std::vector<Row>& rows() const { return m_rows; }
 
-    /// Whose the rows are and from when, where no column says so; and what is left out.
+    /// Names the rows' run and step if no column does, and says what is left out.
     std::string remarks() const;
 
-    /// Whether `row` is the one that `otherRow` is in another sheet.
+    /// Whether `row` in this sheet and `otherRow` in `other` are the same row.
     bool isSameRow(const Row& row, const Sheet& other, const Row& otherRow) const
     {
         return row.line == otherRow.line && m_media->items[row.item] == other.m_media->items[otherRow.item];
     }
 
-    /// The places of the rows that hold the search, in order. Numbers come before text.
+    /// The indices of the rows that match the search, in sorted order. Numbers sort before text.
     std::vector<std::size_t> arranged(const Order& order) const;
 
 private:

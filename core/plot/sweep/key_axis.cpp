@@ -22,7 +22,7 @@ void KeyAxis::layOut(const std::vector<double>& numbers, const std::vector<std::
         return;
     const bool isLogarithmic = numbers.front() > 0 && numbers.back() >= 8 * numbers.front();
     m_scale = Scale(Scale({numbers.front(), numbers.back()}, isLogarithmic).between(-0.05, 1.05), isLogarithmic);
-    // The few values of a grid say more than round ones would.
+    // If a grid search has few values, ticks at those values say more than round ones.
     const auto areCrowded = [&](double a, double b) { return m_scale.shareOf(b) - m_scale.shareOf(a) < 0.5 / room; };
     const bool ticksEach = !m_key.empty() && std::ranges::adjacent_find(numbers, areCrowded) == numbers.end();
     for (const Tick& tick : ticksEach ? ticksAt(m_scale, numbers) : ticksFor(m_scale, AxisUnit::Value, room))

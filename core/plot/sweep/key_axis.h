@@ -9,24 +9,24 @@
 
 namespace stepwatch {
 
-/// Lays out one config key, or the result, from 0 to 1. Numbers that span over a decade lie on a logarithmic scale.
-/// Other values have a place each, beside the numbers.
+/// Lays out one config key, or the result, from 0 to 1. Numbers that span over a decade get a logarithmic scale. Each
+/// other value gets its own position, beside the numbers.
 class KeyAxis {
 public:
-    /// `room` is about how many ticks it may have.
+    /// `room` is the approximate number of ticks that fit.
     static KeyAxis of(const ConfigColumn& column, int room);
-    /// With diverged runs at the worse end.
+    /// The axis of the ranked result, with diverged runs at the worse end.
     static KeyAxis ofResult(const Ranking& ranking, int room);
 
-    /// Empty for the result.
+    /// The config key; empty for the result.
     const std::string& key() const { return m_key; }
 
-    /// For each run.
+    /// Each run's position on the axis.
     const std::vector<double>& places() const { return m_places; }
 
     const std::vector<Tick>& ticks() const { return m_ticks; }
 
-    /// One that keeps what lies between two places.
+    /// A brush that keeps the runs between two positions.
     Brush brushOver(Interval places) const;
     Interval placesOf(const Brush& brush) const;
 

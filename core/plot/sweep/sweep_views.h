@@ -11,7 +11,7 @@ struct ParallelPlot {
     std::vector<std::string> titles;
     std::vector<RunPtr> runs; ///< Best first.
 
-    /// With the most important key next to the result. Keys that only tell runs apart are left out.
+    /// Puts the most important key next to the result. Keys that only identify runs are left out.
     static ParallelPlot of(const Sweep& sweep, std::span<const KeyImportance> importance);
 };
 
@@ -23,12 +23,12 @@ struct HeatTable {
     struct Entry {
         std::string text = {}; ///< Empty if no run has these values.
         std::string words = {};
-        std::optional<double> merit = {}; ///< By its rank, from 0 for the worst to 1; nothing if a run diverged.
+        std::optional<double> merit = {}; ///< From 0 for the worst rank to 1 for the best; nullopt if a run diverged.
     };
 
     std::vector<std::string> rows;
     std::vector<std::string> columns;
-    std::vector<Entry> entries; ///< Row after row.
+    std::vector<Entry> entries; ///< In row-major order.
 
     /// With an empty `columnKey` it has one column.
     static HeatTable of(const Sweep& sweep, const std::string& rowKey, const std::string& columnKey);
