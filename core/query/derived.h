@@ -4,23 +4,23 @@
 
 namespace stepwatch {
 
-/// A derived metric, as a person wrote it. A nameless one has its expression for a name.
+/// A derived metric, as a person wrote it. One without a name uses its expression as its name.
 struct Definition {
     std::string name;
     std::string expression;
     std::size_t column = 0; ///< How many characters came before the expression, where it was typed.
 
-    /// `NAME=EXPRESSION`. A name with `=` or a brace in it goes in braces. An error's column counts in the whole text.
-    /// `usage` is the error for a text with no name.
+    /// Parses `NAME=EXPRESSION`. A name that contains `=` or a brace must be in braces. An error's column refers to the
+    /// whole text. `usage` is the error for a text with no name.
     static Result<Definition> parse(std::string_view text,
                                     std::string_view usage = "write NAME=EXPRESSION, as in ppl=exp(train/loss)");
-    /// What `parse` reads.
+    /// Formats the definition so that `parse` reads it back.
     std::string text() const;
 
     bool operator==(const Definition& other) const { return name == other.name && expression == other.expression; }
 };
 
-/// Definitions that are parsed, each after those that it uses. Immutable.
+/// Parsed definitions, ordered so that each comes after those that it uses. Immutable.
 class Derivations {
 public:
     struct Entry {
@@ -28,15 +28,15 @@ public:
         Expression expression;
     };
 
-    /// Leaves out each that is malformed, defined twice, part of a cycle or past the limit; see `faults`.
+    /// Skips each definition that is malformed, repeated, part of a cycle or past the limit; see `faults`.
     explicit Derivations(std::span<const Definition> definitions = {});
 
     const std::vector<Entry>& entries() const { return m_entries; }
 
-    /// By name, for those that were left out.
+    /// Why each skipped definition was skipped, by its name.
     const std::map<std::string, std::string>& faults() const { return m_faults; }
 
-    /// Those, and the ones that have an unknown name in them or would hide a logged metric.
+    /// Like `faults`, plus the definitions that use an unknown name or would hide a logged metric.
     std::map<std::string, std::string> faultsAmong(std::span<const Subject> subjects) const;
 
 private:
@@ -46,7 +46,7 @@ private:
     std::map<std::string, std::string> m_faults;
 };
 
-/// Adds derived metrics to each moment of one run. A metric that has not changed keeps its pointer. Not thread-safe.
+/// Adds derived metrics to each snapshot of one run. A metric that has not changed keeps its pointer. Not thread-safe.
 class Deriver {
 public:
     RunPtr update(const Subject& subject, const Derivations& derivations);
@@ -54,7 +54,7 @@ public:
     /// See ProgramRunner::moveTo.
     void moveTo(ColumnFile& file);
 
-    /// By name, why the run lacked some of them at the last update.
+    /// Why each derived metric that the run lacked at the last update was missing, by its name.
     const std::map<std::string, std::string>& lacking() const { return m_lacking; }
 
 private:
@@ -72,17 +72,17 @@ private:
 class LackTally {
 public:
     struct Lack {
-        RunPtr run; ///< The first that lacks it.
+        RunPtr run; ///< The first run that lacks it.
         std::string reason;
         std::size_t runs = 0;
     };
 
-    /// Once for every run, also if it lacks nothing. `lacking` has the reasons by name.
+    /// Call once for every run, even if it lacks nothing. `lacking` has the reasons by name.
     void add(const RunPtr& run, const std::map<std::string, std::string>& lacking);
 
     const std::map<std::string, Lack>& byName() const { return m_lacks; }
 
-    /// `faults`, and one for each other name that every run lacks.
+    /// Returns `faults`, plus an entry for each other name that every run lacks.
     std::map<std::string, std::string> addedTo(std::map<std::string, std::string> faults) const;
 
 private:
@@ -90,7 +90,7 @@ private:
     std::size_t m_runs = 0;
 };
 
-/// For what every run lacks, with the reason of one of them.
+/// The message for a metric or a rule that has no value in any run, quoting the reason of one run.
 std::string noValueInAnyRun(const Run& example, std::string_view reason);
 
 } // namespace stepwatch

@@ -25,7 +25,7 @@ Scalar valueOfConfig(const ConfigValue& value)
 
 } // namespace
 
-/// Turns terms into instructions for one moment of a run, and works out on the spot what is one number.
+/// Compiles terms into instructions for one snapshot of a run, and evaluates at once those that are one number.
 class Evaluator::Binder {
 public:
     Binder(const Run& run, const FlatConfig& config, Runners& runners)
@@ -165,7 +165,7 @@ private:
                std::ranges::any_of(term.arguments, mentionsPosition);
     }
 
-    /// `a or b` is true of a run that has `a` true, also if it lacks `b`.
+    /// `a or b` is true for a run in which `a` is true, even if the run lacks `b`.
     static std::optional<bool> decidedByOneSide(Operation operation, std::span<const Result<Operands>> sides)
     {
         if ((operation != Operation::Or && operation != Operation::And) || sides[0].has_value() == sides[1].has_value())
@@ -231,7 +231,7 @@ private:
             return failure(checked.error());
 
         const std::size_t* const column = std::get_if<std::size_t>(&operands.front());
-        // A final value is a last one.
+        // The `last` of a final value is that value.
         if (column == nullptr && call.operation == Operation::Last)
             return operands.front();
         if (column == nullptr)
@@ -299,7 +299,7 @@ Result<Answer> Evaluator::update(const Term& term, const Run& run, const FlatCon
         std::ranges::any_of(program, [](const Instruction& item) { return item.metric && item.metric->indexed; });
     std::vector<Series> branches = abandonedBranches(program);
     Gaps gaps = gapsOf(program, program.size() - 1);
-    // Only a function of one metric has branches.
+    // Only a function of a single metric has abandoned branches.
     const auto reading = std::ranges::find(program, Instruction::Kind::Read, &Instruction::kind);
     Gaps abandonedGaps = branches.empty() ? Gaps() : reading->metric->abandonedGaps;
     Series points = m_result.update(std::move(program));
@@ -315,7 +315,8 @@ void Evaluator::moveTo(ColumnFile& file)
         runner.moveTo(file);
 }
 
-/// Only for a function of one metric, point by point. Which branches of two metrics belong together is not known.
+/// Evaluates the abandoned branches, only for a pointwise function of one metric. With two metrics, it is not known
+/// which of their branches belong together.
 std::vector<Series> Evaluator::abandonedBranches(const Program& program)
 {
     MetricPtr only;

@@ -15,23 +15,23 @@ struct Subject {
     std::shared_ptr<const FlatConfig> config;
 
     static Subject of(RunPtr run);
-    /// For a later moment of the run. The config is flattened again only if it has changed.
+    /// The subject for a later snapshot of the run. The config is flattened again only if it has changed.
     Subject movedOnTo(RunPtr later) const;
 };
 
-/// What an expression comes to on one run.
+/// The value of an expression on one run.
 struct Answer {
     History history;
-    std::optional<double> number = {}; ///< In place of the points, if it is one number for the whole run.
+    std::optional<double> number = {}; ///< Set instead of `history` if the value is one number for the whole run.
     bool indexed = false;              ///< See MetricHistory, also for the next two.
     Gaps gaps = {};
     Gaps abandonedGaps = {};
 };
 
-/// Works out one expression on one run, moment after moment; see ProgramRunner for the cost. Not thread-safe.
+/// Evaluates one expression on successive snapshots of one run; see ProgramRunner for the cost. Not thread-safe.
 class Evaluator {
 public:
-    /// `term` holds no bare names of a query. An error says what the run lacks.
+    /// `term` must have no unresolved names; see resolveQuery. An error says what the run lacks.
     Result<Answer> update(const Term& term, const Run& run, const FlatConfig& config);
 
     /// See ProgramRunner::moveTo.
@@ -39,7 +39,7 @@ public:
 
 private:
     class Binder;
-    /// By the offset of a term, and the place of a metric among those that its glob matches.
+    /// Keyed by a term's offset, and by a metric's index among those that the term's glob matches.
     using Runners = std::map<std::pair<std::size_t, std::size_t>, ProgramRunner>;
 
     std::vector<Series> abandonedBranches(const Program& program);
@@ -49,7 +49,7 @@ private:
     std::vector<ProgramRunner> m_branches;
 };
 
-/// Whether it has a character that means something in a glob.
+/// Whether `name` has a character that is special in a glob.
 bool isGlob(std::string_view name);
 
 /// The metric of that name, or else the logged ones that it matches as a glob. A derived metric is never part of its

@@ -12,9 +12,9 @@ namespace stepwatch {
 struct Term {
     enum class Kind {
         Literal,  ///< A number, a text, or a word that may be either.
-        Name,     ///< A bare one in a query, which `resolveQuery` turns into one of the kinds below.
-        Metric,   ///< Or a glob.
-        Config,   ///< A key, or its end.
+        Name,     ///< A bare name in a query, which `resolveQuery` turns into one of the kinds below.
+        Metric,   ///< A metric's name, or a glob.
+        Config,   ///< A config key, or the end of one.
         RunField, ///< `name`, `state` or `tag`.
         Search,   ///< A part of the run's name.
         Step,
@@ -23,7 +23,7 @@ struct Term {
     };
 
     Kind kind = Kind::Literal;
-    std::size_t offset = 0; ///< In bytes: where its name or its operator stands.
+    std::size_t offset = 0; ///< The byte offset of the term's name or operator.
     std::string text = {};
     std::optional<double> number = {};
     Operation operation = Operation::Add;
@@ -49,12 +49,12 @@ enum class Dialect {
 struct Expression {
     std::string text;
     Term root;
-    std::size_t column = 0; ///< How many characters came before it, where it was typed.
+    std::size_t column = 0; ///< How many characters came before `text` where it was typed.
 
     /// An error gives the column and the cause. Length and nesting are limited; see limits.h.
     static Result<Expression> parse(std::string_view text, Dialect dialect, std::size_t column = 0);
 
-    /// "column 5: " and the cause.
+    /// Makes an error such as "column 5: " followed by the cause.
     Error faultAt(std::size_t offset, std::string_view cause) const;
 };
 

@@ -8,7 +8,7 @@ namespace stepwatch::grammar {
 
 using namespace tao::pegtl;
 
-/// These match no text. The parser's actions give them their meaning.
+/// These rules match no text. The parser's actions give them their meaning.
 struct Deeper : success {};
 
 struct Shallower : success {};
@@ -17,7 +17,7 @@ struct InQuery : success {};
 
 struct InQueryOutsideCalls : success {};
 
-/// What word processors and chat programs make of a space, a minus and quotes.
+/// These also accept the spaces, minus signs and quotes that word processors and chat programs substitute.
 struct Blank : sor<space, utf8::one<0xA0>> {};
 
 struct MinusSign : sor<one<'-'>, utf8::one<0x2212>> {};
@@ -114,7 +114,7 @@ struct TermEnds : at<Blanks, sor<eof, one<',', ')'>, AndWord, OrWord>> {};
 struct WordText
     : seq<not_at<sor<AndWord, OrWord, NotWord>>, plus<sor<TAO_PEGTL_STRING("[!"), WordCharacter>>, TermEnds> {};
 
-/// After `=`: `adam*` and `llama-7b` are no arithmetic.
+/// A bare word after `=`, so that `adam*` and `llama-7b` are not parsed as arithmetic.
 struct Word : seq<InQuery, not_at<TAO_PEGTL_STRING("config.")>, WordText> {};
 
 struct Equated : sor<seq<Word, Blanks>, Sum> {};

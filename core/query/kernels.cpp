@@ -152,7 +152,7 @@ void RunningValue::advance(const PointColumns& places, Values values, bool isPro
         run([&](double value) { return tally.sum += value; });
     else
         run([&, weight = m_parameter](double value) {
-            // As in TensorBoard, an infinity is passed over too. It would never fade.
+            // As in TensorBoard, an infinity is skipped too, since it would never fade from the average.
             if (std::isinf(value))
                 return running;
             tally = {tally.sum * weight + value, tally.count * weight + 1};

@@ -8,7 +8,7 @@ namespace stepwatch {
 
 using Values = std::span<const double>;
 
-/// For the operations that go point by point or across metrics. Each input is as long as `out`.
+/// Applies an operation that works point by point, or across metrics. Each input is as long as `out`.
 void applyToEachPoint(Operation operation, std::span<const Values> inputs, std::span<double> out);
 
 /// NaN counts as false.
@@ -17,8 +17,8 @@ constexpr bool isTrue(double value)
     return value < 0 || value > 0;
 }
 
-/// An operation that goes along the steps, with what it remembers of the points so far.
-/// Its results do not depend on how the points were split into columns.
+/// An operation along the steps, such as a rolling mean, with its state from the points so far. Its results do not
+/// depend on how the points were split into batches.
 class RunningValue {
 public:
     /// `parameter` is the length of a rolling mean or the weight of an exponential one.
@@ -27,9 +27,9 @@ public:
     /// `diff` and `rate` have no value for some points, and so give steps of their own.
     bool dropsPoints() const { return m_operation == Operation::Diff || m_operation == Operation::Rate; }
 
-    /// Fills `out.values`, and its steps and times too if it drops points. `places` has the steps and times of
-    /// `values`. A series' last point may yet be logged again, so it comes alone, as provisional, and is not
-    /// remembered.
+    /// Fills `out.values`, and also its steps and times if points are dropped. `places` has the steps and times of
+    /// `values`. A series' last point may still be replaced, so it is passed alone with `isProvisional`, and leaves the
+    /// state unchanged.
     void advance(const PointColumns& places, Values values, bool isProvisional, PointColumns& out);
 
     /// Averages and differences start afresh after a gap. Cumulative values go on.
@@ -53,8 +53,8 @@ private:
     Tally m_tally;
     double m_running = notANumber;
     std::optional<Point> m_previous;
-    /// A window is the end of the last full block of its length and the start of this one. Nothing is ever subtracted,
-    /// so a huge value leaves no trace once it has left.
+    /// A rolling window is the end of the last full block of its length, plus the start of the current block. Nothing
+    /// is ever subtracted, so a huge value leaves no rounding error once it has left the window.
     std::vector<double> m_block;
     std::vector<Tally> m_tails;
 };

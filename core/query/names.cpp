@@ -77,7 +77,7 @@ public:
         } else if (term.kind == Literal && place == Place::Condition && !term.number) {
             term.kind = Search;
         }
-        // Its last value would pass for its least or its mean.
+        // Refuse a single metric here: its last value would be mistaken for its minimum or its mean.
         if (term.isCall(goesAcrossMetrics) && term.arguments.size() == 1 && !mentionsGlob(term.arguments[0]))
             return fault(term,
                          term.text +
@@ -134,7 +134,7 @@ private:
                                    [&](const Subject& subject) { return lookUp(*subject.config, key) != nullptr; });
     }
 
-    /// In any one run.
+    /// The most metrics that `name` matches in any one run.
     std::size_t mostMatches(const std::string& name) const
     {
         if (std::ranges::find(m_derived, name) != m_derived.end())
@@ -175,7 +175,7 @@ private:
 
         std::vector<std::string> names =
             term.kind == Term::Kind::Metric ? std::vector<std::string>() : configKeysOf(m_subjects);
-        // A key also goes by its last part.
+        // A key can also be named by its last part.
         for (const std::string& key : std::vector(names)) {
             if (const std::string leaf = key.substr(key.rfind('.') + 1); leaf != key && isConfigKey(leaf))
                 names.push_back(leaf);

@@ -2,7 +2,7 @@
 
 #include "stepwatch/query/evaluator.h"
 
-/// What the names in an expression stand for. A name is judged against all the runs at once, so it means one thing.
+/// Resolves the names in an expression. A name is resolved against all runs at once, so it means the same in each.
 namespace stepwatch {
 
 /// Fails, with the column and the nearest name, if the expression has a name that no run has, or can have no value
@@ -14,7 +14,7 @@ Result<void> checkExpression(const Expression& expression, std::span<const Subje
 /// stands as a whole condition is first a part of a run's name. Checks the result.
 Result<Term> resolveQuery(const Expression& query, std::span<const Subject> subjects);
 
-/// Each once, in natural order. Nameless metrics are left out, and final values are in.
+/// The runs' metric names, distinct and in natural order, including final values but not nameless metrics.
 std::vector<std::string> metricNamesOf(std::span<const Subject> subjects);
 std::vector<std::string> configKeysOf(std::span<const Subject> subjects);
 

@@ -4,7 +4,7 @@
 #include "stepwatch/query/operation.h"
 #include "stepwatch/series/series.h"
 
-/// The part of expressions that is the same at every step of a run.
+/// Evaluates the parts of expressions that are the same at every step of a run.
 namespace stepwatch {
 
 /// A number, a text, or both, as `3e-4` in a config is. A run's tags are several texts, or none.
@@ -15,14 +15,14 @@ struct Scalar {
     Result<double> asNumber() const;
 };
 
-/// For the operations that go point by point or across metrics. `=` and `!=` take texts too, which match as globs,
-/// whatever their case.
+/// Applies an operation that works point by point, or across metrics. `=` and `!=` also accept texts, which match as
+/// globs, ignoring case.
 Result<double> applyToScalars(Operation operation, std::span<const Scalar> operands);
 
-/// For `first`, `last`, `lowest`, `highest` and `at`.
+/// Reduces a series to one number, for `first`, `last`, `lowest`, `highest` and `at`.
 Result<double> oneNumberOf(Operation operation, const Series& series, double parameter);
 
-/// Whether the operation can take that as its second argument.
+/// Fails if the operation cannot take `parameter` as its second argument.
 Result<void> checkParameter(Operation operation, double parameter);
 
 } // namespace stepwatch

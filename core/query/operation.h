@@ -49,11 +49,11 @@ struct Function {
     std::string_view name;
     std::string_view usage;
     std::string_view meaning;
-    std::size_t arguments = 1; ///< 0 for any number.
+    std::size_t arguments = 1; ///< The number of arguments; 0 for any number.
 };
 
 std::span<const Function> allFunctions();
-/// Null if there is none.
+/// The function of that name; null if there is none.
 const Function* findFunction(std::string_view name);
 
 } // namespace stepwatch

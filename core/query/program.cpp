@@ -17,7 +17,7 @@ std::size_t copyWithInputs(const Program& whole, std::size_t place, Program& par
     return copied[place] = part.size() - 1;
 }
 
-/// Those of `values`, which lie at the steps `from`, that lie at the steps `wanted`.
+/// Picks from `values`, which are at the steps `from`, those at the steps `wanted`.
 void gather(std::span<const Step> from, Values values, std::span<const Step> wanted, std::vector<double>& out)
 {
     out.resize(values.empty() ? 0 : wanted.size());
@@ -90,7 +90,7 @@ Series ProgramRunner::update(Program program)
     const bool goesOn = goesOnWith(program);
     Step start = goesOn ? *m_provisional : std::numeric_limits<Step>::min();
     m_program = std::move(program);
-    // Until the end, so that a failure on the way leaves nothing that counts as done.
+    // Clear this until the end, so that a failure on the way leaves nothing that counts as done.
     m_provisional.reset();
     m_updatesInARow = goesOn ? m_updatesInARow + 1 : 0;
     if (!goesOn)

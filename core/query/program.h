@@ -18,38 +18,38 @@ struct Instruction {
 
     Kind kind = Kind::Constant;
     Operation operation = Operation::Add;
-    std::vector<std::size_t> inputs = {}; ///< Places in the program. One at least is no constant.
+    std::vector<std::size_t> inputs = {}; ///< Indices of earlier instructions. At least one is not a constant.
     double number = 0;                    ///< The constant, or the operation's parameter.
-    MetricPtr metric = {};                ///< What is read.
+    MetricPtr metric = {};                ///< The metric that a Read instruction reads.
 };
 
 /// An expression for one run, with its names looked up and its single numbers worked out. The last column is the
 /// result.
 using Program = std::vector<Instruction>;
 
-/// The instructions that one of them needs, as a program that ends with that one.
+/// The instructions that the instruction `result` depends on, as a program that ends with it.
 Program programFor(const Program& whole, std::size_t result);
 
 /// The gaps of the metrics that one column is made from.
 Gaps gapsOf(const Program& program, std::size_t column);
 
-/// Runs a program as its metrics grow. A new point costs its own size. Anything else, such as a resume or another
-/// constant, has it start again. Not thread-safe; what it returns may go to any thread.
+/// Runs a program incrementally as its metrics grow, so that an update costs only as much as the new points. Any other
+/// change, such as a resume or a different constant, restarts it. Not thread-safe, but any thread may hold its results.
 class ProgramRunner {
 public:
     Series update(Program program);
 
-    /// Takes the result so far off the heap, unless it is likely to be worked out again soon.
+    /// Moves the result so far from the heap to `file`, unless it is likely to be recomputed soon.
     void moveTo(ColumnFile& file);
 
 private:
     struct Column {
-        const PointColumns* places = nullptr; ///< Has its steps and times. Null for a constant.
+        const PointColumns* places = nullptr; ///< The column's steps and times; null for a constant.
         PointColumns own;
-        std::size_t consumed = 0; ///< Of the metric that it reads.
+        std::size_t consumed = 0; ///< How many points of its metric have been read.
         std::optional<RunningValue> running;
-        Gaps gaps;                    ///< Of a running value's input.
-        std::optional<Step> lastStep; ///< The last that a running value has remembered.
+        Gaps gaps;                    ///< The gaps in the input of `running`.
+        std::optional<Step> lastStep; ///< The last step that `running` has added to its state.
     };
 
     bool goesOnWith(const Program& program) const;
@@ -62,9 +62,9 @@ private:
     Program m_program;
     std::vector<Column> m_columns;
     std::vector<std::vector<double>> m_gathered;
-    std::optional<Step> m_provisional; ///< Every step before this one is done with.
+    std::optional<Step> m_provisional; ///< The provisional step; all earlier steps are final.
     SeriesBuilder m_result;
-    std::size_t m_updatesInARow = 0; ///< That did not start again.
+    std::size_t m_updatesInARow = 0; ///< Consecutive updates without a restart.
     std::size_t m_updatesBeforeMoving = 1;
     bool m_hasMoved = false;
 };
