@@ -11,20 +11,20 @@ namespace stepwatch {
 
 /// What a recorder keeps and how often it saves. It can be changed while training runs.
 struct CapturePolicy {
-    /// Globs, by Python's rules. No list captures everything; an empty list captures nothing.
+    /// Globs, by Python's `fnmatch` rules. nullopt captures every metric, and an empty list captures none.
     std::optional<std::vector<std::string>> metricsToCapture = {};
     /// A step file is written at multiples of this, and at each of the fixed steps.
     std::optional<Step> saveInterval = {};
     std::vector<Step> fixedSteps = {};
-    /// The journal gets a line at multiples of this; never, if there is none.
+    /// The journal gets a line at multiples of this step. nullopt means never.
     std::optional<Step> historyInterval = 1;
     bool enabled = true;
-    /// Globs too. What they match is left out, whatever `metricsToCapture` says.
+    /// Globs for metrics to leave out, even if `metricsToCapture` matches them.
     std::vector<std::string> metricsToExclude = {};
 
     bool captures(std::string_view metric) const;
 
-    /// An error names the field.
+    /// Checks every field. An error names the field.
     Result<void> validate() const;
 
     bool operator==(const CapturePolicy&) const = default;

@@ -14,10 +14,10 @@
 namespace stepwatch {
 namespace {
 
-/// Word that the trainer took a command at the last moment may still be on its way.
+/// The report that the trainer took a command just before it expired may still be on its way.
 constexpr double expiryGraceSeconds = 2;
 constexpr std::size_t mostJournalledFailures = 1000;
-/// Of each state but pending, so that a flood of refusals pushes out no delivery.
+/// The limit for each state except Pending, so that a flood of refusals evicts no delivered command.
 constexpr std::size_t mostRecordsKept = 100;
 constexpr std::size_t reasonBytes = 1000;
 

@@ -10,36 +10,40 @@
 
 namespace stepwatch {
 
-/// The recorder's side of commands: judges those that come, offers them to the trainer, and keeps what became of each
-/// in `steering` and in the journal. Times are steady seconds.
+/// The recorder's side of commands: validates those that arrive, offers them to the trainer, and records the outcome of
+/// each in `steering` and in the journal. Times are steady seconds.
 class CommandDesk {
 public:
-    /// Both must outlive it.
+    /// `steering` and `journal` must outlive this object.
     CommandDesk(Steering& steering, LaunchJournal& journal) : m_steering(steering), m_journal(journal) {}
 
-    /// Replaces what was declared, which has been checked. Until then it never looks at the folder.
+    /// Replaces the declared actions and knobs, which the caller has validated. The folder is not polled before this
+    /// call.
     void declare(std::vector<std::string> actions, std::vector<Knob> knobs, std::shared_ptr<CommandTray> tray);
 
-    /// A command's age counts from the heartbeat that its sender saw, so that a frozen recorder takes no stale one.
+    /// Records when a heartbeat was written. A command's age counts from the heartbeat that its sender saw, so that a
+    /// recorder that was frozen accepts no stale command.
     void noteHeartbeat(std::int64_t heartbeat, double now);
 
     Result<void> look(const std::string& saveFolder, Step step, double now);
 
-    /// With `isAhead`, points of earlier steps may still come, and a knob has its old value at those.
+    /// Records that the trainer took a command. With `isAhead`, points of earlier steps may still arrive, and a knob
+    /// keeps its old value at those steps.
     void noteTaken(const CommandRecord& offered, Step step, bool isAhead);
-    /// Answers a delivered command of that name: of those that were taken last, the first.
+    /// Marks a delivered command of that name as done, or refused. It picks the first one of the batch that was taken
+    /// last.
     void noteDone(const std::string& name, const std::optional<std::string>& error);
 
-    /// What still waits expires.
+    /// Marks all commands that are still pending as expired.
     void close(const std::string& saveFolder, Step step, double now);
 
-    /// Adds the knobs' values to a step's line, unless they stand at that step already.
+    /// Adds the knobs' values to a step's journal line, unless they were already logged at that step.
     void addKnobsTo(std::string& line, Step step);
 
-    /// The step at which a knob was turned, until its new value has been added to a line.
+    /// The step at which a knob was changed, until its new value has been added to a line.
     std::optional<Step> unloggedTurn() const { return m_unloggedTurn; }
 
-    /// Who has sent a `stop` that the trainer took, if anyone has.
+    /// The sender of a `stop` command that the trainer took, if there was one.
     const std::optional<std::string>& stoppedBy() const { return m_stoppedBy; }
 
     /// Whether `steering` has changed since the last call.
@@ -63,8 +67,8 @@ private:
     LaunchJournal& m_journal;
     CommandInbox m_inbox;
     std::shared_ptr<CommandTray> m_tray;
-    std::map<std::string, double> m_expiries;   ///< Of those that are pending, by id.
-    std::unordered_set<std::string> m_accepted; ///< A sync tool or a retry may bring a file back.
+    std::map<std::string, double> m_expiries;   ///< When each pending command expires, by id.
+    std::unordered_set<std::string> m_accepted; ///< Ids seen already; a sync tool or a retry may bring a file back.
     std::deque<std::pair<std::int64_t, double>> m_heartbeats;
     std::deque<EarlierValue> m_earlierValues;
     std::optional<Step> m_knobsLoggedAt;

@@ -18,7 +18,7 @@ constexpr std::size_t mostTakenAtOnce = 256;
 constexpr double tornPatienceSeconds = 0.5;
 
 struct CommandListing {
-    std::set<std::pair<std::int64_t, std::string>> names; ///< Each behind its turn.
+    std::set<std::pair<std::int64_t, std::string>> names; ///< Pairs of a sequence number and a file name.
     bool isCutShort = false;
     bool exists = false;
 };
@@ -79,7 +79,8 @@ Result<std::vector<ReceivedCommand>> CommandInbox::collect(const std::string& sa
         return failure(opened.error());
     if (first.names.empty())
         return {};
-    // A listing may miss a file that comes meanwhile and yet show a later one. The next has all that came before.
+    // A listing may miss a file that is created meanwhile, yet show a later one. The next listing has all earlier
+    // files.
     const CommandListing listing = listCommands(folder);
     const bool hasWaited = m_doubtingSince && now - *m_doubtingSince >= tornPatienceSeconds;
     std::vector<ReceivedCommand> received;

@@ -6,23 +6,23 @@
 
 namespace stepwatch {
 
-/// A command's file, which has been removed.
+/// The contents of a command file, which has been removed.
 struct ReceivedCommand {
-    CommandRecord record; ///< Refused if the file is no command.
+    CommandRecord record; ///< Its state is Refused if the file is not a valid command.
     std::string launch = {};
-    std::optional<std::int64_t> heartbeat = {}; ///< The last one that its sender saw.
+    std::optional<std::int64_t> heartbeat = {}; ///< The last heartbeat that the sender saw.
 };
 
-/// Takes the files out of a run's folder of commands. One is removed before it is handed on, so that no kill can have
-/// it obeyed twice. Whatever the folder holds, a look reads little.
+/// Collects the files in a run's commands folder. Each file is removed before it is handed on, so that a command is
+/// never obeyed twice, even after a kill. Each poll reads a bounded amount, whatever the folder holds.
 class CommandInbox {
 public:
-    /// In the order in which they were sent. Makes the folder if it is missing, and fails if it is a link.
+    /// Returns new commands in the order sent. Creates the commands folder if it is missing, and fails if it is a link.
     Result<std::vector<ReceivedCommand>> collect(const std::string& saveFolder, double now);
 
 private:
-    std::optional<double> m_doubtingSince; ///< A file that does not parse, and may be half written.
-    std::set<std::string> m_stuck;         ///< They could not be removed.
+    std::optional<double> m_doubtingSince; ///< When a file was first seen that does not parse, and may be half written.
+    std::set<std::string> m_stuck;         ///< The names of files that could not be removed.
 };
 
 } // namespace stepwatch

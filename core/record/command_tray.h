@@ -8,7 +8,7 @@
 
 namespace stepwatch {
 
-/// The commands that wait for the trainer. The recorder's thread puts them in. Thread-safe.
+/// The queue of commands that wait for the trainer. The recorder's thread adds to it. Thread-safe.
 class CommandTray {
 public:
     struct Offer {
@@ -24,10 +24,10 @@ public:
         m_isEmpty = false;
     }
 
-    /// Takes no lock.
+    /// Whether no command is waiting. Takes no lock.
     bool isEmpty() const { return m_isEmpty; }
 
-    /// Oldest first, and without those whose time is up.
+    /// Removes and returns the commands that have not expired, oldest first.
     std::vector<Offer> take(double now)
     {
         const std::scoped_lock lock(m_mutex);

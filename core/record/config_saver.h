@@ -23,10 +23,11 @@ class ConfigSaver {
 public:
     static Result<ConfigSaver> create(ConfigSaverOptions options = {});
 
-    /// The sink must outlive the saver. If it has no config, it gets this one, now or when it is set.
+    /// Attaches a sink, which must outlive the saver. A sink with no config receives the saver's, now or when that is
+    /// set.
     void attach(Sink& sink);
 
-    /// Refuses what JSON cannot hold now, instead of at the first checkpoint.
+    /// Sets the config. One that JSON cannot hold is refused now, rather than at the first checkpoint.
     Result<void> setConfig(const Json& config);
 
     void setDataPaths(std::vector<std::string> paths) { m_dataPaths = std::move(paths); }

@@ -23,7 +23,7 @@ namespace {
 constexpr double closingSeconds = 1;
 /// Three missed heartbeats.
 constexpr double silenceSeconds = 7;
-/// Longer, since whoever holds the lock may itself be waiting out that silence.
+/// Longer than `silenceSeconds`, since the holder of the lock may itself be waiting for that long.
 constexpr double lockedSilenceSeconds = 10;
 
 constexpr std::size_t signatureBytes = 128;
@@ -83,7 +83,7 @@ void FolderClaim::sign() const
         writeFully(m_file.get(), fmt::format("{:{}}\n", owner.dump(), signatureBytes - 1));
 }
 
-/// By the file server's clock, which touching the lock reads.
+/// The age of status.json by the file server's clock, which is read by touching the lock file.
 double FolderClaim::ageOfStatus() const
 {
     const Storage& disk = Storage::local();
@@ -117,7 +117,7 @@ FolderClaim::Answer FolderClaim::ask(double now)
                                   : isOpen && std::max(waited, ageOfStatus()) < silenceSeconds)
             return Answer::Undecided;
     }
-    // It is held for a dead node, or by a worker that a dead trainer left behind.
+    // The lock is held for a dead node, or by a worker that a dead trainer left behind.
     if (lock == Lock::Refused && removeLock() && tryLock() == Lock::Refused)
         return Answer::Taken;
     sign();
@@ -140,7 +140,7 @@ std::string claimSideFolder(const std::string& folder)
 {
     const auto made = OpenFolder::make(folder).and_then(
         [](const OpenFolder& opened) { return opened.makeNumberedSubfolder("concurrent-", 2); });
-    // A number that others may have would mix two runs once the folder can be written.
+    // Fall back to a unique name: a number that others may pick too would mix two runs once the folder can be written.
     return joinPath(folder, made.value_or("concurrent-" + uniqueWord()));
 }
 

@@ -9,18 +9,19 @@ namespace stepwatch {
 
 /// Keeps two live recorders from sharing a save folder.
 ///
-/// On one machine a lock decides. A mount may not share its locks, or may keep those of a dead node, so across
-/// machines the heartbeat in the status does.
+/// On one machine, a file lock decides. Across machines the heartbeat in status.json decides, since a mount may not
+/// share its locks, or may keep those of a dead node.
 class FolderClaim {
 public:
     enum class Answer { Ours, Taken, Undecided };
 
     explicit FolderClaim(std::string folder) : m_folder(std::move(folder)) {}
 
-    /// Ask again while it is undecided, which is for ten seconds at most. A folder that cannot be written is ours.
+    /// Tries to claim the folder. Call again while the answer is Undecided, which lasts ten seconds at most. A folder
+    /// that cannot be written counts as Ours.
     Answer ask(double now);
 
-    /// Locks again if the lock's file has gone. False if another recorder was quicker.
+    /// Takes the lock again if the lock file was removed. Returns false if another recorder took it first.
     bool isStillOurs();
 
     void release() { m_file.close(); }
@@ -37,10 +38,12 @@ private:
     std::string m_folder;
     Descriptor m_file;
     std::optional<double> m_firstAskedAt;
-    std::optional<std::pair<std::int64_t, std::int64_t>> m_firstBeat; ///< The launch and the heartbeat.
+    /// The launch and the heartbeat number that were first seen in status.json.
+    std::optional<std::pair<std::int64_t, std::int64_t>> m_firstBeat;
 };
 
-/// The next unused `concurrent-<N>` in `folder`. Making it keeps others from choosing the same.
+/// Creates and returns the next unused `concurrent-<N>` in `folder`. Creating it keeps other recorders from choosing
+/// it.
 std::string claimSideFolder(const std::string& folder);
 
 } // namespace stepwatch

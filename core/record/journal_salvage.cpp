@@ -41,7 +41,7 @@ Descriptor openToRead(const std::string& path)
 
 std::optional<SalvagedLines> copySyncedLines(int source, const JournalRemains& remains, int target)
 {
-    // In a file that was cut short, these come sooner than they should.
+    // In a truncated file, the unsynced lines appear earlier than they should.
     const std::vector<std::string_view> unsyncedLines = split(remains.unsynced, '\n');
     const std::unordered_set<std::string_view> toCome(unsyncedLines.begin(), unsyncedLines.end());
     SalvagedLines copied;

@@ -6,13 +6,14 @@
 
 namespace stepwatch {
 
-/// What a writer still has of a journal whose file was taken from it.
+/// What a writer still has of a journal whose file was deleted, moved or replaced.
 struct JournalRemains {
-    int file = -1;    ///< Still open. On a local disk it reads even when deleted; on a network mount it may not.
-    std::string path; ///< Where it was, and where a copy may be now.
+    /// The old file, still open. Once deleted, it is readable on a local disk, but maybe not on a network mount.
+    int file = -1;
+    std::string path; ///< The old file's path, where a copy of it may be now.
     std::string_view header;
-    std::uint64_t syncedBytes = 0; ///< These are only in the file,
-    std::string_view unsynced;     ///< and these follow them.
+    std::uint64_t syncedBytes = 0; ///< The length of the synced lines, which exist only in the file.
+    std::string_view unsynced;     ///< The lines after the synced ones, which are still in memory.
 };
 
 struct SalvagedLines {
@@ -20,11 +21,11 @@ struct SalvagedLines {
     std::int64_t lines = 0;
 };
 
-/// Writes the synced lines that can still be read, or at least the header, and then the unsynced ones, to `target`.
-/// Returns what it wrote before the unsynced ones, or nothing with `errno` set.
+/// Writes to `target` the synced lines that can still be read (at least the header), and then the unsynced lines.
+/// Returns how much it wrote before the unsynced lines, or nullopt with `errno` set.
 std::optional<SalvagedLines> salvageJournal(const JournalRemains& remains, int target);
 
-/// True also of a missing or empty file.
+/// Whether the file at `path` may be a copy of the journal with this header. A missing or empty file counts as one.
 bool mayBeCopyOfJournal(const std::string& path, std::string_view header);
 
 } // namespace stepwatch

@@ -27,7 +27,7 @@ int syncError(int file)
     return worked || errno == EINVAL || errno == ENOTSUP || errno == ENOSYS ? 0 : errno;
 }
 
-/// After a failed sync the system has dropped those bytes, and would report the next sync as a success.
+/// Rewrites bytes after a failed sync: the system has dropped them, and would report the next sync as a success.
 void writeAgain(int file, std::uint64_t offset, std::string_view bytes)
 {
     const int flags = ::fcntl(file, F_GETFL);
@@ -134,7 +134,7 @@ JournalWriter::Place JournalWriter::checkPlace()
         return mayBeCopyOfJournal(path(), m_header) ? Place::Lost : Place::Foreign;
     const off_t size = ::lseek(m_file.get(), 0, SEEK_END);
     const bool isShort = !m_syncFailed && size >= 0 && std::cmp_less(size, m_syncedBytes + m_unsynced.size());
-    // Whoever writes over it in place gets until the next look to finish.
+    // A process that overwrites the file in place has until the next poll to finish.
     return std::exchange(m_lookedShort, isShort) && isShort ? Place::Lost : Place::Intact;
 }
 
@@ -144,7 +144,7 @@ Result<std::int64_t> JournalWriter::restoreIn(const std::string& folder)
         m_folder = folder;
         return 0;
     }
-    // Its verdict is of the old file, and what it covers is written anew.
+    // The pending sync concerns the old file, and the lines that it covers are written again.
     m_sync = {};
     const std::string oldPath = path();
     if (std::exchange(m_folder, folder) != folder)
@@ -200,7 +200,7 @@ Result<void> JournalWriter::close()
 {
     if (!m_file)
         return {};
-    // A failure here has the bytes written again, which the last sync then judges.
+    // If this sync fails, the bytes are written again, and the last sync below gives the result.
     std::ignore = finishSync();
     const int error = syncError(m_file.get());
     if (error != 0)

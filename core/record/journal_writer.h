@@ -8,14 +8,14 @@
 
 namespace stepwatch {
 
-/// Appends whole lines to a journal file of its own. A line stays in memory, up to a bound, until the disk has
-/// confirmed it, so that a refused write, a failed sync or a vanished file need not cost it.
+/// Appends whole lines to its own journal file. A line stays in memory, up to a limit, until it has been synced, so
+/// that it survives a failed write, a failed sync or a vanished file.
 class JournalWriter {
 public:
     enum class Place {
         Intact,
-        Lost,    ///< Its file was deleted, moved, cut short or replaced by a copy.
-        Foreign, ///< Another journal has its name.
+        Lost,    ///< The file was deleted, moved, truncated or replaced by a copy.
+        Foreign, ///< A different journal now has the file's name.
     };
 
     explicit JournalWriter(std::string folder) : m_folder(std::move(folder)) {}
@@ -24,22 +24,22 @@ public:
     /// The first line is the header.
     bool append(std::string_view line, bool essential);
 
-    /// Creates the file on first use, under the next free launch number.
+    /// Writes the waiting lines. The first call creates the file, under the next free launch number.
     Result<void> flush();
 
-    /// Has the disk confirm what was flushed, every few seconds and on another thread. Call it often.
+    /// Syncs the flushed lines to disk every few seconds, on another thread. Call it often.
     Result<void> keepSynced(double now);
 
     Place checkPlace();
 
-    /// Puts all that can still be had of the journal into a new file in `folder`, and goes on there.
-    /// Returns how many lines could not be had.
+    /// Copies all that can be recovered of the journal into a new file in `folder`, and continues there. Returns the
+    /// number of lines that were lost.
     Result<std::int64_t> restoreIn(const std::string& folder);
 
-    /// Removes and returns the lines that the disk has refused, and leaves no torn one in the file.
+    /// Removes and returns the lines that could not be written, and leaves no partial line in the file.
     std::string takeRefused();
 
-    /// Goes on in the next launch's file, which opens with `header`.
+    /// Continues in the file of the next launch number, which starts with `header`.
     void startAnotherFile(std::string_view header);
 
     /// Syncs and closes the file. After a failure, `unconfirmedSteps` may be missing from it.
@@ -47,7 +47,7 @@ public:
 
     std::int64_t unconfirmedSteps() const;
 
-    /// 0 until the file exists.
+    /// The launch number; 0 until the file exists.
     std::int64_t launch() const { return m_launch; }
 
 private:
@@ -60,13 +60,13 @@ private:
     Descriptor m_file;
     std::string m_header;
 
-    /// The journal is these three, in this order.
+    /// The journal consists of the synced bytes, then `m_unsynced`, then `m_waiting`.
     std::uint64_t m_syncedBytes = 0;
     std::string m_unsynced;
     std::string m_waiting;
 
     std::int64_t m_syncedLines = 0;
-    std::future<int> m_sync; ///< Gives `errno`, or zero.
+    std::future<int> m_sync; ///< The sync in progress. Its result is `errno`, or zero.
     std::size_t m_bytesInSync = 0;
     double m_nextSync = 0;
     bool m_syncFailed = false;

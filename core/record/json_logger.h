@@ -13,7 +13,7 @@ struct JsonLoggerOptions {
     std::string name;
     /// Empty means the variable `DISCO_SAVE_PATH`, as it is when the logger is created.
     std::string path = {};
-    /// Saves at the start of every such step; 0 saves only on exit.
+    /// The file is saved at the start of each step that is a multiple of this; 0 saves only on exit.
     Step saveSteps = 1;
     bool storeEvalSamples = false;
     WarningHandler onWarning = {};

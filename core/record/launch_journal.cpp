@@ -67,7 +67,7 @@ void LaunchJournal::addEvent(std::string_view event, Step step, const Json& fiel
 {
     writeHeader();
     Json line{{"event", event}, {"step", step}, {"time", toMicroseconds(m_clock.wall())}};
-    // A metric's name is no key of a secret, and a table holds the model's own words.
+    // Do not redact data: a metric's name is not the key of a secret, and a table holds the model's own words.
     const bool holdsData = isOneOf(event, {"media", "summary", "policy", "axis"});
     line.update(holdsData ? fields : redactedJson(fields));
     if (!m_file.append(jsonText(line, JsonDialect::Python), isOneOf(event, {"ended", "dropped", "resume"})))
@@ -103,7 +103,7 @@ void LaunchJournal::reportDrops(Step step)
         addEvent("dropped", step, {{"count", std::exchange(m_unreported, 0)}});
 }
 
-/// The file has no name, so the room comes back however the process ends.
+/// Reserves a little disk space in an unnamed file, so that the space is freed however the process ends.
 void LaunchJournal::keepRoomAside()
 {
     Descriptor& file = m_spareRoom.emplace();
@@ -156,7 +156,7 @@ Result<void> LaunchJournal::end(Step step, const Json& ending)
         giveUpRefusedLines();
     m_spareRoom.emplace();
     Result<void> said = sayLastWords();
-    // A limit on the size of one file leaves room in the next.
+    // If the failure was a limit on file size, a new file can still be written.
     if (!said && m_file.launch() != 0) {
         giveUpRefusedLines();
         m_file.startAnotherFile(jsonText(blankHeader(), JsonDialect::Python));

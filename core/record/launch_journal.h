@@ -8,20 +8,19 @@
 
 namespace stepwatch {
 
-/// The lines of one launch's journal, and the count of records that did not get into it. Secrets are redacted
-/// on the way in.
+/// Writes the lines of one launch's journal, and counts the records that were dropped. Secrets are redacted first.
 class LaunchJournal {
 public:
     LaunchJournal(std::string folder, const CapturePolicy& policy, const Clock& clock);
     ~LaunchJournal();
 
-    /// Goes into the header while that is held back, and is an event afterwards.
+    /// Puts a value into the header if that has not been written yet, and otherwise writes it as an event.
     void declare(const char* event, const char* key, const Json& value, Step step);
     void addEvent(std::string_view event, Step step, const Json& fields);
 
-    /// A line for the values at one step, less its closing braces. `event` may be empty.
+    /// Starts a line for the values at one step, without its closing braces. `event` may be empty.
     std::string openMetricsLine(std::string_view event, Step step, double wallTime);
-    /// Does nothing if no value was added.
+    /// Closes and appends a line from `openMetricsLine`. Does nothing if no value was added to it.
     void addMetricsLine(std::string line);
 
     void noteDropped(std::int64_t records);
@@ -31,8 +30,8 @@ public:
     /// Writes what is waiting. Call it often.
     Result<void> tick(Step step);
 
-    /// Writes the `ended` event and closes the file. What the disk still refuses is counted as dropped, and a little
-    /// room that was kept aside is freed, so that the loss can be told.
+    /// Writes the `ended` event and closes the file. Lines that still cannot be written are counted as dropped, and a
+    /// little reserved disk space is freed so that the count can be written.
     Result<void> end(Step step, const Json& ending);
 
     JournalWriter& file() { return m_file; }
@@ -48,7 +47,8 @@ private:
     CapturePolicy m_launchPolicy;
     const Clock& m_clock;
     JournalWriter m_file;
-    std::unique_ptr<Json> m_header; ///< Held back briefly, so that the config and the resume step get into it.
+    /// The header, held back briefly so that it can include the config and the resume step.
+    std::unique_ptr<Json> m_header;
     std::optional<Descriptor> m_spareRoom;
     std::int64_t m_dropped = 0;
     std::int64_t m_unreported = 0;

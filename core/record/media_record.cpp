@@ -22,7 +22,7 @@ namespace {
 constexpr std::size_t mostBytesInJournal = 32 * limits::kibibyte;
 constexpr std::size_t mediaRoomBytes = 256 * limits::mebibyte;
 
-/// Holds a part of the room that all recorders of this process share.
+/// Reserves part of the memory budget for queued media, which all recorders of this process share.
 class MediaRoom {
 public:
     explicit MediaRoom(std::size_t bytes) : m_bytes(bytes), m_wasFull(taken().fetch_add(bytes) >= mediaRoomBytes) {}
@@ -171,7 +171,7 @@ void Recorder::logText(const std::string& name, std::string text, Step step)
 
 void Recorder::logTable(const std::string& name, std::vector<std::string> columns, Json rows, Step step)
 {
-    // Measuring it would take as long as writing it.
+    // An estimate, since measuring the table would take as long as writing it.
     constexpr std::size_t likelyCellBytes = 256;
     const std::size_t weight = likelyCellBytes * columns.size() * rows.size();
     recordMedia(

@@ -9,16 +9,16 @@
 
 namespace stepwatch {
 
-/// One picture, histogram, text or table, as the journal is to hold it. An error says why it cannot be one.
+/// One picture, histogram, text or table, in the journal's form. The factory functions say why an input is invalid.
 struct MediaRecord {
     std::string_view kind;
-    std::shared_ptr<const Json> fields = {}; ///< Null if it goes into a file of its own.
-    std::string bytes = {};                  ///< Those of that file, or else of the fields.
+    std::shared_ptr<const Json> fields = {}; ///< The item's JSON; null if the item goes into a separate file.
+    std::string bytes = {};                  ///< The bytes of the separate file, or else of `fields`.
     std::string_view extension = {};
     std::string caption = {};
 
     static Result<MediaRecord> image(std::string bytes);
-    /// In 64 equal buckets. The caption counts the values that are not finite.
+    /// Counts `values` into 64 equal buckets. The caption gives the number of values that are not finite.
     static Result<MediaRecord> histogramOf(std::span<const double> values);
     static Result<MediaRecord> histogram(const std::vector<double>& edges, const std::vector<double>& counts);
     static Result<MediaRecord> text(std::string text);
@@ -32,8 +32,8 @@ struct MediaLabel {
     std::string caption = {};
 };
 
-/// Has `make` run, and its record written, on the recorder's thread. `weight` is the memory that it holds. Media wait
-/// in a room of their own, so a large item never crowds out a step's numbers; one that finds it full is dropped and
+/// Runs `make` and writes its record on the recorder's thread. `weight` is the memory that `make` holds. Media have
+/// their own memory budget, so a large item never crowds out a step's numbers. Past that budget, an item is dropped and
 /// counted.
 void recordMedia(Recorder& recorder, MediaLabel label, std::function<Result<MediaRecord>()> make, std::size_t weight);
 

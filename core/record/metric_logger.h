@@ -27,9 +27,9 @@ private:
 };
 
 struct MetricLoggerOptions {
-    /// With a `step_time` in seconds, it gives `samples_per_second`.
+    /// Used to compute `samples_per_second` for a record that has a `step_time` in seconds.
     double batchSize = 1;
-    /// Put before each name, with a slash, on the way to the sink.
+    /// Is put before each name, with a slash, when values are passed to the sink.
     std::string prefix = {};
     /// Holds each record until the next arrives, so that deferred values are ready when they are asked for.
     bool buffer = true;
@@ -54,7 +54,7 @@ public:
 
     void log(Step step, Record record);
 
-    /// Puts out the record that is being held.
+    /// Prints and forwards the buffered record.
     void close();
 
 private:

@@ -26,7 +26,7 @@ public:
         return std::visit([](auto number) { return static_cast<double>(number); }, m_value);
     }
 
-    /// Null unless it was given as an integer.
+    /// The value as an integer; null unless it was logged as one.
     const std::int64_t* integer() const { return std::get_if<std::int64_t>(&m_value); }
 
 private:

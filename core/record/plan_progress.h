@@ -9,7 +9,7 @@
 
 namespace stepwatch {
 
-/// How far a launch has got with its plan.
+/// Tracks a launch's progress towards its planned total of steps.
 class PlanProgress {
 public:
     void setTotal(Step total) { m_total = total; }
@@ -20,13 +20,14 @@ public:
 
     void noteCheckpoint(Step step) { m_step = std::max(m_step, step); }
 
-    /// Why ending now would be short of the plan by more than one logging interval; empty if it would not.
+    /// A message if ending now would fall short of the plan by more than one logging interval; otherwise empty.
     std::string shortfall() const;
 
 private:
     std::optional<Step> m_total;
     Step m_step = 0;
-    std::array<double, 3> m_recentGaps{}; ///< An evaluation or a checkpoint shortens the gaps beside it.
+    /// The last three gaps between steps. One would not do: an evaluation or a checkpoint shortens the gaps beside it.
+    std::array<double, 3> m_recentGaps{};
 };
 
 } // namespace stepwatch

@@ -5,13 +5,13 @@
 
 namespace stepwatch {
 
-/// The recorder's side of policy.json: notices edits and judges them.
+/// The recorder's side of policy.json: notices edits, and accepts or rejects them.
 class PolicyFollower {
 public:
-    /// Judges the file left from before this launch, so that it holds from the first step.
+    /// Evaluates any policy file left from before this launch, so that it applies from the first step.
     PolicyFollower(const Storage& storage, const std::string& folder, CapturePolicy launchPolicy, double now);
 
-    /// Looks at the file. An accepted edit holds from `nextStep`. Returns whether there is a new verdict.
+    /// Polls the policy file. An accepted edit applies from `nextStep`. Returns whether there is a new verdict.
     bool look(double now, Step nextStep);
 
     const PolicyVerdict& verdict() const { return m_verdict; }
@@ -23,7 +23,7 @@ private:
     std::string m_folder;
     CapturePolicy m_launchPolicy;
     PolicyVerdict m_verdict;
-    std::string m_doubtedHash; ///< Of text that does not parse, and may be half written.
+    std::string m_doubtedHash; ///< The hash of a policy text that does not parse, and may be half written.
     double m_doubtedSince = 0;
 };
 

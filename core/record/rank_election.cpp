@@ -14,7 +14,7 @@
 namespace stepwatch {
 namespace {
 
-/// Rank 0 has nearly always claimed by then, so the others need write nothing.
+/// Rank 0 has nearly always claimed the folder after this long, so the other ranks need write nothing.
 constexpr double claimAfterSeconds = 1;
 constexpr double electionSeconds = 10;
 constexpr double shortElectionSeconds = 3;

@@ -8,18 +8,18 @@
 
 namespace stepwatch {
 
-/// Where a process stands in its job.
+/// A process's rank, and the job that it belongs to.
 struct JobRank {
-    int rank = 0; ///< Only its order among the job's ranks counts.
+    int rank = 0; ///< Only its order relative to the job's other ranks matters.
     /// The launchers' variables that are the same throughout one job. Empty for a process that is on its own.
     std::map<std::string, std::string> job = {};
 
-    /// From the variables of torchrun, Lightning, MPI and Slurm. `RANK` alone, as for a LoRA rank, says nothing.
+    /// Reads the variables of torchrun, Lightning, MPI and Slurm. `RANK` alone is ignored, since it may be a LoRA rank.
     static JobRank fromEnvironment();
 };
 
-/// Chooses the one rank of a job that records a folder: the lowest of those that log there. That is rank 0 as a rule,
-/// the last rank in Megatron-LM, and every task of a Slurm job whose tasks each have a folder.
+/// Chooses the one rank of a job that records a folder: the lowest of those that log there. That is usually rank 0. It
+/// is the last rank in Megatron-LM, and every task of a Slurm job whose tasks each have their own folder.
 ///
 /// A rank that logs leaves a claim in the folder, and keeps it fresh. A higher rank gives way as soon as it sees one.
 class RankElection {
@@ -27,7 +27,7 @@ public:
     enum class Answer { Undecided, Records, LowerRankRecords, NobodyRecords };
 
     /// A rank that is not `eligible` writes nothing, and only finds out whether another records. `clock` must outlive
-    /// it.
+    /// this object.
     RankElection(std::string folder, JobRank place, bool eligible, const Clock& clock);
 
     int rank() const { return m_place.rank; }
@@ -39,7 +39,7 @@ public:
     /// For the rank that records, once it has logged. Call it often.
     void keepClaim();
 
-    /// A job's claim stays, for its ranks that are still on their way. Any other goes.
+    /// Removes the claim, unless the process is part of a job, whose slower ranks may still need to see it.
     void end();
 
 private:

@@ -61,7 +61,7 @@ public:
         return false;
     }
 
-    /// For a record that there was no memory to queue.
+    /// Counts a record that could not be queued for lack of memory.
     void noteDropped()
     {
         const std::scoped_lock lock(m_mutex);
@@ -126,7 +126,7 @@ public:
     }
 
 private:
-    /// An exception on this thread would end the trainer. Returns whether there was none.
+    /// Runs `task`, and returns false if it threw. An uncaught exception on this thread would end the trainer.
     template <typename Task>
     static bool survive(const Task& task)
     {
@@ -138,7 +138,7 @@ private:
         }
     }
 
-    /// Records wait in the queue meanwhile. Returns whether this rank is the one to write them.
+    /// Waits for the election, while records stay in the queue. Returns whether this rank is the one to write them.
     bool awaitElection()
     {
         std::unique_lock lock(m_mutex);
@@ -202,9 +202,9 @@ private:
     std::deque<std::pair<Work, std::size_t>> m_work;
     std::size_t m_weight = 0;
     std::atomic<std::uint64_t> m_progress = 0;
-    std::int64_t m_dropped = 0; ///< Since the writer was last told.
+    std::int64_t m_dropped = 0; ///< Records dropped since the writer was last told.
     std::int64_t m_droppedByWriter = 0;
-    std::int64_t m_abandoned = 0; ///< Still queued when the disk was given up on.
+    std::int64_t m_abandoned = 0; ///< Records that were still queued when the recorder gave up on the disk.
     bool m_dropping = false;
     bool m_warnedOfDrops = false;
     bool m_closed = false;
@@ -214,7 +214,7 @@ private:
 /// The trainer's side of commands.
 struct Recorder::Controls {
     const std::shared_ptr<CommandTray> tray = std::make_shared<CommandTray>();
-    std::mutex mutex; ///< Is taken before the queue's.
+    std::mutex mutex; ///< Is locked before the queue's mutex.
     Steering declared;
 
     void declareTo(Queue& queue) const

@@ -8,29 +8,30 @@
 namespace stepwatch {
 
 struct RecorderOptions {
-    /// Its policy is the launch policy, which an edit from the window or the shell may override.
+    /// `metrics.policy` is the launch policy, which an edit from the window or the shell may override.
     MetricSaverOptions metrics = {};
     ConfigSaverOptions config = {};
     /// Called on the recorder's own thread, or on the caller's when records are dropped.
     WarningHandler onWarning = {};
-    /// How long a call may wait for a disk that is 64 MiB behind before its record is dropped and counted.
+    /// How long a call may block when 64 MiB are waiting for the disk. After that, its record is dropped and counted.
     double patienceSeconds = 0;
-    /// What anyone who can write the folder may ask of the trainer; see `poll`. With none, nothing can be asked.
+    /// The actions and knobs that anyone who can write to the folder may request; see `poll`. With none, no command is
+    /// accepted.
     std::vector<std::string> actions = {};
     std::vector<Knob> knobs = {};
-    /// The step files and final values that OLMo-core's own saver left in the folder count as the recorder's.
+    /// Treat the step files and final values that OLMo-core's own saver left in the folder as the recorder's own.
     bool continuesOlmoSaver = false;
 };
 
-/// Records a run into a save folder: step files, final values, checkpoint configs and the journal.
-/// It obeys the folder's policy file while it runs.
+/// Records a run into a save folder: step files, final values, checkpoint configs and the journal. It obeys the
+/// folder's policy file while it runs.
 ///
-/// Calls only queue their record for a background thread, and no failure of the disk reaches the caller: it becomes one
-/// warning. If another trainer is recording in the folder, it warns and takes a subfolder. It never replaces a file
-/// that no recorder wrote. Thread-safe.
+/// Calls only queue their record for a background thread. A disk failure never reaches the caller: it becomes one
+/// warning. If another trainer is recording in the folder, the recorder warns and uses a subfolder. It never replaces a
+/// file that no recorder wrote. Thread-safe.
 ///
-/// Of a job's ranks that log to one folder, the lowest records, and on the others it does nothing. If the options give
-/// a rank other than 0 it never records, and warns if no lower rank does.
+/// If several ranks of a job log to one folder, only the lowest records. If the options give a rank other than 0, the
+/// recorder never records, and warns if no lower rank does.
 class Recorder : public Sink {
 public:
     /// Fails only for a bad option, which it names.
@@ -41,18 +42,18 @@ public:
     ~Recorder() override;
 
     void log(const Metrics& metrics, Step step) override;
-    /// For a record that was made earlier or elsewhere, at `wallTime` in Unix seconds.
+    /// Logs a record that was made earlier or elsewhere, at `wallTime` in Unix seconds.
     void logAt(const Metrics& metrics, Step step, double wallTime);
     void addArtifact(const std::string& kind, const std::string& path);
     void logArtifact(const std::string& path) override;
     void logModel(const std::string& path) override;
 
-    /// The capture filter governs these four by their names. Move what is large into them: checking, counting and
-    /// writing are left to the background thread, where a bad item becomes a warning.
-    /// `bytes` are those of a PNG, JPEG, GIF, BMP or WebP file.
+    /// These four log media, and the capture filter applies to their names. Pass large arguments with `std::move`:
+    /// checking, counting and writing happen on the background thread, where a bad item becomes a warning. `bytes` are
+    /// those of a PNG, JPEG, GIF, BMP or WebP file.
     void logImage(const std::string& name, std::string bytes, Step step, const std::string& caption = {});
     void logHistogram(const std::string& name, std::vector<double> values, Step step);
-    /// It is shown as Markdown.
+    /// Logs a text, which is shown as Markdown.
     void logText(const std::string& name, std::string text, Step step);
     /// `rows` is a list of lists, each with a value for each column.
     void logTable(const std::string& name, std::vector<std::string> columns, Json rows, Step step);
@@ -69,30 +70,32 @@ public:
     /// Writes the config and the data paths into the checkpoint's folder, by default `step<N>` in the save folder.
     void checkpointSaved(Step step, const std::string& checkpointFolder = {});
 
-    /// The actions that have been asked for since the last call, in order, each taken at `step`. Knobs change only in
-    /// here. It touches no file. With several ranks, broadcast what rank 0 gets, so that all act at the same step.
+    /// Returns the actions requested since the last call, in order, and records them as taken at `step`. Knobs change
+    /// only during this call. It does no file access. With several ranks, broadcast what rank 0 gets, so that all act
+    /// at the same step.
     std::vector<std::string> poll(Step step);
 
-    /// NaN if no knob has that name.
+    /// The knob's present value; NaN if no knob has that name.
     double knob(std::string_view name) const;
-    /// For the value that a checkpoint has kept, which is held within the knob's bounds.
+    /// Restores a knob's value from a checkpoint, clamped to the knob's bounds.
     void setKnob(std::string_view name, double value);
 
     /// Optional: tells the sender that an action has been carried out, or with an `error` why it has not.
     void done(const std::string& action, const std::string& error = {});
 
-    /// Counts records that were lost on their way here.
+    /// Counts records that were lost before they reached the recorder.
     void noteDropped(std::int64_t records);
 
-    /// How many records are known to be lost. After the end, that includes those that the disk never took.
+    /// How many records are known to be lost. After `end`, that includes those that could not be written.
     std::int64_t dropped() const;
 
-    /// Where the files go. It may change until the first of them is written, and if the folder is taken away.
+    /// The folder that is written to. It may change until the first file is written, and if the folder is removed.
     std::string folder() const;
 
     void finish() override { end(Outcome::Finished); }
 
-    /// Waits for the files, but gives up on a disk that makes no progress for ten seconds. Later calls do nothing.
+    /// Ends the run and waits for its files, but gives up on a disk that makes no progress for ten seconds. Later calls
+    /// do nothing.
     void end(Outcome outcome, const std::string& reason = {});
 
 private:

@@ -49,7 +49,8 @@ void SaveFolderWriter::logMedia(const MediaLabel& label, const Result<MediaRecor
     if (record->fields) {
         event.update(*record->fields);
     } else {
-        // Named for its bytes, so that no name of the user's is a path and a resume overwrites nothing.
+        // The file is named by a hash of its bytes, so that no user's name becomes a path and a resume overwrites
+        // nothing.
         const std::string file = fmt::format("{}/{}-{:016x}.{}", folder_layout::mediaFolder, label.step,
                                              stableHash(record->bytes), record->extension);
         const Result<void> written =

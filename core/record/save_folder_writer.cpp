@@ -18,8 +18,8 @@ namespace {
 constexpr double lookSeconds = 0.2;
 constexpr double commandLookSeconds = 0.1;
 constexpr double beatSeconds = 2;
-/// A nearly full disk takes one write and refuses the next, and a sync tool comes round again; neither may warn each
-/// time.
+/// The least time between warnings: a nearly full disk alternates between success and failure, and a sync tool runs
+/// repeatedly.
 constexpr double quietSeconds = 60;
 
 Step firstUnvisitedStepIn(const std::string& folder)
@@ -50,7 +50,7 @@ Result<std::unique_ptr<SaveFolderWriter>> SaveFolderWriter::create(const std::st
                                                                    const Clock& clock)
 {
     JobRank place = JobRank::fromEnvironment();
-    // A rank that the trainer gives itself is its word that only rank 0 shall record.
+    // A rank that the trainer passes explicitly means that only rank 0 is to record.
     const bool isEligible = options.metrics.rank.value_or(0) == 0;
     place.rank = options.metrics.rank.value_or(place.rank);
     options.config.rank = options.metrics.rank = 0;
@@ -102,7 +102,7 @@ bool SaveFolderWriter::settleIn()
 void SaveFolderWriter::takeUpSavedFiles()
 {
     SavedFiles& files = m_files.emplace(m_folder, m_options.onWarning);
-    // Recorders before the list of saved files left only the names that they had logged.
+    // Releases that kept no list of saved files recorded only the metric names that they had logged.
     const auto status =
         files.isNew() ? readRecorderStatus(Storage::local(), m_folder).value_or(std::nullopt) : std::nullopt;
     if (!status && !m_options.continuesOlmoSaver)
@@ -325,7 +325,7 @@ void SaveFolderWriter::journalKnobs(Step step)
 void SaveFolderWriter::commandTaken(const CommandRecord& offered, Step step, bool isAhead)
 {
     m_commands.noteTaken(offered, step, isAhead);
-    // At any other step, a point now could have a later one read as a resume.
+    // At any other step, logging the knobs now could make a later point look like a resume.
     if (m_status.lastStep == step && m_commands.unloggedTurn())
         journalKnobs(step);
 }
@@ -419,7 +419,7 @@ Json SaveFolderWriter::describeEnding(Outcome outcome, const std::string& reason
 
 void SaveFolderWriter::end(Outcome outcome, const std::string& reason)
 {
-    // Twice, since a file that was cut short is given one look's grace.
+    // Check twice, since a truncated file counts as lost only at the second poll.
     m_nextRestore = 0;
     keepJournalInPlace(m_clock.steady());
     keepJournalInPlace(m_clock.steady());
@@ -430,7 +430,7 @@ void SaveFolderWriter::end(Outcome outcome, const std::string& reason)
     const Result<void> journalled = m_journal.end(m_status.lastStep.value_or(0), describeEnding(outcome, reason));
     m_status.ended = true;
     Result<void> told = writeStatus(m_clock.steady());
-    // The journal has freed a little room.
+    // Try again, since the journal has freed a little disk space.
     if (!told) {
         m_status.metricNames.clear();
         m_status.media.clear();

@@ -18,28 +18,29 @@ namespace stepwatch {
 /// Everything that a Recorder does to the disk, on one thread and against a given clock.
 class SaveFolderWriter {
 public:
-    /// Checks the options and touches nothing.
+    /// Validates the options, and does no file access.
     static Result<std::unique_ptr<SaveFolderWriter>> create(const std::string& folder, RecorderOptions options,
                                                             const Clock& clock);
 
     SaveFolderWriter(std::string folder, RecorderOptions options, const Clock& clock, MetricSaver saver,
                      ConfigSaver configSaver, RankElection election);
 
-    /// Ask it first, whether this rank is to record at all.
+    /// Decides whether this rank records at all. Consult it before any other call.
     RankElection& election() { return m_election; }
 
-    /// Finds out whether another trainer has the folder. Call it until it returns true, before anything below.
+    /// Finds out whether another trainer is using the folder. Call it until it returns true, before any function below.
     bool settleIn();
 
-    /// A subfolder of the one that was asked for, if another trainer has that.
+    /// The folder that is written to: a subfolder of the requested one, if another trainer is using that.
     const std::string& folder() const { return m_folder; }
 
     std::int64_t dropped() const { return m_journal.dropped(); }
 
     void log(Step step, const Metrics& metrics, double wallTime);
-    /// For a launch that has not trained yet: a step that an earlier launch has passed is no resume.
+    /// Logs values of a launch that has not trained yet. A step that an earlier launch has passed is not taken as a
+    /// resume.
     void logEvaluation(Step step, const Metrics& metrics, double wallTime);
-    /// A failure becomes one warning for its name.
+    /// Writes a media item. If `record` is an error, it warns once for each name.
     void logMedia(const MediaLabel& label, const Result<MediaRecord>& record);
     void setConfig(const Json& config);
 
@@ -48,9 +49,9 @@ public:
     void setTotalSteps(Step total);
     void resumeFrom(Step step);
     void checkpointSaved(Step step, const std::string& checkpointFolder);
-    /// Replaces the values that stand for the run in place of the last ones logged.
+    /// Sets the run's summary: final values that take the place of the last values logged.
     void setSummary(Metrics values);
-    /// The metrics that the glob matches are drawn against the metric `axis`.
+    /// Declares that the metrics matching the glob `pattern` are plotted against the metric `axis`.
     void declareAxis(const std::string& pattern, const std::string& axis);
     void addEvent(std::string_view event, const Json& fields);
 
@@ -58,13 +59,13 @@ public:
 
     CommandDesk& commands() { return m_commands; }
 
-    /// See CommandDesk::noteTaken.
+    /// Records that the trainer took a command; see CommandDispatcher::noteTaken.
     void commandTaken(const CommandRecord& offered, Step step, bool isAhead);
 
-    /// Flushes the journal, looks at the folder and beats the heart, each when it is due. Call it often.
+    /// Flushes the journal, polls the folder and writes the heartbeat, each when it is due. Call it often.
     void tick();
 
-    /// Says that nobody asked for the coming end, so that the plan judges it.
+    /// Marks the coming `end` as not requested by the trainer, so that progress against the plan decides the outcome.
     void leaveUnasked() { m_endIsUnasked = true; }
 
     void end(Outcome outcome, const std::string& reason);
@@ -99,12 +100,12 @@ private:
     ConfigSaver m_configSaver;
     LaunchJournal m_journal;
     PlanProgress m_progress;
-    std::optional<PolicyFollower> m_follower; ///< Once it has settled in.
-    CapturePolicy m_policy;                   ///< Lags the verdict until the step from which that holds.
+    std::optional<PolicyFollower> m_follower; ///< Set once the folder has been claimed.
+    CapturePolicy m_policy; ///< The policy in force. It follows the verdict only from the verdict's first step.
     bool m_policyIsWaiting = false;
     RecorderStatus m_status;
     CommandDesk m_commands{m_status.steering, m_journal};
-    Step m_firstUnvisitedStep = 0; ///< Earlier launches have nothing after it.
+    Step m_firstUnvisitedStep = 0; ///< Earlier launches logged nothing after this step.
     Metrics m_summary;
     NameIndex m_names;
     std::vector<bool> m_captured;
@@ -126,14 +127,14 @@ private:
     bool m_failing = false;
 };
 
-/// Has `work` done on the recorder's thread, for what Recorder itself does not offer. A `weight` is the memory that
-/// it holds, and lets it be dropped.
+/// Runs `work` on the recorder's thread, for operations that Recorder does not expose. `weight` is the memory that
+/// `work` holds; work with a weight may be dropped.
 void withWriter(Recorder& recorder, std::function<void(SaveFolderWriter&)> work, std::size_t weight);
 
-/// The same for work that logs values or media, which is what has a rank other than 0 seek to record.
+/// Like withWriter, for work that logs values or media. Such work enters a rank other than 0 into the RankElection.
 void logWithWriter(Recorder& recorder, std::function<void(SaveFolderWriter&)> work, std::size_t weight);
 
-/// Undecided on a rank other than 0 until it has logged, and for a few seconds after.
+/// Whether this rank records. On a rank other than 0 it is Undecided until a few seconds after the first log.
 RankElection::Answer electionOf(const Recorder& recorder);
 
 std::size_t weightOf(const Metrics& metrics);

@@ -36,7 +36,8 @@ std::uint64_t checksumMember(const Json& line, std::string_view key)
     return checksum;
 }
 
-/// Nothing unless `bytes` are a flat object of numbers, exactly as MetricSaver and OLMo-core write one.
+/// The names in a saved file; nullopt unless `bytes` are a flat object of numbers, exactly as MetricSaver and OLMo-core
+/// write one.
 std::optional<std::vector<std::string>> namesInSavedValues(const std::string& bytes)
 {
     const Json values = parseJson(bytes).value_or(Json());
@@ -137,7 +138,7 @@ Result<void> SavedFiles::saveList()
     return saved;
 }
 
-/// False if a file that no recorder wrote has the name.
+/// Writes the file, or returns false if a file that no recorder wrote has its name.
 Result<bool> SavedFiles::writeIfFree(const OpenFolder& folder, const std::string& key, std::string_view bytes,
                                      std::optional<Step> step)
 {
@@ -149,8 +150,8 @@ Result<bool> SavedFiles::writeIfFree(const OpenFolder& folder, const std::string
     auto file = AtomicFile::create(folder, name);
     if (const auto written = file ? file->write(bytes) : failure(file.error()); !written)
         return failure(written.error());
-    // It is listed first, so that no kill leaves a file of ours that the next launch would not know. If the list cannot
-    // be written now, the next file writes all of it.
+    // List the file before writing it, so that a kill never leaves a file of ours that the next launch would not
+    // recognise. If the list cannot be written now, it is written whole with the next file.
     remember(key, {stableHash(bytes), own ? stableHash(*own) : 0, step});
     std::ignore = saveList();
     return own ? file->commit(Durability::Cached).map([] { return true; }) : file->commitIfAbsent();

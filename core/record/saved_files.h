@@ -8,8 +8,8 @@
 namespace stepwatch {
 
 /// Writes a recorder's step files, final values and checkpoint configs, and never replaces a file that no recorder
-/// wrote. It knows its own by their checksums, which it lists in the save folder. Where a name is taken, its file goes
-/// beside the other, as `metrics.recorder.json`.
+/// wrote. It recognises its own files by checksums, which it lists in the save folder. If a name is taken by a foreign
+/// file, it writes beside that file, as in `metrics.recorder.json`.
 class SavedFiles {
 public:
     /// Reads the list that earlier launches left in `folder`, which is absolute.
@@ -18,15 +18,16 @@ public:
     /// Whether no launch has listed a file here.
     bool isNew() const { return m_isNew; }
 
-    /// Takes a file in the save folder for its own if it is spelled as MetricSaver spells, and `accepts` its names.
+    /// Treats an existing file in the save folder as its own, if it has MetricSaver's formatting and `accepts` its
+    /// names.
     void adopt(const std::string& name, std::optional<Step> step,
                const std::function<bool(const std::vector<std::string>&)>& accepts);
 
-    /// `folder` is absolute, and may lie outside the save folder. A step file gives its `step`.
+    /// Writes a file. `folder` is absolute, and may be outside the save folder. Pass `step` for a step file.
     Result<void> write(const std::string& folder, const std::string& name, std::string_view bytes,
                        std::optional<Step> step);
 
-    /// What a recorder last wrote under that name in the save folder, or beside it. Empty if none has.
+    /// The text that a recorder last wrote under that name, or under its fallback name. Empty if there is none.
     std::string readOwn(const std::string& name) const;
 
     /// Call it with each step of training before that is saved. If training starts again from before the first step
@@ -39,7 +40,7 @@ public:
 private:
     struct Entry {
         std::uint64_t checksum = 0;
-        std::uint64_t replaced = 0; ///< Of the file before, which is still there if the write did not finish.
+        std::uint64_t replaced = 0; ///< The checksum of the previous file, which remains if the write did not finish.
         std::optional<Step> step;
     };
 
@@ -59,7 +60,7 @@ private:
 
     std::string m_folder;
     WarningHandler m_onWarning;
-    std::map<std::string, Entry> m_entries; ///< By the path from the save folder, or the absolute one outside it.
+    std::map<std::string, Entry> m_entries; ///< By path: relative inside the save folder, absolute outside it.
     std::string m_unsavedLines;
     std::optional<EarlierAttempt> m_earlierAttempt;
     std::size_t m_warnings = 0;

@@ -6,22 +6,22 @@
 #include <optional>
 #include <string_view>
 
-/// Helpers of the savers that are no part of their interface.
+/// Internal helpers of the savers.
 namespace stepwatch {
 
-/// Nothing unless the variable holds a whole number from 0 up. Scripts set -1 to say that there are no ranks.
+/// The value of an environment variable; nullopt unless it is a whole number from 0 up. Scripts use -1 for "no ranks".
 std::optional<int> countInEnvironment(const char* name);
 
-/// For the savers: from the variables of torchrun, Slurm and MPI; 0 if none is set.
+/// The process's rank, from the variables of torchrun, Slurm and MPI; 0 if none is set.
 int rankFromEnvironment();
 
 /// Fails, naming `option`, unless `name` stays inside the folder that it is relative to.
 Result<void> checkFileName(std::string_view option, std::string_view name);
 
-/// `subfolder` is one of the hidden folder's, named from the save folder. It may not be a link.
+/// Opens or creates a subfolder of the hidden folder, named relative to the save folder. Fails if it is a link.
 Result<OpenFolder> makeHiddenSubfolder(const std::string& saveFolder, std::string_view subfolder);
 
-/// For the savers: replaces `name` in `folder`, through no link of another user.
+/// Replaces the file `name` in `folder`, without following another user's link.
 Result<void> replaceFileIn(const std::string& folder, const std::string& name, std::string_view bytes);
 
 /// Adds `"name": value`, after a comma unless the object has just opened.
