@@ -21,23 +21,24 @@ struct LibraryOptions {
     bool fileEvents = true;
     /// The name of a format whose sources outrank all others.
     std::string preferredFormat = {};
-    /// What the user has taught about log lines.
+    /// The user's patterns for log lines.
     std::shared_ptr<const LinePatterns> patterns = {};
     /// Makes a finder for each run, which fills in its incidents on the thread that reads it, with no lock held.
     std::function<IncidentFinder()> makeIncidentFinder = {};
     const Clock* clock = &Clock::system();
     Sparing sparing = {};
-    /// With none, every point stays on the heap.
+    /// Without a cache, every point stays on the heap.
     std::optional<CacheSettings> cache = {};
-    /// File events have a folder read no sooner than this after its last look. Polls keep their own pace.
+    /// The least time after a poll before a file event causes the folder to be read again. Timed polls are not
+    /// affected.
     double leastPauseSeconds = 0;
 };
 
-/// Called on the library's threads, one call at a time, and never after its destructor. Keep the calls short.
+/// The callbacks run on the library's threads, one at a time, and never after its destructor. Keep them short.
 struct LibraryListener {
     std::function<void(const RunPtr&)> runChanged;
     std::function<void(const std::string& id)> runRemoved;
-    /// The progress or the problems have changed.
+    /// Called when the load progress or the problems have changed.
     std::function<void()> statusChanged;
 };
 
@@ -59,7 +60,7 @@ public:
     Library& operator=(const Library&) = delete;
     ~Library();
 
-    /// `root` is a folder or a file. Opening one again looks at all of it afresh, and retries what has failed.
+    /// Opens a folder or a file. Opening a root again rescans all of it, and retries what has failed.
     void open(const Location& root);
     void close(const std::string& root);
 
@@ -69,18 +70,18 @@ public:
     /// Keeps the folders that are loaded, and gives up on the rest.
     void cancelLoading();
 
-    /// While nobody can see them, remote roots are polled less often.
+    /// Says whether anybody can see the runs. While nobody can, remote roots are polled less often.
     void setWatched(bool isWatched);
 
-    /// Of the remote roots, by path. No listener hears of a change.
+    /// The connection status of each remote root, by path. The listener is not told when it changes.
     std::map<std::string, LinkStatus> links() const;
 
     LoadProgress progress() const;
 
-    /// Returns whether loading is over.
+    /// Waits up to `seconds`, and returns whether loading is over.
     bool waitUntilLoaded(double seconds) const;
 
-    /// In natural order of their paths.
+    /// All problems, in natural order of their paths.
     std::vector<Problem> problems() const;
 
 private:

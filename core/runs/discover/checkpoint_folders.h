@@ -5,10 +5,10 @@
 
 namespace stepwatch {
 
-/// Tells a checkpoint named `step100` or `iter_0` from a run that has such a name, as a pipeline's stages do.
+/// Tells a checkpoint named `step100` or `iter_0` from a run with such a name, such as a stage of a pipeline.
 ///
-/// A checkpoint may hold thousands of shards, so one that says what it is is never listed, and any other only when
-/// it has changed.
+/// A checkpoint may hold thousands of shards. So a folder that is clearly marked as one is never listed, and any other
+/// is listed only when it has changed.
 class CheckpointFolders {
 public:
     explicit CheckpointFolders(const Storage& storage) : m_storage(storage) {}

@@ -27,7 +27,7 @@ FolderPoints::Account FolderPoints::admit(Source& source, const Format& format, 
 
 void FolderPoints::decideOnThinning(std::span<const Format* const> formats, bool oneOff)
 {
-    // Whether two sources are twins, or count the same steps, is told by the points of any metric.
+    // Merging compares the points of any metric to tell whether two sources are twins, or count the same steps.
     const bool areCompared = formats.size() > 1 && std::ranges::any_of(formats, [&](const Format* format) {
                                  return format != formats.front() || format->role != FormatRole::Anchor;
                              });
@@ -40,7 +40,7 @@ ReadReport FolderPoints::read(Source& source, Account& account, ReadContext cont
         for (ParsedRun& parsedRun : source.contents().parsedRuns)
             parsedRun.metrics.thin(m_sparing.wantsWhole);
     };
-    // A listener sees each new point once, but has no use for what was there at the start.
+    // A listener must see each new point once, but does not need the points that were there at the start.
     if (m_thins && !isLoading)
         thin();
     context.wantsWhole = m_thins && isLoading ? &m_sparing.wantsWhole : nullptr;

@@ -6,32 +6,34 @@
 
 namespace stepwatch {
 
-/// Decides where the points of one folder's sources lie: on the heap, in the cache, or nowhere if nobody wants them.
+/// Decides where the points of one folder's sources are kept: on the heap, in the cache, or nowhere if they are
+/// filtered out.
 class FolderPoints {
 public:
-    /// What it knows of one source.
+    /// The bookkeeping for one source.
     struct Account {
-        std::string name; ///< In the cache.
+        std::string name; ///< The source's key in the cache.
         std::size_t points = 0;
         bool isRestored = false;
     };
 
     FolderPoints(Sparing sparing, const std::optional<CacheSettings>& cache, const std::string& place);
 
-    /// For a source that has just been made of `file`. While loading, it gets what the cache has of it.
+    /// Registers a source that has just been opened for `file`. While loading, this restores its cached state.
     Account admit(Source& source, const Format& format, const Candidate& file, bool isLoading);
 
     void dismiss(const Account& account) { m_points -= account.points; }
 
-    /// Before the first read. `formats` has one for each source that may hold curves.
+    /// Decides whether unwanted metrics are thinned; call it before the first read. `formats` has an entry for each
+    /// source that may hold curves.
     void decideOnThinning(std::span<const Format* const> formats, bool oneOff);
 
-    /// Reads, and then thins or moves what was read. Threads may read different sources at once.
+    /// Reads a source, then thins its new points or moves them to disk. Threads may read different sources at once.
     ReadReport read(Source& source, Account& account, ReadContext context, bool isLoading);
 
     std::size_t count() const { return m_points; }
 
-    /// Null if there is none, or if points are being left out.
+    /// The folder's cache; null if there is none, or if metrics are being thinned.
     FolderCache* cache() { return m_cache && !m_thins ? &*m_cache : nullptr; }
 
 private:

@@ -3,7 +3,7 @@
 namespace stepwatch {
 namespace {
 
-/// `standsAlone` says that no other file can make up for it.
+/// Adds a source's problems. `standsAlone` means that no other file can supply its data.
 void addProblemsOf(Source& source, bool standsAlone, std::vector<Problem>& problems)
 {
     const std::size_t first = problems.size();
@@ -33,7 +33,7 @@ std::vector<Problem> FolderSources::problems() const
         problems.push_back({joinPath(m_folder, name), "cannot look inside the folder: " + error,
                             name.empty() || !hasCurves ? Problem::Kind::Unloaded : Problem::Kind::Partial});
     for (const auto& [name, stranger] : m_strangers) {
-        // Beside a tracker's files, a log that cannot be read is most likely their copy.
+        // Beside a tracker's files, an unreadable log is most likely a copy of the same data.
         if (!stranger.problem || (isOneRun && stranger.problem->kind == Problem::Kind::UnreadLines))
             continue;
         problems.push_back(*stranger.problem);

@@ -18,7 +18,8 @@ FolderSources::FolderSources(const Storage& storage, std::string folder, std::st
       m_points(std::move(points))
 {}
 
-/// As `wandb/` is once it holds a second run. Files that were deleted stay, to be shown as gone.
+/// Drops the sources in a subfolder that is no longer part of the run, such as `wandb/` once it holds a second run.
+/// Deleted files stay, to be shown as gone.
 void FolderSources::releaseFilesIn(const std::string& formerHelper)
 {
     const std::string prefix = joinPath(m_folder, formerHelper) + "/";
@@ -48,7 +49,7 @@ FolderSources::lookAtEverything(double now, const std::function<bool(std::span<c
     return std::move(found.subfolders);
 }
 
-/// All but those that the listing shows to be as they were.
+/// Marks all sources as due, except those that the listing shows to be unchanged.
 void FolderSources::markDue(std::span<const FolderEntry> listing)
 {
     std::unordered_set<const Entry*> unchanged;
@@ -98,7 +99,7 @@ void FolderSources::admit(FolderWalker::Findings& found, bool complete, double n
     // A log is judged before the parts that were rotated out of it.
     std::ranges::stable_partition(files, [](const FolderEntry& file) { return !unrotatedName(file.name).empty(); });
     for (std::size_t tried = 0; !files.empty(); ++tried) {
-        // In slices, since the first of a family of files takes all the others.
+        // Prefetch in slices, since the first file of a family claims all the others.
         if (constexpr std::size_t slice = 256; tried % slice == 0 && !m_storage.isLocal())
             expectStrangers(std::span(files).last(std::min(slice, files.size())));
         const std::string name = files.back().name;
@@ -147,7 +148,8 @@ void FolderSources::followPictures(std::vector<FolderEntry> loose, std::span<con
     pictures.note(loose, names, complete);
 }
 
-/// Without the log itself beside it, `train.log.1` may as well be the first of several runs.
+/// The log that `name` was rotated out of, if that exists. Without it, `train.log.1` could be the first of several
+/// runs.
 std::string FolderSources::wholeNameOf(const std::string& name) const
 {
     const std::string whole(unrotatedName(name));
@@ -213,7 +215,7 @@ FolderSources::Entry* FolderSources::tryStranger(const FolderEntry& file, bool h
     if (!mayOpen(name))
         return nullptr;
     const auto known = m_strangers.find(name);
-    // Among thousands of files, such as a data set's, only the likely ones are worth a look at each poll.
+    // Among thousands of files, such as a data set's, only the likely ones are checked at each poll.
     if (!hinted && known != m_strangers.end() && known->second.info.size > 0 && m_strangers.size() > 256 &&
         !isNamedLikeLog(name))
         return nullptr;
@@ -322,7 +324,7 @@ ReadReport FolderSources::read(const ReadContext& context)
     const bool worthThreads = !m_loaded && std::ranges::count_if(due, [](const Entry* entry) {
                                                return entry->format->authority != Authority::None;
                                            }) > 1;
-    // Folders are read side by side already, so they all share one set of helpers.
+    // Folders are read in parallel already, so they all share one set of helper threads.
     static HelperThreads helpers;
     if (worthThreads) {
         helpers.forEach(due.size(), readOne);
@@ -365,7 +367,7 @@ void FolderSources::dropMissing(double now)
 {
     if (std::ranges::none_of(m_entries, [](const auto& entry) { return entry->missingSince.has_value(); }))
         return;
-    // A run whose files have all gone stays on show. A file that went from a run that goes on does not.
+    // A run whose files are all deleted is still shown. A file that is deleted from a continuing run is dropped.
     const bool anchored =
         std::ranges::any_of(m_entries, [](const auto& entry) { return entry->format->role == FormatRole::Anchor; });
     std::set<std::uint64_t> present;

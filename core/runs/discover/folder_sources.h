@@ -8,26 +8,29 @@
 
 namespace stepwatch {
 
-/// Finds the sources in one folder, and in the subfolders that belong to its run, and keeps them read.
+/// Finds the sources in one folder, and in the subfolders that belong to its run, and keeps them up to date.
 class FolderSources {
 public:
     struct Entry {
         const Format* format = nullptr;
         std::unique_ptr<Source> source;
-        std::string name; ///< Empty for a source of many files.
+        std::string name; ///< The file's name; empty for a source of many files.
         bool due = true;
-        bool changed = true;          ///< In the last read.
-        double changedAt = -infinity; ///< While watching.
+        bool changed = true;          ///< Whether the last read changed the source's contents.
+        double changedAt = -infinity; ///< When the source last changed after loading.
         std::optional<double> missingSince;
         std::uint64_t identity = 0;
-        double graceUntil = 0; ///< A file that appears while watching may be in the middle of its first write.
-        bool excused = false;  ///< It has trouble, but within that time.
+        /// Read errors are hidden until this time: a file that appears while watching may be in the middle of its first
+        /// write.
+        double graceUntil = 0;
+        bool excused = false; ///< The source has a read error, but is still within its grace period.
         FolderPoints::Account account = {};
 
         bool holdsData() const { return format->role != FormatRole::Companion; }
     };
 
-    /// With `onlyFile`, just that file and the configs beside it. `onFolder` hears of each folder before it is listed.
+    /// With `onlyFile`, it reads just that file and the configs beside it. `onFolder` is called before each folder is
+    /// listed.
     FolderSources(const Storage& storage, std::string folder, std::string onlyFile,
                   std::function<void(const std::string&)> onFolder, std::shared_ptr<const LinePatterns> patterns,
                   bool isBelowRoot, std::unique_ptr<FolderPoints> points);
@@ -36,35 +39,35 @@ public:
 
     const std::string& onlyFile() const { return m_onlyFile; }
 
-    /// These return the subfolders seen that are no part of this folder's run.
-    /// If `isWanted` says no to the files that it finds, none is opened.
+    /// These scan the folder, and return the subfolders that are not part of its run. If `isWanted` rejects the files
+    /// found, none is opened.
     std::vector<Subfolder> lookAtEverything(double now,
                                             const std::function<bool(std::span<const FolderEntry>)>& isWanted);
     std::vector<Subfolder> lookAt(const std::set<std::string>& names, double now);
 
     std::vector<std::string> takeAbsorbed() { return m_walker.takeAbsorbed(); }
 
-    /// Reads the sources that are due, side by side while loading.
+    /// Reads the sources that are due, in parallel while loading.
     ReadReport read(const ReadContext& context);
 
     /// See FolderPoints::cache.
     FolderCache* cache() const { return m_points->cache(); }
 
-    /// Lets the cache keep what has been read, if that is due. `isFirst` is for the end of loading.
+    /// Saves what has been read to the cache, if a save is due. Pass `isFirst` when loading has just ended.
     void keep(bool isFirst);
 
-    /// Stands for all the files as they were read; zero if the points might differ from those of a new reading.
+    /// Identifies the state of all files as they were read; zero if reading them afresh might give different points.
     std::uint64_t exactVersion() const;
 
-    /// Best first, and each format's in name order.
+    /// The sources, best format first, and in name order within a format.
     const std::vector<std::unique_ptr<Entry>>& entries() const { return m_entries; }
 
     std::vector<Problem> problems() const;
 
-    /// The files that have changed of late, since loading. Empty unless one of them holds data.
+    /// The files that have changed recently, after loading. Empty unless one of them holds data.
     std::set<std::string> activeFiles(double now) const;
 
-    /// How many files the last full look saw.
+    /// How many files the last full scan found.
     std::size_t fileCount() const { return m_fileCount; }
 
 private:
@@ -91,14 +94,14 @@ private:
     std::string m_folder;
     std::string m_onlyFile;
     std::shared_ptr<const LinePatterns> m_patterns;
-    bool m_isBelowRoot; ///< Then its parent was opened too, and may be looked at.
+    bool m_isBelowRoot; ///< The folder's parent was opened too, and so may be scanned.
     std::function<void(const std::string&)> m_onFolder;
     FolderWalker m_walker;
     std::unique_ptr<FolderPoints> m_points;
     std::vector<std::unique_ptr<Entry>> m_entries;
-    Entry* m_pictures = nullptr; ///< Null until the folder is a run, and may have some.
+    Entry* m_pictures = nullptr; ///< The picture source; null until the folder is a run that may have pictures.
     TextMap<Entry*> m_entryByName;
-    TextMap<Stranger> m_strangers; ///< Files of no known format, which may yet become one as they grow.
+    TextMap<Stranger> m_strangers; ///< Files of no known format, which may be recognised once they grow.
     std::size_t m_fileCount = 0;
     bool m_regrouped = false;
     bool m_loaded = false;

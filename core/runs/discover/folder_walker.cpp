@@ -27,7 +27,7 @@ FolderWalker::FolderWalker(const Storage& storage, std::string folder, std::stri
 
 void FolderWalker::probeCheckpoint(const std::string& name, Findings& found)
 {
-    // Never listed: it may hold thousands of shards.
+    // A checkpoint is never listed, since it may hold thousands of shards.
     m_onFolder(name);
     for (const std::string_view file : checkpointFiles) {
         std::string path = joinPath(name, file);
@@ -101,7 +101,8 @@ void FolderWalker::lookForHelpers(Findings& found)
     }
 }
 
-/// On a network mount each version is a round trip, so the files of a huge folder take turns to be asked for theirs.
+/// Lists a folder. On a network mount each version costs a round trip, so in a huge folder each poll gets only some
+/// versions.
 Result<std::vector<FolderEntry>> FolderWalker::list(const std::string& subfolder)
 {
     constexpr std::size_t versionsEachTime = 500;
@@ -168,7 +169,7 @@ FolderWalker::Findings FolderWalker::lookAt(std::span<const std::string> names)
         const std::string path = joinPath(m_folder, name);
         const FileInfo info = m_storage.stat(path).value_or(FileInfo{.kind = FileKind::File});
         const bool isFolder = info.kind == FileKind::Folder;
-        // Only its neighbours can tell whether a new folder is a helper, and it may show one of them to be.
+        // Whether a new folder is a helper depends on its neighbours, and it may also reveal one of them as a helper.
         if (isFolder && !checkpointStep(name) && !std::exchange(foundHelpers, true))
             lookForHelpers(found);
         const bool isLink = isFolder && m_storage.resolve(path) != joinPath(m_storage.resolve(m_folder), name);

@@ -14,26 +14,27 @@ struct Subfolder {
     bool isLink = false;
 };
 
-/// Looks through one folder, and through the subfolders that belong to its run: checkpoints, and tools' own folders.
+/// Scans one folder, and the subfolders that belong to its run: checkpoints, and tools' own folders.
 class FolderWalker {
 public:
     struct Findings {
-        std::vector<FolderEntry> files;         ///< Named relative to the folder. One that has gone is `Missing`.
-        std::vector<Subfolder> subfolders;      ///< Those that are no part of the run.
-        std::vector<std::string> formerHelpers; ///< Subfolders that were part of it, and are no longer.
+        std::vector<FolderEntry> files;    ///< Named relative to the folder. A deleted file has the kind `Missing`.
+        std::vector<Subfolder> subfolders; ///< The subfolders that are not part of the run.
+        std::vector<std::string> formerHelpers; ///< Subfolders that were part of the run, and no longer are.
     };
 
-    /// With `onlyFile`, no subfolder is entered. `onFolder` hears of each folder before it is listed.
+    /// With `onlyFile`, no subfolder is entered. `onFolder` is called before each folder is listed.
     FolderWalker(const Storage& storage, std::string folder, std::string onlyFile,
                  std::function<void(const std::string&)> onFolder);
 
     Findings lookAtEverything();
     Findings lookAt(std::span<const std::string> names);
 
-    /// The subfolders that were once found to be no part of the run, and have since turned out to be.
+    /// Returns, once, the subfolders that were first reported as separate and have since turned out to be part of the
+    /// run.
     std::vector<std::string> takeAbsorbed() { return std::exchange(m_absorbed, {}); }
 
-    /// By subfolder.
+    /// The error for each subfolder that could not be listed.
     const std::map<std::string, std::string>& listingErrors() const { return m_listingErrors; }
 
 private:

@@ -4,7 +4,7 @@
 
 namespace stepwatch {
 
-/// "; did you mean 'lr-0.1'?", naming a neighbour of a missing path. Empty if the path is there or none is close.
+/// A hint such as "; did you mean 'lr-0.1'?" for a missing path. Empty if the path exists or no neighbour is similar.
 std::string hintForMissing(const Storage& storage, const std::string& absolute);
 
 } // namespace stepwatch

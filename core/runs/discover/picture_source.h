@@ -7,11 +7,12 @@
 
 namespace stepwatch {
 
-/// The numbered pictures in a run's folder and below it. It is the one source that no file is offered to, since only
-/// another source can show that a folder is a run.
+/// The source for the numbered pictures in and below a run's folder. Unlike other sources it is not opened from a file,
+/// since only another source can show that a folder is a run.
 class PictureSource : public Source {
 public:
-    /// With `mayLookBeside`, a folder that is named for its logs, as `exp/tb` is, also gets the pictures of its parent.
+    /// If the last argument is true, a folder that is named for its logs, such as `exp/tb`, also gets its parent's
+    /// pictures.
     PictureSource(const Storage& storage, const std::string& folder, PictureScan::FolderHandler onFolder,
                   bool mayLookBeside);
 
@@ -19,7 +20,8 @@ public:
 
     static const Format& format();
 
-    /// `files` are named from the run's folder. If `complete`, these are all there are; otherwise they have changed.
+    /// Reports files and subfolders, named relative to the run's folder. If `complete`, these are all; otherwise they
+    /// are the changed ones.
     void note(std::span<const FolderEntry> files, std::span<const std::string> subfolders, bool complete);
 
     ReadReport read(const ReadContext& context) override;

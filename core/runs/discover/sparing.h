@@ -6,13 +6,15 @@
 
 namespace stepwatch {
 
-/// For a reader that has no use for every point.
+/// Limits what is loaded, for a caller that does not need every point.
 struct Sparing {
-    /// Any other metric keeps its ends, and the points of the latest read while it is followed. Null keeps all whole.
+    /// Says which metrics keep all their points; null means all. Any other metric keeps its first and last points, and
+    /// those of the latest read while it is followed.
     std::function<bool(std::string_view metric)> wantsWhole = {};
-    /// Where the points of the whole ones go, off the heap. May be null.
+    /// The file to which the points of fully kept metrics are moved from the heap. May be null.
     std::shared_ptr<ColumnFile> columns = {};
-    /// Whether a run whose name starts so may be wanted. Folders that can hold none are not read. Null wants all.
+    /// Whether a run whose name begins with `start` may be wanted; null means all. Folders that can hold no wanted run
+    /// are not read.
     std::function<bool(std::string_view start)> wantsRuns = {};
 };
 

@@ -4,10 +4,10 @@
 
 namespace stepwatch {
 
-/// Whether a file that cannot be read is worth a word.
+/// Whether a file of this name may hold metrics, so that failing to read it is worth reporting.
 bool mayHoldMetrics(std::string_view name);
 
-/// What to say about a file that no format took; nothing if there is no reason to think that it holds a run.
+/// The problem to report for a file that no format recognised; nullopt if nothing suggests that it holds a run.
 std::optional<Problem> problemOfStranger(Candidate& file, const FileInfo& info);
 
 } // namespace stepwatch

@@ -27,7 +27,7 @@ std::string asOnTerminal(std::string_view drawing)
     return printable(asUtf8(redactedText(text)));
 }
 
-/// Cuts a stretch of a log into lines, and keeps of each the last drawing that is not blank.
+/// Splits part of a log into lines, and keeps the last non-blank drawing of each line.
 class PageCutter {
 public:
     PageCutter(const Encoding& encoding, std::uint64_t focus)
@@ -110,14 +110,14 @@ Result<LogText::Page> LogText::pageAround(std::uint64_t offset)
     const Result<std::uint64_t> size = look();
     if (!size)
         return failure(size.error());
-    // An even start keeps to the units of UTF-16.
+    // An even start offset keeps UTF-16 code units aligned.
     const std::uint64_t stop = std::min(*size, std::max(std::min(offset, *size), halfPageBytes) + halfPageBytes);
     const std::uint64_t start =
         std::max<std::uint64_t>((stop - std::min(stop, 2 * halfPageBytes)) / 2 * 2, m_encoding.markLength());
     return bytesAt(start, stop - std::min(stop, start)).map([&](const std::string& bytes) {
         Page page{.isFirst = start == m_encoding.markLength(), .isLast = stop == *size};
         PageCutter(m_encoding, offset).cut(bytes, start, page);
-        // The lines at its ends are cut.
+        // Drop the first and the last line of the page, which are incomplete.
         if (!page.isLast && page.lines.size() > page.focus.value_or(0) + 1)
             page.lines.pop_back();
         if (!page.isFirst && page.lines.size() > 1 && page.focus != 0) {

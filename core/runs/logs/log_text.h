@@ -9,8 +9,8 @@ namespace stepwatch {
 
 struct LogMark;
 
-/// A console log of any size, to be read a page at a time as a terminal would have shown it. Every call waits for the
-/// file. Not thread-safe.
+/// Reads a console log of any size a page at a time, as a terminal would have shown it. Every call blocks on the file.
+/// Not thread-safe.
 class LogText {
 public:
     static constexpr std::uint64_t end = std::numeric_limits<std::uint64_t>::max();
@@ -26,26 +26,26 @@ public:
         std::vector<Line> lines;
         bool isFirst = true;
         bool isLast = true;
-        std::optional<std::size_t> focus; ///< The line that was asked for; nothing for the end.
+        std::optional<std::size_t> focus; ///< The index of the requested line; nullopt if the end was requested.
 
         bool operator==(const Page&) const = default;
     };
 
-    /// It may be gzipped or rotated, or be W&B's record file.
+    /// `log` may be gzipped or rotated, or be W&B's record file.
     LogText(Location log, PatternsPtr patterns);
 
-    /// A progress bar is its last drawing, and also the one at `offset`.
+    /// Reads the page around `offset`. A progress bar shows only its last drawing, and the drawing at `offset`.
     Result<Page> pageAround(std::uint64_t offset);
 
-    /// The step in the log that is nearest, and its line; nothing if the log names no steps. Where training went over
-    /// it again that is the last time, or the first if `wantsFirstVisit`.
+    /// Finds the logged step nearest to `step`, and its line's offset; nullopt if the log names no steps. If training
+    /// repeated the step, it finds the last occurrence, or the first if `wantsFirstVisit`.
     Result<std::optional<std::pair<Step, std::uint64_t>>> find(Step step, bool wantsFirstVisit);
 
-    /// The next place after `from`, or before it, that has `text` in any case of its ASCII letters. It wraps round.
+    /// Finds the next occurrence of `text` after `from`, or before it, ignoring ASCII case. The search wraps around.
     Result<std::optional<std::uint64_t>> find(const std::string& text, std::uint64_t from, bool backwards);
 
 private:
-    /// Returns its size.
+    /// Checks the file again, and returns its present size.
     Result<std::uint64_t> look();
     Result<std::string> bytesAt(std::uint64_t offset, std::uint64_t length) const;
     Result<std::optional<std::uint64_t>> findBetween(const std::string& bytes, std::uint64_t from, std::uint64_t to,

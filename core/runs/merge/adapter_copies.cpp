@@ -44,7 +44,7 @@ void leaveToAdapter(std::vector<Layer>& layers, std::span<const Contribution> co
 {
     const auto copy = std::ranges::find(layers, Authority::TrainerState,
                                         [](const Layer& layer) { return layer.origin->format->authority; });
-    // It comes first if it was asked for by name.
+    // The copy comes first if the user asked for its format by name.
     if (copy == layers.end() || copy->origin == contributions.data())
         return;
     const StepRange recorded = stepsRecordedByAdapter(contributions);

@@ -34,7 +34,8 @@ std::vector<const MetricHistory*> firstResults(std::span<const MetricPtr> metric
     return results;
 }
 
-/// Where the first values of `part` stand in `whole`, one after the other and near its start.
+/// Finds the first values of `part` as consecutive values near the start of `whole`, and returns their distance in
+/// steps.
 std::optional<double> distanceOfStart(const Series& part, const Series& whole)
 {
     constexpr std::size_t compared = 3;
@@ -91,7 +92,8 @@ Agreement compareResults(std::span<const MetricPtr> a, std::span<const MetricPtr
 
 bool contradict(std::span<const MetricPtr> a, std::span<const MetricPtr> b)
 {
-    // Two writers may each time a step, so anything but results counts only where there are none.
+    // Two writers may each measure a step's time, so metrics other than results are compared only if there are no
+    // results.
     const bool hasResults = compareResults(a, b) != Agreement::Unknown;
     return std::ranges::any_of(a.first(std::min(a.size(), mostLookedAt)), [&](const MetricPtr& metric) {
         const auto other = std::ranges::lower_bound(b, metric->name, {}, &MetricHistory::name);

@@ -9,19 +9,20 @@ namespace stepwatch {
 
 enum class Agreement { Unknown, Agree, Differ };
 
-/// At the steps that both have, allowing for one being rounded as it was printed. To agree, the values must vary.
+/// Compares two curves at the steps that both have, allowing for rounding in printed values. Constant values never
+/// count as agreeing.
 Agreement compareAtSteps(const Series& a, const Series& b);
 
-/// The same for the first results, such as losses, that two sorted lists both have by name.
+/// Like compareAtSteps, for the first few results (such as losses) that are in both sorted lists under the same name.
 Agreement compareResults(std::span<const MetricPtr> a, std::span<const MetricPtr> b);
 
-/// Whether a curve that two sorted lists both have by name differs, and is no copy at other steps either.
+/// Whether the two sorted lists have a curve of the same name that differs, and is not a copy shifted to other steps.
 bool contradict(std::span<const MetricPtr> a, std::span<const MetricPtr> b);
 
-/// Whether a result of one list is a result of the other, under any name.
+/// Whether some result in one list is the same curve as a result in the other, under any name.
 bool shareAResult(std::span<const MetricPtr> a, std::span<const MetricPtr> b);
 
-/// If both hold the same run of values, the greatest distance in steps between a value and its copy.
+/// If both curves hold the same sequence of values, the greatest distance in steps between a value and its copy.
 std::optional<double> distanceOfCopy(const Series& a, const Series& b);
 
 } // namespace stepwatch

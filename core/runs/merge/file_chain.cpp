@@ -77,7 +77,7 @@ public:
     }
 
     std::optional<Step> wentBackTo;
-    bool hasGoneFurther = false; ///< It continues a curve past the last step of the earlier files.
+    bool hasGoneFurther = false; ///< The file continues a curve past the last step of the earlier files.
 
 private:
     enum class Join { Continues, GoesBack, IsCopy, ByPosition, IsFinal, Alongside };
@@ -187,7 +187,7 @@ private:
     MergeState& m_state;
     std::optional<Step> m_voidFrom;
     bool m_isCopy = false;
-    bool m_startsAgain = false; ///< Then a lone value at step 0 is the start of a curve.
+    bool m_startsAgain = false; ///< If training starts again, a single value at step 0 is the start of a curve.
     bool m_hasReported = false;
 };
 
@@ -199,7 +199,7 @@ std::optional<Resume> continueChain(Layer& chain, const Contribution& next, Merg
     Continuation continuation(chain, next, state);
     chain.metrics = zipByName(chain.metrics, next.parsedRun->metrics.snapshot(), std::ref(continuation));
     const ParsedRun& file = *next.parsedRun;
-    // With history off, only its ending shows that a launch trained.
+    // If the policy turned history off, only a launch's ending shows that it trained.
     const bool endsPastResume = file.voidFrom && file.endedAt >= file.voidFrom;
     if (!file.onlyEvaluated && (continuation.wentBackTo || continuation.hasGoneFurther || endsPastResume)) {
         state.relaunches[next.format] = next.parsedRun;

@@ -8,23 +8,24 @@ namespace stepwatch {
 struct Layer {
     std::vector<MetricPtr> metrics = {};
     StepRange steps = {};
-    const Contribution* origin = nullptr; ///< Its first file.
+    const Contribution* origin = nullptr; ///< The layer's first file.
     std::vector<Resume> resumes = {};
-    bool isJoined = true; ///< False if it counts other steps than a better layer.
-    /// Those of `metrics` that a later file has changed. They are the chain's own, and each further file changes them
-    /// in place, so that it costs its own size however many came before.
+    bool isJoined = true; ///< False if its steps count something different from those of a better layer.
+    /// The entries of `metrics` that a later file has changed. The chain owns these copies and each further file edits
+    /// them in place, so the cost of a file does not depend on how many came before.
     std::unordered_map<const MetricHistory*, std::shared_ptr<MetricHistory>> drafts = {};
 };
 
-/// Continues `chain` with the next file of its format, and returns the resume if that file goes back.
+/// Continues `chain` with the next file of its format, and returns the resume if that file goes back to a lower step.
 ///
-/// It does not if both writers were alive at once, if it is a copy, or if it only adds closing values without a step.
+/// It is no resume if both writers were alive at once, if the file is a copy, or if it only adds closing values without
+/// a step.
 std::optional<Resume> continueChain(Layer& chain, const Contribution& next, MergeState& state);
 
 /// Sets the points that the next file adds among the chain's own. Call it before continuing with that file.
 void addEvaluations(Layer& chain, const ParsedRun& next);
 
-/// For when its last file has been added.
+/// Completes a chain. Call it after its last file has been added.
 void finishChain(Layer& chain);
 
 } // namespace stepwatch

@@ -4,13 +4,13 @@
 
 namespace stepwatch {
 
-/// Merges the points that two writers give one metric at the same time. Where both have a step, the first's stands.
-/// It remembers how far it got, so a new point costs its own size.
+/// Merges the points that two concurrent writers log for one metric. Where both have a step, the first writer's point
+/// wins. It is incremental: a call costs only as much as the new points.
 class Interleaver {
 public:
     struct Merged {
         Series points;
-        std::size_t conflicts = 0; ///< Steps at which they differ.
+        std::size_t conflicts = 0; ///< The number of steps at which the two writers differ.
         Step firstConflict = 0;
     };
 
@@ -24,13 +24,14 @@ private:
         Step firstConflict = 0;
     };
 
-    /// Moves past the lowest step, and returns its point and whether only the second has it.
+    /// Advances past the lowest step. Returns its point, and whether only the second writer has it.
     std::pair<Point, bool> takeNext(Place& place) const;
 
     Series m_first;
     Series m_second;
     Place m_settled;
-    std::optional<SeriesBuilder> m_points; ///< Up to `m_settled`. Nothing while the first has them all.
+    /// The merged points up to `m_settled`; nullopt while the first writer has them all.
+    std::optional<SeriesBuilder> m_points;
 };
 
 } // namespace stepwatch

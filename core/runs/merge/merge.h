@@ -14,26 +14,25 @@ struct Contribution {
     ParsedRun* parsedRun = nullptr;
 };
 
-/// What merging one run's metrics finds beside them, and what it keeps from one time to the next.
+/// The by-products of merging one run's metrics, and the state that is kept from one merge to the next.
 struct MergeState {
     std::vector<Problem> problems;
     std::vector<std::pair<std::string, double>> finalValues;
     TextMap<Interleaver> interleavers;
     std::vector<const Format*> countingOtherSteps;
-    /// For each chained format that has one, the latest file that trained on from an earlier file.
+    /// For each chained format, the latest file that continued training from an earlier file, if any did.
     std::map<const Format*, const ParsedRun*> relaunches;
 };
 
-/// Fills in the metrics, media, resumes and counts of `run`. `contributions` are best first, each format's in name
-/// order.
+/// Fills in the metrics, media, resumes and counts of `run`. `contributions` are best format first, then in name order.
 ///
 /// The best source that holds a metric supplies it. A lesser one adds only the steps outside the better one's whole
 /// range, so two are never interleaved, and adds nothing if it counts other steps. Files of a chained format count as
 /// one source.
 void mergeMetrics(std::span<const Contribution> contributions, Run& run, MergeState& state);
 
-/// Fills in the media of a run whose metrics are merged. The best source that has a name supplies it, and within a
-/// chain a file abandons what it goes back over, as with points.
+/// Fills in the media of a run whose metrics are merged. The best source that has a name supplies it. As with points, a
+/// file in a chain abandons the earlier items at the steps that it repeats.
 void mergeMedia(std::span<const Contribution> contributions, Run& run, const MergeState& state);
 
 /// Gives the merged metrics and media of `run` the gaps that the policies in its journals left.
@@ -43,7 +42,8 @@ void markGaps(std::span<const Contribution> contributions, Run& run);
 std::vector<const ParsedRun*> withOutdatedFinalValues(std::span<const Contribution> contributions, const Run& run,
                                                       const MergeState& state);
 
-/// Everything else that the sources say, from the best one that says it. The final values of `outdated` are left out.
+/// Merges the sources' details, taking each field from the best source that has it. The final values of `outdated` are
+/// left out.
 RunDetails mergeDetails(std::span<const Contribution> contributions, std::span<const ParsedRun* const> outdated);
 
 } // namespace stepwatch

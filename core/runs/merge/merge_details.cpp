@@ -65,7 +65,7 @@ std::shared_ptr<const Json> mergeConfig(std::span<const Contribution> contributi
     return unionOf(configs);
 }
 
-/// Each from the best source that has it; within a chain, from the newest file.
+/// Takes each final value from the best source that has it; within a chain, from the newest file.
 std::vector<std::pair<std::string, double>> mergeFinalValues(std::span<const Contribution> contributions,
                                                              std::span<const ParsedRun* const> outdated)
 {
@@ -93,7 +93,7 @@ RunDetails mergeDetails(std::span<const Contribution> contributions, std::span<c
     merged.checkpoints = mergeCheckpoints(contributions);
     merged.finalValues = mergeFinalValues(contributions, outdated);
     merged.config = mergeConfig(contributions, merged.checkpoints);
-    // Backwards, so that the better source has the last word; but within a chain the newest file has it.
+    // Iterate backwards, so that the better source wins; but within a chain the newest file wins.
     const Format* settled = nullptr;
     bool onlyEvaluatedSince = false;
     for (auto item = contributions.rbegin(); item != contributions.rend(); ++item) {
@@ -136,7 +136,7 @@ RunDetails mergeDetails(std::span<const Contribution> contributions, std::span<c
             merged.totalSteps = total;
     }
     if (merged.config && !merged.totalSteps) {
-        // Where OLMo-core keeps it.
+        // OLMo-core keeps the planned steps in `trainer.max_duration`.
         const Json& duration = member(member(*merged.config, "trainer"), "max_duration");
         if (textMember(duration, "unit") == "steps")
             merged.totalSteps = integerMember(duration, "value");

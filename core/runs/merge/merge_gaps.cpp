@@ -96,7 +96,8 @@ private:
     Step m_lastJournalled = std::numeric_limits<Step>::min();
 };
 
-/// The step under way when a policy changes may have been recorded already.
+/// Removes the first step from a gap if `isRecorded`: the step during which a policy changes may have been recorded
+/// already.
 StepRange lessFirstStepIf(bool isRecorded, StepRange steps)
 {
     return isRecorded && steps.first < steps.last ? StepRange{steps.first + 1, steps.last} : steps;

@@ -7,7 +7,7 @@
 namespace stepwatch {
 namespace {
 
-/// A merged metric, with the steps that its better sources have spoken for.
+/// A merged metric, with the range of steps that its better sources cover.
 struct Claim {
     MetricPtr metric;
     StepRange steps;
@@ -90,7 +90,8 @@ private:
         claim.steps.include(layer.steps);
     }
 
-    /// By where the values that both have stand; failing that, by what each says that it counts.
+    /// How the layer's steps relate to the lead's: judged by the values that both have, or else by what each says it
+    /// counts.
     Counting countingOf(const Layer& layer) const
     {
         constexpr int mostCompared = 8;

@@ -8,7 +8,7 @@ namespace {
 struct SuppliedMedia {
     const Format* format = nullptr;
     MediaPtr series;
-    std::shared_ptr<MediaSeries> draft = {}; ///< The same, once it has been changed.
+    std::shared_ptr<MediaSeries> draft = {}; ///< A writable copy of the series, once it has been changed.
 
     MediaSeries& edit()
     {
@@ -54,7 +54,7 @@ MediaSeries::Counting countingOfSeries(const MediaSeries& series, bool countsOth
     return !steps.empty() && isNearEnd ? Steps : Numbers;
 }
 
-/// Files outlast a resume. Those of steps that it went back over are abandoned, until training gets there again.
+/// Files outlast a resume, so this abandons those of the steps that were rolled back, until training gets there again.
 void abandonFilesAhead(SuppliedMedia& supplied, Step last, Step furthest)
 {
     if (last >= furthest || supplied.series->items.atOrAfter(last + 1).value_or(furthest) > furthest)

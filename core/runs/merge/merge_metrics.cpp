@@ -21,10 +21,10 @@ void addResumes(std::vector<Resume>& known, std::span<const Resume> found)
 
 void addResumesOf(const ParsedRun& parsedRun, std::vector<Resume>& resumes)
 {
-    // Of the earlier ones, only the last can be this file's: where it went back over the file before.
+    // Of the earlier resumes, only the last can belong to this file: the one where it went back over the previous file.
     const auto earlier = static_cast<std::ptrdiff_t>(resumes.empty() ? 0 : resumes.size() - 1);
     resumes.insert(resumes.end(), parsedRun.metrics.resumes().begin(), parsedRun.metrics.resumes().end());
-    // A declared resume is one even when no step was lost, and it knows its step best.
+    // A declared resume counts even if no step was lost, and its step overrides a detected one.
     for (const Marker& marker : parsedRun.details().markers) {
         if (marker.kind != Marker::Kind::Resume)
             continue;

@@ -106,7 +106,7 @@ private:
         }
     }
 
-    /// It is named for its first subfolder, as it was while that was the only one.
+    /// The group is named after its first subfolder, so that it keeps the name that it had while that was the only one.
     RunGroup& groupOfSubfolder(std::string_view key, const Entry& entry)
     {
         const auto [known, isNew] = m_groupByKey.try_emplace(std::string(key), m_groups.size());

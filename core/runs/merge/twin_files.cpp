@@ -7,7 +7,7 @@
 namespace stepwatch {
 namespace {
 
-/// Beyond this, files are only compared with those of the same name.
+/// With more files than this, each is compared only with those of the same name.
 constexpr std::size_t mostCompared = 24;
 
 std::string_view withoutLogExtensions(std::string_view name)
@@ -31,7 +31,7 @@ bool areTwins(const Contribution& a, const Contribution& b)
     const std::string_view second = fileNameOf(b.source->path());
     const std::vector<MetricPtr>& ours = a.parsedRun->metrics.snapshot();
     const std::vector<MetricPtr>& theirs = b.parsedRun->metrics.snapshot();
-    // A console prints running means and percentages, so only tables are held to all their curves.
+    // A console prints running means and percentages, so only tables must agree in all their curves.
     if (a.format->authority != Authority::Console && b.format->authority != Authority::Console &&
         contradict(ours, theirs))
         return false;

@@ -4,10 +4,10 @@
 
 namespace stepwatch {
 
-/// Sorts the loose files of a folder into trainings. Returns, for each, the index of the first file of its training.
+/// Groups the loose files of a folder by training. For each file, returns the index of the first file of its group.
 ///
-/// Two files are twins if only their extensions differ and their curves do not; or if they hold the same curve, and
-/// either differ in format or one is named like a copy.
+/// Two files are twins if their names differ only in the extension and their curves do not differ. They are also twins
+/// if they hold the same curve, and either their formats differ or one is named like a copy.
 std::vector<std::size_t> firstTwins(std::span<const Contribution> files);
 
 } // namespace stepwatch

@@ -9,14 +9,14 @@ namespace stepwatch {
 
 /// Calls a library's listener, one call at a time. Thread-safe; never called with the library's mutex held.
 ///
-/// A run belongs to the node that announced it last, so when a folder is closed and opened again at once, the old
-/// node's farewell cannot remove the new one's run. The run of a file that was opened by itself is hidden while a
-/// folder's run has that file among its sources.
+/// A run belongs to the node that announced it last. So if a folder is closed and reopened at once, withdrawing the old
+/// node cannot remove the new node's run. The run of a file that was opened by itself is hidden while a folder's run
+/// has that file among its sources.
 class Announcer {
 public:
     explicit Announcer(LibraryListener listener) : m_listener(std::move(listener)) {}
 
-    /// Does nothing for a retired node.
+    /// Tells the listener of a folder's changed and removed runs. Does nothing for a retired node.
     void announce(const FolderNode& node, const FolderUpdate& update);
 
     /// Removes the runs of retired nodes.
@@ -24,7 +24,7 @@ public:
 
     void announceStatus();
 
-    /// No call is made once this has returned.
+    /// Detaches the listener. No call is made to it once this has returned.
     void silence();
 
 private:
@@ -50,9 +50,9 @@ private:
 
     std::mutex m_mutex;
     LibraryListener m_listener;
-    TextMap<InFolder> m_inFolders;       ///< By id.
-    TextMap<OfOpenedFile> m_openedFiles; ///< By id, which a folder's run may have too.
-    TextMap<int> m_runsBySource;         ///< Of the runs in folders.
+    TextMap<InFolder> m_inFolders;       ///< The runs in folders, by id.
+    TextMap<OfOpenedFile> m_openedFiles; ///< By id; a folder's run may have the same id.
+    TextMap<int> m_runsBySource;         ///< For each source file, how many runs in folders use it.
     bool m_sourcesChanged = false;
 };
 

@@ -22,13 +22,14 @@ struct OpenRoot {
 
     const Storage& storage() const { return remote ? *remote : location.storage(); }
 
-    /// Identities mean something only within it. Those of remote folders hold the host's name.
+    /// The storage within which file identities can be compared. Null for remote roots, whose identities include the
+    /// host.
     const Storage* identitySpace() const { return remote ? nullptr : &location.storage(); }
 };
 
-/// What a library has to say about one folder, apart from its runs.
+/// The status of one folder, apart from its runs.
 struct FolderReport {
-    /// After a failure the folder is not read until its root is opened again. Noting one takes no memory.
+    /// After a failure, the folder is not read until its root is opened again. Recording a failure allocates no memory.
     enum class Failure { None, OutOfMemory, Other };
 
     std::vector<Problem> problems;
@@ -41,8 +42,8 @@ struct FolderReport {
     bool loaded = false;
 };
 
-/// One folder's place in a Library. The library's mutex guards all but `runs`, which belongs to the worker that is
-/// refreshing it.
+/// The state of one folder in a Library. The library's mutex guards everything but `runs`, which belongs to the worker
+/// that is refreshing the folder.
 struct FolderNode {
     const std::shared_ptr<OpenRoot> root;
     const std::string path;
@@ -50,8 +51,8 @@ struct FolderNode {
     FolderPacing pacing;
     FolderReport report = {};
     std::unique_ptr<FolderRuns> runs = {};
-    std::uint64_t identity = 0; ///< Of the real folder that it has claimed.
-    std::size_t turns = 0;      ///< How often it has been refreshed with more left to read.
+    std::uint64_t identity = 0; ///< The identity of the real folder that this node has claimed.
+    std::size_t turns = 0;      ///< How many refreshes have ended with more left to read.
     std::atomic<bool> retired = false;
 };
 

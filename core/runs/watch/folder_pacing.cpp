@@ -19,9 +19,9 @@ double remotePollInterval(const PollFacts& facts, RemotePace pace, bool atEveryt
 {
     constexpr double longest = 300;
     const double shortest = !pace.isWatched ? 20 : pace.isBucket ? 3 : 0.5;
-    // About 100 KB a second.
+    // This limits listings to about 100 KB a second.
     const double forNames = atEverything ? static_cast<double>(facts.files) / 1000 : 0;
-    // A run that logs once a minute is not awaited twice a second.
+    // A run that logs once a minute is not polled twice a second.
     const double wanted = facts.live ? std::min(facts.quietFor / 30, 10.0) : std::max(facts.quietFor / 10, 5.0);
     return std::min(std::max({shortest, forNames, wanted}), longest);
 }
@@ -40,7 +40,7 @@ double FolderPacing::hear(const std::string& name, double now)
         doubtEverything();
     else
         m_hints.insert(name);
-    // A moment's delay gathers the rest of the write.
+    // A short delay lets the rest of the write arrive.
     return std::max(now + 0.002, m_hintsFrom);
 }
 
@@ -52,8 +52,9 @@ FolderPacing::Look FolderPacing::beginLook(double now, bool isLoaded)
 
 double FolderPacing::endLook(const Look& look, const FolderUpdate& update, const FolderRuns* runs, double now)
 {
-    // Only points prove that the trainer's writes send events: on a network mount this machine's own still do.
-    // A poll that finds points proves the opposite, unless it has merely overtaken their event.
+    // Only an event that brings points proves that the trainer's writes send events; on a network mount, only this
+    // machine's writes do. A timed poll that finds points proves the opposite, unless it merely ran before their event
+    // arrived.
     if (update.grew && !look.everything && !look.hints.empty())
         m_sendsEvents = true;
     else if (update.grew && look.everything && look.hints.empty() && m_hints.empty())
@@ -66,7 +67,7 @@ double FolderPacing::endLook(const Look& look, const FolderUpdate& update, const
     if (runs != nullptr) {
         facts.live = runs->hasLiveRun();
         facts.files = runs->fileCount();
-        // A heartbeat may move although the file looks old, so even a quiet run gets a second look soon.
+        // A heartbeat may advance although the file looks old, so even a quiet run is polled again soon.
         if (runs->runCount() > 0)
             facts.quietFor = std::min(runs->quietFor(), 30 * (facts.quietFor + 1));
     }

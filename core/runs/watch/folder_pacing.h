@@ -7,41 +7,40 @@
 
 namespace stepwatch {
 
-/// What is known of a folder after a full look at it. All times are in seconds.
+/// What is known of a folder after a full poll. All times are in seconds.
 struct PollFacts {
     bool live = false;
     bool sendsEvents = false;
     std::size_t files = 0;
-    double quietFor = 0; ///< Since any sign of life.
+    double quietFor = 0; ///< The time since the last sign of life.
     double lookCost = 0;
 };
 
-/// When to look at a folder again. Events are hints and polling is the truth, so even a quiet one is never left for
-/// more than a minute.
+/// The time until a folder's next poll. File events are only hints, so even a quiet folder is polled once a minute.
 double pollInterval(const PollFacts& facts);
 
-/// Each look at a remote folder costs requests, and it sends no events.
+/// What sets the polling rate of a remote folder, where each poll costs requests and there are no file events.
 struct RemotePace {
     bool isBucket = false;
     bool isWatched = true; ///< A person can see the result.
 };
 
-/// When to look at the files that have been changing; and, with `atEverything`, when to list the folder. A live folder
-/// with no such files is listed at the first pace.
+/// The time until a remote folder's active files are polled again; with `atEverything`, until the folder is listed
+/// again. A live folder with no active files is listed at the faster of the two rates.
 double remotePollInterval(const PollFacts& facts, RemotePace pace, bool atEverything);
 
-/// Shares a fixed number of looks a second among the folders that grow, so that a hundred busy runs are read a few
-/// steps at a time, and a single one at once.
+/// Limits the total polls per second of all growing folders. A hundred busy runs are then read a few steps at a time,
+/// while a single run is read at once.
 class LookBudget {
 public:
-    /// Returns the time before which a folder that has just grown is not looked at again.
+    /// Books a poll for a folder that has just grown, and returns the earliest time for it.
     double takeTurn(double now);
 
 private:
     double m_bookedUntil = 0;
 };
 
-/// Decides when one folder is looked at next, and at how much of it. Times are steady seconds.
+/// Decides when one folder is polled next, and how much of it is scanned. Times are steady seconds.
 class FolderPacing {
 public:
     struct Look {
@@ -56,16 +55,16 @@ public:
 
     void doubtEverything() { m_looksAtEverything = true; }
 
-    /// Once the present look has ended, no event brings another about before `time`.
+    /// After the present poll ends, no file event causes another poll before `time`.
     void waitUntil(double time) { m_turnAt = std::max(m_turnAt, time); }
 
     void noteNewSubfolder(double now) { m_changedAt = now; }
 
-    /// Takes an event about `name`, or with no name about anything. Returns when to look.
+    /// Handles a file event about `name`; an empty name means that anything may have changed. Returns when to poll.
     double hear(const std::string& name, double now);
 
     Look beginLook(double now, bool isLoaded);
-    /// Returns when to look again. `runs` is null for a folder that is not read.
+    /// Ends a poll, and returns when to poll again. `runs` is null for a folder that is not read.
     double endLook(const Look& look, const FolderUpdate& update, const FolderRuns* runs, double now);
 
 private:
@@ -77,7 +76,7 @@ private:
     double m_changedAt;
     double m_pollAt = 0;
     double m_turnAt = 0;
-    double m_hintsFrom = 0; ///< Events before then wait, so that a busy file is read in batches.
+    double m_hintsFrom = 0; ///< Events before this time wait, so that a busy file is read in batches.
     bool m_looksAtEverything = true;
     bool m_sendsEvents = false;
 };

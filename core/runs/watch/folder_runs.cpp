@@ -10,14 +10,14 @@
 namespace stepwatch {
 namespace {
 
-/// W&B's and MLflow's folder names, which say less than the run's own name.
+/// Whether this is a folder name that W&B or MLflow generated, which says less than the run's own name.
 bool isGeneratedName(std::string_view name)
 {
     return name.starts_with("run-2") || name.starts_with("offline-run-") ||
            (name.size() == 32 && name.find_first_not_of("0123456789abcdef") == std::string_view::npos);
 }
 
-/// Far quicker than reading it, and errs only towards yes.
+/// Whether a journal may give its run a name. It is far quicker than parsing, and can err only by saying yes.
 bool journalMayNameItsRun(const Storage& storage, const std::string& path)
 {
     constexpr std::string_view event = "description";
@@ -60,7 +60,7 @@ std::string_view FolderRuns::pathBelowRoot() const
     return below;
 }
 
-/// See `nameOf`.
+/// Whether any name that `nameOf` could give to a run here passes the load filter.
 bool FolderRuns::mayHoldWantedRun(std::span<const FolderEntry> files) const
 {
     const auto& wants = m_settings.sparing.wantsRuns;
@@ -137,7 +137,7 @@ std::shared_ptr<Run> FolderRuns::assemble(const RunGroup& group, Tracked& tracke
     return run;
 }
 
-/// Finding them touches every point of every loss, so the cache has those of a run that is as it was.
+/// Finding incidents reads every point of every loss, so those of an unchanged run come from the cache.
 IncidentsPtr FolderRuns::incidentsOf(const Run& run, Tracked& tracked) const
 {
     FolderCache* const cache = m_sources->cache();
@@ -200,7 +200,8 @@ void FolderRuns::rejudge(FolderUpdate& update)
     }
 }
 
-/// The first look is short, so that something shows at once. After that, each must be worth a snapshot of every metric.
+/// The first read is small, so that something shows at once. Later reads must be large enough to be worth a snapshot of
+/// every metric.
 std::size_t FolderRuns::nextBudget() const
 {
     std::size_t metrics = 0;

@@ -12,7 +12,7 @@ struct FolderSettings {
     std::string preferredFormat;
     bool oneOff = false;
     std::shared_ptr<const LinePatterns> patterns = {};
-    std::uint64_t identity = 0; ///< Of the folder.
+    std::uint64_t identity = 0; ///< The folder's identity; see FileInfo::identity.
     std::function<IncidentFinder()> makeIncidentFinder = {};
     Sparing sparing = {};
     std::optional<CacheSettings> cache = {};
@@ -34,14 +34,15 @@ public:
     FolderRuns(const Storage& storage, const Clock& clock, FolderSettings settings,
                std::function<void(const std::string&)> onFolder = {});
 
-    /// Looks at the whole folder if `everything`, and otherwise at the `hints`, which are names relative to it.
+    /// Scans the whole folder if `everything` is set, and otherwise only `hints`, which are names relative to the
+    /// folder.
     FolderUpdate refresh(bool everything, const std::set<std::string>& hints = {});
 
     std::size_t runCount() const { return m_runs.size(); }
 
     bool hasLiveRun() const;
 
-    /// Seconds since the last sign of life from any of its runs that may still go on; infinite if none may.
+    /// Seconds since the last sign of life from any run here that may still continue; infinite if there is no such run.
     double quietFor() const;
 
     std::set<std::string> activeFiles() const { return m_sources->activeFiles(m_clock.steady()); }

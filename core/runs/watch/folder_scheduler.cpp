@@ -35,7 +35,7 @@ void FolderScheduler::schedule(const NodePtr& node, double when, bool goesFirst)
     const auto due = m_dueAt.find(node);
     if (node->retired || m_taken.contains(node) || (due != m_dueAt.end() && due->second <= when))
         return;
-    // In an order that loses no node if memory runs out.
+    // These steps are ordered so that no node is lost if memory runs out.
     if (when <= m_clock.steady()) {
         Lane& lane = m_lanes[node->root];
         m_taken.insert(node);
@@ -61,7 +61,7 @@ void FolderScheduler::schedule(const NodePtr& node, double when, bool goesFirst)
 
 void FolderScheduler::cancel(const NodePtr& node)
 {
-    // One that is ready is passed over when its turn comes.
+    // A node that is already queued is skipped when its turn comes.
     clearDueTime(node);
     m_taken.erase(node);
 }
@@ -81,7 +81,7 @@ void FolderScheduler::addThread(void (FolderScheduler::*loop)(Lock&))
             try {
                 (this->*loop)(lock);
             } catch (const std::exception&) {
-                // Memory ran out between two jobs. What was due still is, and a poll makes up for a lost event.
+                // Memory ran out between two jobs. Due nodes stay due, and a poll makes up for a lost event.
                 if (lock.owns_lock())
                     lock.unlock();
                 std::this_thread::sleep_for(std::chrono::milliseconds(100));

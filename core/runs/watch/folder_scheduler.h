@@ -9,16 +9,17 @@
 
 namespace stepwatch {
 
-/// The threads of a Library. One waits for events and due times; workers refresh folders, never two the same one.
+/// The threads of a Library. One waits for events and due times. Workers refresh folders, and no two have the same
+/// folder.
 ///
-/// Roots take turns, and a worker is added when all are stuck, so a hung mount stalls only its own root.
-/// Every call is made, and every hook is called, with the library's mutex held.
+/// Roots take turns, and a worker is added when all are stuck, so a hung mount stalls only its own root. The library's
+/// mutex must be held for every call, and is held when a hook is called.
 class FolderScheduler {
 public:
     using Lock = std::unique_lock<std::mutex>;
     using Events = std::vector<platform::FileEvents::Event>;
 
-    /// Both may release the lock for a while. `refresh` must not throw.
+    /// Both hooks may release the lock for a while. `refresh` must not throw.
     struct Hooks {
         std::function<void(const NodePtr&, Lock&)> refresh;
         std::function<void(const Events&, Lock&)> woke;
@@ -26,12 +27,12 @@ public:
 
     FolderScheduler(std::mutex& mutex, const Clock& clock, platform::FileEvents& events, Hooks hooks);
 
-    /// Each thread keeps `owner` alive, since one that is stuck on a hung mount is left behind by `stop`.
-    /// Throws if the system has not even two threads to give.
+    /// Starts the threads. Each keeps `owner` alive, since `stop` abandons a thread that is stuck on a hung mount.
+    /// Throws if the system cannot start even two threads.
     void start(const std::shared_ptr<void>& owner);
     void stop(Lock& lock);
 
-    /// Has the node refreshed at `when`, unless it is due sooner or is being refreshed.
+    /// Schedules a refresh of the node at `when`, unless it is due sooner or is being refreshed.
     void schedule(const NodePtr& node, double when, bool goesFirst = false);
 
     /// Ends the refresh hook's hold on the node, so that it can be scheduled again.
@@ -65,7 +66,7 @@ private:
     std::condition_variable m_threadEnded;
     std::set<std::pair<double, NodePtr>> m_due;
     std::unordered_map<NodePtr, double> m_dueAt;
-    std::unordered_set<NodePtr> m_taken; ///< Ready or being refreshed.
+    std::unordered_set<NodePtr> m_taken; ///< The nodes that are queued or being refreshed.
     Lanes m_lanes;
     std::uint64_t m_turns = 0;
     std::size_t m_threads = 0;

@@ -7,7 +7,7 @@
 
 namespace stepwatch {
 
-/// Which folders each of the system's watches speaks for. Several may share one, as after a rename. Thread-safe.
+/// Maps the system's file watches to folders. Several folders may share a watch, as after a rename. Thread-safe.
 class FolderWatches {
 public:
     struct Watcher {
@@ -21,7 +21,7 @@ public:
     void watch(const NodePtr& node, const std::string& folder, const std::string& subfolder);
     void forget(const NodePtr& node);
 
-    /// Everyone, for the event that says that events were lost.
+    /// The folders that a watch reports on. For the watch -1, which means that events were lost, all folders.
     std::vector<Watcher> watchersOf(int watch) const;
 
 private:

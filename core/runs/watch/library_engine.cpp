@@ -103,7 +103,7 @@ void Library::Engine::catchUpWithLinks()
     }
 }
 
-/// A file of the cache has been cut short. Each folder finds out for itself whether it is its own.
+/// Handles a truncated cache file. Each folder is polled, and checks whether the file is its own.
 void Library::Engine::replaceLostPoints()
 {
     if (const std::size_t lost = lostMappings(); std::exchange(m_lostMappings, lost) == lost)
@@ -202,7 +202,7 @@ void Library::Engine::addNode(const std::shared_ptr<OpenRoot>& root, const std::
         root->nodes.emplace(path, node);
         m_scheduler.schedule(node, 0);
     } catch (const std::bad_alloc&) {
-        // Or loading would wait for it for ever.
+        // Remove the node, or loading would wait for it for ever.
         node->retired = true;
         root->nodes.erase(path);
         throw;
@@ -225,7 +225,7 @@ void Library::Engine::retire(const NodePtr& node)
     dropClaim(node);
     markLoaded(*node);
     m_scheduler.cancel(node);
-    // Not left to a worker: those of a hung root may never come back.
+    // Do not leave this to a worker, since those of a hung root may never return.
     m_retired.push_back(node);
     m_events.interrupt();
 }
@@ -261,7 +261,7 @@ void Library::Engine::disposeOfRetired(Lock& lock)
     if (m_retired.empty())
         return;
     std::vector<NodePtr> retired = std::exchange(m_retired, {});
-    // What was on show through them may also lie below another root.
+    // A folder that was shown through the retired nodes may also be below another root.
     for (const auto& [path, root] : m_roots) {
         for (const auto& [folder, node] : root->nodes) {
             if (node->report.shownElsewhere)

@@ -6,9 +6,9 @@
 
 namespace stepwatch {
 
-/// Keeps the tree of folders below each root. library_refresh.cpp holds what a worker does with one of them.
+/// Keeps the tree of folders below each root. The code with which a worker refreshes one is in library_refresh.cpp.
 ///
-/// `m_mutex` is never held across a file operation or a listener.
+/// `m_mutex` is never held across a file operation or a call to the listener.
 class Library::Engine : public std::enable_shared_from_this<Engine> {
 public:
     Engine(LibraryOptions options, LibraryListener listener);
@@ -59,7 +59,7 @@ private:
     FolderScheduler m_scheduler;
     std::map<std::string, std::shared_ptr<OpenRoot>> m_roots;
     std::map<std::pair<const Storage*, std::uint64_t>, NodePtr> m_nodeByIdentity;
-    std::vector<NodePtr> m_retired; ///< Their runs are still to be withdrawn.
+    std::vector<NodePtr> m_retired; ///< Nodes whose runs have yet to be withdrawn.
     std::shared_ptr<const LinePatterns> m_patterns = m_options.patterns;
     LoadProgress m_progress;
     bool m_isWatched = true;

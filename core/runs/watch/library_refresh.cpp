@@ -34,7 +34,7 @@ void Library::Engine::giveUp(const NodePtr& node, FolderReport::Failure failure,
 {
     if (lock.owns_lock())
         lock.unlock();
-    // What it holds may be half built, and the other folders need the memory.
+    // Free the folder's runs: they may be half built, and other folders need the memory.
     node->runs.reset();
     lock.lock();
     FolderReport& report = node->report;
@@ -96,7 +96,8 @@ void Library::Engine::refresh(const NodePtr& node, Lock& lock)
             std::max(now + m_options.leastPauseSeconds, update.grew ? m_lookBudget.takeTurn(now) : now));
     const double next = node->pacing.endLook(look, update, node->runs.get(), now);
     m_scheduler.release(node);
-    // A folder that is half read holds more on the heap than a finished one. A viewer wants a look at each first.
+    // A half-read folder uses more heap than a finished one, so finish it first. But a viewer wants to see each folder
+    // early.
     const bool goesOn = update.report.more && (!m_options.watch || node->turns++ % 16 != 0);
     if (m_options.watch || update.report.more)
         m_scheduler.schedule(node, next, goesOn);
@@ -151,7 +152,8 @@ bool Library::Engine::admit(const NodePtr& node)
     return true;
 }
 
-/// Makes the node the one that shows a real folder, unless another does. One whose folder was renamed gives way.
+/// Makes the node the one that shows a real folder, unless another does. A node whose folder was renamed yields its
+/// claim.
 bool Library::Engine::claim(const NodePtr& node, std::uint64_t identity)
 {
     const Storage& storage = node->root->storage();
@@ -191,7 +193,7 @@ void Library::Engine::addSubfolders(FolderNode& node, std::vector<Subfolder> sub
             node.pacing.noteNewSubfolder(m_options.clock->steady());
             addNode(node.root, path, subfolder.isLink);
         } else if (hinted) {
-            // It may have been deleted and made anew, and then nothing watches it.
+            // The folder may have been deleted and recreated, and then nothing watches it.
             lookAgain(known->second);
         }
     }

@@ -11,7 +11,8 @@ constexpr double firstSightMargin = 120;
 /// A longer gap that does not recur was a wait in the queue, which says nothing about the pace.
 constexpr double longestEvaluation = 600;
 
-/// Ten usual gaps between points, or three times the longest recent one, which is mostly an evaluation.
+/// How long a run may be silent: ten usual gaps between points, or three times the longest recent gap, which is mostly
+/// an evaluation.
 double patienceFromTimes(const Run& run)
 {
     if (!run.times || run.times->metric->outline.count < 2)
@@ -45,7 +46,7 @@ void Liveness::observe(const Run& run, double modified, const Clock& clock)
         m_beatAt = run.status ? m_grewAt : -infinity;
     } else {
         if (run.points != m_points || run.lastStep != m_lastStep) {
-            // The longest gap fades, so that one long pause does not blunt the judgement for good.
+            // The longest gap decays, so that one long pause does not raise the limit for ever.
             const double gap = now - m_grewAt;
             std::shift_right(m_recentGaps.begin(), m_recentGaps.end(), 1);
             m_recentGaps.front() = m_seenGrowing || gap < longestEvaluation ? gap : 0;

@@ -7,15 +7,15 @@
 
 namespace stepwatch {
 
-/// Judges whether a run is alive from how it changes, on the viewer's own clock.
+/// Judges whether a run is alive from how it changes, timed on the viewer's own clock.
 ///
-/// Only the first sight uses the age of the files, with a wide margin, since the writer's clock may differ.
+/// Only the first call uses the age of the files, with a wide margin, since the writer's clock may differ.
 class Liveness {
 public:
-    /// Call with each new moment of the run, and again as time passes. `modified` is when its newest file changed.
+    /// Call with each new snapshot of the run, and again as time passes. `modified` is when its newest file changed.
     RunState judge(const Run& run, double modified, const Clock& clock);
 
-    /// Seconds since it last gave any sign of life, as far as is known.
+    /// Seconds since the run's last known sign of life.
     double quietFor(const Clock& clock) const { return clock.steady() - std::max(m_grewAt, m_beatAt); }
 
 private:
