@@ -51,7 +51,7 @@ std::uint64_t sizeIn(const Stamp& stamp)
     return static_cast<std::uint64_t>(stamp[1]);
 }
 
-/// So that a write within the same tick of the file system's clock changes the stamp too.
+/// Sets the file's time back, so that even a write within the same clock tick changes the fingerprint.
 void backdate(int descriptor)
 {
     const timespec past{std::time(nullptr) - 2, 0};
@@ -59,14 +59,14 @@ void backdate(int descriptor)
     ::futimens(descriptor, times.data());
 }
 
-/// Passing `ulimit -f` would raise a signal that ends the program.
+/// Whether `length` is within `ulimit -f`. Exceeding that would raise a signal that ends the program.
 bool fitsInAFile(std::uint64_t length)
 {
     rlimit limit{};
     return ::getrlimit(RLIMIT_FSIZE, &limit) == 0 && length <= limit.rlim_cur;
 }
 
-/// Its holder may have been suspended, so this does not wait for good.
+/// Takes the file lock with a timeout, since its holder may have been suspended.
 bool lockSoon(int descriptor)
 {
     for (int tries = 0; ::flock(descriptor, LOCK_EX | LOCK_NB) != 0; ++tries) {
@@ -92,7 +92,7 @@ std::shared_ptr<ColumnFile> ColumnFile::temporary()
 
 std::shared_ptr<ColumnFile> ColumnFile::create(const std::string& path)
 {
-    // Never cut short, since another process may have it mapped.
+    // Unlink instead of truncating, since another process may have the file mapped.
     ::unlink(path.c_str());
     const Descriptor descriptor(::open(path.c_str(), columnFileFlags | O_CREAT | O_EXCL, 0600));
     auto file = std::make_shared<ColumnFile>(Descriptor(), path);
@@ -151,7 +151,7 @@ bool ColumnFile::isSound()
 bool ColumnFile::mapUpTo(int descriptor, std::uint64_t length)
 {
     if (length <= m_mappedBytes) {
-        // Nobody looks at a temporary one's old points again, and their pages would count against this process.
+        // A temporary file's old points are not read again, and their pages would count against this process.
         if (m_held)
             ::madvise(const_cast<char*>(m_mapping.get()), m_mappedBytes, MADV_DONTNEED);
         return true;
@@ -173,7 +173,7 @@ ColumnFile::Batch::Batch(ColumnFile& file) : m_file(file), m_lock(file.m_mutex),
     if (!isOurs || sizeIn(stamp) < ledger.end())
         file.m_hasFailed = true;
     m_wasUntouched = stamp == ledger.stamp;
-    // Behind whatever another process, or one that was killed, has left.
+    // Append after whatever another process, or a killed one, has left.
     const std::uint64_t start = (std::max<std::uint64_t>(sizeIn(stamp), 1) + 7) / 8 * 8;
     m_extent = start == ledger.end() ? ledger.extents.back() : Ledger::Extent{start, start};
 }

@@ -12,14 +12,14 @@
 
 namespace stepwatch {
 
-/// A file that only grows, which holds points that have left the heap. They are read through a mapping, so that they
-/// cost memory only while the system has it to spare. Thread-safe, and several processes may add to one.
+/// An append-only file for points that have been moved off the heap. They are read through a memory mapping, so they
+/// use memory only while the system has it to spare. Thread-safe, and several processes may append to one file.
 class ColumnFile {
 public:
-    /// The start of the file. It covers all that had been written when it was given out.
+    /// A pointer to the mapped file. It covers all that had been written when the pointer was obtained.
     using Mapping = std::shared_ptr<const char>;
 
-    /// What a later process needs to trust the parts that this one uses.
+    /// What a later process needs in order to verify the parts of the file that this process uses.
     struct Ledger {
         struct Extent {
             std::uint64_t from = 0;
@@ -33,7 +33,7 @@ public:
             }
         };
 
-        /// The file's inode, size and times when the extents were last known to be sound.
+        /// The file's inode, size and times when the extents were last known to be intact.
         using Stamp = std::array<std::int64_t, 6>;
 
         std::vector<Extent> extents;
@@ -48,25 +48,26 @@ public:
         }
     };
 
-    /// One with no name in the system's temporary folder, which goes with the process. Null if there can be none.
+    /// Creates an unnamed file in the system's temporary folder, which vanishes with the process. Null on failure.
     static std::shared_ptr<ColumnFile> temporary();
 
-    /// An empty one in place of any that is there, for this user alone. Null if there can be none.
+    /// Creates an empty file that only this user can read, replacing any at `path`. Null on failure.
     static std::shared_ptr<ColumnFile> create(const std::string& path);
 
-    /// Null unless the file still has what the ledger says. That is read through, unless the stamp is the same.
+    /// Reopens a file; null unless it matches the ledger. The checksums are verified unless its fingerprint is
+    /// unchanged.
     static std::shared_ptr<ColumnFile> reopen(const std::string& path, Ledger ledger);
 
     explicit ColumnFile(Descriptor held, std::string path = {}) : m_held(std::move(held)), m_path(std::move(path)) {}
 
-    /// Adds to the file, which nothing else can meanwhile. No offset is 0.
+    /// Appends to the file, and locks out other writers meanwhile. It never returns the offset 0.
     class Batch {
     public:
         explicit Batch(ColumnFile& file);
 
         std::uint64_t offset() const { return m_extent.to + m_buffer.size(); }
 
-        /// Returns where they will lie.
+        /// Appends `items`, and returns their offset in the file.
         template <typename T>
         std::uint64_t add(std::span<const T> items)
         {
@@ -74,7 +75,8 @@ public:
             return addBytes({reinterpret_cast<const char*>(items.data()), items.size_bytes()});
         }
 
-        /// Null if the disk has refused any of it. No offset that it gave holds then, and the file takes no more.
+        /// Completes the batch. Null if any write failed: its offsets are then invalid, and the file accepts no more
+        /// batches.
         Mapping finish();
 
     private:
@@ -91,29 +93,30 @@ public:
 
     bool hasFailed() const { return m_hasFailed; }
 
-    /// Whether nobody has spoilt what is mapped. Deleting the file does not.
+    /// Whether the mapped bytes are still intact. Deleting the file does not harm them.
     bool isSound();
 
-    /// Of the parts that this process uses.
+    /// The end offset of the parts that this process uses.
     std::uint64_t end()
     {
         const std::scoped_lock lock(m_mutex);
         return m_ledger.end();
     }
 
-    /// These two are for times when no batch is under way.
+    /// Call these two only while no batch is in progress.
     const Ledger& ledger() const { return m_ledger; }
 
     const Mapping& mapping() const { return m_mapping; }
 
 private:
-    /// Invalid if another file has taken its name. None is held open, since there may be thousands.
+    /// Opens the file; invalid if another file now has its name. Named files are not held open, since there may be
+    /// thousands.
     Descriptor openAgain() const;
     bool mapUpTo(int descriptor, std::uint64_t length);
     bool hasItsExtents(int descriptor);
 
     std::mutex m_mutex;
-    Descriptor m_held; ///< If it has no name.
+    Descriptor m_held; ///< Keeps an unnamed file open.
     std::string m_path;
     std::int64_t m_inode = 0;
     Ledger m_ledger;

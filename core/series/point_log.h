@@ -24,7 +24,7 @@ struct Point {
     }
 };
 
-/// Some points, a column at a time.
+/// A batch of points, stored column by column.
 struct PointColumns {
     std::vector<Step> steps;
     std::vector<double> values;
@@ -50,10 +50,10 @@ public:
     PointLog(PointLog&&) = default;
     PointLog& operator=(PointLog&&) = default;
 
-    /// For any thread to read. It shares the full chunks, and duplicates only the open one.
+    /// Returns an immutable copy that any thread may read. It shares the full chunks, and duplicates only the open one.
     std::shared_ptr<const PointLog> snapshot() const;
 
-    /// Shared by a log and its snapshots, and by no other.
+    /// An id that only this log and its snapshots share.
     std::uint64_t id() const { return m_id; }
 
     std::size_t size() const { return m_openFrom + m_open.values.size(); }
@@ -86,16 +86,17 @@ public:
     /// Adds the points in [from, to) to the end of `columns`.
     void copyTo(PointColumns& columns, std::size_t from, std::size_t to) const;
 
-    /// Of the points in [from, to).
+    /// Summarises the points in [from, to).
     Summary summarise(std::size_t from, std::size_t to) const;
 
-    /// The widest stretch that the pyramid has one summary for, and that is no longer than `points`.
+    /// The largest number of points, not above `points`, that one summary of the pyramid covers.
     static std::size_t grainWithin(std::size_t points)
     {
         return points < blockSize ? 1 : std::size_t{1} << ((std::bit_width(std::min(points, widestGrain)) - 1) / 2 * 2);
     }
 
-    /// The pyramid's summaries of [from, to), whose ends are multiples of `grain`. Empty if it has none side by side.
+    /// The pyramid's summaries of [from, to), whose ends are multiples of `grain`. Empty unless they are contiguous in
+    /// memory.
     std::span<const Summary> summaries(std::size_t from, std::size_t to, std::size_t grain) const
     {
         if (grain <= blockSize || to > closedPoints())
@@ -116,16 +117,16 @@ public:
         m_open.append(point);
     }
 
-    /// `times` may be empty. The steps must rise.
+    /// Appends many points, whose steps must rise. `times` may be empty.
     void append(std::span<const Step> steps, std::span<const double> values, std::span<const double> times);
 
     void replaceLast(const Point& point);
 
-    /// Moves the full chunks of the logs off the heap, or with `all` every point. A log only ever goes to one file.
-    /// If the disk refuses, they stay as they were, and it returns false.
+    /// Moves the logs' full chunks from the heap to `file`, or with `all` every point. A log must always use the same
+    /// file. If writing fails, the logs are unchanged and it returns false.
     static bool moveTo(ColumnFile& file, std::span<PointLog* const> logs, bool all);
 
-    /// Every point must have been moved.
+    /// Saves or restores the log. Every point must have been moved to a ColumnFile first.
     void transfer(StateArchive& archive);
 
 private:
@@ -134,19 +135,20 @@ private:
     static constexpr std::size_t chunkSize = 256;
     static constexpr std::size_t widestGrain = 16'384;
 
-    /// The leading chunks whose steps are all evenly spaced, so that finding one reads no chunk.
+    /// Describes the leading chunks whose steps are evenly spaced, so that a step there is found without reading a
+    /// chunk.
     struct EvenStart {
         std::size_t count = 0;
         std::uint64_t first = 0;
         std::uint64_t stride = 0;
     };
 
-    /// A chunk, wherever it lies.
+    /// A view of a chunk, whether it is on the heap or in a file.
     struct ChunkView {
         const double* values = nullptr;
         const double* times = nullptr;   ///< Null if no point has one.
-        const Step* steps = nullptr;     ///< Null while they are evenly spaced, as they mostly are.
-        const Summary* blocks = nullptr; ///< Of a full chunk.
+        const Step* steps = nullptr;     ///< Null while the steps are evenly spaced, as they mostly are.
+        const Summary* blocks = nullptr; ///< The summaries of the chunk's blocks, if it is full.
         std::uint64_t firstStep = 0;     ///< Unsigned, so that the arithmetic may wrap.
         std::uint64_t stride = 0;
 
@@ -194,7 +196,7 @@ private:
         void storeStep(Step step);
     };
 
-    /// Offsets in the file; 0 for a column that it lacks. The blocks follow the values.
+    /// A chunk's offsets in the ColumnFile; 0 for a column that it lacks. The block summaries follow the values.
     struct StoredChunk {
         std::uint64_t values = 0;
         std::uint64_t times = 0;
@@ -213,13 +215,13 @@ private:
         }
     };
 
-    /// All but the open chunk. The stored chunks come first.
+    /// All chunks but the open one. Those in the file come before those on the heap.
     struct Closed {
         ColumnFile::Mapping mapping;
         StoredList<StoredChunk> stored;
         SharedList<std::shared_ptr<const HeldChunk>> held;
-        std::array<StoredList<Summary>, 5> levels; ///< Those above the blocks, which their chunks hold.
-        StoredChunk last; ///< In place of the open chunk, from a move of all points until the next change.
+        std::array<StoredList<Summary>, 5> levels; ///< The pyramid's levels above the blocks, which are in the chunks.
+        StoredChunk last; ///< Replaces the open chunk after all points were moved to the file, until the next change.
 
         const char* base() const { return mapping.get(); }
     };
@@ -248,10 +250,10 @@ private:
     void prefetchAfter(std::size_t from, std::size_t count) const;
 
     std::uint64_t m_id;
-    std::shared_ptr<Closed> m_closed; ///< Null while there is none.
+    std::shared_ptr<Closed> m_closed; ///< Null while no chunk has been closed.
     mutable bool m_isClosedShared = false;
     std::size_t m_openFrom = 0;
-    std::size_t m_room = chunkSize; ///< Of the open chunk; 0 while the last one is stored.
+    std::size_t m_room = chunkSize; ///< The open chunk's capacity; 0 while the last chunk is in the file.
     EvenStart m_even;
     HeldChunk m_open;
 };

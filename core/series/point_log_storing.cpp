@@ -6,12 +6,12 @@
 
 namespace stepwatch {
 
-/// Writes logs into one batch, and leaves them as they are.
+/// Writes logs into one batch, without changing the logs.
 class PointLog::Mover {
 public:
     Mover(ColumnFile& file, bool all) : m_batch(file), m_all(all) {}
 
-    /// What the log's closed part will be, but for its mapping.
+    /// Writes a log's chunks, and returns its new Closed part, which still lacks its mapping.
     std::shared_ptr<Closed> write(const PointLog& log)
     {
         auto moved = log.m_closed ? std::make_shared<Closed>(*log.m_closed) : std::make_shared<Closed>();
@@ -29,7 +29,8 @@ public:
     ColumnFile::Mapping finish() { return m_batch.finish(); }
 
 private:
-    /// The metrics of one row have the same times and steps, so those are written once. By the first item's bits.
+    /// The columns written so far, keyed by their first item's bits. Metrics of one row share times and steps, which
+    /// are written once.
     template <typename T>
     using Written = std::unordered_map<std::uint64_t, std::pair<std::span<const T>, std::uint64_t>>;
 

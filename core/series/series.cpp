@@ -173,7 +173,7 @@ std::optional<std::size_t> branchLoggedWith(const Series& branch, std::span<cons
             continue;
         const Step shared = std::max(branch.step(0), other.step(0));
         double distance = std::abs(branch.time(branch.lowerBound(shared)) - other.time(other.lowerBound(shared)));
-        // Without times, the one that starts and ends most alike.
+        // Without times, choose the branch whose first and last steps are closest.
         if (std::isnan(distance))
             distance = std::abs(static_cast<double>(branch.step(0)) - static_cast<double>(other.step(0))) +
                        std::abs(static_cast<double>(branch.back().step) - static_cast<double>(other.back().step));

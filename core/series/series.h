@@ -43,17 +43,17 @@ public:
 
     Point back() const { return at(size() - 1); }
 
-    /// At least one value, from `index` on, that lie side by side in memory.
+    /// The values from `index` on that are contiguous in memory; at least one.
     std::span<const double> valuesFrom(std::size_t index) const;
 
     /// Replaces `columns` with the points in [from, to).
     void copyTo(PointColumns& columns, std::size_t from, std::size_t to) const;
 
-    /// How many points have a step below `step`; and at or below it.
+    /// `lowerBound` counts the points whose step is below `step`, and `upperBound` those at or below it.
     std::size_t lowerBound(Step step) const;
     std::size_t upperBound(Step step) const;
 
-    /// Of the points in [from, to), in time logarithmic in their number.
+    /// Summarises the points in [from, to), in time logarithmic in their number.
     Summary summarise(std::size_t from, std::size_t to) const;
 
     Summary summarise() const { return summarise(0, size()); }
@@ -63,28 +63,28 @@ public:
     Summary summariseLoosely(std::size_t from, std::size_t to, std::size_t slack) const;
 
     Series slice(std::size_t from, std::size_t to) const;
-    /// With `steps` added to each step. The caller sees to it that none overflows.
+    /// Returns a copy with `steps` added to every step. The caller must ensure that no step overflows.
     Series shifted(Step steps) const;
 
     /// Keeps the first `count` points.
     void truncate(std::size_t count);
-    /// `later` must start after this series ends.
+    /// Appends `later`, which must start after this series ends.
     void extend(const Series& later);
 
-    /// How many leading points are known to be those of `earlier`, so that work on them need not be done again.
+    /// How many leading points are known to be the same as in `earlier`, so that work on them need not be repeated.
     std::size_t sharedPrefix(const Series& earlier) const;
 
 private:
     struct Stretch {
         std::shared_ptr<const PointLog> log;
         std::size_t logStart = 0;
-        std::size_t start = 0; ///< In the series, as is `end`.
+        std::size_t start = 0; ///< `start` and `end` are indices in the series.
         std::size_t end = 0;
         Step shift = 0; ///< Is added to the log's steps.
 
         std::size_t inLog(std::size_t index) const { return index - start + logStart; }
 
-        /// In the series.
+        /// Returns an index in the series, not in the log.
         std::size_t lowerBound(Step step) const;
     };
 
@@ -109,8 +109,8 @@ struct History {
     void abandonFrom(std::size_t index);
 };
 
-/// Of `candidates`, which are abandoned branches of other metrics, the index of the one that was logged together with
-/// `branch`: the nearest in time among those that overlap it in steps. Nothing if none overlaps it.
+/// Finds the branch among `candidates` (abandoned branches of other metrics) that was logged together with `branch`:
+/// the nearest in time of those that overlap it in steps. Returns its index, or nullopt if none overlaps.
 std::optional<std::size_t> branchLoggedWith(const Series& branch, std::span<const Series> candidates);
 
 } // namespace stepwatch

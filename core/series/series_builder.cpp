@@ -144,7 +144,7 @@ void SeriesBuilder::compact()
 
 std::size_t SeriesBuilder::thin()
 {
-    // Sources are told apart by their first 67 points. All of it fits in one chunk.
+    // Merging compares sources by their first 67 points. The head and the tail together fit in one chunk.
     constexpr std::size_t head = 68;
     constexpr std::size_t tail = 60;
     if (m_log.size() < 2 * (head + tail) - 1)

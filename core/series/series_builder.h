@@ -11,8 +11,8 @@ public:
     SeriesBuilder(SeriesBuilder&&) = default;
     SeriesBuilder& operator=(SeriesBuilder&&) = default;
 
-    /// The resume rule: a repeated step replaces its value, and a lower one abandons the points at and after it.
-    /// Returns whether the step was lower.
+    /// Adds a point by the resume rule: a repeated step replaces its value, and a lower step abandons the points at and
+    /// after it. Returns whether the step was lower.
     [[gnu::always_inline]] bool add(const Point& point)
     {
         if (m_growing && point.step > m_lastStep) [[likely]] {
@@ -24,7 +24,7 @@ public:
         return addOutOfLine(point);
     }
 
-    /// For steps that rise, from the last one or after it. `times` may be empty.
+    /// Adds many points, whose steps must rise, starting at or after the last step. `times` may be empty.
     void add(std::span<const Step> steps, std::span<const double> values, std::span<const double> times);
 
     /// Abandons the points at and after `step`. Returns whether there were any.
@@ -33,17 +33,18 @@ public:
     /// Drops them, and keeps no branch.
     void dropFrom(Step step) { takeFrom(step); }
 
-    /// Sets or removes the point at one step and leaves later ones alone, as a replaced step file does.
-    /// Returns whether an earlier value was lost from before the last step; it is then kept as abandoned.
+    /// Sets or removes the point at one step and leaves later ones alone, as for a replaced step file. Returns whether
+    /// that displaced a value from before the last step; the displaced value is kept as abandoned.
     bool overwrite(Step step, std::optional<double> value);
 
-    /// Sets points whose steps rise and lie among those that are there, and leaves the others alone.
+    /// Sets points among the existing ones, and leaves the others alone. The steps of `points` must rise.
     void fill(std::span<const Point> points);
 
-    /// Past a few hundred points, keeps only the first and the last few dozen, and no branch. Returns how many went.
+    /// If there are more than a few hundred points, keeps only the first and the last few dozen, and no abandoned
+    /// branch. Returns how many points were dropped.
     std::size_t thin();
 
-    /// For PointLog::moveTo.
+    /// The underlying log, for PointLog::moveTo.
     PointLog& log() { return m_log; }
 
     const PointLog& log() const { return m_log; }
@@ -55,7 +56,7 @@ public:
     std::optional<Point> lastPoint() const;
     std::optional<Point> pointAt(Step step) const;
 
-    /// Costs the same however many points there are.
+    /// Returns an immutable copy, at a cost that does not depend on the number of points.
     History snapshot() const;
 
 private:

@@ -17,11 +17,11 @@ public:
 
     const T& operator[](std::size_t index) const { return m_items.get()[index]; }
 
-    /// It may be appended to in this one's place.
+    /// Returns the first `count` items, as a list that may be appended to instead of this one.
     SharedList first(std::size_t count) const
     {
         SharedList start = *this;
-        // Other copies still read what lies past its end, so its next append must move it.
+        // Other copies still read the items past the new end, so the next append must reallocate.
         if (count < m_size)
             start.m_size = start.m_capacity = count;
         return start;

@@ -4,17 +4,17 @@
 
 namespace stepwatch {
 
-/// How the line of a curve is drawn. Both kinds look only backwards, so runs that share a start share a curve.
+/// How a curve is smoothed. Both methods look only backwards, so runs with the same start have the same smoothed start.
 struct Smoothing {
     enum class Kind {
-        Automatic,   ///< A mean, over as many steps as suit each chart.
-        Mean,        ///< Of the finite values in a trailing window of steps.
-        Exponential, ///< TensorBoard's, which goes by points and is corrected for its start.
+        Automatic,   ///< Like Mean, with a window chosen to suit each chart.
+        Mean,        ///< The mean of the finite values in a trailing window of steps.
+        Exponential, ///< TensorBoard's moving average, which is per point and debiased at the start.
     };
 
     Kind kind = Kind::Automatic;
     Step window = 1;
-    double weight = 0; ///< In [0, 1).
+    double weight = 0; ///< The weight for Exponential, in [0, 1).
 
     static Smoothing mean(Step window) { return {Kind::Mean, window}; }
 
@@ -22,26 +22,27 @@ struct Smoothing {
 
     bool isOff() const { return kind != Kind::Automatic && window <= 1 && weight == 0; }
 
-    /// "30 steps", "weight 0.9", "off" or "automatic".
+    /// Describes the setting: "30 steps", "weight 0.9", "off" or "automatic".
     std::string amount() const;
 
     bool operator==(const Smoothing&) const = default;
 };
 
-/// The first index of the window of steps that ends with the point at `index`.
+/// The first index of the smoothing window that ends with the point at `index`.
 ///
-/// The pyramid answers its mean, so nothing is stored and changing the window costs nothing. It never holds more than
-/// an eighth of the points so far, which keeps the steep start of a loss, and a sparse evaluation, on their points.
+/// The window's mean comes from the pyramid, so nothing is stored and changing the window is free. A window never holds
+/// more than an eighth of the points so far, so that the steep start of a loss, or a sparse evaluation, stays close to
+/// its points.
 std::size_t smoothingStart(const Series& series, std::size_t index, Step window);
 
-/// The exponential average of a series, for those who walk along it. Nothing is stored for this either.
+/// Computes the exponential moving average while walking forwards along a series. It stores no smoothed values.
 class ExponentialAverage {
 public:
-    /// Starts at the point `index`, from as many earlier ones as still have a say.
+    /// Starts at the point `index`, warmed up with as many earlier points as still carry weight.
     ExponentialAverage(const Series& series, double weight, std::size_t index);
 
-    /// Takes in the points up to `end`, and returns the average there. More than 32 at a time are taken in at most 8
-    /// parts, each as if it held its mean throughout.
+    /// Advances over the points up to `end`, and returns the average there. A jump of more than 32 points is
+    /// approximated by at most 8 parts, each replaced by its mean.
     double advanceTo(std::size_t end);
 
 private:

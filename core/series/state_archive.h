@@ -18,15 +18,15 @@
 
 namespace stepwatch {
 
-/// Writes a reader's state for a later process of the same build, or reads it back: one function does both.
+/// Saves a reader's state for a later process of the same build, or restores it; one function does both.
 ///
-/// Plain values have cereal's `serialize`. What holds points, JSON or references has `transfer(StateArchive&)`.
-/// Throws `std::runtime_error` for a state that cannot be kept, or does not fit.
+/// Plain values implement cereal's `serialize`. Types that hold points, JSON or references implement
+/// `transfer(StateArchive&)`. Throws `std::runtime_error` for a state that cannot be saved, or does not fit on loading.
 class StateArchive {
 public:
     explicit StateArchive(std::ostream& bytes) : m_output(bytes) {}
 
-    /// `columns` is where the points lie.
+    /// Makes an archive for loading. `columns` is the mapped file that holds the points.
     StateArchive(std::istream& bytes, ColumnFile::Mapping columns) : m_input(bytes), m_columns(std::move(columns)) {}
 
     bool isLoading() const { return m_input.has_value(); }
@@ -39,7 +39,7 @@ public:
         (transfer(items), ...);
     }
 
-    /// Returns what was saved.
+    /// Saves and returns `present`; when loading, returns the saved value instead.
     template <typename T>
     T value(T present)
     {
@@ -47,7 +47,7 @@ public:
         return present;
     }
 
-    /// For what the loading side has worked out for itself.
+    /// Saves `present`; when loading, throws if it differs from the saved value.
     template <typename T>
     void requireSame(const T& present)
     {
@@ -55,7 +55,7 @@ public:
             throw std::runtime_error("the file is now read in another way");
     }
 
-    /// Items that are there already stay in their places.
+    /// Saves or restores each item of a list. Loading reuses the items that the list has already.
     template <typename List, typename Transfer>
     void each(List& list, const Transfer& transferOne)
     {

@@ -5,13 +5,13 @@
 
 namespace stepwatch {
 
-/// A SharedList whose start may lie in a ColumnFile, in pages. `base` is that file's mapping.
+/// A SharedList whose first items may be stored in a ColumnFile, in pages. `base` is that file's mapping.
 template <typename T>
 class StoredList {
 public:
     std::size_t size() const { return m_stored + m_held.size(); }
 
-    /// At least one item, from `index` on, that lie side by side.
+    /// The items from `index` on that are contiguous in memory; at least one.
     std::span<const T> from(const char* base, std::size_t index) const
     {
         if (index >= m_stored)
@@ -47,7 +47,7 @@ public:
         *this = std::move(moved);
     }
 
-    /// Once all of it has been stored.
+    /// Saves or restores the list. All items must have been stored in the file first.
     template <typename Archive>
     void serialize(Archive& archive)
     {

@@ -8,7 +8,7 @@
 
 namespace stepwatch {
 
-/// What a stretch of values amounts to. NaN and infinities are left out of every field.
+/// The minimum, maximum, sum and count of some values. NaN and infinities are left out of every field.
 struct Summary {
     double min = infinity;
     double max = -infinity;
@@ -29,12 +29,13 @@ struct Summary {
         finite += other.finite;
     }
 
-    /// NaN if there are no finite values. Exact for a constant, and never outside the values.
+    /// The mean; NaN if there are no finite values. It is exact for a constant, and never outside [min, max].
     double mean() const { return finite == 0 ? notANumber : std::clamp(sum / static_cast<double>(finite), min, max); }
 
     [[gnu::always_inline]] static Summary of(std::span<const double> values)
     {
-        // Two at a time, which every x86-64 and Arm processor can do, and which a compiler may not do unasked.
+        // SIMD on pairs of doubles, which every x86-64 and Arm processor has, but which a compiler may not use by
+        // itself.
         using Pair = double __attribute__((vector_size(16)));
         Pair low{infinity, infinity};
         Pair high = -low;
