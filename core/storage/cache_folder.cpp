@@ -72,7 +72,7 @@ bool CacheFolder::create() const
 
 void CacheFolder::noteWritten(std::uint64_t bytes) const
 {
-    // Measuring the folder is slow, so all processes keep count together: a byte in this file for each block.
+    // Measuring the folder is slow, so all processes keep a shared count: one byte in this file for each block written.
     const std::string path = joinPath(filesFolder(), "written");
     const Descriptor tally(::open(path.c_str(), O_WRONLY | O_CREAT | O_APPEND | O_CLOEXEC, 0600));
     const std::string marks(blocksFor(bytes), '.');
@@ -95,7 +95,7 @@ void CacheFolder::trim() const
     std::uint64_t bytes = 0;
     for (const FolderEntry& file : files) {
         bytes += blocksFor(file.size) * diskBlockBytes;
-        // This leaves room for what is written until the next time.
+        // Trim below the limit, to leave space for what is written before the next trim.
         if (bytes > m_limit - m_limit / 8)
             ::unlink(joinPath(filesFolder(), file.name).c_str());
     }

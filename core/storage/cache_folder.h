@@ -7,8 +7,8 @@
 
 namespace stepwatch {
 
-/// What Stepwatch keeps so as not to fetch or parse it again. Any of it may be deleted at any moment. Thread-safe, also
-/// between processes. It only ever touches files that it has named itself.
+/// The folder of cached files, which save fetching or parsing again. Any of them may be deleted at any time. Safe
+/// between threads and between processes. It only ever touches files that it has named itself.
 class CacheFolder {
 public:
     struct Use {
@@ -16,7 +16,7 @@ public:
         std::size_t files = 0;
     };
 
-    /// As STEPWATCH_CACHE says, or else in the user's cache folder. Nothing if it is `off`.
+    /// The folder that STEPWATCH_CACHE names, or else one in the user's cache folder; nullopt if the variable is `off`.
     static std::optional<CacheFolder> ofUser();
 
     CacheFolder(std::string path, std::uint64_t limit) : m_path(std::move(path)), m_limit(limit) {}
@@ -25,15 +25,15 @@ public:
 
     std::uint64_t limit() const { return m_limit; }
 
-    /// Whatever `key` holds, this lies in the folder. Two keys may share a file, so the file must name its own.
+    /// The path for `key`, which is always inside the folder. Keys may collide, so each file must record its own key.
     std::string fileFor(std::string_view key) const;
-    /// A second file for the same key. The two are as recently used as either, and are removed together.
+    /// The path of a second file for the same key. The two count as used together, and are evicted together.
     std::string companionFor(std::string_view key) const;
 
-    /// Makes the folder, for this user alone. Returns whether a file may be added to it: see `diskHasRoomFor`.
+    /// Creates the folder, private to this user. Returns whether a file may be added to it; see `diskHasRoomFor`.
     bool create() const;
 
-    /// Now and then this removes the files with the oldest times, to stay within the limit.
+    /// Counts written bytes, and now and then evicts the oldest files to stay within the limit.
     void noteWritten(std::uint64_t bytes) const;
 
     Use use() const;

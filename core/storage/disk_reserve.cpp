@@ -13,7 +13,7 @@ using DiskStatus = struct statvfs;
 
 bool leavesReserve(const DiskStatus& disk, std::uint64_t bytes)
 {
-    // For what rounds a write up to whole blocks, and for what other threads are writing at this moment.
+    // A margin for rounding a write up to whole blocks, and for what other threads are writing meanwhile.
     constexpr std::uint64_t margin = limits::mebibyte;
     const std::uint64_t blockBytes = disk.f_frsize;
     const std::uint64_t reserve = std::min<std::uint64_t>(disk.f_blocks * blockBytes / 20, 2048 * limits::mebibyte);

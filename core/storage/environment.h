@@ -5,7 +5,7 @@
 
 namespace stepwatch {
 
-/// Empty if it is not set.
+/// The value of an environment variable; empty if it is not set.
 inline std::string environmentVariable(const char* name)
 {
     const char* const value = std::getenv(name);

@@ -50,7 +50,7 @@ bool errorMeansMissing()
     return errno == ENOENT || errno == ENOTDIR || errno == ELOOP;
 }
 
-/// True also of what is no link.
+/// Whether `path` may be followed. True for anything that is not a link.
 bool mayFollow(const std::string& path)
 {
     struct stat status {};
@@ -98,7 +98,7 @@ FolderEntry describe(int folder, const std::string& path, const dirent& entry, c
         entry.d_type == DT_UNKNOWN
             ? ::fstatat(folder, entry.d_name, &status, AT_SYMLINK_NOFOLLOW) == 0 && S_ISLNK(status.st_mode)
             : entry.d_type == DT_LNK;
-    // Reading it says what is wrong.
+    // List a refused link as a file, so that reading it reports the reason.
     if (isLink && !mayFollow(joinPath(path, entry.d_name)))
         return {entry.d_name, FileKind::File, isLink};
     if (::fstatat(folder, entry.d_name, &status, 0) != 0)
@@ -185,7 +185,7 @@ public:
         return result;
     }
 
-    /// Spares each file the walk along its path.
+    /// Opens files relative to their folder, which saves resolving the whole path for each.
     std::vector<FileBytes> readBatch(std::span<const FileRange> ranges) const override
     {
         std::vector<FileBytes> answers;

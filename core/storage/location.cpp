@@ -7,7 +7,7 @@
 namespace stepwatch {
 namespace {
 
-/// Where a malformed address leads.
+/// The storage of a malformed address, on which every call fails.
 class Nowhere : public Storage {
 public:
     explicit Nowhere(Error why) : m_why(std::move(why)) {}
@@ -26,7 +26,7 @@ private:
 
 bool namesRemote(std::string_view text)
 {
-    // What is there need not be the whole path: a command may be about to make the rest.
+    // Only the first part of the path need exist, since a command may be about to create the rest.
     const std::string firstPart(text.substr(0, text.find('/')));
     return isUrl(text) ||
            (mayNameHost(text) && Storage::local().stat(firstPart).value_or(FileInfo{}).kind == FileKind::Missing);

@@ -6,16 +6,16 @@
 
 namespace stepwatch {
 
-/// A path, with the storage that it lies in. No two storages that are open at once spell a path alike, so the path
-/// alone tells roots and runs apart.
+/// A path together with its storage. No two open storages use the same path, so the path alone identifies a root or a
+/// run.
 class Location {
 public:
     Location(std::shared_ptr<Storage> storage, std::string path)
         : m_storage(std::move(storage)), m_path(std::move(path))
     {}
 
-    /// What a person means by `text`: a URL, `HOST:PATH` unless this machine has such a path, or else a path on this
-    /// machine, made absolute. It makes no connection. Every call on the storage of a malformed address fails.
+    /// Interprets what a person typed: a URL; `HOST:PATH`, unless that exists locally; or else a local path, made
+    /// absolute. It makes no connection. For a malformed address, every call on the storage fails.
     static Location named(std::string_view text);
 
     /// Fails for a malformed address, and says why.
@@ -25,7 +25,7 @@ public:
 
     const std::string& path() const { return m_path; }
 
-    /// For reading a few files once, by way of their copies if it is remote. It never waits through an outage.
+    /// A storage for reading a few files once, through the cache if they are remote. It never waits out an outage.
     std::shared_ptr<const Storage> forGlance() const;
 
     /// Another path in the same storage.

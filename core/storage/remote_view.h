@@ -6,23 +6,23 @@
 
 namespace stepwatch {
 
-/// A storage through which one remote root is read, and what its library needs to know beyond that. Readers see only
-/// a Storage, and never an outage: a call either waits through it or is answered from the local copy.
+/// A storage through which one remote root is read, with extra calls for the Library. Readers see only a Storage, and
+/// never an outage: a call either waits it out or is answered from the local copy.
 class RemoteView : public Storage {
 public:
-    /// From now on, this thread is told nothing older than this call. Otherwise, and if `takesAnyAge`, what was
-    /// learnt earlier stands.
+    /// Starts a poll on this thread: later calls return no cached attributes from before it, unless `takesAnyAge`.
+    /// Without this call, cached attributes of any age are used.
     virtual void beginLook(bool takesAnyAge) const = 0;
 
-    /// It stands still while the link is down, so that an outage is not taken for a trainer's silence.
+    /// A clock that stops while the connection is down, so that an outage is not mistaken for a silent trainer.
     virtual const Clock& clock() const = 0;
 
     virtual LinkStatus status() const = 0;
 
-    /// True once, when a view that had to do without a link has one.
+    /// Returns true once, when a view that has been answering offline first gets a connection.
     virtual bool takeFirstConnection() = 0;
 
-    /// Whether a call has failed because the link was lost on the way.
+    /// Whether a call has failed because the connection was lost.
     virtual bool wasCutOff() const = 0;
 
     /// Fails the calls that are waiting, and all later ones.

@@ -25,9 +25,9 @@ struct FileInfo {
 
 struct FolderEntry {
     std::string name;
-    FileKind kind = FileKind::File; ///< Of the target, for a link.
+    FileKind kind = FileKind::File; ///< For a link, the kind of its target.
     bool isLink = false;
-    /// As in FileInfo, for a file. The version is zero if they were not asked for, or could not be had.
+    /// For a file, these are as in FileInfo. The version is zero if they were not requested, or were unavailable.
     std::uint64_t size = 0;
     std::uint64_t version = 0;
     double modified = 0;
@@ -40,7 +40,7 @@ struct FolderEntry {
 
 struct BytesRead {
     std::size_t count = 0;
-    FileInfo info; ///< As it was just before the read.
+    FileInfo info; ///< The file's state just before the read.
 };
 
 struct FileRange {
@@ -51,83 +51,84 @@ struct FileRange {
 
 struct FileBytes {
     std::string bytes;
-    FileInfo info; ///< As it was just before the read.
+    FileInfo info; ///< The file's state just before the read.
 };
 
 /// A SQLite file on this machine, with its log beside it.
 struct LocalDatabase {
     std::string path;
-    std::shared_ptr<const void> copy = {}; ///< If it is one, it lasts as long as this.
+    std::shared_ptr<const void> copy = {}; ///< If `path` is a temporary copy, this keeps it alive.
 };
 
-/// All that Stepwatch knows of a run's files. Thread-safe. An error gives the cause; the caller names the path.
+/// The only interface to a run's files. Thread-safe. An error gives the cause; the caller names the path.
 ///
-/// Readers get a const one, through which nothing can be written.
+/// Readers get a const Storage, through which nothing can be written.
 class Storage {
 public:
     using NameTest = std::function<bool(std::string_view name)>;
 
     virtual ~Storage() = default;
 
-    /// Where a file's size and version cost a call of their own, those that `isOfNoInterest` names get none.
+    /// Lists a folder. If a file's size and version cost an extra call, they are skipped for names that
+    /// `isOfNoInterest` accepts.
     virtual Result<std::vector<FolderEntry>> list(const std::string& folder,
                                                   const NameTest& isOfNoInterest = {}) const = 0;
 
-    /// For a caller that wants names and kinds alone.
+    /// Lists a folder, for a caller that needs only names and kinds.
     Result<std::vector<FolderEntry>> listNames(const std::string& folder) const
     {
         return list(folder, [](std::string_view) { return true; });
     }
 
-    /// Follows links. A missing path is no error.
+    /// Gets a path's state, following links. A missing path is not an error.
     virtual Result<FileInfo> stat(const std::string& path) const = 0;
-    /// Fills `buffer` unless the file ends first. Reads nothing from what is missing or is no plain file.
+    /// Fills `buffer` unless the file ends first. Reads nothing from a path that is missing or is not a regular file.
     virtual Result<BytesRead> read(const std::string& path, std::uint64_t offset, std::span<char> buffer) const = 0;
-    /// The bytes of each range, asked for all at once. An answer may be short. One that failed speaks of no file;
-    /// `read` tells why.
+    /// Reads many ranges at once. An answer may be short. A failed one has the kind Missing; call `read` to learn why.
     virtual std::vector<FileBytes> readBatch(std::span<const FileRange> ranges) const;
     /// The path with every link resolved.
     virtual std::string resolve(const std::string& path) const = 0;
 
-    /// SQLite opens its files itself. The log lies beside the real file, not beside a link to it.
+    /// A local path for SQLite, which opens its files itself. Links are resolved, since its log is beside the real
+    /// file.
     virtual Result<LocalDatabase> localDatabase(const std::string& path) const { return LocalDatabase{resolve(path)}; }
 
-    /// These three only say what is coming, for a storage to which each call is a round trip.
-    /// The files are written once, as a checkpoint's are, and are about to be asked for one by one.
+    /// The three `expect` functions are prefetch hints, for a storage where each call is a round trip. This one says
+    /// that write-once files, such as a checkpoint's, are about to be passed to `stat` one by one.
     virtual void expectStats(std::span<const std::string> /*paths*/) const {}
 
-    /// The files are about to be read one by one.
+    /// Hints that the files are about to be read one by one.
     virtual void expectReads(std::span<const std::string> /*paths*/) const {}
 
-    /// When this file changes, any part of it may have.
+    /// Hints that when this file changes, any part of it may have changed.
     virtual void expectRewrites(const std::string& /*path*/) const {}
 
-    /// What to read the runs below `root` through. Null if that is this storage itself.
+    /// The view through which to read the runs below `root`; null if this storage is to be read directly.
     virtual std::shared_ptr<RemoteView> viewForReading(const std::string& /*root*/, bool /*outlastsOutages*/) const
     {
         return nullptr;
     }
 
-    /// Has a link that is down tried again at once, asking its user for whatever that takes.
+    /// Retries a lost connection at once, and prompts the user if that is needed.
     virtual void reconnect() const {}
 
-    /// No recorder ever reads a file in one.
+    /// Whether this is an object store. No recorder ever reads a file in one.
     virtual bool isBucket() const { return false; }
 
-    /// Whether this machine's file events speak of its paths.
+    /// Whether this machine's file events cover the storage's paths.
     virtual bool isLocal() const { return false; }
 
     /// Whether a file may be replaced in that folder.
     virtual bool canWriteIn(const std::string& /*folder*/) const { return false; }
 
-    /// Puts `bytes` in the file's place, atomically and durably, if its version is still `version`, which is zero for
-    /// a missing file. Returns whether it was. Makes missing folders. Unlike the others, its errors name the path.
+    /// Replaces the file atomically and durably, if its version is still `version` (zero for a missing file), and
+    /// returns whether it did. Creates missing folders. Unlike those of the other functions, its errors name the path.
     virtual Result<bool> replaceIfUnchanged(const std::string& path, std::uint64_t version, std::string_view bytes);
 
     static Storage& local();
 };
 
-/// Refuses a file larger than `limit` without reading it. A missing file gives no bytes and says so in `info`.
+/// Reads a whole file, but refuses one larger than `limit` unread. A missing file gives no bytes, and `info` says so.
 Result<FileBytes> readWholeFile(const Storage& storage, const std::string& path, std::size_t limit);
 
 } // namespace stepwatch

@@ -12,28 +12,28 @@ struct Origin {
     enum class Kind { Ssh, S3, Gcs, Rclone };
 
     Kind kind = Kind::Ssh;
-    std::string name; ///< Of the host, the bucket or the remote. It never starts with a dash.
+    std::string name; ///< The host, the bucket or the remote. It never starts with a dash.
     std::string user = {};
     std::optional<int> port = {};
     std::string prefix = {}; ///< The folder of a bucket that is served, such as `/team/runs`. Empty for all of it.
 
     bool isBucket() const { return kind != Kind::Ssh; }
 
-    /// What every path there starts with, as in `ssh://me@cluster:22`.
+    /// The prefix of every path at this origin, as in `ssh://me@cluster:22`.
     std::string url() const;
 
-    /// A path that starts with `url`, as the server takes it.
+    /// Converts a path that starts with `url()` to the form that the server expects.
     std::string pathOnServer(std::string_view path) const;
 };
 
-/// A place on another machine, in its one spelling.
+/// A path on another machine, in canonical form.
 struct Address {
     Origin origin;
     std::string path; ///< Starts with a slash, and with `/~` for the home folder. No `.`, and no final slash.
 
     std::string url() const { return origin.url() + (origin.isBucket() && path == "/" ? "" : path); }
 
-    /// Takes a URL or `HOST:PATH`.
+    /// Parses a URL or `HOST:PATH`.
     static Result<Address> parse(std::string_view text);
 };
 

@@ -17,7 +17,7 @@ namespace stepwatch {
 namespace {
 
 constexpr double usualPatience = 15;
-/// For a store that lists a huge folder, and for a login that would cost a person a second factor to repeat.
+/// The timeout for a store that lists a huge folder, and for a login that would need a second factor to repeat.
 constexpr double longPatience = 90;
 /// A login may wait, with no prompt, for a tap on a phone or for slow start-up files. sshd allows 120 s for the former.
 constexpr double loginPatience = 180;
@@ -78,7 +78,7 @@ std::optional<Attempt::Loss> Attempt::advance()
         return readSocket();
     if (m_session->isReady() && !m_session->awaitsReplies())
         m_heardAt = m_clock.steady();
-    // Something that it started may hold the socket open after it.
+    // Check the exit status too, since a process that the child started may hold the socket open.
     if (m_transport.exitStatus().value_or(0) != 0)
         return explainExit();
     if (silence() > patience())
@@ -150,7 +150,7 @@ void Attempt::noteErrorLine(std::string_view line)
         m_errorLines.push_back(asUtf8(withoutLogPrefix(line)));
         if (m_errorLines.size() > 2)
             m_errorLines.erase(m_errorLines.begin());
-        // A site's banner, or its directions for the second factor.
+        // Pass on a site's banner, or its directions for the second factor.
         if (m_mayPromptOnTerminal && !m_session->isReady() && !contains(line, "\x1B"))
             writeFully(STDERR_FILENO, printable(line) + "\n");
     }
@@ -166,7 +166,7 @@ std::string Attempt::lastWords() const
 
 Attempt::Loss Attempt::explainExit()
 {
-    // Its last words may come just after its output ends. Something that it started may keep their pipe open.
+    // The child's last errors may come just after its output ends. A process that it started may keep that pipe open.
     for (int waits = 0; waits < 100 && m_transport.errors(); ++waits) {
         const bool hasEnded = m_transport.exitStatus().has_value();
         if (pollfd errors{m_transport.errors().get(), POLLIN, 0}; ::poll(&errors, 1, hasEnded ? 0 : 5) > 0)

@@ -6,13 +6,13 @@
 
 namespace stepwatch {
 
-/// One try at a connection, from starting the child until the link is lost.
+/// One connection attempt, from starting the child process until the connection is lost.
 class Attempt {
 public:
     struct Loss {
         std::string cause;
-        bool needsPerson = false; ///< Trying again unasked would fail the same way, or pester somebody.
-        bool isDenied = false;    ///< The store is there, but does not let these credentials list the top folder.
+        bool needsPerson = false; ///< An automatic retry would fail the same way, or would prompt the user again.
+        bool isDenied = false;    ///< The store answers, but does not let these credentials list the top folder.
     };
 
     Attempt(Transport transport, const TransportCommand& command, const Clock& clock);
@@ -20,16 +20,17 @@ public:
 
     const std::shared_ptr<sftp::Session>& session() const { return m_session; }
 
-    /// Takes in what arrives within a tenth of a second. Returns the loss once there is one.
+    /// Processes what arrives within a tenth of a second. Returns the loss once the connection is lost.
     std::optional<Loss> advance();
 
-    /// For how many seconds an answer has been awaited with no byte coming.
+    /// Seconds for which a reply has been awaited without any byte arriving.
     double silence() const { return m_clock.steady() - m_heardAt; }
 
-    /// Whether the far side has answered. rclone greets before it has tried its store, so it is asked something first.
+    /// Whether the server has answered. rclone greets before it has contacted its store, so it must also answer a
+    /// probe.
     bool isUp() const { return m_session->isReady() && (isSsh() || m_storeHasAnswered); }
 
-    /// Whether it is not up yet, and has been waiting long for something other than a person.
+    /// Whether the connection has been starting for a long time, for a reason other than a prompt to the user.
     bool isSlowToStart() const;
 
 private:

@@ -12,7 +12,7 @@ namespace {
 
 /// A setting that is indented below `s3 =` has the key `s3.endpoint_url`.
 using AwsSettings = std::map<std::string, std::string>;
-/// By the words between the brackets, such as `profile a`, with one space between them and no quotes.
+/// Sections, keyed by the words in their brackets, such as `profile a`, with single spaces and no quotes.
 using AwsSections = std::map<std::string, AwsSettings>;
 
 std::string firstVariableSet(std::initializer_list<const char*> names, const std::string& otherwise = {})

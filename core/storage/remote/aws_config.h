@@ -6,8 +6,9 @@
 
 namespace stepwatch {
 
-/// The server that `s3://` means to this user, by rclone's variable, AWS's variables or the AWS profile, in that order.
-/// Empty for AWS itself. Fails if the profile may name another server and cannot be read, rather than answer AWS.
+/// The endpoint that `s3://` means for this user, from rclone's variable, AWS's variables or the AWS profile, in that
+/// order. Empty for AWS itself. If the profile may name another server but cannot be read, it fails rather than assume
+/// AWS.
 Result<std::string> configuredS3Endpoint();
 
 } // namespace stepwatch

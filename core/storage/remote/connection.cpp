@@ -10,7 +10,7 @@ namespace {
 using State = LinkStatus::State;
 
 constexpr double silenceWorthTelling = 4;
-/// A link that breaks sooner than this after it was made has failed again, and does not start the pauses afresh.
+/// A connection that breaks sooner than this counts as another failure, and does not reset the back-off.
 constexpr double provenSeconds = 10;
 constexpr double longestPause = 60;
 constexpr int fewTries = 4;
@@ -104,7 +104,7 @@ double Connection::downtime() const
     return m_earlierDowntime + (m_downSince ? m_clock.steady() - *m_downSince : 0);
 }
 
-/// With the mutex held.
+/// The caller holds the mutex.
 void Connection::setState(State state, double since)
 {
     const double now = m_clock.steady();
@@ -176,7 +176,7 @@ void Connection::keepUp()
         ++m_failures;
         m_status.cause = std::move(loss.cause);
         m_isDenied = loss.isDenied;
-        // Only other credentials can mend that. Those that have worked before may be renewed at any moment.
+        // Only other credentials can fix a denial. But credentials that have worked before may be renewed at any time.
         loss.needsPerson = loss.needsPerson || (m_isDenied && !m_hasBeenUp);
         setState(loss.needsPerson ? State::Halted : State::Retrying, m_clock.steady());
         const auto isWanted = [&] { return m_stopping || m_personAsked; };

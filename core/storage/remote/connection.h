@@ -10,20 +10,20 @@ namespace stepwatch {
 
 using SessionPtr = std::shared_ptr<sftp::Session>;
 
-/// The link to one origin, kept up by a thread of its own from its first use. Thread-safe.
+/// The connection to one origin, maintained by its own thread from its first use. Thread-safe.
 ///
-/// Only the first try, and one that a person asks for, may prompt. The others wait ever longer, up to a minute.
+/// Only the first attempt, and one that the user asks for, may prompt. Other retries back off, up to a minute.
 class Connection {
 public:
-    /// How long a caller waits for a link. All but the last also give up once a person is needed.
+    /// How long a caller waits for a connection. All but Endless also give up once the user has to act.
     enum class Patience {
-        UntilSlow, ///< As `OneTry`, but not through a slow login, which goes on without the caller.
+        UntilSlow, ///< Like OneTry, but gives up on a slow login, which continues in the background.
         OneTry,
         FewTries,
         Endless,
     };
 
-    /// The one that everybody shares. It lives as long as somebody holds it.
+    /// Returns the shared connection to `origin`. It lives as long as somebody holds it.
     static std::shared_ptr<Connection> to(const Origin& origin);
 
     explicit Connection(Origin origin);
@@ -33,19 +33,19 @@ public:
 
     const Origin& origin() const { return m_origin; }
 
-    /// The present session, once there is one. The wait also ends when `isCalledOff` is set and `wake` is called.
+    /// Waits for a session. The wait also ends when the flag passed as the second argument is set and `wake` is called.
     Result<SessionPtr> await(Patience patience, const std::atomic<bool>* isCalledOff = nullptr);
     void wake();
 
-    /// Tries at once, and lets ssh prompt. Does nothing if the link is healthy or is being made.
+    /// Retries at once, and lets ssh prompt. Does nothing if the connection is healthy or is being made.
     void reconnect();
 
     LinkStatus status() const;
 
-    /// Whether it has never been up, and its store has denied the listing of its top folder.
+    /// Whether the connection has never been up, because its store denied listing the top folder.
     bool isDenied() const;
 
-    /// How many seconds it has been down, or not yet up, in all.
+    /// The total seconds for which the connection has been down, or not yet up.
     double downtime() const;
 
 private:
@@ -71,7 +71,7 @@ private:
     bool m_stopping = false;
 };
 
-/// Does `work`, again if the link is lost under it. `await` gives a session or fails, as Connection::await does.
+/// Runs `work`, and repeats it if the connection is lost meanwhile. `await` behaves as Connection::await does.
 template <typename Await, typename Work>
 auto withSession(const Await& await, const Work& work) -> decltype(work(std::declval<sftp::Session&>()))
 {
@@ -80,8 +80,8 @@ auto withSession(const Await& await, const Work& work) -> decltype(work(std::dec
         if (!session)
             return failure(session.error());
         auto result = work(**session);
-        // rclone outlives its store, and passes that off as the fault of one file after another. If the probe fails as
-        // well, the session is lost by the time that it returns.
+        // rclone keeps running when its store is unreachable, and reports that as an error on each file. So probe the
+        // store: if the probe fails too, the session is marked lost before the probe returns.
         if (!result && (*session)->hasStore())
             (*session)->probeStore().get();
         if (!(*session)->isLost())

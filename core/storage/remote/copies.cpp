@@ -14,7 +14,7 @@ namespace {
 
 /// "SWCOPY", and the version of this layout.
 constexpr std::uint64_t copyFormat = 0x5357'434F'5059'0002;
-/// Checking a shorter one each time costs less than remembering it.
+/// Verifying a shorter copy each time costs less than remembering that it was verified.
 constexpr std::uint64_t longCopyBytes = 64 * limits::kibibyte;
 
 std::uint64_t checksumOn(std::uint64_t before, const void* bytes, std::size_t length)
@@ -74,7 +74,7 @@ bool Copy::append(std::string_view bytes)
 {
     if (!hasRoomFor(bytes.size()))
         return false;
-    // Whatever it held before is void from here on, also if this process is killed before it saves.
+    // Invalidate the old contents now, in case this process is killed before it saves.
     if (m_header.length == 0 && (::ftruncate(m_file.get(), 0) != 0 || !writeHeader()))
         return false;
     if (!writeAt(m_file, sizeof m_header + m_key.size() + m_header.length, bytes.data(), bytes.size()))
@@ -130,7 +130,7 @@ std::optional<Copy> Copies::open(const std::string& key, bool mayCreate) const
     if (hasHeader && wasChecked(copy))
         return copy;
     if (hasHeader && copy.checksumOfBytes() == copy.m_header.checksum) {
-        // Its time says when it was last of use.
+        // Touch the file, since eviction goes by the time of last use.
         ::futimens(copy.m_file.get(), nullptr);
         noteChecked(copy);
         return copy;

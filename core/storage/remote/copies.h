@@ -9,16 +9,16 @@
 
 namespace stepwatch {
 
-/// A file of the cache: the first bytes of a remote file, or a small record such as a listing or a manifest.
-/// No other thread or process has it while this lives.
+/// A file in the cache: the first bytes of a remote file, or a small record such as a listing or a manifest. It is
+/// locked against other threads and processes while this object lives.
 class Copy {
 public:
-    /// What the bytes are the start of.
+    /// Describes the remote file that the cached bytes are the start of.
     struct Original {
         std::uint64_t size = 0;
         std::uint64_t modified = 0;
-        /// The bytes from `checkedFrom` up to `checkedTo` are known to be those of this version of the file. The others
-        /// come from earlier versions, and are good only for showing something while there is no link.
+        /// The bytes from `checkedFrom` up to `checkedTo` are known to come from this version of the file. The others
+        /// come from earlier versions, and may only be shown while offline.
         std::uint64_t version = 0;
         std::uint64_t checkedFrom = 0;
         std::uint64_t checkedTo = 0;
@@ -33,18 +33,20 @@ public:
 
     std::uint64_t length() const { return m_header.length; }
 
-    /// In Unix seconds.
+    /// When the copy was last saved, in Unix seconds.
     double savedAt() const { return m_header.savedAt; }
 
-    /// Returns how many bytes it had there.
+    /// Reads from the copy, and returns the number of bytes read.
     std::size_t read(std::uint64_t offset, std::span<char> buffer) const;
     std::string text(std::uint64_t offset, std::size_t length) const;
 
     void clear();
-    /// These count only once the copy is saved. They return false if the disk has no room, or refuses.
+    /// These changes take effect only once the copy is saved. They return false if the disk is too full, or the write
+    /// fails.
     bool append(std::string_view bytes);
     bool truncate(std::uint64_t length);
-    /// Makes `bytes` those at `offset`, which is at most its length. If it had others there, it loses all behind them.
+    /// Writes `bytes` at `offset`, which is at most `length()`. If they differ from the bytes there, all later bytes
+    /// are dropped.
     bool put(std::uint64_t offset, std::string_view bytes);
 
     bool hasRoomFor(std::uint64_t bytes) const;
@@ -56,7 +58,7 @@ private:
         std::uint64_t format = 0;
         Original original;
         std::uint64_t length = 0;
-        std::uint64_t checksum = 0; ///< Of the key and the bytes.
+        std::uint64_t checksum = 0; ///< The checksum of the key and the bytes.
         double savedAt = 0;
         std::uint64_t ownChecksum = 0;
     };
@@ -73,21 +75,21 @@ private:
     std::uint64_t m_unsavedBytes = 0;
 };
 
-/// The copies in the cache, by key. One that is damaged, or of another format, opens empty. Thread-safe.
+/// The copies in the cache, by key. A copy that is damaged, or has another format version, opens empty. Thread-safe.
 class Copies {
 public:
     explicit Copies(std::optional<CacheFolder> folder) : m_folder(std::move(folder)) {}
 
     bool isOn() const { return m_folder.has_value(); }
 
-    /// A longer one would push too much else out.
+    /// The size limit for one copy. A longer copy would evict too much else.
     std::uint64_t longestCopy() const { return m_folder ? m_folder->limit() / 4 : 0; }
 
-    /// Nothing if there is no cache, or no such copy and it may not or cannot be made.
+    /// Opens a copy; nullopt if there is no cache, or if the copy is missing and may not or cannot be created.
     std::optional<Copy> open(const std::string& key, bool mayCreate) const;
     bool save(Copy& copy, const Copy::Original& original) const;
 
-    /// For small things that are kept whole.
+    /// Stores a small record whole.
     void keep(const std::string& key, std::string_view bytes, const Copy::Original& original = {}) const;
 
 private:
@@ -96,7 +98,8 @@ private:
 
     std::optional<CacheFolder> m_folder;
     mutable std::mutex m_mutex;
-    mutable std::map<std::string, std::uint64_t> m_checksums; ///< Of the long copies that this process has checked.
+    /// The checksums of the long copies that this process has verified.
+    mutable std::map<std::string, std::uint64_t> m_checksums;
 };
 
 } // namespace stepwatch

@@ -8,15 +8,15 @@
 namespace stepwatch {
 namespace {
 
-/// As much as is read of a file to tell its format. Only a reader that goes further gets more than it asks for.
+/// How much of a file is read to detect its format. Read-ahead starts only for a reader that goes further.
 constexpr std::uint64_t glanceBytes = 64 * limits::kibibyte;
 
-/// Where to stop a fetch that starts at `from`, for a read up to `end` by a reader that has had `hadBytes` in a row.
+/// The end of a fetch that starts at `from`, for a read up to `end` by a reader that has read `hadBytes` sequentially.
 std::uint64_t endOfFetch(std::uint64_t from, std::uint64_t end, std::uint64_t size, std::uint64_t hadBytes,
                          std::uint64_t mostAhead)
 {
     const std::uint64_t ahead = std::min(3 * hadBytes + 4 * limits::mebibyte, mostAhead);
-    // One piece more than is known of takes in what has been appended since.
+    // Ask for one piece past the known size, to get what has been appended since.
     return std::min(end <= glanceBytes ? glanceBytes : std::max(end, from + ahead), size + sftp::pieceBytes);
 }
 
@@ -47,11 +47,11 @@ Result<BytesRead> CopyingReader::read(sftp::Session& session, const FileRange& r
             copy->read(range.offset, buffer.first(std::min<std::uint64_t>(buffer.size(), checked)));
         return honestly({count, m_sightings.infoFor(path, attributes)}, range);
     };
-    // More than once only for a file that changes meanwhile.
+    // The loop repeats only for a file that changes meanwhile.
     for (int tries = 0; copy && tries < 4; ++tries) {
         if (copy->original().covers(m_sightings.versionForCopies(path, attributes), range.offset, end()))
             return readCopy();
-        // A reader this far on has had the rest already.
+        // A reader this far past the copy's end has read the earlier bytes already.
         if (range.offset > copy->length() + limits::mebibyte)
             break;
         const auto found = fetchInto(*copy, session, range, attributes);
@@ -62,8 +62,8 @@ Result<BytesRead> CopyingReader::read(sftp::Session& session, const FileRange& r
         attributes = found->value_or(attributes);
         if (attributes.kind != FileKind::File)
             return BytesRead{0, m_sightings.infoFor(path, attributes)};
-        // A read from the start may be of the whole file, and must not mix two versions. Any other reader has had
-        // earlier bytes, and sees for itself that the version has changed.
+        // A read from the start may be of the whole file, and must not mix two versions. Any other reader has read
+        // earlier bytes, and detects the changed version itself.
         if (range.offset > 0)
             return readCopy();
     }
@@ -81,7 +81,7 @@ Result<std::optional<sftp::Attributes>> CopyingReader::fetchInto(Copy& copy, sft
     const bool goesOn = before.covers(version, range.offset, range.offset) && (range.offset > 0 || isSettled);
     const std::uint64_t from = goesOn ? before.checkedTo : std::min(range.offset, copy.length());
     const std::uint64_t end = std::min(range.offset + range.length, expected.size);
-    // Such as a reader's look at whether a log still starts as it did.
+    // A spot check is a small read inside the copy, such as a reader verifying that a log's start is unchanged.
     const bool isSpotCheck = !goesOn && end < copy.length() && copy.length() > glanceBytes;
     const std::uint64_t to = isSpotCheck ? end
                                          : endOfFetch(from, end, expected.size, goesOn ? from - before.checkedFrom : 0,
@@ -111,7 +111,7 @@ Result<std::optional<sftp::Attributes>> CopyingReader::fetchInto(Copy& copy, sft
         now.size = found->size;
         now.modified = found->modified;
     }
-    // Also what came before a link was lost.
+    // Save what has arrived, even if the connection was then lost.
     isWritten = m_copies.save(copy, now) && isWritten;
     return received.map([&] { return isWritten ? std::optional(*found) : std::nullopt; });
 }
@@ -122,7 +122,7 @@ Result<BytesRead> CopyingReader::readWithoutCopy(sftp::Session& session, const F
     struct Stretch {
         std::string path;
         FileInfo info;
-        std::uint64_t version = 0; ///< As for a copy.
+        std::uint64_t version = 0; ///< The version from `versionForCopies`.
         std::uint64_t offset = 0;
         std::string bytes;
     };

@@ -9,7 +9,7 @@ namespace {
 
 thread_local double lookBegan = -infinity;
 
-/// A link such as `latest` is followed anew this often.
+/// How often a link such as `latest` is resolved again.
 constexpr double realPathSeconds = 30;
 
 } // namespace
@@ -25,7 +25,7 @@ auto CopyingView::either(const Online& online, const Offline& offline) const -> 
     std::optional<Error> noLink;
     const auto await = [&] {
         using enum Connection::Patience;
-        // A view that is followed catches up once there is a link, so it shows the cache during a slow login.
+        // A followed view catches up once it connects, so it shows the cache during a slow login.
         const Connection::Patience patience =
             m_outlastsOutages ? (m_hasBeenOnline ? Endless : UntilSlow) : (m_hasBeenOnline ? FewTries : OneTry);
         Result<SessionPtr> session = m_route->await(patience, &m_isCalledOff);
@@ -90,7 +90,7 @@ Result<sftp::Attributes> CopyingView::statOnServer(sftp::Session& session, const
 Result<FileInfo> CopyingView::stat(const std::string& path) const
 {
     const auto online = [&](sftp::Session& session) {
-        // The first question is about the root, whose real path is needed next.
+        // The first request is about the root, whose real path is needed next.
         std::optional<sftp::Session::Pending> real;
         if (!m_hasBeenOnline && !isBucket())
             real = askRealPath(session, origin().pathOnServer(path));
@@ -176,7 +176,7 @@ std::vector<FileBytes> CopyingView::readBatch(std::span<const FileRange> ranges)
         m_reader.readBatch(session, ranges, answers);
         return Result<void>();
     };
-    // What is left unanswered is read alone.
+    // A range that is left unanswered is read separately later.
     std::ignore = either(online, [] { return Result<void>(); });
     return answers;
 }

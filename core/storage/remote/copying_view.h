@@ -7,8 +7,9 @@
 
 namespace stepwatch {
 
-/// Until it has had a link, it answers from the cache. After that it never goes back to the cache, which may be older
-/// than what it has shown: a call waits for the link to return, or unless `outlastsOutages` gives up after a few tries.
+/// A RemoteView that answers from the cache until it has first connected. After that it never falls back to the cache,
+/// which may be older than what it has shown. During an outage a call waits if `outlastsOutages`, and otherwise gives
+/// up after a few tries.
 class CopyingView : public RemoteView {
 public:
     CopyingView(std::shared_ptr<const Route> route, const std::string& root, bool outlastsOutages);
@@ -76,7 +77,8 @@ private:
     mutable std::atomic<bool> m_wasCutOff = false;
     std::atomic<bool> m_isCalledOff = false;
     mutable std::mutex m_mutex;
-    mutable TextMap<std::pair<std::string, double>> m_realPaths; ///< With when each was asked for.
+    /// Resolved paths, each with the time at which it was requested.
+    mutable TextMap<std::pair<std::string, double>> m_realPaths;
 };
 
 } // namespace stepwatch

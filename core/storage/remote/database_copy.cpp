@@ -30,7 +30,7 @@ public:
         std::filesystem::remove_all(m_path, ignored);
     }
 
-    /// Empty if it could not be made.
+    /// The folder's path; empty if it could not be created.
     const std::string& path() const { return m_path; }
 
 private:
@@ -90,7 +90,7 @@ Result<LocalDatabase> copyDatabase(const Storage& storage, const std::string& da
     for (const char* const suffix : {"", "-wal"})
         bytes += storage.stat(database + suffix).value_or(FileInfo()).size;
     std::error_code ignored;
-    // The second lies in memory.
+    // The fallback, /dev/shm, is in memory.
     const std::array<std::string, 2> places{std::filesystem::temp_directory_path(ignored), "/dev/shm"};
     const auto place = std::ranges::find_if(places, [&](const std::string& path) {
         return std::filesystem::is_directory(path, ignored) &&

@@ -6,12 +6,12 @@
 
 namespace stepwatch {
 
-/// The starts of a SQLite file, of its write-ahead log and of its rollback journal, as the server has them now.
+/// The first bytes of a SQLite file, of its write-ahead log and of its rollback journal, as the server has them now.
 using DatabaseMarks = std::array<FileBytes, 3>;
 
 std::array<FileRange, 3> rangesOfMarks(const std::string& database);
 
-/// Whether a copy of the file and then of its log, taken between these two looks, holds whole transactions.
+/// Whether a copy of the file and then of its log, made between reading `before` and `after`, holds whole transactions.
 bool copyIsConsistent(const DatabaseMarks& before, const DatabaseMarks& after);
 
 /// Copies the file and then its log into a private temporary folder, which is in memory if the disk has no room.

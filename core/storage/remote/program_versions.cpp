@@ -15,7 +15,7 @@ namespace {
 
 using ProgramVersion = std::pair<int, int>;
 
-/// Nothing if the program does not tell, or is another implementation.
+/// The program's version; nullopt if it prints none, or is another implementation.
 std::optional<ProgramVersion> versionOfProgram(const std::string& program)
 {
     Result<Transport> child = Transport::start(versionCommand(program));
@@ -23,7 +23,7 @@ std::optional<ProgramVersion> versionOfProgram(const std::string& program)
         return std::nullopt;
     const Descriptor socket = child->takeSocket();
     ::shutdown(socket.get(), SHUT_WR);
-    // ssh prints its version among its errors.
+    // ssh prints its version on standard error.
     pollfd output{program == "ssh" ? child->errors().get() : socket.get(), POLLIN, 0};
     std::string text;
     std::array<char, 1024> bytes{};
@@ -49,7 +49,7 @@ std::optional<std::string> newerVersionNeeded(const TransportCommand& command, b
     const bool isSsh = command.program == "ssh";
     const std::string found =
         fmt::format("this is {} {}.{}", isSsh ? "OpenSSH" : "rclone", version->first, version->second);
-    // These brought rclone's --stdio, ssh's RemoteCommand, and SSH_ASKPASS_REQUIRE.
+    // These versions introduced rclone's --stdio, ssh's RemoteCommand, and SSH_ASKPASS_REQUIRE.
     if (!isSsh && *version < ProgramVersion{1, 56})
         return found + ", and Stepwatch needs 1.56 or newer";
     if (isSsh && *version < ProgramVersion{7, 6})

@@ -3,30 +3,31 @@
 #include <string>
 #include <string_view>
 
-/// ssh asks its questions on the terminal, or else starts a program of ours for each. That program prints the answer,
-/// which so never passes through Stepwatch, and tells the connection what is going on by way of ssh's standard error.
+/// ssh prompts on the terminal, or else starts our askpass program for each prompt. That program prints the answer
+/// straight to ssh, so it never passes through Stepwatch, and reports its progress to the connection on ssh's standard
+/// error.
 namespace stepwatch::prompts {
 
-/// Set in the environment of that program.
+/// The variable that is set in the askpass program's environment.
 constexpr const char* modeVariable = "STEPWATCH_ASKS_FOR";
 
 enum class Kind {
-    Question,   ///< To be answered with yes or no, as about an unknown host key.
-    Notice,     ///< Such as to touch a security key. It takes no answer.
-    Passphrase, ///< Of a key on this machine.
-    Secret,     ///< For the server: a password or a one-time code.
+    Question,   ///< A yes-or-no question, such as about an unknown host key.
+    Notice,     ///< A notice that takes no answer, such as to touch a security key.
+    Passphrase, ///< The passphrase of a key on this machine.
+    Secret,     ///< A password or a one-time code for the server.
 };
 
-/// `hint` is the value of SSH_ASKPASS_PROMPT.
+/// Classifies a prompt. `hint` is the value of SSH_ASKPASS_PROMPT.
 Kind kindOf(std::string_view prompt, std::string_view hint);
 
-/// Lines for standard error.
+/// The lines that the askpass program writes to standard error.
 constexpr std::string_view opened = "stepwatch-prompt: opened";
 constexpr std::string_view openedForSecret = "stepwatch-prompt: opened for a secret";
 constexpr std::string_view answered = "stepwatch-prompt: answered";
 constexpr std::string_view cancelled = "stepwatch-prompt: cancelled";
 
-/// Call it before the first connection. Without it, ssh uses the terminal.
+/// Sets the askpass program. Call it before the first connection; otherwise ssh uses the terminal.
 void useProgram(std::string path);
 const std::string& program();
 

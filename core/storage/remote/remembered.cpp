@@ -93,7 +93,7 @@ Result<std::vector<FolderEntry>> Remembered::list(const std::string& folder) con
     const auto listing = listingOf(folder);
     if (!listing)
         return failure("there is no local copy of it");
-    // With no versions, since a copy may be older than the listing.
+    // The entries get no versions, since a cached file may be older than the listing.
     std::vector<FolderEntry> entries;
     for (const auto& [name, attributes] : *listing)
         entries.push_back({name, attributes.kind, attributes.isLink});

@@ -6,15 +6,15 @@
 
 namespace stepwatch {
 
-/// A remote root as the cache last saw it. Thread-safe. An error says that something is not there; the caller adds why
-/// it cannot be fetched.
+/// The cached state of a remote root, for use while offline. Thread-safe. An error says only that something is not
+/// cached; the caller adds why it cannot be fetched.
 class Remembered {
 public:
     Remembered(const Copies& copies, std::string root) : m_copies(copies), m_root(std::move(root)) {}
 
     static std::string keyOfFile(const std::string& path) { return "file " + path; }
 
-    /// `isNews` spares the writing of a listing that was kept within the last minute.
+    /// Caches a listing. Unless `isNews`, it skips the write if the listing was cached within the last minute.
     void keepListing(const std::string& folder, std::span<const sftp::Name> names, bool isNews);
     void keepRealPath(const std::string& path, const std::string& real);
 
@@ -23,10 +23,10 @@ public:
     Result<BytesRead> read(const std::string& path, std::uint64_t offset, std::span<char> buffer) const;
     std::optional<std::string> realPath(const std::string& path) const;
 
-    /// Whether it is in a listing, and is no link there.
+    /// Whether `path` appears in a cached listing, and not as a link.
     bool isPlainEntry(const std::string& path) const;
 
-    /// When the root was last seen, in Unix seconds; nothing until `stat` has found it.
+    /// When the root was last seen, in Unix seconds; nullopt until `stat` has found it.
     std::optional<double> asOf() const;
 
 private:

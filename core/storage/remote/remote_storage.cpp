@@ -78,7 +78,7 @@ Result<bool> RemoteStorage::replaceIfUnchanged(const std::string& path, std::uin
     const auto replace = [&](sftp::Session& session) {
         bool isThereAlready = false;
         const auto isUnchanged = [&](const sftp::Fetched& present) {
-            // The link may have gone just after an earlier try had worked.
+            // An earlier try may have succeeded just before the connection was lost.
             isThereAlready = tries > 1 && present.bytes == bytes;
             const std::lock_guard lock(m_mutex);
             const auto seen = m_startsRead.find(path);

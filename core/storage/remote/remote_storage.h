@@ -5,8 +5,8 @@
 
 namespace stepwatch {
 
-/// A host's or a bucket's files as they are at this moment: nothing is copied, and with no link a call fails. It suits
-/// an edit or a look around. Whoever reads runs asks it for a `RemoteView`.
+/// Direct access to a host's or a bucket's files: nothing is cached, and a call fails if there is no connection. It
+/// suits an edit or browsing. To read runs, get a RemoteView from `viewForReading`.
 class RemoteStorage : public Storage {
 public:
     explicit RemoteStorage(const Address& address) : m_route(std::make_shared<Route>(address)) {}
@@ -20,7 +20,8 @@ public:
 
     bool canWriteIn(const std::string& /*folder*/) const override { return !isBucket(); }
 
-    /// A time in whole seconds cannot tell two quick edits apart, so it also compares what `read` last gave.
+    /// Also compares the file with what `read` last returned, since a time in whole seconds cannot tell two quick edits
+    /// apart.
     Result<bool> replaceIfUnchanged(const std::string& path, std::uint64_t version, std::string_view bytes) override;
 
     std::shared_ptr<RemoteView> viewForReading(const std::string& root, bool outlastsOutages) const override;
@@ -36,10 +37,10 @@ private:
     std::shared_ptr<const Route> m_route;
     mutable std::atomic<bool> m_hasConnected = false;
     mutable std::mutex m_mutex;
-    mutable std::map<std::string, std::string> m_startsRead; ///< By path.
+    mutable std::map<std::string, std::string> m_startsRead; ///< The first bytes that `read` returned, by path.
 };
 
-/// The version is that of the size and the time.
+/// Converts SFTP attributes. The version is derived from the size and the modification time.
 FileInfo infoOf(const std::string& path, const sftp::Attributes& attributes);
 
 } // namespace stepwatch

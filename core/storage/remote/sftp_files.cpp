@@ -13,7 +13,7 @@ namespace {
 
 /// Twice ssh's own window. More would only make other requests queue behind it.
 constexpr std::size_t piecesInFlight = 128;
-/// As OpenSSH and rclone send them.
+/// The number of names that OpenSSH and rclone send in each reply.
 constexpr std::size_t namesEachReply = 100;
 
 enum OpenFlags : std::uint32_t { ForReading = 1, ForWriting = 2, Creating = 8, Exclusive = 32 };
@@ -36,7 +36,7 @@ Result<std::vector<Name>> readAllNames(Session& session, const std::string& hand
 {
     std::vector<Name> names;
     std::size_t seen = 0;
-    // Enough to meet the end as well.
+    // Send enough requests to get the end-of-listing reply too.
     for (std::size_t wave = std::min<std::size_t>((expectedCount + 1) / namesEachReply + 2, 256);;
          wave = std::clamp<std::size_t>(4 * wave, 16, 256)) {
         std::vector<Session::Pending> replies;
@@ -62,8 +62,8 @@ Session::Pending askLinkStat(Session& session, const std::string& path)
     return session.ask(Request{Ask::StatLink}.text(path));
 }
 
-/// True also of what is no link. `target` has the attributes of what it leads to. Only a link that belongs to someone
-/// else than its target does costs round trips.
+/// Whether `path` may be followed; true for anything that is not a link. `target` has the attributes of the link's
+/// target. Only a link whose owner differs from its target's costs round trips.
 bool isSafeLink(Session& session, const std::string& path, const Attributes& link, const Attributes& target)
 {
     if (!link.isLink || target.kind == FileKind::Missing || link.permissions.user == target.permissions.user)
@@ -71,7 +71,7 @@ bool isSafeLink(Session& session, const std::string& path, const Attributes& lin
     const auto permissionsOf = [&](const std::string& part) {
         return askStat(session, part).get().attributes.permissions;
     };
-    // A session starts in the user's home folder, whose owner is the only word on who the user is.
+    // A session starts in the user's home folder, whose owner is the only way to learn the user's id.
     const std::uint32_t user = permissionsOf(".").user;
     const std::optional<std::string> real = realPathIn(askRealPath(session, path).get());
     return real && mayFollowLink(user, link.permissions, *real, permissionsOf);
@@ -85,7 +85,7 @@ void followLinks(Session& session, const std::string& folder, std::vector<Name>&
             links.emplace_back(&entry, askStat(session, joinPath(folder, entry.name)));
     }
     for (auto& [entry, target] : links) {
-        // Reading one that cannot be followed will tell why, so it must not look empty.
+        // Reading a link that cannot be followed reports the reason, so it must not look like an empty file.
         const Result<Attributes> found = attributesIn(target.get());
         const bool isFollowed = found && isSafeLink(session, joinPath(folder, entry->name), entry->attributes, *found);
         entry->attributes = isFollowed ? *found : Attributes{.kind = FileKind::File, .size = 1};
@@ -132,7 +132,7 @@ Reply createFile(Session& session, const std::string& path)
     Reply opened = create();
     if (!opened.says(Reply::NoSuchFile))
         return opened;
-    // Those that exist refuse, and the server takes the requests in order.
+    // Requests for existing folders just fail, and the server handles the requests in order.
     std::vector<Session::Pending> made;
     for (std::size_t end = path.find('/', 1); end != std::string::npos; end = path.find('/', end + 1))
         made.push_back(session.ask(Request{Ask::MakeFolder}.text(path.substr(0, end)).word(noAttributes)));
@@ -228,7 +228,7 @@ OpenFile::~OpenFile()
             closeHandle(m_session, m_opened.value_or(Reply()).text);
         m_session.flush();
     } catch (const std::bad_alloc&) {
-        // Or the server would hold the file for good.
+        // End the session, or the server would keep the file open for ever.
         m_session.lose();
     }
 }
@@ -357,7 +357,7 @@ Result<bool> replaceFile(Session& session, const std::string& path, std::string_
     for (std::size_t offset = 0; offset < bytes.size(); offset += pieceBytes)
         writes.push_back(
             session.ask(Request{Ask::Write}.text(opened.text).offset(offset).text(bytes.substr(offset, pieceBytes))));
-    // Not every file system can, so its answer is not awaited.
+    // Not every file system can sync, so the reply is not awaited.
     if (const std::string sync = "fsync@openssh.com"; session.offers(sync))
         session.ask(Request{Ask::Extended}.text(sync).text(opened.text));
     writes.push_back(session.ask(Request{Ask::Close}.text(opened.text)));

@@ -4,26 +4,27 @@
 
 #include <deque>
 
-/// What is done with files, in as few round trips as the protocol allows. Paths are the server's own.
+/// File operations over SFTP, in as few round trips as the protocol allows. Paths are in the server's form.
 namespace stepwatch::sftp {
 
-/// What every server takes in one read.
+/// The largest read that every server accepts.
 constexpr std::size_t pieceBytes = 32768;
 
 Session::Pending askStat(Session& session, const std::string& path);
-/// A missing path is no error.
+/// Extracts the attributes from a reply to `askStat`. A missing path is not an error.
 Result<Attributes> attributesIn(const Reply& reply);
 
-/// Waits for the answer. It follows a link if `mayFollowLink` agrees, and otherwise fails.
+/// Gets a path's attributes, and waits for the reply. It follows a link if `mayFollowLink` agrees, and otherwise fails.
 Result<Attributes> statOf(Session& session, const std::string& path);
 
 Session::Pending askRealPath(Session& session, const std::string& path);
 std::optional<std::string> realPathIn(const Reply& reply);
 
-/// Links are followed if `mayFollowLink` agrees. A name that could lead out of the folder is left out.
+/// Lists a folder. Links are followed if `mayFollowLink` agrees. A name that could lead out of the folder is skipped.
 Result<std::vector<Name>> listFolder(Session& session, const std::string& path, std::size_t expectedCount);
 
-/// One opening of a file. Each call but the waits only asks, so that several files can share their round trips.
+/// An open remote file. Sending requests is separate from waiting for replies, so that several files can share round
+/// trips.
 class OpenFile {
 public:
     OpenFile(Session& session, const std::string& path);
@@ -31,14 +32,14 @@ public:
     OpenFile& operator=(const OpenFile&) = delete;
     ~OpenFile();
 
-    /// Waits for the opening. Ranges are answered in the order in which they were asked for.
+    /// Requests a range, after waiting for the file to open. Ranges are received in the order of the requests.
     void askFor(std::uint64_t offset, std::uint64_t length);
 
-    /// Of the open file, from just before the first range was read. If that range is the file's start, it fails for a
-    /// link that may not be followed.
+    /// The open file's attributes, from just before the first range was read. If that range starts at offset 0, this
+    /// fails for a link that may not be followed.
     Result<Attributes> attributes();
 
-    /// The next range, piece by piece, cut to the size that `attributes` gave. `take` returns false to stop.
+    /// Receives the next range piece by piece, cut to the size that `attributes` gave. `take` returns false to stop.
     Result<void> receive(const std::function<bool(std::string_view)>& take);
     Result<std::string> receive();
 
@@ -74,8 +75,8 @@ Result<Fetched> fetch(Session& session, const FileRange& range);
 void fetchAll(Session& session, std::span<const FileRange> ranges,
               const std::function<void(std::size_t index, Result<Fetched>)>& take);
 
-/// Writes `bytes` under a hidden name, and renames that to `path` if `mayReplace` then agrees. It is given the start
-/// of what is there now. Makes missing folders, and keeps the mode.
+/// Writes `bytes` under a hidden name, then renames that to `path` if `mayReplace` agrees. `mayReplace` receives the
+/// start of the present file. Creates missing folders, and keeps the file's mode.
 Result<bool> replaceFile(Session& session, const std::string& path, std::string_view bytes,
                          const std::function<bool(const Fetched& present)>& mayReplace);
 

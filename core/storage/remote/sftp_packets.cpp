@@ -17,7 +17,7 @@ void appendNumber(std::string& out, std::uint64_t value, unsigned bytes)
         out += static_cast<char>(value >> (8 * (i - 1)));
 }
 
-/// Past the end it gives zeros and empty texts, and remembers that it did.
+/// Reads a packet's fields. Past the end it returns zeros and empty texts, and sets `isCutShort`.
 class Fields {
 public:
     explicit Fields(std::string_view bytes) : m_rest(bytes) {}
@@ -91,7 +91,7 @@ Result<Reply> parseReply(std::string_view packet)
         break;
     case Reply::Type::Status:
         reply.code = fields.word();
-        // Old servers send no words.
+        // Old servers send no status message.
         reply.text = fields.atEnd() ? "" : fields.text();
         break;
     case Reply::Type::Handle:

@@ -9,7 +9,7 @@
 /// Version 3 of the SSH File Transfer Protocol, as far as Stepwatch speaks it.
 namespace stepwatch::sftp {
 
-/// Four times what OpenSSH would ever send.
+/// The size limit of a packet: four times what OpenSSH would ever send.
 constexpr std::size_t mostPacketBytes = 1U << 20U;
 
 enum class Ask : std::uint8_t {
@@ -31,7 +31,7 @@ enum class Ask : std::uint8_t {
     Extended = 200,
 };
 
-/// A request, less its length and its id.
+/// A request, without its length and its id.
 struct Request {
     Ask type = Ask::Init;
     std::string fields = {};
@@ -40,14 +40,14 @@ struct Request {
     Request& offset(std::uint64_t value);
     Request& text(std::string_view value);
 
-    /// An `Init` has the version where the others have their id.
+    /// Appends the encoded packet. For `Init`, `id` is the protocol version.
     void appendTo(std::string& out, std::uint32_t id) const;
 };
 
 struct Attributes {
     FileKind kind = FileKind::Missing;
     bool isLink =
-        false; ///< Only a listing and `StatLink` tell. Then the rest is of the link, until it has been followed.
+        false; ///< Set only by a listing or `StatLink`. The other fields then describe the link, until it is followed.
     std::uint64_t size = 0;
     std::uint32_t modified = 0; ///< Whole seconds.
     Permissions permissions = {};
@@ -64,28 +64,29 @@ struct Name {
 };
 
 struct Reply {
-    /// `Lost` is no packet: the link went before one came.
+    /// `Lost` is not a packet type: it means that the connection was lost before a reply came.
     enum class Type : std::uint8_t { Lost = 0, Version = 2, Status = 101, Handle, Data, Names, Attributes };
 
     enum Code : std::uint32_t { Ok = 0, EndOfFile, NoSuchFile, PermissionDenied, Failure };
 
     Type type = Type::Lost;
-    std::uint32_t id = 0; ///< Or the version.
+    std::uint32_t id = 0; ///< The request's id; in a Version reply, the protocol version.
     std::uint32_t code = Ok;
-    std::string text = {}; ///< A handle, data, or the words of a status.
+    std::string text = {}; ///< A handle, data, or a status message.
     Attributes attributes = {};
-    std::vector<Name> names = {}; ///< Or the extensions that come with the version.
+    std::vector<Name> names = {}; ///< A folder's entries; in a Version reply, the extensions.
 
     bool says(Code status) const { return type == Type::Status && code == status; }
 
-    /// The gist of a status, fit for a one-line message.
+    /// A short form of the status message, fit for a one-line error.
     std::string words() const;
 
-    /// Why it is not what was asked for.
+    /// The error to report if this is not the reply that was expected.
     Error error() const;
 };
 
-/// Takes one packet off the front of `bytes`. Nothing, with `bytes` as they were, if it is not all there yet.
+/// Takes one packet off the front of `bytes`. If the packet is incomplete, returns nullopt and leaves `bytes`
+/// unchanged.
 Result<std::optional<Reply>> takeReply(std::string_view& bytes);
 
 } // namespace stepwatch::sftp

@@ -43,7 +43,7 @@ Session::Pending Session::ask(const Request& request, bool isProbe)
 Session::Pending Session::probeStore()
 {
     m_hasStore = true;
-    // To tell that this is missing, the server must list its top folder.
+    // To find that this path is missing, the server must list its top folder.
     return ask(Request{Ask::Stat}.text("/.stepwatch"), true);
 }
 
@@ -59,7 +59,7 @@ void Session::flush()
     std::unique_lock lock(m_mutex);
     const std::string bytes = std::exchange(m_outgoing, {});
     lock.unlock();
-    // A failure shows as the end of the input, where its cause is found out.
+    // A failed send is noticed later as the end of the input, where its cause is determined.
     for (std::string_view rest = bytes; !rest.empty();) {
         const ssize_t sent = ::send(m_socket.get(), rest.data(), rest.size(), MSG_NOSIGNAL);
         if (sent < 0 && errno != EINTR)
@@ -71,7 +71,7 @@ void Session::flush()
 Result<void> Session::receive(std::string_view bytes, const std::function<void(const Reply&)>& onReply)
 {
     m_incoming += bytes;
-    // No packet is long enough to start with anything but a zero.
+    // A packet starts with its length, whose first byte is always zero.
     if (!m_isReady && !m_incoming.empty() && m_incoming.front() != '\0') {
         m_strayText = m_incoming.substr(0, m_incoming.find('\0'));
         return failure("no packet");

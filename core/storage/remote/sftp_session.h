@@ -21,7 +21,7 @@ public:
     public:
         Pending(Session& session, std::future<Reply> reply) : m_session(&session), m_reply(std::move(reply)) {}
 
-        /// Sends what has been asked so far, and waits. Call it once.
+        /// Sends all queued requests, and waits for the reply. Call it only once.
         Reply get();
 
     private:
@@ -34,12 +34,13 @@ public:
 
     int socket() const { return m_socket.get(); }
 
-    /// Requests leave together, at the next `flush` or wait.
+    /// Queues a request. Requests are sent together, at the next `flush` or wait.
     Pending ask(const Request& request) { return ask(request, false); }
 
     void flush();
 
-    /// Fails if the server makes no sense. `onReply` sees each reply first.
+    /// Processes bytes from the server, and fails on a protocol error. `onReply` sees each reply before it is
+    /// delivered.
     Result<void> receive(std::string_view bytes, const std::function<void(const Reply&)>& onReply = {});
 
     /// Whether the server has answered the greeting. The extensions are known from then on.
@@ -47,15 +48,16 @@ public:
 
     bool offers(const std::string& extension) const { return m_extensions.contains(extension); }
 
-    /// What came in place of an answer to the greeting, if it is no packet.
+    /// The text that arrived instead of a reply to the greeting, if it was not a packet.
     const std::string& strayText() const { return m_strayText; }
 
     bool awaitsReplies() const;
 
-    /// For a server in front of a store, as rclone is: asks something that fails only if the store does not answer.
+    /// Sends a request that fails only if the backing store does not answer. For a server in front of a store, such as
+    /// rclone.
     Pending probeStore();
 
-    /// Whether it has ever been probed.
+    /// Whether `probeStore` has ever been called.
     bool hasStore() const { return m_hasStore; }
 
     /// Whether `reply`, which has not been delivered yet, answers a probe.
@@ -66,7 +68,7 @@ public:
 
     bool isLost() const { return m_isLost; }
 
-    /// Each open file takes one of the server's descriptors, so batches share this many between them.
+    /// Limits how many files all batches have open together, since each uses one of the server's descriptors.
     std::counting_semaphore<> spareHandles{256};
 
 private:
@@ -82,10 +84,10 @@ private:
     std::string m_strayText;
 
     std::mutex m_sending;
-    mutable std::mutex m_mutex; ///< Guards the rest, and is never held while sending.
+    mutable std::mutex m_mutex; ///< Guards the members below, and is never held while sending.
     std::string m_outgoing;
     std::unordered_map<std::uint32_t, std::promise<Reply>> m_waiting;
-    std::set<std::uint32_t> m_probes; ///< Among those waiting.
+    std::set<std::uint32_t> m_probes; ///< The ids in `m_waiting` that are probes.
     std::uint32_t m_lastId = 0;
 };
 

@@ -83,7 +83,7 @@ bool Sightings::noteLocked(const std::string& path, const sftp::Attributes& attr
     Sighting& seen = place->second;
     const bool isNews = isFirst || !seen.attributes.hasSameState(attributes);
     if (isNews) {
-        // A change that was watched is new whatever the server's clock says.
+        // A change that was observed here is recent, whatever the server's clock says.
         seen.wasNewThen = !isFirst || attributes.modified > m_clock.wall() - 2;
         seen.mayHaveBeenNew = !isFirst || attributes.modified > m_clock.wall() - clockSkewSeconds;
         seen.sameSince = now;

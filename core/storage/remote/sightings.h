@@ -9,38 +9,40 @@
 
 namespace stepwatch {
 
-/// What a server has said of its paths, and when. It spares the round trip for whatever a listing has told already.
-/// Thread-safe. Times are steady seconds, and `since` is the oldest that the caller takes.
+/// Caches the attributes and listings that a server has returned, which saves a round trip for any path that a listing
+/// has covered. Thread-safe. Times are steady seconds, and `since` is the time of the oldest entry that the caller
+/// accepts.
 class Sightings {
 public:
-    /// `top` is what all paths start with.
+    /// `top` is the prefix of all paths.
     Sightings(std::string top, const Clock& clock) : m_top(std::move(top)), m_clock(clock) {}
 
-    /// Also that it is missing, if a listing above it says so.
+    /// The cached attributes of `path`. They say that it is missing if a listing of an ancestor shows that.
     std::optional<sftp::Attributes> find(const std::string& path, double since) const;
     std::optional<std::vector<sftp::Name>> listing(const std::string& folder, double since) const;
 
     std::size_t lastCountIn(const std::string& folder) const;
 
-    /// The folder that a listing has shown it in, unless it is a link there.
+    /// The parent folder of `path`, if its listing has shown the path and not as a link.
     std::optional<std::string> plainParentOf(const std::string& path) const;
 
     void note(const std::string& path, const sftp::Attributes& attributes);
-    /// Returns whether anything in it is news.
+    /// Caches a listing, and returns whether anything in it has changed.
     bool noteListing(const std::string& folder, std::span<const sftp::Name> names);
 
-    /// For a file that is written once: takes it as seen again if its folder has long been as it is now.
+    /// Refreshes the entry of a write-once file without asking the server, if its folder has long been unchanged.
     bool renewIfFolderIsStill(const std::string& path, double since);
 
     void markRewritten(const std::string& path);
     bool isRewritten(const std::string& path) const;
 
-    /// A file can change twice within its time's one second and keep its size. So while that second may last, each
-    /// sighting of a small or rewritten file gives another version. A log that is appended to changes its size.
+    /// Builds a file's FileInfo. A file can change twice within one second and keep its size and time. So during that
+    /// second, each stat of a small or rewritten file gives a new version. An appended log needs none, since its size
+    /// changes.
     FileInfo infoFor(const std::string& path, const sftp::Attributes& attributes) const;
 
-    /// Stricter than the version in `infoFor`, since a copy is trusted by later processes. A file of any size gets
-    /// another at each sighting, until it is old even by a clock that is off, or has been watched standing still.
+    /// A stricter version than that of `infoFor`, since later processes trust a copy. A file of any size gets a new
+    /// version at each stat, until it is old even allowing for clock skew, or has been observed not to change.
     std::uint64_t versionForCopies(const std::string& path, const sftp::Attributes& attributes) const;
 
 private:
@@ -48,8 +50,8 @@ private:
         sftp::Attributes attributes;
         double at = 0;
         double sameSince = 0;
-        bool wasNewThen = false;     ///< At `sameSince`.
-        bool mayHaveBeenNew = false; ///< The same, if the server's clock is behind.
+        bool wasNewThen = false;     ///< The file had just been modified at `sameSince`.
+        bool mayHaveBeenNew = false; ///< Like `wasNewThen`, but allowing for a server's clock that is behind.
         bool wasListed = false;
     };
 

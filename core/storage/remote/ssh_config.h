@@ -5,7 +5,7 @@
 
 namespace stepwatch {
 
-/// The hosts that `config` in `folder`, such as `~/.ssh`, and the files that it includes name without a wildcard.
+/// The host names without wildcards in the file `config` in `folder` (such as `~/.ssh`), and in the files it includes.
 std::vector<std::string> hostsInSshConfig(const std::string& folder);
 
 } // namespace stepwatch

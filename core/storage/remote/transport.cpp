@@ -35,7 +35,7 @@ TransportCommand sshCommand(const Origin& origin, bool mayPrompt)
     // What a config sets up for a shell session would open ports, or take the subsystem's place.
     words.insert(words.end(), {"-oClearAllForwardings=yes", "-oForwardX11=no", "-oPermitLocalCommand=no",
                                "-oRemoteCommand=none", "-oRequestTTY=no"});
-    // A master would take the user's other logins with it when it is ended. One that exists is still used.
+    // Ending a control master would end the user's other logins too. An existing master is still used.
     words.insert(words.end(), {"-oControlMaster=no", "-oForwardAgent=no"});
     if (!mayPrompt)
         words.emplace_back("-oBatchMode=yes");
@@ -181,10 +181,10 @@ Transport::~Transport()
 {
     if (m_process == 0)
         return;
-    // A stopped process acts on nothing else until it goes on.
+    // A stopped process handles SIGTERM only after SIGCONT.
     signal(SIGTERM);
     signal(SIGCONT);
-    // It gets a moment, in which ssh gives a terminal its echo back.
+    // Wait briefly, so that ssh can restore the terminal's echo.
     for (int waits = 0; waits < 50 && !exitStatus(); ++waits)
         std::this_thread::sleep_for(std::chrono::milliseconds(5));
     if (m_process != 0) {

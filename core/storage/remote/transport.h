@@ -9,21 +9,21 @@
 namespace stepwatch {
 
 struct TransportCommand {
-    std::string program; ///< Its name, for messages.
+    std::string program; ///< The program's name, for messages.
     std::vector<std::string> words;
-    std::map<std::string, std::string> variables = {}; ///< Beside this process's own, and in place of them.
-    /// Otherwise it gets a session of its own, so that it has no terminal to ask on, and all of it can be ended.
+    std::map<std::string, std::string> variables = {}; ///< Added to this process's environment, overriding it.
+    /// If false, the child gets its own session, so that it has no terminal to prompt on and can be killed as a group.
     bool mayUseTerminal = false;
 };
 
-/// The user's own ssh or rclone, told to speak SFTP on its standard streams. Unless `mayPrompt`, it asks nobody
-/// anything. Fails if it cannot be told where a bucket is.
+/// The command that makes the user's own ssh or rclone speak SFTP on its standard streams. It prompts only if
+/// `mayPrompt`. Fails if a bucket's endpoint cannot be determined.
 Result<TransportCommand> transportCommand(const Origin& origin, bool mayPrompt);
 
-/// Has `program`, which is `ssh` or `rclone`, print its version and end.
+/// The command that makes `program`, which is `ssh` or `rclone`, print its version and exit.
 TransportCommand versionCommand(const std::string& program);
 
-/// That command, running.
+/// The child process that runs a TransportCommand.
 class Transport {
 public:
     static Result<Transport> start(const TransportCommand& command);
@@ -32,12 +32,12 @@ public:
     Transport& operator=(Transport&&) = delete;
     ~Transport();
 
-    /// Its standard input and output.
+    /// Takes the socket that is the child's standard input and output.
     Descriptor takeSocket() { return std::move(m_socket); }
 
     Descriptor& errors() { return m_errors; }
 
-    /// As a shell gives it. Nothing while it runs.
+    /// The exit status, as a shell reports it; nullopt while the child runs.
     std::optional<int> exitStatus();
 
 private:
