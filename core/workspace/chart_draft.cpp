@@ -46,7 +46,7 @@ std::pair<std::string_view, std::string_view> endsOf(std::string_view range)
         if (const std::size_t at = range.find(between); at != std::string_view::npos)
             return {range.substr(0, at), range.substr(at + between.size())};
     }
-    // As in 2-3, but not -2 or 1e-3.
+    // A dash separates the ends in 2-3, but not in -2 or 1e-3.
     for (std::size_t at = 1; at < range.size(); ++at) {
         if (range[at] == '-' && range[at - 1] != 'e' && range[at - 1] != 'E')
             return {range.substr(0, at), range.substr(at + 1)};

@@ -3,15 +3,15 @@
 #include "stepwatch/plot/chart.h"
 #include "stepwatch/query/derived.h"
 
-/// Between what is typed in the chart editor and the parts of a Chart.
+/// Converts between the texts typed in the chart editor and the parts of a Chart.
 namespace stepwatch {
 
 struct DraftCurve {
-    std::optional<MetricChoice> choice; ///< Nothing if the text is empty or malformed.
-    std::string fault;                  ///< It may be well formed, and name what no run has logged yet.
+    std::optional<MetricChoice> choice; ///< nullopt if the text is empty or malformed.
+    std::string fault; ///< What is wrong with the text. It may be well formed, but name a metric not yet logged.
 };
 
-/// A metric's name, a glob, an expression, or `NAME = EXPRESSION`.
+/// Parses a metric's name, a glob, an expression, or `NAME = EXPRESSION`.
 DraftCurve parseCurve(std::string_view text, std::span<const Subject> subjects);
 std::string curveText(const MetricChoice& choice);
 
@@ -23,7 +23,7 @@ std::string referencesText(std::span<const ReferenceLine> lines);
 Result<Bounds> parseBounds(std::string_view text);
 std::string boundsText(const Bounds& bounds);
 
-/// A number of steps, or below 1 the weight of an exponential average. An empty text gives nothing.
+/// Parses a number of steps, or below 1 the weight of an exponential average. An empty text gives nullopt.
 Result<std::optional<Smoothing>> parseSmoothing(std::string_view text);
 std::string smoothingText(const std::optional<Smoothing>& smoothing);
 

@@ -9,7 +9,7 @@ namespace stepwatch {
 Json rangeJson(const std::optional<Interval>& range);
 std::optional<Interval> rangeIn(const Json& pair);
 
-/// A number of steps, `{"weight": w}`, or "automatic".
+/// A smoothing is stored as a number of steps, `{"weight": w}`, or "automatic".
 Json smoothingJson(const Smoothing& smoothing);
 Smoothing smoothingIn(const Json& json);
 

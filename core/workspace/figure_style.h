@@ -8,14 +8,14 @@
 
 namespace stepwatch {
 
-/// How a figure is laid out. What it leaves open goes by the charts.
+/// How a figure is laid out. Fields that are not set take their values from the charts.
 struct FigureStyle {
     struct Size {
         double width = 0;
         double height = 0;
         bool isInMillimetres = false;
 
-        /// `85x60mm`, or `1200x800` in pixels. `cm`, `in` and `px` are understood too.
+        /// Parses `85x60mm`, or `1200x800` in pixels. The units `cm`, `in` and `px` are accepted too.
         static Result<Size> parse(std::string_view text);
         std::string text() const;
         bool operator==(const Size&) const = default;
@@ -26,10 +26,10 @@ struct FigureStyle {
     static constexpr double smallestFont = 4;
     static constexpr double largestFont = 72;
 
-    std::optional<Size> size = {};       ///< Of the whole figure.
+    std::optional<Size> size = {};       ///< The size of the whole figure.
     std::optional<double> fontSize = {}; ///< In points.
     Legend legend = Legend::Right;
-    std::optional<std::string> title = {}; ///< An empty one leaves it out, here and below.
+    std::optional<std::string> title = {}; ///< An empty string hides the title; the same goes for the labels.
     std::optional<std::string> xLabel = {};
     std::optional<std::string> yLabel = {};
 

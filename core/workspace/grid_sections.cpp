@@ -14,7 +14,7 @@ std::vector<std::string> withoutDerived(std::span<const std::string> names, cons
     return logged;
 }
 
-/// Takes each chart to the section that it was dragged to, if that is on show.
+/// Moves each chart to the section that it was dragged to, if that section is shown.
 void moveBetweenSections(std::vector<MetricSection>& sections, const GridSettings& grid)
 {
     TextMap<MetricSection*> homes;
@@ -36,7 +36,7 @@ void moveBetweenSections(std::vector<MetricSection>& sections, const GridSetting
     std::erase_if(sections, [](const MetricSection& section) { return section.charts.empty(); });
 }
 
-/// Those that have no place yet come last.
+/// Sorts `charts` by `order`. Charts that are not in `order` come last.
 void arrange(std::vector<std::string>& charts, const std::vector<std::string>& order)
 {
     TextMap<std::size_t> places;

@@ -6,15 +6,15 @@
 namespace stepwatch {
 
 constexpr std::string_view pinnedSection = "Pinned";
-/// Holds the charts that a person has made and not pinned.
+/// The section for the charts that a person has made and not pinned.
 constexpr std::string_view customSection = "Your charts";
 
-/// All that the grid shows for these metrics, in order. A derived metric is on the chart that defines it.
+/// The grid's sections for these metrics, in order. A derived metric is on the chart that defines it.
 std::vector<MetricSection> gridSectionsOf(std::span<const std::string> names, const ViewSettings& view,
                                           std::span<const MediaName> media = {});
 
-/// The id of the chart that is a metric's own: the one that defines it, its family's map while that is folded, or else
-/// the one of its name.
+/// The id of a metric's main chart: the chart that defines it, its family's heat map while that is folded, or else the
+/// chart named after it.
 std::string chartShowing(const std::string& metric, std::span<const std::string> names, const ViewSettings& view);
 
 } // namespace stepwatch

@@ -30,7 +30,7 @@ Json nameJson(Enum value, std::span<const std::string_view> names)
     return names[static_cast<std::size_t>(value)];
 }
 
-/// `fallback` is for a name that is missing, or that a later release has added.
+/// Reads an enum by its name. Returns `fallback` if the name is missing, or was added by a later release.
 template <typename Enum>
 Enum namedIn(const Json& name, std::span<const std::string_view> names, Enum fallback)
 {

@@ -57,7 +57,7 @@ std::vector<std::pair<std::string, std::string>> KnownRuns::match()
     }
     const std::vector<RunMatch> matches = matchRuns(sought, m_runs, m_areAllLoaded);
 
-    // All that must leave their ids do so before any takes a new one, since two runs may have swapped paths.
+    // Free all old ids before assigning any new one, since two runs may have swapped paths.
     std::vector<std::pair<std::string, std::string>> renames;
     const auto rename = [&](std::string& id, std::string newId) {
         m_entries[newId] = m_entries.extract(id).mapped();

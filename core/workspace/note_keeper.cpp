@@ -55,7 +55,7 @@ void NoteKeeper::bind(bool refreshes)
     auto match = matches.begin();
     for (const auto& [key, record] : m_records) {
         const auto& [run, isFinal] = *match++;
-        // While some folder loads, runs that have moved are not looked for, so they keep the records that they had.
+        // While a folder loads, moved runs are not searched for, so they keep their previous records.
         const auto had = before.find(key);
         const bool stays = !isFinal && had != before.end() && had->second != record.runId &&
                            m_runs.contains(had->second) && !ownKeyOf(had->second).empty();
@@ -81,7 +81,7 @@ void NoteKeeper::bind(bool refreshes)
     updateNotebook();
 }
 
-/// Empty if the run has no record under its present id.
+/// The key of the run's record under its present id; empty if there is none.
 std::string NoteKeeper::ownKeyOf(const std::string& id) const
 {
     const auto keys = m_keysById.find(id);

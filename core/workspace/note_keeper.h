@@ -7,11 +7,11 @@ namespace stepwatch {
 
 /// Holds the note records of all runs, open or not, and shows each on the open run that it belongs to.
 ///
-/// A run that is found under a new id gets a record of its own, which starts as a copy. The old record stays, so that
-/// noting a copy of a run never costs the original its notes. Not thread-safe.
+/// A run that is found under a new id gets its own record, which starts as a copy. The old record stays, so that
+/// editing the notes on a copy of a run never changes those on the original. Not thread-safe.
 class NoteKeeper {
 public:
-    /// `runs` and `clock` must outlive it.
+    /// `runs` and `clock` must outlive this object.
     explicit NoteKeeper(const OpenRuns& runs, const Clock& clock = Clock::system()) : m_runs(runs), m_clock(clock) {}
 
     const NoteRecords& records() const { return m_records; }
@@ -25,18 +25,19 @@ public:
     /// Takes in the records of a file, keeping the newer of each edit.
     void merge(const NoteRecords& records);
 
-    /// Call when runs have come, gone or outgrown their fingerprints. See matchRuns.
+    /// Matches the records to the open runs again. Call it when runs have come, gone or outgrown their fingerprints.
+    /// See matchRuns.
     void match(bool areAllLoaded);
 
-    /// The key of a record of that run, which is made if there is none. Unlike the id, it always means the same run.
+    /// The key of that run's record, which is created if there is none. Unlike an id, a key always means the same run.
     std::string keyOf(const std::string& id);
 
-    /// Makes the changes that lead from `before` to `after`, and keeps any others that were made meanwhile. Both go by
-    /// keys in place of ids, in their stitches too. The runs need not be open.
+    /// Applies the changes from `before` to `after`, and keeps any others that were made meanwhile. Both notebooks use
+    /// record keys instead of run ids, also in their stitches. The runs need not be open.
     void edit(const Notebook& before, const Notebook& after);
 
 private:
-    /// Finds the run of each record. Fingerprints that are stored already are taken anew only if `refreshes`.
+    /// Finds the run of each record. Stored fingerprints are recomputed only if `refreshes`.
     void bind(bool refreshes);
     std::string ownKeyOf(const std::string& id) const;
     void takeFingerprint(NoteRecord& record, const Run& run) const;
@@ -47,8 +48,8 @@ private:
     const OpenRuns& m_runs;
     const Clock& m_clock;
     NoteRecords m_records;
-    std::map<std::string, std::string> m_idByKey;            ///< Of the records whose runs are open.
-    std::map<std::string, std::set<std::string>> m_keysById; ///< The reverse.
+    std::map<std::string, std::string> m_idByKey;            ///< The run id of each record whose run is open.
+    std::map<std::string, std::set<std::string>> m_keysById; ///< The inverse of `m_idByKey`.
     Notebook m_notebook;
     bool m_areAllLoaded = false;
 };

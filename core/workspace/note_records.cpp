@@ -90,7 +90,7 @@ NoteRecords mergedRecords(NoteRecords ours, const NoteRecords& theirs)
 
 NoteRecords undatedRecords(const Notebook& notebook)
 {
-    // Every file that has notes on that path gets the same key, so an old workspace finds the record that they became.
+    // The key depends only on the path, so an old workspace finds the record that its notes became.
     const auto keyOf = [](const std::string& id) { return fmt::format("{:016x}", stableHash(id)); };
     NoteRecords records;
     for (const auto& [id, notes] : notebook) {

@@ -9,18 +9,18 @@
 
 namespace stepwatch {
 
-/// Says that a run goes on from another.
+/// Declares that a run continues another run.
 struct Stitch {
-    std::string earlier; ///< That run's id.
+    std::string earlier; ///< The id of the run that is continued.
     Step step = 0;
-    bool countsAfresh = false; ///< Its own steps start again, so `step` is added to them.
+    bool countsAfresh = false; ///< The later run's steps start again, so `step` is added to them.
 
     bool operator==(const Stitch&) const = default;
 };
 
-/// What a person has said of one run. None of it is ever written into the run.
+/// A person's notes on one run. They are never written into the run.
 struct RunNotes {
-    std::string name = {}; ///< In place of its own, unless empty.
+    std::string name = {}; ///< Replaces the run's own name, unless empty.
     std::set<std::string> tags = {};
     std::string text = {};
     std::map<Step, std::string> steps = {};
@@ -30,20 +30,20 @@ struct RunNotes {
     bool operator==(const RunNotes&) const = default;
 };
 
-/// By run id. It holds no empty notes.
+/// Notes by run id. Runs with empty notes have no entry.
 using Notebook = std::map<std::string, RunNotes>;
 
 RunNotes notesOn(const Notebook& notebook, const std::string& id);
 void setNotes(Notebook& notebook, const std::string& id, RunNotes notes);
 
-/// With the changes that both sides have made since `base`. Where both wrote the same note, it has both texts; in
-/// any other clash, ours stands.
+/// A three-way merge of the notes on one run. If both sides edited the same note, both texts are kept; in any other
+/// conflict, ours wins.
 RunNotes mergedOnRun(const RunNotes& base, const RunNotes& ours, const RunNotes& theirs);
 
-/// On a line each, unless one holds the other already.
+/// Joins two texts with a line break, unless one contains the other already.
 std::string bothTexts(const std::string& first, const std::string& second);
 
-/// From words with commas between them.
+/// Parses comma-separated tags.
 std::set<std::string> parseTags(std::string_view text);
 
 } // namespace stepwatch

@@ -22,7 +22,7 @@ std::uint64_t hashIn(const Json& json, const char* key)
 
 } // namespace
 
-/// A metric's samples are one text, since a list would take a line for each number, for each of thousands of runs.
+/// A metric's samples are stored as one string, since a list would take a line per number for thousands of runs.
 Json fingerprintJson(const RunFingerprint& fingerprint)
 {
     Json samples = Json::object();

@@ -12,7 +12,7 @@ RunFingerprint fingerprintIn(const Json& json);
 Json noteRecordJson(const NoteRecord& record);
 NoteRecord noteRecordIn(const Json& json);
 
-/// All that version 3 stored of a run's notes.
+/// Reads a run's notes without edit times or a fingerprint, which is all that version 3 stored.
 RunNotes notesIn(const Json& json);
 
 } // namespace stepwatch

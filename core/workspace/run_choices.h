@@ -7,7 +7,7 @@
 
 namespace stepwatch {
 
-/// What the user has chosen for a run. It outlives the run's being open.
+/// What the user has chosen for a run. It is kept after the run is closed.
 struct RunChoice {
     bool ticked = false;
     Colour colour = 0;
@@ -24,11 +24,11 @@ public:
 
     const TextMap<RunChoice>& all() const { return m_choices; }
 
-    /// Moves the choice, if there is one. See KnownRuns.
+    /// Moves the choice for `oldId`, if there is one, to `newId`. See KnownRuns.
     void followRename(const std::string& oldId, const std::string& newId);
 
-    /// Gives those that have no choice yet the least used colours, and ticks the first few below each root.
-    /// Until `settle`, each call chooses for them afresh, so that the order in which runs load does not matter.
+    /// Gives the least used colours to runs that have no choice yet, and ticks the first few below each root. Until
+    /// `settle`, each call chooses for those runs afresh, so that the order in which runs load does not matter.
     void chooseForNew(std::span<const RunPtr> runs);
 
     void settle() { m_provisionalIds.clear(); }

@@ -28,7 +28,7 @@ FingerprintSample sampleAt(const MetricHistory& metric, std::size_t index)
     return {metric.name, point.step, index, sampleHash(point.value), sampleTime(point.time)};
 }
 
-/// The runs of a sweep often share their counters and schedules, but seldom their losses.
+/// The metrics that best identify a run. The runs of a sweep often share counters and schedules, but seldom losses.
 std::vector<const MetricHistory*> mostTellingMetrics(const Run& run)
 {
     using Rank = std::tuple<bool, bool, bool, std::size_t>;

@@ -7,8 +7,8 @@ namespace stepwatch {
 /// The open runs as they were read, by id.
 using OpenRuns = TextMap<RunPtr>;
 
-/// What a run is recognised by after its path has changed, or another run has taken its path. It is taken from what
-/// the run has logged, so it works for every format and nothing is written into the run.
+/// Recognises a run after its path has changed, or after another run has taken its path. It is computed from what the
+/// run has logged, so it works for every format and nothing is written into the run.
 ///
 /// Workspaces store it, so the way in which its hashes are computed must never change.
 struct RunFingerprint {
@@ -16,38 +16,39 @@ struct RunFingerprint {
     struct Sample {
         std::string metric;
         Step step = 0;
-        std::size_t index = 0;   ///< In its curve. It finds the point after a reader has revised the steps.
-        std::uint32_t value = 0; ///< A hash.
+        std::size_t index = 0; ///< The point's index in its curve, which still finds it if a reader revises the steps.
+        std::uint32_t value = 0; ///< A hash of the value; see sampleHash.
         std::int64_t time = 0;   ///< In Unix milliseconds; zero if the point has none.
 
         bool operator==(const Sample&) const = default;
     };
 
-    std::vector<Sample> samples = {}; ///< Spread over the run. The first one is the first point of its metric.
+    std::vector<Sample> samples = {}; ///< Spread over the run. The first sample is the first point of its metric.
     std::size_t points = 0;
     std::uint64_t results = 0;  ///< A hash of the final values and media of a run that has no curves, or zero.
-    std::uint64_t config = 0;   ///< A hash; zero if it has no config.
+    std::uint64_t config = 0;   ///< A hash of the config; zero if the run has none.
     std::uint64_t identity = 0; ///< See Run::identity. Zero for a remote run.
     std::string name = {};      ///< See Run::name.
-    std::string format = {};    ///< Of its best source.
+    std::string format = {};    ///< The format of the run's best source.
     bool hasLookalike = false;  ///< Another run had the same samples, so they alone prove nothing.
 
     static RunFingerprint of(const Run& run);
 
-    /// The sample to search for the run by; there must be one. Its index is a power of two, so that thousands of runs
-    /// have few different steps to look at. It lies in the second half, where runs that started alike differ.
+    /// The sample by which to search for the run; `samples` must not be empty. Its index is a power of two, so that
+    /// thousands of runs need few distinct steps to be checked. It is in the run's second half, where runs that started
+    /// alike differ.
     const Sample& searchKey() const;
 
     /// Whether the run has grown by enough for a new fingerprint to be worth storing, or differs from it.
     bool isOutdatedBy(const Run& run) const;
 
-    /// Also true if the run had no config when the fingerprint was taken.
+    /// Whether `run` has the fingerprint's config. Also true if the run had no config when the fingerprint was taken.
     bool hasConfigOf(const Run& run) const;
 
     bool operator==(const RunFingerprint&) const = default;
 };
 
-/// How much of a fingerprint a run bears out.
+/// How much of a fingerprint a run matches.
 struct FingerprintEvidence {
     std::size_t found = 0; ///< Samples that the run has, on its curves or on abandoned branches.
     bool isWhole = false;  ///< It has every sample, or the same results.

@@ -129,7 +129,7 @@ public:
     /// pair of a sought and an open run.
     void lookEverywhere()
     {
-        // By the metric and the step of the key, and then by its value.
+        // Indexed by the search key's metric and step, and then by its value.
         std::map<std::pair<std::string_view, Step>, std::unordered_multimap<std::uint32_t, std::size_t>> byKey;
         std::unordered_multimap<std::uint64_t, std::size_t> byResults;
         for (const std::size_t i : stillSought()) {
@@ -169,7 +169,7 @@ private:
         bool isTied = false;
     };
 
-    /// Those with a fingerprint, for which a run further away could still be the better match.
+    /// The sought runs that have a fingerprint, and for which a run further away could still be a better match.
     std::vector<std::size_t> stillSought() const
     {
         std::vector<std::size_t> indices;
@@ -189,7 +189,7 @@ private:
             consider(found.first->second, run, isFormerPath);
     }
 
-    /// The hashes of what each branch has at that step.
+    /// The hashes of the values at `step`, on the curve and on each abandoned branch.
     static std::vector<std::uint32_t> valuesAt(const MetricPtr& metric, Step step)
     {
         std::vector<std::uint32_t> values;

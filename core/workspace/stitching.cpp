@@ -5,7 +5,7 @@
 namespace stepwatch {
 namespace {
 
-/// The earlier run's up to the stitch, and the later one's from there on.
+/// The earlier run's gaps up to the stitch, and the later run's from there on.
 Gaps stitchedGaps(const Gaps& earlier, const Gaps& later, Step step, Step shift)
 {
     Gaps gaps;
@@ -47,7 +47,7 @@ MetricPtr stitchedMetric(const MetricPtr& earlier, const MetricPtr& later, Step 
     return sealed(std::move(metric));
 }
 
-/// Media with a count of their own stay as they are, and with their own run.
+/// Media that have their own counter are not stitched, and stay with their own run.
 MediaPtr stitchedMedia(const MediaPtr& earlier, const MediaPtr& later, Step step, Step shift)
 {
     const auto countsSteps = [](const MediaPtr& series) {
@@ -74,7 +74,7 @@ MediaPtr stitchedMedia(const MediaPtr& earlier, const MediaPtr& later, Step step
     return std::make_shared<const MediaSeries>(std::move(series));
 }
 
-/// The earlier run's up to the stitch, and then the later one's.
+/// The earlier run's events up to the stitch, and then the later run's.
 template <typename T, typename Shift>
 std::vector<T> stitchedEvents(const std::vector<T>& earlier, std::vector<T> later, Step step, const Shift& shift)
 {

@@ -5,11 +5,12 @@
 
 namespace stepwatch {
 
-/// `later`, led up to by what `earlier` logged until the stitch. Its own points from before that become an abandoned
-/// branch. No point is copied.
+/// Returns `later`, preceded by what `earlier` logged up to the stitch. The points of `later` from before the stitch
+/// become an abandoned branch. No point is copied.
 Run stitched(const Run& earlier, const Run& later, const Stitch& stitch);
 
-/// Where `later` most likely takes over: at its first step, or if it starts no later than `earlier`, at that one's end.
+/// Guesses where `later` takes over: at its first step, or at the end of `earlier` if it starts no later than `earlier`
+/// does.
 Stitch likelyStitch(const Run& earlier, const Run& later);
 
 } // namespace stepwatch

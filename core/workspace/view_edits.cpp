@@ -287,7 +287,7 @@ ViewEdit moveChart(std::string id, std::string section, std::vector<std::string>
             std::erase(view.grid.pinned, id);
         for (auto& [title, order] : view.grid.order)
             std::erase(order, id);
-        // Those that the filter hides keep a place.
+        // Charts that the filter hides keep their place in the order.
         std::vector<std::string>& order = view.grid.order[section];
         std::erase_if(order,
                       [&](const std::string& other) { return std::ranges::find(charts, other) != charts.end(); });

@@ -10,10 +10,10 @@ namespace stepwatch {
 struct ViewEdit {
     std::string name;
     std::function<void(ViewSettings&)> apply;
-    bool isGradual = false; ///< A drag or a typed word makes many, which are undone as one.
+    bool isGradual = false; ///< A drag or typing makes many such edits, which are undone as one.
 };
 
-/// Every change that there is. Charts go by their ids.
+/// All edits to the view. Charts are identified by their ids.
 namespace edits {
 
 /// These three move every chart that shares the x axis of `chart`.
@@ -29,33 +29,33 @@ ViewEdit setLogX(bool isOn);
 ViewEdit setLogY(bool isOn);
 ViewEdit ignoreOutliers(bool isOn);
 ViewEdit setSmoothing(Smoothing smoothing);
-/// With no axis, it goes back to the shared one.
+/// Gives a chart its own x axis. With nullopt, the chart goes back to the shared axis.
 ViewEdit setOwnXAxis(std::string chart, std::optional<XAxis> axis);
 ViewEdit setOwnLogY(std::string chart, bool isOn);
 ViewEdit showSpikes(std::string chart, bool isOn);
 
 ViewEdit setPinned(std::string chart, bool isPinned);
-/// An empty id goes back to all charts.
+/// Maximises a chart. An empty id goes back to showing all charts.
 ViewEdit maximise(std::string chart);
 ViewEdit setCollapsed(std::set<std::string> sections);
 ViewEdit setUnfolded(std::string family, bool isUnfolded);
-/// Lifts whatever keeps a metric's chart out of sight; see chartShowing. `names` are those of all metrics.
+/// Removes whatever hides a metric's chart; see chartShowing. `names` are those of all metrics.
 ViewEdit reveal(std::string metric, std::vector<std::string> names);
 ViewEdit revealMedia(MediaName name);
-/// With no step, the card goes back to the newest items.
+/// Makes a media card show `step`. With nullopt, the card goes back to the newest items.
 ViewEdit showStep(const std::string& id, std::optional<Step> step);
-/// The same for every card.
+/// Makes every media card go back to the newest items.
 ViewEdit forgetSteps();
 
-/// It is pinned, and in sight.
+/// Adds a chart, pins it, and makes it visible.
 ViewEdit addChart(Chart chart);
-/// `what` is the part that is changed, so that typing in one field is undone at once.
+/// Edits a chart. `what` names the part that changes, so that typing in one field is undone as one edit.
 ViewEdit changeChart(const std::string& id, const std::string& what, std::function<void(Chart&)> change);
 ViewEdit addCurve(const std::string& id, MetricChoice curve);
-/// One that a person made is deleted, and any other goes back to what it was.
+/// Deletes a chart that a person made, and restores any other chart to its default.
 ViewEdit resetChart(std::string id);
-/// `charts` are those of the section, in their present order. It is pinned if it lands among
-/// the pinned ones, and unpinned if it comes to any other section from outside.
+/// Moves a chart to `place` in a section, whose present order is `charts`. The chart is pinned if it lands in the
+/// pinned section, and unpinned if it enters any other section from outside.
 ViewEdit moveChart(std::string id, std::string section, std::vector<std::string> charts, std::size_t place);
 
 /// Gives a derived metric another expression, or a chart of its own if it is new.
@@ -71,11 +71,11 @@ ViewEdit groupBy(std::string key);
 ViewEdit colourBy(std::string key);
 ViewEdit setTableMetrics(std::vector<std::string> metrics);
 ViewEdit setGroupStyle(GroupStyle style);
-/// A brush on the old result goes with it.
+/// Sets the ranking rule, and removes any brush on the old result.
 ViewEdit rankBy(RankRule rule);
-/// In place of any other on its key.
+/// Sets a brush, replacing any other on the same key.
 ViewEdit brush(Brush brush);
-/// With no key, all of them.
+/// Removes the brush on `key`; with nullopt, all brushes.
 ViewEdit clearBrushes(std::optional<std::string> key = {});
 ViewEdit setFit(FitRequest request);
 ViewEdit setFigureStyle(FigureStyle style);

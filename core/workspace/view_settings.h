@@ -11,13 +11,14 @@
 
 namespace stepwatch {
 
-/// Which cards the grid shows where. Charts go by their ids.
+/// Which cards the grid shows, and where. Charts are identified by their ids.
 struct GridSettings {
     std::vector<std::string> pinned = {};
-    std::string maximised = {};                                 ///< Empty for none.
-    std::set<std::string> collapsed = {};                       ///< The titles of sections.
-    std::set<std::string> unfolded = {};                        ///< The patterns of families.
-    std::map<std::string, std::vector<std::string>> order = {}; ///< By the title of a section that has been rearranged.
+    std::string maximised = {};           ///< The id of the maximised chart; empty for none.
+    std::set<std::string> collapsed = {}; ///< The titles of the collapsed sections.
+    std::set<std::string> unfolded = {};  ///< The patterns of the unfolded families.
+    /// The order of the charts in each rearranged section, by the section's title.
+    std::map<std::string, std::vector<std::string>> order = {};
 
     bool operator==(const GridSettings&) const = default;
 };
@@ -26,10 +27,10 @@ struct GridSettings {
 struct RunSettings {
     std::string filter = {};
     std::string groupBy = {};  ///< See Grouping::of.
-    std::string colourBy = {}; ///< A config key.
+    std::string colourBy = {}; ///< The config key that runs are coloured by.
     bool showsHidden = false;
     RankRule ranking = {};
-    std::vector<Brush> brushes = {}; ///< They narrow what the filter keeps.
+    std::vector<Brush> brushes = {}; ///< Brushes further narrow the runs that the filter keeps.
     bool followsNewest = false;
 
     bool operator==(const RunSettings&) const = default;
@@ -38,7 +39,7 @@ struct RunSettings {
 /// How the user has set up the window.
 struct ViewSettings {
     PlotSettings plot = {};
-    std::map<std::string, Chart> editedCharts = {}; ///< By id. Any other is as Chart::unedited makes it.
+    std::map<std::string, Chart> editedCharts = {}; ///< By id. All other charts come from Chart::unedited.
     GridSettings grid = {};
     std::string metricFilter = {};
     RunSettings runs = {};
@@ -49,16 +50,16 @@ struct ViewSettings {
 
     Chart chart(const std::string& id) const;
 
-    /// False for one that a person made and has deleted.
+    /// Returns false only for a chart that a person made and has since deleted.
     bool hasChart(const std::string& id) const { return editedCharts.contains(id) || !Chart::unedited(id).isCustom(); }
 
     void setChart(Chart chart);
     bool isPinned(const std::string& id) const;
     /// The derived metrics, which its charts define.
     std::vector<Definition> definitions() const;
-    /// Replaces each run id in it.
+    /// Replaces each run id in the settings with `convert(id)`.
     void convertRunIds(const std::function<std::string(const std::string&)>& convert);
-    /// Whether no chart is zoomed.
+    /// Whether the charts follow new data, which they do while none is zoomed.
     bool follows() const;
 
     bool operator==(const ViewSettings&) const = default;

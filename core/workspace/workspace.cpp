@@ -25,7 +25,7 @@ void Workspace::addChoicesOf(const Workspace& other)
 
 bool isWorkspaceFile(const std::string& path)
 {
-    // A workspace on another machine would speak of that machine's paths.
+    // A workspace on another machine would refer to that machine's paths.
     if (isUrl(path))
         return false;
     std::string start(200, '\0');

@@ -7,17 +7,17 @@
 
 namespace stepwatch {
 
-/// What is open around the charts. Tabs go by names that do not change with the language.
+/// Which panels are open around the charts. Tabs are identified by names that are never translated.
 struct OpenPanels {
     std::string drawerTab = {}; ///< Empty while the drawer is shut.
     std::string sideTab = {};
-    std::vector<std::string> selection = {}; ///< The ids of runs.
+    std::vector<std::string> selection = {}; ///< The ids of the selected runs.
 
     bool operator==(const OpenPanels&) const = default;
 };
 
-/// All that is needed to see the same view again. In memory its paths are absolute, and in a file relative to it.
-/// An address is the same in both.
+/// All that is needed to restore a view. Local paths are absolute in memory, and relative to the workspace file when
+/// stored. Remote addresses are the same in both.
 struct Workspace {
     std::vector<std::string> roots;
     std::map<std::string, RunChoice> runs; ///< By id.
@@ -27,32 +27,33 @@ struct Workspace {
     OpenPanels panels = {};
     std::map<std::string, RunFingerprint> fingerprints = {}; ///< For the ids in `runs`, `view` and `panels`.
 
-    /// Takes the ticks and colours of the ids that it has none for, with their fingerprints.
+    /// Copies ticks, colours and fingerprints from `other`, for the ids that have no choice here.
     void addChoicesOf(const Workspace& other);
 
     bool operator==(const Workspace&) const = default;
 };
 
-/// Follows the cause when a workspace cannot be read.
+/// Is appended to the error message when a workspace cannot be read.
 constexpr std::string_view leftAsItIs = ". It is left as it is; repair or remove it, or save under another name.";
 
-/// By its name, `*.stepwatch.json`, or else by how a JSON file starts.
+/// Whether `path` is a workspace, judged by the name `*.stepwatch.json`, or else by how a JSON file starts.
 bool isWorkspaceFile(const std::string& path);
 
 /// The hosts and buckets that opening these would connect to, each once. See Origin::url.
 std::vector<std::string> originsOf(std::span<const std::string> roots);
 
-/// An error names the file, the place and the cause.
+/// Loads a workspace file. An error names the file, the place and the cause.
 Result<Workspace> loadWorkspace(const std::string& path);
 
-/// Refuses to replace a workspace that it cannot read, which may be damaged or from a later release.
+/// Saves a workspace, but refuses to replace one that it cannot read, which may be damaged or from a later release.
 Result<void> saveWorkspace(const Workspace& workspace, const std::string& path);
 
-/// The same for a file that others may be saving too: `update` is given what it holds, or an empty workspace, and
-/// again if it has changed meanwhile. Returns what it holds now.
+/// Like saveWorkspace, for a file that others may be saving too. `update` receives the stored workspace (or an empty
+/// one), and is called again if the file has changed meanwhile. Returns what the file holds now.
 Result<Workspace> updateWorkspace(const std::string& path, const std::function<Workspace(const Workspace&)>& update);
 
-/// Saves it with the notes that the file holds already, which `newest` brings up to date where it has them too.
+/// Saves the workspace, keeping the notes that are already in the file. Those that `newest` also has are updated from
+/// it.
 Result<void> saveWithTheirNotes(const Workspace& workspace, const NoteRecords& newest, const std::string& path);
 
 } // namespace stepwatch

@@ -64,7 +64,7 @@ Json viewJson(const ViewSettings& view)
             {"alerts", std::move(alerts)}};
 }
 
-/// Reads members that may be missing, and remembers which one it was at, for when nlohmann throws.
+/// Reads members that may be missing, and tracks the present member, to name it when nlohmann throws.
 class WorkspaceReader {
 public:
     std::string place;
@@ -101,7 +101,7 @@ public:
     }
 
 private:
-    /// There notes went by their run's path.
+    /// In version 3, notes were keyed by their run's path.
     static Notebook notesOfVersion3(const Json& json, const PathConversion& absolute)
     {
         Notebook notebook;
@@ -172,7 +172,7 @@ private:
             view.setChart(chartIn(item));
     }
 
-    /// There a chart was its pattern, and its scales did not say whether that was a glob.
+    /// In version 1, a chart was identified by its pattern, and its scales did not say whether that was a glob.
     void readChartsOfVersion1(const Json& json, ViewSettings& view)
     {
         for (const Json& chart : enter(json, "pinned"))
