@@ -72,7 +72,7 @@ CaptureForm::CaptureForm()
     explanation->setForegroundRole(QPalette::PlaceholderText);
     QLabel* const heading = headingLabel();
     heading->setText(tr("What to record"));
-    // A layout with wrapped text would leave no room for the tree's own minimum.
+    // A layout with wrapped text would ignore the tree's minimum height.
     QBoxLayout* const tree = row({m_treeView});
     tree->addStrut(70);
     QBoxLayout* const whole = column({heading, modes, filter, m_matches, tree, intervals, explanation}, 0);

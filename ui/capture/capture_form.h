@@ -35,7 +35,7 @@ public:
     Draft draft() const;
     void setDraft(const Draft& draft);
 
-    /// Nothing while a field is invalid.
+    /// The policy in the form; nullopt while a field is invalid.
     const std::optional<CapturePolicy>& policy() const { return m_policy; }
 
 signals:
@@ -65,7 +65,7 @@ private:
     Field m_historyInterval;
     Field m_saveInterval;
     Field m_fixedSteps;
-    bool m_hasList = false; ///< Whether the patterns count. It outlasts a pause, as the filter does.
+    bool m_hasList = false; ///< Whether the patterns apply. Like the filter, this is kept while capture is paused.
     bool m_filling = false;
 };
 

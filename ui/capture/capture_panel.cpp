@@ -63,7 +63,7 @@ CapturePanel::CapturePanel(RunStore& store, const ViewState& view)
     scroller->setWidget(body);
     scroller->setWidgetResizable(true);
     scroller->setFrameShape(QFrame::NoFrame);
-    // What became of an edit, and the way to apply it, stay in sight on the smallest screen.
+    // The edit's status and the Apply button stay visible on the smallest screen.
     QBoxLayout* const whole =
         column({scroller, rule(), column({m_warning, m_state, row({m_apply, m_revert, more}), m_code})}, 0);
     whole->setSpacing(0);

@@ -14,8 +14,8 @@ namespace stepwatch::ui {
 
 class CommandPanel;
 
-/// Edits what the selected runs' trainers record, and says truthfully what became of each edit. Their commands
-/// stand above that.
+/// Edits what the selected runs' trainers record, and shows the actual outcome of each edit. A CommandPanel is at its
+/// top.
 class CapturePanel : public QWidget {
     Q_OBJECT
 
@@ -31,8 +31,8 @@ protected:
 private:
     /// What is known of one selected run's policy file.
     struct Followed {
-        std::optional<std::string> seenText; ///< What the edit in the form started from.
-        std::optional<std::string> ownText;  ///< Written by this panel, and not yet in a snapshot.
+        std::optional<std::string> seenText; ///< The policy text that the edit in the form started from.
+        std::optional<std::string> ownText;  ///< Text that this panel has written, and that is not yet in a snapshot.
         std::optional<std::string> replacedText;
         bool changedByOthers = false;
         std::string error;
@@ -63,8 +63,8 @@ private:
     const ViewState& m_view;
     std::vector<RunPtr> m_runs;
     std::map<std::string, Followed> m_followed;
-    std::map<std::vector<std::string>, Unapplied> m_unapplied; ///< By the ids of the runs that it is for.
-    std::map<std::string, bool> m_readOnly;                    ///< By run, once known.
+    std::map<std::vector<std::string>, Unapplied> m_unapplied; ///< Keyed by the ids of the runs that each edit is for.
+    std::map<std::string, bool> m_readOnly; ///< Whether each run's policy is read-only, once that is known.
     CapturePolicy m_shown;
     std::optional<CapturePolicy> m_base; ///< The form as it was before the user typed.
     int m_writesUnderWay = 0;

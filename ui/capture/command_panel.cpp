@@ -159,7 +159,7 @@ void CommandPanel::send(const std::string& text)
     for (const RunPtr& run : plan->takers) {
         ++m_sendsUnderWay;
         const Command& command = plan->command;
-        // The launch is the one that was asked about, however long the answer took.
+        // The command goes to the launch that the user was asked about, however long they took to answer.
         const auto work = [folder = m_store.locate(run->folder), command, launch = run->status->steering.launch] {
             return sendCommand(folder, command, launch);
         };
@@ -170,7 +170,7 @@ void CommandPanel::send(const std::string& text)
             showOutcomes();
         });
     }
-    // A field goes back to what holds, since the trainer may never take the new value.
+    // The field goes back to the value in force, since the trainer may never take the new one.
     for (QLineEdit* const field : m_fields) {
         if (field->objectName() == toQt(plan->command.name))
             field->setModified(false);

@@ -30,9 +30,9 @@ private:
 
     RunStore& m_store;
     std::vector<RunPtr> m_runs;
-    std::vector<RunPtr> m_takers; ///< Those of them that take commands.
+    std::vector<RunPtr> m_takers; ///< The entries of `m_runs` that accept commands.
     CommandChoices m_choices;
-    TextMap<std::vector<SentCommand>> m_sent; ///< By run, until its status tells of them.
+    TextMap<std::vector<SentCommand>> m_sent; ///< Commands sent to each run, until its status lists them.
     int m_sendsUnderWay = 0;
     QBoxLayout* m_layout;
     QWidget* m_controls = nullptr;
