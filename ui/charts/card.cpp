@@ -30,7 +30,7 @@ QToolButton* Card::addTitleButton()
 {
     auto* const button = new QToolButton(this);
     button->setAutoRaise(true);
-    // Each has a key of its own, so that Tab goes from chart to chart.
+    // Each button has a shortcut, so it takes no focus and Tab goes from chart to chart.
     button->setFocusPolicy(Qt::NoFocus);
     button->resize(22, 22);
     return button;
@@ -103,7 +103,7 @@ void Card::mouseMoveEvent(QMouseEvent* event)
     if (!m_titleGrip || !event->buttons().testFlag(Qt::LeftButton) || !m_view.settings().grid.maximised.empty() ||
         (event->position().toPoint() - *m_titleGrip).manhattanLength() < QApplication::startDragDistance())
         return;
-    // The grid may scroll this card away meanwhile.
+    // The drag belongs to the grid, which may scroll this card away meanwhile.
     auto* const drag = new QDrag(parentWidget());
     drag->setMimeData(dataForChart(m_chart.id));
     drag->setPixmap(grab(QRect(0, 0, std::min(width(), 240), titleHeight)));

@@ -20,13 +20,13 @@ struct Frame {
     double pixelRatio = 1;
 };
 
-/// One place in the grid. It can be edited, pinned, maximised and dragged by its title; what it shows is up to its
-/// kind. The grid reuses it for another chart of that kind as it scrolls.
+/// One cell of the grid. It can be edited, pinned, maximised and dragged by its title, and subclasses decide what it
+/// shows. As the grid scrolls, it reuses the card for another chart of the same kind.
 class Card : public QWidget {
     Q_OBJECT
 
 public:
-    /// Puts what a job has worked out on its card. For the window's thread.
+    /// Puts a job's result on its card. It must be called on the window's thread.
     using Showing = std::function<void()>;
     /// Runs on another thread, one job of a card at a time, and must not touch the card.
     using Job = std::function<Showing()>;
@@ -43,16 +43,16 @@ signals:
     void menuRequested(const std::optional<stepwatch::RunSpot>& spot, const QPoint& globalPosition);
     void noteRequested(const stepwatch::RunSpot& spot);
     void curveRequested(const std::string& metric);
-    /// It needs a new frame, for a reason of its own.
+    /// Emitted when the card needs a new frame because of a change in itself.
     void outdated();
 
 protected:
     static constexpr int titleHeight = 28;
     static constexpr int buttonRoom = 76;
 
-    /// It is to show another chart, so what it has is of no use.
+    /// Discards what the card holds, because it is about to show another chart.
     virtual void clear() = 0;
-    /// Where a note that is asked for there would go.
+    /// The run and the step to which a note added at `position` would belong.
     virtual std::optional<RunSpot> spotAt(QPoint position) const = 0;
 
     QToolButton* addTitleButton();

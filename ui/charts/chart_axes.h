@@ -11,9 +11,9 @@ class QChart;
 
 namespace stepwatch::ui {
 
-/// Qt Charts takes every text for HTML, and writes control characters into SVG as they are.
+/// Escapes a text for Qt Charts, which treats every text as HTML and writes control characters into SVG unchanged.
 QString asChartText(const std::string& text);
-/// A plain ground, and a title over smaller remarks. The chart must have its size.
+/// Gives a chart a plain background, and a title above smaller remarks. Set the chart's size first.
 void styleChart(QChart* chart, const std::string& title, const std::string& remarks, const Theme& theme);
 
 /// Gives a chart, and all its series, an axis from 0 to 1 that carries our own ticks.

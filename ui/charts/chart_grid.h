@@ -26,7 +26,7 @@ public:
     void focusFirstChart();
     void toggleAllSections();
 
-    /// In reading order.
+    /// The cards in view, in reading order.
     const std::vector<Card*>& cards() const { return m_cards; }
 
     /// Why there are no charts; empty if there are some.
@@ -49,7 +49,7 @@ protected:
     void scrollContentsBy(int dx, int dy) override;
 
 private:
-    /// What the arrangement depends on in a chart that has been edited.
+    /// The properties of an edited chart that affect the layout.
     using Shape = std::pair<Chart::Size, std::vector<MetricChoice>>;
 
     void followCharts();
@@ -68,7 +68,7 @@ private:
     GridLayout m_layout;
     std::vector<Card*> m_cards;
     FrameRenderer m_frames;
-    bool m_isEnlarged = false; ///< What the cards were made for.
+    bool m_isEnlarged = false; ///< Whether the present cards were made for the enlarged view.
     bool m_layingOut = false;
 };
 

@@ -33,7 +33,7 @@ struct KeySizes {
         }
     }
 
-    /// Of the first `count`, in columns of `rows`.
+    /// The size of the first `count` keys, in columns of `rows`.
     QSizeF inColumns(std::size_t count, std::size_t rows) const
     {
         double width = 0;

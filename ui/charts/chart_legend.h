@@ -8,15 +8,16 @@
 
 namespace stepwatch::ui {
 
-/// Puts Qt's legend in columns, where it is asked for. Qt's own layout would drop in silence what has no room; here
-/// the last entry counts those.
+/// Lays out Qt's legend in columns, at the requested side. Qt's own layout silently drops entries that do not fit; here
+/// the last entry counts them.
 class ChartLegend {
 public:
     explicit ChartLegend(QChart* chart);
 
-    /// Sets the chart's margins to make room. The chart must have its size.
+    /// Shows the legend, and sets the chart's margins to make space for it. Set the chart's size first.
     void show(std::span<const Caption::Key> keys, FigureStyle::Legend place, const Theme& theme);
-    /// For when the chart's plot area has moved. Inside it, the legend takes the corner that has least of `plot`.
+    /// Call when the chart's plot area has moved. A legend inside it moves to the corner that covers the least of
+    /// `plot`.
     void followPlot(const Plot& plot);
 
     bool coversData() const { return m_coversData; }
@@ -28,7 +29,7 @@ public:
 
 private:
     QChart* m_chart;
-    std::vector<QAbstractSeries*> m_keys; ///< Series without points, which stand in the legend.
+    std::vector<QAbstractSeries*> m_keys; ///< Empty series that exist only to be legend entries.
     FigureStyle::Legend m_place = FigureStyle::Legend::Right;
     QSizeF m_size;
     std::size_t m_unlisted = 0;

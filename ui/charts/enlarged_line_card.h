@@ -30,7 +30,7 @@ private:
     LineChart* m_lineChart;
     QChartView* m_chartView;
     QImage m_layer;
-    int m_refits = 0; ///< Frames in a row after which Qt has given the plot another size.
+    int m_refits = 0; ///< Consecutive frames after which Qt resized the plot.
 };
 
 } // namespace stepwatch::ui

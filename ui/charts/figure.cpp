@@ -16,7 +16,7 @@
 namespace stepwatch::ui {
 namespace {
 
-/// The scene is laid out for type of 13 pixels, and scaled as a whole to give any other.
+/// The scene is laid out for a 13-pixel font, and scaled as a whole for any other size.
 constexpr QSizeF usualPanel(720, 430);
 constexpr double scenePoints = 13 * 0.75;
 constexpr double pixelsPerMillimetre = 96 / 25.4;

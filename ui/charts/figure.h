@@ -18,24 +18,24 @@ public:
     using Panel = std::variant<std::shared_ptr<const PlottedChart>, Sketch, std::shared_ptr<const MediaPanel::Content>>;
     using Panels = std::vector<Panel>;
 
-    /// All the maths and the reading of media, which any thread may do.
+    /// Does all the maths and reads the media. Any thread may call it.
     static Panels plot(std::span<const Chart> charts, std::span<const ShownRun> runs, const PlotSettings& settings,
                        const FigureStyle& style);
 
-    /// Unless the style gives a size, it grows until its legends are whole.
+    /// Unless the style sets a size, the figure grows until its legends fit.
     Figure(const Panels& panels, const FigureStyle& style);
 
-    /// What it leaves out, and why.
+    /// Says what the figure leaves out, and why.
     const std::vector<std::string>& warnings() const { return m_warnings; }
 
     bool isBlank() const { return m_isBlank; }
 
-    /// As a PNG file would hold it.
+    /// Renders the figure as a PNG file would hold it.
     QImage image();
-    /// As large as fits into `room`.
+    /// Renders the figure as large as fits into `room`.
     QImage preview(QSize room);
-    /// Draws it now, and returns the work of writing it, which any thread may do. The extension chooses PNG, SVG or
-    /// PDF. The file appears whole or not at all.
+    /// Draws the figure now, and returns a function that writes the file, which any thread may call. The extension
+    /// chooses PNG, SVG or PDF. The write is atomic.
     std::function<Result<void>()> writerTo(const std::string& path);
 
 private:
@@ -44,7 +44,7 @@ private:
 
     QGraphicsScene m_scene;
     QSizeF m_size;           ///< In pixels of 1/96 inch.
-    double m_imageScale = 3; ///< A PNG file's pixels for each of those.
+    double m_imageScale = 3; ///< A PNG file's pixels per unit of `m_size`.
     std::vector<std::string> m_warnings;
     bool m_isBlank = true;
 };

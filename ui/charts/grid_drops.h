@@ -21,7 +21,7 @@ protected:
 
 private:
     struct Landing {
-        QRect shown; ///< In the grid's own rows.
+        QRect shown; ///< The drop marker's rectangle, in the grid's coordinates.
         ViewEdit edit;
     };
 

@@ -30,8 +30,7 @@ GridLayout::GridLayout(std::vector<MetricSection> sections, const std::set<std::
         const std::vector<std::string>& charts = section.metrics.charts;
         if (isCollapsed || charts.empty())
             continue;
-        // Rows of equal cards look best. Otherwise a cell that is to spare goes to the training loss, which people
-        // came for, or to a leading map.
+        // Rows of equal cards look best. If a cell is spare, it widens the training loss, or a leading layer map.
         const auto count = static_cast<int>(charts.size());
         const int rows = (count + m_columns - 1) / m_columns;
         const bool hasOwnSizes = std::ranges::any_of(charts, [&](const std::string& id) { return sizes.contains(id); });

@@ -17,16 +17,16 @@ public:
         MetricSection metrics;
         bool collapsed = false;
         QRect header;
-        std::vector<QRect> areas = {}; ///< Of its charts, unless it is collapsed.
+        std::vector<QRect> areas = {}; ///< The areas of the section's charts; empty if it is collapsed.
     };
 
     struct Place {
         std::size_t section = 0;
-        std::string chart; ///< Its id.
+        std::string chart; ///< The chart's id.
         QRect area;
     };
 
-    /// By id, for the charts that have one of their own.
+    /// The sizes of the charts that have a custom size, by id.
     using Sizes = std::map<std::string, Chart::Size>;
 
     GridLayout() = default;
@@ -39,7 +39,7 @@ public:
 
     /// The charts that reach into the rows from `top` to `bottom`.
     std::vector<Place> placesBetween(int top, int bottom) const;
-    /// In the last section that has it, which is its own and not the pinned one.
+    /// A chart's area in the last section that has it, which is its own section rather than the pinned one.
     std::optional<QRect> areaOf(const std::string& chart, std::string_view section = {}) const;
 
 private:

@@ -39,7 +39,7 @@ struct GlyphTable {
 
 const GlyphTable& glyphTable()
 {
-    // Fonts must go before the application does.
+    // Fonts must be destroyed before the application.
     static std::optional<GlyphTable> table;
     if (!table) {
         table.emplace();

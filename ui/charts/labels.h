@@ -11,7 +11,7 @@ namespace stepwatch::ui {
 /// new at every frame, so ASCII is set straight from a table. For the window's thread only.
 class Labels {
 public:
-    /// They are drawn on destruction, over whatever was painted meanwhile.
+    /// The labels are drawn on destruction, over whatever was painted meanwhile.
     Labels(QPainter& painter, QColor colour) : m_painter(painter), m_colour(colour) {}
 
     Labels(const Labels&) = delete;

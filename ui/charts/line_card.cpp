@@ -129,7 +129,7 @@ void LineCard::moveBars()
     repaintPart(QRect(plotArea().topRight(), rect().bottomRight()).adjusted(0, -2, 0, 0));
 }
 
-/// A second click in the same place lets go.
+/// A second click in the same place releases the held position.
 void LineCard::holdAt(QPointF position)
 {
     if (!sharesAxis() || !plotArea().contains(position.toPoint()) ||
@@ -227,7 +227,7 @@ void LineCard::openLayerAt(QPointF position)
 {
     if (const auto cell = cellAt(*m_plotted, pointerAt(position)); cell && plotArea().contains(position.toPoint())) {
         m_clickedLayer = cell->metric->name;
-        // On a zoomed chart it may be the first half of the double click that shows everything.
+        // On a zoomed chart, a click may be the first half of the double click that resets the zoom.
         m_click.start(m_view.settings().follows() ? 0 : QApplication::doubleClickInterval());
     }
 }
@@ -256,7 +256,7 @@ void LineCard::mouseMoveEvent(QMouseEvent* event)
         const double moved = event->position().x() - m_drag->start.x();
         return m_view.apply(edits::pan(chart().id, m_drag->x.panned(-moved / area.width())));
     }
-    // A flat drag chooses steps only, and leaves each chart to fit its own values.
+    // A flat drag selects only an x range, and each chart fits its own values.
     QRectF box = QRectF(m_drag->start, event->position()).normalized();
     if (box.height() < 4 * leastDrag || plot().map)
         box = QRectF(box.left(), area.top(), box.width(), area.height());

@@ -19,7 +19,7 @@ public:
 
     Job prepare(std::shared_ptr<const Frame> frame) override;
 
-    /// What is on show. Empty until the first frame is ready.
+    /// The plot that is shown. Empty until the first frame is ready.
     const Plot& plot() const { return m_plotted->plot; }
 
     const ChartContent& content() const { return m_plotted->content; }
@@ -39,13 +39,13 @@ protected:
     virtual QImage showPicture(Picture picture) = 0;
     virtual void repaintPart(const QRegion& part) = 0;
 
-    /// To the right of the plot.
+    /// The width reserved for histogram bars, to the right of the plot.
     int barsRoom() const;
 
     /// The crosshair or the box that is being dragged out, the place that is held, and the bars of histograms.
     void paintOverlay(QPainter& painter) const;
 
-    /// At the right of the title.
+    /// The width reserved for buttons, to the right of the title.
     int roomForButtons() const { return buttonRoom + (plot().hasSpikes ? 23 : 0); }
 
     void clear() override;
@@ -91,7 +91,7 @@ private:
     double heightAt(double y) const { return 1 - (y - plotArea().top()) / plotArea().height(); }
 
     std::shared_ptr<const PlottedChart> m_plotted = std::make_shared<const PlottedChart>();
-    /// These two belong to the job, while there is one.
+    /// While a job is running, only the job may use these two.
     std::shared_ptr<RelativeSeriesMap> m_kept = std::make_shared<RelativeSeriesMap>();
     std::shared_ptr<QImage> m_spareLayer = std::make_shared<QImage>();
     Readout m_readout;
@@ -102,9 +102,9 @@ private:
     QRectF m_selection;
     std::optional<Drag> m_drag;
     std::optional<double> m_ownCrosshair;
-    std::optional<QPointF> m_pointer; ///< While it is the mouse that holds the crosshair.
+    std::optional<QPointF> m_pointer; ///< The mouse position, while the mouse controls the crosshair.
     bool m_isPointedAt = false;
-    std::string m_runInFront; ///< The one under the pointer.
+    std::string m_runInFront; ///< The id of the run under the pointer.
     QToolButton* m_spikes;
     std::string m_clickedLayer;
     QTimer m_click;

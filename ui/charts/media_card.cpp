@@ -31,7 +31,7 @@ public:
     {
         return [this](const std::shared_ptr<const ReadMedia>& media) -> Showing {
             Sketch sketch = sketchOfCurves(*media);
-            // The card has the title.
+            // The card shows the title already.
             if (!sketch.isEmpty())
                 sketch.title.clear();
             return [this, sketch] { m_sketch->setSketch(sketch); };
@@ -126,7 +126,7 @@ void MediaCard::refresh(Reading reading)
     const ChosenMedia chosen = ChosenMedia::of(chart(), m_frame->runs, moment());
     const bool wantsAll = m_inside->wantsEveryStep();
     m_slider->showStep(wantsAll ? StepRange() : chosen.steps, m_draggedTo.value_or(chosen.step));
-    // As wide as the last step needs, or the slider would move under the pointer.
+    // Fix the width for the last step's label, or the slider would move under the pointer.
     m_place->setFixedWidth(m_place->fontMetrics().horizontalAdvance(
                                toQt("step " + groupedNumber(chosen.steps.empty() ? 0 : chosen.steps.last))) +
                            6);

@@ -11,9 +11,8 @@ class QLabel;
 
 namespace stepwatch::ui {
 
-/// The card of pictures, rows or curves at one step. It follows the crosshair, and otherwise stands at its own step, at
-/// the place that is held, or at the newest items. It reads in the lane of its runs' roots, and not in that of the
-/// frames.
+/// The card of pictures, rows or curves at one step. It follows the crosshair, and otherwise shows its own step, the
+/// held position, or the newest items. It reads in the serial queue of its runs' roots, so that it never delays frames.
 class MediaCard : public Card {
     Q_OBJECT
 
@@ -22,7 +21,7 @@ public:
 
     Job prepare(std::shared_ptr<const Frame> frame) override;
 
-    /// What is on show; null until something has been read.
+    /// The media that are shown; null until something has been read.
     const ReadMedia* media() const { return m_read.get(); }
 
     bool isUpToDate() const { return m_read && !m_job.isBusy(); }

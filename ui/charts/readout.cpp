@@ -112,7 +112,7 @@ void Readout::addQuietValues(std::vector<Reading> readings, const QRectF& area, 
         m_rows.push_back({colourOf(reading), {text}});
         width += widthInStrip(text);
     }
-    // As wide as the axis, so that no half of a tick's label is left beside it.
+    // As wide as the axis, so that no tick label is left half covered.
     m_strip = QRectF(area.left() - 12, area.bottom() + 3, area.width() + 22, Labels::height()).toRect();
     m_stripStart = std::max(area.left(), std::min(m_line.left() - width / 2, area.right() - width));
     m_bounds |= m_strip;
@@ -131,7 +131,7 @@ void Readout::placeBox(const QRectF& area, double pointerRow)
         goesLeft ? crosshair - 10 - width : std::max(std::min(crosshair + 10, area.right() - width), 2.0);
     const auto lines = static_cast<double>(m_rows.size() + (m_heading.empty() ? 0 : 1));
     m_box = QRectF(left, area.top() + m_roomAbove, width, Labels::height() * lines + 4).toRect();
-    // Out of the way of what is being read.
+    // Move the box away from the pointer.
     if (pointerRow < area.center().y())
         m_box.moveBottom(qRound(area.bottom()) - 2);
     m_bounds |= m_box.adjusted(-1, -1, 2, 2);

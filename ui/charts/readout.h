@@ -10,9 +10,10 @@ namespace stepwatch::ui {
 struct ReadoutOptions {
     double x = 0;
     AxisUnit unit = AxisUnit::Step;
-    bool detailed = false; ///< A box with names, for the chart under the pointer. The others show values on their axis.
+    /// Show a box with names, as the chart under the pointer does, instead of values on the axis.
+    bool detailed = false;
     std::string pointedRun;
-    std::optional<LayerMap::Cell> cell; ///< Under the pointer, whose row is the next.
+    std::optional<LayerMap::Cell> cell; ///< The layer map's cell under the pointer, which is at `pointerRow`.
     double pointerRow = 0;
 };
 
@@ -23,7 +24,7 @@ public:
     Readout() = default;
     Readout(const QRectF& area, const Plot& plot, const ChartContent& content, const ReadoutOptions& options);
 
-    /// Empty if there is nothing to show.
+    /// The region that the read-out covers; empty if there is nothing to show.
     const QRegion& bounds() const { return m_bounds; }
 
     void paint(QPainter& painter) const;
@@ -49,8 +50,8 @@ private:
     std::vector<Row> m_rows;
     std::array<double, 3> m_widths{};
     QRect m_box;
-    double m_roomAbove = 0; ///< For the values of spikes that have run off the top.
-    QRect m_strip;          ///< In place of the box, with the rows side by side.
+    double m_roomAbove = 0; ///< Space kept free for the values of spikes that have run off the top.
+    QRect m_strip;          ///< Used instead of `m_box` when the rows are laid side by side.
     double m_stripStart = 0;
     QRegion m_bounds;
 };

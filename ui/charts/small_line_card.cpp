@@ -21,7 +21,7 @@ QImage SmallLineCard::showPicture(Picture picture)
         m_titleText.clear();
     m_legend = plot().hasData() ? LegendStrip(content().legend, plot().notes, width() - 20, height() > 400 ? 4 : 2)
                                 : LegendStrip();
-    // A map's notes depend on its height, so the two could chase each other.
+    // A map's notes depend on its height and the other way round, so never shrink the legend, or they could oscillate.
     const int lines = chart().kind != Chart::Kind::Line ? std::max(m_legendLines, m_legend.lines()) : m_legend.lines();
     if (std::exchange(m_legendLines, lines) != lines) {
         placePlot();
@@ -84,7 +84,7 @@ void SmallLineCard::paintTicks(QPainter& painter) const
         taken = x + half + 6;
     }
     for (const Tick& tick : plot().yTicks) {
-        // A long label reaches into the curves, which beats being cut.
+        // A long label may overlap the curves, which is better than cutting it.
         const double right = std::max(area.left() - 5, Labels::width(tick.label) + 3);
         labels.add({right, area.bottom() - tick.share * area.height()}, {1, 0.5}, tick.label);
     }

@@ -7,8 +7,8 @@
 
 namespace stepwatch::ui {
 
-/// A line chart among others in the grid, painted by us throughout: Qt's series and tick labels cost over ten times as
-/// much a frame.
+/// A line chart among others in the grid. It is painted without Qt Charts, whose series and tick labels cost over ten
+/// times as much per frame.
 class SmallLineCard : public LineCard {
 public:
     using LineCard::LineCard;
@@ -38,7 +38,7 @@ private:
     QImage m_layer;
     int m_buttonRoom = 0;
     bool m_isReady = false;
-    std::string m_titleText; ///< What `m_title` was laid out from.
+    std::string m_titleText; ///< The text that `m_title` was laid out from.
     QStaticText m_title;
 };
 

@@ -37,7 +37,7 @@ public:
 
         int m_columns;
         double m_rows;
-        std::vector<int> m_tops; ///< In 256ths of a row, as are the bottoms.
+        std::vector<int> m_tops; ///< Tops and bottoms are in 256ths of a row.
         std::vector<int> m_bottoms;
     };
 

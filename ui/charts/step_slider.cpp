@@ -48,7 +48,7 @@ void StepSlider::mouseReleaseEvent(QMouseEvent* /*event*/)
     emit released();
 }
 
-/// The grid scrolls on.
+/// Ignore the wheel, so that it scrolls the grid.
 void StepSlider::wheelEvent(QWheelEvent* event)
 {
     event->ignore();

@@ -6,7 +6,7 @@
 
 namespace stepwatch::ui {
 
-/// A slider over steps, which jumps to where it is pressed. It only asks; whoever owns it says where it stands.
+/// A slider over steps, which jumps to where it is pressed. It only emits requests; its owner sets its position.
 class StepSlider : public QSlider {
     Q_OBJECT
 

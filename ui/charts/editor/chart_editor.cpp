@@ -180,7 +180,7 @@ void ChartEditor::addTyped(const QString& name, const QString& placeholder, Appl
     });
     connect(field->edit(), &QLineEdit::editingFinished, &m_view, &ViewState::endGesture);
     m_form->addRow(name, field);
-    // What was typed stays as it was typed until the chart says otherwise.
+    // Keep the text as it was typed, until the chart's value changes.
     const auto show = [this, field, textOf = std::move(textOf),
                        last = std::optional<std::pair<std::string, std::string>>()](const Chart& chart) mutable {
         const std::pair now(chart.id, textOf(chart));

@@ -31,7 +31,7 @@ protected:
     void dropEvent(QDropEvent* event) override;
 
 private:
-    /// Null for every chart.
+    /// Says which charts a control applies to; null means all.
     using Applies = std::function<bool(const Chart&)>;
     using Change = std::function<void(Chart&)>;
 
@@ -47,7 +47,7 @@ private:
                   std::function<Result<Change>(const std::string&)> parse);
     void addBounds(const QString& name, Bounds ChartScales::*bounds, std::optional<Interval> ChartScales::*zoom,
                    Applies onlyFor);
-    /// `choices` gives the items with what each does, and is asked whenever the chart is shown.
+    /// Adds a combo box. `choices` returns its items with their changes, and is called whenever the chart is shown.
     void addChoice(const QString& name, Applies onlyFor,
                    std::function<std::vector<std::pair<QString, Change>>(const Chart&)> choices);
     void addAxes();

@@ -73,7 +73,7 @@ void CurveList::addRow(const std::optional<MetricChoice>& choice)
     connect(edit, &QLineEdit::returnPressed, this, &CurveList::focusEmptyField);
 }
 
-/// A name that no run has is mostly one that is half typed. It counts once the typing is over, as it may be logged yet.
+/// A name that no run has is usually half typed. It is accepted once editing ends, since it may be logged later.
 void CurveList::take(const AssistedField* field, bool isFinished)
 {
     const auto row = std::ranges::find(m_rows, field, &Row::field);

@@ -14,7 +14,7 @@ class CurveList : public QWidget {
 public:
     explicit CurveList(RunStore& store);
 
-    /// Leaves what is being typed alone if it stands for these curves.
+    /// Shows the curves, but keeps the typed text if it already means these curves.
     void showCurves(const std::vector<MetricChoice>& curves);
     void clear();
     void focusEmptyField();
@@ -26,7 +26,7 @@ signals:
 private:
     struct Row {
         AssistedField* field = nullptr;
-        std::optional<MetricChoice> choice; ///< The last that its text stood for.
+        std::optional<MetricChoice> choice; ///< The last valid meaning of the field's text.
     };
 
     void addRow(const std::optional<MetricChoice>& choice);
