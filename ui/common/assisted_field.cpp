@@ -46,7 +46,7 @@ void AssistedField::setRemark(const std::string& remark)
     setTextColour(m_remark, Theme::current().warning);
 }
 
-/// The completions would cover half of it.
+/// The remark is hidden while completions are shown, since they would cover half of it.
 void AssistedField::showRemark()
 {
     m_remark->setVisible(!m_remark->text().isEmpty() && (m_offers == nullptr || !m_offers->popup()->isVisible()));
@@ -62,7 +62,7 @@ void AssistedField::offer()
     m_offers->clear();
     for (const auto& [text, remark] : m_offered.choices)
         m_offers->add(toQt(text), toQt(remark));
-    // Which brings the list up to date, so that it can be measured.
+    // Setting the prefix updates the list, so that it can be measured.
     m_offers->setCompletionPrefix({});
     const auto widthOf = [&](int column) {
         return static_cast<QAbstractItemView*>(list)->sizeHintForColumn(column) + 14;

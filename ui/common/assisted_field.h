@@ -18,25 +18,25 @@ class AssistedField : public QWidget {
     Q_OBJECT
 
 public:
-    /// Is given the text and the cursor's place in its bytes.
+    /// Returns completions, given the text and the cursor's byte offset in it.
     using Complete = std::function<Completions(std::string_view, std::size_t)>;
 
-    /// Takes over `edit`. Without `complete` it offers nothing.
+    /// Takes ownership of `edit`. Without `complete`, no completions are offered.
     explicit AssistedField(QLineEdit* edit, Complete complete = {});
 
     QLineEdit* edit() const { return m_edit; }
 
     std::string text() const { return m_edit->text().toStdString(); }
 
-    /// Leaves the cursor alone if the text is the same.
+    /// Sets the text, and leaves the cursor alone if the text is unchanged.
     void setText(const std::string& text);
-    /// Empty for nothing.
+    /// Sets the message below the field. An empty string hides it.
     void setRemark(const std::string& remark);
 
 signals:
-    /// By typing, or by choosing a completion.
+    /// Emitted when the user types, or chooses a completion.
     void edited();
-    /// Down was pressed with no completions on show.
+    /// Emitted when Down is pressed while no completions are shown.
     void leftDownwards();
 
 protected:

@@ -12,7 +12,7 @@ namespace {
 
 /// Never destroyed, since a thread that is stuck on a hung mount may outlive `main`.
 struct LaneTable {
-    std::map<std::string, QThreadPool> byName; ///< For the window's thread alone.
+    std::map<std::string, QThreadPool> byName; ///< Used only by the window's thread.
     std::mutex posting;
     bool isEnding = false;
 };

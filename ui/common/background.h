@@ -9,11 +9,11 @@
 
 namespace stepwatch::ui {
 
-/// The window never waits for a file or for maths. Such work goes to a lane: a thread that takes its jobs in order.
-/// Work on files goes in the lane of its root or folder, so that a hung mount holds up its own work alone.
+/// The window never waits for a file or for maths. Such work goes to a named serial queue, which runs its jobs in order
+/// on one thread. File work uses the queue of its root or folder, so that a hung mount blocks only its own work.
 inline const std::string mathsLane = "maths";
 inline const std::string expressionLane = "expressions";
-/// Figures may read media, and so are no mere maths.
+/// Figures have their own queue, since they may block on reading media.
 inline const std::string figureLane = "figures";
 
 inline std::string mediaLaneOf(const std::string& root)
@@ -22,13 +22,13 @@ inline std::string mediaLaneOf(const std::string& root)
 }
 
 void startInLane(const std::string& lane, std::function<void()> job);
-/// For when the window is closing anyway. Returns whether the lane's jobs are done.
+/// Blocks until the queue's jobs are done, and returns false on a timeout. Use it only when the window is closing.
 bool waitForLane(const std::string& lane, int milliseconds);
-/// From any thread. Does nothing once the application is ending.
+/// Runs `job` on the window's thread. Any thread may call it. Does nothing once the application is ending.
 void postToWindow(std::function<void()> job);
 
-/// Runs `work`, which returns a Result, in a lane. That, or what it threw, goes to `done` on the window's thread,
-/// unless `receiver` has gone by then.
+/// Runs `work`, which returns a Result, in a serial queue. The result, or an exception turned into an error, is passed
+/// to `done` on the window's thread, unless `receiver` has been destroyed by then.
 template <typename Work, typename Done>
 void inBackground(const std::string& lane, QObject* receiver, Work work, Done done)
 {

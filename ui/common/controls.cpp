@@ -10,7 +10,8 @@ namespace stepwatch::ui {
 
 namespace {
 
-/// Leaves some of Ctrl and a letter to the menus. On X11 a line edit keeps Emacs's Ctrl+E, K and U for itself.
+/// A line edit that leaves some Ctrl+letter shortcuts to the menus. On X11, QLineEdit would take Emacs's Ctrl+E, K and
+/// U.
 class YieldingLineEdit : public QLineEdit {
 public:
     explicit YieldingLineEdit(QList<int> keys) : m_keys(std::move(keys)) {}

@@ -29,21 +29,22 @@ inline QLineEdit* searchField(const QString& name, const QString& placeholder)
     return field;
 }
 
-/// A search field whose text is part of the view, so that Ctrl+Z in it is the view's.
+/// A search field whose text is part of the view, so that Ctrl+Z in it undoes view edits.
 QLineEdit* viewFilterField(const QString& name, const QString& placeholder);
 
-/// For a list, one item a line, shown `lines` high.
+/// A text field for a list with one item per line, `lines` lines high.
 QPlainTextEdit* linesField(const QString& name, const QString& placeholder, int lines);
 
 /// The lines that are not blank, trimmed.
 std::vector<std::string> linesOf(const QPlainTextEdit* field);
 
-/// Read-only, in a fixed-width font.
+/// A read-only text box in a fixed-width font.
 QPlainTextEdit* codeView(const QString& name, int lines);
 
 void setTextColour(QWidget* widget, const QColor& colour);
 
-/// Empty if cancelled. A name with no extension gets that of the chosen kind, as in "PNG image (*.png)".
+/// Shows a save dialog, and returns the path; empty if cancelled. A name with no extension gets that of the chosen
+/// entry of `kinds`, such as "PNG image (*.png)".
 QString askWhereToSave(QWidget* parent, const QString& title, const QString& suggestion, const QStringList& kinds);
 
 /// These show their text as it is, never as markup.
@@ -58,7 +59,7 @@ QPushButton* button(const QString& text, Receiver* receiver, Action action)
     return result;
 }
 
-/// Between controls, and around a panel's.
+/// The spacing between controls, and the margin of a panel.
 constexpr int panelGap = 6;
 constexpr int dialogMargin = 2 * panelGap;
 
@@ -91,7 +92,7 @@ inline QBoxLayout* column(std::initializer_list<LayoutItem> items, int margin = 
     return box(QBoxLayout::TopToBottom, items, margin);
 }
 
-/// The foot of a dialog: Cancel, and then what Return presses.
+/// The button row of a dialog: Cancel, and then the default button `accepting`.
 QBoxLayout* dialogButtons(QDialog* dialog, QPushButton* accepting);
 
 } // namespace stepwatch::ui

@@ -4,18 +4,18 @@
 
 namespace stepwatch::ui {
 
-/// The window's type, in proportion to the desktop's own. Everything else is in that one.
+/// The window's fonts, scaled from the desktop's font. All other text uses the desktop's font itself.
 
-/// Ticks, read-outs and captions.
+/// The font of ticks, read-outs and captions.
 QFont labelFont();
-/// The titles of cards, sections and panels.
+/// The font of the titles of cards, sections and panels.
 QFont headingFont();
-/// The one line that an empty window leads with.
+/// The font of the headline in an empty window.
 QFont displayFont();
-/// Logs, commands and patterns.
+/// The font of logs, commands and patterns.
 QFont codeFont();
 
-/// For Qt's charts and for figures, which must come out the same on any desktop.
+/// The font of Qt's charts and of figures, which must look the same on any desktop.
 QFont chartFont(int pixels, bool bold = false);
 
 } // namespace stepwatch::ui

@@ -35,7 +35,7 @@ void paintFoot(QPainter* painter, const QRect& area, const QColor& colour, int t
     painter->fillRect(area.left(), area.bottom() + 1 - thickness, area.width(), thickness, colour);
 }
 
-/// What lies over a button that is on, pressed or pointed at.
+/// The tint over a button that is checked, pressed or hovered.
 QColor tintOf(const QStyleOption& option)
 {
     if (option.state.testAnyFlags(QStyle::State_On | QStyle::State_Sunken))
@@ -44,7 +44,7 @@ QColor tintOf(const QStyleOption& option)
     return seenThrough(Theme::current().faintText, isPointedAt ? 36 : 0);
 }
 
-/// The button that Return presses is marked as the one that has the keyboard is.
+/// The default button gets the same outline as the button that has the focus.
 QColor outlineOf(const QStyleOption& option)
 {
     const auto* const button = qstyleoption_cast<const QStyleOptionButton*>(&option);
@@ -55,7 +55,7 @@ QColor outlineOf(const QStyleOption& option)
     return isMarked ? option.palette.link().color() : Theme::current().outline;
 }
 
-/// A bar with no arrows at its ends.
+/// The geometry of a scroll bar that has no arrows at its ends.
 QRect scrollBarPart(const QStyleOptionSlider& bar, QStyle::SubControl part)
 {
     constexpr int shortestHandle = 28;

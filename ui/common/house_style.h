@@ -4,7 +4,7 @@
 
 namespace stepwatch::ui {
 
-/// Fusion made flat, in the Theme's colours and with the product's own icons, so that the data has the contrast.
+/// A flat variant of Fusion, with the Theme's colours and Stepwatch's own icons, so that the data stands out.
 class HouseStyle : public QProxyStyle {
 public:
     HouseStyle() : QProxyStyle("Fusion") {}

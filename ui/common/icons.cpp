@@ -11,8 +11,8 @@
 namespace stepwatch::ui {
 namespace {
 
-/// Draws an SVG at the very size that is asked for, with `currentColor` in its own colour and `ringColor` only on a
-/// selection.
+/// Draws an SVG at exactly the requested size. `currentColor` becomes the icon's colour, and `ringColor` shows only on
+/// a selection.
 class TintedIcon : public QIconEngine {
 public:
     TintedIcon(QString name, QColor colour, bool keepsColour)

@@ -5,7 +5,7 @@
 
 namespace stepwatch::ui {
 
-/// One of resources/icons. Without a colour it has that of faint text, in whichever theme holds when it is drawn.
+/// An icon from resources/icons. Without `colour`, it is drawn in the faint text colour of the current theme.
 QIcon themedIcon(const QString& name, const QColor& colour = {});
 
 /// A dot, as runs have beside their names.

@@ -8,12 +8,12 @@
 
 namespace stepwatch::ui {
 
-/// Does one job at a time in a lane. Of those that are asked for meanwhile, only the last is done.
+/// Runs one job at a time in a serial queue. Of the jobs requested meanwhile, only the last is run.
 class LatestJob : public QObject {
 public:
     explicit LatestJob(std::string lane = mathsLane) : m_lane(std::move(lane)) {}
 
-    /// As inBackground.
+    /// Requests a job; see inBackground for `work` and `done`.
     template <typename Work, typename Done>
     void request(Work work, Done done)
     {

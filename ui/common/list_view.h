@@ -13,7 +13,7 @@ public:
 
     /// Sizes each column to its contents, within reason.
     void fitColumns();
-    /// Takes the keyboard, on the first row unless it has a current one.
+    /// Takes the keyboard focus, and moves to the first row unless there is a current row.
     void enterFromAbove();
 
 protected:

@@ -6,13 +6,13 @@
 
 namespace stepwatch::ui {
 
-/// A line edit for a number as people type it, such as `2.5k`, or for none. While it holds anything else it turns red,
-/// and its last good value stands.
+/// A line edit for an optional number as people type it, such as `2.5k`. While its text is invalid it turns red, and
+/// keeps its last valid value.
 class NumberField : public QLineEdit {
     Q_OBJECT
 
 public:
-    /// It takes finite numbers above `floor`.
+    /// The field accepts finite numbers above `floor`.
     NumberField(const QString& name, int width, double floor);
 
     /// Leaves it alone while it is being typed in.

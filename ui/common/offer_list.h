@@ -6,7 +6,7 @@
 
 namespace stepwatch::ui {
 
-/// A list that drops down from a field while the typing goes on there. Its owner chooses the rows.
+/// A drop-down list under a field, which keeps the keyboard while the list is open. Its owner supplies the rows.
 class OfferList : public QCompleter {
 public:
     OfferList(QWidget* field, const QString& name, int mostInView);
@@ -15,9 +15,9 @@ public:
 
     void clear() { m_rows->setRowCount(0); }
 
-    /// The remark stands faintly beside the text.
+    /// Adds a row. `remark` is shown in faint type beside the text.
     QStandardItem* add(const QString& text, const QString& remark = {});
-    /// With `current` as its current row, or -1 for none.
+    /// Shows the list with `current` as its current row, or -1 for none.
     void open(int width, int current);
 
 private:

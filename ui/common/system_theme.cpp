@@ -33,7 +33,7 @@ void SystemTheme::takeSetting(const QString& group, const QString& key, const QD
 {
     if (group != appearanceGroup || key != schemeKey)
         return;
-    // Read wraps the value twice. It is 1 for dark, 2 for light, and 0 for no preference.
+    // The portal's Read method wraps the value twice. It is 1 for dark, 2 for light, and 0 for no preference.
     const QVariant inner = value.variant();
     const uint scheme =
         (inner.metaType() == QMetaType::fromType<QDBusVariant>() ? inner.value<QDBusVariant>().variant() : inner)

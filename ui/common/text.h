@@ -9,7 +9,7 @@
 #include <string_view>
 #include <vector>
 
-/// Names and messages come from users' files, and Qt takes text that looks like HTML for markup.
+/// Text helpers. Names and messages come from users' files, and Qt would render text that looks like HTML as markup.
 namespace stepwatch::ui {
 
 inline QString toQt(std::string_view text)
@@ -44,7 +44,7 @@ inline QLabel* plainLabel(const QString& text = {})
     return label;
 }
 
-/// Bold, and never wider than its panel.
+/// A bold label that never makes its panel wider.
 inline QLabel* headingLabel()
 {
     QLabel* const label = plainLabel();

@@ -8,10 +8,10 @@ namespace stepwatch::ui {
 struct Theme {
     enum class Choice { System, Light, Dark };
 
-    QColor canvas; ///< Behind the charts.
+    QColor canvas; ///< The background behind the charts.
     QColor card;
     QColor border;
-    QColor outline; ///< Of a control.
+    QColor outline; ///< The outline of a control.
     QColor grid;
     QColor text;
     QColor faintText;
@@ -19,10 +19,10 @@ struct Theme {
     QColor warning;
     QColor bad;
 
-    /// From the card's own colour at 0 to a strong one at 1, for how good a result is.
+    /// The colour for how good a result is: the card's colour at 0, up to a strong colour at 1.
     QColor forMerit(double merit) const;
 
-    /// Black or white, whichever is easier to read on it.
+    /// Black or white, whichever is easier to read on `ground`.
     static QColor textOn(const QColor& ground) { return qGray(ground.rgb()) > 128 ? Qt::black : Qt::white; }
 
     static const Theme& light();

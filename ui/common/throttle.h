@@ -29,7 +29,7 @@ public:
             m_timer.start(0);
     }
 
-    /// For when the job has just been done some other way.
+    /// Drops a pending request, for when the job has just been done some other way.
     void cancel() { m_wanted = false; }
 
 private:
