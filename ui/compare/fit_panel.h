@@ -34,7 +34,7 @@ private:
     QPlainTextEdit* m_words;
     SketchView* m_fits;
     SketchView* m_residuals;
-    FitRequest m_request; ///< With what the view's leaves open filled in.
+    FitRequest m_request; ///< The view's request, with defaults filled in.
     LatestJob m_job;
 };
 

@@ -102,7 +102,7 @@ void KeyViews::showImportance()
     QStringList details{toQt(importanceMethod)};
     for (const KeyImportance& entry : shown) {
         const QString key = QFontMetrics(chartFont(11)).elidedText(toQt(entry.key), Qt::ElideLeft, m_bars->width() / 3);
-        // Qt drops a label that it has already, so equal ones differ in spaces of no width.
+        // Qt drops a duplicate label, so zero-width spaces make equal labels distinct.
         labels.prepend(asChartText((key + QString("  %1%").arg(qRound(100 * entry.share))).toStdString()) +
                        QString(labels.size(), QChar(0x200B)));
         shares.prepend(entry.share);

@@ -21,7 +21,7 @@ public:
 
 private:
     void refresh() override;
-    /// The user's choice, or else the key at that place by importance.
+    /// The key chosen in `box`, or by default the key at index `place` in order of importance.
     std::string keyIn(QComboBox* box, std::size_t place);
     void showImportance();
     void showHeat();
@@ -37,7 +37,7 @@ private:
     std::map<QComboBox*, std::string> m_chosenKeys;
     std::shared_ptr<const Sweep> m_sweep;
     std::vector<KeyImportance> m_importance;
-    QString m_drawnBars; ///< What they show, so that they are made anew only when that changes.
+    QString m_drawnBars; ///< What the bars show, so that they are rebuilt only when that changes.
 };
 
 } // namespace stepwatch::ui

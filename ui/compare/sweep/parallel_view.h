@@ -20,7 +20,7 @@ public:
     const ParallelPlot& plot() const { return *m_plot; }
 
     void setPlot(std::shared_ptr<const ParallelPlot> plot);
-    /// In the viewport.
+    /// The viewport position of `place` on an axis.
     QPointF pointOn(std::size_t axis, double place) const;
 
 protected:
@@ -35,7 +35,7 @@ protected:
 private:
     struct Drag {
         double start = 0;
-        std::optional<Interval> moved; ///< Where the brush was, if it is being moved and not made.
+        std::optional<Interval> moved; ///< The brush's old range, if it is being moved rather than created.
         bool hasBrushed = false;
     };
 
@@ -53,7 +53,7 @@ private:
     RunStore& m_store;
     ViewState& m_view;
     std::shared_ptr<const ParallelPlot> m_plot = std::make_shared<const ParallelPlot>();
-    std::size_t m_axis = 0; ///< The one that is being brushed.
+    std::size_t m_axis = 0; ///< The axis that is being brushed.
     std::optional<Drag> m_drag;
     QPixmap m_backdrop; ///< All runs in grey, which no brush changes.
     std::tuple<const ParallelPlot*, QSize, int, const Theme*> m_backdropFor;
