@@ -26,8 +26,9 @@ struct ExportRequest {
     std::optional<StepRange> zoomed;
     std::vector<std::string> patterns = {};
     std::vector<Definition> derived = {};
-    std::vector<RunPtr> asRead = {}; ///< The same runs, as the command would know them.
-    bool hasOwnRuns = false;         ///< Some are renamed or stitched, which the command knows nothing of.
+    /// The same runs before names, notes and stitches, as the command would load them.
+    std::vector<RunPtr> asRead = {};
+    bool hasOwnRuns = false; ///< Some runs are renamed or stitched, which the command line cannot reproduce.
 };
 
 /// Chooses what to export, shows what that would write, and writes it off the window's thread.
@@ -80,7 +81,7 @@ private:
     QPushButton* m_export = nullptr;
     int m_edits = 0; ///< Tells a preview that has gone stale.
     Throttle m_refresh;
-    std::jthread m_writer; ///< Last, so that it stops first.
+    std::jthread m_writer; ///< Declared last, so that it is stopped before other members are destroyed.
 };
 
 } // namespace stepwatch::ui

@@ -13,18 +13,18 @@ class QLineEdit;
 
 namespace stepwatch::ui {
 
-/// A figure's size, type, labels and legend, beside a preview that changes as they are typed.
+/// Edits a figure's size, font, labels and legend, beside a live preview.
 class FigureDialog : public QDialog {
     Q_OBJECT
 
 public:
-    /// Runs on another thread.
+    /// Computes the figure's panels. It is called on a background thread.
     using Plotter = std::function<Figure::Panels(const FigureStyle&)>;
 
     FigureDialog(Plotter plotter, const FigureStyle& style, QWidget* parent);
 
 signals:
-    /// The style is without its words, which belong to this figure alone.
+    /// Emitted with the chosen style, without the title and the labels, which belong to this figure alone.
     void finishedWith(const stepwatch::FigureStyle& style);
     void saveRequested(const QString& path, const std::function<stepwatch::Result<void>()>& write);
 
