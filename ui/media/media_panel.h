@@ -11,7 +11,7 @@ namespace stepwatch::ui {
 /// Pictures, texts or rows as a panel of a figure.
 class MediaPanel : public QGraphicsItem {
 public:
-    /// What any thread may work out.
+    /// The part of the panel that can be prepared on any thread.
     struct Content {
         Content(ReadMedia read, QSizeF panel);
 
@@ -20,10 +20,10 @@ public:
         PictureTiles tiles;
     };
 
-    /// An empty `title` leaves it out.
+    /// An empty `title` hides the title.
     MediaPanel(std::shared_ptr<const Content> content, const QRectF& area, const std::string& title);
 
-    /// What it leaves out.
+    /// Warnings about what the panel has to leave out.
     std::vector<std::string> warnings() const;
 
     QRectF boundingRect() const override { return m_area; }

@@ -11,20 +11,20 @@ class MediaView : public QWidget {
     Q_OBJECT
 
 public:
-    /// For the window's thread.
+    /// Shows a prepared result. It must be called on the window's thread.
     using Showing = std::function<void()>;
-    /// Decodes on another thread, and must not touch the view.
+    /// Decodes media on a background thread, and must not touch the view.
     using Job = std::function<Showing(const std::shared_ptr<const ReadMedia>&)>;
 
     virtual Job prepare() = 0;
 
-    /// It is to show another name, so what it has is of no use.
+    /// Discards what the view holds, because it is about to show media of another name.
     virtual void clear() = 0;
 
     virtual bool wantsEveryStep() const { return false; }
 
 signals:
-    /// It needs a new job for the same items.
+    /// Emitted when the view needs a new job for the same items.
     void outdated();
     void enlargementRequested();
 };

@@ -22,7 +22,7 @@ Result<QImage> decodedPicture(const std::string& bytes)
         return failure(header.error());
     QByteArray data = QByteArray::fromRawData(bytes.data(), std::ssize(bytes));
     QBuffer buffer(&data);
-    // Held to the format whose size was checked. Left to guess, Qt would also draw SVG, which can load other files.
+    // Force the format whose size was checked. Left to guess, Qt would also draw SVG, which can load other files.
     QImageReader reader(&buffer, QByteArray(header->format.data(), std::ssize(header->format)));
     reader.setAutoDetectImageFormat(false);
     const QImage image = reader.read();
@@ -49,7 +49,7 @@ PictureTiles::PictureTiles(const ReadMedia& media, const Options& options) : m_l
 {
     m_hasCaptions = std::ranges::any_of(
         media.contents, [](const Result<MediaContent>& content) { return content && !content->caption.empty(); });
-    // Where there is no room for all, each run gets its first picture in before any gets its second.
+    // If not all pictures fit, each run gets its first picture before any gets its second.
     std::vector<std::pair<std::size_t, std::size_t>> turns;
     for (std::size_t i = 0; i < media.items.size(); ++i) {
         const bool isSameRun = !turns.empty() && media.items[i].runId == media.items[i - 1].runId;

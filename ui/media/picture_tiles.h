@@ -8,18 +8,18 @@
 
 namespace stepwatch::ui {
 
-/// The pictures of one step, decoded for a place of some size. All but `paint` is safe on any thread.
+/// The pictures of one step, decoded to fit an area of a given size. Everything but `paint` is safe on any thread.
 class PictureTiles {
 public:
     struct Tile {
         std::size_t item = 0;
         QString label;
         QString caption;
-        QString problem; ///< Stands in its place.
+        QString problem; ///< An error message that is shown instead of the picture.
         QColor colour;
-        QSize size;    ///< As it was logged.
-        QImage fitted; ///< No larger than its place.
-        QImage whole;  ///< Null unless it was asked for, and there was memory to spare.
+        QSize size;    ///< The picture's original size.
+        QImage fitted; ///< The picture, scaled down to fit its tile.
+        QImage whole;  ///< The full-size picture; null unless `keepsWhole` was set and memory allowed.
     };
 
     struct Options {
@@ -30,10 +30,10 @@ public:
         std::optional<std::size_t> only = {}; ///< An item to show by itself.
     };
 
-    /// The same part of each picture is in view.
+    /// A zoom that applies to all pictures, so that the same part of each is in view.
     struct Zoom {
         double factor = 1;
-        QPointF centre{0.5, 0.5}; ///< In shares of its width and height.
+        QPointF centre{0.5, 0.5}; ///< As fractions of a picture's width and height.
     };
 
     PictureTiles() = default;
@@ -41,14 +41,15 @@ public:
 
     const std::vector<Tile>& tiles() const { return m_tiles; }
 
-    /// How many had no room.
+    /// The number of pictures that did not fit.
     std::size_t leftOut() const { return m_leftOut; }
 
-    /// The place of a tile's picture in `area`; and where the whole of it would lie, which a zoom makes larger.
+    /// `frameOf` is a tile's frame within `area`. `pictureOf` is where its whole picture would lie, which is larger
+    /// when zoomed.
     QRectF frameOf(std::size_t tile, const QRectF& area) const;
     QRectF pictureOf(std::size_t tile, const QRectF& area, const Zoom& zoom) const;
 
-    /// Text is in the painter's font.
+    /// Paints the tiles. Text uses the painter's font.
     void paint(QPainter& painter, const QRectF& area, const Zoom& zoom, const Theme& theme) const;
 
 private:

@@ -111,7 +111,7 @@ void PictureView::resizeEvent(QResizeEvent* /*event*/)
     emit outdated();
 }
 
-/// Puts that share of a picture under `position`, as far as its frame allows.
+/// Pans so that the point `share` of a picture is under `position`, as far as its frame allows.
 void PictureView::moveTo(std::size_t tile, QPointF share, QPointF position)
 {
     const QRectF frame = m_tiles->frameOf(tile, area());

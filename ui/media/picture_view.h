@@ -43,7 +43,7 @@ private:
     PictureTiles::Zoom m_zoom;
     std::optional<std::size_t> m_only;
     QPointF m_pointer{-1, -1};
-    std::optional<QPointF> m_pressedAt; ///< Until it has become a drag.
+    std::optional<QPointF> m_pressedAt; ///< Where the mouse was pressed, until the press becomes a drag.
     bool m_hasRemarks = false;
 };
 

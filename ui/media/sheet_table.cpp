@@ -141,7 +141,7 @@ void SheetTable::resizeEvent(QResizeEvent* event)
 
 void SheetTable::keyPressEvent(QKeyEvent* event)
 {
-    // Those step through the training.
+    // Left and Right step through the training, so the parent handles them.
     if (event->key() == Qt::Key_Left || event->key() == Qt::Key_Right)
         return event->ignore();
     if (!event->matches(QKeySequence::Copy))

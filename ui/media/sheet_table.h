@@ -6,14 +6,14 @@
 
 namespace stepwatch::ui {
 
-/// The rows of a sheet, in an order that was worked out elsewhere. Copying gives their whole texts, parted by tabs.
+/// Shows the rows of a sheet in an order that the caller supplies. Copying gives their full texts, separated by tabs.
 class SheetTable : public QTableView {
 public:
     SheetTable();
 
     void showRows(std::shared_ptr<const Sheet> sheet, std::vector<std::size_t> order);
 
-    /// Null for none.
+    /// The current row; null if there is none.
     const Sheet::Row* currentRow() const;
 
 protected:

@@ -128,7 +128,7 @@ void SheetView::showPage()
     m_save->setEnabled(row != nullptr && m_sheet && m_sheet->media().contents[row->item]);
     if (m_isReplacingRows || !m_sheet)
         return;
-    // Making it anew would cost the reader their place and their selection.
+    // Rebuilding an unchanged page would lose the reader's scroll position and selection.
     const auto before = std::exchange(m_onPage, std::nullopt);
     if (m_isEnlarged && row != nullptr)
         m_onPage = {row->asTabbedText(), m_sheet->media().items[row->item].item, m_search->text(),

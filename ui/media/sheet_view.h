@@ -12,8 +12,8 @@ class QTextEdit;
 
 namespace stepwatch::ui {
 
-/// Tables, texts and sounds. In the grid a text is shown as a page and the others as rows; enlarged, all are rows that
-/// can be searched, beside the whole of the one that is chosen.
+/// Shows tables, texts and sounds. In the grid, a text is shown as a page and the others as rows. When enlarged, all
+/// are searchable rows, beside the full content of the selected row.
 class SheetView : public MediaView {
     Q_OBJECT
 

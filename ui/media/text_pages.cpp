@@ -10,7 +10,7 @@
 namespace stepwatch::ui {
 namespace {
 
-/// Longer ones are shown as they are, since parsing them would hold up the window.
+/// Longer texts are shown as plain text, since parsing them would block the window.
 constexpr qsizetype longestMarkdown = 64'000;
 
 /// Qt's idea of GitHub's dialect has a flag of md4c's that underlines `__init__`.
@@ -18,8 +18,8 @@ constexpr int underlineFlag = 0x4000;
 constexpr int markdownFeatures =
     (QTextDocument::MarkdownDialectGitHub & ~underlineFlag) | QTextDocument::MarkdownNoHTML;
 
-/// TensorBoard takes `|-|-|` for the rule below a table's heading, and Qt wants three dashes in each column. It also
-/// passes in silence over a picture that has no description. Line ends are kept, as a model wrote them.
+/// Adapts Markdown to Qt. TensorBoard accepts `|-|-|` below a table's heading, while Qt wants three dashes in each
+/// column. Qt also silently drops a picture that has no description. Line ends are kept as the model wrote them.
 QString inQtsDialect(QString markdown)
 {
     static const QRegularExpression rule(R"(^(?=.*\|)[|:\-\s]+$)");
@@ -51,7 +51,7 @@ void replacePicturesByNames(QTextDocument& document)
     }
 }
 
-/// A PDF would keep them.
+/// Removes links, which a PDF would otherwise keep active.
 void removeLinks(QTextDocument& document)
 {
     QTextCharFormat noLink;

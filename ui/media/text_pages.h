@@ -7,16 +7,16 @@
 
 namespace stepwatch::ui {
 
-/// Writes users' texts into a document, which then loads nothing and leads nowhere.
+/// Writes users' texts into a document, in such a way that it loads no resources and has no active links.
 class TextPages {
 public:
     /// Past `mostCharacters`, a text is cut and says so.
     TextPages(QTextDocument& document, const Theme& theme, bool asMarkdown, qsizetype mostCharacters);
 
-    /// Each under its run and step.
+    /// Adds each text under a heading with its run and step.
     void addTexts(const ReadMedia& media, std::size_t mostItems);
 
-    /// Each cell under its column's name.
+    /// Adds each cell of a row under its column's name.
     void addRow(const Sheet& sheet, const Sheet::Row& row);
 
     void addTable(const Sheet& sheet, std::size_t mostRows);
