@@ -4,7 +4,7 @@
 
 class QMimeData;
 
-/// What is dragged about inside the window.
+/// These encode and decode the metrics and charts that are dragged inside the window.
 namespace stepwatch::ui {
 
 QMimeData* dataForMetric(const MetricChoice& metrics);

@@ -11,7 +11,7 @@
 namespace stepwatch::ui {
 namespace {
 
-/// Said here too, since the window may be gone by now.
+/// Logs the error too, since the window may be gone by now.
 Error saidAloud(const Error& error)
 {
     qWarning("stepwatch: not saved: %s", printable(error.message).c_str());
@@ -43,10 +43,10 @@ Result<void> LastView::restore(std::vector<std::string> roots)
         return stored.value_or(std::nullopt);
     };
     const Workspace last = read(m_kept.lastPath(), m_viewFailure).value_or(Workspace());
-    // Before there was a view for each set of roots, this was the only copy.
+    // In releases without a view for each set of roots, the last view was the only copy.
     if (!last.roots.empty() && !QFileInfo::exists(toQt(m_kept.pathFor(last.roots))))
         std::ignore = m_kept.saveView(last, {});
-    // The demo's folder, for one, is gone by now.
+    // Skip temporary folders that are gone, such as the demo's.
     if (roots.empty())
         std::ranges::copy_if(last.roots, std::back_inserter(roots), [](const std::string& root) {
             return !toQt(root).startsWith(QDir::tempPath()) || QFileInfo::exists(toQt(root));
@@ -71,7 +71,7 @@ void LastView::startSaving()
         connect(&m_view, signal, this, [this] { m_saves.request(); });
     connect(&m_store, &RunStore::statusChanged, this, [this] { m_switches.request(); });
     connect(&m_store, &RunStore::aboutToRestore, this, &LastView::save);
-    // The charts that were kept for a workspace's roots are not those that it has deleted.
+    // Reset the base for merging, so that charts saved earlier for a workspace's roots do not count as deleted by it.
     connect(&m_store, &RunStore::restored, this, [this] { m_saved = Workspace{m_store.roots()}; });
 
     connect(&m_store.notes(), &RunNotebook::recordsChanged, this, [this] { m_exchanges.request(); });
@@ -108,7 +108,8 @@ void LastView::exchangeNotes()
     });
 }
 
-/// A set of roots that has a view gets it back. Any other goes on with the present one, unless all were closed.
+/// A set of roots that has a saved view gets it back. Any other set keeps the present view, unless all roots were
+/// closed.
 void LastView::followRoots()
 {
     const std::vector<std::string> roots = m_store.roots();

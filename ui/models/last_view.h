@@ -18,13 +18,13 @@ public:
     /// cannot be read is reported, and never written over.
     Result<void> restore(std::vector<std::string> roots);
 
-    /// For when the window closes: saves now, and gives that a moment to be done.
+    /// Saves now, and waits briefly for the save to finish. Call it when the window closes.
     void finish();
 
     static KeptViews keptViews();
 
 signals:
-    /// Once for each new cause.
+    /// Emitted when the view or the notes cannot be saved, once for each new cause.
     void failed(const QString& message);
 
 private:
@@ -37,7 +37,7 @@ private:
     RunStore& m_store;
     ViewState& m_view;
     KeptViews m_kept;
-    std::optional<Workspace> m_saved; ///< Its roots are those that the view on show belongs to.
+    std::optional<Workspace> m_saved; ///< The view saved last. The present view belongs to its roots.
     bool m_isSwitching = false;
     std::string m_viewFailure;
     std::string m_notesFailure;

@@ -36,7 +36,7 @@ QMimeData* MetricTree::mimeData(const QModelIndexList& indexes) const
 {
     if (indexes.empty())
         return nullptr;
-    // Media are no curve that another chart could take, so it is their card that moves.
+    // Media cannot be added to another chart as a curve, so dragging them moves their card.
     const MetricChoice choice = choiceAt(indexes.front());
     return choice.kind == MetricChoice::Kind::Media ? dataForChart(Chart::idFor(choice)) : dataForMetric(choice);
 }
@@ -62,7 +62,7 @@ void MetricTree::fill(QStandardItem* parent, std::span<const std::string> names,
         parent->removeRows(first, end - first);
         end = first;
     }
-    // A new branch is filled before it is added, since a view hears of each insertion.
+    // A new branch is filled before it is added, since a view is notified of each insertion.
     int row = 0;
     QList<QStandardItem*> added;
     const auto insertAdded = [&] {

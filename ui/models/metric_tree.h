@@ -20,7 +20,7 @@ public:
         : QStandardItemModel(parent), m_isDerived(std::move(isDerived)), m_findMedia(std::move(findMedia))
     {}
 
-    /// A branch takes the place of its first name.
+    /// Sets the names. Each branch is positioned where its first name is.
     void setNames(std::span<const std::string> names);
 
     /// The whole name of a metric; or, for a branch, its prefix with the final slash.
@@ -28,7 +28,7 @@ public:
 
     QVariant data(const QModelIndex& index, int role) const override;
     QMimeData* mimeData(const QModelIndexList& indexes) const override;
-    /// A branch stands for all that is below it.
+    /// The metrics at `index`. A branch stands for all metrics below it.
     MetricChoice choiceAt(const QModelIndex& index) const;
 
 private:

@@ -36,7 +36,7 @@ void Notifier::send()
         lines.mid(0, 3).join('\n') + (lines.size() > 3 ? tr("\nand %1 more").arg(lines.size() - 3) : "");
     QDBusMessage call = QDBusMessage::createMethodCall(
         "org.freedesktop.Notifications", "/org/freedesktop/Notifications", "org.freedesktop.Notifications", "Notify");
-    // The body may be taken for markup.
+    // Escape the text, since the notification server may treat it as markup.
     call << QString("Stepwatch") << 0U << QString("stepwatch") << tr("Trouble in a training run")
          << text.toHtmlEscaped() << QStringList() << QVariantMap() << -1;
     m_bus.send(call);

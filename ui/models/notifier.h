@@ -6,8 +6,8 @@
 
 namespace stepwatch::ui {
 
-/// Raises a desktop notification for new trouble on a live run. A run that diverges has many incidents at once, so
-/// they are gathered into one message.
+/// Raises a desktop notification for new faults in a live run. A run that diverges has many incidents at once, so they
+/// are gathered into one message.
 class Notifier : public QObject {
     Q_OBJECT
 

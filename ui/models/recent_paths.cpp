@@ -12,7 +12,7 @@ QStringList recentPaths()
 
 void addRecentPath(const QString& path)
 {
-    // It goes with the demo.
+    // The demo's folder is deleted when the demo ends.
     if (path.startsWith(QDir::temp().filePath("stepwatch-demo-")))
         return;
     QStringList paths = recentPaths();

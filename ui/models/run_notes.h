@@ -13,28 +13,29 @@ class RunNotebook : public QObject {
 public:
     RunNotebook(ViewState& view, const OpenRuns& runs) : m_view(view), m_runs(runs), m_keeper(runs) {}
 
-    /// On the open runs.
+    /// The notes on the open runs.
     const Notebook& all() const { return m_keeper.notebook(); }
 
     RunNotes on(const std::string& id) const { return notesOn(all(), id); }
 
     const NoteKeeper& keeper() const { return m_keeper; }
 
-    /// Can be undone under that name, without undoing what others have changed meanwhile.
+    /// Edits the runs' notes as one undo step called `name`. Undoing it keeps what others have changed meanwhile.
     void edit(const QString& name, const std::vector<std::string>& ids, const std::function<void(RunNotes&)>& change);
 
-    /// Replaces the note that said `before` at one spot by one at another, or the same. An empty text deletes it.
+    /// Replaces the note `before` at `from` with `text` at `to`, which may be the same spot. An empty text deletes the
+    /// note.
     void rewriteStepNote(const RunSpot& from, const std::string& before, const RunSpot& to, const std::string& text);
 
-    /// Takes in those of a workspace or of another window.
+    /// Merges in the records of a workspace or of another window.
     void merge(const NoteRecords& records);
     /// See NoteKeeper::match.
     void match(bool areAllLoaded);
 
 signals:
-    /// The notes on the open runs have changed.
+    /// Emitted when the notes on the open runs have changed.
     void changed();
-    /// There is something new to store.
+    /// Emitted when the records have changed, and need saving.
     void recordsChanged();
 
 private:

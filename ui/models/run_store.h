@@ -119,7 +119,7 @@ signals:
     /// Runs, their names or the user's choices have changed.
     void changed();
     void shownChanged();
-    /// Or those of the media.
+    /// Emitted when the names of metrics or of media change.
     void metricNamesChanged();
     void selectionChanged();
     void statusChanged();

@@ -12,13 +12,13 @@ namespace stepwatch::ui {
 
 struct Cell {
     QString text;
-    QString toolTip = {};              ///< Plain text; by default the cell's own.
-    std::optional<double> number = {}; ///< What it sorts by.
+    QString toolTip = {};              ///< Plain text; by default the cell's own text.
+    std::optional<double> number = {}; ///< The value that the cell sorts by.
     QColor colour = {};
     QColor swatch = {};
     std::optional<bool> ticked = {};
     QColor ground = {};
-    QString icon = {}; ///< Shown in place of the text, in its colour.
+    QString icon = {}; ///< An icon shown instead of the text, in `colour`.
 
     bool operator==(const Cell&) const = default;
 };
@@ -46,7 +46,7 @@ public:
 
     void setRows(std::vector<TableRow> rows);
 
-    /// Shades one row, or none.
+    /// Shades the row with this key, and no other.
     void highlight(const std::string& key);
 
     static std::string keyOf(const QModelIndex& index) { return index.data(KeyRole).toByteArray().toStdString(); }

@@ -56,7 +56,7 @@ void ViewState::push(QUndoCommand* command)
 
 void ViewState::asOneStep(const QString& name, const std::function<void()>& makeChanges)
 {
-    // Opened only by the first change, since Qt keeps an empty step too.
+    // The undo step is opened only by the first change, since Qt would keep an empty step too.
     m_unopenedStep = name;
     makeChanges();
     if (m_unopenedStep.isEmpty())
@@ -92,7 +92,7 @@ void ViewState::take(ViewSettings settings)
     const ViewSettings before = std::exchange(m_settings, std::move(settings));
     if (before.plot.xAxis != m_settings.plot.xAxis && std::exchange(m_held, std::nullopt))
         emit heldChanged();
-    // A brush on the result goes by the x axis.
+    // A brush on the result depends on the x axis.
     if (before.runs != m_settings.runs || (!before.runs.brushes.empty() && before.plot.xAxis != m_settings.plot.xAxis))
         emit runSettingsChanged();
     if (before.metricFilter != m_settings.metricFilter)

@@ -18,36 +18,36 @@ public:
 
     const PlotSettings& plot() const { return m_settings.plot; }
 
-    /// Does it, and puts it on the undo stack if it changes anything.
+    /// Applies an edit, and puts it on the undo stack if it changes anything.
     void apply(const ViewEdit& edit);
 
-    /// The next gradual edit is undone by itself, and not with the one before.
+    /// Ends a gesture, so that the next gradual edit is a separate undo step.
     void endGesture() { ++m_gesture; }
 
-    /// The same for a change that lies outside the settings. The stack owns it.
+    /// Pushes an undoable change that is outside the settings. The stack takes ownership of `command`.
     void push(QUndoCommand* command);
-    /// What `makeChanges` applies and pushes is undone at once.
+    /// Makes all that `makeChanges` applies and pushes a single undo step.
     void asOneStep(const QString& name, const std::function<void()>& makeChanges);
 
     QUndoStack& history() { return m_history; }
 
-    /// Starts afresh, with nothing to undo.
+    /// Replaces the settings, and clears the undo stack.
     void reset(ViewSettings settings);
     /// Keeps the baseline on a run whose id has changed, also after an undo.
     void followRename(const std::string& oldId, const std::string& newId);
 
     std::string presentId(const std::string& id) const;
 
-    /// For a run that has appeared or been chosen: another that had its id is no longer meant by it.
+    /// Stops redirecting `id` to a renamed run. Call it when a run with that id appears or is chosen.
     void forgetRename(const std::string& id) { m_renamedRuns.erase(id); }
 
-    /// These two go by the names in OpenPanels.
+    /// The open tabs, by the names used in OpenPanels.
     const std::string& drawerTab() const { return m_drawerTab; }
 
     const std::string& sideTab() const { return m_sideTab; }
 
     void showTabs(std::string drawer, std::string side);
-    /// Also if the side panel is hidden.
+    /// Shows a side tab, and reveals the side panel if that is hidden.
     void showSideTab(std::string side);
 
     static constexpr const char* editorTab = "chart";
@@ -59,7 +59,7 @@ public:
 
     bool isBeingEdited(const std::string& id) const { return m_sideTab == editorTab && m_editedChart == id; }
 
-    /// Opens the editor on it.
+    /// Opens the editor on the chart with this id.
     void editChart(std::string id);
 
     /// The crosshair, on the shared x axis.
@@ -70,13 +70,13 @@ public:
 
     const std::string& pointedRun() const { return m_pointedRun; }
 
-    /// Where a click has left the media and the log, on the shared x axis. It is no part of the settings.
+    /// The held position: where on the shared x axis a click has fixed the media and the log. It is not saved.
     std::optional<double> held() const { return m_held; }
 
-    /// Cards give up their own steps for it. With nothing, all go back to the newest.
+    /// Sets the held position, which clears the cards' own steps. With nullopt, all cards go back to the newest items.
     void hold(std::optional<double> x);
 
-    /// With the place that is held, for a figure or a report.
+    /// The settings including the held position, for a figure or a report.
     ViewSettings settingsAsShown() const;
 
     /// The run whose row is under the pointer, which the charts bring forward.
@@ -85,7 +85,7 @@ public:
     void emphasise(const std::string& runId);
 
 signals:
-    /// One for each part of the settings, and then `changed` for any.
+    /// Each of these is emitted when its part of the settings changes, and then `changed` is emitted for any part.
     void runSettingsChanged();
     void metricFilterChanged();
     void chartsChanged();
