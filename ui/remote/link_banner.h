@@ -8,7 +8,7 @@ class QLabel;
 
 namespace stepwatch::ui {
 
-/// Says above the charts that some of them are not current, and why. Hidden while every link is up.
+/// A banner above the charts that says which of them are out of date, and why. Hidden while every connection is up.
 class LinkBanner : public QFrame {
     Q_OBJECT
 

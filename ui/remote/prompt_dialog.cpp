@@ -19,7 +19,7 @@ PromptDialog::PromptDialog(const QString& host, const QString& prompt, prompts::
     QBoxLayout* const whole = column({heading, text}, dialogMargin);
     if (kind == prompts::Kind::Question) {
         buttons->addWidget(button(tr("Yes"), this, &QDialog::accept));
-        // Trusting a key is never what Return does.
+        // Return must never trust a host key, so Cancel is the default.
         cancel->setDefault(true);
     } else if (kind != prompts::Kind::Notice) {
         m_secret = textField(tr("Answer"), {});

@@ -13,7 +13,7 @@ class QPushButton;
 
 namespace stepwatch::ui {
 
-/// Takes an address, or a host of the user's ssh config, and lets them walk its folders.
+/// Lets the user type an address or pick a host from their ssh config, and then browse its folders.
 class RemoteDialog : public QDialog {
     Q_OBJECT
 
@@ -21,7 +21,7 @@ public:
     explicit RemoteDialog(QWidget* parent);
 
 signals:
-    /// The connection is still open then, so nobody signs in twice.
+    /// Emitted while the connection is still open, so that the user need not sign in twice.
     void chosen(const QString& address);
 
 private:
@@ -36,7 +36,7 @@ private:
     QComboBox* m_address;
     QListWidget* m_folders;
     QLabel* m_message;
-    std::optional<Location> m_folder; ///< The one asked for last.
+    std::optional<Location> m_folder; ///< The folder that was requested last.
 };
 
 } // namespace stepwatch::ui
