@@ -30,7 +30,7 @@ private:
     void fillMenu(QMenu& menu);
     void add(Definition rule);
     void removeChosen();
-    /// Null while there is no rule.
+    /// The selected rule; null while there is none.
     Definition* chosen();
     void showRules();
     void showChosen();

@@ -179,7 +179,7 @@ void IncidentsPanel::showLog()
         return;
     const Incident incident = listed->episode.first();
     m_store.select({std::string(listed->runId)});
-    // A crash, a stall or an early end has no metric, and its last words are the log's.
+    // A crash, a stall or an early end has no metric, and is explained by the end of the log.
     const bool isAtEnd =
         !incident.isInAMetric() && incident.kind != Incident::Kind::Resume && incident.kind != Incident::Kind::Alert;
     emit logRequested(isAtEnd ? std::nullopt : std::optional(incident.step), incident.abandoned);

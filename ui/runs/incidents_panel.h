@@ -10,8 +10,8 @@ class QPushButton;
 
 namespace stepwatch::ui {
 
-/// What went wrong in the listed runs, an episode a row, and beside that what moved in the chosen one. Choosing a row
-/// zooms to it. The window title carries the count.
+/// Lists the incidents of the listed runs, one episode per row, beside the metrics of the selected episode. Selecting a
+/// row zooms to it. The window title shows the count.
 class IncidentsPanel : public LivePanel {
     Q_OBJECT
 
@@ -19,11 +19,11 @@ public:
     IncidentsPanel(RunStore& store, ViewState& view);
 
 signals:
-    /// With `wantsCurve`, its family's map will not do.
+    /// Emitted to show a metric. With `wantsCurve`, its own curve is needed rather than its family's layer map.
     void metricChosen(const std::string& name, bool wantsCurve);
-    /// Of the selected run. With no step, its end.
+    /// Emitted to show the selected run's log at `step`, or at its end if there is no step.
     void logRequested(std::optional<stepwatch::Step> step, bool isAbandoned);
-    /// For the selected run.
+    /// Emitted to open the steering tab for the selected run.
     void steeringRequested();
 
 private:

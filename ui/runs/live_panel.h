@@ -19,17 +19,18 @@ protected:
 
     void showEvent(QShowEvent* /*event*/) override { refresh(); }
 
-    /// The control that takes the keyboard when the panel is given it. Tab would skip all before a focus proxy.
+    /// Sets the control that gets the focus when the panel does. With a focus proxy, Tab would skip the controls before
+    /// it.
     void setEntrance(QWidget* control) { m_entrance = control; }
 
     void focusInEvent(QFocusEvent* event) override;
 
     void changeEvent(QEvent* /*event*/) override { requestRefresh(); }
 
-    /// Replaces a box's items, unless they are the same or the user is in it.
+    /// Replaces a combo box's items, unless they are unchanged or the user is working in the box.
     static void offer(QComboBox* box, const std::vector<std::string>& items, const std::string& current);
 
-    /// The same, with a mark on those that are derived.
+    /// Like `offer`, and marks the derived metrics.
     void offerMetrics(QComboBox* box, const std::vector<std::string>& items, const std::string& current) const;
 
     RunStore& m_store;

@@ -12,14 +12,14 @@ class QPushButton;
 
 namespace stepwatch::ui {
 
-/// What the selected run printed: around the crosshair or the place that is held, or else its end, which it follows.
+/// Shows the selected run's console log: around the crosshair or the held position, or else following its end.
 class LogPanel : public LivePanel {
     Q_OBJECT
 
 public:
     LogPanel(RunStore& store, ViewState& view);
 
-    /// With no step, its end.
+    /// Goes to `step` in the log, or to its end if there is no step.
     void showStep(std::optional<Step> step, bool isAbandoned);
 
 protected:
@@ -35,7 +35,7 @@ private:
         bool isAbandoned = false;
         std::uint64_t offset = LogText::end;
         Show show = Show::Marked;
-        std::string search = {}; ///< Goes on from the offset to this text.
+        std::string search = {}; ///< If not empty, search for this text from `offset`.
         bool backwards = false;
 
         bool isEnd() const { return !step && offset == LogText::end && search.empty(); }
@@ -68,11 +68,11 @@ private:
     QPlainTextEdit* m_text;
     RunPtr m_run;
     std::vector<std::string> m_paths;
-    std::shared_ptr<LogText> m_log; ///< Belongs to the job.
+    std::shared_ptr<LogText> m_log; ///< Used only by the background job.
     LogText::Page m_page;
-    Place m_rest; ///< Where it stands while there is no crosshair.
+    Place m_rest; ///< The place that is shown while there is no crosshair.
     bool m_isMarked = false;
-    bool m_isAway = false; ///< At the crosshair.
+    bool m_isAway = false; ///< The panel shows the crosshair's place instead of `m_rest`.
     bool m_isShowing = false;
     LatestJob m_listing;
     LatestJob m_reading;

@@ -15,7 +15,7 @@ public:
     MetricsPanel(RunStore& store, ViewState& view);
 
 signals:
-    /// With `wantsCurve`, its family's map will not do.
+    /// Emitted to show a metric. With `wantsCurve`, its own curve is needed rather than its family's layer map.
     void metricChosen(const std::string& name, bool wantsCurve);
 
 private:

@@ -27,7 +27,7 @@ public:
         setLayout(column({form, where, buttons}, dialogMargin));
     }
 
-    /// Nothing can be saved while it holds no step.
+    /// Adds a step field. The dialog cannot be saved while the field holds no valid step.
     QLineEdit* addStepField(const QString& label, Step step)
     {
         QLineEdit* const field = textField(tr("Step"), tr("A whole number, such as 2500 or 20k"));

@@ -13,7 +13,7 @@ namespace stepwatch::ui {
 
 class ListView;
 
-/// Edits the patterns that read log lines, and shows what they make of one log while they are typed.
+/// Edits the patterns for log lines, with a live preview of what they extract from one log.
 class PatternDialog : public QDialog {
     Q_OBJECT
 

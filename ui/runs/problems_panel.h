@@ -6,7 +6,7 @@
 
 namespace stepwatch::ui {
 
-/// What could not be read, and why. Its window title carries the count.
+/// Lists what could not be read, and why. Its window title shows the count.
 class ProblemsPanel : public QWidget {
     Q_OBJECT
 

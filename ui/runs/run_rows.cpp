@@ -33,7 +33,7 @@ private:
 Cell stateCell(const Run& run, const RunStore& store)
 {
     const Theme& theme = Theme::current();
-    // How a run ended stays true without a link.
+    // A run's outcome stays valid while its connection is down.
     if (const std::optional<LinkStatus> link = store.brokenLinkOf(run); link && !run.details->outcome)
         return {.text = "offline",
                 .toolTip = QObject::tr("It was %1 when last seen. %2")

@@ -5,12 +5,12 @@
 
 class QAbstractItemView;
 
-/// What every table of runs shares.
+/// A cell with the run's state. Every table of runs uses the cells in this header.
 namespace stepwatch::ui {
 
 Cell stateCell(const Run& run, const RunStore& store);
 
-/// The same as an icon.
+/// A cell with the run's state as an icon.
 Cell stateIconCell(const Run& run, const RunStore& store);
 
 /// The last value of a metric; blank if the run has none.
@@ -19,7 +19,7 @@ Cell resultCell(const Run& run, const std::string& metric);
 /// The run's name beside its colour.
 Cell nameCell(const ListedRun& entry);
 
-/// How much trouble the run has had; blank for none.
+/// A badge that counts what has gone wrong in the run; blank if nothing has.
 Cell badgeCell(const ListedRun& entry);
 
 /// Hovering a row brings its curves forward, and pointing at a curve shades its row.

@@ -101,7 +101,7 @@ void RunsPanel::refresh()
     showHiddenCount();
 }
 
-/// The names get all the room that the figures leave. A live list would jitter if its columns shrank again.
+/// The names get all the width that the numbers leave. Columns never shrink, or a live list would jitter.
 void RunsPanel::fitColumnsTo(const std::vector<TableRow>& rows)
 {
     for (const int column : {2, 3, 4}) {
