@@ -44,7 +44,7 @@ void CommandBox::begin()
 void CommandBox::addActionsOf(QMenu& menu, const QString& prefix)
 {
     static const QRegularExpression mnemonic("&(.)");
-    // Which fills the list of recent folders.
+    // This signal makes the menu fill its list of recent folders.
     emit menu.aboutToShow();
     for (QAction* const action : menu.actions()) {
         const QString name = prefix + action->text().replace(mnemonic, "\\1");
@@ -81,7 +81,7 @@ void CommandBox::gatherEntries()
     m_search = NameSearch(names);
 }
 
-/// Takes away whatever keeps it off the charts.
+/// Shows a run, by undoing whatever keeps it off the charts.
 void CommandBox::showRun(const std::string& id) const
 {
     const ListedRun* const entry = m_bench.store.find(id);

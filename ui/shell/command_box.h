@@ -15,14 +15,14 @@ namespace stepwatch::ui {
 
 class OfferList;
 
-/// Reaches any run, metric or action of the menus by a few words of its name.
+/// A search box that finds any run, metric or menu action by a few words of its name.
 class CommandBox : public QLineEdit {
     Q_OBJECT
 
 public:
     CommandBox(const Workbench& bench, QMenuBar* menus);
 
-    /// Takes the keyboard, and gives it back when it is done.
+    /// Takes the keyboard focus, and returns it to the previous widget when the search ends.
     void begin();
 
 protected:

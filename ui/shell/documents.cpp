@@ -24,7 +24,7 @@ QString recentLocalPath()
     return local == paths.end() ? QString() : *local;
 }
 
-/// Nothing for any other file.
+/// Loads the workspace at `path`; nullopt if the file is not a workspace.
 Result<std::optional<Workspace>> workspaceAt(const std::string& path)
 {
     if (!isWorkspaceFile(path))
@@ -80,7 +80,8 @@ void Documents::take(const Location& root, const Result<std::optional<Workspace>
     emit opened();
 }
 
-/// A workspace may come from anybody, and connecting hands a host this user's name and keys to try.
+/// Asks before connecting to new hosts: a workspace may come from anybody, and connecting reveals the user's name and
+/// offers their keys.
 Workspace Documents::withAllowedRoots(Workspace workspace)
 {
     for (const std::string& origin : originsOf(workspace.roots)) {

@@ -8,8 +8,8 @@
 
 namespace stepwatch::ui {
 
-/// Opens and saves what the window's user names: folders, workspaces, figures and exports. Once the window shows, no
-/// file is touched on its thread.
+/// Opens and saves folders, workspaces, figures and exports. Once the window is shown, it does no file access on the
+/// window's thread.
 class Documents : public QObject {
     Q_OBJECT
 
@@ -17,7 +17,7 @@ public:
     Documents(RunStore& store, ViewState& view, QWidget* window) : m_store(store), m_view(view), m_window(window) {}
 
     void open(const QStringList& paths);
-    /// The same, and done when it returns; for before the window shows, or if no path can be a workspace.
+    /// A blocking `open`. Use it only before the window is shown, or if no path can be a workspace.
     void openAtOnce(const QStringList& paths);
     void browse();
     void browseFiles();
@@ -26,13 +26,13 @@ public:
     void saveWorkspaceAs();
     void saveFigure(std::vector<Chart> charts);
     void saveSketch(const Sketch& sketch);
-    /// Of the pinned charts and the user's own, or if there are none, of those `inView`.
+    /// Saves a report of the pinned and custom charts, or of the charts `inView` if there are none.
     void saveReport(const std::vector<Chart>& inView);
     void copyFigure(const Chart& chart);
     void showExport(const ExportFilter& filter, std::vector<RunPtr> runs);
     void editPatterns(const std::string& log);
 
-    /// Shows a failure. A success is worth a word if there is one for it.
+    /// Shows the error if `outcome` failed, and otherwise the `success` message, if one is given.
     void report(const Result<void>& outcome, const QString& success = {});
 
 signals:

@@ -9,7 +9,7 @@ namespace stepwatch::ui {
 
 namespace {
 
-/// None looks chosen while the pages are put away.
+/// A tab bar in which no tab looks selected while the drawer is closed.
 class DrawerTabs : public QTabBar {
 public:
     explicit DrawerTabs(const QWidget* pages) : m_pages(pages) {}
@@ -22,7 +22,7 @@ protected:
             option->state.setFlag(QStyle::State_Selected, false);
     }
 
-    /// Left and Right only choose among them.
+    /// Space and Return act as a click. Left and Right only move between the tabs.
     void keyPressEvent(QKeyEvent* event) override
     {
         if (event->key() == Qt::Key_Space || event->key() == Qt::Key_Return)

@@ -6,17 +6,17 @@
 
 namespace stepwatch::ui {
 
-/// Tabs below the charts that take no room until one is clicked. A second click puts them away.
+/// Tabs below the charts that take no space until one is clicked. A second click collapses them.
 class Drawer : public QWidget {
     Q_OBJECT
 
 public:
     Drawer();
 
-    /// The tab shows the page's window title, and follows it.
+    /// Adds a tab, whose text follows the page's window title.
     void addPage(QWidget* page);
     void togglePage(QWidget* page);
-    /// Pages go by their object names here. Empty while it is shut.
+    /// The object name of the open page; empty while the drawer is closed.
     QString openPage() const;
     void showPage(const QString& name);
 

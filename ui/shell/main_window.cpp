@@ -38,7 +38,7 @@
 namespace stepwatch::ui {
 namespace {
 
-/// `stretchy` is the one that takes what the window gains.
+/// `stretchy` is the index of the widget that grows with the window.
 QSplitter* splitterOf(Qt::Orientation orientation, const QList<QWidget*>& widgets, const QList<int>& sizes,
                       int stretchy)
 {
@@ -85,7 +85,7 @@ MainWindow::MainWindow(LibraryOptions options) : m_store(std::move(options), m_v
     addToolBar(m_bench.viewBar);
     setStatusBar(new StatusBar(m_store));
     setAcceptDrops(true);
-    // Each puts its buttons on the bar as it is made.
+    // Each menu adds its buttons to the view bar when it is constructed.
     auto* const viewMenu = new ViewMenu(m_bench, this);
     menuBar()->addMenu(new FileMenu(m_bench, this));
     menuBar()->addMenu(viewMenu);
@@ -126,7 +126,7 @@ MainWindow::~MainWindow()
 {
     m_bench.side->disconnect(this);
     m_bench.drawer->disconnect(this);
-    // They refer to the store and the view, which as members would otherwise go first.
+    // Delete the children first: they refer to the store and the view, which as members would be destroyed before them.
     qDeleteAll(findChildren<QWidget*>(Qt::FindDirectChildrenOnly));
 }
 

@@ -17,8 +17,8 @@ public:
     explicit MainWindow(LibraryOptions options = {});
     ~MainWindow() override;
 
-    /// Opens the paths given on the command line, or with none the last view, which is kept up to date from then on.
-    /// `patterns` are added to those of the view. For before the window shows.
+    /// Opens the paths from the command line, or the last view if there are none, and from then on saves the view.
+    /// `patterns` are added to the view's. Call it before the window is shown.
     void start(const QStringList& paths, const QStringList& patterns = {});
 
     void open(const QStringList& paths) { m_documents.open(paths); }

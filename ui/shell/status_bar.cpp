@@ -53,7 +53,7 @@ StatusBar::StatusBar(RunStore& store)
     links->setWordWrap(false);
     links->setSizePolicy(QSizePolicy::Ignored, QSizePolicy::Preferred);
     addWidget(links, 1);
-    // An age goes on growing when nothing else changes.
+    // The displayed ages must be refreshed even when nothing else changes.
     auto* const ageing = new QTimer(this);
     connect(ageing, &QTimer::timeout, this, [this] { m_refresh->request(); });
     for (QWidget* const widget : std::initializer_list<QWidget*>{hint, progress, cancel})

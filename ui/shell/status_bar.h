@@ -6,7 +6,7 @@
 
 namespace stepwatch::ui {
 
-/// Totals, and the progress of loading with its way out.
+/// Shows totals, and the progress of loading with a button that cancels it.
 class StatusBar : public QStatusBar {
     Q_OBJECT
 

@@ -16,13 +16,13 @@ class ViewBar : public QToolBar {
     Q_OBJECT
 
 public:
-    /// `search` stands first in it.
+    /// `search` becomes the first widget in the bar.
     ViewBar(RunStore& store, ViewState& view, QWidget* search);
 
     /// Puts one of the menus' actions at the end, with its icon and a short text.
     void addButton(QAction* action, const QString& icon, const QString& text);
 
-    /// For the View menu.
+    /// The bar's on/off actions, which the View menu lists too.
     const QList<QAction*>& switches() const { return m_switches; }
 
 private:
