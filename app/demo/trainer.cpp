@@ -181,8 +181,9 @@ void Trainer::train()
 
 void Trainer::evaluate()
 {
-    if (std::exchange(m_evaluatedAt, m_step) == m_step)
+    if (m_evaluatedAt == m_step)
         return;
+    m_evaluatedAt = m_step;
     const auto logits = m_model.forward(m_heldOut.contexts);
     Loss loss;
     Accuracy accuracy;

@@ -73,8 +73,10 @@ void FolderCache::open()
 bool FolderCache::restore(const Named& named)
 {
     try {
-        if (!std::exchange(m_isOpen, true))
+        if (!m_isOpen) {
+            m_isOpen = true;
             open();
+        }
         const auto kept = m_manifest.sources.find(named.name);
         if (kept == m_manifest.sources.end() || kept->second.state.empty())
             return false;
@@ -90,8 +92,11 @@ bool FolderCache::restore(const Named& named)
 ColumnFile* FolderCache::columnsToFill()
 {
     const std::scoped_lock lock(m_mutex);
-    if (!m_columns && !std::exchange(m_hasTriedToCreate, true) && m_settings.folder.create())
-        m_columns = ColumnFile::create(m_settings.folder.companionFor(m_key));
+    if (!m_columns && !m_hasTriedToCreate) {
+        m_hasTriedToCreate = true;
+        if (m_settings.folder.create())
+            m_columns = ColumnFile::create(m_settings.folder.companionFor(m_key));
+    }
     return m_columns && !m_columns->hasFailed() ? m_columns.get() : nullptr;
 }
 

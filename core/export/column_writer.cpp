@@ -61,8 +61,10 @@ bool ColumnWriter::flush()
     for (const Block& block : std::exchange(m_blocks, {})) {
         m_listIsEmpty = m_listIsEmpty || block.opensList;
         m_out.text += block.before;
-        if (block.count > 0)
-            m_out.text.append(block.cells, std::exchange(m_listIsEmpty, false) ? 1 : 0);
+        if (block.count > 0) {
+            m_out.text.append(block.cells, m_listIsEmpty ? 1 : 0);
+            m_listIsEmpty = false;
+        }
         if (!m_out.passOn(block.column == Column::Values ? block.count : 0))
             return false;
     }

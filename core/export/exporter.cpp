@@ -47,8 +47,10 @@ public:
 private:
     bool flush() override
     {
-        if (m_outcome && (std::exchange(m_fileIsNew, false) || !text.empty()))
+        if (m_outcome && (m_fileIsNew || !text.empty())) {
+            m_fileIsNew = false;
             m_outcome = m_write(m_file, text);
+        }
         text.clear();
         if (m_outcome && m_onProgress &&
             !m_onProgress(std::min(1.0, static_cast<double>(m_points) / static_cast<double>(m_total + 1))))
@@ -240,8 +242,10 @@ std::string exportPreview(const Selection& selection, const Layout& layout, std:
     std::string current;
     CallbackStream stream(
         [&](const std::string& name, std::string_view bytes) {
-            if (name != std::exchange(current, name))
+            if (name != current) {
+                current = name;
                 preview.append(preview.empty() ? "" : "\n\n").append(name).append(":\n");
+            }
             preview.append(bytes.substr(0, length));
             return preview.size() < length ? Result<void>() : failure("enough");
         },

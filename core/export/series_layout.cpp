@@ -65,7 +65,8 @@ bool writeMetric(const MetricHistory& metric, const ExportFilter& filter, Column
         for (const Series& branch : metric.abandoned) {
             if (filter.count(branch) == 0)
                 continue;
-            out.text += std::exchange(first, false) ? "{" : ", {";
+            out.text += first ? "{" : ", {";
+            first = false;
             if (!writeColumns(branch, filter, out))
                 return false;
             out.text += '}';

@@ -84,8 +84,9 @@ std::optional<Step> MediaItems::atOrAfter(Step step) const
 
 void MediaItems::append(MediaItem item)
 {
-    if (!std::exchange(m_isGrowing, true) || item.step < m_stretches.back().step(m_stretches.back().to - 1))
+    if (!m_isGrowing || item.step < m_stretches.back().step(m_stretches.back().to - 1))
         m_stretches.emplace_back();
+    m_isGrowing = true;
     m_stretches.back().list.append(std::move(item));
     m_stretches.back().to += 1;
 }

@@ -157,8 +157,9 @@ void CommandDesk::close(const std::string& saveFolder, Step step, double now)
 
 void CommandDesk::addKnobsTo(std::string& line, Step step)
 {
-    if (m_steering.knobs.empty() || std::exchange(m_knobsLoggedAt, step) == step)
+    if (m_steering.knobs.empty() || m_knobsLoggedAt == step)
         return;
+    m_knobsLoggedAt = step;
     std::erase_if(m_earlierValues, [&](const EarlierValue& earlier) { return earlier.step <= step; });
     if (m_earlierValues.empty())
         m_unloggedTurn.reset();

@@ -135,7 +135,8 @@ JournalWriter::Place JournalWriter::checkPlace()
     const off_t size = ::lseek(m_file.get(), 0, SEEK_END);
     const bool isShort = !m_syncFailed && size >= 0 && std::cmp_less(size, m_syncedBytes + m_unsynced.size());
     // A process that overwrites the file in place has until the next poll to finish.
-    return std::exchange(m_lookedShort, isShort) && isShort ? Place::Lost : Place::Intact;
+    const bool wasShort = std::exchange(m_lookedShort, isShort);
+    return wasShort && isShort ? Place::Lost : Place::Intact;
 }
 
 Result<std::int64_t> JournalWriter::restoreIn(const std::string& folder)
@@ -147,8 +148,10 @@ Result<std::int64_t> JournalWriter::restoreIn(const std::string& folder)
     // The pending sync concerns the old file, and the lines that it covers are written again.
     m_sync = {};
     const std::string oldPath = path();
-    if (std::exchange(m_folder, folder) != folder)
+    if (m_folder != folder) {
+        m_folder = folder;
         m_launch = 1;
+    }
     const std::string newPath = path();
     const Result<OpenFolder> hidden = OpenFolder::make(m_folder, folder_layout::hiddenFolder);
     if (!hidden)

@@ -50,8 +50,10 @@ bool PolicyFollower::look(double now, Step nextStep)
                                                     : Result<Json>(tl::in_place, Json::object());
     if (!fields && (!text || !parseJson(text->value_or("")))) {
         constexpr double patience = 0.5;
-        if (std::exchange(m_doubtedHash, hash) != hash)
+        if (m_doubtedHash != hash) {
+            m_doubtedHash = hash;
             m_doubtedSince = now;
+        }
         if (now - m_doubtedSince < patience)
             return false;
     }

@@ -133,8 +133,9 @@ void RankElection::keepClaim()
 
 void RankElection::withdrawClaim()
 {
-    if (!std::exchange(m_claimedAt, std::nullopt))
+    if (!m_claimedAt)
         return;
+    m_claimedAt.reset();
     if (const Result<OpenFolder> folder = makeHiddenSubfolder(m_folder, folder_layout::ranksFolder))
         ::unlinkat(folder->get(), m_claimName.c_str(), 0);
 }

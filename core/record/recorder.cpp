@@ -54,7 +54,8 @@ public:
             return true;
         }
         ++m_dropped;
-        if (!std::exchange(m_warnedOfDrops, true)) {
+        if (!m_warnedOfDrops) {
+            m_warnedOfDrops = true;
             lock.unlock();
             warn(onWarning, "the disk is not keeping up, so records are being dropped and counted. Training goes on.");
         }
@@ -85,8 +86,9 @@ public:
     void close(Work last)
     {
         std::unique_lock lock(m_mutex);
-        if (std::exchange(m_closed, true))
+        if (m_closed)
             return;
+        m_closed = true;
         m_work.emplace_back(std::move(last), 0);
         m_changed.notify_all();
         for (std::uint64_t seen = m_progress - 1; !m_done && std::exchange(seen, m_progress) != m_progress;)

@@ -381,8 +381,10 @@ void SaveFolderWriter::tick()
     if (now >= m_nextLookForCommands) {
         m_nextLookForCommands = now + commandLookSeconds;
         const Result<void> looked = m_commands.look(m_folder, m_status.lastStep.value_or(0), now);
-        if (!looked && !m_failing && !std::exchange(m_warnedOfInbox, true))
+        if (!looked && !m_failing && !m_warnedOfInbox) {
+            m_warnedOfInbox = true;
             warn(m_options.onWarning, looked.error().message + "; no command can be taken meanwhile");
+        }
     }
     if (m_commands.takeNews() || now >= m_nextBeat)
         keepFailure(writeStatus(now));

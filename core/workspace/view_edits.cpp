@@ -366,7 +366,8 @@ ViewEdit setGroupStyle(GroupStyle style)
 ViewEdit rankBy(RankRule rule)
 {
     const auto apply = [rule = std::move(rule)](ViewSettings& view) {
-        if (std::exchange(view.runs.ranking, rule).metric != rule.metric)
+        const RankRule before = std::exchange(view.runs.ranking, rule);
+        if (before.metric != rule.metric)
             clearBrushes("").apply(view);
     };
     return {"Rank By", apply, true};

@@ -78,8 +78,10 @@ void Theme::choose(Choice choice)
 
 void Theme::setSystemDark(bool dark)
 {
-    if (std::exchange(systemIsDark(), dark) != dark)
+    if (systemIsDark() != dark) {
+        systemIsDark() = dark;
         install();
+    }
 }
 
 void Theme::install()

@@ -15,8 +15,9 @@ public:
         m_timer.setSingleShot(true);
         m_timer.setTimerType(Qt::PreciseTimer);
         m_timer.callOnTimeout([this] {
-            if (!std::exchange(m_wanted, false))
+            if (!m_wanted)
                 return;
+            m_wanted = false;
             m_timer.start(m_interval);
             m_job();
         });

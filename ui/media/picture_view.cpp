@@ -38,8 +38,10 @@ MediaView::Job PictureView::prepare()
         return [this, tiles = std::make_shared<const PictureTiles>(*media, options), note = toQt(media->note)] {
             m_tiles = tiles;
             m_note = note;
-            if (!remarks().isEmpty() && !m_tiles->tiles().empty() && !std::exchange(m_hasRemarks, true))
+            if (!remarks().isEmpty() && !m_tiles->tiles().empty() && !m_hasRemarks) {
+                m_hasRemarks = true;
                 emit outdated();
+            }
             update();
         };
     };
@@ -168,7 +170,8 @@ void PictureView::mouseMoveEvent(QMouseEvent* event)
 void PictureView::mouseReleaseEvent(QMouseEvent* event)
 {
     const std::optional<std::size_t> tile = tileAt(event->position());
-    if (!std::exchange(m_pressedAt, std::nullopt) || !tile)
+    const std::optional<QPointF> pressedAt = std::exchange(m_pressedAt, std::nullopt);
+    if (!pressedAt || !tile)
         return;
     m_only = m_only || tiles().size() == 1 ? std::nullopt : std::optional(tiles()[*tile].item);
     emit outdated();

@@ -98,7 +98,9 @@ void SheetView::clear()
 void SheetView::showSheet(const std::shared_ptr<const Sheet>& sheet, std::vector<std::size_t> order)
 {
     const MediaKind kind = sheet->media().kind;
-    if (!std::exchange(m_sheet, sheet))
+    const bool isFirst = !m_sheet;
+    m_sheet = sheet;
+    if (isFirst)
         m_markdown->setChecked(kind == MediaKind::Text);
     const bool isPageOnly = !m_isEnlarged && kind == MediaKind::Text;
     m_table->setVisible(!isPageOnly);

@@ -83,8 +83,10 @@ void RecordLines::endLine(Stream& stream)
 {
     const std::string line = std::exchange(stream.unfinished, {});
     const bool wasTorn = std::exchange(stream.torn, false);
-    if (std::exchange(stream.tooLong, false))
+    if (stream.tooLong) {
+        stream.tooLong = false;
         return refuse(stream, fmt::format("longer than {} MiB", limits::recordBytes / limits::mebibyte), true);
+    }
     if (wasTorn)
         return m_recorder.noteDropped(1);
     const std::string_view text = trimmed(line);
@@ -144,8 +146,10 @@ bool RecordLines::readConsoleLine(Stream& stream, std::string_view line)
     const std::optional<ConsoleRecord> record = stream.grammar.read(line);
     if (!record)
         return false;
-    if (record->totalSteps && std::exchange(m_printedTotal, record->totalSteps) != record->totalSteps)
+    if (record->totalSteps && m_printedTotal != record->totalSteps) {
+        m_printedTotal = record->totalSteps;
         m_recorder.setTotalSteps(*record->totalSteps);
+    }
     return record->values.empty() ||
            log(record->step, Metrics(record->values.begin(), record->values.end())).has_value();
 }

@@ -26,8 +26,10 @@ bool BoxedTable::read(std::string_view text, ConsoleLine& table)
 {
     constexpr std::size_t mostStrayLines = 8;
     text = trimmed(text);
-    if (std::exchange(m_wasClosed, false))
+    if (m_wasClosed) {
+        m_wasClosed = false;
         m_values.clear();
+    }
     if (isRuleOfDashes(text)) {
         close(table);
         m_isOpen = m_wasClosed = true;

@@ -179,9 +179,11 @@ void ConsoleParser::account(Verdict verdict, std::string_view text)
     if (!m_line.unclear.empty() &&
         (verdict == Verdict::Stored || (m_line.counter && soundsLikeMetric(m_line.unclear)))) {
         m_sawUnclearMetric = m_sawUnclearMetric || soundsLikeMetric(m_line.unclear);
-        if (!std::exchange(m_saidCommaIsUnclear, true))
+        if (!m_saidCommaIsUnclear) {
+            m_saidCommaIsUnclear = true;
             complain("the comma in '" + excerpt(m_line.unclear) +
                      "' may mark decimals or a list; such values are left out");
+        }
     } else if (evidence().rows == 0) {
         return;
     } else if (m_line.isRemark) {

@@ -72,7 +72,8 @@ void ConsoleRows::addValues(const ConsoleLine& line)
         const NameId name = idOf(subject, value);
         if (name == NameIndex::none || (line.isKerasBar && value.name == "ETA"))
             continue;
-        repeatsName = std::exchange(m_uses[name].lastRow, m_rowsFilled) == m_rowsFilled || repeatsName;
+        repeatsName = m_uses[name].lastRow == m_rowsFilled || repeatsName;
+        m_uses[name].lastRow = m_rowsFilled;
         m_row.values.emplace_back(name, value.number);
         m_printed.push_back(&value);
     }
@@ -342,7 +343,8 @@ void ConsoleRows::noteEvidence(const ConsoleLine& line)
             const auto [last, isNew] = m_lastResults.try_emplace(name, number);
             // Words such as `cost` and `F1` turn up in any program's output.
             const bool isTelling = isPlain || soundsLikeMetric(known.text) || contains(lowerCase(known.text), "reward");
-            changes = (std::exchange(last->second, number) != number && isTelling) || changes;
+            changes = (last->second != number && isTelling) || changes;
+            last->second = number;
         }
     }
     m_evidence.hasPunctuatedStep =

@@ -72,8 +72,10 @@ RowPlacer::Verdict Phases::add(const Row& row, std::optional<Step> epochTotal)
         choosePhase(row, *progress);
     Phase& phase = current();
     const RowPlacer::Verdict verdict = phase.placer.add(row);
-    if (phase.placer.ranksDiffer() && !std::exchange(m_remarkedOnRanks, true))
+    if (phase.placer.ranksDiffer() && !m_remarkedOnRanks) {
+        m_remarkedOnRanks = true;
         m_contents.complain(fmt::format("step {}: {}", phase.placer.step(), RankFilter::remark));
+    }
     if (verdict == RowPlacer::Verdict::OfAnotherRank)
         return verdict;
     if (progress) {

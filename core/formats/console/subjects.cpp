@@ -58,8 +58,10 @@ std::string Subjects::of(const ConsoleLine& line) const
 void Subjects::see(const ConsoleLine& line, NameId firstName)
 {
     const std::pair now(line.epoch, line.counter ? std::optional(line.counter->count) : std::nullopt);
-    if ((line.epoch || line.counter) && std::exchange(m_epochAndCount, now) != now)
+    if ((line.epoch || line.counter) && m_epochAndCount != now) {
+        m_epochAndCount = now;
         ++m_place;
+    }
     if (firstName >= m_lastLines.size())
         m_lastLines.resize(firstName + 1);
     LastLine& last = m_lastLines[firstName].at(static_cast<std::size_t>(line.label));

@@ -42,7 +42,8 @@ public:
             std::exchange(m_info, context.storage.stat(m_path).value_or(FileInfo{.kind = FileKind::File}));
         if (m_info.kind != FileKind::File)
             return report;
-        if (std::exchange(m_isRestored, false)) {
+        if (m_isRestored) {
+            m_isRestored = false;
             m_everParsed = m_info.version == m_exactVersion;
             m_mustRetry = !m_everParsed;
             if (!m_everParsed)

@@ -44,7 +44,10 @@ public:
     /// Call after parsing each line, passed with its line end. Returns how much of the following input it has stored.
     Taken takeAfter(std::string_view line)
     {
-        return std::exchange(m_linesToWait, m_linesToWait == 0 ? 0 : m_linesToWait - 1) == 0 ? attempt(line) : Taken();
+        if (m_linesToWait == 0)
+            return attempt(line);
+        --m_linesToWait;
+        return {};
     }
 
 private:

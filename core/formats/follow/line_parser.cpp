@@ -27,7 +27,8 @@ std::size_t LineParser::findUnit(std::string_view bytes, std::string_view unit, 
 
 void LineParser::finishLine(std::string_view bytes)
 {
-    if (std::exchange(m_discarding, false) || bytes.size() > limits::recordBytes)
+    const bool wasDiscarding = std::exchange(m_discarding, false);
+    if (wasDiscarding || bytes.size() > limits::recordBytes)
         return;
     // In a single-byte or UTF-8 file only the names need decoding, and each of them only once.
     if (unitBytes() > 1)
@@ -65,7 +66,8 @@ std::size_t LineParser::takeLines(std::string_view bytes)
     if (bytes.size() >= start + unitBytes()) {
         contents.heldBack.clear();
         // If the line that was taken as complete continues, the writer had only paused.
-        mustStartOver = std::exchange(tookTailOnTrust, false) && std::min(feed, carriageReturn) != start;
+        mustStartOver = tookTailOnTrust && std::min(feed, carriageReturn) != start;
+        tookTailOnTrust = false;
         if (mustStartOver)
             return 0;
     }

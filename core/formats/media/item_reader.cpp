@@ -144,8 +144,9 @@ private:
     /// Parses disco's file whole. It is rewritten at each save, so offsets into it do not stay valid.
     const Result<Json>& document(const std::string& path)
     {
-        if (std::exchange(m_documentPath, path) == path)
+        if (m_documentPath == path)
             return m_document;
+        m_documentPath = path;
         JoinedFile file(m_storage, path);
         file.findParts();
         if (file.stat(path).value_or(FileInfo{}).kind != FileKind::File)
@@ -181,8 +182,10 @@ private:
             return failure("the path leads outside its run, so it is not followed");
         if (m_storage.stat(path).value_or(FileInfo{.kind = FileKind::File}).kind != FileKind::File)
             return failure("the file is missing");
-        if (std::exchange(m_folder, file.folder) != file.folder)
+        if (m_folder != file.folder) {
+            m_folder = file.folder;
             m_realFolder = m_storage.resolve(file.folder);
+        }
         if (!m_storage.resolve(path).starts_with(m_realFolder + "/"))
             return failure("a link leads outside its run, so it is not followed");
         return readWholeFile(m_storage, path, limits::mediaBytes).map([](FileBytes whole) {

@@ -54,8 +54,10 @@ void MediaTable::add(Id id, MediaItem item, double time)
 
 void MediaTable::setCounting(Id id, MediaSeries::Counting counting)
 {
-    if (id != refused && std::exchange(m_entries[id].series.counting, counting) != counting)
+    if (id != refused && m_entries[id].series.counting != counting) {
+        m_entries[id].series.counting = counting;
         m_entries[id].published.reset();
+    }
 }
 
 void MediaTable::abandonFrom(Step step)

@@ -65,8 +65,9 @@ bool PictureScan::refresh(const std::string& subfolder, Listing& listing) const
 {
     const std::string path = joinPath(m_folder, subfolder);
     const FileInfo info = m_storage.stat(path).value_or(FileInfo{});
-    if (std::exchange(listing.version, info.version) == info.version && info.version != 0)
+    if (listing.version == info.version && info.version != 0)
         return false;
+    listing.version = info.version;
     if (m_onFolder && info.kind == FileKind::Folder)
         m_onFolder(subfolder);
     const std::vector<FolderEntry> entries = info.kind == FileKind::Folder
@@ -104,7 +105,8 @@ bool PictureScan::look(const std::vector<std::string>& subfolders)
         }
     }
     const auto hadPictures = [](const auto& gone) { return !gone.second.pictures.empty(); };
-    return std::exchange(m_foldersLeftOut, leftOut) != leftOut || changed || std::ranges::any_of(before, hadPictures);
+    const std::size_t leftOutBefore = std::exchange(m_foldersLeftOut, leftOut);
+    return leftOutBefore != leftOut || changed || std::ranges::any_of(before, hadPictures);
 }
 
 void PictureScan::addTo(MediaTable& media) const

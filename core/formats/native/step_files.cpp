@@ -132,7 +132,8 @@ public:
         for (const auto& [step, damage] : m_damage)
             m_suspects.push_back(step);
         checkSuspects(context.storage);
-        if (!std::exchange(m_unreadSorted, true)) {
+        if (!m_unreadSorted) {
+            m_unreadSorted = true;
             std::ranges::sort(m_unread, std::greater());
             m_unread.erase(std::ranges::unique(m_unread).begin(), m_unread.end());
         }
@@ -146,8 +147,10 @@ public:
         m_info.kind = m_files.empty() ? FileKind::Missing : FileKind::File;
         report.more = !m_unread.empty();
         report.unfinished = listDamage(context);
-        if (std::exchange(m_changed, false))
+        if (m_changed) {
+            m_changed = false;
             report.change = ReadReport::Change::Appended;
+        }
         return report;
     }
 
@@ -326,8 +329,8 @@ private:
     void store(Step step, std::span<const JsonField> fields)
     {
         // Every file was deleted and lower steps are being written: the folder holds a fresh start.
-        if (std::exchange(m_filesLost, false) && !m_ordered.empty() && step < m_ordered.back() &&
-            !m_files.contains(m_ordered.back()))
+        const bool filesWereLost = std::exchange(m_filesLost, false);
+        if (filesWereLost && !m_ordered.empty() && step < m_ordered.back() && !m_files.contains(m_ordered.back()))
             restartFrom(step);
         MetricTable& metrics = m_contents.parsedRun().metrics;
         const bool isNewest = m_ordered.empty() || step > m_ordered.back();

@@ -14,11 +14,14 @@ bool RankFilter::admits(const Row& row, Step rank, NameId lead, double value)
     Writer& writer = known->second;
     if (const auto& [epoch, count, repeats] = writer.last; !isNew && place == Place{epoch, count, 0})
         place = {epoch, count, repeats + 1};
-    writer.launch += place < std::exchange(writer.last, place) ? 1 : 0;
+    writer.launch += place < writer.last ? 1 : 0;
+    writer.last = place;
     if (writer.launch < kind.launch)
         return false;
-    if (writer.launch > std::exchange(kind.launch, writer.launch))
+    if (writer.launch > kind.launch) {
+        kind.launch = writer.launch;
         kind.recent.clear();
+    }
 
     const auto same = kind.recent.find(place);
     m_sawDifference = m_sawDifference || (same != kind.recent.end() && !sameValue(same->second, value));

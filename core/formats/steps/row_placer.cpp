@@ -269,8 +269,9 @@ RowPlacer::Placement RowPlacer::placeAtPosition(Value lead)
     Lead& last = m_leads[lead.name];
     // A trainer may print one record on several lines, while a table's row is one by itself.
     const bool isNext = m_origin == Origin::Table || (last.axis == Axis::Position && last.step == m_position);
-    if (std::exchange(m_hasPosition, true) && isNext)
+    if (m_hasPosition && isNext)
         ++m_position;
+    m_hasPosition = true;
     last.axis = Axis::Position;
     last.step = m_position;
     return {m_position, Axis::Position};
@@ -341,8 +342,9 @@ bool RowPlacer::claimBareName(NameId name, bool isTest)
         return false;
     state.takenByOthers = true;
     state.takenByTest = state.takenByTest || isTest;
-    if (!isTest && !std::exchange(state.ofValidation, true) && state.takenByTest)
+    if (!isTest && !state.ofValidation && state.takenByTest)
         m_plan.reviseToHold(m_plan.validationNames, m_names[name].text);
+    state.ofValidation = state.ofValidation || !isTest;
     return true;
 }
 
@@ -362,8 +364,9 @@ bool RowPlacer::store(const Row& row, const Placement& placement, bool isTrainin
     for (const auto& [name, number] : row.values) {
         NameState& state = m_states[name];
         if (isTraining) [[likely]] {
-            if (!std::exchange(state.ofTraining, true) && state.takenByOthers)
+            if (!state.ofTraining && state.takenByOthers)
                 m_plan.reviseToHold(m_plan.trainingNames, m_names[name].text);
+            state.ofTraining = true;
         } else if (placement.clash == Clash::All || (placement.clash == Clash::Measured && m_names[name].measured)) {
             if (!claimBareName(name, placement.prefix == "test/")) {
                 metrics.add(std::string(placement.prefix) + m_names[name].text, {placement.step, number, row.time});

@@ -56,7 +56,8 @@ Step RunningCount::advance(const Counter& counter, std::optional<Step> epoch)
     const bool entersEpoch = epoch && epoch != m_epoch;
     const bool goesBack = m_seen && counter.count < m_last.count;
     bool refills = false;
-    if (!std::exchange(m_seen, true)) {
+    if (!m_seen) {
+        m_seen = true;
         m_offset =
             m_habits.restarts && epoch > 1 ? plusLengths(0, *epoch - counter.firstEpoch, counter.total.value_or(0)) : 0;
     } else if (entersEpoch && epoch > m_epoch) {
@@ -69,7 +70,8 @@ Step RunningCount::advance(const Counter& counter, std::optional<Step> epoch)
         refills = true;
     } else if (counter.count > m_last.count) {
         m_stride = plusLengths(counter.count, -1, m_last.count);
-        if (std::exchange(m_ranOnAtSameCount, false)) {
+        if (m_ranOnAtSameCount) {
+            m_ranOnAtSameCount = false;
             m_habits = {.movesWithinEpochs = true};
             m_wasMisjudged = true;
         }

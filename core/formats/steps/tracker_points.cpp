@@ -60,10 +60,12 @@ void TrackerPoints::addToCurve(MetricTable::Id id, State& state, const Point& po
 
 void TrackerPoints::reportManyAtZero(MetricTable::Id id)
 {
-    if (!std::exchange(m_reportedManyAtZero, true))
+    if (!m_reportedManyAtZero) {
+        m_reportedManyAtZero = true;
         m_contents.complain(fmt::format(
             "'{}' was logged with steps, and also several times without one; of those values the last stands",
             excerpt(m_parsedRun.metrics.name(id))));
+    }
 }
 
 void TrackerPoints::settleHeld(MetricTable::Id id, State& state, const Point& next)
@@ -79,7 +81,8 @@ void TrackerPoints::settleHeld(MetricTable::Id id, State& state, const Point& ne
         metrics.add(id, held);
     } else if (m_order == Order::Any && !pointAt(id, state, held.step)) {
         state.late[held.step] = held;
-    } else if (held.step == 0 && !std::exchange(m_reportedStray, true)) {
+    } else if (held.step == 0 && !m_reportedStray) {
+        m_reportedStray = true;
         m_contents.complain(fmt::format("'{}' was logged without a step in the middle of its curve, as {}; such values "
                                         "are left out",
                                         excerpt(metrics.name(id)), shortNumber(held.value)));

@@ -211,10 +211,12 @@ std::optional<double> CsvParser::numberIn(const std::string& cell, bool isStep)
         return m_mark == DecimalMark::Point ? number.withPoint : number.withComma;
     m_guessedMark = true;
     const auto guess = hasComma && m_delimiter == ';' ? number.withComma : number.withPoint;
-    if (hasComma && !std::exchange(m_saidMarkIsUnclear, true))
+    if (hasComma && !m_saidMarkIsUnclear) {
+        m_saidMarkIsUnclear = true;
         complain(fmt::format(
             "the comma in '{}' may mark decimals or thousands, and nothing in the file says which; it is read as {}",
             cell, guess.value_or(0)));
+    }
     return guess;
 }
 

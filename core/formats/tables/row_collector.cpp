@@ -276,10 +276,14 @@ std::string RowCollector::storeRow()
         renameValues();
     }
     if (part->placer.add(m_numbers) == RowPlacer::Verdict::StoredAtEarlierStep && !m_numbers.values.empty() &&
-        !std::exchange(m_remarkedOnMissingStep, true))
+        !m_remarkedOnMissingStep) {
+        m_remarkedOnMissingStep = true;
         m_row.remark = "this row has no step; such rows are placed at the step of the row before";
-    if (part->placer.ranksDiffer() && !std::exchange(m_remarkedOnRanks, true))
+    }
+    if (part->placer.ranksDiffer() && !m_remarkedOnRanks) {
+        m_remarkedOnRanks = true;
         m_row.remark = RankFilter::remark;
+    }
     if (!m_row.split.empty() && !m_options.splitLeadsNames)
         checkSplit(*part);
     if (m_options.plan.revised)
@@ -318,8 +322,9 @@ void RowCollector::dropRow()
 bool RowCollector::isSettingsRow(std::span<const JsonField> fields)
 {
     if (m_numbers.counter || m_numbers.epoch) {
-        if (!std::exchange(m_sawAxis, true) && m_sawJsonWithoutAxis && !m_sawMeasureWithoutAxis)
+        if (!m_sawAxis && m_sawJsonWithoutAxis && !m_sawMeasureWithoutAxis)
             improveOptions().opensWithSettings = true;
+        m_sawAxis = true;
         return false;
     }
     if (m_options.opensWithSettings && !m_sawAxis)

@@ -158,9 +158,11 @@ void EventReader::readTensor(std::string_view tag, std::string_view tensor, std:
     if (plugin == "scalars") {
         if (const std::optional<double> scalar = scalarInTensor(tensor))
             addScalar(tag, {event.step, *scalar, event.time});
-        else if (!std::exchange(known->second.hasComplained, true))
+        else if (!known->second.hasComplained) {
+            known->second.hasComplained = true;
             m_contents.complain(fmt::format("step {}: the scalar '{}' is not one number; such values are left out",
                                             event.step, excerpt(tag)));
+        }
     } else if (const std::optional<MediaKind> kind = kindOfPlugin(plugin)) {
         addMedia(tag, *kind, itemInLog(MediaItem::Form::EventValue, offset, value), itemsInTensor(*kind, tensor),
                  event);

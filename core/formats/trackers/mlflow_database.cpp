@@ -75,8 +75,8 @@ private:
     void followArtifacts(StoredRun& run, const std::string& folder)
     {
         const RunDetails& details = run.parsedRun.details();
-        if (std::exchange(run.revisionSeen, run.parsedRun.detailsRevision()) == run.parsedRun.detailsRevision() &&
-            details.outcome)
+        const auto revisionBefore = std::exchange(run.revisionSeen, run.parsedRun.detailsRevision());
+        if (revisionBefore == run.parsedRun.detailsRevision() && details.outcome)
             return;
         std::string_view tables;
         bool hasImages = false;

@@ -38,8 +38,9 @@ public:
     /// Makes the settings the config of the one run in `contents`, if they have changed.
     void publish(Contents& contents)
     {
-        if (!std::exchange(m_changed, false))
+        if (!m_changed)
             return;
+        m_changed = false;
         Json config = Json::object();
         for (const auto& [key, value] : m_settings) {
             if (!value.is_discarded())
@@ -47,9 +48,11 @@ public:
         }
         contents.parsedRun().editDetails().config.reset();
         contents.parsedRun().setConfig(std::move(config));
-        if (m_overflowed && !std::exchange(m_complained, true))
+        if (m_overflowed && !m_complained) {
+            m_complained = true;
             contents.complain("more than " + groupedNumber(limits::settingsPerRun) +
                               " settings, which is the limit; the rest are left out");
+        }
     }
 
     void transfer(StateArchive& archive)

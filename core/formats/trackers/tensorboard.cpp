@@ -129,8 +129,10 @@ private:
             maskedCrc(bytes.data(), sizeof length) != loadLittleEndian<std::uint32_t>(bytes.data() + 8)) {
             if (!m_lost && bytes.size() < headerBytes + 8 && mayBeUnwritten(bytes, headerBytes))
                 return 0;
-            if (!std::exchange(m_lost, true))
+            if (!m_lost) {
+                m_lost = true;
                 complain("a record's length is damaged; reading on from the next whole record");
+            }
             return 1;
         }
         m_lost = false;

@@ -112,8 +112,9 @@ private:
         std::int64_t lastConfig = 0;
         return database.readPaged(fmt::format("{}, config", id), "configs", lastConfig, [&](const DatabaseRow& row) {
             const auto run = m_runById.find(row.text(1));
-            if (run == m_runById.end() || std::exchange(run->second.config, row.text(2)) == row.text(2))
+            if (run == m_runById.end() || run->second.config == row.text(2))
                 return;
+            run->second.config = row.text(2);
             Json config = parseJson(row.text(2)).value_or(Json());
             run->second.parsedRun->editDetails().group = textMember(config, "_Group");
             for (const char* const key : {"_Group", "_Username", "_Created"}) {

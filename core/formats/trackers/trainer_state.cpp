@@ -145,8 +145,10 @@ private:
         }
         m_info = best ? best->info()
                       : FileInfo{.kind = problems.empty() && !report.unfinished ? FileKind::Missing : FileKind::File};
-        if (std::exchange(contents().problems, problems) != problems)
+        if (contents().problems != problems) {
+            contents().problems = problems;
             report.change = ReadReport::Change::Replaced;
+        }
     }
 
     std::string m_folder;

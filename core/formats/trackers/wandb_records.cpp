@@ -174,9 +174,11 @@ void WandbReader::noticeSharedStep(const History& row)
         return;
     if (!contains(lowerCase(m_steps.metric), "step") && row.find(m_steps.metric) != nullptr)
         m_betterSteps = {{}, true};
-    else if (!std::exchange(m_saidStepIsShared, true))
+    else if (!m_saidStepIsShared) {
+        m_saidStepIsShared = true;
         m_contents.complain(fmt::format("'{}' is logged several times at one '{}'; the last value stands",
                                         excerpt(replaced->first), excerpt(m_steps.metric)));
+    }
 }
 
 std::optional<Step> WandbReader::stepOf(const History& row)

@@ -355,7 +355,8 @@ ReadReport FolderSources::read(const ReadContext& context)
         all.change = entry.changed ? std::max(all.change, ReadReport::Change::Appended) : all.change;
     }
     dropMissing(context.now);
-    if (std::exchange(m_regrouped, false)) {
+    if (m_regrouped) {
+        m_regrouped = false;
         sortEntries();
         all.change = ReadReport::Change::Replaced;
     }

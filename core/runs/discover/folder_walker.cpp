@@ -170,8 +170,10 @@ FolderWalker::Findings FolderWalker::lookAt(std::span<const std::string> names)
         const FileInfo info = m_storage.stat(path).value_or(FileInfo{.kind = FileKind::File});
         const bool isFolder = info.kind == FileKind::Folder;
         // Whether a new folder is a helper depends on its neighbours, and it may also reveal one of them as a helper.
-        if (isFolder && !checkpointStep(name) && !std::exchange(foundHelpers, true))
+        if (isFolder && !checkpointStep(name) && !foundHelpers) {
+            foundHelpers = true;
             lookForHelpers(found);
+        }
         const bool isLink = isFolder && m_storage.resolve(path) != joinPath(m_storage.resolve(m_folder), name);
         sortOut(FolderEntry::of(name, info, isLink), found);
     }

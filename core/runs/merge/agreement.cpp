@@ -74,7 +74,8 @@ Agreement compareAtSteps(const Series& a, const Series& b)
             continue;
         if (!isSameNumber(point.value, other.value))
             return Agreement::Differ;
-        changes += std::exchange(before, point.value).value_or(point.value) != point.value ? 1 : 0;
+        changes += before.value_or(point.value) != point.value ? 1 : 0;
+        before = point.value;
     }
     return changes > 0 ? Agreement::Agree : Agreement::Unknown;
 }

@@ -178,8 +178,10 @@ private:
 
     void reportOnce(std::string message)
     {
-        if (!std::exchange(m_hasReported, true))
+        if (!m_hasReported) {
+            m_hasReported = true;
             m_state.problems.push_back({m_next.source->path(), std::move(message)});
+        }
     }
 
     Layer& m_chain;

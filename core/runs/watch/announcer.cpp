@@ -79,8 +79,9 @@ void Announcer::reconsider(OfOpenedFile& announced, bool hasChanged)
 
 void Announcer::reconsiderOpenedFiles()
 {
-    if (!std::exchange(m_sourcesChanged, false))
+    if (!m_sourcesChanged)
         return;
+    m_sourcesChanged = false;
     for (auto& [id, announced] : m_openedFiles)
         reconsider(announced, false);
 }

@@ -46,7 +46,8 @@ double FolderPacing::hear(const std::string& name, double now)
 
 FolderPacing::Look FolderPacing::beginLook(double now, bool isLoaded)
 {
-    const bool everything = std::exchange(m_looksAtEverything, false) || (isLoaded && now >= m_pollAt);
+    const bool everything = m_looksAtEverything || (isLoaded && now >= m_pollAt);
+    m_looksAtEverything = false;
     return {everything, std::exchange(m_hints, {}), now};
 }
 

@@ -222,7 +222,8 @@ FolderUpdate FolderRuns::refresh(bool everything, const std::set<std::string>& h
     update.subfolders = everything ? m_sources->lookAtEverything(now, isWanted) : m_sources->lookAt(hints, now);
     update.report = m_sources->read({m_storage, now, m_settings.oneOff, nextBudget(), m_clock.wall()});
     update.absorbed = m_sources->takeAbsorbed();
-    const bool justLoaded = !update.report.more && !std::exchange(m_loaded, true);
+    const bool justLoaded = !update.report.more && !m_loaded;
+    m_loaded = m_loaded || justLoaded;
     const bool changed = justLoaded || (update.report.change != ReadReport::Change::None && !m_settings.oneOff);
     std::vector<Problem> problems = m_sources->problems();
     if (changed)

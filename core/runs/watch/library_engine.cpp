@@ -73,7 +73,8 @@ void Library::Engine::retireRoot(OpenRoot& root)
 void Library::Engine::setWatched(bool isWatched)
 {
     const Lock lock(m_mutex);
-    if (std::exchange(m_isWatched, isWatched) || !isWatched)
+    const bool wasWatched = std::exchange(m_isWatched, isWatched);
+    if (wasWatched || !isWatched)
         return;
     for (const auto& [path, root] : m_roots) {
         for (const auto& [folder, node] : root->nodes) {
@@ -106,8 +107,10 @@ void Library::Engine::catchUpWithLinks()
 /// Handles a truncated cache file. Each folder is polled, and checks whether the file is its own.
 void Library::Engine::replaceLostPoints()
 {
-    if (const std::size_t lost = lostMappings(); std::exchange(m_lostMappings, lost) == lost)
+    const std::size_t lost = lostMappings();
+    if (lost == m_lostMappings)
         return;
+    m_lostMappings = lost;
     for (const auto& [path, root] : m_roots) {
         for (const auto& [folder, node] : root->nodes)
             lookAgain(node);
@@ -239,8 +242,9 @@ void Library::Engine::dropClaim(const NodePtr& node)
 
 void Library::Engine::markLoaded(FolderNode& node)
 {
-    if (std::exchange(node.report.loaded, true))
+    if (node.report.loaded)
         return;
+    node.report.loaded = true;
     --node.root->unloaded;
     ++m_progress.foldersLoaded;
     if (!m_progress.loading())
