@@ -9,7 +9,7 @@ namespace stepwatch {
 
 enum class AxisUnit { Value, Step, Duration, ClockTime };
 
-/// One position, as precisely as a read-out needs.
+/// Formats a position on an axis, as precisely as a read-out needs.
 std::string positionText(double value, AxisUnit unit);
 
 /// A finite position as a person types it: `30m` is 30 minutes on an axis of time, and 30 million on any other.

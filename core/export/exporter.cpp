@@ -47,8 +47,10 @@ public:
 private:
     bool flush() override
     {
-        if (m_outcome && (std::exchange(m_fileIsNew, false) || !text.empty()))
+        if (m_outcome && (m_fileIsNew || !text.empty())) {
+            m_fileIsNew = false;
             m_outcome = m_write(m_file, text);
+        }
         text.clear();
         if (m_outcome && m_onProgress &&
             !m_onProgress(std::min(1.0, static_cast<double>(m_points) / static_cast<double>(m_total + 1))))
@@ -59,7 +61,7 @@ private:
     Write m_write;
     ExportProgress m_onProgress;
     std::string m_file;
-    bool m_fileIsNew = false; ///< It is to be made even if it stays empty.
+    bool m_fileIsNew = false; ///< The file must be created even if it stays empty.
     std::size_t m_total = 0;
     Result<void> m_outcome;
 };
@@ -101,7 +103,7 @@ public:
         keepPermissions(m_path, m_target);
         if (::rename(m_path.c_str(), m_target.c_str()) == 0)
             return {};
-        // The folder holds something. Files of other names are the user's, and stay.
+        // The target folder is not empty. Files with other names are the user's, and are kept.
         std::set<std::string> folders;
         for (const std::string& name : m_names)
             folders.emplace(folderOf(name));
@@ -130,7 +132,8 @@ private:
         return closed;
     }
 
-    /// They would read as points of the new export. `folders` are relative to the target.
+    /// Removes the step files of an earlier export, which would be read as points of the new one. `folders` are
+    /// relative to the target.
     void removeOlderStepFiles(const std::set<std::string>& folders) const
     {
         const std::set<std::string> fresh(m_names.begin(), m_names.end());
@@ -197,7 +200,7 @@ Result<void> exportToPath(const Selection& selection, const Layout& layout, cons
 {
     if (isUrl(path))
         return failure(path + ": an export goes to a path on this machine, not to an address");
-    // Through a link, so that the link survives.
+    // Resolve links, so that the link's target is replaced and the link survives.
     const std::string target = Storage::local().resolve(absolutePath(path));
     const bool fillsFolder = layout.fillsFolder(selection.runs.size());
     if (auto named = checkOutputName(path, fillsFolder); !named)
@@ -239,8 +242,10 @@ std::string exportPreview(const Selection& selection, const Layout& layout, std:
     std::string current;
     CallbackStream stream(
         [&](const std::string& name, std::string_view bytes) {
-            if (name != std::exchange(current, name))
+            if (name != current) {
+                current = name;
                 preview.append(preview.empty() ? "" : "\n\n").append(name).append(":\n");
+            }
             preview.append(bytes.substr(0, length));
             return preview.size() < length ? Result<void>() : failure("enough");
         },

@@ -62,7 +62,8 @@ bool writeMetric(const MetricHistory& metric, const Run& run, const ExportFilter
         for (const Series& branch : metric.abandoned) {
             if (filter.count(branch) == 0)
                 continue;
-            out.text += std::exchange(first, false) ? "{" : ", {";
+            out.text += first ? "{" : ", {";
+            first = false;
             if (!writeColumns(branch, filter, out))
                 return false;
             out.text += '}';

@@ -14,10 +14,10 @@
 namespace stepwatch {
 namespace {
 
-/// Word that the trainer took a command at the last moment may still be on its way.
+/// The report that the trainer took a command just before it expired may still be on its way.
 constexpr double expiryGraceSeconds = 2;
 constexpr std::size_t mostJournalledFailures = 1000;
-/// Of each state but pending, so that a flood of refusals pushes out no delivery.
+/// The limit for each state except Pending, so that a flood of refusals evicts no delivered command.
 constexpr std::size_t mostRecordsKept = 100;
 constexpr std::size_t reasonBytes = 1000;
 
@@ -157,8 +157,9 @@ void CommandDesk::close(const std::string& saveFolder, Step step, double now)
 
 void CommandDesk::addKnobsTo(std::string& line, Step step)
 {
-    if (m_steering.knobs.empty() || std::exchange(m_knobsLoggedAt, step) == step)
+    if (m_steering.knobs.empty() || m_knobsLoggedAt == step)
         return;
+    m_knobsLoggedAt = step;
     std::erase_if(m_earlierValues, [&](const EarlierValue& earlier) { return earlier.step <= step; });
     if (m_earlierValues.empty())
         m_unloggedTurn.reset();

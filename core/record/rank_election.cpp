@@ -15,7 +15,7 @@
 namespace stepwatch {
 namespace {
 
-/// Rank 0 has nearly always claimed by then, so the others need write nothing.
+/// Rank 0 has nearly always claimed the folder after this long, so the other ranks need write nothing.
 constexpr double claimAfterSeconds = 1;
 constexpr double electionSeconds = 10;
 constexpr double shortElectionSeconds = 3;
@@ -156,8 +156,9 @@ void RankElection::keepClaim()
 
 void RankElection::withdrawClaim()
 {
-    if (!std::exchange(m_claimedAt, std::nullopt))
+    if (!m_claimedAt)
         return;
+    m_claimedAt.reset();
     if (const Result<OpenFolder> folder = makeHiddenSubfolder(m_folder, folder_layout::ranksFolder))
         ::unlinkat(folder->get(), m_claimName.c_str(), 0);
 }

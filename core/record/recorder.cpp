@@ -61,14 +61,15 @@ public:
             return true;
         }
         ++m_dropped;
-        if (!std::exchange(m_warnedOfDrops, true)) {
+        if (!m_warnedOfDrops) {
+            m_warnedOfDrops = true;
             lock.unlock();
             warn(onWarning, "the disk is not keeping up, so records are being dropped and counted. Training goes on.");
         }
         return false;
     }
 
-    /// For a record that there was no memory to queue.
+    /// Counts a record that could not be queued for lack of memory.
     void noteDropped()
     {
         const std::scoped_lock lock(m_mutex);
@@ -92,8 +93,9 @@ public:
     void close(Work last)
     {
         std::unique_lock lock(m_mutex);
-        if (std::exchange(m_closed, true))
+        if (m_closed)
             return;
+        m_closed = true;
         m_work.emplace_back(std::move(last), 0);
         m_changed.notify_all();
         for (std::uint64_t seen = m_progress - 1; !m_done && std::exchange(seen, m_progress) != m_progress;)
@@ -133,7 +135,7 @@ public:
     }
 
 private:
-    /// An exception on this thread would end the trainer. Returns whether there was none.
+    /// Runs `task`, and returns false if it threw. An uncaught exception on this thread would end the trainer.
     template <typename Task>
     static bool survive(const Task& task)
     {
@@ -145,7 +147,7 @@ private:
         }
     }
 
-    /// Records wait in the queue meanwhile. Returns whether this rank is the one to write them.
+    /// Waits for the election, while records stay in the queue. Returns whether this rank is the one to write them.
     bool awaitElection()
     {
         std::unique_lock lock(m_mutex);
@@ -215,9 +217,9 @@ private:
     std::deque<std::pair<Work, std::size_t>> m_work;
     std::size_t m_weight = 0;
     std::atomic<std::uint64_t> m_progress = 0;
-    std::int64_t m_dropped = 0; ///< Since the writer was last told.
+    std::int64_t m_dropped = 0; ///< Records dropped since the writer was last told.
     std::int64_t m_droppedByWriter = 0;
-    std::int64_t m_abandoned = 0; ///< Still queued when the disk was given up on.
+    std::int64_t m_abandoned = 0; ///< Records that were still queued when the recorder gave up on the disk.
     bool m_dropping = false;
     bool m_warnedOfDrops = false;
     bool m_closed = false;
@@ -227,7 +229,7 @@ private:
 /// The trainer's side of commands.
 struct Recorder::Controls {
     const std::shared_ptr<CommandTray> tray = std::make_shared<CommandTray>();
-    std::mutex mutex; ///< Is taken before the queue's.
+    std::mutex mutex; ///< Is locked before the queue's mutex.
     Steering declared;
 
     void declareTo(Queue& queue) const

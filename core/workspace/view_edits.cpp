@@ -287,7 +287,7 @@ ViewEdit moveChart(std::string id, std::string section, std::vector<std::string>
             std::erase(view.grid.pinned, id);
         for (auto& [title, order] : view.grid.order)
             std::erase(order, id);
-        // Those that the filter hides keep a place.
+        // Charts that the filter hides keep their place in the order.
         std::vector<std::string>& order = view.grid.order[section];
         std::erase_if(order,
                       [&](const std::string& other) { return std::ranges::find(charts, other) != charts.end(); });
@@ -366,7 +366,8 @@ ViewEdit setGroupStyle(GroupStyle style)
 ViewEdit rankBy(RankRule rule)
 {
     const auto apply = [rule = std::move(rule)](ViewSettings& view) {
-        if (std::exchange(view.runs.ranking, rule).metric != rule.metric)
+        const RankRule before = std::exchange(view.runs.ranking, rule);
+        if (before.metric != rule.metric)
             clearBrushes("").apply(view);
     };
     return {"Rank By", apply, true};

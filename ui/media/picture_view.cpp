@@ -38,8 +38,10 @@ MediaView::Job PictureView::prepare()
         return [this, tiles = std::make_shared<const PictureTiles>(*media, options), note = toQt(media->note)] {
             m_tiles = tiles;
             m_note = note;
-            if (!remarks().isEmpty() && !m_tiles->tiles().empty() && !std::exchange(m_hasRemarks, true))
+            if (!remarks().isEmpty() && !m_tiles->tiles().empty() && !m_hasRemarks) {
+                m_hasRemarks = true;
                 emit outdated();
+            }
             update();
         };
     };
@@ -111,7 +113,7 @@ void PictureView::resizeEvent(QResizeEvent* /*event*/)
     emit outdated();
 }
 
-/// Puts that share of a picture under `position`, as far as its frame allows.
+/// Pans so that the point `share` of a picture is under `position`, as far as its frame allows.
 void PictureView::moveTo(std::size_t tile, QPointF share, QPointF position)
 {
     const QRectF frame = m_tiles->frameOf(tile, area());
@@ -168,7 +170,8 @@ void PictureView::mouseMoveEvent(QMouseEvent* event)
 void PictureView::mouseReleaseEvent(QMouseEvent* event)
 {
     const std::optional<std::size_t> tile = tileAt(event->position());
-    if (!std::exchange(m_pressedAt, std::nullopt) || !tile)
+    const std::optional<QPointF> pressedAt = std::exchange(m_pressedAt, std::nullopt);
+    if (!pressedAt || !tile)
         return;
     m_only = m_only || tiles().size() == 1 ? std::nullopt : std::optional(tiles()[*tile].item);
     emit outdated();

@@ -98,7 +98,9 @@ void SheetView::clear()
 void SheetView::showSheet(const std::shared_ptr<const Sheet>& sheet, std::vector<std::size_t> order)
 {
     const MediaKind kind = sheet->media().kind;
-    if (!std::exchange(m_sheet, sheet))
+    const bool isFirst = !m_sheet;
+    m_sheet = sheet;
+    if (isFirst)
         m_markdown->setChecked(kind == MediaKind::Text);
     const bool isPageOnly = !m_isEnlarged && kind == MediaKind::Text;
     m_table->setVisible(!isPageOnly);
@@ -128,7 +130,7 @@ void SheetView::showPage()
     m_save->setEnabled(row != nullptr && m_sheet && m_sheet->media().contents[row->item]);
     if (m_isReplacingRows || !m_sheet)
         return;
-    // Making it anew would cost the reader their place and their selection.
+    // Rebuilding an unchanged page would lose the reader's scroll position and selection.
     const auto before = std::exchange(m_onPage, std::nullopt);
     if (m_isEnlarged && row != nullptr)
         m_onPage = {row->asTabbedText(), m_sheet->media().items[row->item].item, m_search->text(),

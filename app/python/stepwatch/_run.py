@@ -6,7 +6,7 @@ import threading
 import time
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from types import TracebackType
-from typing import Any
+from typing import Any, Generic, TypeVar, cast
 
 from ._command import items_of
 from ._endings import Ending, ending_of, is_interactive, uncaught_exit
@@ -24,24 +24,35 @@ _MOST_WARNINGS = 20
 _PATHS_A_LINE = 2000
 _HINT_AT_MEDIA = "Image, Histogram, Text and Table hold other values"
 
+_AnyRun = TypeVar("_AnyRun", bound="Run")
+_Read = TypeVar("_Read")
+_Written = TypeVar("_Written")
 
-def _described(field: str) -> Any:
-    def change(run: "Run", value: Any) -> None:
-        run._describe(**{field: value})
 
-    return property(lambda run: run._description[field], change)
+class _Described(Generic[_Read, _Written]):
+    """An attribute of a run's description, which is recorded when it is set. A property could not declare that it
+    accepts a wider type than it returns."""
+
+    def __set_name__(self, owner: type["Run"], field: str) -> None:
+        self._field = field
+
+    def __get__(self, run: "Run | None", owner: type["Run"] | None = None) -> _Read:
+        return cast(_Read, self if run is None else run._description[self._field])
+
+    def __set__(self, run: "Run", value: _Written) -> None:
+        run._describe(**{self._field: value})
 
 
 class Run:
-    """What `init` returns. Thread-safe. No fault of the disk or the recorder raises or blocks.
+    """A run being recorded; see `init`. Thread-safe. No fault of the disk or the recorder raises or blocks.
 
     Of a job's ranks that log to one folder, only the lowest records. A forked or unpickled copy records nothing.
     """
 
-    name = _described("name")
-    group = _described("group")
-    tags = _described("tags")
-    notes = _described("notes")
+    name = _Described[str | None, str | None]()
+    group = _Described[str | None, str | None]()
+    tags = _Described[tuple[str, ...], Iterable[str] | None]()
+    notes = _Described[str | None, str | None]()
 
     def __init__(self, folder: str) -> None:
         self.id = f"{time.strftime('%Y%m%d_%H%M%S')}_{os.urandom(3).hex()}"
@@ -54,13 +65,13 @@ class Run:
         self._config = Config(self._send_config)
         self._summary = Summary(self._send_summary)
         self._description: dict[str, Any] = {"name": None, "group": None, "tags": (), "notes": None}
-        # The last word of each kind, which a restarted recorder needs again.
+        # The latest control line of each kind, which a restarted recorder needs again.
         self._declared: dict[str, bytes] = {}
         self._steps = StepCounter()
         self._actions: list[str] = []
         self._knobs = Knobs()
         self._warned: set[str] = set()
-        # A step is taken and sent under it, so that lines keep their order. A signal handler may log inside a log.
+        # Held while a step is chosen and sent, to keep lines in order. Reentrant, since a signal handler may log.
         self._lock = threading.RLock()
         self._ending_lock = threading.RLock()
         self._ending_at_exit = Ending("finished", asked=False)
@@ -68,17 +79,17 @@ class Run:
 
     @property
     def folder(self) -> str:
-        """Where the files go: a subfolder of the one asked for, once another trainer has been found there."""
+        """The folder that is written to: a subfolder of the requested one, if another trainer is using that."""
         return self._recorder.folder if self._recorder else self._folder
 
     @property
     def dropped(self) -> int:
-        """How many records are known to be lost. After `finish`, that includes those that the disk never took."""
+        """How many records are known to be lost. After `finish`, that includes those that could not be written."""
         return self._recorder.dropped + self._recorder.dropped_there if self._recorder else 0
 
     @property
     def step(self) -> int:
-        """Where a `log` without a step would go."""
+        """The step at which a `log` without a step would be recorded."""
         return self._steps.current
 
     @property
@@ -136,14 +147,14 @@ class Run:
         self.log_artifact(path, type="model")
 
     def log_checkpoint(self, step: int, path: StrPath | None = None) -> None:
-        """Has the config and the data paths written into a checkpoint's folder, by default `step<N>` in the run's."""
+        """Writes the config and the data paths into a checkpoint's folder, by default `step<N>` in the run's folder."""
         path = None if path is None else os.path.abspath(path)
         self._send(control_line("checkpoint", step=whole_number("step", step), path=path))
 
     def update(
         self, *, config: Any = None, data_paths: Iterable[StrPath] | None = None, total_steps: int | None = None
     ) -> None:
-        """Gives what was not known at `init`. Each value replaces the earlier one."""
+        """Sets what was not known at `init`. Each value replaces the earlier one."""
         if config is not None:
             plain_config(config)
             self._replace_config(top_level(config))
@@ -153,8 +164,9 @@ class Run:
             self._declare("plan", control_line("config", total_steps=whole_number("total_steps", total_steps)))
 
     def poll(self, step: int | None = None) -> list[str]:
-        """The actions that have been asked for since the last call, in order, each taken at `step`. A command changes
-        `knobs` only in here. It touches no file. Only the rank that records gets any: see `stepwatch.torch`."""
+        """Returns the actions requested since the last call, in order, and records them as taken at `step`. Commands
+        change `knobs` only during this call. It does no file access. Only the rank that records gets any actions: see
+        `stepwatch.torch`."""
         recorder = self._recorder
         if recorder is None or not recorder.offers:
             return []
@@ -170,7 +182,7 @@ class Run:
         """Waits for the files. An exit code other than 0 marks the run as crashed. Later calls do nothing."""
         self._end(ending_of(SystemExit(exit_code)))
 
-    def __enter__(self) -> "Run":
+    def __enter__(self: _AnyRun) -> _AnyRun:
         return self
 
     def __exit__(
@@ -219,7 +231,7 @@ class Run:
                 self._send_summary()
 
     def _log_media(self, values: Mapping[str, Any], step: int) -> None:
-        """Leaves the current step where it is."""
+        """Logs media at `step`, without advancing the current step."""
         if self._listener_for_log():
             items = self._items_among(values)
             with self._lock:
@@ -247,7 +259,7 @@ class Run:
             self._send(control_line("resume", step=step))
 
     def _offer(self, actions: Iterable[str] | None, knobs: KnobRanges | None) -> None:
-        """Replaces what may be asked."""
+        """Replaces the actions and knobs that may be requested."""
         offered = Knobs(knobs, self._declare_steering)
         self._actions, self._knobs = checked_actions(actions, offered), offered
         if self._actions or self._knobs or "steering" in self._declared:

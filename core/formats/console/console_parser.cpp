@@ -189,9 +189,11 @@ void ConsoleParser::account(Verdict verdict, std::string_view text)
     if (!m_line.unclear.empty() &&
         (verdict == Verdict::Stored || (m_line.counter && soundsLikeMetric(m_line.unclear)))) {
         m_sawUnclearMetric = m_sawUnclearMetric || soundsLikeMetric(m_line.unclear);
-        if (!std::exchange(m_saidCommaIsUnclear, true))
+        if (!m_saidCommaIsUnclear) {
+            m_saidCommaIsUnclear = true;
             complain("the comma in '" + excerpt(m_line.unclear) +
                      "' may mark decimals or a list; such values are left out");
+        }
     } else if (evidence().rows == 0) {
         return;
     } else if (m_line.isRemark) {
@@ -211,7 +213,7 @@ LineParser::LastLine ConsoleParser::readUnterminatedLine(std::string_view bytes)
     const std::string_view text =
         withPlainPunctuation(withoutConsoleNoise(afterLostBytes(bytes), scratch, Bars::Keep), scratch);
     const std::optional<ProgressBar> bar = ProgressBar::in(text);
-    // A bar that has closed its bracket is whole, and a live one never gets a line end.
+    // A bar with its closing bracket is complete, and a live bar never gets a line end.
     if (bar && bar->isClosed && bar->after.empty()) {
         readLine(bytes);
         return LastLine::Taken;

@@ -20,7 +20,7 @@ void copyOpening(const ConsoleLine& line, std::string& text)
     text.assign(line.tag).append(" ").append(line.opening.substr(0, longestOpening));
 }
 
-/// Those that may name a thing, in their order.
+/// The words of `text` that may name a subject, in order.
 std::vector<std::string> wordsIn(std::string_view text)
 {
     const auto isInWord = [](char c) { return isLetter(c) || isDigit(c) || c == '_' || c == '-'; };
@@ -58,8 +58,10 @@ std::string Subjects::of(const ConsoleLine& line) const
 void Subjects::see(const ConsoleLine& line, NameId firstName)
 {
     const std::pair now(line.epoch, line.counter ? std::optional(line.counter->count) : std::nullopt);
-    if ((line.epoch || line.counter) && std::exchange(m_epochAndCount, now) != now)
+    if ((line.epoch || line.counter) && m_epochAndCount != now) {
+        m_epochAndCount = now;
         ++m_place;
+    }
     if (firstName >= m_lastLines.size())
         m_lastLines.resize(firstName + 1);
     LastLine& last = m_lastLines[firstName].at(static_cast<std::size_t>(line.label));

@@ -42,7 +42,8 @@ public:
             std::exchange(m_info, context.storage.stat(m_path).value_or(FileInfo{.kind = FileKind::File}));
         if (m_info.kind != FileKind::File)
             return report;
-        if (std::exchange(m_isRestored, false)) {
+        if (m_isRestored) {
+            m_isRestored = false;
             m_everParsed = m_info.version == m_exactVersion;
             m_mustRetry = !m_everParsed;
             if (!m_everParsed)
@@ -79,14 +80,14 @@ private:
     Result<void> readAndParse(const Storage& storage)
     {
         auto file = readWholeFile(storage, m_path, m_sizeLimit);
-        // Neither a failed read nor zeros that a mount fills in later need change the version.
+        // Retry even if the version stays the same: a failed read may work later, and a mount may fill in zeros.
         m_mustRetry = !file || file->bytes.ends_with(std::string(4, '\0'));
         if (!file)
             return failure(file.error());
         Contents fresh;
         Result<void> parsed = m_parse(decodeText(std::move(file->bytes)), fresh);
         prepareSnapshots(fresh);
-        // With nothing better to show, what came before the damage is worth having.
+        // If no version has ever parsed, show what came before the damage.
         if (parsed || !m_everParsed)
             m_contents = std::move(fresh);
         m_everParsed = m_everParsed || parsed.has_value();
@@ -100,7 +101,7 @@ private:
     double m_touchedAt = 0;
     bool m_everParsed = false;
     bool m_mustRetry = true;
-    bool m_isRestored = false; ///< And not yet compared with the file.
+    bool m_isRestored = false; ///< Restored from the cache, and not yet compared with the file.
     std::uint64_t m_exactVersion = 0;
 };
 

@@ -19,7 +19,7 @@
 namespace stepwatch {
 namespace {
 
-/// The fields of a journal's event, or of a file that holds them or a table.
+/// Decodes an item from the JSON fields of a journal event, or of a file that holds such fields or a table.
 Result<MediaContent> contentOfFields(MediaKind kind, const Json& fields)
 {
     if (kind == MediaKind::Histogram)
@@ -96,13 +96,13 @@ private:
                !contains("/" + std::string(name) + "/", "/../");
     }
 
-    /// All in one batch, and once for the items that share them.
+    /// Reads the items' byte ranges in one batch, and only once for items that share a range.
     std::vector<FileBytes> readParts(std::span<const MediaItem> items)
     {
         std::vector<FileRange> ranges;
         for (const MediaItem& item : items) {
             const bool isOfLastFile = !ranges.empty() && ranges.back().path == item.place->path;
-            // A remote file's copy serves only once the file has been seen.
+            // A remote file's cached copy is used only after a `stat` of the file.
             if (item.length > 0 && !isOfLastFile)
                 std::ignore = m_storage.stat(item.place->path);
             if (item.length > 0 &&
@@ -141,11 +141,12 @@ private:
         }
     }
 
-    /// disco's file is rewritten whole, so no offset in it holds.
+    /// Parses disco's file whole. It is rewritten at each save, so offsets into it do not stay valid.
     const Result<Json>& document(const std::string& path)
     {
-        if (std::exchange(m_documentPath, path) == path)
+        if (m_documentPath == path)
             return m_document;
+        m_documentPath = path;
         JoinedFile file(m_storage, path);
         file.findParts();
         if (file.stat(path).value_or(FileInfo{}).kind != FileKind::File)
@@ -181,8 +182,10 @@ private:
             return failure("the path leads outside its run, so it is not followed");
         if (m_storage.stat(path).value_or(FileInfo{.kind = FileKind::File}).kind != FileKind::File)
             return failure("the file is missing");
-        if (std::exchange(m_folder, file.folder) != file.folder)
+        if (m_folder != file.folder) {
+            m_folder = file.folder;
             m_realFolder = m_storage.resolve(file.folder);
+        }
         if (!m_storage.resolve(path).starts_with(m_realFolder + "/"))
             return failure("a link leads outside its run, so it is not followed");
         return readWholeFile(m_storage, path, limits::mediaBytes).map([](FileBytes whole) {

@@ -33,7 +33,7 @@ void RunningCount::runOn(Step epochs)
 void RunningCount::enterLaterEpoch(const Counter& counter, Step epoch)
 {
     const bool isFirstCrossing = !std::exchange(m_hasCrossedEpochs, true);
-    // With several rows an epoch, a counter that restarts is bound to fall here.
+    // With several rows in each epoch, a counter that restarts would have fallen here.
     if (counter.count > m_last.count && m_hasMoved && !counter.isBar && !m_habits.runsThrough) {
         m_habits = {.runsThrough = true};
         m_wasMisjudged = m_hasRunOn;
@@ -56,7 +56,8 @@ Step RunningCount::advance(const Counter& counter, std::optional<Step> epoch)
     const bool entersEpoch = epoch && epoch != m_epoch;
     const bool goesBack = m_seen && counter.count < m_last.count;
     bool refills = false;
-    if (!std::exchange(m_seen, true)) {
+    if (!m_seen) {
+        m_seen = true;
         m_offset =
             m_habits.restarts && epoch > 1 ? plusLengths(0, *epoch - counter.firstEpoch, counter.total.value_or(0)) : 0;
     } else if (entersEpoch && epoch > m_epoch) {
@@ -69,7 +70,8 @@ Step RunningCount::advance(const Counter& counter, std::optional<Step> epoch)
         refills = true;
     } else if (counter.count > m_last.count) {
         m_stride = plusLengths(counter.count, -1, m_last.count);
-        if (std::exchange(m_ranOnAtSameCount, false)) {
+        if (m_ranOnAtSameCount) {
+            m_ranOnAtSameCount = false;
             m_habits = {.movesWithinEpochs = true};
             m_wasMisjudged = true;
         }

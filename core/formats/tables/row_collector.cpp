@@ -43,7 +43,7 @@ bool isAbandonedRow(std::string_view object)
 
 RowCollector::Column RowCollector::addColumn(std::string_view header)
 {
-    // A little past the limit on metrics, so that the table is the one to report it.
+    // A little past the limit on metrics, so that MetricTable is the one to report that limit.
     if (m_headers.size() > limits::metricsPerRun + 64)
         return NameIndex::none;
     ColumnMeaning& meaning = m_meanings.emplace_back(meaningOfColumn(header));
@@ -214,7 +214,8 @@ bool RowCollector::setYearLastTime(Column column, std::string_view text)
 
 void RowCollector::noteStrayText(Column column, std::string_view text)
 {
-    // A word such as `NA` stands for no value. Digits, full-width ones too, or `#DIV/0!` were meant to be one.
+    // A word such as `NA` means "no value". A cell with digits (also full-width ones) or `#DIV/0!` was meant as a
+    // number.
     if (m_remarkedOn.contains(column) ||
         !(std::ranges::any_of(text, isDigit) || text.starts_with('#') || contains(text, "\xEF\xBC")))
         return;
@@ -308,10 +309,14 @@ std::string RowCollector::storeRow()
         renameValues();
     }
     if (part->placer.add(m_numbers) == RowPlacer::Verdict::StoredAtEarlierStep && !m_numbers.values.empty() &&
-        !std::exchange(m_remarkedOnMissingStep, true))
+        !m_remarkedOnMissingStep) {
+        m_remarkedOnMissingStep = true;
         m_row.remark = "this row has no step; such rows are placed at the step of the row before";
-    if (part->placer.ranksDiffer() && !std::exchange(m_remarkedOnRanks, true))
+    }
+    if (part->placer.ranksDiffer() && !m_remarkedOnRanks) {
+        m_remarkedOnRanks = true;
         m_row.remark = RankFilter::remark;
+    }
     if (!m_row.split.empty() && !m_options.splitLeadsNames)
         checkSplit(*part);
     if (m_options.plan.revised)
@@ -350,8 +355,9 @@ void RowCollector::dropRow()
 bool RowCollector::isSettingsRow(std::span<const JsonField> fields)
 {
     if (m_numbers.counter || m_numbers.epoch) {
-        if (!std::exchange(m_sawAxis, true) && m_sawJsonWithoutAxis && !m_sawMeasureWithoutAxis)
+        if (!m_sawAxis && m_sawJsonWithoutAxis && !m_sawMeasureWithoutAxis)
             improveOptions().opensWithSettings = true;
+        m_sawAxis = true;
         return false;
     }
     if (m_options.opensWithSettings && !m_sawAxis)

@@ -158,9 +158,11 @@ void EventReader::readTensor(std::string_view tag, std::string_view tensor, std:
     if (plugin == "scalars") {
         if (const std::optional<double> scalar = scalarInTensor(tensor))
             addScalar(tag, {event.step, *scalar, event.time});
-        else if (!std::exchange(known->second.hasComplained, true))
+        else if (!known->second.hasComplained) {
+            known->second.hasComplained = true;
             m_contents.complain(fmt::format("step {}: the scalar '{}' is not one number; such values are left out",
                                             event.step, excerpt(tag)));
+        }
     } else if (const std::optional<MediaKind> kind = kindOfPlugin(plugin)) {
         addMedia(tag, *kind, itemInLog(MediaItem::Form::EventValue, offset, value), itemsInTensor(*kind, tensor),
                  event);
@@ -187,7 +189,7 @@ void EventReader::readMetadata(std::string_view tag, std::string_view metadata)
 void EventReader::addMedia(std::string_view tag, MediaKind kind, MediaItem item, std::size_t count, const Point& event)
 {
     const MediaTable::Id id = m_parsedRun.media.idOf(m_role.nameOf(tag), kind, m_path);
-    // Counted down from the top, so that they are no metric's.
+    // Media ids count down from the top here, so that they cannot collide with metrics' ids.
     item.step = laps.stepOf(~id - 1, event.step);
     for (; item.part < count; ++item.part)
         m_parsedRun.media.add(id, item, event.time);

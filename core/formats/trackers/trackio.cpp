@@ -112,8 +112,9 @@ private:
         std::int64_t lastConfig = 0;
         return database.readPaged(fmt::format("{}, config", id), "configs", lastConfig, [&](const DatabaseRow& row) {
             const auto run = m_runById.find(row.text(1));
-            if (run == m_runById.end() || std::exchange(run->second.config, row.text(2)) == row.text(2))
+            if (run == m_runById.end() || run->second.config == row.text(2))
                 return;
+            run->second.config = row.text(2);
             Json config = parseJson(row.text(2)).value_or(Json());
             run->second.parsedRun->editDetails().group = textMember(config, "_Group");
             for (const char* const key : {"_Group", "_Username", "_Created"}) {
@@ -133,7 +134,8 @@ private:
     }
 
     TextMap<StoredRun> m_runById;
-    std::vector<std::pair<std::int64_t, std::string>> m_firstRows; ///< Each run's, with the name in it.
+    /// The number of each run's first row, with the run name in that row.
+    std::vector<std::pair<std::int64_t, std::string>> m_firstRows;
     std::int64_t m_lastRow = 0;
 };
 

@@ -158,7 +158,7 @@ void WandbReader::addAtStepMetric(const History& row)
     }
 }
 
-/// A resume may log one step again. When most steps are, a key such as `epoch` is no step.
+/// A resume may repeat one step. If most steps repeat, a key such as `epoch` is not the step.
 void WandbReader::noticeSharedStep(const History& row)
 {
     MetricTable& metrics = m_parsedRun.metrics;
@@ -174,9 +174,11 @@ void WandbReader::noticeSharedStep(const History& row)
         return;
     if (!contains(lowerCase(m_steps.metric), "step") && row.find(m_steps.metric) != nullptr)
         m_betterSteps = {{}, true};
-    else if (!std::exchange(m_saidStepIsShared, true))
+    else if (!m_saidStepIsShared) {
+        m_saidStepIsShared = true;
         m_contents.complain(fmt::format("'{}' is logged several times at one '{}'; the last value stands",
                                         excerpt(replaced->first), excerpt(m_steps.metric)));
+    }
 }
 
 std::optional<Step> WandbReader::stepOf(const History& row)

@@ -11,14 +11,14 @@
 namespace stepwatch {
 namespace {
 
-/// W&B's and MLflow's folder names, which say less than the run's own name.
+/// Whether this is a folder name that W&B or MLflow generated, which says less than the run's own name.
 bool isGeneratedName(std::string_view name)
 {
     return name.starts_with("run-2") || name.starts_with("offline-run-") ||
            (name.size() == 32 && name.find_first_not_of("0123456789abcdef") == std::string_view::npos);
 }
 
-/// Far quicker than reading it, and errs only towards yes.
+/// Whether a journal may give its run a name. It is far quicker than parsing, and can err only by saying yes.
 bool journalMayNameItsRun(const Storage& storage, const std::string& path)
 {
     constexpr std::string_view event = "description";
@@ -61,7 +61,7 @@ std::string_view FolderRuns::pathBelowRoot() const
     return below;
 }
 
-/// See `nameOf`.
+/// Whether any name that `nameOf` could give to a run here passes the load filter.
 bool FolderRuns::mayHoldWantedRun(std::span<const FolderEntry> files) const
 {
     const auto& wants = m_settings.sparing.wantsRuns;
@@ -141,7 +141,7 @@ std::shared_ptr<Run> FolderRuns::assemble(const RunGroup& group, Tracked& tracke
     return run;
 }
 
-/// Finding them touches every point of every loss, so the cache has those of a run that is as it was.
+/// Finding incidents reads every point of every loss, so those of an unchanged run come from the cache.
 IncidentsPtr FolderRuns::incidentsOf(const Run& run, Tracked& tracked) const
 {
     FolderCache* const cache = m_sources->cache();
@@ -204,7 +204,8 @@ void FolderRuns::rejudge(FolderUpdate& update)
     }
 }
 
-/// The first look is short, so that something shows at once. After that, each must be worth a snapshot of every metric.
+/// The first read is small, so that something shows at once. Later reads must be large enough to be worth a snapshot of
+/// every metric.
 std::size_t FolderRuns::nextBudget() const
 {
     std::size_t metrics = 0;
@@ -225,7 +226,8 @@ FolderUpdate FolderRuns::refresh(bool everything, const std::set<std::string>& h
     update.subfolders = everything ? m_sources->lookAtEverything(now, isWanted) : m_sources->lookAt(hints, now);
     update.report = m_sources->read({m_storage, now, m_settings.oneOff, nextBudget(), m_clock.wall()});
     update.absorbed = m_sources->takeAbsorbed();
-    const bool justLoaded = !update.report.more && !std::exchange(m_loaded, true);
+    const bool justLoaded = !update.report.more && !m_loaded;
+    m_loaded = m_loaded || justLoaded;
     const bool changed = justLoaded || (update.report.change != ReadReport::Change::None && !m_settings.oneOff);
     std::vector<Problem> problems = m_sources->problems();
     if (changed)
