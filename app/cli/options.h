@@ -33,7 +33,7 @@ CLI::Validator oneOf(const std::vector<std::string>& choices);
 /// Turns `2k` or `2,000` into digits.
 CLI::Validator typedWholeNumber();
 
-/// An option that may be repeated, and takes one value each time.
+/// Adds an option that may be repeated, and takes one value each time.
 CLI::Option* addListOption(CLI::App& command, const std::string& names, std::vector<std::string>& values,
                            const std::string& help);
 

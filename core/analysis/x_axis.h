@@ -48,7 +48,7 @@ public:
     /// False for a step in a gap of the axis' metric.
     bool places(Step step) const;
 
-    /// The last step up to which it is known to place steps as `earlier` did.
+    /// The last step up to which this axis is known to agree with `earlier`.
     Step sameUpTo(const RunAxis& earlier) const;
 
     double x(Step step) const;

@@ -38,7 +38,7 @@ struct Error {
 template <typename T>
 using Result = tl::expected<T, Error>;
 
-/// The failing value of any Result.
+/// Makes an error that converts to any Result.
 inline tl::unexpected<Error> failure(std::string message, Error::Code code = Error::Code::Other)
 {
     return tl::unexpected<Error>(Error{std::move(message), code});

@@ -24,7 +24,7 @@ CapturePolicy withCaptured(CapturePolicy policy, const std::string& path, bool c
 /// removed, and the fields that were not edited keep their values.
 CapturePolicy withEdits(CapturePolicy policy, const CapturePolicy& before, const CapturePolicy& after);
 
-/// Empty unless `policy` records something but not all of `axes`, the metrics that others are drawn against.
+/// A warning if `policy` captures some metrics but not all `axes`, which others are plotted against; otherwise empty.
 std::string lostAxisWarning(const CapturePolicy& policy, std::span<const std::string> axes);
 
 } // namespace stepwatch

@@ -1,7 +1,7 @@
 #include "stepwatch/engine/event_monitor.h"
 
-#include "stepwatch/model/metric_names.h"
 #include "stepwatch/base/text/glob.h"
+#include "stepwatch/model/metric_names.h"
 
 namespace stepwatch {
 namespace {

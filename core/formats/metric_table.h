@@ -71,7 +71,7 @@ public:
     /// For a point that its file marks as rolled back. See SeriesBuilder::addAbandoned.
     void addAbandoned(std::string_view name, const Point& point);
 
-    /// Makes `values` the only points at `step`, wherever that lies. See SeriesBuilder::overwrite.
+    /// Makes `values` the only points at `step`, even if later steps exist. See SeriesBuilder::overwrite.
     void overwrite(Step step, std::span<const std::pair<Id, double>> values);
 
     /// Abandons every metric's points at and after `step`.

@@ -35,7 +35,7 @@ constexpr double settleSeconds = 2;
 /// After this long without a write, an unterminated last line is assumed never to get its line end.
 constexpr double longStillSeconds = 30;
 
-/// What a source gives as its trouble when memory runs out.
+/// The read error that a source reports when memory runs out.
 inline Error outOfMemory()
 {
     return {"there is not enough memory to read it", Error::Code::OutOfMemory};
@@ -90,7 +90,7 @@ public:
     const std::optional<Error>& trouble() const { return m_trouble; }
 
 protected:
-    /// Returns whether that is news.
+    /// Sets the read error, and returns whether it has changed.
     bool setTrouble(const std::optional<Error>& trouble) { return std::exchange(m_trouble, trouble) != trouble; }
 
     std::string m_path;

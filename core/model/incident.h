@@ -16,9 +16,9 @@ struct Incident {
     Step step = 0;
     Step lastStep = 0; ///< The last step of an incident that spans several steps.
     std::string detail;
-    bool abandoned = false; ///< It lies on a branch that a resume left behind.
-    double strength = 0;    ///< Of a spike's first point, in standard deviations.
-    std::string rule = {};  ///< The name of an alert's. Its metric is the first in the condition.
+    bool abandoned = false; ///< The incident is on a branch that a resume abandoned.
+    double strength = 0;    ///< The size of a spike's first point, in standard deviations.
+    std::string rule = {};  ///< The name of an alert's rule. `metric` is then the first one in its condition.
     Severity severity = Severity::Major;
 
     bool isMajor() const { return severity == Severity::Major; }

@@ -14,11 +14,11 @@ struct MetricHistory : History {
     bool indexed = false;  ///< The source has no steps, so `step` is the position in a list.
     std::string axis = {}; ///< The metric that its writer wants it drawn against; empty for the step.
     MetricOutline outline = {};
-    std::string expression = {}; ///< What it was worked out from; empty for one that was logged.
-    bool isOneNumber = false;    ///< Its one point, at the run's last step, holds for the whole run.
-    std::size_t leftOut = 0;     ///< Points that its reader was told to do without.
-    Gaps gaps = {};              ///< Of the surviving points.
-    Gaps abandonedGaps = {};     ///< Of the abandoned branches.
+    std::string expression = {}; ///< The expression of a derived metric; empty for a logged one.
+    bool isOneNumber = false;    ///< The metric has one point, at the run's last step, which holds for the whole run.
+    std::size_t leftOut = 0;     ///< The number of points that the reader dropped because of a LoadFilter.
+    Gaps gaps = {};              ///< The gaps in `points`.
+    Gaps abandonedGaps = {};     ///< The gaps in the abandoned branches.
     /// Gaps that a source with no times has filled.
     std::vector<StepRange> untimed = {};
     /// Which way its writer says is better; nothing if the writer does not say.

@@ -49,7 +49,7 @@ struct Run {
     std::optional<double> asOf = {};
 
     std::vector<MetricPtr> metrics;  ///< Sorted by the bytes of the name.
-    std::vector<MediaPtr> media;     ///< The same.
+    std::vector<MediaPtr> media;     ///< Sorted by the bytes of the name.
     MediaReader readMedia = nullptr; ///< Never null if it has media.
     std::vector<Step> resumes;
     /// These four are computed by `completeOutline`, so that lists of runs never read a point.

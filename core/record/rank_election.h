@@ -40,7 +40,7 @@ public:
     /// Says that this rank has logged at more than one step.
     void noteCurve();
 
-    /// For the rank that records, once it has logged. Call it often.
+    /// Refreshes the claim file. The rank that records calls this often, once it has logged.
     void keepClaim();
 
     /// Removes the claim, unless the process is part of a job, whose slower ranks may still need to see it.

@@ -43,7 +43,7 @@ public:
             m_hasCurve = true;
     }
 
-    /// Work of no weight is never dropped before the end. Returns whether it was queued.
+    /// Queues work, and returns whether it was queued. Work with no weight is never dropped before the end.
     bool push(Work work, std::size_t weight = 0)
     {
         std::unique_lock lock(m_mutex);

@@ -223,7 +223,7 @@ Result<void> SavedFiles::setAside(const std::string& finalName)
     for (auto entry = m_entries.begin(); entry != m_entries.end();) {
         const std::string& key = entry->first;
         const bool isOfAttempt = entry->second.step || key == finalName || key == nameBeside(finalName);
-        // The list lies in a folder that others may write.
+        // Validate the name, since others may be able to write to the list's folder.
         if (!isOfAttempt || replaced.contains(key) || !checkFileName({}, key)) {
             ++entry;
             continue;

@@ -65,7 +65,7 @@ private:
     std::optional<std::map<std::string, std::optional<std::string>>> m_replaced;
     std::size_t m_warnings = 0;
     bool m_isNew = true;
-    bool m_mayAppend = false; ///< The list on the disk has all but the unsaved lines, and ends in a line end.
+    bool m_mayAppend = false; ///< The list on disk lacks only `m_unsavedLines`, and ends with a line end.
 };
 
 } // namespace stepwatch

@@ -33,7 +33,7 @@ public:
     /// Adds a point to the last abandoned branch, or to a new one unless its step is past that branch's end.
     void addAbandoned(const Point& point);
 
-    /// Drops them, and keeps no branch.
+    /// Drops the points at and after `step`, without keeping them as an abandoned branch.
     void dropFrom(Step step) { takeFrom(step); }
 
     /// Sets or removes the point at one step and leaves later ones alone, as for a replaced step file. Returns whether

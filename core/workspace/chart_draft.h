@@ -15,11 +15,11 @@ struct DraftCurve {
 DraftCurve parseCurve(std::string_view text, std::span<const Subject> subjects);
 std::string curveText(const MetricChoice& choice);
 
-/// Numbers with commas between them. Each may have `x =` before it and a label after it: `2.05 target, x = 2k`.
+/// Parses comma-separated numbers. Each may have `x =` before it and a label after it: `2.05 target, x = 2k`.
 Result<std::vector<ReferenceLine>> parseReferences(std::string_view text, AxisUnit xUnit = AxisUnit::Value);
 std::string referencesText(std::span<const ReferenceLine> lines);
 
-/// `2 to 3.5`, `2..3.5`, `2 3.5`, `from 2` or `to 3.5`. An end that is left out follows the data.
+/// Parses `2 to 3.5`, `2..3.5`, `2 3.5`, `from 2` or `to 3.5`. An omitted end follows the data.
 Result<Bounds> parseBounds(std::string_view text, AxisUnit unit = AxisUnit::Value);
 std::string boundsText(const Bounds& bounds);
 

@@ -18,7 +18,7 @@ public:
 
     bool isOpen(const std::string& id) const { return m_runs.contains(id); }
 
-    /// What a workspace needs for the open runs.
+    /// The records that a workspace must store for the open runs.
     NoteRecords recordsOfOpenRuns() const;
 
     /// The notes on the open runs, by their present ids.

@@ -54,10 +54,10 @@ struct RunFingerprint {
 
 /// How much of a fingerprint a run matches.
 struct FingerprintEvidence {
-    std::size_t found = 0;       ///< Samples that the run has, on its curves or on abandoned branches.
-    bool isWhole = false;        ///< It has every sample, or the same results.
-    bool isTimed = false;        ///< It has a sample with the very same time.
-    bool isVaried = false;       ///< The samples that it has hold too many different values to agree by chance.
+    std::size_t found = 0;       ///< The number of samples that the run has, on its curves or on abandoned branches.
+    bool isWhole = false;        ///< The run has every sample, or the same results.
+    bool isTimed = false;        ///< The run has a sample with exactly the same time.
+    bool isVaried = false;       ///< The matching samples have too many different values to agree by chance.
     std::size_t values = 0;      ///< How many different values it has among the samples of the first metric.
     bool survives = false;       ///< A sample of the first metric lies on its curve, and not on an abandoned branch.
     bool isContradicted = false; ///< It lacks a sample although its curve reaches that step.

@@ -51,7 +51,7 @@ bool wasCutBack(const RunFingerprint& fingerprint, const Run& run, const Fingerp
     return fingerprint.config != 0 || (!evidence.isContradicted && evidence.values >= (isSameFile ? 2U : 3U));
 }
 
-/// Of the runs that pass for a sought one, the greatest is taken.
+/// How closely a run matches a sought one. Of the runs that match, the one that compares greatest is taken.
 struct Closeness {
     bool isPresent = false;
     bool isSameFile = false;

@@ -207,7 +207,7 @@ QString CapturePanel::stateOf(const Run& run, QColor& colour)
     const QString others = !followed.changedByOthers ? ""
                            : isEdited()              ? tr("Changed by someone else; Revert shows their edit. ")
                                                      : tr("Changed by someone else. ");
-    // The report speaks of the last edit that was written, and not of what the form shows.
+    // The report describes the last edit that was written, not what the form shows.
     const bool waits = run.status && isEdited() && editedPolicyOf(run) != report.requested;
     colour = waits && colour != theme.bad ? theme.warning : colour;
     return others +

@@ -37,7 +37,7 @@ public:
         m_isCancelled = m_isBusy;
     }
 
-    /// For the jobs that have not started yet.
+    /// Sets the queue for jobs that have not started yet.
     void setLane(std::string lane) { m_lane = std::move(lane); }
 
     bool isBusy() const { return m_isBusy; }

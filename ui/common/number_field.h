@@ -23,7 +23,7 @@ public:
     /// Makes it take `end` too, as a budget does.
     void allowEnd() { m_parse = parseBudget; }
 
-    /// Leaves it alone while it is being typed in.
+    /// Sets the value, unless the user is typing in the field.
     void setValue(std::optional<double> value);
 
 signals:

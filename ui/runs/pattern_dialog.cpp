@@ -64,11 +64,10 @@ void PatternDialog::preview()
         m_status->setText(patterns ? QString() : toQt(patterns.error().message));
         return;
     }
-    m_previewJob.request(
-        [log = *m_log, lines = linesOf(m_patterns)] { return log.preview(lines); },
-        [this](const Result<PatternPreview>& preview) {
-            showPreview(preview ? *preview : PatternPreview{.summary = preview.error().message});
-        });
+    m_previewJob.request([log = *m_log, lines = linesOf(m_patterns)] { return log.preview(lines); },
+                         [this](const Result<PatternPreview>& preview) {
+                             showPreview(preview ? *preview : PatternPreview{.summary = preview.error().message});
+                         });
 }
 
 void PatternDialog::showPreview(const PatternPreview& preview)

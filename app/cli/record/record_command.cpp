@@ -45,7 +45,7 @@ Result<Json> readConfigFile(const std::string& path)
     return config;
 }
 
-/// The savers name an option as Python does.
+/// Replaces the Python name of an option in a saver's error message with its command-line flag.
 std::string namingTheFlag(const Error& error)
 {
     for (const auto& [option, flag] : {std::pair{"step_metrics_fname", "--step-file"},

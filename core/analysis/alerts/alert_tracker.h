@@ -56,7 +56,7 @@ private:
     std::map<std::string, Watch> m_watches;
 };
 
-/// The run with these among its incidents; the same object if there are none.
+/// Returns the run with `alerts` added to its incidents; the same object if there are none.
 RunPtr withIncidents(const RunPtr& run, const std::vector<Incident>& more);
 
 } // namespace stepwatch

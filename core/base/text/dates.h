@@ -30,7 +30,7 @@ double localTimeOffset(double unixSeconds);
 /// minutes, and never millions.
 std::optional<double> parseDuration(std::string_view text);
 
-/// The two largest units: `45s`, `3m 20s`, `2d 4h`.
+/// Formats a duration in its two largest units: `45s`, `3m 20s`, `2d 4h`.
 std::string durationText(double seconds);
 
 } // namespace stepwatch

@@ -273,7 +273,7 @@ private:
             readValue(colon + 1, "-u", Secrecy::Password, false);
     }
 
-    /// After a URL's scheme: `user:password@host`, `token@host`, or the path of a webhook.
+    /// Redacts what follows a URL's scheme: `user:password@host`, `token@host`, or the path of a webhook.
     void readAddress()
     {
         keep(3);

@@ -56,7 +56,7 @@ private:
         std::string_view bytes;
         std::vector<std::string_view> lines = {};
         std::vector<std::size_t> breaks = {};   ///< For each line of another shape, how many of `lines` come before it.
-        std::unique_ptr<double[]> numbers = {}; ///< A column at a time.
+        std::unique_ptr<double[]> numbers = {}; ///< In column-major order.
         std::size_t capacity = 0;
 
         std::span<const double> column(std::size_t slot) const { return {&numbers[slot * capacity], lines.size()}; }

@@ -51,7 +51,7 @@ struct ChosenMedia {
     std::string place = {};
     std::string roots = {}; ///< The roots that hold the items, used to name a serial queue.
     bool isLive = false;
-    std::size_t countEver = 0;    ///< At all steps.
+    std::size_t countEver = 0;    ///< The number of items at all steps.
     MediaReader reader = nullptr; ///< Never null if there are items.
 
     static ChosenMedia of(const Chart& chart, std::span<const ShownRun> runs, const Moment& moment);

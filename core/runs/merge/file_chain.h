@@ -26,7 +26,7 @@ std::optional<Resume> continueChain(Layer& chain, const Contribution& next, Merg
 /// Call it before anything else is done with that file.
 std::optional<Resume> abandonIfRestarted(Layer& chain, const Contribution& next, MergeState& state);
 
-/// Sets the points that the next file adds among the chain's own. Call it before continuing with that file.
+/// Inserts the evaluation points of the next file among the chain's own. Call it before `continueChain` with that file.
 void addEvaluations(Layer& chain, const ParsedRun& next);
 
 /// Completes a chain. Call it after its last file has been added.

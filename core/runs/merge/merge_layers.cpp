@@ -84,7 +84,7 @@ private:
     void claim(const MetricPtr& metric, const Layer& layer, Counting counting)
     {
         Claim& claim = m_claims[metric->name];
-        // Position is the last resort, however good the source.
+        // A metric with steps beats one indexed by position, even from a better source.
         if (!claim.metric || (claim.metric->indexed && !metric->indexed)) {
             claim = {metric, {}};
         } else if (claim.metric->indexed == metric->indexed && counting == Counting::Same) {

@@ -5,7 +5,8 @@
 
 namespace stepwatch {
 
-/// The metrics of all the layers, which come best first. See mergeMetrics. Marks those that count other steps.
+/// Merges the metrics of all layers, which come best first; see mergeMetrics. Clears `isJoined` on layers whose steps
+/// count something different.
 std::vector<MetricPtr> mergeLayers(std::vector<Layer>& layers, const PolicyPeriods& periods,
                                    std::vector<Problem>& problems);
 
