@@ -29,7 +29,7 @@ class PolicyObserver {
 public:
     explicit PolicyObserver(Location folder) : m_folder(std::move(folder)) {}
 
-    Result<PolicyReport> look(bool trustAge)
+    Result<PolicyReport> poll(bool trustAge)
     {
         const Storage& storage = m_folder.storage();
         const auto status = readSettledStatus(storage, m_folder.path());
@@ -66,12 +66,12 @@ Result<PolicyReport> awaitVerdict(PolicyObserver& observer, double seconds)
 {
     const double deadline = Clock::system().steady() + seconds;
     while (Clock::system().steady() < deadline) {
-        Result<PolicyReport> report = observer.look(false);
+        Result<PolicyReport> report = observer.poll(false);
         if (!report || (report->state != PolicyState::Pending && report->state != PolicyState::Uncontrolled))
             return report;
         std::this_thread::sleep_for(std::chrono::milliseconds(50));
     }
-    return observer.look(true);
+    return observer.poll(true);
 }
 
 int printPolicyReport(const PolicyReport& report, bool asJson)
@@ -109,7 +109,7 @@ int showOrEditPolicy(const PolicyArguments& arguments)
     const bool edits = !arguments.changes->empty();
     Result<PolicyReport> report =
         kind == FileKind::Folder || (kind == FileKind::Missing && edits)
-            ? observer.look(true)
+            ? observer.poll(true)
             : failure(arguments.folder + ": no such folder" + hintForMissing(folder.storage(), folder.path()));
     std::optional<std::string> written;
     if (report && edits) {
@@ -122,7 +122,7 @@ int showOrEditPolicy(const PolicyArguments& arguments)
             printWarning("no recorder has written to " + arguments.folder +
                          " yet; the policy waits for a run that starts in that very folder");
         if (!text || !waits)
-            report = text ? observer.look(true) : failure(text.error());
+            report = text ? observer.poll(true) : failure(text.error());
     }
     if (report && waits)
         report = awaitVerdict(observer, arguments.wait.value_or(0));

@@ -331,7 +331,7 @@ std::vector<Incident> newIncidents(const Run& before, const Run& now)
     return fresh;
 }
 
-std::vector<Incident> newTrouble(const Run& before, const Run& now)
+std::vector<Incident> newFaults(const Run& before, const Run& now)
 {
     if (before.loading || (before.state != RunState::Live && before.state != RunState::Stalled))
         return {};

@@ -82,6 +82,6 @@ inline IncidentFinder defaultIncidentFinder()
 std::vector<Incident> newIncidents(const Run& before, const Run& now);
 
 /// The major ones among `newIncidents`, if the run was live `before`. Older trouble is no news.
-std::vector<Incident> newTrouble(const Run& before, const Run& now);
+std::vector<Incident> newFaults(const Run& before, const Run& now);
 
 } // namespace stepwatch

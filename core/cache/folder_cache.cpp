@@ -60,12 +60,12 @@ void FolderCache::open()
     if (manifest.ledger.end() > 2 * manifest.usefulBytes + limits::mebibyte)
         return;
     if (thisBoot().empty() || manifest.boot != thisBoot())
-        manifest.ledger.stamp = {};
+        manifest.ledger.fingerprint = {};
     m_columns = ColumnFile::reopen(m_settings.folder.companionFor(m_key), manifest.ledger);
     if (!m_columns)
         return;
     // Saving a new fingerprint saves the next process from verifying the file, but only if the boot id is known.
-    m_hasNews = !thisBoot().empty() && m_columns->ledger().stamp != manifest.ledger.stamp;
+    m_hasNews = !thisBoot().empty() && m_columns->ledger().fingerprint != manifest.ledger.fingerprint;
     m_countedBytes = manifest.ledger.end();
     m_manifest = std::move(manifest);
 }
@@ -107,7 +107,7 @@ void FolderCache::noteGrowth()
         m_settings.folder.noteWritten(end - std::exchange(m_countedBytes, end));
 }
 
-void FolderCache::relieve(Contents& contents, std::size_t pointsInFolder, bool all)
+void FolderCache::spillToDisk(Contents& contents, std::size_t pointsInFolder, bool all)
 {
     ColumnFile* const columns = pointsInFolder < m_settings.leastPoints ? nullptr : columnsToFill();
     if (columns == nullptr)
@@ -151,7 +151,7 @@ void FolderCache::keep(std::span<const Named> sources, std::size_t pointsInFolde
     m_manifest.usefulBytes = 0;
     m_manifest.sources.clear();
     for (const auto& [name, source] : sources) {
-        relieve(source->contents(), m_settings.leastPoints, true);
+        spillToDisk(source->contents(), m_settings.leastPoints, true);
         if (!m_columns || m_columns->hasFailed())
             return;
         std::ostringstream state;

@@ -29,7 +29,7 @@ public:
 
     /// Moves a source's points from the heap to disk, if the folder has enough points. With `all`, partly filled chunks
     /// move too. Thread-safe.
-    void relieve(Contents& contents, std::size_t pointsInFolder, bool all);
+    void spillToDisk(Contents& contents, std::size_t pointsInFolder, bool all);
 
     /// The cached incidents of a run; null unless they were saved for exactly this `version`.
     IncidentsPtr incidentsOf(const std::string& runId, std::uint64_t version) const;

@@ -11,18 +11,18 @@
 namespace stepwatch {
 namespace {
 
-Sparing sparingFor(const Request& request, bool mayUseDisk)
+LoadFilter loadFilterFor(const Request& request, bool mayUseDisk)
 {
-    Sparing sparing;
+    LoadFilter loadFilter;
     // An expression may need any metric, and its names are checked against every run.
     if (request.workspace || !request.derived.empty() || !request.alerts.empty() || !request.filters.empty())
-        return sparing;
-    sparing.wantsWhole = request.wantsMetric;
-    sparing.columns = request.wantsMetric && mayUseDisk ? ColumnFile::temporary() : nullptr;
+        return loadFilter;
+    loadFilter.wantsWhole = request.wantsMetric;
+    loadFilter.columns = request.wantsMetric && mayUseDisk ? ColumnFile::temporary() : nullptr;
     // Below several roots, a run's name depends on the other runs that there are.
     if (!request.runs.empty() && request.paths.size() == 1)
-        sparing.wantsRuns = [globs = request.runs](std::string_view start) { return maySelectFrom(globs, start); };
-    return sparing;
+        loadFilter.wantsRuns = [globs = request.runs](std::string_view start) { return maySelectFrom(globs, start); };
+    return loadFilter;
 }
 
 LoadedRuns readRuns(const Request& request, const std::function<void(std::string_view)>& onProgress)
@@ -32,7 +32,7 @@ LoadedRuns readRuns(const Request& request, const std::function<void(std::string
                            .patterns = LinePatterns::compile(request.patterns).value(),
                            .makeIncidentFinder = request.findsIncidents ? defaultIncidentFinder : nullptr,
                            .cache = CacheSettings::ofUser()};
-    options.sparing = sparingFor(request, options.cache.has_value());
+    options.loadFilter = loadFilterFor(request, options.cache.has_value());
     const auto read = [&] {
         return loadRuns(request.paths, options, [&](LoadProgress progress) {
             if (onProgress)
@@ -46,13 +46,13 @@ LoadedRuns readRuns(const Request& request, const std::function<void(std::string
         });
     };
     // The nearest name can only be offered from all of them.
-    if (options.sparing.wantsRuns && std::ranges::any_of(request.runs, matchesNone)) {
-        options.sparing.wantsRuns = nullptr;
+    if (options.loadFilter.wantsRuns && std::ranges::any_of(request.runs, matchesNone)) {
+        options.loadFilter.wantsRuns = nullptr;
         loaded = read();
     }
     if (lostMappings() > 0) {
         options.cache.reset();
-        options.sparing.columns.reset();
+        options.loadFilter.columns.reset();
         loaded = read();
     }
     return loaded;
@@ -73,13 +73,13 @@ bool mayHaveCostRuns(const Problem& problem, std::span<const RunPtr> runs)
 
 LoadedRequest LoadedRequest::of(Request request, std::span<const RunPtr> runs)
 {
-    RunMoments moments;
+    RunSnapshots snapshots;
     for (const RunPtr& run : runs)
-        moments[run->id] = run;
+        snapshots[run->id] = run;
     LoadedRequest input{.requested = std::make_shared<RequestedRuns>(std::move(request)),
                         .lostMappingsBefore = lostMappings()};
     RequestedRuns& requested = *input.requested;
-    requested.take(moments, true);
+    requested.take(snapshots, true);
     requested.update();
     input.warnings = requested.warnings();
     for (const auto& [kind, message] : requested.faults()) {

@@ -47,7 +47,7 @@ std::vector<NewIncident> newsBetween(const Run& before, const RunPtr& now)
 {
     const std::vector<Incident> fresh = newIncidents(before, *now);
     std::set<std::string> urgent;
-    for (const Incident& incident : fresh.empty() ? std::vector<Incident>() : newTrouble(before, *now))
+    for (const Incident& incident : fresh.empty() ? std::vector<Incident>() : newFaults(before, *now))
         urgent.insert(incident.key());
     std::vector<NewIncident> news;
     for (const Incident& incident : fresh) {
@@ -82,10 +82,10 @@ Subject Pipeline::Entry::subjectFor(const RunPtr& stage)
     return {stage, flattened.config};
 }
 
-void Pipeline::post(const RunMoments& moments)
+void Pipeline::post(const RunSnapshots& snapshots)
 {
     const std::scoped_lock lock(m_inboxMutex);
-    for (const auto& [id, run] : moments)
+    for (const auto& [id, run] : snapshots)
         m_postedRuns[id] = run;
 }
 
@@ -201,7 +201,7 @@ void Pipeline::compute(const std::string& id, bool wasRead, bool pastIsNews)
 void Pipeline::advance(bool pastIsNews)
 {
     std::unique_lock lock(m_inboxMutex);
-    const RunMoments read = std::exchange(m_postedRuns, {});
+    const RunSnapshots read = std::exchange(m_postedRuns, {});
     std::optional<Question> question = std::exchange(m_postedQuestion, std::nullopt);
     lock.unlock();
     if (question)
@@ -217,7 +217,7 @@ void Pipeline::advance(bool pastIsNews)
 }
 
 /// Returns the runs that have changed or gone, and those that have been renamed because others came or went.
-RunMoments Pipeline::nameChangedRuns()
+RunSnapshots Pipeline::nameChangedRuns()
 {
     if (m_areNamesOutdated) {
         std::vector<RunPtr> runs;
@@ -232,9 +232,9 @@ RunMoments Pipeline::nameChangedRuns()
         }
         m_areNamesOutdated = false;
     }
-    RunMoments moments;
+    RunSnapshots snapshots;
     for (const std::string& id : std::exchange(m_changed, {})) {
-        RunPtr& moment = moments[id];
+        RunPtr& moment = snapshots[id];
         if (const auto found = m_entries.find(id); found != m_entries.end()) {
             Entry& entry = found->second;
             const bool keepsName = entry.uniqueName == entry.alerted->name;
@@ -242,7 +242,7 @@ RunMoments Pipeline::nameChangedRuns()
             moment = entry.named;
         }
     }
-    return moments;
+    return snapshots;
 }
 
 std::vector<Subject> Pipeline::subjects()
@@ -263,17 +263,17 @@ std::vector<RunPtr> Pipeline::allNamed() const
     return runs;
 }
 
-LackTally Pipeline::derivedLackedBy(std::span<const RunPtr> runs) const
+MissingOperands Pipeline::derivedLackedBy(std::span<const RunPtr> runs) const
 {
-    LackTally lacks;
+    MissingOperands lacks;
     for (const RunPtr& run : runs)
         lacks.add(run, m_entries.at(run->id).deriver.lacking());
     return lacks;
 }
 
-LackTally Pipeline::alertsLackedBy(std::span<const RunPtr> runs) const
+MissingOperands Pipeline::alertsLackedBy(std::span<const RunPtr> runs) const
 {
-    LackTally lacks;
+    MissingOperands lacks;
     for (const RunPtr& run : runs)
         lacks.add(run, m_entries.at(run->id).alerts.lacking());
     return lacks;

@@ -46,7 +46,7 @@ public:
     };
 
     struct Outcome {
-        RunMoments moments; ///< The runs that have changed since the last outcome.
+        RunSnapshots snapshots; ///< The runs that have changed since the last outcome.
         std::vector<NewIncident> news = {};
         std::vector<FilterVerdict> verdicts = {}; ///< One for each filter of the question.
         /// By name, why a derived metric has no value in any run, and why an alert rule can be judged in none.
@@ -60,7 +60,7 @@ public:
     explicit Pipeline(Options options) : m_options(std::move(options)) {}
 
     /// Queues snapshots for the next update. A run's later snapshot replaces its earlier one.
-    void post(const RunMoments& moments);
+    void post(const RunSnapshots& snapshots);
     /// Sets the question for the next update.
     void ask(Question question);
 
@@ -73,8 +73,8 @@ public:
     Outcome update();
 
     /// Which of `runs`, from the last outcome, lack each derived metric, or what each alert rule needs.
-    LackTally derivedLackedBy(std::span<const RunPtr> runs) const;
-    LackTally alertsLackedBy(std::span<const RunPtr> runs) const;
+    MissingOperands derivedLackedBy(std::span<const RunPtr> runs) const;
+    MissingOperands alertsLackedBy(std::span<const RunPtr> runs) const;
 
 private:
     /// One run after each stage.
@@ -100,14 +100,14 @@ private:
     RunPtr noted(const std::string& id);
     RunPtr withDerived(const std::string& id);
     void compute(const std::string& id, bool wasRead, bool pastIsNews);
-    RunMoments nameChangedRuns();
+    RunSnapshots nameChangedRuns();
     std::vector<Subject> subjects();
     std::vector<RunPtr> allNamed() const;
 
     const Options m_options;
 
     std::mutex m_inboxMutex; ///< Guards the next two, and is held for no longer than a copy takes.
-    RunMoments m_postedRuns;
+    RunSnapshots m_postedRuns;
     std::optional<Question> m_postedQuestion;
 
     Question m_question;

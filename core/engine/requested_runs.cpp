@@ -43,9 +43,9 @@ Question RequestedRuns::question() const
     return question;
 }
 
-void RequestedRuns::take(const RunMoments& moments, bool areAllLoaded, bool pastIsNews)
+void RequestedRuns::take(const RunSnapshots& snapshots, bool areAllLoaded, bool pastIsNews)
 {
-    if (m_set.takeRead(moments, areAllLoaded) && m_request.workspace) {
+    if (m_set.takeRead(snapshots, areAllLoaded) && m_request.workspace) {
         for (const auto& [oldId, newId] : m_set.recognise(areAllLoaded))
             m_view.convertRunIds([&from = oldId, &to = newId](const std::string& id) { return id == from ? to : id; });
         m_set.pipeline()->ask(question());
@@ -56,7 +56,7 @@ void RequestedRuns::take(const RunMoments& moments, bool areAllLoaded, bool past
 std::vector<NewIncident> RequestedRuns::update()
 {
     Pipeline::Outcome outcome = m_set.pipeline()->update();
-    for (const auto& [id, run] : outcome.moments) {
+    for (const auto& [id, run] : outcome.snapshots) {
         if (run)
             m_all[id] = run;
         else
@@ -151,13 +151,13 @@ void RequestedRuns::reportLacks(const Pipeline::Outcome& outcome)
 {
     if (m_request.derived.empty() && m_request.alerts.empty())
         return;
-    const LackTally derived = m_set.pipeline()->derivedLackedBy(m_runs);
+    const MissingOperands derived = m_set.pipeline()->derivedLackedBy(m_runs);
     for (const auto& [name, lack] : derived.byName()) {
         if (defines(m_request.derived, name) && !outcome.derivedFaults.contains(name))
             m_warnings.push_back(fmt::format("{} has no {}: {}{}", lack.run->name, name, lack.reason,
                                              lack.runs == 1 ? "" : "; nor do " + counted(lack.runs - 1, "other run")));
     }
-    const LackTally alerts = m_set.pipeline()->alertsLackedBy(m_runs);
+    const MissingOperands alerts = m_set.pipeline()->alertsLackedBy(m_runs);
     for (const auto& [name, lack] : alerts.byName()) {
         if (!defines(m_request.alerts, name) || outcome.alertFaults.contains(name))
             continue;
@@ -176,14 +176,14 @@ const RunSet& RequestedRuns::show(const ViewSettings& view, bool ticksAll)
 {
     Pipeline::Outcome outcome;
     for (const ListedRun& entry : m_set.entries())
-        outcome.moments[entry.run->id] = nullptr;
+        outcome.snapshots[entry.run->id] = nullptr;
     RunChoices& choices = m_set.choices();
     std::size_t place = 0;
     for (const RunPtr& run : m_chosen) {
         RunChoice choice = choices.all().contains(run->id) ? choices.of(run->id) : RunChoice{true, nthColour(place)};
         choice.ticked = choice.ticked || ticksAll;
         choices.set(run->id, choice);
-        outcome.moments[run->id] = run;
+        outcome.snapshots[run->id] = run;
         place += 1;
     }
     if (m_viewVerdict)

@@ -20,7 +20,7 @@ public:
     explicit RequestedRuns(Request request, std::shared_ptr<ColumnFile> columns = {});
 
     /// Examines some snapshots. See Pipeline::advance.
-    void take(const RunMoments& moments, bool areAllLoaded, bool pastIsNews = false);
+    void take(const RunSnapshots& snapshots, bool areAllLoaded, bool pastIsNews = false);
 
     bool hasNews() const { return m_set.pipeline()->hasNews(); }
 

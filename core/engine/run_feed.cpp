@@ -58,19 +58,19 @@ bool RunFeed::hasDelivered()
 {
     const bool isLoaded = !m_library->progress().loading();
     const std::lock_guard lock(m_mutex);
-    return isLoaded && m_pending.moments.empty();
+    return isLoaded && m_pending.snapshots.empty();
 }
 
 void RunFeed::post(const std::string& id, RunPtr run)
 {
     const std::lock_guard lock(m_mutex);
     const bool isFirstRun = run && !m_hasSeenRun;
-    const bool startsBatch = m_pending.moments.empty() && !m_pending.hasStatusChanged;
+    const bool startsBatch = m_pending.snapshots.empty() && !m_pending.hasStatusChanged;
     m_hasSeenRun = m_hasSeenRun || isFirstRun;
     if (id.empty())
         m_pending.hasStatusChanged = true;
     else
-        m_pending.moments[id] = std::move(run);
+        m_pending.snapshots[id] = std::move(run);
     if (isFirstRun || startsBatch)
         m_wake(isFirstRun);
 }
@@ -80,7 +80,7 @@ RunFeed::Batch RunFeed::takeBatch()
     std::unique_lock lock(m_mutex);
     Batch batch = std::exchange(m_pending, {});
     lock.unlock();
-    for (auto& [id, run] : batch.moments) {
+    for (auto& [id, run] : batch.snapshots) {
         if (run && !m_locations.contains(run->root))
             run = nullptr;
     }

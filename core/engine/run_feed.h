@@ -12,7 +12,7 @@ namespace stepwatch {
 class RunFeed {
 public:
     struct Batch {
-        RunMoments moments;
+        RunSnapshots snapshots;
         bool hasStatusChanged = false; ///< The roots, the progress or the problems.
     };
 

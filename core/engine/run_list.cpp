@@ -9,7 +9,7 @@
 namespace stepwatch {
 namespace {
 
-void takeMoment(ListedRun& entry, const RunPtr& run)
+void takeRunSnapshot(ListedRun& entry, const RunPtr& run)
 {
     if (run)
         entry.config = Subject{entry.run, entry.config}.movedOnTo(run).config;
@@ -34,17 +34,17 @@ std::string ListedRun::progress() const
     return progressText(*run, (Clock::system().steady() - firstSeen->first) / steps);
 }
 
-bool RunList::update(const RunMoments& moments)
+bool RunList::update(const RunSnapshots& snapshots)
 {
     bool regrouped = false;
-    for (const auto& [id, run] : moments) {
+    for (const auto& [id, run] : snapshots) {
         const auto place = m_placeById.find(id);
         if (place == m_placeById.end() && !run)
             continue;
         ListedRun& entry = place == m_placeById.end() ? m_entries.emplace_back() : m_entries[place->second];
         regrouped = regrouped || !run || !entry.run || entry.run->name != run->name;
         const std::shared_ptr<const FlatConfig> config = entry.config;
-        takeMoment(entry, run);
+        takeRunSnapshot(entry, run);
         if (regrouped || entry.config != config)
             m_groupedBy.reset();
     }

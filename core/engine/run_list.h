@@ -30,7 +30,7 @@ struct ListedRun {
 class RunList {
 public:
     /// Returns whether runs have come, gone or changed their names.
-    bool update(const RunMoments& moments);
+    bool update(const RunSnapshots& snapshots);
     /// Lists and colours the runs, and returns those that are ticked and listed. `kept` has the ids that pass the
     /// filter, and is null if there is none. Of those with the same colour of the palette, only the first keeps it.
     std::vector<ShownRun> show(const ViewSettings& view, const RunChoices& choices, const Notebook& notes,

@@ -24,16 +24,16 @@ void RunSet::adopt(const Workspace& workspace)
     m_selection = workspace.panels.selection;
 }
 
-bool RunSet::takeRead(const RunMoments& moments, bool areAllLoaded)
+bool RunSet::takeRead(const RunSnapshots& snapshots, bool areAllLoaded)
 {
-    for (const auto& [id, run] : moments) {
+    for (const auto& [id, run] : snapshots) {
         if (run)
             m_asRead[id] = run;
         else
             m_asRead.erase(id);
     }
-    m_pipeline->post(moments);
-    return m_known.notice(moments, areAllLoaded);
+    m_pipeline->post(snapshots);
+    return m_known.notice(snapshots, areAllLoaded);
 }
 
 RunSet::Renames RunSet::recognise(bool areAllLoaded)
@@ -59,7 +59,7 @@ Question RunSet::questionOf(const ViewSettings& view) const
 
 void RunSet::takeOutcome(const Pipeline::Outcome& outcome)
 {
-    if (m_list.update(outcome.moments))
+    if (m_list.update(outcome.snapshots))
         m_choices.chooseForNew(m_list.runs());
     m_verdict = outcome.verdicts.empty() ? std::nullopt : std::optional(outcome.verdicts.back());
     m_derivedFaults = outcome.derivedFaults;

@@ -31,7 +31,7 @@ public:
     /// Takes over a workspace's ticks, colours and selection, but not its notes.
     void adopt(const Workspace& workspace);
     /// Posts snapshots to the pipeline. Returns whether `recognise` is due.
-    bool takeRead(const RunMoments& moments, bool areAllLoaded);
+    bool takeRead(const RunSnapshots& snapshots, bool areAllLoaded);
     /// Keeps the notes, choices and selection on the runs that they were meant for, when folders have been moved or
     /// replaced. The caller replaces the returned ids in its view, in that order.
     Renames recognise(bool areAllLoaded);

@@ -16,7 +16,7 @@ LibraryOptions Subscription::optionsFor(const Request& request) const
     return {.preferredFormat = request.source,
             .patterns = LinePatterns::compile(request.patterns).value(),
             .makeIncidentFinder = defaultIncidentFinder,
-            .sparing = {m_monitor.wantsWhole(), m_columns},
+            .loadFilter = {m_monitor.wantsWhole(), m_columns},
             .leastPauseSeconds = 1};
 }
 

@@ -87,17 +87,20 @@ public:
     const FileInfo& info() const { return m_info; }
 
     /// Why the file cannot be read as it is now; nothing if it can.
-    const std::optional<Error>& trouble() const { return m_trouble; }
+    const std::optional<Error>& readError() const { return m_readError; }
 
 protected:
     /// Sets the read error, and returns whether it has changed.
-    bool setTrouble(const std::optional<Error>& trouble) { return std::exchange(m_trouble, trouble) != trouble; }
+    bool setReadError(const std::optional<Error>& readError)
+    {
+        return std::exchange(m_readError, readError) != readError;
+    }
 
     std::string m_path;
     FileInfo m_info{.kind = FileKind::File};
 
 private:
-    std::optional<Error> m_trouble;
+    std::optional<Error> m_readError;
 };
 
 } // namespace stepwatch

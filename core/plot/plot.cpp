@@ -138,7 +138,7 @@ void addHistograms(Chart chart, std::span<const ShownRun> runs, PlotSize size, D
         curve.trace.wantsDots = false;
     map->shade(plotted.plot.x, plotted.plot.y, size.columns / 2, std::min(size.rows / 2, 200));
     plotted.plot.histograms = map;
-    plotted.moment = Moment::on(chart, settings);
+    plotted.mediaPosition = MediaPosition::on(chart, settings);
 }
 
 void readAndAddHistograms(const Chart& chart, std::span<const ShownRun> runs, PlotSize size, PlottedChart& plotted)

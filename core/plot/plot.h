@@ -70,7 +70,7 @@ struct PlottedChart {
     PlotSettings settings; ///< The settings that apply to this chart.
     ChartContent content;
     Plot plot;
-    Moment moment = {}; ///< For the bars of histograms, in a figure.
+    MediaPosition mediaPosition = {}; ///< For the bars of histograms, in a figure.
 };
 
 /// The whole way from a chart's description to its strokes. `shared` are the settings of all charts.

@@ -147,7 +147,7 @@ std::string noValueInAnyRun(const Run& example, std::string_view reason)
     return fmt::format("no run has a value for it; as for {}, {}", example.name, reason);
 }
 
-void LackTally::add(const RunPtr& run, const std::map<std::string, std::string>& lacking)
+void MissingOperands::add(const RunPtr& run, const std::map<std::string, std::string>& lacking)
 {
     ++m_runs;
     for (const auto& [name, reason] : lacking) {
@@ -156,7 +156,7 @@ void LackTally::add(const RunPtr& run, const std::map<std::string, std::string>&
     }
 }
 
-std::map<std::string, std::string> LackTally::addedTo(std::map<std::string, std::string> faults) const
+std::map<std::string, std::string> MissingOperands::addedTo(std::map<std::string, std::string> faults) const
 {
     for (const auto& [name, lack] : m_lacks) {
         if (lack.runs == m_runs)

@@ -69,7 +69,7 @@ private:
 };
 
 /// Counts the runs that lack each derived metric, or what each alert rule needs.
-class LackTally {
+class MissingOperands {
 public:
     struct Lack {
         RunPtr run; ///< The first run that lacks it.

@@ -20,17 +20,19 @@ namespace {
 
 /// Longer lines would slow every reading of the journal.
 constexpr std::size_t mostBytesInJournal = 32 * limits::kibibyte;
-constexpr std::size_t mediaRoomBytes = 256 * limits::mebibyte;
+constexpr std::size_t mediaQueueBytes = 256 * limits::mebibyte;
 
 /// Reserves part of the memory budget for queued media, which all recorders of this process share.
-class MediaRoom {
+class MediaReservation {
 public:
-    explicit MediaRoom(std::size_t bytes) : m_bytes(bytes), m_wasFull(taken().fetch_add(bytes) >= mediaRoomBytes) {}
+    explicit MediaReservation(std::size_t bytes)
+        : m_bytes(bytes), m_wasFull(taken().fetch_add(bytes) >= mediaQueueBytes)
+    {}
 
-    MediaRoom(const MediaRoom&) = delete;
-    MediaRoom& operator=(const MediaRoom&) = delete;
+    MediaReservation(const MediaReservation&) = delete;
+    MediaReservation& operator=(const MediaReservation&) = delete;
 
-    ~MediaRoom() { taken() -= m_bytes; }
+    ~MediaReservation() { taken() -= m_bytes; }
 
     bool wasFull() const { return m_wasFull; }
 
@@ -133,7 +135,7 @@ Result<MediaRecord> MediaRecord::table(Json columns, Json rows)
 
 void recordMedia(Recorder& recorder, MediaLabel label, std::function<Result<MediaRecord>()> make, std::size_t weight)
 {
-    auto room = std::make_shared<const MediaRoom>(weight);
+    auto room = std::make_shared<const MediaReservation>(weight);
     if (room->wasFull())
         return recorder.noteDropped(1);
     const std::size_t ownWeight = 128 + label.name.size();

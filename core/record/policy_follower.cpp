@@ -24,7 +24,7 @@ PolicyFollower::PolicyFollower(const Storage& storage, const std::string& folder
     // If the file turns out to be invalid, what was in force before the restart stays in force.
     if (text && previous && previous->launchPolicy == m_launchPolicy)
         m_verdict.effective = previous->verdict.effective;
-    look(now, 0);
+    poll(now, 0);
 }
 
 bool PolicyFollower::wasMadeForAnotherLaunch(const std::string& text,
@@ -39,7 +39,7 @@ bool PolicyFollower::wasMadeForAnotherLaunch(const std::string& text,
     return judgedBefore;
 }
 
-bool PolicyFollower::look(double now, Step nextStep)
+bool PolicyFollower::poll(double now, Step nextStep)
 {
     const Result<std::optional<std::string>> text = readPolicyText(m_storage, m_folder);
     const std::string hash = text ? policyHash(*text) : std::string(unreadablePolicyHash);

@@ -12,7 +12,7 @@ public:
     PolicyFollower(const Storage& storage, const std::string& folder, CapturePolicy launchPolicy, double now);
 
     /// Polls the policy file. An accepted edit applies from `nextStep`. Returns whether there is a new verdict.
-    bool look(double now, Step nextStep);
+    bool poll(double now, Step nextStep);
 
     const PolicyVerdict& verdict() const { return m_verdict; }
 

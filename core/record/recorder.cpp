@@ -120,7 +120,7 @@ public:
         if (!awaitElection())
             return;
         for (bool settled = false; !settled; ++m_progress) {
-            survive([&] { settled = m_writer->settleIn(); });
+            survive([&] { settled = m_writer->claimFolder(); });
             std::this_thread::sleep_for(std::chrono::milliseconds(settled ? 0 : 50));
         }
         std::unique_lock lock(m_mutex);
@@ -228,13 +228,13 @@ private:
 
 /// The trainer's side of commands.
 struct Recorder::Controls {
-    const std::shared_ptr<CommandTray> tray = std::make_shared<CommandTray>();
+    const std::shared_ptr<PendingCommands> pendingCommands = std::make_shared<PendingCommands>();
     std::mutex mutex; ///< Is locked before the queue's mutex.
     Steering declared;
 
     void declareTo(Queue& queue) const
     {
-        queue.push([steering = declared, offers = tray](SaveFolderWriter& writer) {
+        queue.push([steering = declared, offers = pendingCommands](SaveFolderWriter& writer) {
             writer.commands().declare(steering.actions, steering.knobs, offers);
         });
     }
@@ -378,10 +378,10 @@ void Recorder::checkpointSaved(Step step, const std::string& checkpointFolder)
 std::vector<std::string> Recorder::poll(Step step)
 {
     std::vector<std::string> actions;
-    if (m_controls->tray->isEmpty())
+    if (m_controls->pendingCommands->isEmpty())
         return actions;
     const std::scoped_lock lock(m_controls->mutex);
-    for (const CommandTray::Offer& offer : m_controls->tray->take(Clock::system().steady())) {
+    for (const PendingCommands::Offer& offer : m_controls->pendingCommands->take(Clock::system().steady())) {
         const auto taken = [record = offer.record, step](SaveFolderWriter& writer) {
             writer.commandTaken(record, step, false);
         };

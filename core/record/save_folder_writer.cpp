@@ -16,8 +16,8 @@
 namespace stepwatch {
 namespace {
 
-constexpr double lookSeconds = 0.2;
-constexpr double commandLookSeconds = 0.1;
+constexpr double policyPollSeconds = 0.2;
+constexpr double commandPollSeconds = 0.1;
 constexpr double beatSeconds = 2;
 /// The least time between warnings: a nearly full disk alternates between success and failure, and a sync tool runs
 /// repeatedly.
@@ -72,7 +72,7 @@ SaveFolderWriter::SaveFolderWriter(std::string folder, RecorderOptions options, 
     };
 }
 
-bool SaveFolderWriter::settleIn()
+bool SaveFolderWriter::claimFolder()
 {
     if (m_follower)
         return true;
@@ -299,7 +299,7 @@ void SaveFolderWriter::journalMetrics(std::string line, const Metrics& metrics, 
             m_captured.back() = m_policy.captures(name);
             index = m_names.add(name);
             m_status.metricNames.push_back(name);
-            m_nextBeat = std::min(m_nextBeat, m_lastStepAt + lookSeconds);
+            m_nextBeat = std::min(m_nextBeat, m_lastStepAt + policyPollSeconds);
         }
         if (isKept && index != NameIndex::none && m_captured[index])
             appendMetric(line, name, value);
@@ -326,7 +326,7 @@ void SaveFolderWriter::commandTaken(const CommandRecord& offered, Step step, boo
 
 void SaveFolderWriter::followPolicy(double now)
 {
-    if (!m_follower || !m_follower->look(now, nextStep()))
+    if (!m_follower || !m_follower->poll(now, nextStep()))
         return;
     m_status.verdict = m_follower->verdict();
     m_policyIsWaiting = m_status.verdict.effective != m_policy;
@@ -367,17 +367,17 @@ void SaveFolderWriter::tick()
     if (m_hasLogged)
         m_election.keepClaim();
     keepFailure(m_journal.tick(m_status.lastStep.value_or(0)));
-    if (now >= m_nextLook) {
-        m_nextLook = now + lookSeconds;
+    if (now >= m_nextPoll) {
+        m_nextPoll = now + policyPollSeconds;
         keepJournalInPlace(now);
         followPolicy(now);
     }
-    if (now >= m_nextLookForCommands) {
-        m_nextLookForCommands = now + commandLookSeconds;
-        const Result<void> looked = m_commands.look(m_folder, m_status.lastStep.value_or(0), now);
-        if (!looked && !m_failing && !m_warnedOfInbox) {
+    if (now >= m_nextCommandPoll) {
+        m_nextCommandPoll = now + commandPollSeconds;
+        const Result<void> polled = m_commands.poll(m_folder, m_status.lastStep.value_or(0), now);
+        if (!polled && !m_failing && !m_warnedOfInbox) {
             m_warnedOfInbox = true;
-            warn(m_options.onWarning, looked.error().message + "; no command can be taken meanwhile");
+            warn(m_options.onWarning, polled.error().message + "; no command can be taken meanwhile");
         }
     }
     if (m_commands.takeNews() || now >= m_nextBeat)

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "stepwatch/base/text/name_index.h"
-#include "stepwatch/record/command_desk.h"
+#include "stepwatch/record/command_dispatcher.h"
 #include "stepwatch/record/earlier_attempt.h"
 #include "stepwatch/record/folder_claim.h"
 #include "stepwatch/record/launch_journal.h"
@@ -30,7 +30,7 @@ public:
     RankElection& election() { return m_election; }
 
     /// Finds out whether another trainer is using the folder. Call it until it returns true, before any function below.
-    bool settleIn();
+    bool claimFolder();
 
     /// The folder that is written to: a subfolder of the requested one, if another trainer is using that.
     const std::string& folder() const { return m_folder; }
@@ -58,7 +58,7 @@ public:
 
     void noteDropped(std::int64_t records) { m_journal.noteDropped(records); }
 
-    CommandDesk& commands() { return m_commands; }
+    CommandDispatcher& commands() { return m_commands; }
 
     /// Records that the trainer took a command; see CommandDispatcher::noteTaken.
     void commandTaken(const CommandRecord& offered, Step step, bool isAhead);
@@ -106,7 +106,7 @@ private:
     CapturePolicy m_policy; ///< The policy in force. It follows the verdict only from the verdict's first step.
     bool m_policyIsWaiting = false;
     RecorderStatus m_status;
-    CommandDesk m_commands{m_status.steering, m_journal};
+    CommandDispatcher m_commands{m_status.steering, m_journal};
     Step m_firstUnvisitedStep = 0; ///< Earlier launches logged nothing after this step.
     Metrics m_summary;
     NameIndex m_names;
@@ -120,8 +120,8 @@ private:
     bool m_endIsUnasked = false;
     std::size_t m_unwrittenFiles = 0;
     double m_lastStepAt = 0;
-    double m_nextLook = 0;
-    double m_nextLookForCommands = 0;
+    double m_nextPoll = 0;
+    double m_nextCommandPoll = 0;
     double m_nextBeat = 0;
     double m_nextRestore = 0;
     double m_lastFailureAt = 0;

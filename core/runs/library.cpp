@@ -11,7 +11,7 @@
 namespace stepwatch {
 namespace {
 
-void markAsRemembered(LoadedRuns& loaded, const std::string& root, const LinkStatus& link)
+void markAsFromCache(LoadedRuns& loaded, const std::string& root, const LinkStatus& link)
 {
     if (!link.isFromCache || !link.asOf)
         return;
@@ -124,7 +124,7 @@ LoadedRuns loadRuns(std::span<const std::string> paths, LibraryOptions options,
     for (auto& [id, run] : runById)
         loaded.runs.push_back(std::move(run));
     for (const auto& [root, link] : links)
-        markAsRemembered(loaded, root, link);
+        markAsFromCache(loaded, root, link);
     std::ranges::stable_sort(loaded.runs, naturalLess, &Run::name);
     return loaded;
 }

@@ -3,7 +3,7 @@
 #include "stepwatch/base/os/clock.h"
 #include "stepwatch/cache/cache_settings.h"
 #include "stepwatch/model/run.h"
-#include "stepwatch/runs/discover/sparing.h"
+#include "stepwatch/runs/discover/load_filter.h"
 #include "stepwatch/storage/location.h"
 #include "stepwatch/storage/remote/link_status.h"
 
@@ -26,7 +26,7 @@ struct LibraryOptions {
     /// Makes a finder for each run, which fills in its incidents on the thread that reads it, with no lock held.
     std::function<IncidentFinder()> makeIncidentFinder = {};
     const Clock* clock = &Clock::system();
-    Sparing sparing = {};
+    LoadFilter loadFilter = {};
     /// Without a cache, every point stays on the heap.
     std::optional<CacheSettings> cache = {};
     /// The least time after a poll before a file event causes the folder to be read again. Timed polls are not

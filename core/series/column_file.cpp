@@ -20,12 +20,12 @@
 namespace stepwatch {
 namespace {
 
-using Stamp = ColumnFile::Ledger::Stamp;
+using FileFingerprint = ColumnFile::Ledger::FileFingerprint;
 
 constexpr int columnFileFlags = O_RDWR | O_NOFOLLOW | O_NONBLOCK | O_CLOEXEC;
 constexpr std::size_t columnPieceBytes = 128 * limits::kibibyte;
 
-Stamp stampOf(int descriptor)
+FileFingerprint fileFingerprintOf(int descriptor)
 {
     struct stat status {};
 
@@ -41,14 +41,14 @@ Stamp stampOf(int descriptor)
             changed.tv_nsec};
 }
 
-std::int64_t inodeIn(const Stamp& stamp)
+std::int64_t inodeIn(const FileFingerprint& fingerprint)
 {
-    return stamp[0];
+    return fingerprint[0];
 }
 
-std::uint64_t sizeIn(const Stamp& stamp)
+std::uint64_t sizeIn(const FileFingerprint& fingerprint)
 {
-    return static_cast<std::uint64_t>(stamp[1]);
+    return static_cast<std::uint64_t>(fingerprint[1]);
 }
 
 /// Sets the file's time back, so that even a write within the same clock tick changes the fingerprint.
@@ -96,8 +96,8 @@ std::shared_ptr<ColumnFile> ColumnFile::create(const std::string& path)
     ::unlink(path.c_str());
     const Descriptor descriptor(::open(path.c_str(), columnFileFlags | O_CREAT | O_EXCL, 0600));
     auto file = std::make_shared<ColumnFile>(Descriptor(), path);
-    file->m_ledger.stamp = stampOf(descriptor.get());
-    file->m_inode = inodeIn(file->m_ledger.stamp);
+    file->m_ledger.fingerprint = fileFingerprintOf(descriptor.get());
+    file->m_inode = inodeIn(file->m_ledger.fingerprint);
     return descriptor && file->mapUpTo(descriptor.get(), 1) ? file : nullptr;
 }
 
@@ -106,7 +106,7 @@ std::shared_ptr<ColumnFile> ColumnFile::reopen(const std::string& path, Ledger l
     const Descriptor descriptor(::open(path.c_str(), O_RDONLY | O_NOFOLLOW | O_NONBLOCK | O_CLOEXEC));
     auto file = std::make_shared<ColumnFile>(Descriptor(), path);
     file->m_ledger = std::move(ledger);
-    file->m_inode = inodeIn(stampOf(descriptor.get()));
+    file->m_inode = inodeIn(fileFingerprintOf(descriptor.get()));
     return descriptor && file->hasItsExtents(descriptor.get()) && file->mapUpTo(descriptor.get(), file->m_ledger.end())
                ? file
                : nullptr;
@@ -117,13 +117,13 @@ Descriptor ColumnFile::openAgain() const
     if (m_held)
         return Descriptor(::fcntl(m_held.get(), F_DUPFD_CLOEXEC, 0));
     Descriptor descriptor(::open(m_path.c_str(), columnFileFlags));
-    return inodeIn(stampOf(descriptor.get())) == m_inode ? std::move(descriptor) : Descriptor();
+    return inodeIn(fileFingerprintOf(descriptor.get())) == m_inode ? std::move(descriptor) : Descriptor();
 }
 
 bool ColumnFile::hasItsExtents(int descriptor)
 {
-    const Stamp stamp = stampOf(descriptor);
-    if (stamp == m_ledger.stamp)
+    const FileFingerprint fingerprint = fileFingerprintOf(descriptor);
+    if (fingerprint == m_ledger.fingerprint)
         return true;
     std::string piece(columnPieceBytes, '\0');
     for (const auto& [from, to, expected] : m_ledger.extents) {
@@ -137,7 +137,7 @@ bool ColumnFile::hasItsExtents(int descriptor)
         if (checksum != expected)
             return false;
     }
-    m_ledger.stamp = stamp;
+    m_ledger.fingerprint = fingerprint;
     return true;
 }
 
@@ -168,13 +168,13 @@ bool ColumnFile::mapUpTo(int descriptor, std::uint64_t length)
 ColumnFile::Batch::Batch(ColumnFile& file) : m_file(file), m_lock(file.m_mutex), m_descriptor(file.openAgain())
 {
     const bool isOurs = m_descriptor && (file.m_held || lockSoon(m_descriptor.get()));
-    const Stamp stamp = stampOf(m_descriptor.get());
+    const FileFingerprint fingerprint = fileFingerprintOf(m_descriptor.get());
     const Ledger& ledger = file.m_ledger;
-    if (!isOurs || sizeIn(stamp) < ledger.end())
+    if (!isOurs || sizeIn(fingerprint) < ledger.end())
         file.m_hasFailed = true;
-    m_wasUntouched = stamp == ledger.stamp;
+    m_wasUntouched = fingerprint == ledger.fingerprint;
     // Append after whatever another process, or a killed one, has left.
-    const std::uint64_t start = (std::max<std::uint64_t>(sizeIn(stamp), 1) + 7) / 8 * 8;
+    const std::uint64_t start = (std::max<std::uint64_t>(sizeIn(fingerprint), 1) + 7) / 8 * 8;
     m_extent = start == ledger.end() ? ledger.extents.back() : Ledger::Extent{start, start};
 }
 
@@ -212,7 +212,7 @@ ColumnFile::Mapping ColumnFile::Batch::finish()
     if (m_extent.to > m_extent.from)
         ledger.extents.push_back(m_extent);
     backdate(m_descriptor.get());
-    ledger.stamp = m_wasUntouched ? stampOf(m_descriptor.get()) : Stamp();
+    ledger.fingerprint = m_wasUntouched ? fileFingerprintOf(m_descriptor.get()) : FileFingerprint();
     // A mapping keeps the file open, and so would keep the lock.
     ::flock(m_descriptor.get(), LOCK_UN);
     return m_file.m_mapping;

@@ -34,17 +34,17 @@ public:
         };
 
         /// The file's inode, size and times when the extents were last known to be intact.
-        using Stamp = std::array<std::int64_t, 6>;
+        using FileFingerprint = std::array<std::int64_t, 6>;
 
         std::vector<Extent> extents;
-        Stamp stamp = {};
+        FileFingerprint fingerprint = {};
 
         std::uint64_t end() const { return extents.empty() ? 0 : extents.back().to; }
 
         template <typename Archive>
         void serialize(Archive& archive)
         {
-            archive(extents, stamp);
+            archive(extents, fingerprint);
         }
     };
 

@@ -45,7 +45,7 @@ Location Location::named(std::string_view text)
     return {std::make_shared<RemoteStorage>(*address), address->url()};
 }
 
-std::shared_ptr<const Storage> Location::forGlance() const
+std::shared_ptr<const Storage> Location::forOneOffReads() const
 {
     if (std::shared_ptr<RemoteView> view = m_storage->viewForReading(m_path, false))
         return view;

@@ -26,7 +26,7 @@ public:
     const std::string& path() const { return m_path; }
 
     /// A storage for reading a few files once, through the cache if they are remote. It never waits out an outage.
-    std::shared_ptr<const Storage> forGlance() const;
+    std::shared_ptr<const Storage> forOneOffReads() const;
 
     /// Another path in the same storage.
     Location at(std::string path) const { return {m_storage, std::move(path)}; }

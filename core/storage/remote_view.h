@@ -12,7 +12,7 @@ class RemoteView : public Storage {
 public:
     /// Starts a poll on this thread: later calls return no cached attributes from before it, unless `takesAnyAge`.
     /// Without this call, cached attributes of any age are used.
-    virtual void beginLook(bool takesAnyAge) const = 0;
+    virtual void beginPoll(bool takesAnyAge) const = 0;
 
     /// A clock that stops while the connection is down, so that an outage is not mistaken for a silent trainer.
     virtual const Clock& clock() const = 0;
@@ -26,7 +26,7 @@ public:
     virtual bool wasCutOff() const = 0;
 
     /// Fails the calls that are waiting, and all later ones.
-    virtual void callOff() = 0;
+    virtual void cancelCalls() = 0;
 };
 
 } // namespace stepwatch

@@ -26,11 +26,11 @@ void KnownRuns::add(const Workspace& workspace)
     m_isDue = true;
 }
 
-bool KnownRuns::notice(const RunMoments& moments, bool areAllLoaded)
+bool KnownRuns::notice(const RunSnapshots& snapshots, bool areAllLoaded)
 {
     m_isDue = m_isDue || areAllLoaded != m_areAllLoaded;
     m_areAllLoaded = areAllLoaded;
-    for (const auto& [id, run] : moments) {
+    for (const auto& [id, run] : snapshots) {
         const auto known = m_entries.find(id);
         if (known != m_entries.end()) {
             Entry& entry = known->second;

@@ -16,7 +16,7 @@ public:
     void add(const Workspace& workspace);
 
     /// Call for each batch of changes to the open runs. Returns whether `match` is due.
-    bool notice(const RunMoments& moments, bool areAllLoaded);
+    bool notice(const RunSnapshots& snapshots, bool areAllLoaded);
 
     /// Returns pairs of an old and a new id, to be replaced in that order. If another run has taken a run's path, the
     /// run's id becomes an unused placeholder until the run is found again.

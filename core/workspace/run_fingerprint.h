@@ -9,7 +9,7 @@ namespace stepwatch {
 /// The open runs as they were read, by id.
 using OpenRuns = TextMap<RunPtr>;
 /// The newest snapshot of each run that has changed, by id; null for a run that has gone.
-using RunMoments = std::map<std::string, RunPtr>;
+using RunSnapshots = std::map<std::string, RunPtr>;
 
 /// Recognises a run after its path has changed, or after another run has taken its path. It is computed from what the
 /// run has logged, so it works for every format and nothing is written into the run.

@@ -52,7 +52,7 @@ private slots:
         QCOMPARE(firingsIn(tracker.incidents()), "1-2 10-12 15-16");
     }
 
-    void followingGivesWhatOneLookGives()
+    void followingGivesWhatOneReadGives()
     {
         std::mt19937 random(18);
         const AlertRules rules = ruleOf("rolling(loss, 3) > 0.6");

@@ -144,7 +144,7 @@ private slots:
                 step < 300 ? levelWith(3, 100, 110, 3.8) : constant(3.0 + static_cast<double>(step - 300) / 20);
             Run now = *made.add("loss", step, step, loss).add("act", step, step, growing(1, 1e4, 400)).snapshot();
             now.incidents = std::make_shared<const std::vector<Incident>>(tracker.update(now));
-            for (const Incident& incident : newTrouble(before, now))
+            for (const Incident& incident : newFaults(before, now))
                 news << QString("%1 %2").arg(incidentKindName(incident.kind).data(), incident.metric.c_str());
             before = now;
         }
@@ -194,7 +194,7 @@ private slots:
         QCOMPARE(stretchesOf(IncidentTracker().update(run)), "stalled 100-100");
     }
 
-    void troubleIsNewOnlyOnceAndOnlyOnALiveRun()
+    void aFaultIsNewOnlyOnceAndOnlyOnALiveRun()
     {
         MadeRun made("a");
         const IncidentFinder find = defaultIncidentFinder();
@@ -210,8 +210,8 @@ private slots:
         made.add("loss", 10, 10, constant(notANumber));
         const Run sick = look();
         made.add("loss", 11, 12, constant(notANumber));
-        QCOMPARE(newTrouble(healthy, sick).at(0).step, 10);
-        QVERIFY(newTrouble(sick, look()).empty() && newTrouble(finished, sick).empty());
+        QCOMPARE(newFaults(healthy, sick).at(0).step, 10);
+        QVERIFY(newFaults(sick, look()).empty() && newFaults(finished, sick).empty());
     }
 };
 

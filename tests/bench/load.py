@@ -133,7 +133,7 @@ def width(report):
         report.row("refuse a million columns", time.perf_counter() - start, "s", "a second", 1, at_most=1)
 
 
-def sparing(report):
+def load_filter(report):
     folder = workload("jsonl", 100, 20_000, 25)
     one = ("export", folder, "--run", "run-042", "-m", "train/CE loss")
     ours, theirs = medians(5, lambda: measure("stepwatch", *one)[:2], lambda: load(folder, 10 * POINTS))
@@ -177,7 +177,7 @@ def main():
     # A child's peak memory is never reported below that of this process, which `width` raises.
     parts = {
         part.__name__: part
-        for part in [events, images, tables, steps, scale, sparing, one_file, launches, export, width]
+        for part in [events, images, tables, steps, scale, load_filter, one_file, launches, export, width]
     }
     report = Report()
     for name in sys.argv[2:] or parts:

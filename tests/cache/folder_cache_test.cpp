@@ -66,7 +66,7 @@ public:
     {}
 
     /// All that it can tell.
-    std::string look()
+    std::string poll()
     {
         for (bool everything = true, more = true; more; everything = false) {
             const FolderUpdate update = m_folder.refresh(everything);
@@ -163,7 +163,7 @@ private slots:
                                               std::vector<std::string>{"step: (?P<step>\\d+).*lr: (?P<rate>\\S+)"})
                                               .value();
                 site.clock.advance(random() % 3 == 0 ? 0 : 100);
-                QVERIFY2(Viewer(site, true).look() == Viewer(site, false).look(),
+                QVERIFY2(Viewer(site, true).poll() == Viewer(site, false).poll(),
                          fmt::format("seed {}, turn {}", seed, turn).c_str());
             }
         }
@@ -177,9 +177,9 @@ private slots:
             const std::string bytes = log.start() + log.rows(8000);
             site.storage.write("/runs/a/" + log.name(), bytes);
             site.clock.advance(1e6);
-            const std::string first = Viewer(site, true).look();
+            const std::string first = Viewer(site, true).poll();
             const std::size_t readAtFirst = site.storage.bytesRead.exchange(0);
-            QVERIFY(Viewer(site, true).look() == first);
+            QVERIFY(Viewer(site, true).poll() == first);
             QVERIFY(site.storage.bytesRead + bytes.size() * 9 / 10 < readAtFirst);
             QCOMPARE(site.scansForIncidents, 1);
             for (const auto& file : site.cachedFiles())
@@ -192,10 +192,10 @@ private slots:
         Site site;
         MadeLog log(MadeLog::Kind::JsonLines, 1);
         site.storage.write("/runs/a/log.jsonl", log.rows(8000));
-        Viewer(site, true).look();
+        Viewer(site, true).poll();
         const std::uintmax_t kept = std::filesystem::file_size(site.cachedFiles().at(0));
         site.storage.append("/runs/a/log.jsonl", log.rows(20));
-        QVERIFY(Viewer(site, true).look() == Viewer(site, false).look());
+        QVERIFY(Viewer(site, true).poll() == Viewer(site, false).poll());
         // Parsing it all again would have stored it all again.
         QCOMPARE(std::filesystem::file_size(site.cachedFiles().at(0)), kept);
     }
@@ -208,12 +208,12 @@ private slots:
         site.storage.write("/runs/a/log.jsonl", bytes);
         site.clock.advance(100);
         Viewer watcher(site, true, false);
-        watcher.look();
+        watcher.poll();
         bytes[bytes.find("\"loss\": 1", bytes.size() / 2) + 8] = '2';
         site.storage.write("/runs/a/log.jsonl", bytes + log.rows(1000));
         site.clock.advance(100);
-        watcher.look();
-        QVERIFY(Viewer(site, true).look() == Viewer(site, false).look());
+        watcher.poll();
+        QVERIFY(Viewer(site, true).poll() == Viewer(site, false).poll());
     }
 
     void stepFilesAreEachChecked()
@@ -225,12 +225,12 @@ private slots:
             [&] { writeStepFiles(site, 1, 1, 4); }, [&] { site.storage.remove("/runs/a/metrics_step70.json"); }};
         for (const auto& change : changes) {
             change();
-            QVERIFY(Viewer(site, true).look() == Viewer(site, false).look());
+            QVERIFY(Viewer(site, true).poll() == Viewer(site, false).poll());
         }
         site.clock.advance(1e6);
-        Viewer(site, true).look();
+        Viewer(site, true).poll();
         site.storage.bytesRead = 0;
-        Viewer(site, true).look();
+        Viewer(site, true).poll();
         QVERIFY(site.storage.bytesRead < 200);
     }
 
@@ -254,11 +254,11 @@ private slots:
             writeStepFiles(site, 1, 299, 1);
         site.storage.write(path, bytes);
         site.clock.advance(serverIsBehindBy);
-        const std::string before = Viewer(site, true).look();
+        const std::string before = Viewer(site, true).poll();
         bytes[bytes.find("\"loss\": 1", isStepFile ? 0 : bytes.size() / 2) + 8] = '2';
         site.storage.fillIn(path, bytes);
-        const std::string after = Viewer(site, false).look();
-        QVERIFY(after != before && Viewer(site, true).look() == after);
+        const std::string after = Viewer(site, false).poll();
+        QVERIFY(after != before && Viewer(site, true).poll() == after);
     }
 
     void twoViewersShareIt()
@@ -269,8 +269,8 @@ private slots:
         Viewer first(site, true, false);
         Viewer second(site, true, false);
         for (int turn = 0; turn < 5; ++turn) {
-            const std::string expected = Viewer(site, false).look();
-            QVERIFY(first.look() == expected && second.look() == expected && Viewer(site, true).look() == expected);
+            const std::string expected = Viewer(site, false).poll();
+            QVERIFY(first.poll() == expected && second.poll() == expected && Viewer(site, true).poll() == expected);
             site.storage.append("/runs/a/log.csv", log.rows(500));
         }
     }
@@ -280,11 +280,11 @@ private slots:
         Site site;
         site.storage.write("/runs/a/log.jsonl", MadeLog(MadeLog::Kind::JsonLines, 1).rows(2000));
         Viewer viewer(site, true, false);
-        const std::string expected = viewer.look();
+        const std::string expected = viewer.poll();
         const std::size_t lostBefore = lostMappings();
         std::filesystem::resize_file(site.cachedFiles().at(0), 0);
         QVERIFY(viewer.describe() != expected && lostMappings() > lostBefore);
-        QVERIFY(viewer.look() == expected);
+        QVERIFY(viewer.poll() == expected);
     }
 
     void whatAnotherBuildKeptIsNotRead()
@@ -292,12 +292,12 @@ private slots:
         Site site;
         site.storage.write("/runs/a/log.jsonl", MadeLog(MadeLog::Kind::JsonLines, 1).rows(2000));
         site.clock.advance(1e6);
-        const std::string expected = Viewer(site, true).look();
+        const std::string expected = Viewer(site, true).poll();
         const Copies copies(CacheFolder(site.cache.path(), 1U << 30U));
         const std::string key = "points of /runs/a";
         const std::string manifest = copies.open(key, false).value().text(0, 1U << 20U);
         copies.keep(key, "x" + manifest);
-        QVERIFY(Viewer(site, true).look() == expected);
+        QVERIFY(Viewer(site, true).poll() == expected);
         QCOMPARE(site.scansForIncidents, 2);
     }
 
@@ -305,7 +305,7 @@ private slots:
     {
         Site site;
         site.storage.write("/runs/a/log.jsonl", MadeLog(MadeLog::Kind::JsonLines, 1).rows(30));
-        Viewer(site, true).look();
+        Viewer(site, true).poll();
         QVERIFY(std::filesystem::is_empty(site.cache.path()));
     }
 };

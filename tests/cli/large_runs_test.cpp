@@ -68,7 +68,7 @@ private slots:
         }
     }
 
-    void sparingTheRestChangesNoAnswer()
+    void filteringTheLoadChangesNoAnswer()
     {
         const ScratchFolder folder;
         for (unsigned kind = 0; kind < 5; ++kind) {

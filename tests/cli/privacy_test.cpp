@@ -44,7 +44,7 @@ private slots:
     void anotherUsersLinkShowsNoPrivateFile();
     void anotherUsersLinkToWhatTheyCanReadIsFollowed();
     void aFileThatIsWrittenOverKeepsItsMode();
-    void aRemotePolicyKeepsItsModeAndGoesThroughNoStrangersLink();
+    void aRemotePolicyKeepsItsModeAndGoesThroughNoOtherUsersLink();
 };
 
 void PrivacyTest::theJournalHasNoSecretAndACheckpointsConfigIsExact()
@@ -151,7 +151,7 @@ void PrivacyTest::aFileThatIsWrittenOverKeepsItsMode()
     }
 }
 
-void PrivacyTest::aRemotePolicyKeepsItsModeAndGoesThroughNoStrangersLink()
+void PrivacyTest::aRemotePolicyKeepsItsModeAndGoesThroughNoOtherUsersLink()
 {
     const RemoteHost host;
     const std::string policy = host.files.path("a/.stepwatch/policy.json");

@@ -28,7 +28,7 @@ public:
                                                               m_clock)
                                          .value())
     {
-        while (!m_writer->settleIn())
+        while (!m_writer->claimFolder())
             m_clock.advance(1);
         m_writer->tick();
     }

@@ -7,14 +7,14 @@ using namespace stepwatch::testing;
 
 namespace {
 
-RunMoments numberedRuns(int first, int last)
+RunSnapshots numberedRuns(int first, int last)
 {
-    RunMoments moments;
+    RunSnapshots snapshots;
     for (int number = first; number <= last; ++number) {
         const std::string name = "run " + std::to_string(number);
-        moments[name] = MadeRun(name).add("loss", 100 - number, 100, constant(1)).snapshot();
+        snapshots[name] = MadeRun(name).add("loss", 100 - number, 100, constant(1)).snapshot();
     }
-    return moments;
+    return snapshots;
 }
 
 } // namespace
@@ -26,10 +26,10 @@ private slots:
 
     void theOrderOfLoadingDoesNotMatter()
     {
-        const auto chosenAfter = [](const std::vector<RunMoments>& batches) {
+        const auto chosenAfter = [](const std::vector<RunSnapshots>& batches) {
             RunList list;
             RunChoices choices;
-            for (const RunMoments& batch : batches) {
+            for (const RunSnapshots& batch : batches) {
                 list.update(batch);
                 choices.chooseForNew(list.runs());
             }

@@ -215,13 +215,13 @@ void RankAnswerTest::theEndAsABudgetIsKept()
 
 void RankAnswerTest::comparesAGroupWithoutItsShortMember()
 {
-    RunMoments moments;
+    RunSnapshots snapshots;
     for (const Subject& subject :
          {flatRun("a", 100, 1, {{"lr", 1}, {"seed", 1}}), flatRun("b", 100, 3, {{"lr", 1}, {"seed", 2}}),
           flatRun("c", 10, 50, {{"lr", 1}, {"seed", 3}})})
-        moments[subject.run->id] = subject.run;
+        snapshots[subject.run->id] = subject.run;
     RunList list;
-    list.update(moments);
+    list.update(snapshots);
     const ViewSettings view{.runs = {.groupBy = "lr"}};
     list.show(view, {}, {}, nullptr);
     const CompareAnswer answer = CompareAnswer::of(list, view, std::vector<std::string>{"loss"}, {"seed"}, {});

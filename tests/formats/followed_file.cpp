@@ -141,8 +141,8 @@ QString FollowedFile::problems()
     QStringList lines;
     for (const Problem& problem : contents().allProblems())
         lines << QString::fromStdString(problem.message);
-    if (const std::optional<Error>& trouble = m_recognised.source->trouble())
-        lines << QString::fromStdString(trouble->message);
+    if (const std::optional<Error>& readError = m_recognised.source->readError())
+        lines << QString::fromStdString(readError->message);
     return lines.join('\n');
 }
 

@@ -8,7 +8,7 @@ import stepwatch
 import torch
 from peers import run_script, state_of
 from save_folder import SaveFolder
-from stepwatch._pilot import Pilot
+from stepwatch._controller import SteeringController
 from stepwatch.torch import Steering, _device_for_collectives
 from torch.optim import lr_scheduler
 
@@ -102,9 +102,9 @@ def test_an_optimizer_with_no_step_is_not_offered_the_knob(tmp_path, caplog):
     class Lomo(torch.optim.Optimizer):
         pass
 
-    pilot = Pilot(True, None, None)
+    controller = SteeringController(True, None, None)
     with stepwatch.init(tmp_path) as run:
-        pilot.begin(run, [Lomo([torch.zeros(1)], {"lr": 1})], 1)
+        controller.begin(run, [Lomo([torch.zeros(1)], {"lr": 1})], 1)
         assert not run.knobs and "so it is not offered" in caplog.text
 
 

@@ -322,10 +322,10 @@ private slots:
         const Derivations derivations(std::vector<Definition>{{"d", QTest::currentDataTag()}});
         const RunPtr whole = runOfJournals({filteredJournal()});
         // At once, and as the run grows.
-        for (const std::vector<Step>& moments : {std::vector<Step>{500}, {100, 200, 325, 326, 500}}) {
+        for (const std::vector<Step>& snapshots : {std::vector<Step>{500}, {100, 200, 325, 326, 500}}) {
             Deriver deriver;
             MetricPtr derived;
-            for (const Step last : moments) {
+            for (const Step last : snapshots) {
                 Run run = *whole;
                 for (MetricPtr& metric : run.metrics) {
                     MetricHistory part = *metric;

@@ -40,8 +40,8 @@ private slots:
             {value(10, "t", text("a10")) + value(30, "t", text("a30")) + value(20, "t", text("again")),
              value(12, "t", text("b12")) + value(12, "t", text("more"))});
         const Chart chart = Chart::unedited("text:t");
-        const auto textsAt = [&](const Moment& moment) {
-            const ReadMedia read = ReadMedia::of(ChosenMedia::of(chart, logged.runs, moment));
+        const auto textsAt = [&](const MediaPosition& mediaPosition) {
+            const ReadMedia read = ReadMedia::of(ChosenMedia::of(chart, logged.runs, mediaPosition));
             QStringList texts;
             for (std::size_t i = 0; i < read.items.size(); ++i)
                 texts << QString::fromStdString(read.items[i].place + ": " + read.contents[i].value().bytes);

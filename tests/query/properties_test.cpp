@@ -56,7 +56,7 @@ class PropertiesTest : public QObject {
 
 private slots:
 
-    void aLiveExpressionEqualsThePlainReferenceAtEveryMoment()
+    void aLiveExpressionEqualsThePlainReferenceAtEverySnapshot()
     {
         QVERIFY(rc::check([] {
             const unsigned seed = *rc::gen::noShrink(rc::gen::resize(100, rc::gen::arbitrary<unsigned>()));

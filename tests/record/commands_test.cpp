@@ -17,7 +17,7 @@ const std::string commandsFolder = ".stepwatch/commands/";
 struct SteeredLaunch : Launch {
     explicit SteeredLaunch(const std::string& folder) : Launch(folder)
     {
-        writer->commands().declare({"checkpoint", "stop"}, {{"lr_scale", 1, 0, 2}}, tray);
+        writer->commands().declare({"checkpoint", "stop"}, {{"lr_scale", 1, 0, 2}}, pendingCommands);
         train(1, 3);
     }
 
@@ -37,7 +37,7 @@ struct SteeredLaunch : Launch {
     {
         wait(1);
         std::string taken;
-        for (const CommandTray::Offer& offer : tray->take(clock.steady())) {
+        for (const PendingCommands::Offer& offer : pendingCommands->take(clock.steady())) {
             writer->commandTaken(offer.record, step, false);
             taken += offer.record.command.text() + ",";
         }
@@ -53,7 +53,7 @@ struct SteeredLaunch : Launch {
         return sent.seenIn(&now).outcome();
     }
 
-    std::shared_ptr<CommandTray> tray = std::make_shared<CommandTray>();
+    std::shared_ptr<PendingCommands> pendingCommands = std::make_shared<PendingCommands>();
 };
 
 std::string commandMarkers(const Run& run)
@@ -237,7 +237,7 @@ private slots:
         const ScratchFolder folder;
         const SteeredLaunch a(folder.path("a"));
         SteeredLaunch b(folder.path("b"));
-        b.writer->commands().declare({"evaluate"}, {{"lr_scale", 0.5, 0.1, 4}}, b.tray);
+        b.writer->commands().declare({"evaluate"}, {{"lr_scale", 0.5, 0.1, 4}}, b.pendingCommands);
         b.wait(1);
         const std::vector<RunPtr> runs = loadFolder(folder.path()).runs;
         QVERIFY((CommandChoices::of(runs).knobs.at(0) == CommandChoices::Dial{"lr_scale", "", "0.1 to 2"}));

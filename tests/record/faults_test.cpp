@@ -10,8 +10,8 @@ class FaultsTest : public QObject {
     Q_OBJECT
 
 private slots:
-    void noFailedOperationHarmsAStrangersFileOrLosesDataInSilence_data();
-    void noFailedOperationHarmsAStrangersFileOrLosesDataInSilence();
+    void noFailedOperationHarmsAForeignFileOrLosesDataInSilence_data();
+    void noFailedOperationHarmsAForeignFileOrLosesDataInSilence();
 };
 
 namespace {
@@ -77,7 +77,7 @@ extern "C" int __wrap_close(int file)
 
 namespace {
 
-const std::map<std::string, std::string> strangersFiles{
+const std::map<std::string, std::string> foreignFiles{
     {"run/metrics.json", R"({"test_bleu": 31.2})"},   {"run/metrics_step4.json", R"({"loss": 99})"},
     {"run/step2/config.json", R"({"theirs": true})"}, {"elsewhere/config.json", R"({"model": "gpt"})"},
     {"elsewhere/1-a.json", "not a command"},          {"run/.stepwatch/commands/notes.txt", "mine"}};
@@ -92,7 +92,7 @@ const std::map<std::string, std::string> recordersFiles{{"run/metrics_step2.json
 /// A used and shared folder: the trainer's own files, a linked checkpoint, and an earlier attempt.
 void prepareUsedFolder(const ScratchFolder& folder)
 {
-    for (const auto& [name, bytes] : strangersFiles)
+    for (const auto& [name, bytes] : foreignFiles)
         folder.write(name, bytes);
     std::filesystem::create_directory_symlink(folder.path("elsewhere"), folder.path("run/step4"));
     Launch earlier(folder.path("run"), {.policy = {.saveInterval = 3}});
@@ -104,7 +104,7 @@ std::vector<std::string> trainWithFaults(const ScratchFolder& folder, const Faul
 {
     faults = plan;
     Launch launch(folder.path("run"), {.policy = {.saveInterval = 2}});
-    launch.writer->commands().declare({"stop"}, {}, std::make_shared<CommandTray>());
+    launch.writer->commands().declare({"stop"}, {}, std::make_shared<PendingCommands>());
     launch.writer->setConfig({{"lr", 2}});
     for (const Step step : {2, 4}) {
         launch.train(step - 1, step);
@@ -140,7 +140,7 @@ std::string firstLossIn(const ScratchFolder& folder)
 
 } // namespace
 
-void FaultsTest::noFailedOperationHarmsAStrangersFileOrLosesDataInSilence_data()
+void FaultsTest::noFailedOperationHarmsAForeignFileOrLosesDataInSilence_data()
 {
     QTest::addColumn<int>("error");
     QTest::addColumn<bool>("lasts");
@@ -148,7 +148,7 @@ void FaultsTest::noFailedOperationHarmsAStrangersFileOrLosesDataInSilence_data()
     QTest::newRow("it and all later ones fail") << ENOSPC << true;
 }
 
-void FaultsTest::noFailedOperationHarmsAStrangersFileOrLosesDataInSilence()
+void FaultsTest::noFailedOperationHarmsAForeignFileOrLosesDataInSilence()
 {
     QFETCH(int, error);
     QFETCH(bool, lasts);
@@ -166,7 +166,7 @@ void FaultsTest::noFailedOperationHarmsAStrangersFileOrLosesDataInSilence()
         const std::vector<std::string> warnings =
             trainWithFaults(folder, {true, 0, failing, lasts ? std::numeric_limits<int>::max() : failing, error});
         const std::string place = "operation " + std::to_string(failing) + " (" + faults.firstCall + "): ";
-        for (const auto& [name, bytes] : strangersFiles)
+        for (const auto& [name, bytes] : foreignFiles)
             QVERIFY2(folder.read(name) == bytes, (place + name).c_str());
         for (const std::string name : {"metrics_step3.json", "metrics_step6.json"}) {
             const std::string kept = folder.read("run/" + name) + folder.read("run/.stepwatch/attempt-1/" + name) +

@@ -19,7 +19,7 @@ struct Launch {
         writer = SaveFolderWriter::create(
                      folder, {.metrics = metrics, .onWarning = keep, .continuesOlmoSaver = continuesOlmoSaver}, clock)
                      .value();
-        while (!writer->settleIn())
+        while (!writer->claimFolder())
             clock.advance(0.5);
     }
 

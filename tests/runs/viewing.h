@@ -40,13 +40,13 @@ struct Viewing {
     }
 
     /// Polls, `seconds` later.
-    QString look(double seconds = 0)
+    QString poll(double seconds = 0)
     {
         clock.advance(seconds);
         return take(folder.refresh(true));
     }
 
-    QString hear(const std::string& name) { return take(folder.refresh(false, {name})); }
+    QString noteEvent(const std::string& name) { return take(folder.refresh(false, {name})); }
 
     QString take(const FolderUpdate& update)
     {
@@ -62,7 +62,7 @@ struct Viewing {
 
     QString stateAfter(double seconds)
     {
-        look(seconds);
+        poll(seconds);
         return QString::fromStdString(std::string(runStateName(run().state)));
     }
 

@@ -40,7 +40,7 @@ private slots:
             const std::shared_ptr<ColumnFile> file = ColumnFile::temporary();
             SeriesBuilder held;
             SeriesBuilder moved;
-            std::vector<std::pair<History, History>> moments;
+            std::vector<std::pair<History, History>> snapshots;
             Step step = 0;
             for (int part = 0; part < 10; ++part) {
                 step -= random() % 3 == 0 ? static_cast<Step>(random() % 300) : 0;
@@ -56,9 +56,9 @@ private slots:
                 const std::array logs{&moved.log()};
                 QVERIFY(PointLog::moveTo(*file, logs, random() % 2 == 0));
                 QVERIFY(moved.log().held() <= 256);
-                moments.emplace_back(held.snapshot(), moved.snapshot());
+                snapshots.emplace_back(held.snapshot(), moved.snapshot());
             }
-            for (const auto& [expected, actual] : moments)
+            for (const auto& [expected, actual] : snapshots)
                 QVERIFY(readAlike(expected.points, actual.points, random));
         }
     }

@@ -131,14 +131,14 @@ void SeriesTest::snapshotsMatchTheModelAndNeverChange()
 {
     QFETCH(int, seed);
     RandomTraining training(seed);
-    std::vector<std::pair<History, NaiveHistory>> moments;
+    std::vector<std::pair<History, NaiveHistory>> snapshots;
     for (int i = 0; i < 24; ++i) {
         training.advance(i % 2 == 0 ? training.below(700) : 1);
-        moments.emplace_back(training.builder.snapshot(), training.model);
+        snapshots.emplace_back(training.builder.snapshot(), training.model);
     }
-    const auto* before = &moments.front();
-    for (const auto& moment : moments) {
-        const auto& [history, model] = moment;
+    const auto* before = &snapshots.front();
+    for (const auto& snapshotAndModel : snapshots) {
+        const auto& [history, model] = snapshotAndModel;
         QVERIFY(holdsExactly(history.points, model.live));
         QCOMPARE(history.abandoned.size(), model.abandoned.size());
         for (std::size_t branch = 0; branch < model.abandoned.size(); ++branch)
@@ -148,7 +148,7 @@ void SeriesTest::snapshotsMatchTheModelAndNeverChange()
         for (std::size_t i = 0; i < shared; ++i)
             QVERIFY(model.live[i].step == before->second.live[i].step &&
                     sameValue(model.live[i].value, before->second.live[i].value));
-        before = &moment;
+        before = &snapshotAndModel;
     }
 }
 

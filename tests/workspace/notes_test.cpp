@@ -20,12 +20,12 @@ NoteRecord edited(NoteRecord record, RunNotes notes, std::int64_t time)
     return record;
 }
 
-RunMoments throughPipeline(const RunMoments& runs, const Question& question)
+RunSnapshots throughPipeline(const RunSnapshots& runs, const Question& question)
 {
     Pipeline pipeline({});
     pipeline.post(runs);
     pipeline.ask(question);
-    return pipeline.update().moments;
+    return pipeline.update().snapshots;
 }
 
 } // namespace

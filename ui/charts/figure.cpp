@@ -66,7 +66,9 @@ Figure::Panels Figure::plot(std::span<const Chart> charts, std::span<const Shown
         std::clamp((panel.height() - 100) * (style.legend == FigureStyle::Legend::Below ? 0.75 : 1), 50.0, 2000.0);
     Panels panels;
     for (const Chart& chart : charts) {
-        const auto read = [&] { return ReadMedia::of(ChosenMedia::of(chart, runs, Moment::on(chart, settings))); };
+        const auto read = [&] {
+            return ReadMedia::of(ChosenMedia::of(chart, runs, MediaPosition::on(chart, settings)));
+        };
         if (chart.hasAxes())
             panels.emplace_back(std::make_shared<const PlottedChart>(
                 plotChart(chart, runs, settings, {qRound(2 * across), qRound(2 * down), 2.6})));

@@ -103,7 +103,7 @@ void LineCard::readWantedHistograms()
     for (const HistogramMap::Wanted& wanted : plot().histograms->wanted())
         byRoot[wanted.root].push_back(wanted);
     for (auto& [root, ofRoot] : byRoot) {
-        LatestJob& job = m_histogramJobs.try_emplace(root, mediaLaneOf(root)).first->second;
+        LatestJob& job = m_histogramJobs.try_emplace(root, mediaQueueOf(root)).first->second;
         // The frame that follows its result asks for those that are still missing.
         if (job.isBusy())
             continue;
@@ -131,7 +131,7 @@ void LineCard::moveBars()
         return;
     PlotSettings settings = m_plotted->settings;
     settings.held = sharesAxis() ? m_view.held() : std::nullopt;
-    m_bars = plot().histograms->barsAt(Moment::on(chart(), settings, crosshair()), plot().y);
+    m_bars = plot().histograms->barsAt(MediaPosition::on(chart(), settings, crosshair()), plot().y);
     repaintPart(QRect(plotArea().topRight(), rect().bottomRight()).adjusted(0, -2, 0, 0));
 }
 

@@ -49,7 +49,7 @@ public:
             drawCurveLayer(*painter, layer, chart->plot, m_area);
         // On screen they follow the crosshair, and are the card's to paint.
         if (chart->plot.histograms && layer.isNull())
-            paintBars(*painter, m_area, barsRoom, chart->plot.histograms->barsAt(chart->moment, chart->plot.y),
+            paintBars(*painter, m_area, barsRoom, chart->plot.histograms->barsAt(chart->mediaPosition, chart->plot.y),
                       chartFont(12), *theme);
         paintAnnotations(*painter, m_area, chart->plot, chart->content.marks, chartFont(12), *theme);
     }

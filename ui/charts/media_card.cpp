@@ -112,18 +112,18 @@ Card::Job MediaCard::prepare(std::shared_ptr<const Frame> frame)
     return [] { return [] {}; };
 }
 
-Moment MediaCard::moment() const
+MediaPosition MediaCard::mediaPosition() const
 {
     PlotSettings settings = m_view.plot();
     settings.held = m_view.held();
-    return m_draggedTo ? Moment{.step = m_draggedTo} : Moment::on(chart(), settings, m_view.cursor());
+    return m_draggedTo ? MediaPosition{.step = m_draggedTo} : MediaPosition::on(chart(), settings, m_view.cursor());
 }
 
 void MediaCard::refresh(Reading reading)
 {
     if (!m_frame)
         return;
-    const ChosenMedia chosen = ChosenMedia::of(chart(), m_frame->runs, moment());
+    const ChosenMedia chosen = ChosenMedia::of(chart(), m_frame->runs, mediaPosition());
     const bool wantsAll = m_inside->wantsEveryStep();
     m_slider->showStep(wantsAll ? StepRange() : chosen.steps, m_draggedTo.value_or(chosen.step));
     // Fix the width for the last step's label, or the slider would move under the pointer.
@@ -142,7 +142,7 @@ void MediaCard::refresh(Reading reading)
         return;
 
     using Shown = std::pair<std::shared_ptr<const ReadMedia>, MediaView::Showing>;
-    m_job.setLane(mediaLaneOf(chosen.roots));
+    m_job.setQueue(mediaQueueOf(chosen.roots));
     m_job.request(
         [chosen, wantsAll, chart = chart(), frame = m_frame, earlier = reading == Reading::Again ? nullptr : m_read,
          job = m_inside->prepare()] {

@@ -38,7 +38,7 @@ protected:
 private:
     enum class Reading { IfChosenAnew, ForTheView, Again };
 
-    Moment moment() const;
+    MediaPosition mediaPosition() const;
     void refresh(Reading reading);
     void readAgainIfInDoubt();
     void goTo(std::optional<Step> step);

@@ -11,50 +11,50 @@ namespace stepwatch::ui {
 namespace {
 
 /// Never destroyed, since a thread that is stuck on a hung mount may outlive `main`.
-struct LaneTable {
+struct SerialQueues {
     std::map<std::string, QThreadPool> byName; ///< Used only by the window's thread.
     std::mutex posting;
     bool isEnding = false;
 };
 
-void endLanes();
+void endSerialQueues();
 
-LaneTable& lanes()
+SerialQueues& serialQueues()
 {
     static auto* const all = [] {
-        qAddPostRoutine(endLanes);
-        return new LaneTable;
+        qAddPostRoutine(endSerialQueues);
+        return new SerialQueues;
     }();
     return *all;
 }
 
-void endLanes()
+void endSerialQueues()
 {
     const QDeadlineTimer deadline(2000);
-    for (auto& [name, pool] : lanes().byName)
+    for (auto& [name, pool] : serialQueues().byName)
         pool.waitForDone(static_cast<int>(deadline.remainingTime()));
-    const std::lock_guard lock(lanes().posting);
-    lanes().isEnding = true;
+    const std::lock_guard lock(serialQueues().posting);
+    serialQueues().isEnding = true;
 }
 
 } // namespace
 
-void startInLane(const std::string& lane, std::function<void()> job)
+void startInQueue(const std::string& queue, std::function<void()> job)
 {
-    QThreadPool& pool = lanes().byName[lane];
+    QThreadPool& pool = serialQueues().byName[queue];
     pool.setMaxThreadCount(1);
     pool.start(std::move(job));
 }
 
-bool waitForLane(const std::string& lane, int milliseconds)
+bool waitForQueue(const std::string& queue, int milliseconds)
 {
-    return lanes().byName[lane].waitForDone(milliseconds);
+    return serialQueues().byName[queue].waitForDone(milliseconds);
 }
 
 void postToWindow(std::function<void()> job)
 {
-    const std::lock_guard lock(lanes().posting);
-    if (!lanes().isEnding)
+    const std::lock_guard lock(serialQueues().posting);
+    if (!serialQueues().isEnding)
         QMetaObject::invokeMethod(QCoreApplication::instance(), std::move(job), Qt::QueuedConnection);
 }
 

@@ -11,14 +11,14 @@ namespace stepwatch::ui {
 /// Runs one job at a time in a serial queue. Of the jobs requested meanwhile, only the last is run.
 class LatestJob : public QObject {
 public:
-    explicit LatestJob(std::string lane = mathsLane) : m_lane(std::move(lane)) {}
+    explicit LatestJob(std::string queue = mathsQueue) : m_queue(std::move(queue)) {}
 
     /// Requests a job; see inBackground for `work` and `done`.
     template <typename Work, typename Done>
     void request(Work work, Done done)
     {
         m_waiting = [this, work = std::move(work), done = std::move(done)]() mutable {
-            inBackground(m_lane, this, std::move(work), [this, done = std::move(done)](const auto& result) {
+            inBackground(m_queue, this, std::move(work), [this, done = std::move(done)](const auto& result) {
                 const bool isWanted = !m_isCancelled;
                 m_isBusy = false;
                 m_isCancelled = false;
@@ -38,7 +38,7 @@ public:
     }
 
     /// Sets the queue for jobs that have not started yet.
-    void setLane(std::string lane) { m_lane = std::move(lane); }
+    void setQueue(std::string queue) { m_queue = std::move(queue); }
 
     bool isBusy() const { return m_isBusy; }
 
@@ -51,7 +51,7 @@ private:
         std::exchange(m_waiting, nullptr)();
     }
 
-    std::string m_lane;
+    std::string m_queue;
     std::function<void()> m_waiting;
     bool m_isBusy = false;
     bool m_isCancelled = false;

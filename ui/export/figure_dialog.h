@@ -50,7 +50,7 @@ private:
     QList<QPushButton*> m_actions;
     FigureStyle m_style;
     std::unique_ptr<Figure> m_figure;
-    LatestJob m_job{figureLane};
+    LatestJob m_job{figureQueue};
     Throttle m_replot{150, [this] { replot(); }};
 };
 

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "stepwatch/plot/media/moment.h"
+#include "stepwatch/plot/media/chosen_media.h"
 
 #include <QWidget>
 

@@ -151,7 +151,7 @@ void LastView::finish()
         save();
     }
     exchangeNotes();
-    waitForLane(m_kept.folder(), 2000);
+    waitForQueue(m_kept.folder(), 2000);
 }
 
 } // namespace stepwatch::ui

@@ -77,8 +77,8 @@ Result<void> RunStore::setPatterns(std::vector<std::string> patterns)
 void RunStore::takeBatch()
 {
     const RunFeed::Batch batch = m_feed.takeBatch();
-    if (!batch.moments.empty())
-        takeRuns(batch.moments);
+    if (!batch.snapshots.empty())
+        takeRuns(batch.snapshots);
     if (batch.hasStatusChanged)
         takeStatus();
 }
@@ -90,9 +90,9 @@ void RunStore::takeStatus()
     emit statusChanged();
 }
 
-void RunStore::takeRuns(const RunMoments& moments)
+void RunStore::takeRuns(const RunSnapshots& snapshots)
 {
-    for (const auto& [id, run] : moments) {
+    for (const auto& [id, run] : snapshots) {
         if (run && !asRead(id))
             m_view.forgetRename(id);
     }
@@ -107,9 +107,9 @@ void RunStore::takeRuns(const RunMoments& moments)
                 m_view.forgetRename(oldId);
         }
     };
-    if (takeRead(moments, areAllLoaded))
+    if (takeRead(snapshots, areAllLoaded))
         m_notes.changeKeeper(recogniseRuns);
-    if (!moments.empty())
+    if (!snapshots.empty())
         updatePipeline();
     if (!renames.empty())
         select(selection());

@@ -99,7 +99,7 @@ private:
     void pollLinks();
     void takeBatch();
     void takeStatus();
-    void takeRuns(const RunMoments& moments);
+    void takeRuns(const RunSnapshots& snapshots);
     void adoptView(const Workspace& workspace);
     void followSettings();
     void updatePipeline();
@@ -112,7 +112,7 @@ private:
     RunNotebook m_notes{m_view, noteKeeper()};
     Question m_question;
     bool m_readsPoints = false;
-    LatestJob m_update{expressionLane};
+    LatestJob m_update{expressionQueue};
     std::vector<Problem> m_problems;
     std::map<std::string, LinkStatus> m_links; ///< Of the remote roots, by path.
     QTimer m_linkTimer;                        ///< Runs while there are any.

@@ -22,8 +22,8 @@ void LinkBanner::refresh()
 {
     QStringList lines;
     for (const LinkStatus& link : m_store.connections()) {
-        if (const std::string trouble = explainLink(link); !trouble.empty())
-            lines << toQt(trouble);
+        if (const std::string explanation = explainLink(link); !explanation.empty())
+            lines << toQt(explanation);
     }
     m_text->setText(lines.join('\n'));
     setTextColour(m_text, Theme::current().warning);

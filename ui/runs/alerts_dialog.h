@@ -42,7 +42,7 @@ private:
     ViewState& m_view;
     std::vector<Definition> m_rules;
     AlertPreview m_preview;
-    LatestJob m_previewing{expressionLane};
+    LatestJob m_previewing{expressionQueue};
     TableModel* m_ruleModel;
     ListView* m_ruleList;
     AssistedField* m_name;

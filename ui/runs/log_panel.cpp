@@ -1,7 +1,7 @@
 #include "ui/runs/log_panel.h"
 
 #include "stepwatch/engine/logs/run_logs.h"
-#include "stepwatch/plot/media/moment.h"
+#include "stepwatch/plot/media/chosen_media.h"
 #include "ui/common/controls.h"
 #include "ui/common/text.h"
 #include "ui/common/theme.h"
@@ -72,10 +72,10 @@ void LogPanel::refresh()
 
 void LogPanel::findLogsOfRun()
 {
-    m_listing.setLane("log of " + m_run->root);
+    m_listing.setQueue("log of " + m_run->root);
     m_listing.request(
         [run = m_run, root = m_store.locate(m_run->root)] {
-            return Result<std::vector<std::string>>(findLogs(*root.forGlance(), *run));
+            return Result<std::vector<std::string>>(findLogs(*root.forOneOffReads(), *run));
         },
         [this, id = m_run->id](const Result<std::vector<std::string>>& paths) {
             if (!m_run || m_run->id != id || !paths)
@@ -114,7 +114,7 @@ void LogPanel::openLog()
 
 std::optional<Step> LogPanel::stepAt(std::optional<double> x) const
 {
-    return m_run ? Moment{x, m_view.plot().xAxis}.stepIn(*m_run, {}) : std::nullopt;
+    return m_run ? MediaPosition{x, m_view.plot().xAxis}.stepIn(*m_run, {}) : std::nullopt;
 }
 
 void LogPanel::showStep(std::optional<Step> step, bool isAbandoned)
@@ -144,7 +144,7 @@ void LogPanel::showEvent(QShowEvent* event)
     go(m_rest);
 }
 
-Result<LogPanel::Found> LogPanel::look(LogText& log, const Place& place)
+Result<LogPanel::Found> LogPanel::readPage(LogText& log, const Place& place)
 {
     Found found{.offset = place.offset};
     if (place.step) {
@@ -174,8 +174,8 @@ void LogPanel::go(const Place& place)
 {
     if (!m_log || !m_run || !isVisible())
         return;
-    m_reading.setLane("log of " + m_run->root);
-    m_reading.request([log = m_log, place] { return look(*log, place); },
+    m_reading.setQueue("log of " + m_run->root);
+    m_reading.request([log = m_log, place] { return readPage(*log, place); },
                       [this, log = m_log, place](const Result<Found>& found) {
                           // The reader may have scrolled away from the end meanwhile.
                           if (log != m_log || (place.isEnd() && !m_rest.isEnd()))

@@ -47,7 +47,7 @@ private:
         std::string remark = {};
     };
 
-    static Result<Found> look(LogText& log, const Place& place);
+    static Result<Found> readPage(LogText& log, const Place& place);
 
     void findLogsOfRun();
     void openLog();

@@ -168,7 +168,7 @@ void Documents::copyFigure(const Chart& chart)
 {
     const FigureStyle style = m_view.settings().figure;
     inBackground(
-        figureLane, this, [plotter = plotterOf({chart}), style] { return Result<Figure::Panels>(plotter(style)); },
+        figureQueue, this, [plotter = plotterOf({chart}), style] { return Result<Figure::Panels>(plotter(style)); },
         [this, style](const Result<Figure::Panels>& panels) {
             if (!panels)
                 return report(failure("The figure cannot be drawn: " + panels.error().message));

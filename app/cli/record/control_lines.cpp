@@ -190,7 +190,7 @@ Result<void> ControlLines::readAxis(const Json& line)
 
 Result<void> ControlLines::readSteering(const Json& line)
 {
-    if (!m_tray || !m_wantsReplies)
+    if (!m_pendingCommands || !m_wantsReplies)
         return failure("commands reach only a trainer that writes to the recorder's standard input and has asked for "
                        "replies");
     const Steering steering = Steering::in(line);
@@ -199,8 +199,8 @@ Result<void> ControlLines::readSteering(const Json& line)
         return failure(fmt::format("actions and knobs: use a list of names and a list of objects, {} at most",
                                    limits::actionsAndKnobs));
     return steering.checkDeclaration().map([&] {
-        const auto declare = [steering, tray = m_tray](SaveFolderWriter& writer) {
-            writer.commands().declare(steering.actions, steering.knobs, tray);
+        const auto declare = [steering, pendingCommands = m_pendingCommands](SaveFolderWriter& writer) {
+            writer.commands().declare(steering.actions, steering.knobs, pendingCommands);
         };
         withWriter(m_recorder, declare, 0);
     });

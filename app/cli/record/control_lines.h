@@ -1,7 +1,7 @@
 #pragma once
 
 #include "app/cli/record/media_lines.h"
-#include "stepwatch/record/command_tray.h"
+#include "stepwatch/record/pending_commands.h"
 
 namespace stepwatch::cli {
 
@@ -26,7 +26,10 @@ public:
     bool wantsReplies() const { return m_wantsReplies; }
 
     /// Sets the queue that receives commands for the trainer. Without one, the trainer cannot be steered.
-    void offerCommandsIn(std::shared_ptr<CommandTray> tray) { m_tray = std::move(tray); }
+    void offerCommandsIn(std::shared_ptr<PendingCommands> pendingCommands)
+    {
+        m_pendingCommands = std::move(pendingCommands);
+    }
 
     std::int64_t droppedBySender() const { return m_droppedBySender; }
 
@@ -57,7 +60,7 @@ private:
     Recorder& m_recorder;
     MediaLines m_media{m_recorder};
     std::vector<std::string> m_dataPaths; ///< Collects the list until its last piece has arrived.
-    std::shared_ptr<CommandTray> m_tray;
+    std::shared_ptr<PendingCommands> m_pendingCommands;
     bool m_started = false;
     bool m_wantsReplies = false;
     std::int64_t m_droppedBySender = 0;

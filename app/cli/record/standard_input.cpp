@@ -20,7 +20,7 @@ public:
     Replies(const Recorder& recorder, RecordLines& lines, const std::string& folder)
         : m_recorder(recorder), m_lines(lines), m_folder(absolutePath(folder))
     {
-        lines.control().offerCommandsIn(m_tray);
+        lines.control().offerCommandsIn(m_pendingCommands);
     }
 
     void sendNews()
@@ -39,7 +39,7 @@ private:
     void addCommands()
     {
         const Clock& clock = Clock::system();
-        for (const auto& [record, expiresAt] : m_tray->take(clock.steady())) {
+        for (const auto& [record, expiresAt] : m_pendingCommands->take(clock.steady())) {
             Json command{{"id", record.id}, {"by", record.by}};
             record.command.addTo(command);
             const double until = clock.wall() + expiresAt - clock.steady();
@@ -70,7 +70,7 @@ private:
     const Recorder& m_recorder;
     const RecordLines& m_lines;
     std::string m_folder;
-    std::shared_ptr<CommandTray> m_tray = std::make_shared<CommandTray>();
+    std::shared_ptr<PendingCommands> m_pendingCommands = std::make_shared<PendingCommands>();
     std::string m_unsent;
     std::int64_t m_dropped = 0;
     bool m_isLeftOut = false;

@@ -48,10 +48,10 @@ public:
 
     int run()
     {
-        for (double nextLook = 0; m_signal == 0 && report(m_clock.steady());) {
-            if (const double now = m_clock.steady(); now >= nextLook) {
-                nextLook = now + (m_isOpen ? 1 : 0);
-                if (const std::optional<int> status = lookAround(now)) {
+        for (double nextPoll = 0; m_signal == 0 && report(m_clock.steady());) {
+            if (const double now = m_clock.steady(); now >= nextPoll) {
+                nextPoll = now + (m_isOpen ? 1 : 0);
+                if (const std::optional<int> status = pollRuns(now)) {
                     const bool isReported = report(infinity);
                     finishCommands();
                     return isReported ? *status : Failed;
@@ -100,7 +100,7 @@ private:
     }
 
     /// The exit status, if the watch is over.
-    std::optional<int> lookAround(double now)
+    std::optional<int> pollRuns(double now)
     {
         reportLinks();
         const std::optional<EventMonitor::Status> status = m_subscription.status(now);

@@ -7,10 +7,10 @@ import weakref
 from collections.abc import Iterator, Mapping
 from typing import Any
 
+from ._controller import SteeringController
 from ._endings import Ending
 from ._journal import Past, read_past
 from ._opening import init, local_folder
-from ._pilot import Pilot
 from ._run import Run, StrPath
 from ._values import plain_config
 
@@ -22,7 +22,7 @@ class Session:
     def __init__(self, folder: StrPath | None, options: Mapping[str, Any]) -> None:
         self.folder = None if folder is None else local_folder(folder)
         self._options = {name: list(value) if isinstance(value, Iterator) else value for name, value in options.items()}
-        self.pilot = Pilot.taken_from(self._options)
+        self.controller = SteeringController.taken_from(self._options)
         # A bad option is refused now, and not once the model has loaded.
         init(self.folder or ".", **self._options, rank=1)
         config = self._options.pop("config", None)
@@ -86,10 +86,10 @@ class Session:
 
     def end_training(self, why_stopped: str = "") -> None:
         """The framework says that training is done, so ending short of the plan was meant, unless there is a reason."""
-        self.pilot.end()
+        self.controller.end()
         if not (run := self.open_run):
             return
-        if self.pilot.has_stopped:
+        if self.controller.has_stopped:
             run._ending_at_exit = Ending("stopped", asked=False)
         else:
             run._ending_at_exit = Ending("stopped", why_stopped) if why_stopped else Ending("finished")

@@ -27,10 +27,10 @@ class StepwatchLogger(LoggerDestination):
         """The settings that are overridden for one batch: their owner, the attribute, and its original value."""
 
     def state_dict(self) -> dict[str, Any]:
-        return {"knobs": knobs} if (knobs := self._session.pilot.knobs) else {}
+        return {"knobs": knobs} if (knobs := self._session.controller.knobs) else {}
 
     def load_state_dict(self, state: Mapping[str, Any]) -> None:
-        self._session.pilot.restore(state.get("knobs"))
+        self._session.controller.restore(state.get("knobs"))
 
     def log_hyperparameters(self, hyperparameters: Mapping[str, Any]) -> None:
         self._session.add_config(hyperparameters)
@@ -72,10 +72,10 @@ class StepwatchLogger(LoggerDestination):
     def fit_start(self, state: Any, logger: Any) -> None:
         if _is_first_rank():
             self._session.begin_training(int(state.timestamp.batch), _total_batches(state))
-        self._session.pilot.begin(self._session.open_run, state.optimizers, dist.get_world_size())
+        self._session.controller.begin(self._session.open_run, state.optimizers, dist.get_world_size())
 
     def batch_end(self, state: Any, logger: Any) -> None:
-        actions = self._session.pilot.poll(int(state.timestamp.batch))
+        actions = self._session.controller.poll(int(state.timestamp.batch))
         if "checkpoint" in actions:
             savers = [callback for callback in state.callbacks if isinstance(callback, CheckpointSaver)]
             for saver in savers:
@@ -99,7 +99,7 @@ class StepwatchLogger(LoggerDestination):
 
     def _make_due(self, action: str, owners: Sequence[Any], interval: str, lack: str) -> None:
         if not owners:
-            self._session.pilot.done(action, lack)
+            self._session.controller.done(action, lack)
         for owner in owners:
             self._replace(owner, interval, lambda state, event: True)
 
@@ -116,7 +116,7 @@ class StepwatchLogger(LoggerDestination):
         while self._set_aside:
             setattr(*self._set_aside.pop())
         for action in ("evaluate", "checkpoint"):
-            self._session.pilot.done(action)
+            self._session.controller.done(action)
 
     def post_close(self) -> None:
         # This is not done in `close`, where other callbacks may still log.

@@ -47,20 +47,20 @@ class StepwatchCallback(TrainerCallback):
         if self._limit:
             self._limit.restore()
         self._limit = _SaveLimit(args, os.path.join(args.output_dir, self._trial))
-        pilot = self._session.pilot
-        pilot.restore(getattr(state, "stateful_callbacks", {}).get(_KNOBS_KEY))
-        pilot.begin(self._session.open_run, [optimizer], getattr(args, "world_size", 1))
+        controller = self._session.controller
+        controller.restore(getattr(state, "stateful_callbacks", {}).get(_KNOBS_KEY))
+        controller.begin(self._session.open_run, [optimizer], getattr(args, "world_size", 1))
 
     def on_step_end(self, args: Any, state: Any, control: Any, **_: Any) -> None:
-        pilot = self._session.pilot
-        if not pilot.is_on:
+        controller = self._session.controller
+        if not controller.is_on:
             return
-        actions = pilot.poll(state.global_step)
+        actions = controller.poll(state.global_step)
         # The trainer writes this into each checkpoint's trainer_state.json.
-        state.stateful_callbacks[_KNOBS_KEY] = pilot.knobs
+        state.stateful_callbacks[_KNOBS_KEY] = controller.knobs
         if "evaluate" in actions and not _can_evaluate():
-            pilot.done("evaluate", "the trainer has no eval_dataset")
-        control.should_evaluate |= pilot.owes("evaluate")
+            controller.done("evaluate", "the trainer has no eval_dataset")
+        control.should_evaluate |= controller.owes("evaluate")
         control.should_training_stop |= "stop" in actions
         self._ask_for_checkpoint(state, control)
 
@@ -69,12 +69,12 @@ class StepwatchCallback(TrainerCallback):
         self._ask_for_checkpoint(state, control)
 
     def _ask_for_checkpoint(self, state: Any, control: Any) -> None:
-        if self._session.pilot.owes("checkpoint") and self._limit and not control.should_save:
+        if self._session.controller.owes("checkpoint") and self._limit and not control.should_save:
             self._limit.expect_asked(state.global_step)
             control.should_save = True
 
     def on_evaluate(self, args: Any, state: Any, control: Any, **_: Any) -> None:
-        self._session.pilot.done("evaluate")
+        self._session.controller.done("evaluate")
 
     def on_log(self, args: Any, state: Any, control: Any, logs: Mapping[str, Any] | None = None, **_: Any) -> None:
         if logs and self._records(args, state):
@@ -90,7 +90,7 @@ class StepwatchCallback(TrainerCallback):
             self._session.run.log_checkpoint(state.global_step, path)
         if self._limit:
             self._limit.note_saved(state.global_step)
-        self._session.pilot.done("checkpoint")
+        self._session.controller.done("checkpoint")
 
     def on_train_end(self, args: Any, state: Any, control: Any, **_: Any) -> None:
         if self._limit:

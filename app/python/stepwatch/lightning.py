@@ -95,11 +95,11 @@ class StepwatchLogger(Logger):
             self._begin_steering(trainer)
 
     def _begin_steering(self, trainer: Any) -> None:
-        pilot = self._session.pilot
+        controller = self._session.controller
         if checkpoint := getattr(getattr(trainer, "_checkpoint_connector", None), "_loaded_checkpoint", None):
-            pilot.restore(checkpoint.get(_KNOBS_KEY))
-        pilot.begin(self._session.open_run, trainer.optimizers, trainer.world_size)
-        if pilot.is_on:
+            controller.restore(checkpoint.get(_KNOBS_KEY))
+        controller.begin(self._session.open_run, trainer.optimizers, trainer.world_size)
+        if controller.is_on:
             others = [callback for callback in trainer.callbacks if not isinstance(callback, _Obeying)]
             # First, so that a checkpoint which another saves at this step has the new knobs.
             trainer.callbacks[:] = [_Obeying(self._session), *others]
@@ -109,7 +109,7 @@ class StepwatchLogger(Logger):
             return
         trainer = self._trainer and self._trainer()
         if not trainer:
-            if self._session.pilot.is_on:
+            if self._session.controller.is_on:
                 self._session.run._warn_once(_NEEDS_TRAINER)
             self._session.log(metrics, step)
         elif trainer.state.fn != "fit":
@@ -180,18 +180,18 @@ class _Obeying(Callback):
 
     def __init__(self, session: Session) -> None:
         self._session = session
-        self._pilot = session.pilot
+        self._controller = session.controller
         self._schedule: dict[str, Any] = {}
         """The validation schedule, while it is overridden for one batch."""
 
     def on_train_batch_end(self, trainer: Any, *_: Any) -> None:
         if trainer.fit_loop._should_accumulate():
             return
-        actions = self._pilot.poll(_training_step(trainer))
+        actions = self._controller.poll(_training_step(trainer))
         if "checkpoint" in actions:
             self._save(trainer)
         if "evaluate" in actions and not trainer.enable_validation:
-            self._pilot.done("evaluate", "the trainer has nothing to validate with")
+            self._controller.done("evaluate", "the trainer has nothing to validate with")
         elif "evaluate" in actions and not self._schedule:
             now = {"val_check_batch": 1, "check_val_every_n_epoch": None, "_val_check_time_interval": None}
             self._schedule = {name: getattr(trainer, name, None) for name in now}
@@ -203,18 +203,18 @@ class _Obeying(Callback):
 
     def on_validation_end(self, trainer: Any, *_: Any) -> None:
         self._restore_schedule(trainer)
-        self._pilot.done("evaluate")
+        self._controller.done("evaluate")
 
     def on_train_batch_start(self, trainer: Any, *_: Any) -> None:
         if self._restore_schedule(trainer):
-            self._pilot.done("evaluate", "the trainer has no batches to validate with")
+            self._controller.done("evaluate", "the trainer has no batches to validate with")
 
     def on_save_checkpoint(self, trainer: Any, module: Any, checkpoint: dict[str, Any]) -> None:
-        checkpoint[_KNOBS_KEY] = self._pilot.knobs
+        checkpoint[_KNOBS_KEY] = self._controller.knobs
 
     def on_load_checkpoint(self, trainer: Any, module: Any, checkpoint: dict[str, Any]) -> None:
         # Some strategies load the checkpoint only after the logger has found its trainer.
-        self._pilot.restore(checkpoint.get(_KNOBS_KEY))
+        self._controller.restore(checkpoint.get(_KNOBS_KEY))
 
     def _restore_schedule(self, trainer: Any) -> bool:
         schedule, self._schedule = self._schedule, {}
@@ -228,11 +228,11 @@ class _Obeying(Callback):
         except OSError as error:
             # The ranks that had nothing to write wait there.
             trainer.strategy.barrier()
-            self._pilot.done("checkpoint", error)
+            self._controller.done("checkpoint", error)
             return
         if (run := self._session.open_run) and "://" not in str(folder):
             run.log_checkpoint(_training_step(trainer), folder)
-        self._pilot.done("checkpoint")
+        self._controller.done("checkpoint")
 
 
 def _training_step(trainer: Any) -> int:

@@ -14,9 +14,9 @@ from olmo_core.distributed.utils import get_rank, get_world_size
 from olmo_core.io import is_url
 from olmo_core.train import callbacks as stock
 
+from ._controller import SteeringController
 from ._endings import Ending, ending_of
 from ._opening import init, local_folder, start_recording
-from ._pilot import Pilot
 from ._recorder import warn
 from ._run import Run
 from ._uploads import Uploader
@@ -55,18 +55,18 @@ class MetricSaverCallback(stock.MetricSaverCallback):
     _uploader = cast("Uploader | None", None)
     _failure = cast("BaseException | None", None)
     _closed = False
-    _pilot = cast("Pilot", None)
+    _controller = cast("SteeringController", None)
     _asked_checkpoint = cast("int | None", None)
 
     def __post_init__(self) -> None:
         init(".", **self._options(), rank=1)
-        self._pilot = Pilot(self.steer, self.actions, self.knobs)
+        self._controller = SteeringController(self.steer, self.actions, self.knobs)
 
     def state_dict(self) -> dict[str, Any]:
-        return {"knobs": knobs} if (knobs := self._pilot.knobs) else {}
+        return {"knobs": knobs} if (knobs := self._controller.knobs) else {}
 
     def load_state_dict(self, state_dict: dict[str, Any]) -> None:
-        self._pilot.restore(state_dict.get("knobs"))
+        self._controller.restore(state_dict.get("knobs"))
 
     def pre_train(self) -> None:
         self._closed = False
@@ -75,10 +75,10 @@ class MetricSaverCallback(stock.MetricSaverCallback):
             run.update(total_steps=self.trainer.max_steps, **self._checkpoint_contents())
         module = self.trainer.train_module
         # A pipeline has an optimizer for each of its stages.
-        self._pilot.begin(run, getattr(module, "optimizers", [getattr(module, "optim", None)]), get_world_size())
+        self._controller.begin(run, getattr(module, "optimizers", [getattr(module, "optim", None)]), get_world_size())
 
     def post_step(self) -> None:
-        actions = self._pilot.poll(self.step)
+        actions = self._controller.poll(self.step)
         if "checkpoint" in actions:
             self._save_checkpoint()
         if "evaluate" in actions:
@@ -89,8 +89,8 @@ class MetricSaverCallback(stock.MetricSaverCallback):
 
     def post_train(self) -> None:
         # The checkpointer has saved the last step by now.
-        self._pilot.done("checkpoint")
-        self._pilot.end()
+        self._controller.done("checkpoint")
+        self._controller.end()
 
     def _callbacks_of(self, kind: Any) -> list[Any]:
         return [callback for callback in self.trainer.callbacks.values() if isinstance(callback, kind)]
@@ -99,7 +99,7 @@ class MetricSaverCallback(stock.MetricSaverCallback):
         """Saves through the checkpointer, but outside its lists of checkpoints to rotate and remove."""
         savers = [saver for saver in self._callbacks_of(stock.CheckpointerCallback) if saver.enabled]
         if not savers:
-            self._pilot.done("checkpoint", "the trainer has no checkpointer")
+            self._controller.done("checkpoint", "the trainer has no checkpointer")
             return
         saver = savers[0]
         self._asked_checkpoint = self.step
@@ -109,7 +109,7 @@ class MetricSaverCallback(stock.MetricSaverCallback):
         saver._await_last_checkpoint()
         if saver._latest_checkpoint_path in saver._ephemeral_checkpoints:
             saver._ephemeral_checkpoints.remove(saver._latest_checkpoint_path)
-        self._pilot.done("checkpoint")
+        self._controller.done("checkpoint")
 
     def _evaluate(self) -> None:
         evaluators = self._callbacks_of(stock.EvaluatorCallback)
@@ -117,7 +117,7 @@ class MetricSaverCallback(stock.MetricSaverCallback):
             is_due = self.step % (each.eval_interval or math.inf) == 0 or self.step in (each.fixed_steps or ())
             if self.step <= 1 or not is_due:
                 each.perform_eval()
-        self._pilot.done("evaluate", None if evaluators else "the trainer has no evaluator")
+        self._controller.done("evaluate", None if evaluators else "the trainer has no evaluator")
 
     def log_metrics(self, step: int, metrics: dict[str, float]) -> None:
         with _lock:
@@ -143,7 +143,7 @@ class MetricSaverCallback(stock.MetricSaverCallback):
             run.update(**self._checkpoint_contents())
             run.log_checkpoint(step, None if is_url(path) else path)
             if step >= (self._asked_checkpoint or math.inf):
-                self._pilot.done("checkpoint")
+                self._controller.done("checkpoint")
 
     def on_error(self, exc: BaseException) -> None:
         self._failure = exc
@@ -162,7 +162,7 @@ class MetricSaverCallback(stock.MetricSaverCallback):
                 run.log({_LOSS_NAME: float(bad[1])}, max(int(bad[2]), self._metrics_step))
             self._run, self._closed, self._metrics, self._metrics_step = None, True, None, 0
         atexit.unregister(self.close)
-        if error is None and self._pilot.has_stopped:
+        if error is None and self._controller.has_stopped:
             run._end(Ending("stopped"))
         elif error is None and self.trainer.is_canceled:
             run._end(Ending("stopped", getattr(self.trainer, "_cancel_reason", None) or "canceled"))

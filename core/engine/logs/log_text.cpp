@@ -71,13 +71,13 @@ LogText::LogText(Location log, PatternsPtr patterns)
     : m_log(std::move(log)), m_patterns(std::move(patterns)), m_marks(std::make_shared<std::vector<LogMark>>())
 {}
 
-Result<std::uint64_t> LogText::look()
+Result<std::uint64_t> LogText::refreshSize()
 {
     const std::string& path = m_log.path();
     if (!m_below)
-        m_below = m_log.forGlance();
+        m_below = m_log.forOneOffReads();
     if (const auto* const view = dynamic_cast<const RemoteView*>(m_below.get()))
-        view->beginLook(false);
+        view->beginPoll(false);
     if (!m_file && path.ends_with(".wandb")) {
         m_file = std::make_unique<WandbOutput>(*m_below, path);
     } else if (!m_file) {
@@ -107,7 +107,7 @@ Result<std::string> LogText::bytesAt(std::uint64_t offset, std::uint64_t length)
 
 Result<LogText::Page> LogText::pageAround(std::uint64_t offset)
 {
-    const Result<std::uint64_t> size = look();
+    const Result<std::uint64_t> size = refreshSize();
     if (!size)
         return failure(size.error());
     // An even start offset keeps UTF-16 code units aligned.
@@ -130,7 +130,7 @@ Result<LogText::Page> LogText::pageAround(std::uint64_t offset)
 
 Result<std::optional<std::pair<Step, std::uint64_t>>> LogText::find(Step step, bool wantsFirstVisit)
 {
-    if (const Result<std::uint64_t> size = look(); !size)
+    if (const Result<std::uint64_t> size = refreshSize(); !size)
         return failure(size.error());
     if (!m_steps)
         m_steps =
@@ -167,7 +167,7 @@ Result<std::optional<std::uint64_t>> LogText::findBetween(const std::string& byt
 
 Result<std::optional<std::uint64_t>> LogText::find(const std::string& text, std::uint64_t from, bool backwards)
 {
-    const Result<std::uint64_t> size = look();
+    const Result<std::uint64_t> size = refreshSize();
     if (!size || text.empty())
         return size.map([](std::uint64_t) { return std::optional<std::uint64_t>(); });
     const std::string bytes = lowerCase(m_encoding.encoded("\n").size() > 1 ? m_encoding.encoded(text) : text);

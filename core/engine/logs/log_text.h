@@ -46,7 +46,7 @@ public:
 
 private:
     /// Checks the file again, and returns its present size.
-    Result<std::uint64_t> look();
+    Result<std::uint64_t> refreshSize();
     Result<std::string> bytesAt(std::uint64_t offset, std::uint64_t length) const;
     Result<std::optional<std::uint64_t>> findBetween(const std::string& bytes, std::uint64_t from, std::uint64_t to,
                                                      bool backwards) const;

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "stepwatch/export/report/markup.h"
-#include "stepwatch/plot/media/moment.h"
+#include "stepwatch/plot/media/chosen_media.h"
 
 namespace stepwatch {
 

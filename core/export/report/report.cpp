@@ -65,7 +65,7 @@ public:
             html += chart.hasAxes()
                         ? figureMarkup(plotChart(chart, m_presentation.shown, m_view.plot, svgPlotSize), m_switches)
                         : figureMarkup(ReadMedia::of(ChosenMedia::of(chart, m_presentation.shown,
-                                                                     Moment::on(chart, m_view.plot))),
+                                                                     MediaPosition::on(chart, m_view.plot))),
                                        m_switches);
         return "<h2>Charts</h2>" +
                (html.empty() ? paragraph("These runs have no curves.") : R"(<div class="charts">)" + html + "</div>");

@@ -127,7 +127,7 @@ std::string figureMarkup(const PlottedChart& chart, const Switches& switches)
     std::string inside = plot.map ? mapMarkup(*plot.map, switches) : "";
     std::string over = plot.map ? shapesMarkup(bandKeysOf(*plot.map, svgArea), switches) : "";
     if (plot.histograms) {
-        const std::vector<HistogramMap::Bars> bars = plot.histograms->barsAt(chart.moment, plot.y);
+        const std::vector<HistogramMap::Bars> bars = plot.histograms->barsAt(chart.mediaPosition, plot.y);
         inside = densityMarkup(*plot.histograms, switches);
         over = shapesMarkup(barsOf(bars, svgArea, svgBarsWidth), switches) +
                fmt::format(R"(<text x="{}" y="{}" dy="37">{}</text>)", svgWidth + gapBeforeBars, svgHeight,

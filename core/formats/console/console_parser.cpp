@@ -25,10 +25,10 @@ std::size_t ConsoleParser::consume(std::string_view bytes)
     return used;
 }
 
-std::size_t ConsoleParser::consumeTail(std::string_view bytes, Stillness stillness)
+std::size_t ConsoleParser::consumeTail(std::string_view bytes, IdleState idle)
 {
-    const std::size_t used = LineParser::consumeTail(bytes, stillness);
-    if (stillness.isSettled)
+    const std::size_t used = LineParser::consumeTail(bytes, idle);
+    if (idle.isSettled)
         m_rows.releaseRow();
     publish();
     return used;

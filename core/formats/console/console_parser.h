@@ -34,7 +34,7 @@ public:
     explicit ConsoleParser(Options options);
 
     std::size_t consume(std::string_view bytes) override;
-    std::size_t consumeTail(std::string_view bytes, Stillness stillness) override;
+    std::size_t consumeTail(std::string_view bytes, IdleState idle) override;
 
     const ConsoleRows::Evidence& evidence() const { return m_rows.evidence(); }
 

@@ -130,13 +130,13 @@ ReadReport DatabaseSource::read(const ReadContext& context)
     const FileInfo log = context.storage.stat(context.storage.resolve(m_path) + "-wal").value_or(FileInfo{});
     m_info.version ^= log.version;
     m_info.modified = std::max(m_info.modified, log.modified);
-    if (m_info.kind != FileKind::File || (m_info.version == before.version && !trouble()))
+    if (m_info.kind != FileKind::File || (m_info.version == before.version && !readError()))
         return {};
     // For a remote database, each change costs a copy of the file and its log. This limits copying to 1 MiB a second.
     if (!context.storage.isLocal())
         m_nextReadAt = context.now + std::floor(static_cast<double>(m_info.size + log.size) / limits::mebibyte);
     const Result<void> done = readWithinMemory(context.storage);
-    setTrouble(done ? std::nullopt : std::optional(done.error()));
+    setReadError(done ? std::nullopt : std::optional(done.error()));
     return {.change = std::exchange(m_forgot, false) ? ReadReport::Change::Replaced : ReadReport::Change::Appended};
 }
 

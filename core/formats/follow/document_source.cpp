@@ -15,7 +15,7 @@ public:
 
     Contents& contents() override { return m_contents; }
 
-    bool isAtRest() const override { return !m_mustRetry && m_failure == trouble(); }
+    bool isAtRest() const override { return !m_mustRetry && m_failure == readError(); }
 
     std::uint64_t exactVersion() const override { return m_exactVersion; }
 
@@ -61,7 +61,7 @@ public:
                 report.change = ReadReport::Change::Replaced;
         }
         report.unfinished = m_failure && m_everParsed && context.now - m_touchedAt < settleSeconds;
-        if (!report.unfinished && setTrouble(m_failure))
+        if (!report.unfinished && setReadError(m_failure))
             report.change = ReadReport::Change::Replaced;
         return report;
     }

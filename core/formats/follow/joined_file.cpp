@@ -152,7 +152,7 @@ void JoinedSource::addPart(const std::string& path)
 ReadReport JoinedSource::read(const ReadContext& context)
 {
     if (const auto measured = m_joined ? m_joined->stat(m_whole->path()) : FileInfo(); !measured) {
-        const bool isNews = setTrouble(measured.error().prefixed("cannot read: "));
+        const bool isNews = setReadError(measured.error().prefixed("cannot read: "));
         return {.change = isNews ? ReadReport::Change::Replaced : ReadReport::Change::None};
     }
     const Storage& storage = m_joined ? *m_joined : context.storage;
@@ -160,7 +160,7 @@ ReadReport JoinedSource::read(const ReadContext& context)
         {storage, context.now, context.oneOff, context.budget, context.wall, context.mayBeKept, context.wantsWhole});
     m_info = m_whole->info();
     const std::string damage = m_joined ? m_joined->damage() : std::string();
-    if (setTrouble(m_whole->trouble() || damage.empty() ? m_whole->trouble() : Error{damage}))
+    if (setReadError(m_whole->readError() || damage.empty() ? m_whole->readError() : Error{damage}))
         report.change = ReadReport::Change::Replaced;
     return report;
 }

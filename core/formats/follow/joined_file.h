@@ -66,7 +66,7 @@ public:
 
     Contents& contents() override { return m_whole->contents(); }
 
-    bool save(StateArchive& archive) override { return !trouble() && m_whole->save(archive); }
+    bool save(StateArchive& archive) override { return !readError() && m_whole->save(archive); }
 
     void restore(StateArchive& archive) override { m_whole->restore(archive); }
 

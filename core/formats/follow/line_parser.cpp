@@ -1,6 +1,6 @@
 #include "stepwatch/formats/follow/line_parser.h"
 
-#include "stepwatch/formats/follow/like_rows.h"
+#include "stepwatch/formats/follow/bulk_row_parser.h"
 #include "stepwatch/series/state_archive.h"
 
 #include <fmt/format.h>
@@ -71,7 +71,7 @@ std::size_t LineParser::takeLines(std::string_view bytes)
         if (mustStartOver)
             return 0;
     }
-    LikeRows likeRows(
+    BulkRowParser bulkRows(
         bytes, [this](std::string_view line) { return contains(line, "\r") ? std::nullopt : routeOf(line); },
         wantsWhole);
     for (std::size_t lineStart = start; !successor;) {
@@ -88,7 +88,8 @@ std::size_t LineParser::takeLines(std::string_view bytes)
         start = end + unitBytes();
         if (end == feed) {
             const std::string_view line = bytes.substr(lineStart, start - lineStart);
-            const LikeRows::Taken taken = unitBytes() == 1 && !successor ? likeRows.takeAfter(line) : LikeRows::Taken();
+            const BulkRowParser::Taken taken =
+                unitBytes() == 1 && !successor ? bulkRows.takeAfter(line) : BulkRowParser::Taken();
             wantedBytes = std::min(64 * line.size(), 48 * limits::mebibyte);
             lineStart = start += taken.bytes;
             m_lineNumber += 1 + taken.lines;
@@ -100,14 +101,14 @@ std::size_t LineParser::takeLines(std::string_view bytes)
     return start;
 }
 
-std::size_t LineParser::consumeTail(std::string_view bytes, Stillness stillness)
+std::size_t LineParser::consumeTail(std::string_view bytes, IdleState idle)
 {
     if (bytes.empty() || m_lineFeed.empty() || m_discarding || bytes.size() % unitBytes() != 0)
         return 0;
     const std::string decoded = unitBytes() > 1 ? m_encoding.decoded(bytes) : std::string();
     const std::string_view line = unitBytes() > 1 ? decoded : bytes;
     const LastLine verdict = readUnterminatedLine(line);
-    const bool isDue = stillness.isLong || (stillness.isSettled && isOftenSavedByHand());
+    const bool isDue = idle.isLong || (idle.isSettled && isOftenSavedByHand());
     const auto say = [&](std::string_view outcome) {
         const std::string_view end = trimmed(line).substr(trimmed(line).find_last_of(" \t,;") + 1);
         contents.heldBack =
@@ -117,12 +118,12 @@ std::size_t LineParser::consumeTail(std::string_view bytes, Stillness stillness)
     if (verdict == LastLine::LooksWhole && isDue) {
         readLine(line);
         tookTailOnTrust = true;
-        if (!stillness.isLong)
+        if (!idle.isLong)
             say("taken as it stands");
-    } else if (verdict == LastLine::LooksWhole && stillness.isLastLook) {
+    } else if (verdict == LastLine::LooksWhole && idle.isLastRead) {
         say(fmt::format("held back until the file has been still for {} s", longStillSeconds));
-    } else if ((verdict == LastLine::LooksCut && (isDue || stillness.isLastLook)) ||
-               (verdict == LastLine::Unfinished && stillness.isLong)) {
+    } else if ((verdict == LastLine::LooksCut && (isDue || idle.isLastRead)) ||
+               (verdict == LastLine::Unfinished && idle.isLong)) {
         say("held back");
     }
     const std::size_t used = verdict == LastLine::Taken || tookTailOnTrust ? bytes.size() : 0;

@@ -21,7 +21,7 @@ public:
     };
 
     std::size_t consume(std::string_view bytes) override;
-    std::size_t consumeTail(std::string_view bytes, Stillness stillness) override;
+    std::size_t consumeTail(std::string_view bytes, IdleState idle) override;
     void transfer(StateArchive& archive) override;
 
 protected:

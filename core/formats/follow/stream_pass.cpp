@@ -7,9 +7,9 @@ namespace stepwatch {
 
 void StreamPass::advance(std::string_view consumed, bool mayBeKept)
 {
-    head.bytes.append(consumed.substr(0, witnessBytes - head.bytes.size()));
-    tail.bytes.append(consumed.substr(consumed.size() - std::min(consumed.size(), witnessBytes)));
-    tail.bytes.erase(0, tail.bytes.size() - std::min(tail.bytes.size(), witnessBytes));
+    head.bytes.append(consumed.substr(0, sampleBytes - head.bytes.size()));
+    tail.bytes.append(consumed.substr(consumed.size() - std::min(consumed.size(), sampleBytes)));
+    tail.bytes.erase(0, tail.bytes.size() - std::min(tail.bytes.size(), sampleBytes));
     offset += consumed.size();
     tail.offset = offset - tail.bytes.size();
     checksum = mayBeKept && checksum ? std::optional(checksumOf(consumed, *checksum)) : std::nullopt;

@@ -6,13 +6,13 @@ namespace stepwatch {
 
 /// One pass over a file from its start, with the state needed to detect that the bytes already read have changed.
 struct StreamPass {
-    static constexpr std::size_t witnessBytes = 4 * limits::kibibyte;
+    static constexpr std::size_t sampleBytes = 4 * limits::kibibyte;
     /// The shortest run of zero bytes that suggests unwritten data. Fewer may end a binary record or a UTF-16
     /// character.
     static constexpr std::size_t suspiciousZeros = 8;
 
     /// Bytes that were read at some offset. If the file no longer has them there, it was rewritten.
-    struct Witness {
+    struct ByteSample {
         std::uint64_t offset = 0;
         std::string bytes;
 
@@ -33,9 +33,9 @@ struct StreamPass {
 
     std::unique_ptr<StreamParser> parser;
     std::uint64_t offset = 0;
-    Witness head = {};
-    Witness tail = {};
-    Witness hole = {}; ///< Zeros that are followed by data, and that a network mount may still fill in.
+    ByteSample head = {};
+    ByteSample tail = {};
+    ByteSample hole = {}; ///< Zeros that are followed by data, and that a network mount may still fill in.
     std::optional<std::uint32_t> checksum = 0; ///< The checksum of all consumed bytes, if the pass may be cached.
     std::uint64_t version = 0;    ///< The file's version, if it was firm and unchanged throughout the pass.
     bool hasOnlyContents = false; ///< The parser was restored without its state, so it cannot read further.

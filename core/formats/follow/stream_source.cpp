@@ -11,7 +11,7 @@ namespace {
 constexpr std::size_t pieceBytes = 256 * limits::kibibyte;
 /// Enough to be worth starting a thread for.
 constexpr std::size_t bytesForACore = 2 * limits::mebibyte;
-constexpr std::size_t witnessBytes = StreamPass::witnessBytes;
+constexpr std::size_t sampleBytes = StreamPass::sampleBytes;
 constexpr std::size_t suspiciousZeros = StreamPass::suspiciousZeros;
 
 /// How often the file's start is verified, which needs an extra read. The bytes before an append are checked with every
@@ -73,7 +73,7 @@ public:
 
     bool save(StateArchive& archive) override
     {
-        if (m_outgoing || m_pass.check || !m_pass.checksum || trouble() ||
+        if (m_outgoing || m_pass.check || !m_pass.checksum || readError() ||
             !(m_pass.canGoOnLater() || exactVersion() != 0))
             return false;
         m_pass.transfer(archive);
@@ -92,10 +92,10 @@ public:
         const BusyCore busy;
         ReadReport report;
         const Result<void> done = catchUpWithinMemory(context, report);
-        std::optional<Error> trouble;
+        std::optional<Error> readError;
         if (!done)
-            trouble = done.error().prefixed(done.error().code == Error::Code::OutOfMemory ? "" : "cannot read: ");
-        if (setTrouble(trouble))
+            readError = done.error().prefixed(done.error().code == Error::Code::OutOfMemory ? "" : "cannot read: ");
+        if (setReadError(readError))
             report.change = ReadReport::Change::Replaced;
         m_pending = !done || report.more || report.unfinished || m_awaitingZeros || m_tailMayCount;
         return report;
@@ -159,7 +159,7 @@ private:
             m_touchedAt = context.now;
             // Use the file's time only when it is first seen, since the writer's clock may differ.
             m_stillSince = context.now - (before.version == 0 ? std::max(0.0, context.wall - m_info.modified) : 0);
-            m_headIsUnchecked = m_pass.offset > witnessBytes;
+            m_headIsUnchecked = m_pass.offset > sampleBytes;
         }
         m_isLongStill = context.now - m_stillSince >= longStillSeconds;
         if (m_pass.hasOnlyContents && m_info.version == m_pass.version) {
@@ -197,16 +197,16 @@ private:
     /// Whether the file was rewritten, given that the last bytes read are unchanged.
     bool wasRewritten(const ReadContext& context, const FileInfo& before)
     {
-        const auto differs = [&](const StreamPass::Witness& witness) {
-            if (witness.bytes.empty())
+        const auto differs = [&](const StreamPass::ByteSample& sample) {
+            if (sample.bytes.empty())
                 return false;
-            std::string now(witness.bytes.size(), '\0');
-            const auto read = context.storage.read(m_path, witness.offset, now);
-            return read && read->info.kind == FileKind::File && (read->count != now.size() || now != witness.bytes);
+            std::string now(sample.bytes.size(), '\0');
+            const auto read = context.storage.read(m_path, sample.offset, now);
+            return read && read->info.kind == FileKind::File && (read->count != now.size() || now != sample.bytes);
         };
         // A new version of the same size cannot be an append, and a small edit may lie before the last bytes.
         const bool editedInPlace = before.version != m_info.version && m_info.size == before.size &&
-                                   m_info.size == m_readUpTo && m_pass.offset > 2 * witnessBytes;
+                                   m_info.size == m_readUpTo && m_pass.offset > 2 * sampleBytes;
         const bool looksAppended = m_info.identity == before.identity && m_info.size >= before.size &&
                                    (m_info.size > before.size || m_info.version == before.version);
         const bool checksHead =
@@ -250,7 +250,7 @@ private:
     /// Reads what follows the consumed bytes. The same read also returns the last of those, and the file's version.
     Result<Piece> readPiece(const Storage& storage, std::string& buffer) const
     {
-        const StreamPass::Witness& tail = m_pass.tail;
+        const StreamPass::ByteSample& tail = m_pass.tail;
         return readOnIdleCores(storage, m_path, tail.offset, buffer).map([&](const BytesRead& read) {
             std::string_view bytes(buffer.data(), read.count);
             const bool followsOn = skipPrefix(bytes, tail.bytes);
@@ -295,7 +295,7 @@ private:
                 std::max(m_pass.parser->wantedBytes, idle == 0 ? 0 : (idle + 1) * bytesForACore),
                 m_info.size - std::min(m_info.size, m_pass.offset));
             if (wanted > 2 * std::max(usualBuffer.size(), largeBuffer.size()))
-                largeBuffer.assign(wanted + 2 * witnessBytes, '\0');
+                largeBuffer.assign(wanted + 2 * sampleBytes, '\0');
             if (spent >= context.budget) {
                 m_largeBuffer = std::move(largeBuffer);
                 break;
@@ -317,7 +317,7 @@ private:
             const bool settled = context.oneOff || context.now - m_touchedAt >= settleSeconds;
             used += parser.consumeTail(
                 bytes.substr(used),
-                m_awaitingZeros ? Stillness() : Stillness{settled || m_isLongStill, m_isLongStill, context.oneOff});
+                m_awaitingZeros ? IdleState() : IdleState{settled || m_isLongStill, m_isLongStill, context.oneOff});
             report.unfinished = (used < bytes.size() || parser.holdsRecord) && !settled;
             m_tailMayCount = used < bytes.size() && !m_isLongStill;
         }

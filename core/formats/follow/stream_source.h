@@ -7,10 +7,10 @@
 namespace stepwatch {
 
 /// How long a file has gone without a write.
-struct Stillness {
+struct IdleState {
     bool isSettled = false;  ///< Idle for settleSeconds, or this is the last read.
     bool isLong = false;     ///< Idle for longStillSeconds.
-    bool isLastLook = false; ///< The file will not be read again.
+    bool isLastRead = false; ///< The file will not be read again.
 };
 
 /// Parses a format that grows by appending. The result never depends on how the bytes were split into chunks.
@@ -25,7 +25,7 @@ public:
 
     /// Offers the unconsumed end of the file, for formats whose last record may lack its terminator.
     /// Returns the length taken.
-    virtual std::size_t consumeTail(std::string_view /*bytes*/, Stillness /*stillness*/) { return 0; }
+    virtual std::size_t consumeTail(std::string_view /*bytes*/, IdleState /*idle*/) { return 0; }
 
     /// Saves or restores the parser's state other than `contents`, which is restored first. Used only if `keepsState`.
     virtual void transfer(StateArchive& /*archive*/) {}

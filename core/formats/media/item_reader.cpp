@@ -235,7 +235,7 @@ std::vector<Result<MediaContent>> readItems(MediaKind kind, std::span<const Medi
     while (!items.empty()) {
         const std::string& path = items.front().place->path;
         const auto end = std::ranges::find_if(items, [&](const MediaItem& item) { return item.place->path != path; });
-        std::ranges::move(readItems(*Location::named(path).forGlance(), kind, {items.begin(), end}),
+        std::ranges::move(readItems(*Location::named(path).forOneOffReads(), kind, {items.begin(), end}),
                           std::back_inserter(contents));
         items = {end, items.end()};
     }

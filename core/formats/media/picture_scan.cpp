@@ -25,7 +25,7 @@ bool neverHoldsSamples(std::string_view path)
 
 } // namespace
 
-std::vector<std::string> PictureScan::worthLooking(std::vector<std::string> subfolders)
+std::vector<std::string> PictureScan::worthScanning(std::vector<std::string> subfolders)
 {
     // With more subfolders than this, they are a sweep's runs or a data set's classes, unless their names say
     // otherwise.
@@ -82,11 +82,11 @@ bool PictureScan::refresh(const std::string& subfolder, Listing& listing) const
         else if (entry.kind == FileKind::Folder && !entry.isLink)
             subfolders.push_back(joinPath(subfolder, entry.name));
     }
-    listing.subfolders = worthLooking(std::move(subfolders));
+    listing.subfolders = worthScanning(std::move(subfolders));
     return setFiles(listing, std::move(files));
 }
 
-bool PictureScan::look(const std::vector<std::string>& subfolders)
+bool PictureScan::scan(const std::vector<std::string>& subfolders)
 {
     const int mostLevels = std::ranges::count(subfolders, "artifacts") > 0 ? 16 : 4;
     std::map<std::string, Listing> before = std::exchange(m_listings, {});

@@ -19,10 +19,10 @@ public:
     {}
 
     /// Keeps only the subfolders that may hold pictures of training.
-    static std::vector<std::string> worthLooking(std::vector<std::string> subfolders);
+    static std::vector<std::string> worthScanning(std::vector<std::string> subfolders);
 
     /// Scans `subfolders` and a few levels below, but does not enter another run. Returns whether anything changed.
-    bool look(const std::vector<std::string>& subfolders);
+    bool scan(const std::vector<std::string>& subfolders);
 
     /// Sets the pictures in the run's folder itself, which the caller lists anyway. Returns whether they have changed.
     bool setLoosePictures(std::vector<std::string> names);

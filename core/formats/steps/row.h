@@ -70,12 +70,12 @@ struct Counter {
 };
 
 /// How a counter behaves as the epoch rises, as far as its file has shown.
-struct CounterHabits {
+struct CounterBehaviour {
     bool restarts = false;          ///< It restarts in each epoch, so the log may begin in a later epoch.
     bool runsThrough = false;       ///< It continues across epochs, so any lower count is a resume.
     bool movesWithinEpochs = false; ///< It changes within an epoch, so an equal count in the next is no restart.
 
-    bool operator==(const CounterHabits&) const = default;
+    bool operator==(const CounterBehaviour&) const = default;
 
     template <typename Archive>
     void serialize(Archive& archive)
@@ -128,7 +128,7 @@ struct StepPlan {
     std::optional<bool> resultsFollowCounter; ///< Only the lines between the results count steps.
     /// The epoch of the lines before the first heading, if the log begins in the middle of an epoch.
     std::optional<double> epochBeforeHeadings;
-    std::map<std::string, CounterHabits> counters;
+    std::map<std::string, CounterBehaviour> counters;
     /// Validation rows that have their own counter, each kind identified by a name.
     std::set<std::string> validationCounters;
     std::set<Step> validationTotals;

@@ -191,7 +191,7 @@ RowPlacer::Placement RowPlacer::placeCounted(const Row& row, Value lead)
     RunningCount& count = known->second;
     const Step step = count.advance(counter, wholeEpochOf(row));
     if (count.wasMisjudged())
-        m_plan.revise(m_plan.counters[name], count.habits());
+        m_plan.revise(m_plan.counters[name], count.behaviour());
     if (m_plan.hasInnerCounter && !row.hasInnerCounter && key.second)
         return {step, Axis::Counter, Clash::All, "epoch/"};
     const bool measured = m_names[lead.name].measured;

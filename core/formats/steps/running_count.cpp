@@ -34,18 +34,18 @@ void RunningCount::enterLaterEpoch(const Counter& counter, Step epoch)
 {
     const bool isFirstCrossing = !std::exchange(m_hasCrossedEpochs, true);
     // With several rows in each epoch, a counter that restarts would have fallen here.
-    if (counter.count > m_last.count && m_hasMoved && !counter.isBar && !m_habits.runsThrough) {
-        m_habits = {.runsThrough = true};
+    if (counter.count > m_last.count && m_hasMoved && !counter.isBar && !m_behaviour.runsThrough) {
+        m_behaviour = {.runsThrough = true};
         m_wasMisjudged = m_hasRunOn;
     }
-    const bool loggedOnceAnEpoch =
-        counter.count == m_last.count && !m_hasMoved && !m_habits.movesWithinEpochs && (isFirstCrossing || m_hasRunOn);
-    const bool restarts = counter.count < m_last.count || loggedOnceAnEpoch || m_habits.restarts;
-    if (!restarts || m_justRanOn || m_habits.runsThrough)
+    const bool loggedOnceAnEpoch = counter.count == m_last.count && !m_hasMoved && !m_behaviour.movesWithinEpochs &&
+                                   (isFirstCrossing || m_hasRunOn);
+    const bool restarts = counter.count < m_last.count || loggedOnceAnEpoch || m_behaviour.restarts;
+    if (!restarts || m_justRanOn || m_behaviour.runsThrough)
         return;
-    if (!m_hasRunOn && !m_habits.restarts) {
-        m_habits.restarts = isFirstCrossing && counter.total;
-        m_wasMisjudged = m_habits.restarts && m_epoch > 1;
+    if (!m_hasRunOn && !m_behaviour.restarts) {
+        m_behaviour.restarts = isFirstCrossing && counter.total;
+        m_wasMisjudged = m_behaviour.restarts && m_epoch > 1;
         m_ranOnAtSameCount = loggedOnceAnEpoch && !counter.isBar;
     }
     runOn(m_epoch ? plusLengths(epoch, -1, *m_epoch) : 1);
@@ -58,8 +58,9 @@ Step RunningCount::advance(const Counter& counter, std::optional<Step> epoch)
     bool refills = false;
     if (!m_seen) {
         m_seen = true;
-        m_offset =
-            m_habits.restarts && epoch > 1 ? plusLengths(0, *epoch - counter.firstEpoch, counter.total.value_or(0)) : 0;
+        m_offset = m_behaviour.restarts && epoch > 1
+                       ? plusLengths(0, *epoch - counter.firstEpoch, counter.total.value_or(0))
+                       : 0;
     } else if (entersEpoch && epoch > m_epoch) {
         enterLaterEpoch(counter, *epoch);
     } else if (entersEpoch) {
@@ -72,7 +73,7 @@ Step RunningCount::advance(const Counter& counter, std::optional<Step> epoch)
         m_stride = plusLengths(counter.count, -1, m_last.count);
         if (m_ranOnAtSameCount) {
             m_ranOnAtSameCount = false;
-            m_habits = {.movesWithinEpochs = true};
+            m_behaviour = {.movesWithinEpochs = true};
             m_wasMisjudged = true;
         }
     }
@@ -95,7 +96,7 @@ Step RunningCount::stepOf(Step count, std::optional<Step> epoch) const
     const auto after = m_offsetByEpoch.upper_bound(*epoch);
     if (after != m_offsetByEpoch.begin())
         return plusLengths(std::prev(after)->second, 1, count);
-    const bool beganAtZero = m_offsetByEpoch.empty() || !m_habits.restarts || *epoch <= m_last.firstEpoch;
+    const bool beganAtZero = m_offsetByEpoch.empty() || !m_behaviour.restarts || *epoch <= m_last.firstEpoch;
     return beganAtZero ? count : plusLengths(count, *epoch - m_last.firstEpoch, m_last.total.value_or(0));
 }
 

@@ -11,7 +11,7 @@ namespace stepwatch {
 /// starts at 0). Any other lower count is a resume.
 class RunningCount {
 public:
-    explicit RunningCount(CounterHabits known = {}) : m_habits(known) {}
+    explicit RunningCount(CounterBehaviour known = {}) : m_behaviour(known) {}
 
     Step advance(const Counter& counter, std::optional<Step> epoch);
 
@@ -27,7 +27,7 @@ public:
 
     bool hasRunOn() const { return m_hasRunOn; }
 
-    const CounterHabits& habits() const { return m_habits; }
+    const CounterBehaviour& behaviour() const { return m_behaviour; }
 
     /// Whether earlier rows would have got different steps if the counter's behaviour had been known from the start.
     bool wasMisjudged() const { return m_wasMisjudged; }
@@ -35,7 +35,7 @@ public:
     template <typename Archive>
     void serialize(Archive& archive)
     {
-        archive(m_habits, m_seen, m_startsAtZero, m_hasRunOn, m_ranOnAtSameCount, m_wasMisjudged, m_hasCrossedEpochs,
+        archive(m_behaviour, m_seen, m_startsAtZero, m_hasRunOn, m_ranOnAtSameCount, m_wasMisjudged, m_hasCrossedEpochs,
                 m_hasMoved, m_justRanOn, m_last, m_stride, m_offset, m_epoch, m_offsetByEpoch);
     }
 
@@ -44,7 +44,7 @@ private:
     void runOn(Step epochs);
     bool barWasFull() const;
 
-    CounterHabits m_habits;
+    CounterBehaviour m_behaviour;
     bool m_seen = false;
     bool m_startsAtZero = false;
     bool m_hasRunOn = false;

@@ -92,7 +92,7 @@ private:
         }
         if (!run.pictures)
             run.pictures.emplace(m_storage, folder);
-        run.pictures->look({"artifacts"});
+        run.pictures->scan({"artifacts"});
         run.pictures->addTo(media);
         addMlflowTables(media, folder, tables);
     }

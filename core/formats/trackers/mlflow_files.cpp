@@ -33,9 +33,9 @@ public:
         return used;
     }
 
-    std::size_t consumeTail(std::string_view bytes, Stillness stillness) override
+    std::size_t consumeTail(std::string_view bytes, IdleState idle) override
     {
-        const std::size_t used = LineParser::consumeTail(bytes, stillness);
+        const std::size_t used = LineParser::consumeTail(bytes, idle);
         m_points.flush();
         return used;
     }

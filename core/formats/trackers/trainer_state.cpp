@@ -144,12 +144,12 @@ public:
                 continue;
             const bool beingWritten = m_shown && !context.oneOff && context.now - m_lastChange < settleSeconds;
             m_lastChange = touched ? context.now : m_lastChange;
-            if (copy->trouble() && (beingWritten || (m_shown && touched)))
+            if (copy->readError() && (beingWritten || (m_shown && touched)))
                 report.unfinished = true;
-            else if (copy->trouble())
-                problems.push_back({copy->path(), copy->trouble()->message});
+            else if (copy->readError())
+                problems.push_back({copy->path(), copy->readError()->message});
             report.unfinished = report.unfinished || one.unfinished;
-            if (copy->contents().hasMetrics() || !copy->trouble()) {
+            if (copy->contents().hasMetrics() || !copy->readError()) {
                 best = copy;
                 if (step != atTheTop)
                     break;

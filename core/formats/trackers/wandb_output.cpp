@@ -39,7 +39,7 @@ Result<FileInfo> WandbOutput::stat(const std::string& /*path*/) const
 {
     while (m_records->read({.storage = m_below, .oneOff = true}).more) {
     }
-    return m_records->trouble() ? failure(*m_records->trouble()) : Result<FileInfo>(info());
+    return m_records->readError() ? failure(*m_records->readError()) : Result<FileInfo>(info());
 }
 
 Result<BytesRead> WandbOutput::read(const std::string& /*path*/, std::uint64_t offset, std::span<char> buffer) const

@@ -193,7 +193,7 @@ std::string HistogramMap::stepsOf(std::span<const Bars> bars)
                                    : groupedNumber(first.step) + "–" + groupedNumber(last.step);
 }
 
-std::vector<HistogramMap::Bars> HistogramMap::barsAt(const Moment& moment, const Scale& y) const
+std::vector<HistogramMap::Bars> HistogramMap::barsAt(const MediaPosition& mediaPosition, const Scale& y) const
 {
     const int barCount = std::clamp(m_down / 3, 24, 60);
     std::vector<Bars> all;
@@ -202,7 +202,7 @@ std::vector<HistogramMap::Bars> HistogramMap::barsAt(const Moment& moment, const
         if (run.read.empty())
             continue;
         const auto& [step, distribution] =
-            run.nearest(moment.stepIn(*run.shown.run, *run.series).value_or(run.read.back().first));
+            run.nearest(mediaPosition.stepIn(*run.shown.run, *run.series).value_or(run.read.back().first));
         all.push_back(
             {run.shown.run->id, run.shown.colour, step, distribution->shares(y.range().low, y.range().high, barCount)});
         longest = std::max(longest, std::ranges::max(all.back().lengths));

@@ -1,8 +1,8 @@
 #pragma once
 
 #include "stepwatch/plot/curves.h"
+#include "stepwatch/plot/media/chosen_media.h"
 #include "stepwatch/plot/media/distribution.h"
-#include "stepwatch/plot/media/moment.h"
 
 namespace stepwatch {
 
@@ -53,7 +53,7 @@ public:
     const ShownRun* front() const { return m_runs.empty() ? nullptr : &m_runs.front().shown; }
 
     /// Each run's bars at a position. The run in front comes first.
-    std::vector<Bars> barsAt(const Moment& moment, const Scale& y) const;
+    std::vector<Bars> barsAt(const MediaPosition& mediaPosition, const Scale& y) const;
 
 private:
     struct RunHistograms {

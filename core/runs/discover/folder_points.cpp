@@ -6,8 +6,8 @@
 
 namespace stepwatch {
 
-FolderPoints::FolderPoints(Sparing sparing, const std::optional<CacheSettings>& cache, const std::string& place)
-    : m_sparing(std::move(sparing))
+FolderPoints::FolderPoints(LoadFilter loadFilter, const std::optional<CacheSettings>& cache, const std::string& place)
+    : m_loadFilter(std::move(loadFilter))
 {
     if (cache)
         m_cache.emplace(*cache, place);
@@ -31,31 +31,31 @@ void FolderPoints::decideOnThinning(std::span<const Format* const> formats, bool
     const bool areCompared = formats.size() > 1 && std::ranges::any_of(formats, [&](const Format* format) {
                                  return format != formats.front() || format->role != FormatRole::Anchor;
                              });
-    m_thins = m_sparing.wantsWhole && !(oneOff && (areCompared || m_hasRestored));
+    m_thins = m_loadFilter.wantsWhole && !(oneOff && (areCompared || m_hasRestored));
 }
 
 ReadReport FolderPoints::read(Source& source, Account& account, ReadContext context, bool isLoading)
 {
     const auto thin = [&] {
         for (ParsedRun& parsedRun : source.contents().parsedRuns)
-            parsedRun.metrics.thin(m_sparing.wantsWhole);
+            parsedRun.metrics.thin(m_loadFilter.wantsWhole);
     };
     // A listener must see each new point once, but does not need the points that were there at the start.
     if (m_thins && !isLoading)
         thin();
-    context.wantsWhole = m_thins && isLoading ? &m_sparing.wantsWhole : nullptr;
+    context.wantsWhole = m_thins && isLoading ? &m_loadFilter.wantsWhole : nullptr;
     context.mayBeKept = cache() != nullptr;
     const ReadReport report = source.read(context);
     if (m_thins && isLoading)
         thin();
     for (ParsedRun& parsedRun : source.contents().parsedRuns) {
-        if (m_thins && m_sparing.columns)
-            parsedRun.metrics.moveTo(*m_sparing.columns, false);
+        if (m_thins && m_loadFilter.columns)
+            parsedRun.metrics.moveTo(*m_loadFilter.columns, false);
     }
     if (FolderCache* const cache = this->cache(); cache != nullptr && report.change != ReadReport::Change::None) {
         const std::size_t points = source.contents().pointCount();
         m_points += points - std::exchange(account.points, points);
-        cache->relieve(source.contents(), m_points, isLoading && !report.more && !account.isRestored);
+        cache->spillToDisk(source.contents(), m_points, isLoading && !report.more && !account.isRestored);
     }
     return report;
 }

@@ -2,7 +2,7 @@
 
 #include "stepwatch/cache/folder_cache.h"
 #include "stepwatch/formats/format.h"
-#include "stepwatch/runs/discover/sparing.h"
+#include "stepwatch/runs/discover/load_filter.h"
 
 namespace stepwatch {
 
@@ -17,7 +17,7 @@ public:
         bool isRestored = false;
     };
 
-    FolderPoints(Sparing sparing, const std::optional<CacheSettings>& cache, const std::string& place);
+    FolderPoints(LoadFilter loadFilter, const std::optional<CacheSettings>& cache, const std::string& place);
 
     /// Registers a source that has just been opened for `file`. While loading, this restores its cached state.
     Account admit(Source& source, const Format& format, const Candidate& file, bool isLoading);
@@ -37,7 +37,7 @@ public:
     FolderCache* cache() { return m_cache && !m_thins ? &*m_cache : nullptr; }
 
 private:
-    Sparing m_sparing;
+    LoadFilter m_loadFilter;
     std::optional<FolderCache> m_cache;
     std::atomic<std::size_t> m_points = 0;
     bool m_hasRestored = false;

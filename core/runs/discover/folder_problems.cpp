@@ -7,11 +7,11 @@ namespace {
 void addProblemsOf(Source& source, bool standsAlone, std::vector<Problem>& problems)
 {
     const std::size_t first = problems.size();
-    if (source.trouble())
-        problems.push_back({source.path(), source.trouble()->message});
+    if (source.readError())
+        problems.push_back({source.path(), source.readError()->message});
     for (const Problem& problem : source.contents().allProblems())
         problems.push_back({problem.path.empty() ? source.path() : problem.path, problem.message, problem.kind});
-    if (source.trouble() && source.trouble()->code == Error::Code::OutOfMemory)
+    if (source.readError() && source.readError()->code == Error::Code::OutOfMemory)
         problems[first].kind = Problem::Kind::OutOfMemory;
     else if (problems.size() > first && standsAlone && !source.contents().hasData() &&
              problems[first].kind != Problem::Kind::NotShown)
@@ -32,11 +32,11 @@ std::vector<Problem> FolderSources::problems() const
     for (const auto& [name, error] : m_walker.listingErrors())
         problems.push_back({joinPath(m_folder, name), "cannot look inside the folder: " + error,
                             name.empty() || !hasCurves ? Problem::Kind::Unloaded : Problem::Kind::Partial});
-    for (const auto& [name, stranger] : m_strangers) {
+    for (const auto& [name, unrecognised] : m_unrecognised) {
         // Beside a tracker's files, an unreadable log is most likely a copy of the same data.
-        if (!stranger.problem || (isOneRun && stranger.problem->kind == Problem::Kind::UnreadLines))
+        if (!unrecognised.problem || (isOneRun && unrecognised.problem->kind == Problem::Kind::UnreadLines))
             continue;
-        problems.push_back(*stranger.problem);
+        problems.push_back(*unrecognised.problem);
         problems.back().kind = isOneRun ? Problem::Kind::Partial : problems.back().kind;
     }
     for (const auto& entry : m_entries) {

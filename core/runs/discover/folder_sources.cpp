@@ -3,7 +3,7 @@
 #include "stepwatch/base/os/parallel.h"
 #include "stepwatch/formats/follow/joined_file.h"
 #include "stepwatch/runs/discover/picture_source.h"
-#include "stepwatch/runs/discover/strangers.h"
+#include "stepwatch/runs/discover/unrecognised_files.h"
 
 #include <unordered_set>
 
@@ -34,16 +34,16 @@ void FolderSources::releaseFilesIn(const std::string& formerHelper)
     m_entries.erase(released.begin(), released.end());
 }
 
-std::vector<Subfolder>
-FolderSources::lookAtEverything(double now, const std::function<bool(std::span<const FolderEntry>)>& isWanted)
+std::vector<Subfolder> FolderSources::scanAll(double now,
+                                              const std::function<bool(std::span<const FolderEntry>)>& isWanted)
 {
-    FolderWalker::Findings found = m_walker.lookAtEverything();
+    FolderWalker::Findings found = m_walker.scanAll();
     if (!isWanted(found.files))
         found.files.clear();
     m_fileCount = found.files.size();
     markDue(found.files);
-    std::erase_if(m_strangers, [](const auto& stranger) {
-        return stranger.second.problem && stranger.second.problem->kind == Problem::Kind::Unloaded;
+    std::erase_if(m_unrecognised, [](const auto& unrecognised) {
+        return unrecognised.second.problem && unrecognised.second.problem->kind == Problem::Kind::Unloaded;
     });
     admit(found, true, now);
     return std::move(found.subfolders);
@@ -64,7 +64,7 @@ void FolderSources::markDue(std::span<const FolderEntry> listing)
         entry->due = entry->due || !unchanged.contains(entry.get());
 }
 
-std::vector<Subfolder> FolderSources::lookAt(const std::set<std::string>& names, double now)
+std::vector<Subfolder> FolderSources::scanNames(const std::set<std::string>& names, double now)
 {
     std::vector<std::string> unknown;
     for (const std::string& name : names) {
@@ -73,7 +73,7 @@ std::vector<Subfolder> FolderSources::lookAt(const std::set<std::string>& names,
         else
             unknown.push_back(name);
     }
-    FolderWalker::Findings found = m_walker.lookAt(unknown);
+    FolderWalker::Findings found = m_walker.scanNames(unknown);
     admit(found, false, now);
     return std::move(found.subfolders);
 }
@@ -101,10 +101,11 @@ void FolderSources::admit(FolderWalker::Findings& found, bool complete, double n
     for (std::size_t tried = 0; !files.empty(); ++tried) {
         // Prefetch in slices, since the first file of a family claims all the others.
         if (constexpr std::size_t slice = 256; tried % slice == 0 && !m_storage.isLocal())
-            expectStrangers(std::span(files).last(std::min(slice, files.size())));
+            expectUnrecognised(std::span(files).last(std::min(slice, files.size())));
         const std::string name = files.back().name;
-        Entry* const entry =
-            m_entryByName.contains(name) || joinRotatedPart(name) ? nullptr : tryStranger(files.back(), !complete, now);
+        Entry* const entry = m_entryByName.contains(name) || joinRotatedPart(name)
+                                 ? nullptr
+                                 : tryToRecognise(files.back(), !complete, now);
         if (entry != nullptr) {
             std::vector<FolderEntry> itself{files.back()};
             entry->source->takeFiles(itself, false);
@@ -132,7 +133,7 @@ void FolderSources::followPictures(std::vector<FolderEntry> loose, std::span<con
         return;
     std::vector<std::string> names;
     std::ranges::transform(subfolders, std::back_inserter(names), &Subfolder::name);
-    names = PictureScan::worthLooking(std::move(names));
+    names = PictureScan::worthScanning(std::move(names));
     if (const std::string_view own = (*source)->format->pictureFolder; !own.empty() && complete)
         names.emplace_back(own);
     if (loose.empty() && names.empty() && m_pictures == nullptr && !PictureSource::isNamedForLogs(m_folder))
@@ -183,12 +184,12 @@ bool FolderSources::mayOpen(const std::string& name) const
            name.starts_with("tags/") || (!isNeverMetrics(fileNameOf(wholeName)) && !isDebugLog(m_folder, name));
 }
 
-void FolderSources::expectStrangers(std::span<const FolderEntry> files) const
+void FolderSources::expectUnrecognised(std::span<const FolderEntry> files) const
 {
     std::vector<std::string> paths;
     for (const FolderEntry& file : files) {
         // Each checkpoint has a trainer's whole history, and only one of those is read.
-        if (!m_entryByName.contains(file.name) && !m_strangers.contains(file.name) && mayOpen(file.name) &&
+        if (!m_entryByName.contains(file.name) && !m_unrecognised.contains(file.name) && mayOpen(file.name) &&
             !file.name.ends_with("/trainer_state.json"))
             paths.push_back(joinPath(m_folder, file.name));
     }
@@ -209,26 +210,26 @@ std::set<std::string> FolderSources::activeFiles(double now) const
     return holdsData ? names : std::set<std::string>();
 }
 
-FolderSources::Entry* FolderSources::tryStranger(const FolderEntry& file, bool hinted, double now)
+FolderSources::Entry* FolderSources::tryToRecognise(const FolderEntry& file, bool hinted, double now)
 {
     const std::string& name = file.name;
     if (!mayOpen(name))
         return nullptr;
-    const auto known = m_strangers.find(name);
+    const auto known = m_unrecognised.find(name);
     // Among thousands of files, such as a data set's, only the likely ones are checked at each poll.
-    if (!hinted && known != m_strangers.end() && known->second.info.size > 0 && m_strangers.size() > 256 &&
+    if (!hinted && known != m_unrecognised.end() && known->second.info.size > 0 && m_unrecognised.size() > 256 &&
         !isNamedLikeLog(name))
         return nullptr;
     FileInfo info{.kind = file.kind, .size = file.size, .version = file.version};
     if (info.version == 0)
         info = m_storage.stat(joinPath(m_folder, name)).value_or(FileInfo{.kind = FileKind::File});
-    if (known != m_strangers.end()) {
-        const Stranger& before = known->second;
+    if (known != m_unrecognised.end()) {
+        const UnrecognisedFile& before = known->second;
         const bool costly =
-            before.info.size > 64 * limits::kibibyte && info.size >= before.info.size && now - before.lookedAt < 5;
+            before.info.size > 64 * limits::kibibyte && info.size >= before.info.size && now - before.checkedAt < 5;
         if (info.version == before.info.version || costly)
             return nullptr;
-        m_strangers.erase(known);
+        m_unrecognised.erase(known);
     }
     if (info.kind != FileKind::File)
         return nullptr;
@@ -240,11 +241,11 @@ FolderSources::Entry* FolderSources::tryStranger(const FolderEntry& file, bool h
         if (mayHoldMetrics(name) && candidate.bytes(64 * limits::kibibyte).ends_with(std::string(4, '\0')) &&
             !contains(candidate.text(), std::string_view("\0", 1)))
             info.version = 0;
-        m_strangers[name] = {info, now, problemOfStranger(candidate, info)};
+        m_unrecognised[name] = {info, now, problemOfUnrecognisedFile(candidate, info)};
         return nullptr;
     }
     m_regrouped = true;
-    m_strangers.erase(wholeName);
+    m_unrecognised.erase(wholeName);
     Entry entry{recognised.format, std::move(recognised.source)};
     entry.graceUntil = m_loaded ? now + settleSeconds : -infinity;
     entry.account = m_points->admit(*entry.source, *entry.format, candidate, !m_loaded);
@@ -343,7 +344,7 @@ ReadReport FolderSources::read(const ReadContext& context)
         entry.changedAt = entry.changed && m_loaded ? context.now : entry.changedAt;
         entry.missingSince = missing ? entry.missingSince.value_or(context.now) : std::optional<double>();
         entry.identity = missing ? entry.identity : info.identity;
-        entry.excused = context.now < entry.graceUntil && entry.source->trouble();
+        entry.excused = context.now < entry.graceUntil && entry.source->readError();
         entry.due = report.more || report.unfinished || entry.excused;
         const bool wasGuessed = entry.format->role == FormatRole::Loose || entry.format->role == FormatRole::Summary;
         const bool inDoubt = report.change == ReadReport::Change::Replaced ||

@@ -41,9 +41,8 @@ public:
 
     /// These scan the folder, and return the subfolders that are not part of its run. If `isWanted` rejects the files
     /// found, none is opened.
-    std::vector<Subfolder> lookAtEverything(double now,
-                                            const std::function<bool(std::span<const FolderEntry>)>& isWanted);
-    std::vector<Subfolder> lookAt(const std::set<std::string>& names, double now);
+    std::vector<Subfolder> scanAll(double now, const std::function<bool(std::span<const FolderEntry>)>& isWanted);
+    std::vector<Subfolder> scanNames(const std::set<std::string>& names, double now);
 
     std::vector<std::string> takeAbsorbed() { return m_walker.takeAbsorbed(); }
 
@@ -71,9 +70,9 @@ public:
     std::size_t fileCount() const { return m_fileCount; }
 
 private:
-    struct Stranger {
+    struct UnrecognisedFile {
         FileInfo info;
-        double lookedAt = 0;
+        double checkedAt = 0;
         std::optional<Problem> problem;
     };
 
@@ -81,8 +80,8 @@ private:
     void releaseFilesIn(const std::string& formerHelper);
     void admit(FolderWalker::Findings& found, bool complete, double now);
     bool mayOpen(const std::string& name) const;
-    void expectStrangers(std::span<const FolderEntry> files) const;
-    Entry* tryStranger(const FolderEntry& file, bool hinted, double now);
+    void expectUnrecognised(std::span<const FolderEntry> files) const;
+    Entry* tryToRecognise(const FolderEntry& file, bool hinted, double now);
     bool joinRotatedPart(const std::string& name);
     std::string wholeNameOf(const std::string& name) const;
     void reconsider(Entry& entry, const ReadContext& context);
@@ -101,7 +100,7 @@ private:
     std::vector<std::unique_ptr<Entry>> m_entries;
     Entry* m_pictures = nullptr; ///< The picture source; null until the folder is a run that may have pictures.
     TextMap<Entry*> m_entryByName;
-    TextMap<Stranger> m_strangers; ///< Files of no known format, which may be recognised once they grow.
+    TextMap<UnrecognisedFile> m_unrecognised; ///< Files of no known format, which may be recognised once they grow.
     std::size_t m_fileCount = 0;
     bool m_regrouped = false;
     bool m_loaded = false;

@@ -149,7 +149,7 @@ void FolderWalker::walk(const std::string& subfolder, Findings& found)
     }
 }
 
-FolderWalker::Findings FolderWalker::lookAtEverything()
+FolderWalker::Findings FolderWalker::scanAll()
 {
     Findings found;
     m_listingErrors.clear();
@@ -157,7 +157,7 @@ FolderWalker::Findings FolderWalker::lookAtEverything()
     return found;
 }
 
-FolderWalker::Findings FolderWalker::lookAt(std::span<const std::string> names)
+FolderWalker::Findings FolderWalker::scanNames(std::span<const std::string> names)
 {
     Findings found;
     bool foundHelpers = false;

@@ -27,8 +27,8 @@ public:
     FolderWalker(const Storage& storage, std::string folder, std::string onlyFile,
                  std::function<void(const std::string&)> onFolder);
 
-    Findings lookAtEverything();
-    Findings lookAt(std::span<const std::string> names);
+    Findings scanAll();
+    Findings scanNames(std::span<const std::string> names);
 
     /// Returns, once, the subfolders that were first reported as separate and have since turned out to be part of the
     /// run.

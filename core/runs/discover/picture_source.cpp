@@ -3,10 +3,10 @@
 namespace stepwatch {
 
 PictureSource::PictureSource(const Storage& storage, const std::string& folder, PictureScan::FolderHandler onFolder,
-                             bool mayLookBeside)
+                             bool mayScanParent)
     : Source(folder), m_scan(storage, folder, std::move(onFolder))
 {
-    if (mayLookBeside && isNamedForLogs(folder))
+    if (mayScanParent && isNamedForLogs(folder))
         m_beside.emplace(storage, std::string(folderOf(folder)));
 }
 
@@ -41,8 +41,8 @@ void PictureSource::note(std::span<const FolderEntry> files, std::span<const std
 ReadReport PictureSource::read(const ReadContext& /*context*/)
 {
     const bool looseChanged = m_scan.setLoosePictures({m_loosePictures.begin(), m_loosePictures.end()});
-    const bool besideChanged = m_beside && m_beside->look({""});
-    if (!m_scan.look({m_subfolders.begin(), m_subfolders.end()}) && !looseChanged && !besideChanged)
+    const bool besideChanged = m_beside && m_beside->scan({""});
+    if (!m_scan.scan({m_subfolders.begin(), m_subfolders.end()}) && !looseChanged && !besideChanged)
         return {};
     MediaTable media;
     m_scan.addTo(media);

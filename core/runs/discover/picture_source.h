@@ -14,7 +14,7 @@ public:
     /// If the last argument is true, a folder that is named for its logs, such as `exp/tb`, also gets its parent's
     /// pictures.
     PictureSource(const Storage& storage, const std::string& folder, PictureScan::FolderHandler onFolder,
-                  bool mayLookBeside);
+                  bool mayScanParent);
 
     static bool isNamedForLogs(std::string_view folder);
 

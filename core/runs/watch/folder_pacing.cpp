@@ -12,7 +12,7 @@ double pollInterval(const PollFacts& facts)
     if (facts.sendsEvents && facts.files > 2000)
         return longest;
     const double wanted = facts.live ? shortest : facts.quietFor / 10;
-    return std::clamp(std::max(wanted, 10 * facts.lookCost), shortest, longest);
+    return std::clamp(std::max(wanted, 10 * facts.pollCost), shortest, longest);
 }
 
 double remotePollInterval(const PollFacts& facts, RemotePace pace, bool atEverything)
@@ -26,42 +26,42 @@ double remotePollInterval(const PollFacts& facts, RemotePace pace, bool atEveryt
     return std::min(std::max({shortest, forNames, wanted}), longest);
 }
 
-double LookBudget::takeTurn(double now)
+double PollRateLimiter::takeTurn(double now)
 {
-    constexpr double looksPerSecond = 200;
+    constexpr double pollsPerSecond = 200;
     constexpr double longestWait = 0.5;
-    m_bookedUntil = std::min(std::max(m_bookedUntil, now) + 1 / looksPerSecond, now + longestWait);
+    m_bookedUntil = std::min(std::max(m_bookedUntil, now) + 1 / pollsPerSecond, now + longestWait);
     return m_bookedUntil;
 }
 
-double FolderPacing::hear(const std::string& name, double now)
+double FolderPacing::noteEvent(const std::string& name, double now)
 {
     if (name.empty())
-        doubtEverything();
+        requestFullScan();
     else
         m_hints.insert(name);
     // A short delay lets the rest of the write arrive.
     return std::max(now + 0.002, m_hintsFrom);
 }
 
-FolderPacing::Look FolderPacing::beginLook(double now, bool isLoaded)
+FolderPacing::Poll FolderPacing::beginPoll(double now, bool isLoaded)
 {
-    const bool everything = m_looksAtEverything || (isLoaded && now >= m_pollAt);
-    m_looksAtEverything = false;
+    const bool everything = m_needsFullScan || (isLoaded && now >= m_pollAt);
+    m_needsFullScan = false;
     return {everything, std::exchange(m_hints, {}), now};
 }
 
-double FolderPacing::endLook(const Look& look, const FolderUpdate& update, const FolderRuns* runs, double now)
+double FolderPacing::endPoll(const Poll& poll, const FolderUpdate& update, const FolderRuns* runs, double now)
 {
     // Only an event that brings points proves that the trainer's writes send events; on a network mount, only this
     // machine's writes do. A timed poll that finds points proves the opposite, unless it merely ran before their event
     // arrived.
-    if (update.grew && !look.everything && !look.hints.empty())
+    if (update.grew && !poll.everything && !poll.hints.empty())
         m_sendsEvents = true;
-    else if (update.grew && look.everything && look.hints.empty() && m_hints.empty())
+    else if (update.grew && poll.everything && poll.hints.empty() && m_hints.empty())
         m_sendsEvents = false;
     // The time that loading took says nothing about the cost of a new point.
-    m_hintsFrom = std::max(m_turnAt, m_pollAt == 0 ? now : now + std::clamp(now - look.startedAt, 0.015, 0.2));
+    m_hintsFrom = std::max(m_turnAt, m_pollAt == 0 ? now : now + std::clamp(now - poll.startedAt, 0.015, 0.2));
     if (update.report.more)
         return 0;
     PollFacts facts{.sendsEvents = m_sendsEvents, .quietFor = now - m_changedAt};
@@ -73,26 +73,26 @@ double FolderPacing::endLook(const Look& look, const FolderUpdate& update, const
             facts.quietFor = std::min(runs->quietFor(), 30 * (facts.quietFor + 1));
     }
     if (m_remote)
-        return endRemoteLook(look, update, facts, facts.live ? runs->activeFiles() : std::set<std::string>(), now);
-    if (look.everything || m_pollAt == 0) {
-        facts.lookCost = update.changed.empty() ? now - look.startedAt : 0;
+        return endRemotePoll(poll, update, facts, facts.live ? runs->activeFiles() : std::set<std::string>(), now);
+    if (poll.everything || m_pollAt == 0) {
+        facts.pollCost = update.changed.empty() ? now - poll.startedAt : 0;
         m_pollAt = now + pollInterval(facts);
     } else if (facts.live) {
         m_pollAt = std::min(m_pollAt, now + pollInterval(facts));
     }
-    const bool hinted = !m_hints.empty() || m_looksAtEverything;
+    const bool hinted = !m_hints.empty() || m_needsFullScan;
     // Between polls a live run is still judged, and a half-written file tried again, which costs next to nothing.
     const double idle = update.report.unfinished ? 0.25 : facts.live ? 5 : infinity;
     return std::min(hinted ? m_hintsFrom : now + idle, m_pollAt);
 }
 
-double FolderPacing::endRemoteLook(const Look& look, const FolderUpdate& update, const PollFacts& facts,
+double FolderPacing::endRemotePoll(const Poll& poll, const FolderUpdate& update, const PollFacts& facts,
                                    std::set<std::string> activeFiles, double now)
 {
     const RemotePace pace = m_remote.value_or(RemotePace());
     const double listing = std::max(remotePollInterval(facts, pace, true), activeFiles.empty() ? 0.0 : 10.0);
-    m_pollAt = look.everything || m_pollAt == 0 ? now + listing : std::min(m_pollAt, now + listing);
-    if (m_looksAtEverything)
+    m_pollAt = poll.everything || m_pollAt == 0 ? now + listing : std::min(m_pollAt, now + listing);
+    if (m_needsFullScan)
         return now;
     m_hints = std::move(activeFiles);
     const double glance =

@@ -13,7 +13,7 @@ struct PollFacts {
     bool sendsEvents = false;
     std::size_t files = 0;
     double quietFor = 0; ///< The time since the last sign of life.
-    double lookCost = 0;
+    double pollCost = 0;
 };
 
 /// The time until a folder's next poll. File events are only hints, so even a quiet folder is polled once a minute.
@@ -31,7 +31,7 @@ double remotePollInterval(const PollFacts& facts, RemotePace pace, bool atEveryt
 
 /// Limits the total polls per second of all growing folders. A hundred busy runs are then read a few steps at a time,
 /// while a single run is read at once.
-class LookBudget {
+class PollRateLimiter {
 public:
     /// Books a poll for a folder that has just grown, and returns the earliest time for it.
     double takeTurn(double now);
@@ -43,7 +43,7 @@ private:
 /// Decides when one folder is polled next, and how much of it is scanned. Times are steady seconds.
 class FolderPacing {
 public:
-    struct Look {
+    struct Poll {
         bool everything = false;
         std::set<std::string> hints; ///< Names that have changed.
         double startedAt = 0;
@@ -53,7 +53,7 @@ public:
 
     void setRemote(RemotePace pace) { m_remote = pace; }
 
-    void doubtEverything() { m_looksAtEverything = true; }
+    void requestFullScan() { m_needsFullScan = true; }
 
     /// After the present poll ends, no file event causes another poll before `time`.
     void waitUntil(double time) { m_turnAt = std::max(m_turnAt, time); }
@@ -61,14 +61,14 @@ public:
     void noteNewSubfolder(double now) { m_changedAt = now; }
 
     /// Handles a file event about `name`; an empty name means that anything may have changed. Returns when to poll.
-    double hear(const std::string& name, double now);
+    double noteEvent(const std::string& name, double now);
 
-    Look beginLook(double now, bool isLoaded);
+    Poll beginPoll(double now, bool isLoaded);
     /// Ends a poll, and returns when to poll again. `runs` is null for a folder that is not read.
-    double endLook(const Look& look, const FolderUpdate& update, const FolderRuns* runs, double now);
+    double endPoll(const Poll& poll, const FolderUpdate& update, const FolderRuns* runs, double now);
 
 private:
-    double endRemoteLook(const Look& look, const FolderUpdate& update, const PollFacts& facts,
+    double endRemotePoll(const Poll& poll, const FolderUpdate& update, const PollFacts& facts,
                          std::set<std::string> activeFiles, double now);
 
     std::optional<RemotePace> m_remote;
@@ -77,7 +77,7 @@ private:
     double m_pollAt = 0;
     double m_turnAt = 0;
     double m_hintsFrom = 0; ///< Events before this time wait, so that a busy file is read in batches.
-    bool m_looksAtEverything = true;
+    bool m_needsFullScan = true;
     bool m_sendsEvents = false;
 };
 

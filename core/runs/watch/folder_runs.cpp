@@ -44,7 +44,7 @@ FolderRuns::FolderRuns(const Storage& storage, const Clock& clock, FolderSetting
 
 void FolderRuns::startReading()
 {
-    auto points = std::make_unique<FolderPoints>(m_settings.sparing, m_settings.cache,
+    auto points = std::make_unique<FolderPoints>(m_settings.loadFilter, m_settings.cache,
                                                  joinPath(m_settings.folder, m_settings.onlyFile));
     m_sources = std::make_unique<FolderSources>(m_storage, m_settings.folder, m_settings.onlyFile, m_onFolder,
                                                 m_settings.patterns, m_settings.folder.size() > m_settings.root.size(),
@@ -64,7 +64,7 @@ std::string_view FolderRuns::pathBelowRoot() const
 /// Whether any name that `nameOf` could give to a run here passes the load filter.
 bool FolderRuns::mayHoldWantedRun(std::span<const FolderEntry> files) const
 {
-    const auto& wants = m_settings.sparing.wantsRuns;
+    const auto& wants = m_settings.loadFilter.wantsRuns;
     if (!wants || wants(asUtf8(pathBelowRoot())))
         return true;
     const auto mayRename = [&](const FolderEntry& file) {
@@ -223,7 +223,7 @@ FolderUpdate FolderRuns::refresh(bool everything, const std::set<std::string>& h
     if (const FolderCache* const cache = m_sources->cache(); everything && cache != nullptr && !cache->isSound())
         startReading();
     const auto isWanted = [this](std::span<const FolderEntry> files) { return mayHoldWantedRun(files); };
-    update.subfolders = everything ? m_sources->lookAtEverything(now, isWanted) : m_sources->lookAt(hints, now);
+    update.subfolders = everything ? m_sources->scanAll(now, isWanted) : m_sources->scanNames(hints, now);
     update.report = m_sources->read({m_storage, now, m_settings.oneOff, nextBudget(), m_clock.wall()});
     update.absorbed = m_sources->takeAbsorbed();
     const bool justLoaded = !update.report.more && !m_loaded;

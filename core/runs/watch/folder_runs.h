@@ -14,7 +14,7 @@ struct FolderSettings {
     std::shared_ptr<const LinePatterns> patterns = {};
     std::uint64_t identity = 0; ///< The folder's identity; see FileInfo::identity.
     std::function<IncidentFinder()> makeIncidentFinder = {};
-    Sparing sparing = {};
+    LoadFilter loadFilter = {};
     std::optional<CacheSettings> cache = {};
 };
 

@@ -37,10 +37,10 @@ void FolderScheduler::schedule(const NodePtr& node, double when, bool goesFirst)
         return;
     // These steps are ordered so that no node is lost if memory runs out.
     if (when <= m_clock.steady()) {
-        Lane& lane = m_lanes[node->root];
+        RootQueue& queue = m_queues[node->root];
         m_taken.insert(node);
         try {
-            lane.ready.insert(goesFirst ? lane.ready.begin() : lane.ready.end(), node);
+            queue.ready.insert(goesFirst ? queue.ready.begin() : queue.ready.end(), node);
         } catch (const std::bad_alloc&) {
             m_taken.erase(node);
             throw;
@@ -106,7 +106,8 @@ void FolderScheduler::tryToAddWorker()
 void FolderScheduler::makeUpForWaitingWorkers()
 {
     const std::size_t workers = m_threads - 1;
-    if (m_remoteJobs > 0 && m_idleWorkers == 0 && workers < workerCount() + m_remoteJobs && nextLane() != m_lanes.end())
+    if (m_remoteJobs > 0 && m_idleWorkers == 0 && workers < workerCount() + m_remoteJobs &&
+        nextQueue() != m_queues.end())
         tryToAddWorker();
 }
 
@@ -121,7 +122,7 @@ void FolderScheduler::keepTime(Lock& lock)
             clearDueTime(due.second);
             m_due.erase(due);
         }
-        if (m_idleWorkers == 0 && now - m_lastJobAt >= stuckSeconds && nextLane() != m_lanes.end())
+        if (m_idleWorkers == 0 && now - m_lastJobAt >= stuckSeconds && nextQueue() != m_queues.end())
             tryToAddWorker();
         m_wakeAt = std::min(now + stuckSeconds, m_due.empty() ? infinity : m_due.begin()->first);
         const double wait = m_wakeAt - now;
@@ -133,13 +134,13 @@ void FolderScheduler::keepTime(Lock& lock)
 }
 
 /// Of the roots that have work and room for another worker, the one that has waited longest.
-FolderScheduler::Lanes::iterator FolderScheduler::nextLane()
+FolderScheduler::RootQueues::iterator FolderScheduler::nextQueue()
 {
-    auto next = m_lanes.end();
-    for (auto item = m_lanes.begin(); item != m_lanes.end(); ++item) {
-        const Lane& lane = item->second;
-        if (!lane.ready.empty() && lane.busy < (item->first->remote ? workersOnRemoteRoot : workerCount()) &&
-            (next == m_lanes.end() || lane.lastTurn < next->second.lastTurn))
+    auto next = m_queues.end();
+    for (auto item = m_queues.begin(); item != m_queues.end(); ++item) {
+        const RootQueue& queue = item->second;
+        if (!queue.ready.empty() && queue.busy < (item->first->remote ? workersOnRemoteRoot : workerCount()) &&
+            (next == m_queues.end() || queue.lastTurn < next->second.lastTurn))
             next = item;
     }
     return next;
@@ -148,27 +149,27 @@ FolderScheduler::Lanes::iterator FolderScheduler::nextLane()
 void FolderScheduler::work(Lock& lock)
 {
     while (!m_stopping) {
-        const auto next = nextLane();
-        if (next == m_lanes.end()) {
+        const auto next = nextQueue();
+        if (next == m_queues.end()) {
             ++m_idleWorkers;
             m_workAvailable.wait(lock);
             --m_idleWorkers;
             continue;
         }
-        Lane& lane = next->second;
-        const NodePtr node = std::move(lane.ready.front());
-        lane.ready.pop_front();
-        lane.lastTurn = ++m_turns;
+        RootQueue& queue = next->second;
+        const NodePtr node = std::move(queue.ready.front());
+        queue.ready.pop_front();
+        queue.lastTurn = ++m_turns;
         m_lastJobAt = m_clock.steady();
-        ++lane.busy;
+        ++queue.busy;
         const std::size_t remoteJobs = node->root->remote ? 1 : 0;
         m_remoteJobs += remoteJobs;
         makeUpForWaitingWorkers();
         if (!node->retired)
             m_hooks.refresh(node, lock);
         m_remoteJobs -= remoteJobs;
-        if (--lane.busy == 0 && lane.ready.empty())
-            m_lanes.erase(next);
+        if (--queue.busy == 0 && queue.ready.empty())
+            m_queues.erase(next);
     }
 }
 

@@ -41,20 +41,20 @@ public:
     void cancel(const NodePtr& node);
 
 private:
-    struct Lane {
+    struct RootQueue {
         std::deque<NodePtr> ready;
         std::size_t busy = 0;
         std::uint64_t lastTurn = 0;
     };
 
-    using Lanes = std::map<std::shared_ptr<OpenRoot>, Lane>;
+    using RootQueues = std::map<std::shared_ptr<OpenRoot>, RootQueue>;
 
     void addThread(void (FolderScheduler::*loop)(Lock&));
     void tryToAddWorker();
     void makeUpForWaitingWorkers();
     void keepTime(Lock& lock);
     void work(Lock& lock);
-    Lanes::iterator nextLane();
+    RootQueues::iterator nextQueue();
     void clearDueTime(const NodePtr& node);
 
     std::mutex& m_mutex;
@@ -67,7 +67,7 @@ private:
     std::set<std::pair<double, NodePtr>> m_due;
     std::unordered_map<NodePtr, double> m_dueAt;
     std::unordered_set<NodePtr> m_taken; ///< The nodes that are queued or being refreshed.
-    Lanes m_lanes;
+    RootQueues m_queues;
     std::uint64_t m_turns = 0;
     std::size_t m_threads = 0;
     std::size_t m_idleWorkers = 0;

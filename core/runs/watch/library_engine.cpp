@@ -5,7 +5,7 @@
 namespace stepwatch {
 
 Library::Engine::Engine(LibraryOptions options, LibraryListener listener)
-    : m_options(std::move(options)), m_announcer(std::move(listener)),
+    : m_options(std::move(options)), m_dispatcher(std::move(listener)),
       m_scheduler(m_mutex, *m_options.clock, m_events,
                   {.refresh = [this](const NodePtr& node, Lock& lock) { refreshOrGiveUp(node, lock); },
                    .woke =
@@ -25,13 +25,13 @@ void Library::Engine::start()
 
 void Library::Engine::stop()
 {
-    m_announcer.silence();
+    m_dispatcher.silence();
     Lock lock(m_mutex);
     for (const auto& [path, root] : m_roots) {
         for (const auto& [folder, node] : std::exchange(root->nodes, {}))
             node->retired = true;
         if (root->remote)
-            root->remote->callOff();
+            root->remote->cancelCalls();
     }
     m_scheduler.stop(lock);
 }
@@ -48,7 +48,7 @@ void Library::Engine::open(const Location& location)
     root->storage().reconnect();
     for (const auto& [folder, node] : root->nodes) {
         node->report.failure = FolderReport::Failure::None;
-        lookAgain(node);
+        pollAgain(node);
     }
     if (!m_progress.loading())
         m_progress = {};
@@ -67,7 +67,7 @@ void Library::Engine::retireRoot(OpenRoot& root)
     for (const auto& [folder, node] : std::exchange(root.nodes, {}))
         retire(node);
     if (root.remote)
-        root.remote->callOff();
+        root.remote->cancelCalls();
 }
 
 void Library::Engine::setWatched(bool isWatched)
@@ -79,7 +79,7 @@ void Library::Engine::setWatched(bool isWatched)
     for (const auto& [path, root] : m_roots) {
         for (const auto& [folder, node] : root->nodes) {
             if (root->remote && node->report.hasLiveRun)
-                lookAgain(node);
+                pollAgain(node);
         }
     }
 }
@@ -113,7 +113,7 @@ void Library::Engine::replaceLostPoints()
     m_lostMappings = lost;
     for (const auto& [path, root] : m_roots) {
         for (const auto& [folder, node] : root->nodes)
-            lookAgain(node);
+            pollAgain(node);
     }
 }
 
@@ -214,9 +214,9 @@ void Library::Engine::addNode(const std::shared_ptr<OpenRoot>& root, const std::
     ++m_progress.foldersFound;
 }
 
-void Library::Engine::lookAgain(const NodePtr& node)
+void Library::Engine::pollAgain(const NodePtr& node)
 {
-    node->pacing.doubtEverything();
+    node->pacing.requestFullScan();
     m_scheduler.schedule(node, 0);
 }
 
@@ -256,7 +256,7 @@ void Library::Engine::takeEvents(const FolderScheduler::Events& events)
     const double now = m_options.clock->steady();
     for (const auto& [watch, name] : events) {
         for (const auto& [node, subfolder] : m_watches.watchersOf(watch))
-            m_scheduler.schedule(node, node->pacing.hear(name.empty() ? name : joinPath(subfolder, name), now));
+            m_scheduler.schedule(node, node->pacing.noteEvent(name.empty() ? name : joinPath(subfolder, name), now));
     }
 }
 
@@ -269,12 +269,12 @@ void Library::Engine::disposeOfRetired(Lock& lock)
     for (const auto& [path, root] : m_roots) {
         for (const auto& [folder, node] : root->nodes) {
             if (node->report.shownElsewhere)
-                lookAgain(node);
+                pollAgain(node);
         }
     }
     lock.unlock();
-    m_announcer.withdraw(retired);
-    m_announcer.announceStatus();
+    m_dispatcher.withdraw(retired);
+    m_dispatcher.announceStatus();
     for (const NodePtr& node : retired)
         m_watches.forget(node);
     retired.clear();

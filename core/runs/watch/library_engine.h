@@ -1,8 +1,8 @@
 #pragma once
 
-#include "stepwatch/runs/watch/announcer.h"
 #include "stepwatch/runs/watch/folder_scheduler.h"
 #include "stepwatch/runs/watch/folder_watches.h"
+#include "stepwatch/runs/watch/listener_dispatcher.h"
 
 namespace stepwatch {
 
@@ -29,7 +29,7 @@ private:
     using Lock = FolderScheduler::Lock;
 
     void addNode(const std::shared_ptr<OpenRoot>& root, const std::string& path, bool isLink);
-    void lookAgain(const NodePtr& node);
+    void pollAgain(const NodePtr& node);
     void retireRoot(OpenRoot& root);
     void retire(const NodePtr& node);
     void dropClaim(const NodePtr& node);
@@ -50,7 +50,7 @@ private:
     void retireBelow(OpenRoot& root, const std::string& path);
 
     const LibraryOptions m_options;
-    Announcer m_announcer;
+    ListenerDispatcher m_dispatcher;
     platform::FileEvents m_events;
     FolderWatches m_watches{m_events};
 
@@ -63,7 +63,7 @@ private:
     std::shared_ptr<const LinePatterns> m_patterns = m_options.patterns;
     LoadProgress m_progress;
     bool m_isWatched = true;
-    LookBudget m_lookBudget;
+    PollRateLimiter m_pollLimiter;
     std::size_t m_lostMappings = 0;
 };
 

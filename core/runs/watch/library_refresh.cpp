@@ -50,7 +50,7 @@ void Library::Engine::announceStatus(Lock& lock)
 {
     lock.unlock();
     try {
-        m_announcer.announceStatus();
+        m_dispatcher.announceStatus();
     } catch (const std::bad_alloc&) { // NOLINT(bugprone-empty-catch): the next change announces this one too.
     }
     lock.lock();
@@ -61,24 +61,24 @@ void Library::Engine::refresh(const NodePtr& node, Lock& lock)
     if (node->report.failure != FolderReport::Failure::None)
         return m_scheduler.release(node);
     const std::shared_ptr<RemoteView>& remote = node->root->remote;
-    const FolderPacing::Look look = node->pacing.beginLook(m_options.clock->steady(), node->report.loaded);
+    const FolderPacing::Poll poll = node->pacing.beginPoll(m_options.clock->steady(), node->report.loaded);
     const std::optional<Problem> pathProblem = node->report.pathProblem;
     const bool isFirst = !node->report.loaded;
     lock.unlock();
     if (isFirst)
         requireSpareMemory();
     if (remote)
-        remote->beginLook(isFirst);
-    const bool isRead = look.everything ? admit(node) : node->runs != nullptr;
-    FolderUpdate update = isRead ? node->runs->refresh(look.everything, look.hints) : FolderUpdate();
-    m_announcer.announce(*node, update);
+        remote->beginPoll(isFirst);
+    const bool isRead = poll.everything ? admit(node) : node->runs != nullptr;
+    FolderUpdate update = isRead ? node->runs->refresh(poll.everything, poll.hints) : FolderUpdate();
+    m_dispatcher.announce(*node, update);
     lock.lock();
     if (node->retired)
         return m_watches.forget(node);
 
     for (const std::string& name : update.absorbed)
         retireBelow(*node->root, joinPath(node->path, name));
-    addSubfolders(*node, std::move(update.subfolders), !look.everything);
+    addSubfolders(*node, std::move(update.subfolders), !poll.everything);
     const std::size_t runCount = node->runs ? node->runs->runCount() : 0;
     const bool news = update.problems || pathProblem != node->report.pathProblem || node->report.runCount != runCount ||
                       !node->report.loaded;
@@ -93,8 +93,8 @@ void Library::Engine::refresh(const NodePtr& node, Lock& lock)
     const double now = m_options.clock->steady();
     if (!isFirst)
         node->pacing.waitUntil(
-            std::max(now + m_options.leastPauseSeconds, update.grew ? m_lookBudget.takeTurn(now) : now));
-    const double next = node->pacing.endLook(look, update, node->runs.get(), now);
+            std::max(now + m_options.leastPauseSeconds, update.grew ? m_pollLimiter.takeTurn(now) : now));
+    const double next = node->pacing.endPoll(poll, update, node->runs.get(), now);
     m_scheduler.release(node);
     // A half-read folder uses more heap than a finished one, so finish it first. But a viewer wants to see each folder
     // early.
@@ -144,7 +144,7 @@ bool Library::Engine::admit(const NodePtr& node)
                                 patterns,
                                 info->identity,
                                 m_options.makeIncidentFinder,
-                                m_options.sparing,
+                                m_options.loadFilter,
                                 m_options.cache};
         const bool watches = m_options.watch && m_options.fileEvents && storage.isLocal();
         const auto onFolder = [=, this, weak = std::weak_ptr(node), folder = settings.folder](const std::string& name) {
@@ -199,7 +199,7 @@ void Library::Engine::addSubfolders(FolderNode& node, std::vector<Subfolder> sub
             addNode(node.root, path, subfolder.isLink);
         } else if (hinted) {
             // The folder may have been deleted and recreated, and then nothing watches it.
-            lookAgain(known->second);
+            pollAgain(known->second);
         }
     }
 }

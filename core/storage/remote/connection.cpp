@@ -51,18 +51,18 @@ Connection::~Connection()
         m_thread.join();
 }
 
-Result<SessionPtr> Connection::await(Patience patience, const std::atomic<bool>* isCalledOff)
+Result<SessionPtr> Connection::await(WaitPolicy waitPolicy, const std::atomic<bool>* isCancelled)
 {
     Lock lock(m_mutex);
     if (!m_thread.joinable())
         m_thread = std::thread([this] { keepUp(); });
     const auto isUp = [&] { return m_session && !m_session->isLost(); };
     const auto hasFailed = [&] {
-        return patience != Patience::Endless && !m_personAsked && !m_session &&
-               (m_failures >= (patience == Patience::FewTries ? fewTries : 1) || m_status.state == State::Halted ||
-                (patience == Patience::UntilSlow && m_status.state == State::Silent));
+        return waitPolicy != WaitPolicy::Endless && !m_personAsked && !m_session &&
+               (m_failures >= (waitPolicy == WaitPolicy::FewTries ? fewTries : 1) || m_status.state == State::Halted ||
+                (waitPolicy == WaitPolicy::UntilSlow && m_status.state == State::Silent));
     };
-    const auto isOff = [&] { return isCalledOff != nullptr && *isCalledOff; };
+    const auto isOff = [&] { return isCancelled != nullptr && *isCancelled; };
     m_changed.wait(lock, [&] { return isUp() || hasFailed() || isOff(); });
     if (isOff())
         return failure("it was closed");

@@ -16,7 +16,7 @@ using SessionPtr = std::shared_ptr<sftp::Session>;
 class Connection {
 public:
     /// How long a caller waits for a connection. All but Endless also give up once the user has to act.
-    enum class Patience {
+    enum class WaitPolicy {
         UntilSlow, ///< Like OneTry, but gives up on a slow login, which continues in the background.
         OneTry,
         FewTries,
@@ -34,7 +34,7 @@ public:
     const Origin& origin() const { return m_origin; }
 
     /// Waits for a session. The wait also ends when the flag passed as the second argument is set and `wake` is called.
-    Result<SessionPtr> await(Patience patience, const std::atomic<bool>* isCalledOff = nullptr);
+    Result<SessionPtr> await(WaitPolicy waitPolicy, const std::atomic<bool>* isCancelled = nullptr);
     void wake();
 
     /// Retries at once, and lets ssh prompt. Does nothing if the connection is healthy or is being made.

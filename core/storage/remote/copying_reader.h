@@ -3,7 +3,7 @@
 #include "stepwatch/storage/remote/copies.h"
 #include "stepwatch/storage/remote/route.h"
 #include "stepwatch/storage/remote/sftp_files.h"
-#include "stepwatch/storage/remote/sightings.h"
+#include "stepwatch/storage/remote/stat_cache.h"
 
 namespace stepwatch {
 
@@ -14,8 +14,8 @@ namespace stepwatch {
 /// its new bytes, since its reader asks for no others.
 class CopyingReader {
 public:
-    CopyingReader(const Route& route, const Copies& copies, Sightings& sightings)
-        : m_route(route), m_copies(copies), m_sightings(sightings)
+    CopyingReader(const Route& route, const Copies& copies, StatCache& statCache)
+        : m_route(route), m_copies(copies), m_statCache(statCache)
     {}
 
     /// Reads a range of a regular file. `attributes` are the file's, as last seen.
@@ -35,7 +35,7 @@ private:
 
     const Route& m_route;
     const Copies& m_copies;
-    Sightings& m_sightings;
+    StatCache& m_statCache;
 };
 
 } // namespace stepwatch

@@ -7,7 +7,7 @@
 namespace stepwatch {
 namespace {
 
-thread_local double lookBegan = -infinity;
+thread_local double pollBegan = -infinity;
 
 /// How often a link such as `latest` is resolved again.
 constexpr double realPathSeconds = 30;
@@ -15,8 +15,8 @@ constexpr double realPathSeconds = 30;
 } // namespace
 
 CopyingView::CopyingView(std::shared_ptr<const Route> route, const std::string& root, bool outlastsOutages)
-    : m_route(std::move(route)), m_outlastsOutages(outlastsOutages), m_sightings(origin().url(), Clock::system()),
-      m_remembered(m_copies, root), m_reader(*m_route, m_copies, m_sightings)
+    : m_route(std::move(route)), m_outlastsOutages(outlastsOutages), m_statCache(origin().url(), Clock::system()),
+      m_offlineCache(m_copies, root), m_reader(*m_route, m_copies, m_statCache)
 {}
 
 template <typename Online, typename Offline>
@@ -24,11 +24,11 @@ auto CopyingView::either(const Online& online, const Offline& offline) const -> 
 {
     std::optional<Error> noLink;
     const auto await = [&] {
-        using enum Connection::Patience;
+        using enum Connection::WaitPolicy;
         // A followed view catches up once it connects, so it shows the cache during a slow login.
-        const Connection::Patience patience =
+        const Connection::WaitPolicy patience =
             m_outlastsOutages ? (m_hasBeenOnline ? Endless : UntilSlow) : (m_hasBeenOnline ? FewTries : OneTry);
-        Result<SessionPtr> session = m_route->await(patience, &m_isCalledOff);
+        Result<SessionPtr> session = m_route->await(patience, &m_isCancelled);
         if (!session)
             noLink = session.error();
         return session;
@@ -38,43 +38,43 @@ auto CopyingView::either(const Online& online, const Offline& offline) const -> 
         m_hasBeenOnline = true;
     else if (m_hasBeenOnline)
         m_wasCutOff = true;
-    if (!noLink || m_hasBeenOnline || m_isCalledOff)
+    if (!noLink || m_hasBeenOnline || m_isCancelled)
         return result;
     m_didWithoutLink = true;
     return offline().map_error([&](const Error& error) {
-        return m_remembered.asOf() ? Error{error.message + ", and no connection"} : *noLink;
+        return m_offlineCache.asOf() ? Error{error.message + ", and no connection"} : *noLink;
     });
 }
 
-void CopyingView::beginLook(bool takesAnyAge) const
+void CopyingView::beginPoll(bool takesAnyAge) const
 {
-    lookBegan = takesAnyAge ? -infinity : Clock::system().steady();
+    pollBegan = takesAnyAge ? -infinity : Clock::system().steady();
 }
 
 Result<std::vector<FolderEntry>> CopyingView::list(const std::string& folder, const NameTest&) const
 {
     const auto online = [&](sftp::Session& session) -> Result<std::vector<FolderEntry>> {
-        std::optional<std::vector<sftp::Name>> names = m_sightings.listing(folder, lookBegan);
+        std::optional<std::vector<sftp::Name>> names = m_statCache.listing(folder, pollBegan);
         if (!names) {
-            auto listed = listFolder(session, origin().pathOnServer(folder), m_sightings.lastCountIn(folder));
+            auto listed = listFolder(session, origin().pathOnServer(folder), m_statCache.lastCountIn(folder));
             if (!listed || session.isLost())
                 return failure(listed ? sftp::Reply().error() : listed.error());
-            m_remembered.keepListing(folder, *listed, m_sightings.noteListing(folder, *listed));
+            m_offlineCache.keepListing(folder, *listed, m_statCache.noteListing(folder, *listed));
             names = std::move(*listed);
         }
         std::vector<FolderEntry> entries;
         entries.reserve(names->size());
         for (const auto& [name, attributes] : *names)
             entries.push_back(
-                FolderEntry::of(name, m_sightings.infoFor(joinPath(folder, name), attributes), attributes.isLink));
+                FolderEntry::of(name, m_statCache.infoFor(joinPath(folder, name), attributes), attributes.isLink));
         return entries;
     };
-    return either(online, [&] { return m_remembered.list(folder); });
+    return either(online, [&] { return m_offlineCache.list(folder); });
 }
 
 Result<sftp::Attributes> CopyingView::attributesOf(sftp::Session& session, const std::string& path) const
 {
-    if (const std::optional<sftp::Attributes> seen = m_sightings.find(path, lookBegan))
+    if (const std::optional<sftp::Attributes> seen = m_statCache.find(path, pollBegan))
         return *seen;
     return statOnServer(session, path);
 }
@@ -82,7 +82,7 @@ Result<sftp::Attributes> CopyingView::attributesOf(sftp::Session& session, const
 Result<sftp::Attributes> CopyingView::statOnServer(sftp::Session& session, const std::string& path) const
 {
     return statOf(session, origin().pathOnServer(path)).map([&](const sftp::Attributes& found) {
-        m_sightings.note(path, found);
+        m_statCache.note(path, found);
         return found;
     });
 }
@@ -97,10 +97,10 @@ Result<FileInfo> CopyingView::stat(const std::string& path) const
         const Result<sftp::Attributes> attributes = attributesOf(session, path);
         if (real)
             keepRealPath(path, real->get());
-        return attributes.map([&](const sftp::Attributes& found) { return m_sightings.infoFor(path, found); });
+        return attributes.map([&](const sftp::Attributes& found) { return m_statCache.infoFor(path, found); });
     };
     // There are no inode numbers, so a folder is known by its real path.
-    return either(online, [&] { return m_remembered.stat(path); }).map([&](FileInfo info) {
+    return either(online, [&] { return m_offlineCache.stat(path); }).map([&](FileInfo info) {
         info.identity = info.kind == FileKind::Folder ? stableHash(resolve(path)) : info.identity;
         return info;
     });
@@ -116,12 +116,12 @@ void CopyingView::keepRealPath(const std::string& path, const sftp::Reply& reply
     const bool isNews = std::exchange(m_realPaths[path], {spelled, Clock::system().steady()}).first != spelled;
     lock.unlock();
     if (isNews)
-        m_remembered.keepRealPath(path, spelled);
+        m_offlineCache.keepRealPath(path, spelled);
 }
 
 std::string CopyingView::resolveOnServer(sftp::Session& session, const std::string& path) const
 {
-    if (const std::optional<std::string> parent = m_sightings.plainParentOf(path))
+    if (const std::optional<std::string> parent = m_statCache.plainParentOf(path))
         return joinPath(resolveOnServer(session, *parent), fileNameOf(path));
     const auto known = [&] {
         const std::lock_guard lock(m_mutex);
@@ -134,9 +134,9 @@ std::string CopyingView::resolveOnServer(sftp::Session& session, const std::stri
 
 std::string CopyingView::resolveInCache(const std::string& path) const
 {
-    if (m_remembered.isPlainEntry(path))
+    if (m_offlineCache.isPlainEntry(path))
         return joinPath(resolveInCache(std::string(folderOf(path))), fileNameOf(path));
-    return m_remembered.realPath(path).value_or(path);
+    return m_offlineCache.realPath(path).value_or(path);
 }
 
 std::string CopyingView::resolve(const std::string& path) const
@@ -166,7 +166,7 @@ Result<BytesRead> CopyingView::read(const std::string& path, std::uint64_t offse
         }
         return failure(attributes.error());
     };
-    return either(online, [&] { return m_remembered.read(path, offset, buffer); });
+    return either(online, [&] { return m_offlineCache.read(path, offset, buffer); });
 }
 
 std::vector<FileBytes> CopyingView::readBatch(std::span<const FileRange> ranges) const
@@ -186,12 +186,12 @@ void CopyingView::expectStats(std::span<const std::string> paths) const
     const auto online = [&](sftp::Session& session) {
         std::vector<std::pair<const std::string*, sftp::Session::Pending>> asked;
         for (const std::string& path : paths) {
-            if (!m_sightings.find(path, lookBegan) && !m_sightings.renewIfFolderIsStill(path, lookBegan))
+            if (!m_statCache.find(path, pollBegan) && !m_statCache.renewIfFolderIsStill(path, pollBegan))
                 asked.emplace_back(&path, askStat(session, origin().pathOnServer(path)));
         }
         for (auto& [path, reply] : asked) {
             if (const Result<sftp::Attributes> found = sftp::attributesIn(reply.get()))
-                m_sightings.note(*path, *found);
+                m_statCache.note(*path, *found);
         }
         return Result<void>();
     };
@@ -203,7 +203,7 @@ void CopyingView::expectReads(std::span<const std::string> paths) const
     constexpr std::size_t mostBytes = 64 * limits::kibibyte;
     std::vector<FileRange> ranges;
     for (const std::string& path : paths) {
-        if (const auto seen = m_sightings.find(path, -infinity); seen && seen->size <= mostBytes)
+        if (const auto seen = m_statCache.find(path, -infinity); seen && seen->size <= mostBytes)
             ranges.push_back({path, 0, mostBytes});
     }
     if (m_copies.isOn() && ranges.size() > 1)
@@ -230,20 +230,20 @@ Result<LocalDatabase> CopyingView::localDatabase(const std::string& path) const
     const std::string database = resolve(path);
     expectRewrites(path);
     expectRewrites(database);
-    const auto look = [&] {
+    const auto readMarks = [&] {
         return either([&](sftp::Session& session) { return marksOf(session, database); },
                       [] { return Result<DatabaseMarks>(DatabaseMarks()); });
     };
     for (int tries = 0; tries < 3; ++tries) {
-        const Result<DatabaseMarks> before = look();
-        beginLook(false);
+        const Result<DatabaseMarks> before = readMarks();
+        beginPoll(false);
         Result<LocalDatabase> copy = copyDatabase(*this, database);
-        const Result<DatabaseMarks> after = look();
+        const Result<DatabaseMarks> after = readMarks();
         if (!before || !after)
             return failure(before ? after.error() : before.error());
         if (!copy || copyIsConsistent(*before, *after))
             return copy;
-        m_copies.keep(Remembered::keyOfFile(database), {}, {.size = 1});
+        m_copies.keep(OfflineCache::keyOfFile(database), {}, {.size = 1});
     }
     return failure("it was being written to throughout three tries to copy it");
 }
@@ -255,7 +255,7 @@ double CopyingView::LinkClock::steady() const
 
 double CopyingView::LinkClock::wall() const
 {
-    return m_view.m_hasBeenOnline ? Clock::wall() : m_view.m_remembered.asOf().value_or(Clock::wall());
+    return m_view.m_hasBeenOnline ? Clock::wall() : m_view.m_offlineCache.asOf().value_or(Clock::wall());
 }
 
 LinkStatus CopyingView::status() const
@@ -263,7 +263,7 @@ LinkStatus CopyingView::status() const
     LinkStatus status = m_route->connection().status();
     status.isFromCache = m_didWithoutLink;
     if (status.isFromCache || !m_hasBeenOnline)
-        status.asOf = m_remembered.asOf();
+        status.asOf = m_offlineCache.asOf();
     return status;
 }
 
@@ -273,9 +273,9 @@ bool CopyingView::takeFirstConnection()
            m_didWithoutLink.exchange(false);
 }
 
-void CopyingView::callOff()
+void CopyingView::cancelCalls()
 {
-    m_isCalledOff = true;
+    m_isCancelled = true;
     m_route->connection().wake();
 }
 

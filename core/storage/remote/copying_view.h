@@ -2,7 +2,7 @@
 
 #include "stepwatch/storage/remote/copying_reader.h"
 #include "stepwatch/storage/remote/database_copy.h"
-#include "stepwatch/storage/remote/remembered.h"
+#include "stepwatch/storage/remote/offline_cache.h"
 #include "stepwatch/storage/remote_view.h"
 
 namespace stepwatch {
@@ -24,13 +24,13 @@ public:
     void expectStats(std::span<const std::string> paths) const override;
     void expectReads(std::span<const std::string> paths) const override;
 
-    void expectRewrites(const std::string& path) const override { m_sightings.markRewritten(path); }
+    void expectRewrites(const std::string& path) const override { m_statCache.markRewritten(path); }
 
     bool isBucket() const override { return origin().isBucket(); }
 
     void reconnect() const override { m_route->connection().reconnect(); }
 
-    void beginLook(bool takesAnyAge) const override;
+    void beginPoll(bool takesAnyAge) const override;
 
     const Clock& clock() const override { return m_clock; }
 
@@ -39,7 +39,7 @@ public:
 
     bool wasCutOff() const override { return m_wasCutOff; }
 
-    void callOff() override;
+    void cancelCalls() override;
 
 private:
     class LinkClock : public Clock {
@@ -68,14 +68,14 @@ private:
     std::shared_ptr<const Route> m_route;
     const bool m_outlastsOutages;
     const Copies m_copies{CacheFolder::ofUser()};
-    mutable Sightings m_sightings;
-    mutable Remembered m_remembered;
+    mutable StatCache m_statCache;
+    mutable OfflineCache m_offlineCache;
     const CopyingReader m_reader;
     const LinkClock m_clock{*this};
     mutable std::atomic<bool> m_hasBeenOnline = false;
     mutable std::atomic<bool> m_didWithoutLink = false;
     mutable std::atomic<bool> m_wasCutOff = false;
-    std::atomic<bool> m_isCalledOff = false;
+    std::atomic<bool> m_isCancelled = false;
     mutable std::mutex m_mutex;
     /// Resolved paths, each with the time at which it was requested.
     mutable TextMap<std::pair<std::string, double>> m_realPaths;

@@ -23,7 +23,7 @@ auto RemoteStorage::onServer(const Work& work) const
 {
     const auto await = [&] {
         Result<SessionPtr> session =
-            m_route->await(m_hasConnected ? Connection::Patience::FewTries : Connection::Patience::OneTry);
+            m_route->await(m_hasConnected ? Connection::WaitPolicy::FewTries : Connection::WaitPolicy::OneTry);
         m_hasConnected = m_hasConnected || session.has_value();
         return session;
     };

@@ -13,11 +13,11 @@ Connection& Route::connection() const
     return *m_tried.back();
 }
 
-Result<SessionPtr> Route::await(Connection::Patience patience, const std::atomic<bool>* isCalledOff) const
+Result<SessionPtr> Route::await(Connection::WaitPolicy waitPolicy, const std::atomic<bool>* isCancelled) const
 {
     while (true) {
         Connection& tried = connection();
-        if (Result<SessionPtr> session = tried.await(patience, isCalledOff); session || &connection() == &tried)
+        if (Result<SessionPtr> session = tried.await(waitPolicy, isCancelled); session || &connection() == &tried)
             return session;
     }
 }

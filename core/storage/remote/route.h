@@ -21,7 +21,7 @@ public:
     std::string pathOnServer(std::string_view path) const { return origin().pathOnServer(path); }
 
     /// Waits for a session; see Connection::await.
-    Result<SessionPtr> await(Connection::Patience patience, const std::atomic<bool>* isCalledOff = nullptr) const;
+    Result<SessionPtr> await(Connection::WaitPolicy waitPolicy, const std::atomic<bool>* isCancelled = nullptr) const;
 
 private:
     const std::string m_path;

@@ -338,7 +338,8 @@ void TrackersTest::followsADatabase()
         // Two writes within one tick of the file system's clock may look like one.
         std::filesystem::last_write_time(folder.path("mlflow.db"), modified += std::chrono::seconds(1));
         source->read({Storage::local()});
-        return describePoints(source->contents()) + QString::fromStdString(source->trouble().value_or(Error()).message);
+        return describePoints(source->contents()) +
+               QString::fromStdString(source->readError().value_or(Error()).message);
     };
     QCOMPARE(pointsAfter(""), "a 1:3 2:NaN | b 1:-Infinity");
     QCOMPARE(pointsAfter("BEGIN; INSERT INTO metrics VALUES ('b', 2, 30, 2, 0, '2')"), "a 1:3 2:NaN | b 1:-Infinity");

@@ -12,9 +12,9 @@ private slots:
     void aNewFileThatStaysBrokenIsNamed()
     {
         Viewing viewing(Files{{stepFile(1), lossOf(1)}});
-        viewing.look();
+        viewing.poll();
         viewing.storage.write("/runs/a/step1/config.json", "{\"lr\"");
-        viewing.hear("step1");
+        viewing.noteEvent("step1");
         viewing.clock.advance(5);
         QCOMPARE(viewing.take(viewing.folder.refresh(false)), "a: 1=1");
         QVERIFY(viewing.problems.startsWith("/runs/a/step1/config.json: "));
@@ -25,20 +25,20 @@ private slots:
         Viewing viewing(Files{{"x.jsonl", ""}});
         for (int i = 0; i < 300; ++i)
             viewing.storage.write("/runs/a/note" + std::to_string(i) + ".txt", "words");
-        QCOMPARE(viewing.look(), "");
+        QCOMPARE(viewing.poll(), "");
         viewing.storage.append("/runs/a/x.jsonl", rows(1, 2));
-        QCOMPARE(viewing.look(1), "a: 1-2=1");
+        QCOMPARE(viewing.poll(1), "a: 1-2=1");
     }
 
     void aSlowlyDeletedRunKeepsItsCurves()
     {
         Viewing viewing(Files{{stepFile(1), lossOf(1)}, {"step1/config.json", "{}"}});
-        viewing.look();
+        viewing.poll();
         viewing.storage.remove("/runs/a/" + stepFile(1));
-        viewing.look(1);
-        viewing.look(60);
+        viewing.poll(1);
+        viewing.poll(60);
         viewing.storage.remove("/runs/a");
-        QCOMPARE(viewing.look(1), "a (gone): 1=1");
+        QCOMPARE(viewing.poll(1), "a (gone): 1=1");
         QCOMPARE(viewing.stateAfter(0), "stopped");
         QCOMPARE(viewing.problems, "");
     }
@@ -62,14 +62,14 @@ private slots:
         QFETCH(QString, path);
         Viewing viewing(files);
         viewing.storage.refuse(path.toStdString());
-        QCOMPARE(viewing.look(), "");
+        QCOMPARE(viewing.poll(), "");
         QVERIFY2(viewing.problems.startsWith(path + ": "), qPrintable(viewing.problems));
         QVERIFY(viewing.problems.endsWith("Permission denied"));
         viewing.storage.refuse(path.toStdString(), "");
-        QCOMPARE(viewing.look(1), "a: 1=1");
+        QCOMPARE(viewing.poll(1), "a: 1=1");
         QCOMPARE(viewing.problems, "");
         viewing.storage.refuse(path.toStdString());
-        QCOMPARE(viewing.look(5), "a: 1=1");
+        QCOMPARE(viewing.poll(5), "a: 1=1");
         QVERIFY(viewing.problems.endsWith("Permission denied"));
     }
 

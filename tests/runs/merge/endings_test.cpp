@@ -118,7 +118,7 @@ void EndingsTest::namesTheStateAndItsCause()
 void EndingsTest::aTracebackCountsOnceARunThatWasSeenGrowingIsQuiet()
 {
     Viewing viewing(Files{{"train.log", consoleLog(1, 5, 2)}});
-    viewing.look();
+    viewing.poll();
     viewing.storage.append("/runs/a/train.log", consoleLog(6, 6, 2) + traceback(cudaError));
     QCOMPARE(viewing.stateAfter(1), "live");
     QCOMPARE(viewing.stateAfter(60), "crashed");

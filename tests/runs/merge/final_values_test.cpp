@@ -85,7 +85,7 @@ private slots:
     {
         QFETCH(Files, files);
         Viewing viewing(files);
-        viewing.look();
+        viewing.poll();
         QTEST(finalValuesText(viewing.run()), "expected");
     }
 
@@ -100,10 +100,10 @@ private slots:
         viewing.storage.write("/runs/a/" + firstLaunch, journal(1, 0, 2) + pointAt(5) + pointAt(6));
         viewing.storage.write("/runs/a/" + secondLaunch, journal(1, 0, 2, R"(, "resume_step": 5)") + pointAt(7));
         viewing.storage.write("/runs/a/metrics.json", R"({"score": 1})");
-        viewing.look();
+        viewing.poll();
         QVERIFY(viewing.problems.contains("metrics.json: its final values may be those of an earlier launch"));
         viewing.storage.write("/runs/a/metrics.json", R"({"score": 1, "loss": 2})");
-        viewing.look(10);
+        viewing.poll(10);
         QCOMPARE(viewing.problems, "");
     }
 
@@ -119,7 +119,7 @@ private slots:
             }
         };
         const auto finalValues = [&] {
-            viewing.look(10);
+            viewing.poll(10);
             return finalValuesText(viewing.run());
         };
         train(firstLaunch, 1, 5);

@@ -42,7 +42,7 @@ private slots:
     {
         QFETCH(Files, files);
         Viewing viewing(files);
-        QTEST(viewing.look(), "expected");
+        QTEST(viewing.poll(), "expected");
         QCOMPARE(viewing.problems, "");
     }
 
@@ -69,7 +69,7 @@ private slots:
                                   "{\"step\": 1, \"metrics\": {\"tokens\": 1}}\n"
                                   "{\"step\": 9, \"metrics\": {\"tokens\": 9}}\n";
         Viewing viewing(Files{{firstLaunch, first}, {secondLaunch, second}});
-        viewing.look();
+        viewing.poll();
         QCOMPARE(viewing.run().lastStep, lastStep);
         QCOMPARE(viewing.run().find("tokens")->points.empty(), lastStep == 5);
         QTEST(QString::fromStdString(viewing.run().name), "name");
@@ -78,7 +78,7 @@ private slots:
     void aPreferredFormatWinsAndIsNamedFirst()
     {
         Viewing viewing(Files{{firstLaunch, journal(1, 3, 1)}, {"x.jsonl", rows(1, 3, 2)}}, "jsonl");
-        QCOMPARE(viewing.look(), "a: 1-3=2");
+        QCOMPARE(viewing.poll(), "a: 1-3=2");
         QCOMPARE(viewing.run().sources->at(0).path, "/runs/a/x.jsonl");
         QCOMPARE(viewing.run().sources->at(1).format, "journal");
     }
@@ -127,7 +127,7 @@ private slots:
         QFETCH(Files, files);
         QFETCH(std::vector<Step>, resumes);
         Viewing viewing(files);
-        QTEST(viewing.look(), "points");
+        QTEST(viewing.poll(), "points");
         QStringList branches;
         for (const Series& branch : viewing.run().find("loss")->abandoned)
             branches << outline(branch);
@@ -145,7 +145,7 @@ private slots:
                 files[last] = journal(3 * launch, 3 * launch + 4, 1);
             }
             Viewing viewing(files);
-            viewing.look();
+            viewing.poll();
             viewing.storage.write("/runs/a/" + last, journal(3 * launches, 3 * launches + 5, 1));
             const std::size_t before = bytesAllocated();
             const FolderUpdate update = viewing.folder.refresh(false, {last});
@@ -160,17 +160,17 @@ private slots:
     void followsTwoWriters()
     {
         Viewing viewing(Files{{"x.jsonl", rows(1, 1)}});
-        QCOMPARE(viewing.look(), "a: 1=1");
+        QCOMPARE(viewing.poll(), "a: 1=1");
         viewing.storage.append("/runs/a/y.jsonl", rows(1, 2, 2));
-        QCOMPARE(viewing.hear("y.jsonl"), "a/x: 1=1; a/y: 1-2=2");
+        QCOMPARE(viewing.noteEvent("y.jsonl"), "a/x: 1=1; a/y: 1-2=2");
         viewing.storage.append("/runs/a/x.jsonl", rows(2, 2));
         viewing.storage.append("/runs/a/y.jsonl", rows(3, 3, 2));
-        QCOMPARE(viewing.look(1), "a/x: 1-2=1; a/y: 1-3=2");
+        QCOMPARE(viewing.poll(1), "a/x: 1-2=1; a/y: 1-3=2");
         viewing.storage.rename("/runs/a/y.jsonl", "/runs/a/z.jsonl");
-        QCOMPARE(viewing.look(1), "a/x: 1-2=1; a/z: 1-3=2");
+        QCOMPARE(viewing.poll(1), "a/x: 1-2=1; a/z: 1-3=2");
         viewing.storage.remove("/runs/a/x.jsonl");
-        viewing.look(1);
-        QCOMPARE(viewing.look(60), "a/x (gone): 1-2=1; a/z: 1-3=2");
+        viewing.poll(1);
+        QCOMPARE(viewing.poll(60), "a/x (gone): 1-2=1; a/z: 1-3=2");
     }
 };
 

@@ -262,15 +262,15 @@ private slots:
     void aLiveLogGoesOnAfterItIsRotated()
     {
         Viewing viewing(Files{{"t.log", falling(logLine, 1, 2)}});
-        viewing.look();
+        viewing.poll();
         viewing.storage.rename("/runs/a/t.log", "/runs/a/t.log.1");
-        QCOMPARE(viewing.look(1), "a: 1=9 2=8");
+        QCOMPARE(viewing.poll(1), "a: 1=9 2=8");
         viewing.storage.write("/runs/a/t.log", falling(logLine, 3, 3));
-        QCOMPARE(viewing.look(1), "a: 1=9 2=8 3=7");
+        QCOMPARE(viewing.poll(1), "a: 1=9 2=8 3=7");
         viewing.storage.rename("/runs/a/t.log.1", "/runs/a/t.log.2");
         viewing.storage.rename("/runs/a/t.log", "/runs/a/t.log.1");
         viewing.storage.write("/runs/a/t.log", falling(logLine, 4, 4));
-        QCOMPARE(viewing.look(1), "a: 1=9 2=8 3=7 4=6");
+        QCOMPARE(viewing.poll(1), "a: 1=9 2=8 3=7 4=6");
         QVERIFY(viewing.run().resumes.empty());
     }
 
@@ -287,7 +287,7 @@ private slots:
     void aHelperIsLetGoOnceItHoldsASecondRun()
     {
         Viewing viewing(Files{{"wandb/run-1-x/run-x.wandb", wandbLaunch("x", 0, 2)}});
-        QVERIFY(!viewing.look().isEmpty());
+        QVERIFY(!viewing.poll().isEmpty());
         viewing.storage.write("/runs/a/wandb/run-2-y/run-y.wandb", wandbLaunch("y", 0, 2));
         const FolderUpdate update = viewing.folder.refresh(false, {"wandb/run-2-y"});
         QCOMPARE(update.subfolders.at(0).name, "wandb");

@@ -47,7 +47,7 @@ private slots:
     void aRunOfOnlyImagesIsARun()
     {
         Viewing viewing({{"events.out.tfevents.1.a", picturesAt({1, 2}, 100)}});
-        QCOMPARE(viewing.look(), "a");
+        QCOMPARE(viewing.poll(), "a");
         QCOMPARE(mediaOutline(viewing.run()), "p: step 1 2");
         QCOMPARE(viewing.run().lastStep, 2);
         QCOMPARE(viewing.problems, "");
@@ -74,7 +74,7 @@ private slots:
         QFETCH(QString, expected);
         Viewing viewing({{"events.out.tfevents.1.a", picturesAt({1, 2, 3}, 100)},
                          {"events.out.tfevents.2.a", later.toStdString()}});
-        viewing.look();
+        viewing.poll();
         QCOMPARE(mediaOutline(viewing.run()), expected);
     }
 
@@ -86,10 +86,10 @@ private slots:
         };
         Viewing viewing(
             {{firstLaunch, journal(1, 9, 1) + textAt(4) + textAt(8)}, {secondLaunch, journal(1, 0, 1) + textAt(4)}});
-        viewing.look();
+        viewing.poll();
         QCOMPARE(mediaOutline(viewing.run()), "t: step 4 4 8");
         viewing.storage.write("/runs/a/.stepwatch/launch-3.jsonl", journal(5, 6, 1, R"(, "resume_step": 4)"));
-        viewing.look(1);
+        viewing.poll(1);
         QCOMPARE(mediaOutline(viewing.run()), "t: step 4 4 (8)");
     }
 
@@ -102,18 +102,18 @@ private slots:
                          {"data/images/1.png", ""},
                          {"eval/metrics.jsonl", rows(1, 2)},
                          {"eval/step_1.png", ""}});
-        viewing.look();
+        viewing.poll();
         QCOMPARE(mediaOutline(viewing.run()), "fakes: no. 7; samples: step 50 100");
         viewing.counted.takeCalls();
-        viewing.look(1);
+        viewing.poll(1);
         QCOMPARE(viewing.counted.listings.load(), 1);
 
         viewing.storage.write("/runs/a/samples/75.png", "");
-        viewing.hear("samples/75.png");
+        viewing.noteEvent("samples/75.png");
         QCOMPARE(mediaOutline(viewing.run()), "fakes: no. 7; samples: step 50 75 100");
         viewing.storage.remove("/runs/a/samples");
         viewing.storage.remove("/runs/a/fakes7.png");
-        viewing.look(1);
+        viewing.poll(1);
         QCOMPARE(mediaOutline(viewing.run()), "");
     }
 
@@ -133,17 +133,17 @@ private slots:
         for (int step = 10; step <= 100; step += 10)
             files[pattern.arg(step).toStdString()];
         Viewing viewing(files);
-        viewing.look();
+        viewing.poll();
         QCOMPARE(mediaOutline(viewing.run()).section(": ", 1), "step 10 20 30 40 50 60 70 80 90 100");
     }
 
     void picturesThatAResumeWentBackOverAreAbandonedUntilItGetsThere()
     {
         Viewing viewing({{"log.jsonl", rows(1, 90) + rows(41, 50)}, {"out/step_40.png", ""}, {"out/step_60.png", ""}});
-        viewing.look();
+        viewing.poll();
         QCOMPARE(mediaOutline(viewing.run()), "out: step 40 (60)");
         viewing.storage.append(logPath, rows(51, 60));
-        viewing.look(1);
+        viewing.poll(1);
         QCOMPARE(mediaOutline(viewing.run()), "out: step 40 60");
     }
 
@@ -156,7 +156,7 @@ private slots:
         QCOMPARE(mediaOutline(*loadRuns(std::vector{folder.path("exp/tb")}).runs.at(0)), "");
     }
 
-    void picturesAloneAreNoRun() { QCOMPARE(Viewing(Files{{"samples/step_1.png", ""}}).look(), ""); }
+    void picturesAloneAreNoRun() { QCOMPARE(Viewing(Files{{"samples/step_1.png", ""}}).poll(), ""); }
 
     void findsMlflowsImagesAndTables()
     {
@@ -164,7 +164,7 @@ private slots:
                          {"metrics/loss", "1 1 1\n"},
                          {"tags/mlflow.loggedArtifacts", R"([{"path": "t/eval.json", "type": "table"}])"},
                          {"artifacts/images/v#a%step%3%timestamp%1%x.png", ""}});
-        viewing.look();
+        viewing.poll();
         QCOMPARE(mediaOutline(viewing.run()), "t/eval: 0; v/a: step 3");
     }
 };

@@ -12,11 +12,11 @@ private slots:
     void carriesOnWhenALongerCopyIsRenamedOver()
     {
         Viewing viewing(Files{{"log.jsonl", rows(1, 900)}});
-        viewing.look();
+        viewing.poll();
         viewing.storage.write("/runs/a/.log.jsonl.Xy12Ab", rows(1, 950));
-        QCOMPARE(viewing.look(1), "a: 1-900=1");
+        QCOMPARE(viewing.poll(1), "a: 1-900=1");
         viewing.storage.rename("/runs/a/.log.jsonl.Xy12Ab", logPath);
-        QCOMPARE(viewing.look(1), "a: 1-950=1");
+        QCOMPARE(viewing.poll(1), "a: 1-950=1");
         QVERIFY(viewing.run().resumes.empty());
     }
 
@@ -36,21 +36,21 @@ private slots:
         std::string bytes = rows(1, arrivedUpTo);
         bytes.resize(rows(1, zerosUpTo).size());
         Viewing viewing(Files{{"log.jsonl", bytes}});
-        viewing.look();
-        QTEST(viewing.look(60), "meanwhile");
+        viewing.poll();
+        QTEST(viewing.poll(60), "meanwhile");
         QCOMPARE(viewing.problems, "");
         viewing.storage.fillIn(logPath, rows(1, zerosUpTo));
-        QCOMPARE(viewing.look(1), "a: 1-9=1");
+        QCOMPARE(viewing.poll(1), "a: 1-9=1");
     }
 
     void readsAHoleOnceItIsFilledIn()
     {
         Viewing viewing(Files{{"log.jsonl", rows(1, 500)}});
-        viewing.look();
+        viewing.poll();
         viewing.storage.append(logPath, std::string(rows(501, 510).size(), '\0') + rows(511, 999));
-        viewing.look(1);
+        viewing.poll(1);
         viewing.storage.fillIn(logPath, rows(1, 999));
-        QCOMPARE(viewing.look(1), "a: 1-999=1");
+        QCOMPARE(viewing.poll(1), "a: 1-999=1");
         QCOMPARE(viewing.problems, "");
     }
 
@@ -74,63 +74,63 @@ private slots:
         QFETCH(std::string, name);
         QFETCH(std::string, whole);
         Viewing viewing(files);
-        const QString before = viewing.look();
+        const QString before = viewing.poll();
         for (const std::size_t length : {std::size_t(0), whole.size() / 2 - 1}) {
             viewing.storage.write("/runs/a/" + name, whole.substr(0, length));
-            QCOMPARE(viewing.look(0.1), before);
+            QCOMPARE(viewing.poll(0.1), before);
             QCOMPARE(viewing.problems, "");
             QVERIFY(viewing.unfinished);
         }
         viewing.storage.write("/runs/a/" + name, whole);
-        QTEST(viewing.look(0.1), "expected");
+        QTEST(viewing.poll(0.1), "expected");
         QCOMPARE(viewing.problems, "");
     }
 
     void aHalfWrittenLineWaitsForItsEnd()
     {
         Viewing viewing(Files{{"log.jsonl", rows(1, 2) + "{\"step\": 3, \"loss\": 1"}});
-        viewing.look();
-        QCOMPARE(viewing.look(60), "a: 1-2=1");
+        viewing.poll();
+        QCOMPARE(viewing.poll(60), "a: 1-2=1");
         viewing.storage.append(logPath, "7}\n");
-        QCOMPARE(viewing.hear("log.jsonl"), "a: 1-2=1 3=17");
+        QCOMPARE(viewing.noteEvent("log.jsonl"), "a: 1-2=1 3=17");
         QCOMPARE(viewing.problems, "");
     }
 
     void anEmptiedFileIsNotRetriedForEver()
     {
         Viewing viewing(Files{{"log.jsonl", rows(1, 2)}});
-        viewing.look();
+        viewing.poll();
         viewing.storage.write(logPath, "");
-        viewing.look(1);
-        QCOMPARE(viewing.look(10), "a: 1-2=1");
+        viewing.poll(1);
+        QCOMPARE(viewing.poll(10), "a: 1-2=1");
         QVERIFY(!viewing.unfinished);
         viewing.storage.append(logPath, rows(1, 1, 2));
-        QCOMPARE(viewing.look(1), "a: 1=2");
+        QCOMPARE(viewing.poll(1), "a: 1=2");
     }
 
     void anAppendCostsOneReadAndAQuietPollOneListing()
     {
         Viewing viewing(Files{{"log.jsonl", rows(1, 900)}, {"config.json", "{\"lr\": 1}"}, {"notes.txt", "hello"}});
-        viewing.look();
+        viewing.poll();
         viewing.counted.takeCalls();
-        viewing.look(1);
+        viewing.poll(1);
         QCOMPARE(viewing.counted.takeCalls(), "1 list, 0 stat, 0 read, 0 batch");
         viewing.storage.append(logPath, rows(901, 901));
-        QCOMPARE(viewing.hear("log.jsonl"), "a: 1-901=1");
+        QCOMPARE(viewing.noteEvent("log.jsonl"), "a: 1-901=1");
         QCOMPARE(viewing.counted.takeCalls(), "0 list, 0 stat, 1 read, 0 batch");
     }
 
     void stepFilesComeInBatchesAndAListingShowsARewrite()
     {
         Viewing viewing(Files{{stepFile(1), lossOf(1)}});
-        viewing.look();
+        viewing.poll();
         for (int step = 2; step <= 400; ++step)
             viewing.storage.write("/runs/a/" + stepFile(step), lossOf(1));
         viewing.counted.takeCalls();
-        QCOMPARE(viewing.look(1), "a: 1-400=1");
+        QCOMPARE(viewing.poll(1), "a: 1-400=1");
         QCOMPARE(viewing.counted.takeCalls(), "1 list, 0 stat, 0 read, 1 batch");
         viewing.storage.write("/runs/a/" + stepFile(399), lossOf(2));
-        QCOMPARE(viewing.look(1), "a: 1-398=1 399=2 400=1");
+        QCOMPARE(viewing.poll(1), "a: 1-398=1 399=2 400=1");
     }
 
     void theFilesOfAHugeFolderTakeTurnsToGiveTheirVersions()
@@ -138,24 +138,24 @@ private slots:
         Viewing viewing(Files{{stepFile(1), lossOf(1)}});
         for (int step = 2; step <= 1800; ++step)
             viewing.storage.write("/runs/a/" + stepFile(step), lossOf(1));
-        QCOMPARE(viewing.look(), "a: 1-1800=1");
+        QCOMPARE(viewing.poll(), "a: 1-1800=1");
         for (const int step : {10, 11, 12, 13, 1790})
             viewing.storage.write("/runs/a/" + stepFile(step), lossOf(2));
         viewing.storage.write("/runs/a/" + stepFile(1801), lossOf(1));
-        const std::string first = viewing.look(1).toStdString();
+        const std::string first = viewing.poll(1).toStdString();
         QVERIFY2(first.ends_with("1790=2 1791-1801=1") && !contains(first, "10-13=2"), first.c_str());
-        viewing.look(1);
-        viewing.look(1);
-        QCOMPARE(viewing.look(1), "a: 1-9=1 10-13=2 14-1789=1 1790=2 1791-1801=1");
+        viewing.poll(1);
+        viewing.poll(1);
+        QCOMPARE(viewing.poll(1), "a: 1-9=1 10-13=2 14-1789=1 1790=2 1791-1801=1");
     }
 
     void noticesANewStartBeforeAnOldEnd()
     {
         Viewing viewing(Files{{"log.jsonl", rows(1, 900)}});
-        viewing.look();
+        viewing.poll();
         viewing.storage.write(logPath, rows(1, 1, 2) + rows(2, 901));
-        viewing.look(1);
-        QCOMPARE(viewing.look(10), "a: 1=2 2-901=1");
+        viewing.poll(1);
+        QCOMPARE(viewing.poll(10), "a: 1=2 2-901=1");
     }
 
     void noticesARewrite_data()
@@ -173,10 +173,10 @@ private slots:
     {
         QFETCH(std::string, bytes);
         Viewing viewing(Files{{"log.jsonl", rows(1, 900)}});
-        viewing.look();
+        viewing.poll();
         viewing.storage.write(logPath, bytes);
-        viewing.look(1);
-        QTEST(viewing.look(3), "expected");
+        viewing.poll(1);
+        QTEST(viewing.poll(3), "expected");
         QVERIFY(viewing.run().resumes.empty());
     }
 };

@@ -374,7 +374,7 @@ private slots:
         QTest::newRow("live") << PollFacts{.live = true, .files = 10000, .quietFor = 100} << 0.8;
         QTest::newRow("quiet for a while") << PollFacts{.quietFor = 100} << 10.0;
         QTest::newRow("quiet for days") << PollFacts{.quietFor = 1e6} << 50.0;
-        QTest::newRow("slow to list") << PollFacts{.live = true, .lookCost = 0.5} << 5.0;
+        QTest::newRow("slow to list") << PollFacts{.live = true, .pollCost = 0.5} << 5.0;
         QTest::newRow("large, with events") << PollFacts{.live = true, .sendsEvents = true, .files = 10000} << 50.0;
     }
 
@@ -389,34 +389,34 @@ private slots:
         Viewing viewing(Files{{"log.jsonl", rows(1, 9)}});
         for (int file = 0; file < 2001; ++file)
             viewing.storage.write("/runs/a/" + std::to_string(file) + ".png", "");
-        viewing.look();
+        viewing.poll();
         const FolderUpdate growth{.grew = true};
         for (const bool isHeard : {true, false}) {
             FolderPacing pacing(0);
-            pacing.endLook(pacing.beginLook(1, false), {}, &viewing.folder, 1);
-            pacing.hear("log.jsonl", 1.1);
-            pacing.endLook(pacing.beginLook(1.1, true), growth, &viewing.folder, 1.1);
-            const FolderPacing::Look poll = pacing.beginLook(2, true);
+            pacing.endPoll(pacing.beginPoll(1, false), {}, &viewing.folder, 1);
+            pacing.noteEvent("log.jsonl", 1.1);
+            pacing.endPoll(pacing.beginPoll(1.1, true), growth, &viewing.folder, 1.1);
+            const FolderPacing::Poll poll = pacing.beginPoll(2, true);
             if (isHeard)
-                pacing.hear("log.jsonl", 2.1);
-            pacing.endLook(poll, growth, &viewing.folder, 2.2);
+                pacing.noteEvent("log.jsonl", 2.1);
+            pacing.endPoll(poll, growth, &viewing.folder, 2.2);
             QVERIFY(poll.everything);
-            QCOMPARE(pacing.beginLook(20, true).everything, !isHeard);
+            QCOMPARE(pacing.beginPoll(20, true).everything, !isHeard);
         }
     }
 
     void manyGrowingFoldersTakeTurnsAndOneDoesNotWait()
     {
         const auto waitOfTheLast = [](int folders) {
-            LookBudget budget;
+            PollRateLimiter budget;
             double turn = 0;
             for (int folder = 0; folder < folders; ++folder)
                 turn = budget.takeTurn(100);
             FolderPacing pacing(0);
-            pacing.endLook(pacing.beginLook(1, false), {}, nullptr, 1);
+            pacing.endPoll(pacing.beginPoll(1, false), {}, nullptr, 1);
             pacing.waitUntil(turn);
-            pacing.endLook(pacing.beginLook(100, true), {.grew = true}, nullptr, 100);
-            return std::lround(1000 * (pacing.hear("log.jsonl", 100) - 100));
+            pacing.endPoll(pacing.beginPoll(100, true), {.grew = true}, nullptr, 100);
+            return std::lround(1000 * (pacing.noteEvent("log.jsonl", 100) - 100));
         };
         QCOMPARE(waitOfTheLast(1), 15);
         QCOMPARE(waitOfTheLast(60), 300);

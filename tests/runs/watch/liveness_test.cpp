@@ -13,12 +13,12 @@ private slots:
     void anEditedPolicyIsNoGrowth()
     {
         Viewing viewing(Files{{firstLaunch, journal(1, 1, 1)}});
-        viewing.look();
+        viewing.poll();
         viewing.storage.write("/runs/a/.stepwatch/policy.json", "{}");
-        viewing.hear(".stepwatch/policy.json");
+        viewing.noteEvent(".stepwatch/policy.json");
         QVERIFY(viewing.run().policyText && !viewing.grew);
         viewing.storage.write("/runs/a/" + firstLaunch, journal(1, 2, 1));
-        viewing.hear(firstLaunch);
+        viewing.noteEvent(firstLaunch);
         QVERIFY(viewing.grew);
     }
 
@@ -43,7 +43,7 @@ private slots:
         QFETCH(QList<int>, gaps);
         QFETCH(int, silence);
         Viewing viewing(Files{{"log.jsonl", rows(1, 1)}});
-        viewing.look();
+        viewing.poll();
         int step = 1;
         for (const int gap : gaps) {
             ++step;

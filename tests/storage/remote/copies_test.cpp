@@ -35,7 +35,7 @@ void setAge(const std::string& path, int seconds)
 std::shared_ptr<RemoteView> viewOf(const std::string& url)
 {
     const std::shared_ptr<RemoteView> view = Location::named(url).storage().viewForReading(url, false);
-    view->beginLook(false);
+    view->beginPoll(false);
     return view;
 }
 
@@ -158,7 +158,7 @@ private slots:
             setAge(host.files.path("a"), turn % 2 == 0 ? 10'000 - 10 * turn : -10 * turn);
             for (int reads = 0; reads < 4; ++reads) {
                 const RemoteView& view = *views.at(random() % 2);
-                view.beginLook(false);
+                view.beginPoll(false);
                 const std::size_t offset = random() % 3 == 0 ? 0 : random() % bytes.size();
                 std::string piece(1 + random() % 200'000, '\0');
                 const std::string expected = bytes.substr(offset, piece.size());
@@ -181,7 +181,7 @@ private slots:
         host.files.write("status", "two");
         fs::last_write_time(host.files.path("status"), time);
         QCOMPARE(streamed(*viewOf(host.url()), host.url("status")), "two");
-        view->beginLook(false);
+        view->beginPoll(false);
         QVERIFY(view->stat(host.url("status"))->version != version);
         QCOMPARE(streamed(*view, host.url("status")), "two");
     }

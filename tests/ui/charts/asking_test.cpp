@@ -88,7 +88,7 @@ private slots:
     void theWindowAnswersWhileAnExpressionIsWorkedOut()
     {
         const auto gate = std::make_shared<QSemaphore>();
-        ui::startInLane(ui::expressionLane, [gate] { gate->acquire(); });
+        ui::startInQueue(ui::expressionQueue, [gate] { gate->acquire(); });
         const QScopeGuard opening([&] { gate->release(); });
         m_driver->window.ask({{{"tokens", "step * 8"}}, {}});
         m_driver->type("Metric filter", "val");

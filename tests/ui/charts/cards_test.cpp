@@ -95,7 +95,7 @@ private slots:
     {
         const ui::LineCard* const loss = m_driver->chart("loss");
         const auto gate = std::make_shared<QSemaphore>();
-        ui::startInLane("frames", [gate] { gate->acquire(); });
+        ui::startInQueue("frames", [gate] { gate->acquire(); });
         const QScopeGuard opening([&] { gate->release(); });
         m_driver->window.view().apply(edits::zoom("metric:loss", {10, 20}));
         m_driver->window.grid().frames().startFrame();

@@ -122,7 +122,7 @@ private slots:
         QCOMPARE(column("Config diff", {0, 1, 2}), "data.batch_size 32 64; optim.lr 0.0001 0.0002");
     }
 
-    void notifiesOnlyOfNewTroubleAndOnlyIfAsked()
+    void notifiesOnlyOfNewFaultsAndOnlyIfAsked()
     {
         QSignalSpy notified(m_driver->window.findChild<ui::Notifier*>(), &ui::Notifier::notified);
         m_driver->trigger("Notify of Incidents");

@@ -29,10 +29,10 @@ private slots:
     void eachChangeIsUndoneAndRedoneByName()
     {
         ui::ViewState& view = m_driver->window.view();
-        std::vector<Workspace> moments{workspace()};
+        std::vector<Workspace> snapshots{workspace()};
         const auto note = [&](const char* name) {
             QCOMPARE(view.history().undoText(), name);
-            moments.push_back(workspace());
+            snapshots.push_back(workspace());
         };
         ui::LineCard* const loss = m_driver->chart("loss");
         drag(loss, inPlot(loss, 0.2, 0.2), inPlot(loss, 0.8, 0.8));
@@ -48,15 +48,15 @@ private slots:
 
         auto* const filter = m_driver->find<QLineEdit>("Metric filter");
         filter->setFocus();
-        for (std::size_t i = moments.size() - 1; i > 0; --i) {
+        for (std::size_t i = snapshots.size() - 1; i > 0; --i) {
             QTest::keyClick(filter, Qt::Key_Z, Qt::ControlModifier);
-            QVERIFY(workspace() == moments[i - 1]);
+            QVERIFY(workspace() == snapshots[i - 1]);
         }
         QVERIFY(!view.history().canUndo() && filter->text().isEmpty());
         QCOMPARE(m_driver->pointsOn("loss"), 2002U);
-        for (std::size_t i = 1; i < moments.size(); ++i) {
+        for (std::size_t i = 1; i < snapshots.size(); ++i) {
             QTest::keyClick(filter, Qt::Key_Z, Qt::ControlModifier | Qt::ShiftModifier);
-            QVERIFY(workspace() == moments[i]);
+            QVERIFY(workspace() == snapshots[i]);
         }
         QCOMPARE(filter->text(), "loss");
     }

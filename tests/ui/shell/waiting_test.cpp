@@ -51,7 +51,7 @@ private slots:
         WindowDriver driver;
         driver.window.start({});
         const auto gate = std::make_shared<QSemaphore>();
-        ui::startInLane(ui::LastView::keptViews().folder(), [gate] { gate->acquire(); });
+        ui::startInQueue(ui::LastView::keptViews().folder(), [gate] { gate->acquire(); });
         driver.window.view().apply(edits::setLogY(true));
         QCoreApplication::processEvents();
         QVERIFY(!QFile::exists(path));
@@ -79,7 +79,7 @@ private slots:
     {
         std::string error;
         ui::inBackground(
-            ui::mathsLane, this, []() -> Result<int> { throw std::bad_alloc(); },
+            ui::mathsQueue, this, []() -> Result<int> { throw std::bad_alloc(); },
             [&](const Result<int>& result) { error = result.error().message; });
         QVERIFY(eventually([&] { return error == "there is not enough memory"; }));
     }

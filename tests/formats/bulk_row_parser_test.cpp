@@ -38,7 +38,7 @@ std::string readInSmallPieces(const std::string& name, std::string_view bytes, s
 
 } // namespace
 
-class LikeRowsTest : public QObject {
+class BulkRowParserTest : public QObject {
     Q_OBJECT
 
 private slots:
@@ -124,5 +124,5 @@ private slots:
     }
 };
 
-STEPWATCH_TEST(LikeRowsTest)
-#include "like_rows_test.moc"
+STEPWATCH_TEST(BulkRowParserTest)
+#include "bulk_row_parser_test.moc"

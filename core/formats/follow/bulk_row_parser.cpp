@@ -1,4 +1,4 @@
-#include "stepwatch/formats/follow/like_rows.h"
+#include "stepwatch/formats/follow/bulk_row_parser.h"
 
 #include "stepwatch/base/limits.h"
 #include "stepwatch/base/os/parallel.h"
@@ -91,7 +91,7 @@ RowShape::RowShape(const RowRoute& route, std::string_view lineEnd)
     return at;
 }
 
-void LikeRows::Slice::parse(const RowShape& shape)
+void BulkRowParser::Slice::parse(const RowShape& shape)
 {
     // Odd, so that the columns do not compete for the same lines of the processor's cache.
     capacity = (bytes.size() / shape.shortestLine() + 1) | 1U;
@@ -104,11 +104,11 @@ void LikeRows::Slice::parse(const RowShape& shape)
     }
 }
 
-LikeRows::LikeRows(std::string_view bytes, RouteOf routeOf, const NameTest* wantsWhole)
+BulkRowParser::BulkRowParser(std::string_view bytes, RouteOf routeOf, const NameTest* wantsWhole)
     : m_bytes(bytes.substr(0, bytes.rfind('\n') + 1)), m_routeOf(std::move(routeOf)), m_wantsWhole(wantsWhole)
 {}
 
-void LikeRows::parseFrom(std::string_view line, const RowRoute& route)
+void BulkRowParser::parseFrom(std::string_view line, const RowRoute& route)
 {
     const RowShape shape(route, line.substr(withoutLineEnd(line).size()));
     std::string_view rest(line.data(), std::to_address(m_bytes.end()));
@@ -135,7 +135,7 @@ void LikeRows::parseFrom(std::string_view line, const RowRoute& route)
 }
 
 /// The parsed lines that start with `line`; empty if `line` does not have the shape that was parsed.
-std::vector<LikeRows::Part> LikeRows::stretchFrom(std::string_view line) const
+std::vector<BulkRowParser::Part> BulkRowParser::stretchFrom(std::string_view line) const
 {
     const auto startOf = [](std::string_view text) { return text.data(); };
     std::vector<Part> parts;
@@ -158,7 +158,7 @@ std::vector<LikeRows::Part> LikeRows::stretchFrom(std::string_view line) const
 }
 
 /// Trims `parts` to the lines that obey the route's rules. The route describes the first line.
-void LikeRows::keepThoseThatFollow(std::vector<Part>& parts, const RowRoute& route)
+void BulkRowParser::keepThoseThatFollow(std::vector<Part>& parts, const RowRoute& route)
 {
     // The step goes first: it ends the stretch at the next resume, so that no other column is read beyond that.
     const auto stepSlot = static_cast<std::size_t>(std::ranges::find(route.slots, Rule::Step, &RowRoute::Slot::rule) -
@@ -179,7 +179,7 @@ void LikeRows::keepThoseThatFollow(std::vector<Part>& parts, const RowRoute& rou
     }
 }
 
-LikeRows::Taken LikeRows::store(std::vector<Part> parts, const RowRoute& route) const
+BulkRowParser::Taken BulkRowParser::store(std::vector<Part> parts, const RowRoute& route) const
 {
     const auto slotOf = [&](Rule rule) {
         return static_cast<std::size_t>(std::ranges::find(route.slots, rule, &RowRoute::Slot::rule) -
@@ -224,7 +224,7 @@ LikeRows::Taken LikeRows::store(std::vector<Part> parts, const RowRoute& route) 
     return taken;
 }
 
-LikeRows::Taken LikeRows::attempt(std::string_view line)
+BulkRowParser::Taken BulkRowParser::attempt(std::string_view line)
 {
     std::vector<Part> parts = stretchFrom(line);
     std::size_t lines = 0;

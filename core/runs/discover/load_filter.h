@@ -7,7 +7,7 @@
 namespace stepwatch {
 
 /// Limits what is loaded, for a caller that does not need every point.
-struct Sparing {
+struct LoadFilter {
     /// Says which metrics keep all their points; null means all. Any other metric keeps its first and last points, and
     /// those of the latest read while it is followed.
     std::function<bool(std::string_view metric)> wantsWhole = {};

@@ -1,4 +1,4 @@
-#include "stepwatch/storage/remote/remembered.h"
+#include "stepwatch/storage/remote/offline_cache.h"
 
 #include "stepwatch/base/text/numbers.h"
 #include "stepwatch/storage/remote/remote_storage.h"
@@ -27,7 +27,7 @@ FileInfo infoOfCopy(const std::string& path, const Copy& copy)
 
 } // namespace
 
-void Remembered::keepListing(const std::string& folder, std::span<const sftp::Name> names, bool isNews)
+void OfflineCache::keepListing(const std::string& folder, std::span<const sftp::Name> names, bool isNews)
 {
     std::unique_lock lock(m_mutex);
     const double now = Clock::system().steady();
@@ -46,25 +46,25 @@ void Remembered::keepListing(const std::string& folder, std::span<const sftp::Na
     m_copies.keep(keyOfListing(folder), text);
 }
 
-void Remembered::keepRealPath(const std::string& path, const std::string& real)
+void OfflineCache::keepRealPath(const std::string& path, const std::string& real)
 {
     m_copies.keep("real " + path, real);
 }
 
-std::optional<std::string> Remembered::realPath(const std::string& path) const
+std::optional<std::string> OfflineCache::realPath(const std::string& path) const
 {
     const std::optional<Copy> copy = m_copies.open("real " + path, false);
     return copy && copy->length() > 0 ? std::optional(copy->text(0, copy->length())) : std::nullopt;
 }
 
-void Remembered::noteAge(const std::string& path, const Copy& copy) const
+void OfflineCache::noteAge(const std::string& path, const Copy& copy) const
 {
     const std::lock_guard lock(m_mutex);
     if (path == m_root)
         m_asOf = copy.savedAt();
 }
 
-std::shared_ptr<const Remembered::Listing> Remembered::listingOf(const std::string& folder) const
+std::shared_ptr<const OfflineCache::Listing> OfflineCache::listingOf(const std::string& folder) const
 {
     std::unique_lock lock(m_mutex);
     if (const auto known = m_listings.find(folder); known != m_listings.end())
@@ -88,7 +88,7 @@ std::shared_ptr<const Remembered::Listing> Remembered::listingOf(const std::stri
     return m_listings[folder] = listing;
 }
 
-Result<std::vector<FolderEntry>> Remembered::list(const std::string& folder) const
+Result<std::vector<FolderEntry>> OfflineCache::list(const std::string& folder) const
 {
     const auto listing = listingOf(folder);
     if (!listing)
@@ -100,14 +100,14 @@ Result<std::vector<FolderEntry>> Remembered::list(const std::string& folder) con
     return entries;
 }
 
-bool Remembered::isPlainEntry(const std::string& path) const
+bool OfflineCache::isPlainEntry(const std::string& path) const
 {
     const auto listing = path == m_root ? nullptr : listingOf(std::string(folderOf(path)));
     const auto entry = listing ? listing->find(fileNameOf(path)) : Listing::const_iterator();
     return listing && entry != listing->end() && !entry->second.isLink;
 }
 
-Result<FileInfo> Remembered::stat(const std::string& path) const
+Result<FileInfo> OfflineCache::stat(const std::string& path) const
 {
     const auto around = path == m_root ? nullptr : listingOf(std::string(folderOf(path)));
     std::optional<sftp::Attributes> listed;
@@ -130,7 +130,7 @@ Result<FileInfo> Remembered::stat(const std::string& path) const
     return info;
 }
 
-Result<BytesRead> Remembered::read(const std::string& path, std::uint64_t offset, std::span<char> buffer) const
+Result<BytesRead> OfflineCache::read(const std::string& path, std::uint64_t offset, std::span<char> buffer) const
 {
     const Result<FileInfo> info = stat(path);
     if (!info || info->kind != FileKind::File || offset >= info->size)
@@ -143,7 +143,7 @@ Result<BytesRead> Remembered::read(const std::string& path, std::uint64_t offset
     return BytesRead{copy->read(offset, buffer), infoOfCopy(path, *copy)};
 }
 
-std::optional<double> Remembered::asOf() const
+std::optional<double> OfflineCache::asOf() const
 {
     const std::lock_guard lock(m_mutex);
     return m_asOf;

@@ -9,7 +9,7 @@
 namespace stepwatch {
 
 /// The queue of commands that wait for the trainer. The recorder's thread adds to it. Thread-safe.
-class CommandTray {
+class PendingCommands {
 public:
     struct Offer {
         CommandRecord record;

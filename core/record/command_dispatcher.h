@@ -1,8 +1,8 @@
 #pragma once
 
 #include "stepwatch/record/command_inbox.h"
-#include "stepwatch/record/command_tray.h"
 #include "stepwatch/record/launch_journal.h"
+#include "stepwatch/record/pending_commands.h"
 
 #include <deque>
 #include <map>
@@ -12,20 +12,21 @@ namespace stepwatch {
 
 /// The recorder's side of commands: validates those that arrive, offers them to the trainer, and records the outcome of
 /// each in `steering` and in the journal. Times are steady seconds.
-class CommandDesk {
+class CommandDispatcher {
 public:
     /// `steering` and `journal` must outlive this object.
-    CommandDesk(Steering& steering, LaunchJournal& journal) : m_steering(steering), m_journal(journal) {}
+    CommandDispatcher(Steering& steering, LaunchJournal& journal) : m_steering(steering), m_journal(journal) {}
 
     /// Replaces the declared actions and knobs, which the caller has validated. The folder is not polled before this
     /// call.
-    void declare(std::vector<std::string> actions, std::vector<Knob> knobs, std::shared_ptr<CommandTray> tray);
+    void declare(std::vector<std::string> actions, std::vector<Knob> knobs,
+                 std::shared_ptr<PendingCommands> pendingCommands);
 
     /// Records when a heartbeat was written. A command's age counts from the heartbeat that its sender saw, so that a
     /// recorder that was frozen accepts no stale command.
     void noteHeartbeat(std::int64_t heartbeat, double now);
 
-    Result<void> look(const std::string& saveFolder, Step step, double now);
+    Result<void> poll(const std::string& saveFolder, Step step, double now);
 
     /// Records that the trainer took a command. With `isAhead`, points of earlier steps may still arrive, and a knob
     /// keeps its old value at those steps.
@@ -66,7 +67,7 @@ private:
     Steering& m_steering;
     LaunchJournal& m_journal;
     CommandInbox m_inbox;
-    std::shared_ptr<CommandTray> m_tray;
+    std::shared_ptr<PendingCommands> m_pendingCommands;
     std::map<std::string, double> m_expiries;   ///< When each pending command expires, by id.
     std::unordered_set<std::string> m_accepted; ///< Ids seen already; a sync tool or a retry may bring a file back.
     std::deque<std::pair<std::int64_t, double>> m_heartbeats;

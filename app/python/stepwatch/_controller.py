@@ -16,7 +16,7 @@ _ACTIONS = ("checkpoint", "evaluate", "stop")
 _KNOBS = {"lr_scale": (1.0, 0.0, 2.0)}
 
 
-class Pilot:
+class SteeringController:
     """Steers one adapter. `steer` offers every command; `actions` and `knobs` choose some, or set other bounds."""
 
     def __init__(self, steer: bool, actions: Iterable[str] | None, knobs: KnobRanges | None) -> None:
@@ -36,7 +36,7 @@ class Pilot:
         self.has_stopped = False
 
     @classmethod
-    def taken_from(cls, options: dict[str, Any]) -> "Pilot":
+    def taken_from(cls, options: dict[str, Any]) -> "SteeringController":
         return cls(options.pop("steer", False), options.pop("actions", None), options.pop("knobs", None))
 
     def __getstate__(self) -> dict[str, Any]:

@@ -1,4 +1,4 @@
-#include "stepwatch/runs/discover/strangers.h"
+#include "stepwatch/runs/discover/unrecognised_files.h"
 
 #include "stepwatch/formats/console/passed_over.h"
 #include "stepwatch/formats/console/rank_logs.h"
@@ -11,7 +11,7 @@ bool mayHoldMetrics(std::string_view name)
     return isNamedLikeLog(name) || isOneOf(extensionOf(name), {"json", "jsonl", "csv", "tsv", "out", "db"});
 }
 
-std::optional<Problem> problemOfStranger(Candidate& file, const FileInfo& info)
+std::optional<Problem> problemOfUnrecognisedFile(Candidate& file, const FileInfo& info)
 {
     const auto problem = [&](std::string message, Problem::Kind kind = Problem::Kind::Unloaded) {
         return Problem{file.path(), std::move(message), kind};

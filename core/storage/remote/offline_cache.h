@@ -8,9 +8,9 @@ namespace stepwatch {
 
 /// The cached state of a remote root, for use while offline. Thread-safe. An error says only that something is not
 /// cached; the caller adds why it cannot be fetched.
-class Remembered {
+class OfflineCache {
 public:
-    Remembered(const Copies& copies, std::string root) : m_copies(copies), m_root(std::move(root)) {}
+    OfflineCache(const Copies& copies, std::string root) : m_copies(copies), m_root(std::move(root)) {}
 
     static std::string keyOfFile(const std::string& path) { return "file " + path; }
 

@@ -16,7 +16,7 @@ void trainAndEnd(Launch& launch, Step first, Step last, int loss)
 } // namespace
 
 /// What the recorder does with files and links that it did not make.
-class StrangersFilesTest : public QObject {
+class ForeignFilesTest : public QObject {
     Q_OBJECT
 
 private slots:
@@ -241,7 +241,7 @@ private slots:
         else
             fs::create_symlink(folder.path(target), folder.path(link));
         Launch launch(folder.path("run"), {.policy = {.saveInterval = 2}});
-        launch.writer->commands().declare({"stop"}, {}, std::make_shared<CommandTray>());
+        launch.writer->commands().declare({"stop"}, {}, std::make_shared<PendingCommands>());
         trainAndEnd(launch, 1, 4, 1);
         COMPARE_TEXT(folder.read("home/1-a.json"), R"({"time": 0})");
         QCOMPARE(std::distance(fs::directory_iterator(folder.path("home")), {}), 1);
@@ -295,5 +295,5 @@ private slots:
     }
 };
 
-STEPWATCH_TEST(StrangersFilesTest)
-#include "strangers_files_test.moc"
+STEPWATCH_TEST(ForeignFilesTest)
+#include "foreign_files_test.moc"

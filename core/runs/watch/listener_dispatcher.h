@@ -12,9 +12,9 @@ namespace stepwatch {
 /// A run belongs to the node that announced it last. So if a folder is closed and reopened at once, withdrawing the old
 /// node cannot remove the new node's run. The run of a file that was opened by itself is hidden while a folder's run
 /// has that file among its sources.
-class Announcer {
+class ListenerDispatcher {
 public:
-    explicit Announcer(LibraryListener listener) : m_listener(std::move(listener)) {}
+    explicit ListenerDispatcher(LibraryListener listener) : m_listener(std::move(listener)) {}
 
     /// Tells the listener of a folder's changed and removed runs. Does nothing for a retired node.
     void announce(const FolderNode& node, const FolderUpdate& update);

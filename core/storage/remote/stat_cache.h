@@ -12,10 +12,10 @@ namespace stepwatch {
 /// Caches the attributes and listings that a server has returned, which saves a round trip for any path that a listing
 /// has covered. Thread-safe. Times are steady seconds, and `since` is the time of the oldest entry that the caller
 /// accepts.
-class Sightings {
+class StatCache {
 public:
     /// `top` is the prefix of all paths.
-    Sightings(std::string top, const Clock& clock) : m_top(std::move(top)), m_clock(clock) {}
+    StatCache(std::string top, const Clock& clock) : m_top(std::move(top)), m_clock(clock) {}
 
     /// The cached attributes of `path`. They say that it is missing if a listing of an ancestor shows that.
     std::optional<sftp::Attributes> find(const std::string& path, double since) const;
@@ -46,7 +46,7 @@ public:
     std::uint64_t versionForCopies(const std::string& path, const sftp::Attributes& attributes) const;
 
 private:
-    struct Sighting {
+    struct CachedStat {
         sftp::Attributes attributes;
         double at = 0;
         double sameSince = 0;
@@ -67,7 +67,7 @@ private:
     std::string m_top;
     const Clock& m_clock;
     mutable std::mutex m_mutex;
-    TextMap<Sighting> m_sightings;
+    TextMap<CachedStat> m_stats;
     TextMap<Listing> m_listings;
     std::unordered_set<std::string> m_rewritten;
 };

@@ -8,14 +8,14 @@
 namespace stepwatch {
 
 /// The position in training that a media card shows. With neither `x` nor `step`, it shows each run's newest item.
-struct Moment {
+struct MediaPosition {
     std::optional<double> x = {}; ///< A position on the axis. It overrides `step` for media that use their run's steps.
     XAxis axis = {};
     std::optional<Step> step = {};
     bool isEveryStep = false;
 
     /// Chooses the position: the crosshair, or else the chart's own step, or else the held position.
-    static Moment on(const Chart& chart, const PlotSettings& settings, std::optional<double> crosshair = {});
+    static MediaPosition on(const Chart& chart, const PlotSettings& settings, std::optional<double> crosshair = {});
 
     /// The step to show for this run and series; nullopt for the newest.
     std::optional<Step> stepIn(const Run& run, const MediaSeries& series) const;
@@ -54,7 +54,7 @@ struct ChosenMedia {
     std::size_t countEver = 0;    ///< The number of items at all steps.
     MediaReader reader = nullptr; ///< Never null if there are items.
 
-    static ChosenMedia of(const Chart& chart, std::span<const ShownRun> runs, const Moment& moment);
+    static ChosenMedia of(const Chart& chart, std::span<const ShownRun> runs, const MediaPosition& mediaPosition);
 };
 
 /// The first step after `step`, or before it, at which any of the runs has an item; or else `step`.

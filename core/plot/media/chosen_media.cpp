@@ -1,4 +1,4 @@
-#include "stepwatch/plot/media/moment.h"
+#include "stepwatch/plot/media/chosen_media.h"
 
 #include "stepwatch/base/limits.h"
 
@@ -21,9 +21,10 @@ std::optional<Step> nearestStepIn(const MediaItems& items, Step wanted)
 }
 
 /// A spike is often on a branch that a resume abandoned, so abandoned items are shown too if they are no further away.
-std::vector<ChosenMedia::Item> itemsOfRun(const ShownRun& shown, const MediaSeries& series, const Moment& moment)
+std::vector<ChosenMedia::Item> itemsOfRun(const ShownRun& shown, const MediaSeries& series,
+                                          const MediaPosition& mediaPosition)
 {
-    const std::optional<Step> wanted = moment.stepIn(*shown.run, series);
+    const std::optional<Step> wanted = mediaPosition.stepIn(*shown.run, series);
     const Step target = wanted.value_or((series.items.empty() ? series.abandoned : series.items).steps().last);
     const std::optional<Step> kept = nearestStepIn(series.items, target);
     const std::optional<Step> left = nearestStepIn(series.abandoned, target);
@@ -33,8 +34,8 @@ std::vector<ChosenMedia::Item> itemsOfRun(const ShownRun& shown, const MediaSeri
             items.push_back({item, shown.run->id, shown.run->name, shown.colour, series.placeOf(item.step) + remark});
     };
     if (kept)
-        add(moment.isEveryStep ? series.items.all() : series.items.between(*kept, *kept), "");
-    if (moment.isEveryStep)
+        add(mediaPosition.isEveryStep ? series.items.all() : series.items.between(*kept, *kept), "");
+    if (mediaPosition.isEveryStep)
         add(series.abandoned.all(), ", rolled back");
     else if (left && (!kept || (wanted && stepDistance(*left, target) <= stepDistance(*kept, target))))
         add(series.abandoned.between(*left, *left), ", rolled back");
@@ -43,12 +44,12 @@ std::vector<ChosenMedia::Item> itemsOfRun(const ShownRun& shown, const MediaSeri
 
 } // namespace
 
-Moment Moment::on(const Chart& chart, const PlotSettings& settings, std::optional<double> crosshair)
+MediaPosition MediaPosition::on(const Chart& chart, const PlotSettings& settings, std::optional<double> crosshair)
 {
     return {crosshair || chart.step ? crosshair : settings.held, settings.xAxis, chart.step};
 }
 
-std::optional<Step> Moment::stepIn(const Run& run, const MediaSeries& series) const
+std::optional<Step> MediaPosition::stepIn(const Run& run, const MediaSeries& series) const
 {
     const bool countsAlike = series.counting == MediaSeries::Counting::Steps ||
                              (series.counting == MediaSeries::Counting::Numbers && series.kind == MediaKind::Table &&
@@ -66,25 +67,25 @@ std::optional<Step> nearerStep(Step wanted, std::optional<Step> before, std::opt
     return before && (!after || stepDistance(*before, wanted) <= stepDistance(*after, wanted)) ? before : after;
 }
 
-ChosenMedia ChosenMedia::of(const Chart& chart, std::span<const ShownRun> runs, const Moment& moment)
+ChosenMedia ChosenMedia::of(const Chart& chart, std::span<const ShownRun> runs, const MediaPosition& mediaPosition)
 {
     ChosenMedia chosen{chart.mediaName().kind, chart.shownTitle()};
     const auto hasIt = [&](const ShownRun& shown) { return shown.run->findMedia(chart.mediaName()) != nullptr; };
-    const std::size_t most = moment.isEveryStep ? mostOfEveryStep : mostAtOneStep;
+    const std::size_t most = mediaPosition.isEveryStep ? mostOfEveryStep : mostAtOneStep;
     const std::size_t mostOfRun =
         std::max<std::size_t>(1, most / std::max<std::size_t>(1, std::ranges::count_if(runs, hasIt)));
     std::set<std::string> roots;
     std::size_t leftOut = 0;
     for (const ShownRun& shown : runs) {
         const MediaPtr series = shown.run->findMedia(chart.mediaName());
-        const std::vector<Item> items = series ? itemsOfRun(shown, *series, moment) : std::vector<Item>();
+        const std::vector<Item> items = series ? itemsOfRun(shown, *series, mediaPosition) : std::vector<Item>();
         if (items.empty())
             continue;
         const std::size_t taken = std::min({items.size(), mostOfRun, most - chosen.items.size()});
         chosen.items.insert(chosen.items.end(), items.end() - static_cast<std::ptrdiff_t>(taken), items.end());
         leftOut += items.size() - taken;
         const Step step = items.front().item.step;
-        const std::optional<Step> wanted = moment.stepIn(*shown.run, *series);
+        const std::optional<Step> wanted = mediaPosition.stepIn(*shown.run, *series);
         if (roots.empty() ||
             (wanted ? stepDistance(step, *wanted) < stepDistance(chosen.step, *wanted) : step > chosen.step)) {
             chosen.step = step;

@@ -24,7 +24,7 @@ QJsonDocument outputOf(const CommandResult& result)
 
 } // namespace
 
-class StrangersTest : public QObject {
+class UnrecognisedFilesTest : public QObject {
     Q_OBJECT
 
 private slots:
@@ -89,5 +89,5 @@ private slots:
     }
 };
 
-STEPWATCH_TEST(StrangersTest)
-#include "strangers_test.moc"
+STEPWATCH_TEST(UnrecognisedFilesTest)
+#include "unrecognised_files_test.moc"

@@ -1,10 +1,10 @@
-#include "stepwatch/runs/watch/announcer.h"
+#include "stepwatch/runs/watch/listener_dispatcher.h"
 
 #include <unordered_set>
 
 namespace stepwatch {
 
-void Announcer::announce(const FolderNode& node, const FolderUpdate& update)
+void ListenerDispatcher::announce(const FolderNode& node, const FolderUpdate& update)
 {
     const std::lock_guard lock(m_mutex);
     if (node.retired)
@@ -31,7 +31,7 @@ void Announcer::announce(const FolderNode& node, const FolderUpdate& update)
     reconsiderOpenedFiles();
 }
 
-void Announcer::announceInFolder(const FolderNode& node, const RunPtr& run)
+void ListenerDispatcher::announceInFolder(const FolderNode& node, const RunPtr& run)
 {
     InFolder& announced = m_inFolders[run->id];
     if (announced.sources != run->sources) {
@@ -43,20 +43,20 @@ void Announcer::announceInFolder(const FolderNode& node, const RunPtr& run)
         m_listener.runChanged(run);
 }
 
-void Announcer::remove(const std::string& id, const InFolder& announced)
+void ListenerDispatcher::remove(const std::string& id, const InFolder& announced)
 {
     countSources(announced.sources, -1);
     if (m_listener.runRemoved)
         m_listener.runRemoved(id);
 }
 
-void Announcer::remove(const std::string& id, const OfOpenedFile& announced)
+void ListenerDispatcher::remove(const std::string& id, const OfOpenedFile& announced)
 {
     if (announced.isShown && !m_inFolders.contains(id) && m_listener.runRemoved)
         m_listener.runRemoved(id);
 }
 
-void Announcer::countSources(const SourcesPtr& sources, int change)
+void ListenerDispatcher::countSources(const SourcesPtr& sources, int change)
 {
     if (!sources)
         return;
@@ -67,7 +67,7 @@ void Announcer::countSources(const SourcesPtr& sources, int change)
     }
 }
 
-void Announcer::reconsider(OfOpenedFile& announced, bool hasChanged)
+void ListenerDispatcher::reconsider(OfOpenedFile& announced, bool hasChanged)
 {
     const bool shows = !m_runsBySource.contains(announced.run->sources->front().path);
     if (!shows)
@@ -77,7 +77,7 @@ void Announcer::reconsider(OfOpenedFile& announced, bool hasChanged)
     announced.isShown = shows;
 }
 
-void Announcer::reconsiderOpenedFiles()
+void ListenerDispatcher::reconsiderOpenedFiles()
 {
     if (!m_sourcesChanged)
         return;
@@ -86,7 +86,7 @@ void Announcer::reconsiderOpenedFiles()
         reconsider(announced, false);
 }
 
-void Announcer::withdraw(std::span<const NodePtr> nodes)
+void ListenerDispatcher::withdraw(std::span<const NodePtr> nodes)
 {
     std::unordered_set<const FolderNode*> leaving;
     for (const NodePtr& node : nodes)
@@ -103,14 +103,14 @@ void Announcer::withdraw(std::span<const NodePtr> nodes)
     reconsiderOpenedFiles();
 }
 
-void Announcer::announceStatus()
+void ListenerDispatcher::announceStatus()
 {
     const std::lock_guard lock(m_mutex);
     if (m_listener.statusChanged)
         m_listener.statusChanged();
 }
 
-void Announcer::silence()
+void ListenerDispatcher::silence()
 {
     const std::lock_guard lock(m_mutex);
     m_listener = {};

@@ -1,4 +1,4 @@
-#include "stepwatch/record/command_desk.h"
+#include "stepwatch/record/command_dispatcher.h"
 
 #include "stepwatch/base/limits.h"
 #include "stepwatch/base/text/numbers.h"
@@ -23,26 +23,27 @@ constexpr std::size_t reasonBytes = 1000;
 
 } // namespace
 
-void CommandDesk::declare(std::vector<std::string> actions, std::vector<Knob> knobs, std::shared_ptr<CommandTray> tray)
+void CommandDispatcher::declare(std::vector<std::string> actions, std::vector<Knob> knobs,
+                                std::shared_ptr<PendingCommands> pendingCommands)
 {
     m_steering.actions = std::move(actions);
     m_steering.knobs = std::move(knobs);
     if (m_steering.launch.empty() && m_steering.isDeclared())
         m_steering.launch = uniqueWord();
-    m_tray = std::move(tray);
+    m_pendingCommands = std::move(pendingCommands);
     m_earlierValues.clear();
     m_knobsLoggedAt.reset();
     m_hasNews = true;
 }
 
-void CommandDesk::noteHeartbeat(std::int64_t heartbeat, double now)
+void CommandDispatcher::noteHeartbeat(std::int64_t heartbeat, double now)
 {
     m_heartbeats.emplace_back(heartbeat, now);
     while (now - m_heartbeats.front().second > commandLifeSeconds)
         m_heartbeats.pop_front();
 }
 
-double CommandDesk::sentAt(std::optional<std::int64_t> heartbeat, double now) const
+double CommandDispatcher::sentAt(std::optional<std::int64_t> heartbeat, double now) const
 {
     if (!heartbeat || m_heartbeats.empty() || *heartbeat > m_heartbeats.back().first)
         return now;
@@ -50,7 +51,7 @@ double CommandDesk::sentAt(std::optional<std::int64_t> heartbeat, double now) co
     return seen == m_heartbeats.end() ? -infinity : seen->second;
 }
 
-Result<void> CommandDesk::look(const std::string& saveFolder, Step step, double now)
+Result<void> CommandDispatcher::poll(const std::string& saveFolder, Step step, double now)
 {
     if (m_steering.launch.empty())
         return {};
@@ -63,7 +64,7 @@ Result<void> CommandDesk::look(const std::string& saveFolder, Step step, double 
     });
 }
 
-void CommandDesk::judge(ReceivedCommand received, Step step, double now)
+void CommandDispatcher::judge(ReceivedCommand received, Step step, double now)
 {
     if (m_accepted.contains(received.record.id))
         return;
@@ -81,11 +82,11 @@ void CommandDesk::judge(ReceivedCommand received, Step step, double now)
         return settle(record, CommandState::Refused, fmt::format("{} commands wait already", m_expiries.size()), step);
     m_accepted.insert(record.id);
     m_expiries[record.id] = expiresAt;
-    m_tray->put({record, expiresAt}, now);
+    m_pendingCommands->put({record, expiresAt}, now);
     m_hasNews = true;
 }
 
-void CommandDesk::settle(CommandRecord& record, CommandState state, std::string reason, Step step)
+void CommandDispatcher::settle(CommandRecord& record, CommandState state, std::string reason, Step step)
 {
     record.state = state;
     record.reason = std::move(reason);
@@ -95,7 +96,7 @@ void CommandDesk::settle(CommandRecord& record, CommandState state, std::string 
         m_journal.addEvent("command", step, record.json());
 }
 
-void CommandDesk::expire(const std::string& reason, Step step, double before)
+void CommandDispatcher::expire(const std::string& reason, Step step, double before)
 {
     for (CommandRecord& record : m_steering.commands) {
         if (record.state == CommandState::Pending && m_expiries[record.id] <= before)
@@ -103,7 +104,7 @@ void CommandDesk::expire(const std::string& reason, Step step, double before)
     }
 }
 
-void CommandDesk::forgetOldRecords()
+void CommandDispatcher::forgetOldRecords()
 {
     std::map<CommandState, std::size_t> counts;
     for (const CommandRecord& record : m_steering.commands)
@@ -113,7 +114,7 @@ void CommandDesk::forgetOldRecords()
     });
 }
 
-void CommandDesk::noteTaken(const CommandRecord& offered, Step step, bool isAhead)
+void CommandDispatcher::noteTaken(const CommandRecord& offered, Step step, bool isAhead)
 {
     // The recorder that offered it may have died since.
     const auto known = std::ranges::find(m_steering.commands, offered.id, &CommandRecord::id);
@@ -133,7 +134,7 @@ void CommandDesk::noteTaken(const CommandRecord& offered, Step step, bool isAhea
     m_unloggedTurn = step;
 }
 
-void CommandDesk::noteDone(const std::string& name, const std::optional<std::string>& error)
+void CommandDispatcher::noteDone(const std::string& name, const std::optional<std::string>& error)
 {
     CommandRecord* answered = nullptr;
     for (CommandRecord& record : m_steering.commands) {
@@ -149,13 +150,13 @@ void CommandDesk::noteDone(const std::string& name, const std::optional<std::str
            asUtf8(redactedText(error.value_or("")).substr(0, reasonBytes)), answered->step.value_or(0));
 }
 
-void CommandDesk::close(const std::string& saveFolder, Step step, double now)
+void CommandDispatcher::close(const std::string& saveFolder, Step step, double now)
 {
-    std::ignore = look(saveFolder, step, now);
+    std::ignore = poll(saveFolder, step, now);
     expire("the run ended before it was taken", step, infinity);
 }
 
-void CommandDesk::addKnobsTo(std::string& line, Step step)
+void CommandDispatcher::addKnobsTo(std::string& line, Step step)
 {
     if (m_steering.knobs.empty() || m_knobsLoggedAt == step)
         return;

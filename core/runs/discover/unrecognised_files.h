@@ -8,6 +8,6 @@ namespace stepwatch {
 bool mayHoldMetrics(std::string_view name);
 
 /// The problem to report for a file that no format recognised; nullopt if nothing suggests that it holds a run.
-std::optional<Problem> problemOfStranger(Candidate& file, const FileInfo& info);
+std::optional<Problem> problemOfUnrecognisedFile(Candidate& file, const FileInfo& info);
 
 } // namespace stepwatch

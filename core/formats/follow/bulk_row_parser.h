@@ -28,7 +28,7 @@ private:
 /// lines on all idle cores, and stores them a column at a time. The first and last few lines of each stretch are left
 /// to the format's own parser, which therefore sees every change and ends in the state that it would have reached
 /// alone.
-class LikeRows {
+class BulkRowParser {
 public:
     struct Taken {
         std::size_t bytes = 0;
@@ -39,7 +39,7 @@ public:
     using NameTest = std::function<bool(std::string_view)>;
 
     /// All lines passed to `takeAfter` must lie in `bytes`. `wantsWhole` may be null; see ReadContext.
-    LikeRows(std::string_view bytes, RouteOf routeOf, const NameTest* wantsWhole);
+    BulkRowParser(std::string_view bytes, RouteOf routeOf, const NameTest* wantsWhole);
 
     /// Call after parsing each line, passed with its line end. Returns how much of the following input it has stored.
     Taken takeAfter(std::string_view line)
