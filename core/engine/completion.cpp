@@ -2,6 +2,7 @@
 
 #include "stepwatch/base/text/glob.h"
 #include "stepwatch/model/families.h"
+#include "stepwatch/model/metric_filter.h"
 #include "stepwatch/query/names.h"
 
 #include <fmt/format.h>
@@ -160,6 +161,31 @@ Completions completionsFor(Field field, std::string_view text, std::size_t curso
 Completions completionsForRunFilter(std::string_view text, std::size_t cursor, std::span<const Subject> subjects)
 {
     return completionsFor(Field::RunFilter, text, cursor, metricNamesOf(subjects), subjects);
+}
+
+std::string whyNoMetricMatches(std::string_view filter, std::span<const std::string> names)
+{
+    const auto matchesAny = [&](const std::string& other) {
+        return std::ranges::any_of(names, [&](const std::string& name) { return metricFilterMatches(other, name); });
+    };
+    const std::string text(trimmed(filter));
+    const std::string none = "No metric matches “" + excerpt(text) + "”.";
+    if (const Result<Expression> expression = Expression::parse(text, Dialect::Metric);
+        expression && !expression->root.text.empty() && expression->root.kind == Term::Kind::Call)
+        return none + " To draw an expression, choose New Chart.";
+    std::string spaced = text;
+    std::ranges::replace(spaced, ',', ' ');
+    std::vector<std::string> words;
+    for (const std::string_view word : split(spaced, ' ')) {
+        if (!isOneOf(word, {"", "or", "and"}))
+            words.emplace_back(word);
+    }
+    if (words.size() > 1 && std::ranges::all_of(words, matchesAny))
+        return none + " For several, write " + excerpt(joined(words, "|"));
+    if (contains(text, "*") && matchesAny("*" + text + "*"))
+        return none + " A glob must match the whole name: *" + excerpt(text) + "*";
+    const std::optional<std::string> nearest = nearestName(text, names);
+    return none + (nearest ? " Did you mean " + *nearest + "?" : " Clear the filter to see them all.");
 }
 
 } // namespace stepwatch

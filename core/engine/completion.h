@@ -25,4 +25,7 @@ Completions completionsFor(Field field, std::string_view text, std::size_t curso
 /// For the run filter, which also knows the runs' final values.
 Completions completionsForRunFilter(std::string_view text, std::size_t cursor, std::span<const Subject> subjects);
 
+/// For a metric filter that matches none of `names`.
+std::string whyNoMetricMatches(std::string_view filter, std::span<const std::string> names);
+
 } // namespace stepwatch

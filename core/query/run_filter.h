@@ -34,7 +34,4 @@ private:
     TextMap<Evaluator> m_evaluators; ///< By run.
 };
 
-/// For a metric filter that matches none of `names`.
-std::string whyNoMetricMatches(std::string_view filter, std::span<const std::string> names);
-
 } // namespace stepwatch

@@ -1,8 +1,8 @@
 #include "ui/runs/metrics_panel.h"
 
+#include "stepwatch/engine/completion.h"
 #include "stepwatch/model/metric_names.h"
 #include "stepwatch/plot/metric_sections.h"
-#include "stepwatch/query/run_filter.h"
 #include "ui/common/controls.h"
 #include "ui/common/text.h"
 

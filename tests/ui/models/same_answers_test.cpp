@@ -1,4 +1,5 @@
 #include "stepwatch/base/json/json_reader.h"
+#include "stepwatch/engine/answers/sweep_answer.h"
 #include "stepwatch/record/recorder.h"
 #include "tests/record/record_fixtures.h"
 #include "tests/support/test_registry.h"
@@ -96,6 +97,7 @@ struct RandomQuestion {
         view.apply(edits::define(derived));
         view.apply(edits::setAlerts({alert}));
         view.apply(edits::filterRuns(filter));
+        view.apply(edits::rankBy({"scaled"}));
     }
 };
 
@@ -150,9 +152,14 @@ struct WindowAnswer {
     Words runs;
     Findings incidents;
     Words episodes;
+    Words ranking;
 
-    explicit WindowAnswer(const ui::RunStore& store)
+    WindowAnswer(const ui::RunStore& store, const ViewSettings& view)
     {
+        const std::vector<Subject> subjects = store.list().subjects(&ListedRun::passesFilter);
+        const SweepAnswer sweep = SweepAnswer::of(subjects, view.runs, view.plot.xAxis, nullptr).value();
+        for (const RankedRun& ranked : sweep.brushed.sweep.ranking.runs)
+            ranking.push_back(ranked.run->name);
         for (const ListedRun& entry : store.entries()) {
             if (!entry.listed)
                 continue;
@@ -226,7 +233,7 @@ void SameAnswersTest::everyFrontEndAgrees()
         const std::string asked = joined(question.options(), " ") + ": ";
         question.applyTo(driver.window.view());
         driver.settle();
-        const WindowAnswer window(store);
+        const WindowAnswer window(store, driver.window.view().settings());
         incidentsSeen += window.incidents.size();
 
         const Words listing{"ls", runs, "--where", question.filter, "--derive", question.derived.text()};
@@ -237,6 +244,11 @@ void SameAnswersTest::everyFrontEndAgrees()
             const Words found = membersOf(words, "incidents", describeFinding);
             COMPARE_TEXT(asked + textOf({found.begin(), found.end()}), asked + textOf(window.incidents));
         }
+
+        Words ranking = listing;
+        ranking.front() = "rank";
+        for (const Words& words : {joinedWords(ranking, {"-m", "scaled"}), {"rank", workspace}})
+            COMPARE_TEXT(asked + joined(membersOf(words, "runs", nameOf), " "), asked + joined(window.ranking, " "));
 
         QProcess& watch = watches.at(number);
         QVERIFY(eventually([&] { return watch.state() == QProcess::NotRunning; }));
@@ -251,6 +263,8 @@ void SameAnswersTest::everyFrontEndAgrees()
         const std::string page = driver.folder.read(name);
         COMPARE_TEXT(asked + joined(matchesIn(page, "Runs", "</i>([^<]*)</label>"), " "),
                      asked + joined(window.runs, " "));
+        COMPARE_TEXT(asked + joined(matchesIn(page, "Ranking", "<td>(?:<i[^>]*></i>)?((?:big|small)[^<]*)</td>"), " "),
+                     asked + joined(window.ranking, " "));
         COMPARE_TEXT(asked + joined(matchesIn(page, "Incidents", "</i>([^<]*)</td><td>([^<]*)"), "; "),
                      asked + joined(window.episodes, "; "));
     }
