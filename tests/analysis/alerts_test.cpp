@@ -1,4 +1,5 @@
 #include "stepwatch/analysis/alerts/alert_preview.h"
+#include "stepwatch/analysis/alerts/alert_tracker.h"
 #include "tests/support/made_runs.h"
 #include "tests/support/test_registry.h"
 

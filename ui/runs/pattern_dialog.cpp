@@ -83,7 +83,7 @@ void PatternDialog::showPreview(const PatternPreview& preview)
     }
     m_table->setRows(std::move(rows));
     m_status->setText(toQt(preview.summary) +
-                      (m_log->size() < previewedBytes ? "" : tr(" Only the start of the log is previewed.")));
+                      (m_log->isWhole ? "" : tr(" Only the start of the log is previewed.")));
 }
 
 void PatternDialog::accept()

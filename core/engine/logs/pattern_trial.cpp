@@ -15,7 +15,8 @@ Result<PatternTrial> PatternTrial::of(const Location& log)
     constexpr std::size_t previewedBytes = 2 * limits::mebibyte;
     return startOfLog(log.storage(), log.path(), previewedBytes).map([](std::string start) {
         std::string suggestion = suggestPattern(start);
-        return PatternTrial{std::make_shared<const std::string>(std::move(start)), std::move(suggestion)};
+        const bool isWhole = start.size() < previewedBytes;
+        return PatternTrial{std::make_shared<const std::string>(std::move(start)), std::move(suggestion), isWhole};
     });
 }
 

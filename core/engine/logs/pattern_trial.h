@@ -12,6 +12,7 @@ Result<void> checkPatterns(std::span<const std::string> patterns);
 struct PatternTrial {
     std::shared_ptr<const std::string> text;
     std::string suggestion; ///< A pattern to start from; may be empty.
+    bool isWhole = false;   ///< The log has no more than `text`.
 
     static Result<PatternTrial> of(const Location& log);
 
