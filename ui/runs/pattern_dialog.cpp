@@ -82,8 +82,7 @@ void PatternDialog::showPreview(const PatternPreview& preview)
                          {.text = toQt(text), .colour = colour}}});
     }
     m_table->setRows(std::move(rows));
-    m_status->setText(toQt(preview.summary) +
-                      (m_log->isWhole ? "" : tr(" Only the start of the log is previewed.")));
+    m_status->setText(toQt(preview.summary) + (m_log->isWhole ? "" : tr(" Only the start of the log is previewed.")));
 }
 
 void PatternDialog::accept()

@@ -1,3 +1,4 @@
+#include "stepwatch/engine/loaded_request.h"
 #include "stepwatch/runs/library.h"
 #include "stepwatch/runs/merge/interleaver.h"
 #include "tests/formats/tracker_files.h"
@@ -49,7 +50,7 @@ QString describeFolder(const Files& files, const std::vector<std::string>& roots
                            [&](const std::string& root) { return folder.path(root); });
     const LoadedRuns loaded = loadRuns(paths);
     QStringList lines;
-    for (const RunPtr& run : loaded.runs) {
+    for (const RunPtr& run : LoadedRequest::of({}, loaded.runs).runs) {
         QStringList parts;
         for (const MetricPtr& metric : run->metrics)
             parts << QString::fromStdString(metric->name) + " " + outline(metric->points) +

@@ -1,5 +1,6 @@
 #include "stepwatch/base/os/parallel.h"
 #include "stepwatch/base/os/platform.h"
+#include "stepwatch/engine/loaded_request.h"
 #include "stepwatch/runs/library.h"
 #include "stepwatch/runs/watch/folder_pacing.h"
 #include "tests/runs/run_fixtures.h"
@@ -48,7 +49,7 @@ public:
 QString namesIn(const std::vector<std::string>& roots)
 {
     QStringList names;
-    for (const RunPtr& run : loadRuns(roots).runs)
+    for (const RunPtr& run : LoadedRequest::of({}, loadRuns(roots).runs).runs)
         names << QString::fromStdString(run->name);
     return names.join(' ');
 }

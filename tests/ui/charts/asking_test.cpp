@@ -90,7 +90,7 @@ private slots:
         const auto gate = std::make_shared<QSemaphore>();
         ui::startInQueue(ui::expressionQueue, [gate] { gate->acquire(); });
         const QScopeGuard opening([&] { gate->release(); });
-        m_driver->window.ask({{{"tokens", "step * 8"}}, {}});
+        m_driver->window.ask({.derived = {{"tokens", "step * 8"}}});
         m_driver->type("Metric filter", "val");
         QCOMPARE(m_driver->rows("Metrics"), QStringList{"val"});
         QVERIFY(!m_driver->window.store().isUpToDate());
