@@ -142,7 +142,7 @@ QJsonObject timeLayerMap(ui::MainWindow& window)
     pulse.callOnTimeout([&] { longest = std::max(longest, now() - std::exchange(last, now())); });
     pulse.start(1);
     const double start = now();
-    window.ask({{{"spread", "median(rolling({train/block */norm}, 100))"}}, {}});
+    window.ask({.derived = {{"spread", "median(rolling({train/block */norm}, 100))"}}});
     runUntil([&] { return window.store().isUpToDate() && window.grid().frames().isUpToDate(); });
     if (!window.store().shown().front().run->find("spread"))
         qFatal("the expression has no value");

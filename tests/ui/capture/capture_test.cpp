@@ -115,7 +115,7 @@ private slots:
         QCOMPARE(driver.folder.read("a/metrics_step11.json"), "{\"train/loss\": 11}");
         QVERIFY(driver.folder.has("a/metrics_step12.json") && !driver.folder.has("a/metrics_step15.json"));
         QCOMPARE(driver.pointsOn("train/acc"), 10U);
-        QCOMPARE(std::ranges::count(driver.chart("train/loss")->content().marks, 11.0, &Mark::x), 1);
+        QCOMPARE(std::ranges::count(driver.chart("train/loss")->content().marks, 11.0, &ChartMark::x), 1);
 
         // A metric that is no longer captured can be ticked on again.
         driver.clickTickBox("Captured metrics",

@@ -140,7 +140,7 @@ private slots:
         QTest::keyClick(loss, Qt::Key_N);
         m_driver->type("Note", "<b>bad</b> batch");
         m_driver->click("Save");
-        m_driver->window.ask({{{"ppl", "exp(loss)"}}, {}});
+        m_driver->window.ask({.derived = {{"ppl", "exp(loss)"}}});
         m_driver->trigger("Sweep");
         m_driver->window.store().select({m_driver->folder.path("runs/b")});
         m_driver->window.close();
@@ -165,7 +165,7 @@ private slots:
 
     void aFolderThatIsOpenedAgainGetsItsViewBack()
     {
-        m_driver->window.ask({{{"ppl", "exp(loss)"}}, {}});
+        m_driver->window.ask({.derived = {{"ppl", "exp(loss)"}}});
         m_driver->trigger("Close All Runs");
         QVERIFY(m_driver->open(1, "other"));
         QVERIFY(eventually([&] { return m_driver->window.view().settings().editedCharts.empty(); }));
