@@ -69,6 +69,7 @@ bool startEditing(WindowDriver& driver, const std::vector<PythonTrainer*>& train
     driver.find<QTabWidget>("Side panel")->setCurrentIndex(1);
     return driver.open(trainers.size()) &&
            eventually([&] { return driver.pointsOn("train/loss") == 10 * trainers.size(); }) &&
+           eventually([&] { return driver.find<QAbstractItemView>("Captured metrics")->model()->rowCount() > 0; }) &&
            stateBecomes(driver, "In force since the launch");
 }
 
