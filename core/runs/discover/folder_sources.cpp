@@ -3,7 +3,6 @@
 #include "stepwatch/base/os/parallel.h"
 #include "stepwatch/formats/follow/joined_file.h"
 #include "stepwatch/runs/discover/picture_source.h"
-#include "stepwatch/runs/discover/unrecognised_files.h"
 
 #include <unordered_set>
 
@@ -223,8 +222,11 @@ FolderSources::Entry* FolderSources::tryToRecognise(const FolderEntry& file, boo
     FileInfo info{.kind = file.kind, .size = file.size, .version = file.version};
     if (info.version == 0)
         info = m_storage.stat(joinPath(m_folder, name)).value_or(FileInfo{.kind = FileKind::File});
+    std::optional<std::string> lastWordsBefore;
     if (known != m_unrecognised.end()) {
         const UnrecognisedFile& before = known->second;
+        if (before.log)
+            lastWordsBefore = before.log->lastWords;
         const bool costly =
             before.info.size > 64 * limits::kibibyte && info.size >= before.info.size && now - before.checkedAt < 5;
         if (info.version == before.info.version || costly)
@@ -241,7 +243,12 @@ FolderSources::Entry* FolderSources::tryToRecognise(const FolderEntry& file, boo
         if (mayHoldMetrics(name) && candidate.bytes(64 * limits::kibibyte).ends_with(std::string(4, '\0')) &&
             !contains(candidate.text(), std::string_view("\0", 1)))
             info.version = 0;
-        m_unrecognised[name] = {info, now, problemOfUnrecognisedFile(candidate, info)};
+        const std::optional<SideLog> log = sideLogIn(candidate, info);
+        m_unrecognised[name] = {info, now, problemOfUnrecognisedFile(candidate, info), log};
+        const std::string lastWords = log ? log->lastWords : "";
+        m_hasSeenLastWords = m_hasSeenLastWords || !lastWords.empty();
+        // A new log may outdate another's last words.
+        m_regrouped = m_regrouped || (log && m_hasSeenLastWords && lastWords != lastWordsBefore);
         return nullptr;
     }
     m_regrouped = true;
@@ -250,6 +257,19 @@ FolderSources::Entry* FolderSources::tryToRecognise(const FolderEntry& file, boo
     entry.graceUntil = m_loaded ? now + settleSeconds : -infinity;
     entry.account = m_points->admit(*entry.source, *entry.format, candidate, !m_loaded);
     return m_entries.emplace_back(std::make_unique<Entry>(std::move(entry))).get();
+}
+
+std::vector<SideLog> FolderSources::sideLogs() const
+{
+    std::vector<SideLog> logs;
+    if (!m_hasSeenLastWords)
+        return logs;
+    for (const auto& [name, file] : m_unrecognised) {
+        if (file.log)
+            logs.push_back(*file.log);
+    }
+    std::ranges::sort(logs, naturalLess, &SideLog::path);
+    return logs;
 }
 
 void FolderSources::sortEntries()
@@ -293,6 +313,8 @@ void FolderSources::keep(bool isFirst)
 std::uint64_t FolderSources::exactVersion() const
 {
     std::uint64_t all = 0;
+    for (const SideLog& log : sideLogs())
+        all += stableHash(log.lastWords);
     for (const auto& entry : m_entries) {
         const Source& source = *entry->source;
         const std::uint64_t version = entry->account.points > 0 ? source.exactVersion() : source.info().version + 1;

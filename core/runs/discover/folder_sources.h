@@ -2,6 +2,7 @@
 
 #include "stepwatch/runs/discover/folder_points.h"
 #include "stepwatch/runs/discover/folder_walker.h"
+#include "stepwatch/runs/discover/unrecognised_files.h"
 
 #include <functional>
 #include <set>
@@ -63,6 +64,9 @@ public:
 
     std::vector<Problem> problems() const;
 
+    /// In natural order of their paths. There are none unless one of them ends badly.
+    std::vector<SideLog> sideLogs() const;
+
     /// The files that have changed recently, after loading. Empty unless one of them holds data.
     std::set<std::string> activeFiles(double now) const;
 
@@ -74,6 +78,7 @@ private:
         FileInfo info;
         double checkedAt = 0;
         std::optional<Problem> problem;
+        std::optional<SideLog> log;
     };
 
     void markDue(std::span<const FolderEntry> listing);
@@ -102,6 +107,7 @@ private:
     TextMap<Entry*> m_entryByName;
     TextMap<UnrecognisedFile> m_unrecognised; ///< Files of no known format, which may be recognised once they grow.
     std::size_t m_fileCount = 0;
+    bool m_hasSeenLastWords = false; ///< In a side log.
     bool m_regrouped = false;
     bool m_loaded = false;
 };

@@ -1,5 +1,6 @@
 #include "stepwatch/runs/discover/unrecognised_files.h"
 
+#include "stepwatch/formats/console/console_parser.h"
 #include "stepwatch/formats/console/passed_over.h"
 #include "stepwatch/formats/console/rank_logs.h"
 #include "stepwatch/formats/follow/joined_file.h"
@@ -46,6 +47,24 @@ std::optional<Problem> problemOfUnrecognisedFile(Candidate& file, const FileInfo
     return isTable ? problem("no metrics found: a table needs a header, and a row with a number under it")
                    : problem("no metrics found: it is in none of the formats that Stepwatch reads",
                              file.text().empty() ? Problem::Kind::Unloaded : Problem::Kind::UnreadLines);
+}
+
+std::optional<SideLog> sideLogIn(Candidate& file, const FileInfo& info)
+{
+    const bool isOutput = isOneOf(extensionOf(file.name()), {"log", "out", "err"}) || file.name() == "stderr";
+    if (!isOutput || file.isNested() || file.error() || info.size == 0)
+        return std::nullopt;
+    // A traceback that is further from the end was one that the program survived.
+    std::string tail(std::min<std::uint64_t>(info.size, 32 * limits::kibibyte), '\0');
+    const Result<BytesRead> read = file.storage().read(file.path(), info.size - tail.size(), tail);
+    if (!read)
+        return std::nullopt;
+    tail.resize(read->count);
+    ConsoleParser::Options options;
+    options.plan.readings = StepPlan::mostReadings;
+    ConsoleParser parser(std::move(options));
+    parser.consume(tail + "\n");
+    return SideLog{file.path(), read->info.modified, parser.contents.parsedRun().details().lastWords};
 }
 
 } // namespace stepwatch

@@ -29,18 +29,43 @@ bool isSummaryOrLog(const Format& format)
     return isSummary(format) || format.authority == Authority::Console;
 }
 
-/// Those of the newest console log, unless another source shows that the run went on.
-std::string lastWordsOf(std::span<const Contribution> contributions)
+std::string_view withoutExtension(std::string_view path)
 {
-    const auto log = std::find_if(contributions.rbegin(), contributions.rend(), [](const Contribution& item) {
+    const std::size_t dot = path.find_last_of("./");
+    return dot != std::string_view::npos && path[dot] == '.' ? path.substr(0, dot) : path;
+}
+
+/// The run's latest launch has logs of one stem, such as `slurm-7.out` and `slurm-7.err`. Returns the one among those
+/// without metrics that ends badly, or null.
+const SideLog* sideLogOf(const Run& run, const Source* console, std::span<const SideLog> logs)
+{
+    if (logs.empty())
+        return nullptr;
+    // Of equal times, as in a copied folder, the last name counts.
+    const SideLog& newest = *std::ranges::max_element(logs.rbegin(), logs.rend(), {}, &SideLog::modified);
+    const std::string& named = console != nullptr ? console->path() : run.path != run.folder ? run.path : newest.path;
+    const auto found = std::ranges::find_if(logs, [&](const SideLog& log) {
+        return !log.lastWords.empty() && withoutExtension(log.path) == withoutExtension(named);
+    });
+    return found == logs.end() ? nullptr : &*found;
+}
+
+/// The last words of the latest launch's logs, unless another source shows that the run went on.
+std::string lastWordsOf(const Run& run, std::span<const Contribution> contributions, std::span<const SideLog> sideLogs)
+{
+    const auto console = std::find_if(contributions.rbegin(), contributions.rend(), [](const Contribution& item) {
         return item.format->authority == Authority::Console;
     });
-    if (log == contributions.rend() || log->parsedRun->details().lastWords.empty())
-        return {};
-    const bool wentOn = std::ranges::any_of(contributions, [&](const Contribution& item) {
-        return !item.parsedRun->metrics.empty() && item.source->info().modified > log->source->info().modified + 60;
-    });
-    return wentOn ? std::string() : log->parsedRun->details().lastWords;
+    const Source* const source = console == contributions.rend() ? nullptr : console->source;
+    SideLog log;
+    if (source != nullptr && !console->parsedRun->details().lastWords.empty())
+        log = {source->path(), source->info().modified, console->parsedRun->details().lastWords};
+    else if (const SideLog* const side = sideLogOf(run, source, sideLogs))
+        log = *side;
+    const auto wentOn = [&](const Contribution& item) {
+        return !item.parsedRun->metrics.empty() && item.source->info().modified > log.modified + 60;
+    };
+    return log.lastWords.empty() || std::ranges::any_of(contributions, wentOn) ? std::string() : log.lastWords;
 }
 
 bool curvesWereWrittenLater(std::span<const Contribution> contributions)
@@ -119,14 +144,14 @@ bool lastWordsPrevail(const Run& run, std::span<const Contribution> contribution
 } // namespace
 
 std::shared_ptr<const RunDetails> withOutcome(const Run& run, std::span<const Contribution> contributions,
-                                              const MergeState& merged)
+                                              const MergeState& merged, std::span<const SideLog> sideLogs)
 {
     const bool isFinished = run.details->outcome == Outcome::Finished;
     const bool onlyHasSummary = isFinished && onlyDoubtedSourcesEndIt(contributions, isSummary);
     const bool goesOn = onlyHasSummary && curvesWereWrittenLater(contributions);
     const bool isInDoubt = isFinished && !goesOn && onlyDoubtedSourcesEndIt(contributions, isSummaryOrLog);
     const std::string shortfall = isInDoubt ? shortfallOf(run) : std::string();
-    const std::string lastWords = lastWordsOf(contributions);
+    const std::string lastWords = lastWordsOf(run, contributions, sideLogs);
     const bool endsInLog = !lastWords.empty() && (goesOn || lastWordsPrevail(run, contributions, lastWords));
     if (!goesOn && shortfall.empty() && !endsInLog && merged.finalValues.empty())
         return run.details;

@@ -127,7 +127,7 @@ std::shared_ptr<Run> FolderRuns::assemble(const RunGroup& group, Tracked& tracke
         tracked.revisions = std::move(revisions);
     }
     run->details = tracked.details;
-    run->details = withOutcome(*run, group.contributions, tracked.merged);
+    run->details = withOutcome(*run, group.contributions, tracked.merged, m_sideLogs);
     run->sources = tracked.run ? tracked.run->sources : nullptr;
     if (regrouped || !run->sources) {
         std::vector<SourceFile> sources;
@@ -169,6 +169,7 @@ void FolderRuns::publish(std::shared_ptr<Run> run, Tracked& tracked, FolderUpdat
 void FolderRuns::rebuild(FolderUpdate& update, bool allWasRead)
 {
     const bool regrouped = update.report.change == ReadReport::Change::Replaced || m_settings.oneOff;
+    m_sideLogs = m_sources->sideLogs();
     std::map<std::string, Tracked> before = std::exchange(m_runs, {});
     for (const RunGroup& group : groupIntoRuns(*m_sources, m_settings.preferredFormat)) {
         auto known = before.extract(group.id);

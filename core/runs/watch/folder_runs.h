@@ -78,6 +78,7 @@ private:
     std::unique_ptr<FolderSources> m_sources;
     std::map<std::string, Tracked> m_runs;
     std::vector<Problem> m_problems;
+    std::vector<SideLog> m_sideLogs;
     bool m_loaded = false;
 };
 

@@ -12,6 +12,7 @@ private slots:
     void namesTheStateAndItsCause_data();
     void namesTheStateAndItsCause();
     void aTracebackCountsOnceARunThatWasSeenGrowingIsQuiet();
+    void aTracebackThatComesLaterInStandardErrorIsSeen();
 };
 
 namespace {
@@ -85,6 +86,13 @@ void EndingsTest::namesTheStateAndItsCause_data()
          {"slurm-2.out", consoleLog(6, 9, 2)},
          {"step0/config.json", "{}"}},
         "live");
+    const std::string table = "step,loss\n1,2\n2,1\n";
+    row("in standard error", {{"slurm-1.out", start}, {"slurm-1.err", traceback(cudaError)}}, "crashed out-of-memory");
+    row("in an earlier job's", {{"slurm-2.out", start}, {"slurm-1.err", traceback(cudaError)}}, "live");
+    row("in a log beside a table", {{"metrics.csv", table}, {"train.log", traceback(cudaError)}},
+        "crashed out-of-memory");
+    row("in an earlier log beside a table",
+        {{"metrics.csv", table}, {"slurm-1.out", traceback(cudaError)}, {"slurm-2.out", "starting\n"}}, "live");
     row("final values prove nothing", {{"train.log", start + traceback(cudaError)}, {"metrics.json", lossOf(2)}},
         "crashed out-of-memory");
     const auto recorded = [&](const char* behaviour, const std::string& ending, const std::string& end,
@@ -124,6 +132,14 @@ void EndingsTest::aTracebackCountsOnceARunThatWasSeenGrowingIsQuiet()
     QCOMPARE(viewing.stateAfter(60), "crashed");
     QCOMPARE(causeOf(viewing.run())->detail, cudaError);
     QCOMPARE(viewing.run().metrics.size(), 1U);
+}
+
+void EndingsTest::aTracebackThatComesLaterInStandardErrorIsSeen()
+{
+    Viewing viewing(Files{{"slurm-1.out", consoleLog(1, 5, 2)}, {"slurm-1.err", "a warning\n"}});
+    QCOMPARE(viewing.stateAfter(0), "live");
+    viewing.storage.append("/runs/a/slurm-1.err", traceback(cudaError));
+    QCOMPARE(viewing.stateAfter(1), "crashed");
 }
 
 STEPWATCH_TEST(EndingsTest)
