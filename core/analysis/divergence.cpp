@@ -60,9 +60,11 @@ std::optional<Incident> findDivergence(const Series& series, const DivergenceRul
         return series.value(end - 1) > level && series.summarise(end - values, end).min > level;
     };
     // The first three values of a noisy metric may all be low by chance.
-    const bool hasBlownUp =
+    const bool hasGrown =
         start > 0 && staysAbove(valuesToBlowUp, std::max(rule.growth * start, rule.floor)) &&
         staysAbove(valuesToBlowUp, 2 * series.summarise(begin, begin + std::min(count / 4, openingValues)).max);
+    // A run may blow up within its first values, or die of its last one.
+    const bool hasBlownUp = hasGrown || staysAbove(1, rule.explosion * std::max(std::abs(series.value(begin)), 1.0));
     const std::size_t lasting = std::clamp(count / 4, 2 * valuesToBlowUp, valuesToRelapse);
     if (!hasBlownUp && !(rule.countsRelapse && count >= 2 * lasting && staysAbove(lasting, start / 2)))
         return std::nullopt;
@@ -71,7 +73,8 @@ std::optional<Incident> findDivergence(const Series& series, const DivergenceRul
         return std::nullopt;
 
     // It began where the metric last left the neighbourhood of its best level.
-    const double usual = best > 0 ? best : start;
+    const double level = best > 0 ? best : start;
+    const double usual = 2 * level < series.value(end - 1) ? level : std::abs(series.value(begin));
     const std::size_t first =
         firstIndexWhere(end - 1, [&](std::size_t index) { return series.summarise(index, end).min > 2 * usual; });
     return Incident{.kind = Incident::Kind::Diverged,

@@ -11,6 +11,8 @@ struct DivergenceRule {
     double floor = 0;  ///< Smaller values never count, since a metric may start near 0.
     /// Whether it also counts to stay at twice the best level, with half of the progress lost.
     bool countsRelapse = false;
+    /// A single value counts if it is above this, and this many times the size of the first value.
+    double explosion = 1e6;
 
     bool operator==(const DivergenceRule&) const = default;
 };

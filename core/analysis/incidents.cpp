@@ -91,24 +91,28 @@ bool namesErraticLoss(std::string_view name)
                     "adv",       "adversarial", "gan"});
 }
 
-DivergenceRule divergenceRuleFor(MetricRole role, bool isErratic, bool isTrainingLoss)
+/// A loss is `isMain` if it is the one most likely to be the training loss, and no KL term is being warmed up in it.
+DivergenceRule divergenceRuleFor(std::string_view name, MetricRole role, bool isErratic, bool isMain)
 {
     if (role == MetricRole::Activation)
-        return {.growth = 300, .floor = 5};
+        return {.growth = 300, .floor = 1};
     if (role != MetricRole::Loss && role != MetricRole::Error && role != MetricRole::GradientNorm)
         return {};
     if (isErratic)
-        return {.growth = 1000, .floor = 100};
+        return {.growth = isMain && !namesErraticLoss(name) ? 300.0 : 1000.0, .floor = 100};
     // A validation loss rises with overfitting, and one term of a loss as another falls.
-    return isTrainingLoss ? DivergenceRule{.growth = 2, .countsRelapse = true}
-                          : DivergenceRule{.growth = 100, .floor = 5};
+    if (role == MetricRole::Loss && isHeldOut(splitNamedIn(name)))
+        return {.growth = 20, .floor = 5, .explosion = 1000};
+    if (isMain)
+        return {.growth = 2, .countsRelapse = true, .explosion = 1000};
+    return {.growth = 100, .floor = 5};
 }
 
 } // namespace
 
 bool isWatchedForGrowth(std::string_view metric)
 {
-    return divergenceRuleFor(roleByName(metric), false, false).growth > 0;
+    return divergenceRuleFor(metric, roleByName(metric), false, false).growth > 0;
 }
 
 /// Forgets what rests on points from `from` on, and returns where to look again.
@@ -146,9 +150,11 @@ void IncidentTracker::findSpikes(const Series& series, std::size_t from, const S
                 spike.last = index;
                 spike.incident.lastStep = series.step(index);
                 ++spike.count;
+                const double untrained = std::abs(series.summarise(0, std::min(index, openingValues)).max);
                 const bool isWorseThanUntrained =
-                    standard.divergence.countsRelapse && spike.count >= 2 &&
-                    value > 2 * std::abs(series.summarise(0, std::min(index, openingValues)).max);
+                    standard.divergence.countsRelapse && untrained > 0 &&
+                    value >
+                        (spike.count >= 2 ? 2 * untrained : standard.divergence.explosion * std::max(untrained, 1.0));
                 if (isWorseThanUntrained ||
                     (spike.usual > 0 && isMajorSpike(standard.role, value / spike.usual, spike.count)))
                     spike.incident.severity = Incident::Severity::Major;
@@ -188,6 +194,7 @@ void IncidentTracker::findNonFinite(const Series& series, std::size_t from, cons
 void IncidentTracker::chooseStandards(const Run& run)
 {
     bool hasReward = false;
+    bool hasKlTerm = false;
     std::vector<std::string> losses;
     for (const MetricPtr& metric : run.metrics) {
         const auto [entry, isNew] = m_scans.try_emplace(metric->name);
@@ -196,6 +203,7 @@ void IncidentTracker::chooseStandards(const Run& run)
         // Preference tuning logs rewards too, but its loss is an ordinary one.
         hasReward =
             hasReward || (role == MetricRole::Reward && !hasWord(metric->name, {"chosen", "rejected", "margins"}));
+        hasKlTerm = hasKlTerm || hasWord(metric->name, {"kl", "kld"});
         if (role == MetricRole::Loss)
             losses.push_back(metric->name);
     }
@@ -206,8 +214,9 @@ void IncidentTracker::chooseStandards(const Run& run)
     for (auto& [name, scan] : m_scans) {
         const MetricRole role = scan.standard.role;
         const bool isErratic = isReinforcement || (role == MetricRole::Loss && namesErraticLoss(name));
-        const bool isTrainingLoss = name == mainLoss && !isHeldOut(splitNamedIn(name));
-        if (const Standard standard{role, isErratic, divergenceRuleFor(role, isErratic, isTrainingLoss)};
+        if (const Standard standard{
+                role, isErratic,
+                divergenceRuleFor(name, role, isErratic, name == mainLoss && (isErratic || !hasKlTerm))};
             standard != scan.standard)
             scan = {standard};
     }

@@ -73,6 +73,7 @@ std::vector<NewIncident> RequestedRuns::update()
             m_viewVerdict = outcome.verdicts.back();
         const RunSet& set = show(m_view, false);
         std::erase_if(m_runs, [&](const RunPtr& run) { return !set.find(run->id)->listed; });
+        reportUnlisted(set);
         if (const std::string why = set.whyNoneListed(); !why.empty())
             m_faults.push_back({FaultKind::NoRunPasses, "no run passes the workspace's filter: " + why});
         else if (m_runs.empty())
@@ -144,6 +145,22 @@ void RequestedRuns::keepMatchesOfGlobs(std::vector<RunPtr>& runs)
         else
             m_warnings.push_back(std::move(message));
     }
+}
+
+/// Names the runs that were asked for beside the workspace, and that it does not list.
+void RequestedRuns::reportUnlisted(const RunSet& set)
+{
+    if (!m_request.workspace)
+        return;
+    const std::vector<std::string>& ownRoots = m_request.workspace->roots;
+    std::vector<std::string> names;
+    for (const ListedRun& entry : set.entries()) {
+        if (!entry.listed && std::ranges::find(ownRoots, entry.run->root) == ownRoots.end())
+            names.push_back(entry.run->name);
+    }
+    if (!names.empty())
+        m_warnings.push_back(fmt::format("the workspace's filter, brushes or hidden runs leave out {}{}", names.front(),
+                                         names.size() == 1 ? "" : " and " + counted(names.size() - 1, "other run")));
 }
 
 /// Warns of each of the request's own expressions that some of the runs cannot give.

@@ -53,6 +53,7 @@ private:
     void keepMatchesOfGlobs(std::vector<RunPtr>& runs);
     void report(const std::map<std::string, std::string>& faults, std::span<const Definition> own,
                 std::string_view option, std::string_view part);
+    void reportUnlisted(const RunSet& set);
     void reportLacks(const Pipeline::Outcome& outcome);
 
     Request m_request;

@@ -147,6 +147,9 @@ MetricRole roleByName(std::string_view name)
     const NameWords words(name);
     if (words.gradient && words.norm)
         return GradientNorm;
+    // scikit-learn's `neg_log_loss` and a game's `win_loss_ratio` should rise.
+    if (words.has(Loss) && (contains(name, "neg_log_loss") || hasWord(name, {"win", "wins"})))
+        return Score;
     // Trainers file all sorts of things under `losses/`, but `loss/dice` is a loss.
     const std::string_view last = fileNameOf(name);
     if (words.has(Loss) &&

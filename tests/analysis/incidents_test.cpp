@@ -105,6 +105,17 @@ private slots:
             "a climb that ends in NaN", "loss", 40, [](Step step) { return step > 20 ? notANumber : std::exp(step); },
             "diverged, non-finite");
         row("a thousandfold activation", "act_max/layer_3", 500, growing(2, 2000, 500), "diverged");
+        row("one that starts small", "act_rms", 300, growing(0.002, 2, 300), "diverged");
+        row("a blow-up in the first steps", "loss", 200, levelWith(2, 2, 200, 1e4), "diverged");
+        row("a blow-up in the last step", "loss", 29, levelWith(2, 29, 29, 1e10), "diverged");
+        row("a climb beside a reward", "loss", 300, growing(0.4, 383, 300), "diverged", "reward");
+        row("a validation loss that climbs", "val_loss", 100, growing(0.5, 30, 100), "diverged");
+        row("a last gradient that explodes", "grad_norm", 300, levelWith(1, 299, 300, 1e9), "diverged");
+        row(
+            "one huge value in a noisy loss", "loss", 300,
+            [](Step step) { return step == 250 ? 1e6 : 3 + 2 * std::sin(step); }, "spike");
+        row("a KL term that is warmed up", "loss", 300, growing(1, 2.5, 300), "", "kl");
+        row("a loss that is 0 until it is first computed", "loss", 300, levelWith(0, 40, 300, 1), "");
         row("a tenfold one", "act_max/layer_3", 500, growing(2, 20, 500), "");
         row("a counter may grow", "tokens", 500, growing(1, 1e9, 500), "");
         const auto relapse = [](Step step) { return step < 10 ? 11 : levelWith(2.5, 300, 999, 7.5)(step); };

@@ -107,8 +107,6 @@ private slots:
         QCOMPARE(sweep.groups.at(0).mean(), 5.5);
         QVERIFY(std::isnan(sweep.groups.at(1).mean()));
         QCOMPARE(sweep.groups[1].divergence(), "1 of 2 diverged; the others' mean is 1");
-        QVERIFY(hasDiverged("train/loss", 10, 2, 50) && !hasDiverged("train/loss", 10, 0.1, 5) &&
-                !hasDiverged("reward", 10, 2, 50));
     }
 
     void saysWhenTheLeadersAreWithinTheirSeedsSpread()

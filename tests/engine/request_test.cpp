@@ -46,6 +46,12 @@ private slots:
         COMPARE_TEXT(outcomeOf({.runs = {"[ac]"}, .workspace = filteredBy("seed > 1")}), "c");
     }
 
+    void aRunThatIsNamedBesideAWorkspaceIsNotDroppedInSilence()
+    {
+        const LoadedRequest input = LoadedRequest::of({.workspace = filteredBy("seed > 1")}, threeRuns());
+        VERIFY_CONTAINS(input.warnings.at(0), "leave out a");
+    }
+
     void aQuestionWithNoAnswerNamesItsPart()
     {
         VERIFY_CONTAINS(outcomeOf({.workspace = filteredBy("seed > 5")}), "no run passes the workspace's filter: ");

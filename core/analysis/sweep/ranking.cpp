@@ -154,8 +154,7 @@ RankedRun judge(const Entrant& entrant, const Ranking& ranking)
         ranked.value = window.finite == count               ? window.mean()
                        : std::isfinite(points.back().value) ? notANumber
                                                             : points.back().value;
-        ranked.diverged =
-            hasDiverged(ranking.better.isHigher ? "" : ranking.metric, points.front().value, whole.min, ranked.value);
+        ranked.diverged = !std::isfinite(ranked.value);
         if (ranking.last == 0 && whole.finite > 0) {
             ranked.value = ranking.better.isHigher ? whole.max : whole.min;
             ranked.step = points.step(indexOfExtreme(points, 0, points.size(), ranked.value));
@@ -214,17 +213,9 @@ std::string Direction::describe() const
                        reasons.at(static_cast<std::size_t>(source)));
 }
 
-bool hasDiverged(std::string_view metric, double first, double least, double latest)
-{
-    return !std::isfinite(latest) ||
-           (least > 0 && latest > 10 * least && latest > first && roleByName(metric) == MetricRole::Loss);
-}
-
 bool hasDiverged(const Run& run, const MetricHistory& metric)
 {
-    const MetricOutline& outline = metric.outline;
-    return (outline.count > 0 && hasDiverged(metric.name, outline.first, outline.min, outline.last)) ||
-           divergenceStep(run);
+    return (metric.outline.count > 0 && !std::isfinite(metric.outline.last)) || divergenceStep(run);
 }
 
 std::string Ranking::describe() const

@@ -66,9 +66,7 @@ struct Ranking {
     std::string describe() const;
 };
 
-/// Whether `latest` is not finite, or is a loss that lies above its `first` value and at ten times its `least`.
-bool hasDiverged(std::string_view metric, double first, double least, double latest);
-/// Whether that holds for the metric, or the run has a `diverged` incident that no resume rolled back.
+/// Whether the metric ends in NaN or infinity, or the run has a `diverged` incident that no resume rolled back.
 bool hasDiverged(const Run& run, const MetricHistory& metric);
 
 /// A run is short if it got less than half as far as the median run. Short runs set no budget, and join no group's
