@@ -191,6 +191,7 @@ void Pipeline::compute(const std::string& id, bool wasRead, bool pastIsNews)
     for (Incident& alert : entry.alerts.update(subject, m_alertRules, isOfPast))
         m_news.push_back({run, std::move(alert), true, isOfPast});
     entry.alerted = withIncidents(run, entry.alerts.incidents());
+    entry.named = nullptr;
 
     if (m_options.columns) {
         entry.deriver.moveTo(*m_options.columns);

@@ -83,7 +83,7 @@ private:
         RunPtr noted; ///< Null while it is out of date.
         RunPtr derived;
         RunPtr alerted;
-        RunPtr named;
+        RunPtr named; ///< Null from a change until the next outcome, so that the old snapshot is freed.
         std::string uniqueName;
         Subject flattened; ///< Made only once an expression needs the config.
         IncidentTracker loggedIncidents;

@@ -45,6 +45,11 @@ Question RequestedRuns::question() const
 
 void RequestedRuns::take(const RunSnapshots& snapshots, bool areAllLoaded, bool pastIsNews)
 {
+    // Old snapshots are freed now, and not only at the next update.
+    m_chosen.clear();
+    m_runs.clear();
+    for (const auto& [id, run] : snapshots)
+        m_all.erase(id);
     if (m_set.takeRead(snapshots, areAllLoaded) && m_request.workspace) {
         for (const auto& [oldId, newId] : m_set.recognise(areAllLoaded))
             m_view.convertRunIds([&from = oldId, &to = newId](const std::string& id) { return id == from ? to : id; });

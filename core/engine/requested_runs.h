@@ -27,7 +27,8 @@ public:
     /// Brings the runs, faults and warnings up to date. Returns the new incidents of the runs that are kept.
     std::vector<NewIncident> update();
 
-    /// Those that pass the request's filters and globs and that its workspace lists, in natural order.
+    /// Those that pass the request's filters and globs and that its workspace lists, in natural order. There are
+    /// none between `take` and `update`.
     const std::vector<RunPtr>& runs() const { return m_runs; }
 
     /// Those, and the ones that only the workspace's brushes leave out. A ranking judges them all.
