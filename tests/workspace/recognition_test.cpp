@@ -1,3 +1,4 @@
+#include "stepwatch/base/os/platform.h"
 #include "stepwatch/engine/requested_runs.h"
 #include "stepwatch/runs/library.h"
 #include "stepwatch/workspace/kept_views.h"
@@ -180,6 +181,8 @@ private slots:
         QFETCH(QString, change);
         QFETCH(QString, root);
         const Visits visits(isRemote);
+        if (!isRemote && change.startsWith("rm -r r/a;") && platform::birthTime(visits.folder.path()) == 0)
+            QSKIP("without birth times, a new folder that reuses an inode cannot be told from a renamed one");
         QVERIFY(visits.shell(before));
         QCOMPARE(visits.open("r", "a", "bad"), "a=bad");
         QVERIFY(visits.shell(change));
