@@ -36,14 +36,6 @@ Input Input::read(Request request)
     return input;
 }
 
-bool Input::checkMetric(const std::string& name) const
-{
-    const Result<void> found = findMetric(name);
-    if (!found)
-        printError(found.error().message);
-    return found.has_value();
-}
-
 int Input::print(Json document) const
 {
     if (!notLoaded.empty())

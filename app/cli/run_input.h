@@ -18,8 +18,6 @@ struct Input : LoadedRequest {
     /// The exit status if there are no runs.
     int failureStatus() const { return isMisuse ? Misused : Failed; }
 
-    /// Says so, and offers the nearest name, if no run has the metric.
-    bool checkMetric(const std::string& name) const;
     /// Adds `not_loaded` if there is any, so that a partial answer is not taken for the whole.
     int print(Json document) const;
 
