@@ -67,7 +67,9 @@ bool startEditing(WindowDriver& driver, const std::vector<PythonTrainer*>& train
     for (PythonTrainer* const trainer : trainers)
         trainer->train(10);
     driver.find<QTabWidget>("Side panel")->setCurrentIndex(1);
+    const auto hasStatus = [](const ListedRun& entry) { return entry.run->status != nullptr; };
     return driver.open(trainers.size()) &&
+           eventually([&] { return std::ranges::all_of(driver.window.store().entries(), hasStatus); }) &&
            eventually([&] { return driver.pointsOn("train/loss") == 10 * trainers.size(); }) &&
            eventually([&] { return driver.find<QAbstractItemView>("Captured metrics")->model()->rowCount() > 0; }) &&
            stateBecomes(driver, "In force since the launch");
