@@ -21,9 +21,9 @@ std::size_t remarksAboveJson(std::string_view text)
 } // namespace
 
 Candidate::Candidate(const Storage& storage, std::string folder, std::string name, bool chosen,
-                     std::shared_ptr<const LinePatterns> patterns)
+                     std::shared_ptr<const LinePatterns> patterns, ReadingChoice choice)
     : m_storage(storage), m_folder(std::move(folder)), m_name(std::move(name)), m_chosen(chosen),
-      m_patterns(std::move(patterns))
+      m_patterns(std::move(patterns)), m_choice(std::move(choice))
 {}
 
 std::string_view Candidate::bytes(std::size_t length)
@@ -63,7 +63,7 @@ Recognised recognise(Candidate& file, std::string_view wholeName)
     JoinedFile plain(file.storage(), joinPath(file.folder(), name));
     if (isPart)
         plain.addPart(file.path());
-    Candidate whole(plain, file.folder(), name, file.chosen(), file.patterns());
+    Candidate whole(plain, file.folder(), name, file.chosen(), file.patterns(), file.choice());
     for (const Format& format : allFormats()) {
         const bool isOneFile = format.role == FormatRole::Loose || format.name == "export";
         auto source = !isPart ? format.open(file) : isOneFile ? format.open(whole) : nullptr;

@@ -11,7 +11,7 @@ class Candidate {
 public:
     /// `name` is relative to `folder`, and may lead into a subfolder that belongs to the run.
     Candidate(const Storage& storage, std::string folder, std::string name, bool chosen,
-              std::shared_ptr<const LinePatterns> patterns = {});
+              std::shared_ptr<const LinePatterns> patterns = {}, ReadingChoice choice = {});
 
     const Storage& storage() const { return m_storage; }
 
@@ -28,6 +28,9 @@ public:
 
     /// The user's patterns for log lines; null if there are none.
     const std::shared_ptr<const LinePatterns>& patterns() const { return m_patterns; }
+
+    /// The user's corrections to how this file is read.
+    const ReadingChoice& choice() const { return m_choice; }
 
     /// The first bytes, up to `length`.
     std::string_view bytes(std::size_t length);
@@ -49,6 +52,7 @@ private:
     std::string m_name;
     bool m_chosen;
     std::shared_ptr<const LinePatterns> m_patterns;
+    ReadingChoice m_choice;
     std::string m_bytes;
     std::size_t m_asked = 0;
     std::optional<std::string> m_text;

@@ -35,14 +35,14 @@ void transferDetails(StateArchive& archive, RunDetails& details)
 void ParsedRun::transfer(StateArchive& archive)
 {
     archive(part, metrics, media, step.unit, step.words, openedAt, voidFrom, endedAt, evaluations, onlyEvaluated,
-            m_finalPlaces);
+            m_finalPlaces, tally);
     transferDetails(archive, archive.isLoading() ? editDetails() : m_details);
 }
 
 void Contents::transfer(StateArchive& archive)
 {
     archive.each(parsedRuns, [&](ParsedRun& run) { archive(run); });
-    archive(problems, heldBack, passedOver);
+    archive(problems, heldBack, passedOver, tally, alternatives);
 }
 
 } // namespace stepwatch

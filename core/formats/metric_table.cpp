@@ -30,18 +30,14 @@ MetricTable::Id MetricTable::addSpelling(std::string_view spelling)
     return m_idBySpelling.emplace_back(known->second);
 }
 
-void MetricTable::noteLowerStep(const Entry& entry, Resume resume)
-{
-    // A metric that was silent since the latest resume is only catching up with it.
-    if (entry.resumesSeen == m_resumes.size())
-        m_resumes.push_back(resume);
-}
-
 void MetricTable::addAbandoned(std::string_view name, const Point& point)
 {
     if (const Id id = idOf(name); id != refused) {
         m_entries[id].builder.addAbandoned(point);
+        m_entries[id].numbers += 1;
         m_entries[id].changed = true;
+    } else {
+        ++m_refusedPoints;
     }
 }
 
@@ -55,7 +51,12 @@ void MetricTable::overwrite(Step step, std::span<const std::pair<Id, double>> va
     Step reached = step;
     for (Id id = 0; id < m_entries.size(); ++id) {
         Entry& entry = m_entries[id];
-        if (entry.builder.overwrite(step, valueById[id]))
+        const std::optional<double> value = valueById[id];
+        const std::optional<Point> known = value ? entry.builder.pointAt(step) : std::nullopt;
+        if (value && known && (step == entry.builder.lastStep() || sameValue(known->value, *value)))
+            entry.displace(*known, *value);
+        entry.numbers += value ? 1 : 0;
+        if (entry.builder.overwrite(step, value))
             reached = std::max(reached, entry.builder.lastStep());
         entry.changed = true;
     }
@@ -66,10 +67,22 @@ void MetricTable::overwrite(Step step, std::span<const std::pair<Id, double>> va
     m_lastOverwritten = step;
 }
 
+void MetricTable::abandonFrom(Id id, Step step)
+{
+    if (id == refused)
+        return;
+    Entry& entry = m_entries[id];
+    if (entry.stray())
+        settleStray(entry);
+    entry.changed = entry.builder.abandonFrom(step) || entry.changed;
+}
+
 void MetricTable::abandonFrom(Step step)
 {
     std::optional<Step> reached;
     for (Entry& entry : m_entries) {
+        if (entry.stray())
+            settleStray(entry);
         const Step last = entry.builder.lastStep();
         if (entry.builder.abandonFrom(step)) {
             reached = std::max(last, reached.value_or(last));
@@ -82,14 +95,41 @@ void MetricTable::abandonFrom(Step step)
 
 void MetricTable::fill(Id id, std::span<const Point> points)
 {
-    m_entries[id].builder.fill(points);
-    m_entries[id].changed = m_entries[id].changed || !points.empty();
+    Entry& entry = m_entries[id];
+    if (entry.stray() && !points.empty())
+        settleStray(entry);
+    for (const Point& point : points) {
+        if (const std::optional<Point> known = entry.builder.pointAt(point.step))
+            entry.displace(*known, point.value);
+    }
+    entry.builder.fill(points);
+    entry.numbers += points.size();
+    entry.changed = entry.changed || !points.empty();
 }
 
 void MetricTable::clear(Id id)
 {
-    m_entries[id].builder = {};
+    Entry& entry = m_entries[id];
+    entry.builder = {};
+    entry.irregularities.reset();
+    entry.numbers = 0;
+    entry.needsCare = entry.isLeftBehind = false;
+    entry.changed = true;
+    m_withStrays.erase(id);
+}
+
+void MetricTable::supersede(Id id, const Point& point)
+{
+    m_entries[id].irregular().superseded.append(point);
+    m_entries[id].numbers += 1;
     m_entries[id].changed = true;
+}
+
+void MetricTable::setOwnClock(Id id, bool hasOwnClock)
+{
+    Entry& entry = m_entries[id];
+    entry.changed = entry.changed || entry.hasOwnClock != hasOwnClock;
+    entry.hasOwnClock = hasOwnClock;
 }
 
 void MetricTable::setBetter(Id id, std::optional<Better> better)
@@ -121,6 +161,8 @@ void MetricTable::thin(const std::function<bool(std::string_view)>& isWanted)
             entry.leftOut += gone;
             entry.changed = true;
         }
+        if (!*entry.isWanted && entry.irregularities)
+            entry.irregularities->superseded = {};
     }
 }
 
@@ -128,10 +170,12 @@ bool MetricTable::moveTo(ColumnFile& file, bool all)
 {
     std::vector<PointLog*> logs;
     for (Entry& entry : m_entries) {
-        PointLog& log = entry.builder.log();
-        if (entry.isWanted != false && (all ? log.held() : log.heldInFullChunks()) > 0) {
-            logs.push_back(&log);
-            entry.hasMoved = true;
+        for (PointLog* const log :
+             {&entry.builder.log(), entry.irregularities ? &entry.irregularities->superseded : nullptr}) {
+            if (log != nullptr && entry.isWanted != false && (all ? log->held() : log->heldInFullChunks()) > 0) {
+                logs.push_back(log);
+                entry.hasMoved = true;
+            }
         }
     }
     return PointLog::moveTo(file, logs, all);
@@ -141,7 +185,7 @@ std::size_t MetricTable::pointCount() const
 {
     std::size_t count = 0;
     for (const Entry& entry : m_entries)
-        count += entry.builder.log().size();
+        count += entry.builder.log().size() + (entry.irregularities ? entry.irregularities->superseded.size() : 0);
     return count;
 }
 
@@ -149,7 +193,8 @@ std::size_t MetricTable::heldInFullChunks() const
 {
     std::size_t count = 0;
     for (const Entry& entry : m_entries)
-        count += entry.builder.log().heldInFullChunks();
+        count += entry.builder.log().heldInFullChunks() +
+                 (entry.irregularities ? entry.irregularities->superseded.heldInFullChunks() : 0);
     return count;
 }
 
@@ -158,9 +203,13 @@ void MetricTable::transfer(StateArchive& archive)
     if (archive.isLoading())
         *this = {};
     snapshot();
-    archive(m_spellings, m_idBySpelling, m_sorted, m_resumes, m_lastOverwritten, m_steps, m_refusal, m_indexed);
+    archive(m_spellings, m_idBySpelling, m_sorted, m_resumes, m_lastOverwritten, m_steps, m_refusal, m_indexed,
+            m_withStrays, m_restarted, m_refusedPoints);
     archive.each(m_entries, [&](Entry& entry) {
-        archive(entry.builder, entry.resumesSeen, entry.indexed, entry.name, entry.axis, entry.better, entry.gaps);
+        archive(entry.builder, entry.resumesSeen, entry.indexed, entry.name, entry.axis, entry.better, entry.gaps,
+                entry.numbers, entry.needsCare, entry.isLeftBehind, entry.hasOwnSteps, entry.hasOwnClock);
+        if (archive.value(entry.irregularities != nullptr))
+            archive(entry.irregular().superseded, entry.irregular().repeated, entry.irregular().stray);
         const MetricOutline outline = archive.value(entry.published ? entry.published->outline : MetricOutline());
         if (archive.isLoading()) {
             m_idByName.emplace(entry.name, m_idByName.size());
@@ -173,6 +222,17 @@ void MetricTable::transfer(StateArchive& archive)
 void MetricTable::publish(Entry& entry, const MetricOutline* outline)
 {
     MetricHistory metric{entry.builder.snapshot(), entry.name, entry.indexed, entry.axis};
+    metric.numbers = entry.numbers;
+    metric.hasOwnClock = entry.hasOwnClock;
+    if (entry.isLeftBehind)
+        metric.abandonFrom(0);
+    if (const Irregularities* const irregular = entry.irregularities.get()) {
+        metric.repeated = irregular->repeated;
+        if (irregular->superseded.size() > 0)
+            metric.superseded.emplace_back(irregular->superseded.snapshot(), 0, irregular->superseded.size());
+        if (irregular->stray && !irregular->stray->isOnCurve)
+            metric.superseded.push_back(seriesOfOnePoint(irregular->stray->point));
+    }
     metric.outline = outline != nullptr ? *outline : MetricOutline::of(metric);
     metric.leftOut = entry.leftOut;
     metric.gaps = entry.gaps;
@@ -193,7 +253,8 @@ const std::vector<MetricPtr>& MetricTable::snapshot()
         Entry& entry = m_entries[id];
         if (entry.changed || entry.hasMoved) {
             publish(entry, entry.changed || !entry.published ? nullptr : &entry.published->outline);
-            m_steps.include(entry.published->outline.stepsEver);
+            if (!entry.hasOwnClock)
+                m_steps.include(entry.published->outline.stepsEver);
         }
         if (entry.published && (!entry.published->points.empty() || !entry.published->abandoned.empty()))
             m_snapshot.push_back(entry.published);

@@ -9,6 +9,11 @@
 #include <atomic>
 
 namespace stepwatch {
+namespace {
+
+constexpr std::string_view pastLimitOnNames = "their names are past the limit on the number or the length of names";
+
+} // namespace
 
 RunDetails& ParsedRun::editDetails()
 {
@@ -34,11 +39,15 @@ void ParsedRun::setFinalValue(std::string_view name, double value)
 {
     const bool hasRoom = m_finalPlaces.size() < limits::metricsPerRun || m_finalPlaces.contains(asUtf8(trimmed(name)));
     if (!hasRoom || name.size() > limits::nameBytes)
-        return;
+        return tally.leaveOutValue(pastLimitOnNames, name, value);
     auto& values = editDetails().finalValues;
     const auto [place, isNew] = m_finalPlaces.try_emplace(asUtf8(trimmed(name)), values.size());
     if (isNew)
         values.emplace_back(place->first, value);
+    else if (const double earlier = values[place->second].second; sameValue(earlier, value))
+        tally.repeated += 1;
+    else
+        tally.leaveOutValue("a later final value has the same name", name, earlier);
     values[place->second].second = value;
 }
 
@@ -57,6 +66,8 @@ void ParsedRun::removeFinalValue(std::string_view name)
 void ParsedRun::clearFinalValues()
 {
     m_finalPlaces.clear();
+    for (const auto& [name, value] : m_details.finalValues)
+        tally.leaveOutValue("training went on after they were given as final", name, value);
     if (!m_details.finalValues.empty())
         editDetails().finalValues.clear();
 }
@@ -97,6 +108,16 @@ std::size_t Contents::pointCount() const
     for (const ParsedRun& parsedRun : parsedRuns)
         count += parsedRun.metrics.pointCount();
     return count;
+}
+
+SourceReading Contents::readingOf(ParsedRun& parsedRun) const
+{
+    SourceReading reading{parsedRun.metrics.snapshot(), parsedRun.details().finalValues, parsedRun.step,
+                          parsedRun.tally, alternatives};
+    if (&parsedRun == &parsedRuns.front())
+        reading.tally.add(tally);
+    reading.tally.leaveOut(pastLimitOnNames, parsedRun.metrics.refusal(), parsedRun.metrics.refusedPoints());
+    return reading;
 }
 
 bool Contents::hasMetrics() const

@@ -4,6 +4,7 @@
 #include "stepwatch/formats/metric_table.h"
 #include "stepwatch/model/details.h"
 #include "stepwatch/model/problem.h"
+#include "stepwatch/model/source_reading.h"
 
 #include <deque>
 #include <map>
@@ -16,7 +17,8 @@ public:
     std::string part; ///< Tells the runs of one source apart.
     MetricTable metrics;
     MediaTable media;
-    StepMeaning step;             ///< What the steps count. If its `words` are empty, Format::step applies.
+    Tally tally;      ///< Counts each number that is recognised, and given neither to `metrics` nor to `setFinalValue`.
+    StepMeaning step; ///< What the steps count. If its `words` are empty, Format::step applies.
     double openedAt = notANumber; ///< When its writer began, in Unix seconds, if the file says.
     std::optional<Step> voidFrom; ///< Earlier files of the same format are abandoned from this step on.
     std::optional<Step> endedAt;  ///< The step at which the writer closed, whether or not that step was captured.
@@ -39,6 +41,7 @@ public:
 
     /// Sets a final value, replacing any earlier one of that name.
     void setFinalValue(std::string_view name, double value);
+    /// Takes a final value back, as if it had never been set.
     void removeFinalValue(std::string_view name);
     /// Removes all final values. Call it when training continues after they were written.
     void clearFinalValues();
@@ -58,6 +61,9 @@ struct Contents {
     std::string heldBack;          ///< A notice about the file's unterminated last line, for as long as there is one.
     std::string passedOver;        ///< A notice about the lines of a log that were not read.
 
+    Tally tally; ///< Like ParsedRun::tally, for what belongs to no run. It counts towards the first.
+    ReadingAlternatives alternatives;
+
     /// The only run of a source that holds a single run. It is created on first use.
     ParsedRun& parsedRun() { return parsedRuns.empty() ? parsedRuns.emplace_back() : parsedRuns.front(); }
 
@@ -71,6 +77,9 @@ struct Contents {
     bool hasData() const;
 
     std::size_t pointCount() const;
+
+    /// What the source has given to one of its runs.
+    SourceReading readingOf(ParsedRun& parsedRun) const;
 
     /// Saves or restores the contents. Existing runs keep their addresses, since a parser may refer to them.
     void transfer(StateArchive& archive);

@@ -23,6 +23,13 @@ struct MetricHistory : History {
     std::vector<StepRange> untimed = {};
     /// Which way its writer says is better; nothing if the writer does not say.
     std::optional<Better> better = {};
+    /// The steps are its writer's own count, or that of a machine's samples. They are not the run's steps.
+    bool hasOwnClock = false;
+    /// Points that lost their step to another value, in order of arrival. Their steps need not rise.
+    std::vector<Series> superseded = {};
+    /// In a SourceReading, how many values the reader added, and how many of them were equal copies or redraws.
+    std::size_t numbers = 0;
+    std::size_t repeated = 0;
 
     bool isDerived() const { return !expression.empty(); }
 

@@ -7,6 +7,7 @@
 #include "stepwatch/model/media_content.h"
 #include "stepwatch/model/metric_history.h"
 #include "stepwatch/model/problem.h"
+#include "stepwatch/model/source_reading.h"
 
 #include <functional>
 
@@ -61,7 +62,9 @@ struct Run {
 
     std::shared_ptr<const RunDetails> details;              ///< Never null.
     std::shared_ptr<const std::vector<SourceFile>> sources; ///< Best first. Never null.
-    std::shared_ptr<const RecorderStatus> status;           ///< Null unless a Stepwatch recorder writes the run.
+    /// What each of the `sources` gave. Null for a run that was not read from files.
+    std::shared_ptr<const std::vector<SourceReading>> readings;
+    std::shared_ptr<const RecorderStatus> status; ///< Null unless a Stepwatch recorder writes the run.
     std::shared_ptr<const std::string> policyText;
     IncidentsPtr incidents = noIncidents(); ///< Sorted by step. Never null; empty unless incidents were searched for.
 

@@ -137,6 +137,15 @@ void Series::extend(const Series& later)
         addStretch(stretch.log, stretch.logStart, stretch.end - stretch.start, stretch.shift);
 }
 
+std::vector<Series::LogRange> Series::logRanges() const
+{
+    std::vector<LogRange> ranges;
+    ranges.reserve(m_stretches.size());
+    for (const Stretch& stretch : m_stretches)
+        ranges.push_back({stretch.log->id(), stretch.logStart, stretch.inLog(stretch.end)});
+    return ranges;
+}
+
 std::size_t Series::sharedPrefix(const Series& earlier) const
 {
     std::size_t shared = 0;

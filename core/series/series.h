@@ -71,6 +71,16 @@ public:
     /// Appends `later`, which must start after this series ends.
     void extend(const Series& later);
 
+    /// The indices [from, to) of the points that a series takes from one log.
+    struct LogRange {
+        std::uint64_t log = 0; ///< See PointLog::id.
+        std::size_t from = 0;
+        std::size_t to = 0;
+    };
+
+    /// Where the points lie, in order.
+    std::vector<LogRange> logRanges() const;
+
     /// How many leading points are known to be the same as in `earlier`, so that work on them need not be repeated.
     std::size_t sharedPrefix(const Series& earlier) const;
 

@@ -73,6 +73,20 @@ bool SeriesBuilder::abandonFrom(Step step)
     return true;
 }
 
+void SeriesBuilder::goBackTo(const Point& point, bool isPresent, bool abandonsAll)
+{
+    Ranges taken = takeFrom(point.step);
+    if (isPresent && !taken.empty() && ++taken.front().from == taken.front().to)
+        taken.erase(taken.begin());
+    if (abandonsAll) {
+        const Ranges earlier = takeFrom(std::numeric_limits<Step>::min());
+        taken.insert(taken.begin(), earlier.begin(), earlier.end());
+    }
+    if (!taken.empty())
+        m_abandoned.push_back(std::move(taken));
+    add(point);
+}
+
 void SeriesBuilder::addAbandoned(const Point& point)
 {
     if (m_abandoned.empty() || m_log.step(m_abandoned.back().back().to - 1) >= point.step)
@@ -185,6 +199,15 @@ std::optional<Point> SeriesBuilder::pointAt(Step step) const
     return point.step == step ? std::optional(point) : std::nullopt;
 }
 
+std::optional<Step> SeriesBuilder::stepBefore(Step step) const
+{
+    const auto after = std::ranges::lower_bound(m_live, step, {}, [&](Range item) { return m_log.step(item.from); });
+    if (after == m_live.begin())
+        return std::nullopt;
+    const Range range = *std::prev(after);
+    return m_log.step(m_log.lowerBound(step, range.from, range.to) - 1);
+}
+
 History SeriesBuilder::snapshot() const
 {
     const auto log = m_log.snapshot();
@@ -199,6 +222,13 @@ History SeriesBuilder::snapshot() const
     for (const Ranges& branch : m_abandoned)
         history.abandoned.push_back(seriesOf(branch));
     return history;
+}
+
+Series seriesOfOnePoint(const Point& point)
+{
+    const auto log = std::make_shared<PointLog>();
+    log->append(point);
+    return {log, 0, 1};
 }
 
 } // namespace stepwatch

@@ -30,6 +30,10 @@ public:
     /// Abandons the points at and after `step`. Returns whether there were any.
     bool abandonFrom(Step step);
 
+    /// Makes `point` the last point, and abandons the others at and after its step, or with `abandonsAll` every other.
+    /// If `isPresent`, the point was inserted already.
+    void goBackTo(const Point& point, bool isPresent, bool abandonsAll);
+
     /// Adds a point to the last abandoned branch, or to a new one unless its step is past that branch's end.
     void addAbandoned(const Point& point);
 
@@ -58,6 +62,8 @@ public:
 
     std::optional<Point> lastPoint() const;
     std::optional<Point> pointAt(Step step) const;
+    /// The greatest step below `step` that has a point.
+    std::optional<Step> stepBefore(Step step) const;
 
     /// Returns an immutable copy, at a cost that does not depend on the number of points.
     History snapshot() const;
@@ -92,5 +98,7 @@ private:
     Step m_lastStep = 0;
     bool m_growing = false; ///< The last live point is also the last of the log.
 };
+
+Series seriesOfOnePoint(const Point& point);
 
 } // namespace stepwatch

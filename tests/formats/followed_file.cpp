@@ -34,6 +34,7 @@ std::set<std::string> everyPoint(Contents& contents)
         for (const MetricPtr& metric : parsedRun.metrics.snapshot()) {
             std::vector<Series> branches = metric->abandoned;
             branches.push_back(metric->points);
+            branches.insert(branches.end(), metric->superseded.begin(), metric->superseded.end());
             for (const Series& branch : branches) {
                 for (std::size_t i = 0; i < branch.size(); ++i)
                     points.insert(metric->name + " " + pointText(branch.at(i)));
@@ -46,7 +47,8 @@ std::set<std::string> everyPoint(Contents& contents)
 QString settled(FollowedFile& file)
 {
     file.read();
-    return file.read(2 * settleSeconds);
+    const QString points = file.read(2 * settleSeconds);
+    return file.format().isEmpty() ? points : points + " and " + file.ledger();
 }
 
 QString readInRandomPieces(const std::string& name, std::string_view bytes, unsigned seed,
@@ -80,13 +82,14 @@ QString describePoints(Contents& contents)
     return QString::fromStdString(joined(runs, " | "));
 }
 
-FollowedFile::FollowedFile(std::string name, std::string_view bytes, std::shared_ptr<const LinePatterns> patterns)
-    : m_name(std::move(name)), m_patterns(std::move(patterns))
+FollowedFile::FollowedFile(std::string name, std::string_view bytes, std::shared_ptr<const LinePatterns> patterns,
+                           ReadingChoice choice)
+    : m_name(std::move(name)), m_patterns(std::move(patterns)), m_choice(std::move(choice))
 {
     if (m_name.starts_with("metrics/"))
         folder.write("meta.yaml", "status: 1\nrun_id: a\n");
     folder.write(m_name, bytes);
-    Candidate candidate(Storage::local(), folder.path(), m_name, false, m_patterns);
+    Candidate candidate(Storage::local(), folder.path(), m_name, false, m_patterns, m_choice);
     m_recognised = recognise(candidate);
 }
 
@@ -129,7 +132,7 @@ void FollowedFile::reopen(std::string_view whole)
         return;
     const std::string present = folder.read(m_name);
     rewrite(whole);
-    Candidate candidate(Storage::local(), folder.path(), m_name, false, m_patterns);
+    Candidate candidate(Storage::local(), folder.path(), m_name, false, m_patterns, m_choice);
     m_recognised = recognise(candidate);
     rewrite(present);
     StateArchive loading(state, m_columns->mapping());
@@ -146,12 +149,43 @@ QString FollowedFile::problems()
     return lines.join('\n');
 }
 
+QString FollowedFile::ledger()
+{
+    Ledger all;
+    for (ParsedRun& parsedRun : contents().parsedRuns) {
+        const SourceReading reading = contents().readingOf(parsedRun);
+        all.add(reading.tally);
+        all.finalValues += reading.finalValues.size();
+        all.numbers += Ledger{reading.tally}.unusedCount() + reading.tally.repeated + reading.finalValues.size();
+        for (const MetricPtr& metric : reading.metrics) {
+            all.numbers += metric->numbers;
+            all.repeated += metric->repeated;
+            all.onCurves += metric->points.size();
+            for (const Series& branch : metric->abandoned)
+                all.abandoned += branch.size();
+            for (const Series& part : metric->superseded)
+                all.superseded += part.size();
+        }
+    }
+    QStringList places;
+    for (const auto& [count, place] : {std::pair{all.onCurves, "on curves"},
+                                       {all.abandoned, "abandoned"},
+                                       {all.superseded, "superseded"},
+                                       {all.repeated, "repeated"},
+                                       {all.finalValues, "final"},
+                                       {all.unusedCount(), "unused"}}) {
+        if (count > 0)
+            places << QString("%1 %2").arg(count).arg(place);
+    }
+    return QString("%1 numbers: %2%3").arg(all.numbers).arg(places.join(", "), all.balances() ? "" : "; UNBALANCED");
+}
+
 QString cuttingFault(const std::string& name, std::string_view bytes, bool pointsAreFinal,
                      const std::shared_ptr<const LinePatterns>& patterns)
 {
     FollowedFile whole(name, bytes, patterns);
     const QString expected = settled(whole);
-    if (whole.format().isEmpty())
+    if (whole.format().isEmpty() || expected.contains("UNBALANCED"))
         return expected;
     const std::set<std::string> truePoints = everyPoint(whole.contents());
 

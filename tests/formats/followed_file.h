@@ -15,7 +15,8 @@ class FollowedFile {
 public:
     /// Writes the file and offers it to the formats, as if it had been found in a folder. Reads nothing yet.
     /// A name under `metrics/` gets the `meta.yaml` that makes it MLflow's.
-    FollowedFile(std::string name, std::string_view bytes, std::shared_ptr<const LinePatterns> patterns = {});
+    FollowedFile(std::string name, std::string_view bytes, std::shared_ptr<const LinePatterns> patterns = {},
+                 ReadingChoice choice = {});
 
     /// Empty if no format took the file.
     QString format() const;
@@ -35,6 +36,9 @@ public:
     /// One a line.
     QString problems();
 
+    /// The counts of all its runs that are not zero, as `7 numbers: 4 on curves, 1 superseded, 2 repeated`.
+    QString ledger();
+
     Contents& contents() { return m_recognised.source->contents(); }
 
     ScratchFolder folder;
@@ -43,13 +47,14 @@ private:
     std::string m_name;
     Recognised m_recognised;
     std::shared_ptr<const LinePatterns> m_patterns;
+    ReadingChoice m_choice;
     std::shared_ptr<ColumnFile> m_columns;
     double m_now = 0;
 };
 
 /// Checks that a file cut off at any byte yields no point that the whole lacks, and that reading on from there, byte
-/// by byte through the cache, or in seeded random pieces gives what reading it at once does. Returns the first fault,
-/// or nothing. `bytes` must not log one step twice in a row with different values, since the first would vanish. Where
+/// by byte through the cache, or in seeded random pieces gives what reading it at once does. The ledger must be the
+/// same too. Returns the first fault, or nothing. Where
 /// a later row changes what the earlier ones mean, `pointsAreFinal` is false, and only the end result counts.
 QString cuttingFault(const std::string& name, std::string_view bytes, bool pointsAreFinal = true,
                      const std::shared_ptr<const LinePatterns>& patterns = {});

@@ -39,8 +39,9 @@ void addConsoleRows()
     row("printed non-finite values are points", "step: 1 | loss: nan\nstep: 2 | loss: infE\nstep: 3 | loss: -inf\n",
         "loss 1:NaN 2:Infinity 3:-Infinity");
     row("an unfinished line waits", "step: 1 | loss: 3\nstep: 2 | loss: 1.", "loss 1:3");
-    row("a lower step abandons a branch",
-        "step: 1 | loss: 3\nstep: 2 | loss: 9\nstep: 3 | loss: 8\nstep: 2 | loss: 2\n", "loss 1:3 2:2 (2:9 3:8)");
+    row("going over steps again abandons a branch",
+        "step: 1 | loss: 3\nstep: 2 | loss: 9\nstep: 3 | loss: 8\nstep: 2 | loss: 2\nstep: 3 | loss: 1\n",
+        "loss 1:3 2:2 3:1 (2:9 3:8)");
     row("colours and CRLF", "\x1b[32mstep: 1\x1b[0m | loss: 3\r\nhello\r\nstep: 2 | loss: 2\r\n", "loss 1:3 2:2");
     row("a restart after half a value", "step: 8 | loss: 1.step: 5 | loss: 3\n", "loss 5:3");
     row("a restart after half a name", "step: 4 | loss: 4 | acc: 1\nstep: 9 | loss: 1 | acstep: 5 | loss: 3\n",
@@ -174,8 +175,8 @@ void ReadersTest::readsHoweverTheBytesAreCut()
 
 void ReadersTest::theCuttingCheckNoticesAPointThatVanishes()
 {
-    QCOMPARE(cuttingFault("a.log", "step: 1 | loss: 3\nstep: 1 | loss: 2\n"),
-             "cut at byte 18, it yields the wrong point loss 1:3");
+    QCOMPARE(cuttingFault("a.csv", "epoch,loss\n1,4\n1,3\n1,2\n"),
+             "cut at byte 15, it yields the wrong point loss 1:4");
 }
 
 void ReadersTest::judgesByContent_data()

@@ -45,7 +45,7 @@ bool isUsable(const RowRoute& route)
 {
     std::vector<bool> isTaken(route.metrics->size());
     for (const RowRoute::Slot& slot : route.slots) {
-        if (slot.metric != MetricTable::refused && isTaken[slot.metric])
+        if (slot.metric != MetricTable::refused && (isTaken[slot.metric] || !route.metrics->isInOrder(slot.metric)))
             return false;
         if (slot.metric != MetricTable::refused)
             isTaken[slot.metric] = true;

@@ -123,8 +123,9 @@ private:
                 m_parsedRun.metrics.add(name, {*step, field.number, time});
         }
         if (step && m_parsedRun.metrics.resumes().size() > resumes) {
-            m_parsedRun.editDetails().markers.push_back({Marker::Kind::StepBack, *step, {}});
-            abandonSummaryFrom(*step);
+            const Step wentBackTo = m_parsedRun.metrics.resumes().back().step;
+            m_parsedRun.editDetails().markers.push_back({Marker::Kind::StepBack, wentBackTo, {}});
+            abandonSummaryFrom(wentBackTo);
         }
         assignAxes();
         m_lastStep = step.value_or(m_lastStep);

@@ -38,11 +38,9 @@ std::shared_ptr<MetricHistory> draftOf(Layer& chain, const MetricHistory& metric
 
 void setPoint(Series& series, const Point& point)
 {
-    SeriesBuilder alone;
-    alone.add(point);
     const Series after = series.slice(series.upperBound(point.step), series.size());
     series.truncate(series.lowerBound(point.step));
-    series.extend(alone.snapshot().points);
+    series.extend(seriesOfOnePoint(point));
     series.extend(after);
 }
 

@@ -162,9 +162,9 @@ void addCounterRows()
     logRow("a counter that runs through the epochs is left alone", "epoch 1 step 5 loss 4\nepoch 2 step 9 loss 3\n",
            "loss 5:4 9:3");
     logRow("and its lower count is a resume, whatever the epoch",
-           "epoch 0 step 3/99 loss 5\nepoch 0 step 4/99 loss 9\nepoch 1 step 3/99 loss 4\nepoch 1 step 5/99 loss 3\n"
+           "epoch 0 step 3/99 loss 5\nepoch 0 step 4/99 loss 9\nepoch 1 step 3/99 loss 4\nepoch 1 step 4/99 loss 3\n"
            "epoch 2 step 6/99 loss 2\n",
-           "loss 3:4 5:3 6:2 (3:5 4:9)", false);
+           "loss 3:4 4:3 6:2 (3:5 4:9)", false);
     logRow("a first line at step 0 is no epoch",
            "Epoch 0 step 0/99 loss 9\nEpoch 1 step 0/99 loss 5\nEpoch 1 step 10/99 loss 4\n", "loss 0:5 10:4", false);
     logRow("a comma between two counters", "[1,100] loss: 3.5\n[2,100] loss: 2.5\n", "loss 100:3.5 200:2.5");

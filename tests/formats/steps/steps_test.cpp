@@ -37,8 +37,8 @@ void addTableStepRows()
         "epoch 20:1 40:2; loss 20:4 40:3; score 20:7 40:8", "the column 'step'");
     row("a late evaluation keeps its step", "step,loss,val_loss\n130,4,\n100,,9\n230,3,\n200,,8\n",
         "loss 130:4 230:3; val_loss 100:9 200:8", "the column 'step'");
-    row("so does one that opens a resume", "step,loss,val_loss\n10,4,\n10,,9\n90,3,\n10,,8\n20,2,\n",
-        "loss 10:4 20:2 (90:3); val_loss 10:8", "the column 'step'");
+    row("so does one that opens a resume", "step,loss,val_loss\n10,4,\n10,,9\n90,3,\n10,,8\n20,2,\n30,1,\n",
+        "loss 10:4 20:2 30:1 (90:3); val_loss 10:8", "the column 'step'");
     row("an epoch's summary", "epoch,step,loss\n1,5,4\n1,,9\n", "epoch 5:1; epoch/loss 5:9; loss 5:4",
         "the column 'step'");
     row("rows that share an epoch", "epoch,loss\n1,4\n1,3\n1,2\n", "epoch 0:1 1:1 2:1; loss 0:4 1:3 2:2",
@@ -72,7 +72,7 @@ void addTrackerStepRows()
     mlflow("late rows fill their places", "1 4 10\n2 2 30\n3 3 20\n4 1 40\n", "a 10:4 20:3 30:2 40:1");
     mlflow("a late step 0", "1 3 10\n2 4 0\n3 2 20\n", "a 0:4 10:3 20:2");
     mlflow("a late copy is no resume", "1 4 10\n2 3 20\n3 4 10\n4 2 30\n", "a 10:4 20:3 30:2");
-    mlflow("a known step is", "1 4 10\n2 9 20\n3 8 30\n4 3 20\n", "a 10:4 20:3 (20:9 30:8)");
+    mlflow("a known step is", "1 4 10\n2 9 20\n3 8 30\n4 3 20\n5 2 30\n", "a 10:4 20:3 30:2 (20:9 30:8)");
     mlflow("also if it starts with the same value", "1 4 10\n2 9 20\n3 8 30\n4 4 10\n5 3 20\n",
            "a 10:4 20:3 (10:4 20:9 30:8)");
 }

@@ -86,7 +86,8 @@ void addPrintedRows()
         "acc 14:1; loss 14:3");
     row("a pipeline's phases", "step 8/9 | loss: 3\nStep 0 | bpb: 1\nstep 0/5 | loss: 2\nStep 4 | bpb: 5\n",
         "loss 8:3 | bpb 0:1 4:5; loss 0:2");
-    row("a resume is no phase", "step 8/9 | loss: 3\nStep 4 | bpb: 1\nstep 4/9 | loss: 2\n", "bpb 4:1; loss 4:2 (8:3)");
+    row("a resume is no phase", "step 8/9 | loss: 3\nStep 4 | bpb: 1\nstep 4/9 | loss: 2\nstep 8/9 | loss: 1\n",
+        "bpb 4:1; loss 4:2 8:1 (8:3)");
 }
 
 } // namespace

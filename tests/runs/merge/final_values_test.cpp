@@ -52,6 +52,8 @@ private slots:
             "");
         row("an undeclared one",
             {{firstLaunch, spiked + R"({"step": 6, "metrics": {"loss": 2}})"
+                                    "\n"
+                                    R"({"step": 7, "metrics": {"loss": 2}})"
                                     "\n"}},
             "");
         row("a summary from before the steps that were rolled back",

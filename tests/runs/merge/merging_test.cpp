@@ -105,8 +105,9 @@ private slots:
         row("a lower step", {{"x.jsonl", resumed}}, "a: 1-99=1 100-120=2", "100-150=1", {100});
         row("a repeated step is none", {{"x.jsonl", rows(1, 3) + rows(3, 4, 2)}}, "a: 1-2=1 3-4=2", "", {});
         row("seen by two metrics",
-            {{"x.jsonl", rows(1, 4) + "{\"step\": 4, \"lr\": 1}\n{\"step\": 2, \"loss\": 2, \"lr\": 2}\n"}},
-            "a: 1=1 2=2", "2-4=1", {2});
+            {{"x.jsonl",
+              rows(1, 4) + "{\"step\": 4, \"lr\": 1}\n{\"step\": 2, \"loss\": 2, \"lr\": 2}\n" + rows(3, 3, 2)}},
+            "a: 1=1 2-3=2", "2-4=1", {2});
         row("seen by two sources",
             {{stepFile(1), lossOf(1)},
              {"x.jsonl", resumed},
