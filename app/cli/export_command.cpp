@@ -176,7 +176,8 @@ Action defineExport(CLI::App& command)
     addStepOption(command, "--from", arguments->filter.from, "The first step to keep");
     addStepOption(command, "--to", arguments->filter.to, "The last step to keep");
     addStepOption(command, "--every", arguments->every, "Keep the steps that N divides")->type_name("N");
-    command.add_flag("--abandoned", arguments->filter.abandoned, "Also write the points that resumes rolled back");
+    command.add_flag("--abandoned", arguments->filter.abandoned,
+                     "Also write the points that were rolled back or superseded");
     command
         .add_option("--layout", arguments->layout,
                     "See below; by default series, or as OUT ends in .csv, .tsv or .jsonl")

@@ -76,7 +76,6 @@ int run(int argc, char** argv)
     Request request;
     std::vector<std::string>& paths = request.paths;
     app.add_option("PATH", paths, "Folders, files or a saved workspace to open in the window")->transform(anyPlace());
-    addPatternOption(app, request.patterns);
     addQuestionOptions(app, request);
     std::vector<std::pair<CLI::App*, Action>> actions;
     for (const Subcommand& subcommand : subcommands) {

@@ -99,6 +99,17 @@ void addPatternOption(CLI::App& command, std::vector<std::string>& patterns)
 
 void addQuestionOptions(CLI::App& command, Request& request)
 {
+    addPatternOption(command, request.reading.patterns);
+    command
+        .add_option("--step-from", request.reading.choices.general.stepFrom,
+                    "The column, key or counter that is the step, in each file that has it")
+        ->type_name("NAME|position");
+    command
+        .add_option("--split-by", request.reading.choices.general.splitBy,
+                    "The column or key whose values are separate runs, in each file that has it")
+        ->type_name("COLUMN");
+    addCheckedOption(command, "--alias", "NAME=OTHER|...", std::bind_front(&Request::addAlias, &request),
+                     "Give metrics one name, as in 'loss=lm loss|train/loss'");
     addCheckedOption(command, "--derive", "NAME=EXPRESSION", std::bind_front(&Request::addDerived, &request),
                      "Add a metric, as in 'ppl=exp(train/loss)'");
     addListOption(command, "--where", request.filters,
@@ -119,8 +130,14 @@ std::vector<std::string> wordsFor(const Request& request)
         words.push_back("--derive=" + definition.text());
     for (const std::string& filter : request.filters)
         words.push_back("--where=" + filter);
-    for (const std::string& pattern : request.patterns)
+    for (const std::string& pattern : request.reading.patterns)
         words.push_back("--pattern=" + pattern);
+    if (const std::string& name = request.reading.choices.general.stepFrom; !name.empty())
+        words.push_back("--step-from=" + name);
+    if (const std::string& name = request.reading.choices.general.splitBy; !name.empty())
+        words.push_back("--split-by=" + name);
+    for (const Alias& alias : request.aliases)
+        words.push_back("--alias=" + alias.text());
     return words;
 }
 

@@ -42,7 +42,7 @@ void addPatternOption(CLI::App& command, std::vector<std::string>& patterns);
 
 /// `--derive` and `--where`. The first refuses what is malformed.
 void addQuestionOptions(CLI::App& command, Request& request);
-/// The request's patterns, derived metrics and filters, as options for the window's program.
+/// The request's reading rules, aliases, derived metrics and filters, as options for the window's program.
 std::vector<std::string> wordsFor(const Request& request);
 
 /// `--alert`, which refuses a rule that is malformed.

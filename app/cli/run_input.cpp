@@ -22,7 +22,6 @@ void addReadingOptions(CLI::App& command, Request& request)
                     "The format to trust first where several hold a metric: " + joined(formats, ", "))
         ->type_name("FORMAT")
         ->transform(oneOf(formats));
-    addPatternOption(command, request.patterns);
     addQuestionOptions(command, request);
     command.add_flag("--connect", request.connects, "Read the remote roots that a workspace names");
 }

@@ -35,14 +35,23 @@ int main(int argc, char** argv)
     parser.addVersionOption();
     parser.addPositionalArgument("PATH", "Folders or files that hold runs, or a saved workspace", "[PATH...]");
     parser.addOption({"pattern", "Read log lines that match; may be repeated", "REGEX"});
+    parser.addOption({"step-from", "The column, key or counter that is the step", "NAME|position"});
+    parser.addOption({"split-by", "The column or key whose values are separate runs", "COLUMN"});
+    parser.addOption({"alias", "Give metrics one name; may be repeated", "NAME=OTHER|..."});
     parser.addOption({"derive", "Add a derived metric; may be repeated", "NAME=EXPRESSION"});
     parser.addOption({"where", "Set the run filter; may be repeated", "QUERY"});
     parser.process(application);
-    stepwatch::Request request{.filters = stepwatch::ui::fromQt(parser.values("where"))};
-    for (const QString& text : parser.values("derive")) {
-        if (const auto added = request.addDerived(text.toStdString()); !added) {
-            qCritical("stepwatch: --derive: %s", added.error().message.c_str());
-            return 2;
+    stepwatch::Request request{
+        .reading = {stepwatch::ui::fromQt(parser.values("pattern")),
+                    {{parser.value("step-from").toStdString(), parser.value("split-by").toStdString()}}},
+        .filters = stepwatch::ui::fromQt(parser.values("where"))};
+    for (const auto& [option, add] :
+         {std::pair("derive", &stepwatch::Request::addDerived), {"alias", &stepwatch::Request::addAlias}}) {
+        for (const QString& text : parser.values(option)) {
+            if (const auto added = (request.*add)(text.toStdString()); !added) {
+                qCritical("stepwatch: --%s: %s", option, added.error().message.c_str());
+                return 2;
+            }
         }
     }
 
@@ -51,7 +60,7 @@ int main(int argc, char** argv)
     const stepwatch::ui::SystemTheme systemTheme;
     stepwatch::ui::MainWindow window({.fileEvents = qEnvironmentVariableIsEmpty("STEPWATCH_NO_FILE_EVENTS"),
                                       .cache = stepwatch::CacheSettings::ofUser()});
-    window.start(parser.positionalArguments(), parser.values("pattern"));
+    window.start(parser.positionalArguments(), request.reading);
     window.ask(request);
     window.show();
     return QApplication::exec();

@@ -50,6 +50,8 @@ std::function<bool(std::string_view)> EventMonitor::wantsWhole() const
         for (const Definition& definition : *definitions)
             addNamesIn(definition.expression, Dialect::Metric, named);
     }
+    for (const Alias& alias : question.aliases)
+        named.insert(named.end(), alias.others.begin(), alias.others.end());
     for (const std::string& filter : question.filters)
         addNamesIn(filter, Dialect::Query, named);
     return [named](std::string_view metric) {

@@ -2,6 +2,7 @@
 
 #include "stepwatch/base/os/mapped_file.h"
 #include "stepwatch/base/os/platform.h"
+#include "stepwatch/base/text/unicode.h"
 #include "stepwatch/engine/name_globs.h"
 #include "stepwatch/formats/console/line_patterns.h"
 #include "stepwatch/runs/library.h"
@@ -15,7 +16,8 @@ LoadFilter loadFilterFor(const Request& request, bool mayUseDisk)
 {
     LoadFilter loadFilter;
     // An expression may need any metric, and its names are checked against every run.
-    if (request.workspace || !request.derived.empty() || !request.alerts.empty() || !request.filters.empty())
+    if (request.workspace || !request.aliases.empty() || !request.derived.empty() || !request.alerts.empty() ||
+        !request.filters.empty())
         return loadFilter;
     loadFilter.wantsWhole = request.wantsMetric;
     loadFilter.columns = request.wantsMetric && mayUseDisk ? ColumnFile::temporary() : nullptr;
@@ -28,8 +30,10 @@ LoadFilter loadFilterFor(const Request& request, bool mayUseDisk)
 LoadedRuns readRuns(const Request& request, const std::function<void(std::string_view)>& onProgress)
 {
     platform::growHeapInLargeSteps();
+    const ReadingRules rules = request.allReadingRules();
     LibraryOptions options{.preferredFormat = request.source,
-                           .patterns = LinePatterns::compile(request.patterns).value(),
+                           .patterns = LinePatterns::compile(rules.patterns).value(),
+                           .choices = rules.choices,
                            .makeIncidentFinder = request.findsIncidents ? defaultIncidentFinder : nullptr,
                            .cache = CacheSettings::ofUser()};
     options.loadFilter = loadFilterFor(request, options.cache.has_value());
@@ -69,6 +73,25 @@ bool mayHaveCostRuns(const Problem& problem, std::span<const RunPtr> runs)
     return problem.kind != Problem::Kind::Partial && problem.kind != Problem::Kind::NotShown;
 }
 
+/// The errors for the names in `choice` that no source has.
+std::vector<std::string> unknownNamesIn(const ReadingChoice& choice, std::span<const RunPtr> runs)
+{
+    std::vector<std::string> errors;
+    for (const auto& [option, name, list] : {std::tuple("--step-from", choice.stepFrom, &ReadingAlternatives::steps),
+                                             {"--split-by", choice.splitBy, &ReadingAlternatives::splits}}) {
+        std::set<std::string> known;
+        for (const RunPtr& run : name.empty() ? std::span<const RunPtr>() : runs) {
+            for (const SourceReading& reading : *run->readings)
+                known.insert((reading.alternatives.*list).begin(), (reading.alternatives.*list).end());
+        }
+        if (!name.empty() && !known.contains(name))
+            errors.push_back(fmt::format("{}: no source offers '{}'; {}", option, excerpt(name),
+                                         known.empty() ? "none has a choice"
+                                                       : "choose from " + firstFew({known.begin(), known.end()})));
+    }
+    return errors;
+}
+
 } // namespace
 
 LoadedRequest LoadedRequest::of(Request request, std::span<const RunPtr> runs)
@@ -106,6 +129,8 @@ LoadedRequest LoadedRequest::of(Request request, const std::function<void(std::s
         aboutFiles.push_back(problem.path + ": " + problem.message);
     if (loaded.runs.empty())
         return {.errors = aboutFiles.empty() ? std::vector{request.paths.front() + ": no runs found"} : aboutFiles};
+    if (auto errors = unknownNamesIn(request.reading.choices.general, loaded.runs); !errors.empty())
+        return {.errors = std::move(errors)};
 
     LoadedRequest input = of(std::move(request), loaded.runs);
     warnings.insert(warnings.end(), aboutFiles.begin(), aboutFiles.end());

@@ -40,4 +40,13 @@ bool maySelectFrom(std::span<const std::string> patterns, std::string_view start
     });
 }
 
+std::string firstFew(std::vector<std::string> names)
+{
+    if (constexpr std::size_t most = 12; names.size() > most) {
+        names.resize(most);
+        names.emplace_back("…");
+    }
+    return joined(names, ", ");
+}
+
 } // namespace stepwatch

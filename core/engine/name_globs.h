@@ -20,4 +20,7 @@ std::vector<std::string> noMatchMessages(std::string_view kind, std::span<const 
 /// False only if the patterns can select no name that starts with `start`.
 bool maySelectFrom(std::span<const std::string> patterns, std::string_view start);
 
+/// The first dozen names, with commas between them, and an ellipsis if there are more.
+std::string firstFew(std::vector<std::string> names);
+
 } // namespace stepwatch

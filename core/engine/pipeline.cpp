@@ -63,7 +63,7 @@ std::vector<NewIncident> newsBetween(const Run& before, const RunPtr& now)
 bool Question::readsPoints() const
 {
     const auto filterReadsPoints = [](const std::string& text) { return RunFilter(text).readsPoints(); };
-    return !derived.empty() || !alerts.empty() || std::ranges::any_of(filters, filterReadsPoints);
+    return !aliases.empty() || !derived.empty() || !alerts.empty() || std::ranges::any_of(filters, filterReadsPoints);
 }
 
 Pipeline::Outcome Pipeline::Outcome::failed(const Question& question, const std::string& cause)
@@ -100,6 +100,10 @@ void Pipeline::takeQuestion(Question question)
     const Question before = std::exchange(m_question, std::move(question));
     if (before.filters != m_question.filters)
         m_filters = std::vector<RunFilter>(m_question.filters.begin(), m_question.filters.end());
+    if (before.aliases != m_question.aliases) {
+        for (auto& [id, entry] : m_entries)
+            takeRead(id, entry.posted);
+    }
     const bool changesEveryRun = before.derived != m_question.derived || before.alerts != m_question.alerts;
     if (changesEveryRun) {
         m_derivations = Derivations(m_question.derived);
@@ -126,10 +130,12 @@ void Pipeline::takeRead(const std::string& id, const RunPtr& run)
         entry.loggedIncidents = IncidentTracker(m_options.spikes.value_or(SpikeRule()));
         entry.derivedIncidents = entry.loggedIncidents;
     }
-    entry.read = run;
-    if (m_options.spikes) {
-        Run examined = *run;
-        examined.incidents = std::make_shared<const std::vector<Incident>>(entry.loggedIncidents.update(*run));
+    entry.posted = run;
+    entry.read = entry.aliaser.update(run, m_question.aliases);
+    // A metric's name decides how it is examined.
+    if (m_options.spikes || entry.read != run) {
+        Run examined = *entry.read;
+        examined.incidents = std::make_shared<const std::vector<Incident>>(entry.loggedIncidents.update(examined));
         entry.read = std::make_shared<const Run>(std::move(examined));
     }
 }

@@ -3,6 +3,7 @@
 #include "stepwatch/analysis/alerts/alert_tracker.h"
 #include "stepwatch/analysis/incidents.h"
 #include "stepwatch/query/run_filter.h"
+#include "stepwatch/workspace/aliases.h"
 #include "stepwatch/workspace/notebook.h"
 #include "stepwatch/workspace/run_fingerprint.h"
 
@@ -16,6 +17,7 @@ struct Question {
     std::vector<Definition> derived = {};
     std::vector<Definition> alerts = {};
     std::vector<std::string> filters = {};
+    std::vector<Alias> aliases = {};
 
     /// Whether the time to answer it can grow with the runs' points.
     bool readsPoints() const;
@@ -31,8 +33,9 @@ struct NewIncident {
     bool isOfPast = false; ///< It was in the run's first snapshot; see Pipeline::advance.
 };
 
-/// The one way from runs as they were read to runs as they are shown. Each run is stitched and noted, gets its derived
-/// metrics, their incidents and its alerts, and a name that no other has; then the filters judge all runs together.
+/// The one way from runs as they were read to runs as they are shown. Each run is aliased, stitched and noted, gets its
+/// derived metrics, their incidents and its alerts, and a name that no other has; then the filters judge all runs
+/// together.
 ///
 /// Only what has changed is computed again, and a run to which nothing is added stays the same object. `post` and `ask`
 /// may be called from any thread at any time, and the other functions from one thread at a time.
@@ -79,7 +82,8 @@ public:
 private:
     /// One run after each stage.
     struct Entry {
-        RunPtr read;
+        RunPtr posted;
+        RunPtr read;  ///< With its aliases, and the incidents that they or the options change.
         RunPtr noted; ///< Null while it is out of date.
         RunPtr derived;
         RunPtr alerted;
@@ -88,6 +92,7 @@ private:
         Subject flattened; ///< Made only once an expression needs the config.
         IncidentTracker loggedIncidents;
         IncidentTracker derivedIncidents;
+        Aliaser aliaser;
         Deriver deriver;
         AlertTracker alerts;
 

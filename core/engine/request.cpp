@@ -28,6 +28,11 @@ Result<void> Request::addDerived(std::string_view text)
     return addChecked<Derivations>(derived, Definition::parse(text), text);
 }
 
+Result<void> Request::addAlias(std::string_view text)
+{
+    return Alias::parse(text).map([this](Alias alias) { setAlias(aliases, std::move(alias)); });
+}
+
 Result<void> Request::addAlert(std::string_view text)
 {
     return addChecked<AlertRules>(alerts, AlertRules::parse(text), text);
@@ -50,14 +55,20 @@ Result<void> Request::takeWorkspace(const std::function<void(std::string_view)>&
     if (saved->roots.empty() && paths.size() == 1)
         return failure(*path + " names no runs");
     paths.insert(paths.erase(path), saved->roots.begin(), saved->roots.end());
-    patterns.insert(patterns.begin(), saved->patterns.begin(), saved->patterns.end());
 
     const Result<std::optional<Workspace>> kept = KeptViews::load(KeptViews::ofUser().notesPath());
     if (!kept)
         warn(kept.error().message + "; only the workspace's own notes are shown");
     saved->notes = mergedRecords(kept && *kept ? (*kept)->notes : NoteRecords(), saved->notes);
     workspace = std::move(*saved);
-    return checkPatterns(patterns);
+    return checkPatterns(allReadingRules().patterns);
+}
+
+ReadingRules Request::allReadingRules() const
+{
+    ReadingRules rules = workspace ? workspace->reading : ReadingRules();
+    rules.add(reading);
+    return rules;
 }
 
 std::vector<Location> Request::locations() const

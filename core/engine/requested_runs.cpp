@@ -39,6 +39,8 @@ Question RequestedRuns::question() const
     Question question = m_set.questionOf(m_view);
     addOrReplace(question.derived, m_request.derived);
     addOrReplace(question.alerts, m_request.alerts);
+    for (const Alias& alias : m_request.aliases)
+        setAlias(question.aliases, alias);
     question.filters.insert(question.filters.begin(), m_request.filters.begin(), m_request.filters.end());
     return question;
 }
@@ -85,6 +87,7 @@ std::vector<NewIncident> RequestedRuns::update()
             m_faults.push_back({FaultKind::NoRunPasses, "the workspace shows none of these runs"});
     }
     reportLacks(outcome);
+    reportUnusedAliases();
 
     std::set<std::string_view> kept;
     for (const RunPtr& run : outcome.news.empty() ? std::span<RunPtr>() : m_runs)
@@ -149,6 +152,20 @@ void RequestedRuns::keepMatchesOfGlobs(std::vector<RunPtr>& runs)
             m_faults.push_back({FaultKind::NoRunPasses, "--run: " + message});
         else
             m_warnings.push_back(std::move(message));
+    }
+}
+
+void RequestedRuns::reportUnusedAliases()
+{
+    for (const Alias& alias : m_request.aliases) {
+        const auto hasIt = [&](const RunPtr& run) {
+            return run->find(alias.name) || std::ranges::any_of(run->details->finalValues, [&](const auto& item) {
+                       return item.first == alias.name;
+                   });
+        };
+        if (!m_runs.empty() && std::ranges::none_of(m_runs, hasIt))
+            m_warnings.push_back(fmt::format("--alias {}: {}", alias.name,
+                                             noMatchMessage("metric", alias.others.front(), metricNames(m_runs))));
     }
 }
 

@@ -38,6 +38,8 @@ public:
 
     const std::vector<std::string>& warnings() const { return m_warnings; }
 
+    RunPtr asRead(const std::string& id) const { return m_set.asRead(id); }
+
     const Request& request() const { return m_request; }
 
     /// The workspace's, with the runs' present ids, or else the default settings.
@@ -54,6 +56,7 @@ private:
     void keepMatchesOfGlobs(std::vector<RunPtr>& runs);
     void report(const std::map<std::string, std::string>& faults, std::span<const Definition> own,
                 std::string_view option, std::string_view part);
+    void reportUnusedAliases();
     void reportUnlisted(const RunSet& set);
     void reportLacks(const Pipeline::Outcome& outcome);
 

@@ -40,11 +40,11 @@ Location RunFeed::locate(const std::string& path) const
     return Location::named(path);
 }
 
-Result<void> RunFeed::setPatterns(std::vector<std::string> patterns)
+Result<void> RunFeed::setReading(ReadingRules rules)
 {
-    return LinePatterns::compile(patterns).map([&](const PatternsPtr& compiled) {
-        m_patterns = std::move(patterns);
-        m_library->setPatterns(compiled);
+    return LinePatterns::compile(rules.patterns).map([&](const PatternsPtr& compiled) {
+        m_reading = std::move(rules);
+        m_library->readWith(compiled, m_reading.choices);
     });
 }
 

@@ -32,10 +32,10 @@ public:
     /// Whether all that the roots hold has been taken.
     bool hasDelivered();
 
-    const std::vector<std::string>& patterns() const { return m_patterns; }
+    const ReadingRules& reading() const { return m_reading; }
 
-    /// Reads the open logs again. See LinePatterns.
-    Result<void> setPatterns(std::vector<std::string> patterns);
+    /// Reads the open files again, unless a pattern is malformed.
+    Result<void> setReading(ReadingRules rules);
 
     /// Tries every link that is down.
     void reconnect() const;
@@ -58,7 +58,7 @@ private:
     std::function<void(bool)> m_wake;
     std::vector<std::string> m_roots;
     std::map<std::string, Location> m_locations;
-    std::vector<std::string> m_patterns;
+    ReadingRules m_reading;
 
     std::mutex m_mutex; ///< Guards the next two, and is the last lock that any thread takes.
     Batch m_pending;

@@ -51,7 +51,7 @@ RunSet::Renames RunSet::recognise(bool areAllLoaded)
 
 Question RunSet::questionOf(const ViewSettings& view) const
 {
-    Question question{m_notes.notebook(), view.definitions(), view.alerts};
+    Question question{m_notes.notebook(), view.definitions(), view.alerts, {}, view.aliases};
     if (!trimmed(view.runs.filter).empty())
         question.filters = {view.runs.filter};
     return question;

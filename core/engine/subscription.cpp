@@ -13,8 +13,10 @@ Subscription::Subscription(const Request& request)
 
 LibraryOptions Subscription::optionsFor(const Request& request) const
 {
+    const ReadingRules rules = request.allReadingRules();
     return {.preferredFormat = request.source,
-            .patterns = LinePatterns::compile(request.patterns).value(),
+            .patterns = LinePatterns::compile(rules.patterns).value(),
+            .choices = rules.choices,
             .makeIncidentFinder = defaultIncidentFinder,
             .loadFilter = {m_monitor.wantsWhole(), m_columns},
             .leastPauseSeconds = 1};

@@ -24,9 +24,9 @@ std::string shellWord(std::string_view word)
 
 } // namespace
 
-std::string exportCommandLine(std::span<const std::string> paths, std::span<const std::string> patterns,
-                              std::span<const Definition> derived, const ExportFilter& filter, const Layout& layout,
-                              const std::string& output)
+std::string exportCommandLine(std::span<const std::string> paths, const ReadingRules& reading,
+                              std::span<const Alias> aliases, std::span<const Definition> derived,
+                              const ExportFilter& filter, const Layout& layout, const std::string& output)
 {
     std::string line = "stepwatch export";
     const auto add = [&](std::string_view flag, const std::string& value) {
@@ -34,8 +34,14 @@ std::string exportCommandLine(std::span<const std::string> paths, std::span<cons
     };
     for (const std::string& path : paths)
         line.append(" ").append(shellWord(path));
-    for (const std::string& pattern : patterns)
+    for (const std::string& pattern : reading.patterns)
         add("--pattern", pattern);
+    if (const std::string& name = reading.choices.general.stepFrom; !name.empty())
+        add("--step-from", name);
+    if (const std::string& name = reading.choices.general.splitBy; !name.empty())
+        add("--split-by", name);
+    for (const Alias& alias : aliases)
+        add("--alias", alias.text());
     for (const Definition& definition : derived)
         add("--derive", definition.text());
     for (const auto& [flag, globs] :

@@ -3,6 +3,7 @@
 #include "stepwatch/base/text/glob.h"
 #include "stepwatch/control/recorder_status.h"
 #include "stepwatch/query/run_filter.h"
+#include "stepwatch/series/series_builder.h"
 
 #include <fmt/format.h>
 
@@ -82,6 +83,35 @@ std::vector<MediaItem> ExportFilter::kept(const MediaItems& items) const
     return all;
 }
 
+namespace {
+
+/// Sorts the superseded points into branches, whose steps rise: the first value that each step lost, the second, and so
+/// on. They replace `superseded`, and are appended to `abandoned` too.
+MetricPtr withSupersededAsBranches(const MetricPtr& metric)
+{
+    if (metric->superseded.empty())
+        return metric;
+    std::vector<Point> points;
+    for (const Series& part : metric->superseded) {
+        for (std::size_t i = 0; i < part.size(); ++i)
+            points.push_back(part.at(i));
+    }
+    std::ranges::stable_sort(points, {}, &Point::step);
+    std::vector<SeriesBuilder> branches;
+    for (std::size_t i = 0, branch = 0; i < points.size(); ++i) {
+        branch = i > 0 && points[i].step == points[i - 1].step ? branch + 1 : 0;
+        branches.resize(std::max(branches.size(), branch + 1));
+        branches[branch].add(points[i]);
+    }
+    MetricHistory whole = *metric;
+    whole.superseded.clear();
+    for (const SeriesBuilder& branch : branches)
+        whole.abandoned.push_back(whole.superseded.emplace_back(branch.snapshot().points));
+    return std::make_shared<const MetricHistory>(std::move(whole));
+}
+
+} // namespace
+
 Selection::Selection(std::span<const RunPtr> all, ExportFilter exportFilter) : filter(std::move(exportFilter))
 {
     for (const RunPtr& run : all) {
@@ -91,6 +121,8 @@ Selection::Selection(std::span<const RunPtr> all, ExportFilter exportFilter) : f
         std::ranges::copy_if(run->metrics, std::back_inserter(selected.metrics),
                              [&](const MetricPtr& metric) { return filter.keepsMetric(metric->name); });
         std::ranges::sort(selected.metrics, naturalLess, &MetricHistory::name);
+        if (filter.abandoned)
+            std::ranges::transform(selected.metrics, selected.metrics.begin(), withSupersededAsBranches);
         std::ranges::copy_if(run->media, std::back_inserter(selected.media),
                              [&](const MediaPtr& series) { return filter.keepsMetric(series->name); });
         std::ranges::sort(selected.media, naturalLess, &MediaSeries::name);

@@ -64,6 +64,8 @@ bool writeMetric(const MetricHistory& metric, const Run& run, const ExportFilter
                 continue;
             out.text += first ? "{" : ", {";
             first = false;
+            if (&branch >= std::to_address(metric.abandoned.end() - std::ssize(metric.superseded)))
+                out.text += R"("superseded": true, )";
             if (!writeColumns(branch, filter, out))
                 return false;
             out.text += '}';

@@ -114,6 +114,10 @@ SourceReading Contents::readingOf(ParsedRun& parsedRun) const
 {
     SourceReading reading{parsedRun.metrics.snapshot(), parsedRun.details().finalValues, parsedRun.step,
                           parsedRun.tally, alternatives};
+    for (const auto& [name, points] : parsedRun.evaluations) {
+        for (const auto& [step, point] : points)
+            reading.inserted.emplace_back(name, point);
+    }
     if (&parsedRun == &parsedRuns.front())
         reading.tally.add(tally);
     reading.tally.leaveOut(pastLimitOnNames, parsedRun.metrics.refusal(), parsedRun.metrics.refusedPoints());

@@ -48,6 +48,14 @@ void Tally::add(const Tally& other)
     }
 }
 
+void Ledger::add(const Ledger& other)
+{
+    Tally::add(other);
+    for (const auto count :
+         {&Ledger::numbers, &Ledger::onCurves, &Ledger::abandoned, &Ledger::superseded, &Ledger::finalValues})
+        this->*count += other.*count;
+}
+
 std::size_t Ledger::unusedCount() const
 {
     std::size_t count = 0;

@@ -52,6 +52,9 @@ struct Ledger : Tally {
     std::size_t superseded = 0;
     std::size_t finalValues = 0;
 
+    void add(const Ledger& other);
+    using Tally::add;
+
     std::size_t unusedCount() const;
 
     bool balances() const

@@ -35,6 +35,7 @@ struct SourceReading {
     StepMeaning step;
     Tally tally;
     ReadingAlternatives alternatives;
+    std::vector<std::pair<std::string, Point>> inserted = {}; ///< Points that go among those of earlier sources.
 };
 
 } // namespace stepwatch

@@ -51,9 +51,9 @@ void Library::close(const std::string& root)
     m_engine->close(root);
 }
 
-void Library::setPatterns(std::shared_ptr<const LinePatterns> patterns)
+void Library::readWith(std::shared_ptr<const LinePatterns> patterns, ReadingChoices choices)
 {
-    m_engine->setPatterns(std::move(patterns));
+    m_engine->readWith(std::move(patterns), std::move(choices));
 }
 
 void Library::cancelLoading()

@@ -2,6 +2,7 @@
 
 #include "stepwatch/base/os/clock.h"
 #include "stepwatch/cache/cache_settings.h"
+#include "stepwatch/model/reading_rules.h"
 #include "stepwatch/model/run.h"
 #include "stepwatch/runs/discover/load_filter.h"
 #include "stepwatch/storage/location.h"
@@ -23,6 +24,7 @@ struct LibraryOptions {
     std::string preferredFormat = {};
     /// The user's patterns for log lines.
     std::shared_ptr<const LinePatterns> patterns = {};
+    ReadingChoices choices = {};
     /// Makes a finder for each run, which fills in its incidents on the thread that reads it, with no lock held.
     std::function<IncidentFinder()> makeIncidentFinder = {};
     const Clock* clock = &Clock::system();
@@ -64,8 +66,8 @@ public:
     void open(const Location& root);
     void close(const std::string& root);
 
-    /// Reads every open root again, with these patterns in place of the earlier ones.
-    void setPatterns(std::shared_ptr<const LinePatterns> patterns);
+    /// Reads every open root again, with these patterns and choices in place of the earlier ones.
+    void readWith(std::shared_ptr<const LinePatterns> patterns, ReadingChoices choices);
 
     /// Keeps the folders that are loaded, and gives up on the rest.
     void cancelLoading();

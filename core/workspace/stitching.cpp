@@ -26,6 +26,8 @@ MetricPtr stitchedMetric(const MetricPtr& earlier, const MetricPtr& later, Step 
     MetricHistory metric = later ? *later : *earlier;
     metric.points = {};
     metric.abandoned.clear();
+    for (Series& part : metric.superseded)
+        part = part.shifted(later ? shift : 0);
     for (const auto gaps : {&MetricHistory::gaps, &MetricHistory::abandonedGaps})
         metric.*gaps = stitchedGaps(earlier ? *earlier.*gaps : Gaps(), later ? *later.*gaps : Gaps(), step, shift);
     if (earlier) {

@@ -405,6 +405,11 @@ ViewEdit setAlerts(std::vector<Definition> rules)
     return {"Alerts", [rules = std::move(rules)](ViewSettings& view) { view.alerts = rules; }};
 }
 
+ViewEdit setAliases(std::vector<Alias> aliases)
+{
+    return {"Aliases", [aliases = std::move(aliases)](ViewSettings& view) { view.aliases = aliases; }};
+}
+
 ViewEdit setTableMetrics(std::vector<std::string> metrics)
 {
     return {"Table Metrics", [metrics = std::move(metrics)](ViewSettings& view) { view.tableMetrics = metrics; }};

@@ -80,6 +80,7 @@ ViewEdit clearBrushes(std::optional<std::string> key = {});
 ViewEdit setFit(FitRequest request);
 ViewEdit setFigureStyle(FigureStyle style);
 ViewEdit setAlerts(std::vector<Definition> rules);
+ViewEdit setAliases(std::vector<Alias> aliases);
 
 } // namespace edits
 

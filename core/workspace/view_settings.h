@@ -4,6 +4,7 @@
 #include "stepwatch/analysis/sweep/brush.h"
 #include "stepwatch/plot/chart.h"
 #include "stepwatch/query/derived.h"
+#include "stepwatch/workspace/aliases.h"
 #include "stepwatch/workspace/figure_style.h"
 
 #include <map>
@@ -47,6 +48,7 @@ struct ViewSettings {
     FitRequest fit = {};
     FigureStyle figure = {};
     std::vector<Definition> alerts = {};
+    std::vector<Alias> aliases = {};
 
     Chart chart(const std::string& id) const;
 

@@ -58,7 +58,7 @@ Result<Workspace> loadWorkspace(const std::string& path)
         parseJson(asUtf8(bytes->bytes)).and_then([&](const Json& file) { return workspaceIn(file, absolute); });
     if (!workspace)
         return fault(workspace.error().message);
-    if (const auto patterns = LinePatterns::compile(workspace->patterns); !patterns)
+    if (const auto patterns = LinePatterns::compile(workspace->reading.patterns); !patterns)
         return fault("patterns: " + patterns.error().message);
     for (const std::string& root : workspace->roots) {
         if (const auto checked = isUrl(root) ? Location::check(root) : Result<void>(); !checked)

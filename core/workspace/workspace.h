@@ -1,6 +1,7 @@
 #pragma once
 
 #include "stepwatch/base/result.h"
+#include "stepwatch/model/reading_rules.h"
 #include "stepwatch/workspace/note_records.h"
 #include "stepwatch/workspace/run_choices.h"
 #include "stepwatch/workspace/view_settings.h"
@@ -22,7 +23,7 @@ struct Workspace {
     std::vector<std::string> roots;
     std::map<std::string, RunChoice> runs; ///< By id.
     ViewSettings view;
-    std::vector<std::string> patterns = {}; ///< See LinePatterns.
+    ReadingRules reading = {};
     NoteRecords notes = {};
     OpenPanels panels = {};
     std::map<std::string, RunFingerprint> fingerprints = {}; ///< For the ids in `runs`, `view` and `panels`.

@@ -18,7 +18,10 @@ constexpr std::int64_t workspaceVersion = 4;
 /// A run's id is a path too.
 Workspace withPaths(const Workspace& workspace, const PathConversion& convert)
 {
-    Workspace result{{}, {}, workspace.view, workspace.patterns, workspace.notes, workspace.panels};
+    Workspace result{{}, {}, workspace.view, workspace.reading, workspace.notes, workspace.panels};
+    result.reading.choices.byFile.clear();
+    for (const auto& [path, choice] : workspace.reading.choices.byFile)
+        result.reading.choices.byFile[convert(path)] = choice;
     std::ranges::transform(workspace.roots, std::back_inserter(result.roots), convert);
     for (const auto& [id, choice] : workspace.runs)
         result.runs[convert(id)] = choice;
@@ -31,6 +34,11 @@ Workspace withPaths(const Workspace& workspace, const PathConversion& convert)
     return result;
 }
 
+Json readingChoiceJson(const ReadingChoice& choice)
+{
+    return {{"step_from", choice.stepFrom}, {"split_by", choice.splitBy}};
+}
+
 Json viewJson(const ViewSettings& view)
 {
     Json charts = Json::array();
@@ -39,6 +47,9 @@ Json viewJson(const ViewSettings& view)
     Json alerts = Json::array();
     for (const Definition& rule : view.alerts)
         alerts.push_back({{"name", rule.name}, {"condition", rule.expression}});
+    Json aliases = Json::array();
+    for (const Alias& alias : view.aliases)
+        aliases.push_back({{"name", alias.name}, {"for", alias.others}});
     return {{"x", view.plot.xAxis.name()},
             {"log_x", view.plot.logX},
             {"x_range", rangeJson(view.plot.xRange)},
@@ -61,7 +72,8 @@ Json viewJson(const ViewSettings& view)
             {"follow_newest", view.runs.followsNewest},
             {"table_metrics", view.tableMetrics},
             {"sweep", sweepJson(view)},
-            {"alerts", std::move(alerts)}};
+            {"alerts", std::move(alerts)},
+            {"aliases", std::move(aliases)}};
 }
 
 /// Reads members that may be missing, and tracks the present member, to name it when nlohmann throws.
@@ -76,7 +88,10 @@ public:
         file.at("roots").get_to(workspace.roots);
         for (const auto& run : enter(file, "runs").items())
             workspace.runs[run.key()] = choiceIn(run.value());
-        take(file, "patterns", workspace.patterns);
+        take(file, "patterns", workspace.reading.patterns);
+        workspace.reading.choices.general = readingChoiceIn(enter(file, "reading"));
+        for (const auto& source : enter(file, "sources").items())
+            workspace.reading.choices.byFile[source.key()] = readingChoiceIn(source.value());
         for (const auto& run : enter(file, "fingerprints").items())
             workspace.fingerprints[run.key()] = fingerprintIn(run.value());
         const Json& panels = member(file, "panels");
@@ -127,6 +142,14 @@ private:
             value.get_to(target);
     }
 
+    ReadingChoice readingChoiceIn(const Json& json)
+    {
+        ReadingChoice choice;
+        take(json, "step_from", choice.stepFrom);
+        take(json, "split_by", choice.splitBy);
+        return choice;
+    }
+
     static RunChoice choiceIn(const Json& run)
     {
         const std::string colour = run.at("colour").get<std::string>();
@@ -162,6 +185,9 @@ private:
         readSweep(enter(json, "sweep"), view);
         for (const Json& rule : enter(json, "alerts"))
             view.alerts.push_back({rule.at("name").get<std::string>(), rule.at("condition").get<std::string>()});
+        for (const Json& alias : enter(json, "aliases"))
+            view.aliases.push_back(
+                {alias.at("name").get<std::string>(), alias.at("for").get<std::vector<std::string>>()});
     }
 
     void readCharts(const Json& json, ViewSettings& view)
@@ -211,6 +237,9 @@ Json workspaceJson(const Workspace& inMemory, const PathConversion& relative)
     Json fingerprints = Json::object();
     for (const auto& [id, fingerprint] : workspace.fingerprints)
         appendMember(fingerprints, id, fingerprintJson(fingerprint));
+    Json sources = Json::object();
+    for (const auto& [path, choice] : workspace.reading.choices.byFile)
+        appendMember(sources, path, readingChoiceJson(choice));
     const OpenPanels& panels = workspace.panels;
     return {
         {"format", workspaceFormat},
@@ -218,7 +247,9 @@ Json workspaceJson(const Workspace& inMemory, const PathConversion& relative)
         {"roots", workspace.roots},
         {"runs", std::move(runs)},
         {"view", viewJson(workspace.view)},
-        {"patterns", workspace.patterns},
+        {"patterns", workspace.reading.patterns},
+        {"reading", readingChoiceJson(workspace.reading.choices.general)},
+        {"sources", std::move(sources)},
         {"notes", std::move(notes)},
         {"panels", {{"drawer_tab", panels.drawerTab}, {"side_tab", panels.sideTab}, {"selection", panels.selection}}},
         {"fingerprints", std::move(fingerprints)}};

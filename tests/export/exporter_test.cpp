@@ -157,9 +157,10 @@ void ExporterTest::runNamesCannotLeaveTheFolder()
 void ExporterTest::theCommandLineQuotesEveryWord()
 {
     const ExportFilter filter{.metrics = {"it's *"}, .from = -5, .every = 10};
-    QCOMPARE(exportCommandLine(std::vector<std::string>{"my runs"}, {}, {}, filter, *findLayout("csv"), "$out").c_str(),
-             "stepwatch export 'my runs' --metric 'it'\\''s *' --from=-5 --every 10 --layout csv --output '$out'");
-    QCOMPARE(exportCommandLine(std::vector<std::string>{"a\x1b[2J"}, {}, {}, {}, *findLayout("series"), "").c_str(),
+    QCOMPARE(
+        exportCommandLine(std::vector<std::string>{"my runs"}, {}, {}, {}, filter, *findLayout("csv"), "$out").c_str(),
+        "stepwatch export 'my runs' --metric 'it'\\''s *' --from=-5 --every 10 --layout csv --output '$out'");
+    QCOMPARE(exportCommandLine(std::vector<std::string>{"a\x1b[2J"}, {}, {}, {}, {}, *findLayout("series"), "").c_str(),
              "stepwatch export 'a'$'\\x1b''[2J'");
 }
 

@@ -37,7 +37,7 @@ Workspace withAChartOfItsOwn(Workspace workspace)
                              .curves = {{"loss"}, {"val/*", MetricChoice::Kind::Glob}},
                              .scales = {XAxis::named("epoch"), Interval{1, 5}, true, Interval{0.5, 4}}});
     workspace.view.grid.pinned.emplace_back("both");
-    workspace.patterns = {"L=(?P<loss>.+)"};
+    workspace.reading.patterns = {"L=(?P<loss>.+)"};
     return workspace;
 }
 
@@ -108,7 +108,7 @@ private slots:
     {
         const auto workspace =
             loadWorkspace(STEPWATCH_SOURCE_DIR "/tests/data/workspace/version-1-patterns.stepwatch.json");
-        QVERIFY(workspace.value().patterns == std::vector<std::string>{"it (?P<step>\\d+) L=(?P<loss>\\S+)"});
+        QVERIFY(workspace.value().reading.patterns == std::vector<std::string>{"it (?P<step>\\d+) L=(?P<loss>\\S+)"});
     }
 
     void opensVersion2Whole()
@@ -141,6 +141,19 @@ private slots:
         const Workspace frozen =
             loadWorkspace(STEPWATCH_SOURCE_DIR "/tests/data/workspace/version-3-alerts.stepwatch.json").value();
         QVERIFY((frozen.view.alerts == std::vector<Definition>{{"too high", "train/loss > 10"}}));
+        const testing::ScratchFolder folder;
+        QVERIFY(saveWorkspace(frozen, folder.path("w.stepwatch.json")));
+        QVERIFY(loadWorkspace(folder.path("w.stepwatch.json")) == frozen);
+    }
+
+    void readingChoicesAndAliasesAreKept()
+    {
+        const std::string samples = STEPWATCH_SOURCE_DIR "/tests/data/workspace";
+        const Workspace frozen = loadWorkspace(samples + "/version-4-reading.stepwatch.json").value();
+        QVERIFY((frozen.reading.choices.of(samples + "/runs/results.csv") == ReadingChoice{"tokens", "width"}));
+        QVERIFY((frozen.reading.choices.of(samples + "/runs/other.csv") == ReadingChoice{"position", ""}));
+        QCOMPARE(frozen.view.aliases.at(0).text().c_str(), "loss=lm loss|a\\|b");
+        QVERIFY(Alias::parse(frozen.view.aliases.at(0).text()) == frozen.view.aliases.at(0));
         const testing::ScratchFolder folder;
         QVERIFY(saveWorkspace(frozen, folder.path("w.stepwatch.json")));
         QVERIFY(loadWorkspace(folder.path("w.stepwatch.json")) == frozen);

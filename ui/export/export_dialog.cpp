@@ -1,7 +1,6 @@
 #include "ui/export/export_dialog.h"
 
 #include "stepwatch/base/text/glob.h"
-#include "stepwatch/export/command_line.h"
 #include "ui/common/background.h"
 #include "ui/common/controls.h"
 #include "ui/common/list_view.h"
@@ -112,7 +111,7 @@ void ExportDialog::buildForm()
     setLayout(
         column({row({list, form}), m_count, row({m_leftOut, m_includeLeftOut, 1}), m_preview,
                 new QLabel(m_request.hasOwnRuns
-                               ? tr("The same from a shell, but without the names and stitches that you gave the runs:")
+                               ? tr("The same from a shell, but without what you chose for single runs and files:")
                                : tr("The same from a shell:")),
                 m_command, row({m_progress, 1, button(tr("Cancel"), this, &ExportDialog::reject), m_export})},
                dialogMargin));
@@ -220,7 +219,7 @@ std::string ExportDialog::commandFor(ExportFilter filter) const
     }
     const bool needsDerived = std::ranges::any_of(
         m_request.derived, [&](const Definition& definition) { return filter.keepsMetric(definition.name); });
-    return exportCommandLine(m_request.roots, m_request.patterns,
+    return exportCommandLine(m_request.roots, m_request.reading, m_request.aliases,
                              std::span(m_request.derived).first(needsDerived ? m_request.derived.size() : 0), filter,
                              chosenLayout(), outputPath());
 }

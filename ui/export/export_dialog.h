@@ -1,5 +1,6 @@
 #pragma once
 
+#include "stepwatch/export/command_line.h"
 #include "stepwatch/export/exporter.h"
 #include "ui/common/latest_job.h"
 #include "ui/common/throttle.h"
@@ -25,11 +26,13 @@ struct ExportRequest {
     std::vector<RunPtr> ticked;
     ExportFilter filter;
     std::optional<StepRange> zoomed;
-    std::vector<std::string> patterns = {};
+    ReadingRules reading = {};
+    std::vector<Alias> aliases = {};
     std::vector<Definition> derived = {};
     /// The same runs before names, notes and stitches, as the command would load them.
     std::vector<RunPtr> asRead = {};
-    bool hasOwnRuns = false; ///< Some runs are renamed or stitched, which the command line cannot reproduce.
+    bool hasOwnRuns = false; ///< Some runs are renamed, stitched or read in a way of their own, which the command line
+                             ///< cannot reproduce.
 };
 
 /// Chooses what to export, shows what that would write, and writes it off the window's thread.

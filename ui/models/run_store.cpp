@@ -67,11 +67,11 @@ std::optional<LinkStatus> RunStore::brokenLinkOf(const Run& run) const
     return link != m_links.end() && link->second.asOf ? std::optional(link->second) : std::nullopt;
 }
 
-Result<void> RunStore::setPatterns(std::vector<std::string> patterns)
+Result<void> RunStore::setReading(ReadingRules rules)
 {
-    if (patterns == m_feed.patterns())
+    if (rules == reading())
         return {};
-    return m_feed.setPatterns(std::move(patterns)).map([this] { emit changed(); });
+    return m_feed.setReading(std::move(rules)).map([this] { emit changed(); });
 }
 
 void RunStore::takeBatch()
@@ -184,7 +184,7 @@ Workspace RunStore::workspace(bool everyChoice) const
 {
     Workspace workspace = RunSet::workspace(m_view.settings(), everyChoice);
     workspace.roots = roots();
-    workspace.patterns = patterns();
+    workspace.reading = reading();
     workspace.panels.drawerTab = m_view.drawerTab();
     workspace.panels.sideTab = m_view.sideTab();
     return workspace;
@@ -216,8 +216,8 @@ void RunStore::adoptView(const Workspace& workspace)
     adopt(workspace);
     m_view.reset(workspace.view);
     m_view.showTabs(workspace.panels.drawerTab, workspace.panels.sideTab);
-    // Loading the workspace has checked them.
-    std::ignore = setPatterns(workspace.patterns);
+    // Loading the workspace has checked its patterns.
+    std::ignore = setReading(workspace.reading);
     select(workspace.panels.selection);
 }
 

@@ -40,10 +40,10 @@ public:
 
     void setWatched(bool isWatched) { m_feed.setWatched(isWatched); }
 
-    const std::vector<std::string>& patterns() const { return m_feed.patterns(); }
+    const ReadingRules& reading() const { return m_feed.reading(); }
 
-    /// Reads the open logs again if the patterns differ.
-    Result<void> setPatterns(std::vector<std::string> patterns);
+    /// Reads the open files again if the rules differ.
+    Result<void> setReading(ReadingRules rules);
 
     LoadProgress progress() const { return m_feed.progress(); }
 

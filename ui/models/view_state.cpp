@@ -97,7 +97,8 @@ void ViewState::take(ViewSettings settings)
         emit runSettingsChanged();
     if (before.metricFilter != m_settings.metricFilter)
         emit metricFilterChanged();
-    if (before.definitions() != m_settings.definitions() || before.alerts != m_settings.alerts)
+    if (before.definitions() != m_settings.definitions() || before.alerts != m_settings.alerts ||
+        before.aliases != m_settings.aliases)
         emit definitionsChanged();
     if (before.plot != m_settings.plot || before.editedCharts != m_settings.editedCharts)
         emit chartsChanged();

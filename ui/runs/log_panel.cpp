@@ -106,7 +106,7 @@ void LogPanel::openLog()
     m_files->setVisible(index >= 0);
     m_log = index < 0 ? nullptr
                       : std::make_shared<LogText>(m_store.locate(m_run->root).at(m_paths[index]),
-                                                  LinePatterns::compile(m_store.patterns()).value_or(nullptr));
+                                                  LinePatterns::compile(m_store.reading().patterns).value_or(nullptr));
     m_text->setPlaceholderText(index < 0 ? m_text->placeholderText() : tr("The log is empty."));
     showFound({}, {});
     restAt({m_rest.step, m_rest.isAbandoned});

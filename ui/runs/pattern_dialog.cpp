@@ -15,7 +15,7 @@ PatternDialog::PatternDialog(RunStore& store, const std::string& log, QWidget* p
     : QDialog(parent), m_store(store),
       m_patterns(linesField(tr("Log patterns"), R"(it (?P<step>\d+) .* loss (?P<loss>\S+))", 4)),
       m_status(plainLabel()),
-      m_lines(new ListView(tr("Matches"), log.empty() ? tr("Open this from a log under Problems to see its lines here")
+      m_lines(new ListView(tr("Matches"), log.empty() ? tr("Open this from a log under Sources to see its lines here")
                                                       : tr("Reading the log…"))),
       m_table(new TableModel({tr("Line"), tr("Read as"), tr("Text")}, this))
 {
@@ -25,7 +25,7 @@ PatternDialog::PatternDialog(RunStore& store, const std::string& log, QWidget* p
                      "group named step is the step. They apply to every open log, and are kept in the workspace."));
     m_patterns->setFont(codeFont());
     m_patterns->setLineWrapMode(QPlainTextEdit::WidgetWidth);
-    m_patterns->setPlainText(toQt(joined(store.patterns(), "\n")));
+    m_patterns->setPlainText(toQt(joined(store.reading().patterns, "\n")));
     named(m_status, tr("Pattern status"));
     m_lines->setModel(m_table);
     m_lines->header()->resizeSection(0, 56);
@@ -87,7 +87,7 @@ void PatternDialog::showPreview(const PatternPreview& preview)
 
 void PatternDialog::accept()
 {
-    if (m_store.setPatterns(linesOf(m_patterns)))
+    if (m_store.setReading({linesOf(m_patterns), m_store.reading().choices}))
         QDialog::accept();
 }
 

@@ -1,6 +1,7 @@
 #include "ui/shell/documents.h"
 
 #include "stepwatch/base/os/atomic_file.h"
+#include "stepwatch/engine/request.h"
 #include "stepwatch/export/report/report.h"
 #include "ui/common/background.h"
 #include "ui/common/controls.h"
@@ -13,6 +14,7 @@
 #include <QClipboard>
 #include <QFileDialog>
 #include <QGuiApplication>
+#include <QInputDialog>
 
 namespace stepwatch::ui {
 namespace {
@@ -198,11 +200,16 @@ void Documents::saveReport(const std::vector<Chart>& inView)
 
 void Documents::showExport(const ExportFilter& filter, std::vector<RunPtr> runs)
 {
-    ExportRequest request{
-        m_store.roots(),   m_store.list().runs(), std::move(runs), filter, zoomedSteps(m_store.shown(), m_view.plot()),
-        m_store.patterns()};
+    ExportRequest request{m_store.roots(),
+                          m_store.list().runs(),
+                          std::move(runs),
+                          filter,
+                          zoomedSteps(m_store.shown(), m_view.plot()),
+                          m_store.reading(),
+                          m_view.settings().aliases};
     std::ranges::copy_if(m_view.settings().definitions(), std::back_inserter(request.derived),
                          [this](const Definition& definition) { return m_store.faultOf(definition.name).empty(); });
+    request.hasOwnRuns = !request.reading.choices.byFile.empty();
     for (const RunPtr& run : request.runs) {
         const RunPtr asRead = m_store.asRead(run->id);
         request.asRead.push_back(asRead ? asRead : run);
@@ -220,6 +227,28 @@ void Documents::editPatterns(const std::string& log)
     auto* const dialog = new PatternDialog(m_store, log, m_window);
     dialog->setAttribute(Qt::WA_DeleteOnClose);
     dialog->open();
+}
+
+void Documents::editAliases()
+{
+    std::vector<std::string> lines;
+    std::ranges::transform(m_view.settings().aliases, std::back_inserter(lines), &Alias::text);
+    const QString help =
+        tr("One alias a line, as in loss=lm loss|train/loss. In each run, the first name that it has is "
+           "shown as the alias.");
+    for (QString text = toQt(joined(lines, "\n"));;) {
+        bool isAccepted = false;
+        text = QInputDialog::getMultiLineText(m_window, tr("Metric Aliases"), help, text, &isAccepted);
+        if (!isAccepted)
+            return;
+        Request typed;
+        Result<void> added;
+        for (const QString& line : text.split('\n'))
+            added = added && !line.trimmed().isEmpty() ? typed.addAlias(line.toStdString()) : added;
+        if (added)
+            return m_view.apply(edits::setAliases(std::move(typed.aliases)));
+        showError(m_window, toQt(added.error().message));
+    }
 }
 
 void Documents::report(const Result<void>& outcome, const QString& success)

@@ -31,6 +31,7 @@ public:
     void copyFigure(const Chart& chart);
     void showExport(const ExportFilter& filter, std::vector<RunPtr> runs);
     void editPatterns(const std::string& log);
+    void editAliases();
 
     /// Shows the error if `outcome` failed, and otherwise the `success` message, if one is given.
     void report(const Result<void>& outcome, const QString& success = {});

@@ -25,6 +25,7 @@ FileMenu::FileMenu(const Workbench& bench, QWidget* window) : QMenu(tr("&File"),
         const std::vector<RunPtr> selected = store.selectedRuns();
         documents->editPatterns(selected.empty() ? std::string() : consoleLogOf(*selected.front()));
     });
+    addAction(tr("Metric &Aliases…"), documents, &Documents::editAliases);
     addSeparator();
     QAction* const exportRuns = addAction(tr("&Export…"), QKeySequence("Ctrl+E"), this, [&bench] {
         bench.documents.showExport(

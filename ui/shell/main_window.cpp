@@ -16,8 +16,8 @@
 #include "ui/runs/log_panel.h"
 #include "ui/runs/metrics_panel.h"
 #include "ui/runs/note_dialogs.h"
-#include "ui/runs/problems_panel.h"
 #include "ui/runs/runs_panel.h"
+#include "ui/runs/sources_panel.h"
 #include "ui/shell/chart_menu.h"
 #include "ui/shell/command_box.h"
 #include "ui/shell/drawer.h"
@@ -146,8 +146,8 @@ QWidget* MainWindow::buildWorkbench()
     auto* const incidents = new IncidentsPanel(m_store, m_view);
     connect(incidents, &IncidentsPanel::metricChosen, m_bench.grid, &ChartGrid::reveal);
     connect(incidents, &IncidentsPanel::steeringRequested, this, [this] { m_view.showSideTab(ViewState::steerTab); });
-    auto* const problems = new ProblemsPanel(m_store);
-    connect(problems, &ProblemsPanel::teachRequested, &m_documents, &Documents::editPatterns);
+    auto* const sources = new SourcesPanel(m_store, m_view);
+    connect(sources, &SourcesPanel::teachRequested, &m_documents, &Documents::editPatterns);
     auto* const fit = new FitPanel(m_store, m_view);
     connect(fit, &FitPanel::figureRequested, &m_documents, &Documents::saveSketch);
     auto* const log = new LogPanel(m_store, m_view);
@@ -159,7 +159,7 @@ QWidget* MainWindow::buildWorkbench()
                            storedAs("sweep", new SweepPanel(m_store, m_view)),
                            storedAs("config", new ConfigDiffPanel(m_store, m_view)),
                            storedAs("incidents", incidents),
-                           storedAs("problems", problems),
+                           storedAs("problems", sources),
                            storedAs("fit", fit),
                            storedAs(ViewState::logTab, log)};
     for (QWidget* const page : m_bench.drawerPages)
@@ -199,11 +199,16 @@ void MainWindow::ask(const Request& request)
 {
     for (const Definition& definition : request.derived)
         m_view.apply(edits::define(definition));
+    std::vector<Alias> aliases = m_view.settings().aliases;
+    for (const Alias& alias : request.aliases)
+        setAlias(aliases, alias);
+    if (!request.aliases.empty())
+        m_view.apply(edits::setAliases(std::move(aliases)));
     if (!request.filters.empty())
         m_view.apply(edits::filterRuns(request.jointFilter()));
 }
 
-void MainWindow::start(const QStringList& paths, const QStringList& patterns)
+void MainWindow::start(const QStringList& paths, const ReadingRules& reading)
 {
     std::vector<std::string> roots;
     for (const QString& path : paths) {
@@ -213,12 +218,9 @@ void MainWindow::start(const QStringList& paths, const QStringList& patterns)
     restoreGeometry(QSettings().value("geometry").toByteArray());
     m_documents.report(m_lastView.restore(std::move(roots)));
     m_documents.openAtOnce(paths);
-    std::vector<std::string> all = m_store.patterns();
-    for (const std::string& pattern : fromQt(patterns)) {
-        if (std::ranges::find(all, pattern) == all.end())
-            all.push_back(pattern);
-    }
-    m_documents.report(m_store.setPatterns(all));
+    ReadingRules all = m_store.reading();
+    all.add(reading);
+    m_documents.report(m_store.setReading(std::move(all)));
 }
 
 void MainWindow::say(const QString& message)

@@ -18,8 +18,8 @@ public:
     ~MainWindow() override;
 
     /// Opens the paths from the command line, or the last view if there are none, and from then on saves the view.
-    /// `patterns` are added to the view's. Call it before the window is shown.
-    void start(const QStringList& paths, const QStringList& patterns = {});
+    /// The `reading` rules are added to the view's. Call it before the window is shown.
+    void start(const QStringList& paths, const ReadingRules& reading = {});
 
     void open(const QStringList& paths) { m_documents.open(paths); }
 

@@ -90,11 +90,23 @@ void addContentsOf(const Run& run, TableForm& form)
 
 } // namespace
 
+ListAnswer ListAnswer::explained(const LoadedRequest& input)
+{
+    ListAnswer answer{input.runs};
+    for (const RunPtr& run : input.runs)
+        answer.sources.push_back(SourceAnswer::of(*input.requested->asRead(run->id)));
+    return answer;
+}
+
 Json ListAnswer::json() const
 {
     Json listings = Json::array();
     for (const RunPtr& run : runs)
         listings.push_back(runListing(*run));
+    for (std::size_t i = 0; i < sources.size(); ++i) {
+        Json& explained = listings[i]["sources"] = Json::array();
+        std::ranges::transform(sources[i], std::back_inserter(explained), &SourceAnswer::json);
+    }
     return {{"runs", std::move(listings)}};
 }
 
@@ -108,6 +120,15 @@ TableForm ListAnswer::table() const
     TableForm form{{.rows = std::move(rows)}};
     if (runs.size() == 1)
         addContentsOf(*runs.front(), form);
+    for (std::size_t i = 0; i < sources.size(); ++i) {
+        for (const SourceAnswer& source : sources[i]) {
+            if (source.isBlank())
+                continue;
+            form.push_back(source.table().front());
+            if (runs.size() > 1)
+                form.back().lines.front().insert(0, runs[i]->name + ": ");
+        }
+    }
     return form;
 }
 

@@ -1,13 +1,17 @@
 #pragma once
 
-#include "stepwatch/engine/answers/table_form.h"
-#include "stepwatch/model/run.h"
+#include "stepwatch/engine/answers/source_answer.h"
+#include "stepwatch/engine/loaded_request.h"
 
 namespace stepwatch {
 
 /// The runs with their states. For a single run, the table has its metrics and media too.
 struct ListAnswer {
     std::vector<RunPtr> runs;
+    std::vector<std::vector<SourceAnswer>> sources = {}; ///< For each run; empty unless they were asked for.
+
+    /// The runs, and how each of their sources was read.
+    static ListAnswer explained(const LoadedRequest& input);
 
     Json json() const;
     TableForm table() const;

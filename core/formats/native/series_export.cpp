@@ -52,6 +52,7 @@ private:
         std::vector<double> values{};
         std::vector<double> times{};
         std::vector<Columns> abandoned{};
+        bool isSuperseded = false;
 
         void addTo(MetricTable& metrics) const
         {
@@ -64,8 +65,11 @@ private:
                 metrics.setAxis(metric, axis);
                 metrics.setGaps(metric, gaps);
             }
-            for (std::size_t i = 0; i < steps.size(); ++i)
-                metrics.add(metric, {steps[i], values[i], i < times.size() ? times[i] : notANumber});
+            for (std::size_t i = 0; i < steps.size(); ++i) {
+                const Point point{steps[i], values[i], i < times.size() ? times[i] : notANumber};
+                isSuperseded&& metric != MetricTable::refused ? metrics.supersede(metric, point)
+                                                              : metrics.add(metric, point);
+            }
         }
     };
 
@@ -127,6 +131,8 @@ private:
             const std::string_view key = column.unescaped_key();
             if (key == "indexed")
                 columns.indexed = column.value().get_bool();
+            if (key == "superseded" && isBranch)
+                columns.isSuperseded = column.value().get_bool();
             if (key == "axis")
                 columns.axis = column.value().get_string().value();
             if (key == "gaps") {

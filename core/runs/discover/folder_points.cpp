@@ -18,8 +18,8 @@ FolderPoints::Account FolderPoints::admit(Source& source, const Format& format, 
     if (!m_cache || format.role == FormatRole::Companion)
         return {};
     const bool isTaught = format.authority == Authority::Console && file.patterns();
-    Account account{
-        fmt::format("{}\n{}\n{}", format.name, source.path(), isTaught ? joined(file.patterns()->texts(), "\n") : "")};
+    Account account{fmt::format("{}\n{}\n{}\n{}\n{}", format.name, source.path(), file.choice().stepFrom,
+                                file.choice().splitBy, isTaught ? joined(file.patterns()->texts(), "\n") : "")};
     account.isRestored = isLoading && m_cache->restore({account.name, &source});
     m_hasRestored = m_hasRestored || account.isRestored;
     return account;

@@ -10,11 +10,12 @@ namespace stepwatch {
 
 FolderSources::FolderSources(const Storage& storage, std::string folder, std::string onlyFile,
                              std::function<void(const std::string&)> onFolder,
-                             std::shared_ptr<const LinePatterns> patterns, bool isBelowRoot,
+                             std::shared_ptr<const LinePatterns> patterns,
+                             std::shared_ptr<const ReadingChoices> choices, bool isBelowRoot,
                              std::unique_ptr<FolderPoints> points)
     : m_storage(storage), m_folder(std::move(folder)), m_onlyFile(std::move(onlyFile)), m_patterns(std::move(patterns)),
-      m_isBelowRoot(isBelowRoot), m_onFolder(std::move(onFolder)), m_walker(storage, m_folder, m_onlyFile, m_onFolder),
-      m_points(std::move(points))
+      m_choices(std::move(choices)), m_isBelowRoot(isBelowRoot), m_onFolder(std::move(onFolder)),
+      m_walker(storage, m_folder, m_onlyFile, m_onFolder), m_points(std::move(points))
 {}
 
 /// Drops the sources in a subfolder that is no longer part of the run, such as `wandb/` once it holds a second run.
@@ -236,7 +237,8 @@ FolderSources::Entry* FolderSources::tryToRecognise(const FolderEntry& file, boo
     if (info.kind != FileKind::File)
         return nullptr;
     const std::string wholeName = wholeNameOf(name);
-    Candidate candidate(m_storage, m_folder, name, wholeName == m_onlyFile, m_patterns);
+    Candidate candidate(m_storage, m_folder, name, wholeName == m_onlyFile, m_patterns,
+                        m_choices->of(joinPath(m_folder, wholeName)));
     Recognised recognised = recognise(candidate, wholeName == name ? "" : wholeName);
     if (!recognised.source) {
         // A network mount may fill in zeros without a new version.
@@ -287,7 +289,8 @@ void FolderSources::reconsider(Entry& entry, const ReadContext& context)
     if (const auto* const joined = dynamic_cast<JoinedSource*>(entry.source.get());
         joined != nullptr && joined->hasParts())
         return;
-    Candidate candidate(m_storage, m_folder, entry.name, entry.name == m_onlyFile, m_patterns);
+    Candidate candidate(m_storage, m_folder, entry.name, entry.name == m_onlyFile, m_patterns,
+                        m_choices->of(joinPath(m_folder, entry.name)));
     if (Recognised other = recognise(candidate); other.source && other.format != entry.format) {
         entry.format = other.format;
         entry.source = std::move(other.source);

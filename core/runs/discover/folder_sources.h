@@ -1,5 +1,6 @@
 #pragma once
 
+#include "stepwatch/model/reading_rules.h"
 #include "stepwatch/runs/discover/folder_points.h"
 #include "stepwatch/runs/discover/folder_walker.h"
 #include "stepwatch/runs/discover/unrecognised_files.h"
@@ -34,7 +35,8 @@ public:
     /// listed.
     FolderSources(const Storage& storage, std::string folder, std::string onlyFile,
                   std::function<void(const std::string&)> onFolder, std::shared_ptr<const LinePatterns> patterns,
-                  bool isBelowRoot, std::unique_ptr<FolderPoints> points);
+                  std::shared_ptr<const ReadingChoices> choices, bool isBelowRoot,
+                  std::unique_ptr<FolderPoints> points);
 
     const std::string& folder() const { return m_folder; }
 
@@ -98,6 +100,7 @@ private:
     std::string m_folder;
     std::string m_onlyFile;
     std::shared_ptr<const LinePatterns> m_patterns;
+    std::shared_ptr<const ReadingChoices> m_choices;
     bool m_isBelowRoot; ///< The folder's parent was opened too, and so may be scanned.
     std::function<void(const std::string&)> m_onFolder;
     FolderWalker m_walker;

@@ -36,6 +36,15 @@ std::shared_ptr<MetricHistory> draftOf(Layer& chain, const MetricHistory& metric
     return chain.drafts[draft.get()] = draft;
 }
 
+/// Keeps the metric's point at the step of `winner`, if it has one with another value, as superseded.
+void keepSuperseded(MetricHistory& metric, const Point& winner)
+{
+    const std::size_t index = metric.points.lowerBound(winner.step);
+    if (index < metric.points.size() && metric.points.step(index) == winner.step &&
+        !sameValue(metric.points.value(index), winner.value))
+        metric.superseded.push_back(metric.points.slice(index, index + 1));
+}
+
 void setPoint(Series& series, const Point& point)
 {
     const Series after = series.slice(series.upperBound(point.step), series.size());
@@ -124,6 +133,7 @@ private:
     void continueWith(MetricHistory& joined, const MetricHistory& later, Join join)
     {
         joined.abandoned.insert(joined.abandoned.end(), later.abandoned.begin(), later.abandoned.end());
+        joined.superseded.insert(joined.superseded.end(), later.superseded.begin(), later.superseded.end());
         if (later.points.empty())
             return;
         if (join == Join::IsCopy || join == Join::Alongside)
@@ -135,6 +145,7 @@ private:
         const Step first = later.points.step(0);
         if (join == Join::GoesBack)
             abandonFrom(joined, first);
+        keepSuperseded(joined, later.points.front());
         joined.points.truncate(joined.points.lowerBound(first));
         joined.points.extend(later.points);
         hasGoneFurther = hasGoneFurther || later.points.back().step > m_chain.steps.last;
@@ -158,11 +169,7 @@ private:
 
     static void appendByPosition(MetricHistory& joined, const MetricHistory& later)
     {
-        SeriesBuilder moved;
-        const Step start = joined.points.back().step + 1;
-        for (std::size_t i = 0; i < later.points.size(); ++i)
-            moved.add({start + later.points.step(i), later.points.value(i), later.points.time(i)});
-        joined.points.extend(moved.snapshot().points);
+        joined.points.extend(later.points.shifted(joined.points.back().step + 1));
         joined.indexed = true;
     }
 
@@ -255,6 +262,7 @@ void addEvaluations(Layer& chain, const ParsedRun& next)
             place = chain.metrics.insert(place, std::make_shared<const MetricHistory>(History(), name));
         const std::shared_ptr<MetricHistory> draft = draftOf(chain, **place);
         for (const auto& [step, point] : points) {
+            keepSuperseded(*draft, point);
             setPoint(draft->points, point);
             chain.steps.include({step, step});
         }

@@ -10,7 +10,7 @@ namespace stepwatch {
 
 struct Contribution {
     const Format* format = nullptr;
-    const Source* source = nullptr;
+    Source* source = nullptr;
     ParsedRun* parsedRun = nullptr;
 };
 

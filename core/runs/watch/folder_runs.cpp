@@ -32,6 +32,18 @@ bool journalMayNameItsRun(const Storage& storage, const std::string& path)
     }
 }
 
+std::vector<SourceReading> readingsOf(std::span<const Contribution> contributions)
+{
+    std::vector<SourceReading> readings;
+    readings.reserve(contributions.size());
+    for (const auto& [format, source, parsedRun] : contributions) {
+        SourceReading& reading = readings.emplace_back(source->contents().readingOf(*parsedRun));
+        if (reading.step.words.empty() && !reading.metrics.empty())
+            reading.step.words = format->step;
+    }
+    return readings;
+}
+
 } // namespace
 
 FolderRuns::FolderRuns(const Storage& storage, const Clock& clock, FolderSettings settings,
@@ -47,8 +59,8 @@ void FolderRuns::startReading()
     auto points = std::make_unique<FolderPoints>(m_settings.loadFilter, m_settings.cache,
                                                  joinPath(m_settings.folder, m_settings.onlyFile));
     m_sources = std::make_unique<FolderSources>(m_storage, m_settings.folder, m_settings.onlyFile, m_onFolder,
-                                                m_settings.patterns, m_settings.folder.size() > m_settings.root.size(),
-                                                std::move(points));
+                                                m_settings.patterns, m_settings.choices,
+                                                m_settings.folder.size() > m_settings.root.size(), std::move(points));
     m_loaded = false;
 }
 
@@ -136,6 +148,7 @@ std::shared_ptr<Run> FolderRuns::assemble(const RunGroup& group, Tracked& tracke
             sources.push_back({std::string(item.format->name), item.source->path()});
         run->sources = std::make_shared<const std::vector<SourceFile>>(std::move(sources));
     }
+    run->readings = std::make_shared<const std::vector<SourceReading>>(readingsOf(group.contributions));
     run->name = nameOf(group, *run->details);
     run->state = tracked.liveness.judge(*run, tracked.modified, m_clock);
     return run;

@@ -16,6 +16,7 @@ struct FolderSettings {
     std::function<IncidentFinder()> makeIncidentFinder = {};
     LoadFilter loadFilter = {};
     std::optional<CacheSettings> cache = {};
+    std::shared_ptr<const ReadingChoices> choices = std::make_shared<const ReadingChoices>(); ///< Never null.
 };
 
 struct FolderUpdate {

@@ -117,10 +117,11 @@ void Library::Engine::replaceLostPoints()
     }
 }
 
-void Library::Engine::setPatterns(std::shared_ptr<const LinePatterns> patterns)
+void Library::Engine::readWith(std::shared_ptr<const LinePatterns> patterns, ReadingChoices choices)
 {
     const Lock lock(m_mutex);
     m_patterns = std::move(patterns);
+    m_choices = std::make_shared<const ReadingChoices>(std::move(choices));
     for (const auto& [path, root] : m_roots)
         readAfresh(root);
 }

@@ -17,7 +17,7 @@ public:
     void stop();
     void open(const Location& location);
     void close(const std::string& path);
-    void setPatterns(std::shared_ptr<const LinePatterns> patterns);
+    void readWith(std::shared_ptr<const LinePatterns> patterns, ReadingChoices choices);
     void cancelLoading();
     void setWatched(bool isWatched);
     std::map<std::string, LinkStatus> links() const;
@@ -61,6 +61,7 @@ private:
     std::map<std::pair<const Storage*, std::uint64_t>, NodePtr> m_nodeByIdentity;
     std::vector<NodePtr> m_retired; ///< Nodes whose runs have yet to be withdrawn.
     std::shared_ptr<const LinePatterns> m_patterns = m_options.patterns;
+    std::shared_ptr<const ReadingChoices> m_choices = std::make_shared<const ReadingChoices>(m_options.choices);
     LoadProgress m_progress;
     bool m_isWatched = true;
     PollRateLimiter m_pollLimiter;

@@ -127,6 +127,7 @@ bool Library::Engine::admit(const NodePtr& node)
     if (!usable && info && !isRoot && node->report.runCount == 0)
         retire(node);
     const std::shared_ptr<const LinePatterns> patterns = m_patterns;
+    const std::shared_ptr<const ReadingChoices> choices = m_choices;
     lock.unlock();
     if (!usable || node->retired)
         return node->runs != nullptr && !node->retired;
@@ -145,7 +146,8 @@ bool Library::Engine::admit(const NodePtr& node)
                                 info->identity,
                                 m_options.makeIncidentFinder,
                                 m_options.loadFilter,
-                                m_options.cache};
+                                m_options.cache,
+                                choices};
         const bool watches = m_options.watch && m_options.fileEvents && storage.isLocal();
         const auto onFolder = [=, this, weak = std::weak_ptr(node), folder = settings.folder](const std::string& name) {
             if (watches)

@@ -21,7 +21,8 @@ private slots:
         driver.folder.write("a/train.log", "@1 <L~4.5>\n@2 <L~3.5>\n@3 <L~2.5>\n@4 <L~1.5>\n");
         driver.window.open({QString::fromStdString(driver.folder.path())});
         QVERIFY(eventually([&] { return driver.window.grid().emptyText().contains("Teach a Pattern"); }));
-        driver.trigger("Problems");
+        driver.trigger("Sources");
+        QVERIFY(eventually([&] { return driver.rows("Sources").size() == 1; }));
         driver.click("Teach a Pattern…");
         QVERIFY(eventually([&] { return driver.rows("Matches").value(0) == "1|step 1, L 4.5|@1 <L~4.5>"; }));
 
@@ -40,6 +41,44 @@ private slots:
         WindowDriver later;
         later.window.open({QString::fromStdString(elsewhere.path("w.stepwatch.json"))});
         QVERIFY(eventually([&] { return later.pointsOn("loss") == 4; }));
+    }
+
+    void correctsTheStepAndTheSplitOfOneFile()
+    {
+        WindowDriver driver;
+        const std::string table = "step,tokens,width,loss\n1,100,64,9\n2,200,64,8\n3,100,128,7\n4,200,128,6\n";
+        driver.folder.write("a/log.csv", table);
+        driver.folder.write("b/log.csv", table);
+        QVERIFY(driver.open(2));
+        driver.trigger("Sources");
+        QVERIFY(
+            eventually([&] { return driver.rows("Sources").value(0) == "log.csv|a|csv|12 numbers: 12 on curves"; }));
+        QVERIFY(driver.find<QPlainTextEdit>("How it was read")->toPlainText().contains("the column 'step'"));
+        driver.click("Change the Step or Split…");
+        driver.choose("Step from", "tokens");
+        driver.choose("Split by", "width");
+        QVERIFY(eventually([&] { return driver.rows("Curves").filter("|loss|2|100 to 200|").size() == 2; }));
+        QCOMPARE(driver.window.store().entries().size(), 2U);
+        driver.click("Read It This Way");
+        QVERIFY(eventually([&] { return driver.window.store().entries().size() == 3; }));
+
+        const ScratchFolder elsewhere;
+        QVERIFY(saveWorkspace(driver.window.store().workspace(false), elsewhere.path("w.stepwatch.json")));
+        const CommandResult listed =
+            runCommand(STEPWATCH_BIN_DIR "/stepwatch", {"ls", elsewhere.path("w.stepwatch.json")});
+        QCOMPARE(std::ranges::count(listed.output, '\n'), 4);
+    }
+
+    void anAliasPutsTwoNamesOnOneChart()
+    {
+        WindowDriver driver;
+        driver.folder.write("a/log.csv", "step,lm loss\n1,3\n");
+        driver.folder.write("b/log.csv", "step,loss\n1,2\n");
+        QVERIFY(driver.open(2));
+        driver.window.ask({.aliases = {{"loss", {"lm loss"}}}});
+        QVERIFY(eventually([&] { return driver.pointsOn("loss") == 2; }));
+        driver.trigger("Undo Aliases");
+        QVERIFY(eventually([&] { return driver.pointsOn("loss") == 1; }));
     }
 
     void aRenamedRunKeepsItsTickAndColour()

@@ -104,7 +104,7 @@ private slots:
     {
         QTest::addColumn<QString>("action");
         for (const char* const action :
-             {"Details", "Steer", "New Chart", "Compare", "Sweep", "Config", "Incidents", "Problems", "Fit", "Log",
+             {"Details", "Steer", "New Chart", "Compare", "Sweep", "Config", "Incidents", "Sources", "Fit", "Log",
               "Export…", "Save Charts in View as a Figure…", "Open Remote…", "Alerts…", "Log Patterns…"})
             QTest::newRow(action) << action;
     }

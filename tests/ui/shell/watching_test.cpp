@@ -176,7 +176,8 @@ private slots:
 
         driver.folder.write("torn/log.jsonl", jsonRows(1, 2, lossAndRate) + "{\"ste\n" + jsonRows(3, 4, lossAndRate));
         QVERIFY(driver.open(2, "torn"));
-        QVERIFY(eventually([&] { return driver.rows("Problems").filter("log.jsonl|line 3").size() == 1; }));
+        driver.trigger("Sources");
+        QVERIFY(eventually([&] { return driver.rows("Sources").value(0).startsWith("log.jsonl|torn|jsonl|line 3"); }));
         QCOMPARE(driver.pointsOn("train/loss"), 4U);
         std::filesystem::remove_all(driver.folder.path("torn"));
         QVERIFY(eventually([&] { return driver.rows("Runs").contains("torn|gone|4|996|"); }));

@@ -1,0 +1,125 @@
+#include "stepwatch/engine/answers/source_answer.h"
+
+#include "stepwatch/analysis/ledgers.h"
+#include "stepwatch/engine/name_globs.h"
+#include "stepwatch/formats/console/line_patterns.h"
+#include "stepwatch/runs/library.h"
+
+#include <fmt/format.h>
+#include <nlohmann/json.hpp>
+
+namespace stepwatch {
+namespace {
+
+struct NamedCount {
+    const char* key;
+    const char* words;
+    std::size_t count;
+};
+
+std::array<NamedCount, 6> placesOf(const Ledger& ledger)
+{
+    return {{{"on_curves", "on curves", ledger.onCurves},
+             {"abandoned", "abandoned", ledger.abandoned},
+             {"superseded", "superseded", ledger.superseded},
+             {"repeated", "repeated", ledger.repeated},
+             {"final", "final", ledger.finalValues},
+             {"unused", "unused", ledger.unusedCount()}}};
+}
+
+Json omissionsJson(std::span<const Omission> omissions)
+{
+    Json list = Json::array();
+    for (const auto& [reason, example, count] : omissions)
+        list.push_back({{"count", count}, {"reason", reason}, {"example", example}});
+    return list;
+}
+
+} // namespace
+
+std::vector<SourceAnswer> SourceAnswer::of(const Run& run)
+{
+    std::vector<SourceAnswer> answers;
+    for (Ledger& ledger : ledgersOf(run)) {
+        const SourceReading& reading = run.readings->at(answers.size());
+        answers.push_back({run.sources->at(answers.size()), reading.metrics.empty() ? "" : reading.step.words,
+                           std::move(ledger), reading.alternatives});
+    }
+    return answers;
+}
+
+std::string SourceAnswer::summary() const
+{
+    std::vector<std::string> places;
+    for (const auto& [key, words, count] : placesOf(ledger)) {
+        if (count > 0)
+            places.push_back(groupedNumber(static_cast<Step>(count)) + " " + words);
+    }
+    return counted(ledger.numbers, "number") + (places.empty() ? "" : ": ") + joined(places, ", ");
+}
+
+Json SourceAnswer::json() const
+{
+    Json read{{"numbers", ledger.numbers}};
+    for (const auto& [key, words, count] : placesOf(ledger))
+        read[key] = count;
+    Json source{{"format", file.format},
+                {"path", file.path},
+                {"read", std::move(read)},
+                {"unused", omissionsJson(ledger.unused)},
+                {"skipped_lines", omissionsJson(ledger.skippedLines)},
+                {"step_from", alternatives.steps},
+                {"split_by", alternatives.splits}};
+    if (!step.empty())
+        source["step_is"] = step;
+    return source;
+}
+
+TableForm SourceAnswer::table() const
+{
+    std::vector<std::string> lines{fmt::format("{}, read as {}", file.path, file.format)};
+    if (!step.empty())
+        lines.push_back("  The step is " + step + ".");
+    lines.push_back("  " + summary());
+    for (const auto& [reason, example, count] : ledger.unused)
+        lines.push_back(fmt::format("  {} unused, because {}: {}", counted(count, "number"), reason, example));
+    for (const auto& [reason, example, count] : ledger.skippedLines)
+        lines.push_back(fmt::format("  {} skipped, because {}: {}", counted(count, "line"), reason, example));
+    if (!alternatives.steps.empty())
+        lines.push_back("  The step can be taken from: " + firstFew(alternatives.steps));
+    if (!alternatives.splits.empty())
+        lines.push_back("  Runs can be split by: " + firstFew(alternatives.splits));
+    return {{.lines = std::move(lines)}};
+}
+
+Result<ReadingPreview> ReadingPreview::of(const std::string& path, const ReadingRules& rules)
+{
+    constexpr std::size_t mostCurves = 1000;
+    const Result<PatternsPtr> patterns = LinePatterns::compile(rules.patterns);
+    if (!patterns)
+        return failure(patterns.error());
+    const LoadedRuns loaded = loadRuns({&path, 1}, {.patterns = *patterns, .choices = rules.choices});
+    ReadingPreview preview;
+    SourceAnswer all;
+    for (const RunPtr& run : loaded.runs) {
+        for (const SourceAnswer& source : SourceAnswer::of(*run)) {
+            all.step = all.step.empty() ? source.step : all.step;
+            all.ledger.add(source.ledger);
+        }
+        for (const MetricPtr& metric : run->metrics) {
+            const MetricOutline& outline = metric->outline;
+            if (outline.count > 0 && preview.curves.size() < mostCurves)
+                preview.curves.push_back(
+                    {run->name, metric->name, groupedNumber(static_cast<Step>(outline.count)),
+                     groupedNumber(outline.steps.first) + " to " + groupedNumber(outline.steps.last),
+                     shortNumber(outline.last)});
+        }
+    }
+    preview.lines = {counted(loaded.runs.size(), "run") + " with " + all.summary() + "."};
+    if (!all.step.empty())
+        preview.lines.push_back("The step is " + all.step + ".");
+    std::ranges::transform(loaded.problems, std::back_inserter(preview.lines), &Problem::message);
+    return preview;
+}
+
+} // namespace stepwatch
