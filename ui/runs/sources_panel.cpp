@@ -69,12 +69,13 @@ void SourcesPanel::refresh()
         if (asRead)
             runs[entry.run->id] = {asRead, entry.run->name, isCurrent ? known->second.sources : nullptr};
     }
-    auto explain = [runs = std::move(runs)]() mutable {
-        for (auto& [id, run] : runs) {
+    auto explain = [runs = std::move(runs)] {
+        std::map<std::string, ExplainedRun> explained = runs;
+        for (auto& [id, run] : explained) {
             if (!run.sources)
                 run.sources = std::make_shared<const std::vector<SourceAnswer>>(SourceAnswer::of(*run.asRead));
         }
-        return Result<std::map<std::string, ExplainedRun>>(std::move(runs));
+        return Result<std::map<std::string, ExplainedRun>>(std::move(explained));
     };
     m_job.request(std::move(explain), [this](const Result<std::map<std::string, ExplainedRun>>& explained) {
         m_items.clear();
