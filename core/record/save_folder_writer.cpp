@@ -18,20 +18,6 @@ namespace {
 
 constexpr double policyPollSeconds = 0.2;
 constexpr double commandPollSeconds = 0.1;
-constexpr double beatSeconds = 2;
-/// The least time between warnings: a nearly full disk alternates between success and failure, and a sync tool runs
-/// repeatedly.
-constexpr double quietSeconds = 60;
-
-Step firstUnvisitedStepIn(const std::string& folder)
-{
-    const auto status = readRecorderStatus(Storage::local(), folder);
-    if (status && !*status)
-        return std::numeric_limits<Step>::min();
-    // The status of a recorder that was killed is seconds behind its journal.
-    const RecorderStatus last = status.value_or(std::nullopt).value_or(RecorderStatus());
-    return last.ended ? last.lastStep.value_or(std::numeric_limits<Step>::max()) : std::numeric_limits<Step>::max();
-}
 
 } // namespace
 
@@ -70,87 +56,6 @@ SaveFolderWriter::SaveFolderWriter(std::string folder, RecorderOptions options, 
     m_configSaver.m_write = [this](const std::string& checkpoint, const std::string& name, std::string_view bytes) {
         return m_files->write(checkpoint, name, bytes, std::nullopt);
     };
-}
-
-bool SaveFolderWriter::claimFolder()
-{
-    if (m_follower)
-        return true;
-    const FolderClaim::Answer answer = m_claim.ask(m_clock.steady());
-    if (answer == FolderClaim::Answer::Undecided)
-        return false;
-    if (answer == FolderClaim::Answer::Taken)
-        moveAside();
-    else
-        takeUpSavedFiles();
-    m_firstUnvisitedStep = firstUnvisitedStepIn(m_folder);
-    if (answer != FolderClaim::Answer::Taken)
-        m_attempt.emplace(*m_files, m_options.metrics.finalFileName, m_firstUnvisitedStep);
-    startFollowingPolicy();
-    return true;
-}
-
-void SaveFolderWriter::takeUpSavedFiles()
-{
-    SavedFiles& files = m_files.emplace(m_folder, m_options.onWarning);
-    // Releases that kept no list of saved files recorded only the metric names that they had logged.
-    const auto status =
-        files.isNew() ? readRecorderStatus(Storage::local(), m_folder).value_or(std::nullopt) : std::nullopt;
-    if (!status && !m_options.continuesOlmoSaver)
-        return;
-    const std::set<std::string> logged =
-        status ? std::set(status->metricNames.begin(), status->metricNames.end()) : std::set<std::string>();
-    const auto isSaversWork = [&](const std::vector<std::string>& names) {
-        return std::ranges::all_of(names, [&](const std::string& name) { return logged.contains(name); }) ||
-               (m_options.continuesOlmoSaver &&
-                std::ranges::any_of(names, [](const std::string& name) { return contains(name, "/"); }));
-    };
-    files.adopt(m_options.metrics.finalFileName, std::nullopt, isSaversWork);
-    const std::string_view below = folderOf(m_options.metrics.stepFileName);
-    for (const auto& entry :
-         Storage::local().listNames(joinPath(m_folder, below)).value_or(std::vector<FolderEntry>())) {
-        if (const std::optional<Step> step = m_saver.stepOfFile(joinPath(below, entry.name)))
-            files.adopt(joinPath(below, entry.name), step, isSaversWork);
-    }
-}
-
-void SaveFolderWriter::moveAside()
-{
-    const std::string asked = std::exchange(m_folder, claimSideFolder(m_folder));
-    const char* const advice = m_election.rank() == 0
-                                   ? "Give each trainer its own folder."
-                                   : "If that is rank 0 of this job, open the run on this rank alone.";
-    warn(m_options.onWarning,
-         fmt::format("another trainer is recording in {}, so this one is recorded in {}, as a run of its own. {}",
-                     asked, m_folder, advice));
-    m_claim = FolderClaim(m_folder);
-    m_claim.ask(m_clock.steady());
-    m_attempt.emplace(m_files.emplace(m_folder, m_options.onWarning), m_options.metrics.finalFileName,
-                      std::numeric_limits<Step>::min());
-    restoreJournal();
-}
-
-void SaveFolderWriter::restoreJournal()
-{
-    const Result<std::int64_t> lost = m_journal.file().restoreIn(m_folder);
-    keepFailure(lost.map([&](std::int64_t lines) { noteDropped(lines); }));
-    m_nextRestore = lost ? 0 : m_clock.steady() + beatSeconds;
-    m_nextBeat = 0;
-}
-
-void SaveFolderWriter::keepJournalInPlace(double now)
-{
-    const JournalWriter::Place place = m_journal.file().checkPlace();
-    if (!m_claim.isStillOurs() || place == JournalWriter::Place::Foreign) {
-        moveAside();
-        startFollowingPolicy();
-    } else if (place == JournalWriter::Place::Lost && now >= m_nextRestore) {
-        if (now >= m_nextRestoreWarning)
-            warn(m_options.onWarning, joinPath(m_folder, folder_layout::journalFile(m_journal.file().launch())) +
-                                          " was deleted, moved or replaced while in use, and is being written again");
-        m_nextRestoreWarning = now + quietSeconds;
-        restoreJournal();
-    }
 }
 
 void SaveFolderWriter::startFollowingPolicy()

@@ -72,6 +72,11 @@ public:
     void end(Outcome outcome, const std::string& reason);
 
 private:
+    static constexpr double beatSeconds = 2;
+    /// The least time between warnings: a nearly full disk alternates between success and failure, and a sync tool runs
+    /// repeatedly.
+    static constexpr double quietSeconds = 60;
+
     void takeUpSavedFiles();
     void startFollowingPolicy();
     void followPolicy(double now);
