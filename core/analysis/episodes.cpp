@@ -73,9 +73,7 @@ std::string Episode::describe(const Run& run) const
 {
     if (!first().isInAMetric())
         return first().rule.empty() ? first().detail : first().rule + ": " + first().detail;
-    std::vector<std::string> parts{first().detail, describeFollowers(incidents), wayBack(run)};
-    std::erase(parts, "");
-    return joined(parts, "; ");
+    return joinedNonEmpty({first().detail, describeFollowers(incidents), wayBack(run)}, "; ");
 }
 
 std::vector<Episode> episodesOf(const Run& run, std::span<const Incident> incidents)

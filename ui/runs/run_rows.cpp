@@ -81,11 +81,11 @@ Cell resultCell(const Run& run, const std::string& metric)
 Cell nameCell(const ListedRun& entry)
 {
     const RunDetails& details = *entry.run->details;
-    std::vector<std::string> lines{entry.run->name, entry.run->path, entry.hidden ? "hidden" : "",
-                                   details.tags.empty() ? "" : "tags: " + joined(details.tags, ", "), details.notes};
-    std::erase(lines, "");
+    const std::vector<std::string> lines{entry.run->name, entry.run->path, entry.hidden ? "hidden" : "",
+                                         details.tags.empty() ? "" : "tags: " + joined(details.tags, ", "),
+                                         details.notes};
     return {.text = toQt(entry.run->name),
-            .toolTip = toQt(joined(lines, "\n")),
+            .toolTip = toQt(joinedNonEmpty(lines, "\n")),
             .colour = entry.hidden ? Theme::current().faintText : QColor(),
             .swatch = QColor(entry.colour)};
 }

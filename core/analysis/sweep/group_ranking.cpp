@@ -46,9 +46,8 @@ std::string RankedGroup::divergence() const
 
 std::string RankedGroup::remark() const
 {
-    std::vector parts{divergence(), leftOut.empty() ? "" : counted(leftOut.size(), "more run") + " not ranked"};
-    std::erase(parts, "");
-    return joined(parts, "; ");
+    return joinedNonEmpty({divergence(), leftOut.empty() ? "" : counted(leftOut.size(), "more run") + " not ranked"},
+                          "; ");
 }
 
 std::vector<RankedGroup> rankGroups(const Ranking& ranking, const Grouping& grouping)

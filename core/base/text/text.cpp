@@ -90,6 +90,12 @@ std::string joined(std::span<const std::string> parts, std::string_view separato
     return text;
 }
 
+std::string joinedNonEmpty(std::vector<std::string> parts, std::string_view separator)
+{
+    std::erase(parts, "");
+    return joined(parts, separator);
+}
+
 std::string counted(std::size_t count, std::string_view noun)
 {
     return std::to_string(count).append(" ").append(noun).append(count == 1 ? "" : "s");

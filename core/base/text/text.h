@@ -78,6 +78,7 @@ bool containsAny(std::string_view text, std::initializer_list<std::string_view> 
 
 std::vector<std::string_view> split(std::string_view text, char separator);
 std::string joined(std::span<const std::string> parts, std::string_view separator);
+std::string joinedNonEmpty(std::vector<std::string> parts, std::string_view separator);
 
 /// Formats a count with its noun: "1 run", "2 runs".
 std::string counted(std::size_t count, std::string_view noun);

@@ -95,11 +95,10 @@ struct MetricColumns {
             numbers.empty() ? "" : trimmed(shortNumber(value.centre) + "  " + value.spreadText(plot.groups)));
         if (diverged + tooShort == 0)
             return {text, value.centre};
-        std::vector<std::string> parts{diverged == 0 ? "" : std::to_string(diverged) + " diverged",
-                                       tooShort == 0 ? "" : std::to_string(tooShort) + " short",
-                                       text.empty() ? "" : "the rest " + text};
-        std::erase(parts, "");
-        return {joined(parts, "; "), diverged == 0 ? std::optional(value.centre) : std::nullopt,
+        const std::vector<std::string> parts{diverged == 0 ? "" : std::to_string(diverged) + " diverged",
+                                             tooShort == 0 ? "" : std::to_string(tooShort) + " short",
+                                             text.empty() ? "" : "the rest " + text};
+        return {joinedNonEmpty(parts, "; "), diverged == 0 ? std::optional(value.centre) : std::nullopt,
                 ComparedValue::Kind::Incomplete};
     }
 };

@@ -45,9 +45,9 @@ std::vector<std::string> findLogs(const Storage& storage, const Run& run)
             records.push_back(source->path);
     }
     // In a folder of several runs, only a file of the same stem is this one's: `slurm-7.err` beside `slurm-7.out`.
-    const std::string_view file = run.path == run.folder ? "" : withoutGz(fileNameOf(run.path));
-    addLogsIn(storage, run.folder, file.empty() ? "" : std::string(file.substr(0, file.rfind('.'))) + ".", logs);
-    if (file.empty())
+    const bool ownsFolder = run.path == run.folder;
+    addLogsIn(storage, run.folder, ownsFolder ? "" : std::string(stemOf(run.path)) + ".", logs);
+    if (ownsFolder)
         addLogsIn(storage, joinPath(run.folder, "logs"), "", logs);
     for (const std::string& record : records) {
         const std::size_t before = logs.size();

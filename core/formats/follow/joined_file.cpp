@@ -29,6 +29,12 @@ std::string_view withoutGz(std::string_view name)
     return name.ends_with(".gz") ? name.substr(0, name.size() - 3) : name;
 }
 
+std::string_view stemOf(std::string_view path)
+{
+    const std::string_view name = withoutGz(fileNameOf(path));
+    return name.substr(0, name.rfind('.'));
+}
+
 std::string_view unrotatedName(std::string_view name)
 {
     name = withoutGz(name);

@@ -10,6 +10,9 @@ std::string_view unrotatedName(std::string_view name);
 
 std::string_view withoutGz(std::string_view name);
 
+/// The file's name without `.gz` and without its extension: `slurm-7` for `logs/slurm-7.out.gz`.
+std::string_view stemOf(std::string_view path);
+
 /// Presents the parts of a rotated or gzipped file as one plain file at `path`, oldest first. Other paths pass through
 /// to the underlying storage. `read` uses the sizes that the last `stat` found. Not thread-safe.
 class JoinedFile : public Storage {

@@ -106,8 +106,7 @@ std::string Sheet::remarks() const
     if (std::ranges::count(own, "Step") == 0)
         parts.push_back(m_media->place);
     parts.push_back(m_media->note);
-    std::erase(parts, "");
-    return joined(parts, ", ");
+    return joinedNonEmpty(parts, ", ");
 }
 
 std::size_t Sheet::columnNamed(const std::string& name, std::size_t from)

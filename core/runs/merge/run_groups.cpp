@@ -8,12 +8,6 @@ namespace {
 
 using Entry = FolderSources::Entry;
 
-std::string_view stemOf(std::string_view path)
-{
-    const std::string_view name = withoutGz(fileNameOf(path));
-    return name.substr(0, name.rfind('.'));
-}
-
 std::string_view separateRunOf(const Entry& entry)
 {
     return entry.format->separateRunOf != nullptr ? entry.format->separateRunOf(entry.name) : std::string_view();

@@ -1,6 +1,7 @@
 #include "stepwatch/runs/merge/run_outcome.h"
 
 #include "stepwatch/base/json/json_reader.h"
+#include "stepwatch/formats/follow/joined_file.h"
 #include "stepwatch/model/end_cause.h"
 
 #include <fmt/format.h>
@@ -29,12 +30,6 @@ bool isSummaryOrLog(const Format& format)
     return isSummary(format) || format.authority == Authority::Console;
 }
 
-std::string_view withoutExtension(std::string_view path)
-{
-    const std::size_t dot = path.find_last_of("./");
-    return dot != std::string_view::npos && path[dot] == '.' ? path.substr(0, dot) : path;
-}
-
 /// The run's latest launch has logs of one stem, such as `slurm-7.out` and `slurm-7.err`. Returns the one among those
 /// without metrics that ends badly, or null.
 const SideLog* sideLogOf(const Run& run, const Source* console, std::span<const SideLog> logs)
@@ -45,7 +40,7 @@ const SideLog* sideLogOf(const Run& run, const Source* console, std::span<const 
     const SideLog& newest = *std::ranges::max_element(logs.rbegin(), logs.rend(), {}, &SideLog::modified);
     const std::string& named = console != nullptr ? console->path() : run.path != run.folder ? run.path : newest.path;
     const auto found = std::ranges::find_if(logs, [&](const SideLog& log) {
-        return !log.lastWords.empty() && withoutExtension(log.path) == withoutExtension(named);
+        return !log.lastWords.empty() && folderOf(log.path) == folderOf(named) && stemOf(log.path) == stemOf(named);
     });
     return found == logs.end() ? nullptr : &*found;
 }
