@@ -24,10 +24,8 @@ std::string inMebibytes(std::uint64_t bytes)
 int showCache(const CacheArguments& arguments)
 {
     const std::optional<CacheFolder> cache = CacheFolder::ofUser();
-    if (const Result<void> cleared = cache && arguments.clears ? cache->clear() : Result<void>(); !cleared) {
-        printError(cleared.error().message);
-        return Failed;
-    }
+    if (const Result<void> cleared = cache && arguments.clears ? cache->clear() : Result<void>(); !cleared)
+        return fail(cleared.error().message);
     const CacheFolder::Use use = cache ? cache->use() : CacheFolder::Use();
     if (arguments.asJson)
         return printJson({{"path", cache ? Json(cache->path()) : Json()},

@@ -5,6 +5,7 @@
 #include "app/demo/sweep.h"
 #include "stepwatch/base/os/descriptor.h"
 #include "stepwatch/base/text/text.h"
+#include "stepwatch/storage/environment.h"
 
 #include <CLI/CLI.hpp>
 
@@ -40,9 +41,8 @@ public:
     Result<std::string> create(const std::string& given)
     {
         if (given.empty()) {
-            const char* const parent = std::getenv("TMPDIR");
-            std::string path =
-                joinPath(parent != nullptr && *parent != '\0' ? parent : "/tmp", "stepwatch-demo-XXXXXX");
+            const std::string parent = environmentVariable("TMPDIR");
+            std::string path = joinPath(parent.empty() ? "/tmp" : parent, "stepwatch-demo-XXXXXX");
             if (::mkdtemp(path.data()) == nullptr)
                 return failure(path + ": cannot create a temporary folder: " + systemErrorText());
             return m_temporary = path;
@@ -97,10 +97,8 @@ int runDemo(demo::SweepOptions options, bool withWindow)
         std::signal(number, [](int) { demoInterrupted = true; });
     DemoFolder folder;
     const auto path = folder.create(options.folder);
-    if (!path) {
-        printError(path.error().message);
-        return Failed;
-    }
+    if (!path)
+        return fail(path.error().message);
     std::cerr << "Training in " << *path << (options.folder.empty() ? ", which is removed at the end.\n" : ".\n");
     options.folder = *path;
 
@@ -112,10 +110,8 @@ int runDemo(demo::SweepOptions options, bool withWindow)
         window.emplace(*process);
     }
     const auto shouldStop = [&] { return demoInterrupted || (window && window->exitStatus()); };
-    if (const auto trained = demo::runSweep(options, shouldStop); !trained) {
-        printError(trained.error().message);
-        return Failed;
-    }
+    if (const auto trained = demo::runSweep(options, shouldStop); !trained)
+        return fail(trained.error().message);
     while (window && !shouldStop())
         std::this_thread::sleep_for(std::chrono::milliseconds(100));
     return window && !demoInterrupted ? window->exitStatus().value_or(Done) : Done;

@@ -112,10 +112,8 @@ int exportRuns(ExportArguments arguments)
         arguments.output.clear();
     if (arguments.layout.empty())
         arguments.layout = layoutForFile(arguments.output).name;
-    if (const std::string misuse = exportMisuse(arguments); !misuse.empty()) {
-        printError(misuse);
-        return Misused;
-    }
+    if (const std::string misuse = exportMisuse(arguments); !misuse.empty())
+        return fail(misuse, Misused);
     arguments.request.runs = arguments.filter.runs;
     if (!arguments.filter.metrics.empty() || !arguments.filter.exclude.empty())
         arguments.request.wantsMetric = std::bind_front(&ExportFilter::keepsMetric, arguments.filter);
@@ -132,10 +130,8 @@ int exportRuns(ExportArguments arguments)
         if (++unread <= mostNamed)
             printWarning(why);
     };
-    if (arguments.output.empty() && layout.fillsFolder(selection.runs.size())) {
-        printError(fmt::format("the {} layout fills a folder here; name one with -o", layout.name));
-        return Misused;
-    }
+    if (arguments.output.empty() && layout.fillsFolder(selection.runs.size()))
+        return fail(fmt::format("the {} layout fills a folder here; name one with -o", layout.name), Misused);
     if (layout.holdsMedia() && selection.itemCount() == 0)
         printWarning("these runs have no media that pass the filters, so the index is empty");
     else if (!layout.holdsMedia() && filtersLeaveNoPoint(selection))
@@ -149,10 +145,8 @@ int exportRuns(ExportArguments arguments)
         if (!warning.empty())
             printWarning(warning);
     }
-    if (const Result<void> done = writeExport(selection, layout, arguments, input); !done) {
-        printError(done.error().message);
-        return input.statusFor(Failed);
-    }
+    if (const Result<void> done = writeExport(selection, layout, arguments, input); !done)
+        return input.statusFor(fail(done.error().message));
     if (unread > mostNamed)
         printWarning(counted(unread, "item") + " could not be read; index.json says why for each");
     return input.statusFor(Done);

@@ -14,8 +14,7 @@ int fit(const Input& input, const FitRequest& request)
         return input.printAnswer(*answer);
     if (answer)
         std::ranges::for_each(answer->warnings, printWarning);
-    printError(answer ? answer->refusal : answer.error().message);
-    return Failed;
+    return fail(answer ? answer->refusal : answer.error().message);
 }
 
 } // namespace

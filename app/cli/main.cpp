@@ -51,12 +51,10 @@ int openWindow(const Request& request)
     };
     if (!paths.empty() && !exists(paths.front())) {
         const auto meant = nearestName(paths.front(), names);
-        if (meant || std::ranges::none_of(paths, exists)) {
-            printError(paths.front() + ": no such file or folder" +
-                       (meant ? "; did you mean 'stepwatch " + *meant + "'?"
-                              : hintForMissing(Storage::local(), absolutePath(paths.front()))));
-            return Failed;
-        }
+        if (meant || std::ranges::none_of(paths, exists))
+            return fail(paths.front() + ": no such file or folder" +
+                        (meant ? "; did you mean 'stepwatch " + *meant + "'?"
+                               : hintForMissing(Storage::local(), absolutePath(paths.front()))));
     }
     std::vector<std::string> arguments = wordsFor(request);
     arguments.emplace_back("--");
@@ -94,10 +92,8 @@ int run(int argc, char** argv)
     // CLI11 would take a trainer's `[a,b]` for a list, and its `export` for one of our commands.
     if (records) {
         char** const dashes = std::find(argv, argv + argc, std::string_view("--"));
-        if (dashes + 1 == argv + argc) {
-            printError("name a command after --");
-            return Misused;
-        }
+        if (dashes + 1 == argv + argc)
+            return fail("name a command after --", Misused);
         if (dashes != argv + argc)
             wordsToRun().assign(dashes + 1, argv + argc);
         argc = static_cast<int>(dashes - argv);
@@ -111,11 +107,10 @@ int run(int argc, char** argv)
             printError("to record a command, put -- before it: stepwatch record DIR -- COMMAND");
         return Misused;
     }
-    if (!(paths.empty() && wordsFor(request).empty()) && !app.get_subcommands().empty()) {
-        printError("the command comes first, as in 'stepwatch " + app.get_subcommands().front()->get_name() + " " +
-                   (paths.empty() ? std::string(argv[1]) + " …" : paths.front()) + "'");
-        return Misused;
-    }
+    if (!(paths.empty() && wordsFor(request).empty()) && !app.get_subcommands().empty())
+        return fail("the command comes first, as in 'stepwatch " + app.get_subcommands().front()->get_name() + " " +
+                        (paths.empty() ? std::string(argv[1]) + " …" : paths.front()) + "'",
+                    Misused);
     for (const auto& [command, action] : actions) {
         if (command->parsed())
             return action();

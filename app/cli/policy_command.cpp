@@ -100,10 +100,8 @@ int showOrEditPolicy(const PolicyArguments& arguments)
     const Location folder = Location::named(arguments.folder);
     PolicyObserver observer(folder);
     const Result<FileInfo> info = folder.storage().stat(folder.path());
-    if (!info) {
-        printError(folder.path() + ": " + info.error().message);
-        return Failed;
-    }
+    if (!info)
+        return fail(folder.path() + ": " + info.error().message);
     const FileKind kind = info->kind;
     const bool waits = arguments.wait && !folder.storage().isBucket();
     const bool edits = !arguments.changes->empty();
@@ -126,10 +124,8 @@ int showOrEditPolicy(const PolicyArguments& arguments)
     }
     if (report && waits)
         report = awaitVerdict(observer, arguments.wait.value_or(0));
-    if (!report) {
-        printError(report.error().message);
-        return Failed;
-    }
+    if (!report)
+        return fail(report.error().message);
     const bool overtaken = written && written != observer.text();
     if (overtaken)
         printWarning("someone else has changed the policy since; this is the state of their edit");

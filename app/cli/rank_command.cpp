@@ -20,20 +20,16 @@ struct RankArguments {
 int rank(const Input& input, const RankArguments& arguments)
 {
     ViewSettings view = input.requested->view();
-    if (const Result<void> applied = arguments.request.applyTo(view); !applied) {
-        printError(applied.error().message);
-        return Misused;
-    }
+    if (const Result<void> applied = arguments.request.applyTo(view); !applied)
+        return fail(applied.error().message, Misused);
     const std::vector<Subject> subjects = input.requested->unbrushed();
     const Result<RankAnswer> answer = checkRankable(subjects, view).and_then([&] {
         return RankAnswer::of(subjects, view, arguments.importance).map_error([](const Error& error) {
             return Error{"--group-by: " + error.message};
         });
     });
-    if (!answer) {
-        printError(answer.error().message);
-        return Failed;
-    }
+    if (!answer)
+        return fail(answer.error().message);
     if (!answer->sweep.ranking.runs.empty())
         return input.printAnswer(*answer);
     std::ranges::for_each(answer->warnings, printWarning);

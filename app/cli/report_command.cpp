@@ -26,27 +26,20 @@ int report(const ReportArguments& arguments)
     if (!loaded.presentation)
         return loaded.input.failureStatus();
     const Presentation& presentation = *loaded.presentation;
-    if (presentation.charts.size() > mostCharts) {
-        printError(fmt::format("{} metrics match, and a report holds {} charts; narrow the glob, or pass --together",
-                               presentation.charts.size(), mostCharts));
-        return Misused;
-    }
-    if (presentation.charts.empty() && !arguments.view.request.metrics.empty()) {
-        printError("there is nothing to draw, so no report was written");
-        return Failed;
-    }
+    if (presentation.charts.size() > mostCharts)
+        return fail(fmt::format("{} metrics match, and a report holds {} charts; narrow the glob, or pass --together",
+                                presentation.charts.size(), mostCharts),
+                    Misused);
+    if (presentation.charts.empty() && !arguments.view.request.metrics.empty())
+        return fail("there is nothing to draw, so no report was written");
     if (const Result<void> named = checkRankable(presentation.unbrushed, presentation.view);
-        !named && !arguments.view.request.ranking.metric.empty()) {
-        printError(named.error().message);
-        return Failed;
-    }
+        !named && !arguments.view.request.ranking.metric.empty())
+        return fail(named.error().message);
     const std::string title =
         arguments.title.empty() ? std::string(fileNameOf(presentation.shown.front().run->root)) : arguments.title;
     const Result<void> saved = writeFileAtomically(
         arguments.output, reportPage(presentation, title, loaded.input.problems), Durability::Synced);
-    if (!saved)
-        printError(saved.error().message);
-    return loaded.input.statusFor(saved ? Done : Failed);
+    return loaded.input.statusFor(saved ? Done : fail(saved.error().message));
 }
 
 } // namespace

@@ -46,9 +46,7 @@ int Input::print(Json document) const
 int Input::statusFor(int status) const
 {
     const Result<void> complete = checkComplete();
-    if (!complete)
-        printError(complete.error().message);
-    return complete ? status : Failed;
+    return complete ? status : fail(complete.error().message);
 }
 
 Result<FileKind> existingKind(const std::string& path, std::string_view wanted)

@@ -101,24 +101,18 @@ int send(const SendArguments& arguments)
 {
     const Result<Command> command = arguments.words.size() < 2 ? failure("name a run, and then an action or KNOB=VALUE")
                                                                : Command::parse(arguments.words.back());
-    if (!command) {
-        printError(command.error().message);
-        return Misused;
-    }
+    if (!command)
+        return fail(command.error().message, Misused);
     // A mistyped name stops all, since nobody means to steer half a sweep.
     const double patientUntil = Clock::system().steady() + 1;
     std::vector<Sending> sendings;
     for (const std::string& run : std::span(arguments.words).first(arguments.words.size() - 1)) {
-        if (const Result<void> wellFormed = Location::check(run); !wellFormed) {
-            printError(wellFormed.error().message);
-            return Misused;
-        }
+        if (const Result<void> wellFormed = Location::check(run); !wellFormed)
+            return fail(wellFormed.error().message, Misused);
         const Sending sending{run, Location::named(run)};
         awaitDeclaration(sending.folder, patientUntil);
-        if (const Result<FileKind> kind = existingKind(run, "folder"); !kind || *kind != FileKind::Folder) {
-            printError(kind ? run + ": this takes a run's folder" : kind.error().message);
-            return Failed;
-        }
+        if (const Result<FileKind> kind = existingKind(run, "folder"); !kind || *kind != FileKind::Folder)
+            return fail(kind ? run + ": this takes a run's folder" : kind.error().message);
         const auto isSame = [&](const Sending& other) { return other.folder.path() == sending.folder.path(); };
         if (std::ranges::none_of(sendings, isSame))
             sendings.push_back(sending);

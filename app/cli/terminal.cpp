@@ -1,6 +1,5 @@
 #include "app/cli/terminal.h"
 
-#include "app/cli/commands.h"
 #include "stepwatch/base/json/json_writer.h"
 #include "stepwatch/base/os/descriptor.h"
 #include "stepwatch/base/text/unicode.h"
@@ -30,9 +29,7 @@ Result<void> writeOutput(std::string_view bytes)
 int printText(std::string_view text)
 {
     const Result<void> written = writeOutput(text);
-    if (!written)
-        printError(written.error().message);
-    return written ? Done : Failed;
+    return written ? Done : fail(written.error().message);
 }
 
 int printJson(const Json& document)
@@ -83,6 +80,12 @@ void printWarning(std::string_view message)
 void printError(std::string_view message)
 {
     printMessage("", message);
+}
+
+int fail(std::string_view message, ExitStatus status)
+{
+    printError(message);
+    return status;
 }
 
 void showProgress(std::string_view line)

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "app/cli/commands.h"
 #include "stepwatch/base/result.h"
 #include "stepwatch/base/types.h"
 #include "stepwatch/engine/answers/table_form.h"
@@ -23,6 +24,8 @@ int printTableForm(const TableForm& form);
 void printNote(std::string_view message);
 void printWarning(std::string_view message);
 void printError(std::string_view message);
+/// Prints an error, and returns `status`.
+int fail(std::string_view message, ExitStatus status = Failed);
 
 /// Replaces the progress line, or clears it if `line` is empty. Does nothing unless standard error is a terminal.
 void showProgress(std::string_view line);

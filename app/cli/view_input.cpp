@@ -3,6 +3,7 @@
 #include "app/cli/options.h"
 #include "app/cli/terminal.h"
 #include "stepwatch/analysis/details_tree.h"
+#include "stepwatch/workspace/chart_draft.h"
 
 #include <CLI/CLI.hpp>
 
@@ -17,13 +18,11 @@ void ViewInput::addTo(CLI::App& command)
                   "By default a workspace's own, or an overview");
     command.add_flag("--together", request.together, "Draw all the metrics of each glob on one chart");
     addListOption(command, "--run", input.runs, "The runs to draw; may be repeated");
-    command.add_option("--x", request.axis, "step, elapsed, time, or a rising metric")->type_name("METRIC");
+    command.add_option("--x", request.ranking.axis, "step, elapsed, time, or a rising metric")->type_name("METRIC");
     const auto takeSmoothing = [this](const std::string& text) {
-        const double amount = parseTypedNumber(text).value_or(-1);
-        if (!(amount >= 0 && amount < infinity))
+        request.smoothing = parseSmoothing(text).value_or(std::nullopt);
+        if (!request.smoothing)
             throw CLI::ValidationError("--smooth", "use a number from 0 up, not '" + text + "'");
-        request.smoothing = amount > 0 && amount < 1 ? Smoothing::exponential(amount)
-                                                     : Smoothing::mean(std::max<Step>(1, clampedStep(amount)));
     };
     command
         .add_option_function<std::string>(
@@ -34,7 +33,7 @@ void ViewInput::addTo(CLI::App& command)
     command.add_flag("--expected-end", request.showsExpectedEnd,
                      "Draw where each run that has steps to go is likely to end");
     addStepOption(command, "--step", request.step, "Show the media nearest to this step, and not the newest");
-    addGroupOption(command, request.groupBy);
+    addGroupOption(command, request.ranking.groupBy);
     addChoiceOption(
         command, "--centre,--center", GroupStyle::centreNames,
         [this](std::size_t place) { request.centre = static_cast<GroupStyle::Centre>(place); }, "A group's line");

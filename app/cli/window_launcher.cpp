@@ -5,8 +5,7 @@
 #include "stepwatch/base/os/child_process.h"
 #include "stepwatch/base/os/platform.h"
 #include "stepwatch/base/text/text.h"
-
-#include <cstdlib>
+#include "stepwatch/storage/environment.h"
 
 namespace stepwatch::cli {
 namespace {
@@ -31,7 +30,7 @@ void reportNoWindowProgram(const std::string& cause)
 bool checkDisplay()
 {
     for (const char* name : {"DISPLAY", "WAYLAND_DISPLAY", "QT_QPA_PLATFORM"}) {
-        if (const char* const value = std::getenv(name); value != nullptr && *value != '\0')
+        if (!environmentVariable(name).empty())
             return true;
     }
     printError("there is no display, so the window cannot open. Here you can run 'stepwatch ls PATH' or "

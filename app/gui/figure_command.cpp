@@ -19,24 +19,19 @@ int drawFigure(const cli::PlotArguments& arguments)
     if (!loaded.presentation)
         return loaded.input.failureStatus();
     const Presentation& presentation = *loaded.presentation;
-    if (presentation.charts.size() > Figure::mostPanels) {
-        cli::printError(
+    if (presentation.charts.size() > Figure::mostPanels)
+        return cli::fail(
             fmt::format("{} metrics match, and a figure holds {} panels; narrow the glob, or pass --together",
-                        presentation.charts.size(), Figure::mostPanels));
-        return cli::Misused;
-    }
+                        presentation.charts.size(), Figure::mostPanels),
+            cli::Misused);
     const FigureStyle style = arguments.styleOver(presentation.view.figure);
     const Figure::Panels panels = Figure::plot(presentation.charts, presentation.shown, presentation.view.plot, style);
     Figure figure(panels, style);
     std::ranges::for_each(figure.warnings(), cli::printWarning);
-    if (figure.isBlank()) {
-        cli::printError("there is nothing to draw, so no figure was written");
-        return cli::Failed;
-    }
+    if (figure.isBlank())
+        return cli::fail("there is nothing to draw, so no figure was written");
     const Result<void> saved = figure.writerTo(arguments.output)();
-    if (!saved)
-        cli::printError(saved.error().message);
-    return loaded.input.statusFor(saved ? cli::Done : cli::Failed);
+    return loaded.input.statusFor(saved ? cli::Done : cli::fail(saved.error().message));
 }
 
 } // namespace

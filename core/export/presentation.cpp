@@ -103,10 +103,7 @@ Result<void> applyRequest(const ViewRequest& request, ViewSettings& view)
     plot.logX = plot.logX || request.logX;
     plot.logY = plot.logY || request.logY;
     plot.groups = {request.centre.value_or(plot.groups.centre), request.band.value_or(plot.groups.band)};
-    RankRequest ranking = request.ranking;
-    ranking.axis = request.axis;
-    ranking.groupBy = request.groupBy;
-    return ranking.applyTo(view);
+    return request.ranking.applyTo(view);
 }
 
 } // namespace
@@ -118,7 +115,7 @@ Result<Presentation> Presentation::of(const LoadedRequest& input, const ViewRequ
     if (const Result<void> applied = applyRequest(request, presentation.view); !applied)
         return failure(applied.error());
     presentation.budgetAxis = presentation.view.plot.xAxis;
-    const RunSet& set = requested.show(presentation.view, !requested.request().runs.empty() || request.groupBy);
+    const RunSet& set = requested.show(presentation.view, !requested.request().runs.empty() || request.ranking.groupBy);
     if (!set.list().grouping())
         return failure("cannot group the runs: " + set.list().grouping().error().message);
     if (const std::string& warning = set.list().grouping()->warning; !warning.empty())
@@ -137,7 +134,7 @@ Result<Presentation> Presentation::of(const LoadedRequest& input, const ViewRequ
         chart.step = request.step ? request.step : chart.step;
     }
     XAxis& axis = presentation.view.plot.xAxis;
-    if (request.axis.empty() && !requested.request().workspace)
+    if (request.ranking.axis.empty() && !requested.request().workspace)
         axis = sharedOwnAxis(presentation.charts, shown);
     if (const std::string fault = whyNoAxis(axis, shown, names); !fault.empty())
         return failure("--x: " + fault);

@@ -10,16 +10,14 @@ namespace stepwatch {
 struct ViewRequest {
     std::vector<std::string> metrics = {}; ///< Globs, or the titles of layer maps.
     bool together = false;                 ///< One chart for each glob, and not for each metric.
-    std::string axis = {};
     std::optional<Smoothing> smoothing = {};
     bool logX = false;
     bool logY = false;
     bool showsExpectedEnd = false;
-    std::optional<std::string> groupBy = {};
     std::optional<GroupStyle::Centre> centre = {};
     std::optional<GroupStyle::Band> band = {};
     std::optional<Step> step = {}; ///< Of media.
-    RankRequest ranking = {};      ///< Its axis and grouping are those above.
+    RankRequest ranking = {};      ///< Its axis and grouping are the charts' too.
 };
 
 /// All that a figure or a report is made from.

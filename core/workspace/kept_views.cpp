@@ -1,6 +1,7 @@
 #include "stepwatch/workspace/kept_views.h"
 
 #include "stepwatch/base/os/atomic_file.h"
+#include "stepwatch/storage/environment.h"
 #include "stepwatch/storage/storage.h"
 
 #include <fmt/format.h>
@@ -39,11 +40,11 @@ std::error_code closeToOthers(const std::filesystem::path& path)
 
 KeptViews KeptViews::ofUser()
 {
-    const char* const home = std::getenv("HOME");
-    const char* const chosen = std::getenv("XDG_CONFIG_HOME");
-    // As in QSettings, a relative folder lies below the home folder.
-    const std::filesystem::path settings = chosen == nullptr || *chosen == '\0' ? ".config" : chosen;
-    return KeptViews((std::filesystem::path(home == nullptr ? "/" : home) / settings / "stepwatch").string());
+    const std::string home = environmentVariable("HOME");
+    const std::string chosen = environmentVariable("XDG_CONFIG_HOME");
+    return KeptViews(
+        (std::filesystem::path(home.empty() ? "/" : home) / (chosen.empty() ? ".config" : chosen) / "stepwatch")
+            .string());
 }
 
 Result<void> KeptViews::makePrivate() const

@@ -66,10 +66,8 @@ int recordRun(RecordArguments arguments)
     guardStandardStreams();
     const Result<Json> config =
         arguments.configFile.empty() ? Result<Json>(tl::in_place) : readConfigFile(arguments.configFile);
-    if (!config) {
-        printError("--config: " + arguments.configFile + ": " + config.error().message);
-        return Misused;
-    }
+    if (!config)
+        return fail("--config: " + arguments.configFile + ": " + config.error().message, Misused);
     RecorderOptions& options = arguments.options;
     options.onWarning = [](const std::string& message) { warn({}, "warning: " + printable(message)); };
     // An old log that is piped in outruns any disk, and must not lose records because of that.
@@ -78,10 +76,8 @@ int recordRun(RecordArguments arguments)
         options.metrics.policy = policy;
         return SaveFolderWriter::create(arguments.folder, options, Clock::system());
     });
-    if (!checked) {
-        printError(namingTheFlag(checked.error()));
-        return Misused;
-    }
+    if (!checked)
+        return fail(namingTheFlag(checked.error()), Misused);
     const PatternsPtr patterns = LinePatterns::compile(arguments.patterns).value();
     const auto withRecorder = [&](const auto& use) {
         const auto recorder = Recorder::open(arguments.folder, options).value();

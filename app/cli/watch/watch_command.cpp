@@ -166,18 +166,14 @@ private:
 
 int watchRuns(WatchArguments arguments)
 {
-    if (const Result<void> taken = arguments.request.takeWorkspace(printWarning); !taken) {
-        printError(taken.error().message);
-        return Failed;
-    }
+    if (const Result<void> taken = arguments.request.takeWorkspace(printWarning); !taken)
+        return fail(taken.error().message);
     // Held from here on, so that the check and the watch share one login.
     const std::vector<Location> roots = arguments.request.locations();
     // A mistyped path must not pass for a quiet night.
     for (const std::string& path : arguments.request.paths) {
-        if (const Result<FileKind> kind = existingKind(path, "file or folder"); !kind) {
-            printError(kind.error().message);
-            return Failed;
-        }
+        if (const Result<FileKind> kind = existingKind(path, "file or folder"); !kind)
+            return fail(kind.error().message);
     }
     guardStandardStreams();
     std::signal(SIGCHLD, SIG_DFL);
