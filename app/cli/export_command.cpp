@@ -55,8 +55,7 @@ bool checkPatterns(std::string_view kind, std::span<const std::string> patterns,
 
 bool selectsSomething(std::span<const RunPtr> runs, const ExportFilter& filter, const Layout& layout)
 {
-    std::vector<std::string> media;
-    std::ranges::transform(mediaNames(runs), std::back_inserter(media), &MediaName::name);
+    const std::vector<std::string> media = transformed(mediaNames(runs), &MediaName::name);
     if (layout.holdsMedia())
         return checkPatterns("media name", filter.metrics, media, true) &&
                checkPatterns("media name", filter.exclude, media, false);

@@ -1,5 +1,7 @@
 #include "stepwatch/analysis/divergence.h"
 
+#include "stepwatch/base/ranges.h"
+
 #include <fmt/format.h>
 
 #include <bit>
@@ -10,21 +12,6 @@ namespace {
 /// Fewer high values in a row may be a spike.
 constexpr std::size_t valuesToBlowUp = 3;
 constexpr std::size_t valuesToRelapse = 32;
-
-/// The first index below `end` for which `holds` is true, or `end`. Once true, it must stay true.
-template <typename Predicate>
-std::size_t firstIndexWhere(std::size_t end, const Predicate& holds)
-{
-    std::size_t begin = 0;
-    while (begin < end) {
-        const std::size_t middle = begin + (end - begin) / 2;
-        if (holds(middle))
-            end = middle;
-        else
-            begin = middle + 1;
-    }
-    return begin;
-}
 
 /// The lowest level that a whole block kept under, among at most 64 blocks of the first `end` points.
 double bestLevel(const Series& series, std::size_t end)

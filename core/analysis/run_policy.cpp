@@ -91,10 +91,7 @@ std::vector<std::string> capturableNames(std::span<const RunPtr> runs)
         for (const std::string& name : run->status->metricNames)
             seen.emplace(name, true);
     }
-    std::vector<std::string> names;
-    names.reserve(seen.size());
-    for (const auto& [name, present] : seen)
-        names.push_back(name);
+    std::vector<std::string> names = transformed(seen, &TextMap<bool>::value_type::first);
     std::ranges::sort(names, naturalLess);
     return names;
 }

@@ -30,6 +30,17 @@ double deviationOf(std::span<const double> values)
     return values.size() < 2 ? notANumber : std::sqrt(squares / static_cast<double>(values.size() - 1));
 }
 
+std::size_t indexOfExtreme(const Series& series, std::size_t from, std::size_t to, double value)
+{
+    while (to - from > 1) {
+        const std::size_t middle = from + (to - from) / 2;
+        const Summary left = series.summarise(from, middle);
+        const bool isLeft = std::isnan(value) ? left.finite < middle - from : left.min == value || left.max == value;
+        (isLeft ? to : from) = middle;
+    }
+    return from;
+}
+
 double reachOf95Percent(std::size_t degreesOfFreedom)
 {
     static constexpr std::array<double, 6> few{infinity, 12.706, 4.303, 3.182, 2.776, 2.571};

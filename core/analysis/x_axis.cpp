@@ -136,13 +136,7 @@ Step RunAxis::stepFrom(double x) const
     if (!m_ruler)
         return clampedStep(std::ceil(x));
     const Series& ruler = m_ruler->points;
-    std::size_t after = 0;
-    for (std::size_t end = ruler.size(); after < end;) {
-        if (const std::size_t middle = after + (end - after) / 2; mark(middle) < x)
-            after = middle + 1;
-        else
-            end = middle;
-    }
+    const std::size_t after = firstIndexWhere(ruler.size(), [&](std::size_t index) { return !(mark(index) < x); });
     if (after == 0 || after == ruler.size())
         return after == 0 ? ruler.step(0) : std::numeric_limits<Step>::max();
     const double share = (x - mark(after - 1)) / (mark(after) - mark(after - 1));

@@ -23,10 +23,8 @@ void addNamesIn(const std::string& text, Dialect dialect, std::vector<std::strin
 /// Puts the training loss first at each step, so that a storm of NaNs never hides the one that people look for.
 void sortEvents(std::vector<RunEvent>& events)
 {
-    std::vector<std::string> metrics;
-    for (const RunEvent& event : events)
-        metrics.push_back(event.incident.metric);
-    const std::string loss = trainingLoss(metrics);
+    const std::string loss =
+        trainingLoss(transformed(events, [](const RunEvent& event) { return event.incident.metric; }));
     std::ranges::stable_sort(events, {}, [&](const RunEvent& event) {
         const Incident& incident = event.incident;
         return std::tuple(incident.step, incident.metric.empty(), incident.metric != loss);

@@ -117,13 +117,6 @@ LoadedRequest LoadedRequest::of(Request request, const std::function<void(std::s
     return input;
 }
 
-std::vector<Subject> LoadedRequest::subjects() const
-{
-    std::vector<Subject> subjects;
-    std::ranges::transform(runs, std::back_inserter(subjects), Subject::of);
-    return subjects;
-}
-
 Result<void> LoadedRequest::findMetric(const std::string& name) const
 {
     if (std::ranges::any_of(runs, [&](const RunPtr& run) { return run->find(name) != nullptr; }))

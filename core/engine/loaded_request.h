@@ -21,7 +21,8 @@ struct LoadedRequest {
     /// For runs that have been read already, by a request that has taken its workspace.
     static LoadedRequest of(Request request, std::span<const RunPtr> runs);
 
-    std::vector<Subject> subjects() const;
+    std::vector<Subject> subjects() const { return transformed(runs, Subject::of); }
+
     /// Fails, and offers the nearest name, if no run has the metric.
     Result<void> findMetric(const std::string& name) const;
 

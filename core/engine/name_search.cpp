@@ -1,5 +1,6 @@
 #include "stepwatch/engine/name_search.h"
 
+#include "stepwatch/base/ranges.h"
 #include "stepwatch/base/text/text.h"
 
 #include <algorithm>
@@ -19,10 +20,7 @@ bool startsAWordIn(std::string_view name, std::string_view word)
 
 } // namespace
 
-NameSearch::NameSearch(std::span<const std::string> names)
-{
-    std::ranges::transform(names, std::back_inserter(m_names), lowerCase);
-}
+NameSearch::NameSearch(std::span<const std::string> names) : m_names(transformed(names, lowerCase)) {}
 
 std::vector<std::size_t> NameSearch::find(std::string_view words) const
 {
@@ -39,9 +37,7 @@ std::vector<std::size_t> NameSearch::find(std::string_view words) const
         matches.emplace_back(inside, parts.empty() ? 0 : name.size(), place);
     }
     std::ranges::sort(matches);
-    std::vector<std::size_t> places;
-    std::ranges::transform(matches, std::back_inserter(places), [](const auto& match) { return std::get<2>(match); });
-    return places;
+    return transformed(matches, [](const auto& match) { return std::get<2>(match); });
 }
 
 } // namespace stepwatch

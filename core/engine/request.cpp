@@ -62,9 +62,7 @@ Result<void> Request::takeWorkspace(const std::function<void(std::string_view)>&
 
 std::vector<Location> Request::locations() const
 {
-    std::vector<Location> roots;
-    std::ranges::transform(paths, std::back_inserter(roots), Location::named);
-    return roots;
+    return transformed(paths, Location::named);
 }
 
 std::string Request::jointFilter() const

@@ -95,11 +95,7 @@ std::vector<NewIncident> RequestedRuns::update()
 
 std::vector<Subject> RequestedRuns::unbrushed() const
 {
-    if (m_request.workspace)
-        return m_set.list().subjects(&ListedRun::passesFilter);
-    std::vector<Subject> subjects;
-    std::ranges::transform(m_runs, std::back_inserter(subjects), Subject::of);
-    return subjects;
+    return m_request.workspace ? m_set.list().subjects(&ListedRun::passesFilter) : transformed(m_runs, Subject::of);
 }
 
 /// A fault in the request's own definition leaves it without an answer. One in the workspace's is a warning.
@@ -118,9 +114,7 @@ void RequestedRuns::report(const std::map<std::string, std::string>& faults, std
 
 std::vector<RunPtr> RequestedRuns::chooseRuns(std::span<const FilterVerdict> verdicts)
 {
-    std::vector<RunPtr> runs;
-    for (const auto& [id, run] : m_all)
-        runs.push_back(run);
+    std::vector<RunPtr> runs = transformed(m_all, &RunSnapshots::value_type::second);
     std::ranges::sort(runs, naturalLess, &Run::name);
     for (std::size_t i = 0; i < m_request.filters.size() && !runs.empty(); ++i) {
         const FilterVerdict& verdict = verdicts[i];
@@ -141,8 +135,7 @@ std::vector<RunPtr> RequestedRuns::chooseRuns(std::span<const FilterVerdict> ver
 
 void RequestedRuns::keepMatchesOfGlobs(std::vector<RunPtr>& runs)
 {
-    std::vector<std::string> names;
-    std::ranges::transform(runs, std::back_inserter(names), &Run::name);
+    const std::vector<std::string> names = transformed(runs, &Run::name);
     std::erase_if(runs, [&](const RunPtr& run) { return !isSelectedBy(m_request.runs, run->name); });
     for (std::string& message : noMatchMessages("run", m_request.runs, names)) {
         if (runs.empty())
@@ -196,21 +189,19 @@ void RequestedRuns::reportLacks(const Pipeline::Outcome& outcome)
 
 const RunSet& RequestedRuns::show(const ViewSettings& view, bool ticksAll)
 {
-    Pipeline::Outcome outcome;
+    RunSnapshots snapshots;
     for (const ListedRun& entry : m_set.entries())
-        outcome.snapshots[entry.run->id] = nullptr;
+        snapshots[entry.run->id] = nullptr;
     RunChoices& choices = m_set.choices();
     std::size_t place = 0;
     for (const RunPtr& run : m_chosen) {
         RunChoice choice = choices.all().contains(run->id) ? choices.of(run->id) : RunChoice{true, nthColour(place)};
         choice.ticked = choice.ticked || ticksAll;
         choices.set(run->id, choice);
-        outcome.snapshots[run->id] = run;
+        snapshots[run->id] = run;
         place += 1;
     }
-    if (m_viewVerdict)
-        outcome.verdicts = {*m_viewVerdict};
-    m_set.takeOutcome(outcome);
+    m_set.listRuns(snapshots, m_viewVerdict);
     m_set.show(view);
     return m_set;
 }

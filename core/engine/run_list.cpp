@@ -80,8 +80,7 @@ void RunList::applyBrushes(const ViewSettings& view)
     for (const Brush& brush : view.runs.brushes) {
         std::vector<const RankedRun*> results(brush.key.empty() ? m_entries.size() : 0);
         if (brush.key.empty()) {
-            std::vector<RunPtr> runs;
-            std::ranges::transform(subjects(&ListedRun::passesFilter), std::back_inserter(runs), &Subject::run);
+            const std::vector<RunPtr> runs = transformed(subjects(&ListedRun::passesFilter), &Subject::run);
             if (runs != m_results.runs || view.runs.ranking != m_results.rule || view.plot.xAxis != m_results.axis)
                 m_results = {runs, view.runs.ranking, view.plot.xAxis,
                              rankRuns(runs, view.runs.ranking, view.plot.xAxis)};
@@ -151,13 +150,6 @@ const ListedRun* RunList::newest() const
     return newest;
 }
 
-std::vector<RunPtr> RunList::runs() const
-{
-    std::vector<RunPtr> runs;
-    std::ranges::transform(m_entries, std::back_inserter(runs), &ListedRun::run);
-    return runs;
-}
-
 std::vector<Subject> RunList::subjects(bool ListedRun::*which) const
 {
     std::vector<Subject> subjects;
@@ -167,6 +159,11 @@ std::vector<Subject> RunList::subjects(bool ListedRun::*which) const
             subjects.push_back({entry.run, entry.config});
     }
     return subjects;
+}
+
+std::vector<Subject> RunList::subjectsOf(std::span<const ShownRun> shown) const
+{
+    return transformed(shown, [this](const ShownRun& one) { return Subject{one.run, find(one.run->id)->config}; });
 }
 
 RunColours RunList::colours() const

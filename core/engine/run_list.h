@@ -39,9 +39,11 @@ public:
     /// In natural order of their names.
     const std::vector<ListedRun>& entries() const { return m_entries; }
 
-    std::vector<RunPtr> runs() const;
+    std::vector<RunPtr> runs() const { return transformed(m_entries, &ListedRun::run); }
+
     /// All of them, or those for which `which` is set.
     std::vector<Subject> subjects(bool ListedRun::*which = nullptr) const;
+    std::vector<Subject> subjectsOf(std::span<const ShownRun> shown) const;
     RunColours colours() const;
 
     /// What the runs are grouped or coloured by, or why they cannot be. It has no groups if neither is asked for, and

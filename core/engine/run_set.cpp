@@ -57,11 +57,16 @@ Question RunSet::questionOf(const ViewSettings& view) const
     return question;
 }
 
+void RunSet::listRuns(const RunSnapshots& snapshots, std::optional<FilterVerdict> verdict)
+{
+    if (m_list.update(snapshots))
+        m_choices.chooseForNew(m_list.runs());
+    m_verdict = std::move(verdict);
+}
+
 void RunSet::takeOutcome(const Pipeline::Outcome& outcome)
 {
-    if (m_list.update(outcome.snapshots))
-        m_choices.chooseForNew(m_list.runs());
-    m_verdict = outcome.verdicts.empty() ? std::nullopt : std::optional(outcome.verdicts.back());
+    listRuns(outcome.snapshots, outcome.verdicts.empty() ? std::nullopt : std::optional(outcome.verdicts.back()));
     m_derivedFaults = outcome.derivedFaults;
     m_alertFaults = outcome.alertFaults;
 }
@@ -162,15 +167,6 @@ std::optional<MediaName> RunSet::mediaOnlyNamed(const std::string& name) const
     const bool isOne = found != m_mediaNames.end() && found->name == name &&
                        !std::ranges::binary_search(m_metricNames, name, naturalLess);
     return isOne ? std::optional(*found) : std::nullopt;
-}
-
-std::vector<RunPtr> RunSet::shownRuns() const
-{
-    std::vector<RunPtr> runs;
-    runs.reserve(m_shown.size());
-    for (const ShownRun& shown : m_shown)
-        runs.push_back(shown.run);
-    return runs;
 }
 
 std::vector<RunPtr> RunSet::selectedRuns() const

@@ -41,6 +41,8 @@ public:
 
     /// The last of the outcome's verdicts, if it has any, decides which runs are listed.
     void takeOutcome(const Pipeline::Outcome& outcome);
+    /// The same for a caller that chooses among the pipeline's runs. Without a verdict, all are listed.
+    void listRuns(const RunSnapshots& snapshots, std::optional<FilterVerdict> verdict);
     /// Ticks and selects the newest run if the view follows it. Returns whether that has changed the selection.
     bool followNewest(const ViewSettings& view);
     Changes show(const ViewSettings& view);
@@ -79,7 +81,7 @@ public:
     /// The runs that are ticked and listed.
     const std::vector<ShownRun>& shown() const { return m_shown; }
 
-    std::vector<RunPtr> shownRuns() const;
+    std::vector<RunPtr> shownRuns() const { return transformed(m_shown, &ShownRun::run); }
 
     /// Of the shown runs, in natural order.
     const std::vector<std::string>& metricNames() const { return m_metricNames; }

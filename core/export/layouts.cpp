@@ -125,11 +125,7 @@ std::string SafeFileNames::next(std::string_view wanted)
 std::vector<std::string> safeFileNames(const Selection& selection)
 {
     SafeFileNames safe;
-    std::vector<std::string> names;
-    names.reserve(selection.runs.size());
-    for (const SelectedRun& selected : selection.runs)
-        names.push_back(safe.next(selected.run->name));
-    return names;
+    return transformed(selection.runs, [&](const SelectedRun& selected) { return safe.next(selected.run->name); });
 }
 
 } // namespace stepwatch

@@ -111,21 +111,17 @@ Result<void> applyRequest(const ViewRequest& request, ViewSettings& view)
 Result<Presentation> Presentation::of(const LoadedRequest& input, const ViewRequest& request)
 {
     RequestedRuns& requested = *input.requested;
-    Presentation presentation{requested.view()};
-    if (const Result<void> applied = applyRequest(request, presentation.view); !applied)
+    ViewSettings view = requested.view();
+    if (const Result<void> applied = applyRequest(request, view); !applied)
         return failure(applied.error());
-    presentation.budgetAxis = presentation.view.plot.xAxis;
-    const RunSet& set = requested.show(presentation.view, !requested.request().runs.empty() || request.ranking.groupBy);
+    const RunSet& set = requested.show(view, !requested.request().runs.empty() || request.ranking.groupBy);
     if (!set.list().grouping())
         return failure("cannot group the runs: " + set.list().grouping().error().message);
+    Presentation presentation{std::move(view), {}, set.shown(), set.list()};
     if (const std::string& warning = set.list().grouping()->warning; !warning.empty())
         presentation.warnings.push_back(warning);
     if (set.shown().empty())
         return failure("the workspace shows none of these runs");
-    presentation.shown = set.shown();
-    presentation.listed = set.list().subjects(&ListedRun::listed);
-    presentation.unbrushed = set.list().subjects(&ListedRun::passesFilter);
-    presentation.colours = set.list().colours();
     const std::vector<RunPtr> shown = set.shownRuns();
     const std::vector<std::string>& names = set.metricNames();
     presentation.charts = chartsAskedFor(request, names, set.mediaNames(), presentation);

@@ -2,6 +2,7 @@
 
 #include "stepwatch/engine/answers/rank_request.h"
 #include "stepwatch/engine/loaded_request.h"
+#include "stepwatch/engine/run_list.h"
 #include "stepwatch/plot/sketch.h"
 
 namespace stepwatch {
@@ -25,10 +26,8 @@ struct Presentation {
     ViewSettings view;
     std::vector<Chart> charts = {};
     std::vector<ShownRun> shown = {};
-    std::vector<Subject> listed = {}; ///< Those that are not ticked too.
-    RunColours colours = {};
-    std::vector<Subject> unbrushed = {}; ///< The listed ones, and those that only a brush leaves out.
-    XAxis budgetAxis = {};               ///< The view's, unless the metrics' writers chose that.
+    RunList list = {};                  ///< With the runs that are not ticked, or not listed.
+    XAxis budgetAxis = view.plot.xAxis; ///< The view's, unless the metrics' writers chose that.
     std::vector<std::string> warnings = {};
 
     /// What the window would show for the workspace. With no metrics asked for, the charts are those that

@@ -6,9 +6,7 @@ namespace stepwatch {
 
 AttemptPoints survivingAttempt(const SelectedRun& selected)
 {
-    AttemptPoints attempt;
-    std::ranges::transform(selected.metrics, std::back_inserter(attempt), &MetricHistory::points);
-    return attempt;
+    return transformed(selected.metrics, &MetricHistory::points);
 }
 
 std::vector<AttemptPoints> abandonedAttempts(const SelectedRun& selected)

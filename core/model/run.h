@@ -1,5 +1,6 @@
 #pragma once
 
+#include "stepwatch/base/ranges.h"
 #include "stepwatch/base/text/text.h"
 #include "stepwatch/model/details.h"
 #include "stepwatch/model/incident.h"

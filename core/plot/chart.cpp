@@ -81,9 +81,7 @@ std::string Chart::shownTitle() const
 {
     if (!title.empty())
         return title;
-    std::vector<std::string> names;
-    std::ranges::transform(curves, std::back_inserter(names), titleOf);
-    return names.empty() ? "New chart" : joined(names, ", ");
+    return curves.empty() ? "New chart" : joined(transformed(curves, titleOf), ", ");
 }
 
 std::vector<std::string> Chart::globs(std::span<const std::string> names) const

@@ -9,14 +9,6 @@ namespace stepwatch {
 
 constexpr int kindsOfDashes = 6;
 
-/// Dash, gap, dash, gap, in pixels.
-inline const std::vector<double>& dashPattern(int dashes)
-{
-    static const std::array<std::vector<double>, kindsOfDashes> patterns{
-        {{}, {6, 4}, {2, 3}, {9, 3, 2, 3}, {16, 4}, {8, 3, 2, 2, 2, 3}}};
-    return patterns.at(dashes);
-}
-
 /// An abandoned branch, with the axis as it was when the branch was logged.
 struct PlacedBranch {
     RunAxis axis;

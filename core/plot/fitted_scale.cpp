@@ -68,10 +68,9 @@ double topOfBody(const Plot& plot)
             healthy = std::max(healthy, peakOf(strokes));
         if (strokes.empty() || curve.abandoned)
             continue;
-        std::vector<double> highs;
-        std::ranges::transform(strokes, std::back_inserter(highs), &Stroke::high);
         // Always include the first stroke: a loss falls so fast at first that its start would look like a spike.
-        const double top = std::max(strokes.front().high, trimmedExtreme(std::move(highs), std::greater()));
+        const double top =
+            std::max(strokes.front().high, trimmedExtreme(transformed(strokes, &Stroke::high), std::greater()));
         if (curve.firstValue > 0 && top > 3 * curve.firstValue) {
             runaway = std::max(runaway, top);
             runawayStart = std::max(runawayStart, curve.firstValue);

@@ -1,5 +1,6 @@
 #include "stepwatch/plot/layer_map.h"
 
+#include "stepwatch/analysis/statistics.h"
 #include "stepwatch/base/os/parallel.h"
 #include "stepwatch/model/families.h"
 #include "stepwatch/model/metric_names.h"
@@ -84,18 +85,6 @@ private:
     std::size_t m_nextCell = 0;
     std::size_t m_nextStart = m_first;
 };
-
-/// The first point in [from, to) that has that value, or is not finite if the value is NaN.
-std::size_t placeOf(double value, const Series& series, std::size_t from, std::size_t to)
-{
-    while (to - from > 1) {
-        const std::size_t middle = from + (to - from) / 2;
-        const Summary left = series.summarise(from, middle);
-        const bool isLeft = std::isnan(value) ? left.finite < middle - from : left.min == value || left.max == value;
-        (isLeft ? to : from) = middle;
-    }
-    return from;
-}
 
 } // namespace
 
@@ -315,7 +304,7 @@ std::optional<LayerMap::Cell> LayerMap::cellAt(double across, double down) const
             furthest = extreme.reach;
             const std::string usual = shortNumber(layer.usual, 3);
             const bool hasRatio = m_goesByRatio && !std::isnan(extreme.value);
-            cell = {&band, layer.metric, series.at(placeOf(extreme.value, series, from, to)), abandoned,
+            cell = {&band, layer.metric, series.at(indexOfExtreme(series, from, to, extreme.value)), abandoned,
                     hasRatio ? fmt::format("{} times its usual {}", shortNumber(extreme.value / layer.usual, 3), usual)
                              : "usually " + usual};
         }

@@ -91,9 +91,7 @@ std::vector<std::size_t> gridOrderOf(std::span<const std::string> names, std::sp
         keys.emplace_back(rankOf(sectionTitleFor(name)), std::ranges::find(leading, name) - leading.begin(),
                           std::ranges::count(name, '/') > 1, keys.size());
     std::ranges::sort(keys);
-    std::vector<std::size_t> order;
-    std::ranges::transform(keys, std::back_inserter(order), [](const auto& key) { return std::get<3>(key); });
-    return order;
+    return transformed(keys, [](const auto& key) { return std::get<3>(key); });
 }
 
 std::vector<MetricSection> sectionsOf(std::span<const std::string> names, std::string_view filter,

@@ -55,11 +55,7 @@ std::vector<Reading> nearestReadings(std::vector<Reading> readings, const Scale&
     std::ranges::sort(places);
     places.resize(std::min(places.size(), most));
     std::ranges::sort(std::span(places).subspan(places.empty() ? 0 : 1), {}, &std::pair<double, std::size_t>::second);
-    std::vector<Reading> nearest;
-    nearest.reserve(places.size());
-    for (const auto& [distance, place] : places)
-        nearest.push_back(std::move(readings[place]));
-    return nearest;
+    return transformed(places, [&](const auto& place) { return std::move(readings[place.second]); });
 }
 
 std::optional<RunSpot> spotAt(const PlottedChart& chart, const Pointer& pointer)

@@ -21,10 +21,10 @@ std::vector<std::span<const Vertex>> Shape::paths() const
 
 std::vector<double> dashLengths(int dashes, double pixelRatio)
 {
-    std::vector<double> lengths = dashPattern(dashes);
-    for (double& length : lengths)
-        length *= pixelRatio;
-    return lengths;
+    // Dash, gap, dash, gap, in pixels.
+    static const std::array<std::vector<double>, kindsOfDashes> patterns{
+        {{}, {6, 4}, {2, 3}, {9, 3, 2, 3}, {16, 4}, {8, 3, 2, 2, 2, 3}}};
+    return transformed(patterns.at(dashes), [pixelRatio](double length) { return length * pixelRatio; });
 }
 
 } // namespace stepwatch

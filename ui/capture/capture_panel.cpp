@@ -20,13 +20,6 @@
 namespace stepwatch::ui {
 namespace {
 
-std::vector<std::string> idsOf(const std::vector<RunPtr>& runs)
-{
-    std::vector<std::string> ids;
-    std::ranges::transform(runs, std::back_inserter(ids), &Run::id);
-    return ids;
-}
-
 QString titleOf(const std::vector<RunPtr>& runs)
 {
     return toQt(runs.size() == 1 ? runs.front()->name : counted(runs.size(), "run"));
@@ -120,7 +113,7 @@ std::optional<CapturePolicy> CapturePanel::editedPolicyOf(const Run& run) const
 void CapturePanel::switchFrom(const std::vector<RunPtr>& before)
 {
     if (hasUnappliedEdit(before))
-        m_unapplied[idsOf(before)] = {titleOf(before), m_form->draft(), m_followed, m_shown, m_base};
+        m_unapplied[transformed(before, &Run::id)] = {titleOf(before), m_form->draft(), m_followed, m_shown, m_base};
     m_followed.clear();
     for (const RunPtr& run : m_runs) {
         inBackground(
@@ -130,7 +123,7 @@ void CapturePanel::switchFrom(const std::vector<RunPtr>& before)
                 showState();
             });
     }
-    auto waiting = m_unapplied.extract(idsOf(m_runs));
+    auto waiting = m_unapplied.extract(transformed(m_runs, &Run::id));
     if (!waiting)
         return revert();
     m_followed = std::move(waiting.mapped().followed);

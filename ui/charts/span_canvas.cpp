@@ -49,12 +49,6 @@ void blendSpans(QRgb* pixels, qsizetype columns, const int* tops, const int* bot
 
 } // namespace
 
-void SpanCanvas::Spans::clear()
-{
-    m_tops.assign(m_columns + 2 * margin, 1 << 30);
-    m_bottoms.assign(m_columns + 2 * margin, 0);
-}
-
 void SpanCanvas::fill(const Spans& spans, QRgb colour, int opacity, int shift)
 {
     const int start = Spans::margin - std::clamp(shift, -lanes, lanes);

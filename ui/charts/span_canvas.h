@@ -16,9 +16,7 @@ public:
     /// One span, or none, for each column.
     class Spans {
     public:
-        Spans(int columns, int rows) : m_columns(columns), m_rows(rows) { clear(); }
-
-        void clear();
+        Spans(int columns, int rows) : m_columns(columns), m_rows(rows) {}
 
         /// Widens a column's span to take in these fractional rows.
         void include(int column, double top, double bottom)
@@ -37,8 +35,9 @@ public:
 
         int m_columns;
         double m_rows;
-        std::vector<int> m_tops; ///< Tops and bottoms are in 256ths of a row.
-        std::vector<int> m_bottoms;
+        /// Tops and bottoms are in 256ths of a row.
+        std::vector<int> m_tops = std::vector<int>(m_columns + 2 * margin, 1 << 30);
+        std::vector<int> m_bottoms = std::vector<int>(m_tops.size());
     };
 
     /// The image's width must be a multiple of `lanes`.

@@ -50,9 +50,7 @@ void FitPanel::change(const std::function<void(FitRequest&)>& edit)
 
 void FitPanel::refresh()
 {
-    std::vector<Subject> subjects;
-    for (const ShownRun& shown : m_store.shown())
-        subjects.push_back({shown.run, m_store.find(shown.run->id)->config});
+    const std::vector<Subject> subjects = m_store.list().subjectsOf(m_store.shown());
     m_request = m_view.settings().fit;
     const auto offerWith = [this](QComboBox* box, std::vector<std::string> names, std::string& name,
                                   const std::string& usual) {

@@ -128,8 +128,7 @@ void RunsPanel::showSelection()
 
 void RunsPanel::showBrushes(std::size_t listed)
 {
-    std::vector<std::string> lines;
-    std::ranges::transform(m_view.settings().runs.brushes, std::back_inserter(lines), &Brush::describe);
+    const std::vector<std::string> lines = transformed(m_view.settings().runs.brushes, &Brush::describe);
     m_brushes->setText(tr("Brushed to %1 of %2: clear")
                            .arg(listed)
                            .arg(std::ranges::count(m_store.entries(), true, &ListedRun::passesFilter)));
@@ -147,10 +146,7 @@ void RunsPanel::showHiddenCount()
 
 std::vector<std::string> RunsPanel::selectedIds() const
 {
-    std::vector<std::string> ids;
-    for (const QModelIndex& index : m_list->selectionModel()->selectedRows())
-        ids.push_back(TableModel::keyOf(index));
-    return ids;
+    return transformed(m_list->selectionModel()->selectedRows(), TableModel::keyOf);
 }
 
 void RunsPanel::addNoteActions(QMenu& menu, const ListedRun& entry)

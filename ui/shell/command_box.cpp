@@ -76,9 +76,7 @@ void CommandBox::gatherEntries()
         const QString kindName = toQt(mediaKindName(kind));
         m_entries.push_back({name, kindName, themedIcon(kindName), [this, shown = name] { showMetric(shown); }});
     }
-    std::vector<std::string> names;
-    std::ranges::transform(m_entries, std::back_inserter(names), &Entry::name);
-    m_search = NameSearch(names);
+    m_search = NameSearch(transformed(m_entries, &Entry::name));
 }
 
 /// Shows a run, by undoing whatever keeps it off the charts.

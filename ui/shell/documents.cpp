@@ -186,10 +186,8 @@ void Documents::saveReport(const std::vector<Chart>& inView)
     if (const Result<void> named = checkReportName(path.toStdString()); !named)
         return report(named, {});
     const std::vector<Chart> kept = keptCharts(m_view.settings());
-    const Presentation presentation{m_view.settingsAsShown(), kept.empty() ? inView : kept,
-                                    m_store.shown(),          m_store.list().subjects(&ListedRun::listed),
-                                    m_store.list().colours(), m_store.list().subjects(&ListedRun::passesFilter),
-                                    m_view.plot().xAxis};
+    const Presentation presentation{m_view.settingsAsShown(), kept.empty() ? inView : kept, m_store.shown(),
+                                    m_store.list()};
     save(path, [presentation, file = path.toStdString(), title = m_window->windowTitle().toStdString(),
                 problems = m_store.problems()] {
         return writeFileAtomically(file, reportPage(presentation, title, problems), Durability::Synced);

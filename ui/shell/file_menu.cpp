@@ -31,11 +31,7 @@ FileMenu::FileMenu(const Workbench& bench, QWidget* window) : QMenu(tr("&File"),
             {.metrics = globsForSearch(bench.view.settings().metricFilter, bench.store.metricAndMediaNames())},
             bench.store.shownRuns());
     });
-    const auto inView = [&bench] {
-        std::vector<Chart> charts;
-        std::ranges::transform(bench.grid->cards(), std::back_inserter(charts), &Card::chart);
-        return charts;
-    };
+    const auto inView = [&bench] { return transformed(bench.grid->cards(), &Card::chart); };
     QAction* const figure = addAction(tr("Save Charts in View as a Fi&gure…"), QKeySequence("Ctrl+Shift+E"), this,
                                       [=] { documents->saveFigure(inView()); });
     QAction* const report =

@@ -106,7 +106,8 @@ Result<PowerLawFit> fitAlong(const Series& points, const RunAxis& axis)
 RunFits fitRuns(std::span<const Subject> subjects, const FitRequest& request)
 {
     RunFits result;
-    std::vector<std::pair<PowerLawFit::Datum, RunPtr>> lastPoints;
+    using LastPoint = std::pair<PowerLawFit::Datum, RunPtr>;
+    std::vector<LastPoint> lastPoints;
     for (const Subject& subject : subjects) {
         const Result<void> taken = request.alongEach
                                        ? fitAlongRun(*subject.run, request).map([&](const PowerLawFit& fit) {
@@ -121,14 +122,8 @@ RunFits fitRuns(std::span<const Subject> subjects, const FitRequest& request)
     if (request.alongEach)
         return result;
     std::ranges::stable_sort(lastPoints, {}, [](const auto& item) { return item.first.x; });
-    std::vector<PowerLawFit::Datum> data;
-    std::vector<RunPtr> runs;
-    for (const auto& [datum, run] : lastPoints) {
-        data.push_back(datum);
-        runs.push_back(run);
-    }
-    if (const Result<PowerLawFit> fit = PowerLawFit::through(std::move(data), false))
-        result.fits.push_back(completed(std::move(runs), *fit, request));
+    if (const Result<PowerLawFit> fit = PowerLawFit::through(transformed(lastPoints, &LastPoint::first), false))
+        result.fits.push_back(completed(transformed(lastPoints, &LastPoint::second), *fit, request));
     else
         result.refusal = fit.error().message;
     return result;
@@ -136,10 +131,8 @@ RunFits fitRuns(std::span<const Subject> subjects, const FitRequest& request)
 
 std::vector<std::string> axesForFit(std::span<const Subject> subjects)
 {
-    std::vector<RunPtr> runs;
-    std::ranges::transform(subjects, std::back_inserter(runs), &Subject::run);
     std::vector<std::string> names;
-    for (const XAxis& axis : availableAxes(runs)) {
+    for (const XAxis& axis : availableAxes(transformed(subjects, &Subject::run))) {
         if (axis.kind != XAxis::Kind::ClockTime)
             names.push_back(axis.name());
     }

@@ -12,14 +12,10 @@ Grouping groupByColumns(std::span<const ConfigColumn* const> columns, std::span<
 {
     std::map<std::vector<std::size_t>, std::vector<std::size_t>> runsByLevels;
     for (std::size_t run = 0; run < subjects.size(); ++run) {
-        std::vector<std::size_t> levels;
-        levels.reserve(columns.size());
-        for (const ConfigColumn* const column : columns)
-            levels.push_back(column->levelOf[run]);
-        runsByLevels[std::move(levels)].push_back(run);
+        runsByLevels[transformed(columns, [run](const ConfigColumn* column) { return column->levelOf[run]; })]
+            .push_back(run);
     }
-    Grouping grouping;
-    std::ranges::transform(columns, std::back_inserter(grouping.keys), &ConfigColumn::key);
+    Grouping grouping{transformed(columns, &ConfigColumn::key), {}};
     const std::vector<std::string> names = shortKeys(grouping.keys);
     for (const auto& [levels, runs] : runsByLevels) {
         Group& group = grouping.groups.emplace_back(Group{columns.empty() ? "all runs" : ""});
@@ -123,9 +119,7 @@ Result<Grouping> Grouping::of(std::string_view text, std::span<const Subject> su
                 columns.push_back(std::move(column));
         }
     }
-    std::vector<const ConfigColumn*> chosen;
-    std::ranges::transform(columns, std::back_inserter(chosen), [](const ConfigColumn& column) { return &column; });
-    return groupByColumns(chosen, subjects);
+    return groupByColumns(transformed(columns, [](const ConfigColumn& column) { return &column; }), subjects);
 }
 
 Grouping Grouping::bySettings(std::span<const ConfigColumn> columns, std::span<const Subject> subjects)

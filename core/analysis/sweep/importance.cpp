@@ -76,9 +76,8 @@ public:
         const double needed = std::sqrt(2 * std::log(2 * static_cast<double>(factors.size())));
         while (!factors.empty()) {
             const double left = squares();
-            std::vector<Effect> effects;
-            for (const Factor& factor : factors)
-                effects.push_back(effectOf(factor, left));
+            const std::vector effects =
+                transformed(factors, [&](const Factor& factor) { return effectOf(factor, left); });
             const auto best = std::ranges::max_element(
                 effects, {}, [&](const Effect& effect) { return effect.sigmas > needed ? effect.gain : 0; });
             if (!(best->sigmas > needed) || left <= 1e-9 * m_total)

@@ -129,17 +129,6 @@ std::string cutToBudget(const Ranking& ranking, bool isChosen, Entrant& entrant)
     return entrant.points.empty() ? "it had logged no " + ranking.metric + " by then" : "";
 }
 
-/// The first point in [from, to) of those that the pyramid says hold `wanted`.
-std::size_t indexOfExtreme(const Series& points, std::size_t from, std::size_t to, double wanted)
-{
-    while (to - from > 1) {
-        const std::size_t middle = from + (to - from) / 2;
-        const Summary left = points.summarise(from, middle);
-        (left.min == wanted || left.max == wanted ? to : from) = middle;
-    }
-    return from;
-}
-
 RankedRun judge(const Entrant& entrant, const Ranking& ranking)
 {
     const Series& points = entrant.points;

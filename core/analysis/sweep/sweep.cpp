@@ -5,9 +5,7 @@ namespace stepwatch {
 Result<Sweep> Sweep::of(std::span<const Subject> subjects, const RankRule& rule, const XAxis& axis,
                         std::string_view groupBy)
 {
-    std::vector<RunPtr> runs;
-    std::ranges::transform(subjects, std::back_inserter(runs), &Subject::run);
-    return within(rankRuns(runs, rule, axis), subjects, groupBy);
+    return within(rankRuns(transformed(subjects, &Subject::run), rule, axis), subjects, groupBy);
 }
 
 Result<Sweep> Sweep::within(const Ranking& whole, std::span<const Subject> subjects, std::string_view groupBy)

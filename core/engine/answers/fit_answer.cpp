@@ -8,9 +8,7 @@ namespace {
 Json fitJson(const RunFit& result, const FitRequest& request)
 {
     const PowerLaw& law = result.fit.law();
-    Json json{{"runs", Json::array()}, {"e", law.e}, {"a", law.a}, {"alpha", law.alpha}};
-    for (const RunPtr& run : result.runs)
-        json["runs"].push_back(run->name);
+    Json json{{"runs", transformed(result.runs, &Run::name)}, {"e", law.e}, {"a", law.a}, {"alpha", law.alpha}};
     if (const std::optional<Estimate>& estimate = result.prediction)
         json["prediction"] = {{"x", request.predictAt.value_or(0)},
                               {"value", estimate->value},

@@ -70,14 +70,6 @@ RankAnswer::Rows rowsOfRuns(const Sweep& sweep, std::size_t mostKeys)
     return table;
 }
 
-Json runNamesJson(std::span<const RunPtr> runs)
-{
-    Json names = Json::array();
-    for (const RunPtr& run : runs)
-        names.push_back(run->name);
-    return names;
-}
-
 Json groupsJson(const Sweep& sweep)
 {
     Json groups = Json::array();
@@ -88,16 +80,16 @@ Json groupsJson(const Sweep& sweep)
             keys[sweep.groupKeys[i]] = !value ? Json() : value->json != nullptr ? *value->json : Json(value->text);
         }
         groups.push_back({{"keys", std::move(keys)},
-                          {"runs", runNamesJson(ranked.group.members)},
+                          {"runs", transformed(ranked.group.members, &Run::name)},
                           {"mean", ranked.mean()},
                           {"std", !ranked.diverged.empty()           ? Json(notANumber)
                                   : ranked.group.members.size() == 1 ? Json()
                                                                      : Json(ranked.deviation)},
-                          {"diverged", runNamesJson(ranked.diverged)}});
+                          {"diverged", transformed(ranked.diverged, &Run::name)}});
         if (!ranked.diverged.empty())
             groups.back()["mean_of_rest"] = ranked.meanOfRest;
         if (!ranked.leftOut.empty())
-            groups.back()["left_out"] = runNamesJson(ranked.leftOut);
+            groups.back()["left_out"] = transformed(ranked.leftOut, &Run::name);
     }
     return groups;
 }
@@ -106,9 +98,8 @@ Json groupsJson(const Sweep& sweep)
 
 Result<RankAnswer> RankAnswer::of(std::span<const Subject> subjects, const ViewSettings& view, bool withImportance)
 {
-    std::vector<RunPtr> runs;
-    std::ranges::transform(subjects, std::back_inserter(runs), &Subject::run);
-    return within(rankRuns(runs, view.runs.ranking, view.plot.xAxis), subjects, view.runs, withImportance);
+    return within(rankRuns(transformed(subjects, &Subject::run), view.runs.ranking, view.plot.xAxis), subjects,
+                  view.runs, withImportance);
 }
 
 Result<RankAnswer> RankAnswer::within(const Ranking& whole, std::span<const Subject> subjects,

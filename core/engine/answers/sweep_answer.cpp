@@ -12,10 +12,8 @@ Result<SweepAnswer> SweepAnswer::of(std::span<const Subject> subjects, RunSettin
         answer.names = earlier->names;
         answer.plot = earlier->plot;
     } else if (const Result<Sweep> sweep = Sweep::of(subjects, answer.rule, axis, "")) {
-        std::vector<RunPtr> runs;
-        std::ranges::transform(subjects, std::back_inserter(runs), &Subject::run);
         answer.whole = sweep->ranking;
-        answer.names = rankableNames(runs);
+        answer.names = rankableNames(transformed(subjects, &Subject::run));
         answer.plot = std::make_shared<const ParallelPlot>(ParallelPlot::of(*sweep, sweep->importance()));
     }
     return RankAnswer::within(answer.whole, subjects, settings, true)

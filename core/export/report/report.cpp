@@ -48,7 +48,7 @@ public:
 
     std::string summary() const
     {
-        const std::size_t listed = m_presentation.listed.size();
+        const std::size_t listed = m_listed.size();
         const std::size_t shown = m_presentation.shown.size();
         std::vector parts{counted(listed, "run") +
                           (shown < listed ? fmt::format(", {} of them on the charts", shown) : "")};
@@ -75,7 +75,8 @@ public:
     {
         ViewSettings view = m_view;
         view.plot.xAxis = m_presentation.budgetAxis;
-        const Result<RankAnswer> answer = RankAnswer::of(m_presentation.unbrushed, view, true);
+        const Result<RankAnswer> answer =
+            RankAnswer::of(m_presentation.list.subjects(&ListedRun::passesFilter), view, true);
         std::string html = "<h2>Ranking</h2>" + paragraph(answer ? answer->heading() : answer.error().message);
         if (!answer)
             return html;
@@ -97,10 +98,7 @@ public:
     {
         if (m_view.fit.x.empty())
             return {};
-        std::vector<Subject> subjects;
-        for (const ShownRun& shown : m_presentation.shown)
-            subjects.push_back(Subject::of(shown.run));
-        const RunFits fits = fitRuns(subjects, m_view.fit);
+        const RunFits fits = fitRuns(m_presentation.list.subjectsOf(m_presentation.shown), m_view.fit);
         std::string html = "<h2>Fit</h2>" + paragraph(fits.refusal, "warning");
         for (const RunFit& fit : fits.fits)
             html +=
@@ -116,11 +114,11 @@ public:
 
     std::string config() const
     {
-        const std::vector<ConfigColumn> columns = differingColumns(m_presentation.listed);
+        const std::vector<ConfigColumn> columns = differingColumns(m_listed);
         std::vector<std::string> headers{"Run"};
         std::ranges::transform(columns, std::back_inserter(headers), &ConfigColumn::key);
         Rows rows;
-        for (const Subject& subject : m_presentation.listed) {
+        for (const Subject& subject : m_listed) {
             std::vector cells{subject.run->name};
             for (const ConfigColumn& column : columns)
                 cells.push_back(column.valueOf(rows.size()) == nullptr ? "–" : column.valueOf(rows.size())->text);
@@ -132,7 +130,7 @@ public:
     std::string incidents() const
     {
         Rows rows;
-        for (const Subject& subject : m_presentation.listed) {
+        for (const Subject& subject : m_listed) {
             const Run& run = *subject.run;
             for (const Episode& episode : episodesOf(run, *run.incidents))
                 rows.push_back({run.id,
@@ -146,7 +144,7 @@ public:
     std::string notes() const
     {
         Rows rows;
-        for (const Subject& subject : m_presentation.listed) {
+        for (const Subject& subject : m_listed) {
             const Run& run = *subject.run;
             if (!run.details->notes.empty() || !run.details->tags.empty())
                 rows.push_back({run.id, {run.name, "", joined(run.details->tags, ", "), run.details->notes}});
@@ -193,7 +191,8 @@ private:
 
     const Presentation& m_presentation;
     const ViewSettings& m_view;
-    RunColours m_colours = m_presentation.colours; ///< And those of groups.
+    const std::vector<Subject> m_listed = m_presentation.list.subjects(&ListedRun::listed);
+    RunColours m_colours = m_presentation.list.colours(); ///< And those of groups.
     Switches m_switches;
 };
 
