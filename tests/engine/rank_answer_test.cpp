@@ -185,7 +185,7 @@ void RankAnswerTest::aBrushChangesNoVerdict()
     const ViewSettings view{.runs = {.brushes = {{"lr", std::pair(2.0, 2.0)}}}};
     const RankAnswer answer = RankAnswer::of(subjects, view, true).value();
     QVERIFY(orderOf(answer) == "b" && answer.sweep.ranking.at == 80);
-    QCOMPARE(SweepAnswer::of(subjects, view.runs, {}, nullptr).value().brushed.json().dump(), answer.json().dump());
+    QCOMPARE(SweepAnswer::of(subjects, view.runs, {}, nullptr).value().json().dump(), answer.json().dump());
 }
 
 void RankAnswerTest::optionsOverrideAViewsRule()
@@ -224,10 +224,13 @@ void RankAnswerTest::comparesAGroupWithoutItsShortMember()
     list.update(snapshots);
     const ViewSettings view{.runs = {.groupBy = "lr"}};
     list.show(view, {}, {}, nullptr);
-    const CompareAnswer answer = CompareAnswer::of(list, view, std::vector<std::string>{"loss"}, {"seed"}, {});
-    QCOMPARE(answer.rows.at(0).step.text, "10 to 100");
-    QCOMPARE(answer.rows[0].values.at(0).text, "1 short; the rest 2  ± 1.4");
-    QCOMPARE(answer.rows[0].values.at(3).text, "varies");
+    const auto answer =
+        CompareAnswer::of(list, view, std::vector<std::string>{"loss"}, std::vector<std::string>{"seed"}, {});
+    const TextRows rows = answer.table().at(0).rows;
+    QCOMPARE(joined(rows.at(0), "|"), "Group|Runs|Step|loss, last|best (min)|at cursor|seed");
+    QCOMPARE(joined(rows.at(1), "|"),
+             "lr = 1|3|10 to 100|1 short; the rest 2  ± 1.4|1 short; the rest 2  ± 1.4|1 short|varies");
+    QCOMPARE(answer.json()["rows"][0]["last:loss"].dump(), "{\"text\":\"1 short; the rest 2  ± 1.4\",\"number\":2.0}");
 }
 
 void RankAnswerTest::theCommandAndTheReportGiveTheAnswer()

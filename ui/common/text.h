@@ -17,6 +17,14 @@ inline QString toQt(std::string_view text)
     return QString::fromUtf8(text.data(), static_cast<qsizetype>(text.size()));
 }
 
+inline QStringList toQt(const std::vector<std::string>& texts)
+{
+    QStringList result;
+    for (const std::string& text : texts)
+        result << toQt(text);
+    return result;
+}
+
 inline std::vector<std::string> fromQt(const QStringList& texts)
 {
     std::vector<std::string> result;

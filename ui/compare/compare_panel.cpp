@@ -97,19 +97,18 @@ void ComparePanel::refreshChoices(const std::vector<std::string>& keys)
     m_columns->setMinimumContentsLength(18);
 }
 
-std::vector<Cell> ComparePanel::leadingCells(const CompareAnswer::Row& row, bool isGroup) const
+std::vector<Cell> ComparePanel::cellsOf(const CompareAnswer::Row& row, bool isGroup) const
 {
+    std::vector<Cell> cells = transformed(row.values, comparedCell);
     const ListedRun& first = *row.members.front();
-    if (!isGroup)
-        return {nameCell(first), stateCell(*first.run, m_store), comparedCell(row.step), {toQt(first.progress())}};
-    std::vector<std::string> names;
-    for (const ListedRun* const member : row.members)
-        names.push_back(member->run->name);
-    return {{.text = toQt(m_store.list().grouping()->groups[first.category].label),
-             .number = static_cast<double>(first.category),
-             .swatch = QColor(first.colour)},
-            {QString::number(names.size()), toQt(joined(names, "\n")), static_cast<double>(names.size())},
-            comparedCell(row.step)};
+    if (isGroup) {
+        cells[0] = {.text = cells[0].text, .number = static_cast<double>(first.category), .swatch = first.colour};
+        cells[1].toolTip = toQt(joined(transformed(row.members, [](auto* entry) { return entry->run->name; }), "\n"));
+    } else {
+        cells[0] = nameCell(first);
+        cells[1] = stateCell(*first.run, m_store);
+    }
+    return cells;
 }
 
 void ComparePanel::refresh()
@@ -118,34 +117,17 @@ void ComparePanel::refresh()
     refreshChoices(keys);
     keys.resize(std::min(keys.size(), mostKeyColumns));
     const ViewSettings& settings = m_view.settings();
-    const CompareAnswer answer =
-        CompareAnswer::of(m_store.list(), settings, CompareAnswer::metricsOf(settings, m_store.metricNames()),
-                          std::move(keys), m_view.cursor());
+    const CompareAnswer answer = CompareAnswer::of(
+        m_store.list(), settings, CompareAnswer::metricsOf(settings, m_store.metricNames()), keys, m_view.cursor());
     m_warning->setText(answer.isGrouped ? toQt(m_store.list().grouping()->warning) : QString());
     m_warning->setVisible(!m_warning->text().isEmpty());
     setTextColour(m_warning, Theme::current().warning);
-    QStringList headers = answer.isGrouped ? QStringList{tr("Group"), tr("Runs"), tr("Step")}
-                                           : QStringList{tr("Run"), tr("State"), tr("Step"), tr("Progress")};
-    QStringList ids = headers;
-    for (const auto& [metric, better] : answer.metrics) {
-        headers << tr("%1, last").arg(toQt(m_store.marked(metric)))
-                << (better.isHigher ? tr("best (max)") : tr("best (min)")) << tr("at cursor");
-        ids << "last:" + toQt(metric) << "best:" + toQt(metric) << "cursor:" + toQt(metric);
-    }
-    for (const std::string& key : answer.keys) {
-        headers << toQt(key);
-        ids << "key:" + toQt(key);
-    }
+    const QStringList ids = toQt(transformed(answer.columns, &CompareAnswer::Column::id));
     std::vector<TableRow> rows;
-    for (const CompareAnswer::Row& compared : answer.rows) {
-        std::vector<Cell> cells = leadingCells(compared, answer.isGrouped);
-        std::ranges::transform(compared.values, std::back_inserter(cells), comparedCell);
-        const ListedRun& first = *compared.members.front();
-        rows.push_back({answer.isGrouped ? m_store.list().grouping()->groups[first.category].label : first.run->id,
-                        std::move(cells)});
-    }
+    for (const CompareAnswer::Row& compared : answer.rows)
+        rows.push_back({compared.key, cellsOf(compared, answer.isGrouped)});
     const QScopedValueRollback guard(m_isRefreshing, true);
-    m_model->setHeaders(headers);
+    m_model->setHeaders(toQt(transformed(answer.columns, &CompareAnswer::Column::title)));
     const bool wasEmpty = m_model->rowCount() == 0;
     m_model->setRows(std::move(rows));
     if (std::exchange(m_columnIds, ids) == ids && !wasEmpty)

@@ -19,7 +19,7 @@ public:
 private:
     void refresh() override;
     void refreshChoices(const std::vector<std::string>& keys);
-    std::vector<Cell> leadingCells(const CompareAnswer::Row& row, bool isGroup) const;
+    std::vector<Cell> cellsOf(const CompareAnswer::Row& row, bool isGroup) const;
 
     QComboBox* m_baseline;
     QComboBox* m_relation;

@@ -1,6 +1,9 @@
 #include "stepwatch/engine/answers/compare_answer.h"
 
 #include "stepwatch/analysis/statistics.h"
+#include "stepwatch/plot/curves.h"
+
+#include <nlohmann/json.hpp>
 
 namespace stepwatch {
 namespace {
@@ -33,19 +36,34 @@ ComparedValue lastStepsOf(ComparedRuns members)
             static_cast<double>(steps.first)};
 }
 
+CompareAnswer::Row rowOfRun(const ListedRun* entry)
+{
+    const Run& run = *entry->run;
+    return {run.id,
+            {entry},
+            {{run.name}, {std::string(runStateName(run.state))}, lastStepsOf({&entry, 1}), {entry->progress()}}};
+}
+
+CompareAnswer::Row rowOfGroup(const std::string& label, const std::vector<const ListedRun*>& members)
+{
+    const ComparedValue count{std::to_string(members.size()), static_cast<double>(members.size())};
+    return {label, members, {{label}, count, lastStepsOf(members)}};
+}
+
 /// Works out the three values of one metric.
 struct MetricColumns {
-    const CompareAnswer::Metric& metric;
+    const std::string& name;
+    Direction better;
     const PlotSettings& plot;
     std::optional<double> cursor;
 
     std::array<std::optional<double>, 3> numbersOf(const Run& run) const
     {
-        const MetricPtr found = run.find(metric.name);
+        const MetricPtr found = run.find(name);
         if (!found || found->outline.count == 0)
             return {};
-        const auto pointed = cursor ? pointNear(run, metric.name, plot.xAxis, *cursor) : std::nullopt;
-        return {found->outline.last, metric.better.isHigher ? found->outline.max : found->outline.min,
+        const auto pointed = cursor ? pointNear(run, name, plot.xAxis, *cursor) : std::nullopt;
+        return {found->outline.last, better.isHigher ? found->outline.max : found->outline.min,
                 pointed ? std::optional(pointed->value) : std::nullopt};
     }
 
@@ -60,7 +78,7 @@ struct MetricColumns {
         std::vector<std::pair<const Run*, MetricPtr>> holders;
         std::vector<double> ends;
         for (const ListedRun* const member : row.members) {
-            if (const MetricPtr found = member->run->find(metric.name); found && found->outline.count > 0) {
+            if (const MetricPtr found = member->run->find(name); found && found->outline.count > 0) {
                 holders.emplace_back(member->run.get(), found);
                 ends.push_back(static_cast<double>(found->outline.steps.last));
             }
@@ -114,9 +132,11 @@ std::vector<std::string> CompareAnswer::metricsOf(const ViewSettings& view, std:
 }
 
 CompareAnswer CompareAnswer::of(const RunList& list, const ViewSettings& view, std::span<const std::string> metrics,
-                                std::vector<std::string> keys, std::optional<double> cursor)
+                                std::span<const std::string> keys, std::optional<double> cursor)
 {
-    CompareAnswer answer{.isGrouped = !view.runs.groupBy.empty() && list.grouping(), .keys = std::move(keys)};
+    CompareAnswer answer{.isGrouped = !view.runs.groupBy.empty() && list.grouping()};
+    answer.columns = answer.isGrouped ? std::vector<Column>{{"Group"}, {"Runs"}, {"Step"}}
+                                      : std::vector<Column>{{"Run"}, {"State"}, {"Step"}, {"Progress"}};
     std::map<std::size_t, std::vector<const ListedRun*>> membersByRow;
     std::vector<RunPtr> runs;
     for (const ListedRun& entry : list.entries()) {
@@ -125,23 +145,47 @@ CompareAnswer CompareAnswer::of(const RunList& list, const ViewSettings& view, s
         if (entry.passesFilter)
             runs.push_back(entry.run);
     }
+    for (const auto& [place, members] : membersByRow)
+        answer.rows.push_back(answer.isGrouped ? rowOfGroup(list.grouping()->groups[place].label, members)
+                                               : rowOfRun(members.front()));
     const RankRule& rule = view.runs.ranking;
-    for (const std::string& name : metrics)
-        answer.metrics.push_back(
-            {name, Direction::of(runs, name, name == rule.metric ? rule.highestFirst : std::nullopt)});
-    for (const auto& [place, members] : membersByRow) {
-        Row& row = answer.rows.emplace_back(Row{members, lastStepsOf(members)});
-        for (const Metric& metric : answer.metrics) {
-            const MetricColumns columns{metric, view.plot, cursor};
-            if (answer.isGrouped)
-                columns.addToGroup(row);
-            else
-                columns.addToRun(row);
-        }
-        for (const std::string& key : answer.keys)
-            row.values.push_back(sharedValueOfKey(members, key));
+    for (const std::string& name : metrics) {
+        const MetricColumns metric{
+            name, Direction::of(runs, name, name == rule.metric ? rule.highestFirst : std::nullopt), view.plot, cursor};
+        const bool isDerived = std::ranges::count(view.definitions(), name, &Definition::name) > 0;
+        answer.columns.push_back({std::string(isDerived ? derivedMark : "") + name + ", last", "last:" + name});
+        answer.columns.push_back({metric.better.isHigher ? "best (max)" : "best (min)", "best:" + name});
+        answer.columns.push_back({"at cursor", "cursor:" + name});
+        for (Row& row : answer.rows)
+            answer.isGrouped ? metric.addToGroup(row) : metric.addToRun(row);
+    }
+    for (const std::string& key : keys) {
+        answer.columns.push_back({key, "key:" + key});
+        for (Row& row : answer.rows)
+            row.values.push_back(sharedValueOfKey(row.members, key));
     }
     return answer;
+}
+
+Json CompareAnswer::json() const
+{
+    Json list = Json::array();
+    for (const Row& row : rows) {
+        Json& entry = list.emplace_back(Json::object());
+        for (std::size_t i = 0; i < columns.size(); ++i) {
+            const Value& value = row.values[i];
+            entry[columns[i].id] = {{"text", value.text}, {"number", value.number ? Json(*value.number) : Json()}};
+        }
+    }
+    return {{"rows", std::move(list)}};
+}
+
+TableForm CompareAnswer::table() const
+{
+    TextRows texts{transformed(columns, &Column::title)};
+    for (const Row& row : rows)
+        texts.push_back(transformed(row.values, &Value::text));
+    return {{.rows = std::move(texts)}};
 }
 
 } // namespace stepwatch

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "stepwatch/engine/answers/table_form.h"
 #include "stepwatch/engine/run_list.h"
 
 namespace stepwatch {
@@ -19,20 +20,21 @@ struct CompareAnswer {
         Kind kind = Kind::Plain;
     };
 
-    struct Metric {
-        std::string name;
-        Direction better;
+    struct Column {
+        std::string title;
+        std::string id = title; ///< Distinct, and the same when other columns come and go.
     };
 
     struct Row {
+        std::string key;                       ///< The id of the run, or the label of the group.
         std::vector<const ListedRun*> members; ///< Valid until the list changes.
-        Value step = {};
-        std::vector<Value> values = {}; ///< The last, the best and the pointed one of each metric, and then the keys'.
+        std::vector<Value> values;             ///< One for each column.
     };
 
     bool isGrouped = false;
-    std::vector<Metric> metrics = {};
-    std::vector<std::string> keys = {};
+    /// The name, the state or the number of runs, the step, and a run's progress; then each metric's three; then the
+    /// keys.
+    std::vector<Column> columns = {};
     std::vector<Row> rows = {};
 
     /// The view's table metrics; by default the training loss among `names`, or else their result.
@@ -40,7 +42,10 @@ struct CompareAnswer {
 
     /// `keys` are the config keys to show. `cursor` is a position on the view's x axis.
     static CompareAnswer of(const RunList& list, const ViewSettings& view, std::span<const std::string> metrics,
-                            std::vector<std::string> keys, std::optional<double> cursor);
+                            std::span<const std::string> keys, std::optional<double> cursor);
+
+    Json json() const;
+    TableForm table() const;
 };
 
 } // namespace stepwatch

@@ -5,7 +5,7 @@ namespace stepwatch {
 Result<SweepAnswer> SweepAnswer::of(std::span<const Subject> subjects, RunSettings settings, const XAxis& axis,
                                     const SweepAnswer* earlier)
 {
-    SweepAnswer answer{{subjects.begin(), subjects.end()}, settings.ranking, axis};
+    SweepAnswer answer{{}, {subjects.begin(), subjects.end()}, settings.ranking, axis};
     if (earlier != nullptr && answer.rule == earlier->rule && axis == earlier->axis &&
         std::ranges::equal(subjects, earlier->subjects, {}, &Subject::run, &Subject::run)) {
         answer.whole = earlier->whole;
@@ -22,7 +22,7 @@ Result<SweepAnswer> SweepAnswer::of(std::span<const Subject> subjects, RunSettin
             return RankAnswer::within(answer.whole, subjects, settings, true);
         })
         .map([&](RankAnswer brushed) {
-            answer.brushed = std::move(brushed);
+            static_cast<RankAnswer&>(answer) = std::move(brushed);
             return std::move(answer);
         });
 }

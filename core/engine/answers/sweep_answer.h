@@ -5,15 +5,15 @@
 
 namespace stepwatch {
 
-/// A ranking with its importance, and the parallel coordinates in which it can be brushed. Any thread may work it out.
-struct SweepAnswer {
+/// The RankAnswer of the runs inside the brushes, with its importance, and with the parallel coordinates in which all
+/// runs can be brushed. It is not grouped if the grouping cannot be used. Any thread may work it out.
+struct SweepAnswer : RankAnswer {
     std::vector<Subject> subjects; ///< With those outside the brushes, as in `whole` and `plot`.
     RankRule rule;
     XAxis axis;
     Ranking whole = {};
     std::vector<std::string> names = {}; ///< What they can be ranked by.
     std::shared_ptr<const ParallelPlot> plot = {};
-    RankAnswer brushed = {}; ///< Not grouped if the grouping cannot be used.
 
     /// Takes from `earlier`, which may be null, what no brush changes.
     static Result<SweepAnswer> of(std::span<const Subject> subjects, RunSettings settings, const XAxis& axis,

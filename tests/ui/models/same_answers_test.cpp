@@ -158,7 +158,7 @@ struct WindowAnswer {
     {
         const std::vector<Subject> subjects = store.list().subjects(&ListedRun::passesFilter);
         const SweepAnswer sweep = SweepAnswer::of(subjects, view.runs, view.plot.xAxis, nullptr).value();
-        for (const RankedRun& ranked : sweep.brushed.sweep.ranking.runs)
+        for (const RankedRun& ranked : sweep.sweep.ranking.runs)
             ranking.push_back(ranked.run->name);
         for (const ListedRun& entry : store.entries()) {
             if (!entry.listed)

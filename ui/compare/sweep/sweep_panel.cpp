@@ -54,7 +54,7 @@ void SweepPanel::refresh()
 
 void SweepPanel::showAnswer()
 {
-    const RankAnswer& answer = m_shown->brushed;
+    const RankAnswer& answer = *m_shown;
     m_bar->showOutcome(m_shown->whole, m_shown->names);
     m_parallel->setPlot(m_shown->plot);
     m_keyViews->showSweep({m_shown, &answer.sweep}, *answer.importance);
