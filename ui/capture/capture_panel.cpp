@@ -363,9 +363,8 @@ void CapturePanel::showCode()
                               choice, code, row({1, copy, button(tr("Close"), dialog, &QDialog::accept)})},
                              dialogMargin));
     dialog->setWindowTitle(tr("Connect a Trainer"));
-    dialog->setAttribute(Qt::WA_DeleteOnClose);
     dialog->resize(640, 0);
-    dialog->open();
+    openDialog(dialog);
 }
 
 } // namespace stepwatch::ui

@@ -93,13 +93,11 @@ QWidget* CommandPanel::actionButtons()
 QLayout* CommandPanel::knobRow(const CommandChoices::Dial& knob)
 {
     const QString name = toQt(knob.name);
-    QLabel* const label = plainLabel(fontMetrics().elidedText(name, Qt::ElideMiddle, 90));
-    label->setWordWrap(false);
+    QLabel* const label = oneLineLabel(fontMetrics().elidedText(name, Qt::ElideMiddle, 90));
     label->setToolTip(plainToolTip(name));
     QLineEdit* const field = m_fields.emplace_back(textField(name, tr("differs")));
     field->setMinimumWidth(48);
-    QLabel* const bounds = plainLabel(toQt(knob.bounds));
-    bounds->setWordWrap(false);
+    QLabel* const bounds = oneLineLabel(toQt(knob.bounds));
     bounds->setForegroundRole(QPalette::PlaceholderText);
     const auto set = [this, field, name] { send((name + "=" + field->text()).toStdString()); };
     QPushButton* const turning = named(button(tr("Set…"), this, set), tr("Set %1").arg(name));

@@ -55,9 +55,8 @@ MediaView* viewFor(Chart::Kind kind, bool isEnlarged, ViewState& view)
 
 MediaCard::MediaCard(Chart::Kind kind, bool isEnlarged, ViewState& view, QWidget* parent)
     : Card(view, parent), m_inside(viewFor(kind, isEnlarged, view)), m_slider(new StepSlider),
-      m_place(named(plainLabel(), tr("Step on show"))), m_newest(named(new QToolButton, tr("Newest")))
+      m_place(named(oneLineLabel(), tr("Step on show"))), m_newest(named(new QToolButton, tr("Newest")))
 {
-    m_place->setWordWrap(false);
     m_place->setFont(labelFont());
     m_place->setAlignment(Qt::AlignRight | Qt::AlignVCenter);
     m_newest->setText(tr("Newest"));

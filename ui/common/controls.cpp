@@ -104,8 +104,16 @@ void showError(QWidget* parent, const QString& message)
 {
     auto* const box = new QMessageBox(QMessageBox::Warning, {}, message, QMessageBox::Ok, parent);
     box->setTextFormat(Qt::PlainText);
-    box->setAttribute(Qt::WA_DeleteOnClose);
-    box->open();
+    openDialog(box);
+}
+
+QSplitter* splitterOf(const QList<QWidget*>& widgets, const QList<int>& sizes, Qt::Orientation orientation)
+{
+    auto* const splitter = new QSplitter(orientation);
+    for (QWidget* const widget : widgets)
+        splitter->addWidget(widget);
+    splitter->setSizes(sizes);
+    return splitter;
 }
 
 QBoxLayout* dialogButtons(QDialog* dialog, QPushButton* accepting)

@@ -5,6 +5,7 @@
 #include <QLineEdit>
 #include <QPlainTextEdit>
 #include <QPushButton>
+#include <QSplitter>
 
 #include <initializer_list>
 #include <variant>
@@ -94,5 +95,17 @@ inline QBoxLayout* column(std::initializer_list<LayoutItem> items, int margin = 
 
 /// The button row of a dialog: Cancel, and then the default button `accepting`.
 QBoxLayout* dialogButtons(QDialog* dialog, QPushButton* accepting);
+
+/// Shows a dialog that deletes itself when it is closed, and returns at once.
+template <typename Dialog>
+Dialog* openDialog(Dialog* dialog)
+{
+    dialog->setAttribute(Qt::WA_DeleteOnClose);
+    dialog->open();
+    return dialog;
+}
+
+QSplitter* splitterOf(const QList<QWidget*>& widgets, const QList<int>& sizes,
+                      Qt::Orientation orientation = Qt::Horizontal);
 
 } // namespace stepwatch::ui

@@ -43,11 +43,17 @@ inline QString plainMenuText(QString text)
     return text.replace('&', "&&");
 }
 
-inline QLabel* plainLabel(const QString& text = {})
+inline QLabel* oneLineLabel(const QString& text = {})
 {
     auto* const label = new QLabel;
     label->setTextFormat(Qt::PlainText);
     label->setText(text);
+    return label;
+}
+
+inline QLabel* plainLabel(const QString& text = {})
+{
+    QLabel* const label = oneLineLabel(text);
     label->setWordWrap(true);
     return label;
 }

@@ -34,9 +34,7 @@ void ConfigDiffPanel::refresh()
 
 void ConfigDiffPanel::refill()
 {
-    QStringList headers{tr("Key")};
-    for (const RunPtr& run : m_runs)
-        headers << toQt(run->name);
+    const QStringList headers = QStringList{tr("Key")} + toQt(transformed(m_runs, &Run::name));
     std::vector<TableRow> rows;
     for (const std::vector<std::string>& texts : configDiffRows(m_runs, m_equalKeys->isChecked())) {
         if (!searchMatches(m_search->text().toStdString(), texts[0]))

@@ -5,8 +5,6 @@
 #include "ui/common/controls.h"
 #include "ui/common/text.h"
 
-#include <QSplitter>
-
 namespace stepwatch::ui {
 
 FitPanel::FitPanel(RunStore& store, ViewState& view)
@@ -21,10 +19,7 @@ FitPanel::FitPanel(RunStore& store, ViewState& view)
     m_predictAt->setPlaceholderText(tr("such as 1e22"));
     m_words->setReadOnly(true);
     m_words->setTextInteractionFlags(Qt::TextSelectableByMouse | Qt::TextSelectableByKeyboard);
-    auto* const views = new QSplitter;
-    for (QWidget* const part : std::initializer_list<QWidget*>{m_words, m_fits, m_residuals})
-        views->addWidget(part);
-    views->setSizes({4000, 5800, 3400});
+    QSplitter* const views = splitterOf({m_words, m_fits, m_residuals}, {4000, 5800, 3400});
     QBoxLayout* const whole = column({row({new QLabel(tr("Fit")), m_metric, new QLabel(tr("against")), m_x, m_mode,
                                            new QLabel(tr("and predict at")), m_predictAt, 1, m_figure}),
                                       views});

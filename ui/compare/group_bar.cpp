@@ -11,7 +11,7 @@ GroupBar::GroupBar(RunStore& store, ViewState& view)
       m_seeds(button(tr("All but the seed"), this,
                      [this](bool isOn) { m_store.groupBy(isOn ? std::string(allButTheSeed) : ""); })),
       m_centre(named(new QComboBox, tr("Centre of a group"))), m_band(named(new QComboBox, tr("Band of a group"))),
-      m_fault(named(plainLabel(), tr("Grouping fault")))
+      m_fault(named(oneLineLabel(), tr("Grouping fault")))
 {
     m_keys->setLineEdit(viewFilterField(tr("Group by"), tr("keys, or *-seed*")));
     m_keys->lineEdit()->setClearButtonEnabled(false);
@@ -25,7 +25,6 @@ GroupBar::GroupBar(RunStore& store, ViewState& view)
     // In the order of GroupStyle's.
     m_centre->addItems({tr("mean"), tr("median")});
     m_band->addItems({tr("± deviation"), tr("± standard error"), tr("min to max")});
-    m_fault->setWordWrap(false);
     m_fault->setSizePolicy(QSizePolicy::Ignored, QSizePolicy::Preferred);
     QBoxLayout* const line = row({new QLabel(tr("Group by")), m_keys, m_seeds, m_centre, m_band, m_fault, 0});
     line->setStretchFactor(m_fault, 1);

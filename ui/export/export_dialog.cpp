@@ -48,7 +48,7 @@ ExportDialog::ExportDialog(ExportRequest request, QWidget* parent)
       m_to(textField(tr("To step"), tr("last"))), m_every(textField(tr("Every"), tr("every step"))),
       m_abandoned(new QCheckBox(tr("Include what resumes rolled back"))), m_layout(named(new QComboBox, tr("Layout"))),
       m_output(textField(tr("Save as"), {})), m_count(named(plainLabel(), tr("Export count"))),
-      m_leftOut(named(plainLabel(), tr("Left out"))),
+      m_leftOut(named(oneLineLabel(), tr("Left out"))),
       m_includeLeftOut(button(tr("Include &Them"), this, &ExportDialog::includeAbandoned)),
       m_preview(codeView(tr("Preview"), 8)), m_command(codeView(tr("Command"), 3)), m_progress(new QProgressBar),
       m_refresh(80, [this] { updatePreview(); })
@@ -64,7 +64,6 @@ ExportDialog::ExportDialog(ExportRequest request, QWidget* parent)
     m_output->setText(QDir::home().filePath("stepwatch-export.json"));
     m_progress->hide();
     setTextColour(m_leftOut, Theme::current().warning);
-    m_leftOut->setWordWrap(false);
     buildForm();
     showLeftOut({});
     listRuns();
@@ -100,7 +99,6 @@ void ExportDialog::buildForm()
     });
     zoomed->setEnabled(m_request.zoomed.has_value());
     m_export = button(tr("&Export"), this, &ExportDialog::start);
-    m_export->setDefault(true);
 
     auto* const form = new QFormLayout;
     form->addRow(tr("&Include"), m_include);
@@ -114,7 +112,7 @@ void ExportDialog::buildForm()
                 new QLabel(m_request.hasOwnRuns
                                ? tr("The same from a shell, but without the names and stitches that you gave the runs:")
                                : tr("The same from a shell:")),
-                m_command, row({m_progress, 1, button(tr("Cancel"), this, &ExportDialog::reject), m_export})},
+                m_command, row({m_progress, dialogButtons(this, m_export)})},
                dialogMargin));
     m_preview->setMaximumHeight(QWIDGETSIZE_MAX);
 }

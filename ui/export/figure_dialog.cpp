@@ -55,15 +55,11 @@ FigureDialog::FigureDialog(Plotter plotter, const FigureStyle& style, QWidget* p
     form->addRow(m_hasTitle, m_title);
     form->addRow(tr("&x label"), m_xLabel);
     form->addRow(tr("&y label"), m_yLabel);
-    QBoxLayout* const whole =
-        row({column({form, m_remarks, 1,
-                     row({1, button(tr("Cancel"), this, &QDialog::reject), m_actions[0], m_actions[1]})},
-                    0),
-             m_preview},
-            dialogMargin);
+    QBoxLayout* const buttons = dialogButtons(this, m_actions[1]);
+    buttons->insertWidget(2, m_actions[0]);
+    QBoxLayout* const whole = row({column({form, m_remarks, 1, buttons}, 0), m_preview}, dialogMargin);
     whole->setStretchFactor(m_preview, 1);
     setLayout(whole);
-    m_actions[1]->setDefault(true);
 
     const auto outdate = [this] {
         for (QPushButton* const action : m_actions)

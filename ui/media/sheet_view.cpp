@@ -11,7 +11,6 @@
 #include <QEvent>
 #include <QHeaderView>
 #include <QScrollBar>
-#include <QSplitter>
 #include <QTextEdit>
 
 namespace stepwatch::ui {
@@ -21,17 +20,13 @@ SheetView::SheetView(bool isEnlarged)
       m_everyStep(named(new QCheckBox(tr("All steps")), tr("All steps"))),
       m_markdown(named(new QCheckBox(tr("Markdown")), tr("Markdown"))),
       m_save(button(tr("Save…"), this, &SheetView::save)), m_table(new SheetTable),
-      m_page(named(new QTextEdit, tr("Whole text"))), m_remarks(named(plainLabel(), tr("About the rows")))
+      m_page(named(new QTextEdit, tr("Whole text"))), m_remarks(named(oneLineLabel(), tr("About the rows")))
 {
     m_page->setReadOnly(true);
     m_page->setUndoRedoEnabled(false);
-    m_remarks->setWordWrap(false);
     m_remarks->setSizePolicy(QSizePolicy::Ignored, QSizePolicy::Fixed);
     m_save->setToolTip(tr("Save the chosen row's item as it was logged"));
-    auto* const halves = new QSplitter;
-    halves->addWidget(m_table);
-    halves->addWidget(m_page);
-    halves->setSizes({580, 420});
+    QSplitter* const halves = splitterOf({m_table, m_page}, {580, 420});
     setLayout(column({row({m_search, m_everyStep, m_markdown, m_save}), halves, m_remarks}, 0));
     static_cast<QBoxLayout*>(layout())->setStretchFactor(halves, 1);
     layout()->setSpacing(isEnlarged ? panelGap : 0);

@@ -2,27 +2,6 @@
 
 namespace stepwatch::ui {
 
-class RunNotebook::Command : public QUndoCommand {
-public:
-    Command(RunNotebook& notebook, const QString& name, Notebook before, Notebook after)
-        : QUndoCommand(name), m_notebook(notebook), m_before(std::move(before)), m_after(std::move(after))
-    {}
-
-    void undo() override { change(m_after, m_before); }
-
-    void redo() override { change(m_before, m_after); }
-
-private:
-    void change(const Notebook& from, const Notebook& to)
-    {
-        m_notebook.changeKeeper([&] { m_notebook.m_keeper.edit(from, to); });
-    }
-
-    RunNotebook& m_notebook;
-    Notebook m_before; ///< Of the runs concerned, by the keys of their records, as is the next.
-    Notebook m_after;
-};
-
 void RunNotebook::edit(const QString& name, const std::vector<std::string>& ids,
                        const std::function<void(RunNotes&)>& change)
 {
@@ -62,7 +41,12 @@ void RunNotebook::push(const QString& name, const Notebook& before, const Notebo
         }
         return keyed;
     };
-    m_view.push(new Command(*this, name, byKeys(before), byKeys(after)));
+    const auto change = [this](const Notebook& from, const Notebook& to) {
+        return [=, this] { changeKeeper([&] { m_keeper.edit(from, to); }); };
+    };
+    const Notebook from = byKeys(before);
+    const Notebook to = byKeys(after);
+    m_view.push(name, change(from, to), change(to, from));
 }
 
 void RunNotebook::merge(const NoteRecords& records)

@@ -39,8 +39,6 @@ signals:
     void recordsChanged();
 
 private:
-    class Command;
-
     void push(const QString& name, const Notebook& before, const Notebook& after);
 
     ViewState& m_view;

@@ -4,28 +4,6 @@
 
 namespace stepwatch::ui {
 
-class RunStore::ChoiceCommand : public QUndoCommand {
-public:
-    ChoiceCommand(RunStore& store, const QString& name, std::map<std::string, RunChoice> choices)
-        : QUndoCommand(name), m_store(store), m_others(std::move(choices))
-    {}
-
-    void undo() override { redo(); }
-
-    void redo() override
-    {
-        for (auto& [idThen, choice] : m_others) {
-            const std::string id = m_store.m_view.presentId(idThen);
-            m_store.choices().set(id, std::exchange(choice, m_store.choiceFor(id)));
-        }
-        m_store.updateShown();
-    }
-
-private:
-    RunStore& m_store;
-    std::map<std::string, RunChoice> m_others; ///< Those that do not hold at present.
-};
-
 RunStore::RunStore(LibraryOptions options, ViewState& view)
     : m_view(view), m_feed(std::move(options), [this](bool isFirstRun) { wake(isFirstRun); })
 {
@@ -272,8 +250,17 @@ void RunStore::choose(const QString& name, std::map<std::string, RunChoice> choi
     std::erase_if(choices, [this](const auto& item) { return item.second == choiceFor(item.first); });
     for (const auto& [id, choice] : choices)
         m_view.forgetRename(id);
-    if (!choices.empty())
-        m_view.push(new ChoiceCommand(*this, name, std::move(choices)));
+    if (choices.empty())
+        return;
+    // `others` has the choices that do not hold at present, so one exchange both redoes and undoes.
+    const auto exchange = [this, others = std::make_shared<decltype(choices)>(std::move(choices))] {
+        for (auto& [idThen, choice] : *others) {
+            const std::string id = m_view.presentId(idThen);
+            RunSet::choices().set(id, std::exchange(choice, choiceFor(id)));
+        }
+        updateShown();
+    };
+    m_view.push(name, exchange, exchange);
 }
 
 void RunStore::select(std::vector<std::string> ids)

@@ -93,8 +93,6 @@ signals:
     void incidentArose(const stepwatch::RunPtr& run, const stepwatch::Incident& incident);
 
 private:
-    class ChoiceCommand;
-
     void wake(bool isFirstRun);
     void pollLinks();
     void takeBatch();

@@ -2,6 +2,23 @@
 
 namespace stepwatch::ui {
 
+namespace {
+
+struct CallbackCommand : QUndoCommand {
+    CallbackCommand(const QString& name, std::function<void()> forth, std::function<void()> back)
+        : QUndoCommand(name), onRedo(std::move(forth)), onUndo(std::move(back))
+    {}
+
+    void redo() override { onRedo(); }
+
+    void undo() override { onUndo(); }
+
+    std::function<void()> onRedo;
+    std::function<void()> onUndo;
+};
+
+} // namespace
+
 class ViewState::Command : public QUndoCommand {
 public:
     Command(ViewState& view, const ViewEdit& edit, ViewSettings after)
@@ -44,6 +61,11 @@ void ViewState::apply(const ViewEdit& edit)
         forgetRename(after.plot.baseline);
     if (after != m_settings)
         push(new Command(*this, edit, std::move(after)));
+}
+
+void ViewState::push(const QString& name, std::function<void()> redo, std::function<void()> undo)
+{
+    push(new CallbackCommand(name, std::move(redo), std::move(undo)));
 }
 
 void ViewState::push(QUndoCommand* command)

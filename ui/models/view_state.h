@@ -24,8 +24,8 @@ public:
     /// Ends a gesture, so that the next gradual edit is a separate undo step.
     void endGesture() { ++m_gesture; }
 
-    /// Pushes an undoable change that is outside the settings. The stack takes ownership of `command`.
-    void push(QUndoCommand* command);
+    /// Makes an undoable change that is outside the settings, by calling `redo`.
+    void push(const QString& name, std::function<void()> redo, std::function<void()> undo);
     /// Makes all that `makeChanges` applies and pushes a single undo step.
     void asOneStep(const QString& name, const std::function<void()>& makeChanges);
 
@@ -104,6 +104,7 @@ signals:
 private:
     class Command;
 
+    void push(QUndoCommand* command);
     void take(ViewSettings settings);
 
     ViewSettings m_settings;

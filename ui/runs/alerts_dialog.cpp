@@ -44,13 +44,6 @@ private:
 
 } // namespace
 
-void AlertsDialog::openIn(QWidget* window, RunStore& store, ViewState& view)
-{
-    auto* const dialog = new AlertsDialog(window, store, view);
-    dialog->setAttribute(Qt::WA_DeleteOnClose);
-    dialog->open();
-}
-
 AlertsDialog::AlertsDialog(QWidget* window, RunStore& store, ViewState& view)
     : QDialog(window), m_store(store), m_view(view), m_rules(view.settings().alerts),
       m_ruleModel(new TableModel({tr("Name"), tr("Condition")}, this)),

@@ -20,13 +20,11 @@ class AlertsDialog : public QDialog {
     Q_OBJECT
 
 public:
-    static void openIn(QWidget* window, RunStore& store, ViewState& view);
+    AlertsDialog(QWidget* window, RunStore& store, ViewState& view);
 
     void accept() override;
 
 private:
-    AlertsDialog(QWidget* window, RunStore& store, ViewState& view);
-
     void fillMenu(QMenu& menu);
     void add(Definition rule);
     void removeChosen();

@@ -10,8 +10,6 @@
 #include "ui/runs/note_dialogs.h"
 #include "ui/runs/run_rows.h"
 
-#include <QSplitter>
-
 namespace stepwatch::ui {
 namespace {
 
@@ -57,7 +55,7 @@ IncidentsPanel::IncidentsPanel(RunStore& store, ViewState& view)
                              m_store.select({std::string(listed->runId)});
                          emit steeringRequested();
                      })),
-      m_rules(named(plainLabel(), tr("Alert rules in force")))
+      m_rules(named(oneLineLabel(), tr("Alert rules in force")))
 {
     m_table->setModel(new TableSorter(m_model));
     m_table->setSortingEnabled(true);
@@ -70,16 +68,12 @@ IncidentsPanel::IncidentsPanel(RunStore& store, ViewState& view)
     side->setLayout(column({m_members, m_account, footer}, 0));
     m_steer->setToolTip(tr("Checkpoint or stop this run, or turn one of its knobs"));
     auto* const list = new QWidget;
-    QBoxLayout* const rules =
-        row({button(tr("&Alerts…"), this, [this] { AlertsDialog::openIn(window(), m_store, m_view); }), m_rules});
+    QBoxLayout* const rules = row(
+        {button(tr("&Alerts…"), this, [this] { openDialog(new AlertsDialog(window(), m_store, m_view)); }), m_rules});
     rules->setStretch(1, 1);
     m_rules->setSizePolicy(QSizePolicy::Ignored, QSizePolicy::Preferred);
-    m_rules->setWordWrap(false);
     list->setLayout(column({m_table, rules}, 0));
-    auto* const halves = new QSplitter;
-    halves->addWidget(list);
-    halves->addWidget(side);
-    halves->setSizes({600, 400});
+    QSplitter* const halves = splitterOf({list, side}, {600, 400});
     halves->setChildrenCollapsible(false);
     setLayout(column({halves}));
 
@@ -129,9 +123,7 @@ void IncidentsPanel::refresh()
 
 void IncidentsPanel::showRules()
 {
-    QStringList names;
-    for (const Definition& rule : m_view.settings().alerts)
-        names << toQt(rule.name);
+    const QStringList names = toQt(transformed(m_view.settings().alerts, &Definition::name));
     QStringList faults;
     for (const auto& [name, fault] : m_store.alertFaults())
         faults << tr("%1 cannot fire: %2").arg(toQt(name), toQt(fault));

@@ -32,9 +32,7 @@ void LivePanel::offer(QComboBox* box, const std::vector<std::string>& items, con
         box->isEditable() && box->hasFocus() && (box->lineEdit()->isModified() || box->currentText() == toQt(current));
     if (box->view()->isVisible() || isBeingEdited)
         return;
-    QStringList texts;
-    for (const std::string& item : items)
-        texts << toQt(item);
+    const QStringList texts = toQt(items);
     if (box->property("offered") != texts) {
         box->setProperty("offered", texts);
         box->clear();

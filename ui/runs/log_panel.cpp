@@ -13,15 +13,13 @@
 namespace stepwatch::ui {
 
 LogPanel::LogPanel(RunStore& store, ViewState& view)
-    : LivePanel(tr("Log"), store, view), m_runName(named(plainLabel(), tr("Run of the log"))),
+    : LivePanel(tr("Log"), store, view), m_runName(named(oneLineLabel(), tr("Run of the log"))),
       m_files(named(new QComboBox, tr("Log file"))),
       m_search(searchField(tr("Search the log"), tr("Search the whole log"))),
       m_toEnd(button(tr("Follow the End"), this, [this] { restAt({}); })),
-      m_remark(named(plainLabel(), tr("Place in the log"))), m_text(codeView(tr("Log text"), 4))
+      m_remark(named(oneLineLabel(), tr("Place in the log"))), m_text(codeView(tr("Log text"), 4))
 {
-    m_runName->setWordWrap(false);
     m_runName->setMaximumWidth(260);
-    m_remark->setWordWrap(false);
     m_remark->setSizePolicy(QSizePolicy::Ignored, QSizePolicy::Fixed);
     m_search->setFixedWidth(220);
     m_text->setMaximumHeight(QWIDGETSIZE_MAX);
@@ -196,11 +194,8 @@ void LogPanel::showFound(const Found& found, const Place& place)
     m_isMarked = place.show == Place::Show::Marked;
     QScrollBar* const bar = m_text->verticalScrollBar();
     if (std::exchange(m_page, found.page).lines != found.page.lines) {
-        QStringList lines;
-        for (const LogText::Line& line : m_page.lines)
-            lines << toQt(line.text);
         const int across = m_text->horizontalScrollBar()->value();
-        m_text->setPlainText(lines.join('\n'));
+        m_text->setPlainText(toQt(transformed(m_page.lines, &LogText::Line::text)).join('\n'));
         m_text->horizontalScrollBar()->setValue(across);
     }
     const int above = place.show == Place::Show::AtTop    ? 0

@@ -98,10 +98,8 @@ Workspace Documents::withAllowedRoots(Workspace workspace)
 
 void Documents::browseRemote()
 {
-    auto* const dialog = new RemoteDialog(m_window);
-    dialog->setAttribute(Qt::WA_DeleteOnClose);
-    connect(dialog, &RemoteDialog::chosen, this, [this](const QString& address) { openAtOnce({address}); });
-    dialog->open();
+    connect(openDialog(new RemoteDialog(m_window)), &RemoteDialog::chosen, this,
+            [this](const QString& address) { openAtOnce({address}); });
 }
 
 void Documents::browse()
@@ -139,12 +137,10 @@ FigureDialog::Plotter Documents::plotterOf(std::vector<Chart> charts) const
 
 void Documents::showFigure(FigureDialog::Plotter plotter)
 {
-    auto* const dialog = new FigureDialog(std::move(plotter), m_view.settings().figure, m_window);
-    dialog->setAttribute(Qt::WA_DeleteOnClose);
+    auto* const dialog = openDialog(new FigureDialog(std::move(plotter), m_view.settings().figure, m_window));
     connect(dialog, &FigureDialog::finishedWith, this,
             [this](const FigureStyle& style) { m_view.apply(edits::setFigureStyle(style)); });
     connect(dialog, &FigureDialog::saveRequested, this, &Documents::save);
-    dialog->open();
 }
 
 void Documents::save(const QString& path, const std::function<Result<void>()>& write)
@@ -207,17 +203,13 @@ void Documents::showExport(const ExportFilter& filter, std::vector<RunPtr> runs)
         const RunNotes notes = m_store.notes().on(run->id);
         request.hasOwnRuns = request.hasOwnRuns || notes.stitch || !notes.name.empty();
     }
-    auto* const dialog = new ExportDialog(std::move(request), m_window);
-    dialog->setAttribute(Qt::WA_DeleteOnClose);
-    connect(dialog, &ExportDialog::exported, this, &Documents::said);
-    dialog->open();
+    connect(openDialog(new ExportDialog(std::move(request), m_window)), &ExportDialog::exported, this,
+            &Documents::said);
 }
 
 void Documents::editPatterns(const std::string& log)
 {
-    auto* const dialog = new PatternDialog(m_store, log, m_window);
-    dialog->setAttribute(Qt::WA_DeleteOnClose);
-    dialog->open();
+    openDialog(new PatternDialog(m_store, log, m_window));
 }
 
 void Documents::report(const Result<void>& outcome, const QString& success)

@@ -39,15 +39,11 @@ namespace stepwatch::ui {
 namespace {
 
 /// `stretchy` is the index of the widget that grows with the window.
-QSplitter* splitterOf(Qt::Orientation orientation, const QList<QWidget*>& widgets, const QList<int>& sizes,
-                      int stretchy)
+QSplitter* panesOf(Qt::Orientation orientation, const QList<QWidget*>& widgets, const QList<int>& sizes, int stretchy)
 {
-    auto* const splitter = new QSplitter(orientation);
-    for (QWidget* const widget : widgets)
-        splitter->addWidget(widget);
+    QSplitter* const splitter = splitterOf(widgets, sizes, orientation);
     splitter->setChildrenCollapsible(false);
     splitter->setStretchFactor(stretchy, 1);
-    splitter->setSizes(sizes);
     return splitter;
 }
 
@@ -165,14 +161,14 @@ QWidget* MainWindow::buildWorkbench()
     for (QWidget* const page : m_bench.drawerPages)
         m_bench.drawer->addPage(page);
     m_bench.runs = new RunsPanel(m_store, m_view);
-    QSplitter* const left = splitterOf(Qt::Vertical, {m_bench.runs, metrics}, {330, 400}, 1);
+    QSplitter* const left = panesOf(Qt::Vertical, {m_bench.runs, metrics}, {330, 400}, 1);
     left->setStretchFactor(0, 1);
     auto* const middle = new QWidget;
     QBoxLayout* const stack = column({new LinkBanner(m_store), m_bench.grid}, 0);
     stack->setStretchFactor(m_bench.grid, 1);
     middle->setLayout(stack);
-    QSplitter* const across = splitterOf(Qt::Horizontal, {left, middle, m_bench.side}, {322, 680, 280}, 1);
-    return splitterOf(Qt::Vertical, {across, m_bench.drawer}, {700, 30}, 0);
+    QSplitter* const across = panesOf(Qt::Horizontal, {left, middle, m_bench.side}, {322, 680, 280}, 1);
+    return panesOf(Qt::Vertical, {across, m_bench.drawer}, {700, 30}, 0);
 }
 
 void MainWindow::followTabs()

@@ -49,8 +49,7 @@ StatusBar::StatusBar(RunStore& store)
     totals->setContentsMargins(panelGap, 0, 0, 0);
     hint->setContentsMargins(0, 0, panelGap, 0);
     addWidget(totals);
-    QLabel* const links = named(plainLabel(), tr("Connections"));
-    links->setWordWrap(false);
+    QLabel* const links = named(oneLineLabel(), tr("Connections"));
     links->setSizePolicy(QSizePolicy::Ignored, QSizePolicy::Preferred);
     addWidget(links, 1);
     // The displayed ages must be refreshed even when nothing else changes.

@@ -1,6 +1,7 @@
 #include "ui/shell/view_menu.h"
 
 #include "ui/charts/chart_grid.h"
+#include "ui/common/controls.h"
 #include "ui/models/notifier.h"
 #include "ui/runs/alerts_dialog.h"
 #include "ui/shell/command_box.h"
@@ -76,7 +77,8 @@ void ViewMenu::addPanels()
 
 void ViewMenu::addPreferences()
 {
-    addAction(tr("&Alerts…"), this, [this] { AlertsDialog::openIn(parentWidget(), m_bench.store, m_bench.view); });
+    addAction(tr("&Alerts…"), this,
+              [this] { openDialog(new AlertsDialog(parentWidget(), m_bench.store, m_bench.view)); });
     QAction* const notify = addAction(tr("Notify of &Incidents"), this, &Notifier::setEnabled);
     notify->setCheckable(true);
     notify->setChecked(Notifier::isEnabled());

@@ -149,9 +149,6 @@ void KeyViews::showHeat()
     const std::string rowKey = keyIn(m_rowKey, 0);
     const std::string columnKey = keyIn(m_columnKey, 1);
     const HeatTable table = rowKey.empty() ? HeatTable() : HeatTable::of(*m_sweep, rowKey, columnKey);
-    QStringList headers{QString()};
-    for (const std::string& label : table.columns)
-        headers << toQt(label);
     std::vector<TableRow> rows;
     for (const std::string& label : table.rows) {
         TableRow row{std::to_string(rows.size()), {{toQt(label)}}};
@@ -165,7 +162,7 @@ void KeyViews::showHeat()
         }
         rows.push_back(std::move(row));
     }
-    m_heatModel->setHeaders(headers);
+    m_heatModel->setHeaders(QStringList{QString()} + toQt(table.columns));
     m_heatModel->setRows(std::move(rows));
     m_heat->fitColumns();
 }

@@ -8,7 +8,7 @@ namespace stepwatch::ui {
 RankBar::RankBar(RunStore& store, ViewState& view)
     : LivePanel({}, store, view), m_metric(named(new QComboBox, tr("Rank by"))),
       m_direction(named(new QComboBox, tr("Direction"))), m_statistic(named(new QComboBox, tr("Judge by"))),
-      m_last(new NumberField(tr("Last points"), 44, 0)), m_axis(plainLabel()),
+      m_last(new NumberField(tr("Last points"), 44, 0)), m_axis(oneLineLabel()),
       m_budget(new NumberField(tr("Budget"), 76, -infinity))
 {
     m_direction->addItems({tr("lowest"), tr("highest")});
@@ -17,7 +17,6 @@ RankBar::RankBar(RunStore& store, ViewState& view)
     m_budget->setToolTip(tr("Where on the x axis all runs are judged; by default the furthest that all reached, apart "
                             "from failed and short ones. Type end for each run's own end."));
     m_budget->allowEnd();
-    m_axis->setWordWrap(false);
     setLayout(row({new QLabel(tr("Rank by")), m_metric, m_direction, m_statistic, m_last, m_axis, m_budget}));
 
     connect(m_metric, &QComboBox::textActivated, this, [this](const QString& name) {

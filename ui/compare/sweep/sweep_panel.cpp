@@ -5,27 +5,21 @@
 #include "ui/compare/group_bar.h"
 #include "ui/runs/run_rows.h"
 
-#include <QSplitter>
-
 namespace stepwatch::ui {
 
 SweepPanel::SweepPanel(RunStore& store, ViewState& view)
     : LivePanel(tr("Sweep"), store, view), m_bar(new RankBar(store, view)),
-      m_heading(named(plainLabel(), tr("Ranking rule"))), m_warnings(named(plainLabel(), tr("Ranking remarks"))),
+      m_heading(named(oneLineLabel(), tr("Ranking rule"))), m_warnings(named(plainLabel(), tr("Ranking remarks"))),
       m_model(new TableModel({}, this)), m_table(new ListView(tr("Ranking"), tr("No run to rank"))),
       m_parallel(new ParallelView(store, view)), m_keyViews(new KeyViews(store, view))
 {
     m_table->setModel(m_model);
     m_table->setSelectionMode(QAbstractItemView::ExtendedSelection);
     linkToCharts(m_table, m_model, view);
-    auto* const views = new QSplitter;
-    for (QWidget* const part : std::initializer_list<QWidget*>{m_table, m_parallel, m_keyViews})
-        views->addWidget(part);
-    views->setSizes({5200, 4600, 3400});
+    QSplitter* const views = splitterOf({m_table, m_parallel, m_keyViews}, {5200, 4600, 3400});
     QBoxLayout* const bar = row({m_bar, new GroupBar(store, view)});
     bar->setStretch(1, 1);
     bar->setSpacing(3 * panelGap);
-    m_heading->setWordWrap(false);
     QBoxLayout* const remarks = row({m_heading, m_warnings});
     remarks->setStretch(1, 1);
     QBoxLayout* const whole = column({bar, remarks, views});
@@ -73,9 +67,7 @@ void SweepPanel::showRanking(const RankAnswer& answer)
     constexpr std::size_t mostKeys = 40;
     const Sweep& sweep = answer.sweep;
     const RankAnswer::Rows table = answer.rows(mostKeys);
-    QStringList headers;
-    for (const std::string& header : table.headers)
-        headers << toQt(header);
+    QStringList headers = toQt(table.headers);
     if (table.keysLeftOut > 0)
         headers.back() = toQt("and " + counted(table.keysLeftOut, "more key") + ": see Config");
     std::vector<TableRow> rows;
