@@ -66,6 +66,12 @@ std::optional<std::string> policyTextOf(const Run& run)
     return run.policyText ? std::optional(*run.policyText) : std::nullopt;
 }
 
+bool awaitsStatus(const Run& run)
+{
+    const bool hasJournal = std::ranges::count(*run.sources, "journal", &SourceFile::format) > 0;
+    return !run.status && (run.loading || (hasJournal && run.state == RunState::Live));
+}
+
 PolicyReport policyReportOf(const Run& run, const std::optional<std::string>& ownText)
 {
     const bool over = run.gone || (run.state != RunState::Live && run.state != RunState::Stalled);

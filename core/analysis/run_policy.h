@@ -8,6 +8,9 @@ namespace stepwatch {
 
 std::optional<std::string> policyTextOf(const Run& run);
 
+/// Whether a recorder may be writing the run, though its status has not been read yet.
+bool awaitsStatus(const Run& run);
+
 /// `ownText` is what the caller has just written, if the snapshot does not show it yet.
 PolicyReport policyReportOf(const Run& run, const std::optional<std::string>& ownText = {});
 

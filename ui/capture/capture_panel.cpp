@@ -187,6 +187,10 @@ QString CapturePanel::stateOf(const Run& run, QColor& colour)
         colour = colour == theme.good ? theme.text : colour;
         return toQt(describeReport({.reason = std::string(bucketsCannotBeSteered)}));
     }
+    if (awaitsStatus(run)) {
+        colour = colour == theme.bad ? colour : theme.warning;
+        return tr("Waiting for its recorder's status. Nothing can be applied until then.");
+    }
     const PolicyReport report = policyReportOf(run, followed.ownText);
     if (!followed.error.empty() || report.state == PolicyState::Rejected)
         colour = theme.bad;
@@ -259,7 +263,8 @@ void CapturePanel::showState()
                (report.requested != editedPolicyOf(*run) || report.state == PolicyState::Rejected);
     };
     m_form->setEnabled(!m_runs.empty());
-    m_apply->setEnabled(policy && m_writesUnderWay == 0 && std::ranges::any_of(m_runs, needsIt));
+    const bool areAllKnown = std::ranges::none_of(m_runs, [](const RunPtr& run) { return awaitsStatus(*run); });
+    m_apply->setEnabled(policy && areAllKnown && m_writesUnderWay == 0 && std::ranges::any_of(m_runs, needsIt));
     m_revert->setEnabled(isEdited());
     m_code->setVisible(steerable < m_runs.size());
     m_code->setEnabled(policy.has_value());

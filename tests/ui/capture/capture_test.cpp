@@ -164,6 +164,27 @@ private slots:
         QVERIFY(contains(driver.folder.read("b/.stepwatch/policy.json"), "\"enabled\": false"));
     }
 
+    void applyWaitsForEveryRunsStatus()
+    {
+        WindowDriver driver;
+        PythonTrainer trainer(driver.folder.path("a"));
+        QVERIFY(startEditing(driver, {&trainer}));
+        driver.folder.write("b/.stepwatch/launch-1.jsonl", "{\"format\": \"stepwatch.journal\", \"version\": 1}\n"
+                                                           "{\"step\": 1, \"metrics\": {\"train/loss\": 9}}\n");
+        QAbstractItemView* const runs = driver.find<QAbstractItemView>("Runs");
+        QVERIFY(eventually([&] { return runs->model()->rowCount() == 2; }));
+        runs->selectAll();
+        driver.click("Nothing");
+        QVERIFY(stateBecomes(driver, "b: Waiting for its recorder's status."));
+        QVERIFY(!driver.find<QPushButton>("Apply")->isEnabled());
+
+        driver.folder.write("b/.stepwatch/status.json", driver.folder.read("a/.stepwatch/status.json"));
+        QVERIFY(eventually([&] { return driver.find<QPushButton>("Apply")->isEnabled(); }));
+        driver.click("Apply");
+        for (const std::string policy : {"a/.stepwatch/policy.json", "b/.stepwatch/policy.json"})
+            QVERIFY(eventually([&] { return contains(driver.folder.read(policy), "\"enabled\": false"); }));
+    }
+
     void eachOfSeveralRunsKeepsWhatWasNotEdited()
     {
         WindowDriver driver;
