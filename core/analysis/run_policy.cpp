@@ -4,7 +4,6 @@
 #include "stepwatch/control/policy_json.h"
 
 #include <fmt/format.h>
-#include <nlohmann/json.hpp>
 
 #include <algorithm>
 #include <set>

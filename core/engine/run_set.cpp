@@ -1,7 +1,5 @@
 #include "stepwatch/engine/run_set.h"
 
-#include "stepwatch/plot/curves.h"
-
 namespace stepwatch {
 namespace {
 

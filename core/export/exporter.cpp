@@ -2,7 +2,6 @@
 
 #include "stepwatch/base/os/atomic_file.h"
 #include "stepwatch/base/text/glob.h"
-#include "stepwatch/base/text/unicode.h"
 #include "stepwatch/export/gzip_writer.h"
 #include "stepwatch/storage/remote/address.h"
 #include "stepwatch/storage/storage.h"

@@ -4,8 +4,6 @@
 #include "stepwatch/control/recorder_status.h"
 #include "stepwatch/query/run_filter.h"
 
-#include <fmt/format.h>
-
 #include <unordered_set>
 
 namespace stepwatch {

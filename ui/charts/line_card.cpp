@@ -2,7 +2,6 @@
 
 #include "ui/charts/curve_layer.h"
 #include "ui/charts/histogram_layer.h"
-#include "ui/charts/labels.h"
 #include "ui/common/background.h"
 #include "ui/common/fonts.h"
 #include "ui/common/text.h"

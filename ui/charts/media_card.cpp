@@ -2,7 +2,6 @@
 
 #include "stepwatch/base/text/unicode.h"
 #include "stepwatch/plot/media/sheet.h"
-#include "ui/charts/labels.h"
 #include "ui/charts/sketch_chart.h"
 #include "ui/common/controls.h"
 #include "ui/common/fonts.h"

@@ -3,7 +3,6 @@
 #include "stepwatch/base/text/numbers.h"
 #include "stepwatch/plot/pointing.h"
 #include "ui/charts/labels.h"
-#include "ui/common/text.h"
 #include "ui/common/theme.h"
 
 namespace stepwatch::ui {

@@ -7,7 +7,6 @@
 #include "ui/common/fonts.h"
 #include "ui/common/text.h"
 
-#include <QApplication>
 #include <QPaintEvent>
 #include <QPainter>
 

@@ -12,7 +12,6 @@
 #include <QComboBox>
 #include <QFileDialog>
 #include <QFormLayout>
-#include <QMessageBox>
 #include <QProgressBar>
 
 namespace stepwatch::ui {

@@ -4,7 +4,6 @@
 #include "stepwatch/base/text/text.h"
 #include "ui/common/icons.h"
 #include "ui/common/text.h"
-#include "ui/common/theme.h"
 #include "ui/models/dragged.h"
 
 namespace stepwatch::ui {

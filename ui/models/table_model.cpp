@@ -3,7 +3,6 @@
 #include "stepwatch/base/text/text.h"
 #include "ui/common/icons.h"
 #include "ui/common/text.h"
-#include "ui/common/theme.h"
 
 #include <cmath>
 

@@ -2,7 +2,6 @@
 
 #include "ui/common/icons.h"
 #include "ui/common/text.h"
-#include "ui/common/theme.h"
 
 #include <QAbstractItemView>
 #include <QLineEdit>

@@ -4,7 +4,6 @@
 #include "stepwatch/model/metric_names.h"
 #include "stepwatch/plot/metric_sections.h"
 #include "ui/common/controls.h"
-#include "ui/common/text.h"
 
 #include <QMenu>
 

@@ -2,7 +2,6 @@
 
 #include "ui/common/controls.h"
 #include "ui/common/text.h"
-#include "ui/common/theme.h"
 
 #include <QProgressBar>
 

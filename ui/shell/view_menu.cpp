@@ -9,8 +9,6 @@
 #include "ui/shell/view_bar.h"
 
 #include <QActionGroup>
-#include <QInputDialog>
-#include <QScrollBar>
 #include <QTabWidget>
 
 namespace stepwatch::ui {

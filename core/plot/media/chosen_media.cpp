@@ -2,8 +2,6 @@
 
 #include "stepwatch/base/limits.h"
 
-#include <fmt/format.h>
-
 #include <map>
 #include <set>
 

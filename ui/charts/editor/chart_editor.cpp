@@ -1,6 +1,5 @@
 #include "ui/charts/editor/chart_editor.h"
 
-#include "stepwatch/plot/curves.h"
 #include "stepwatch/workspace/chart_draft.h"
 #include "ui/charts/editor/curve_list.h"
 #include "ui/common/controls.h"
