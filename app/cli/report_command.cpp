@@ -32,7 +32,8 @@ int report(const ReportArguments& arguments)
                     Misused);
     if (presentation.charts.empty() && !arguments.view.request.metrics.empty())
         return fail("there is nothing to draw, so no report was written");
-    if (const Result<void> named = checkRankable(presentation.unbrushed, presentation.view);
+    if (const Result<void> named =
+            checkRankable(presentation.list.subjects(&ListedRun::passesFilter), presentation.view);
         !named && !arguments.view.request.ranking.metric.empty())
         return fail(named.error().message);
     const std::string title =
