@@ -128,18 +128,7 @@ struct NameWords {
     bool score = false;
 };
 
-} // namespace
-
-bool hasWord(std::string_view name, std::initializer_list<std::string_view> words)
-{
-    while (!name.empty()) {
-        if (isOneOf(takeNameWord(name), words))
-            return true;
-    }
-    return false;
-}
-
-MetricRole roleByName(std::string_view name)
+MetricRole roleOfWords(std::string_view name)
 {
     using enum MetricRole;
     if (name.starts_with(knobMetricPrefix))
@@ -161,6 +150,30 @@ MetricRole roleByName(std::string_view name)
     }
     // `fid_score` is an error, so the word `score` counts only where no other does.
     return words.has(Activation) ? Activation : words.score ? Score : Unknown;
+}
+
+} // namespace
+
+bool hasWord(std::string_view name, std::initializer_list<std::string_view> words)
+{
+    while (!name.empty()) {
+        if (isOneOf(takeNameWord(name), words))
+            return true;
+    }
+    return false;
+}
+
+MetricRole roleByName(std::string_view name)
+{
+    // The runs of a sweep have the same names, and a look-up costs far less than reading the words.
+    constexpr std::size_t mostRemembered = 512;
+    thread_local TextMap<MetricRole> remembered;
+    if (const auto found = remembered.find(name); found != remembered.end())
+        return found->second;
+    const MetricRole role = roleOfWords(name);
+    if (remembered.size() < mostRemembered)
+        remembered.emplace(name, role);
+    return role;
 }
 
 std::optional<Better> betterByName(std::string_view name)
