@@ -1,5 +1,6 @@
 #include "stepwatch/model/end_cause.h"
 #include "tests/runs/viewing.h"
+#include "tests/support/gzip.h"
 #include "tests/support/test_registry.h"
 
 using namespace stepwatch;
@@ -88,6 +89,8 @@ void EndingsTest::namesTheStateAndItsCause_data()
         "live");
     const std::string table = "step,loss\n1,2\n2,1\n";
     row("in standard error", {{"slurm-1.out", start}, {"slurm-1.err", traceback(cudaError)}}, "crashed out-of-memory");
+    row("beside a gzipped log", {{"slurm-1.out.gz", gzipped(start)}, {"slurm-1.err", traceback(cudaError)}},
+        "crashed out-of-memory");
     row("in an earlier job's", {{"slurm-2.out", start}, {"slurm-1.err", traceback(cudaError)}}, "live");
     row("in a log beside a table", {{"metrics.csv", table}, {"train.log", traceback(cudaError)}},
         "crashed out-of-memory");
