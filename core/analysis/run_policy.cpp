@@ -4,7 +4,6 @@
 #include "stepwatch/control/policy_json.h"
 
 #include <fmt/format.h>
-#include <nlohmann/json.hpp>
 
 #include <algorithm>
 #include <set>
@@ -66,6 +65,12 @@ std::optional<std::string> policyTextOf(const Run& run)
     return run.policyText ? std::optional(*run.policyText) : std::nullopt;
 }
 
+bool awaitsStatus(const Run& run)
+{
+    const bool hasJournal = std::ranges::count(*run.sources, "journal", &SourceFile::format) > 0;
+    return !run.status && (run.loading || (hasJournal && run.state == RunState::Live));
+}
+
 PolicyReport policyReportOf(const Run& run, const std::optional<std::string>& ownText)
 {
     const bool over = run.gone || (run.state != RunState::Live && run.state != RunState::Stalled);
@@ -91,10 +96,7 @@ std::vector<std::string> capturableNames(std::span<const RunPtr> runs)
         for (const std::string& name : run->status->metricNames)
             seen.emplace(name, true);
     }
-    std::vector<std::string> names;
-    names.reserve(seen.size());
-    for (const auto& [name, present] : seen)
-        names.push_back(name);
+    std::vector<std::string> names = transformed(seen, &TextMap<bool>::value_type::first);
     std::ranges::sort(names, naturalLess);
     return names;
 }

@@ -73,9 +73,7 @@ ReadingRules Request::allReadingRules() const
 
 std::vector<Location> Request::locations() const
 {
-    std::vector<Location> roots;
-    std::ranges::transform(paths, std::back_inserter(roots), Location::named);
-    return roots;
+    return transformed(paths, Location::named);
 }
 
 std::string Request::jointFilter() const

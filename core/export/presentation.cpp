@@ -103,10 +103,7 @@ Result<void> applyRequest(const ViewRequest& request, ViewSettings& view)
     plot.logX = plot.logX || request.logX;
     plot.logY = plot.logY || request.logY;
     plot.groups = {request.centre.value_or(plot.groups.centre), request.band.value_or(plot.groups.band)};
-    RankRequest ranking = request.ranking;
-    ranking.axis = request.axis;
-    ranking.groupBy = request.groupBy;
-    return ranking.applyTo(view);
+    return request.ranking.applyTo(view);
 }
 
 } // namespace
@@ -114,21 +111,17 @@ Result<void> applyRequest(const ViewRequest& request, ViewSettings& view)
 Result<Presentation> Presentation::of(const LoadedRequest& input, const ViewRequest& request)
 {
     RequestedRuns& requested = *input.requested;
-    Presentation presentation{requested.view()};
-    if (const Result<void> applied = applyRequest(request, presentation.view); !applied)
+    ViewSettings view = requested.view();
+    if (const Result<void> applied = applyRequest(request, view); !applied)
         return failure(applied.error());
-    presentation.budgetAxis = presentation.view.plot.xAxis;
-    const RunSet& set = requested.show(presentation.view, !requested.request().runs.empty() || request.groupBy);
+    const RunSet& set = requested.show(view, !requested.request().runs.empty() || request.ranking.groupBy);
     if (!set.list().grouping())
         return failure("cannot group the runs: " + set.list().grouping().error().message);
+    Presentation presentation{std::move(view), {}, set.shown(), set.list()};
     if (const std::string& warning = set.list().grouping()->warning; !warning.empty())
         presentation.warnings.push_back(warning);
     if (set.shown().empty())
         return failure("the workspace shows none of these runs");
-    presentation.shown = set.shown();
-    presentation.listed = set.list().subjects(&ListedRun::listed);
-    presentation.unbrushed = set.list().subjects(&ListedRun::passesFilter);
-    presentation.colours = set.list().colours();
     const std::vector<RunPtr> shown = set.shownRuns();
     const std::vector<std::string>& names = set.metricNames();
     presentation.charts = chartsAskedFor(request, names, set.mediaNames(), presentation);
@@ -137,7 +130,7 @@ Result<Presentation> Presentation::of(const LoadedRequest& input, const ViewRequ
         chart.step = request.step ? request.step : chart.step;
     }
     XAxis& axis = presentation.view.plot.xAxis;
-    if (request.axis.empty() && !requested.request().workspace)
+    if (request.ranking.axis.empty() && !requested.request().workspace)
         axis = sharedOwnAxis(presentation.charts, shown);
     if (const std::string fault = whyNoAxis(axis, shown, names); !fault.empty())
         return failure("--x: " + fault);

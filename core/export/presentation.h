@@ -2,6 +2,7 @@
 
 #include "stepwatch/engine/answers/rank_request.h"
 #include "stepwatch/engine/loaded_request.h"
+#include "stepwatch/engine/run_list.h"
 #include "stepwatch/plot/sketch.h"
 
 namespace stepwatch {
@@ -10,16 +11,14 @@ namespace stepwatch {
 struct ViewRequest {
     std::vector<std::string> metrics = {}; ///< Globs, or the titles of layer maps.
     bool together = false;                 ///< One chart for each glob, and not for each metric.
-    std::string axis = {};
     std::optional<Smoothing> smoothing = {};
     bool logX = false;
     bool logY = false;
     bool showsExpectedEnd = false;
-    std::optional<std::string> groupBy = {};
     std::optional<GroupStyle::Centre> centre = {};
     std::optional<GroupStyle::Band> band = {};
     std::optional<Step> step = {}; ///< Of media.
-    RankRequest ranking = {};      ///< Its axis and grouping are those above.
+    RankRequest ranking = {};      ///< Its axis and grouping are the charts' too.
 };
 
 /// All that a figure or a report is made from.
@@ -27,10 +26,8 @@ struct Presentation {
     ViewSettings view;
     std::vector<Chart> charts = {};
     std::vector<ShownRun> shown = {};
-    std::vector<Subject> listed = {}; ///< Those that are not ticked too.
-    RunColours colours = {};
-    std::vector<Subject> unbrushed = {}; ///< The listed ones, and those that only a brush leaves out.
-    XAxis budgetAxis = {};               ///< The view's, unless the metrics' writers chose that.
+    RunList list = {};                  ///< With the runs that are not ticked, or not listed.
+    XAxis budgetAxis = view.plot.xAxis; ///< The view's, unless the metrics' writers chose that.
     std::vector<std::string> warnings = {};
 
     /// What the window would show for the workspace. With no metrics asked for, the charts are those that

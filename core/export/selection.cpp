@@ -5,8 +5,6 @@
 #include "stepwatch/query/run_filter.h"
 #include "stepwatch/series/series_builder.h"
 
-#include <fmt/format.h>
-
 #include <unordered_set>
 
 namespace stepwatch {

@@ -20,13 +20,6 @@
 namespace stepwatch::ui {
 namespace {
 
-std::vector<std::string> idsOf(const std::vector<RunPtr>& runs)
-{
-    std::vector<std::string> ids;
-    std::ranges::transform(runs, std::back_inserter(ids), &Run::id);
-    return ids;
-}
-
 QString titleOf(const std::vector<RunPtr>& runs)
 {
     return toQt(runs.size() == 1 ? runs.front()->name : counted(runs.size(), "run"));
@@ -120,7 +113,7 @@ std::optional<CapturePolicy> CapturePanel::editedPolicyOf(const Run& run) const
 void CapturePanel::switchFrom(const std::vector<RunPtr>& before)
 {
     if (hasUnappliedEdit(before))
-        m_unapplied[idsOf(before)] = {titleOf(before), m_form->draft(), m_followed, m_shown, m_base};
+        m_unapplied[transformed(before, &Run::id)] = {titleOf(before), m_form->draft(), m_followed, m_shown, m_base};
     m_followed.clear();
     for (const RunPtr& run : m_runs) {
         inBackground(
@@ -130,7 +123,7 @@ void CapturePanel::switchFrom(const std::vector<RunPtr>& before)
                 showState();
             });
     }
-    auto waiting = m_unapplied.extract(idsOf(m_runs));
+    auto waiting = m_unapplied.extract(transformed(m_runs, &Run::id));
     if (!waiting)
         return revert();
     m_followed = std::move(waiting.mapped().followed);
@@ -193,6 +186,10 @@ QString CapturePanel::stateOf(const Run& run, QColor& colour)
     if (run.status && m_store.locate(run.folder).storage().isBucket()) {
         colour = colour == theme.good ? theme.text : colour;
         return toQt(describeReport({.reason = std::string(bucketsCannotBeSteered)}));
+    }
+    if (awaitsStatus(run)) {
+        colour = colour == theme.bad ? colour : theme.warning;
+        return tr("Waiting for its recorder's status. Nothing can be applied until then.");
     }
     const PolicyReport report = policyReportOf(run, followed.ownText);
     if (!followed.error.empty() || report.state == PolicyState::Rejected)
@@ -266,7 +263,8 @@ void CapturePanel::showState()
                (report.requested != editedPolicyOf(*run) || report.state == PolicyState::Rejected);
     };
     m_form->setEnabled(!m_runs.empty());
-    m_apply->setEnabled(policy && m_writesUnderWay == 0 && std::ranges::any_of(m_runs, needsIt));
+    const bool areAllKnown = std::ranges::none_of(m_runs, [](const RunPtr& run) { return awaitsStatus(*run); });
+    m_apply->setEnabled(policy && areAllKnown && m_writesUnderWay == 0 && std::ranges::any_of(m_runs, needsIt));
     m_revert->setEnabled(isEdited());
     m_code->setVisible(steerable < m_runs.size());
     m_code->setEnabled(policy.has_value());
@@ -370,9 +368,8 @@ void CapturePanel::showCode()
                               choice, code, row({1, copy, button(tr("Close"), dialog, &QDialog::accept)})},
                              dialogMargin));
     dialog->setWindowTitle(tr("Connect a Trainer"));
-    dialog->setAttribute(Qt::WA_DeleteOnClose);
     dialog->resize(640, 0);
-    dialog->open();
+    openDialog(dialog);
 }
 
 } // namespace stepwatch::ui

@@ -17,6 +17,14 @@ inline QString toQt(std::string_view text)
     return QString::fromUtf8(text.data(), static_cast<qsizetype>(text.size()));
 }
 
+inline QStringList toQt(const std::vector<std::string>& texts)
+{
+    QStringList result;
+    for (const std::string& text : texts)
+        result << toQt(text);
+    return result;
+}
+
 inline std::vector<std::string> fromQt(const QStringList& texts)
 {
     std::vector<std::string> result;
@@ -35,11 +43,17 @@ inline QString plainMenuText(QString text)
     return text.replace('&', "&&");
 }
 
-inline QLabel* plainLabel(const QString& text = {})
+inline QLabel* oneLineLabel(const QString& text = {})
 {
     auto* const label = new QLabel;
     label->setTextFormat(Qt::PlainText);
     label->setText(text);
+    return label;
+}
+
+inline QLabel* plainLabel(const QString& text = {})
+{
+    QLabel* const label = oneLineLabel(text);
     label->setWordWrap(true);
     return label;
 }

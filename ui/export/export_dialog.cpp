@@ -11,7 +11,6 @@
 #include <QComboBox>
 #include <QFileDialog>
 #include <QFormLayout>
-#include <QMessageBox>
 #include <QProgressBar>
 
 namespace stepwatch::ui {
@@ -47,7 +46,7 @@ ExportDialog::ExportDialog(ExportRequest request, QWidget* parent)
       m_to(textField(tr("To step"), tr("last"))), m_every(textField(tr("Every"), tr("every step"))),
       m_abandoned(new QCheckBox(tr("Include what resumes rolled back"))), m_layout(named(new QComboBox, tr("Layout"))),
       m_output(textField(tr("Save as"), {})), m_count(named(plainLabel(), tr("Export count"))),
-      m_leftOut(named(plainLabel(), tr("Left out"))),
+      m_leftOut(named(oneLineLabel(), tr("Left out"))),
       m_includeLeftOut(button(tr("Include &Them"), this, &ExportDialog::includeAbandoned)),
       m_preview(codeView(tr("Preview"), 8)), m_command(codeView(tr("Command"), 3)), m_progress(new QProgressBar),
       m_refresh(80, [this] { updatePreview(); })
@@ -63,7 +62,6 @@ ExportDialog::ExportDialog(ExportRequest request, QWidget* parent)
     m_output->setText(QDir::home().filePath("stepwatch-export.json"));
     m_progress->hide();
     setTextColour(m_leftOut, Theme::current().warning);
-    m_leftOut->setWordWrap(false);
     buildForm();
     showLeftOut({});
     listRuns();
@@ -99,7 +97,6 @@ void ExportDialog::buildForm()
     });
     zoomed->setEnabled(m_request.zoomed.has_value());
     m_export = button(tr("&Export"), this, &ExportDialog::start);
-    m_export->setDefault(true);
 
     auto* const form = new QFormLayout;
     form->addRow(tr("&Include"), m_include);
@@ -113,7 +110,7 @@ void ExportDialog::buildForm()
                 new QLabel(m_request.hasOwnRuns
                                ? tr("The same from a shell, but without what you chose for single runs and files:")
                                : tr("The same from a shell:")),
-                m_command, row({m_progress, 1, button(tr("Cancel"), this, &ExportDialog::reject), m_export})},
+                m_command, row({m_progress, dialogButtons(this, m_export)})},
                dialogMargin));
     m_preview->setMaximumHeight(QWIDGETSIZE_MAX);
 }

@@ -2,7 +2,6 @@
 
 #include "ui/common/icons.h"
 #include "ui/common/text.h"
-#include "ui/common/theme.h"
 
 #include <QAbstractItemView>
 #include <QLineEdit>
@@ -32,9 +31,7 @@ void LivePanel::offer(QComboBox* box, const std::vector<std::string>& items, con
         box->isEditable() && box->hasFocus() && (box->lineEdit()->isModified() || box->currentText() == toQt(current));
     if (box->view()->isVisible() || isBeingEdited)
         return;
-    QStringList texts;
-    for (const std::string& item : items)
-        texts << toQt(item);
+    const QStringList texts = toQt(items);
     if (box->property("offered") != texts) {
         box->setProperty("offered", texts);
         box->clear();
