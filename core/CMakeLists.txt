@@ -14,6 +14,10 @@ find_library(ISAL_LIBRARY isal REQUIRED)
 find_library(RE2_LIBRARY re2 REQUIRED)
 find_path(CMINPACK_INCLUDE_DIR cminpack.h PATH_SUFFIXES cminpack-1 REQUIRED)
 find_library(CMINPACK_LIBRARY cminpack REQUIRED)
+find_path(GUMBO_INCLUDE_DIR gumbo.h REQUIRED)
+find_library(GUMBO_LIBRARY gumbo REQUIRED)
+find_path(ZIP_INCLUDE_DIR zip.h REQUIRED)
+find_library(ZIP_LIBRARY zip REQUIRED)
 
 # Headers are included as "stepwatch/<folder>/<name>.h", the same in the tree as once installed.
 file(MAKE_DIRECTORY "${PROJECT_BINARY_DIR}/include")
@@ -43,10 +47,10 @@ file(GLOB_RECURSE core_sources CONFIGURE_DEPENDS RELATIVE "${CMAKE_CURRENT_SOURC
 list(REMOVE_ITEM core_sources ${local_storage})
 add_library(stepwatch_core STATIC ${core_sources})
 target_include_directories(stepwatch_core SYSTEM PRIVATE "${PROTOZERO_INCLUDE_DIR}" "${FAST_FLOAT_INCLUDE_DIR}"
-    "${PEGTL_INCLUDE_DIR}" "${CEREAL_INCLUDE_DIR}" "${CMINPACK_INCLUDE_DIR}")
+    "${PEGTL_INCLUDE_DIR}" "${CEREAL_INCLUDE_DIR}" "${CMINPACK_INCLUDE_DIR}" "${GUMBO_INCLUDE_DIR}" "${ZIP_INCLUDE_DIR}")
 target_link_libraries(stepwatch_core
     PUBLIC stepwatch_record fmt::fmt
-    PRIVATE simdjson::simdjson "${ISAL_LIBRARY}" "${RE2_LIBRARY}" "${CMINPACK_LIBRARY}"
+    PRIVATE simdjson::simdjson "${ISAL_LIBRARY}" "${RE2_LIBRARY}" "${CMINPACK_LIBRARY}" "${GUMBO_LIBRARY}" "${ZIP_LIBRARY}"
         $<IF:$<TARGET_EXISTS:SQLite3::SQLite3>,SQLite3::SQLite3,SQLite::SQLite3>
         $<IF:$<TARGET_EXISTS:yaml-cpp::yaml-cpp>,yaml-cpp::yaml-cpp,yaml-cpp>)
 stepwatch_warnings(stepwatch_core)

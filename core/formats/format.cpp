@@ -1,6 +1,7 @@
 #include "stepwatch/formats/format.h"
 
 #include "stepwatch/base/text/unicode.h"
+#include "stepwatch/formats/arrays/array_curves.h"
 #include "stepwatch/formats/follow/joined_file.h"
 
 namespace stepwatch {
@@ -55,8 +56,14 @@ std::string_view Candidate::text()
     return *m_text;
 }
 
-Recognised recognise(Candidate& file, std::string_view wholeName)
+Recognised recognise(Candidate& file, std::string_view wholeName, const Format* failed)
 {
+    const std::span<const Format> formats =
+        allFormats().subspan(failed != nullptr ? failed + 1 - allFormats().data() : 0);
+    for (const Format& format : allFormats()) {
+        if (format.ownsName != nullptr && format.ownsName(file.name()))
+            return {&format, failed == nullptr ? format.open(file) : nullptr};
+    }
     const bool isGzipped = file.name().ends_with(".gz") && file.bytes(2) == "\x1F\x8B";
     const bool isPart = isGzipped || !wholeName.empty();
     const std::string name(!wholeName.empty() ? wholeName : withoutGz(file.name()));
@@ -64,7 +71,9 @@ Recognised recognise(Candidate& file, std::string_view wholeName)
     if (isPart)
         plain.addPart(file.path());
     Candidate whole(plain, file.folder(), name, file.chosen(), file.patterns(), file.choice());
-    for (const Format& format : allFormats()) {
+    for (const Format& format : formats) {
+        if (format.ownsName != nullptr)
+            continue;
         const bool isOneFile = format.role == FormatRole::Loose || format.name == "export";
         auto source = !isPart ? format.open(file) : isOneFile ? format.open(whole) : nullptr;
         if (source && isOneFile)
@@ -90,16 +99,18 @@ bool isNeverMetrics(std::string_view fileName)
     const bool temporary = fileName.starts_with('.') || fileName.ends_with('~') ||
                            (fileName.starts_with("tmp") && fileName.find('.') >= 11 && fileName.size() >= 11 &&
                             !isNamedLikeLog(fileName.substr(0, 11)));
+    if (fileName.ends_with(".npy") || fileName.ends_with(".npz"))
+        return temporary || !mayHoldCurves(fileName);
     return temporary ||
            isOneOf(extensionOf(fileName),
-                   {"py",   "pyc",  "pyi",         "ipynb",   "sh",    "sbatch",  "c",     "cc",       "cpp",
-                    "cu",   "h",    "hpp",         "rs",      "go",    "js",      "ts",    "java",     "md",
-                    "rst",  "tex",  "html",        "css",     "toml",  "lock",    "diff",  "patch",    "pt",
-                    "pth",  "ckpt", "safetensors", "bin",     "npy",   "npz",     "pkl",   "pickle",   "h5",
-                    "onnx", "gguf", "distcp",      "msgpack", "arrow", "parquet", "model", "tiktoken", "idx",
-                    "so",   "o",    "a",           "png",     "jpg",   "jpeg",    "gif",   "webp",     "bmp",
-                    "svg",  "pdf",  "mp4",         "wav",     "mp3",   "flac",    "zip",   "gz",       "zst",
-                    "xz",   "bz2",  "tar",         "tmp",     "swp",   "partial", "bak"}) ||
+                   {"py",      "pyc",         "pyi",     "sh",    "sbatch",   "c",    "cc",    "cpp",  "cu",
+                    "h",       "hpp",         "rs",      "go",    "js",       "ts",   "java",  "md",   "rst",
+                    "tex",     "html",        "css",     "toml",  "lock",     "diff", "patch", "pt",   "pth",
+                    "ckpt",    "safetensors", "bin",     "pkl",   "pickle",   "h5",   "onnx",  "gguf", "distcp",
+                    "msgpack", "arrow",       "parquet", "model", "tiktoken", "idx",  "so",    "o",    "a",
+                    "png",     "jpg",         "jpeg",    "gif",   "webp",     "bmp",  "svg",   "pdf",  "mp4",
+                    "wav",     "mp3",         "flac",    "zip",   "gz",       "zst",  "xz",    "bz2",  "tar",
+                    "tmp",     "swp",         "partial", "bak"}) ||
            isOneOf(fileName, {"tokenizer.json", "vocab.json", "vocab.txt", "merges.txt", "added_tokens.json"});
 }
 

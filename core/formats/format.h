@@ -44,6 +44,12 @@ public:
     /// Why the bytes could not be read; nothing if they could.
     const std::optional<Error>& error() const { return m_error; }
 
+    /// Lets a format that knows the file, and can make no run of it, say why. It is reported if no format takes the
+    /// file.
+    void refuse(std::string reason) { m_refusal = std::move(reason); }
+
+    const std::string& refusal() const { return m_refusal; }
+
 private:
     static constexpr std::size_t textBytes = 64 * limits::kibibyte;
 
@@ -57,6 +63,7 @@ private:
     std::size_t m_asked = 0;
     std::optional<std::string> m_text;
     std::optional<Error> m_error;
+    std::string m_refusal;
 };
 
 /// What finding a file of some format says about its folder.
@@ -104,6 +111,10 @@ struct Format {
 
     /// A subfolder of its own in which the tool keeps the run's pictures.
     std::string_view pictureFolder = {};
+
+    /// Whether the name says that a file is of this format. No other format is then offered the file, and it is never
+    /// taken for a part of a rotated log.
+    bool (*ownsName)(std::string_view name) = nullptr;
 };
 
 /// Every format, in the order in which they are offered a file.
@@ -116,7 +127,8 @@ struct Recognised {
 
 /// Finds the format of `file` and opens a source for it. A gzipped file is recognised by its contents, and a loose file
 /// gets a JoinedSource. If `wholeName` is given, the file is a rotated part of the log of that name.
-Recognised recognise(Candidate& file, std::string_view wholeName = {});
+/// With `failed`, only the formats after that one get a turn.
+Recognised recognise(Candidate& file, std::string_view wholeName = {}, const Format* failed = nullptr);
 
 /// Whether the name is that of source code, weights, an image, a temporary file or the like. These are never opened.
 bool isNeverMetrics(std::string_view fileName);

@@ -15,6 +15,10 @@
     X(mlflowFilesFormat)                                                                                               \
     X(mlflowDatabaseFormat)                                                                                            \
     X(trackioFormat)                                                                                                   \
+    X(swanLabFormat)                                                                                                   \
+    X(optunaFormat)                                                                                                    \
+    X(notebookFormat)                                                                                                  \
+    X(numpyFormat)                                                                                                     \
     X(sacredFormat)                                                                                                    \
     X(monitorFormat)                                                                                                   \
     X(dvcLiveFormat)                                                                                                   \

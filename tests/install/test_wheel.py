@@ -41,7 +41,8 @@ def test_it_has_the_notice_of_every_library_in_it(site):
     notices = next(site.glob("*.dist-info/licenses/NOTICES")).read_text()
     names = re.findall(r"^==== (.+) ====$", notices, re.M)
     assert "was not found" not in notices and "not yet chosen a licence" in notices
-    for word in ("icu", "isal", "re2", "simdjson", "sqlite", "stdc++", "yaml", "cli11", "cereal", "protozero", "GPL"):
+    linked = ("gumbo", "icu", "isal", "libzip", "re2", "simdjson", "sqlite", "stdc++", "yaml")
+    for word in (*linked, "cli11", "cereal", "protozero", "GPL"):
         assert any(word in name for name in names), word
 
 

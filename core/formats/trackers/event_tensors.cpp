@@ -33,16 +33,6 @@ constexpr std::array<TensorType, 13> tensorTypes{{{1, Bits::Float, 4, 5},
                                                   {22, Bits::Unsigned, 4, 16},
                                                   {23, Bits::Unsigned, 8, 17}}};
 
-double halfValue(std::uint64_t bits)
-{
-    const int exponent = static_cast<int>(bits >> 10U & 31U);
-    const auto fraction = static_cast<double>(bits & 1023U);
-    const double size = exponent == 31  ? (fraction == 0 ? infinity : notANumber)
-                        : exponent == 0 ? std::ldexp(fraction, -24)
-                                        : std::ldexp(1024 + fraction, exponent - 25);
-    return (bits & 0x8000U) != 0 ? -size : size;
-}
-
 double valueOf(const TensorType& type, std::uint64_t bits)
 {
     const std::size_t unused = 64 - 8 * type.width;
@@ -90,6 +80,16 @@ std::optional<std::uint64_t> bitsInField(std::string_view tensor, const TensorTy
 }
 
 } // namespace
+
+double halfValue(std::uint64_t bits)
+{
+    const int exponent = static_cast<int>(bits >> 10U & 31U);
+    const auto fraction = static_cast<double>(bits & 1023U);
+    const double size = exponent == 31  ? (fraction == 0 ? infinity : notANumber)
+                        : exponent == 0 ? std::ldexp(fraction, -24)
+                                        : std::ldexp(1024 + fraction, exponent - 25);
+    return (bits & 0x8000U) != 0 ? -size : size;
+}
 
 std::vector<double> floatsOf(std::string_view message, std::uint32_t field, bool areDoubles)
 {

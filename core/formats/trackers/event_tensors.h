@@ -7,6 +7,9 @@
 
 namespace stepwatch {
 
+/// The value of an IEEE half-precision number.
+double halfValue(std::uint64_t bits);
+
 /// The one number in a TensorProto of any real, integer or boolean type. Throws protozero's exceptions.
 std::optional<double> scalarInTensor(std::string_view tensor);
 

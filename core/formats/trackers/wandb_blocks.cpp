@@ -40,6 +40,11 @@ std::string WandbBlockParser::withoutHeaders(std::string_view bytes, std::uint64
     return joined;
 }
 
+std::string_view WandbBlockParser::faultOfHeader(std::string_view header) const
+{
+    return header.starts_with(wandbMagic) && header[6] == 0 ? "" : "not a W&B file of version 0, the only one known";
+}
+
 std::size_t WandbBlockParser::takeFragment(std::string_view bytes)
 {
     const std::size_t leftInBlock = blockBytes - m_offset % blockBytes;
@@ -49,8 +54,8 @@ std::size_t WandbBlockParser::takeFragment(std::string_view bytes)
     if (bytes.size() < headerBytes)
         return 0;
     if (m_offset == 0) {
-        if (!bytes.starts_with(wandbMagic) || bytes[6] != 0)
-            return giveUp(std::numeric_limits<std::uint64_t>::max(), "not a W&B file of version 0, the only one known");
+        if (const std::string_view fault = faultOfHeader(bytes.substr(0, headerBytes)); !fault.empty())
+            return giveUp(std::numeric_limits<std::uint64_t>::max(), fault);
         return headerBytes;
     }
     const std::size_t length = headerBytes + loadLittleEndian<std::uint16_t>(bytes.data() + 4);

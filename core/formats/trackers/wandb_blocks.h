@@ -22,6 +22,9 @@ protected:
     /// Parses one whole record, whose first byte is at `offset` in the file. It may throw protozero's exceptions.
     virtual void readRecord(std::string_view record, std::uint64_t offset) = 0;
 
+    /// Why the file's first seven bytes are not those of the expected format; empty if they are.
+    virtual std::string_view faultOfHeader(std::string_view header) const;
+
 private:
     static constexpr std::size_t blockBytes = 32768;
     static constexpr std::size_t headerBytes = 7;

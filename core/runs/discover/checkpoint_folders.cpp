@@ -14,7 +14,7 @@ bool isPartOfRun(const FolderEntry& entry)
                checkpointStep(name);
     return containsAny(name, {"tfevents", "metrics_step"}) || name.ends_with(".wandb") ||
            isOneOf(extensionOf(withoutGz(name)), {"jsonl", "csv", "tsv", "log", "out"}) ||
-           (extensionOf(name) != "json" && isNamedLikeLog(name) && !isNeverMetrics(name)) ||
+           (!isOneOf(extensionOf(name), {"json", "npy", "npz"}) && isNamedLikeLog(name) && !isNeverMetrics(name)) ||
            isOneOf(name, {"result.json", "history.json", "run.json"});
 }
 

@@ -32,6 +32,11 @@ std::vector<Problem> FolderSources::problems() const
     for (const auto& [name, error] : m_walker.listingErrors())
         problems.push_back({joinPath(m_folder, name), "cannot look inside the folder: " + error,
                             name.empty() || !hasCurves ? Problem::Kind::Unloaded : Problem::Kind::Partial});
+    for (const auto& [advice, names] : m_walker.unreadStores()) {
+        const std::string others = names.size() > 1 ? " (" + std::to_string(names.size() - 1) + " more here)" : "";
+        problems.push_back({joinPath(m_folder, *names.begin()), std::string(advice) + others,
+                            hasCurves ? Problem::Kind::NotShown : Problem::Kind::Unloaded});
+    }
     for (const auto& [name, unrecognised] : m_unrecognised) {
         // Beside a tracker's files, an unreadable log is most likely a copy of the same data.
         if (!unrecognised.problem || (isOneRun && unrecognised.problem->kind == Problem::Kind::UnreadLines))

@@ -113,6 +113,8 @@ void FolderSources::admit(FolderWalker::Findings& found, bool complete, double n
                 m_entryByName[name] = m_entryByName[entry->name] = entry;
             }
             offerTo(*entry);
+            if (itself.empty() && entry->format->ownsName != nullptr)
+                offerUnrecognised(*entry);
         }
         if (!files.empty() && files.back().name == name)
             files.pop_back();
@@ -120,6 +122,16 @@ void FolderSources::admit(FolderWalker::Findings& found, bool complete, double n
     followPictures(std::move(pictures), found.subfolders, complete);
     if (m_regrouped)
         sortEntries();
+}
+
+/// A file that is no run by itself, such as `steps.npy`, may belong to a family that was found after it.
+void FolderSources::offerUnrecognised(const Entry& entry)
+{
+    std::erase_if(m_unrecognised, [&](const auto& unrecognised) {
+        std::vector<FolderEntry> file{{unrecognised.first}};
+        entry.source->takeFiles(file, false);
+        return file.empty();
+    });
 }
 
 void FolderSources::followPictures(std::vector<FolderEntry> loose, std::span<const Subfolder> subfolders, bool complete)
@@ -240,7 +252,8 @@ FolderSources::Entry* FolderSources::tryToRecognise(const FolderEntry& file, boo
     Recognised recognised = recognise(candidate, wholeName == name ? "" : wholeName);
     if (!recognised.source) {
         // A network mount may fill in zeros without a new version.
-        if (mayHoldMetrics(name) && candidate.bytes(64 * limits::kibibyte).ends_with(std::string(4, '\0')) &&
+        if (recognised.format == nullptr && mayHoldMetrics(name) &&
+            candidate.bytes(64 * limits::kibibyte).ends_with(std::string(4, '\0')) &&
             !contains(candidate.text(), std::string_view("\0", 1)))
             info.version = 0;
         const std::optional<SideLog> log = sideLogIn(candidate, info);
@@ -289,12 +302,8 @@ void FolderSources::reconsider(Entry& entry, const ReadContext& context)
         return;
     Candidate candidate(m_storage, m_folder, entry.name, entry.name == m_onlyFile, m_patterns);
     if (Recognised other = recognise(candidate); other.source && other.format != entry.format) {
-        entry.format = other.format;
-        entry.source = std::move(other.source);
-        m_points->dismiss(
-            std::exchange(entry.account, m_points->admit(*entry.source, *entry.format, candidate, false)));
+        replaceSource(entry, std::move(other), candidate);
         entry.due = entry.source->read(context).more;
-        m_regrouped = true;
     }
 }
 
@@ -371,12 +380,14 @@ ReadReport FolderSources::read(const ReadContext& context)
         const bool wasGuessed = entry.format->role == FormatRole::Loose || entry.format->role == FormatRole::Summary;
         const bool inDoubt = report.change == ReadReport::Change::Replaced ||
                              (report.unfinished && entry.format->role == FormatRole::Summary);
-        if (m_loaded && !missing && wasGuessed && inDoubt)
+        if (m_loaded && !missing && wasGuessed && inDoubt && entry.format->ownsName == nullptr)
             reconsider(entry, context);
         all.more = all.more || report.more;
         all.unfinished = all.unfinished || entry.due;
         all.change = entry.changed ? std::max(all.change, ReadReport::Change::Appended) : all.change;
     }
+    if (replaceFailedReaders(context))
+        all.more = true;
     dropMissing(context.now);
     if (m_regrouped) {
         m_regrouped = false;

@@ -90,6 +90,13 @@ private:
     bool joinRotatedPart(const std::string& name);
     std::string wholeNameOf(const std::string& name) const;
     void reconsider(Entry& entry, const ReadContext& context);
+    void replaceSource(Entry& entry, Recognised other, const Candidate& file);
+    void offerUnrecognised(const Entry& entry);
+    /// Gives other readers their turn where one has failed and has no data. Returns whether there are new sources to
+    /// read.
+    bool replaceFailedReaders(const ReadContext& context);
+    void tryLaterFormats(Entry& entry, const ReadContext& context);
+    void admitCopiesBeside(const std::string& failedFile);
     void dropMissing(double now);
     void sortEntries();
     void followPictures(std::vector<FolderEntry> loose, std::span<const Subfolder> subfolders, bool complete);

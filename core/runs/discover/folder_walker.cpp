@@ -1,5 +1,8 @@
 #include "stepwatch/runs/discover/folder_walker.h"
 
+#include "stepwatch/control/folder_layout.h"
+#include "stepwatch/runs/discover/unread_stores.h"
+
 #include <algorithm>
 #include <array>
 
@@ -47,32 +50,56 @@ void FolderWalker::expectCheckpoints(std::span<const FolderEntry> listing) const
             continue;
         for (const std::string_view file : checkpointFiles)
             paths.push_back(joinPath(joinPath(m_folder, entry.name), file));
+        paths.push_back(joinPath(joinPath(m_folder, entry.name), folder_layout::hiddenFolder));
     }
     m_storage.expectStats(paths);
 }
 
+bool FolderWalker::noteUnreadStore(const FolderEntry& entry, const std::string& name)
+{
+    const std::string_view advice = adviceOnUnreadStore(entry, !m_onlyFile.empty());
+    if (!advice.empty())
+        m_unreadStores[advice].insert(name);
+    return !advice.empty();
+}
+
+bool FolderWalker::hasJournal(const std::string& subfolder) const
+{
+    const std::string path = joinPath(joinPath(m_folder, subfolder), folder_layout::hiddenFolder);
+    return subfolder != folder_layout::hiddenFolder &&
+           m_storage.stat(path).value_or(FileInfo{}).kind == FileKind::Folder;
+}
+
 void FolderWalker::sortOut(FolderEntry entry, Findings& found)
 {
+    const bool nested = contains(entry.name, "/");
+    if (!nested && entry.kind != FileKind::Missing && isOneOf(m_onlyFile, {"", entry.name}) &&
+        noteUnreadStore(entry, entry.name))
+        return;
     if (entry.kind == FileKind::File || entry.kind == FileKind::Missing) {
         found.files.push_back(std::move(entry));
         return;
     }
     if (entry.kind != FileKind::Folder || !m_onlyFile.empty())
         return;
-    const bool nested = contains(entry.name, "/");
     const auto owns = [&](const Format& format) {
         return format.ownsSubfolder != nullptr && format.ownsSubfolder(m_storage, m_folder, entry.name);
     };
-    if (!nested && m_checkpoints.isCheckpoint(joinPath(m_folder, entry.name))) {
-        probeCheckpoint(entry.name, found);
-    } else if (!(nested && entry.isLink) &&
-               (m_helpers.contains(entry.name) || std::ranges::any_of(allFormats(), owns))) {
-        walk(entry.name, found);
-    } else if (!nested && !isNeverRuns(entry.name)) {
-        m_otherFolders.insert(entry.name);
+    const bool isCheckpoint = !nested && m_checkpoints.isCheckpoint(joinPath(m_folder, entry.name));
+    const bool isHelper = !isCheckpoint && !(nested && entry.isLink) &&
+                          (m_helpers.contains(entry.name) || std::ranges::any_of(allFormats(), owns));
+    const bool isOrdinary = !isCheckpoint && !isHelper && !isNeverRuns(entry.name);
+    // A folder that Stepwatch has recorded into is a run, whatever its name suggests.
+    if (!nested && (isOrdinary || hasJournal(entry.name))) {
+        if (m_otherFolders.insert(entry.name).second && !isOrdinary)
+            found.formerHelpers.push_back(entry.name);
         found.subfolders.push_back({std::move(entry.name), entry.isLink});
         return;
     }
+    if (isCheckpoint)
+        probeCheckpoint(entry.name, found);
+    else if (isHelper)
+        walk(entry.name, found);
     if (m_otherFolders.erase(entry.name) > 0)
         m_absorbed.push_back(entry.name);
 }
@@ -134,7 +161,7 @@ void FolderWalker::walk(const std::string& subfolder, Findings& found)
     const auto marksEnvironment = [](const FolderEntry& entry) {
         return entry.name == "pyvenv.cfg" || entry.name.ends_with(".distcp");
     };
-    if (m_onlyFile.empty() && std::ranges::any_of(*entries, marksEnvironment))
+    if (m_onlyFile.empty() && std::ranges::any_of(*entries, marksEnvironment) && !hasJournal(subfolder))
         return;
     if (subfolder.empty() && m_onlyFile.empty())
         expectCheckpoints(*entries);
@@ -153,7 +180,9 @@ FolderWalker::Findings FolderWalker::scanAll()
 {
     Findings found;
     m_listingErrors.clear();
-    walk({}, found);
+    m_unreadStores.clear();
+    if (!m_onlyFile.empty() || !noteUnreadStore({std::string(fileNameOf(m_folder)), FileKind::Folder}, {}))
+        walk({}, found);
     return found;
 }
 
@@ -163,6 +192,10 @@ FolderWalker::Findings FolderWalker::scanNames(std::span<const std::string> name
     bool foundHelpers = false;
     for (const std::string& name : names) {
         const std::string_view file = fileNameOf(name);
+        if (const std::string parent(folderOf(name)); file == folder_layout::hiddenFolder && !parent.empty()) {
+            sortOut({parent, FileKind::Folder}, found);
+            continue;
+        }
         if (checkpointStep(folderOf(name)) ? std::ranges::find(checkpointFiles, file) == checkpointFiles.end()
                                            : file.ends_with(".tmp"))
             continue;

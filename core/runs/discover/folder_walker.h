@@ -37,6 +37,9 @@ public:
     /// The error for each subfolder that could not be listed.
     const std::map<std::string, std::string>& listingErrors() const { return m_listingErrors; }
 
+    /// The names of the stores that were found and are not read, by the advice on them. The folder's own is empty.
+    const std::map<std::string_view, std::set<std::string>>& unreadStores() const { return m_unreadStores; }
+
 private:
     struct Turns {
         std::size_t count = 1;
@@ -47,6 +50,8 @@ private:
     Result<std::vector<FolderEntry>> list(const std::string& subfolder);
     void walk(const std::string& subfolder, Findings& found);
     void sortOut(FolderEntry entry, Findings& found);
+    bool noteUnreadStore(const FolderEntry& entry, const std::string& name);
+    bool hasJournal(const std::string& subfolder) const;
     void findHelpers(std::span<const FolderEntry> listing, Findings& found);
     void lookForHelpers(Findings& found);
     void probeCheckpoint(const std::string& name, Findings& found);
@@ -61,6 +66,7 @@ private:
     std::set<std::string> m_otherFolders;
     std::vector<std::string> m_absorbed;
     std::map<std::string, std::string> m_listingErrors;
+    std::map<std::string_view, std::set<std::string>> m_unreadStores;
 };
 
 } // namespace stepwatch

@@ -21,6 +21,8 @@ std::optional<Problem> problemOfUnrecognisedFile(Candidate& file, const FileInfo
         return file.chosen() || mayHoldMetrics(file.name()) || file.error()->code == Error::Code::RefusedLink
                    ? std::optional(problem(file.error()->message))
                    : std::nullopt;
+    if (!file.refusal().empty())
+        return problem(file.refusal());
     const std::string extension = extensionOf(withoutGz(file.name()));
     const bool isLog =
         isOneOf(extension, {"log", "out"}) || (isOneOf(extension, {"txt", ""}) && isNamedLikeLog(file.name()) &&
