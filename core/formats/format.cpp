@@ -103,14 +103,15 @@ bool isNeverMetrics(std::string_view fileName)
         return temporary || !mayHoldCurves(fileName);
     return temporary ||
            isOneOf(extensionOf(fileName),
-                   {"py",      "pyc",         "pyi",     "sh",    "sbatch",   "c",    "cc",    "cpp",  "cu",
-                    "h",       "hpp",         "rs",      "go",    "js",       "ts",   "java",  "md",   "rst",
-                    "tex",     "html",        "css",     "toml",  "lock",     "diff", "patch", "pt",   "pth",
-                    "ckpt",    "safetensors", "bin",     "pkl",   "pickle",   "h5",   "onnx",  "gguf", "distcp",
-                    "msgpack", "arrow",       "parquet", "model", "tiktoken", "idx",  "so",    "o",    "a",
-                    "png",     "jpg",         "jpeg",    "gif",   "webp",     "bmp",  "svg",   "pdf",  "mp4",
-                    "wav",     "mp3",         "flac",    "zip",   "gz",       "zst",  "xz",    "bz2",  "tar",
-                    "tmp",     "swp",         "partial", "bak"}) ||
+                   {"py",      "pyc",         "pyi",     "sh",    "sbatch",   "c",    "cc",     "cpp",     "cu",
+                    "h",       "hpp",         "rs",      "go",    "js",       "ts",   "java",   "md",      "rst",
+                    "tex",     "html",        "css",     "toml",  "lock",     "diff", "patch",  "pt",      "pth",
+                    "ckpt",    "safetensors", "bin",     "pkl",   "pickle",   "h5",   "onnx",   "gguf",    "distcp",
+                    "msgpack", "arrow",       "parquet", "model", "tiktoken", "idx",  "so",     "o",       "a",
+                    "png",     "jpg",         "jpeg",    "gif",   "webp",     "bmp",  "svg",    "pdf",     "mp4",
+                    "wav",     "mp3",         "flac",    "zip",   "gz",       "zst",  "xz",     "bz2",     "tar",
+                    "tmp",     "swp",         "partial", "bak",   "xlsx",     "xls",  "joblib", "feather", "hdf5",
+                    "mat"}) ||
            isOneOf(fileName, {"tokenizer.json", "vocab.json", "vocab.txt", "merges.txt", "added_tokens.json"});
 }
 

@@ -20,7 +20,7 @@
 #include "stepwatch/storage/remote/address.h"
 #include "stepwatch/storage/remote/sftp_session.h"
 #include "stepwatch/workspace/chart_draft.h"
-#include "tests/formats/tracker_files.h"
+#include "tests/formats/saved_files.h"
 #include "tests/support/database_writer.h"
 #include "tests/support/files.h"
 #include "tests/support/gzip.h"
@@ -70,6 +70,8 @@ bool follow(std::string_view formatName, const std::string& name, const std::str
     const std::string path = "/run/" + name;
     if (formatName == "mlflow")
         storage.write("/run/meta.yaml", "status: 1\nrun_id: a\n");
+    if (formatName == "swanlab")
+        storage.write("/run/backup.swanlab", "");
     storage.write(path, bytes);
     Candidate candidate(storage, "/run", name, bytes.size() % 2 == 0, patterns);
     const auto source = std::ranges::find(allFormats(), formatName, &Format::name)->open(candidate);
@@ -189,6 +191,43 @@ void fuzzTrackio(const std::string& input)
     const auto source = recognise(candidate).source;
     require(source != nullptr, "trackio takes its store");
     source->read({Storage::local()});
+}
+
+void fuzzOptuna(const std::string& input)
+{
+    static const ScratchFolder folder;
+    static DatabaseWriter writer(folder.path("a.db"), "MEMORY");
+    [[maybe_unused]] static const bool hasTables = (writer.run(optunaTables), true);
+    const std::string blob = "x'" + QByteArray::fromStdString(input).toHex().toStdString() + "'";
+    writer.run("DELETE FROM trial_params; DELETE FROM trial_values; DELETE FROM study_system_attributes;"
+               "REPLACE INTO trials VALUES (1, 0, 1, 'COMPLETE', ''); INSERT INTO trial_values VALUES (1, 0, 1, '');"
+               "INSERT INTO study_system_attributes VALUES (1, 'study:metric_names', " +
+               blob + "); INSERT INTO trial_params VALUES (1, 'a', 1, " + blob + ")");
+    Candidate candidate(Storage::local(), folder.path(), "a.db", false);
+    const auto source = recognise(candidate).source;
+    require(source != nullptr, "optuna takes its store");
+    source->read({Storage::local()});
+}
+
+/// Each input is tried as a whole file, and inside a container whose checksums and syntax are right.
+void fuzzArrays(const std::string& input)
+{
+    follow("numpy", "loss.npy", input);
+    follow("numpy", "a.npz", numpy::archive({{"timesteps", input}, {"results", input}, {"loss", input}}));
+}
+
+void fuzzNotebook(const std::string& input)
+{
+    using namespace jupyter;
+    follow("notebook", "a.ipynb", input);
+    follow("notebook", "a.ipynb", notebook({{html(asUtf8(input))}, {stream(asUtf8(input))}, {stream(asUtf8(input))}}));
+}
+
+void fuzzSwanLab(const std::string& input)
+{
+    follow("swanlab", "run-a.swanlab", input);
+    follow("swanlab", "run-a.swanlab", swanlab::file(2, {input, input}));
+    follow("swanlab", "logs/0/1000.log", input);
 }
 
 void fuzzJson(const std::string& input)
@@ -395,6 +434,19 @@ std::vector<FuzzTarget> fuzzTargets()
                       "'a'}], 'test_sets': ['test']}, 'iterations': [{'iteration': 0, 'learn': [4], 'test': [5]}]}"}),
         {"trackio", fuzzTrackio,
          withQuotes({"{'loss': 'NaN', 'train/global_step': 5, '_Group': 'a', 'p': {'_type': 'x', 'w': 1}}"})},
+        {"optuna", fuzzOptuna, withQuotes({"{'name': 'Int', 'attributes': {'choices': [1, 'a']}}", "['a']"})},
+        {"numpy",
+         fuzzArrays,
+         {numpy::array({1, 4, 2, 3, 3, 2}, "3, 2", true), numpy::archive({{"loss", numpy::array({4, 3})}}, true)}},
+        {"notebook",
+         fuzzNotebook,
+         {jupyter::notebook({{jupyter::stream("step 1 loss 4\nstep 2 loss 3\n"), jupyter::exception("OSError")}}),
+          "Epoch 1\nloss: 4\nEpoch 2\nloss: 3\nEpoch 1\nloss: 2\nEpoch 2\nloss: 1\n",
+          "<progress value='1' max='2'></progress><table><tr><th>Step<th>Loss<tr><td>1<td>4.5</table>"}},
+        {"swanlab",
+         fuzzSwanLab,
+         {swanlab::scalar(1, "a", 2), swanlab::entry(1, "4.5"), swanlab::file(2, {swanlab::scalar(1, "a", 2)}),
+          "{\"model_type\": \"Experiment\", \"data\": {\"name\": \"a\", \"tags\": [\"b\"]}}"}},
         {"gzip", fuzzGzip, {gzipped("step 1 loss 4\n") + gzipped("step 2 loss 3\n")}},
         {"pattern", fuzzPattern, {"(?P<step>\\d+) [^]a](?<a/b>\\S+)(?P<epoch>\\d)?\n1 ~3.5\n2 ~2.5\n3 ~1.5\n4 ~0.5\n"}},
         formatTarget("jsonl", "metrics.jsonl",

@@ -46,13 +46,27 @@ bool namesCurve(std::string_view name)
     const MetricRole role = roleByName(name);
     const std::string lower = lowerCase(name);
     const bool isResult = role == Loss || role == Error || role == Score || role == Reward || role == GradientNorm ||
-                          hasWord(name, {"accs", "lr", "lrs"}) || containsAny(lower, {"trainacc", "valacc", "testacc"});
-    // By themselves, these are as often one number for each sample, or for each threshold.
-    const bool isVague = !contains(lower, "loss") && hasWord(name, {"score", "scores", "error", "errors", "err", "map",
-                                                                    "precision", "recall", "cost", "fid"});
-    const bool isOfTraining =
-        splitNamedIn(name) != Split::Unknown || namesHistory(name) || hasWord(name, {"epoch", "episode", "iter"});
-    return isResult && !namesData(name) && (!isVague || isOfTraining);
+                          hasWord(name, {"accs", "costs", "lr", "lrs"}) ||
+                          containsAny(lower, {"trainacc", "valacc", "testacc"});
+    // By themselves, precision and recall have a value for each threshold.
+    const bool isByThreshold = isOneOf(lower, {"precision", "precisions", "recall", "recalls"});
+    return isResult && !isByThreshold && !namesData(name);
+}
+
+/// Whether the array is a score or an error for each sample, whose neighbours are unrelated, unlike a curve's.
+bool isPerSample(std::string_view name, std::span<const double> values)
+{
+    if (values.size() < 2 || contains(lowerCase(name), "loss") || namesHistory(name) ||
+        !hasWord(name, {"score", "scores", "error", "errors", "err", "cost", "costs"}))
+        return false;
+    const double mean = std::reduce(values.begin(), values.end()) / static_cast<double>(values.size());
+    double variance = 0;
+    double covariance = 0;
+    for (std::size_t i = 0; i < values.size(); ++i) {
+        variance += (values[i] - mean) * (values[i] - mean);
+        covariance += i == 0 ? 0 : (values[i] - mean) * (values[i - 1] - mean);
+    }
+    return covariance < 0.2 * variance;
 }
 
 std::string_view arrayFileStem(std::string_view path)
@@ -165,12 +179,17 @@ std::map<std::size_t, ArrayAxis> axesAmong(std::span<const NamedArray* const> ar
 bool mayHoldCurves(std::string_view fileName)
 {
     const std::string_view stem = arrayFileStem(fileName);
+    const std::ptrdiff_t digits = std::ranges::count_if(stem, isDigit);
+    // This quick test spares the thousands of numbered files of a data set the slower ones below.
+    if (digits > 3 &&
+        !containsAny(lowerCase(stem), {"loss", "acc", "err", "rew", "return", "score", "psnr", "hist", "curve", "log",
+                                       "metric", "result", "eval", "stats", "run", "seed", "exp"}))
+        return false;
     if (namesCurve(stem) || namesArrayAxis(stem) || (namesHistory(stem) && !namesData(stem)))
         return true;
     // An archive's members have names of their own, but the archives of a data set are numbered.
     return fileName.ends_with(".npz") && !namesData(stem) &&
-           (std::ranges::count_if(stem, isDigit) < 3 ||
-            hasWord(stem, {"result", "results", "evaluations", "stats", "run", "seed", "exp"}));
+           (digits < 3 || hasWord(stem, {"result", "results", "evaluations", "stats", "run", "seed", "exp"}));
 }
 
 Result<FileArrays> readCurveArrays(const Storage& storage, const std::string& path, bool chosen)
@@ -209,6 +228,7 @@ Result<FileArrays> readCurveArrays(const Storage& storage, const std::string& pa
         if (header && isEvaluations && members[i] == "timesteps")
             evaluations = header->count();
     }
+    const bool isBesideLoss = std::ranges::any_of(members, isLossOrGradientNorm);
     std::uint64_t room = mostArrayValues;
     for (std::size_t i = 0; i < members.size(); ++i) {
         const std::string& member = members[i];
@@ -235,6 +255,10 @@ Result<FileArrays> readCurveArrays(const Storage& storage, const std::string& pa
         if (!values)
             return failure(values.error().prefixed(member.empty() ? "" : "'" + excerpt(member) + "': "));
         room -= values->size();
+        if (!chosen && !isEvaluations && !isBesideLoss && isPerSample(name, *values)) {
+            found.tally.leaveOut("they seem to be one for each sample, and not a curve", name, values->size());
+            continue;
+        }
         NamedArray& array = found.arrays.emplace_back(NamedArray{name, header->shape, std::move(*values)});
         if (isAveraged)
             averageRows(array, evaluations, found.tally);

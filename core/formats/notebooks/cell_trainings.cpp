@@ -79,8 +79,15 @@ int trainingEvidence(const MetricHistory& metric)
     if (role == Loss || role == Reward)
         return points >= (metric.indexed ? 4 : 2) ? 3 : 0;
     if (role == Error || role == Score)
-        return points >= (metric.indexed ? 10 : 2) ? 2 : 0;
+        return points >= (metric.indexed ? 10 : 3) ? 2 : 0;
     return role == Unknown && !metric.indexed && points >= 8 && !wholeStep(metric.points.at(0).value) ? 1 : 0;
+}
+
+/// Whether the text is that of a loop over models or data sets, which prints losses too.
+bool onlyEvaluates(std::string_view text)
+{
+    const std::string start = lowerCase(text.substr(0, 16 * limits::kibibyte));
+    return containsAny(start, {"eval", "test"}) && !containsAny(start, {"train", "epoch", "step", "iter", "episode"});
 }
 
 MetricPtr mainMetricOf(ParsedRun& parsedRun)
@@ -104,7 +111,7 @@ std::string_view unreadTrainingLine(std::string_view text)
     return lines.size() >= 8 ? lines.front() : std::string_view();
 }
 
-void appendTraining(ParsedRun& earlier, ParsedRun& later)
+void appendPoints(ParsedRun& earlier, ParsedRun& later)
 {
     MetricTable& metrics = earlier.metrics;
     for (const MetricPtr& metric : later.metrics.snapshot()) {
@@ -128,9 +135,14 @@ void appendTraining(ParsedRun& earlier, ParsedRun& later)
         earlier.tally.repeated += metric->repeated;
     }
     earlier.tally.add(later.tally);
-    earlier.clearFinalValues();
     for (const auto& [name, value] : later.details().finalValues)
         earlier.setFinalValue(name, value);
+}
+
+void appendTraining(ParsedRun& earlier, ParsedRun& later)
+{
+    earlier.clearFinalValues();
+    appendPoints(earlier, later);
     RunDetails& details = earlier.editDetails();
     details.outcome = later.details().outcome;
     details.outcomeReason = later.details().outcomeReason;
@@ -147,15 +159,20 @@ public:
         m_cell = cell.number;
         m_runsOfCell = 0;
         m_latest = nullptr;
+        m_onlyTable = nullptr;
         for (const std::string& html : cell.tables)
             addPiece(readProgressTable(html, m_reading.choice), 1);
+        m_onlyTable = m_runsOfCell == 1 ? m_latest : nullptr;
         if (std::ranges::any_of(cell.text, isDigit)) {
+            m_onlyEvaluates = onlyEvaluates(cell.text);
             const bool isTaught = m_reading.patterns && readPrinted(cell.text, m_reading, {}, true).hasMetrics();
             for (Contents& piece : readEachStart(cell.text, m_reading))
                 addPiece(std::move(piece), isTaught ? 1 : m_reading.takesAnyCurve ? 2 : onlyWithEvidence);
         }
         if (m_latest != nullptr && !cell.exception.empty())
             endBy(cell.exception, *m_latest);
+        else if (m_latest != nullptr && cell.hasEnded)
+            noteReturn(*m_latest);
         if (const std::string_view line = m_latest != nullptr ? "" : unreadTrainingLine(cell.text); !line.empty())
             noteUnread(
                 fmt::format("lines such as '{}' gave no curve; a pattern (--pattern) can read them", excerpt(line)));
@@ -177,11 +194,15 @@ private:
         bool hasTraining = false;
         for (ParsedRun& parsedRun : piece.parsedRuns) {
             const MetricPtr main = mainMetricOf(parsedRun);
-            if (Training* const earlier = main ? continuedBy(*main, parsedRun.step.unit) : nullptr) {
+            const bool isEvident = main && trainingEvidence(*main) > 0 && !(main->indexed && m_onlyEvaluates);
+            if (isEvident && m_onlyTable != nullptr && m_onlyTable->step.unit == parsedRun.step.unit &&
+                !m_onlyTable->metrics.contains(main->name)) {
+                appendPoints(*m_onlyTable, parsedRun);
+            } else if (Training* const earlier = main ? continuedBy(*main, parsedRun.step.unit) : nullptr) {
                 appendTraining(*earlier->parsedRun, parsedRun);
                 earlier->main = main;
                 m_latest = earlier->parsedRun;
-            } else if (!main || (trainingEvidence(*main) == 0 && main->points.size() < enoughPoints)) {
+            } else if (!main || (!isEvident && main->points.size() < enoughPoints)) {
                 leaveOut(parsedRun, "they were printed outside any training");
                 continue;
             } else if (contents.parsedRuns.size() == limits::runsPerFile) {
@@ -207,7 +228,9 @@ private:
     void addRun(ParsedRun parsedRun, const MetricPtr& main)
     {
         ++m_runsOfCell;
-        const std::string label = parsedRun.part.empty() ? "" : " " + parsedRun.part;
+        if (m_latest != nullptr)
+            noteReturn(*m_latest);
+        const std::string label = parsedRun.details().ownName.empty() ? "" : " " + parsedRun.details().ownName;
         parsedRun.part =
             fmt::format("cell {}{}{}", m_cell, m_runsOfCell > 1 ? fmt::format(".{}", m_runsOfCell) : "", label);
         if (!parsedRun.details().ownName.empty())
@@ -244,6 +267,13 @@ private:
         contents.tally.add(parsedRun.tally);
     }
 
+    /// A training that was run as a command prints its traceback, and its cell ends without an exception.
+    static void noteReturn(ParsedRun& parsedRun)
+    {
+        if (!parsedRun.details().outcome && parsedRun.details().lastWords.empty())
+            parsedRun.editDetails().outcome = Outcome::Finished;
+    }
+
     /// An exception after the last planned step comes from whatever the cell did next, such as plotting.
     static void endBy(const std::string& exception, ParsedRun& parsedRun)
     {
@@ -273,7 +303,9 @@ private:
 
     const CellReading& m_reading;
     std::vector<Training> m_trainings;
-    ParsedRun* m_latest = nullptr; ///< The run that the present cell last added to.
+    ParsedRun* m_latest = nullptr;    ///< The run that the present cell last added to.
+    ParsedRun* m_onlyTable = nullptr; ///< The run of the cell's progress table, which what the cell printed joins.
+    bool m_onlyEvaluates = false;
     std::size_t m_cell = 0;
     std::size_t m_runsOfCell = 0;
 };

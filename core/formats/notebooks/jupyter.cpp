@@ -3,6 +3,8 @@
 #include "stepwatch/formats/format.h"
 #include "stepwatch/formats/notebooks/cell_trainings.h"
 
+#include <array>
+
 namespace stepwatch {
 namespace {
 
@@ -30,6 +32,11 @@ std::unique_ptr<Source> openNotebook(Candidate& file)
     CellReading reading{file.patterns(), file.choice()};
     std::string unread;
     const auto showsTraining = [&](const SavedCell& cell) {
+        // The start of a long output usually tells, and all of it is read later.
+        constexpr std::size_t startBytes = 32 * limits::kibibyte;
+        if (cell.text.size() > 2 * startBytes &&
+            trainingsIn(std::array{SavedCell{cell.number, cell.text.substr(0, startBytes)}}, reading).hasMetrics())
+            return true;
         const Contents found = trainingsIn({&cell, 1}, reading);
         unread = unread.empty() ? found.passedOver : unread;
         return found.hasMetrics();

@@ -1,6 +1,7 @@
 #include "stepwatch/formats/notebooks/saved_cells.h"
 
 #include "stepwatch/base/json/json_reader.h"
+#include "stepwatch/base/text/numbers.h"
 #include "stepwatch/base/text/text.h"
 
 #include <nlohmann/json.hpp>
@@ -94,16 +95,17 @@ void readCellOutputs(LazyJson outputs, SavedCell& cell)
     endCellLine(cell.text);
 }
 
-void readCellList(LazyJson list, std::size_t& count, std::vector<SavedCell>& cells)
+void readCellList(LazyJson list, std::vector<SavedCell>& cells)
 {
     for (auto item : list.get_array()) {
-        SavedCell cell{++count};
+        SavedCell& cell = cells.emplace_back(SavedCell{cells.size() + 1});
         for (simdjson::ondemand::field field : item.get_object()) {
-            if (field.unescaped_key().value() == "outputs")
+            const std::string_view key = field.unescaped_key();
+            if (key == "outputs")
                 readCellOutputs(field.value(), cell);
+            else if (key == "execution_count")
+                cell.executionCount = parseInteger(trimmed(field.value().raw_json_token())).value_or(0);
         }
-        if (!cell.text.empty() || !cell.tables.empty())
-            cells.push_back(std::move(cell));
     }
 }
 
@@ -112,7 +114,6 @@ void readCellList(LazyJson list, std::size_t& count, std::vector<SavedCell>& cel
 Result<std::vector<SavedCell>> savedCellsOf(std::string_view notebook)
 {
     std::vector<SavedCell> cells;
-    std::size_t count = 0;
     try {
         const simdjson::padded_string padded(notebook);
         simdjson::ondemand::parser parser;
@@ -120,10 +121,10 @@ Result<std::vector<SavedCell>> savedCellsOf(std::string_view notebook)
         for (simdjson::ondemand::field field : document.get_object()) {
             const std::string_view key = field.unescaped_key();
             if (key == "cells") {
-                readCellList(field.value(), count, cells);
+                readCellList(field.value(), cells);
             } else if (key == "worksheets") {
                 for (auto sheet : field.value().get_array())
-                    readCellList(sheet["cells"].value(), count, cells);
+                    readCellList(sheet["cells"].value(), cells);
             }
         }
     } catch (const simdjson::simdjson_error& error) {
@@ -131,9 +132,13 @@ Result<std::vector<SavedCell>> savedCellsOf(std::string_view notebook)
             throw std::bad_alloc();
         // The slower parser knows the line and the column.
         const Result<Json> parsed = parseJson(notebook);
-        return parsed ? failure("cell " + std::to_string(count) + " is not laid out as Jupyter saves a cell")
+        return parsed ? failure("cell " + std::to_string(cells.size()) + " is not laid out as Jupyter saves a cell")
                       : failure(parsed.error());
     }
+    const auto last = std::ranges::max_element(cells, {}, &SavedCell::executionCount);
+    for (SavedCell& cell : cells)
+        cell.hasEnded = cell.executionCount > 0 && cell.executionCount < last->executionCount;
+    std::erase_if(cells, [](const SavedCell& cell) { return cell.text.empty() && cell.tables.empty(); });
     return cells;
 }
 

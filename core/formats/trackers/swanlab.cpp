@@ -17,7 +17,7 @@ constexpr std::string_view swanLabIndexName = "runs.swanlab";
 
 bool isSwanLabRecordFile(const FolderEntry& entry)
 {
-    return entry.name.ends_with(".swanlab") && entry.name != swanLabIndexName;
+    return entry.kind == FileKind::File && entry.name.ends_with(".swanlab") && entry.name != swanLabIndexName;
 }
 
 bool isSwanLabRun(const Storage& storage, const std::string& folder, std::span<const FolderEntry> listing)

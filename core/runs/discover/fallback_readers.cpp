@@ -10,6 +10,17 @@ bool readerHasFailed(const FolderSources::Entry& entry)
            (entry.source->readError() || !contents.problems.empty());
 }
 
+/// W&B's file holds all that was printed, and lags by one block at most. So a longer log proves that it stops early.
+bool stopsBeforeItsLog(const Storage& storage, const FolderSources::Entry& entry)
+{
+    Source& source = *entry.source;
+    if (entry.format->name != "wandb" || entry.due || source.contents().parsedRuns.empty() ||
+        source.contents().parsedRun().details().outcome)
+        return false;
+    const FileInfo log = storage.stat(joinPath(folderOf(source.path()), "files/output.log")).value_or(FileInfo{});
+    return log.size > source.info().size + 32 * limits::kibibyte;
+}
+
 } // namespace
 
 void FolderSources::replaceSource(Entry& entry, Recognised other, const Candidate& file)
@@ -25,7 +36,16 @@ bool FolderSources::replaceFailedReaders(const ReadContext& context)
     const std::size_t known = m_entries.size();
     for (std::size_t i = 0; i < known; ++i) {
         Entry& entry = *m_entries[i];
-        if (!(entry.changed || !m_loaded) || !readerHasFailed(entry))
+        if (m_loaded && !entry.changed)
+            continue;
+        if (!m_loaded && m_onlyFile.empty() && stopsBeforeItsLog(m_storage, entry)) {
+            const Problem notice{{}, "the file stops before the run did, so files/output.log is read too"};
+            std::vector<Problem>& problems = entry.source->contents().problems;
+            if (std::ranges::find(problems, notice) == problems.end())
+                problems.push_back(notice);
+            admitCopiesBeside(entry.name);
+        }
+        if (!readerHasFailed(entry))
             continue;
         if (entry.format->role == FormatRole::Loose)
             tryLaterFormats(entry, context);

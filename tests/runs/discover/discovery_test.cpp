@@ -1,3 +1,4 @@
+#include "tests/formats/saved_files.h"
 #include "tests/runs/viewing.h"
 #include "tests/support/test_registry.h"
 
@@ -71,6 +72,96 @@ private slots:
         viewing.storage.refuse(path.toStdString());
         QCOMPARE(viewing.poll(5), "a: 1=1");
         QVERIFY(viewing.problems.endsWith("Permission denied"));
+    }
+
+    void aFolderWithAJournalIsARun_data()
+    {
+        QTest::addColumn<QString>("name");
+        for (const char* const name : {"checkpoint-5", "global_step5", "step100", "logs", "files", ".old", "step1-tmp"})
+            QTest::newRow(name) << name;
+    }
+
+    void aFolderWithAJournalIsARun()
+    {
+        QFETCH(QString, name);
+        const std::string folder = name.toStdString();
+        Viewing viewing(Files{{"run-a.wandb", wandb::file({})}, {folder + "/.metadata.json", "{}"}});
+        QVERIFY(viewing.folder.refresh(true).subfolders.empty());
+        viewing.storage.write("/runs/a/" + folder + "/" + firstLaunch, journal(1, 2, 1));
+        QCOMPARE(viewing.folder.refresh(false, {folder + "/.stepwatch"}).subfolders.size(), 1U);
+        QCOMPARE(viewing.folder.refresh(true).subfolders.at(0).name, folder);
+    }
+
+    void arraysSideBySideAreOneRun()
+    {
+        Viewing viewing(Files{{"epochs.npy", numpy::array({1, 2})},
+                              {"loss.npy", numpy::array({3, 3})},
+                              {"test_acc.npy", numpy::array({0.5}, " ")},
+                              {"val_loss.npy", numpy::array({4, 4})}});
+        QCOMPARE(viewing.poll(), "a: 1-2=3");
+        QCOMPARE(viewing.run().metrics.size(), 2U);
+        QCOMPARE(viewing.run().details->finalValues.size(), 1U);
+        viewing.storage.write("/runs/a/val_acc.npy", numpy::array({1, 1}));
+        viewing.noteEvent("val_acc.npy");
+        QCOMPARE(viewing.run().metrics.size(), 3U);
+    }
+
+    void dataAndWeightsAreNeitherOpenedNorReported()
+    {
+        Files files;
+        for (const char* const name : {"embeddings.npy", "x_train.npy", "case0001.npz", "best_loss.pt", "model.pkl",
+                                       "train.parquet", "labels.xlsx", "model_loss0.12.h5"})
+            files[name] = numpy::array({1, 2});
+        Viewing viewing(files);
+        QCOMPARE(viewing.poll(), "");
+        QCOMPARE(viewing.problems, "");
+        QCOMPARE(viewing.counted.reads.load(), 0);
+    }
+
+    void namesAnUnreadStoreOnce_data()
+    {
+        QTest::addColumn<Files>("files");
+        QTest::addColumn<QString>("start");
+        QTest::newRow("Aim") << Files{{".aim/meta/LOG", "1"}, {".aim/seqs/3.log", "1"}} << ".aim: Aim's";
+        QTest::newRow("Neptune") << Files{{".neptune/offline/a/data-1.log", "{}"}} << ".neptune: Neptune's";
+        QTest::newRow("pickles") << Files{{"history1.pkl", "x"}, {"losses.pt", "x"}} << "history1.pkl: a pickle";
+        QTest::newRow("a workbook") << Files{{"train_log.xlsx", "PK"}} << "train_log.xlsx: a workbook";
+        QTest::newRow("Parquet") << Files{{"metrics.parquet", "PAR1"}} << "metrics.parquet: a Parquet";
+    }
+
+    void namesAnUnreadStoreOnce()
+    {
+        QFETCH(Files, files);
+        QFETCH(QString, start);
+        Viewing viewing(files);
+        QCOMPARE(viewing.poll(), "");
+        QVERIFY2(viewing.problems.startsWith("/runs/a/" + start), qPrintable(viewing.problems));
+        QCOMPARE(viewing.problems.count("/runs/a/"), 1);
+    }
+
+    void aGarbledTrackerFileGivesWayToItsConsoleLog()
+    {
+        for (const std::string launch : {"", "wandb/run-1-a/"}) {
+            Viewing viewing(
+                Files{{launch + "run-a.wandb", "garbled bytes"}, {launch + "files/output.log", consoleLog(1, 3, 2)}});
+            QCOMPARE(viewing.poll(), "a: 1-3=2");
+            QVERIFY(viewing.problems.contains("not a W&B file"));
+        }
+    }
+
+    void aTrackerFileThatStopsEarlyIsCompletedByItsLog()
+    {
+        const std::string records = wandb::file({wandb::history(1, wandb::item({"loss"}, "2"))});
+        QCOMPARE(Viewing(Files{{"run-a.wandb", records}, {"files/output.log", consoleLog(1, 9, 2)}}).poll(), "a: 1=2");
+        Viewing viewing(Files{{"run-a.wandb", records}, {"files/output.log", consoleLog(1, 2000, 2)}});
+        QCOMPARE(viewing.poll(), "a: 1-2000=2");
+        QVERIFY(viewing.problems.contains("stops before the run did"));
+    }
+
+    void aFailedGuessGivesWayToTheNextFormat()
+    {
+        Viewing viewing(Files{{"train.log", "{\"step\": 0, \"loss\": null}\n" + consoleLog(1, 3, 2)}});
+        QCOMPARE(viewing.poll(), "a: 1-3=2");
     }
 
     void neverListsACheckpoint()
