@@ -208,7 +208,8 @@ Result<FileArrays> readCurveArrays(const Storage& storage, const std::string& pa
                                    : std::ranges::any_of(members, namesTransitions);
     const bool isNamedSo = namesCurve(stem) || namesHistory(stem);
     const auto isCurve = [&](const std::string& member) {
-        return (chosen || isNamedSo || namesCurve(member) || isEvaluations) && !namesData(member);
+        return (chosen || isNamedSo || namesCurve(member) || isEvaluations) &&
+               !namesData(member.empty() ? stem : member);
     };
     FileArrays found;
     if ((isDataSet && !chosen) || (std::ranges::none_of(members, isCurve) && !namesArrayAxis(stem)))

@@ -108,7 +108,7 @@ std::string_view unreadTrainingLine(std::string_view text)
         return line.size() > 400 || !containsAny(line, {"loss", "Loss"}) || contains(line, ".py") ||
                std::ranges::adjacent_find(line, isDecimal) == line.end();
     });
-    return lines.size() >= 8 ? lines.front() : std::string_view();
+    return lines.size() >= 8 && !onlyEvaluates(text) ? lines.front() : std::string_view();
 }
 
 void appendPoints(ParsedRun& earlier, ParsedRun& later)
