@@ -77,8 +77,9 @@ private:
 void ListAndExportTest::init()
 {
     m_folder.emplace();
-    m_folder->write("runs/a2/train.log", "step: -2 | loss: 4 | lr: 1\nstep: 1 | loss: nan\nstep: 2 | loss: 9\n"
-                                         "step: 3 | loss: 9\nstep: 2 | loss: 2\nstep: 1000 | loss: 3\n");
+    m_folder->write("runs/a2/train.log",
+                    "step: -2 | loss: 4 | lr: 1\nstep: 1 | loss: nan\nstep: 2 | loss: 9\n"
+                    "step: 3 | loss: 9\nstep: 1 | loss: nan\nstep: 2 | loss: 2\nstep: 1000 | loss: 3\n");
     m_folder->write("runs/a10/metrics_step5.json", "{\"loss\": 1, \"x[d=1]\": 2}");
     m_folder->write("runs/a10/metrics.json", "{\"loss\": 0.5}");
 }
@@ -100,7 +101,7 @@ void ListAndExportTest::filtersTheExport_data()
     row("a bound may be negative", "--run a2 -m loss --to -2", "a2: loss -2");
     row("or have a suffix", "--run a2 -m loss --from 1k", "a2: loss 1000");
     row("every keeps divisible steps", "--run a2 -m loss --every 2", "a2: loss -2 2 1000");
-    row("abandoned branches", "--run a2 -m loss --abandoned", "a2: loss -2 1 2 1000 (2 3)");
+    row("abandoned branches", "--run a2 -m loss --abandoned", "a2: loss -2 1 2 1000 (1 2 3)");
     row("which are filtered too", "--run a2 -m loss --abandoned --from 3", "a2: loss 1000 (3)");
 }
 

@@ -18,6 +18,7 @@ QString progressAfter(std::initializer_list<PacedSteps> stretches, Step totalSte
     MetricTable table;
     double time = 1.8e9;
     for (const auto& [first, last, seconds] : stretches) {
+        table.abandonFrom(first);
         for (Step step = first; step <= last; ++step)
             table.add("loss", {step, 1, time += seconds});
     }

@@ -60,7 +60,8 @@ void FolderSources::tryLaterFormats(Entry& entry, const ReadContext& context)
     // A broken table is better reported than read as if a program had printed it.
     if (isOneOf(extensionOf(entry.name), {"json", "jsonl", "csv", "tsv", "gz"}))
         return;
-    Candidate candidate(m_storage, m_folder, entry.name, entry.name == m_onlyFile, m_patterns);
+    Candidate candidate(m_storage, m_folder, entry.name, entry.name == m_onlyFile, m_patterns,
+                        m_choices->of(joinPath(m_folder, entry.name)));
     for (Recognised next = recognise(candidate, {}, entry.format); next.source;
          next = recognise(candidate, {}, next.format)) {
         while (next.source->read(context).more) {
@@ -80,7 +81,8 @@ void FolderSources::admitCopiesBeside(const std::string& failedFile)
             const std::string nested = joinPath(subfolder, file.name);
             if (m_entryByName.contains(nested) || !(file.name.ends_with(".log") || file.name == "wandb-summary.json"))
                 continue;
-            Candidate candidate(m_storage, path, file.name, false, m_patterns);
+            Candidate candidate(m_storage, path, file.name, false, m_patterns,
+                                m_choices->of(joinPath(path, file.name)));
             if (Recognised copy = recognise(candidate); copy.source) {
                 Entry& entry = *m_entries.emplace_back(
                     std::make_unique<Entry>(Entry{copy.format, std::move(copy.source), nested}));

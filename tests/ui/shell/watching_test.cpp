@@ -177,7 +177,7 @@ private slots:
         driver.folder.write("torn/log.jsonl", jsonRows(1, 2, lossAndRate) + "{\"ste\n" + jsonRows(3, 4, lossAndRate));
         QVERIFY(driver.open(2, "torn"));
         driver.trigger("Sources");
-        QVERIFY(eventually([&] { return driver.rows("Sources").value(0).startsWith("log.jsonl|torn|jsonl|line 3"); }));
+        QVERIFY(eventually([&] { return driver.rows("Sources").value(1).startsWith("log.jsonl|torn|jsonl|line 3"); }));
         QCOMPARE(driver.pointsOn("train/loss"), 4U);
         std::filesystem::remove_all(driver.folder.path("torn"));
         QVERIFY(eventually([&] { return driver.rows("Runs").contains("torn|gone|4|996|"); }));
