@@ -5,24 +5,28 @@
 #include <functional>
 
 struct sqlite3;
-struct sqlite3_stmt;
+struct sqlite3_value;
 
 namespace stepwatch {
 
 /// One row of a query's result. Its views are valid only during the callback that receives it.
 class DatabaseRow {
 public:
-    explicit DatabaseRow(sqlite3_stmt* statement) : m_statement(statement) {}
+    explicit DatabaseRow(sqlite3_value* const* cells) : m_cells(cells) {}
 
     std::string_view text(int column) const;
     std::int64_t integer(int column) const;
     double real(int column) const;
 
 private:
-    sqlite3_stmt* m_statement;
+    sqlite3_value* const* m_cells;
 };
 
 /// A read-only SQLite connection. Each query is its own transaction, so a writer waits for one short query at most.
+///
+/// A database in WAL mode that has no writer is read without locks, since taking them would create files. A writer may
+/// come and go meanwhile, so a query's rows are then handed out only if no file has changed, and otherwise asked for
+/// again.
 class Database {
 public:
     using RowHandler = std::function<void(const DatabaseRow&)>;
@@ -39,7 +43,17 @@ public:
     Result<void> probe(std::string_view columns, std::string_view table);
 
 private:
+    /// The versions of the database and of its log, and whether the log and its index exist.
+    using FileStates = std::tuple<std::uint64_t, std::uint64_t, bool, bool>;
+
+    FileStates fileStates() const;
+    void connect();
+    int run(const std::string& sql, const std::function<void(std::span<sqlite3_value* const>)>& onRow);
+
     Result<LocalDatabase> m_file;
+    bool m_isWal = false;
+    bool m_takesLocks = true;
+    FileStates m_statesAtOpening;
     std::unique_ptr<sqlite3, int (*)(sqlite3*)> m_connection;
 };
 
