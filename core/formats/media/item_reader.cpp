@@ -193,13 +193,47 @@ private:
         });
     }
 
+    /// Joins the rows of an incremental table, up to those in `file`, whose content is `bytes`.
+    Result<MediaContent> wholeTable(const FileReference& file, std::string bytes)
+    {
+        std::size_t size = bytes.size();
+        const auto newest = parseJson(decodeText(std::move(bytes)));
+        const auto listing = m_storage.listNames(joinPath(file.folder, folderOf(file.name)));
+        if (!newest || !listing)
+            return failure(newest ? listing.error() : newest.error());
+        const std::vector<std::string> names = earlierTablePieces(file, *listing);
+        Json rows = Json::array();
+        for (const std::string& name : names) {
+            const auto piece = bytesBelow({file.folder, name}).and_then([&](std::string text) {
+                size += text.size();
+                return parseJson(decodeText(std::move(text)));
+            });
+            if (!piece)
+                return failure(piece.error().prefixed("its earlier piece " + excerpt(fileNameOf(name)) + ": "));
+            if (size > limits::mediaBytes)
+                return failure(
+                    fmt::format("its pieces are past the limit of {} MiB", limits::mediaBytes / limits::mebibyte));
+            std::ranges::copy(member(*piece, "data"), std::back_inserter(rows));
+        }
+        std::ranges::copy(member(*newest, "data"), std::back_inserter(rows));
+        return tableContent(member(*newest, "columns"), rows).map([&](MediaContent content) {
+            if (names.size() < file.earlierPieces)
+                content.caption = "without " + counted(file.earlierPieces - names.size(), "earlier piece") +
+                                  " that this launch's folder lacks";
+            return content;
+        });
+    }
+
     Result<MediaContent> follow(const FileReference& file)
     {
-        Result<MediaContent> content = bytesBelow(file).and_then(
-            [&](std::string bytes) { return contentOfFile(m_kind, std::move(bytes), file.name); });
+        Result<MediaContent> content = bytesBelow(file).and_then([&](std::string bytes) {
+            return m_kind == MediaKind::Table && file.earlierPieces > 0
+                       ? wholeTable(file, std::move(bytes))
+                       : contentOfFile(m_kind, std::move(bytes), file.name);
+        });
         if (!content)
             return failure(printable(asUtf8(file.name.substr(0, 200))) + ": " + content.error().message);
-        content->caption = file.caption;
+        content->caption.insert(0, file.caption);
         return content;
     }
 

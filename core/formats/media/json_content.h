@@ -26,6 +26,8 @@ struct FileReference {
     std::string folder; ///< The referenced file must be inside this folder.
     std::string name;
     std::string caption = {};
+    /// For an incremental table of W&B, whose file has only its newest rows: how many pieces came before.
+    std::size_t earlierPieces = 0;
 };
 
 using ContentOrFile = std::variant<MediaContent, FileReference>;

@@ -110,6 +110,14 @@ Result<MediaContent> wandbHistogram(const Json& members)
     return histogramContentIn(edges, counts);
 }
 
+/// W&B names a logged file `<key>_<step>_<hash>.<extension>`.
+std::pair<std::string_view, std::optional<Step>> keyAndStepOfMediaFile(std::string_view name)
+{
+    name = name.substr(0, name.rfind('_'));
+    const std::size_t end = name.rfind('_');
+    return {name.substr(0, end), parseInteger(name.substr(end + 1))};
+}
+
 } // namespace
 
 WandbItem WandbItem::read(std::string_view bytes)
@@ -155,8 +163,26 @@ Result<ContentOrFile> contentOfWandbItems(MediaKind kind, const MediaItem& item,
     const std::string name = file.is_string() ? file.get<std::string>() : textMember(file, "path");
     if (name.empty())
         return failure("the log does not say which file holds it");
+    const std::int64_t earlierPieces = integerMember(members, "increment_num").value_or(0);
     return FileReference{joinPath(folderOf(item.place->path), "files"), name,
-                         caption.is_null() ? textMember(file, "caption") : displayText(caption)};
+                         caption.is_null() ? textMember(file, "caption") : displayText(caption),
+                         static_cast<std::size_t>(std::max<std::int64_t>(earlierPieces, 0))};
+}
+
+std::vector<std::string> earlierTablePieces(const FileReference& piece, std::span<const FolderEntry> listing)
+{
+    const auto [key, step] = keyAndStepOfMediaFile(fileNameOf(piece.name));
+    std::vector<std::pair<Step, std::string>> found;
+    for (const FolderEntry& entry : listing) {
+        if (const auto [otherKey, otherStep] = keyAndStepOfMediaFile(entry.name);
+            otherKey == key && otherStep && otherStep < step)
+            found.emplace_back(*otherStep, joinPath(folderOf(piece.name), entry.name));
+    }
+    std::ranges::sort(found);
+    std::vector<std::string> names;
+    for (auto& [ignored, name] : std::span(found).last(std::min(found.size(), piece.earlierPieces)))
+        names.push_back(std::move(name));
+    return names;
 }
 
 } // namespace stepwatch

@@ -2,6 +2,7 @@
 
 #include "stepwatch/formats/media/json_content.h"
 #include "stepwatch/formats/media/media_table.h"
+#include "stepwatch/storage/storage.h"
 
 namespace stepwatch {
 
@@ -27,5 +28,9 @@ void addWandbMedia(const WandbRow& row, MediaTable& media);
 
 /// Decodes a media item. `bytes` are the range that `item` refers to, with the fragment headers removed.
 Result<ContentOrFile> contentOfWandbItems(MediaKind kind, const MediaItem& item, std::string_view bytes);
+
+/// The names of the pieces that precede `piece` in its incremental table, oldest first. `listing` is that of the
+/// piece's own folder. The log names those pieces only by their addresses on W&B's server.
+std::vector<std::string> earlierTablePieces(const FileReference& piece, std::span<const FolderEntry> listing);
 
 } // namespace stepwatch
