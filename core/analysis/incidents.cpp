@@ -1,5 +1,6 @@
 #include "stepwatch/analysis/incidents.h"
 
+#include "stepwatch/analysis/x_axis.h"
 #include "stepwatch/model/metric_names.h"
 
 #include <fmt/format.h>
@@ -280,6 +281,8 @@ std::vector<Incident> IncidentTracker::update(const Run& run)
             const auto add = [&](const Incident& found) {
                 Incident& incident = incidents.emplace_back(found);
                 incident.metric = metric->name;
+                incident.step = runStepOf(run, *metric, found.step);
+                incident.lastStep = runStepOf(run, *metric, found.lastStep);
                 incident.abandoned = &findings != &scan.surviving;
             };
             std::ranges::for_each(findings.spikes, add, &Stretch::incident);
@@ -324,7 +327,7 @@ std::vector<Incident> newIncidents(const Run& before, const Run& now)
         if (metric && hasResumed && incident.step > now.resumes.back())
             return true;
         // Old points are looked at again when a file is rewritten or a metric thinned.
-        const bool isOld = metric && incident.step < metric->outline.steps.last &&
+        const bool isOld = metric && !metric->hasOwnClock && incident.step < metric->outline.steps.last &&
                            !(hasResumed && incident.step == now.resumes.back());
         for (const Incident& known : std::ranges::equal_range(*before.incidents, incident.step, {}, &Incident::step)) {
             if (known.kind == incident.kind && known.metric == incident.metric && !known.abandoned)

@@ -35,7 +35,62 @@ AxisUnit XAxis::unit() const
                                      : AxisUnit::Step;
 }
 
-std::optional<RunAxis> RunAxis::of(const Run& run, const XAxis& axis)
+/// An axis, and points that tell at which of its steps the run was at each time.
+struct RunAxis::Target {
+    RunAxis axis;
+    Series clock;
+};
+
+std::optional<RunAxis> RunAxis::of(const Run& run, const XAxis& axis, const MetricPtr& metric)
+{
+    std::optional<RunAxis> plain = ofRulersSteps(run, axis);
+    const bool isOwnMetric = metric && metric->hasOwnClock;
+    const bool isOwnAxis = plain && plain->m_ruler && plain->m_ruler->hasOwnClock;
+    if (!plain || (!isOwnMetric && !isOwnAxis) || (isOwnMetric && isOwnAxis && metric->axis == plain->m_ruler->name))
+        return plain;
+    const MetricPtr runsClock = run.times ? run.times->metric : nullptr;
+    const MetricPtr from = isOwnMetric ? metric : runsClock;
+    const MetricPtr to = isOwnAxis ? plain->m_ruler : runsClock;
+    if (from == to)
+        return plain;
+    const auto tellsTime = [](const MetricPtr& clock) {
+        return clock && clock->outline.hasTimes && timesRise(clock->points);
+    };
+    if (!tellsTime(from) || !tellsTime(to) || (to->outline.count < 2 && !plain->m_usesTime))
+        return axis.kind == XAxis::Kind::Step ? plain : std::nullopt;
+    RunAxis placed = *plain;
+    placed.m_ruler = from;
+    if (!plain->m_usesTime)
+        placed.m_target = std::make_shared<const Target>(Target{*plain, to->points});
+    placed.m_ends = {placed.mark(0), placed.mark(from->points.size() - 1)};
+    return placed;
+}
+
+double RunAxis::markByTime(std::size_t index) const
+{
+    const auto& [axis, clock] = *m_target;
+    const double time = m_ruler->points.time(index);
+    const std::size_t after = pointsLoggedBy(clock, time);
+    if (after == 0 || after == clock.size())
+        return axis.x(clock.step(after == 0 ? 0 : after - 1));
+    const Point from = clock.at(after - 1);
+    const Point to = clock.at(after);
+    const double share = (time - from.time) / (to.time - from.time);
+    return std::lerp(axis.x(from.step), axis.x(to.step), std::isfinite(share) ? share : 0);
+}
+
+Step runStepOf(const Run& run, const MetricHistory& metric, Step step)
+{
+    if (!metric.hasOwnClock || !run.times || run.times->metric.get() == &metric ||
+        hasNoPointIn(metric.points, {step, step}))
+        return step;
+    const Series& clock = run.times->metric->points;
+    const std::size_t logged = pointsLoggedBy(clock, metric.points.time(metric.points.lowerBound(step)));
+    return clock.step(std::max<std::size_t>(logged, 1) - 1);
+}
+
+/// The axis for the steps that its own metric counts.
+std::optional<RunAxis> RunAxis::ofRulersSteps(const Run& run, const XAxis& axis)
 {
     RunAxis result;
     if (axis.kind == XAxis::Kind::Step)
@@ -59,7 +114,7 @@ std::optional<RunAxis> RunAxis::of(const Run& run, const XAxis& axis)
 
 RunAxis RunAxis::along(const Series& branch) const
 {
-    if (!m_ruler || branch.empty())
+    if (!m_ruler || m_target || branch.empty())
         return *this;
     Series marks;
     if (m_usesTime && !std::isnan(branch.time(0))) {
@@ -84,7 +139,8 @@ Step RunAxis::sameUpTo(const RunAxis& earlier) const
 {
     if (!m_ruler && !earlier.m_ruler)
         return std::numeric_limits<Step>::max();
-    const bool isAlike = m_ruler && earlier.m_ruler && m_usesTime == earlier.m_usesTime && m_origin == earlier.m_origin;
+    const bool isAlike = m_ruler && earlier.m_ruler && !m_target && !earlier.m_target &&
+                         m_usesTime == earlier.m_usesTime && m_origin == earlier.m_origin;
     std::size_t shared = isAlike ? m_ruler->points.sharedPrefix(earlier.m_ruler->points) : 0;
     // A step that is logged again keeps its value and may get a new time.
     if (shared > 0 && mark(shared - 1) != earlier.mark(shared - 1))

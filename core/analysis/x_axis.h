@@ -27,7 +27,14 @@ public:
     RunAxis() = default;
 
     /// Returns nullopt if the run lacks the axis, or if the axis does not rise in this run.
-    static std::optional<RunAxis> of(const Run& run, const XAxis& axis);
+    ///
+    /// The axis maps the run's steps, unless `metric` is given and has a clock of its own. It then maps that metric's
+    /// steps, each to where the run was at its time. A step axis without such times shows the metric's steps as they
+    /// are.
+    static std::optional<RunAxis> of(const Run& run, const XAxis& axis, const MetricPtr& metric = {});
+
+    /// Whether the steps are placed by their times among the points of another metric.
+    bool placesByTime() const { return m_target != nullptr; }
 
     /// The axis as it was when an abandoned branch was logged: from the branch's own times, or from the values that the
     /// axis's metric had in the same attempt.
@@ -72,16 +79,27 @@ public:
     std::size_t nearest(const Series& series, double x) const;
 
 private:
+    struct Target;
+
+    static std::optional<RunAxis> ofRulersSteps(const Run& run, const XAxis& axis);
+    double markByTime(std::size_t index) const;
+
     double mark(std::size_t index) const
     {
+        if (m_target)
+            return markByTime(index);
         return m_usesTime ? m_ruler->points.time(index) - m_origin : m_ruler->points.value(index);
     }
 
     MetricPtr m_ruler;
+    std::shared_ptr<const Target> m_target; ///< Set if the axis counts other steps than `m_ruler` does.
     bool m_usesTime = false;
     double m_origin = 0;
     std::pair<double, double> m_ends; ///< The first and last position of `m_ruler`, from its outline.
 };
+
+/// The run's step when `metric` logged its point at `step`. The two differ only if the metric has a clock of its own.
+Step runStepOf(const Run& run, const MetricHistory& metric, Step step);
 
 /// Step, then the times and the rising metrics that any of the runs has.
 std::vector<XAxis> availableAxes(std::span<const RunPtr> runs);

@@ -45,6 +45,8 @@ bool writeMetric(const MetricHistory& metric, const Run& run, const ExportFilter
 {
     appendJsonText(out.text, metric.name, JsonDialect::Strict);
     out.text += metric.indexed ? R"(: {"indexed": true, )" : ": {";
+    if (metric.hasOwnClock)
+        out.text += R"("own_clock": true, )";
     if (!metric.axis.empty()) {
         appendJsonText(out.text += R"("axis": )", metric.axis, JsonDialect::Strict);
         out.text += ", ";

@@ -34,8 +34,8 @@ void transferDetails(StateArchive& archive, RunDetails& details)
 
 void ParsedRun::transfer(StateArchive& archive)
 {
-    archive(part, metrics, media, step.unit, step.words, openedAt, voidFrom, endedAt, evaluations, onlyEvaluated,
-            m_finalPlaces, tally);
+    archive(part, trackerId, metrics, media, step.unit, step.words, openedAt, voidFrom, endedAt, evaluations,
+            onlyEvaluated, m_finalPlaces, tally);
     transferDetails(archive, archive.isLoading() ? editDetails() : m_details);
 }
 

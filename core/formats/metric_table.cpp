@@ -6,6 +6,7 @@
 
 #include <fmt/format.h>
 
+#include <cmath>
 #include <numeric>
 
 namespace stepwatch {
@@ -81,6 +82,8 @@ void MetricTable::abandonFrom(Step step)
 {
     std::optional<Step> reached;
     for (Entry& entry : m_entries) {
+        if (entry.hasOwnClock)
+            continue;
         if (entry.stray())
             settleStray(entry);
         const Step last = entry.builder.lastStep();
@@ -118,6 +121,31 @@ void MetricTable::clear(Id id)
     m_withStrays.erase(id);
 }
 
+std::vector<Point> MetricTable::takePoints(Id id)
+{
+    Entry& entry = m_entries[id];
+    if (entry.stray())
+        settleStray(entry);
+    auto [surviving, parts] = entry.builder.snapshot();
+    if (const PointLog superseded = std::exchange(entry.irregular().superseded, {}); superseded.size() > 0)
+        parts.emplace_back(superseded.snapshot(), 0, superseded.size());
+    parts.push_back(surviving);
+    std::vector<Point> points;
+    for (const Series& part : parts) {
+        for (std::size_t i = 0; i < part.size(); ++i)
+            points.push_back(part.at(i));
+    }
+    std::ranges::stable_sort(points, {}, &Point::step);
+    if (std::ranges::none_of(points, [](const Point& point) { return std::isnan(point.time); }))
+        std::ranges::stable_sort(points, {}, &Point::time);
+    entry.builder = {};
+    entry.numbers -= points.size();
+    entry.needsCare = entry.isLeftBehind = false;
+    entry.changed = true;
+    m_steps = {};
+    return points;
+}
+
 void MetricTable::supersede(Id id, const Point& point)
 {
     m_entries[id].irregular().superseded.append(point);
@@ -128,8 +156,11 @@ void MetricTable::supersede(Id id, const Point& point)
 void MetricTable::setOwnClock(Id id, bool hasOwnClock)
 {
     Entry& entry = m_entries[id];
-    entry.changed = entry.changed || entry.hasOwnClock != hasOwnClock;
+    if (entry.hasOwnClock == hasOwnClock)
+        return;
     entry.hasOwnClock = hasOwnClock;
+    entry.changed = true;
+    m_steps = {};
 }
 
 void MetricTable::setBetter(Id id, std::optional<Better> better)
@@ -251,11 +282,10 @@ const std::vector<MetricPtr>& MetricTable::snapshot()
     m_snapshot.clear();
     for (const Id id : m_sorted) {
         Entry& entry = m_entries[id];
-        if (entry.changed || entry.hasMoved) {
+        if (entry.changed || entry.hasMoved)
             publish(entry, entry.changed || !entry.published ? nullptr : &entry.published->outline);
-            if (!entry.hasOwnClock)
-                m_steps.include(entry.published->outline.stepsEver);
-        }
+        if (entry.published && !entry.hasOwnClock)
+            m_steps.include(entry.published->outline.stepsEver);
         if (entry.published && (!entry.published->points.empty() || !entry.published->abandoned.empty()))
             m_snapshot.push_back(entry.published);
     }

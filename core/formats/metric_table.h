@@ -86,7 +86,7 @@ public:
     /// Makes `values` the only points at `step`, even if later steps exist. See SeriesBuilder::overwrite.
     void overwrite(Step step, std::span<const std::pair<Id, double>> values);
 
-    /// Abandons every metric's points at and after `step`.
+    /// Abandons the points at and after `step` of every metric that has no clock of its own.
     void abandonFrom(Step step);
 
     /// Sets whether the steps of later points are only positions. Each metric takes the setting of its last point.
@@ -100,6 +100,12 @@ public:
     void setAxis(Id id, std::string axis);
     void setBetter(Id id, std::optional<Better> better);
     void setGaps(Id id, Gaps gaps);
+
+    /// Removes all the metric's points, with the abandoned and superseded ones, so that they can be added at other
+    /// steps. Returns them in the order in which they were logged.
+    std::vector<Point> takePoints(Id id);
+
+    bool isPastLastStep(Id id, Step step) const { return id != refused && step > m_entries[id].builder.lastStep(); }
 
     std::optional<Point> lastPoint(Id id) const { return m_entries[id].builder.lastPoint(); }
 

@@ -134,7 +134,8 @@ void MetricTable::beginResume(Id witness, Step step, Step nextStep)
         return;
     m_restarted = witness;
     for (Entry& other : m_entries) {
-        if (other.resumesSeen < m_resumes.size() && other.builder.lastStep() > nextStep && !other.hasOwnSteps)
+        if (other.resumesSeen < m_resumes.size() && other.builder.lastStep() > nextStep && !other.hasOwnSteps &&
+            !other.hasOwnClock)
             other.isLeftBehind = other.needsCare = other.changed = true;
     }
 }

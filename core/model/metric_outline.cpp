@@ -50,4 +50,16 @@ bool timesRise(const Series& series)
     return neverFalls(series, &Series::time);
 }
 
+std::size_t pointsLoggedBy(const Series& series, double time)
+{
+    std::size_t count = 0;
+    for (std::size_t end = series.size(); count < end;) {
+        if (const std::size_t middle = count + (end - count) / 2; series.time(middle) <= time)
+            count = middle + 1;
+        else
+            end = middle;
+    }
+    return count;
+}
+
 } // namespace stepwatch

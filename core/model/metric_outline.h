@@ -65,4 +65,7 @@ struct MetricOutline {
 /// Whether the times of `series`, which must have times, rise steadily enough to serve as an axis.
 bool timesRise(const Series& series);
 
+/// How many points of a series whose times rise were logged at or before `time`.
+std::size_t pointsLoggedBy(const Series& series, double time);
+
 } // namespace stepwatch

@@ -33,6 +33,16 @@ double recentPace(const Series& series, std::vector<Step> resumes)
     return (to.time - from.time) / (static_cast<double>(to.step) - static_cast<double>(from.step));
 }
 
+/// Returns a test for the metrics whose steps are the run's. A metric with a clock of its own is not among them, unless
+/// its steps are positions and the run has no other curve to place them by.
+auto testForRunSteps(const std::vector<MetricPtr>& metrics)
+{
+    const bool hasCurve = std::ranges::any_of(metrics, [](const MetricPtr& metric) {
+        return !metric->hasOwnClock && !metric->isDerived() && metric->outline.count > 1;
+    });
+    return [hasCurve](const MetricHistory& metric) { return !metric.hasOwnClock || (!hasCurve && metric.indexed); };
+}
+
 } // namespace
 
 std::string_view runStateName(RunState state)
@@ -62,17 +72,22 @@ std::span<const MetricPtr> Run::startingWith(std::string_view prefix) const
 
 MetricPtr Run::busiestMetric() const
 {
-    const auto pointsOf = [](const MetricPtr& metric) { return metric->isDerived() ? 0 : metric->outline.count; };
+    const auto pointsOf = [hasRunSteps = testForRunSteps(metrics)](const MetricPtr& metric) {
+        return metric->isDerived() || !hasRunSteps(*metric) ? 0 : metric->outline.count;
+    };
     return metrics.empty() ? nullptr : *std::ranges::max_element(metrics, {}, pointsOf);
 }
 
 void Run::completeOutline()
 {
+    const auto hasRunSteps = testForRunSteps(metrics);
     const MetricPtr* timed = nullptr;
     for (const MetricPtr& metric : metrics) {
         const MetricOutline& outline = metric->outline;
-        stepsEver.include(outline.stepsEver);
         points += outline.count;
+        if (!hasRunSteps(*metric))
+            continue;
+        stepsEver.include(outline.stepsEver);
         if (outline.count > 0)
             lastStep = std::max(lastStep, std::optional(outline.steps.last));
         if (outline.hasTimes && (timed == nullptr || outline.count > (*timed)->outline.count))

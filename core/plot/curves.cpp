@@ -151,7 +151,8 @@ void addCurves(const std::vector<std::string>& names, std::span<const ShownRun> 
                                       : runs.size() == 1 ? key.label
                                                          : run.name + ": " + key.label;
             const Series points = pointsToDraw(*metric, run);
-            content.curves.push_back({label, shown.run, metric, *axis, axis->clip(points),
+            const auto own = metric->hasOwnClock ? RunAxis::of(run, xAxis, metric) : axis;
+            content.curves.push_back({label, shown.run, metric, own.value_or(*axis), own ? own->clip(points) : Series(),
                                       key.colour.value_or(shown.colour), "", key.dashes, false, shown.isSelected,
                                       metric->gaps});
             unplaced += points.size() - content.curves.back().points.size();
@@ -216,8 +217,13 @@ ChartContent contentOf(const Chart& chart, std::span<const ShownRun> runs, const
     };
     if (std::ranges::any_of(content.curves, hasUndrawnBranches))
         content.notes.push_back(fmt::format("only the last {} rolled-back stretches are drawn", mostDrawnBranches));
-    if (std::ranges::any_of(content.curves, [](const Curve& curve) { return curve.metric->indexed; }))
+    if (std::ranges::any_of(content.curves,
+                            [](const Curve& curve) { return curve.metric->indexed && !curve.metric->hasOwnClock; }))
         content.notes.emplace_back("x is the position: no step was logged");
+    const auto ownClock =
+        std::ranges::find_if(content.curves, [](const Curve& curve) { return curve.metric->hasOwnClock; });
+    if (ownClock != content.curves.end() && settings.xAxis.kind == XAxis::Kind::Step)
+        content.notes.emplace_back(ownClock->axis.placesByTime() ? "placed by time" : "x is the metric's own count");
     if (const auto own = ownAxisOf(content); own && settings.xAxis.kind == XAxis::Kind::Step)
         content.notes.push_back("logged against " + own->title());
     return content;
@@ -260,10 +266,12 @@ std::optional<Interval> rangeAround(const Incident& incident, const Run& run, co
     if (!placed || !metric || metric->points.empty())
         return std::nullopt;
     const Series& series = metric->points;
-    const std::size_t at = std::min(series.lowerBound(incident.step), series.size() - 1);
     const double x = placeOfIncident(incident, run, *placed);
-    const double reach = std::max(x - placed->x(series.step(at - std::min<std::size_t>(at, 60))),
-                                  placed->x(series.step(std::min(at + 60, series.size() - 1))) - x);
+    const RunAxis own = RunAxis::of(run, axis, metric).value_or(*placed);
+    const std::size_t at =
+        std::min(series.lowerBound(metric->hasOwnClock ? own.stepFrom(x) : incident.step), series.size() - 1);
+    const double reach = std::max(x - own.x(series.step(at - std::min<std::size_t>(at, 60))),
+                                  own.x(series.step(std::min(at + 60, series.size() - 1))) - x);
     return Interval{x - reach, x + reach};
 }
 

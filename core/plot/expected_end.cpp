@@ -18,7 +18,7 @@ void addExpectedEnds(const XAxis& axis, ChartContent& content)
     for (std::size_t place = 0; place < content.curves.size(); ++place) {
         const Curve& curve = content.curves[place];
         const Step end = curve.run->details->totalSteps.value_or(0);
-        if (curve.points.empty() || end <= curve.run->lastStep || curve.metric->indexed)
+        if (curve.points.empty() || end <= curve.run->lastStep || curve.metric->indexed || curve.metric->hasOwnClock)
             continue;
         anyHasStepsToGo = true;
         const Result<PowerLawFit> fit = fitAlong(curve.points, curve.axis);

@@ -41,7 +41,8 @@ std::optional<Interval> indexExtent(const ChartContent& content, const PlotSetti
 {
     StepRange steps;
     for (const Curve& curve : content.curves) {
-        if (!curve.metric->indexed || settings.xAxis.kind != XAxis::Kind::Step)
+        const bool hasOwnSteps = (curve.metric->indexed || curve.metric->hasOwnClock) && !curve.axis.placesByTime();
+        if (!hasOwnSteps || settings.xAxis.kind != XAxis::Kind::Step)
             return std::nullopt;
         steps.include(curve.points);
     }

@@ -40,6 +40,7 @@ MetricHistory metricOf(Answer answer, const Derivations::Entry& entry, const Run
 {
     MetricHistory metric{std::move(answer.history), entry.name, answer.indexed};
     metric.expression = entry.expression.text;
+    metric.hasOwnClock = answer.hasOwnClock;
     metric.gaps = std::move(answer.gaps);
     metric.abandonedGaps = std::move(answer.abandonedGaps);
     if (answer.number) {

@@ -107,7 +107,7 @@ private:
     MetricPtr furthestMetric() const
     {
         const auto rank = [](const MetricPtr& metric) {
-            return std::pair(!metric->isDerived(), metric->outline.steps.last);
+            return std::pair(!metric->isDerived() && !metric->hasOwnClock, metric->outline.steps.last);
         };
         return m_run.metrics.empty() ? nullptr : std::ranges::max(m_run.metrics, {}, rank);
     }
@@ -297,6 +297,11 @@ Result<Answer> Evaluator::update(const Term& term, const Run& run, const FlatCon
     Program program = programFor(binder.program, std::get<std::size_t>(operands->front()));
     const bool indexed =
         std::ranges::any_of(program, [](const Instruction& item) { return item.metric && item.metric->indexed; });
+    const auto hasOwn = [](const Instruction& item) { return item.metric && item.metric->hasOwnClock; };
+    const bool hasOwnClock = std::ranges::any_of(program, hasOwn);
+    if (hasOwnClock &&
+        std::ranges::any_of(program, [&](const Instruction& item) { return item.metric && !hasOwn(item); }))
+        return failure("it mixes a metric that has a clock of its own with one that goes by the run's steps");
     std::vector<Series> branches = abandonedBranches(program);
     Gaps gaps = gapsOf(program, program.size() - 1);
     // Only a function of a single metric has abandoned branches.
@@ -305,7 +310,8 @@ Result<Answer> Evaluator::update(const Term& term, const Run& run, const FlatCon
     Series points = m_result.update(std::move(program));
     if (points.empty() && branches.empty())
         return failure("no step has all that it needs");
-    return Answer{{std::move(points), std::move(branches)}, {}, indexed, std::move(gaps), std::move(abandonedGaps)};
+    return Answer{
+        {std::move(points), std::move(branches)}, {}, indexed, std::move(gaps), std::move(abandonedGaps), hasOwnClock};
 }
 
 void Evaluator::moveTo(ColumnFile& file)

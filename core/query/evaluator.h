@@ -23,9 +23,10 @@ struct Subject {
 struct Answer {
     History history;
     std::optional<double> number = {}; ///< Set instead of `history` if the value is one number for the whole run.
-    bool indexed = false;              ///< See MetricHistory, also for the next two.
+    bool indexed = false;              ///< See MetricHistory, also for the next three.
     Gaps gaps = {};
     Gaps abandonedGaps = {};
+    bool hasOwnClock = false;
 };
 
 /// Evaluates one expression on successive snapshots of one run; see ProgramRunner for the cost. Not thread-safe.

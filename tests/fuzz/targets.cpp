@@ -421,6 +421,9 @@ std::vector<FuzzTarget> fuzzTargets()
         formatTarget("steps", "metrics_step5.json", {"{'train/CE loss': 2.5, 'a': {'b': NaN}}"}),
         formatTarget("final", "metrics.json", {"{'loss': 2.5, 'a': {'b': '1'}}"}),
         formatTarget("dvclive", "plots/metrics/a/b.tsv", {"timestamp\tstep\tb\n1800000000000\t0\t1.5\n"}),
+        {"trackio-inbox", [](const std::string& input) { follow("trackio", "00000000.jsonl", input); },
+         withQuotes(
+             {"{'v':1,'kind':'metric','run':'a','run_id':'b','metrics':{'loss':1},'step':0,'config':{'lr':1}}\n"})},
         formatTarget("mlflow", "metrics/a", {"1800000000000 1.5 3\n1800000000001 nan\n1 2 4 set digest\n"}),
         {"python-json", fuzzJson, withQuotes({"{'a': [1, -2.5e3, NaN, -Infinity, null, true], '\\ud83d\\ude00': {}}"})},
         {"json-slips", fuzzJsonSlips, withQuotes({"```json\n// a\n{'a//\\'': [1, /* b */ 2,], # c\n}\n```"})},

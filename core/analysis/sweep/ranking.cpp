@@ -15,8 +15,9 @@ struct Entrant {
     RunPtr run;
     MetricPtr metric = {}; ///< Null if it has only a final value.
     double finalValue = notANumber;
-    RunAxis axis = {};
-    Series points = {}; ///< Those that have a place on the axis, and in the end those within the budget.
+    RunAxis axis = {};    ///< For the metric's steps.
+    RunAxis runAxis = {}; ///< For the run's steps, which differ if the metric has a clock of its own.
+    Series points = {};   ///< Those that have a place on the axis, and in the end those within the budget.
     bool diverged = false;
     bool isShort = false;
 
@@ -75,8 +76,9 @@ void leaveOut(std::vector<Entrant>& entrants, Ranking& ranking, const Reason& wh
 /// Puts the entrant's points on the axis. Returns why it cannot, or nothing.
 std::string placeOn(const XAxis& axis, Entrant& entrant)
 {
-    const std::optional<RunAxis> placed = RunAxis::of(*entrant.run, axis);
+    const std::optional<RunAxis> placed = RunAxis::of(*entrant.run, axis, entrant.metric);
     entrant.axis = placed.value_or(RunAxis());
+    entrant.runAxis = RunAxis::of(*entrant.run, axis).value_or(RunAxis());
     entrant.points = entrant.axis.clip(entrant.points);
     return !placed || (entrant.metric && entrant.points.empty()) ? "it has no rising " + axis.title() : "";
 }
@@ -114,7 +116,8 @@ std::string cutToBudget(const Ranking& ranking, bool isChosen, Entrant& entrant)
         return {};
     // A metric that is logged now and then need not have a point at the budget itself.
     const bool goesByMetric = entrant.isShort && !isChosen;
-    if (const double reached = goesByMetric ? entrant.reached() : entrant.axis.x(*run.lastStep); reached < ranking.at)
+    if (const double reached = goesByMetric ? entrant.reached() : entrant.runAxis.x(*run.lastStep);
+        reached < ranking.at)
         return fmt::format("it {}reached only {}{}",
                            entrant.diverged      ? "diverged, and "
                            : entrant.hasFailed() ? "crashed, and "
@@ -160,7 +163,8 @@ RankedRun judge(const Entrant& entrant, const Ranking& ranking)
             ranked.step = points.step(indexOfExtreme(points, 0, points.size(), ranked.value));
         }
     }
-    ranked.diverged = ranked.diverged || (incident && entrant.axis.x(*incident) <= ranking.at);
+    ranked.step = entrant.metric ? runStepOf(*entrant.run, *entrant.metric, ranked.step) : ranked.step;
+    ranked.diverged = ranked.diverged || (incident && entrant.runAxis.x(*incident) <= ranking.at);
     ranked.divergedLater = !ranked.diverged && (incident || (entrant.diverged && !ranking.better.isHigher));
     return ranked;
 }
@@ -283,7 +287,7 @@ Ranking rankRuns(std::span<const RunPtr> runs, const RankRule& rule, const XAxis
 std::optional<Point> pointNear(const Run& run, std::string_view metric, const XAxis& axis, double x)
 {
     const MetricPtr found = run.find(metric);
-    const auto placed = found ? RunAxis::of(run, axis) : std::nullopt;
+    const auto placed = found ? RunAxis::of(run, axis, found) : std::nullopt;
     const Series points = placed ? placed->clip(found->points) : Series();
     return points.empty() ? std::nullopt : std::optional(points.at(placed->nearest(points, x)));
 }

@@ -14,7 +14,7 @@
 namespace stepwatch {
 namespace {
 
-std::vector<std::pair<std::string, double>> numbersOf(const Json& object)
+std::vector<std::pair<std::string, double>> numbersOf(const Json& object, Tally& tally)
 {
     std::vector<std::pair<std::string, double>> numbers;
     if (!object.is_object())
@@ -22,6 +22,9 @@ std::vector<std::pair<std::string, double>> numbersOf(const Json& object)
     for (const auto& [name, value] : object.get_ref<const Json::object_t&>()) {
         if (value.is_number() && name.size() <= limits::nameBytes && numbers.size() < limits::metricsPerRun)
             numbers.emplace_back(name, value.get<double>());
+        else if (value.is_number())
+            tally.leaveOutValue("their event is past the limit on the number or the length of names", name,
+                                value.get<double>());
     }
     return numbers;
 }
@@ -72,14 +75,16 @@ private:
 
     void readLine(std::string_view line) override
     {
+        if (m_tooNew && !line.empty())
+            contents.tally.skipLine("a later release wrote the journal", lineNumber(), line);
         if (line.empty() || m_tooNew || (m_readStepLine = line.starts_with("{\"step\"") && readStep(line)))
             return;
         const auto entry = parseJson(line);
         if (!entry)
-            return complain(entry.error().message, entry.error().code);
+            return reject(line, entry.error());
         if (entry->contains("metrics") && !entry->contains("event") && !entry->contains("version")) {
             if (!readStep(line))
-                complain("the step is not a whole number");
+                reject(line, {"the step is not a whole number"});
             return;
         }
         if (const auto supported = checkFormatVersion(*entry, folder_layout::journalVersion); !supported) {
@@ -90,6 +95,37 @@ private:
             readMedia(*entry, line);
         else
             readEvent(*entry);
+    }
+
+    void reject(std::string_view line, const Error& error)
+    {
+        contents.tally.skipLine("it is damaged", lineNumber(), line);
+        complain(error.message, error.code);
+    }
+
+    void readEvaluation(const Json& entry, Step step)
+    {
+        for (const auto& [name, value] : numbersOf(member(entry, "metrics"), m_parsedRun.tally)) {
+            const auto [place, isNew] = m_parsedRun.evaluations[name].try_emplace(step);
+            if (!isNew && sameValue(place->second.value, value))
+                m_parsedRun.tally.repeated += 1;
+            else if (!isNew)
+                m_parsedRun.tally.leaveOutValue("the same step was evaluated again", name, place->second.value);
+            place->second = {step, value, numberMember(entry, "time").value_or(notANumber)};
+        }
+    }
+
+    /// Each summary holds all the final values so far.
+    void readSummary(const Json& values)
+    {
+        const auto numbers = numbersOf(values, m_parsedRun.tally);
+        const TextMap<double> valueByName(numbers.begin(), numbers.end());
+        for (const auto& [name, value] : std::exchange(m_parsedRun.editDetails().finalValues, numbers)) {
+            if (const auto now = valueByName.find(name); now != valueByName.end() && sameValue(now->second, value))
+                m_parsedRun.tally.repeated += 1;
+            else
+                m_parsedRun.tally.leaveOutValue("a later summary replaced them", name, value);
+        }
     }
 
     void readMedia(const Json& entry, std::string_view line)
@@ -176,10 +212,9 @@ private:
             complain(counted(static_cast<std::size_t>(integerMember(entry, "count").value_or(0)), "record") +
                      " could not be written, and were dropped while training went on");
         } else if (event == "evaluation") {
-            for (const auto& [name, value] : numbersOf(member(entry, "metrics")))
-                m_parsedRun.evaluations[name][step] = {step, value, numberMember(entry, "time").value_or(notANumber)};
+            readEvaluation(entry, step);
         } else if (event == "summary") {
-            details.finalValues = numbersOf(member(entry, "values"));
+            readSummary(member(entry, "values"));
             m_summaryStep = step;
         } else if (event == "description") {
             readDescription(entry, details);

@@ -46,6 +46,7 @@ private:
     struct Columns {
         MetricTable::Id metric = 0;
         bool indexed = false;
+        bool hasOwnClock = false;
         std::string axis{};
         Gaps gaps{};
         std::vector<Step> steps{};
@@ -62,6 +63,7 @@ private:
             metrics.setIndexed(indexed);
             if (metric != MetricTable::refused) {
                 metrics.setAxis(metric, axis);
+                metrics.setOwnClock(metric, hasOwnClock);
                 metrics.setGaps(metric, gaps);
             }
             for (std::size_t i = 0; i < steps.size(); ++i)
@@ -127,6 +129,8 @@ private:
             const std::string_view key = column.unescaped_key();
             if (key == "indexed")
                 columns.indexed = column.value().get_bool();
+            if (key == "own_clock")
+                columns.hasOwnClock = column.value().get_bool();
             if (key == "axis")
                 columns.axis = column.value().get_string().value();
             if (key == "gaps") {

@@ -14,12 +14,15 @@ std::string prefixOfSet(std::string_view set)
     return skipPrefix(set, "test") ? "val" + std::string(set) + "/" : "";
 }
 
-void addSet(ParsedRun& parsedRun, Step step, const Json& metrics, const std::string& prefix, const Json& values)
+void addSet(ParsedRun& parsedRun, std::optional<Step> step, const Json& metrics, const std::string& prefix,
+            const Json& values)
 {
-    for (std::size_t i = 0; metrics.is_array() && values.is_array() && i < std::min(metrics.size(), values.size());
-         ++i) {
-        if (const auto value = numberEvenIfQuoted(values[i]))
-            parsedRun.metrics.add(prefix + textMember(metrics[i], "name"), {step, *value});
+    for (std::size_t i = 0; values.is_array() && i < values.size(); ++i) {
+        const auto value = numberEvenIfQuoted(values[i]);
+        if (value && step && metrics.is_array() && i < metrics.size())
+            parsedRun.metrics.add(prefix + textMember(metrics[i], "name"), {*step, *value});
+        else if (value)
+            parsedRun.tally.leaveOut("the file gives them no name or no iteration", shortNumber(*value));
     }
 }
 
@@ -33,12 +36,10 @@ Result<void> parseCatBoostTraining(const std::string& text, Contents& contents)
     std::optional<Step> step;
     for (const Json& iteration : member(*training, "iterations")) {
         step = integerMember(iteration, "iteration");
-        if (!step)
-            continue;
-        addSet(parsedRun, *step, member(meta, "learn_metrics"), {}, member(iteration, "learn"));
+        addSet(parsedRun, step, member(meta, "learn_metrics"), {}, member(iteration, "learn"));
         for (const Json& set : member(meta, "test_sets")) {
             if (const std::string name = set.is_string() ? set.get<std::string>() : ""; name.starts_with("test"))
-                addSet(parsedRun, *step, member(meta, "test_metrics"), prefixOfSet(name), member(iteration, name));
+                addSet(parsedRun, step, member(meta, "test_metrics"), prefixOfSet(name), member(iteration, name));
         }
     }
     if (const auto count = integerMember(meta, "iteration_count"); count > 0) {

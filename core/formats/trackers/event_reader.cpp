@@ -30,9 +30,11 @@ Json hyperparameterValue(std::string_view bytes)
 
 } // namespace
 
-EventReader::EventReader(Contents& contents, std::string path, EventFileRole role, Step epochLength)
+EventReader::EventReader(Contents& contents, std::string path, EventFileRole role, TrackerPoints::Choice choice,
+                         Step epochLength)
     : laps(epochLength), m_contents(contents), m_parsedRun(contents.parsedRun()), m_path(std::move(path)),
-      m_role(std::move(role)), m_points(contents, m_parsedRun, TrackerPoints::Order::AsLogged)
+      m_role(std::move(role)), m_points(contents, m_parsedRun, TrackerPoints::Order::AsLogged, choice),
+      m_followsPurges(choice != TrackerPoints::Choice::Position)
 {
     m_parsedRun.media.takeZeroForNoStep();
     if (epochLength > 0)
@@ -49,8 +51,8 @@ void EventReader::transfer(StateArchive& archive)
 [[gnu::always_inline]] inline void EventReader::addScalar(std::string_view tag, const Point& point)
 {
     // Lightning logs this placeholder so that TensorBoard shows its hyperparameters.
-    if (point.value == -1 && tag == "hp_metric")
-        return;
+    if (point.value == -1 && tag == "hp_metric") [[unlikely]]
+        return m_parsedRun.tally.leaveOutValue("they are Lightning's placeholder for a metric", tag, point.value);
     if (m_role.kind == EventFileRole::Kind::Hyperparameters && point.step == 0)
         return m_parsedRun.setFinalValue(tag, point.value);
     if (tag.ends_with("poch") && isOneOf(fileNameOf(tag), {"epoch", "Epoch"})) [[unlikely]]
@@ -105,7 +107,8 @@ void EventReader::read(std::string_view bytes, std::uint64_t offset)
     });
     // Old writers open every file with a START that names no step, and mean no purge by it.
     // For `purge_step=0`, torch repeats the version record first.
-    if (!sessionLog.empty() && integerOf(sessionLog, 1) == 1 && (point.step != 0 || m_versionRecords > 1))
+    if (m_followsPurges && !sessionLog.empty() && integerOf(sessionLog, 1) == 1 &&
+        (point.step != 0 || m_versionRecords > 1))
         m_parsedRun.declareVoidFrom(point.step);
 }
 

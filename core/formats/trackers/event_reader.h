@@ -11,7 +11,8 @@ namespace stepwatch {
 /// Reads TensorBoard's Event messages. Throws protozero's exceptions.
 class EventReader {
 public:
-    EventReader(Contents& contents, std::string path, EventFileRole role, Step epochLength);
+    EventReader(Contents& contents, std::string path, EventFileRole role, TrackerPoints::Choice choice,
+                Step epochLength);
 
     SettingsTable settings;
     EpochLaps laps;
@@ -53,6 +54,7 @@ private:
     EventFileRole m_role;
     TrackerPoints m_points;
     TextMap<Plugin> m_plugins;
+    bool m_followsPurges; ///< A purge names a step, which means nothing among positions.
     std::size_t m_versionRecords = 0;
 };
 

@@ -2,7 +2,7 @@
 #include "stepwatch/formats/follow/database_source.h"
 #include "stepwatch/formats/format.h"
 #include "stepwatch/formats/media/picture_scan.h"
-#include "stepwatch/formats/steps/tracker_points.h"
+#include "stepwatch/formats/trackers/mlflow_points.h"
 #include "stepwatch/formats/trackers/mlflow_tags.h"
 
 #include <nlohmann/json.hpp>
@@ -14,13 +14,17 @@ namespace {
 
 class MlflowDatabaseSource : public DatabaseSource {
 public:
-    MlflowDatabaseSource(const Storage& storage, std::string path) : DatabaseSource(std::move(path)), m_storage(storage)
+    MlflowDatabaseSource(const Storage& storage, std::string path, TrackerPoints::Choice choice)
+        : DatabaseSource(std::move(path)), m_storage(storage), m_choice(choice)
     {}
 
 private:
     struct StoredRun {
         ParsedRun& parsedRun;
-        TrackerPoints points;
+        MlflowPoints points;
+        /// The labels of rows in the table of metrics, by the row's key, time, step and value.
+        std::multimap<std::tuple<std::string, std::int64_t, Step, double>, MlflowLabels> labels = {};
+        double newestRow = -infinity; ///< The latest time among the rows that were read, in milliseconds.
         std::optional<PictureScan> pictures = {};
         /// The revision of the run's details when its artifacts were last scanned.
         std::optional<std::uint64_t> revisionSeen = {};
@@ -30,16 +34,23 @@ private:
         StoredRun* run;
         MetricTable::Id metric;
         Point point;
+        const MlflowLabels* labels;
     };
 
     using RunList = std::vector<std::pair<std::string, RunDetails>>;
 
     Result<void> readNewRows(Database& database) override
     {
-        return readRuns(database)
-            .and_then([&] { return readParameters(database); })
-            .and_then([&] { return readMetrics(database); })
-            .and_then([&] { return readArtifacts(database); });
+        // Each further pass has more splits than the one before, or starts with all the labels, so this ends.
+        while (true) {
+            auto done = readRuns(database)
+                            .and_then([&] { return readParameters(database); })
+                            .and_then([&] { return readLabels(database); })
+                            .and_then([&] { return readMetrics(database); });
+            if (!done || !m_mustReread)
+                return done.and_then([&] { return readArtifacts(database); });
+            forgetEverything();
+        }
     }
 
     /// The folder of a run's artifacts. The store may have been moved or be remote, so only the end of the address is
@@ -155,7 +166,7 @@ private:
         if (!m_runById.contains(id)) {
             ParsedRun& added = contents().parsedRuns.emplace_back();
             added.part = id;
-            m_runById.emplace(id, StoredRun{added, {contents(), added, TrackerPoints::Order::Any}});
+            m_runById.emplace(id, StoredRun{added, {contents(), added, m_choice, m_splitsByRun[id]}});
         }
         ParsedRun& parsedRun = m_runById.at(id).parsedRun;
         const auto described = [](auto& item) { return std::tie(item.ownName, item.outcome, item.tags, item.notes); };
@@ -166,7 +177,8 @@ private:
     void forgetEverything() override
     {
         m_runById.clear();
-        m_lastParameter = m_lastMetric = 0;
+        m_lastParameter = m_lastLabel = m_lastMetric = 0;
+        m_mustReread = false;
         m_skippedRows = 0;
         DatabaseSource::forgetEverything();
     }
@@ -195,33 +207,73 @@ private:
         return done;
     }
 
+    /// MLflow 3 logs a model's value twice: among the run's metrics, and then again with its model and dataset.
+    Result<void> readLabels(Database& database)
+    {
+        if (!database.probe("dataset_name", "logged_model_metrics"))
+            return {};
+        return database.readPaged(
+            "run_id, metric_name, metric_timestamp_ms, metric_step, metric_value, dataset_name, dataset_digest, "
+            "coalesce((SELECT name FROM logged_models WHERE model_id = logged_model_metrics.model_id), model_id)",
+            "logged_model_metrics", m_lastLabel, [&](const DatabaseRow& row) {
+                const auto run = m_runById.find(row.text(1));
+                if (run == m_runById.end())
+                    return;
+                m_mustReread = m_mustReread || row.real(3) <= run->second.newestRow;
+                run->second.labels.emplace(
+                    std::tuple(std::string(row.text(2)), row.integer(3), row.integer(4), row.real(5)),
+                    MlflowLabels{std::string(row.text(6)), std::string(row.text(7)), std::string(row.text(8))});
+            });
+    }
+
     Result<void> readMetrics(Database& database)
     {
+        static const MlflowLabels noLabels;
         std::vector<MetricRow> rows;
         auto done = database.readPaged(
             "run_uuid, key, value, timestamp, step, is_nan", "metrics", m_lastMetric, [&](const DatabaseRow& row) {
                 StoredRun* const run = runOf(row.text(1));
                 if (run == nullptr)
-                    return;
+                    return contents().tally.leaveOutValue("their run is deleted", row.text(2), row.real(3));
                 double value = row.integer(6) != 0 ? notANumber : row.real(3);
                 // MLflow clamps infinity to the largest double.
                 if (std::abs(value) == std::numeric_limits<double>::max())
                     value = std::copysign(infinity, value);
-                rows.push_back(
-                    {run, run->parsedRun.metrics.idOf(row.text(2)), {row.integer(5), value, row.real(4) / 1000}});
+                const MetricTable::Id id = run->parsedRun.metrics.idOf(row.text(2));
+                const Point point{row.integer(5), value, row.real(4) / 1000};
+                run->newestRow = std::max(run->newestRow, row.real(4));
+                const std::size_t before = rows.size();
+                // Equal values that several models log at once share one row.
+                if (!run->labels.empty()) {
+                    const auto [first, end] =
+                        run->labels.equal_range({std::string(row.text(2)), row.integer(4), point.step, row.real(3)});
+                    for (auto item = first; item != end; ++item)
+                        rows.push_back({run, id, point, &item->second});
+                }
+                if (rows.size() == before)
+                    rows.push_back({run, id, point, &noLabels});
             });
         std::ranges::stable_sort(rows, {}, [](const MetricRow& row) { return row.point.time; });
         for (const MetricRow& row : rows)
-            row.run->points.add(row.metric, row.point);
-        for (auto& [id, run] : m_runById)
+            row.run->points.add(row.metric, row.point, *row.labels);
+        for (auto& [id, run] : m_runById) {
             run.points.flush();
+            if (run.points.betterSplits()) {
+                m_splitsByRun[id] = *run.points.betterSplits();
+                m_mustReread = true;
+            }
+        }
         return done;
     }
 
     const Storage& m_storage;
+    TrackerPoints::Choice m_choice;
     TextMap<StoredRun> m_runById;
+    TextMap<MlflowSplits> m_splitsByRun; ///< It outlasts `forgetEverything`.
+    bool m_mustReread = false;
     std::vector<std::string> m_deletedRuns;
     std::int64_t m_lastParameter = 0;
+    std::int64_t m_lastLabel = 0;
     std::int64_t m_lastMetric = 0;
     std::size_t m_skippedRows = 0; ///< Rows of runs that are deleted, or were too new to be listed.
 };
@@ -233,7 +285,7 @@ std::unique_ptr<Source> openMlflowDatabase(Candidate& file)
     const auto probed = Database(file.storage(), file.path()).probe("run_uuid, is_nan", "metrics");
     if (!probed && (probed.error().code == Error::Code::Missing || !contains(file.name(), "mlflow")))
         return nullptr;
-    return std::make_unique<MlflowDatabaseSource>(file.storage(), file.path());
+    return std::make_unique<MlflowDatabaseSource>(file.storage(), file.path(), TrackerPoints::choiceIn(file.choice()));
 }
 
 } // namespace

@@ -2,8 +2,8 @@
 #include "stepwatch/formats/follow/document_source.h"
 #include "stepwatch/formats/follow/line_parser.h"
 #include "stepwatch/formats/format.h"
-#include "stepwatch/formats/steps/tracker_points.h"
 #include "stepwatch/formats/tables/yaml.h"
+#include "stepwatch/formats/trackers/mlflow_points.h"
 #include "stepwatch/formats/trackers/mlflow_tags.h"
 #include "stepwatch/series/state_archive.h"
 
@@ -12,10 +12,12 @@
 namespace stepwatch {
 namespace {
 
-/// Lines of `<Unix milliseconds> <value> <step>`.
+/// Lines of `<Unix milliseconds> <value> <step>`, and then perhaps a dataset's name and digest.
 class MlflowMetricParser : public LineParser {
 public:
-    explicit MlflowMetricParser(std::string_view name) : m_id(contents.parsedRun().metrics.idOf(name))
+    MlflowMetricParser(const std::string& name, TrackerPoints::Choice choice, MlflowSplits splits = {})
+        : m_name(name), m_choice(choice), m_id(contents.parsedRun().metrics.idOf(name)),
+          m_points(contents, contents.parsedRun(), choice, std::move(splits))
     {
         keepsState = true;
     }
@@ -29,18 +31,25 @@ public:
     std::size_t consume(std::string_view bytes) override
     {
         const std::size_t used = LineParser::consume(bytes);
-        m_points.flush();
+        finishRows();
         return used;
     }
 
     std::size_t consumeTail(std::string_view bytes, IdleState idle) override
     {
         const std::size_t used = LineParser::consumeTail(bytes, idle);
-        m_points.flush();
+        finishRows();
         return used;
     }
 
 private:
+    void finishRows()
+    {
+        m_points.flush();
+        if (m_points.betterSplits())
+            successor = std::make_unique<MlflowMetricParser>(m_name, m_choice, *m_points.betterSplits());
+    }
+
     LastLine readUnterminatedLine(std::string_view line) override
     {
         const std::vector<std::string_view> fields = split(line.substr(0, limits::nameBytes), ' ');
@@ -57,14 +66,22 @@ private:
         const auto time = parseInteger(fields[0]);
         const auto value = fields.size() > 1 ? parseDouble(fields[1]) : std::nullopt;
         const auto step = fields.size() > 2 ? parseInteger(fields[2]) : 0;
-        if (!time || !value || !step)
+        if (!time || !value || !step) {
+            contents.tally.skipLine("it is not a time, a value and a step", lineNumber(), line);
             return complain("expected a time, a value and a step, but found '" + excerpt(line) + "'");
+        }
         m_stepDigits = fields.size() > 2 ? fields[2].size() : 0;
-        m_points.add(m_id, {*step, *value, static_cast<double>(*time) / 1000});
+        MlflowLabels labels;
+        // A dataset's name may have spaces.
+        if (fields.size() > 4)
+            labels = {std::string(fields[3].data(), fields.back().data() - 1), std::string(fields.back())};
+        m_points.add(m_id, {*step, *value, static_cast<double>(*time) / 1000}, labels);
     }
 
+    std::string m_name;
+    TrackerPoints::Choice m_choice;
     MetricTable::Id m_id;
-    TrackerPoints m_points{contents, contents.parsedRun(), TrackerPoints::Order::Any};
+    MlflowPoints m_points;
     std::size_t m_stepDigits = 0;
 };
 
@@ -101,8 +118,9 @@ std::unique_ptr<Source> openMlflowFile(Candidate& file)
         !isMlflowRun(file.storage(), file.folder(), false))
         return nullptr;
     if (isMetric)
-        return followStream(file.path(),
-                            [metric = std::string(name)] { return std::make_unique<MlflowMetricParser>(metric); });
+        return followStream(file.path(), [metric = std::string(name), choice = TrackerPoints::choiceIn(file.choice())] {
+            return std::make_unique<MlflowMetricParser>(metric, choice);
+        });
     if (isTag)
         return followDocument(
             file.path(), limits::configBytes,

@@ -2,6 +2,7 @@
 #include "stepwatch/base/text/dates.h"
 #include "stepwatch/formats/follow/document_source.h"
 #include "stepwatch/formats/format.h"
+#include "stepwatch/formats/steps/tracker_points.h"
 
 #include <fmt/format.h>
 #include <nlohmann/json.hpp>
@@ -20,19 +21,26 @@ void addSacredList(Contents& contents, const std::string& name, const Json& valu
                    const Json& times)
 {
     MetricTable& metrics = contents.parsedRun().metrics;
+    TrackerPoints points(contents, contents.parsedRun(), TrackerPoints::Order::AsLogged);
+    // Sacred's files are read the same whatever the user chooses.
+    contents.alternatives = {};
     metrics.setIndexed(!steps.is_array());
     if (steps.is_array() && steps.size() != values.size())
         contents.complain(fmt::format("'{}' has {} values and {} steps; those without a partner are left out",
                                       excerpt(name), values.size(), steps.size()));
-    for (std::size_t i = 0; i < (steps.is_array() ? std::min(steps.size(), values.size()) : values.size()); ++i) {
+    for (std::size_t i = 0; i < values.size(); ++i) {
         const auto value = sacredNumber(values[i]);
-        const auto step =
-            steps.is_array() ? wholeStep(sacredNumber(steps[i]).value_or(notANumber)) : static_cast<Step>(i);
+        const bool hasPartner = steps.is_array() && i < steps.size();
+        const auto step = hasPartner ? wholeStep(sacredNumber(steps[i]).value_or(notANumber)) : std::nullopt;
         const bool isTimed = times.is_array() && i < times.size() && times[i].is_string();
         const auto time = isTimed ? parseIsoTime(times[i].get<std::string>() + "Z") : std::nullopt;
         if (value && step)
-            metrics.add(name, {*step, *value, time.value_or(notANumber)});
+            points.add(metrics.idOf(name), {*step, *value, time.value_or(notANumber)});
+        else if (value && !steps.is_array())
+            metrics.add(name, {static_cast<Step>(i), *value, time.value_or(notANumber)});
         else if (value)
+            contents.parsedRun().tally.leaveOutValue("they have no whole number for a step", name, *value);
+        if (value && hasPartner && !step)
             contents.complain(fmt::format("'{}', entry {}: the step is not a whole number", excerpt(name), i + 1));
     }
 }

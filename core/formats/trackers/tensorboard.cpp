@@ -4,6 +4,7 @@
 #include "stepwatch/formats/format.h"
 #include "stepwatch/formats/trackers/event_reader.h"
 #include "stepwatch/formats/trackers/event_records.h"
+#include "stepwatch/formats/trackers/skipped_records.h"
 
 #include <fmt/format.h>
 
@@ -20,8 +21,8 @@ using tfrecord::maskedCrc;
 /// Cuts a TFRecord stream into events.
 class EventFileParser : public StreamParser {
 public:
-    EventFileParser(std::string path, EventFileRole role, Step epochLength = 0)
-        : m_events(contents, std::move(path), std::move(role), epochLength)
+    EventFileParser(std::string path, EventFileRole role, TrackerPoints::Choice choice, Step epochLength = 0)
+        : m_events(contents, std::move(path), std::move(role), choice, epochLength), m_choice(choice)
     {
         keepsState = true;
     }
@@ -48,8 +49,8 @@ public:
         }
         m_mostlyScalars = isShared ? m_mostlyScalars : 128 * (m_scalars - scalarsBefore) > bytes.size();
         m_events.settings.publish(contents);
-        if (const Step length = m_events.laps.foundLength(); length > 0)
-            successor = std::make_unique<EventFileParser>(m_events.path(), m_events.role(), length);
+        if (const Step length = m_events.laps.foundLength(); length > 0 && m_choice != TrackerPoints::Choice::Position)
+            successor = std::make_unique<EventFileParser>(m_events.path(), m_events.role(), m_choice, length);
         return used;
     }
 
@@ -168,9 +169,10 @@ private:
         }
     }
 
-    void complain(std::string_view cause) { contents.complain(fmt::format("byte {}: {}", m_offset, cause)); }
+    void complain(std::string_view cause) { skipRecord(contents, fmt::format("byte {}: {}", m_offset, cause)); }
 
     EventReader m_events;
+    TrackerPoints::Choice m_choice;
     std::size_t m_scalars = 0;
     bool m_mostlyScalars = false; ///< The last bytes were mostly scalars. Searching through pictures would be wasted.
     std::uint64_t m_offset = 0;
@@ -188,8 +190,9 @@ std::unique_ptr<Source> openEventFile(Candidate& file)
     const std::optional<EventFileRole> role = file.isNested() ? roleInHelperFolder(file) : EventFileRole();
     if (!role)
         return nullptr;
-    return followStream(file.path(),
-                        [path = file.path(), role] { return std::make_unique<EventFileParser>(path, *role); });
+    return followStream(file.path(), [path = file.path(), role, choice = TrackerPoints::choiceIn(file.choice())] {
+        return std::make_unique<EventFileParser>(path, *role, choice);
+    });
 }
 
 /// Its `embeddings { … }` blocks stand for files of vectors.

@@ -22,8 +22,13 @@ std::optional<Step> countMember(const Json& object, std::string_view key)
 void readHistoryEntry(const Json& entry, ParsedRun& parsedRun)
 {
     const auto step = countMember(entry, "step");
-    if (!step)
+    if (!step) {
+        for (const auto& item : entry.items()) {
+            if (const auto value = numberEvenIfQuoted(item.value()); value && item.key() != "step")
+                parsedRun.tally.leaveOutValue("their entry has no whole number for a step", item.key(), *value);
+        }
         return;
+    }
     // The closing entry sums up the run: its `train_loss` is a mean, not a last point. When tokens are counted, every
     // entry has a `train_runtime`.
     const bool closing =
@@ -38,7 +43,7 @@ void readHistoryEntry(const Json& entry, ParsedRun& parsedRun)
     for (const auto& [name, cell] : entry.get_ref<const Json::object_t&>()) {
         const auto value = numberEvenIfQuoted(cell);
         if (value && name != "step" && closing)
-            parsedRun.editDetails().finalValues.emplace_back(name, *value);
+            parsedRun.setFinalValue(name, *value);
         else if (value && name != "step")
             parsedRun.metrics.add(name, {*step, *value});
     }

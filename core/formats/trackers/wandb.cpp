@@ -12,8 +12,8 @@ namespace {
 
 class WandbFileParser : public WandbBlockParser {
 public:
-    explicit WandbFileParser(const std::string& path, WandbSteps steps = {})
-        : m_path(path), m_reader(contents, path, std::move(steps))
+    WandbFileParser(const std::string& path, const std::string& stepFrom, WandbSteps steps = {})
+        : m_path(path), m_stepFrom(stepFrom), m_reader(contents, path, stepFrom, std::move(steps))
     {
         keepsState = true;
     }
@@ -29,7 +29,7 @@ public:
         const std::size_t used = WandbBlockParser::consume(bytes);
         m_reader.settings.publish(contents);
         if (m_reader.betterSteps())
-            successor = std::make_unique<WandbFileParser>(m_path, *m_reader.betterSteps());
+            successor = std::make_unique<WandbFileParser>(m_path, m_stepFrom, *m_reader.betterSteps());
         return used;
     }
 
@@ -37,6 +37,7 @@ private:
     void readRecord(std::string_view record, std::uint64_t offset) override { m_reader.read(record, offset); }
 
     std::string m_path;
+    std::string m_stepFrom;
     WandbReader m_reader;
 };
 
@@ -46,7 +47,9 @@ std::unique_ptr<Source> openWandbFile(Candidate& file)
         return nullptr;
     if (!file.name().ends_with(".wandb") && (file.isNested() || !file.bytes(8).starts_with(wandbMagic)))
         return nullptr;
-    return followStream(file.path(), [path = file.path()] { return std::make_unique<WandbFileParser>(path); });
+    return followStream(file.path(), [path = file.path(), stepFrom = file.choice().stepFrom] {
+        return std::make_unique<WandbFileParser>(path, stepFrom);
+    });
 }
 
 /// Opens the summary, which is all that remains of a launch whose record file was not kept.

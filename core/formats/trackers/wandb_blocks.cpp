@@ -1,6 +1,7 @@
 #include "stepwatch/formats/trackers/wandb_blocks.h"
 
 #include "stepwatch/formats/trackers/binary_records.h"
+#include "stepwatch/formats/trackers/skipped_records.h"
 #include "stepwatch/series/state_archive.h"
 
 #include <fmt/format.h>
@@ -101,7 +102,7 @@ void WandbBlockParser::addFragment(char type, std::string_view data)
 
 void WandbBlockParser::complain(std::string_view cause)
 {
-    contents.complain(fmt::format("byte {}: {}", m_offset, cause));
+    skipRecord(contents, fmt::format("byte {}: {}", m_offset, cause));
 }
 
 } // namespace stepwatch

@@ -2,6 +2,7 @@
 
 #include "stepwatch/base/text/glob.h"
 #include "stepwatch/formats/trackers/binary_records.h"
+#include "stepwatch/formats/trackers/skipped_records.h"
 #include "stepwatch/formats/trackers/wandb_blocks.h"
 #include "stepwatch/formats/trackers/wandb_media.h"
 
@@ -26,7 +27,7 @@ void addGroup(Numbers& numbers, const std::string& name, const Json& group)
 }
 
 /// The numbers among the items of a history or summary record. A group with a `_type` is a histogram or media.
-Numbers numbersIn(std::string_view record)
+Numbers numbersIn(std::string_view record, Tally& tally)
 {
     std::vector<WandbItem> items;
     TextMap<bool> mediaGroups;
@@ -36,6 +37,8 @@ Numbers numbersIn(std::string_view record)
             mediaGroups.emplace(item.key.substr(0, item.key.size() - 6), true);
         else if (items.size() <= limits::metricsPerRun + 8)
             items.push_back(std::move(item));
+        else if (const auto value = parseDouble(item.json))
+            tally.leaveOutValue("their row is past the limit on the number of metrics", item.key, *value);
     });
     Numbers numbers;
     for (WandbItem& item : items) {
@@ -82,8 +85,26 @@ void addWandbSummary(ParsedRun& parsedRun, const std::string& name, const Json& 
     addFinalValues(parsedRun, numbers);
 }
 
+WandbReader::WandbReader(Contents& contents, std::string path, std::string stepFrom, WandbSteps steps)
+    : m_contents(contents), m_parsedRun(contents.parsedRun()), m_path(std::move(path)), m_stepFrom(std::move(stepFrom)),
+      m_points(contents, m_parsedRun, TrackerPoints::Order::AsLogged,
+               steps.hasChosenKey ? TrackerPoints::Choice::Key : TrackerPoints::Choice::None),
+      m_steps(std::move(steps))
+{
+    offerStep(contents.alternatives, "_step");
+    m_steps.isSettled = m_steps.isSettled || isOneOf(m_stepFrom, {"_step", ReadingChoice::byPosition});
+    if (m_steps.hasChosenKey && m_steps.metric.empty())
+        contents.complain(
+            fmt::format("'{}' cannot be the step, since it is not always a whole number", excerpt(m_stepFrom)));
+    else if (m_steps.hasChosenKey)
+        offerStep(contents.alternatives, m_stepFrom);
+}
+
 void WandbReader::read(std::string_view bytes, std::uint64_t offset)
 {
+    // The first reason to read the file again decides, wherever the bytes were cut.
+    if (m_betterSteps)
+        return;
     for (auto record = messageIn(bytes); record.next();) {
         switch (record.tag_and_type()) {
         case bytesField(2): {
@@ -97,6 +118,9 @@ void WandbReader::read(std::string_view bytes, std::uint64_t offset)
             break;
         case bytesField(5):
             readConfig(takeBytes(record));
+            break;
+        case bytesField(7):
+            readSystemSample(takeBytes(record));
             break;
         case bytesField(12):
             readMetricDefinition(takeBytes(record));
@@ -115,7 +139,7 @@ void WandbReader::read(std::string_view bytes, std::uint64_t offset)
 
 void WandbReader::readHistory(std::string_view bytes, std::uint64_t offset)
 {
-    History row{numbersIn(bytes)};
+    History row{numbersIn(bytes, m_parsedRun.tally)};
     forEachField(bytes, 2, [&](std::string_view step) { row.step = integerOf(step, 1); });
     std::erase_if(row.numbers, [&](const auto& number) {
         if (number.first == "_step" && !row.step.value_or(0))
@@ -124,8 +148,13 @@ void WandbReader::readHistory(std::string_view bytes, std::uint64_t offset)
             row.time = number.second;
         return isOneOf(number.first, {"_step", "_timestamp", "_runtime"});
     });
+    if (m_stepFrom == ReadingChoice::byPosition)
+        row.step.reset();
+    const MetricTable::Id firstNew = m_parsedRun.metrics.size();
     const Step stepBefore = m_lastStep;
     const std::optional<Step> step = stepOf(row);
+    if (m_betterSteps)
+        return;
     describeStep(row);
     ++m_rows;
     if (m_steps.metric.empty()) {
@@ -140,6 +169,8 @@ void WandbReader::readHistory(std::string_view bytes, std::uint64_t offset)
         addAtStepMetric(row);
     }
     assignAxes();
+    noteStepKeys(row, firstNew);
+    m_parsedRun.endedAt = step;
     if (contains(bytes, "_type"))
         addWandbMedia({bytes, m_path, offset, step.value_or(m_rows - 1), row.time}, m_parsedRun.media);
 }
@@ -150,39 +181,100 @@ void WandbReader::addAtStepMetric(const History& row)
     for (const auto& [name, value] : row.numbers) {
         const MetricTable::Id id = metrics.idOf(name);
         const Point point{m_lastStep, value, row.time};
+        assignAxes();
+        if (addOnOwnClock(id, point, row))
+            continue;
         // Lightning's validation batches give this key a count of their own, which is no resume.
         if (name != m_steps.metric)
             m_points.add(id, point);
-        else if (id != MetricTable::refused && metrics.lastPoint(id).value_or(point).step <= m_lastStep)
+        else if (id == MetricTable::refused || metrics.lastPoint(id).value_or(point).step <= m_lastStep)
             metrics.add(id, point);
+        else
+            m_parsedRun.tally.leaveOutValue("they are the step itself, at a row where it went back", name, value);
     }
+}
+
+void WandbReader::Counter::follow(const double* logged, Step row)
+{
+    seenInRow = row;
+    if (logged == nullptr || sameValue(*logged, value))
+        return;
+    const Step whole = wholeStep(*logged).value_or(0);
+    step = moves == 0 ? whole : std::max(whole, clampedStep(static_cast<double>(step) + 1));
+    value = *logged;
+    hasMoved = true;
+    ++moves;
+}
+
+/// Returns false if the metric goes by the run's step. It does so for as long as that tells its values apart.
+bool WandbReader::addOnOwnClock(MetricTable::Id id, const Point& point, const History& row)
+{
+    const auto known = m_counterOfMetric.find(id);
+    if (known == m_counterOfMetric.end())
+        return false;
+    MetricTable& metrics = m_parsedRun.metrics;
+    const std::string& key = known->second;
+    Counter& counter = m_counters[key];
+    if (counter.seenInRow != m_rows)
+        counter.follow(row.find(key), m_rows);
+    const std::optional<Point> last = metrics.lastPoint(id);
+    if (m_steps.ownClocks.contains(key)) {
+        if (last && last->step == counter.step && !sameValue(last->value, point.value))
+            counter.step = clampedStep(static_cast<double>(counter.step) + 1);
+        metrics.setOwnClock(id, true);
+        metrics.add(id, {counter.step, point.value, point.time});
+        return true;
+    }
+    if (metrics.name(id) == key)
+        return false;
+    const bool hasMoved = std::exchange(counter.hasMoved, false);
+    if (!hasMoved || !last || last->step != point.step)
+        return false;
+    ++counter.movesWithinStep;
+    // Each clock costs another pass over the file. Past the limit a metric goes by position, which is reported.
+    constexpr std::size_t mostOwnClocks = 16;
+    if (2 * counter.movesWithinStep >= counter.moves && m_steps.ownClocks.size() < mostOwnClocks && !m_betterSteps) {
+        m_betterSteps = m_steps;
+        m_betterSteps->ownClocks.insert(key);
+    }
+    return false;
+}
+
+/// Metrics with an id from `firstNew` on were first logged in this row.
+void WandbReader::noteStepKeys(const History& row, MetricTable::Id firstNew)
+{
+    if (m_rows > rowsThatShowKeys && firstNew == m_parsedRun.metrics.size())
+        return;
+    for (const auto& [name, value] : row.numbers)
+        noteStepKey(m_contents.alternatives, name, value, m_parsedRun.metrics.idOf(name) >= firstNew);
 }
 
 /// A resume may repeat one step. If most steps repeat, a key such as `epoch` is not the step.
 void WandbReader::noticeSharedStep(const History& row)
 {
+    if (m_steps.hasChosenKey || contains(lowerCase(m_steps.metric), "step"))
+        return;
     MetricTable& metrics = m_parsedRun.metrics;
-    const auto replaced = std::ranges::find_if(row.numbers, [&](const auto& number) {
+    const bool replacesValue = std::ranges::any_of(row.numbers, [&](const auto& number) {
         const MetricTable::Id id = metrics.idOf(number.first);
-        const auto last = id == MetricTable::refused ? std::nullopt : metrics.lastPoint(id);
+        const auto last =
+            id == MetricTable::refused || m_counterOfMetric.contains(id) ? std::nullopt : metrics.lastPoint(id);
         return last && last->step == m_lastStep && !sameValue(last->value, number.second);
     });
-    if (replaced == row.numbers.end())
+    if (!replacesValue)
         return;
     ++m_sharedSteps;
-    if (m_sharedSteps < 2 || 2 * m_sharedSteps < m_distinctSteps)
-        return;
-    if (!contains(lowerCase(m_steps.metric), "step") && row.find(m_steps.metric) != nullptr)
-        m_betterSteps = {{}, true};
-    else if (!m_saidStepIsShared) {
-        m_saidStepIsShared = true;
-        m_contents.complain(fmt::format("'{}' is logged several times at one '{}'; the last value stands",
-                                        excerpt(replaced->first), excerpt(m_steps.metric)));
-    }
+    if (m_sharedSteps >= 2 && 2 * m_sharedSteps >= m_distinctSteps && row.find(m_steps.metric) != nullptr)
+        useCallsAsSteps();
 }
 
 std::optional<Step> WandbReader::stepOf(const History& row)
 {
+    if (!m_stepFrom.empty() && !m_steps.hasChosenKey && m_stepFrom != ReadingChoice::byPosition &&
+        row.find(m_stepFrom) != nullptr) {
+        m_betterSteps = {m_stepFrom, true, true};
+        return row.step;
+    }
     // Lightning names its step only if it was the one to call `wandb.init`. Its rows carry it all the same.
     for (const char* const name : {"trainer/global_step", "train/global_step"}) {
         if (m_steps.metric.empty() && m_countsCalls && row.find(name) != nullptr)
@@ -194,8 +286,13 @@ std::optional<Step> WandbReader::stepOf(const History& row)
     if (const double* const value = row.find(m_steps.metric); value != nullptr && wholeStep(*value))
         m_lastStep = clampedStep(*value);
     else if (value != nullptr)
-        m_betterSteps = {{}, true};
+        useCallsAsSteps();
     return m_lastStep;
+}
+
+void WandbReader::useCallsAsSteps()
+{
+    m_betterSteps = {{}, true, m_steps.hasChosenKey};
 }
 
 void WandbReader::useStepMetric(const std::string& metric)
@@ -214,7 +311,11 @@ void WandbReader::describeStep(const History& row)
     if (m_rows > 0 && countedCalls == m_countsCalls)
         return;
     if (!m_steps.metric.empty())
-        m_parsedRun.step = {Unit::Step, fmt::format("'{}', which the trainer logs as its step", m_steps.metric)};
+        m_parsedRun.step = {Unit::Step,
+                            fmt::format("'{}', {}", m_steps.metric,
+                                        m_steps.hasChosenKey ? "as you chose" : "which the trainer logs as its step")};
+    else if (m_stepFrom == ReadingChoice::byPosition)
+        m_parsedRun.step = {Unit::Position, "the row's position, as you chose"};
     else if (!row.step)
         m_parsedRun.step = {Unit::Position, "the row's position, since W&B's shared mode writes no step"};
     else if (m_countsCalls)
@@ -247,12 +348,18 @@ void WandbReader::readMetricDefinition(std::string_view bytes)
 void WandbReader::applyDefinition(const Definition& definition, MetricTable::Id id)
 {
     const std::string& name = m_parsedRun.metrics.name(id);
+    const bool isCounter =
+        !definition.stepMetric.empty() && definition.stepMetric != m_steps.metric && name != m_steps.metric;
+    if (isCounter && name == definition.stepMetric)
+        m_counterOfMetric[id] = name;
     if (!(definition.isGlob ? globMatches(definition.name, name) : definition.name == name))
         return;
     if (definition.better)
         m_parsedRun.metrics.setBetter(id, definition.better);
-    if (!definition.stepMetric.empty() && name != definition.stepMetric && definition.stepMetric != m_steps.metric)
+    if (isCounter && name != definition.stepMetric) {
         m_parsedRun.metrics.setAxis(id, definition.stepMetric);
+        m_counterOfMetric[id] = definition.stepMetric;
+    }
 }
 
 void WandbReader::assignAxes()
@@ -265,8 +372,22 @@ void WandbReader::assignAxes()
 
 void WandbReader::readSummary(std::string_view bytes)
 {
-    addFinalValues(m_parsedRun, numbersIn(bytes));
-    forEachField(bytes, 2, [&](std::string_view item) { m_parsedRun.removeFinalValue(WandbItem::read(item).key); });
+    addFinalValues(m_parsedRun, numbersIn(bytes, m_parsedRun.tally));
+    forEachField(bytes, 2, [&](std::string_view item) {
+        const std::string key = WandbItem::read(item).key;
+        const Numbers& values = m_parsedRun.details().finalValues;
+        if (const auto found = std::ranges::find(values, key, &Numbers::value_type::first); found != values.end())
+            m_parsedRun.tally.leaveOutValue("the trainer removed them from its summary", key, found->second);
+        m_parsedRun.removeFinalValue(key);
+    });
+}
+
+void WandbReader::readSystemSample(std::string_view bytes)
+{
+    forEachField(bytes, 3, [&](std::string_view item) {
+        if (const auto value = parseDouble(bytesOf(item, 16)))
+            m_parsedRun.tally.leaveOutValue(unreadSystemSamples, bytesOf(item, 1), *value);
+    });
 }
 
 void WandbReader::readConfig(std::string_view config)
@@ -282,6 +403,7 @@ void WandbReader::readConfig(std::string_view config)
 void WandbReader::readRun(std::string_view run)
 {
     RunDetails& details = m_parsedRun.editDetails();
+    m_parsedRun.trackerId = asUtf8(bytesOf(run, 1));
     const std::string_view displayName = bytesOf(run, 8);
     if (!displayName.empty() || details.ownName.empty())
         details.ownName = asUtf8(displayName.empty() ? bytesOf(run, 1) : displayName);

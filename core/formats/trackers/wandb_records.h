@@ -7,23 +7,24 @@ namespace stepwatch {
 
 /// Which of a W&B run's keys is the step.
 struct WandbSteps {
-    std::string metric;     ///< The key that is the step; empty for W&B's own `_step`.
-    bool isSettled = false; ///< An earlier pass over the file has determined `metric`.
+    std::string metric;        ///< The key that is the step; empty for W&B's own `_step`.
+    bool isSettled = false;    ///< An earlier pass over the file has determined `metric`.
+    bool hasChosenKey = false; ///< The file has the key that the user chose as the step.
+    /// The step metrics that go on counting while the run's step stands still. Each is a clock for its own metrics.
+    std::set<std::string> ownClocks = {};
 
     template <typename Archive>
     void serialize(Archive& archive)
     {
-        archive(metric, isSettled);
+        archive(metric, isSettled, hasChosenKey, ownClocks);
     }
 };
 
 /// Reads W&B's Record messages. Throws protozero's exceptions.
 class WandbReader {
 public:
-    WandbReader(Contents& contents, std::string path, WandbSteps steps)
-        : m_contents(contents), m_parsedRun(contents.parsedRun()), m_path(std::move(path)),
-          m_points(contents, m_parsedRun, TrackerPoints::Order::AsLogged), m_steps(std::move(steps))
-    {}
+    /// `stepFrom` is the user's choice of the step, and may be empty.
+    WandbReader(Contents& contents, std::string path, std::string stepFrom, WandbSteps steps);
 
     SettingsTable settings;
 
@@ -36,7 +37,7 @@ public:
     void transfer(StateArchive& archive)
     {
         archive(settings, m_points, m_steps, m_definitions, m_assigned, m_rows, m_lastStep, m_distinctSteps,
-                m_sharedSteps, m_saidStepIsShared, m_countsCalls);
+                m_sharedSteps, m_countsCalls, m_counters, m_counterOfMetric);
     }
 
 private:
@@ -55,16 +56,38 @@ private:
         }
     };
 
+    /// A step metric that only some metrics have, such as `val_step` for `val/*`.
+    struct Counter {
+        double value = notANumber;
+        Step step = 0;         ///< The value, but made to rise where the value falls or is not whole.
+        bool hasMoved = false; ///< The value has changed since one of its metrics was last logged.
+        Step seenInRow = -1;
+        std::size_t moves = 0;
+        std::size_t movesWithinStep = 0; ///< Moves at which one of its metrics was logged again at the run's step.
+
+        void follow(const double* logged, Step row);
+
+        template <typename Archive>
+        void serialize(Archive& archive)
+        {
+            archive(value, step, hasMoved, seenInRow, moves, movesWithinStep);
+        }
+    };
+
     void readHistory(std::string_view bytes, std::uint64_t offset);
     std::optional<Step> stepOf(const History& row);
     void noticeSharedStep(const History& row);
     void addAtStepMetric(const History& row);
+    bool addOnOwnClock(MetricTable::Id id, const Point& point, const History& row);
+    void noteStepKeys(const History& row, MetricTable::Id firstNew);
+    void useCallsAsSteps();
     void useStepMetric(const std::string& metric);
     void describeStep(const History& row);
     void readMetricDefinition(std::string_view bytes);
     void applyDefinition(const Definition& definition, MetricTable::Id id);
     void assignAxes();
     void readSummary(std::string_view bytes);
+    void readSystemSample(std::string_view bytes);
     void readConfig(std::string_view config);
     void readRun(std::string_view run);
     void readExit(std::string_view exit);
@@ -72,6 +95,7 @@ private:
     Contents& m_contents;
     ParsedRun& m_parsedRun;
     std::string m_path;
+    std::string m_stepFrom;
     TrackerPoints m_points;
     WandbSteps m_steps;
     std::optional<WandbSteps> m_betterSteps;
@@ -81,8 +105,9 @@ private:
     Step m_lastStep = 0;
     std::size_t m_distinctSteps = 0;
     std::size_t m_sharedSteps = 0; ///< Rows that replaced a value.
-    bool m_saidStepIsShared = false;
     bool m_countsCalls = true;
+    std::map<std::string, Counter> m_counters;
+    std::unordered_map<MetricTable::Id, std::string> m_counterOfMetric;
 };
 
 /// Adds the numbers in one value of a run's summary as final values. If `name` is empty, `value` is the whole summary.

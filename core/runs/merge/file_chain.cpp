@@ -44,24 +44,73 @@ void setPoint(Series& series, const Point& point)
     series.extend(after);
 }
 
+MetricHistory withStepsShifted(MetricHistory metric, Step shift)
+{
+    metric.points = metric.points.shifted(shift);
+    for (std::vector<Series>* const parts : {&metric.abandoned, &metric.superseded}) {
+        for (Series& part : *parts)
+            part = part.shifted(shift);
+    }
+    return metric;
+}
+
+/// Whether so many steps can be added to each other without an overflow.
+bool isModestStep(Step step)
+{
+    return step > -(Step(1) << 60) && step < Step(1) << 60;
+}
+
+/// Moves a metric that has points so that it starts just after `step`.
+MetricHistory startingAfter(Step step, const MetricHistory& metric)
+{
+    const StepRange steps = metric.outline.stepsEver;
+    const bool isSafe = isModestStep(step) && isModestStep(steps.first) && isModestStep(steps.last);
+    return withStepsShifted(metric, isSafe ? step + 1 - metric.points.step(0) : 0);
+}
+
+/// What to add to the steps of a launch so that it follows the chain, if both count their calls from 0; otherwise 0.
+Step shiftOfLaunch(const Layer& chain, ParsedRun& launch, const MergeState& state)
+{
+    constexpr auto calls = StepMeaning::Unit::LogCall;
+    const ParsedRun& first = *chain.origin->parsedRun;
+    if (first.step.unit != calls || launch.step.unit != calls || chain.steps.empty() ||
+        launch.metrics.steps().empty())
+        return 0;
+    // Processes that logged under one id at the same time are not launches that follow each other.
+    double began = notANumber;
+    double ended = notANumber;
+    for (const MetricPtr& metric : launch.metrics.snapshot())
+        began = metric->points.empty() ? began : std::fmin(began, metric->points.time(0));
+    for (const MetricPtr& metric : chain.metrics)
+        ended = metric->points.empty() ? ended : std::fmax(ended, metric->points.back().time);
+    // A launch's last calls may have logged only media.
+    Step last = std::max(chain.steps.last, first.endedAt.value_or(0));
+    for (const auto& [earlier, shift] : state.shifts)
+        last = std::max(last, shift + earlier->endedAt.value_or(0));
+    return began < ended || !isModestStep(last) ? 0 : last + 1;
+}
+
 class Continuation {
 public:
-    Continuation(Layer& chain, const Contribution& next, MergeState& state)
+    Continuation(Layer& chain, const Contribution& next, const std::vector<MetricPtr>& metrics, MergeState& state)
         : m_chain(chain), m_next(next), m_state(state), m_voidFrom(next.parsedRun->voidFrom)
     {
-        const std::vector<MetricPtr>& metrics = next.parsedRun->metrics.snapshot();
         // A trainer's log and the scheduler's capture of its output hold the same lines.
         m_isCopy =
             next.format->authority == Authority::Console && compareResults(chain.metrics, metrics) == Agreement::Agree;
         m_startsAgain =
             m_voidFrom || !next.format->writesZeroForNoStep ||
             std::ranges::any_of(metrics, [&](const MetricPtr& later) { return goesOverStepsAgain(*later); });
+        if (std::ranges::any_of(metrics, &MetricHistory::hasOwnClock))
+            m_rolledBackFrom = timeRolledBackTo(metrics);
     }
 
     MetricPtr operator()(const MetricPtr& earlier, const MetricPtr& later)
     {
         if (!earlier)
             return later;
+        if (earlier->hasOwnClock || (later && later->hasOwnClock))
+            return later ? continueOwnClock(*earlier, *later) : earlier;
         const bool hasPoints = !earlier->points.empty();
         const bool isVoided = hasPoints && m_voidFrom && *m_voidFrom <= earlier->points.back().step;
         if (!later && !isVoided)
@@ -85,8 +134,8 @@ private:
     {
         const auto earlier = std::ranges::lower_bound(m_chain.metrics, later.name, {}, &MetricHistory::name);
         return earlier != m_chain.metrics.end() && (*earlier)->name == later.name && !(*earlier)->points.empty() &&
-               !later.points.empty() && !hasNoSteps(later) && later.points.step(0) < (*earlier)->points.back().step &&
-               !wereAliveTogether(**earlier, later);
+               !(*earlier)->hasOwnClock && !later.hasOwnClock && !later.points.empty() && !hasNoSteps(later) &&
+               later.points.step(0) < (*earlier)->points.back().step && !wereAliveTogether(**earlier, later);
     }
 
     bool wereAliveTogether(const MetricHistory& earlier, const MetricHistory& later) const
@@ -144,6 +193,43 @@ private:
         joined.better = later.better ? later.better : joined.better;
     }
 
+    /// The time of the earliest point that the file's `metrics` roll back: infinity if there is none, and minus
+    /// infinity if no point survives.
+    double timeRolledBackTo(const std::vector<MetricPtr>& metrics) const
+    {
+        Step from = m_voidFrom.value_or(std::numeric_limits<Step>::max());
+        for (const MetricPtr& later : metrics)
+            from = goesOverStepsAgain(*later) ? std::min(from, later->points.step(0)) : from;
+        double time = infinity;
+        bool hasSurvivor = false;
+        for (const MetricPtr& earlier : m_chain.metrics) {
+            const std::size_t kept = earlier->points.lowerBound(from);
+            if (!earlier->hasOwnClock && kept < earlier->points.size())
+                time = std::fmin(time, earlier->points.time(kept));
+            hasSurvivor = hasSurvivor || (!earlier->hasOwnClock && kept > 0);
+        }
+        return hasSurvivor || time == infinity ? time : -infinity;
+    }
+
+    /// The steps of a clock of its own say nothing about a resume, so times do, and the later points are appended.
+    MetricPtr continueOwnClock(const MetricHistory& earlier, const MetricHistory& later)
+    {
+        const std::shared_ptr<MetricHistory> joined = draftOf(m_chain, earlier);
+        joined->hasOwnClock = true;
+        const Series& points = joined->points;
+        if (!points.empty() && !later.points.empty() && wereAliveTogether(*joined, later)) {
+            continueWith(*joined, later, Join::Alongside);
+            return joined;
+        }
+        if (m_rolledBackFrom < infinity)
+            joined->abandonFrom(pointsLoggedBy(points, std::nextafter(m_rolledBackFrom, -infinity)));
+        const bool overlaps = !points.empty() && !later.points.empty() && later.points.step(0) <= points.back().step;
+        const bool hadGoneFurther = hasGoneFurther;
+        continueWith(*joined, overlaps ? startingAfter(points.back().step, later) : later, Join::Continues);
+        hasGoneFurther = hadGoneFurther;
+        return joined;
+    }
+
     void interleave(MetricHistory& joined, const MetricHistory& later, bool reportsConflicts)
     {
         const auto merged =
@@ -188,6 +274,7 @@ private:
     const Contribution& m_next;
     MergeState& m_state;
     std::optional<Step> m_voidFrom;
+    double m_rolledBackFrom = infinity; ///< See timeRolledBackTo.
     bool m_isCopy = false;
     bool m_startsAgain = false; ///< If training starts again, a single value at step 0 is the start of a curve.
     bool m_hasReported = false;
@@ -233,8 +320,16 @@ std::optional<Resume> abandonIfRestarted(Layer& chain, const Contribution& next,
 std::optional<Resume> continueChain(Layer& chain, const Contribution& next, MergeState& state)
 {
     const auto earlierFinalValues = std::ssize(state.finalValues);
-    Continuation continuation(chain, next, state);
-    chain.metrics = zipByName(chain.metrics, next.parsedRun->metrics.snapshot(), std::ref(continuation));
+    std::vector<MetricPtr> metrics = next.parsedRun->metrics.snapshot();
+    StepRange steps = next.parsedRun->metrics.steps();
+    if (const Step shift = shiftOfLaunch(chain, *next.parsedRun, state); shift != 0) {
+        state.shifts[next.parsedRun] = shift;
+        steps = {steps.first + shift, steps.last + shift};
+        for (MetricPtr& metric : metrics)
+            metric = sealed(withStepsShifted(*metric, shift));
+    }
+    Continuation continuation(chain, next, metrics, state);
+    chain.metrics = zipByName(chain.metrics, metrics, std::ref(continuation));
     const ParsedRun& file = *next.parsedRun;
     // If the policy turned history off, only a launch's ending shows that it trained.
     const bool endsPastResume = file.voidFrom && file.endedAt >= file.voidFrom;
@@ -243,7 +338,7 @@ std::optional<Resume> continueChain(Layer& chain, const Contribution& next, Merg
         state.finalValues.erase(state.finalValues.begin(), state.finalValues.begin() + earlierFinalValues);
     }
     const Step reached = chain.steps.last;
-    chain.steps.include(next.parsedRun->metrics.steps());
+    chain.steps.include(steps);
     return continuation.wentBackTo ? std::optional(Resume{*continuation.wentBackTo, reached}) : std::nullopt;
 }
 

@@ -19,7 +19,7 @@ struct Layer {
 /// Continues `chain` with the next file of its format, and returns the resume if that file goes back to a lower step.
 ///
 /// It is no resume if both writers were alive at once, if the file is a copy, or if it only adds closing values without
-/// a step.
+/// a step. A launch that counts its calls from 0 again is appended.
 std::optional<Resume> continueChain(Layer& chain, const Contribution& next, MergeState& state);
 
 /// Abandons all that `chain` holds if the next file is the journal of a launch that trains from the beginning again.

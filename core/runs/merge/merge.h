@@ -24,6 +24,10 @@ struct MergeState {
     std::map<const Format*, const ParsedRun*> relaunches;
     /// The journals of the launches that started from the beginning again, in order.
     std::vector<const ParsedRun*> restarts;
+    /// For each launch that was appended to the earlier ones, what was added to its steps.
+    std::map<const ParsedRun*, Step> shifts;
+
+    Step shiftOf(const ParsedRun* launch) const { return shifts.contains(launch) ? shifts.at(launch) : 0; }
 };
 
 /// Fills in the metrics, media, resumes and counts of `run`. `contributions` are best format first, then in name order.

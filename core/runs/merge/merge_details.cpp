@@ -117,7 +117,9 @@ RunDetails mergeDetails(std::span<const Contribution> contributions, std::span<c
         const RunDetails& details = item->parsedRun->details();
         const bool superseded = item->format->chained && item->format == std::exchange(settled, item->format);
         merged.markers.insert(merged.markers.end(), details.markers.begin(), details.markers.end());
-        if (!details.ownName.empty() && (!superseded || merged.ownName.empty()))
+        // A launch that was given no name goes by its id, unless an earlier one has a name.
+        const bool lacksName = merged.ownName.empty() || merged.ownName == item->parsedRun->trackerId;
+        if (!details.ownName.empty() && (!superseded || lacksName))
             merged.ownName = details.ownName;
         if (!details.group.empty() && (!superseded || merged.group.empty()))
             merged.group = details.group;

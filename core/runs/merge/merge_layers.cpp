@@ -39,7 +39,8 @@ void fillOutside(Claim& claim, const MetricHistory& lesser, bool isPrinted)
 
 bool hasSteps(const Layer& layer)
 {
-    return std::ranges::any_of(layer.metrics, [](const MetricPtr& metric) { return !metric->indexed; });
+    return std::ranges::any_of(layer.metrics,
+                               [](const MetricPtr& metric) { return !metric->indexed && !metric->hasOwnClock; });
 }
 
 class LayerMerge {
@@ -56,7 +57,7 @@ public:
             if (!isLeads && !m_lead->format->copiedUnder.empty() &&
                 metric->name.starts_with(m_lead->format->copiedUnder))
                 continue;
-            if (counting != Counting::Other || metric->indexed)
+            if (counting != Counting::Other || metric->indexed || metric->hasOwnClock)
                 claim(metric, layer, counting);
             else if (!m_claims.contains(metric->name))
                 leftOut.push_back(metric->name);
@@ -87,7 +88,8 @@ private:
         // A metric with steps beats one indexed by position, even from a better source.
         if (!claim.metric || (claim.metric->indexed && !metric->indexed)) {
             claim = {metric, {}};
-        } else if (claim.metric->indexed == metric->indexed && counting == Counting::Same) {
+        } else if (claim.metric->indexed == metric->indexed && counting == Counting::Same &&
+                   !claim.metric->hasOwnClock && !metric->hasOwnClock) {
             const Authority authority = layer.origin->format->authority;
             const Series& offered = metric->points;
             if (!metric->indexed && !claim.steps.empty()) {
@@ -109,7 +111,8 @@ private:
         std::optional<double> distance;
         for (const MetricPtr& metric : layer.metrics) {
             const auto known = m_claims.find(metric->name);
-            if (known == m_claims.end() || metric->indexed || known->second.metric->indexed)
+            if (known == m_claims.end() || metric->indexed || known->second.metric->indexed || metric->hasOwnClock ||
+                known->second.metric->hasOwnClock)
                 continue;
             const Series& better = known->second.metric->points;
             if (compareAtSteps(better, metric->points) == Agreement::Agree)

@@ -78,7 +78,12 @@ void mergeMedia(std::span<const Contribution> contributions, Run& run, const Mer
             if (from && supplied.format == next.format)
                 supplied.edit().abandonFrom(*from);
         }
-        for (const MediaPtr& later : next.parsedRun->media.snapshot()) {
+        for (MediaPtr later : next.parsedRun->media.snapshot()) {
+            if (const Step shift = state.shiftOf(next.parsedRun); shift != 0) {
+                const auto moved = std::make_shared<MediaSeries>(*later);
+                moved->items = later->items.shifted(shift);
+                later = moved;
+            }
             std::string name = later->name;
             while (byName.contains(name) && byName[name].series->kind != later->kind)
                 name.append(" (").append(mediaKindName(later->kind)).append(")");
@@ -92,8 +97,8 @@ void mergeMedia(std::span<const Contribution> contributions, Run& run, const Mer
     StepRange steps;
     StepRange stepsEver;
     for (const MetricPtr& metric : std::span(run.metrics).first(byName.empty() ? 0 : run.metrics.size())) {
-        steps.include(metric->outline.steps);
-        stepsEver.include(metric->outline.stepsEver);
+        steps.include(metric->hasOwnClock ? StepRange() : metric->outline.steps);
+        stepsEver.include(metric->hasOwnClock ? StepRange() : metric->outline.stepsEver);
     }
     for (auto& [name, supplied] : byName) {
         const bool countsOtherSteps = std::ranges::count(state.countingOtherSteps, supplied.format) > 0;

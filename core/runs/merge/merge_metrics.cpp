@@ -92,6 +92,7 @@ void mergeMetrics(std::span<const Contribution> contributions, Run& run, MergeSt
     state.finalValues.clear();
     state.relaunches.clear();
     state.restarts.clear();
+    state.shifts.clear();
     std::vector<Layer> layers = layersOf(contributions, state);
     const PolicyPeriods periods = policyPeriodsOf(contributions);
     run.metrics = mergeLayers(layers, periods, state.problems);

@@ -8,7 +8,7 @@ double timeOfLatestRestart(const Run& run, const MergeState& state)
 {
     std::vector<Step> restarts = run.resumes;
     for (const auto& [format, file] : state.relaunches)
-        restarts.push_back(file->metrics.steps().first);
+        restarts.push_back(file->metrics.steps().first + state.shiftOf(file));
     double latest = notANumber;
     const Series points = run.times ? run.times->metric->points : Series();
     for (const Step step : restarts) {

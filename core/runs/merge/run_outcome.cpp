@@ -87,7 +87,7 @@ bool curvesWereWrittenLater(std::span<const Contribution> contributions)
 double intervalOf(const Run& run)
 {
     const auto longest = std::ranges::max_element(run.metrics, {}, [](const MetricPtr& metric) {
-        return metric->indexed ? 0 : metric->points.size() + metric->leftOut;
+        return metric->indexed || metric->hasOwnClock ? 0 : metric->points.size() + metric->leftOut;
     });
     const Series series = longest == run.metrics.end() ? Series() : (*longest)->points;
     const auto gapBefore = [&](std::size_t i) {

@@ -149,14 +149,18 @@ private slots:
     void manyValuesAtOneStepAreReported()
     {
         FollowedFile mixed("metrics/a", "1 5 0\n2 4 0\n3 3 0\n4 2 0\n5 1 8\n");
-        QCOMPARE(mixed.read(), "a 0:2 8:1");
+        QCOMPARE(mixed.read(), "a 0:5 1:4 2:3 3:2 4:1");
+        for (int step = 9; step < 20; ++step)
+            mixed.append(std::to_string(step) + " 1 " + std::to_string(step) + "\n");
+        QVERIFY(mixed.read().startsWith("a 0:2 8:1 9:1"));
+        QCOMPARE(mixed.ledger(), "16 numbers: 13 on curves, 3 superseded");
         QVERIFY(mixed.problems().startsWith("'a' was logged with steps, and also several times without one"));
         using namespace wandb;
         FollowedFile between("run-a.wandb",
                              file({history(0, item({"train/global_step"}, "5")), history(1, item({"a"}, "1")),
                                    history(2, item({"a"}, "2")), history(3, item({"a"}, "3"))}));
-        QCOMPARE(between.read(), "a 5:3; train/global_step 5:5");
-        QCOMPARE(between.problems(), "'a' is logged several times at one 'train/global_step'; the last value stands");
+        QCOMPARE(between.read(), "a 0:1 1:2 2:3; train/global_step 5:5");
+        QVERIFY(between.problems().startsWith("'a' has several values at each step"));
     }
 
     void mlflowsRowsMayComeInAnyOrder()

@@ -1,0 +1,18 @@
+#pragma once
+
+#include "stepwatch/formats/parsed_run.h"
+
+namespace stepwatch {
+
+/// Reports a record that cannot be read, and counts it among the skipped lines. `message` gives its place and the
+/// cause.
+inline void skipRecord(Contents& contents, std::string message, std::string path = {})
+{
+    contents.tally.add({.skippedLines = {{"the record cannot be read", message, 1}}});
+    contents.complain(std::move(message), std::move(path));
+}
+
+/// The reason with which the numbers of a tracker's system monitor are left out.
+constexpr std::string_view unreadSystemSamples = "they are samples of the machine, which are not read";
+
+} // namespace stepwatch
