@@ -100,7 +100,7 @@ Database::FileStates Database::fileStates() const
     };
     const FileInfo log = infoOf("-wal");
     const bool hasIndex = infoOf("-shm").kind != FileKind::Missing;
-    return {infoOf("").version, log.version, log.kind != FileKind::Missing, hasIndex};
+    return {infoOf("").version, log.size, log.modified, log.kind != FileKind::Missing, hasIndex};
 }
 
 void Database::connect()
@@ -111,7 +111,7 @@ void Database::connect()
     std::string header(20, '\0');
     m_isWal = Storage::local().read(m_file->path, 0, header) && header[18] == 2;
     m_statesAtOpening = m_isWal ? fileStates() : FileStates();
-    const auto [version, logVersion, hasLog, hasIndex] = m_statesAtOpening;
+    const auto [version, logSize, logTime, hasLog, hasIndex] = m_statesAtOpening;
     m_takesLocks = !m_isWal || (hasLog && hasIndex);
     std::string uri = "file:";
     for (const char c : m_file->path)

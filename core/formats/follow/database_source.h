@@ -43,8 +43,9 @@ public:
     Result<void> probe(std::string_view columns, std::string_view table);
 
 private:
-    /// The versions of the database and of its log, and whether the log and its index exist.
-    using FileStates = std::tuple<std::uint64_t, std::uint64_t, bool, bool>;
+    /// The database's version, its log's size and time, and whether the log and its index exist. The log's version
+    /// would not do: SQLite sets that file's owner when root opens it.
+    using FileStates = std::tuple<std::uint64_t, std::uint64_t, double, bool, bool>;
 
     FileStates fileStates() const;
     void connect();
