@@ -103,10 +103,14 @@ Run stitched(const Run& earlier, const Run& later, const Stitch& stitch)
     const Step shift = stitch.countsAfresh && canShift(later, stitch.step) ? stitch.step : 0;
     const auto move = [shift](auto& event) { __builtin_add_overflow(event.step, shift, &event.step); };
     Run run = later;
-    for (MetricPtr& metric : run.metrics)
-        metric = stitchedMetric(earlier.find(metric->name), metric, stitch.step, shift);
+    // A metric with a clock of its own is not stitched, and stays with its own run.
+    for (MetricPtr& metric : run.metrics) {
+        const MetricPtr before = earlier.find(metric->name);
+        if (!metric->hasOwnClock)
+            metric = stitchedMetric(before && before->hasOwnClock ? nullptr : before, metric, stitch.step, shift);
+    }
     for (const MetricPtr& metric : earlier.metrics) {
-        if (!later.find(metric->name) && metric->outline.steps.first <= stitch.step)
+        if (!later.find(metric->name) && !metric->hasOwnClock && metric->outline.steps.first <= stitch.step)
             run.metrics.push_back(stitchedMetric(metric, nullptr, stitch.step, shift));
     }
     std::ranges::sort(run.metrics, {}, &MetricHistory::name);

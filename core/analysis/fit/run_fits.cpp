@@ -28,7 +28,8 @@ Result<PowerLawFit::Datum> lastPointOf(const Subject& subject, const FitRequest&
         return failure("it has no " + request.metric);
     if (!std::isfinite(metric->outline.last))
         return failure("it ends in " + shortNumber(metric->outline.last));
-    const std::optional<double> x = finalX(subject, request.x, metric->outline.steps.last);
+    const std::optional<double> x =
+        finalX(subject, request.x, runStepOf(*subject.run, *metric, metric->outline.steps.last));
     if (!x)
         return failure("it has no " + request.x);
     if (!(*x > 0 && std::isfinite(*x)))
@@ -39,7 +40,7 @@ Result<PowerLawFit::Datum> lastPointOf(const Subject& subject, const FitRequest&
 Result<PowerLawFit> fitAlongRun(const Run& run, const FitRequest& request)
 {
     const MetricPtr metric = run.find(request.metric);
-    const auto axis = RunAxis::of(run, XAxis::named(request.x));
+    const auto axis = RunAxis::of(run, XAxis::named(request.x), metric);
     if (!metric || !axis)
         return failure("it has no " + (metric ? "rising " + request.x : request.metric));
     return fitAlong(axis->clip(metric->points), *axis);

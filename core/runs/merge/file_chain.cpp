@@ -73,8 +73,7 @@ Step shiftOfLaunch(const Layer& chain, ParsedRun& launch, const MergeState& stat
 {
     constexpr auto calls = StepMeaning::Unit::LogCall;
     const ParsedRun& first = *chain.origin->parsedRun;
-    if (first.step.unit != calls || launch.step.unit != calls || chain.steps.empty() ||
-        launch.metrics.steps().empty())
+    if (first.step.unit != calls || launch.step.unit != calls || chain.steps.empty() || launch.metrics.steps().empty())
         return 0;
     // Processes that logged under one id at the same time are not launches that follow each other.
     double began = notANumber;
