@@ -1,7 +1,9 @@
+#include "stepwatch/analysis/sweep/ranking.h"
 #include "stepwatch/analysis/x_axis.h"
 #include "stepwatch/formats/follow/database_source.h"
 #include "stepwatch/plot/curves.h"
 #include "stepwatch/runs/library.h"
+#include "stepwatch/workspace/stitching.h"
 #include "tests/formats/followed_file.h"
 #include "tests/formats/tracker_files.h"
 #include "tests/support/database_writer.h"
@@ -24,6 +26,7 @@ private slots:
     void obeysTheChosenStep_data();
     void obeysTheChosenStep();
     void placesAnOwnClockByTime();
+    void ranksAndStitchesAnOwnClockByTheRunsSteps();
     void positionsAreTheStepsOfARunWithNoOtherCurve();
     void aRestartAbandonsPositionsByTime();
     void systemSamplesDecideNeitherLastStepNorState();
@@ -229,6 +232,15 @@ void TrackerStepsTest::placesAnOwnClockByTime()
     QCOMPARE(drawn("loss", "n"), "20:9 22:7");
     QCOMPARE(RunAxis::of(*run, {}, run->find("val/a"))->stepFrom(3), 21);
     QCOMPARE(runStepOf(*run, *run->find("val/a"), 22), 0);
+}
+
+void TrackerStepsTest::ranksAndStitchesAnOwnClockByTheRunsSteps()
+{
+    const RunPtr run = onlyRunOf(ScratchFolder(), {{"run-a.wandb", wandbWithValidationCounter()}});
+    const Ranking ranking = rankRuns(std::vector{run}, {.metric = "val/a", .at = 5, .last = 1}, {});
+    QCOMPARE(ranking.runs.at(0).value, 2);
+    QCOMPARE(curveText(stitched(*run, *run, {run->id, 21}).find("val/a")->points), "20:3 21:2 22:1");
+    QCOMPARE(stitched(*run, *run, {run->id, 8, true}).lastStep, 16);
 }
 
 void TrackerStepsTest::positionsAreTheStepsOfARunWithNoOtherCurve()
