@@ -46,6 +46,7 @@ private:
     struct Columns {
         MetricTable::Id metric = 0;
         bool indexed = false;
+        bool hasOwnClock = false;
         std::string axis{};
         Gaps gaps{};
         std::vector<Step> steps{};
@@ -63,12 +64,15 @@ private:
             metrics.setIndexed(indexed);
             if (metric != MetricTable::refused) {
                 metrics.setAxis(metric, axis);
+                metrics.setOwnClock(metric, hasOwnClock);
                 metrics.setGaps(metric, gaps);
             }
             for (std::size_t i = 0; i < steps.size(); ++i) {
                 const Point point{steps[i], values[i], i < times.size() ? times[i] : notANumber};
-                isSuperseded&& metric != MetricTable::refused ? metrics.supersede(metric, point)
-                                                              : metrics.add(metric, point);
+                if (isSuperseded && metric != MetricTable::refused)
+                    metrics.supersede(metric, point);
+                else
+                    metrics.add(metric, point);
             }
         }
     };
@@ -133,6 +137,8 @@ private:
                 columns.indexed = column.value().get_bool();
             if (key == "superseded" && isBranch)
                 columns.isSuperseded = column.value().get_bool();
+            if (key == "own_clock")
+                columns.hasOwnClock = column.value().get_bool();
             if (key == "axis")
                 columns.axis = column.value().get_string().value();
             if (key == "gaps") {
