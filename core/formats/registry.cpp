@@ -23,6 +23,7 @@
     X(configFileFormat)                                                                                                \
     X(seriesExportFormat)                                                                                              \
     X(stepFilesFormat)                                                                                                 \
+    X(jsonTableFormat)                                                                                                 \
     X(discoFormat)                                                                                                     \
     X(finalValuesFormat)                                                                                               \
     X(taughtLogFormat)                                                                                                 \

@@ -400,6 +400,12 @@ std::vector<FuzzTarget> fuzzTargets()
         formatTarget("jsonl", "metrics.jsonl",
                      {"{'step': 1, 'a': {'b': NaN}, 'timestamp': 1800000000}\n{'run': 'x', 'epoch': '2', 'a': 1e3}\n",
                       "// a\n{'config': {'lr': 1}}\n{'step': 1, 'split': 'val', 'loss': '3,25',}\n"}),
+        formatTarget("csv", "loss.txt",
+                     {"# step loss\n1e0 2\n2 nan\n", "1,2\n3,4\n", "# step,seed,loss\n2,1,3\n1,1,4\n2,2,5\n"}, "-bare"),
+        formatTarget("json-table", "history.json",
+                     {"{'step': {'0': 1, '1': 2}, 'loss': {'0': 3, '1': 2}}",
+                      "{'a': {'loss': [3, 2], 'lr': 1}, 'b': {'val': {'10': {'loss': 2}}, 'acc': [[1, 2], [3, 4]]}}",
+                      "{'columns': ['step', 'loss'], 'index': [0, 1], 'data': [[2, 3], [1, 4]]}"}),
         formatTarget("json", "history.json", {"[{'step': 1, 'loss': 3},\n {'step': 2, 'loss': -Infinity}]"}),
         formatTarget(
             "journal", ".stepwatch/launch-1.jsonl",

@@ -41,6 +41,7 @@ std::size_t LineParser::consume(std::string_view bytes)
 {
     const std::size_t used = takeLines(bytes);
     m_lineOffset = m_consumed += used;
+    finishLines();
     return used;
 }
 
@@ -118,8 +119,7 @@ std::size_t LineParser::consumeTail(std::string_view bytes, IdleState idle)
     if (verdict == LastLine::LooksWhole && isDue) {
         readLine(line);
         tookTailOnTrust = true;
-        if (!idle.isLong)
-            say("taken as it stands");
+        say("taken as it stands");
     } else if (verdict == LastLine::LooksWhole && idle.isLastRead) {
         say(fmt::format("held back until the file has been still for {} s", longStillSeconds));
     } else if ((verdict == LastLine::LooksCut && (isDue || idle.isLastRead)) ||
@@ -128,6 +128,7 @@ std::size_t LineParser::consumeTail(std::string_view bytes, IdleState idle)
     }
     const std::size_t used = verdict == LastLine::Taken || tookTailOnTrust ? bytes.size() : 0;
     m_consumed += used;
+    finishLines();
     return used;
 }
 

@@ -9,7 +9,8 @@ namespace stepwatch {
 /// The base class of text formats: splits bytes into lines, whatever their encoding and line ends.
 ///
 /// A carriage return also ends a line, as on a terminal. Text after the last line end is held back, since a trainer may
-/// be halfway through writing it. It is read once the file has been idle for a long time, if it looks complete.
+/// be halfway through writing it. It is read once the file has been idle for a long time, if it looks complete, and
+/// a problem then says so.
 class LineParser : public StreamParser {
 public:
     enum class LastLine {
@@ -27,6 +28,9 @@ public:
 protected:
     /// Parses one complete line. The view is valid only during the call.
     virtual void readLine(std::string_view line) = 0;
+
+    /// Called after each batch of lines, before the contents are used.
+    virtual void finishLines() {}
 
     /// Returns the route of the line just read, if similar lines may be stored without `readLine`; see BulkRowParser.
     virtual std::optional<RowRoute> routeOf(std::string_view /*line*/) { return std::nullopt; }

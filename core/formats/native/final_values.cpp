@@ -16,6 +16,7 @@ Result<void> parseFinalValues(const std::string& text, Contents& contents)
     if (!fields)
         return failure(fields.error());
     ParsedRun& parsedRun = contents.parsedRun();
+    JsonFieldReader::forThisThread().countListedNumbers(parsedRun.tally);
     for (const JsonField& field : *fields) {
         if (const auto value = field.value())
             parsedRun.setFinalValue(field.name, *value);

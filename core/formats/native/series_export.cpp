@@ -102,7 +102,7 @@ private:
             } else if (key == "final") {
                 for (simdjson::ondemand::field item : field.value().get_object()) {
                     const std::string name(item.unescaped_key().value());
-                    details.finalValues.emplace_back(name, numberIn(item.value()));
+                    parsedRun.setFinalValue(name, numberIn(item.value()));
                 }
             } else if (key == "metrics") {
                 readMetrics(field.value(), parsedRun);

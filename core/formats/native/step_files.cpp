@@ -318,6 +318,7 @@ private:
         const auto fields = JsonFieldReader::forThisThread().read(decodeText(std::move(file.bytes)));
         if (fields) {
             m_damage.erase(step);
+            JsonFieldReader::forThisThread().countListedNumbers(m_contents.tally);
             store(step, *fields);
         } else {
             // A file that appears while watching may be in the middle of a copy.

@@ -22,9 +22,10 @@ bool startsLikeFormula(std::string_view text)
 
 ColumnMeaning reservedMeaning(std::string_view name)
 {
-    static constexpr std::array<std::string_view, 11> stepNames{
-        "step", "global_step", "globalstep", "trainer/global_step", "_step", "iteration", "current_steps",
-        "iter", "train_step",  "steps",      "num_updates"};
+    static constexpr std::array<std::string_view, 12> stepNames{
+        "step",       "global_step", "globalstep",    "trainer/global_step",
+        "_step",      "iteration",   "current_steps", "iter",
+        "train_step", "steps",       "num_updates",   "global_step/max_steps"};
     std::string key = lowerCase(name);
     std::ranges::replace_if(
         key, [](char c) { return c == ' ' || c == '-'; }, '_');

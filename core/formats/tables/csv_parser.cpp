@@ -49,17 +49,20 @@ std::size_t headerScore(const std::vector<std::string>& cells, const std::vector
 
 } // namespace
 
-CsvParser::CsvParser(RowCollector::Options options, DecimalMark mark)
-    : m_rows(contents, std::move(options)), m_mark(mark)
+CsvParser::CsvParser(RowCollector::Options options, DecimalMark mark, CsvHabits habits)
+    : m_rows(contents, std::move(options)), m_mark(mark), m_habits(std::move(habits))
 {
     keepsState = true;
+    m_rows.deferSortedPoints();
 }
 
 void CsvParser::transfer(StateArchive& archive)
 {
     LineParser::transfer(archive);
     archive(m_rows, m_mark, m_startsWithWords, m_startsWithSeveralWords, m_guessedMark, m_saidMarkIsUnclear,
-            m_delimiter, m_preamble, m_preambleLength, m_header, m_columns, m_openRow, m_lastCell, m_isTooWide);
+            m_delimiter, m_preamble, m_preambleLength, m_header, m_columns, m_openRow, m_lastCell, m_isTooWide,
+            m_habits, m_hasImpliedHeader, m_hasMadeUpHeader, m_hasTextAbove, m_tookHashRow, m_saidRowIsCommentedOut,
+            m_lastGuessedStep, m_comments);
 }
 
 std::optional<RowRoute> CsvParser::routeOf(std::string_view line)
@@ -117,6 +120,7 @@ bool CsvParser::findHeaderAbove(std::string_view line)
     }
     if (bestScore > 0) {
         setHeader(std::move(best), bestDelimiter);
+        m_comments = {};
         m_preamble = {};
     }
     return bestScore > 0;
@@ -129,6 +133,7 @@ void CsvParser::readLine(std::string_view line)
     if (!m_openRow.empty()) {
         m_openRow.append("\n").append(line);
         if (m_openRow.size() > limits::mebibyte) {
+            contents.tally.skipLine("a quoted cell never closes", lineNumber(), m_openRow);
             m_openRow.clear();
             complain("a quoted cell that began earlier never closes; the rows since then are left out");
         } else if (std::ranges::count(line, '"') % 2 == 1) {
@@ -137,32 +142,106 @@ void CsvParser::readLine(std::string_view line)
         return;
     }
     skipPrefix(line, "\xEF\xBB\xBF");
-    if (line.empty() || line.starts_with("```") ||
-        (isCommentLine(line) && !(m_header.empty() && contains(line, "step"))))
+    if (line.empty() || line.starts_with("```") || (m_header.empty() && !takeHeader(line)))
         return;
-    if (m_header.empty()) {
-        if (m_preambleLength > longestPreamble || m_isTooWide)
-            return;
-        m_isTooWide = line.size() > maximumCells && std::ranges::any_of(delimiters, [&](char delimiter) {
-                          return std::cmp_greater(std::ranges::count(line, delimiter), maximumCells);
-                      });
-        if (m_isTooWide)
-            return complain(tooManyColumns());
-        if (std::ranges::count(line, '"') % 2 == 1 &&
-            (line.starts_with('"') || containsAny(line, {",\"", ";\"", "\t\""}))) {
-            m_openRow = line;
-            return;
-        }
-        if (!findHeaderAbove(line)) {
-            skipPrefix(line, "#");
-            m_preamble.emplace_back(line);
-            ++m_preambleLength;
-            return;
-        }
-    }
+    if (isCommentLine(line))
+        return readHashLine(line);
+    if (!m_habits.commentsRowsOut || m_lastGuessedStep)
+        checkFirstCell(line);
     m_lastRowWasPlain = readPlainRow(line);
     if (!m_lastRowWasPlain)
         readRow(line);
+}
+
+/// Looks at a line from above the first row. Returns whether it is that row, in which case the header is set.
+bool CsvParser::takeHeader(std::string_view line)
+{
+    if (m_preambleLength > longestPreamble || m_isTooWide)
+        return false;
+    if (isCommentLine(line)) {
+        if (m_hasTextAbove && !line.starts_with("# ") && findHeaderAbove(line))
+            return true;
+        if (m_comments.size() < longestPreamble && line.size() < limits::mebibyte)
+            m_comments.emplace_back(line.substr(1));
+        if (!contains(line, "step"))
+            return false;
+    }
+    m_isTooWide = line.size() > maximumCells && std::ranges::any_of(delimiters, [&](char delimiter) {
+                      return std::cmp_greater(std::ranges::count(line, delimiter), maximumCells);
+                  });
+    if (m_isTooWide) {
+        complain(tooManyColumns());
+        return false;
+    }
+    if (std::ranges::count(line, '"') % 2 == 1 &&
+        (line.starts_with('"') || containsAny(line, {",\"", ";\"", "\t\""}))) {
+        m_openRow = line;
+        return false;
+    }
+    if (!isCommentLine(line)) {
+        const auto implied = m_hasTextAbove
+                                 ? std::nullopt
+                                 : ImpliedHeader::of(line, m_comments, m_habits.stem, m_habits.mayOpenWithStep);
+        if (implied)
+            setImpliedHeader(*implied);
+        if (implied || findHeaderAbove(line))
+            return !(implied && implied->isOnFirstLine);
+        m_hasTextAbove = true;
+    }
+    skipPrefix(line, "#");
+    m_preamble.emplace_back(line);
+    ++m_preambleLength;
+    return false;
+}
+
+void CsvParser::setImpliedHeader(const ImpliedHeader& header)
+{
+    setHeader(header.names, header.delimiter);
+    m_hasImpliedHeader = true;
+    m_hasMadeUpHeader = header.isMadeUp;
+    m_preambleLength = 1;
+    if (header.isMadeUp || header.delimiter == ' ')
+        m_mark = DecimalMark::Point;
+    if (header.guessesStep)
+        m_lastGuessedStep = -infinity;
+    if (!header.remark.empty())
+        complain(header.remark);
+}
+
+/// A line that starts with `#` is a comment, a row that was commented out, or a row that opens with `#1` or `#ff0000`.
+void CsvParser::readHashLine(std::string_view line)
+{
+    const auto cells = splitCells(line.substr(1), m_delimiter).value_or(std::vector<std::string>());
+    const std::size_t numbers = countNumbers(cells);
+    const bool isRow = cells.size() == m_columns.size() && cells.size() > 1 && 2 * numbers + 1 >= cells.size();
+    if (isRow && !m_habits.commentsRowsOut && !line.starts_with("# ")) {
+        m_tookHashRow = true;
+        return readRow(line.substr(parseInteger(cells.front()) && m_rows.countsRows(m_columns.front()) ? 1 : 0));
+    }
+    if (std::ranges::any_of(line, isDigit))
+        contents.tally.skipLine("they are comments", lineNumber(), line);
+    if (isRow && !m_saidRowIsCommentedOut)
+        complain("this row starts with '#', so it is taken for a comment; such rows are left out");
+    m_saidRowIsCommentedOut = m_saidRowIsCommentedOut || isRow;
+}
+
+/// Tests the guesses about the first column: that it is the step, and that a `#` in it is part of a value.
+void CsvParser::checkFirstCell(std::string_view line)
+{
+    line = m_delimiter == ' ' ? trimmed(line) : line;
+    const std::optional<double> number = parseDouble(trimmed(line.substr(0, line.find(m_delimiter))));
+    const bool isNoStep = m_lastGuessedStep && number && !(wholeStep(*number) && number > m_lastGuessedStep);
+    if (m_lastGuessedStep && number)
+        m_lastGuessedStep = number;
+    m_habits.mayOpenWithStep = m_habits.mayOpenWithStep && !isNoStep;
+    m_habits.commentsRowsOut = m_habits.commentsRowsOut || number.has_value();
+    if (isNoStep || (number && m_tookHashRow))
+        readAgain();
+}
+
+void CsvParser::readAgain()
+{
+    successor = std::make_unique<CsvParser>(m_rows.betterOptions().value_or(m_rows.options()), m_mark, m_habits);
 }
 
 [[gnu::flatten]] bool CsvParser::readPlainRow(std::string_view line)
@@ -180,6 +259,8 @@ void CsvParser::readLine(std::string_view line)
                 break;
             m_rows.setNumber(column, value, {at, stop});
             at = stop;
+        } else if (m_delimiter == ' ') {
+            break;
         }
         if (at == end) {
             if (start != end)
@@ -199,7 +280,7 @@ std::optional<double> CsvParser::numberIn(const std::string& cell, bool isStep)
     if (m_mark == DecimalMark::Unknown && number.proves() != DecimalMark::Unknown) {
         m_mark = number.proves();
         if (m_guessedMark)
-            successor = std::make_unique<CsvParser>(m_rows.options(), m_mark);
+            readAgain();
     }
     if (!number.isAmbiguous())
         return number.withPoint ? number.withPoint : number.withComma;
@@ -229,9 +310,11 @@ void CsvParser::readRow(std::string_view line)
     }
     if (std::ranges::any_of(*cells, isAxisColumn) && countNumbers(*cells) == 0 && cells->size() > 1)
         return setHeader(std::move(*cells), m_delimiter);
-    if (filledWidth(*cells) > m_columns.size())
+    if (filledWidth(*cells) > m_columns.size()) {
+        contents.tally.leaveOut("their row has more cells than the header", line, countNumbers(*cells));
         return complain(
             fmt::format("{} cells under a header of {}, so the row is left out", cells->size(), m_columns.size()));
+    }
     if (!cells->back().empty())
         m_lastCell = cells->back();
     for (std::size_t i = 0; i < std::min(cells->size(), m_columns.size()); ++i) {
@@ -249,16 +332,17 @@ void CsvParser::endRow()
     if (const std::string remark = m_rows.endRow(); !remark.empty())
         complain(remark);
     if (m_rows.betterOptions())
-        successor = std::make_unique<CsvParser>(*m_rows.betterOptions(), m_mark);
+        readAgain();
 }
 
 LineParser::LastLine CsvParser::readUnterminatedLine(std::string_view line)
 {
-    if (m_isTooWide || std::ranges::none_of(line, isDigit) || isCommentLine(line))
+    if (m_isTooWide || std::ranges::none_of(line, isDigit) || (isCommentLine(line) && !m_tookHashRow))
         return LastLine::NoData;
     // A line is recognised as the header only once the row below it is read.
     if (m_header.empty())
-        return m_preamble.empty() || !m_openRow.empty() ? LastLine::NoData : LastLine::LooksWhole;
+        return (m_preamble.empty() && m_comments.empty()) || !m_openRow.empty() ? LastLine::NoData
+                                                                                : LastLine::LooksWhole;
     const auto cells = m_openRow.empty() ? splitCells(line, m_delimiter) : std::nullopt;
     if (!cells || cells->size() < m_columns.size())
         return LastLine::Unfinished;

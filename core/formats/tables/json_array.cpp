@@ -10,12 +10,11 @@ namespace stepwatch {
 namespace {
 
 /// Rows in a JSON list, or indented objects one after another. Read one by one, so no tree of the whole is built.
-Result<void> parseJsonArray(const std::string& text, Contents& contents, const RowCollector::Options& options)
+Result<void> readJsonRows(const std::string& text, RowCollector& rows, Contents& contents)
 {
-    RowCollector rows(contents, options);
     std::string_view rest = trimmed(text);
     const bool isList = skipPrefix(rest, "[");
-    for (std::size_t row = 1;; ++row) {
+    for (std::size_t row = 1; !rows.betterOptions(); ++row) {
         rest.remove_prefix(std::min(rest.find_first_not_of(", \t\r\n"), rest.size()));
         if (rest == (isList ? "]" : ""))
             return text.empty() ? failure("the file is empty") : Result<void>();
@@ -30,10 +29,20 @@ Result<void> parseJsonArray(const std::string& text, Contents& contents, const R
         const auto fields = JsonFieldReader::forThisThread().read(object);
         if (const std::string remark = fields ? rows.addRow(*fields, object) : fields.error().message; !remark.empty())
             contents.complain(fmt::format("row {}: {}", row, remark));
-        if (rows.betterOptions())
-            return parseJsonArray(text, contents = {}, *rows.betterOptions());
+        if (!fields)
+            contents.tally.skipLine("they are not valid JSON", row, object);
         rest.remove_prefix(*length);
     }
+    return {};
+}
+
+Result<void> parseJsonArray(const std::string& text, Contents& contents, const RowCollector::Options& options)
+{
+    RowCollector rows(contents, options);
+    rows.deferSortedPoints();
+    Result<void> read = readJsonRows(text, rows, contents);
+    rows.flush();
+    return rows.betterOptions() ? parseJsonArray(text, contents = {}, *rows.betterOptions()) : read;
 }
 
 std::unique_ptr<Source> openJsonArray(Candidate& file)
@@ -47,9 +56,10 @@ std::unique_ptr<Source> openJsonArray(Candidate& file)
     const bool isList = skipPrefix(text, "[") && trimmed(text).starts_with('{');
     if (!(isList || isSequence) || !looksLikeMetricRows(text, file))
         return nullptr;
-    return followDocument(file.path(), limits::documentBytes, [](const std::string& whole, Contents& contents) {
-        return parseJsonArray(withoutJsonSlips(whole), contents, {});
-    });
+    return followDocument(file.path(), limits::documentBytes,
+                          [choice = file.choice()](const std::string& whole, Contents& contents) {
+                              return parseJsonArray(withoutJsonSlips(whole), contents, {.choice = choice});
+                          });
 }
 
 } // namespace

@@ -6,6 +6,7 @@
 #include "stepwatch/base/text/numbers.h"
 #include "stepwatch/base/text/text.h"
 #include "stepwatch/formats/follow/json_number.h"
+#include "stepwatch/model/ledger.h"
 
 #include <nlohmann/json.hpp>
 #include <simdjson.h>
@@ -40,6 +41,11 @@ public:
     }
 
     Reading last() const { return {m_text, m_fields}; }
+
+    std::size_t listedNumbers() const { return m_listedNumbers; }
+
+    /// The name of the first list that has numbers.
+    std::string_view firstList() const { return m_firstList; }
 
 private:
     /// Where the text that was last parsed has a field's number.
@@ -78,7 +84,7 @@ private:
         m_slots.clear();
         m_fields.clear();
         m_joinedNames.clear();
-        m_joinedBytes = 0;
+        m_joinedBytes = m_listedNumbers = 0;
         m_padded.assign(text);
         m_padded.append(simdjson::SIMDJSON_PADDING, ' ');
         ondemand::document document;
@@ -132,6 +138,8 @@ private:
         }
         if (keep)
             m_fields.emplace_back(name, text, number, first == '"');
+        else if (first != '"')
+            ++m_listedNumbers;
         return true;
     }
 
@@ -141,6 +149,8 @@ private:
             ondemand::object object;
             return value.get_object().get(object) == simdjson::SUCCESS && readObject(object, name, depth, keep);
         }
+        if (keep && m_listedNumbers == 0)
+            m_firstList = name;
         ondemand::array array;
         if (value.get_array().get(array) != simdjson::SUCCESS)
             return false;
@@ -162,6 +172,8 @@ private:
     std::vector<JsonField> m_fields;
     std::deque<std::string> m_joinedNames;
     std::size_t m_joinedBytes = 0;
+    std::size_t m_listedNumbers = 0;
+    std::string_view m_firstList;
 };
 
 std::optional<double> JsonField::value() const
@@ -182,6 +194,17 @@ JsonFieldReader& JsonFieldReader::forThisThread()
 JsonFieldReader::Reading JsonFieldReader::last() const
 {
     return m_state->last();
+}
+
+bool JsonFieldReader::hasListedNumbers() const
+{
+    return m_state->listedNumbers() > 0;
+}
+
+void JsonFieldReader::countListedNumbers(Tally& tally) const
+{
+    if (hasListedNumbers())
+        tally.leaveOut(numbersInLists, m_state->firstList(), m_state->listedNumbers());
 }
 
 Result<std::span<const JsonField>> JsonFieldReader::read(std::string_view text)

@@ -9,6 +9,11 @@
 
 namespace stepwatch {
 
+struct Tally;
+
+/// Why the numbers in a JSON list that stands where one value belongs are left out.
+constexpr std::string_view numbersInLists = "they are in a list, where one value is expected";
+
 /// A number or a string in a JSON object.
 struct JsonField {
     std::string_view name; ///< Nested keys are joined with `/`.
@@ -39,6 +44,12 @@ public:
 
     /// The text and the fields of the last `read`, which must have succeeded.
     Reading last() const;
+
+    /// Whether the last `read` met numbers in lists, which are not among its fields.
+    bool hasListedNumbers() const;
+
+    /// Counts the numbers in the lists of the last `read` as left out.
+    void countListedNumbers(Tally& tally) const;
 
 private:
     class State;

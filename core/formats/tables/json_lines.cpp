@@ -28,6 +28,7 @@ public:
     explicit JsonLinesParser(RowCollector::Options options = {}) : m_rows(contents, std::move(options))
     {
         watchesForHoles = keepsState = true;
+        m_rows.deferSortedPoints();
     }
 
     void transfer(StateArchive& archive) override
@@ -37,10 +38,13 @@ public:
     }
 
 private:
+    void finishLines() override { m_rows.flush(); }
+
     std::optional<RowRoute> routeOf(std::string_view line) override
     {
-        const auto [text, fields] = JsonFieldReader::forThisThread().last();
-        if (!m_readWholeLine || text != line)
+        const JsonFieldReader& reader = JsonFieldReader::forThisThread();
+        const auto [text, fields] = reader.last();
+        if (!m_readWholeLine || text != line || reader.hasListedNumbers())
             return std::nullopt;
         std::vector<RowCollector::Cell> cells;
         for (const JsonField& field : fields) {
@@ -68,8 +72,10 @@ private:
             const std::size_t length =
                 line.starts_with('{') ? bracketedLength(line).value_or(line.size()) : line.size();
             const std::string_view object = line.substr(0, length);
-            if (const auto read = readObject(object); !read && !readObject(withoutJsonSlips(object)))
+            if (const auto read = readObject(object); !read && !readObject(withoutJsonSlips(object))) {
+                contents.tally.skipLine("they are not valid JSON", lineNumber(), object);
                 return complain(read.error().message, read.error().code);
+            }
             line = trimmed(line.substr(length));
         }
     }
@@ -120,7 +126,7 @@ std::unique_ptr<Source> openJsonLines(Candidate& file)
     const bool isDamagedLog = namedSo && !text.empty() && (file.chosen() || isNamedLikeLog(file.name()));
     if (isOneObject || !(isDamagedLog || looksLikeMetricRows(text, file)))
         return nullptr;
-    return followStream<JsonLinesParser>(file.path());
+    return followJsonLines(file.path(), {.choice = file.choice()});
 }
 
 } // namespace

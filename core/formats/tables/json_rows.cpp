@@ -17,6 +17,7 @@ bool isMetricRow(std::span<const JsonField> fields, const Candidate& file)
     for (const JsonField& field : fields) {
         if (!field.value()) {
             proseBytes += field.text.size();
+            hasAxis = hasAxis || (isAxisColumn(field.name) && contains(field.text, "/"));
             continue;
         }
         const bool isAxis = isAxisColumn(field.name);

@@ -1,56 +1,73 @@
 #include "stepwatch/formats/tables/row_collector.h"
 
-#include "stepwatch/base/json/json_reader.h"
 #include "stepwatch/base/limits.h"
-#include "stepwatch/base/text/secrets.h"
-#include "stepwatch/base/text/unicode.h"
-#include "stepwatch/formats/tables/csv_cells.h"
 
 #include <fmt/format.h>
-#include <nlohmann/json.hpp>
 
 namespace stepwatch {
 namespace {
 
-bool isSettingsKey(std::string_view key)
-{
-    return isOneOf(key, {"config", "cfg", "args", "hparams", "hyperparameters", "settings"});
-}
-
-/// A learning rate is as likely a setting as a metric.
-bool soundsLogged(std::string_view name)
-{
-    return soundsMeasured(name) || (soundsLikeMetric(name) && name != "lr" &&
-                                    !containsAny(name, {"learning_rate", "max_", "_every", "_interval"}));
-}
+constexpr std::string_view notPlainNumbers = "they are not written as plain numbers";
 
 std::string strayTextRemark(std::string_view name, std::string_view text)
 {
     return fmt::format("'{}' under '{}' is not a plain number; such values are left out", excerpt(text), excerpt(name));
 }
 
-/// Whether a line of JSON starts as Stepwatch's export starts an abandoned row. The field reader skips booleans.
-bool isAbandonedRow(std::string_view object)
-{
-    if (!object.starts_with(R"({"step": )") && !object.starts_with(R"({"run": )"))
-        return false;
-    const std::size_t mark = object.find(R"(, "abandoned": true)");
-    const std::string_view before = object.substr(0, mark == std::string_view::npos ? 0 : object.rfind(':', mark));
-    return before.ends_with(R"("step")") || before.ends_with(R"("timestamp")");
-}
-
 } // namespace
+
+RowCollector::RowCollector(Contents& contents, Options options) : m_contents(contents), m_options(std::move(options))
+{
+    if (m_options.choice)
+        m_contents.alternatives.steps = {std::string(ReadingChoice::byPosition)};
+    for (const std::string& name : m_options.shape.tooVaried)
+        m_contents.complain(fmt::format("'{}' tells rows at one step apart, but has more than {} values, which is the "
+                                        "limit for a key; use --split-by to make a run of each",
+                                        excerpt(name), groupedNumber(TablePlan::mostKeyValues)));
+}
 
 RowCollector::Column RowCollector::addColumn(std::string_view header)
 {
+    using enum ColumnMeaning::Role;
     // A little past the limit on metrics, so that MetricTable is the one to report that limit.
     if (m_headers.size() > limits::metricsPerRun + 64)
         return NameIndex::none;
+    const Column column = m_meanings.size();
     ColumnMeaning& meaning = m_meanings.emplace_back(meaningOfColumn(header));
     if (m_options.adjust)
         m_options.adjust(header, meaning);
+    const auto isNamed = [&](const std::string& name) { return !name.empty() && name == meaning.name; };
+    const ReadingChoice choice = m_options.choice.value_or(ReadingChoice());
+    const bool isAxis = meaning.role == Step || meaning.role == Epoch;
+    if (meaning.role == Step || isNamed(choice.stepFrom))
+        offer(m_contents.alternatives.steps, column);
+    if (isNamed(choice.splitBy) || m_options.shape.keys.contains(meaning.name) || meaning.role == Run) {
+        meaning.role = Run;
+        offer(m_contents.alternatives.splits, column);
+    } else if (choice.stepFrom == ReadingChoice::byPosition) {
+        meaning.role = isAxis ? Metric : meaning.role;
+    } else if (isNamed(choice.stepFrom) || isNamed(m_options.shape.stepFrom)) {
+        meaning.role = Step;
+        meaning.preference = -1;
+        m_chosenStep = column;
+    } else if (isNamed(m_options.shape.epochFrom)) {
+        meaning.role = Epoch;
+    }
+    m_hasValueColumn =
+        m_columns.emplace_back(ColumnState{ColumnTraits::of(meaning.name)}).traits.isValue || m_hasValueColumn;
     m_names.add(meaning.name);
     return m_headers.add(header);
+}
+
+/// Lists a column as one that the user may choose. The list is bounded, but always has the present choice.
+void RowCollector::offer(std::vector<std::string>& alternatives, Column column) const
+{
+    constexpr std::size_t mostAlternatives = 64;
+    const std::string& name = m_meanings[column].name;
+    if (m_options.choice && std::ranges::count(alternatives, name) == 0 &&
+        (alternatives.size() < mostAlternatives || name == m_options.choice->stepFrom ||
+         name == m_options.choice->splitBy))
+        alternatives.push_back(name);
 }
 
 void RowCollector::setStep(Column column, double value, std::string_view written)
@@ -70,42 +87,6 @@ void RowCollector::setStep(Column column, double value, std::string_view written
         setText(column, written);
 }
 
-/// Spreadsheets count days from 1899. A column's first value decides, and must lie between 2000 and 2100.
-std::optional<double> RowCollector::asSerialDate(Column column, double value)
-{
-    const bool looksSo = value > RowRoute::earliestDate && value < 73051 && m_options.timeOrigin == 0;
-    if (!m_holdsSerialDates.try_emplace(column, looksSo).first->second || !looksSo)
-        return std::nullopt;
-    const double local = std::round((value - 25569) * 86400e3) / 1e3;
-    return local - localTimeOffset(local - localTimeOffset(local));
-}
-
-void RowCollector::setClock(Column column, double value)
-{
-    const std::string& name = m_meanings[column].name;
-    const bool isSure = m_meanings[column].role == ColumnMeaning::Role::Time;
-    const auto clock = asUnixSeconds(value);
-    const auto date = clock ? std::nullopt : asSerialDate(column, value);
-    const bool takesDate = date && (isSure || contains(lowerCase(name), "date"));
-    if (date && !m_remarkedOn.contains(column))
-        remarkOnce(column,
-                   fmt::format("the {} {} looks like a spreadsheet's date, {}, {}", name, value,
-                               localTimeText(*date, "%F %R"),
-                               takesDate ? "and is read as one"
-                                         : "but may be a duration; head the column 'timestamp' if it is a date"));
-    if (clock || takesDate) {
-        m_numbers.time = clock ? *clock : *date;
-    } else if (isSure) {
-        m_numbers.time = std::isfinite(value) ? m_options.timeOrigin + value : notANumber;
-    } else if (m_options.timeIsElapsed && std::isfinite(value)) {
-        m_earlierLaunches += value < m_lastElapsed ? m_lastElapsed : 0;
-        m_lastElapsed = value;
-        m_numbers.time = m_earlierLaunches + value;
-    } else {
-        m_numbers.values.emplace_back(column, value);
-    }
-}
-
 void RowCollector::setSpecial(Column column, double value, std::string_view written)
 {
     using enum ColumnMeaning::Role;
@@ -122,7 +103,7 @@ void RowCollector::setSpecial(Column column, double value, std::string_view writ
         setClock(column, value);
         break;
     case Run:
-        m_row.run = trimmed(written);
+        setKey(column, value, lowerCase(m_meanings[column].name) == "run" ? trimmed(written) : "");
         break;
     case TotalSteps:
         m_row.totalSteps = wholeStep(value);
@@ -138,21 +119,21 @@ void RowCollector::setText(Column column, std::string_view text)
     text = trimmed(text);
     if (column == NameIndex::none || text.empty())
         return;
-    const ColumnMeaning& meaning = m_meanings[column];
-    if (meaning.role == Run)
-        m_row.run = asUtf8(unescapeFormula(text.substr(0, limits::nameBytes)));
-    else if (meaning.role == Time || meaning.role == MaybeTime)
+    const ColumnMeaning::Role role = m_meanings[column].role;
+    const ColumnState& state = m_columns[column];
+    if (role != Metric && role != Run && labelsSummaryRow(text))
+        m_row.isSummary = true;
+    else if (role == Run)
+        setKey(column, 0, text);
+    else if (role == Time || role == MaybeTime)
         setTime(column, text);
-    else if (meaning.role == Step || meaning.role == Epoch)
+    else if (role == Step || role == Epoch)
         setAxisText(column, text);
     else if (marksAbandonedRows(column))
         m_row.isAbandoned = lowerCase(text) == "true";
-    else if (const std::string name = lowerCase(meaning.name); isOneOf(name, {"metric", "tag", "key", "name"}))
-        m_row.label = text;
-    else if (isOneOf(name, {"split", "phase", "mode", "stage"}))
-        m_row.split = text.substr(0, limits::nameBytes);
-    else if (meaning.role == Metric)
-        noteStrayText(column, text);
+    else if (role == Metric)
+        m_row.texts.push_back({column, state.traits.ofText, 0,
+                               std::string(text.substr(0, state.traits.namesMetric ? limits::nameBytes + 1 : 256))});
 }
 
 /// Stepwatch's export puts that column after the step and the time. Elsewhere the word may mean anything.
@@ -164,66 +145,106 @@ bool RowCollector::marksAbandonedRows(Column column) const
            });
 }
 
-void RowCollector::storeAbandonedRow(MetricTable& metrics, Step step) const
-{
-    for (const auto& [column, value] : m_numbers.values)
-        metrics.addAbandoned(m_meanings[column].name, {step, value, m_numbers.time});
-    if (m_numbers.epoch && m_numbers.epochName)
-        metrics.addAbandoned(m_meanings[*m_numbers.epochName].name, {step, *m_numbers.epoch, m_numbers.time});
-}
-
+/// Reads a step or an epoch that is written with its total, as `10/438` is.
 void RowCollector::setAxisText(Column column, std::string_view text)
 {
     const std::size_t slash = text.find('/');
     const auto count = parseInteger(trimmed(text.substr(0, slash)));
-    if (count && slash != std::string_view::npos && parseInteger(trimmed(text.substr(slash + 1))))
+    const auto total = slash == std::string_view::npos ? std::nullopt : parseInteger(trimmed(text.substr(slash + 1)));
+    if (count && total)
         setSpecial(column, static_cast<double>(*count), text.substr(0, slash));
     else
         m_row.fault = fmt::format("the {} '{}' is not a whole number, so the row is left out", m_meanings[column].name,
                                   excerpt(text));
+    // Under other names, the total may be that of one epoch.
+    if (count && total && containsAny(m_meanings[column].name, {"global", "max_steps"}))
+        m_row.totalSteps = total;
 }
 
-void RowCollector::setTime(Column column, std::string_view text)
+/// Settles the row's counter once all its cells are set. A table with no step or epoch may have a column such as
+/// `episode`. In a row that `mayBeSettings`, `episodes` is more likely a total.
+void RowCollector::chooseCounter(bool mayBeSettings)
 {
-    // Under `time` there may as well be a duration, such as `0:12:05` or `3 days, 1:00:00`.
-    const auto hasYear = [&] { return contains(text, "/") || containsAny(text, {".20", " 20", "-20"}); };
-    if (const auto time = parseIsoTime(text))
-        m_numbers.time = *time;
-    else if (!setYearLastTime(column, text) && std::ranges::any_of(text, isDigit) &&
-             (m_meanings[column].role == ColumnMeaning::Role::Time || hasYear()))
-        remarkOnce(column,
-                   fmt::format("the {} '{}' is not a date like 2026-01-31 14:00:00; such rows are read without a time",
-                               m_meanings[column].name, excerpt(text)));
-}
-
-bool RowCollector::setYearLastTime(Column column, std::string_view text)
-{
-    using enum DateOrder;
-    const auto time = parseYearLastTime(text, m_options.dateOrder.value_or(DayFirst));
-    const auto other = m_options.dateOrder ? time : parseYearLastTime(text, MonthFirst);
-    if (time == other)
-        m_numbers.time = time.value_or(m_numbers.time);
-    else if (!time || !other)
-        improveOptions().dateOrder = time ? DayFirst : MonthFirst;
-    else
-        remarkOnce(column, fmt::format("the {} '{}' may start with the day or the month, and nothing in the file says "
-                                       "which; such rows are read without a time",
-                                       m_meanings[column].name, excerpt(text)));
-    return time || other;
-}
-
-void RowCollector::noteStrayText(Column column, std::string_view text)
-{
-    // A word such as `NA` means "no value". A cell with digits (also full-width ones) or `#DIV/0!` was meant as a
-    // number.
-    if (m_remarkedOn.contains(column) ||
-        !(std::ranges::any_of(text, isDigit) || text.starts_with('#') || contains(text, "\xEF\xBC")))
+    std::optional<Counter>& counter = m_numbers.counter;
+    if (counter && m_chosenStep && counter->name != *m_chosenStep) {
+        if (!m_meanings[counter->name].isToolsOwn)
+            m_numbers.values.emplace_back(counter->name, static_cast<double>(counter->count));
+        counter.reset();
+    }
+    const bool hasAxis = counter || m_numbers.epoch;
+    if (TablePlan* const next = hasAxis && m_guessedStep ? reviseShape() : nullptr)
+        next->guessesCounter = false;
+    if (hasAxis || (m_sawAxis && !m_guessedStep) || m_options.adjust || !m_options.shape.guessesCounter ||
+        (m_options.choice && m_options.choice->stepFrom == ReadingChoice::byPosition))
         return;
-    const auto part = m_parts.find(m_row.run);
-    if (part != m_parts.end() && part->second.placer.hasStored(column))
+    int best = ColumnTraits::noCounter;
+    for (const auto& [column, value] : m_numbers.values) {
+        const ColumnTraits& traits = m_columns[column].traits;
+        const bool fits = m_guessedStep ? column == *m_guessedStep
+                                        : traits.counterRank < best && !(mayBeSettings && traits.mayBeTotal);
+        if (const auto step = fits ? wholeStep(value) : std::nullopt) {
+            counter = Counter{.count = *step, .name = column};
+            best = traits.counterRank;
+        }
+    }
+    if (counter)
+        m_guessedStep = counter->name;
+}
+
+void RowCollector::noteNumericColumns()
+{
+    const auto note = [&](Column column, double value) {
+        ColumnState& state = m_columns[column];
+        state.hasNumbers = true;
+        const KeyKind kind = state.traits.ofNumber;
+        if (kind >= KeyKind::Unknown && !m_names[column].measured && wholeStep(value))
+            offer(m_contents.alternatives.steps, column);
+        if (kind < KeyKind::Unknown || (kind == KeyKind::Unknown && wholeStep(value)))
+            offer(m_contents.alternatives.splits, column);
+        if (state.strayTexts == 0)
+            return;
+        m_contents.tally.leaveOut(notPlainNumbers, state.firstStrayText, state.strayTexts);
+        remarkOnce(column, "further up, " + strayTextRemark(m_meanings[column].name, state.firstStrayText));
+    };
+    for (const auto& [column, value] : m_numbers.values) {
+        if (!m_columns[column].hasNumbers) [[unlikely]]
+            note(column, value);
+        m_hasRanks = m_hasRanks || (column == m_names.rankName() && value == 0);
+    }
+    if (m_numbers.epochName && !m_columns[*m_numbers.epochName].hasNumbers)
+        note(*m_numbers.epochName, m_numbers.epoch.value_or(0));
+}
+
+/// Finds the row's split, and the cells that were meant as numbers.
+void RowCollector::noteTexts()
+{
+    for (const KeyCell& cell : m_row.texts) {
+        ColumnState& state = m_columns[cell.column];
+        if (cell.kind == KeyKind::Split)
+            m_numbers.label = splitNamedIn(cell.text);
+        if (!state.hasText && !state.hasNumbers && !m_names[cell.column].measured && !state.traits.isValue)
+            offer(m_contents.alternatives.splits, cell.column);
+        state.hasText = true;
+        if (cell.kind <= KeyKind::Split || state.traits.namesMetric || meansNoValue(cell.text))
+            continue;
+        // A cell with digits (also full-width ones) or `#DIV/0!` was meant as a number, and so was any in a result's
+        // column.
+        if (!m_names[cell.column].measured && !state.traits.isValue && std::ranges::none_of(cell.text, isDigit) &&
+            !cell.text.starts_with('#') && !contains(cell.text, "\xEF\xBC"))
+            continue;
+        if (state.hasNumbers)
+            leaveOutText(cell.column, cell.text);
+        else if (++state.strayTexts == 1)
+            state.firstStrayText = excerpt(cell.text);
+    }
+}
+
+void RowCollector::leaveOutText(Column column, std::string_view text)
+{
+    m_contents.tally.leaveOut(notPlainNumbers, text);
+    m_row.hasStrayText = true;
+    if (column != NameIndex::none && !m_remarkedOn.contains(column))
         remarkOnce(column, strayTextRemark(m_meanings[column].name, text));
-    else if (!m_strayTexts.contains(column))
-        m_strayTexts.emplace(column, excerpt(text));
 }
 
 void RowCollector::remarkOnce(Column column, std::string remark)
@@ -234,112 +255,59 @@ void RowCollector::remarkOnce(Column column, std::string remark)
     }
 }
 
-RowCollector::Part& RowCollector::addPart(const std::string& run, ParsedRun& parsedRun)
+void RowCollector::leaveOutRow(std::string_view reason)
 {
-    return m_parts.emplace(run, Part{&parsedRun, {RowPlacer::Origin::Table, parsedRun, m_options.plan, m_names}})
-        .first->second;
+    for (const auto& [column, value] : m_numbers.values)
+        m_contents.tally.leaveOutValue(reason, m_meanings[column].name, value);
 }
 
-RowCollector::Part* RowCollector::partOfRow()
+/// Whether the row is a footer such as `Total`. In a column of text the word may be an ordinary value, so it counts
+/// only if the row lacks the step that others have, or the column is otherwise numeric.
+bool RowCollector::isSummaryRow() const
 {
-    if (const auto known = m_parts.find(m_row.run); known != m_parts.end())
-        return &known->second;
-    if (m_parts.size() == limits::runsPerFile)
-        return nullptr;
-    Part& part = addPart(m_row.run, m_contents.parsedRuns.emplace_back());
-    part.parsedRun->part = m_row.run;
-    if (m_settings)
-        part.parsedRun->editDetails().config = m_settings;
-    if (!m_row.run.empty())
-        part.parsedRun->editDetails().ownName = m_row.run;
-    return &part;
-}
-
-/// Training and validation rows with the same names would replace each other's points.
-void RowCollector::checkSplit(Part& part)
-{
-    part.lastCells.resize(m_meanings.size());
-    const Step written = m_numbers.counter ? m_numbers.counter->count : clampedStep(m_numbers.epoch.value_or(0));
-    const bool hasStep = m_numbers.counter || m_numbers.epoch;
-    for (const auto& [column, value] : m_numbers.values) {
-        const LastCell before = std::exchange(part.lastCells[column], {written, part.placer.step(), m_row.split});
-        if (hasStep && written == before.written && part.placer.step() == before.placed && !before.split.empty() &&
-            before.split != m_row.split && (!m_row.label.empty() || soundsLogged(m_meanings[column].name)))
-            improveOptions().splitLeadsNames = true;
-    }
-}
-
-/// A long table's label and a row's split make names that no header has. Each gets a column of its own.
-void RowCollector::renameValues()
-{
-    const std::string prefix = m_options.splitLeadsNames && !m_row.split.empty() ? m_row.split + "/" : "";
-    for (auto& [index, value] : m_numbers.values) {
-        const bool isLabelled = !m_row.label.empty() && lowerCase(m_meanings[index].name) == "value";
-        if (!isLabelled && (prefix.empty() || m_meanings[index].role != ColumnMeaning::Role::Metric))
-            continue;
-        const std::string name = prefix + (isLabelled ? m_row.label : m_meanings[index].name);
-        const std::string header = "\n" + name;
-        index = m_headers.find(header);
-        if (index == NameIndex::none && m_headers.size() <= limits::metricsPerRun + 64) {
-            m_meanings.push_back({.name = name});
-            m_names.add(name);
-            index = m_headers.add(header);
-        }
-    }
-    std::erase_if(m_numbers.values, [](const auto& item) { return item.first == NameIndex::none; });
+    if (m_row.isSummary || m_numbers.counter || m_numbers.epoch)
+        return m_row.isSummary;
+    const auto labelsIt = [&](const KeyCell& cell) {
+        return labelsSummaryRow(cell.text) && (m_columns[cell.column].hasNumbers ||
+                                               (m_sawAxis && containsAny(lowerCase(cell.text), {"total", "sum"})));
+    };
+    return std::ranges::any_of(m_row.texts, labelsIt) || std::ranges::any_of(m_row.keys, labelsIt);
 }
 
 std::string RowCollector::storeRow()
 {
-    if (!m_row.fault.empty() && !m_numbers.counter)
+    m_plain = {};
+    if (m_row.numbersWithoutColumn > 0)
+        m_contents.tally.leaveOut("their columns are past the limit on metrics", "", m_row.numbersWithoutColumn);
+    if (isSummaryRow()) {
+        leaveOutRow("their row sums up the others");
+        return {};
+    }
+    if (!m_row.fault.empty() && !m_numbers.counter) {
+        leaveOutRow("the step of their row is not a whole number");
         return m_row.fault;
+    }
+    m_sawAxis = m_sawAxis || m_numbers.counter || m_numbers.epoch;
+    noteNumericColumns();
+    noteTexts();
     if (m_numbers.values.empty() && !m_numbers.epoch)
         return std::move(m_row.remark);
-    Part* const part = partOfRow();
-    if (part == nullptr)
-        return fmt::format("more than {} runs in one file, which is the limit", groupedNumber(limits::runsPerFile));
-    if (m_row.isAbandoned && m_numbers.counter) {
-        storeAbandonedRow(part->parsedRun->metrics, m_numbers.counter->count);
-        return std::move(m_row.remark);
+    Group* const group = groupOfRow();
+    if (group == nullptr) {
+        leaveOutRow("their rows are past the limit on runs or on metrics");
+        return m_row.fault;
     }
-    if (m_row.totalSteps && m_row.totalSteps != part->parsedRun->details().totalSteps)
-        part->parsedRun->editDetails().totalSteps = m_row.totalSteps;
-    if (!m_row.split.empty() || !m_row.label.empty()) {
-        m_numbers.label = splitNamedIn(m_row.split);
-        renameValues();
-    }
-    if (part->placer.add(m_numbers) == RowPlacer::Verdict::StoredAtEarlierStep && !m_numbers.values.empty() &&
-        !m_remarkedOnMissingStep) {
-        m_remarkedOnMissingStep = true;
-        m_row.remark = "this row has no step; such rows are placed at the step of the row before";
-    }
-    if (part->placer.ranksDiffer() && !m_remarkedOnRanks) {
-        m_remarkedOnRanks = true;
-        m_row.remark = RankFilter::remark;
-    }
-    if (!m_row.split.empty() && !m_options.splitLeadsNames)
-        checkSplit(*part);
-    if (m_options.plan.revised)
-        improveOptions().plan = m_options.plan.forNextReading();
-    std::erase_if(m_strayTexts, [&](const auto& stray) {
-        const bool holdsNumbers = part->placer.hasStored(stray.first);
-        if (holdsNumbers)
-            remarkOnce(stray.first, "further up, " + strayTextRemark(m_meanings[stray.first].name, stray.second));
-        return holdsNumbers;
-    });
-    const bool isRenamed = !m_row.label.empty() || (m_options.splitLeadsNames && !m_row.split.empty());
-    if (part->placer.wasPlain() && m_numbers.counter && !isRenamed && m_row.remark.empty() && m_row.fault.empty())
-        m_plain = {part, m_numbers.counter->name, m_numbers.values.size(), !std::isnan(m_numbers.time),
-                   m_numbers.epoch.has_value()};
+    if (m_row.totalSteps && m_row.totalSteps != group->parsedRun.details().totalSteps)
+        group->parsedRun.editDetails().totalSteps = m_row.totalSteps;
+    storeIn(*group);
     return std::move(m_row.remark);
 }
 
 std::string RowCollector::endRow()
 {
-    m_plain = {};
+    chooseCounter(false);
     std::string remark = storeRow();
-    m_row = {};
-    m_numbers.clear();
+    clearRow();
     return remark;
 }
 
@@ -348,77 +316,15 @@ void RowCollector::dropRow()
     if (m_row.remarkedOn)
         m_remarkedOn.erase(*m_row.remarkedOn);
     m_plain = {};
-    m_row = {};
+    clearRow();
+}
+
+void RowCollector::clearRow()
+{
+    m_row.keys.clear();
+    m_row.texts.clear();
+    m_row = {.keys = std::move(m_row.keys), .texts = std::move(m_row.texts)};
     m_numbers.clear();
-}
-
-bool RowCollector::isSettingsRow(std::span<const JsonField> fields)
-{
-    if (m_numbers.counter || m_numbers.epoch) {
-        if (!m_sawAxis && m_sawJsonWithoutAxis && !m_sawMeasureWithoutAxis)
-            improveOptions().opensWithSettings = true;
-        m_sawAxis = true;
-        return false;
-    }
-    if (m_options.opensWithSettings && !m_sawAxis)
-        return true;
-    const auto isSetting = [](const JsonField& field) {
-        const std::size_t slash = field.name.find('/');
-        return slash != std::string_view::npos && isSettingsKey(field.name.substr(0, slash));
-    };
-    const auto isMeasure = [&](const JsonField& field) {
-        return !isSetting(field) && field.value() && soundsLogged(field.name);
-    };
-    if (std::ranges::any_of(fields, isSetting) && std::ranges::none_of(fields, isMeasure))
-        return true;
-    m_sawJsonWithoutAxis = true;
-    m_sawMeasureWithoutAxis = m_sawMeasureWithoutAxis || std::ranges::any_of(fields, isMeasure);
-    return false;
-}
-
-void RowCollector::addSettings(std::string_view object)
-{
-    auto settings = object.size() <= limits::configBytes ? parseJson(object) : failure("");
-    if (!settings)
-        return;
-    const bool isWrapped =
-        settings->size() == 1 && isSettingsKey(settings->begin().key()) && settings->front().is_object();
-    m_settings = std::make_shared<const Json>(redactedJson(std::move(isWrapped ? settings->front() : *settings)));
-    if (const auto part = m_parts.find(m_row.run); part != m_parts.end())
-        part->second.parsedRun->editDetails().config = m_settings;
-}
-
-std::string RowCollector::addRow(std::span<const JsonField> fields, std::string_view object)
-{
-    if (fields.size() > maximumCells) {
-        dropRow();
-        return tooManyColumns();
-    }
-    m_row.isAbandoned = isAbandonedRow(object);
-    for (const JsonField& field : fields) {
-        const Column index = column(field.name);
-        if (const auto number = field.isText ? field.value() : field.number) {
-            setNumber(index, *number, field.text);
-            continue;
-        }
-        // Under other names, text such as `0,1` is as likely a list of devices.
-        const SpelledNumber spelled = soundsLikeMetric(field.name) ? SpelledNumber::read(field.text) : SpelledNumber();
-        if (spelled.isAmbiguous())
-            remarkOnce(index, strayTextRemark(field.name, field.text));
-        else if (spelled)
-            setNumber(index, spelled.withPoint.value_or(spelled.withComma.value_or(0)), field.text);
-        else
-            setText(index, field.text);
-    }
-    if (object.empty() || !m_row.fault.empty() || !isSettingsRow(fields)) {
-        std::string remark = endRow();
-        if (m_options.onObject && !m_contents.parsedRuns.empty())
-            m_options.onObject(object, m_contents.parsedRuns.back());
-        return remark;
-    }
-    addSettings(object);
-    dropRow();
-    return {};
 }
 
 } // namespace stepwatch

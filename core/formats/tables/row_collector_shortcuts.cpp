@@ -11,12 +11,19 @@ std::optional<RowRoute::Slot> RowCollector::slotFor(const Cell& cell) const
     using Rule = RowRoute::Rule;
     const ColumnMeaning& meaning = m_meanings[cell.column];
     const auto stored = [&](Rule rule) {
-        return RowRoute::Slot{cell.written, rule, m_plain.part->placer.metricOf(cell.column)};
+        const Group& group = *m_plain.group;
+        const auto renamed = group.ids.find(cell.column);
+        const NameId name = group.prefix.empty()         ? cell.column
+                            : renamed == group.ids.end() ? NameIndex::none
+                                                         : renamed->second;
+        return RowRoute::Slot{cell.written, rule, group.placer.metricOf(name)};
     };
     const auto unstored = [&](Rule rule) { return RowRoute::Slot{cell.written, rule}; };
     switch (meaning.role) {
     case Role::Metric:
-        return stored(Rule::Any);
+        return stored(cell.column == m_plain.counter ? Rule::Step : Rule::Any);
+    case Role::Run:
+        return wholeStep(cell.value) ? std::optional(unstored(Rule::SameWhole)) : std::nullopt;
     case Role::Step:
         return cell.column != m_plain.counter ? stored(Rule::Whole)
                : meaning.isToolsOwn           ? stored(Rule::Step)
@@ -41,9 +48,9 @@ std::optional<RowRoute::Slot> RowCollector::slotFor(const Cell& cell) const
 
 std::optional<RowRoute> RowCollector::routeOf(std::string_view line, std::span<const Cell> cells) const
 {
-    if (m_plain.part == nullptr || m_options.onObject)
+    if (m_plain.group == nullptr || m_options.onObject)
         return std::nullopt;
-    RowRoute route{line, &m_plain.part->parsedRun->metrics, m_plain.part->placer.step()};
+    RowRoute route{line, &m_plain.group->parsedRun.metrics, m_plain.group->placer.step()};
     route.slots.reserve(cells.size());
     std::size_t values = 0;
     std::size_t epochs = 0;
@@ -66,13 +73,22 @@ std::optional<RowRoute> RowCollector::routeOf(std::string_view line, std::span<c
 
 void RowCollector::transfer(StateArchive& archive)
 {
-    archive(m_options.plan, m_options.splitLeadsNames, m_options.opensWithSettings, m_options.dateOrder, m_headers,
-            m_meanings, m_names, m_holdsSerialDates, m_lastElapsed, m_earlierLaunches, m_strayTexts, m_remarkedOn,
-            m_sawAxis, m_sawMeasureWithoutAxis, m_sawJsonWithoutAxis, m_remarkedOnMissingStep, m_remarkedOnRanks);
+    archive(m_options.plan, m_options.shape, m_options.opensWithSettings, m_options.dateOrder, m_headers, m_meanings,
+            m_columns, m_keyValues, m_names, m_chosenStep, m_guessedStep, m_holdsSerialDates, m_lastElapsed,
+            m_earlierLaunches, m_remarkedOn, m_hasValueColumn, m_hasRanks, m_sawAxis, m_sawMeasureWithoutAxis,
+            m_sawJsonWithoutAxis, m_remarkedOnMissingStep, m_remarkedOnRanks, m_remarkedOnRevisions);
     archive.json(m_settings);
-    for (ParsedRun& parsedRun : m_contents.parsedRuns) {
-        Part& part = archive.isLoading() ? addPart(parsedRun.part, parsedRun) : m_parts.at(parsedRun.part);
-        archive(part.placer, part.lastCells);
+    for (ParsedRun& parsedRun : m_contents.parsedRuns)
+        archive(m_parts.try_emplace(parsedRun.part, Part{&parsedRun}).first->second.groups);
+    std::vector<std::tuple<std::string, std::string, std::string>> groups;
+    groups.reserve(m_groups.size());
+    for (const auto& [id, group] : m_groups)
+        groups.emplace_back(id, group.parsedRun.part, group.prefix);
+    archive(groups);
+    for (const auto& [id, run, prefix] : groups) {
+        Group& group =
+            m_groups.try_emplace(id, *m_parts.at(run).parsedRun, prefix, m_options.plan, m_names).first->second;
+        archive(group.prefixedNames, group.ids, group.placer, group.sequences, group.positions, group.storesEpoch);
     }
 }
 

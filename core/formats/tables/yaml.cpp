@@ -93,8 +93,12 @@ private:
 
 Result<Json> parseYaml(const std::string& text)
 {
+    // yaml-cpp does not take a lone carriage return for a line end, though YAML does.
+    std::string lines = text;
+    for (std::size_t at = lines.find('\r'); at != std::string::npos; at = lines.find('\r', at + 1))
+        lines[at] = lines[at + 1] == '\n' ? '\r' : '\n';
     try {
-        return Result<Json>(tl::in_place, YamlConverter().convert(YAML::Load(text), 1));
+        return Result<Json>(tl::in_place, YamlConverter().convert(YAML::Load(lines), 1));
     } catch (const YAML::Exception& error) {
         const std::string cause = error.msg == "bad file" ? "nested too deep" : printable(asUtf8(error.msg));
         return failure(fmt::format("line {}, column {}: {}", error.mark.line + 1, error.mark.column + 1, cause));

@@ -193,7 +193,9 @@ std::unique_ptr<Source> openTrainerState(Candidate& file)
 {
     if (fileNameOf(file.name()) == stateFileName)
         return std::make_unique<TrainerStateSource>(file.folder());
-    if (!file.isNested() && file.text().starts_with('{') && contains(file.text(), "\"log_history\""))
+    // The key must be in the first object: JSON Lines may close with a row that repeats the whole history.
+    const std::string_view first = file.text().substr(0, bracketedLength(file.text()).value_or(std::string_view::npos));
+    if (!file.isNested() && first.starts_with('{') && contains(first, "\"log_history\""))
         return followDocument(file.path(), limits::documentBytes, parseTrainerState);
     return nullptr;
 }

@@ -14,6 +14,24 @@ std::string_view stemOf(std::string_view path)
     return name.substr(0, name.rfind('.'));
 }
 
+/// What tells a source from the others in its folder: `alder` for `alder.csv` and for `alder_step{step}.json`.
+std::string labelOfSource(const Entry& entry)
+{
+    std::string label(stemOf(entry.source->path()));
+    const std::size_t number =
+        entry.format->authority == Authority::StepFiles ? label.find("{step}") : std::string::npos;
+    if (number == std::string::npos)
+        return label;
+    std::string before = label.substr(0, number);
+    before.erase(before.find_last_not_of("-_=. ") + 1);
+    if (lowerCase(before).ends_with("step"))
+        before.resize(before.size() - 4);
+    before.erase(before.find_last_not_of("-_=. ") + 1);
+    label = before + label.substr(number + 6);
+    label.erase(0, label.find_first_not_of("-_=. "));
+    return label.empty() ? "steps" : label;
+}
+
 std::string_view separateRunOf(const Entry& entry)
 {
     return entry.format->separateRunOf != nullptr ? entry.format->separateRunOf(entry.name) : std::string_view();
@@ -32,8 +50,10 @@ public:
     {
         const std::string path = joinPath(sources.folder(), sources.onlyFile());
         m_groups.push_back({path, path, std::string(stemOf(sources.onlyFile()))});
+        m_stepFileStems = std::ranges::count(sources.entries(), Authority::StepFiles,
+                                             [](const auto& entry) { return entry->format->authority; });
         for (const auto& entry : sources.entries()) {
-            const FormatRole role = entry->format->role;
+            const FormatRole role = roleOf(*entry);
             m_isAnchored = m_isAnchored || (role == FormatRole::Anchor && separateRunOf(*entry).empty());
             m_looseRuns += role == FormatRole::Loose ? 1 : 0;
             m_archives += role == FormatRole::Archive ? 1 : 0;
@@ -58,6 +78,13 @@ public:
     }
 
 private:
+    /// Step files with several stems are like so many logs: each is a run, unless something else makes the folder one.
+    FormatRole roleOf(const Entry& entry) const
+    {
+        return entry.format->authority == Authority::StepFiles && m_stepFileStems > 1 ? FormatRole::Loose
+                                                                                      : entry.format->role;
+    }
+
     void findTwins()
     {
         std::vector<Contribution> files;
@@ -88,7 +115,7 @@ private:
                 join(groupOfSubfolder(key, entry), entry, parsedRun);
             } else if (joinsFolder && isFirst) {
                 if (sharesFolder && !m_isAnchored && !isOneFile && !m_firstTwins.contains(entry.source.get()))
-                    m_groups[0].fileLabel = stemOf(entry.source->path());
+                    m_groups[0].fileLabel = labelOfSource(entry);
                 m_groups[0].part = parsedRuns.size() > 1 ? parsedRun.part : m_groups[0].part;
                 join(m_groups[0], entry, parsedRun);
             } else if (const auto twin = m_firstTwins.find(entry.source.get()); twin != m_firstTwins.end()) {
@@ -98,7 +125,7 @@ private:
                 m_groupBySource.emplace(entry.source.get(), m_groups.size());
                 m_groups.push_back({.id = path + "#" + (isFirst ? "" : parsedRun.part),
                                     .path = path,
-                                    .fileLabel = std::string(sharesFolder ? stemOf(path) : ""),
+                                    .fileLabel = sharesFolder ? labelOfSource(entry) : "",
                                     .part = parsedRuns.size() > 1 ? parsedRun.part : "",
                                     .fileIdentity = entry.identity + stableHash(isFirst ? "" : parsedRun.part)});
                 join(m_groups.back(), entry, parsedRun);
@@ -134,6 +161,7 @@ private:
     TextMap<std::size_t> m_groupByKey;
     std::size_t m_looseRuns = 0;
     std::size_t m_archives = 0;
+    std::ptrdiff_t m_stepFileStems = 0;
     bool m_isAnchored = false;
 };
 

@@ -364,7 +364,8 @@ private slots:
         QCOMPARE(file.read(longStillSeconds - 1), "acc 1:1; loss 1:3.25");
         QCOMPARE(file.problems(), "");
         QCOMPARE(file.read(1), counts ? "acc 1:1 2:2; loss 1:3.25 2:2.75" : "acc 1:1; loss 1:3.25");
-        QCOMPARE(file.problems().startsWith("line 2: the last line has no line end"), !counts);
+        QVERIFY(file.problems().startsWith("line 2: the last line has no line end"));
+        QVERIFY(file.problems().endsWith(counts ? "taken as it stands" : "held back"));
     }
 
     void undoesALastLineThatGoesOnAfterAll()

@@ -220,7 +220,7 @@ private slots:
         FollowedFile whole("log.csv", "step,loss\n1,3.25\n2,2.75");
         whole.read();
         QCOMPARE(whole.read(longStillSeconds), "loss 1:3.25 2:2.75");
-        QCOMPARE(whole.problems(), "");
+        QVERIFY(whole.problems().endsWith("it is taken as it stands"));
         FollowedFile cut("log.csv", "loss,step\n3,10\n2,2");
         cut.read();
         QCOMPARE(cut.read(longStillSeconds), "loss 10:3");

@@ -52,7 +52,7 @@ void addTableRows()
     row("a spoilt first cell is no comment", "a,b,step\n3,1,1\n#N/A,2,2\n#9,9,3\n", "a 1:3; b 1:1 2:2",
         "line 3: '#N/A' under 'a'");
     row("a spoilt first number", "step,a\n1,about 3\n2,2\n", "a 2:2", "'about 3' under 'a'");
-    row("a footer is no epoch", "epoch,a\n5,3\nmean,9\n", "a 5:3", "line 3: the epoch 'mean'");
+    row("a footer is no epoch", "epoch,a\n5,3\nbest,9\n", "a 5:3", "line 3: the epoch 'best'");
     row("an epoch out of a total", "epoch,a\n5/9,3\n", "a 5:3");
     row("too many cells", "step,a\n1,3\n2,23,4\n", "a 1:3", "line 3: 3 cells");
 }

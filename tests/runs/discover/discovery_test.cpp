@@ -30,6 +30,15 @@ private slots:
         QCOMPARE(viewing.poll(1), "a: 1-2=1");
     }
 
+    void stepFilesWithDifferentStemsAreDifferentRuns()
+    {
+        Viewing viewing(Files{{"alder_step1.json", lossOf(4)}, {"alder_step2.json", lossOf(3)}});
+        QCOMPARE(viewing.poll(), "a: 1=4 2=3");
+        Viewing two(Files{{"alder_step1.json", lossOf(4)}, {"birch_step1.json", lossOf(6)}});
+        const QString runs = two.poll();
+        QVERIFY2(runs.contains("a/alder: 1=4") && runs.contains("a/birch: 1=6"), qPrintable(runs));
+    }
+
     void aSlowlyDeletedRunKeepsItsCurves()
     {
         Viewing viewing(Files{{stepFile(1), lossOf(1)}, {"step1/config.json", "{}"}});
