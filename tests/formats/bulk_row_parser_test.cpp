@@ -107,6 +107,12 @@ private slots:
         QTest::newRow("another run") << "run,step,loss"
                                      << "1,%1,2"
                                      << "2,%1,2";
+        QTest::newRow("another seed") << "seed,step,loss"
+                                      << "1,%1,2"
+                                      << "2,29,3";
+        QTest::newRow("a guessed counter") << "episode,loss"
+                                           << "%1,2"
+                                           << "29,3";
         QTest::newRow("another rank") << "rank,step,loss"
                                       << "0,%1,2"
                                       << "1,%1,3";

@@ -91,6 +91,18 @@ ColumnTraits ColumnTraits::of(std::string_view name)
     return traits;
 }
 
+bool countsResults(std::span<const std::string> names)
+{
+    const auto isCounter = [](const std::string& name) {
+        return ColumnTraits::of(name).counterRank != ColumnTraits::noCounter;
+    };
+    const auto isResult = [](const std::string& name) {
+        const MetricRole role = roleByName(name);
+        return role == MetricRole::Loss || role == MetricRole::Error || role == MetricRole::Reward;
+    };
+    return std::ranges::any_of(names, isCounter) && std::ranges::any_of(names, isResult);
+}
+
 bool isSettingsKey(std::string_view key)
 {
     return isOneOf(key, {"config", "cfg", "args", "hparams", "hyperparameters", "hyperparams", "settings"});

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <span>
+#include <string>
 #include <string_view>
 
 namespace stepwatch {
@@ -36,6 +38,9 @@ struct ColumnTraits {
         archive(ofText, ofNumber, counterRank, mayBeTotal, namesMetric, isValue);
     }
 };
+
+/// Whether the names hold both a counter such as `episode` and a loss, an error or a reward.
+bool countsResults(std::span<const std::string> names);
 
 /// Whether a key of JSON, such as `config` or `args`, holds settings.
 bool isSettingsKey(std::string_view key);

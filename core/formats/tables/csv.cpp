@@ -73,7 +73,7 @@ std::unique_ptr<Source> openCsv(Candidate& file)
     const std::vector<std::string>& header = trial.header();
     const bool hasAxis = std::ranges::any_of(header, isAxisColumn);
     const bool isMonitors = file.text().starts_with("#{") && contains(file.text().substr(0, 256), "\"t_start\"");
-    const bool hasMetric = isMonitors || std::ranges::any_of(header, soundsLikeMetric);
+    const bool hasMetric = isMonitors || std::ranges::any_of(header, soundsLikeMetric) || countsResults(header);
     // If the header gives no evidence, a name such as `curve` or `history` proves little, and a log has few text cells.
     const bool isLogByName =
         isNamedLikeLog(file.name()) &&

@@ -2,6 +2,7 @@
 
 #include "stepwatch/base/json/json_reader.h"
 #include "stepwatch/formats/steps/column_names.h"
+#include "stepwatch/formats/tables/column_traits.h"
 #include "stepwatch/formats/tables/json_fields.h"
 #include "stepwatch/formats/tables/json_slips.h"
 
@@ -14,6 +15,7 @@ bool isMetricRow(std::span<const JsonField> fields, const Candidate& file)
     bool hasMetricName = false;
     std::size_t numbers = 0;
     std::size_t proseBytes = 0;
+    std::vector<std::string> names;
     for (const JsonField& field : fields) {
         if (!field.value()) {
             proseBytes += field.text.size();
@@ -24,7 +26,10 @@ bool isMetricRow(std::span<const JsonField> fields, const Candidate& file)
         hasAxis = hasAxis || isAxis;
         hasMetricName = hasMetricName || soundsLikeMetric(field.name);
         numbers += isAxis ? 0 : 1;
+        if (!hasMetricName)
+            names.emplace_back(field.name);
     }
+    hasMetricName = hasMetricName || (!hasAxis && countsResults(names));
     const bool mostlyNumbers = proseBytes < 100 + 20 * numbers;
     return numbers > 0 && (file.chosen() || (hasAxis && hasMetricName) ||
                            (mostlyNumbers && (hasAxis || hasMetricName || isNamedLikeLog(file.name()))));

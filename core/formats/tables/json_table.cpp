@@ -137,8 +137,9 @@ bool looksLikeCurves(const JsonTable& table, const Candidate& file, bool isBesid
     std::size_t numbers = 0;
     std::size_t texts = 0;
     for (const auto& [column, value] : table.rows.front().cells) {
-        const std::string name = joinPath(table.prefix, table.columns[column]);
-        const bool isResult = (value->is_number() || value->is_null()) &&
+        const bool isLabel = value->is_string() && ColumnTraits::of(table.columns[column]).namesMetric;
+        const std::string name = joinPath(table.prefix, isLabel ? value->get<std::string>() : table.columns[column]);
+        const bool isResult = (value->is_number() || value->is_null() || isLabel) &&
                               (soundsMeasured(name) || soundsLikeMetric(name)) &&
                               !hasWord(name, {"class", "classes", "sample", "samples", "example", "fold", "folds"});
         hasResult = hasResult || isResult;
@@ -149,6 +150,8 @@ bool looksLikeCurves(const JsonTable& table, const Candidate& file, bool isBesid
         texts += value->is_string() ? 1 : 0;
     }
     const bool isLog = isNamedLikeLog(file.name());
+    if (table.rows.size() > 1 && countsResults(table.columns))
+        return true;
     if (file.chosen() || hasAxisColumn(table))
         return numbers > 0 && (file.chosen() || hasResult || (isLog && !isBesideResults));
     // Classes are numbered from 0 or 1, one by one.
@@ -158,6 +161,16 @@ bool looksLikeCurves(const JsonTable& table, const Candidate& file, bool isBesid
            (hasTrainingsResult || (hasResult && !isBesideResults &&
                                    (skipsNumbers || table.isOfLists || table.indexName == "epoch" ||
                                     hasWord(file.name(), {"history", "log", "curve", "curves"}))));
+}
+
+/// The start of a large frame may hold nothing but its steps, or its column names and its index.
+bool opensLargeFrame(const Json& start, const JsonShapes& shapes)
+{
+    const Json& names = member(start, "columns");
+    if (names.is_array() && start.contains("index"))
+        return std::any_of(names.begin(), names.end(),
+                           [](const Json& name) { return soundsLikeMetric(displayText(name)); });
+    return shapes.tables.size() == 1 && shapes.tables[0].columns.size() <= 2 && hasAxisColumn(shapes.tables[0]);
 }
 
 /// Whether the document is for the `disco` format, which also reads a flat Keras history.
@@ -196,12 +209,9 @@ std::unique_ptr<Source> openJsonTable(Candidate& file)
     };
     const bool isBesideResults = hasSingle(soundsMeasured);
     const bool couldBeRow = hasSingle(isAxisColumn) && text.ends_with('\n') && !contains(trimmed(text), "\n");
+    const auto isCurves = [&](const JsonTable& table) { return looksLikeCurves(table, file, isBesideResults); };
     if (couldBeRow || isDiscosDocument(*start, shapes) ||
-        std::ranges::none_of(shapes.tables, [&](const JsonTable& table) {
-            // In a large frame, the start may hold nothing but the steps.
-            return looksLikeCurves(table, file, isBesideResults) ||
-                   (!file.isSmall() && shapes.tables.size() == 1 && table.columns.size() <= 2 && hasAxisColumn(table));
-        }))
+        !(std::ranges::any_of(shapes.tables, isCurves) || (!file.isSmall() && opensLargeFrame(*start, shapes))))
         return nullptr;
     return followDocument(file.path(), limits::documentBytes,
                           [stem, choice = file.choice()](const std::string& whole, Contents& contents) {

@@ -133,9 +133,10 @@ private:
         std::unordered_map<Column, NameId> ids; ///< Each column's place in `prefixedNames`.
         const NameBook& names;
         RowPlacer placer;
-        std::unordered_map<Column, RowSequence> sequences = {}; ///< By the column of the rows' main result.
-        std::unordered_map<Column, Step> positions = {};        ///< Likewise, for the rows that go by position.
-        bool storesEpoch = true; ///< Of the groups that have a prefix, only a run's first does.
+        /// By the column of the rows' main result, and by whether they have a counter and an epoch.
+        std::map<std::tuple<Column, bool, bool>, RowSequence> sequences = {};
+        std::unordered_map<Column, Step> positions = {}; ///< By the main result's column, for rows that go by position.
+        bool storesEpoch = true;                         ///< Of the groups that have a prefix, only a run's first does.
     };
 
     struct Part {

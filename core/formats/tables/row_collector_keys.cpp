@@ -36,6 +36,8 @@ void RowCollector::beginTable(std::string run, std::string prefix)
     m_tableRun = std::move(run);
     m_tablePrefix = std::move(prefix);
     ++m_table;
+    m_guessedStep.reset();
+    m_sawAxis = false;
 }
 
 void RowCollector::setKey(Column column, double number, std::string_view text)
@@ -185,7 +187,7 @@ const RowSequence* RowCollector::inferShape(Group& group, Column main)
         else if (const KeyKind kind = m_columns[column].traits.ofNumber; mayBeKey(column, kind))
             m_outline.cells.push_back({column, kind, value});
     }
-    RowSequence& sequence = group.sequences[main];
+    RowSequence& sequence = group.sequences[{main, m_numbers.counter.has_value(), m_numbers.epoch.has_value()}];
     const bool isSorted = m_options.shape.order == TablePlan::Order::Sorted;
     const RowSequence::Finding finding =
         hasPlace ? sequence.add(m_outline, m_numbers, m_names, isSorted) : sequence.addUncounted(m_outline);

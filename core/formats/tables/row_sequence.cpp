@@ -64,11 +64,19 @@ RowSequence::Finding RowSequence::addUncounted(RowOutline& outline)
 {
     if (m_rows == 0)
         m_first = outline;
-    // A block of several rows has ended, or the first row's training has its next turn.
+    // A block of several rows has ended, or the first row's training has its next turn. If the rows differ in another
+    // word or setting too, each is the summary of an experiment.
     const KeyCell* const key = m_rows < 2 ? nullptr : likeliestDifference(outline, m_last, [&](const KeyCell& cell) {
         const KeyCell* const first = m_first.cellOf(cell.column);
-        return cell.kind <= KeyKind::Training && first != nullptr && (isSteady(cell) || *first == cell);
+        return cell.kind <= KeyKind::Training && first != nullptr && (isSteady(cell) || *first == cell) &&
+               m_varied.size() == m_varied.count(cell.column);
     });
+    for (const KeyCell& cell : outline.cells) {
+        const bool isLabel = cell.kind <= KeyKind::Setting || !cell.text.empty();
+        if (const KeyCell* const before = isLabel ? m_last.cellOf(cell.column) : nullptr;
+            before != nullptr && *before != cell)
+            m_varied.insert(cell.column);
+    }
     const Finding finding = key != nullptr ? Finding{FindingKind::Key, key->column} : Finding();
     ++m_rows;
     std::swap(m_last, outline);
@@ -84,6 +92,11 @@ void RowSequence::noteTrends(const Row& row, const NameBook& names)
         Trend& trend = m_trends.try_emplace(name, Trend{value}).first->second;
         trend = {value, trend.rose || value > trend.last, trend.fell || value < trend.last};
     }
+}
+
+bool RowSequence::hasMonotonicResult() const
+{
+    return std::ranges::any_of(m_trends, [](const auto& item) { return item.second.rose != item.second.fell; });
 }
 
 /// Whether the cell's column was the same in the first row as in the last.
@@ -166,7 +179,8 @@ RowSequence::Finding RowSequence::judgeRise(const RowOutline& outline, const Row
             split != outline.cells.end())
             return {FindingKind::Key, split->column};
     }
-    if (m_isMostlyDistinct || m_rises < m_shared + convincingRises)
+    // Rows are parsed in bulk only from here on, so an ordinary table is let through early.
+    if (m_isMostlyDistinct || m_rises < (m_shared == 0 && !hasMonotonicResult() ? 4 : m_shared + convincingRises))
         return {};
     m_isMostlyDistinct = true;
     m_trends.clear();
@@ -198,9 +212,7 @@ RowSequence::Finding RowSequence::judgeFall(const RowOutline& outline, const Row
     ++m_falls;
     m_risesSinceFall = 0;
     // A counter that restarts with each epoch gives too little to go by.
-    const bool isOrderedByResult = !(row.epoch && row.counter) && std::ranges::any_of(m_trends, [](const auto& item) {
-        return item.second.rose != item.second.fell;
-    });
+    const bool isOrderedByResult = !(row.epoch && row.counter) && hasMonotonicResult();
     return {isSorted                           ? FindingKind::Nothing
             : followsFall || isOrderedByResult ? FindingKind::Sorted
                                                : FindingKind::Clash};

@@ -76,8 +76,9 @@ public:
     template <typename Archive>
     void serialize(Archive& archive)
     {
-        archive(m_first, m_last, m_firstAtStep, m_suspects, m_trends, m_rowsByPlace, m_cellCounts, m_rows, m_rises,
-                m_falls, m_risesSinceFall, m_shared, m_undecided, m_splitChanges, m_trainedTo, m_isMostlyDistinct);
+        archive(m_first, m_last, m_firstAtStep, m_suspects, m_varied, m_trends, m_rowsByPlace, m_cellCounts, m_rows,
+                m_rises, m_falls, m_risesSinceFall, m_shared, m_undecided, m_splitChanges, m_trainedTo,
+                m_isMostlyDistinct);
     }
 
 private:
@@ -103,6 +104,7 @@ private:
     Finding judgeFall(const RowOutline& outline, const Row& row, bool isSorted);
     Finding judgeSorted(const RowOutline& outline);
     void noteTrends(const Row& row, const NameBook& names);
+    bool hasMonotonicResult() const;
     bool isSteady(const KeyCell& cell) const;
     bool keptRising(const KeyCell& cell) const;
 
@@ -110,6 +112,7 @@ private:
     RowOutline m_last;
     std::optional<RowOutline> m_firstAtStep; ///< Set once a second row has the last row's step.
     std::vector<NameId> m_suspects;          ///< The columns that changed with every row at that step.
+    std::set<NameId> m_varied;               ///< In a table with no steps, the words and settings that have changed.
     std::map<NameId, Trend> m_trends;
     std::map<RowOutline::Place, RowOutline> m_rowsByPlace; ///< This and the next are kept only for a sorted table.
     std::map<std::tuple<NameId, std::uint64_t, std::string>, std::size_t> m_cellCounts;

@@ -54,6 +54,10 @@ void addKeyRows()
     row("blocks by split", "split,step,loss\ntrain,1,4\ntrain,2,3\nval,1,6\nval,2,5\n",
         "train/loss 1:4 2:3; val/loss 1:6 2:5");
     row("blocks with no step", "model,loss\na,4\na,3\nb,6\nb,5\n", "a | b: loss 0:4 1:3 | loss 0:6 1:5");
+    row("a row for each experiment", "model,lr,loss\na,1,4\na,2,3\nb,1,6\n", "loss 0:4 1:3 2:6; lr 0:1 1:2 2:1");
+    row("episodes and rewards", "episode,reward\n5,4\n", "episode 5:5; reward 5:4");
+    row("sorted, with a setting", "lr,step,loss\n1,3,1\n2,2,2\n1,1,3\n2,3,4\n1,2,5\n",
+        "lr=1 | lr=2: loss 1:3 2:5 3:1 | loss 2:2 3:4");
     row("a resume on another host", "step,host,loss\n1,a,4\n2,a,3\n1,b,6\n2,b,5\n", "loss 1:6 2:5 (1:4 2:3)");
     row("a resume with free text", "step,saved,loss\n1,a,4\n2,b,3\n1,c,6\n2,d,5\n", "loss 1:6 2:5 (1:4 2:3)");
     row("melt", ",step,variable,value\n0,10,loss,4\n1,20,loss,3\n2,10,score,6\n3,20,score,5\n",
@@ -264,6 +268,22 @@ private slots:
         file.read();
         QCOMPARE(displayText(*file.contents().parsedRuns.at(2).details().config),
                  withDoubleQuotes("{'model': 'b', 'seed': 3}"));
+    }
+
+    void aLargeFrameIsKnownByItsStart()
+    {
+        std::vector<std::string> index;
+        for (int row = 0; row < 13'000; ++row)
+            index.push_back(std::to_string(row));
+        const std::string numbers = joined(index, ",");
+        for (const std::string& bytes :
+             {fmt::format("{{'step':[{0}],'loss':[{0}]}}", numbers),
+              fmt::format("{{'columns':['loss'],'index':[{}],'data':[[{}]]}}", numbers, joined(index, "],["))}) {
+            FollowedFile file("a.json", withDoubleQuotes(bytes));
+            QCOMPARE(file.format(), "json-table");
+            file.catchUp();
+            QCOMPARE(file.ledger(), "13000 numbers: 13000 on curves");
+        }
     }
 
     void aKeyDoesNotExplode()
