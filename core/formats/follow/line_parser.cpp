@@ -111,10 +111,11 @@ std::size_t LineParser::consumeTail(std::string_view bytes, IdleState idle)
     const LastLine verdict = readUnterminatedLine(line);
     const bool isDue = idle.isLong || (idle.isSettled && isOftenSavedByHand());
     const auto say = [&](std::string_view outcome) {
-        const std::string_view end = trimmed(line).substr(trimmed(line).find_last_of(" \t,;") + 1);
+        const std::string_view filled = line.substr(0, line.find_last_not_of(" \t,;") + 1);
+        const std::string_view end = line.substr(filled.find_last_of(" \t,;") + 1);
         contents.heldBack =
             fmt::format("line {}: the last line has no line end, so its '{}' may be cut short; it is {}", m_lineNumber,
-                        excerpt(end), outcome);
+                        excerpt(trimmed(end)), outcome);
     };
     if (verdict == LastLine::LooksWhole && isDue) {
         readLine(line);

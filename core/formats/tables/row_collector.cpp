@@ -101,6 +101,8 @@ void RowCollector::setSpecial(Column column, double value, std::string_view writ
     case Time:
     case MaybeTime:
         setClock(column, value);
+        if (!std::isnan(m_numbers.time))
+            m_row.clock = {column, KeyKind::Unknown, value};
         break;
     case Run:
         setKey(column, value, lowerCase(m_meanings[column].name) == "run" ? trimmed(written) : "");

@@ -149,6 +149,7 @@ private:
         std::optional<Step> totalSteps;
         std::vector<KeyCell> keys;
         std::vector<KeyCell> texts;
+        std::optional<KeyCell> clock; ///< A time that stands still through a whole training is its id.
         std::string fault;
         std::string remark;
         std::optional<Column> remarkedOn;

@@ -181,6 +181,9 @@ const RowSequence* RowCollector::inferShape(Group& group, Column main)
         if (cell.text.size() <= longestKey && mayBeKey(cell.column, cell.kind))
             m_outline.cells.push_back(cell);
     }
+    if (m_row.clock && m_meanings[m_row.clock->column].role == ColumnMeaning::Role::Time &&
+        mayBeKey(m_row.clock->column, KeyKind::Unknown))
+        m_outline.cells.push_back(*m_row.clock);
     for (const auto& [column, value] : m_numbers.values) {
         if (column == main)
             m_outline.value = value;

@@ -44,6 +44,7 @@ void RowCollector::setClock(Column column, double value)
 
 void RowCollector::setTime(Column column, std::string_view text)
 {
+    m_row.clock = {column, KeyKind::Unknown, static_cast<double>(stableHash(text))};
     // Under `time` there may as well be a duration, such as `0:12:05` or `3 days, 1:00:00`.
     const auto hasYear = [&] { return contains(text, "/") || containsAny(text, {".20", " 20", "-20"}); };
     if (const auto time = parseIsoTime(text))

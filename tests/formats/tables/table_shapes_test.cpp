@@ -51,6 +51,8 @@ void addKeyRows()
     row("an unknown word that recurs", "step,probe,acc\n1,a,4\n1,b,6\n2,a,3\n2,b,5\n", "a/acc 1:4 2:3; b/acc 1:6 2:5");
     row("blocks by a setting", "sigma,step,loss\n0.5,1,4\n0.5,2,3\n2,1,6\n2,2,5\n",
         "sigma=0.5 | sigma=2: loss 1:4 2:3 | loss 1:6 2:5");
+    row("blocks by the time of their launch", "timestamp,epoch,loss\n1800000000,1,4\n1800000000,2,3\n1800000900,1,6\n",
+        "timestamp=1800000000 | timestamp=1800000900: loss 1:4 2:3 | loss 1:6");
     row("blocks by split", "split,step,loss\ntrain,1,4\ntrain,2,3\nval,1,6\nval,2,5\n",
         "train/loss 1:4 2:3; val/loss 1:6 2:5");
     row("blocks with no step", "model,loss\na,4\na,3\nb,6\nb,5\n", "a | b: loss 0:4 1:3 | loss 0:6 1:5");
