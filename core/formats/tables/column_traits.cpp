@@ -49,7 +49,7 @@ KeyKind kindOfTextColumn(const std::string& plain)
     return kindOfKeyWord(std::string_view(plain).substr(plain.rfind('_') + 1));
 }
 
-KeyKind kindOfNumberColumn(std::string_view name, const std::string& plain, KeyKind ofText)
+KeyKind kindOfNumberColumn(std::string_view name, const std::string& plain, bool mayBeUnfamiliarKey)
 {
     if (isAxisColumn(name) || isOneOf(plain, {"episode", "ep", "round", "cycle", "generation"}))
         return KeyKind::Counter;
@@ -60,14 +60,14 @@ KeyKind kindOfNumberColumn(std::string_view name, const std::string& plain, KeyK
     if (isOneOf(plain, {"lr", "learning_rate", "batch_size", "bs", "weight_decay", "wd", "dropout", "momentum", "width",
                         "depth", "hidden_size", "temperature", "alpha", "beta", "gamma", "k"}))
         return KeyKind::Setting;
-    const bool mayBeSetting = ofText != KeyKind::Never && !namesRank(name) && plain != "value" &&
-                              !contains(plain, "mem") && roleByName(name) == MetricRole::Unknown;
+    const bool mayBeSetting = mayBeUnfamiliarKey && !namesRank(name) && plain != "value" && !contains(plain, "mem") &&
+                              roleByName(name) == MetricRole::Unknown;
     return mayBeSetting ? KeyKind::Unknown : KeyKind::Never;
 }
 
 } // namespace
 
-ColumnTraits ColumnTraits::of(std::string_view name)
+ColumnTraits ColumnTraits::of(std::string_view name, bool mayBeUnfamiliarKey)
 {
     static constexpr std::array<std::string_view, 20> counters{
         "env_step", "env_steps", "timestep", "timesteps", "step",       "steps",      "update",
@@ -77,7 +77,7 @@ ColumnTraits ColumnTraits::of(std::string_view name)
     const std::string plain = plainColumnName(name);
     const std::string lower = lowerCase(name);
     ColumnTraits traits{.ofText = kindOfTextColumn(plain)};
-    traits.ofNumber = kindOfNumberColumn(name, plain, traits.ofText);
+    traits.ofNumber = kindOfNumberColumn(name, plain, mayBeUnfamiliarKey && traits.ofText != KeyKind::Never);
     traits.namesMetric = isOneOf(lower, {"metric", "metric_name", "variable", "tag", "key", "name"});
     traits.isValue = isOneOf(lower, {"value", "metric_value"});
     std::string_view counter = plain;

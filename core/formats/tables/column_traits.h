@@ -30,7 +30,8 @@ struct ColumnTraits {
     bool namesMetric = false; ///< In a long table, it holds the name of the metric under `value`.
     bool isValue = false;
 
-    static ColumnTraits of(std::string_view name);
+    /// Unless `mayBeUnfamiliarKey`, a number under an unfamiliar name is never a key, which is far quicker to tell.
+    static ColumnTraits of(std::string_view name, bool mayBeUnfamiliarKey = false);
 
     template <typename Archive>
     void serialize(Archive& archive)

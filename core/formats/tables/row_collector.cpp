@@ -54,7 +54,8 @@ RowCollector::Column RowCollector::addColumn(std::string_view header)
         meaning.role = Epoch;
     }
     m_hasValueColumn =
-        m_columns.emplace_back(ColumnState{ColumnTraits::of(meaning.name)}).traits.isValue || m_hasValueColumn;
+        m_columns.emplace_back(ColumnState{ColumnTraits::of(meaning.name, column < 256)}).traits.isValue ||
+        m_hasValueColumn;
     m_names.add(meaning.name);
     return m_headers.add(header);
 }
@@ -208,10 +209,11 @@ void RowCollector::noteNumericColumns()
         m_contents.tally.leaveOut(notPlainNumbers, state.firstStrayText, state.strayTexts);
         remarkOnce(column, "further up, " + strayTextRemark(m_meanings[column].name, state.firstStrayText));
     };
+    const Column rank = m_names.rankName().value_or(NameIndex::none);
     for (const auto& [column, value] : m_numbers.values) {
         if (!m_columns[column].hasNumbers) [[unlikely]]
             note(column, value);
-        m_hasRanks = m_hasRanks || (column == m_names.rankName() && value == 0);
+        m_hasRanks = m_hasRanks || (column == rank && value == 0);
     }
     if (m_numbers.epochName && !m_columns[*m_numbers.epochName].hasNumbers)
         note(*m_numbers.epochName, m_numbers.epoch.value_or(0));
@@ -325,7 +327,13 @@ void RowCollector::clearRow()
 {
     m_row.keys.clear();
     m_row.texts.clear();
-    m_row = {.keys = std::move(m_row.keys), .texts = std::move(m_row.texts)};
+    m_row.fault.clear();
+    m_row.remark.clear();
+    m_row.totalSteps.reset();
+    m_row.clock.reset();
+    m_row.remarkedOn.reset();
+    m_row.numbersWithoutColumn = 0;
+    m_row.isAbandoned = m_row.isSummary = m_row.hasStrayText = false;
     m_numbers.clear();
 }
 

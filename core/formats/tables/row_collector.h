@@ -134,7 +134,7 @@ private:
         const NameBook& names;
         RowPlacer placer;
         /// By the column of the rows' main result, and by whether they have a counter and an epoch.
-        std::map<std::tuple<Column, bool, bool>, RowSequence> sequences = {};
+        std::unordered_map<std::size_t, RowSequence> sequences = {};
         std::unordered_map<Column, Step> positions = {}; ///< By the main result's column, for rows that go by position.
         bool storesEpoch = true;                         ///< Of the groups that have a prefix, only a run's first does.
     };
@@ -227,6 +227,7 @@ private:
     std::vector<ColumnState> m_columns;
     TextMap<Part> m_parts;
     TextMap<Group> m_groups;
+    Group* m_onlyGroup = nullptr; ///< A shortcut to the group of the rows that have no keys.
     std::unordered_map<Column, std::unordered_set<std::string>> m_keyValues;
     std::string m_tableRun;
     std::string m_tablePrefix;

@@ -107,6 +107,9 @@ RowCollector::Part* RowCollector::partNamed(const std::string& run)
 /// Returns null, and sets the row's fault, if a limit is reached.
 RowCollector::Group* RowCollector::groupOfRow()
 {
+    const bool isKeyless = m_row.keys.empty() && !m_hasValueColumn && m_table == 0;
+    if (isKeyless && m_onlyGroup != nullptr)
+        return m_onlyGroup;
     std::string run = m_tableRun;
     std::string prefix = m_tablePrefix;
     for (const KeyCell& key : m_row.keys) {
@@ -129,8 +132,10 @@ RowCollector::Group* RowCollector::groupOfRow()
     std::string id;
     if (!run.empty() || !prefix.empty() || m_table > 0)
         id.append(run).append(1, '\0').append(prefix).append(1, '\0').append(std::to_string(m_table));
-    if (const auto known = m_groups.find(id); known != m_groups.end())
+    if (const auto known = m_groups.find(id); known != m_groups.end()) {
+        m_onlyGroup = isKeyless ? &known->second : m_onlyGroup;
         return &known->second;
+    }
     Part* const part = partNamed(run);
     if (part == nullptr || part->groups == limits::metricsPerRun) {
         m_row.fault =
@@ -190,7 +195,7 @@ const RowSequence* RowCollector::inferShape(Group& group, Column main)
         else if (const KeyKind kind = m_columns[column].traits.ofNumber; mayBeKey(column, kind))
             m_outline.cells.push_back({column, kind, value});
     }
-    RowSequence& sequence = group.sequences[{main, m_numbers.counter.has_value(), m_numbers.epoch.has_value()}];
+    RowSequence& sequence = group.sequences[4 * main + (m_numbers.counter ? 2 : 0) + (m_numbers.epoch ? 1 : 0)];
     const bool isSorted = m_options.shape.order == TablePlan::Order::Sorted;
     const RowSequence::Finding finding =
         hasPlace ? sequence.add(m_outline, m_numbers, m_names, isSorted) : sequence.addUncounted(m_outline);

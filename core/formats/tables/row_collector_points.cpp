@@ -15,6 +15,9 @@ void RowCollector::storeIn(Group& group)
     if (m_betterOptions)
         return;
     const std::optional<Counter> counter = m_numbers.counter;
+    if (!isAbandoned && m_options.shape.byPosition.empty() && m_options.shape.order != TablePlan::Order::Sorted)
+        [[likely]]
+        return placeRow(group, sequence);
     const std::optional<Step> step = counter ? counter->count : wholeStep(m_numbers.epoch.value_or(notANumber));
     const auto& byPosition = m_options.shape.byPosition;
     const auto sharing =
