@@ -130,7 +130,9 @@ RowSequence::Finding RowSequence::judge(const RowOutline& outline, const Row& ro
                 return {FindingKind::Key, column};
         }
     }
-    return outline.place > m_last.place ? judgeRise(outline, row) : judgeFall(outline, row, isSorted);
+    // While the counter rises the rows are in order, whatever stands under `epoch`.
+    const bool rises = outline.place > m_last.place || outline.place.second > m_last.place.second;
+    return rises ? judgeRise(outline, row) : judgeFall(outline, row, isSorted);
 }
 
 RowSequence::Finding RowSequence::judgeSharedStep(const RowOutline& outline, const Row& row)
