@@ -41,6 +41,7 @@ std::size_t LineParser::consume(std::string_view bytes)
 {
     const std::size_t used = takeLines(bytes);
     m_lineOffset = m_consumed += used;
+    finishLines();
     return used;
 }
 
@@ -110,16 +111,16 @@ std::size_t LineParser::consumeTail(std::string_view bytes, IdleState idle)
     const LastLine verdict = readUnterminatedLine(line);
     const bool isDue = idle.isLong || (idle.isSettled && isOftenSavedByHand());
     const auto say = [&](std::string_view outcome) {
-        const std::string_view end = trimmed(line).substr(trimmed(line).find_last_of(" \t,;") + 1);
+        const std::string_view filled = line.substr(0, line.find_last_not_of(" \t,;") + 1);
+        const std::string_view end = line.substr(filled.find_last_of(" \t,;") + 1);
         contents.heldBack =
             fmt::format("line {}: the last line has no line end, so its '{}' may be cut short; it is {}", m_lineNumber,
-                        excerpt(end), outcome);
+                        excerpt(trimmed(end)), outcome);
     };
     if (verdict == LastLine::LooksWhole && isDue) {
         readLine(line);
         tookTailOnTrust = true;
-        if (!idle.isLong)
-            say("taken as it stands");
+        say("taken as it stands");
     } else if (verdict == LastLine::LooksWhole && idle.isLastRead) {
         say(fmt::format("held back until the file has been still for {} s", longStillSeconds));
     } else if ((verdict == LastLine::LooksCut && (isDue || idle.isLastRead)) ||
@@ -128,6 +129,7 @@ std::size_t LineParser::consumeTail(std::string_view bytes, IdleState idle)
     }
     const std::size_t used = verdict == LastLine::Taken || tookTailOnTrust ? bytes.size() : 0;
     m_consumed += used;
+    finishLines();
     return used;
 }
 

@@ -106,7 +106,7 @@ Contents collectRows(const ShownTable& table, RowCollector::Options options)
 
 } // namespace
 
-Contents readProgressTable(const std::string& html, [[maybe_unused]] const ReadingChoice& choice)
+Contents readProgressTable(const std::string& html, const ReadingChoice& choice)
 {
     if (!hasOnlyTableTags(html))
         return {};
@@ -114,7 +114,7 @@ Contents readProgressTable(const std::string& html, [[maybe_unused]] const Readi
     if (table.rows.size() < 2 || table.hasRowLabels || table.rows[0].empty() || !isAxisColumn(table.rows[0][0]) ||
         std::ranges::none_of(table.rows[0], soundsMeasured))
         return {};
-    Contents contents = collectRows(table, {});
+    Contents contents = collectRows(table, {.choice = choice});
     for (ParsedRun& parsedRun : contents.parsedRuns) {
         // Transformers' bar counts steps, even above a table of epochs.
         if (table.total && lowerCase(table.rows[0][0]) == "step")

@@ -2,6 +2,7 @@
 
 #include "stepwatch/base/json/json_reader.h"
 #include "stepwatch/formats/steps/column_names.h"
+#include "stepwatch/formats/tables/column_traits.h"
 #include "stepwatch/formats/tables/json_fields.h"
 #include "stepwatch/formats/tables/json_slips.h"
 
@@ -14,16 +15,21 @@ bool isMetricRow(std::span<const JsonField> fields, const Candidate& file)
     bool hasMetricName = false;
     std::size_t numbers = 0;
     std::size_t proseBytes = 0;
+    std::vector<std::string> names;
     for (const JsonField& field : fields) {
         if (!field.value()) {
             proseBytes += field.text.size();
+            hasAxis = hasAxis || (isAxisColumn(field.name) && contains(field.text, "/"));
             continue;
         }
         const bool isAxis = isAxisColumn(field.name);
         hasAxis = hasAxis || isAxis;
         hasMetricName = hasMetricName || soundsLikeMetric(field.name);
         numbers += isAxis ? 0 : 1;
+        if (!hasMetricName)
+            names.emplace_back(field.name);
     }
+    hasMetricName = hasMetricName || (!hasAxis && countsResults(names));
     const bool mostlyNumbers = proseBytes < 100 + 20 * numbers;
     return numbers > 0 && (file.chosen() || (hasAxis && hasMetricName) ||
                            (mostlyNumbers && (hasAxis || hasMetricName || isNamedLikeLog(file.name()))));

@@ -39,7 +39,7 @@ std::unique_ptr<Source> openRayResults(Candidate& file)
     const std::string_view firstLine = start.substr(0, start.find('\n'));
     if (!contains(firstLine, "training_iteration") || (isJson && !firstLine.starts_with('{')))
         return nullptr;
-    const RowCollector::Options options{.adjust = adjustRayColumn, .onObject = readRayResult};
+    const RowCollector::Options options{.adjust = adjustRayColumn, .onObject = readRayResult, .choice = file.choice()};
     if (isJson)
         return followJsonLines(file.path(), options);
     return followStream(file.path(), [options] { return std::make_unique<CsvParser>(options); });
