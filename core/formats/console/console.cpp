@@ -52,15 +52,16 @@ bool readsAsTrainersLog(Candidate& file)
     const bool likely = isLikelyLog(file);
     const std::size_t needed = likely ? 2 : isPlainText(file) ? 4 : 8;
     return trialShows(file, {}, [&](const ConsoleParser& trial) {
-        const ConsoleRows::Evidence& seen = trial.evidence();
-        return seen.namesStepAndMetric || trial.sawUnclearMetric() || (file.chosen() && seen.rows > 0) ||
-               (likely && (seen.hasPunctuatedStep || seen.countsResults)) || seen.countedRows >= (likely ? 2 : 7) ||
+        const LogEvidence& seen = trial.evidence();
+        return seen.stepsWithMetrics + seen.unclearMetrics > 0 || (file.chosen() && seen.rows > 0) ||
+               (likely && seen.punctuatedSteps + seen.countedResults > 0) || seen.countedRows >= (likely ? 2 : 7) ||
                seen.changingResults >= needed;
     });
 }
 
 std::unique_ptr<Source> followLog(const Candidate& file, ConsoleParser::Options options)
 {
+    options.choice = file.choice();
     return followStream(file.path(),
                         [options = std::move(options)] { return std::make_unique<ConsoleParser>(options); });
 }
@@ -74,11 +75,12 @@ std::unique_ptr<Source> openTaughtLog(Candidate& file)
 {
     const bool isTable = isOneOf(extensionOf(file.name()), {"csv", "tsv", "json", "jsonl", "yaml", "yml"});
     if (!file.patterns() || isTable || !mayBeLog(file) ||
-        !trialShows(file, {file.patterns(), true}, [](const ConsoleParser& trial) { return trial.linesMatched() > 0; }))
+        !trialShows(file, {file.patterns(), true},
+                    [](const ConsoleParser& trial) { return trial.evidence().taughtRows > 0; }))
         return nullptr;
     // For a log that needed a user's pattern, the generic reader is trusted only if it found steps and results.
     const bool isKnown = trialShows(file, {}, [](const ConsoleParser& trial) {
-        return trial.evidence().namesStepAndMetric ||
+        return trial.evidence().stepsWithMetrics > 0 ||
                (trial.evidence().changingResults > 1 && trial.evidence().countedRows > 1);
     });
     return followLog(file, {file.patterns(), !isKnown});

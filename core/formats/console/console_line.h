@@ -8,16 +8,13 @@
 
 namespace stepwatch {
 
-/// A named number on a console line. Its views point into the line, and are valid only as long as the line is.
+/// A named number on a console line.
 struct PrintedValue {
     std::string_view name;
     double number = 0;
     std::string_view text = {}; ///< The number as printed.
-    /// A prefix that is joined to the name with a slash: the key of a nested dictionary, or a mid-line `Val:`.
-    std::string_view group = {};
     PrintedUnit unit = {};
     std::optional<double> mean = {}; ///< The average that is printed in brackets after the number.
-    std::string_view heading = {};   ///< The last preceding word that is no name, such as `D` in `D: loss 1`.
 };
 
 struct PrintedCounter {
@@ -29,39 +26,65 @@ struct PrintedCounter {
     std::optional<Step> total = {};
 };
 
-/// The result of parsing one line of a console log, without regard to the lines around it.
-struct ConsoleLine {
+/// What a line's shape says about whether its numbers are points.
+enum class Standing {
+    Markup,  ///< A border, a header or another part of a block that has no values.
+    Setting, ///< A list of options, or a command line.
+    Remark,  ///< The line only mentions numbers, as `Resuming from step 20, loss 2.5` does.
+    Prose,   ///< Words that name nothing come before the first value.
+    Tidy,    ///< The line has only counters, labels and values.
+    Certain, ///< A dialect or a user's pattern has read the line.
+    Final,   ///< The values are final values.
+    Closing, ///< The values are final values, and the training has finished.
+};
+
+enum class LineStyle {
+    Plain,
+    Indented,
+    Punctuated,   ///< The step is written `step: 1` or `step=1`, or `|` separates the pairs.
+    Dictionary,   ///< Such a line takes its step from the progress bar rather than from its epoch.
+    Redraw,       ///< The next drawing of the line replaces it.
+    RunningMeans, ///< A redraw whose counter only says how much of the epoch the values cover, as in Keras.
+    Rounds,       ///< The line counts boosting rounds.
+};
+
+/// What all the lines of one shape have in common.
+struct LineTraits {
+    Standing standing = Standing::Tidy;
+    LineStyle style = LineStyle::Plain;
+    Split label = Split::Unknown;
+    Step firstEpoch = 1;        ///< The number that the tool gives to its first epoch.
+    std::size_t qualifiers = 0; ///< How many numbers only qualify a value, as a spread or the 100 of `90/100` does.
+};
+
+/// One line of a console log, parsed. Its views are valid until the next line is read.
+struct ConsoleLine : LineTraits {
     std::vector<PrintedValue> values;
+    /// Pairs that may tell trainings apart, such as `fold 2` and `model=resnet`.
+    std::vector<std::pair<std::string_view, std::string_view>> labels;
     double time = notANumber;
     std::optional<PrintedCounter> counter;
+    std::optional<PrintedCounter> innerCounter; ///< A second counter, which `counter` takes precedence over.
     std::optional<double> epoch;
     std::optional<Step> epochTotal;
     std::string_view epochName; ///< Set if the epoch stands among the values, and not before them.
     std::optional<Step> rank;
-    std::string_view tag;     ///< A bracketed word at the start of the line, as in `[G]`.
-    std::string_view opening; ///< The text between the logger's prefix and the first value's name.
-    Split label = Split::Unknown;
-    std::size_t proseWords = 0;    ///< The number of words before the first value that belong to no name.
-    std::size_t settingValues = 0; ///< The number of values such as `None`, `True` and quoted text.
-    std::string_view unreadName;   ///< The first name whose value starts like a number but does not parse.
-    std::string_view unclear;      ///< A pair such as `loss: 3,25`, whose comma may mark decimals or a list.
-    bool hasInnerCounter = false;
-    bool countsLoosely = false; ///< The counter is named by a word that settings use too, such as `batch` or `epochs`.
-    bool countsRounds = false;  ///< The line counts boosting rounds: `[10]` or `10:`, followed by a tab.
-    bool countsEpochsFromZero = false;
-    bool isIndented = false;
-    bool isShort = false; ///< The line is short enough to be a heading.
-    bool isDictionary = false;
-    bool isKerasBar = false;
-    bool isRedraw = false;     ///< The line comes from a progress bar, and the next drawing replaces it.
-    bool isRemark = false;     ///< The line only mentions numbers, as `Resuming from step 20, loss 2.5` does.
-    bool isPunctuated = false; ///< The counter is written `step: 1` or `step=1`, or `|` separates the pairs.
+    std::string_view words;      ///< The words before the first value that may say what it is about, such as `wiki`.
+    std::string_view unreadName; ///< The first name whose value starts like a number but does not parse.
+    std::string_view unclear;    ///< A pair such as `loss: 3,25`, whose comma may mark decimals or a list.
+
+    bool hasNamedCounter() const { return counter && counter->form >= PrintedCounter::Form::Named; }
 
     void clear()
     {
-        auto storage = std::move(values);
-        storage.clear();
-        *this = {std::move(storage)};
+        static_cast<LineTraits&>(*this) = {};
+        values.clear();
+        labels.clear();
+        time = notANumber;
+        counter = innerCounter = std::nullopt;
+        epoch.reset();
+        epochTotal = rank = std::nullopt;
+        epochName = words = unreadName = unclear = {};
     }
 };
 

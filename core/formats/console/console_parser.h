@@ -1,14 +1,11 @@
 #pragma once
 
-#include "stepwatch/formats/console/boxed_table.h"
-#include "stepwatch/formats/console/column_table.h"
 #include "stepwatch/formats/console/console_rows.h"
 #include "stepwatch/formats/console/console_text.h"
 #include "stepwatch/formats/console/last_words.h"
 #include "stepwatch/formats/console/line_patterns.h"
+#include "stepwatch/formats/console/line_reader.h"
 #include "stepwatch/formats/console/passed_over.h"
-#include "stepwatch/formats/console/trainer_blocks.h"
-#include "stepwatch/formats/follow/line_parser.h"
 
 namespace stepwatch {
 
@@ -18,8 +15,8 @@ struct LogMark {
     std::uint64_t offset = 0;
 };
 
-/// Parses a console log. Each line goes to the first of these that accepts it: the user's patterns, the trainers'
-/// blocks, a table, a progress bar, or the generic line reader.
+/// Parses a console log. It cleans each line and cuts it at progress bars; LineReader and the user's patterns parse the
+/// pieces, and ConsoleRows stores them. What is not stored is counted in the ledger.
 class ConsoleParser : public LineParser {
 public:
     struct Options {
@@ -27,6 +24,7 @@ public:
         bool onlyPatterns = false; ///< Read only lines that match `patterns`, since nothing else recognised the log.
         StepPlan plan = {};
         std::shared_ptr<std::vector<LogMark>> marks = {}; ///< If not null, receives the offset of each step.
+        ReadingChoice choice = {};
     };
 
     ConsoleParser() : ConsoleParser(Options()) {}
@@ -35,48 +33,38 @@ public:
 
     std::size_t consume(std::string_view bytes) override;
     std::size_t consumeTail(std::string_view bytes, IdleState idle) override;
+    void transfer(StateArchive& archive) override;
 
-    const ConsoleRows::Evidence& evidence() const { return m_rows.evidence(); }
-
-    std::size_t linesMatched() const { return m_linesMatched; }
-
-    bool sawUnclearMetric() const { return m_sawUnclearMetric; }
+    const LogEvidence& evidence() const { return m_rows.evidence; }
 
 private:
     void readLine(std::string_view text) override;
     LastLine readUnterminatedLine(std::string_view text) override;
 
-    void parse(std::string_view text) { parse(text, m_columns); }
-
-    void parse(std::string_view text, ColumnTable& columns);
+    void parse(std::string_view text);
     bool readTaught(std::string_view text);
-    bool readBlock(std::string_view text);
-    bool readFinalValues(std::string_view text);
     std::string_view readBars(std::string_view text);
     void readPlain(std::string_view text);
-    void account(ConsoleRows::Verdict verdict, std::string_view text);
+    void count(ConsoleRows::Verdict verdict, std::string_view text);
+    void warn(ConsoleRows::Verdict verdict, std::string_view text);
     void publish();
 
-    /// What the next lines are expected to hold.
-    enum class Expected { Anything, FinalBlock, BestRound };
-
     Options m_options;
+    LineReader m_reader;
     ConsoleRows m_rows;
-    TrainerBlocks m_blocks;
-    BoxedTable m_table;
-    ColumnTable m_columns;
     PassedOverLines m_passedOver;
     LastWords m_lastWords;
-    LauncherPrefix m_launcher;
-    ConsoleLine m_line;
-    Expected m_expected = Expected::Anything;
-    std::optional<PrintedCounter> m_taughtStep; ///< The step from a user's pattern that captures only the step.
-    std::string m_scratch;
+    std::size_t m_runWithLastWords = 0;
+    std::optional<std::pair<Step, std::optional<Step>>> m_taughtStep; ///< From a pattern that captures only the step.
     std::string m_lastStepLine;
     std::string m_settings;
-    std::size_t m_linesMatched = 0;
-    bool m_saidCommaIsUnclear = false;
-    bool m_sawUnclearMetric = false;
+    std::size_t m_unclearLines = 0;
+
+    // These serve only the current line.
+    LauncherPrefix m_launcher;
+    ConsoleLine m_line;
+    std::string m_scratch;
+    std::string m_barText;
 };
 
 } // namespace stepwatch

@@ -1,7 +1,10 @@
 #include "stepwatch/formats/console/console_rows.h"
 
 #include "stepwatch/base/limits.h"
-#include "stepwatch/formats/steps/column_names.h"
+#include "stepwatch/formats/console/printed_words.h"
+#include "stepwatch/series/state_archive.h"
+
+#include <cereal/types/deque.hpp>
 
 namespace stepwatch {
 namespace {
@@ -9,251 +12,285 @@ namespace {
 /// tqdm redraws ten times a second at most, so only a bar quicker than this can lag.
 constexpr double quickBarRate = 5;
 
-bool hasValueNamed(const ConsoleLine& line, std::string_view name)
+unsigned bitOfSplit(Split label)
 {
-    return std::ranges::find(line.values, name, &PrintedValue::name) != line.values.end();
+    return 1U << static_cast<unsigned>(isHeldOut(label) ? label : Split::Unknown);
 }
 
-/// Transformers sums up a training in one last dictionary, whose `train_loss` is a mean.
-bool closesTraining(const ConsoleLine& line)
+void offerName(std::vector<std::string>& names, std::string_view name, std::string_view chosen)
 {
-    return line.isDictionary && hasValueNamed(line, "train_runtime") && !hasValueNamed(line, "loss");
-}
-
-bool hasFirmCounter(const ConsoleLine& line)
-{
-    return line.counter && line.counter->form >= PrintedCounter::Form::Named && !line.countsLoosely;
+    constexpr std::size_t mostOffered = 24;
+    if (!name.empty() && (names.size() < mostOffered || name == chosen) && std::ranges::count(names, name) == 0)
+        names.emplace_back(name);
 }
 
 } // namespace
 
+ConsoleRows::ConsoleRows(Contents& contents, StepPlan plan, ReadingChoice choice)
+    : m_contents(contents), m_plan(std::move(plan)), m_choice(std::move(choice)),
+      m_attempts(contents, m_plan, m_book, m_choice.splitBy)
+{
+    m_plan.hasChosenStep = m_plan.hasChosenStep || m_choice.stepFrom == ReadingChoice::byPosition;
+    contents.alternatives.steps = {std::string(ReadingChoice::byPosition)};
+}
+
+void ConsoleRows::transfer(StateArchive& archive)
+{
+    archive(m_plan, m_index, m_book, m_uses, m_shapes, m_headings, m_attempts, m_bars, evidence, m_lastShape,
+            m_closingLines, m_awaitingBar, m_barCount, m_barRate, m_barIsBlanked, m_storedStep);
+}
+
 NameId ConsoleRows::idOf(std::string_view name)
 {
     const std::size_t known = m_index.find(name);
-    // A little past the limit on metrics, so that MetricTable is the one to report that limit.
-    if (known != NameIndex::none || m_index.size() > 2 * limits::metricsPerRun)
+    if (known != NameIndex::none)
         return known;
+    // Past the limit, names share one that is too long, so that MetricTable counts and reports their values.
+    if (m_index.size() > 2 * limits::metricsPerRun && name.size() <= limits::nameBytes)
+        return idOf(std::string(limits::nameBytes + 1, '?'));
     m_book.add(std::string(name));
-    m_uses.emplace_back();
+    m_uses.push_back({roleByName(name)});
     return m_index.add(name);
-}
-
-NameId ConsoleRows::idOf(std::string_view subject, const PrintedValue& value)
-{
-    return subject.empty() && value.group.empty() ? idOf(value.name)
-                                                  : idOf(joinPath(joinPath(subject, value.group), value.name));
 }
 
 bool ConsoleRows::isMetric(std::string_view name)
 {
     const std::size_t known = m_index.find(name);
-    return known != NameIndex::none && m_phases.hasStored(known);
+    return known != NameIndex::none && m_attempts.hasStored(known);
 }
 
-void ConsoleRows::convertToFirstUnits()
+/// Makes the line's counter and label those that the user chose, once the log has shown that it has them.
+void ConsoleRows::obeyChoice(ConsoleLine& line)
 {
-    for (std::size_t i = 0; i < m_printed.size(); ++i) {
-        auto& [name, number] = m_row.values[i];
-        std::optional<PrintedUnit>& first = m_uses[name].firstUnit;
-        if (!first)
-            first = m_printed[i]->unit;
-        else
-            number = inFirstUnit(number, m_printed[i]->unit, *first);
+    const auto takeValue = [&](const std::string& name) {
+        const auto found = std::ranges::find(line.values, name, &PrintedValue::name);
+        const bool isThere = found != line.values.end() && std::isfinite(found->number);
+        const std::optional<PrintedValue> value = isThere ? std::optional(*found) : std::nullopt;
+        if (isThere)
+            line.values.erase(found);
+        return value;
+    };
+    if (line.standing < Standing::Prose && line.standing != Standing::Markup)
+        return;
+    if (const auto label = takeValue(m_choice.splitBy))
+        line.labels.emplace_back(label->name, label->text);
+    if (std::ranges::any_of(line.labels, [&](const auto& label) { return label.first == m_choice.splitBy; }))
+        m_plan.revise(m_plan.hasChosenSplit, true);
+    const std::string& name = m_choice.stepFrom;
+    std::optional<PrintedCounter> chosen;
+    for (const auto& counter : {line.counter, line.innerCounter})
+        chosen = counter && !name.empty() && counter->name == name ? counter : chosen;
+    const std::optional<double> epoch = line.epoch ? line.epoch : m_headings.epoch();
+    if (const auto value = chosen ? std::nullopt : takeValue(name))
+        chosen = {PrintedCounter::Form::Global, name, clampedStep(value->number)};
+    else if (name == "epoch" && epoch && !line.values.empty())
+        chosen = {PrintedCounter::Form::Global, name, clampedStep(std::floor(*epoch))};
+    if (chosen)
+        m_plan.revise(m_plan.hasChosenStep, true);
+    if (!m_plan.hasChosenStep || line.values.empty())
+        return;
+    // The counter that is given up still vouches for the line.
+    if (line.standing == Standing::Tidy && (line.hasNamedCounter() || line.style == LineStyle::Rounds))
+        line.standing = Standing::Certain;
+    line.counter = chosen;
+    line.innerCounter.reset();
+    line.style = line.style == LineStyle::RunningMeans ? LineStyle::Redraw : line.style;
+}
+
+void ConsoleRows::noteAlternatives(const ConsoleLine& line, const Shape& shape)
+{
+    auto& [steps, splits] = m_contents.alternatives;
+    for (const auto& counter : {line.counter, line.innerCounter})
+        offerName(steps, counter ? counter->name : "", m_choice.stepFrom);
+    offerName(steps, line.epoch || m_headings.epoch() ? "epoch" : "", m_choice.stepFrom);
+    for (std::size_t i = 0; i < std::min({line.values.size(), shape.values.size(), std::size_t{256}}); ++i) {
+        const auto& [name, number, text, unit, mean] = line.values[i];
+        if (wholeStep(number) && !contains(text, ".") && number > shape.values[i].second && !soundsMeasured(name))
+            offerName(steps, name, m_choice.stepFrom);
     }
 }
 
-void ConsoleRows::addValues(const ConsoleLine& line)
+void ConsoleRows::noteLabels(const ConsoleLine& line, bool isData)
 {
-    const std::string subject = m_subjects.of(line);
-    bool repeatsName = false;
-    ++m_rowsFilled;
-    m_printed.clear();
-    for (const PrintedValue& value : line.values) {
-        const NameId name = idOf(subject, value);
-        if (name == NameIndex::none || (line.isKerasBar && value.name == "ETA"))
-            continue;
-        repeatsName = m_uses[name].lastRow == m_rowsFilled || repeatsName;
-        m_uses[name].lastRow = m_rowsFilled;
-        m_row.values.emplace_back(name, value.number);
-        m_printed.push_back(&value);
+    // `Fold 1 finished` and `Fold 1 accuracy: 0.9` come after the rows that they are about.
+    const bool isHeading = !isData && line.standing != Standing::Remark &&
+                           !hasWord(line.words, {"finished", "done", "completed", "complete", "result", "results"});
+    for (const auto& [key, value] : line.labels) {
+        if (!isHeading && !(isData && (line.counter || line.epoch || m_plan.hasChosenSplit)))
+            break;
+        if (isData || namesTraining(key) || key == m_choice.splitBy)
+            offerName(m_contents.alternatives.splits, key, m_choice.splitBy);
+        if (m_attempts.noteLabel(key, value) && surelyNamesTraining(key) && isHeading)
+            m_headings.forgetEpoch();
     }
-    if (repeatsName)
-        tellRepeatedNamesApart();
+    if (!isHeading || !line.values.empty() || line.counter || line.epoch || line.words.size() > 40)
+        return;
+    if (hasWord(line.words, {"inference", "infer", "predict", "predicting", "prediction"}))
+        m_attempts.noteStage("inference");
+    // `Training ResNet18` names the model.
+    if (const std::size_t gap = line.words.find(' ');
+        line.labels.empty() && gap != std::string_view::npos && lowerCase(line.words.substr(0, gap)) == "training")
+        m_attempts.noteLabel("training", line.words.substr(gap + 1));
 }
 
-/// `G: loss 3 | D: loss 1` has `G/loss` and `D/loss`. Without such headings, the later ones are numbered.
-void ConsoleRows::tellRepeatedNamesApart()
-{
-    std::unordered_map<NameId, std::vector<std::size_t>> places;
-    for (std::size_t i = 0; i < m_printed.size(); ++i)
-        places[m_row.values[i].first].push_back(i);
-    for (const auto& [name, same] : places) {
-        const bool hasHeadings = m_printed[same.front()]->heading != m_printed[same.back()]->heading;
-        TextMap<int> copies;
-        for (const std::size_t i : same) {
-            std::string text = joinPath(hasHeadings ? m_printed[i]->heading : "", m_book[name].text);
-            if (const int copy = ++copies[text]; copy > 1)
-                text += " (" + std::to_string(copy) + ")";
-            const NameId own = idOf(text);
-            m_row.values[i].first = own == NameIndex::none ? name : own;
-        }
-    }
-}
-
-/// An evaluation's batches all sit at one step, where its result is the running mean and not the last batch.
-void ConsoleRows::addMeans(const ConsoleLine& line)
-{
-    for (const PrintedValue& value : line.values) {
-        if (!value.mean || !soundsMeasured(value.name))
-            continue;
-        if (const NameId name = idOf("val/" + std::string(value.name) + " (mean)"); name != NameIndex::none)
-            m_row.values.emplace_back(name, *value.mean);
-    }
-}
-
-void ConsoleRows::fillRow(const ConsoleLine& line)
+void ConsoleRows::nameValues(const ConsoleLine& line, std::string_view subject)
 {
     m_row.clear();
-    const NameId counterName = line.counter ? idOf(line.counter->name) : NameIndex::none;
-    if (counterName != NameIndex::none)
-        m_row.counter = {line.counter->count, line.counter->total, counterName,
-                         line.counter->form == PrintedCounter::Form::Bar, line.countsEpochsFromZero ? 0 : 1};
-    addValues(line);
-    if (isHeldOut(line.label))
-        addMeans(line);
-    if (const NameId name = line.epochName.empty() ? NameIndex::none : idOf(line.epochName); name != NameIndex::none)
-        m_row.epochName = name;
-    m_row.time = line.time;
-    m_row.rank = line.rank;
-    m_row.label = line.countsRounds ? Split::Training : line.label;
-    m_row.epoch = line.epoch ? line.epoch : m_epoch;
-    m_row.epochIsFromHeading = !line.epoch;
-    m_row.prefersBar = line.isDictionary;
-    m_row.hasInnerCounter = line.hasInnerCounter;
-    m_row.isRedraw = line.isRedraw;
+    for (const PrintedValue& value : line.values)
+        m_row.values.emplace_back(subject.empty() ? idOf(value.name) : idOf(joinPath(subject, value.name)),
+                                  value.number);
 }
 
 /// Settings, source code and other programs' output have names and numbers too.
 bool ConsoleRows::isData(const ConsoleLine& line) const
 {
-    const bool followsTraining = m_evidence.rows > 0 || m_epoch;
-    if (line.isRemark ||
-        (line.isIndented && !followsTraining && !line.counter && !line.epoch && line.values.size() == 1))
+    const bool isTidy = line.standing == Standing::Tidy;
+    if (line.values.empty() || line.standing < Standing::Prose)
         return false;
-    if (line.settingValues >= (hasFirmCounter(line) ? 8 : 3))
-        return false;
-    if (line.proseWords == 0 && (hasFirmCounter(line) || line.countsRounds))
+    if (line.standing > Standing::Tidy || (isTidy && (line.hasNamedCounter() || line.style == LineStyle::Rounds)))
         return true;
+    const bool followsTraining = evidence.rows > 0 || m_headings.epoch();
     const bool isCounted = line.counter || line.epoch;
-    const bool isLabelled = followsTraining && line.label != Split::Unknown;
+    if (line.style == LineStyle::Indented && !followsTraining && !isCounted && line.values.size() == 1)
+        return false;
     bool hasDecimals = false;
-    bool hasResult = false;
     bool allAreKnown = true;
     for (const auto& [name, number] : m_row.values) {
         const bool isWhole = number == std::floor(number);
+        const bool isKnown = m_attempts.hasStored(name);
+        const bool isExpected =
+            isCounted || (followsTraining && (line.label != Split::Unknown || m_book[name].heldOut));
+        if (m_book[name].measured && (!isWhole || isExpected || isKnown))
+            return true;
+        // Words such as `score` and `error` name a result only among the lines of a training.
+        const MetricRole role = m_uses[name].role;
+        if (role >= MetricRole::Loss && role <= MetricRole::Reward && followsTraining && isTidy &&
+            (!isWhole || isKnown))
+            return true;
         hasDecimals = hasDecimals || !isWhole;
-        hasResult = hasResult ||
-                    (m_book[name].measured && (!isWhole || isCounted || isLabelled ||
-                                               (followsTraining && m_book[name].heldOut) || m_phases.hasStored(name)));
-        allAreKnown = allAreKnown && m_phases.hasStored(name);
+        allAreKnown = allAreKnown && isKnown;
     }
-    if (hasResult)
-        return !line.countsLoosely || hasDecimals || allAreKnown;
-    const bool isUnderBar = line.counter && line.counter->form == PrintedCounter::Form::Bar;
+    const bool isOnBar =
+        line.style == LineStyle::RunningMeans || (line.counter && line.counter->form == PrintedCounter::Form::Bar);
     return (isCounted && allAreKnown) ||
-           (hasDecimals && (isUnderBar || line.isKerasBar ||
-                            (line.epoch && !line.countsLoosely && line.proseWords == 0 && !line.isDictionary)));
+           (hasDecimals && (isOnBar || (line.epoch && isTidy && line.style != LineStyle::Dictionary)));
 }
 
-/// Whether this is a line such as `final int8 val_loss: 2.1`, which would otherwise replace the last point of a curve.
-bool ConsoleRows::isClosingResult(const ConsoleLine& line) const
+/// Whether the line has no place of its own, and would replace the last point of a curve that has. Its values are
+/// final, unless such lines recur or the training goes on.
+bool ConsoleRows::isClosingResult(const ConsoleLine& line, const Shape& shape)
 {
-    if (line.counter || line.epoch || line.isDictionary)
+    if (line.counter || line.epoch || line.style >= LineStyle::Dictionary)
         return false;
-    const std::string_view start = line.opening.empty() ? line.values.front().name : trimmed(line.opening);
-    const auto isCurve = [&](const auto& value) { return m_phases.hasStored(value.first); };
-    return lowerCase(start.substr(0, 5)) == "final" && !isCurve(m_row.values.front()) &&
-           std::ranges::any_of(m_row.values, isCurve);
+    // The statement that prints each epoch's validation often prints the closing test too.
+    if (shape.lines > 0)
+        return shape.use == ShapeUse::Unsettled && shape.steps > 1 && shape.steps == shape.lines &&
+               shape.step == m_attempts.step() && shape.last.first == m_headings.epoch().value_or(-1) &&
+               m_attempts.parsedRun().step.unit != StepMeaning::Unit::Position &&
+               !isSameRecord(shape.values, m_row.values);
+    const bool saysFinal = hasWord(line.words.empty() ? line.values.front().name : line.words, {"final"});
+    if (shape.use != ShapeUse::Unsettled && !saysFinal)
+        return false;
+    return std::ranges::any_of(m_row.values, [&](const auto& value) {
+        return m_attempts.hasStored(value.first) &&
+               (saysFinal || (m_uses[value.first].placedSplits & bitOfSplit(line.label)) != 0);
+    });
 }
 
-void ConsoleRows::noteHeading(const ConsoleLine& line, bool hasData)
+void ConsoleRows::addFinalValues(const ConsoleLine& line)
 {
-    const auto isResult = [&](const auto& value) { return m_book[value.first].measured; };
-    // DeepSpeed prints an epoch of its own beside its throughput.
-    const bool headsLines = hasData ? !line.counter || std::ranges::any_of(m_row.values, isResult)
-                                    : !line.isRemark && !line.countsLoosely && line.settingValues == 0;
-    if (line.epoch && line.epochName.empty() && headsLines) {
-        if (!m_epoch && m_sawKerasWithoutEpoch)
-            m_plan.revise(m_plan.epochBeforeHeadings, std::optional(*line.epoch - 1));
-        m_kerasTotal = line.epoch == m_epoch ? m_kerasTotal : std::nullopt;
-        m_openLabel = line.epoch == m_epoch ? m_openLabel : Split::Unknown;
-        m_epoch = line.epoch;
-        m_epochTotal = line.epochTotal ? line.epochTotal : m_epochTotal;
-    }
-    if (!hasData && headsLines && line.label != Split::Unknown && line.values.empty() && line.isShort) {
-        m_openLabel = line.label;
-        m_underOpenLabel.clear();
-    }
+    for (const PrintedValue& value : line.values)
+        parsedRun().setFinalValue(value.name, value.number);
+    if (line.standing == Standing::Closing)
+        parsedRun().editDetails().outcome = Outcome::Finished;
 }
 
-/// Marks as validation the results below `Validation:`, and the summary below a series of `Test: [9/10]` lines.
-void ConsoleRows::inheritLabel(const ConsoleLine& line)
+void ConsoleRows::fillRow(const ConsoleLine& line)
 {
-    const NameId first = m_row.values.front().first;
-    m_sawCounter = m_sawCounter || m_row.counter;
-    // With neither counters nor epochs, nothing would show where the training's lines begin again.
-    const bool follows = isHeldOut(m_openLabel) && line.label == Split::Unknown && !line.counter &&
-                         !line.isDictionary && (m_sawCounter || m_epoch) &&
-                         splitNamedIn(m_book[first].text) == Split::Unknown && m_underOpenLabel.size() < 64 &&
-                         std::ranges::find(m_underOpenLabel, first) == m_underOpenLabel.end();
-    if (follows) {
-        m_row.label = m_openLabel;
-        m_underOpenLabel.push_back(first);
-    } else {
-        m_openLabel = m_row.counter ? line.label : Split::Unknown;
-        m_underOpenLabel.clear();
+    const bool hasPlace = (line.counter || line.epoch) && !(line.counter && isHeldOut(line.label));
+    std::size_t qualifiers = line.qualifiers;
+    for (std::size_t i = 0; i < line.values.size(); ++i) {
+        const PrintedValue& value = line.values[i];
+        NameUse& use = m_uses[m_row.values[i].first];
+        if (use.firstUnit != value.unit) {
+            use.firstUnit = use.firstUnit.value_or(value.unit);
+            m_row.values[i].second = inFirstUnit(value.number, value.unit, *use.firstUnit);
+        }
+        use.placedSplits |= hasPlace ? bitOfSplit(line.label) : 0;
+        // An evaluation's batches all sit at one step, where its result is the running mean and not the last batch.
+        if (value.mean && isHeldOut(line.label) && soundsMeasured(value.name)) {
+            m_row.values.emplace_back(idOf("val/" + std::string(value.name) + " (mean)"), *value.mean);
+            qualifiers -= qualifiers > 0 ? 1 : 0;
+        }
     }
+    if (qualifiers > 0)
+        m_contents.tally.leaveOut("they only qualify a value, as a running mean, a spread or a total does",
+                                  line.values.front().name, qualifiers);
+    if (line.counter)
+        m_row.counter = {line.counter->count, line.counter->total, idOf(line.counter->name),
+                         line.counter->form == PrintedCounter::Form::Bar, line.firstEpoch};
+    // A chosen step is taken as it stands, unless it is a counter that may restart with each epoch.
+    if (!m_plan.hasChosenStep || (line.counter && line.counter->form != PrintedCounter::Form::Global)) {
+        m_row.epoch = line.epoch ? line.epoch : m_headings.epoch();
+        m_row.epochName = line.epochName.empty() ? std::nullopt : std::optional(idOf(line.epochName));
+    }
+    m_row.time = line.time;
+    m_row.rank = line.rank;
+    m_row.label = line.style == LineStyle::Rounds ? Split::Training : line.label;
+    m_row.epochIsFromHeading = !line.epoch;
+    m_row.prefersBar = line.style == LineStyle::Dictionary;
+    m_row.hasInnerCounter = line.epoch && line.innerCounter && line.innerCounter->form == PrintedCounter::Form::Unnamed;
+    m_row.isRedraw = line.style == LineStyle::Redraw || line.style == LineStyle::RunningMeans;
+    m_row.standing = line.standing;
+    m_row.labels = line.labels.size();
 }
 
-/// Keras redraws an epoch's running means until they are its result, and counts epochs in its own history.
-bool ConsoleRows::adaptToKeras(const ConsoleLine& line)
-{
-    const bool isFull = line.counter->count == line.counter->total;
-    if (m_kerasTotal && line.counter->total != m_kerasTotal)
-        m_row.label = Split::Validation;
-    else if (isFull && m_epoch)
-        m_kerasTotal = line.counter->total;
-    m_row.counter.reset();
-    m_row.isRedraw = true;
-    if (!m_epoch && isFull) {
-        m_sawKerasWithoutEpoch = true;
-        m_row.epoch = m_plan.epochBeforeHeadings;
-    }
-    return m_epoch || isFull;
-}
-
-ConsoleRows::Verdict ConsoleRows::add(const ConsoleLine& line, bool certain)
+ConsoleRows::Verdict ConsoleRows::add(ConsoleLine& line)
 {
     releaseRow();
     const bool followsBlankedBar = std::exchange(m_barIsBlanked, false);
-    if (closesTraining(line)) {
+    if (line.standing >= Standing::Final && !line.values.empty()) {
         addFinalValues(line);
-        parsedRun().editDetails().outcome = Outcome::Finished;
+        return Verdict::Stored;
+    }
+    if (!m_choice.stepFrom.empty() || !m_choice.splitBy.empty())
+        obeyChoice(line);
+    if (line.standing < Standing::Prose)
+        m_row.clear();
+    else
+        nameValues(line, {});
+    const bool hasData = isData(line);
+    if (!hasData || !line.labels.empty())
+        noteLabels(line, hasData);
+    if (line.standing >= Standing::Prose) {
+        const auto isResult = [&](const auto& value) { return m_book[value.first].measured; };
+        m_headings.note(line, hasData, std::ranges::any_of(m_row.values, isResult));
+    }
+    if (!hasData)
+        return Verdict::NoData;
+    const NameId printedName = m_row.values.front().first;
+    m_headings.complete(line, printedName);
+    if (m_plan.hasChosenStep && line.counter && line.counter->name != m_choice.stepFrom)
+        line.counter.reset();
+    m_row.shape = m_shapes.idOf(line, line.values.front().name);
+    Shape& shape = m_shapes[m_row.shape];
+    if (const std::string subject = m_shapes.subjectOf(line); !subject.empty()) {
+        nameValues(line, subject);
+    } else if (isClosingResult(line, shape)) {
+        addFinalValues(line);
+        if (shape.use == ShapeUse::Unsettled && ++m_closingLines[m_row.shape] == 3)
+            m_shapes.settle(shape, ShapeUse::Data);
         return Verdict::Stored;
     }
     fillRow(line);
-    const bool hasData = !m_row.values.empty() && (certain || isData(line));
-    noteHeading(line, hasData);
-    if (!hasData || (line.isKerasBar && !adaptToKeras(line)))
+    m_row.printedName = printedName;
+    if (line.style == LineStyle::RunningMeans && !m_headings.adaptRunningMeans(m_row))
         return Verdict::NoData;
-    if (isClosingResult(line)) {
-        addFinalValues(line);
-        return Verdict::Stored;
-    }
-    convertToFirstUnits();
-    m_subjects.see(line, m_row.values.front().first);
-    inheritLabel(line);
-    noteEvidence(line);
+    evidence.note(line, m_row, shape, m_book);
+    if (shape.lines < 3)
+        noteAlternatives(line, shape);
+    shape.lastNumber = line.values.back().text;
+    m_lastShape = m_row.shape;
     if (followsBlankedBar && !m_row.counter && m_barRate > quickBarRate) {
         m_awaitingBar = m_row;
         return Verdict::Stored;
@@ -267,16 +304,15 @@ ConsoleRows::Verdict ConsoleRows::addBar(const ProgressBar& bar, ConsoleLine& li
                              static_cast<double>(*bar.count - *m_barCount) <= 1 + m_barRate / 2;
     if (!isRedrawing)
         releaseRow();
-    const std::optional<double> epoch = line.epoch ? line.epoch : m_epoch;
+    const std::optional<double> epoch = line.epoch ? line.epoch : m_headings.epoch();
     m_bars.see(bar, epoch ? wholeStep(*epoch) : std::nullopt, line.label);
     m_barCount = bar.count;
     m_barRate = bar.perSecond;
-    if (bar.count && !hasFirmCounter(line)) {
+    if (bar.count && !(line.hasNamedCounter() && line.standing != Standing::Setting))
         line.counter = {PrintedCounter::Form::Bar, "progress bar", *bar.count, bar.total};
-        line.countsLoosely = false;
-    }
-    line.isRemark = false;
-    return add(line, false);
+    if (line.standing == Standing::Setting || line.standing == Standing::Remark)
+        line.standing = Standing::Prose;
+    return add(line);
 }
 
 void ConsoleRows::releaseRow()
@@ -286,97 +322,90 @@ void ConsoleRows::releaseRow()
     m_awaitingBar.reset();
 }
 
-ConsoleRows::Verdict ConsoleRows::store(Row& row)
+ConsoleRows::Verdict ConsoleRows::store(ShapedRow& row)
 {
-    if (!row.counter) {
-        const auto isHeldOutName = [&](const auto& value) { return m_book[value.first].heldOut; };
-        const bool validates = isHeldOut(row.label) || std::ranges::any_of(row.values, isHeldOutName);
-        row.bar = validates ? m_bars.placeOfValidation() : m_bars.placeOfTraining();
+    Shape& shape = m_shapes[row.shape];
+    const auto isHeldOutName = [&](const auto& value) { return m_book[value.first].heldOut; };
+    const bool isPlaced = row.counter || row.epoch;
+    const bool validates = !row.counter && (isHeldOut(row.label) || std::ranges::any_of(row.values, isHeldOutName));
+    m_shapes.noteRow(row.shape, row, !isPlaced && !validates && row.label == Split::Unknown && !row.prefersBar);
+    if (shape.use == ShapeUse::Setting) {
+        shape.values = row.values;
+        m_contents.tally.leaveOut("their line is printed once, before the training, as settings are",
+                                  m_book[row.printedName].text, row.values.size());
+        return Verdict::Stored;
     }
+    if (shape.use == ShapeUse::InnerLoop || shape.use == ShapeUse::Crowded)
+        row.ownPosition = static_cast<Step>(shape.lines) - 1;
+    row.isFirstOfShape = shape.lines == 1 && row.standing != Standing::Certain;
+    if (m_attempts.choose(row, shape, row.labels > 0, m_headings.epochTotal())) {
+        m_bars.startOver();
+        m_closingLines.clear();
+    }
+    if (!row.counter && !m_plan.hasChosenStep)
+        row.bar = validates ? m_bars.placeOfValidation() : m_bars.placeOfTraining();
     const std::size_t resumes = parsedRun().metrics.resumes().size();
-    const Step stepBefore = m_phases.step();
-    if (m_phases.add(row, m_epochTotal) == RowPlacer::Verdict::PassedOver)
+    const Step stepBefore = m_attempts.step();
+    const RowPlacer::Verdict verdict = m_attempts.add(row);
+    const bool isGuessed = row.standing != Standing::Certain && !m_plan.hasChosenStep && !row.ownPosition;
+    if (isGuessed && verdict != RowPlacer::Verdict::OfAnotherRank)
+        m_shapes.noteStep(row.shape, row, m_book[row.printedName].text, m_attempts.step());
+    shape.values = row.values;
+    if (verdict == RowPlacer::Verdict::PassedOver)
         return Verdict::PassedOver;
-    m_storedStep = m_phases.step();
-    const RunDetails& details = parsedRun().details();
-    if (const auto plan = row.prefersBar && row.bar ? m_bars.plannedSteps() : std::nullopt;
-        plan && plan != details.totalSteps && parsedRun().step.unit == StepMeaning::Unit::Step)
-        parsedRun().editDetails().totalSteps = plan;
-    const bool trainsAfterEnd =
-        details.outcome.has_value() && row.label == Split::Unknown && !m_book[row.values.front().first].heldOut;
-    if (trainsAfterEnd)
-        parsedRun().editDetails().outcome.reset();
-    if ((trainsAfterEnd && m_phases.step() != stepBefore) || parsedRun().metrics.resumes().size() > resumes)
-        parsedRun().clearFinalValues();
+    if (!row.ownPosition) {
+        m_storedStep = m_attempts.step();
+        reviseEnding(row, stepBefore, resumes);
+    }
     return Verdict::Stored;
 }
 
-void ConsoleRows::addFinalValues(const ConsoleLine& line)
+/// Updates what the log has said about the end of the training, now that a row has followed.
+void ConsoleRows::reviseEnding(const Row& row, Step stepBefore, std::size_t resumesBefore)
 {
-    for (const PrintedValue& value : line.values)
-        parsedRun().setFinalValue(joinPath(value.group, value.name), value.number);
-}
-
-void ConsoleRows::noteEvidence(const ConsoleLine& line)
-{
-    constexpr std::size_t enough = 16;
-    const NameId first = m_row.values.front().first;
-    Shape& shape = m_shapes[first];
-    const bool recurs = !shape.names.empty();
-    shape.names.clear();
-    std::ranges::transform(m_row.values, std::back_inserter(shape.names), &std::pair<NameId, double>::first);
-    shape.lastNumber = line.values.back().text;
-    m_lastFirstName = first;
-    ++m_evidence.rows;
-    if (m_evidence.changingResults >= enough || m_evidence.countedRows >= enough)
+    ParsedRun& run = parsedRun();
+    if (const auto plan = row.prefersBar && row.bar ? m_bars.plannedSteps() : std::nullopt;
+        plan && plan != run.details().totalSteps && run.step.unit == StepMeaning::Unit::Step)
+        run.editDetails().totalSteps = plan;
+    const bool trains = !isHeldOut(row.label) && !m_book[row.values.front().first].heldOut;
+    const bool trainsAfterEnd = trains && run.details().outcome.has_value();
+    if (trainsAfterEnd)
+        run.editDetails().outcome.reset();
+    if ((trainsAfterEnd && m_attempts.step() != stepBefore) || run.metrics.resumes().size() > resumesBefore)
+        run.clearFinalValues();
+    if (m_closingLines.empty() || !trains || m_attempts.step() == stepBefore)
         return;
-    const bool isPlain = line.proseWords == 0 && (hasFirmCounter(line) || line.countsRounds || line.epoch);
-    bool changes = false;
-    for (const auto& [name, number] : m_row.values) {
-        const NameBook::Name& known = m_book[name];
-        m_evidence.namesStepAndMetric =
-            m_evidence.namesStepAndMetric ||
-            (isPlain && hasFirmCounter(line) && (known.measured || soundsLikeMetric(known.text)));
-        if (known.measured) {
-            m_evidence.countsResults =
-                m_evidence.countsResults || (line.proseWords == 0 && (m_row.counter || m_row.epoch));
-            const auto [last, isNew] = m_lastResults.try_emplace(name, number);
-            // Words such as `cost` and `F1` turn up in any program's output.
-            const bool isTelling = isPlain || soundsLikeMetric(known.text) || contains(lowerCase(known.text), "reward");
-            changes = (last->second != number && isTelling) || changes;
-            last->second = number;
-        }
+    for (const auto& [shape, lines] : std::exchange(m_closingLines, {})) {
+        if (m_attempts.step() > stepBefore)
+            m_shapes.settle(m_shapes[shape], ShapeUse::Data);
     }
-    m_evidence.hasPunctuatedStep =
-        m_evidence.hasPunctuatedStep || (isPlain && hasFirmCounter(line) && line.isPunctuated);
-    m_evidence.countsResults = m_evidence.countsResults || (line.countsRounds && recurs);
-    m_evidence.countedRows += isPlain && recurs ? 1 : 0;
-    m_evidence.changingResults += changes ? 1 : 0;
 }
 
-LineParser::LastLine ConsoleRows::judgeLastLine(const ConsoleLine& line, std::string_view text, bool certain)
+LineParser::LastLine ConsoleRows::judgeLastLine(const ConsoleLine& line, std::string_view text)
 {
     using enum LineParser::LastLine;
-    fillRow(line);
-    if (m_row.values.empty() || !(certain || isData(line)))
-        return hasFirmCounter(line) && line.proseWords == 0 && m_evidence.rows > 0 ? Unfinished : NoData;
-    auto before = m_shapes.find(m_row.values.front().first);
-    if (before == m_shapes.end() && m_lastFirstName)
-        before = m_shapes.find(*m_lastFirstName);
-    if (before == m_shapes.end())
+    nameValues(line, m_shapes.subjectOf(line));
+    if (!isData(line))
+        return line.hasNamedCounter() && line.standing == Standing::Tidy && evidence.rows > 0 ? Unfinished : NoData;
+    const Shape* before = m_shapes.find(line, line.values.front().name);
+    if (before == nullptr && !m_lastShape)
         return Unfinished;
-    const auto isThere = [&](NameId name) {
-        return std::ranges::find(m_row.values, name, &std::pair<NameId, double>::first) != m_row.values.end();
-    };
+    before = before != nullptr ? before : &m_shapes[*m_lastShape];
     const std::string_view number = line.values.back().text;
+    // The line that closes a block has no number of its own.
+    if (number.empty())
+        return LooksWhole;
     const std::string_view after(number.data() + number.size(), text.data() + text.size());
     // `1.` and `1.5e-` are the start of a number, and `3.2 |` is a whole one.
     const bool isOpen = after.find_first_not_of("0123456789.,e+-E") == std::string_view::npos;
-    const bool endsInCount =
-        !isOpen && !after.empty() && isDigit(after.back()) && line.counter && line.counter->name.data() > number.data();
-    if (!std::ranges::all_of(before->second.names, isThere) || (isOpen && !after.empty()))
+    const bool endsInCount = !isOpen && isDigit(after.back());
+    const auto isThere = [&](const auto& value) {
+        return std::ranges::count(m_row.values, value.first, &std::pair<NameId, double>::first) > 0 ||
+               m_book[value.first].text.ends_with(" (mean)");
+    };
+    if (!std::ranges::all_of(before->values, isThere) || (isOpen && !after.empty()))
         return Unfinished;
-    return endsInCount || (isOpen && mayBeCutShort(number, before->second.lastNumber)) ? LooksCut : LooksWhole;
+    return endsInCount || (isOpen && mayBeCutShort(number, before->lastNumber)) ? LooksCut : LooksWhole;
 }
 
 } // namespace stepwatch

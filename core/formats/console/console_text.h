@@ -3,11 +3,9 @@
 #include "stepwatch/base/text/text.h"
 #include "stepwatch/base/types.h"
 
-#include <functional>
 #include <optional>
 #include <string>
 #include <string_view>
-#include <utility>
 
 namespace stepwatch {
 
@@ -37,48 +35,5 @@ std::string_view afterLostBytes(std::string_view line);
 /// Strips the half line that a killed trainer left before its next launch appended to the log, as in `step: 9 | lostep:
 /// 5 | loss: 3`. The complete `lineBefore` tells a torn name from a real one such as `substep`.
 std::string_view withoutTornStart(std::string_view line, std::string_view lineBefore);
-
-/// The length of a number such as `3,25` at the start of `text`; zero for anything else, such as the list `0,1,2`.
-std::size_t decimalCommaLength(std::string_view text);
-
-/// The tokeniser that every console grammar shares. Each `take` consumes only when it succeeds.
-class ConsoleScanner {
-public:
-    explicit ConsoleScanner(std::string_view text) : m_rest(text) {}
-
-    std::string_view rest() const { return m_rest; }
-
-    void skipSpaces();
-
-    [[gnu::always_inline]] bool take(std::string_view literal) { return skipPrefix(m_rest, literal); }
-
-    bool takeIgnoringCase(std::string_view lowerLiteral);
-
-    /// Moves past the next occurrence of `literal`, and gives the text before it.
-    std::optional<std::string_view> takeThrough(std::string_view literal);
-
-    /// Takes a whole number, which may be zero-padded or have thousands commas.
-    std::optional<Step> takeCount();
-
-    /// Takes a number as logs print it: `4,758`, `1.07K`, `1.07E-06`, `infE`, `tensor(3.2)`. A capital suffix scales
-    /// it.
-    std::optional<double> takeMagnitude();
-
-    /// Like takeMagnitude, but allows a well-known unit, as in `nanms` or `12%`. A space or a separator must follow.
-    std::optional<double> takeNumber();
-
-    /// Reads the rest as pairs such as `a: 1 | b c: 2`, `a=1, b=2` or `a:1 b:2`. Returns the first pair that was
-    /// skipped because its comma may be a decimal mark; empty if none was.
-    std::string takePairs(const std::function<void(std::string_view name, double value)>& onPair);
-
-private:
-    std::optional<double> takeWrappedNumber();
-    std::string_view takeDigitGroups();
-
-    std::string_view m_rest;
-};
-
-/// Parses `text` if it is one printed number and nothing else.
-std::optional<double> parsePrintedNumber(std::string_view text);
 
 } // namespace stepwatch

@@ -22,6 +22,12 @@ public:
     /// Empty if the log does not end badly.
     const std::string& text() const { return m_text; }
 
+    template <typename Archive>
+    void serialize(Archive& archive)
+    {
+        archive(m_text, m_step, m_stepsOfGrace, m_awaitsException, m_nextTracebackIsHarmless);
+    }
+
 private:
     void offer(std::string_view line, int stepsOfGrace = 0);
 

@@ -3,7 +3,7 @@
 #include "stepwatch/base/limits.h"
 #include "stepwatch/base/text/text.h"
 #include "stepwatch/base/text/unicode.h"
-#include "stepwatch/formats/console/printed_tokens.h"
+#include "stepwatch/formats/console/value_grammar.h"
 
 #include <fmt/format.h>
 
@@ -95,22 +95,33 @@ void addCapture(std::string_view name, std::string_view text, ConsoleLine& line)
     std::erase_if(line.values, [&](const PrintedValue& value) {
         const bool overlaps =
             value.text.data() < text.data() + text.size() && text.data() < value.text.data() + value.text.size();
-        return overlaps || (value.name == name && value.group.empty());
+        return overlaps || value.name == name;
     });
-    text = trimmed(text);
-    const auto number = takePrintedValue(text);
-    std::string_view counted = number ? number->text : text;
-    const auto count = name == "step" ? takePrintedCount(counted, false) : std::nullopt;
-    const auto step = count ? count->whole : number ? wholeStep(number->value) : std::nullopt;
-    if (name == "step" && step) {
-        line.counter = {PrintedCounter::Form::Global, name, *step, count ? count->total : std::nullopt};
-    } else if (name == "step" || !number) {
+    LineShape shape;
+    shape.scan(trimmed(text));
+    const SlotFinder slots(shape.text());
+    std::string_view rest = shape.text();
+    if (name == "step") {
+        const LineTemplate::Count count = takeCountForm(rest, slots, true);
+        if (const std::optional<Step> step = count ? countOfSlot(shape.slots()[count.slot]) : std::nullopt)
+            line.counter = {PrintedCounter::Form::Global, name, *step,
+                            count.total == noSlot ? std::nullopt : countOfSlot(shape.slots()[count.total])};
+        else
+            line.unreadName = name;
+        return;
+    }
+    auto value = takeValueForm(rest, slots);
+    value = value ? value : takeSlashedForm(rest, slots);
+    if (!value) {
         line.unreadName = name;
-    } else if (name == "epoch") {
-        line.epoch = number->value;
+        return;
+    }
+    const std::string_view printed = shape.slots()[value->slot];
+    if (name == "epoch") {
+        line.epoch = valueOfSlot(printed);
         line.epochName = name;
     } else {
-        line.values.push_back({name, number->value, number->text});
+        line.values.push_back({name, value->numberIn(shape.slots()), printed});
     }
 }
 

@@ -60,7 +60,7 @@ bool PassedOverLines::recursWithOtherNumbers(const ConsoleLine& line)
 {
     constexpr std::size_t mostNames = 256;
     const auto hasDecimals = [](const PrintedValue& value) { return contains(value.text, "."); };
-    if (line.settingValues > 0 || std::ranges::count_if(line.values, hasDecimals) < 2)
+    if (line.standing == Standing::Setting || std::ranges::count_if(line.values, hasDecimals) < 2)
         return false;
     if (m_lastNumbers.size() == mostNames)
         m_lastNumbers.clear();
@@ -95,18 +95,18 @@ std::string_view recurringLineWithNumbers(std::string_view text)
     };
 
     TextMap<Shape> shapes;
+    LineShape scanned;
     while (!text.empty()) {
         const std::string_view whole = text.substr(0, text.find_first_of("\r\n"));
         text.remove_prefix(std::min(whole.size() + 1, text.size()));
-        ConsoleLine prefix;
-        const std::string_view line = withoutLoggerPrefix(whole, prefix);
-        const std::string_view number = firstDecimalIn(line);
-        std::string words(line);
-        std::erase_if(words, [](char c) { return isDigit(c) || c == ' ' || c == '-'; });
-        if (number.empty())
+        scanned.scan(whole);
+        const std::string_view message = withoutLoggerPrefix(scanned.text());
+        const std::size_t decimal = message.find(blank::decimal);
+        if (decimal == std::string_view::npos)
             continue;
-        Shape& shape = shapes.try_emplace(words, Shape{whole}).first->second;
-        const std::string_view numbers(number.data(), line.data() + line.size());
+        Shape& shape = shapes.try_emplace(std::string(message), Shape{whole}).first->second;
+        const std::string_view number = scanned.slots()[SlotFinder(scanned.text()).slotIn(message.substr(decimal))];
+        const std::string_view numbers(number.data(), whole.data() + whole.size());
         if (shape.lastNumbers != numbers)
             ++shape.changes;
         shape.lastNumbers = numbers;

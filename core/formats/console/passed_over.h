@@ -18,6 +18,12 @@ public:
     /// The warning about skipped lines; empty if none is due.
     std::string message() const;
 
+    template <typename Archive>
+    void serialize(Archive& archive)
+    {
+        archive(m_lastNumbers, m_likely.count, m_likely.example, m_other.count, m_other.example);
+    }
+
 private:
     struct Tally {
         std::size_t count = 0;

@@ -6,7 +6,6 @@
 #include "stepwatch/formats/console/console_text.h"
 #include "stepwatch/formats/console/line_prefix.h"
 #include "stepwatch/formats/console/passed_over.h"
-#include "stepwatch/formats/console/printed_tokens.h"
 
 #include <fmt/format.h>
 
@@ -70,30 +69,32 @@ PatternPreview previewPatterns(std::string_view log, const LinePatterns* pattern
 std::string suggestPattern(std::string_view log)
 {
     std::string scratch;
-    ConsoleLine prefix;
-    std::string_view rest =
-        withoutLoggerPrefix(withoutConsoleNoise(recurringLineWithNumbers(log), scratch, Bars::Keep), prefix);
+    LineShape shape;
+    shape.scan(withoutConsoleNoise(recurringLineWithNumbers(log), scratch, Bars::Keep));
     std::string pattern;
     std::string word;
     std::set<std::string> names;
-    for (bool inWord = false; !rest.empty() && pattern.size() < 1000;) {
-        const char c = rest.front();
-        if (ConsoleScanner scanner(rest); startsWithNumber(rest) && !inWord && scanner.takeMagnitude()) {
-            const bool isStep = names.empty() && !contains(rest.substr(0, rest.size() - scanner.rest().size()), ".");
+    bool inWord = false;
+    for (const char c : withoutLoggerPrefix(shape.text())) {
+        if (pattern.size() >= 1000)
+            break;
+        if (blank::isNumber(c)) {
+            const bool isStep = names.empty() && c == blank::whole;
             std::string name = isStep ? "step" : word.empty() || word == "step" ? "value" : word;
             name += names.contains(name) ? std::to_string(names.size() + 1) : "";
             pattern += fmt::format("(?P<{}>{})", *names.insert(name).first, isStep ? R"(\d+)" : R"([-+.\w]+)");
-            rest = scanner.rest();
             word.clear();
+            inWord = false;
             continue;
         }
         const bool wasInWord = std::exchange(inWord, isLetter(c) || c == '_' || (inWord && isDigit(c)));
         word = !inWord ? word : wasInWord ? word + c : std::string(1, c);
         if (isSpace(c))
             pattern += pattern.ends_with(R"(\s+)") ? "" : R"(\s+)";
+        else if (blank::hasSlot(c) || c == blank::drawing)
+            pattern += ".+?";
         else
             pattern.append(contains(R"(\.+*?()|[]{}^$)", {&c, 1}) ? "\\" : "").append(1, c);
-        rest.remove_prefix(1);
     }
     return asUtf8(pattern);
 }

@@ -1,57 +1,38 @@
 #pragma once
 
-#include "stepwatch/base/text/text.h"
+#include <string_view>
 
-#include <algorithm>
-#include <array>
-#include <utility>
-
-/// Word splitting for the generic line reader. It is inline, since every byte of a log passes through it.
+/// What the words of a console line say about the numbers beside them. Case is ignored.
 namespace stepwatch {
 
-/// The most bytes that are searched for the end of a token.
-inline constexpr std::size_t lookAhead = 80;
+enum class CounterWord {
+    None,
+    Epoch,
+    Step,
+    OpeningStep, ///< `episode` or `batch`, which is a counter only if no value precedes it on the line.
+    GlobalStep,  ///< A counter that never restarts, and so takes precedence over any other.
+};
 
-/// Bytes that end a word. Control characters do too.
-inline constexpr auto endsWord = [] {
-    std::array<bool, 256> table{};
-    for (int c = 0; c <= ' '; ++c)
-        table[c] = true;
-    for (const char c : std::string_view(":=|,;{}()[]\""))
-        table[static_cast<unsigned char>(c)] = true;
-    return table;
-}();
+/// fairseq's `valid_num_updates` is treated as `num_updates`.
+CounterWord counterWord(std::string_view word);
 
-/// Whether `text` starts with a box-drawing or block character, as used in progress bars and tables.
-inline bool startsWithDrawing(std::string_view text)
-{
-    return text.size() >= 3 && text[0] == '\xE2' && text[1] >= '\x94' && text[1] <= '\x96';
-}
+/// Whether settings use this counter's word too, as in `batch: 32` and `epochs: 100`.
+bool mayNameSetting(std::string_view word);
 
-/// The length up to and including the bracket that closes the first one; zero if it is never closed.
-inline std::size_t lengthInBrackets(std::string_view text)
-{
-    const char closing = text.front() == '(' ? ')' : ']';
-    for (std::size_t at = 0, depth = 0; at < text.size(); ++at) {
-        depth += text[at] == text.front() ? 1 : 0;
-        if (text[at] == closing && --depth == 0)
-            return at + 1;
-    }
-    return 0;
-}
+/// Whether `word` names one of several trainings, as `fold` and `model` do.
+bool namesTraining(std::string_view word);
 
-inline std::size_t wordLength(std::string_view text)
-{
-    std::size_t length = 0;
-    while (length < text.size() && !endsWord[static_cast<unsigned char>(text[length])]) {
-        ++length;
-        // `mAP50(B)` and `Epoch(train)` are one word, while `Epoch[3]` and `Loss(0.5)` are not.
-        const char next = length + 2 < text.size() ? text[length] : ' ';
-        if ((next == '(' || next == '[') && (isLetter(text[length + 1]) || text[length + 1] == '%'))
-            length += lengthInBrackets(text.substr(length, lookAhead));
-    }
-    return length;
-}
+/// Whether `word` namesTraining and means nothing else: `fold`, `seed` or `trial`.
+bool surelyNamesTraining(std::string_view word);
+
+/// Whether digits that touch `word` are a number and no part of a name: `Epoch3`, `fold2`, `GPU1`.
+bool takesNumber(std::string_view word);
+
+/// Whether `word` shows a phrase to be part of a sentence: `from`, `the`, `improved`.
+bool isProseWord(std::string_view word);
+
+/// Whether `word` shows that a line only mentions numbers that were logged elsewhere: `best`, `saved`, `resuming`.
+bool isRemarkWord(std::string_view word);
 
 inline std::string_view withoutSpaces(std::string_view text)
 {
@@ -59,30 +40,5 @@ inline std::string_view withoutSpaces(std::string_view text)
         text.remove_prefix(1);
     return text;
 }
-
-inline bool startsWithMark(std::string_view text)
-{
-    return text.starts_with(':') || text.starts_with('=');
-}
-
-/// The words since the last number or separator, which may turn out to be a name.
-struct Phrase {
-    std::string_view text;
-    std::string_view lastWord;
-    std::string_view wordBefore;
-    std::size_t words = 0;
-
-    void add(std::string_view word)
-    {
-        text = {words++ == 0 ? word.data() : text.data(), word.data() + word.size()};
-        wordBefore = std::exchange(lastWord, word);
-    }
-
-    template <typename Test>
-    bool anyWord(const Test& test) const
-    {
-        return words == 1 ? test(text) : std::ranges::any_of(split(text, ' '), test);
-    }
-};
 
 } // namespace stepwatch

@@ -1,8 +1,7 @@
 #include "stepwatch/formats/console/progress_bar.h"
 
 #include "stepwatch/base/text/text.h"
-#include "stepwatch/formats/console/console_text.h"
-#include "stepwatch/formats/console/printed_tokens.h"
+#include "stepwatch/formats/console/line_shape.h"
 
 namespace stepwatch {
 namespace {
@@ -62,11 +61,14 @@ std::optional<ProgressBar> ultralyticsBarIn(std::string_view line)
 {
     const std::size_t percent = line.find("% \xE2\x94");
     const std::size_t gap = percent == notFound ? percent : line.find(' ', percent + 2);
-    std::string_view rest = gap == notFound ? std::string_view() : line.substr(gap + 1);
-    const auto count = rest.empty() ? std::nullopt : takePrintedCount(rest, false);
-    if (!count || !count->total)
+    if (gap == notFound)
         return std::nullopt;
-    return ProgressBar{line.substr(0, startOfDigitsBefore(line, percent)), count->whole, count->total};
+    LineShape shape;
+    shape.scan(line.substr(gap));
+    if (!startsWithForm(shape.text(), " #/#"))
+        return std::nullopt;
+    return ProgressBar{line.substr(0, startOfDigitsBefore(line, percent)), countOfSlot(shape.slots()[0]),
+                       countOfSlot(shape.slots()[1])};
 }
 
 } // namespace
@@ -75,6 +77,8 @@ std::optional<ProgressBar> ProgressBar::in(std::string_view line)
 {
     // One line may hold a whole training's bars, so search only the next few KiB.
     const std::string_view near = line.substr(0, 4096);
+    if (near.find('%') == notFound && near.find('/') == notFound)
+        return std::nullopt;
     const std::size_t percent = near.find("%|");
     if (auto bar = percent == notFound ? ultralyticsBarIn(near) : std::nullopt)
         return bar;
@@ -128,6 +132,14 @@ void BarTracker::see(const ProgressBar& bar, std::optional<Step> epoch, Split la
     known.place = {step, known.place.pass + (step < known.place.step ? 1 : 0)};
     known.isDescribed = !trimmed(bar.description).empty();
     m_latest = key;
+}
+
+void BarTracker::startOver()
+{
+    for (auto& [total, bar] : m_bars) {
+        const RunningCount earlier = std::exchange(bar.count, RunningCount());
+        bar.place.step = bar.count.advance(earlier.last(), earlier.epoch());
+    }
 }
 
 std::optional<BarPlace> BarTracker::placeOfTraining()

@@ -22,6 +22,9 @@ class BarTracker {
 public:
     void see(const ProgressBar& bar, std::optional<Step> epoch, Split label);
 
+    /// Another run begins, so the earlier passes of the bars no longer add to their counts.
+    void startOver();
+
     /// The step of a training line: that of the bar drawn last, which is from then on taken to be the training bar.
     std::optional<BarPlace> placeOfTraining();
 
@@ -31,11 +34,23 @@ public:
     /// The total of the training bar, if that bar spans the whole training.
     std::optional<Step> plannedSteps() const;
 
+    template <typename Archive>
+    void serialize(Archive& archive)
+    {
+        archive(m_bars, m_latest, m_training);
+    }
+
 private:
     struct Bar {
         RunningCount count;
         BarPlace place;
         bool isDescribed = false;
+
+        template <typename Archive>
+        void serialize(Archive& archive)
+        {
+            archive(count, place, isDescribed);
+        }
     };
 
     static constexpr Step unsized = -1;

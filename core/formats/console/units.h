@@ -16,6 +16,12 @@ struct PrintedUnit {
     static PrintedUnit in(std::string_view text);
 
     bool operator==(const PrintedUnit&) const = default;
+
+    template <typename Archive>
+    void serialize(Archive& archive)
+    {
+        archive(kind, size, mayBeMillions);
+    }
 };
 
 /// Whether `word` is a unit that may follow a number: `ms`, `GB`, `samples/s`.

@@ -3,6 +3,8 @@
 #include "stepwatch/base/text/numbers.h"
 #include "stepwatch/model/metric_names.h"
 
+#include <algorithm>
+#include <cmath>
 #include <map>
 #include <set>
 #include <string>
@@ -88,6 +90,12 @@ struct CounterBehaviour {
 struct BarPlace {
     Step step = 0;
     std::size_t pass = 0; ///< Incremented whenever the bar's count goes back.
+
+    template <typename Archive>
+    void serialize(Archive& archive)
+    {
+        archive(step, pass);
+    }
 };
 
 /// A row of a table or a line of a log: its numbers, and all that it says about where they belong.
@@ -102,6 +110,8 @@ struct Row {
 
     // The remaining fields apply only to console lines.
     std::optional<BarPlace> bar;
+    std::optional<Step> ownPosition; ///< Set if lines of this shape have no place on the training's axis.
+    bool isFirstOfShape = false;
     bool epochIsFromHeading = false;
     bool prefersBar = false;      ///< Use the bar's count as the step, even if the line has an epoch.
     bool isRedraw = false;        ///< The line replaces the previous one, so the two may share a step.
@@ -113,6 +123,33 @@ struct Row {
         storage.clear();
         *this = {std::move(storage)};
     }
+
+    template <typename Archive>
+    void serialize(Archive& archive)
+    {
+        archive(values, time, counter, epoch, epochName, label, rank, bar, ownPosition, isFirstOfShape,
+                epochIsFromHeading, prefersBar, isRedraw, hasInnerCounter);
+    }
+};
+
+/// Whether two rows hold the same record, which two log handlers may each print with their own rounding.
+inline bool isSameRecord(const std::vector<std::pair<NameId, double>>& a,
+                         const std::vector<std::pair<NameId, double>>& b)
+{
+    return std::ranges::all_of(a, [&, at = b.begin()](const auto& value) mutable {
+        at = std::find_if(at, b.end(), [&](const auto& other) { return other.first == value.first; });
+        return at == b.end() || sameValue(value.second, at->second) ||
+               std::abs(value.second - at->second) <= 1e-5 * std::abs(value.second);
+    });
+}
+
+/// What the lines of one shape in a console log have turned out to be.
+enum class ShapeUse {
+    Unsettled,
+    Data,
+    Setting,   ///< The only line comes before the training.
+    InnerLoop, ///< The counter starts again while the training goes on, so the lines go by position.
+    Crowded,   ///< Most lines would share a step, so they go by position.
 };
 
 /// Facts learnt from a file's later rows that affect how its earlier rows are read. After a revision, the file must be
@@ -134,13 +171,31 @@ struct StepPlan {
     std::set<Step> validationTotals;
     std::set<std::string> trainingNames;   ///< Training's names that other rows use before training does.
     std::set<std::string> validationNames; ///< Validation's names that test rows use before validation does.
-    std::map<std::string, std::set<std::string>> sharedOpenings; ///< See Subjects.
+
+    // The facts in this group apply only to console logs.
+    std::map<std::string, ShapeUse> shapes;
+    std::map<std::string, std::string> sharedWords; ///< The words that tell nothing apart; see ShapeHistory::subjectOf.
+    bool attemptsAreRuns = false;
+    bool hasChosenStep = false; ///< The log has the name that the user chose as the step. The next is for the label.
+    bool hasChosenSplit = false;
 
     /// The most passes over one file. Without a bound, a file could take quadratic time.
     static constexpr std::size_t mostReadings = 16;
 
+    static constexpr std::string_view limitRemark = "the file was read 16 times to settle its steps, which is the "
+                                                    "limit; earlier points may be misplaced or misnamed";
+
     std::size_t readings = 1;
     bool revised = false;
+
+    /// Returns true once, after a revision has come too late for another reading. The caller reports `limitRemark`.
+    bool takeLimitReached()
+    {
+        if (m_limit != Limit::Reached)
+            return false;
+        m_limit = Limit::Reported;
+        return true;
+    }
 
     template <typename T>
     void revise(T& field, T value)
@@ -171,11 +226,19 @@ struct StepPlan {
     {
         archive(epochIsStep, barIsStep, hasCounter, hasTraining, hasInnerCounter, testIsApart, resultsFollowCounter,
                 epochBeforeHeadings, counters, validationCounters, validationTotals, trainingNames, validationNames,
-                sharedOpenings, readings, revised);
+                shapes, sharedWords, attemptsAreRuns, hasChosenStep, hasChosenSplit, readings, revised, m_limit);
     }
 
 private:
-    void requestReading() { revised = readings < mostReadings; }
+    enum class Limit { NotReached, Reached, Reported };
+
+    void requestReading()
+    {
+        revised = readings < mostReadings;
+        m_limit = revised ? m_limit : std::max(m_limit, Limit::Reached);
+    }
+
+    Limit m_limit = Limit::NotReached;
 };
 
 } // namespace stepwatch

@@ -12,12 +12,6 @@ std::optional<Step> wholeEpochOf(const Row& row)
     return row.epoch ? wholeStep(*row.epoch) : std::nullopt;
 }
 
-/// Whether two values are the same record, which two log handlers may each print with their own rounding.
-bool isSameRecord(double a, double b)
-{
-    return sameValue(a, b) || std::abs(a - b) <= 1e-5 * std::abs(a);
-}
-
 } // namespace
 
 RowPlacer::RowPlacer(Origin origin, ParsedRun& parsedRun, StepPlan& plan, const NameBook& names)
@@ -29,36 +23,52 @@ RowPlacer::Verdict RowPlacer::add(const Row& row)
     m_states.resize(m_names.size());
     m_wasPlain = false;
     const Value lead = leadingValue(row);
-    if (const auto rank = rankOf(row); rank && !m_ranks.admits(row, *rank, lead.name, lead.number))
+    if (const auto rank = rankOf(row); rank && !m_ranks.admits(row, *rank, lead.name, lead.number)) {
+        m_parsedRun.tally.repeated += row.values.size();
         return Verdict::OfAnotherRank;
+    }
     const bool validation = isValidation(row, lead);
     // Until a training row appears, the validation rows may be the only ones in the file.
     const bool standsAlone = m_axis == Axis::None && !m_plan.hasTraining;
     const bool counted = hasStepCounter(row);
-    const Placement placement = validation && !standsAlone ? placeValidation(row, lead)
-                                : counted                  ? placeCounted(row, lead)
-                                                           : placeUncounted(row, lead);
-    if (placement.axis == Axis::None)
+    const bool stray = !validation && isStray(row, lead, counted);
+    const Placement placement = row.ownPosition              ? Placement{*row.ownPosition, Axis::Position, Clash::All,
+                                                            validation ? validationPrefix(row.label) : "inner/"}
+                                : stray                      ? Placement{m_step, m_lastAxis, Clash::All}
+                                : validation && !standsAlone ? placeValidation(row, lead)
+                                : counted                    ? placeCounted(row, lead)
+                                                             : placeUncounted(row, lead);
+    // A row that only borrows its step, and has no prefix, must not replace a point.
+    const auto isTaken = [&](const auto& value) { return stray ? hasStored(value.first) : isTrainings(value.first); };
+    if (placement.axis == Axis::None ||
+        (placement.clash == Clash::All && placement.prefix.empty() && std::ranges::any_of(row.values, isTaken))) {
+        for (const auto& [name, number] : row.values)
+            m_parsedRun.tally.leaveOutValue("their line has no step, and the last step has its value already",
+                                            m_names[name].text, number);
         return Verdict::PassedOver;
+    }
     const bool isTraining = !validation && placement.clash == Clash::None;
     if (isTraining)
         noteTraining(row, placement, m_names[lead.name].measured);
-    else if (validation && standsAlone)
+    else if (validation && standsAlone && !row.ownPosition)
         m_sawEarlyValidation = m_sawEarlyValidation || isHeldOut(row.label) || !counted;
-    m_step = placement.step;
+    if (!row.ownPosition) {
+        m_step = placement.step;
+        m_lastAxis = placement.axis;
+        m_rows = std::min(m_rows + 1, settlingRows);
+    }
     m_wasPlain = isTraining && counted && placement.axis == Axis::Counter && !m_names.rankName();
     if (m_parsedRun.step.words.empty())
         m_parsedRun.step = meaningOf(row, placement.axis);
-    return !store(row, placement, isTraining) ? Verdict::PassedOver
-           : placement.borrowed && !row.epoch ? Verdict::StoredAtEarlierStep
-                                              : Verdict::Stored;
+    store(row, placement, isTraining);
+    return placement.borrowed && !row.epoch ? Verdict::StoredAtEarlierStep : Verdict::Stored;
 }
 
 void RowPlacer::transfer(StateArchive& archive)
 {
     archive(m_validation, m_ranks, m_states, m_leads, m_counts, m_axis, m_trainingStep, m_validatedAt, m_step,
-            m_position, m_sawRankZero, m_hasPosition, m_ledByMeasure, m_ledWithoutInnerCounter, m_describedRunningOn,
-            m_sawEarlyValidation, m_sawValidationLabel, m_sawTestLabel);
+            m_lastAxis, m_position, m_rows, m_sawRankZero, m_ledByMeasure, m_ledWithoutInnerCounter,
+            m_describedRunningOn, m_sawEarlyValidation, m_sawValidationLabel, m_sawTestLabel);
     for (const auto& [key, count] : m_counts)
         m_training = archive.value(m_training == &count) ? &count : m_training;
 }
@@ -118,15 +128,26 @@ bool RowPlacer::isValidation(const Row& row, Value lead) const
     return kind && (countsEpochs(row, *m_training) || m_validation.hasOwnCounter(*kind));
 }
 
+/// Whether this is the first line of its shape, such as a closing summary, and would move all the rows before it to
+/// another axis. A second such line does move them.
+bool RowPlacer::isStray(const Row& row, Value lead, bool counted) const
+{
+    if (!row.isFirstOfShape || m_rows < settlingRows || m_plan.hasCounter)
+        return false;
+    return m_axis == Axis::None ? m_sawEarlyValidation && !m_plan.hasTraining
+                                : counted && m_axis != Axis::Counter && m_ledByMeasure && m_names[lead.name].measured;
+}
+
 /// Whether the previous row with this leading name was a different record at the same step.
-bool RowPlacer::repeats(Value lead, Axis axis, Step step)
+bool RowPlacer::repeats(const Row& row, Value lead, Axis axis, Step step)
 {
     Lead& last = m_leads[lead.name];
     const bool sameStep = last.axis == axis && last.step == step;
-    const bool repeated = sameStep && !isSameRecord(last.value, lead.number);
+    const bool repeated = sameStep && !(isSameRecord(last.values, row.values) && last.epoch == row.epoch);
     last.axis = axis;
     last.step = step;
-    last.value = lead.number;
+    last.values = row.values;
+    last.epoch = row.epoch;
     last.steps += sameStep ? 0 : 1;
     last.repeats += repeated ? 1 : 0;
     return repeated;
@@ -152,8 +173,10 @@ RowPlacer::Placement RowPlacer::placeValidation(const Row& row, Value lead)
         return {*epoch, Axis::Epoch, labelled || m_origin == Origin::Console ? Clash::All : Clash::None, prefix};
     if (row.counter) {
         const NameId kind = nameThatTrainingLacks(row).value_or(row.counter->name);
+        // Before training, `Test: [0/9]` counts batches, while `step:0/3000 val_loss:9` gives the step.
         const bool own = m_training != nullptr ? m_validation.countsItself(row, kind, *m_training, m_trainingStep)
-                                               : row.counter->total || m_validation.isKnownToCountItself(kind);
+                                               : (row.counter->total && (labelled || row.counter->isBar)) ||
+                                                     m_validation.isKnownToCountItself(kind);
         if (own)
             return atLastStep;
         const Step step = m_training != nullptr ? m_training->stepOf(row.counter->count, epoch) : row.counter->count;
@@ -174,8 +197,8 @@ RowPlacer::Placement RowPlacer::placeValidation(const Row& row, Value lead)
     if (beforeTraining && epoch && m_plan.epochIsStep)
         return {*epoch, Axis::Epoch, Clash::All, prefix};
     // Evaluations may come more often than training logs, and then they need positions of their own.
-    if (m_axis == Axis::Position && !row.isRedraw && repeats(lead, Axis::Position, m_trainingStep))
-        m_leads[lead.name].step = m_trainingStep = ++m_position;
+    if (m_axis == Axis::Position && !row.isRedraw && repeats(row, lead, Axis::Position, m_trainingStep))
+        m_position = m_leads[lead.name].step = m_trainingStep = m_position.value_or(0) + 1;
     return {std::max(m_trainingStep, m_validatedAt.value_or(m_trainingStep)), atLastStep.axis, Clash::All, prefix};
 }
 
@@ -189,6 +212,11 @@ RowPlacer::Placement RowPlacer::placeCounted(const Row& row, Value lead)
     if (known == m_counts.end())
         known = m_counts.emplace(key, RunningCount(m_plan.counters[name])).first;
     RunningCount& count = known->second;
+    // Its steps may be higher than the earlier attempt's, so MetricTable would see no restart.
+    if (m_states[lead.name].ofTraining && count.isOfAnotherAttempt(counter, wholeEpochOf(row))) {
+        m_parsedRun.metrics.abandonFrom(Step{0});
+        count = RunningCount(count.behaviour());
+    }
     const Step step = count.advance(counter, wholeEpochOf(row));
     if (count.wasMisjudged())
         m_plan.revise(m_plan.counters[name], count.behaviour());
@@ -210,7 +238,7 @@ RowPlacer::Placement RowPlacer::placeUncounted(const Row& row, Value lead)
     if (const auto atBar = row.prefersBar ? placeAtBar(row, lead) : std::nullopt)
         return *atBar;
     if (m_plan.resultsFollowCounter == true && row.epoch) {
-        if (repeats(lead, Axis::Counter, m_trainingStep))
+        if (repeats(row, lead, Axis::Counter, m_trainingStep))
             m_plan.revise(m_plan.resultsFollowCounter, std::optional(false));
         return {m_trainingStep, Axis::Counter, Clash::All, "epoch/"};
     }
@@ -220,10 +248,11 @@ RowPlacer::Placement RowPlacer::placeUncounted(const Row& row, Value lead)
         const bool sumsUp = row.epoch && !row.epochIsFromHeading;
         if (m_origin == Origin::Table)
             return {m_step, Axis::Counter, sumsUp ? Clash::Measured : Clash::None, "epoch/", true};
-        if (sumsUp || (m_axis == Axis::Counter && row.epoch && !repeats(lead, Axis::Epoch, clampedStep(*row.epoch))))
+        if (sumsUp ||
+            (m_axis == Axis::Counter && row.epoch && !repeats(row, lead, Axis::Epoch, clampedStep(*row.epoch))))
             return {m_trainingStep, Axis::Counter, Clash::All, "epoch/"};
         // Without a prefix, a name that training also uses is skipped.
-        const bool hasPlace = m_axis == Axis::Counter && !repeats(lead, Axis::Counter, m_trainingStep);
+        const bool hasPlace = m_axis == Axis::Counter && !repeats(row, lead, Axis::Counter, m_trainingStep);
         return hasPlace ? Placement{m_trainingStep, Axis::Counter, Clash::All} : Placement();
     }
     if (const auto atEpoch = placeAtEpoch(row, lead))
@@ -240,7 +269,7 @@ std::optional<RowPlacer::Placement> RowPlacer::placeAtEpoch(const Row& row, Valu
     if (!row.epoch || !m_plan.epochIsStep || (row.epochIsFromHeading && m_leads[lead.name].axis == Axis::Position))
         return std::nullopt;
     const auto epoch = wholeEpochOf(row);
-    const bool repeated = epoch && !row.isRedraw && repeats(lead, Axis::Epoch, *epoch);
+    const bool repeated = epoch && !row.isRedraw && repeats(row, lead, Axis::Epoch, *epoch);
     // A resume may repeat one epoch. If most epochs repeat, the epoch is not the step.
     const Lead& seen = m_leads[lead.name];
     if (!epoch || (repeated && seen.repeats >= 2 && 2 * seen.repeats >= seen.steps)) {
@@ -257,7 +286,7 @@ std::optional<RowPlacer::Placement> RowPlacer::placeAtBar(const Row& row, Value 
     const bool samePass = std::exchange(m_leads[lead.name].barPass, row.bar->pass) == row.bar->pass;
     const bool beganWithoutBar = m_leads[lead.name].axis == Axis::Position;
     // Output that was buffered arrives in bursts, long after the bar has moved on.
-    if (beganWithoutBar || (repeats(lead, Axis::Bar, row.bar->step) && samePass)) {
+    if (beganWithoutBar || (repeats(row, lead, Axis::Bar, row.bar->step) && samePass)) {
         m_plan.revise(m_plan.barIsStep, false);
         return std::nullopt;
     }
@@ -269,12 +298,9 @@ RowPlacer::Placement RowPlacer::placeAtPosition(Value lead)
     Lead& last = m_leads[lead.name];
     // A trainer may print one record on several lines, while a table's row is one by itself.
     const bool isNext = m_origin == Origin::Table || (last.axis == Axis::Position && last.step == m_position);
-    if (m_hasPosition && isNext)
-        ++m_position;
-    m_hasPosition = true;
+    m_position = last.step = m_position ? *m_position + (isNext ? 1 : 0) : 0;
     last.axis = Axis::Position;
-    last.step = m_position;
-    return {m_position, Axis::Position};
+    return {last.step, Axis::Position};
 }
 
 void RowPlacer::noteTraining(const Row& row, const Placement& placement, bool measured)
@@ -290,7 +316,7 @@ void RowPlacer::noteTraining(const Row& row, const Placement& placement, bool me
             m_plan.revise(m_plan.resultsFollowCounter, std::optional(true));
         return;
     }
-    const bool outranksEarlierRows = m_axis != Axis::None && m_axis != Axis::Counter && m_ledByMeasure;
+    const bool outranksEarlierRows = m_axis != Axis::None && m_axis != Axis::Counter && (m_ledByMeasure || measured);
     if (m_origin == Origin::Console && row.counter && placement.axis == Axis::Counter && outranksEarlierRows)
         m_plan.revise(m_plan.hasCounter, true);
     m_ledByMeasure = m_ledByMeasure || measured;
@@ -348,19 +374,25 @@ bool RowPlacer::claimBareName(NameId name, bool isTest)
     return true;
 }
 
-bool RowPlacer::store(const Row& row, const Placement& placement, bool isTraining)
+void RowPlacer::store(const Row& row, const Placement& placement, bool isTraining)
 {
     MetricTable& metrics = m_parsedRun.metrics;
     metrics.setIndexed(placement.axis == Axis::Position);
+    const bool isRedraw = row.isRedraw || (row.counter && row.counter->isBar);
+    const auto storeAs = [&](MetricTable::Id metric, double number) {
+        if (isRedraw)
+            metrics.redraw(metric, {placement.step, number, row.time});
+        else
+            metrics.add(metric, {placement.step, number, row.time});
+        if (row.ownPosition && metric != MetricTable::refused)
+            metrics.setOwnClock(metric, m_axis != Axis::None && m_axis != Axis::Position);
+    };
     const auto storeBare = [&](NameId name, double number) {
         std::optional<MetricTable::Id>& metric = m_states[name].metric;
         if (!metric)
             metric = metrics.idOf(m_names[name].text);
-        metrics.add(*metric, {placement.step, number, row.time});
+        storeAs(*metric, number);
     };
-    const bool hasNoPlace = placement.clash == Clash::All && placement.prefix.empty();
-    if (hasNoPlace && std::ranges::any_of(row.values, [&](const auto& value) { return isTrainings(value.first); }))
-        return false;
     for (const auto& [name, number] : row.values) {
         NameState& state = m_states[name];
         if (isTraining) [[likely]] {
@@ -369,15 +401,14 @@ bool RowPlacer::store(const Row& row, const Placement& placement, bool isTrainin
             state.ofTraining = true;
         } else if (placement.clash == Clash::All || (placement.clash == Clash::Measured && m_names[name].measured)) {
             if (!claimBareName(name, placement.prefix == "test/")) {
-                metrics.add(std::string(placement.prefix) + m_names[name].text, {placement.step, number, row.time});
+                storeAs(metrics.idOf(std::string(placement.prefix) + m_names[name].text), number);
                 continue;
             }
         }
         storeBare(name, number);
     }
-    if (row.epochName && row.epoch && placement.axis != Axis::Epoch)
+    if (row.epochName && row.epoch && placement.axis != Axis::Epoch && !row.ownPosition)
         storeBare(*row.epochName, *row.epoch);
-    return true;
 }
 
 } // namespace stepwatch

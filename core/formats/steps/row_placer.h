@@ -20,6 +20,7 @@ public:
 
     RowPlacer(Origin origin, ParsedRun& parsedRun, StepPlan& plan, const NameBook& names);
 
+    /// Stores the row, or counts its numbers in the run's tally.
     Verdict add(const Row& row);
 
     /// The step at which the last row was stored.
@@ -40,6 +41,9 @@ public:
     void transfer(StateArchive& archive);
 
 private:
+    /// So many rows settle the axis against a single line of another shape.
+    static constexpr std::size_t settlingRows = 3;
+
     enum class Axis { None, Position, Bar, Epoch, Counter };
 
     /// Which of a row's names get a prefix if training uses them too.
@@ -72,7 +76,8 @@ private:
     struct Lead {
         Axis axis = Axis::None;
         Step step = 0;
-        double value = 0;
+        std::vector<std::pair<NameId, double>> values;
+        std::optional<double> epoch;
         std::size_t barPass = 0;
         std::size_t repeats = 0;
         std::size_t steps = 0;
@@ -80,7 +85,7 @@ private:
         template <typename Archive>
         void serialize(Archive& archive)
         {
-            archive(axis, step, value, barPass, repeats, steps);
+            archive(axis, step, values, epoch, barPass, repeats, steps);
         }
     };
 
@@ -94,7 +99,8 @@ private:
     std::optional<NameId> nameThatTrainingLacks(const Row& row) const;
     bool hasStepCounter(const Row& row) const;
     bool isValidation(const Row& row, Value lead) const;
-    bool repeats(Value lead, Axis axis, Step step);
+    bool isStray(const Row& row, Value lead, bool counted) const;
+    bool repeats(const Row& row, Value lead, Axis axis, Step step);
 
     Placement placeValidation(const Row& row, Value lead);
     Placement placeCounted(const Row& row, Value lead);
@@ -108,7 +114,7 @@ private:
     StepMeaning meaningOf(const Row& row, Axis axis) const;
     bool isTrainings(NameId name) const;
     bool claimBareName(NameId name, bool isTest);
-    bool store(const Row& row, const Placement& placement, bool isTraining);
+    void store(const Row& row, const Placement& placement, bool isTraining);
 
     Origin m_origin;
     ParsedRun& m_parsedRun;
@@ -125,9 +131,10 @@ private:
     /// The step of a validation row that gave the training counter, if one has come since the last training row.
     std::optional<Step> m_validatedAt;
     Step m_step = 0;
-    Step m_position = 0;
+    Axis m_lastAxis = Axis::None; ///< The axis of `m_step`.
+    std::optional<Step> m_position;
+    std::size_t m_rows = 0; ///< Counted only up to `settlingRows`.
     bool m_sawRankZero = false;
-    bool m_hasPosition = false;
     bool m_ledByMeasure = false;
     bool m_ledWithoutInnerCounter = false;
     bool m_describedRunningOn = false;

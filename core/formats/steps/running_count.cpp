@@ -89,6 +89,15 @@ Step RunningCount::advance(const Counter& counter, std::optional<Step> epoch)
     return plusLengths(m_offset, 1, counter.count);
 }
 
+bool RunningCount::isOfAnotherAttempt(const Counter& counter, std::optional<Step> epoch) const
+{
+    if (!m_hasRunOn || counter.isBar || !epoch || epoch >= m_epoch || stepOf(0, epoch) != 0)
+        return false;
+    const Step length = stepOf(0, *epoch + 1);
+    const bool isOffGrid = m_stride > 0 && m_last.count % m_stride == 0 && counter.count % m_stride != 0;
+    return length > 0 && (counter.count > length || isOffGrid);
+}
+
 Step RunningCount::stepOf(Step count, std::optional<Step> epoch) const
 {
     if (!epoch || epoch >= m_epoch)

@@ -15,6 +15,9 @@ public:
 
     Step advance(const Counter& counter, std::optional<Step> epoch);
 
+    /// Whether the row goes back to the first epoch, at a count that this attempt cannot have logged there.
+    bool isOfAnotherAttempt(const Counter& counter, std::optional<Step> epoch) const;
+
     /// The step that `count` from another row corresponds to, if that row uses this counter.
     Step stepOf(Step count, std::optional<Step> epoch) const;
 

@@ -319,6 +319,8 @@ std::string RowCollector::storeRow()
     }
     if (!m_row.split.empty() && !m_options.splitLeadsNames)
         checkSplit(*part);
+    if (m_options.plan.takeLimitReached())
+        m_contents.complain(std::string(StepPlan::limitRemark));
     if (m_options.plan.revised)
         improveOptions().plan = m_options.plan.forNextReading();
     std::erase_if(m_strayTexts, [&](const auto& stray) {

@@ -64,7 +64,7 @@ std::optional<SideLog> sideLogIn(Candidate& file, const FileInfo& info)
     options.plan.readings = StepPlan::mostReadings;
     ConsoleParser parser(std::move(options));
     parser.consume(tail + "\n");
-    return SideLog{file.path(), read->info.modified, parser.contents.parsedRun().details().lastWords};
+    return SideLog{file.path(), read->info.modified, parser.contents.parsedRuns.back().details().lastWords};
 }
 
 } // namespace stepwatch

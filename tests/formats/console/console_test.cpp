@@ -201,16 +201,6 @@ void addCounterRows()
            "loss 1:3.5 2:2.5; test/loss 1:5.5; val/loss 1:4.5", false);
     logRow("lines that share an epoch go by position", "Epoch 1 loss: 4.5\nEpoch 1 loss: 3.5\nEpoch 1 loss: 2.5\n",
            "loss 0:4.5 1:3.5 2:2.5", false);
-    logRow(
-        "Composer with an unsized loader",
-        "[epoch=1][batch=1]:\n\t Train loss: 4\n[epoch=1][batch=2]:\n\t Train loss: 3\n[epoch=2][batch=1]:\n\t Train "
-        "loss: 2\n",
-        "loss 1:4 2:3 3:2");
-    logRow(
-        "OLMo-core's evaluation",
-        "INFO [step=5/40,epoch=1]\n    train/CE loss=2.5\nINFO Finished lm evals in 0.4 seconds. Metrics:\n    c4/CE "
-        "loss=3.5\nINFO Evaluation speed:\n    c4/CE loss (+variants): 0.1 sec (2 batches)\n",
-        "eval/lm/c4/CE loss 5:3.5; train/CE loss 5:2.5");
     const std::string rule = "------------------------------\n";
     logRow("Stable-Baselines3's table",
            rule + "| rollout/           |      |\n|    ep_rew_mean     | 20.5 |\n| time/              |      |\n" +

@@ -45,6 +45,13 @@ void addTableStepRows()
         "the row's position");
     row("ranks that share a file", "rank,step,loss\n0,1,4\n0,2,3\n1,1,4\n1,2,3\n", "loss 1:4 2:3; rank 1:0 2:0",
         "the column 'step'");
+    row("a second attempt whose steps are higher",
+        "epoch,iter,loss\n1,10,9\n1,20,8\n2,10,7\n1,125,4\n1,250,3\n2,125,2\n",
+        "epoch 125:1 250:1 375:2 (10:1 20:1 30:2); loss 125:4 250:3 375:2 (10:9 20:8 30:7)", "restarts with each");
+    row("or lie between the first one's", "epoch,iter,loss\n1,10,9\n1,20,8\n2,10,7\n1,15,4\n2,15,3\n",
+        "epoch 15:1 30:2 (10:1 20:1 30:2); loss 15:4 30:3 (10:9 20:8 30:7)", "restarts with each");
+    row("rows that share an epoch and a flat loss", "epoch,loss,lr\n1,0,1\n1,0,2\n1,0,3\n",
+        "epoch 0:1 1:1 2:1; loss 0:0 1:0 2:0; lr 0:1 1:2 2:3", "the row's position");
     row("one epoch logged again", "epoch,loss\n1,4\n2,9\n2,3\n", "loss 1:4 2:3", "the epoch");
 }
 
@@ -133,6 +140,34 @@ private slots:
         const std::string& said = file.contents().parsedRun().step.words;
         QVERIFY2(contains(said, words.toStdString()), said.c_str());
         QCOMPARE(cuttingFault(name, bytes, false), "");
+    }
+
+    void theLimitOnReadingsIsReported()
+    {
+        // Each name is first a validation's and then training's, which takes another reading.
+        std::string table;
+        std::string log;
+        for (int i = 0; i < 20; ++i) {
+            const QString name = QString("loss_") + QChar('a' + i);
+            table += QString("{\"step\": %1, \"loss\": 1}\n{\"mode\": \"val\", \"step\": %1, \"%2\": 3}\n"
+                             "{\"step\": %1, \"%2\": 2}\n")
+                         .arg(i + 1)
+                         .arg(name)
+                         .toStdString();
+            log += QString("step %1 loss 1\nvalid | step %1 | %2 3\nstep %1 %2 2\n").arg(i + 1).arg(name).toStdString();
+        }
+        for (const auto& [name, bytes] : {std::pair{"log.jsonl", table}, {"train.log", log}}) {
+            FollowedFile file(name, bytes);
+            file.read();
+            QCOMPARE(file.problems().count("read 16 times"), 1);
+        }
+    }
+
+    void otherRanksRowsAreCounted()
+    {
+        FollowedFile file("log.csv", "rank,step,loss\n0,1,4\n0,2,3\n1,1,4\n");
+        file.read();
+        QCOMPARE(file.ledger(), "6 numbers: 4 on curves, 2 repeated");
     }
 
     void aClosingValueIsFinalAndAStrayOneIsReported()

@@ -1,0 +1,252 @@
+#include "stepwatch/formats/console/attempts.h"
+
+#include "stepwatch/base/limits.h"
+#include "stepwatch/base/text/unicode.h"
+#include "stepwatch/formats/console/printed_words.h"
+#include "stepwatch/series/state_archive.h"
+
+#include <fmt/format.h>
+
+namespace stepwatch {
+
+Attempts::Attempts(Contents& contents, StepPlan& plan, const NameBook& names, std::string splitBy)
+    : m_contents(contents), m_plan(plan), m_names(names), m_splitBy(std::move(splitBy))
+{
+    begin(m_plan.attemptsAreRuns ? "attempt-1" : "phase-1");
+}
+
+void Attempts::begin(std::string name)
+{
+    if (m_runs.size() == limits::runsPerFile) {
+        if (m_said.insert("runs").second)
+            m_contents.complain(
+                fmt::format("more than {} runs in one file, which is the limit; the last one takes the rest",
+                            groupedNumber(limits::runsPerFile)));
+        m_runs[m_current].labels = m_labels;
+        return;
+    }
+    std::ranges::replace(name, '/', '-');
+    if (const std::size_t times = ++m_timesNamed[name]; times > 1)
+        name += fmt::format(" ({})", times);
+    ParsedRun& parsedRun = m_contents.parsedRuns.emplace_back();
+    parsedRun.part = asUtf8(name);
+    m_current = m_runs.size();
+    m_runs.push_back({{RowPlacer::Origin::Console, parsedRun, m_plan, m_names}});
+    m_undecided.reset();
+    ++m_attempt;
+}
+
+bool Attempts::noteLabel(std::string_view key, std::string_view value)
+{
+    const bool isChosen = !m_splitBy.empty() && m_plan.hasChosenSplit;
+    if (isChosen ? key != m_splitBy : !namesTraining(key) && key != "training")
+        return false;
+    std::string& known = m_labels[lowerCase(key)];
+    value = value.substr(0, 80);
+    return std::exchange(known, value) != value;
+}
+
+bool Attempts::differs(const Labels& earlier) const
+{
+    return std::ranges::any_of(m_labels, [&](const auto& label) {
+        const auto known = earlier.find(label.first);
+        return known == earlier.end() ? surelyNamesTraining(label.first) : known->second != label.second;
+    });
+}
+
+std::string Attempts::nameBy(const Labels& labels) const
+{
+    std::vector<std::string> parts;
+    for (const auto& [key, value] : labels) {
+        if (m_varyingKeys.contains(key))
+            parts.push_back(isOneOf(key, {"training", "model"}) && !isDigit(value[0]) ? value : key + "-" + value);
+    }
+    return parts.empty() ? "phase-1" : joined(parts, " ");
+}
+
+/// Returns whether the labels decided the run.
+bool Attempts::followLabels(const Shape& shape, bool startsAgain, bool hasOwnLabel)
+{
+    const std::optional<Labels>& own = m_runs[m_current].labels;
+    if (!own || !differs(*own))
+        return false;
+    // Trainings may take turns, as those of a parallel sweep do.
+    for (std::size_t run = m_runs.size(); run-- > 0;) {
+        const Run& known = m_runs[run];
+        if (!known.labels || known.labels->empty() || differs(*known.labels))
+            continue;
+        if (!hasOwnLabel && !m_plan.hasChosenSplit && shape.last <= known.place)
+            break;
+        m_current = run;
+        return true;
+    }
+    if (!startsAgain && !m_plan.hasChosenSplit)
+        return false;
+    for (const auto& [key, value] : m_labels) {
+        if (!own->contains(key) ? surelyNamesTraining(key) : own->at(key) != value)
+            m_varyingKeys.insert(key);
+    }
+    if (m_runs.size() == 1 && !m_timesNamed.contains(nameBy(*own))) {
+        std::string name = nameBy(*own);
+        std::ranges::replace(name, '/', '-');
+        m_contents.parsedRun().part = asUtf8(name);
+        m_timesNamed[name] = 1;
+    }
+    begin(nameBy(m_labels));
+    return true;
+}
+
+/// Returns whether a stage decided the run.
+bool Attempts::followStages(const Row& row, const Shape& shape, bool startsAgain)
+{
+    const Run& current = m_runs[m_current];
+    if (shape.motion == Shape::Motion::Forward && shape.run != m_current && shape.run < m_runs.size() &&
+        !(current.stage.empty() && m_runs[shape.run].stage.empty())) {
+        m_current = shape.run;
+        return true;
+    }
+    // Lines with new words count the training's own names from the beginning.
+    const bool isNewStage = shape.motion == Shape::Motion::New && !shape.words.empty() && row.counter &&
+                            !row.counter->isBar && shape.last.first == current.place.first &&
+                            shape.last.second <= current.place.second / 2 && current.place.second > 0 &&
+                            hasStored(row.values.front().first);
+    const std::string stage = isNewStage ? lowerCase(shape.words) : startsAgain ? m_stage : "";
+    if (stage.empty())
+        return false;
+    if (m_runs.size() == 1)
+        m_contents.parsedRun().part = "training";
+    begin(stage);
+    m_runs[m_current].stage = stage;
+    return true;
+}
+
+/// The count starts again, and no label tells the attempts apart.
+void Attempts::noteRestart()
+{
+    const Run& run = m_runs[m_current];
+    const bool reachedPlan = run.progress && run.progress->total && run.progress->count >= *run.progress->total - 1;
+    if (reachedPlan || parsedRun().details().stoppedEarlyOnPurpose || parsedRun().details().outcome)
+        ++m_completed;
+    else if (m_lastEnd == run.place && !(run.progress && run.progress->total))
+        m_completed += 2;
+    m_lastEnd = run.place;
+    ++m_attempt;
+    if (m_plan.attemptsAreRuns)
+        begin(fmt::format("attempt-{}", m_runs.size() + 1));
+    else if (m_completed >= 2)
+        m_plan.revise(m_plan.attemptsAreRuns, true);
+}
+
+std::optional<Attempts::Progress> Attempts::progressOf(const Row& row, std::optional<Step> epochTotal) const
+{
+    if (isHeldOut(row.label))
+        return std::nullopt;
+    // Beside an epoch, a counter's total is mostly that epoch's length.
+    if (row.epoch && !row.epochName)
+        return epochTotal ? std::optional(Progress{clampedStep(*row.epoch), epochTotal, true}) : std::nullopt;
+    if (!row.counter || (row.counter->total && m_plan.validationTotals.contains(*row.counter->total)))
+        return std::nullopt;
+    return Progress{row.counter->count, row.counter->total};
+}
+
+bool Attempts::beginsPhase(const Row& row, const Progress& progress) const
+{
+    const std::optional<Progress>& reached = m_runs[m_current].progress;
+    if (!reached || progress.count >= reached->count || progress.total == reached->total ||
+        progress.isEpoch != reached->isEpoch)
+        return false;
+    // A resume may well plan for more epochs than the first launch did.
+    if (progress.isEpoch)
+        return progress.count <= 1;
+    // Another library's lines may lag a little behind the trainer's.
+    return progress.total || progress.count <= reached->count / 2 || hasStored(row.values.front().first);
+}
+
+void Attempts::followPhases(const Row& row, const Progress& progress)
+{
+    constexpr std::size_t mostUndecided = 16;
+    const std::optional<Progress> earlier =
+        m_undecided && m_current > 0 ? m_runs[m_current - 1].progress : std::nullopt;
+    const std::optional<Progress> own = m_runs[m_current].progress;
+    const bool returns =
+        earlier && progress.total && progress.total == earlier->total && m_current + 1 == m_runs.size();
+    if (returns && !(own && own->total) && m_undecided->size() < mostUndecided) {
+        // Only an evaluation line, which prints no total, made this look like a new phase. It is a resume.
+        m_timesNamed.erase(parsedRun().part);
+        m_runs.pop_back();
+        m_contents.parsedRuns.pop_back();
+        --m_current;
+        const std::vector<Row> rows = std::exchange(m_undecided, std::nullopt).value();
+        for (const Row& early : rows)
+            m_runs[m_current].placer.add(early);
+    } else if (returns && own && own->total && !progress.isEpoch && progress.count > earlier->count) {
+        // The earlier count goes on, so what came between was a loop inside it.
+        m_plan.reviseToHold(m_plan.validationTotals, *own->total);
+    } else if (beginsPhase(row, progress)) {
+        begin(fmt::format("phase-{}", m_runs.size() + 1));
+        m_undecided.emplace();
+    }
+    if (m_undecided && !progress.total && m_undecided->size() < mostUndecided)
+        m_undecided->push_back(row);
+}
+
+bool Attempts::choose(const Row& row, Shape& shape, bool hasOwnLabel, std::optional<Step> epochTotal)
+{
+    using enum Shape::Motion;
+    const std::size_t runsBefore = m_runs.size();
+    m_progress = row.ownPosition ? std::nullopt : progressOf(row, epochTotal);
+    const bool hasPlace = shape.motion != None && !row.ownPosition;
+    // An evaluation may count its own batches, so its count shows nothing.
+    const bool trains = hasPlace && !(isHeldOut(row.label) && row.counter);
+    const bool wasHere = trains && shape.attempt == m_attempt;
+    const bool restarts = wasHere && shape.motion == ToStart;
+    const bool startsAgain = restarts || (wasHere && shape.motion == Same && shape.last == shape.first);
+    const bool isDecided = ((hasPlace || m_plan.hasChosenSplit) && followLabels(shape, startsAgain, hasOwnLabel)) ||
+                           (trains && !isHeldOut(row.label) && followStages(row, shape, restarts));
+    if (!isDecided && m_progress)
+        followPhases(row, *m_progress);
+    const bool isOwnLoop = row.counter && (row.counter->isBar || (row.epoch && shape.laps > 0));
+    if (!isDecided && restarts && m_runs.size() == runsBefore &&
+        (!isOwnLoop || (row.epoch && row.epoch < m_runs[m_current].place.first)))
+        noteRestart();
+    Run& run = m_runs[m_current];
+    if (!run.labels && (hasPlace || (m_plan.hasChosenSplit && !m_labels.empty())))
+        run.labels = m_labels;
+    if (trains && !isHeldOut(row.label)) {
+        run.place = shape.last;
+        m_stage.clear();
+    }
+    shape.attempt = m_attempt;
+    shape.run = m_current;
+    return m_runs.size() > runsBefore;
+}
+
+RowPlacer::Verdict Attempts::add(const Row& row)
+{
+    Run& run = m_runs[m_current];
+    const RowPlacer::Verdict verdict = run.placer.add(row);
+    if (run.placer.ranksDiffer() && m_said.insert("ranks").second)
+        m_contents.complain(fmt::format("step {}: {}", run.placer.step(), RankFilter::remark));
+    if (verdict == RowPlacer::Verdict::OfAnotherRank || !m_progress)
+        return verdict;
+    const auto [count, total, isEpoch] = *m_progress;
+    run.progress = {count, total || !run.progress ? total : run.progress->total, isEpoch};
+    ParsedRun& parsed = parsedRun();
+    const bool isInSteps = count == run.placer.step() && isEpoch == (parsed.step.unit == StepMeaning::Unit::Epoch);
+    if (const auto plan = isInSteps ? total : std::nullopt; total && plan != parsed.details().totalSteps)
+        parsed.editDetails().totalSteps = plan;
+    return verdict;
+}
+
+void Attempts::transfer(StateArchive& archive)
+{
+    archive(m_current, m_attempt, m_labels, m_varyingKeys, m_timesNamed, m_stage, m_lastEnd, m_completed, m_undecided,
+            m_said);
+    for (std::size_t i = 0; i < m_contents.parsedRuns.size(); ++i) {
+        if (i == m_runs.size())
+            m_runs.push_back({{RowPlacer::Origin::Console, m_contents.parsedRuns[i], m_plan, m_names}});
+        archive(m_runs[i].placer, m_runs[i].labels, m_runs[i].stage, m_runs[i].place, m_runs[i].progress);
+    }
+}
+
+} // namespace stepwatch

@@ -1,0 +1,90 @@
+#pragma once
+
+#include "stepwatch/formats/console/shape_history.h"
+#include "stepwatch/formats/steps/row_placer.h"
+
+namespace stepwatch {
+
+/// Splits a log's rows into runs. A count that starts again is a restart of the same run, unless:
+///
+/// - a label such as `fold 2` has changed since the run began;
+/// - it is another stage's, such as that of `Inference step 1`;
+/// - its total differs, as that of fine-tuning does after pre-training, which begins a phase;
+/// - or the log is a loop of trainings that each ran to the end.
+class Attempts {
+public:
+    Attempts(Contents& contents, StepPlan& plan, const NameBook& names, std::string splitBy);
+
+    /// Notes a label that holds for the following rows. Returns whether its value is new.
+    bool noteLabel(std::string_view key, std::string_view value);
+
+    /// Notes a heading such as `Running inference`, which names the next row's run if that row begins one.
+    void noteStage(std::string_view stage) { m_stage = stage; }
+
+    /// Chooses the run of a row whose shape has noted it. Returns whether the row begins a run.
+    bool choose(const Row& row, Shape& shape, bool hasOwnLabel, std::optional<Step> epochTotal);
+
+    /// Stores the row in the chosen run.
+    RowPlacer::Verdict add(const Row& row);
+
+    ParsedRun& parsedRun() { return m_contents.parsedRuns[m_current]; }
+
+    /// The step at which the last row was stored.
+    Step step() const { return m_runs[m_current].placer.step(); }
+
+    bool hasStored(NameId name) const { return m_runs[m_current].placer.hasStored(name); }
+
+    void transfer(StateArchive& archive);
+
+private:
+    using Labels = std::map<std::string, std::string, std::less<>>;
+
+    struct Progress {
+        Step count = 0;
+        std::optional<Step> total;
+        bool isEpoch = false;
+
+        template <typename Archive>
+        void serialize(Archive& archive)
+        {
+            archive(count, total, isEpoch);
+        }
+    };
+
+    struct Run {
+        RowPlacer placer;
+        std::optional<Labels> labels = {}; ///< Those that held at its first row with a place.
+        std::string stage = {};
+        PrintedPlace place = {};
+        std::optional<Progress> progress = {};
+    };
+
+    bool differs(const Labels& earlier) const;
+    void begin(std::string name);
+    std::string nameBy(const Labels& labels) const;
+    bool followLabels(const Shape& shape, bool startsAgain, bool hasOwnLabel);
+    bool followStages(const Row& row, const Shape& shape, bool startsAgain);
+    void noteRestart();
+    std::optional<Progress> progressOf(const Row& row, std::optional<Step> epochTotal) const;
+    bool beginsPhase(const Row& row, const Progress& progress) const;
+    void followPhases(const Row& row, const Progress& progress);
+
+    Contents& m_contents;
+    StepPlan& m_plan;
+    const NameBook& m_names;
+    std::string m_splitBy;
+    std::deque<Run> m_runs; ///< In the order of Contents::parsedRuns.
+    std::size_t m_current = 0;
+    std::size_t m_attempt = 1; ///< Rises at each new run, and at each restart from the beginning.
+    Labels m_labels;
+    std::set<std::string> m_varyingKeys;
+    TextMap<std::size_t> m_timesNamed;
+    std::string m_stage;
+    std::optional<Progress> m_progress;    ///< That of the row that was chosen for last.
+    std::optional<PrintedPlace> m_lastEnd; ///< Where the attempt before ended.
+    std::size_t m_completed = 0;
+    std::optional<std::vector<Row>> m_undecided; ///< The rows of a tentative phase, which has shown no total yet.
+    std::set<std::string> m_said;
+};
+
+} // namespace stepwatch

@@ -1,0 +1,211 @@
+#include "stepwatch/formats/console/shape_history.h"
+
+#include <fmt/format.h>
+
+namespace stepwatch {
+namespace {
+
+constexpr std::size_t mostShapes = 20'000;
+
+std::string familyOf(Split label, std::string_view firstName)
+{
+    return std::to_string(static_cast<int>(label == Split::Training ? Split::Unknown : label)).append(firstName);
+}
+
+bool holdsWord(std::string_view words, std::string_view word)
+{
+    return std::ranges::count(split(words, ' '), word) > 0;
+}
+
+} // namespace
+
+std::string_view ShapeHistory::keyOf(const ConsoleLine& line, std::string_view first)
+{
+    m_key.assign(first).push_back('\n');
+    m_key.append(line.words).push_back('\n');
+    m_key.append(line.counter ? line.counter->name : "-").push_back(line.epoch ? 'e' : '-');
+    m_key.push_back(static_cast<char>('0' + static_cast<int>(line.label)));
+    return m_key;
+}
+
+const Shape* ShapeHistory::find(const ConsoleLine& line, std::string_view first)
+{
+    const Id id = m_keys.find(keyOf(line, first));
+    return id == NameIndex::none ? nullptr : &m_shapes[id];
+}
+
+ShapeHistory::Id ShapeHistory::idOf(const ConsoleLine& line, std::string_view first)
+{
+    if (const Id known = m_keys.find(keyOf(line, first)); known != NameIndex::none)
+        return known;
+    if (m_shapes.size() > mostShapes)
+        return mostShapes;
+    const auto planned = m_plan.shapes.find(m_key);
+    Shape& shape = m_shapes.emplace_back(
+        Shape{m_key, std::string(line.words), planned == m_plan.shapes.end() ? ShapeUse::Unsettled : planned->second});
+    if (m_shapes.size() > mostShapes) {
+        shape.use = ShapeUse::Data;
+        m_contents.complain(fmt::format("more than {} kinds of line, which is the limit; the others are not told apart",
+                                        groupedNumber(mostShapes)));
+    } else if (shape.use == ShapeUse::InnerLoop || shape.use == ShapeUse::Crowded) {
+        m_contents.complain(fmt::format("the lines with '{}' are drawn by position, since {}", excerpt(first),
+                                        shape.use == ShapeUse::Crowded
+                                            ? "most of them would share a step with another"
+                                            : "their counter starts again while the training goes on"));
+    }
+    return m_keys.add(m_key);
+}
+
+void ShapeHistory::settle(Shape& shape, ShapeUse use)
+{
+    // Without another reading, the shape's earlier and later lines would be on different axes.
+    m_plan.revise(m_plan.shapes[shape.key], use);
+    if (m_plan.revised || use == ShapeUse::Data)
+        shape.use = use;
+}
+
+std::string ShapeHistory::subjectOf(const ConsoleLine& line) const
+{
+    const auto& families = m_plan.sharedWords;
+    const auto shared = families.empty() || line.values.empty()
+                            ? families.end()
+                            : families.find(familyOf(line.label, line.values[0].name));
+    std::string subject;
+    for (const std::string_view word :
+         shared == families.end() ? std::vector<std::string_view>() : split(line.words, ' ')) {
+        if (!holdsWord(shared->second, word))
+            subject.append(subject.empty() ? "" : " ").append(word);
+    }
+    return subject;
+}
+
+void ShapeHistory::move(Shape& shape, const Row& row) const
+{
+    using enum Shape::Motion;
+    const PrintedPlace place{row.epoch.value_or(-1), row.counter ? row.counter->count : 0};
+    const auto& [firstEpoch, firstCount] = shape.first;
+    // An attempt may log at other counts than the one before it did.
+    const bool isAtStart = place.first <= (wholeStep(firstEpoch) ? firstEpoch : 2 * firstEpoch) &&
+                           (place.second <= 1 || place.second / 2 < firstCount);
+    const bool isNew = shape.motion == None;
+    shape.motion = !row.epoch && !row.counter ? None
+                   : isNew                    ? New
+                   : place > shape.last       ? Forward
+                   : place == shape.last      ? Same
+                   : isAtStart                ? ToStart
+                                              : Back;
+    if (shape.motion == Forward && place.first == shape.last.first && shape.last.second >= 0)
+        shape.stride = place.second - shape.last.second;
+    shape.first = isNew ? place : shape.first;
+    shape.last = place;
+    shape.counter = row.counter;
+    shape.fellAt = shape.motion == Back || shape.motion == ToStart ? m_rows : shape.fellAt;
+}
+
+void ShapeHistory::noteRow(Id id, const Row& row, bool mayBeSetting)
+{
+    Shape& shape = m_shapes[id];
+    shape.rowBefore = std::exchange(shape.lastRow, ++m_rows);
+    if (shape.lines++ == 0)
+        shape.firstRow = m_rows;
+    else if (shape.use == ShapeUse::Setting)
+        settle(shape, ShapeUse::Data);
+    if (m_preamble)
+        findPreamble(id, row, mayBeSetting);
+    const std::optional<Step> totalBefore = shape.counter ? shape.counter->total : std::nullopt;
+    const double epochBefore = shape.last.first;
+    move(shape, row);
+    if (!isHeldOut(row.label) && shape.use != ShapeUse::InnerLoop)
+        findInnerLoops(id, row, totalBefore, epochBefore);
+}
+
+/// A shape that is printed once, before the first shape that counts or recurs, is a setting that names a result.
+void ShapeHistory::findPreamble(Id id, const Row& row, bool mayBeSetting)
+{
+    const Shape& shape = m_shapes[id];
+    if (mayBeSetting && shape.lines == 1 && shape.use == ShapeUse::Unsettled)
+        m_preamble->push_back(id);
+    if (shape.lines < (row.counter || row.epoch ? 2 : 3))
+        return;
+    const std::vector<Id> preamble = std::exchange(m_preamble, std::nullopt).value();
+    for (const Id early : preamble) {
+        if (m_shapes[early].lines == 1 && m_shapes[early].firstRow < shape.firstRow)
+            settle(m_shapes[early], ShapeUse::Setting);
+    }
+}
+
+/// A counter that starts again belongs to an inner loop, and shows no resume, if another shape's count goes on.
+void ShapeHistory::findInnerLoops(Id id, const Row& row, std::optional<Step> totalBefore, double epochBefore)
+{
+    Shape& shape = m_shapes[id];
+    const bool counts = row.counter && !row.counter->isBar;
+    shape.laps = shape.last.first == epochBefore ? shape.laps : 0;
+    if (counts && shape.fellAt == m_rows && shape.last.first == epochBefore && row.counter->total == totalBefore &&
+        (shape.last.second <= 1 || shape.last.second <= shape.first.second)) {
+        m_fallen[id] = shape.rowBefore;
+        if (row.epochIsFromHeading && row.epoch && ++shape.laps == 3)
+            settle(shape, ShapeUse::InnerLoop);
+        return;
+    }
+    const bool isWitness = shape.motion == Shape::Motion::Forward && (row.counter || !wholeStep(shape.last.first));
+    if (m_fallen.empty() || !isWitness)
+        return;
+    std::erase_if(m_fallen, [&](const auto& item) {
+        Shape& fallen = m_shapes[item.first];
+        if (item.first == id || shape.rowBefore > fallen.fellAt)
+            return false;
+        const auto lead = static_cast<double>(shape.last.second) - static_cast<double>(fallen.last.second);
+        const bool keepsPace = counts && fallen.counter && row.counter->name == fallen.counter->name &&
+                               std::abs(lead) <= static_cast<double>(std::max<Step>(fallen.stride, 1));
+        if (!keepsPace && shape.fellAt < item.second && shape.rowBefore > fallen.firstRow)
+            settle(fallen, ShapeUse::InnerLoop);
+        return true;
+    });
+}
+
+void ShapeHistory::findSubjects(Id id, const Row& row, std::string_view printedName, Step step)
+{
+    const NameId name = row.values.front().first;
+    if (name >= m_lastWriters.size())
+        m_lastWriters.resize(name + 1);
+    const Split label = row.label == Split::Training ? Split::Unknown : row.label;
+    const std::optional<Id> writer = std::exchange(m_lastWriters[name].at(static_cast<std::size_t>(label)), id);
+    if (!writer || writer == id)
+        return;
+    const Shape& shape = m_shapes[id];
+    const Shape& other = m_shapes[*writer];
+    const std::string family = familyOf(label, printedName);
+    // Two log handlers may print one record with different words.
+    if (other.step != step || other.run != shape.run || other.attempt != shape.attempt || other.words == shape.words ||
+        other.counter.has_value() != row.counter.has_value() || other.values == row.values ||
+        m_plan.sharedWords.contains(family))
+        return;
+    std::string shared;
+    for (const std::string_view word : split(shape.words, ' '))
+        shared.append(holdsWord(other.words, word) ? word : "").append(" ");
+    auto families = m_plan.sharedWords;
+    families[family] = shared;
+    m_plan.revise(m_plan.sharedWords, std::move(families));
+}
+
+void ShapeHistory::noteStep(Id id, const Row& row, std::string_view printedName, Step step)
+{
+    Shape& shape = m_shapes[id];
+    findSubjects(id, row, printedName, step);
+    if (std::exchange(shape.step, step) != step) {
+        ++shape.steps;
+        return;
+    }
+    // A redraw is meant to replace the line before, and so is each batch of an evaluation.
+    const bool isBatch = isHeldOut(row.label) || shape.motion == Shape::Motion::Forward || shape.fellAt == m_rows;
+    if (row.isRedraw || (row.counter && (row.counter->isBar || isBatch)) || isSameRecord(shape.values, row.values))
+        return;
+    ++shape.repeats;
+    // A counter is given up only if it fails most of its lines, which it does not if each of two ranks prints one.
+    const bool isCrowded =
+        shape.repeats >= shape.steps + (row.counter ? 1 : 0) && shape.repeats >= (shape.steps > 1 ? 3 : 8);
+    if (isCrowded && id != mostShapes)
+        settle(shape, ShapeUse::Crowded);
+}
+
+} // namespace stepwatch

@@ -1,0 +1,103 @@
+#pragma once
+
+#include "stepwatch/base/text/name_index.h"
+#include "stepwatch/formats/console/console_line.h"
+#include "stepwatch/formats/parsed_run.h"
+#include "stepwatch/formats/steps/row.h"
+
+namespace stepwatch {
+
+/// A line's epoch and count, as printed. A missing epoch is -1, and a missing count 0.
+using PrintedPlace = std::pair<double, Step>;
+
+/// The history of the lines that one print statement gave: those with the same words, counter and first name.
+struct Shape {
+    /// How the last line's place compares with that of the line before.
+    enum class Motion { None, New, Forward, Same, Back, ToStart };
+
+    std::string key; ///< Identifies the shape in the StepPlan.
+    std::string words;
+    ShapeUse use = ShapeUse::Unsettled;
+    std::size_t lines = 0;
+
+    // Rows are numbered from 1 through the whole log.
+    std::size_t firstRow = 0;
+    std::size_t lastRow = 0;
+    std::size_t rowBefore = 0; ///< The row of the line before the last.
+    std::size_t fellAt = 0;    ///< The last row at which the place went back.
+
+    Motion motion = Motion::None;
+    PrintedPlace first;
+    PrintedPlace last;
+    std::optional<Counter> counter;
+    Step stride = 0;
+    std::size_t laps = 0; ///< How often the count has started again within this epoch.
+
+    std::optional<Step> step; ///< Where the last line was stored.
+    std::size_t steps = 0;    ///< How many lines had a step of their own.
+    std::size_t repeats = 0;  ///< How many gave other values at the step of the line before.
+    std::vector<std::pair<NameId, double>> values;
+    std::string lastNumber; ///< As printed.
+
+    std::size_t attempt = 0; ///< This and the next belong to Attempts.
+    std::size_t run = 0;
+
+    template <typename Archive>
+    void serialize(Archive& archive)
+    {
+        archive(key, words, use, lines, firstRow, lastRow, rowBefore, fellAt, motion, first, last, counter, stride,
+                laps, step, steps, repeats, values, lastNumber, attempt, run);
+    }
+};
+
+/// Groups a log's rows by shape, and decides from each shape's history what its lines are. A decision revises the
+/// StepPlan, so it holds for the shape's earlier lines too.
+class ShapeHistory {
+public:
+    using Id = std::size_t;
+
+    ShapeHistory(Contents& contents, StepPlan& plan) : m_contents(contents), m_plan(plan) {}
+
+    /// The shape of a line whose first value has the name `first`. `find` gives null for a shape that is new.
+    Id idOf(const ConsoleLine& line, std::string_view first);
+    const Shape* find(const ConsoleLine& line, std::string_view first);
+
+    Shape& operator[](Id id) { return m_shapes[id]; }
+
+    /// What tells `line` from others that print the same name at the same step: `wiki` in `eval on wiki | loss 3`.
+    /// It is empty for nearly every line.
+    std::string subjectOf(const ConsoleLine& line) const;
+
+    /// Call for each row before it is placed. `mayBeSetting` means that only a name suggests that the row is data.
+    void noteRow(Id id, const Row& row, bool mayBeSetting);
+
+    /// Call for each row after it was placed at `step`, unless a dialect or the user chose its step.
+    void noteStep(Id id, const Row& row, std::string_view printedName, Step step);
+
+    void settle(Shape& shape, ShapeUse use);
+
+    template <typename Archive>
+    void serialize(Archive& archive)
+    {
+        archive(m_keys, m_shapes, m_rows, m_preamble, m_fallen, m_lastWriters);
+    }
+
+private:
+    std::string_view keyOf(const ConsoleLine& line, std::string_view first);
+    void move(Shape& shape, const Row& row) const;
+    void findPreamble(Id id, const Row& row, bool mayBeSetting);
+    void findInnerLoops(Id id, const Row& row, std::optional<Step> totalBefore, double epochBefore);
+    void findSubjects(Id id, const Row& row, std::string_view printedName, Step step);
+
+    Contents& m_contents;
+    StepPlan& m_plan;
+    NameIndex m_keys;
+    std::deque<Shape> m_shapes;
+    std::size_t m_rows = 0;
+    std::optional<std::vector<Id>> m_preamble{std::in_place}; ///< Shapes that may be settings, until training begins.
+    std::map<Id, std::size_t> m_fallen; ///< Shapes that have just started again, each with its row before that.
+    std::vector<std::array<std::optional<Id>, 4>> m_lastWriters; ///< By a row's first name, then by its split.
+    std::string m_key;
+};
+
+} // namespace stepwatch

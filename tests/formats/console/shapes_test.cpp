@@ -1,0 +1,203 @@
+#include "tests/formats/followed_file.h"
+#include "tests/support/test_registry.h"
+
+using namespace stepwatch;
+using namespace stepwatch::testing;
+
+namespace {
+
+/// `text` once for each number from `first` to `last`, which stands for every `@`.
+std::string printLoop(int first, int last, const char* text)
+{
+    std::string log;
+    for (int i = first; i <= last; ++i)
+        log += QString(text).replace('@', QString::number(i)).toStdString();
+    return log;
+}
+
+void shapeRow(const char* behaviour, const std::string& bytes, const char* points, const char* runs = "",
+              const char* problem = "")
+{
+    QTest::newRow(behaviour) << bytes << QString(points) << QString(runs) << QString(problem);
+}
+
+void addShapeRows()
+{
+    shapeRow("one closing line moves no evaluation",
+             printLoop(1, 3, "\r 5%|█ | @0/90 [00:01<00:01, 1.00it/s]\n[EVAL] acc: 0.@\n") + "mean value_loss: 0.25\n",
+             "acc 10:0.1 20:0.2 30:0.3; mean value_loss 30:0.25");
+    shapeRow("nor does one with a counter move the epochs",
+             printLoop(1, 3, "Epoch @ loss 0.@\n") + "Finished, step 900, reward 4.5\n",
+             "loss 1:0.1 2:0.2 3:0.3; reward 3:4.5");
+    shapeRow("a closing line replaces no point", printLoop(1, 2, "Epoch @ loss: 0.@\n") + "Overall, loss: 0.15\n",
+             "loss 1:0.1 2:0.2");
+    shapeRow("nor does a test that is printed as validation was",
+             printLoop(1, 2, "Epoch @ loss: 0.@\naccuracy: 0.@5\n") + "accuracy: 0.05\n",
+             "accuracy 1:0.15 2:0.25; loss 1:0.1 2:0.2");
+    shapeRow("a flat loss keeps its rows",
+             "\r100%|█| 9/9 [00:01<00:01, 1.00it/s]\n" + printLoop(1, 3, "{'loss': 0.0, 'lr': @}\n"),
+             "loss 0:0 1:0 2:0; lr 0:1 1:2 2:3");
+    shapeRow("a line may start with the best so far", printLoop(1, 2, "best_acc 0.@ | step @ | loss 3.@\n"),
+             "best_acc 1:0.1 2:0.2; loss 1:3.1 2:3.2");
+    shapeRow("settings that name a result", "Weights: accuracy=0.6, style=0.3\n" + printLoop(1, 3, "loss: 2.@\n"),
+             "loss 0:2.1 1:2.2 2:2.3");
+    shapeRow("unless their line recurs", "acc: 0.5\n" + printLoop(1, 3, "loss: 2.@\n") + "acc: 0.75\n",
+             "acc 0:0.5 2:0.75; loss 0:2.1 1:2.2 2:2.3");
+    shapeRow("debug lines are no resumes",
+             printLoop(1, 3, "step @00 loss 0.@\n[DEBUG] step 0 reward @.25\n[DEBUG] step 1 reward @.5\n"),
+             "loss 100:0.1 200:0.2 300:0.3; reward 0:1.25 1:1.5 2:2.25 3:2.5 4:3.25 5:3.5", "",
+             "the lines with 'reward' are drawn by position, since their counter starts again");
+    shapeRow("even with the training's names",
+             printLoop(1, 3, "step @00 loss 0.@\ninner step 1 loss @.25\ninner step 2 loss @.5\n"),
+             "inner/loss 0:1.25 1:1.5 2:2.25 3:2.5 4:3.25 5:3.5; loss 100:0.1 200:0.2 300:0.3", "", "by position");
+    shapeRow("a restart of two shapes is one",
+             printLoop(1, 3, "iteration @ loss 9.@\nstep=@0, lr=1\n") +
+                 printLoop(1, 2, "iteration @ loss 0.@\nstep=@0, lr=2\n"),
+             "loss 1:0.1 2:0.2 (1:9.1 2:9.2 3:9.3); lr 10:2 20:2 (10:1 20:1 30:1)");
+    shapeRow("lines that crowd one step", printLoop(1, 2, "step @ loss 1.@\nstep @ loss 2.@\nstep @ loss 3.@\n"),
+             "loss 0:1.1 1:2.1 2:3.1 3:1.2 4:2.2 5:3.2", "", "most of them would share a step");
+    shapeRow("dev and test",
+             printLoop(1, 2, "Epoch @ loss 1.@\nEvaluation on dev: acc 0.@\nEvaluation on test: acc 0.0@\n"),
+             "acc 1:0.1 2:0.2; loss 1:1.1 2:1.2; test/acc 1:0.01 2:0.02");
+    shapeRow("dev and valid, below headings", printLoop(1, 2, "Epoch @ loss 1.@\nDev:\nacc 0.@\nValid:\nacc 0.0@\n"),
+             "Dev/acc 1:0.1 2:0.2; Valid/acc 1:0.01 2:0.02; loss 1:1.1 2:1.2");
+    shapeRow("a first line renames nothing",
+             "loss scale test 1.5\nstep:0/9 val_loss:9.5 step_avg:1ms\nstep:1/9 train_loss:8.5 step_avg:2ms\n",
+             "step_avg 0:1 1:2; train_loss 1:8.5; val_loss 0:9.5");
+    shapeRow("even after a line of training's",
+             "warm-up loss: 9.75\nstep:0/9 val_loss:9.5 step_avg:1ms\nstep:1/9 train_loss:8.5 step_avg:2ms\n"
+             "step:2/9 train_loss:7.5 step_avg:3ms\n",
+             "step_avg 0:1 1:2 2:3; train_loss 1:8.5 2:7.5; val_loss 0:9.5");
+    shapeRow("nor does a heading's value", printLoop(1, 2, "Epoch @ | lr: 0.@\nEpoch @ | Batch 5/9 | loss: @.5\n"),
+             "loss 5:1.5 14:2.5; lr 0:0.1 5:0.2");
+    shapeRow("a block below a counter", printLoop(1, 2, "--- Iteration @0 ---\nloss: 0.@\nreward: @.5\n"),
+             "loss 10:0.1 20:0.2; reward 10:1.5 20:2.5");
+    shapeRow("names of several words in a header", "Epoch | Train Loss | Val Acc\n1 | 3.5 | 0.5\n2 | 2.5 | 0.75\n",
+             "Train Loss 1:3.5 2:2.5; Val Acc 1:0.5 2:0.75");
+}
+
+void addAttemptRows()
+{
+    shapeRow("folds below headings", printLoop(1, 2, "=== Fold @ ===\nEpoch 1 loss @.5\nEpoch 2 loss @.25\n"),
+             "loss 1:1.5 2:1.25 | loss 1:2.5 2:2.25", "fold-1, fold-2");
+    shapeRow("whose epoch comes after its batches",
+             printLoop(1, 2, "Fold @/2\nbatch 5 loss @.5\nEpoch 1 acc 0.@\nbatch 5 loss @.25\nEpoch 2 acc 0.@5\n"),
+             "acc 5:0.1 10:0.15; loss 5:1.5 10:1.25 | acc 5:0.2 10:0.25; loss 5:2.5 10:2.25", "fold-1, fold-2");
+    shapeRow("seeds that take turns", printLoop(1, 2, "seed=7 step @ loss 0.@\nseed=8 step @ loss 1.@\n"),
+             "loss 1:0.1 2:0.2 | loss 1:1.1 2:1.2", "seed-7, seed-8");
+    shapeRow("a seed for each step is no label", printLoop(1, 3, "step @ seed @@ loss 0.@\n"),
+             "loss 1:0.1 2:0.2 3:0.3");
+    shapeRow("models", printLoop(1, 2, "Training Net@\nstep 1 loss @.5\nstep 2 loss @.25\n"),
+             "loss 1:1.5 2:1.25 | loss 1:2.5 2:2.25", "Net1, Net2");
+    shapeRow("the same label again is a restart", printLoop(1, 2, "Fold 1\nstep 1 loss @.5\nstep 2 loss @.25\n"),
+             "loss 1:2.5 2:2.25 (1:1.5 2:1.25)");
+    shapeRow("a later inference", printLoop(1, 3, "step @ loss 0.@\n") + printLoop(1, 2, "Inference step @ loss 5.@\n"),
+             "loss 1:0.1 2:0.2 3:0.3 | loss 1:5.1 2:5.2", "training, inference");
+    shapeRow("or one below a heading",
+             printLoop(1, 3, "step @ loss 0.@\n") + "Running inference\n" + printLoop(1, 2, "step @ loss 5.@\n"),
+             "loss 1:0.1 2:0.2 3:0.3 | loss 1:5.1 2:5.2", "training, inference");
+    shapeRow("a test that prints as training does",
+             printLoop(1, 3, "step @ loss 0.@\n") + "Testing...\n" + printLoop(1, 2, "step @ loss 5.@\n"),
+             "loss 1:0.1 2:0.2 3:0.3; val/loss 3:5.2");
+    shapeRow("a loop of whole trainings", printLoop(1, 3, "Epoch 1/2 loss @.5\nEpoch 2/2 loss @.25\n"),
+             "loss 1:1.5 2:1.25 | loss 1:2.5 2:2.25 | loss 1:3.5 2:3.25", "attempt-1, attempt-2, attempt-3");
+    shapeRow("but not of crashes", printLoop(1, 3, "Epoch 1/9 loss @.5\nEpoch 2/9 loss @.25\n"),
+             "loss 1:3.5 2:3.25 (1:1.5 2:1.25) (1:2.5 2:2.25)");
+}
+
+} // namespace
+
+class ShapesTest : public QObject {
+    Q_OBJECT
+
+private slots:
+
+    void judgesLinesByTheirShape_data()
+    {
+        QTest::addColumn<std::string>("bytes");
+        QTest::addColumn<QString>("points");
+        QTest::addColumn<QString>("runs");
+        QTest::addColumn<QString>("problem");
+        addShapeRows();
+        addAttemptRows();
+    }
+
+    void judgesLinesByTheirShape()
+    {
+        QFETCH(std::string, bytes);
+        QFETCH(QString, problem);
+        FollowedFile file("train.log", bytes);
+        QTEST(file.read(), "points");
+        QStringList runs;
+        for (const ParsedRun& run : file.contents().parsedRuns)
+            runs << run.part.c_str();
+        QTEST(runs.size() > 1 ? runs.join(", ") : "", "runs");
+        QVERIFY2(problem.isEmpty() ? file.problems().isEmpty() : file.problems().contains(problem),
+                 qPrintable(file.problems()));
+        QCOMPARE(cuttingFault("train.log", bytes, false), "");
+    }
+
+    void obeysAChoice_data()
+    {
+        QTest::addColumn<QString>("stepFrom");
+        QTest::addColumn<QString>("splitBy");
+        QTest::addColumn<QString>("points");
+        const auto row = [](const char* behaviour, const char* stepFrom, const char* splitBy, const char* points) {
+            QTest::newRow(behaviour) << QString(stepFrom) << QString(splitBy) << QString(points);
+        };
+        const char* const guessed = "loss 10:0.1 20:0.2; tokens 10:100 20:200; val_loss 10:1.5 20:2.5";
+        row("none", "", "", guessed);
+        row("names that the log lacks", "samples", "fold", guessed);
+        row("a printed name", "tokens", "", "loss 100:0.1 200:0.2; val_loss 100:1.5 200:2.5");
+        row("the epoch", "epoch", "", "loss 1:0.1 2:0.2; tokens 1:100 2:200; val_loss 1:1.5 2:2.5");
+        row("the position", "position", "", "loss 0:0.1 1:0.2; tokens 0:100 1:200; val_loss 0:1.5 1:2.5");
+        row("a label", "", "opt",
+            "loss 10:0.1; tokens 10:100; val_loss 10:1.5 | loss 20:0.2; tokens 20:200; val_loss 20:2.5");
+    }
+
+    void obeysAChoice()
+    {
+        QFETCH(QString, stepFrom);
+        QFETCH(QString, splitBy);
+        FollowedFile file("train.log", printLoop(1, 2, "Epoch @ step @0 opt=adam@ loss 0.@ tokens @00\nval_loss @.5\n"),
+                          {}, {stepFrom.toStdString(), splitBy.toStdString()});
+        QTEST(file.read(), "points");
+        const auto& [steps, splits] = file.contents().alternatives;
+        QCOMPARE(std::set(steps.begin(), steps.end()), (std::set<std::string>{"position", "step", "epoch", "tokens"}));
+        QCOMPARE(splits, std::vector<std::string>{"opt"});
+    }
+
+    void countsEveryNumber()
+    {
+        FollowedFile file(
+            "train.log", "batch_size: 32\n[rank0]: step 1 loss 3.5 (3.75)\n[rank1]: step 1 loss 3.5 (3.75)\n"
+                         "\r 5%|█| 2/9 [00:01<00:01, 1.0it/s, loss=2.75]\r 5%|█| 2/9 [00:01<00:01, 1.0it/s, loss=2.5]\n"
+                         "Saved best model, loss: 2.5\n{'train_runtime': 9.5}\n");
+        QCOMPARE(file.read(), "loss 1:3.5 2:2.5");
+        QCOMPARE(file.ledger(), "8 numbers: 2 on curves, 2 repeated, 1 final, 3 unused");
+        QCOMPARE(file.contents().tally.skippedLines.at(0).example, "line 1: batch_size: 32");
+    }
+
+    void aCrashBelongsToTheLastFold()
+    {
+        FollowedFile file("train.log", printLoop(1, 2, "Fold @\nstep 1 loss 3.5\nstep 2 loss 2.5\n") + "Killed\n");
+        file.read();
+        QCOMPARE(file.contents().parsedRuns.at(0).details().lastWords, "");
+        QCOMPARE(file.contents().parsedRuns.at(1).details().lastWords, "Killed");
+    }
+
+    void goesOnFromTheCacheWithoutReadingAgain()
+    {
+        const std::string log = printLoop(1, 3, "Epoch @ step 5/9 loss 1.5\n");
+        FollowedFile file("train.log", log);
+        file.read();
+        file.contents().complain("kept");
+        file.reopen(log);
+        file.append("Epoch 4 step 5/9 loss 2.5\n");
+        QCOMPARE(file.read(), "loss 5:1.5 14:1.5 23:1.5 32:2.5");
+        QCOMPARE(file.problems(), "kept");
+    }
+};
+
+STEPWATCH_TEST(ShapesTest)
+#include "shapes_test.moc"
