@@ -4,6 +4,7 @@ import contextlib
 import math
 import os
 import re
+import shutil
 import subprocess
 import sys
 import tempfile
@@ -54,6 +55,22 @@ def command(report):
         report.row("… peak private memory", peak, "MiB", "the limit", 256, at_most=1)
 
 
+def console(report):
+    steps, metrics = load.CONSOLE[1:]
+
+    def grown():
+        with tempfile.TemporaryDirectory(dir=WORKLOADS) as scratch, empty_cache():
+            folder = shutil.copytree(workload("console", *load.CONSOLE), Path(scratch, "runs"))
+            load.load(folder, steps * metrics)
+            with next(folder.glob("*/train.log")).open("a") as log:
+                for step in range(steps + 1, steps + 1001):
+                    log.write(f"step {step}/{2 * steps} | loss: 2.5 | lr: 1e-4 | grad norm: 0.5 | dt: 9.5ms\n")
+            return load.load(folder, (steps + 1000) * metrics)
+
+    ours, theirs = load.medians(5, grown, lambda: load.load(workload("console", *load.CONSOLE), steps * metrics))
+    report.row("A console log that has grown, reopened", ours[0], "s", "with no cache", theirs[0], faster=5)
+
+
 def in_window(report, folder, most_memory):
     with window.private_desktop():
         with empty_cache():
@@ -82,8 +99,8 @@ def billion(report):
 
 def main():
     report = Report()
-    parts = {part.__name__: part for part in (command, viewer, billion)}
-    for name in sys.argv[2:] or ("command", "viewer"):
+    parts = {part.__name__: part for part in (command, console, viewer, billion)}
+    for name in sys.argv[2:] or ("command", "console", "viewer"):
         parts[name](report)
     return int(report.missed)
 

@@ -17,6 +17,7 @@ from harness import IMAGES, PROGRAMS, STANDARD, WORKLOADS, Report, workload
 from peers import check_points, polars_load, rust_server_load
 
 POINTS = math.prod(STANDARD)
+CONSOLE = (1, 500_000, 4)
 LARGER = {
     "ten times the points": (10, 200_000, 25),
     "1,000 runs": (1_000, 200, 25),
@@ -79,6 +80,12 @@ def tables(report):
         folder = workload(kind)
         ours, theirs = medians(9, lambda f=folder: load(f), lambda f=folder: [polars_load(f, POINTS)])
         report.row(f"load {name}", ours[0], "s", "polars", theirs[0], faster=faster)
+
+
+def console(report):
+    folder, points = workload("console", *CONSOLE), math.prod(CONSOLE)
+    ours, theirs = medians(9, lambda: load(folder, points), lambda: [polars_load(folder, points, is_console=True)])
+    report.row("load a console log of 500,000 lines", ours[0], "s", "polars with a pattern", theirs[0], faster=1)
 
 
 def steps(report):
@@ -177,7 +184,7 @@ def main():
     # A child's peak memory is never reported below that of this process, which `width` raises.
     parts = {
         part.__name__: part
-        for part in [events, images, tables, steps, scale, load_filter, one_file, launches, export, width]
+        for part in [events, images, tables, console, steps, scale, load_filter, one_file, launches, export, width]
     }
     report = Report()
     for name in sys.argv[2:] or parts:

@@ -77,6 +77,15 @@ void writeLaunches(const std::string& folder, bench::SyntheticRun& run, Step lau
     }
 }
 
+/// Prints four metrics a line, as a hand-written loop does.
+void writeConsoleLog(const std::string& folder, bench::SyntheticRun& run, Step steps)
+{
+    std::ofstream file(folder + "/train.log");
+    for (Step step = 1; step <= steps; ++step)
+        file << fmt::format("step {}/{} | loss: {:.4f} | lr: {:.2e} | grad norm: {:.4f} | dt: {:.2f}ms\n", step,
+                            2 * steps, run.value(0, step), run.value(1, step), run.value(2, step), run.value(3, step));
+}
+
 void writeRun(std::string_view format, const std::string& folder, bench::SyntheticRun run, Step steps)
 {
     if (format == "steps") {
@@ -86,6 +95,8 @@ void writeRun(std::string_view format, const std::string& folder, bench::Synthet
     }
     if (format == "launches")
         return writeLaunches(folder, run, steps);
+    if (format == "console")
+        return writeConsoleLog(folder, run, steps);
     if (format == "images")
         return writeImages(folder, run, steps);
     if (format == "tfevents")

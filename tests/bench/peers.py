@@ -35,11 +35,11 @@ def rust_server_load(folder, expected_points=None):
     return seconds, peak
 
 
-def polars_load(folder, expected_points):
+def polars_load(folder, expected_points, is_console=False):
     """Return the seconds that polars takes to read each run's table; None without it."""
     if not importlib.util.find_spec("polars"):
         return None
-    seconds, points = in_own_process(time_polars, folder)
+    seconds, points = in_own_process(time_polars_pattern if is_console else time_polars, folder)
     check_points("polars", points, expected_points)
     return seconds
 
@@ -80,6 +80,24 @@ def time_polars(folder):
     return seconds, sum(
         column.count() for table in tables for column in table.drop("step") if column.dtype.is_numeric()
     )
+
+
+def time_polars_pattern(folder):
+    import polars
+
+    pattern = r"^step (?P<step>\d+)/\d+ \| loss: (?P<loss>\S+) \| lr: (?P<lr>\S+) \| grad norm: (?P<norm>\S+)"
+    pattern += r" \| dt: (?P<dt>\S+)ms"
+
+    def read(source):
+        lines = polars.scan_csv(source, has_header=False, separator="\x1f", quote_char=None, new_columns=["line"])
+        fields = lines.select(polars.col("line").str.extract_groups(pattern)).unnest("line")
+        return fields.cast(polars.Float64).collect()
+
+    read(b"a\n")
+    start = time.perf_counter()
+    tables = [read(path) for path in sorted(Path(folder).glob("*/train.log"))]
+    seconds = time.perf_counter() - start
+    return seconds, sum(column.count() for table in tables for column in table.drop("step"))
 
 
 if __name__ == "__main__":

@@ -368,6 +368,8 @@ std::vector<FuzzTarget> fuzzTargets()
              "step:5/9 val_loss:4.6 step_avg:nanms\nstep=6 loss=3\n",
              " 9%|# | 2/9 [00:02<00:07]step 2 loss=tensor(3.5, device=0) acc: 0,5\nloss=3 step=4\n",
              "2026-01-05 10:00:00.123\th:0\tm:1\tINFO\t[step=5/40,epoch=1]\n    train/CE loss=2.5\n",
+             "Fold 1\nstep 1 loss 2\nenv step 0 a 1\nstep 2 loss 1\nenv step 0 a 2\nFold 2\nstep 1 loss [1, 2]\n"
+             "Result for a:\n  b:\n    c: 1\n  training_iteration: 1\n Learning iteration 0/8\n  Mean reward: 1\n",
              "[hyperparameter]: lr: 1 \n[metric][batch=1]: loss: 1.2 \n[metric][batch=2]: loss: 1 \n",
              "*****\nConfig:\na: 1\n*****\n[epoch=2][batch=4/10]:\n\t Train loss: 1\n"
              "[Eval batch=3/3] Eval on eval data:\n\t Eval acc: 1\n",

@@ -65,7 +65,7 @@ std::string Attempts::nameBy(const Labels& labels) const
 }
 
 /// Returns whether the labels decided the run.
-bool Attempts::followLabels(const Shape& shape, bool startsAgain, bool hasOwnLabel)
+bool Attempts::followLabels(const ShapeState& shape, bool startsAgain, bool hasOwnLabel)
 {
     const std::optional<Labels>& own = m_runs[m_current].labels;
     if (!own || !differs(*own))
@@ -97,16 +97,16 @@ bool Attempts::followLabels(const Shape& shape, bool startsAgain, bool hasOwnLab
 }
 
 /// Returns whether a stage decided the run.
-bool Attempts::followStages(const Row& row, const Shape& shape, bool startsAgain)
+bool Attempts::followStages(const Row& row, const ShapeState& shape, bool startsAgain)
 {
     const Run& current = m_runs[m_current];
-    if (shape.motion == Shape::Motion::Forward && shape.run != m_current && shape.run < m_runs.size() &&
+    if (shape.motion == ShapeState::Motion::Forward && shape.run != m_current && shape.run < m_runs.size() &&
         !(current.stage.empty() && m_runs[shape.run].stage.empty())) {
         m_current = shape.run;
         return true;
     }
     // Lines with new words count the training's own names from the beginning.
-    const bool isNewStage = shape.motion == Shape::Motion::New && !shape.words.empty() && row.counter &&
+    const bool isNewStage = shape.motion == ShapeState::Motion::New && !shape.words.empty() && row.counter &&
                             !row.counter->isBar && shape.last.first == current.place.first &&
                             shape.last.second <= current.place.second / 2 && current.place.second > 0 &&
                             hasStored(row.values.front().first);
@@ -190,9 +190,9 @@ void Attempts::followPhases(const Row& row, const Progress& progress)
         m_undecided->push_back(row);
 }
 
-bool Attempts::choose(const Row& row, Shape& shape, bool hasOwnLabel, std::optional<Step> epochTotal)
+bool Attempts::choose(const Row& row, ShapeState& shape, bool hasOwnLabel, std::optional<Step> epochTotal)
 {
-    using enum Shape::Motion;
+    using enum ShapeState::Motion;
     const std::size_t runsBefore = m_runs.size();
     m_progress = row.ownPosition ? std::nullopt : progressOf(row, epochTotal);
     const bool hasPlace = shape.motion != None && !row.ownPosition;

@@ -22,7 +22,7 @@ public:
     void noteStage(std::string_view stage) { m_stage = stage; }
 
     /// Chooses the run of a row whose shape has noted it. Returns whether the row begins a run.
-    bool choose(const Row& row, Shape& shape, bool hasOwnLabel, std::optional<Step> epochTotal);
+    bool choose(const Row& row, ShapeState& shape, bool hasOwnLabel, std::optional<Step> epochTotal);
 
     /// Stores the row in the chosen run.
     RowPlacer::Verdict add(const Row& row);
@@ -62,8 +62,8 @@ private:
     bool differs(const Labels& earlier) const;
     void begin(std::string name);
     std::string nameBy(const Labels& labels) const;
-    bool followLabels(const Shape& shape, bool startsAgain, bool hasOwnLabel);
-    bool followStages(const Row& row, const Shape& shape, bool startsAgain);
+    bool followLabels(const ShapeState& shape, bool startsAgain, bool hasOwnLabel);
+    bool followStages(const Row& row, const ShapeState& shape, bool startsAgain);
     void noteRestart();
     std::optional<Progress> progressOf(const Row& row, std::optional<Step> epochTotal) const;
     bool beginsPhase(const Row& row, const Progress& progress) const;

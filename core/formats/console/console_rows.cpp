@@ -97,7 +97,7 @@ void ConsoleRows::obeyChoice(ConsoleLine& line)
     line.style = line.style == LineStyle::RunningMeans ? LineStyle::Redraw : line.style;
 }
 
-void ConsoleRows::noteAlternatives(const ConsoleLine& line, const Shape& shape)
+void ConsoleRows::noteAlternatives(const ConsoleLine& line, const ShapeState& shape)
 {
     auto& [steps, splits] = m_contents.alternatives;
     for (const auto& counter : {line.counter, line.innerCounter})
@@ -178,7 +178,7 @@ bool ConsoleRows::isData(const ConsoleLine& line) const
 
 /// Whether the line has no place of its own, and would replace the last point of a curve that has. Its values are
 /// final, unless such lines recur or the training goes on.
-bool ConsoleRows::isClosingResult(const ConsoleLine& line, const Shape& shape)
+bool ConsoleRows::isClosingResult(const ConsoleLine& line, const ShapeState& shape)
 {
     if (line.counter || line.epoch || line.style >= LineStyle::Dictionary)
         return false;
@@ -273,7 +273,7 @@ ConsoleRows::Verdict ConsoleRows::add(ConsoleLine& line)
     if (m_plan.hasChosenStep && line.counter && line.counter->name != m_choice.stepFrom)
         line.counter.reset();
     m_row.shape = m_shapes.idOf(line, line.values.front().name);
-    Shape& shape = m_shapes[m_row.shape];
+    ShapeState& shape = m_shapes[m_row.shape];
     if (const std::string subject = m_shapes.subjectOf(line); !subject.empty()) {
         nameValues(line, subject);
     } else if (isClosingResult(line, shape)) {
@@ -324,7 +324,7 @@ void ConsoleRows::releaseRow()
 
 ConsoleRows::Verdict ConsoleRows::store(ShapedRow& row)
 {
-    Shape& shape = m_shapes[row.shape];
+    ShapeState& shape = m_shapes[row.shape];
     const auto isHeldOutName = [&](const auto& value) { return m_book[value.first].heldOut; };
     const bool isPlaced = row.counter || row.epoch;
     const bool validates = !row.counter && (isHeldOut(row.label) || std::ranges::any_of(row.values, isHeldOutName));
@@ -387,7 +387,7 @@ LineParser::LastLine ConsoleRows::judgeLastLine(const ConsoleLine& line, std::st
     nameValues(line, m_shapes.subjectOf(line));
     if (!isData(line))
         return line.hasNamedCounter() && line.standing == Standing::Tidy && evidence.rows > 0 ? Unfinished : NoData;
-    const Shape* before = m_shapes.find(line, line.values.front().name);
+    const ShapeState* before = m_shapes.find(line, line.values.front().name);
     if (before == nullptr && !m_lastShape)
         return Unfinished;
     before = before != nullptr ? before : &m_shapes[*m_lastShape];

@@ -78,12 +78,12 @@ private:
 
     NameId idOf(std::string_view name);
     void obeyChoice(ConsoleLine& line);
-    void noteAlternatives(const ConsoleLine& line, const Shape& shape);
+    void noteAlternatives(const ConsoleLine& line, const ShapeState& shape);
     void noteLabels(const ConsoleLine& line, bool isData);
     void nameValues(const ConsoleLine& line, std::string_view subject);
     void fillRow(const ConsoleLine& line);
     bool isData(const ConsoleLine& line) const;
-    bool isClosingResult(const ConsoleLine& line, const Shape& shape);
+    bool isClosingResult(const ConsoleLine& line, const ShapeState& shape);
     void addFinalValues(const ConsoleLine& line);
     Verdict store(ShapedRow& row);
     void reviseEnding(const Row& row, Step stepBefore, std::size_t resumesBefore);

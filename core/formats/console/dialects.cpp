@@ -8,7 +8,7 @@ namespace {
 
 using enum DialectRule::Action;
 
-Dialect olmoCore()
+LogDialect olmoCore()
 {
     return {"OLMo-core",
             {{Heading, "[step=", R"(.*\[step=<step>(?:/<total>)?.*\] *$)", "", "olmo", "step"},
@@ -28,7 +28,7 @@ Dialect olmoCore()
               "eval/lm/c4/CE loss 5:3.5; train/CE loss 5:2.5"}}};
 }
 
-Dialect composer()
+LogDialect composer()
 {
     return {"Composer",
             {{Heading, "]:", R"((?:\[epoch=<epoch>\])?\[(?:batch|token|sample)=<step>(?:/<total>)?\]:)", "", "composer",
@@ -49,7 +49,7 @@ Dialect composer()
               "loss/train 0:4.5"}}};
 }
 
-Dialect transformers()
+LogDialect transformers()
 {
     return {"Transformers",
             {{Closing, "train_runtime",
@@ -61,7 +61,7 @@ Dialect transformers()
               "loss 1:3.5", "train_runtime=9.5 train_loss=3.25 eval_loss=4.5"}}};
 }
 
-Dialect keras()
+LogDialect keras()
 {
     return {"Keras",
             {{.hint = "/",
@@ -72,7 +72,7 @@ Dialect keras()
               "loss 1:3.5 2:2.5; val/loss 2:5.5; val_loss 1:4.5"}}};
 }
 
-Dialect boosters()
+LogDialect boosters()
 {
     return {
         "XGBoost, LightGBM and CatBoost",
@@ -86,7 +86,7 @@ Dialect boosters()
          {"0:\tlearn: 0.5\ttotal: 500ms\n1:\tlearn: 0.25\ttotal: 1m 2s\n", "learn 0:0.5 1:0.25; total 0:500 1:62000"}}};
 }
 
-Dialect stableBaselines()
+LogDialect stableBaselines()
 {
     return {"Stable-Baselines3 and Spinning Up",
             {{Close, "--------", " *-{8,} *$", "", "box"},
@@ -100,7 +100,7 @@ Dialect stableBaselines()
             "box"};
 }
 
-Dialect ray()
+LogDialect ray()
 {
     return {"Ray Tune and RLlib",
             {{Label, "Result for ", "Result for <name>: *$", "", "ray", "trial"},
@@ -115,7 +115,7 @@ Dialect ray()
             {"training_iteration"}};
 }
 
-Dialect rslRl()
+LogDialect rslRl()
 {
     return {"rsl_rl",
             {{Heading, "Learning iteration", " *Learning iteration <step>/<total> *$", "", "rsl_rl", "iteration"},
@@ -127,7 +127,7 @@ Dialect rslRl()
               "Computation 0:9000; Episode_Reward/track 0:0.5; Mean reward 0:1.25; Total timesteps 0:6144"}}};
 }
 
-Dialect nnUnet()
+LogDialect nnUnet()
 {
     return {"nnU-Net",
             {{Result, "ice", "(?P<name>Pseudo dice|Average global foreground Dice):? <value>"},
@@ -142,7 +142,7 @@ Dialect nnUnet()
               "val_loss 0:-0.5"}}};
 }
 
-Dialect ultralytics()
+LogDialect ultralytics()
 {
     return {"Ultralytics",
             {{Columns, "Class", " *Class +<rest>"},
@@ -157,7 +157,7 @@ Dialect ultralytics()
             "best weights"};
 }
 
-Dialect visionScripts()
+LogDialect visionScripts()
 {
     return {
         "PyTorch's ImageNet example, timm and DGCNN",
@@ -171,7 +171,7 @@ Dialect visionScripts()
          {"Train 1, loss: 3.5\nTest 1, loss: 5.5\n", "loss 1:3.5; val/loss 1:5.5"}}};
 }
 
-Dialect evaluators()
+LogDialect evaluators()
 {
     return {"pycocotools and BasicSR",
             {{.action = Result,
@@ -184,14 +184,14 @@ Dialect evaluators()
               "(AP) @[ IoU=0.50:0.95 | area=  all | maxDets=100 ] 5:0.25; loss 5:3.5; psnr 5:30.5"}}};
 }
 
-Dialect nanoGpt()
+LogDialect nanoGpt()
 {
     return {"modded-nanogpt",
             {{.hint = "s:", .pattern = "s:<step> <rest>", .name = "s", .style = LineStyle::Punctuated}},
             {{"s:12 trl:9.5\ns:13 trl:8.5\n", "trl 12:9.5 13:8.5"}}};
 }
 
-Dialect sweeps()
+LogDialect sweeps()
 {
     return {"W&B, Optuna and hand-written sweeps",
             {{Skip, "Run summary:", "wandb: Run summary:", "", "wandb summary"},
@@ -209,12 +209,12 @@ Dialect sweeps()
 } // namespace
 } // namespace dialects
 
-std::span<const Dialect> allDialects()
+std::span<const LogDialect> allDialects()
 {
     using namespace dialects;
-    static const std::vector<Dialect> all{olmoCore(),        composer(),   transformers(), keras(),  boosters(),
-                                          stableBaselines(), ray(),        rslRl(),        nnUnet(), ultralytics(),
-                                          visionScripts(),   evaluators(), nanoGpt(),      sweeps()};
+    static const std::vector<LogDialect> all{olmoCore(),        composer(),   transformers(), keras(),  boosters(),
+                                             stableBaselines(), ray(),        rslRl(),        nnUnet(), ultralytics(),
+                                             visionScripts(),   evaluators(), nanoGpt(),      sweeps()};
     return all;
 }
 

@@ -46,7 +46,7 @@ struct DialectRule {
 };
 
 /// What is particular to one tool's output.
-struct Dialect {
+struct LogDialect {
     /// A log and what it must give, written as `loss 1:3.5 2:2.5; lr 1:0.5`. A test checks every sample.
     struct Sample {
         std::string_view log;
@@ -64,6 +64,6 @@ struct Dialect {
 };
 
 /// Rules are tried in this order, those of the open block first.
-std::span<const Dialect> allDialects();
+std::span<const LogDialect> allDialects();
 
 } // namespace stepwatch

@@ -60,7 +60,7 @@ const std::deque<CompiledRule>& compiledRules()
 {
     static const std::deque<CompiledRule> rules = [] {
         std::deque<CompiledRule> all;
-        for (const Dialect& dialect : allDialects()) {
+        for (const LogDialect& dialect : allDialects()) {
             for (const DialectRule& rule : dialect.rules)
                 all.emplace_back(rule);
         }
@@ -82,7 +82,7 @@ std::vector<std::string_view> cellsOf(std::string_view text, std::string_view ga
 }
 
 /// The names in a table's header, as Ultralytics, fastai and skorch print one; empty if the text is no header.
-std::vector<std::string> columnsOf(std::string_view text)
+std::vector<std::string> headerNamesOf(std::string_view text)
 {
     text.remove_suffix(text.ends_with(':') ? 1 : 0);
     if (text.find_first_of("=,\1\2") != std::string_view::npos || contains(text, ": "))
@@ -176,7 +176,7 @@ void applyRule(const DialectRule& rule, Captures captures, std::string_view shap
             form.values.push_back(*value);
         }
     } else if (rule.action == Columns) {
-        form.columns = columnsOf(trimmed(captures["rest"]));
+        form.columns = headerNamesOf(trimmed(captures["rest"]));
     } else if (rule.action == Cells || rule.action == FinalCells) {
         readCells(trimmed(captures["rest"]), slots, form);
     } else {
@@ -221,7 +221,7 @@ LineTemplate learnTemplate(std::string_view shape, std::string_view block)
     if (startsWithForm(start, "~"))
         readCells(start, slots, form);
     else if (counterWord(start.substr(0, start.find_first_of(" \t|"))) != CounterWord::None)
-        form.columns = columnsOf(start);
+        form.columns = headerNamesOf(start);
     return form;
 }
 

@@ -14,7 +14,7 @@ bool isWordCharacter(char c)
     return isLetter(c) || isDigit(c) || c == '_';
 }
 
-bool isTime(char c)
+bool isClockOrDate(char c)
 {
     return c == blank::clock || c == blank::date;
 }
@@ -46,7 +46,7 @@ std::size_t findSourceLine(std::string_view text)
 /// `[10]`, `[10/20]`, `[1, 2000]`, `[Epoch 3]` and `[loss: 2]` are data. `[Rank 0]` and `[10:00:00]` are not.
 bool bracketHoldsData(std::string_view inside)
 {
-    if (std::ranges::none_of(inside, blank::isNumber) || contains(inside, ".py") || isTime(inside.front()))
+    if (std::ranges::none_of(inside, blank::isNumber) || contains(inside, ".py") || isClockOrDate(inside.front()))
         return false;
     if (std::ranges::none_of(inside, isLetter))
         return std::ranges::count(inside, '/') < 2;
@@ -114,13 +114,13 @@ std::string_view withoutLoggerPrefix(std::string_view text, const SlotFinder& sl
         text.remove_prefix(colon + 1);
     // glog has no level: `I0105 10:00:00.123 4100 train.py:12] message`.
     if (const std::size_t source = findSourceLine(start);
-        level == 0 && source != nowhere && std::ranges::any_of(start.substr(0, source), isTime))
+        level == 0 && source != nowhere && std::ranges::any_of(start.substr(0, source), isClockOrDate))
         text.remove_prefix(source);
     for (bool named = false;;) {
         text.remove_prefix(std::min(text.find_first_not_of(" \t:|>"), text.size()));
         const std::string_view word = text.substr(0, text.find_first_of(" \t"));
         const std::size_t closing = text.substr(0, longestPrefix).find(']');
-        if (word == "-" || (!word.empty() && isTime(word.front()))) {
+        if (word == "-" || (!word.empty() && isClockOrDate(word.front()))) {
             text.remove_prefix(1);
         } else if (text.starts_with('[') && closing != nowhere && !bracketHoldsData(text.substr(1, closing - 1))) {
             noteBracket(text.substr(1, closing - 1), slots, form);

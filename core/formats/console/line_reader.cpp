@@ -31,7 +31,7 @@ void LineReader::read(std::string_view text, ConsoleLine& line)
     m_filler.fill(form, m_shape.slots(), line);
     m_rule = form.rule;
     if (!m_context.block.empty() && (m_rule == nullptr || m_rule->in.empty()) &&
-        std::ranges::find(allDialects(), m_context.block, &Dialect::lastingBlock) == allDialects().end())
+        std::ranges::find(allDialects(), m_context.block, &LogDialect::lastingBlock) == allDialects().end())
         m_context.block.clear();
     if (m_rule != nullptr) {
         followRule(form, line);
@@ -120,7 +120,7 @@ void LineReader::enterGroups(const LineTemplate& form, ConsoleLine& line)
 void LineReader::releaseCollected(const DialectRule& rule, ConsoleLine& line)
 {
     const auto isOwnRule = [&](const DialectRule& each) { return &each == &rule; };
-    const auto& stepNames = std::ranges::find_if(allDialects(), [&](const Dialect& dialect) {
+    const auto& stepNames = std::ranges::find_if(allDialects(), [&](const LogDialect& dialect) {
                                 return std::ranges::any_of(dialect.rules, isOwnRule);
                             })->stepNames;
     m_released = std::exchange(m_context.collected, {});

@@ -4,6 +4,8 @@
 #include "stepwatch/formats/console/line_template.h"
 #include "stepwatch/formats/steps/running_count.h"
 
+#include <utility>
+
 namespace stepwatch {
 
 /// Parses the lines of one log. It learns a template from the first line of each shape, so that any later line of that

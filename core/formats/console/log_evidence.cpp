@@ -4,7 +4,7 @@
 
 namespace stepwatch {
 
-void LogEvidence::note(const ConsoleLine& line, const Row& row, const Shape& shape, const NameBook& names)
+void LogEvidence::note(const ConsoleLine& line, const Row& row, const ShapeState& shape, const NameBook& names)
 {
     constexpr std::size_t enough = 16;
     ++rows;

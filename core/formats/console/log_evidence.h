@@ -16,7 +16,7 @@ struct LogEvidence {
     std::size_t taughtRows = 0;       ///< Rows that a user's pattern has read.
 
     /// Call before `shape` has noted the row.
-    void note(const ConsoleLine& line, const Row& row, const Shape& shape, const NameBook& names);
+    void note(const ConsoleLine& line, const Row& row, const ShapeState& shape, const NameBook& names);
 
     template <typename Archive>
     void serialize(Archive& archive)

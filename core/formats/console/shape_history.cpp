@@ -28,7 +28,7 @@ std::string_view ShapeHistory::keyOf(const ConsoleLine& line, std::string_view f
     return m_key;
 }
 
-const Shape* ShapeHistory::find(const ConsoleLine& line, std::string_view first)
+const ShapeState* ShapeHistory::find(const ConsoleLine& line, std::string_view first)
 {
     const Id id = m_keys.find(keyOf(line, first));
     return id == NameIndex::none ? nullptr : &m_shapes[id];
@@ -41,8 +41,8 @@ ShapeHistory::Id ShapeHistory::idOf(const ConsoleLine& line, std::string_view fi
     if (m_shapes.size() > mostShapes)
         return mostShapes;
     const auto planned = m_plan.shapes.find(m_key);
-    Shape& shape = m_shapes.emplace_back(
-        Shape{m_key, std::string(line.words), planned == m_plan.shapes.end() ? ShapeUse::Unsettled : planned->second});
+    ShapeState& shape = m_shapes.emplace_back(ShapeState{
+        m_key, std::string(line.words), planned == m_plan.shapes.end() ? ShapeUse::Unsettled : planned->second});
     if (m_shapes.size() > mostShapes) {
         shape.use = ShapeUse::Data;
         m_contents.complain(fmt::format("more than {} kinds of line, which is the limit; the others are not told apart",
@@ -56,7 +56,7 @@ ShapeHistory::Id ShapeHistory::idOf(const ConsoleLine& line, std::string_view fi
     return m_keys.add(m_key);
 }
 
-void ShapeHistory::settle(Shape& shape, ShapeUse use)
+void ShapeHistory::settle(ShapeState& shape, ShapeUse use)
 {
     // Without another reading, the shape's earlier and later lines would be on different axes.
     m_plan.revise(m_plan.shapes[shape.key], use);
@@ -79,9 +79,9 @@ std::string ShapeHistory::subjectOf(const ConsoleLine& line) const
     return subject;
 }
 
-void ShapeHistory::move(Shape& shape, const Row& row) const
+void ShapeHistory::move(ShapeState& shape, const Row& row) const
 {
-    using enum Shape::Motion;
+    using enum ShapeState::Motion;
     const PrintedPlace place{row.epoch.value_or(-1), row.counter ? row.counter->count : 0};
     const auto& [firstEpoch, firstCount] = shape.first;
     // An attempt may log at other counts than the one before it did.
@@ -104,7 +104,7 @@ void ShapeHistory::move(Shape& shape, const Row& row) const
 
 void ShapeHistory::noteRow(Id id, const Row& row, bool mayBeSetting)
 {
-    Shape& shape = m_shapes[id];
+    ShapeState& shape = m_shapes[id];
     shape.rowBefore = std::exchange(shape.lastRow, ++m_rows);
     if (shape.lines++ == 0)
         shape.firstRow = m_rows;
@@ -122,7 +122,7 @@ void ShapeHistory::noteRow(Id id, const Row& row, bool mayBeSetting)
 /// A shape that is printed once, before the first shape that counts or recurs, is a setting that names a result.
 void ShapeHistory::findPreamble(Id id, const Row& row, bool mayBeSetting)
 {
-    const Shape& shape = m_shapes[id];
+    const ShapeState& shape = m_shapes[id];
     if (mayBeSetting && shape.lines == 1 && shape.use == ShapeUse::Unsettled)
         m_preamble->push_back(id);
     if (shape.lines < (row.counter || row.epoch ? 2 : 3))
@@ -137,7 +137,7 @@ void ShapeHistory::findPreamble(Id id, const Row& row, bool mayBeSetting)
 /// A counter that starts again belongs to an inner loop, and shows no resume, if another shape's count goes on.
 void ShapeHistory::findInnerLoops(Id id, const Row& row, std::optional<Step> totalBefore, double epochBefore)
 {
-    Shape& shape = m_shapes[id];
+    ShapeState& shape = m_shapes[id];
     const bool counts = row.counter && !row.counter->isBar;
     shape.laps = shape.last.first == epochBefore ? shape.laps : 0;
     if (counts && shape.fellAt == m_rows && shape.last.first == epochBefore && row.counter->total == totalBefore &&
@@ -147,11 +147,11 @@ void ShapeHistory::findInnerLoops(Id id, const Row& row, std::optional<Step> tot
             settle(shape, ShapeUse::InnerLoop);
         return;
     }
-    const bool isWitness = shape.motion == Shape::Motion::Forward && (row.counter || !wholeStep(shape.last.first));
+    const bool isWitness = shape.motion == ShapeState::Motion::Forward && (row.counter || !wholeStep(shape.last.first));
     if (m_fallen.empty() || !isWitness)
         return;
     std::erase_if(m_fallen, [&](const auto& item) {
-        Shape& fallen = m_shapes[item.first];
+        ShapeState& fallen = m_shapes[item.first];
         if (item.first == id || shape.rowBefore > fallen.fellAt)
             return false;
         const auto lead = static_cast<double>(shape.last.second) - static_cast<double>(fallen.last.second);
@@ -172,8 +172,8 @@ void ShapeHistory::findSubjects(Id id, const Row& row, std::string_view printedN
     const std::optional<Id> writer = std::exchange(m_lastWriters[name].at(static_cast<std::size_t>(label)), id);
     if (!writer || writer == id)
         return;
-    const Shape& shape = m_shapes[id];
-    const Shape& other = m_shapes[*writer];
+    const ShapeState& shape = m_shapes[id];
+    const ShapeState& other = m_shapes[*writer];
     const std::string family = familyOf(label, printedName);
     // Two log handlers may print one record with different words.
     if (other.step != step || other.run != shape.run || other.attempt != shape.attempt || other.words == shape.words ||
@@ -190,14 +190,14 @@ void ShapeHistory::findSubjects(Id id, const Row& row, std::string_view printedN
 
 void ShapeHistory::noteStep(Id id, const Row& row, std::string_view printedName, Step step)
 {
-    Shape& shape = m_shapes[id];
+    ShapeState& shape = m_shapes[id];
     findSubjects(id, row, printedName, step);
     if (std::exchange(shape.step, step) != step) {
         ++shape.steps;
         return;
     }
     // A redraw is meant to replace the line before, and so is each batch of an evaluation.
-    const bool isBatch = isHeldOut(row.label) || shape.motion == Shape::Motion::Forward || shape.fellAt == m_rows;
+    const bool isBatch = isHeldOut(row.label) || shape.motion == ShapeState::Motion::Forward || shape.fellAt == m_rows;
     if (row.isRedraw || (row.counter && (row.counter->isBar || isBatch)) || isSameRecord(shape.values, row.values))
         return;
     ++shape.repeats;

@@ -11,7 +11,7 @@ namespace stepwatch {
 using PrintedPlace = std::pair<double, Step>;
 
 /// The history of the lines that one print statement gave: those with the same words, counter and first name.
-struct Shape {
+struct ShapeState {
     /// How the last line's place compares with that of the line before.
     enum class Motion { None, New, Forward, Same, Back, ToStart };
 
@@ -60,9 +60,9 @@ public:
 
     /// The shape of a line whose first value has the name `first`. `find` gives null for a shape that is new.
     Id idOf(const ConsoleLine& line, std::string_view first);
-    const Shape* find(const ConsoleLine& line, std::string_view first);
+    const ShapeState* find(const ConsoleLine& line, std::string_view first);
 
-    Shape& operator[](Id id) { return m_shapes[id]; }
+    ShapeState& operator[](Id id) { return m_shapes[id]; }
 
     /// What tells `line` from others that print the same name at the same step: `wiki` in `eval on wiki | loss 3`.
     /// It is empty for nearly every line.
@@ -74,7 +74,7 @@ public:
     /// Call for each row after it was placed at `step`, unless a dialect or the user chose its step.
     void noteStep(Id id, const Row& row, std::string_view printedName, Step step);
 
-    void settle(Shape& shape, ShapeUse use);
+    void settle(ShapeState& shape, ShapeUse use);
 
     template <typename Archive>
     void serialize(Archive& archive)
@@ -84,7 +84,7 @@ public:
 
 private:
     std::string_view keyOf(const ConsoleLine& line, std::string_view first);
-    void move(Shape& shape, const Row& row) const;
+    void move(ShapeState& shape, const Row& row) const;
     void findPreamble(Id id, const Row& row, bool mayBeSetting);
     void findInnerLoops(Id id, const Row& row, std::optional<Step> totalBefore, double epochBefore);
     void findSubjects(Id id, const Row& row, std::string_view printedName, Step step);
@@ -92,7 +92,7 @@ private:
     Contents& m_contents;
     StepPlan& m_plan;
     NameIndex m_keys;
-    std::deque<Shape> m_shapes;
+    std::deque<ShapeState> m_shapes;
     std::size_t m_rows = 0;
     std::optional<std::vector<Id>> m_preamble{std::in_place}; ///< Shapes that may be settings, until training begins.
     std::map<Id, std::size_t> m_fallen; ///< Shapes that have just started again, each with its row before that.

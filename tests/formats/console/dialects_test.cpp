@@ -16,9 +16,9 @@ private slots:
         QTest::addColumn<std::string>("log");
         QTest::addColumn<QString>("points");
         QTest::addColumn<QString>("finalValues");
-        for (const Dialect& dialect : allDialects()) {
+        for (const LogDialect& dialect : allDialects()) {
             QVERIFY2(!dialect.samples.empty(), std::string(dialect.tool).c_str());
-            for (const Dialect::Sample& sample : dialect.samples)
+            for (const LogDialect::Sample& sample : dialect.samples)
                 QTest::addRow("%s %d", std::string(dialect.tool).c_str(), int(&sample - dialect.samples.data()) + 1)
                     << std::string(sample.log) << QString::fromUtf8(sample.points)
                     << QString::fromUtf8(sample.finalValues);
@@ -41,10 +41,10 @@ private slots:
     /// A rule that no sample uses could be wrong, or could be hidden by an earlier rule.
     void eachRuleMatchesALineOfASample()
     {
-        for (const Dialect& dialect : allDialects()) {
+        for (const LogDialect& dialect : allDialects()) {
             for (const DialectRule& rule : dialect.rules) {
                 bool isUsed = false;
-                for (const Dialect::Sample& sample : dialect.samples) {
+                for (const LogDialect::Sample& sample : dialect.samples) {
                     for (const std::string_view line : split(sample.log, '\n')) {
                         LineShape shape;
                         shape.scan(line);
