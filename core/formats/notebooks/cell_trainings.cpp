@@ -18,6 +18,7 @@ Contents readPrinted(std::string_view text, const CellReading& reading, const Lo
     options.patterns = reading.patterns;
     options.onlyPatterns = onlyPatterns;
     options.marks = marks;
+    options.choice = reading.choice;
     std::unique_ptr<StreamParser> parser = std::make_unique<ConsoleParser>(std::move(options));
     while (true) {
         const std::size_t used = parser->consume(text);

@@ -61,6 +61,8 @@ void RowCollector::placeRow(Group& group, const RowSequence* sequence)
         m_remarkedOnRanks = true;
         m_row.remark = RankFilter::remark;
     }
+    if (m_options.plan.takeLimitReached())
+        m_contents.complain(std::string(StepPlan::limitRemark));
     if (m_options.plan.revised)
         improveOptions().plan = m_options.plan.forNextReading();
     if (group.placer.wasPlain() && m_numbers.counter && (sequence == nullptr || sequence->isCalm()) &&
