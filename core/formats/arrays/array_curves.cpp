@@ -37,6 +37,8 @@ bool namesHistory(std::string_view name)
 
 bool namesArrayAxis(std::string_view name)
 {
+    if (const std::size_t end = name.find_first_of("_/"); splitNamedIn(name.substr(0, end)) != Split::Unknown)
+        name.remove_prefix(std::min(end, name.size() - 1) + 1);
     return isAxisColumn(name) || isOneOf(lowerCase(name), {"epochs", "iterations", "iters", "timesteps", "episodes"});
 }
 

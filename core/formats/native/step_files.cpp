@@ -391,6 +391,15 @@ private:
     bool m_changed = false;
 };
 
+/// Whether a part of a nested name is a step, as in `epoch_1/loss` or `loss/200`.
+bool isKeyedByStep(std::string_view name)
+{
+    return std::ranges::any_of(split(name, '/'), [](std::string_view part) {
+        const std::string_view word = part.substr(0, part.find_last_not_of("0123456789-_ ") + 1);
+        return !part.empty() && isDigit(part.back()) && (word.empty() || isAxisColumn(word));
+    });
+}
+
 bool looksLikeStepFile(Candidate& file, const NamePattern& pattern)
 {
     const std::string prefix = lowerCase(pattern.prefix);
@@ -418,7 +427,7 @@ bool looksLikeStepFile(Candidate& file, const NamePattern& pattern)
         return meaningOfColumn(field.name).role == ColumnMeaning::Role::Step;
     };
     const auto isMetric = [](const JsonField& field) { return soundsLikeMetric(field.name); };
-    return std::ranges::none_of(*fields, isStep) &&
+    return std::ranges::none_of(*fields, isStep) && !std::ranges::all_of(*fields, isKeyedByStep, &JsonField::name) &&
            (containsAny(lowerCase(file.name()), {"metric", "iter"}) || std::ranges::any_of(*fields, isMetric));
 }
 

@@ -163,7 +163,10 @@ bool CsvParser::takeHeader(std::string_view line)
             return true;
         if (m_comments.size() < longestPreamble && line.size() < limits::mebibyte)
             m_comments.emplace_back(line.substr(1));
-        if (!contains(line, "step"))
+        // A column of row numbers may be headed `#`.
+        const bool headsRowNumbers = line.find_first_of(delimiters) == 1;
+        m_hasTextAbove = m_hasTextAbove || headsRowNumbers;
+        if (!contains(line, "step") && !headsRowNumbers)
             return false;
     }
     m_isTooWide = line.size() > maximumCells && std::ranges::any_of(delimiters, [&](char delimiter) {

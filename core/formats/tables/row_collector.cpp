@@ -39,7 +39,7 @@ RowCollector::Column RowCollector::addColumn(std::string_view header)
     const auto isNamed = [&](const std::string& name) { return !name.empty() && name == meaning.name; };
     const ReadingChoice choice = m_options.choice.value_or(ReadingChoice());
     const bool isAxis = meaning.role == Step || meaning.role == Epoch;
-    if (meaning.role == Step || isNamed(choice.stepFrom))
+    if (meaning.role == Step)
         offer(m_contents.alternatives.steps, column);
     if (isNamed(choice.splitBy) || m_options.shape.keys.contains(meaning.name) || meaning.role == Run) {
         meaning.role = Run;
@@ -86,6 +86,8 @@ void RowCollector::setStep(Column column, double value, std::string_view written
     counter = step ? std::optional(Counter{*step, {}, column}) : std::nullopt;
     if (!step)
         setText(column, written);
+    else if (column == m_chosenStep && !m_columns[column].hasNumbers)
+        offer(m_contents.alternatives.steps, column);
 }
 
 void RowCollector::setSpecial(Column column, double value, std::string_view written)
@@ -309,7 +311,8 @@ std::string RowCollector::storeRow()
 
 std::string RowCollector::endRow()
 {
-    chooseCounter(false);
+    // Beside a model's name, `epochs` says how long it was trained.
+    chooseCounter(std::ranges::any_of(m_row.texts, [](const KeyCell& cell) { return cell.kind <= KeyKind::Training; }));
     std::string remark = storeRow();
     clearRow();
     return remark;

@@ -11,14 +11,15 @@ bool readerHasFailed(const FolderSources::Entry& entry)
 }
 
 /// W&B's file holds all that was printed, and lags by one block at most. So a longer log proves that it stops early.
+/// If it has no data at all, any log may have more.
 bool stopsBeforeItsLog(const Storage& storage, const FolderSources::Entry& entry)
 {
     Source& source = *entry.source;
-    if (entry.format->name != "wandb" || entry.due || source.contents().parsedRuns.empty() ||
-        source.contents().parsedRun().details().outcome)
+    if (entry.format->name != "wandb" || entry.due ||
+        (!source.contents().parsedRuns.empty() && source.contents().parsedRun().details().outcome))
         return false;
     const FileInfo log = storage.stat(joinPath(folderOf(source.path()), "files/output.log")).value_or(FileInfo{});
-    return log.size > source.info().size + 32 * limits::kibibyte;
+    return log.size > (source.contents().hasData() ? source.info().size + 32 * limits::kibibyte : 0);
 }
 
 } // namespace
@@ -39,7 +40,7 @@ bool FolderSources::replaceFailedReaders(const ReadContext& context)
         if (m_loaded && !entry.changed)
             continue;
         if (!m_loaded && m_onlyFile.empty() && stopsBeforeItsLog(m_storage, entry)) {
-            const Problem notice{{}, "the file stops before the run did, so files/output.log is read too"};
+            const Problem notice{{}, "the file stops short of what the run printed, so files/output.log is read too"};
             std::vector<Problem>& problems = entry.source->contents().problems;
             if (std::ranges::find(problems, notice) == problems.end())
                 problems.push_back(notice);

@@ -40,6 +40,8 @@ private slots:
         row("an archive with steps", "adam.npz",
             archive({{"epochs", array({1, 2})}, {"val_loss", curve}, {"kl", curve}, {"weights", curve}}),
             "kl 1:4.5 2:3.5; val_loss 1:4.5 2:3.5");
+        row("validation with steps of its own", "history.npz",
+            archive({{"val_steps", array({20, 40})}, {"val_loss", curve}}), "val_loss 20:4.5 40:3.5");
         row("members named by the file", "loss.npz", archive({{"train", curve}}), "loss/train 0:4.5 1:3.5");
         row("weights", "model.npz", archive({{"w1", curve}, {"b1", curve}}), "not recognised");
         row("a checkpoint's last loss", "model.npz", archive({{"w1", curve}, {"loss", array({1}, " ")}}),
