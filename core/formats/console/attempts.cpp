@@ -8,6 +8,11 @@
 #include <fmt/format.h>
 
 namespace stepwatch {
+namespace {
+
+constexpr std::size_t mostUndecided = 16;
+
+} // namespace
 
 Attempts::Attempts(Contents& contents, StepPlan& plan, const NameBook& names, std::string splitBy)
     : m_contents(contents), m_plan(plan), m_names(names), m_splitBy(std::move(splitBy))
@@ -164,7 +169,6 @@ bool Attempts::beginsPhase(const Row& row, const Progress& progress) const
 
 void Attempts::followPhases(const Row& row, const Progress& progress)
 {
-    constexpr std::size_t mostUndecided = 16;
     const std::optional<Progress> earlier =
         m_undecided && m_current > 0 ? m_runs[m_current - 1].progress : std::nullopt;
     const std::optional<Progress> own = m_runs[m_current].progress;
@@ -205,9 +209,10 @@ bool Attempts::choose(const Row& row, ShapeState& shape, bool hasOwnLabel, std::
                            (trains && !isHeldOut(row.label) && followStages(row, shape, restarts));
     if (!isDecided && m_progress)
         followPhases(row, *m_progress);
-    const bool isOwnLoop = row.counter && (row.counter->isBar || (row.epoch && shape.laps > 0));
-    if (!isDecided && restarts && m_runs.size() == runsBefore &&
-        (!isOwnLoop || (row.epoch && row.epoch < m_runs[m_current].place.first)))
+    // Within one epoch, or on a bar, a count that starts again is mostly another pass over the data.
+    const bool isAnotherPass =
+        row.counter && (row.epoch ? row.epoch == m_runs[m_current].place.first : row.counter->isBar);
+    if (!isDecided && restarts && !isAnotherPass && m_runs.size() == runsBefore)
         noteRestart();
     Run& run = m_runs[m_current];
     if (!run.labels && (hasPlace || (m_plan.hasChosenSplit && !m_labels.empty())))
@@ -236,6 +241,13 @@ RowPlacer::Verdict Attempts::add(const Row& row)
     if (const auto plan = isInSteps ? total : std::nullopt; total && plan != parsed.details().totalSteps)
         parsed.editDetails().totalSteps = plan;
     return verdict;
+}
+
+const RowPlacer* Attempts::settledPlacer() const
+{
+    const Run& run = m_runs[m_current];
+    const bool isTentative = m_undecided && m_undecided->size() < mostUndecided && !(m_progress && m_progress->total);
+    return isTentative || (m_runs.size() > 1 && run.labels && differs(*run.labels)) ? nullptr : &run.placer;
 }
 
 void Attempts::transfer(StateArchive& archive)

@@ -34,6 +34,9 @@ public:
 
     bool hasStored(NameId name) const { return m_runs[m_current].placer.hasStored(name); }
 
+    /// The placer of the last row, if it would be chosen for any later row of that shape with a higher count.
+    const RowPlacer* settledPlacer() const;
+
     void transfer(StateArchive& archive);
 
 private:

@@ -67,6 +67,8 @@ void ConsoleParser::publish()
 
 void ConsoleParser::readLine(std::string_view text)
 {
+    if (const std::size_t routed = std::exchange(m_routedLine, 0); routed != 0)
+        m_rows.noteUnseenLines(lineNumber() - routed - 1);
     m_launcher = {};
     const std::string_view sound = afterLostBytes(text);
     if (const std::string_view cut = text.substr(0, text.size() - sound.size()); std::ranges::any_of(cut, isDigit)) {
@@ -97,6 +99,19 @@ void ConsoleParser::readLine(std::string_view text)
         complain(StepPlan::limitRemark);
     if (m_rows.plan().revised)
         publish();
+}
+
+std::optional<RowRoute> ConsoleParser::routeOf(std::string_view line)
+{
+    if (m_storedLine != lineNumber() || m_options.patterns || m_options.marks || !m_lastWords.text().empty())
+        return std::nullopt;
+    std::optional<RowRoute> route = m_reader.routeOf(line, m_rows.metricsForLinesLike(m_line));
+    if (route) {
+        route->metrics = &m_rows.parsedRun().metrics;
+        route->placedAt = m_rows.step();
+        m_routedLine = lineNumber();
+    }
+    return route;
 }
 
 void ConsoleParser::parse(std::string_view text)
@@ -168,6 +183,7 @@ void ConsoleParser::readPlain(std::string_view text)
     }
     parse(text);
     const Verdict verdict = m_rows.add(m_line);
+    m_storedLine = verdict == Verdict::Stored && !m_rows.holdsRow() ? lineNumber() : 0;
     count(verdict, text);
     warn(verdict, text);
 }

@@ -39,6 +39,7 @@ public:
 
 private:
     void readLine(std::string_view text) override;
+    std::optional<RowRoute> routeOf(std::string_view line) override;
     LastLine readUnterminatedLine(std::string_view text) override;
 
     void parse(std::string_view text);
@@ -61,6 +62,8 @@ private:
     std::size_t m_unclearLines = 0;
 
     // These serve only the current line.
+    std::size_t m_storedLine = 0; ///< The number of the last line that was stored as a row.
+    std::size_t m_routedLine = 0; ///< The number of the last line whose route was given, until another line is read.
     LauncherPrefix m_launcher;
     ConsoleLine m_line;
     std::string m_scratch;

@@ -85,6 +85,8 @@ void ConsoleRows::obeyChoice(ConsoleLine& line)
         chosen = {PrintedCounter::Form::Global, name, clampedStep(value->number)};
     else if (name == "epoch" && epoch && !line.values.empty())
         chosen = {PrintedCounter::Form::Global, name, clampedStep(std::floor(*epoch))};
+    for (const auto& counter : {line.counter, line.innerCounter, chosen})
+        offerName(m_contents.alternatives.steps, counter && !line.values.empty() ? counter->name : "", name);
     if (chosen)
         m_plan.revise(m_plan.hasChosenStep, true);
     if (!m_plan.hasChosenStep || line.values.empty())
@@ -155,8 +157,9 @@ bool ConsoleRows::isData(const ConsoleLine& line) const
         return false;
     bool hasDecimals = false;
     bool allAreKnown = true;
-    for (const auto& [name, number] : m_row.values) {
-        const bool isWhole = number == std::floor(number);
+    for (std::size_t i = 0; i < line.values.size(); ++i) {
+        const auto& [name, number] = m_row.values[i];
+        const bool isWhole = number == std::floor(number) && !contains(line.values[i].text, ".");
         const bool isKnown = m_attempts.hasStored(name);
         const bool isExpected =
             isCounted || (followsTraining && (line.label != Split::Unknown || m_book[name].heldOut));
@@ -183,11 +186,14 @@ bool ConsoleRows::isClosingResult(const ConsoleLine& line, const ShapeState& sha
     if (line.counter || line.epoch || line.style >= LineStyle::Dictionary)
         return false;
     // The statement that prints each epoch's validation often prints the closing test too.
-    if (shape.lines > 0)
-        return shape.use == ShapeUse::Unsettled && shape.steps > 1 && shape.steps == shape.lines &&
-               shape.step == m_attempts.step() && shape.last.first == m_headings.epoch().value_or(-1) &&
-               m_attempts.parsedRun().step.unit != StepMeaning::Unit::Position &&
+    if (shape.lines > 0) {
+        const StepMeaning::Unit unit = parsedRun().step.unit;
+        const bool hasNoNewStep =
+            shape.step == m_attempts.step() && shape.last.first == m_headings.epoch().value_or(-1) &&
+            (unit == StepMeaning::Unit::Epoch || (unit == StepMeaning::Unit::Step && !m_barCount));
+        return hasNoNewStep && shape.use == ShapeUse::Unsettled && shape.steps > 1 && shape.steps == shape.lines &&
                !isSameRecord(shape.values, m_row.values);
+    }
     const bool saysFinal = hasWord(line.words.empty() ? line.values.front().name : line.words, {"final"});
     if (shape.use != ShapeUse::Unsettled && !saysFinal)
         return false;
@@ -207,7 +213,7 @@ void ConsoleRows::addFinalValues(const ConsoleLine& line)
 
 void ConsoleRows::fillRow(const ConsoleLine& line)
 {
-    const bool hasPlace = (line.counter || line.epoch) && !(line.counter && isHeldOut(line.label));
+    const bool hasPlace = line.counter ? !isHeldOut(line.label) : line.epoch || m_shapes[m_row.shape].lines >= 2;
     std::size_t qualifiers = line.qualifiers;
     for (std::size_t i = 0; i < line.values.size(); ++i) {
         const PrintedValue& value = line.values[i];
@@ -328,7 +334,15 @@ ConsoleRows::Verdict ConsoleRows::store(ShapedRow& row)
     const auto isHeldOutName = [&](const auto& value) { return m_book[value.first].heldOut; };
     const bool isPlaced = row.counter || row.epoch;
     const bool validates = !row.counter && (isHeldOut(row.label) || std::ranges::any_of(row.values, isHeldOutName));
-    m_shapes.noteRow(row.shape, row, !isPlaced && !validates && row.label == Split::Unknown && !row.prefersBar);
+    // Ranks take turns in no fixed order, so only the first one's lines show how a count moves.
+    const auto named = m_book.rankName()
+                           ? std::ranges::find(row.values, m_book.rankName(), &std::pair<NameId, double>::first)
+                           : row.values.end();
+    const std::optional<Step> rank = named == row.values.end() ? row.rank : wholeStep(named->second);
+    if (rank > 0 && shape.lines > 0)
+        shape.motion = ShapeState::Motion::None;
+    else
+        m_shapes.noteRow(row.shape, row, !isPlaced && !validates && row.label == Split::Unknown && !row.prefersBar);
     if (shape.use == ShapeUse::Setting) {
         shape.values = row.values;
         m_contents.tally.leaveOut("their line is printed once, before the training, as settings are",
@@ -347,8 +361,9 @@ ConsoleRows::Verdict ConsoleRows::store(ShapedRow& row)
     const std::size_t resumes = parsedRun().metrics.resumes().size();
     const Step stepBefore = m_attempts.step();
     const RowPlacer::Verdict verdict = m_attempts.add(row);
-    const bool isGuessed = row.standing != Standing::Certain && !m_plan.hasChosenStep && !row.ownPosition;
-    if (isGuessed && verdict != RowPlacer::Verdict::OfAnotherRank)
+    const bool isGuessed =
+        row.standing != Standing::Certain && !m_plan.hasChosenStep && !row.ownPosition && !(rank > 0);
+    if (isGuessed)
         m_shapes.noteStep(row.shape, row, m_book[row.printedName].text, m_attempts.step());
     shape.values = row.values;
     if (verdict == RowPlacer::Verdict::PassedOver)
@@ -379,6 +394,29 @@ void ConsoleRows::reviseEnding(const Row& row, Step stepBefore, std::size_t resu
         if (m_attempts.step() > stepBefore)
             m_shapes.settle(m_shapes[shape], ShapeUse::Data);
     }
+}
+
+std::vector<MetricTable::Id> ConsoleRows::metricsForLinesLike(const ConsoleLine& line)
+{
+    const RowPlacer* const placer = m_attempts.settledPlacer();
+    const auto isResult = [&](const auto& value) { return m_book[value.first].measured; };
+    // Any other line is data or not according to its values.
+    const bool isAlwaysData =
+        (line.standing == Standing::Tidy && line.hasNamedCounter()) || std::ranges::any_of(m_row.values, isResult);
+    if (placer == nullptr || !m_row.counter || !placer->wasPlain() || m_row.values.size() != line.values.size() ||
+        !isAlwaysData || m_row.rank || !m_shapes.isSettled(m_row.shape) || m_choice != ReadingChoice() ||
+        (m_row.epoch && !wholeStep(*m_row.epoch)))
+        return {};
+    std::vector<MetricTable::Id> metrics;
+    for (std::size_t i = 0; i < line.values.size(); ++i) {
+        const NameId name = m_row.values[i].first;
+        if (m_uses[name].firstUnit != line.values[i].unit)
+            return {};
+        metrics.push_back(placer->metricOf(name));
+    }
+    if (m_row.epochName)
+        metrics.push_back(placer->metricOf(*m_row.epochName));
+    return std::ranges::count(metrics, MetricTable::refused) == 0 ? metrics : std::vector<MetricTable::Id>();
 }
 
 LineParser::LastLine ConsoleRows::judgeLastLine(const ConsoleLine& line, std::string_view text)

@@ -32,6 +32,15 @@ public:
 
     void releaseRow();
 
+    /// The metric of each value of `line`, which has just been stored, and then of its epoch if that is one. Empty
+    /// unless later lines that differ only in their values and a higher count can go straight to those metrics.
+    std::vector<MetricTable::Id> metricsForLinesLike(const ConsoleLine& line);
+
+    /// Counts the lines that were then stored in that way.
+    void noteUnseenLines(std::size_t lines) { m_shapes.noteUnseenLines(m_row.shape, lines); }
+
+    Step step() const { return m_attempts.step(); }
+
     bool isMetric(std::string_view name);
 
     /// Judges whether an unterminated last line is complete, by comparing it with the last line of its shape.

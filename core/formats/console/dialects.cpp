@@ -23,7 +23,8 @@ LogDialect olmoCore()
               .label = Split::Validation},
              {Skip, "Evaluation speed:", ".*Evaluation speed: *$", "", "indented"},
              {Skip, "", "    ", "indented"}},
-            {{"INFO [step=5/40,epoch=1]\n    train/CE loss=2.5\nINFO Finished lm evals in 0.4 seconds. Metrics:\n"
+            {{"INFO [step=5/40,epoch=1]\n    train/CE loss=2.5\n    a note\nINFO Finished lm evals in 0.4 seconds. "
+              "Metrics:\n"
               "    c4/CE loss=3.5\nINFO Evaluation speed:\n    c4/CE loss (+variants): 0.1 sec (2 batches)\n",
               "eval/lm/c4/CE loss 5:3.5; train/CE loss 5:2.5"}}};
 }
@@ -31,8 +32,8 @@ LogDialect olmoCore()
 LogDialect composer()
 {
     return {"Composer",
-            {{Heading, "]:", R"((?:\[epoch=<epoch>\])?\[(?:batch|token|sample)=<step>(?:/<total>)?\]:)", "", "composer",
-              "step"},
+            {{Heading, "]:", R"((?:\[epoch=<epoch>\])?\[(?:batch|token|sample)=<step>(?:/<total>)?\]:\s*$)", "",
+              "composer", "step"},
              // An evaluation counts its own batches, so its block keeps the last training step.
              {Skip, "[Eval batch=", R"(\[Eval batch=)", "", "composer"},
              {Value, ":", R"(\s*(?:Train|Eval) <name>:(?P<value>[^:]*)$)", "composer"},
@@ -45,7 +46,8 @@ LogDialect composer()
             {{"[epoch=1][batch=1]:\n\t Train loss: 4\n[epoch=1][batch=2]:\n\t Train loss: 3\n"
               "[Eval batch=1/1] Eval on eval data:\n\t Eval acc: 0.5\n[epoch=2][batch=1]:\n\t Train loss: 2\n",
               "acc 2:0.5; loss 1:4 2:3 3:2"},
-             {"[hyperparameter]: lr: 0.5\n[metric][batch=0]: loss/train: 4.5\n[stdout]: step 7 loss 9\n",
+             {"******************************\nConfig:\nwidth: 12\n******************************\n"
+              "[hyperparameter]: lr: 0.5\n[metric][batch=0]: loss/train: 4.5\n[stdout]: step 7 loss 9\n",
               "loss/train 0:4.5"}}};
 }
 
@@ -67,7 +69,7 @@ LogDialect keras()
             {{.hint = "/",
               .pattern = R"(<step>/(?:<total>|Unknown) +(?:<bar>|- )(?: - ETA: \S+)?<rest>)",
               .style = LineStyle::RunningMeans}},
-            {{"Epoch 1/2\n1/4 [>...] - ETA: 3s - loss: 9.5\r4/4 [====] - 2s 45ms/step - loss: 3.5 - val_loss: 4.5\n"
+            {{"Epoch 1/2\n1/4 [>...] - ETA: 3s - loss: 9.5\n4/4 [====] - 2s 45ms/step - loss: 3.5 - val_loss: 4.5\n"
               "Epoch 2/2\n4/4 - 2s - loss: 2.5\n2/2 [====] - 0s 5ms/step - loss: 5.5\n",
               "loss 1:3.5 2:2.5; val/loss 2:5.5; val_loss 1:4.5"}}};
 }
@@ -109,7 +111,8 @@ LogDialect ray()
              {Group, ":", " +<name>: *$", "ray"},
              {Collect, ":", " +<name>: (?P<value><n>) *$", "ray"},
              {Skip, "", " ", "ray"}},
-            {{"Result for a_0:\n  episode_reward_mean: 1.5\n  info:\n    loss: 4.5\n  pid: 7\n  training_iteration: 1\n"
+            {{"Result for a_0:\n  episode_reward_mean: 1.5\n  info:\n    loss: 4.5\n  pid: 7\n  done: false\n  "
+              "training_iteration: 1\n"
               "Result for a_0:\n  episode_reward_mean: 2.5\n  training_iteration: 2\n  trial_id: a_0\n",
               "episode_reward_mean 1:1.5 2:2.5; info/loss 1:4.5; training_iteration 1:1 2:2"}},
             {"training_iteration"}};
@@ -168,7 +171,7 @@ LogDialect visionScripts()
          {.hint = "Test ", .pattern = R"(Test <epoch>, (?P<rest>[A-Za-z].*))", .label = Split::Test}},
         {{"Epoch: [3][0/10] Loss 3.5\nEpoch: [4][0/10] Loss 2.5\n", "Loss 30:3.5 40:2.5"},
          {"Train: 0 [  5/10 ( 50%)]  Loss: 3.5\nTrain: 1 [  5/10 ( 50%)]  Loss: 2.5\n", "Loss 5:3.5 15:2.5"},
-         {"Train 1, loss: 3.5\nTest 1, loss: 5.5\n", "loss 1:3.5; val/loss 1:5.5"}}};
+         {"Train 1, loss: 3.5\nVal 1, loss: 4.5\nTest 1, loss: 5.5\n", "loss 1:3.5; test/loss 1:5.5; val/loss 1:4.5"}}};
 }
 
 LogDialect evaluators()
@@ -199,10 +202,11 @@ LogDialect sweeps()
              {Skip, "", "wandb: ", "wandb summary"},
              {Skip, "wandb: ", "wandb: "},
              {Skip, " finished with value", ".*Trial <n> finished with value"},
-             {Label, "raining ", R"(\W*(?:[Tt]raining|Now training) (?:with|model):? (?P<name>[^:]*?)\W*$)", "", "",
-              "model"}},
+             {Label, "raining ", R"(\W*(?:[Tt]raining|Now training) (?:with|model):? (?P<name>[^:]+?)[-=*#. ]*$)", "",
+              "", "model"}},
             {{"Training with lr=0.5\nstep 1 loss 3.5\nstep 2 loss 2.5\nTrial 0 finished with value: 2.5\n"
-              "Training with lr=0.25\nstep 1 loss 4.5\nwandb: Run summary:\nwandb:  losses/value_loss 0.25\n",
+              "Training with lr=0.25\nstep 1 loss 4.5\nwandb: Run summary:\nwandb:  losses/value_loss 0.25\nwandb: "
+              "Synced 5 files\n",
               "loss 1:3.5 2:2.5 | loss 1:4.5", "losses/value_loss=0.25"}}};
 }
 

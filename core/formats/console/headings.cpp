@@ -19,7 +19,7 @@ void Headings::note(const ConsoleLine& line, bool isData, bool givesResults)
         m_epochTotal = line.epochTotal;
     if (line.counter && (isData || m_epoch))
         m_count.reset();
-    if (!line.values.empty())
+    if (!line.values.empty() || !line.unreadName.empty() || !line.unclear.empty())
         return;
     if (line.hasNamedCounter() && !m_epoch && std::ranges::count(line.words, ' ') < 2) {
         m_counterName = line.counter->name;

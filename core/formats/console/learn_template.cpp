@@ -188,6 +188,25 @@ void applyRule(const DialectRule& rule, Captures captures, std::string_view shap
         form.standing = standingAfter(rule.action);
 }
 
+bool isRepeatable(const LineTemplate& form, std::string_view shape)
+{
+    if (!form.counter || form.values.empty() || form.time != noSlot || form.qualifiers > 0 || !form.labels.empty() ||
+        !form.unreadName.text.empty() || !form.unclear.text.empty() || startsWithForm(shape, " ~"))
+        return false;
+    // Before a later mark, a whole number may be read as part of a name, as in `block 3 load: 2`.
+    std::vector<bool> isClear;
+    char before = ' ';
+    const std::size_t lastMark = shape.find_last_of(":=");
+    for (std::size_t at = 0; at < shape.size(); ++at) {
+        if (blank::hasSlot(shape[at]))
+            isClear.push_back(lastMark == std::string_view::npos || at > lastMark || before == ':' || before == '=');
+        before = shape[at] == ' ' ? before : shape[at];
+    }
+    return std::ranges::all_of(form.values, [&](const LineTemplate::Value& value) {
+        return value.name.firstSlot == noSlot && value.listLength == 1 && value.parts.empty() && isClear[value.slot];
+    });
+}
+
 } // namespace
 
 LineTemplate learnTemplate(std::string_view shape, std::string_view block)
@@ -215,6 +234,7 @@ LineTemplate learnTemplate(std::string_view shape, std::string_view block)
     readCountersAndValues(message, slots, form);
     if (form.values.empty() && !form.counter && message.size() > longestHeading)
         form.label = Split::Unknown;
+    form.isRepeatable = isRepeatable(form, shape);
     if (message.size() > widestTable)
         return form;
     const std::string_view start = message.substr(std::min(message.find_first_not_of("| \6"), message.size()));

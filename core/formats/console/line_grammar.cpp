@@ -260,12 +260,27 @@ private:
             return takeWord(1);
         if (m_phrase.words.size() > 1 && isOneOf(m_phrase.last(), {"is", "was"}))
             m_phrase.words.pop_back();
+        if (!hasData() && m_rest.starts_with(blank::decimal))
+            dropSentenceBeforeResult();
         const bool isName = m_phrase.words.size() <= 3 && !m_phrase.has(isProseWord);
         if (!m_phrase.words.empty() && isName && takeValue())
             return;
         dropPhrase();
         if (!takeUnnamedCounter() && !takeValueForm(m_rest, m_slots))
             m_rest.remove_prefix(1);
+    }
+
+    /// In `Finished with mean loss 0.5`, only the words after `with` are the name.
+    void dropSentenceBeforeResult()
+    {
+        std::vector<std::string_view>& words = m_phrase.words;
+        const auto start = std::find_if(words.rbegin(), words.rend(), isProseWord).base();
+        Phrase name{{start, words.end()}};
+        if (start == words.begin() || !soundsMeasured(name.text()))
+            return;
+        words.erase(start, words.end());
+        dropPhrase();
+        m_phrase = std::move(name);
     }
 
     /// Whether the next number is part of a name, as in `block 03 load: 2` and `AP .5: 0.3`, rather than a value, as in

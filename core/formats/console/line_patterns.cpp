@@ -103,9 +103,9 @@ void addCapture(std::string_view name, std::string_view text, ConsoleLine& line)
     std::string_view rest = shape.text();
     if (name == "step") {
         const LineTemplate::Count count = takeCountForm(rest, slots, true);
-        if (const std::optional<Step> step = count ? countOfSlot(shape.slots()[count.slot]) : std::nullopt)
+        if (const std::optional<Step> step = count ? countOfSlot(shape.cutOut()[count.slot]) : std::nullopt)
             line.counter = {PrintedCounter::Form::Global, name, *step,
-                            count.total == noSlot ? std::nullopt : countOfSlot(shape.slots()[count.total])};
+                            count.total == noSlot ? std::nullopt : countOfSlot(shape.cutOut()[count.total])};
         else
             line.unreadName = name;
         return;
@@ -116,12 +116,12 @@ void addCapture(std::string_view name, std::string_view text, ConsoleLine& line)
         line.unreadName = name;
         return;
     }
-    const std::string_view printed = shape.slots()[value->slot];
+    const std::string_view printed = shape.cutOut()[value->slot];
     if (name == "epoch") {
         line.epoch = valueOfSlot(printed);
         line.epochName = name;
     } else {
-        line.values.push_back({name, value->numberIn(shape.slots()), printed});
+        line.values.push_back({name, value->numberIn(shape.cutOut()), printed});
     }
 }
 

@@ -3,6 +3,7 @@
 #include "stepwatch/base/limits.h"
 #include "stepwatch/formats/console/dialects.h"
 #include "stepwatch/formats/console/printed_words.h"
+#include "stepwatch/formats/follow/row_route.h"
 
 namespace stepwatch {
 
@@ -28,12 +29,13 @@ void LineReader::read(std::string_view text, ConsoleLine& line)
 {
     m_shape.scan(text);
     const LineTemplate& form = templateOfShape();
-    m_filler.fill(form, m_shape.slots(), line);
-    m_rule = form.rule;
-    if (!m_context.block.empty() && (m_rule == nullptr || m_rule->in.empty()) &&
+    m_filler.fill(form, m_shape.cutOut(), line);
+    m_form = &form;
+    m_text = text;
+    if (!m_context.block.empty() && (form.rule == nullptr || form.rule->in.empty()) &&
         std::ranges::find(allDialects(), m_context.block, &LogDialect::lastingBlock) == allDialects().end())
         m_context.block.clear();
-    if (m_rule != nullptr) {
+    if (form.rule != nullptr) {
         followRule(form, line);
     } else if (!form.columns.empty()) {
         m_context.columns = form.columns;
@@ -54,7 +56,33 @@ void LineReader::peek(std::string_view text, ConsoleLine& line, const std::funct
 
 bool LineReader::wasInBlock() const
 {
-    return m_rule != nullptr && m_rule->action != DialectRule::Action::Line;
+    return m_form->rule != nullptr && m_form->rule->action != DialectRule::Action::Line;
+}
+
+std::optional<RowRoute> LineReader::routeOf(std::string_view line, std::span<const MetricTable::Id> metrics) const
+{
+    using enum RowRoute::Rule;
+    if (m_text.data() != line.data() || m_text.size() != line.size() || !m_form->isRepeatable ||
+        metrics.size() != m_form->values.size() + (m_form->epoch.name.empty() ? 0 : 1))
+        return std::nullopt;
+    const std::span<const std::string_view> texts = m_shape.cutOut();
+    // Any other whole number, such as the total or the epoch, must stay as it is.
+    std::map<Slot, RowRoute::Slot> slots;
+    Slot slot = 0;
+    for (const char c : m_shape.text()) {
+        if (c == blank::decimal && slot != m_form->epoch.slot && slot != m_form->counter.total)
+            slots[slot] = {texts[slot]};
+        slot += blank::hasSlot(c) ? 1 : 0;
+    }
+    for (std::size_t i = 0; i < m_form->values.size(); ++i)
+        slots[m_form->values[i].slot] = {texts[m_form->values[i].slot], Any, metrics[i]};
+    if (!m_form->epoch.name.empty())
+        slots[m_form->epoch.slot] = {texts[m_form->epoch.slot], SameWhole, metrics.back()};
+    slots[m_form->counter.slot] = {texts[m_form->counter.slot], Step};
+    RowRoute route{line};
+    for (const auto& [place, use] : slots)
+        route.slots.push_back(use);
+    return route;
 }
 
 void LineReader::followRule(const LineTemplate& form, ConsoleLine& line)
@@ -139,11 +167,12 @@ void LineReader::releaseCollected(const DialectRule& rule, ConsoleLine& line)
 void LineReader::readRow(const LineTemplate& form, const std::vector<std::string>& names, ConsoleLine& line)
 {
     const bool isCounted = form.rule == nullptr;
-    const auto slots = m_shape.slots();
-    const auto count = isCounted ? countOfSlot(slots[form.cells.front().slot]) : std::nullopt;
+    const auto slots = m_shape.cutOut();
+    const std::optional<Step> whole = isCounted ? countOfSlot(slots[form.cells.front().slot]) : std::nullopt;
+    const Step count = whole.value_or(0);
     const auto extra = std::span(form.cells).subspan(std::min(names.size(), form.cells.size()));
     const auto isFilled = [](const LineTemplate::Value& cell) { return cell.slot != noSlot; };
-    if (names.empty() || (isCounted && !count) || std::ranges::any_of(extra, isFilled))
+    if (names.empty() || (isCounted && !whole) || std::ranges::any_of(extra, isFilled))
         return;
     // A row that fills half the columns is probably a damaged one.
     if (form.cells.size() < names.size()) {
@@ -161,15 +190,15 @@ void LineReader::readRow(const LineTemplate& form, const std::vector<std::string
         if (isFilled(form.cells[column]))
             m_filler.addValue(names[column], form.cells[column], line);
     }
-    if (!count)
+    if (!isCounted)
         return;
     const Slot totalSlot = form.totalOfFirstCell;
     const std::optional<Step> total = totalSlot == noSlot ? std::nullopt : countOfSlot(slots[totalSlot]);
     if (counterWord(names.front()) == CounterWord::Epoch) {
-        line.epoch = static_cast<double>(*count);
+        line.epoch = static_cast<double>(count);
         line.epochTotal = total;
     } else {
-        line.counter = {PrintedCounter::Form::Named, names.front(), *count, total};
+        line.counter = {PrintedCounter::Form::Named, names.front(), count, total};
     }
 }
 

@@ -8,6 +8,8 @@
 
 namespace stepwatch {
 
+struct RowRoute;
+
 /// Parses the lines of one log. It learns a template from the first line of each shape, so that any later line of that
 /// shape costs only a scan. It must see every line in order, since it follows the dialects' blocks and the tables.
 class LineReader {
@@ -20,6 +22,10 @@ public:
 
     /// Whether a dialect's rule read the last line, and left nothing to the general grammar.
     bool wasInBlock() const;
+
+    /// Says where the numbers of the last line are, if that was all of `line` and later ones can be read by it alone.
+    /// `metrics` has the metric of each value, and then that of the epoch if it is stored.
+    std::optional<RowRoute> routeOf(std::string_view line, std::span<const std::size_t> metrics) const;
 
     /// The settings printed since the last call, as the text of a YAML mapping.
     std::string takeSettings() { return std::exchange(m_context.settings, {}); }
@@ -61,7 +67,8 @@ private:
     NameIndex m_shapes; ///< Each shape, followed by the block in which it was seen.
     std::deque<LineTemplate> m_templates;
     std::size_t m_shapeBytes = 0;
-    const DialectRule* m_rule = nullptr;
+    const LineTemplate* m_form = nullptr;
+    std::string_view m_text;
     LineShape m_shape;
     TemplateFiller m_filler;
     std::string m_key;

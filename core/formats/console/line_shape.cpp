@@ -254,7 +254,7 @@ std::optional<double> parsePrintedNumber(std::string_view text)
     LineShape shape;
     shape.scan(trimmed(text));
     const bool isNumber = shape.text().size() == 1 && blank::isNumber(shape.text().front());
-    return isNumber ? std::optional(valueOfSlot(shape.slots().front())) : std::nullopt;
+    return isNumber ? std::optional(valueOfSlot(shape.cutOut().front())) : std::nullopt;
 }
 
 bool skipForm(std::string_view& shape, std::string_view form)

@@ -25,7 +25,7 @@ constexpr bool isNumber(char c)
     return c == whole || c == decimal;
 }
 
-/// Whether the text that `c` stands for is one of LineShape::slots.
+/// Whether the text that `c` stands for is one of LineShape::cutOut.
 constexpr bool hasSlot(char c)
 {
     return c >= whole && c <= garbled;
@@ -44,7 +44,7 @@ public:
     std::string_view text() const { return {m_buffer.data(), m_length}; }
 
     /// The text that was cut out for each blank, from left to right.
-    std::span<const std::string_view> slots() const { return m_slots; }
+    std::span<const std::string_view> cutOut() const { return m_slots; }
 
 private:
     std::string m_buffer;

@@ -9,7 +9,7 @@ namespace stepwatch {
 
 struct DialectRule;
 
-/// An index into LineShape::slots.
+/// An index into LineShape::cutOut.
 using Slot = std::size_t;
 constexpr Slot noSlot = static_cast<Slot>(-1);
 
@@ -65,6 +65,8 @@ struct LineTemplate : LineTraits {
     std::string words;
     ShapeText unreadName;
     ShapeText unclear;
+    /// Each value is one number under a fixed name, and would be if it were printed with or without decimals.
+    bool isRepeatable = false;
 
     std::vector<std::string> columns; ///< The names, if the line is the header of a table.
     std::vector<Value> cells;         ///< The cells, if the line could be a row of a table. Empty ones have noSlot.

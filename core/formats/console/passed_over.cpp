@@ -105,7 +105,7 @@ std::string_view recurringLineWithNumbers(std::string_view text)
         if (decimal == std::string_view::npos)
             continue;
         Shape& shape = shapes.try_emplace(std::string(message), Shape{whole}).first->second;
-        const std::string_view number = scanned.slots()[SlotFinder(scanned.text()).slotIn(message.substr(decimal))];
+        const std::string_view number = scanned.cutOut()[SlotFinder(scanned.text()).slotIn(message.substr(decimal))];
         const std::string_view numbers(number.data(), whole.data() + whole.size());
         if (shape.lastNumbers != numbers)
             ++shape.changes;

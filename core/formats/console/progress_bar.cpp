@@ -67,8 +67,8 @@ std::optional<ProgressBar> ultralyticsBarIn(std::string_view line)
     shape.scan(line.substr(gap));
     if (!startsWithForm(shape.text(), " #/#"))
         return std::nullopt;
-    return ProgressBar{line.substr(0, startOfDigitsBefore(line, percent)), countOfSlot(shape.slots()[0]),
-                       countOfSlot(shape.slots()[1])};
+    return ProgressBar{line.substr(0, startOfDigitsBefore(line, percent)), countOfSlot(shape.cutOut()[0]),
+                       countOfSlot(shape.cutOut()[1])};
 }
 
 } // namespace

@@ -56,6 +56,19 @@ ShapeHistory::Id ShapeHistory::idOf(const ConsoleLine& line, std::string_view fi
     return m_keys.add(m_key);
 }
 
+bool ShapeHistory::isSettled(Id id) const
+{
+    const ShapeState& shape = m_shapes[id];
+    return shape.lines > 20 && shape.motion == ShapeState::Motion::Forward && shape.rowBefore + 1 == m_rows;
+}
+
+void ShapeHistory::noteUnseenLines(Id id, std::size_t lines)
+{
+    m_shapes[id].lines += lines;
+    m_shapes[id].steps += lines;
+    m_shapes[id].lastRow = m_rows += lines;
+}
+
 void ShapeHistory::settle(ShapeState& shape, ShapeUse use)
 {
     // Without another reading, the shape's earlier and later lines would be on different axes.
@@ -87,7 +100,7 @@ void ShapeHistory::move(ShapeState& shape, const Row& row) const
     // An attempt may log at other counts than the one before it did.
     const bool isAtStart = place.first <= (wholeStep(firstEpoch) ? firstEpoch : 2 * firstEpoch) &&
                            (place.second <= 1 || place.second / 2 < firstCount);
-    const bool isNew = shape.motion == None;
+    const bool isNew = shape.lines == 1 || (!shape.counter && shape.last.first < 0);
     shape.motion = !row.epoch && !row.counter ? None
                    : isNew                    ? New
                    : place > shape.last       ? Forward

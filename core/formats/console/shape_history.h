@@ -74,6 +74,12 @@ public:
     /// Call for each row after it was placed at `step`, unless a dialect or the user chose its step.
     void noteStep(Id id, const Row& row, std::string_view printedName, Step step);
 
+    /// Whether more lines of the shape, at rising counts, could settle nothing.
+    bool isSettled(Id id) const;
+
+    /// Counts lines that followed the shape's last one at rising counts, and were stored without being seen here.
+    void noteUnseenLines(Id id, std::size_t lines);
+
     void settle(ShapeState& shape, ShapeUse use);
 
     template <typename Archive>

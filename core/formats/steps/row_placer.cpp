@@ -138,10 +138,15 @@ bool RowPlacer::isStray(const Row& row, Value lead, bool counted) const
                                 : counted && m_axis != Axis::Counter && m_ledByMeasure && m_names[lead.name].measured;
 }
 
+RowPlacer::Lead& RowPlacer::lastLike(const Row& row, Value lead)
+{
+    return m_leads[{lead.name, isHeldOut(row.label) ? row.label : Split::Unknown}];
+}
+
 /// Whether the previous row with this leading name was a different record at the same step.
 bool RowPlacer::repeats(const Row& row, Value lead, Axis axis, Step step)
 {
-    Lead& last = m_leads[lead.name];
+    Lead& last = lastLike(row, lead);
     const bool sameStep = last.axis == axis && last.step == step;
     const bool repeated = sameStep && !(isSameRecord(last.values, row.values) && last.epoch == row.epoch);
     last.axis = axis;
@@ -198,7 +203,7 @@ RowPlacer::Placement RowPlacer::placeValidation(const Row& row, Value lead)
         return {*epoch, Axis::Epoch, Clash::All, prefix};
     // Evaluations may come more often than training logs, and then they need positions of their own.
     if (m_axis == Axis::Position && !row.isRedraw && repeats(row, lead, Axis::Position, m_trainingStep))
-        m_position = m_leads[lead.name].step = m_trainingStep = m_position.value_or(0) + 1;
+        m_position = lastLike(row, lead).step = m_trainingStep = m_position.value_or(0) + 1;
     return {std::max(m_trainingStep, m_validatedAt.value_or(m_trainingStep)), atLastStep.axis, Clash::All, prefix};
 }
 
@@ -260,18 +265,18 @@ RowPlacer::Placement RowPlacer::placeUncounted(const Row& row, Value lead)
     if (m_origin == Origin::Table && m_axis == Axis::Epoch)
         return {.step = m_step, .axis = Axis::Epoch, .borrowed = true};
     const auto atBar = row.prefersBar ? std::nullopt : placeAtBar(row, lead);
-    return atBar ? *atBar : placeAtPosition(lead);
+    return atBar ? *atBar : placeAtPosition(row, lead);
 }
 
 std::optional<RowPlacer::Placement> RowPlacer::placeAtEpoch(const Row& row, Value lead)
 {
     // If such rows began without an epoch, then an epoch from a heading is only left over from that epoch's last line.
-    if (!row.epoch || !m_plan.epochIsStep || (row.epochIsFromHeading && m_leads[lead.name].axis == Axis::Position))
+    if (!row.epoch || !m_plan.epochIsStep || (row.epochIsFromHeading && lastLike(row, lead).axis == Axis::Position))
         return std::nullopt;
     const auto epoch = wholeEpochOf(row);
     const bool repeated = epoch && !row.isRedraw && repeats(row, lead, Axis::Epoch, *epoch);
     // A resume may repeat one epoch. If most epochs repeat, the epoch is not the step.
-    const Lead& seen = m_leads[lead.name];
+    const Lead& seen = lastLike(row, lead);
     if (!epoch || (repeated && seen.repeats >= 2 && 2 * seen.repeats >= seen.steps)) {
         m_plan.revise(m_plan.epochIsStep, false);
         return std::nullopt;
@@ -283,8 +288,8 @@ std::optional<RowPlacer::Placement> RowPlacer::placeAtBar(const Row& row, Value 
 {
     if (!row.bar || !m_plan.barIsStep)
         return std::nullopt;
-    const bool samePass = std::exchange(m_leads[lead.name].barPass, row.bar->pass) == row.bar->pass;
-    const bool beganWithoutBar = m_leads[lead.name].axis == Axis::Position;
+    const bool samePass = std::exchange(lastLike(row, lead).barPass, row.bar->pass) == row.bar->pass;
+    const bool beganWithoutBar = lastLike(row, lead).axis == Axis::Position;
     // Output that was buffered arrives in bursts, long after the bar has moved on.
     if (beganWithoutBar || (repeats(row, lead, Axis::Bar, row.bar->step) && samePass)) {
         m_plan.revise(m_plan.barIsStep, false);
@@ -293,9 +298,9 @@ std::optional<RowPlacer::Placement> RowPlacer::placeAtBar(const Row& row, Value 
     return Placement{row.bar->step, Axis::Bar};
 }
 
-RowPlacer::Placement RowPlacer::placeAtPosition(Value lead)
+RowPlacer::Placement RowPlacer::placeAtPosition(const Row& row, Value lead)
 {
-    Lead& last = m_leads[lead.name];
+    Lead& last = lastLike(row, lead);
     // A trainer may print one record on several lines, while a table's row is one by itself.
     const bool isNext = m_origin == Origin::Table || (last.axis == Axis::Position && last.step == m_position);
     m_position = last.step = m_position ? *m_position + (isNext ? 1 : 0) : 0;

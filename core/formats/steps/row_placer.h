@@ -72,7 +72,7 @@ private:
         }
     };
 
-    /// The latest row that had a given name as its leading value.
+    /// The latest row of a split that had a given name as its leading value.
     struct Lead {
         Axis axis = Axis::None;
         Step step = 0;
@@ -100,6 +100,7 @@ private:
     bool hasStepCounter(const Row& row) const;
     bool isValidation(const Row& row, Value lead) const;
     bool isStray(const Row& row, Value lead, bool counted) const;
+    Lead& lastLike(const Row& row, Value lead);
     bool repeats(const Row& row, Value lead, Axis axis, Step step);
 
     Placement placeValidation(const Row& row, Value lead);
@@ -107,7 +108,7 @@ private:
     Placement placeUncounted(const Row& row, Value lead);
     std::optional<Placement> placeAtEpoch(const Row& row, Value lead);
     std::optional<Placement> placeAtBar(const Row& row, Value lead);
-    Placement placeAtPosition(Value lead);
+    Placement placeAtPosition(const Row& row, Value lead);
 
     std::string_view validationPrefix(Split label);
     void noteTraining(const Row& row, const Placement& placement, bool measured);
@@ -123,7 +124,7 @@ private:
     ValidationCounters m_validation;
     RankFilter m_ranks;
     std::vector<NameState> m_states;
-    std::unordered_map<NameId, Lead> m_leads;
+    std::map<std::pair<NameId, Split>, Lead> m_leads;
     std::map<std::pair<NameId, bool>, RunningCount> m_counts;
     const RunningCount* m_training = nullptr; ///< The counter of the training rows, which the other rows follow.
     Axis m_axis = Axis::None;

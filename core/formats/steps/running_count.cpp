@@ -55,6 +55,7 @@ Step RunningCount::advance(const Counter& counter, std::optional<Step> epoch)
 {
     const bool entersEpoch = epoch && epoch != m_epoch;
     const bool goesBack = m_seen && counter.count < m_last.count;
+    const bool moves = m_seen && counter.count != m_last.count;
     bool refills = false;
     if (!m_seen) {
         m_seen = true;
@@ -83,7 +84,7 @@ Step RunningCount::advance(const Counter& counter, std::optional<Step> epoch)
             m_offsetByEpoch[*epoch] = m_offset;
     }
     m_justRanOn = refills || (m_justRanOn && !entersEpoch && counter.count == m_last.count);
-    m_hasMoved = !entersEpoch && (m_hasMoved || counter.count != m_last.count);
+    m_hasMoved = !entersEpoch && (m_hasMoved || moves);
     m_startsAtZero = m_startsAtZero || counter.count == 0;
     m_last = counter;
     return plusLengths(m_offset, 1, counter.count);

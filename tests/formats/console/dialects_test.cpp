@@ -1,3 +1,4 @@
+#include "stepwatch/formats/console/console_text.h"
 #include "stepwatch/formats/console/dialects.h"
 #include "stepwatch/formats/console/line_template.h"
 #include "tests/formats/followed_file.h"
@@ -47,7 +48,8 @@ private slots:
                 for (const LogDialect::Sample& sample : dialect.samples) {
                     for (const std::string_view line : split(sample.log, '\n')) {
                         LineShape shape;
-                        shape.scan(line);
+                        std::string scratch;
+                        shape.scan(withoutEscapes(line, scratch));
                         isUsed = isUsed || learnTemplate(shape.text(), rule.in).rule == &rule;
                     }
                 }

@@ -181,10 +181,17 @@ class PrintLoopsTest : public QObject {
 
 private slots:
 
+    void theMainCurveIsWholeAndEveryNumberIsCounted_data()
+    {
+        QTest::addColumn<int>("firstSeed");
+        for (int seed = 0; seed < std::max(600, qEnvironmentVariableIntValue("STEPWATCH_PRINT_LOOPS")); seed += 50)
+            QTest::addRow("from seed %d", seed) << seed;
+    }
+
     void theMainCurveIsWholeAndEveryNumberIsCounted()
     {
-        const int seeds = std::max(400, qEnvironmentVariableIntValue("STEPWATCH_PRINT_LOOPS"));
-        for (int seed = 1; seed <= seeds; ++seed) {
+        QFETCH(int, firstSeed);
+        for (int seed = firstSeed; seed < firstSeed + 50; ++seed) {
             const PrintLoop loop(static_cast<unsigned>(seed));
             FollowedFile file("train.log", loop.log);
             file.read();

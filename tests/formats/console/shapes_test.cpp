@@ -178,6 +178,28 @@ private slots:
         QCOMPARE(file.contents().tally.skippedLines.at(0).example, "line 1: batch_size: 32");
     }
 
+    /// Long stretches of one shape are stored in bulk, which lines that arrive one at a time never are.
+    void readsALongLogAsItDoesLineByLine()
+    {
+        const std::string log = printLoop(1, 60, "step @/900 (@.5%) | loss: 1.@ | dt: @ms | epoch: 1\r\n") +
+                                "step 61/900 (1.5%) | loss: 1 | dt: 2s | epoch: 1\n" +
+                                printLoop(1, 9, "step 61/900 (1.5%) | loss: 2.@ | dt: 1ms | epoch: 1\n") +
+                                printLoop(40, 99, "step @/900 (0.5%) | loss: @ | dt: 1.@s | epoch: 2\n") + "Fold 2\n" +
+                                printLoop(1, 50, "Epoch 1 [@/50] loss 0.@, lr 1e-@\n") +
+                                printLoop(1, 50, "Epoch 2 [@/50] loss 0.@, lr 1e-@\n");
+        FollowedFile whole("train.log", log);
+        FollowedFile trickled("train.log", log);
+        trickled.rewrite({});
+        for (const std::string_view line : split(std::string_view(log).substr(0, log.size() - 1), '\n')) {
+            trickled.append(std::string(line) + "\n");
+            trickled.catchUp();
+        }
+        QCOMPARE(whole.read(), trickled.read());
+        QCOMPARE(whole.ledger(), trickled.ledger());
+        QCOMPARE(whole.problems(), "");
+        QVERIFY(whole.ledger().startsWith("590 numbers"));
+    }
+
     void aCrashBelongsToTheLastFold()
     {
         FollowedFile file("train.log", printLoop(1, 2, "Fold @\nstep 1 loss 3.5\nstep 2 loss 2.5\n") + "Killed\n");
