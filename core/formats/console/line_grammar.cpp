@@ -2,6 +2,7 @@
 
 #include "stepwatch/base/limits.h"
 #include "stepwatch/base/text/text.h"
+#include "stepwatch/formats/console/phrases.h"
 #include "stepwatch/formats/console/printed_words.h"
 #include "stepwatch/formats/console/value_grammar.h"
 
@@ -12,67 +13,10 @@ namespace {
 
 using CounterForm = PrintedCounter::Form;
 
-/// The most bytes that are searched for the end of a token.
-constexpr std::size_t lookAhead = 80;
-
-bool endsWord(char c)
-{
-    return static_cast<unsigned char>(c) <= ' ' || std::string_view(":=|,;{}()[]\"").find(c) != std::string_view::npos;
-}
-
-bool startsWithMark(std::string_view text)
-{
-    return text.starts_with(':') || text.starts_with('=');
-}
-
-/// The length up to and including the bracket that closes the first one; zero if it is never closed.
-std::size_t lengthInBrackets(std::string_view text)
-{
-    const char closing = text.front() == '(' ? ')' : ']';
-    for (std::size_t at = 0, depth = 0; at < std::min(text.size(), lookAhead); ++at) {
-        depth += text[at] == text.front() ? 1 : 0;
-        if (text[at] == closing && --depth == 0)
-            return at + 1;
-    }
-    return 0;
-}
-
-std::size_t wordLength(std::string_view text)
-{
-    std::size_t length = 0;
-    while (length < text.size() && !endsWord(text[length])) {
-        ++length;
-        // `mAP50(B)` and `Epoch(train)` are one word, while `Epoch[3]` and `Loss(0.5)` are not.
-        const char next = length + 2 < text.size() ? text[length] : ' ';
-        if ((next == '(' || next == '[') && (isLetter(text[length + 1]) || text[length + 1] == '%'))
-            length += lengthInBrackets(text.substr(length));
-    }
-    return length;
-}
-
-/// The words since the last number or separator, which may turn out to be a name.
-struct Phrase {
-    std::vector<std::string_view> words;
-
-    std::string_view text() const
-    {
-        return words.empty() ? std::string_view()
-                             : std::string_view(words.front().data(), words.back().data() + words.back().size());
-    }
-
-    /// The last word, or one further back; empty if there are fewer.
-    std::string_view last(std::size_t back = 0) const
-    {
-        return back < words.size() ? words[words.size() - 1 - back] : std::string_view();
-    }
-
-    bool has(bool (*test)(std::string_view)) const { return std::ranges::any_of(words, test); }
-};
-
 class LineGrammar {
 public:
     LineGrammar(std::string_view text, const SlotFinder& slots, LineTemplate& form)
-        : m_rest(text), m_start(text.data()), m_slots(slots), m_form(form), m_heading(form.words)
+        : m_rest(text), m_start(text.data()), m_slots(slots), m_form(form), m_names(slots, form)
     {}
 
     void read()
@@ -95,7 +39,7 @@ public:
                 takeWord(wordLength(m_rest));
         }
         dropPhrase();
-        tellRepeatedNamesApart();
+        m_names.tellRepeatsApart();
         judge();
     }
 
@@ -123,7 +67,7 @@ private:
         if (m_rest.starts_with("{'") || m_rest.starts_with("{\""))
             raiseStyle(LineStyle::Dictionary);
         if (m_rest.starts_with('}'))
-            m_group.clear();
+            m_names.group.clear();
         m_rest.remove_prefix(1);
     }
 
@@ -134,11 +78,10 @@ private:
             m_phrase.words.push_back(word);
         else
             dropPhrase();
-    }
-
-    static std::string groupOf(Split split)
-    {
-        return split == Split::Test ? "test" : split == Split::Validation ? "val" : "";
+        // A full stop ends a sentence, unless it ends an abbreviation such as `Val.`
+        if (word.size() > 4 && word.ends_with('.') && !soundsMeasured(word) && splitNamedIn(word) == Split::Unknown &&
+            counterWord(word) == CounterWord::None)
+            dropPhrase();
     }
 
     /// Words that name nothing may still say what the values after them are about.
@@ -147,15 +90,18 @@ private:
         const Phrase phrase = std::exchange(m_phrase, {});
         if (phrase.words.empty())
             return;
-        m_heading = phrase.words.size() == 1 && m_slots.slotIn(phrase.text()) == noSlot ? phrase.text() : "";
+        m_names.heading = phrase.words.size() == 1 && m_slots.slotIn(phrase.text()) == noSlot ? phrase.text() : "";
         if (!hasData())
             return noteOpeningWords(phrase);
         if (const Split split = splitNamedIn(phrase.text()); split != Split::Unknown && phrase.words.size() <= 3)
-            m_group = isHeldOut(m_form.label) && split <= m_form.label ? "" : groupOf(split);
+            m_names.group = isHeldOut(m_form.label) && split <= m_form.label ? "" : ValueNames::groupOf(split);
     }
 
     void noteOpeningWords(const Phrase& phrase)
     {
+        if (const Phrase name{{phrase.words.begin(), std::ranges::find_if(phrase.words, isProseWord)}};
+            soundsMeasured(name.text()))
+            m_nameBeforeCounter = name;
         if (phrase.has(isRemarkWord))
             lowerStanding(Standing::Remark);
         else if (!phrase.words.empty() && splitNamedIn(phrase.text()) == Split::Unknown)
@@ -211,7 +157,7 @@ private:
         else if (isNumeric && !startsWithForm(m_rest, "# day") && m_form.unreadName.text.empty())
             m_form.unreadName = m_slots.textOf(name);
         if (isQuoted && m_rest.starts_with('{')) {
-            m_group = m_slots.slotIn(name) == noSlot ? name : "";
+            m_names.group = m_slots.slotIn(name) == noSlot ? name : "";
         } else if (isNumeric && startsWithForm(m_rest, "# / #") && !hasData()) {
             dropPhrase();
         } else if (isQuoted || mark == '=' || isNumeric || m_rest.starts_with(blank::clock) ||
@@ -319,42 +265,10 @@ private:
                            startsWithForm(m_rest, " -> ~")))
             lowerStanding(Standing::Remark);
         m_form.qualifiers += value->qualifiers;
-        addValue(phrase.text(), *value);
+        m_names.add(phrase.text(), *value);
         if (value->second != noSlot)
-            addValue(phrase.text(), {.slot = value->second});
+            m_names.add(phrase.text(), {.slot = value->second});
         return true;
-    }
-
-    /// In `train loss 1, acc 2, val loss 3, acc 4`, the second `acc` is validation's.
-    void addValue(std::string_view name, LineTemplate::Value value)
-    {
-        const bool isNew = ++m_copies[std::string(name)] == 1;
-        if (const Split split = splitNamedIn(name); split != Split::Unknown)
-            m_groupOfLastName = groupOf(split);
-        const bool followsSplit = !isNew && m_group.empty() && splitNamedIn(name) == Split::Unknown;
-        value.name = m_slots.textOf(name);
-        value.name.text = joinPath(followsSplit ? m_groupOfLastName : m_group, name);
-        m_form.values.push_back(std::move(value));
-        m_headings.push_back(m_heading);
-    }
-
-    /// `G: loss 3 | D: loss 1` has `G/loss` and `D/loss`. Without such headings, the later ones are numbered.
-    void tellRepeatedNamesApart()
-    {
-        TextMap<std::vector<std::size_t>> places;
-        for (std::size_t i = 0; i < m_form.values.size(); ++i) {
-            if (m_form.values[i].name.firstSlot == noSlot)
-                places[m_form.values[i].name.text].push_back(i);
-        }
-        for (const auto& [name, same] : places) {
-            const bool hasHeadings = m_headings[same.front()] != m_headings[same.back()];
-            TextMap<int> copies;
-            for (const std::size_t i : same) {
-                std::string& text = m_form.values[i].name.text = joinPath(hasHeadings ? m_headings[i] : "", name);
-                if (const int copy = ++copies[text]; copy > 1)
-                    text += " (" + std::to_string(copy) + ")";
-            }
-        }
     }
 
     /// If the phrase ends in a word such as `fold`, takes the number after it.
@@ -410,6 +324,13 @@ private:
         count.form = form;
         count.name = word;
         setCounter(std::move(count), isEpoch, word);
+        // The counter may stand between a name and its value: `Loss at step 10: 0.5`.
+        if (!hasData() && !m_nameBeforeCounter.words.empty() &&
+            (startsWithForm(m_rest, " : ~") || startsWithForm(m_rest, " = ~") || startsWithForm(m_rest, " is ~"))) {
+            m_rest.remove_prefix(m_rest.find_first_of("\1\2"));
+            m_phrase = m_nameBeforeCounter;
+            takeValue();
+        }
         return true;
     }
 
@@ -499,12 +420,9 @@ private:
     const SlotFinder& m_slots;
     LineTemplate& m_form;
     Phrase m_phrase;
+    Phrase m_nameBeforeCounter;
     std::string_view m_counterWord;
-    std::string m_group; ///< A prefix for names: the key of a nested dictionary, or a mid-line `Val:`.
-    std::string m_groupOfLastName;
-    std::string m_heading;               ///< The last word that is no name, such as `D` in `D: loss 1`.
-    std::vector<std::string> m_headings; ///< The heading of each value.
-    TextMap<int> m_copies;
+    ValueNames m_names;
     std::size_t m_settings = 0;      ///< The number of values such as `None`, `True` and quoted text.
     std::size_t m_looseCounters = 0; ///< The number of counters that could be settings.
 };

@@ -33,16 +33,18 @@ bool skipWrapper(std::string_view& text)
 /// Takes the unit, and says whether the number ends there: `3x3`, `1-2` and `3,25` are no numbers.
 bool skipUnit(std::string_view& text)
 {
-    const bool isShort = takeLetters(text).size() <= 10;
+    // `0.5f` and `{loss:.4f}` are source code.
+    const std::string_view unit = takeLetters(text);
+    const bool isUnit = unit.size() <= 10 && unit != "f";
     skipPrefix(text, "%");
     // A slash begins a rate's unit, or the next pair, as in `epoch=0/micro_step=10`.
     if (text.size() > 1 && text[0] == '/' && isLetter(text[1])) {
         const std::size_t end = std::min(text.substr(0, longestGroup).find_first_of(" \t,;|)]=:"), text.size());
         text.remove_prefix(text.substr(end).starts_with('=') ? 1 : end);
-        return isShort;
+        return isUnit;
     }
     const std::string_view next = text.substr(text.substr(0, 1).find_first_of(":-/,") == 0 ? 1 : 0, 1);
-    return isShort && !text.starts_with('_') && (next.empty() || !(blank::hasSlot(next[0]) || isDigit(text[0])));
+    return isUnit && !text.starts_with('_') && (next.empty() || !(blank::hasSlot(next[0]) || isDigit(text[0])));
 }
 
 std::optional<ValueForm> takeNumberAndUnit(std::string_view& shape, const SlotFinder& slots)

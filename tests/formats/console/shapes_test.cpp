@@ -70,6 +70,12 @@ void addShapeRows()
              "step_avg 0:1 1:2 2:3; train_loss 1:8.5 2:7.5; val_loss 0:9.5");
     shapeRow("nor does a heading's value", printLoop(1, 2, "Epoch @ | lr: 0.@\nEpoch @ | Batch 5/9 | loss: @.5\n"),
              "loss 5:1.5 14:2.5; lr 0:0.1 5:0.2");
+    shapeRow("a counter between a name and its value", printLoop(1, 2, "Training loss (one batch) at step @0: 0.@\n"),
+             "Training loss 10:0.1 20:0.2");
+    shapeRow("a sentence before a name",
+             printLoop(1, 2, "Epoch @ completed. Mean loss: 0.@\nEpoch @ ended with acc 0.@5\n"),
+             "Mean loss 1:0.1 2:0.2; acc 1:0.15 2:0.25");
+    shapeRow("source code", "Epoch 1 loss 3.5\n    print(f'{val_loss:.4f}')\nfloat total_loss = 0.5f;\n", "loss 1:3.5");
     shapeRow("a block below a counter", printLoop(1, 2, "--- Iteration @0 ---\nloss: 0.@\nreward: @.5\n"),
              "loss 10:0.1 20:0.2; reward 10:1.5 20:2.5");
     shapeRow("names of several words in a header", "Epoch | Train Loss | Val Acc\n1 | 3.5 | 0.5\n2 | 2.5 | 0.75\n",
