@@ -329,6 +329,7 @@ private:
             (startsWithForm(m_rest, " : ~") || startsWithForm(m_rest, " = ~") || startsWithForm(m_rest, " is ~"))) {
             m_rest.remove_prefix(m_rest.find_first_of("\1\2"));
             m_phrase = m_nameBeforeCounter;
+            m_form.standing = m_form.standing == Standing::Prose ? Standing::Tidy : m_form.standing;
             takeValue();
         }
         return true;
