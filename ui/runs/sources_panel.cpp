@@ -33,7 +33,8 @@ SourcesPanel::SourcesPanel(RunStore& store, ViewState& view)
     m_list->setModel(m_table);
     m_list->setSelectionMode(QAbstractItemView::ExtendedSelection);
     m_list->header()->resizeSection(0, 170);
-    m_list->header()->resizeSection(1, 150);
+    m_list->header()->resizeSection(1, 220);
+    m_list->setTextElideMode(Qt::ElideMiddle);
     m_list->header()->resizeSection(2, 90);
     m_details->setReadOnly(true);
     m_details->setTabChangesFocus(true);

@@ -1,5 +1,6 @@
 #include "stepwatch/base/text/text.h"
 
+#include "stepwatch/base/text/numbers.h"
 #include "stepwatch/base/text/secrets.h"
 #include "stepwatch/base/text/unicode.h"
 
@@ -98,7 +99,7 @@ std::string joinedNonEmpty(std::vector<std::string> parts, std::string_view sepa
 
 std::string counted(std::size_t count, std::string_view noun)
 {
-    return std::to_string(count).append(" ").append(noun).append(count == 1 ? "" : "s");
+    return groupedNumber(static_cast<Step>(count)).append(" ").append(noun).append(count == 1 ? "" : "s");
 }
 
 std::string excerpt(std::string_view whole)

@@ -38,8 +38,8 @@ void RunningCount::enterLaterEpoch(const Counter& counter, Step epoch)
         m_behaviour = {.runsThrough = true};
         m_wasMisjudged = m_hasRunOn;
     }
-    const bool loggedOnceAnEpoch = counter.count == m_last.count && !m_hasMoved && !m_behaviour.movesWithinEpochs &&
-                                   (isFirstCrossing || m_hasRunOn);
+    const bool loggedOnceAnEpoch = m_epoch && counter.count == m_last.count && !m_hasMoved &&
+                                   !m_behaviour.movesWithinEpochs && (isFirstCrossing || m_hasRunOn);
     const bool restarts = counter.count < m_last.count || loggedOnceAnEpoch || m_behaviour.restarts;
     if (!restarts || m_justRanOn || m_behaviour.runsThrough)
         return;

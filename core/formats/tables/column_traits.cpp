@@ -117,8 +117,8 @@ bool labelsSummaryRow(std::string_view cell)
 
 bool meansNoValue(std::string_view cell)
 {
-    return cell.size() < 8 &&
-           isOneOf(lowerCase(cell), {"na", "n/a", "<na>", "none", "null", "nil", "no log", "-", "--", "—", "true", "false"});
+    return cell.size() < 8 && isOneOf(lowerCase(cell), {"na", "n/a", "<na>", "none", "null", "nil", "no log", "-", "--",
+                                                        "—", "true", "false"});
 }
 
 } // namespace stepwatch

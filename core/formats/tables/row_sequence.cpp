@@ -43,7 +43,8 @@ const KeyCell* RowOutline::cellOf(NameId column) const
 
 RowSequence::Finding RowSequence::add(RowOutline& outline, const Row& row, const NameBook& names, bool isSorted)
 {
-    const bool isCopy = m_rows > 0 && outline.place == m_last.place && sameValue(outline.value, m_last.value) && outline.cells == m_last.cells;
+    const bool isCopy = m_rows > 0 && outline.place == m_last.place && sameValue(outline.value, m_last.value) &&
+                        outline.cells == m_last.cells;
     if (isCopy)
         return {};
     if (!m_isMostlyDistinct)

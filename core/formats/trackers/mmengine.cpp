@@ -8,7 +8,8 @@ namespace {
 /// `vis_data/<time>.json`.
 std::unique_ptr<Source> openMmEngineScalars(Candidate& file)
 {
-    return file.path().ends_with("/vis_data/scalars.json") ? followJsonLines(file.path(), {.choice = file.choice()}) : nullptr;
+    return file.path().ends_with("/vis_data/scalars.json") ? followJsonLines(file.path(), {.choice = file.choice()})
+                                                           : nullptr;
 }
 
 bool ownsVisData(const Storage& storage, const std::string& folder, std::string_view subfolder)

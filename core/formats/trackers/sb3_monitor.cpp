@@ -24,7 +24,8 @@ std::unique_ptr<Source> openMonitor(Candidate& file)
     const auto adjust = [prefix](std::string_view column, ColumnMeaning& meaning) {
         meaning = {column == "t" ? ColumnMeaning::Role::Time : ColumnMeaning::Role::Metric, 0, prefix + meaning.name};
     };
-    return followStream(file.path(), [options = RowCollector::Options{.adjust = adjust, .timeOrigin = *start, .choice = file.choice()}] {
+    return followStream(file.path(), [options = RowCollector::Options{
+                                          .adjust = adjust, .timeOrigin = *start, .choice = file.choice()}] {
         return std::make_unique<CsvParser>(options, DecimalMark::Point);
     });
 }

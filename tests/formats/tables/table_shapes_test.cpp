@@ -58,14 +58,15 @@ void addKeyRows()
     row("blocks with no step", "model,loss\na,4\na,3\nb,6\nb,5\n", "a | b: loss 0:4 1:3 | loss 0:6 1:5");
     row("a row for each experiment", "model,lr,loss\na,1,4\na,2,3\nb,1,6\n", "loss 0:4 1:3 2:6; lr 0:1 1:2 2:1");
     row("which may say how long it was trained", "model,epochs,loss\na,5,4\nb,9,3\n", "epochs 0:5 1:9; loss 0:4 1:3");
-    row("rows at one step that agree only in their last column", "step,amount,flag\n1,2.5,0\n1,3.5,0\n1,4.5,0\n1,5.5,0\n",
+    row("rows at one step that agree only in their last column",
+        "step,amount,flag\n1,2.5,0\n1,3.5,0\n1,4.5,0\n1,5.5,0\n",
         "amount 0:2.5 1:3.5 2:4.5 3:5.5; flag 0:0 1:0 2:0 3:0; step 0:1 1:1 2:1 3:1", "by position");
     row("rows numbered under a hash", "#,loss\n#1,4\n#2,3\n", "loss 0:4 1:3");
     row("a first row with no training loss", "Epoch,Training Loss,Validation Loss\n1,No log,5\n2,3,4\n",
         "Training Loss 2:3; Validation Loss 1:5 2:4");
     row("totals with no step and no label", "step,loss\n1,4\n2,3\n,7\n", "loss 1:4 2:3", "has no step");
-    shapeRow("keyed by epoch, in a numbered file", "history_18.json", "{'epoch_1': {'loss': 4}, 'epoch_2': {'loss': 3}}",
-             "loss 1:4 2:3");
+    shapeRow("keyed by epoch, in a numbered file", "history_18.json",
+             "{'epoch_1': {'loss': 4}, 'epoch_2': {'loss': 3}}", "loss 1:4 2:3");
     row("episodes and rewards", "episode,reward\n5,4\n", "episode 5:5; reward 5:4");
     row("sorted, with a setting", "lr,step,loss\n1,3,1\n2,2,2\n1,1,3\n2,3,4\n1,2,5\n",
         "lr=1 | lr=2: loss 1:3 2:5 3:1 | loss 2:2 3:4");

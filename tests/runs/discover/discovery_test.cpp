@@ -165,7 +165,8 @@ private slots:
         Viewing viewing(Files{{"run-a.wandb", records}, {"files/output.log", consoleLog(1, 2000, 2)}});
         QCOMPARE(viewing.poll(), "a: 1-2000=2");
         QVERIFY(viewing.problems.contains("stops short of what the run printed"));
-        QCOMPARE(Viewing(Files{{"run-a.wandb", wandb::file({})}, {"files/output.log", consoleLog(1, 3, 2)}}).poll(), "a: 1-3=2");
+        QCOMPARE(Viewing(Files{{"run-a.wandb", wandb::file({})}, {"files/output.log", consoleLog(1, 3, 2)}}).poll(),
+                 "a: 1-3=2");
     }
 
     void aFailedGuessGivesWayToTheNextFormat()
