@@ -5,6 +5,19 @@
 
 namespace stepwatch {
 
+/// How far a training has counted, in steps or in epochs.
+struct AttemptProgress {
+    Step count = 0;
+    std::optional<Step> total;
+    bool isEpoch = false;
+
+    template <typename Archive>
+    void serialize(Archive& archive)
+    {
+        archive(count, total, isEpoch);
+    }
+};
+
 /// Splits a log's rows into runs. A count that starts again is a restart of the same run, unless:
 ///
 /// - a label such as `fold 2` has changed since the run began;
@@ -42,17 +55,7 @@ public:
 private:
     using Labels = std::map<std::string, std::string, std::less<>>;
 
-    struct Progress {
-        Step count = 0;
-        std::optional<Step> total;
-        bool isEpoch = false;
-
-        template <typename Archive>
-        void serialize(Archive& archive)
-        {
-            archive(count, total, isEpoch);
-        }
-    };
+    using Progress = AttemptProgress;
 
     struct Run {
         RowPlacer placer;

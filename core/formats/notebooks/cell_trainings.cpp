@@ -97,7 +97,7 @@ MetricPtr mainMetricOf(ParsedRun& parsedRun)
     const auto best = std::ranges::max_element(metrics, {}, [](const MetricPtr& metric) {
         return std::pair(trainingEvidence(*metric), metric->points.size());
     });
-    return best == metrics.end() || (*best)->points.size() == 0 ? nullptr : *best;
+    return best == metrics.end() || (*best)->points.empty() ? nullptr : *best;
 }
 
 /// The first of several lines that look like a training's; empty if there are few.

@@ -236,13 +236,12 @@ private:
         const auto isCell = std::mem_fn(&Json::is_primitive);
         for (const auto& item : membersOf(object)) {
             const auto& [key, value] = item;
-            if (isSettingsKey(key))
-                shapes.singles.push_back({run, belowName(prefix, key), &value});
-            else if (value.is_array() && allItemsAre(value, isCell))
+            const bool mayBeTable = !isSettingsKey(key);
+            if (mayBeTable && value.is_array() && allItemsAre(value, isCell))
                 byLength.try_emplace(value.size(), run, prefix).first->second.setAll(key, value);
-            else if (isKeyedByNumber(value) && allItemsAre(value, isCell))
+            else if (mayBeTable && isKeyedByNumber(value) && allItemsAre(value, isCell))
                 keyed.setKeyed(key, value);
-            else if (value.is_structured() && (holdsList(value) || holdsKeyedObject(value)))
+            else if (mayBeTable && value.is_structured() && (holdsList(value) || holdsKeyedObject(value)))
                 nested.push_back(&item);
             else
                 shapes.singles.push_back({run, belowName(prefix, key), &value});

@@ -39,7 +39,7 @@ std::optional<MlflowPoints::Label> MlflowPoints::labelThatTellsApart(MetricTable
         other = known->second;
     else if (const auto last = m_metrics.lastPoint(id); last && last->step == point.step)
         other = Labelled{{}, last->value};
-    if (labels != MlflowLabels())
+    if (std::ranges::any_of(labels, std::not_fn(&std::string::empty)))
         m_labelled.try_emplace({id, point.step}, Labelled{labels, point.value});
     if (!other)
         return std::nullopt;
