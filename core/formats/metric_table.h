@@ -22,6 +22,18 @@ struct Resume {
     }
 };
 
+/// A point at a lower step, until the metric's next point shows whether it began a resume.
+struct Stray {
+    Point point;
+    bool isOnCurve = false; ///< The curve had no point at that step, so this one was inserted.
+
+    template <typename Archive>
+    void serialize(Archive& archive)
+    {
+        archive(point, isOnCurve);
+    }
+};
+
 /// The metrics of one file, while it is being read. No value that is added is lost. Not thread-safe.
 ///
 /// A value at a metric's last step supersedes the one there. A lower step begins a resume only if training logs the
@@ -157,18 +169,6 @@ public:
     const StepRange& steps() const { return m_steps; }
 
 private:
-    /// A point at a lower step, until the metric's next point shows whether it began a resume.
-    struct Stray {
-        Point point;
-        bool isOnCurve = false; ///< The curve had no point at that step, so this one was inserted.
-
-        template <typename Archive>
-        void serialize(Archive& archive)
-        {
-            archive(point, isOnCurve);
-        }
-    };
-
     struct Irregularities {
         PointLog superseded;
         std::size_t repeated = 0;

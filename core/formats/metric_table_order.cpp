@@ -92,7 +92,7 @@ void MetricTable::replaceStray(Entry& entry, const Point& point)
         entry.builder.fill({&point, 1});
 }
 
-MetricTable::Stray MetricTable::takeStray(Entry& entry)
+Stray MetricTable::takeStray(Entry& entry)
 {
     m_withStrays.erase(static_cast<Id>(&entry - m_entries.data()));
     entry.needsCare = entry.isLeftBehind;
