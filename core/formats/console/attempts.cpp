@@ -2,22 +2,26 @@
 
 #include "stepwatch/base/limits.h"
 #include "stepwatch/base/text/unicode.h"
+#include "stepwatch/formats/console/headings.h"
 #include "stepwatch/formats/console/printed_words.h"
 #include "stepwatch/series/state_archive.h"
 
 #include <fmt/format.h>
 
+#include <cereal/types/deque.hpp>
+
 namespace stepwatch {
 namespace {
 
 constexpr std::size_t mostUndecided = 16;
+constexpr std::string_view byAttempt = "attempt";
 
 } // namespace
 
 Attempts::Attempts(Contents& contents, StepPlan& plan, const NameBook& names, std::string splitBy)
     : m_contents(contents), m_plan(plan), m_names(names), m_splitBy(std::move(splitBy))
 {
-    begin(m_plan.attemptsAreRuns ? "attempt-1" : "phase-1");
+    begin(m_splitBy == byAttempt ? "attempt-1" : "phase-1");
 }
 
 void Attempts::begin(std::string name)
@@ -30,21 +34,50 @@ void Attempts::begin(std::string name)
         m_runs[m_current].labels = m_labels;
         return;
     }
-    std::ranges::replace(name, '/', '-');
-    if (const std::size_t times = ++m_timesNamed[name]; times > 1)
-        name += fmt::format(" ({})", times);
-    ParsedRun& parsedRun = m_contents.parsedRuns.emplace_back();
-    parsedRun.part = asUtf8(name);
     m_current = m_runs.size();
-    m_runs.push_back({{RowPlacer::Origin::Console, parsedRun, m_plan, m_names}});
+    m_runs.push_back({{RowPlacer::Origin::Console, m_contents.parsedRuns.emplace_back(), m_plan, m_names}});
+    rename(std::move(name));
     m_undecided.reset();
     ++m_attempt;
+}
+
+void Attempts::rename(std::string name)
+{
+    std::ranges::replace(name, '/', '-');
+    m_timesNamed.erase(parsedRun().part);
+    if (const std::size_t times = ++m_timesNamed[name]; times > 1)
+        name += fmt::format(" ({})", times);
+    parsedRun().part = asUtf8(name);
+}
+
+bool Attempts::noteClosingLabel(std::string_view key, std::string_view value)
+{
+    Run& run = m_runs[m_current];
+    if (!surelyNamesTraining(key) || m_labels.contains(lowerCase(key)) || !m_firstOpening)
+        return false;
+    if (!run.closingName.empty())
+        return true;
+    run.closingName = fmt::format("{}-{}", lowerCase(key), value.substr(0, 80));
+    if (m_current > 0 && !m_runs[m_current - 1].closingName.empty() && run.heading.empty())
+        rename(run.closingName);
+    return true;
+}
+
+void Attempts::noteOpeningLine(std::string_view text)
+{
+    constexpr std::size_t longest = 160;
+    constexpr std::size_t mostLines = 40;
+    if (text.size() > longest)
+        return;
+    if (m_opening.size() == mostLines)
+        m_opening.pop_front();
+    m_opening.emplace_back(text);
 }
 
 bool Attempts::noteLabel(std::string_view key, std::string_view value)
 {
     const bool isChosen = !m_splitBy.empty() && m_plan.hasChosenSplit;
-    if (isChosen ? key != m_splitBy : !namesTraining(key) && key != "training")
+    if (isChosen ? key != m_splitBy : !namesTraining(key))
         return false;
     std::string& known = m_labels[lowerCase(key)];
     value = value.substr(0, 80);
@@ -64,7 +97,7 @@ std::string Attempts::nameBy(const Labels& labels) const
     std::vector<std::string> parts;
     for (const auto& [key, value] : labels) {
         if (m_varyingKeys.contains(key))
-            parts.push_back(isOneOf(key, {"training", "model"}) && !isDigit(value[0]) ? value : key + "-" + value);
+            parts.push_back(key == "model" && !isDigit(value[0]) ? value : key + "-" + value);
     }
     return parts.empty() ? "phase-1" : joined(parts, " ");
 }
@@ -87,22 +120,24 @@ bool Attempts::followLabels(const ShapeState& shape, bool startsAgain, bool hasO
     }
     if (!startsAgain && !m_plan.hasChosenSplit)
         return false;
+    std::set<std::string> keys;
     for (const auto& [key, value] : m_labels) {
         if (!own->contains(key) ? surelyNamesTraining(key) : own->at(key) != value)
-            m_varyingKeys.insert(key);
+            keys.insert(key);
     }
-    if (m_runs.size() == 1 && !m_timesNamed.contains(nameBy(*own))) {
-        std::string name = nameBy(*own);
-        std::ranges::replace(name, '/', '-');
-        m_contents.parsedRun().part = asUtf8(name);
-        m_timesNamed[name] = 1;
-    }
+    // Lines at one step that differ only in their task are about one training.
+    if (hasOwnLabel && !m_plan.hasChosenSplit && shape.motion == ShapeState::Motion::Same &&
+        std::ranges::all_of(keys, mayNameSubject))
+        return false;
+    m_varyingKeys.merge(keys);
+    if (m_runs.size() == 1)
+        rename(nameBy(*own));
     begin(nameBy(m_labels));
     return true;
 }
 
 /// Returns whether a stage decided the run.
-bool Attempts::followStages(const Row& row, const ShapeState& shape, bool startsAgain)
+bool Attempts::followStages(const Row& row, const ShapeState& shape, std::string_view words, bool startsAgain)
 {
     const Run& current = m_runs[m_current];
     if (shape.motion == ShapeState::Motion::Forward && shape.run != m_current && shape.run < m_runs.size() &&
@@ -111,35 +146,57 @@ bool Attempts::followStages(const Row& row, const ShapeState& shape, bool starts
         return true;
     }
     // Lines with new words count the training's own names from the beginning.
-    const bool isNewStage = shape.motion == ShapeState::Motion::New && !shape.words.empty() && row.counter &&
+    const bool isNewStage = shape.motion == ShapeState::Motion::New && !words.empty() && row.counter &&
                             !row.counter->isBar && shape.last.first == current.place.first &&
                             shape.last.second <= current.place.second / 2 && current.place.second > 0 &&
                             hasStored(row.values.front().first);
-    const std::string stage = isNewStage ? lowerCase(shape.words) : startsAgain ? m_stage : "";
+    const std::string stage = isNewStage ? lowerCase(words) : startsAgain ? m_stage : "";
     if (stage.empty())
         return false;
     if (m_runs.size() == 1)
-        m_contents.parsedRun().part = "training";
+        rename("training");
     begin(stage);
     m_runs[m_current].stage = stage;
+    return true;
+}
+
+/// The count starts again. Returns whether the lines between the attempts have made this one a run.
+bool Attempts::followHeadings(bool isAnotherPass)
+{
+    const Run& run = m_runs[m_current];
+    const auto [first, next] = tellOpeningsApart(m_firstOpening.value_or(m_opening), m_opening);
+    // Each pass over the data may have a heading with its number.
+    if (next != run.heading && !(isAnotherPass && std::ranges::any_of(next, isDigit))) {
+        if (m_runs.size() == 1)
+            rename(first);
+        begin(next.empty() ? m_contents.parsedRun().part : next);
+        m_runs[m_current].heading = next;
+        return true;
+    }
+    if (run.closingName.empty() || isAnotherPass)
+        return false;
+    if (m_runs.size() == 1)
+        rename(run.closingName);
+    begin(fmt::format("phase-{}", m_runs.size() + 1));
     return true;
 }
 
 /// The count starts again, and no label tells the attempts apart.
 void Attempts::noteRestart()
 {
-    const Run& run = m_runs[m_current];
-    const bool reachedPlan = run.progress && run.progress->total && run.progress->count >= *run.progress->total - 1;
-    if (reachedPlan || parsedRun().details().stoppedEarlyOnPurpose || parsedRun().details().outcome)
-        ++m_completed;
-    else if (m_lastEnd == run.place && !(run.progress && run.progress->total))
-        m_completed += 2;
-    m_lastEnd = run.place;
     ++m_attempt;
-    if (m_plan.attemptsAreRuns)
-        begin(fmt::format("attempt-{}", m_runs.size() + 1));
-    else if (m_completed >= 2)
-        m_plan.revise(m_plan.attemptsAreRuns, true);
+    if (m_said.emplace(byAttempt).second)
+        m_contents.alternatives.splits.emplace_back(byAttempt);
+    if (m_splitBy == byAttempt)
+        return begin(fmt::format("attempt-{}", m_runs.size() + 1));
+    const std::optional<Progress>& reached = m_runs[m_current].progress;
+    const RunDetails& details = parsedRun().details();
+    const bool wasComplete = (reached && reached->total && reached->count >= *reached->total - 1) ||
+                             details.stoppedEarlyOnPurpose || details.outcome;
+    if (wasComplete && m_said.insert("complete").second)
+        m_contents.complain("a training ran to its end, and was abandoned when another started from the beginning; "
+                            "--split-by attempt makes a run of each");
+    parsedRun().editDetails().stoppedEarlyOnPurpose = false;
 }
 
 std::optional<Attempts::Progress> Attempts::progressOf(const Row& row, std::optional<Step> epochTotal) const
@@ -194,7 +251,8 @@ void Attempts::followPhases(const Row& row, const Progress& progress)
         m_undecided->push_back(row);
 }
 
-bool Attempts::choose(const Row& row, ShapeState& shape, bool hasOwnLabel, std::optional<Step> epochTotal)
+bool Attempts::choose(const Row& row, ShapeState& shape, std::string_view words, bool hasOwnLabel,
+                      std::optional<Step> epochTotal)
 {
     using enum ShapeState::Motion;
     const std::size_t runsBefore = m_runs.size();
@@ -205,13 +263,15 @@ bool Attempts::choose(const Row& row, ShapeState& shape, bool hasOwnLabel, std::
     const bool wasHere = trains && shape.attempt == m_attempt;
     const bool restarts = wasHere && shape.motion == ToStart;
     const bool startsAgain = restarts || (wasHere && shape.motion == Same && shape.last == shape.first);
-    const bool isDecided = ((hasPlace || m_plan.hasChosenSplit) && followLabels(shape, startsAgain, hasOwnLabel)) ||
-                           (trains && !isHeldOut(row.label) && followStages(row, shape, restarts));
-    if (!isDecided && m_progress)
-        followPhases(row, *m_progress);
     // Within one epoch, or on a bar, a count that starts again is mostly another pass over the data.
     const bool isAnotherPass =
         row.counter && (row.epoch ? row.epoch == m_runs[m_current].place.first : row.counter->isBar);
+    const bool isDecided =
+        ((hasPlace || m_plan.hasChosenSplit) && followLabels(shape, startsAgain, hasOwnLabel)) ||
+        (trains && !isHeldOut(row.label) && followStages(row, shape, words, restarts)) ||
+        (restarts && !isHeldOut(row.label) && m_splitBy != byAttempt && followHeadings(isAnotherPass));
+    if (!isDecided && m_progress)
+        followPhases(row, *m_progress);
     if (!isDecided && restarts && !isAnotherPass && m_runs.size() == runsBefore)
         noteRestart();
     Run& run = m_runs[m_current];
@@ -220,7 +280,12 @@ bool Attempts::choose(const Row& row, ShapeState& shape, bool hasOwnLabel, std::
     if (trains && !isHeldOut(row.label)) {
         run.place = shape.last;
         m_stage.clear();
+        if (!m_firstOpening)
+            m_firstOpening = m_opening;
+        m_opening.clear();
     }
+    if (shape.run != m_current)
+        shape.step.reset();
     shape.attempt = m_attempt;
     shape.run = m_current;
     return m_runs.size() > runsBefore;
@@ -252,12 +317,13 @@ const RowPlacer* Attempts::settledPlacer() const
 
 void Attempts::transfer(StateArchive& archive)
 {
-    archive(m_current, m_attempt, m_labels, m_varyingKeys, m_timesNamed, m_stage, m_lastEnd, m_completed, m_undecided,
-            m_said);
+    archive(m_current, m_attempt, m_labels, m_varyingKeys, m_timesNamed, m_stage, m_opening, m_firstOpening,
+            m_undecided, m_said);
     for (std::size_t i = 0; i < m_contents.parsedRuns.size(); ++i) {
         if (i == m_runs.size())
             m_runs.push_back({{RowPlacer::Origin::Console, m_contents.parsedRuns[i], m_plan, m_names}});
-        archive(m_runs[i].placer, m_runs[i].labels, m_runs[i].stage, m_runs[i].place, m_runs[i].progress);
+        archive(m_runs[i].placer, m_runs[i].labels, m_runs[i].stage, m_runs[i].heading, m_runs[i].closingName,
+                m_runs[i].place, m_runs[i].progress);
     }
 }
 

@@ -70,6 +70,7 @@ struct ConsoleLine : LineTraits {
     std::string_view epochName; ///< Set if the epoch stands among the values, and not before them.
     std::optional<Step> rank;
     std::string_view words;      ///< The words before the first value that may say what it is about, such as `wiki`.
+    std::string_view laterWords; ///< Such words after a value, as `dev` in `accuracy 0.5 on dev`.
     std::string_view unreadName; ///< The first name whose value starts like a number but does not parse.
     std::string_view unclear;    ///< A pair such as `loss: 3,25`, whose comma may mark decimals or a list.
 
@@ -84,7 +85,7 @@ struct ConsoleLine : LineTraits {
         counter = innerCounter = std::nullopt;
         epoch.reset();
         epochTotal = rank = std::nullopt;
-        epochName = words = unreadName = unclear = {};
+        epochName = words = laterWords = unreadName = unclear = {};
     }
 };
 

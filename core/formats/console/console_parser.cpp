@@ -183,6 +183,8 @@ void ConsoleParser::readPlain(std::string_view text)
     }
     parse(text);
     const Verdict verdict = m_rows.add(m_line);
+    if (verdict == Verdict::NoData)
+        m_rows.noteOtherLine(m_line, text);
     m_storedLine = verdict == Verdict::Stored && !m_rows.holdsRow() ? lineNumber() : 0;
     count(verdict, text);
     warn(verdict, text);

@@ -4,6 +4,8 @@
 #include "stepwatch/formats/console/printed_words.h"
 #include "stepwatch/series/state_archive.h"
 
+#include <fmt/format.h>
+
 #include <cereal/types/deque.hpp>
 
 namespace stepwatch {
@@ -36,8 +38,8 @@ ConsoleRows::ConsoleRows(Contents& contents, StepPlan plan, ReadingChoice choice
 
 void ConsoleRows::transfer(StateArchive& archive)
 {
-    archive(m_plan, m_index, m_book, m_uses, m_shapes, m_headings, m_attempts, m_bars, evidence, m_lastShape,
-            m_closingLines, m_awaitingBar, m_barCount, m_barRate, m_barIsBlanked, m_storedStep);
+    archive(m_plan, m_index, m_book, m_uses, m_shapes, m_headings, m_attempts, m_bars, evidence, m_firstLabels,
+            m_lastShape, m_closingLines, m_awaitingBar, m_barCount, m_barRate, m_barIsBlanked, m_storedStep);
 }
 
 NameId ConsoleRows::idOf(std::string_view name)
@@ -85,8 +87,9 @@ void ConsoleRows::obeyChoice(ConsoleLine& line)
         chosen = {PrintedCounter::Form::Global, name, clampedStep(value->number)};
     else if (name == "epoch" && epoch && !line.values.empty())
         chosen = {PrintedCounter::Form::Global, name, clampedStep(std::floor(*epoch))};
-    for (const auto& counter : {line.counter, line.innerCounter, chosen})
+    for (const auto& counter : {line.counter, line.innerCounter})
         offerName(m_contents.alternatives.steps, counter && !line.values.empty() ? counter->name : "", name);
+    offerName(m_contents.alternatives.steps, chosen ? name : "", name);
     if (chosen)
         m_plan.revise(m_plan.hasChosenStep, true);
     if (!m_plan.hasChosenStep || line.values.empty())
@@ -114,33 +117,76 @@ void ConsoleRows::noteAlternatives(const ConsoleLine& line, const ShapeState& sh
 
 void ConsoleRows::noteLabels(const ConsoleLine& line, bool isData)
 {
-    // `Fold 1 finished` and `Fold 1 accuracy: 0.9` come after the rows that they are about.
+    constexpr std::size_t mostKeys = 256;
     const bool isHeading = !isData && line.standing != Standing::Remark &&
                            !hasWord(line.words, {"finished", "done", "completed", "complete", "result", "results"});
+    const bool isPlaced = isData && (line.counter || line.epoch);
     for (const auto& [key, value] : line.labels) {
-        if (!isHeading && !(isData && (line.counter || line.epoch || m_plan.hasChosenSplit)))
-            break;
-        if (isData || namesTraining(key) || key == m_choice.splitBy)
+        // `Fold 1 finished` and `Fold 1 accuracy: 0.9` come after the rows that they are about.
+        const bool closes = !isHeading && !isPlaced && m_attempts.noteClosingLabel(key, value);
+        const bool opens = !closes && (isHeading || isPlaced || (isData && m_plan.hasChosenSplit));
+        if (key == m_choice.splitBy || (opens && (isData || namesTraining(key)) && m_firstLabels.size() < mostKeys &&
+                                        m_firstLabels.try_emplace(std::string(key), value).first->second != value))
             offerName(m_contents.alternatives.splits, key, m_choice.splitBy);
-        if (m_attempts.noteLabel(key, value) && surelyNamesTraining(key) && isHeading)
+        if (opens && m_attempts.noteLabel(key, value) && surelyNamesTraining(key) && isHeading)
             m_headings.forgetEpoch();
     }
-    if (!isHeading || !line.values.empty() || line.counter || line.epoch || line.words.size() > 40)
-        return;
-    if (hasWord(line.words, {"inference", "infer", "predict", "predicting", "prediction"}))
+    if (isHeading && line.values.empty() && !line.counter && !line.epoch && line.words.size() <= 40 &&
+        hasWord(line.words, {"inference", "infer", "predict", "predicting", "prediction"}))
         m_attempts.noteStage("inference");
-    // `Training ResNet18` names the model.
-    if (const std::size_t gap = line.words.find(' ');
-        line.labels.empty() && gap != std::string_view::npos && lowerCase(line.words.substr(0, gap)) == "training")
-        m_attempts.noteLabel("training", line.words.substr(gap + 1));
 }
 
-void ConsoleRows::nameValues(const ConsoleLine& line, std::string_view subject)
+void ConsoleRows::noteOtherLine(const ConsoleLine& line, std::string_view text)
+{
+    if (!line.counter && !line.epoch && line.standing != Standing::Remark && line.standing != Standing::Markup)
+        m_attempts.noteOpeningLine(text);
+}
+
+void ConsoleRows::nameValues(const ConsoleLine& line)
 {
     m_row.clear();
     for (const PrintedValue& value : line.values)
-        m_row.values.emplace_back(subject.empty() ? idOf(value.name) : idOf(joinPath(subject, value.name)),
-                                  value.number);
+        m_row.values.emplace_back(idOf(value.name), value.number);
+}
+
+void ConsoleRows::noteTags(const ConsoleLine& line)
+{
+    m_row.tags.clear();
+    m_row.words = line.words;
+    const auto addWords = [&](std::string_view words) {
+        for (const std::string_view word : words.empty() ? std::vector<std::string_view>() : split(words, ' '))
+            m_row.tags.emplace_back(word, word);
+    };
+    addWords(line.words);
+    // A bar's text changes while its count stands still.
+    if (line.style >= LineStyle::Redraw || (line.counter && line.counter->form == PrintedCounter::Form::Bar))
+        return;
+    for (const auto& [key, value] : line.labels) {
+        if (key != m_choice.splitBy && (mayNameSubject(key) || !namesTraining(key)))
+            m_row.tags.emplace_back(std::string(key) + "=",
+                                    isDigit(value[0]) ? fmt::format("{}-{}", key, value) : std::string(value));
+    }
+    // `Student loss: 3 acc: 0.5` is about the student.
+    const std::string_view first = line.values.front().name;
+    if (const std::size_t gap = first.find_last_of(" _/"); gap != std::string_view::npos && line.values.size() > 1 &&
+                                                           m_book[m_row.values.front().first].measured &&
+                                                           splitNamedIn(first) != Split::Training)
+        addWords(first.substr(0, gap));
+    addWords(line.laterWords);
+}
+
+/// Puts the line's subject before each name that needs it, and returns whether any does.
+bool ConsoleRows::addSubjects(const ConsoleLine& line)
+{
+    noteTags(line);
+    bool hasSubject = false;
+    for (std::size_t i = 0; i < line.values.size() && !m_plan.sharedTags.empty(); ++i) {
+        const std::string subject = m_shapes.subjectOf(line.label, line.values[i].name, m_row.tags);
+        if (!subject.empty())
+            m_row.values[i].first = idOf(joinPath(subject, line.values[i].name));
+        hasSubject = hasSubject || !subject.empty();
+    }
+    return hasSubject;
 }
 
 /// Settings, source code and other programs' output have names and numbers too.
@@ -162,7 +208,8 @@ bool ConsoleRows::isData(const ConsoleLine& line) const
         const bool isWhole = number == std::floor(number) && !contains(line.values[i].text, ".");
         const bool isKnown = m_attempts.hasStored(name);
         const bool isExpected =
-            isCounted || (followsTraining && (line.label != Split::Unknown || m_book[name].heldOut));
+            isCounted || (followsTraining && (line.label != Split::Unknown || m_book[name].heldOut ||
+                                              line.values[i].unit.kind == PrintedUnit::Kind::Percent));
         if (m_book[name].measured && (!isWhole || isExpected || isKnown))
             return true;
         // Words such as `score` and `error` name a result only among the lines of a training.
@@ -264,32 +311,36 @@ ConsoleRows::Verdict ConsoleRows::add(ConsoleLine& line)
     if (line.standing < Standing::Prose)
         m_row.clear();
     else
-        nameValues(line, {});
+        nameValues(line);
     const bool hasData = isData(line);
-    if (!hasData || !line.labels.empty())
-        noteLabels(line, hasData);
+    if (!hasData)
+        noteLabels(line, false);
     if (line.standing >= Standing::Prose) {
         const auto isResult = [&](const auto& value) { return m_book[value.first].measured; };
         m_headings.note(line, hasData, std::ranges::any_of(m_row.values, isResult));
     }
     if (!hasData)
         return Verdict::NoData;
-    const NameId printedName = m_row.values.front().first;
-    m_headings.complete(line, printedName);
+    m_headings.complete(line, m_row.values.front().first);
     if (m_plan.hasChosenStep && line.counter && line.counter->name != m_choice.stepFrom)
         line.counter.reset();
-    m_row.shape = m_shapes.idOf(line, line.values.front().name);
+    const bool hasSubject = addSubjects(line);
+    if (!line.labels.empty()) {
+        if (hasSubject)
+            std::erase_if(line.labels, [&](const auto& label) {
+                return mayNameSubject(label.first) && label.first != m_choice.splitBy;
+            });
+        noteLabels(line, true);
+    }
+    m_row.shape = m_shapes.idOf(line, m_book[m_row.values.front().first].text);
     ShapeState& shape = m_shapes[m_row.shape];
-    if (const std::string subject = m_shapes.subjectOf(line); !subject.empty()) {
-        nameValues(line, subject);
-    } else if (isClosingResult(line, shape)) {
+    if (!hasSubject && isClosingResult(line, shape)) {
         addFinalValues(line);
         if (shape.use == ShapeUse::Unsettled && ++m_closingLines[m_row.shape] == 3)
             m_shapes.settle(shape, ShapeUse::Data);
         return Verdict::Stored;
     }
     fillRow(line);
-    m_row.printedName = printedName;
     if (line.style == LineStyle::RunningMeans && !m_headings.adaptRunningMeans(m_row))
         return Verdict::NoData;
     evidence.note(line, m_row, shape, m_book);
@@ -346,13 +397,13 @@ ConsoleRows::Verdict ConsoleRows::store(ShapedRow& row)
     if (shape.use == ShapeUse::Setting) {
         shape.values = row.values;
         m_contents.tally.leaveOut("their line is printed once, before the training, as settings are",
-                                  m_book[row.printedName].text, row.values.size());
+                                  m_book[row.values.front().first].text, row.values.size());
         return Verdict::Stored;
     }
     if (shape.use == ShapeUse::InnerLoop || shape.use == ShapeUse::Crowded)
         row.ownPosition = static_cast<Step>(shape.lines) - 1;
     row.isFirstOfShape = shape.lines == 1 && row.standing != Standing::Certain;
-    if (m_attempts.choose(row, shape, row.labels > 0, m_headings.epochTotal())) {
+    if (m_attempts.choose(row, shape, row.words, row.labels > 0, m_headings.epochTotal())) {
         m_bars.startOver();
         m_closingLines.clear();
     }
@@ -364,7 +415,7 @@ ConsoleRows::Verdict ConsoleRows::store(ShapedRow& row)
     const bool isGuessed =
         row.standing != Standing::Certain && !m_plan.hasChosenStep && !row.ownPosition && !(rank > 0);
     if (isGuessed)
-        m_shapes.noteStep(row.shape, row, m_book[row.printedName].text, m_attempts.step());
+        m_shapes.noteStep(row.shape, row, row.tags, m_attempts.step());
     shape.values = row.values;
     if (verdict == RowPlacer::Verdict::PassedOver)
         return Verdict::PassedOver;
@@ -422,10 +473,12 @@ std::vector<MetricTable::Id> ConsoleRows::metricsForLinesLike(const ConsoleLine&
 LineParser::LastLine ConsoleRows::judgeLastLine(const ConsoleLine& line, std::string_view text)
 {
     using enum LineParser::LastLine;
-    nameValues(line, m_shapes.subjectOf(line));
+    nameValues(line);
+    if (!line.values.empty())
+        addSubjects(line);
     if (!isData(line))
         return line.hasNamedCounter() && line.standing == Standing::Tidy && evidence.rows > 0 ? Unfinished : NoData;
-    const ShapeState* before = m_shapes.find(line, line.values.front().name);
+    const ShapeState* before = m_shapes.find(line, m_book[m_row.values.front().first].text);
     if (before == nullptr && !m_lastShape)
         return Unfinished;
     before = before != nullptr ? before : &m_shapes[*m_lastShape];

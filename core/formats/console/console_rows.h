@@ -22,6 +22,9 @@ public:
     /// Adds a line, and may change it.
     Verdict add(ConsoleLine& line);
 
+    /// Notes the text of a line that `add` found to be no data.
+    void noteOtherLine(const ConsoleLine& line, std::string_view text);
+
     /// Adds a progress bar. `line` holds the values parsed from the bar's description and postfix.
     Verdict addBar(const ProgressBar& bar, ConsoleLine& line);
 
@@ -73,7 +76,8 @@ private:
     /// A row with all that storing it needs from its line.
     struct ShapedRow : Row {
         ShapeHistory::Id shape = 0;
-        NameId printedName = 0; ///< The first name, without its subject.
+        LineTags tags;
+        std::string words;
         Standing standing = Standing::Tidy;
         std::size_t labels = 0;
 
@@ -81,7 +85,7 @@ private:
         void serialize(Archive& archive)
         {
             Row::serialize(archive);
-            archive(shape, printedName, standing, labels);
+            archive(shape, tags, words, standing, labels);
         }
     };
 
@@ -89,7 +93,9 @@ private:
     void obeyChoice(ConsoleLine& line);
     void noteAlternatives(const ConsoleLine& line, const ShapeState& shape);
     void noteLabels(const ConsoleLine& line, bool isData);
-    void nameValues(const ConsoleLine& line, std::string_view subject);
+    void nameValues(const ConsoleLine& line);
+    void noteTags(const ConsoleLine& line);
+    bool addSubjects(const ConsoleLine& line);
     void fillRow(const ConsoleLine& line);
     bool isData(const ConsoleLine& line) const;
     bool isClosingResult(const ConsoleLine& line, const ShapeState& shape);
@@ -103,11 +109,12 @@ private:
     NameIndex m_index;
     NameBook m_book;
     std::vector<NameUse> m_uses;
-    ShapeHistory m_shapes{m_contents, m_plan};
+    ShapeHistory m_shapes{m_contents, m_plan, m_book};
     Headings m_headings{m_plan, m_book};
     Attempts m_attempts;
     BarTracker m_bars;
     ShapedRow m_row;
+    TextMap<std::string> m_firstLabels; ///< The first value of each key. A key is offered once it has had another.
     std::optional<ShapeHistory::Id> m_lastShape;
     std::map<ShapeHistory::Id, std::size_t> m_closingLines; ///< How many lines of each shape were taken as final.
     std::optional<ShapedRow> m_awaitingBar;

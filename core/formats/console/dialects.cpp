@@ -122,8 +122,9 @@ LogDialect rslRl()
 {
     return {"rsl_rl",
             {{Heading, "Learning iteration", " *Learning iteration <step>/<total> *$", "", "rsl_rl", "iteration"},
-             {Skip, "", " *(?:-+$|ETA:|Time elapsed:|Run name:)", "rsl_rl"},
-             {Value, ":", " *<name>: <value>", "rsl_rl"}},
+             {Close, "", " *(?:ETA:|#+ *$)", "rsl_rl"},
+             {Skip, "", " *(?:-+$|Time elapsed:|Run name:)", "rsl_rl"},
+             {Collect, ":", " *<name>: <value>", "rsl_rl"}},
             {{"########\n    \x1b[1m Learning iteration 0/800 \x1b[0m\n\n"
               "    Computation: 9000 steps/s (collection: 0.5s, learning 0.1s)\n    Mean reward: 1.25\n"
               "Episode_Reward/track: 0.5\n--------\n    Total timesteps: 6144\n    ETA: 00:07:56\n",

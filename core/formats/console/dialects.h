@@ -22,7 +22,7 @@ struct DialectRule {
         Value,      ///< A value at the step of the last Heading.
         Result,     ///< A value that is placed as any line without a counter is.
         Group,      ///< The name leads those of the values below that are indented further.
-        Collect,    ///< A value that waits for Close, since the step is among the values.
+        Collect,    ///< A value that waits for Close. The step is among the values, or else the Heading's.
         Close,      ///< Collects its own value, if it has one, and stores all that were collected.
         Final,      ///< Final values.
         Closing,    ///< Final values that show that the training has finished.

@@ -1,8 +1,109 @@
 #include "stepwatch/formats/console/headings.h"
 
+#include "stepwatch/base/text/text.h"
+#include "stepwatch/formats/console/line_prefix.h"
+
 #include <algorithm>
 
 namespace stepwatch {
+namespace {
+
+/// A short heading or setting, without its logger's prefix.
+struct OpeningLine {
+    std::vector<std::string> words; ///< Numbers count as words.
+    std::string marks;              ///< The punctuation, with each run of one mark as a single one.
+
+    bool operator==(const OpeningLine&) const = default;
+};
+
+/// Whether the line tells of the launch, the machine or the time, which differ between attempts at one training.
+bool tellsOfLaunch(std::string_view shape)
+{
+    return shape.find_first_of("/\\\3\4\5") != std::string_view::npos ||
+           containsAny(lowerCase(shape),
+                       {"restart", "retry", "requeu", "error", "warn", "slurm", "wandb", "hostname"}) ||
+           hasWord(shape, {"job",     "jobid",   "pid",     "id",   "process", "node",   "host",    "port",
+                           "rank",    "gpu",     "gpus",    "cuda", "device",  "time",   "took",    "date",
+                           "started", "attempt", "elapsed", "s",    "ms",      "sec",    "seconds", "memory",
+                           "mb",      "gb",      "mib",     "gib",  "killed",  "commit", "dir"});
+}
+
+/// Has no words if the line cannot label an attempt.
+OpeningLine openingLineOf(std::string_view text)
+{
+    constexpr std::size_t mostWords = 16;
+    LineShape shape;
+    shape.scan(text);
+    const std::string_view message = withoutLoggerPrefix(shape.text());
+    if (tellsOfLaunch(message))
+        return {};
+    OpeningLine line{{""}, ""};
+    Slot slot = SlotFinder(shape.text()).slotIn(message);
+    for (const char& c : message) {
+        std::string& word = line.words.back();
+        const bool joins =
+            (c == '-' || c == '.') && !word.empty() && &c != &message.back() && (&c)[1] != c && (&c)[1] != ' ';
+        if (blank::isNumber(c))
+            word += shape.cutOut()[slot++];
+        else if (isLetter(c) || isDigit(c) || c == '_' || (c & 0x80) != 0 || joins)
+            word += c;
+        else if (c != ' ' && !line.marks.ends_with(c))
+            line.marks += c;
+        if (!word.empty() && !blank::isNumber(c) && word.back() != c)
+            line.words.emplace_back();
+    }
+    std::erase(line.words, "");
+    return line.words.size() > mostWords ? OpeningLine() : line;
+}
+
+/// The words of `line` that `other` lacks at that place. A number comes with the word before it.
+std::vector<std::string> ownWords(const OpeningLine& line, const OpeningLine& other)
+{
+    std::vector<std::string> own;
+    for (std::size_t i = 0; i < line.words.size(); ++i) {
+        const std::string& word = line.words[i];
+        if (line.words.size() == other.words.size() ? word != other.words[i]
+                                                    : std::ranges::count(other.words, word) == 0)
+            own.push_back(i > 0 && isDigit(word[0]) ? line.words[i - 1] + "-" + word : word);
+    }
+    return own;
+}
+
+} // namespace
+
+std::pair<std::string, std::string> tellOpeningsApart(const std::deque<std::string>& first,
+                                                      const std::deque<std::string>& later)
+{
+    constexpr std::size_t mostOwnWords = 4;
+    std::vector<OpeningLine> before(first.size());
+    std::vector<OpeningLine> now(later.size());
+    std::ranges::transform(first, before.rbegin(), openingLineOf);
+    std::ranges::transform(later, now.rbegin(), openingLineOf);
+    std::vector<std::string> firstName;
+    std::vector<std::string> laterName;
+    // Both are in reverse, so an index is a distance from the attempt's first row.
+    for (std::size_t i = 0; i < before.size() && laterName.size() < mostOwnWords; ++i) {
+        const OpeningLine& old = before[i];
+        if (old.words.empty() || std::ranges::count(now, old) > 0)
+            continue;
+        const auto isOfItsKind = [&](const OpeningLine& line) {
+            if (line.words.empty() || line.marks != old.marks || std::ranges::count(before, line) > 0)
+                return false;
+            const bool isTitle = !contains(old.marks, ":") && std::max(old.words.size(), line.words.size()) <= 3;
+            return line.words.front() == old.words.front() || (isTitle && i < now.size() && &line == &now[i]);
+        };
+        const auto line = std::ranges::find_if(now, isOfItsKind);
+        if (line == now.end())
+            continue;
+        const std::vector<std::string> was = ownWords(old, *line);
+        const std::vector<std::string> is = ownWords(*line, old);
+        if (was.empty() || is.empty() || std::max(was.size(), is.size()) > mostOwnWords)
+            continue;
+        firstName.insert(firstName.begin(), was.begin(), was.end());
+        laterName.insert(laterName.begin(), is.begin(), is.end());
+    }
+    return {joined(firstName, " "), joined(laterName, " ")};
+}
 
 void Headings::note(const ConsoleLine& line, bool isData, bool givesResults)
 {

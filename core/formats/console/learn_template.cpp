@@ -234,6 +234,9 @@ LineTemplate learnTemplate(std::string_view shape, std::string_view block)
     readCountersAndValues(message, slots, form);
     if (form.values.empty() && !form.counter && message.size() > longestHeading)
         form.label = Split::Unknown;
+    // Debug lines often print what the training's do, about something else.
+    if (form.counter && !form.values.empty() && form.words.empty() && contains({shape.data(), message.data()}, "DEBUG"))
+        form.words = "debug";
     form.isRepeatable = isRepeatable(form, shape);
     if (message.size() > widestTable)
         return form;

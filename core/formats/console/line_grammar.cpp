@@ -93,6 +93,8 @@ private:
         m_names.heading = phrase.words.size() == 1 && m_slots.slotIn(phrase.text()) == noSlot ? phrase.text() : "";
         if (!hasData())
             return noteOpeningWords(phrase);
+        if (!phrase.has(isRemarkWord))
+            appendWords(phrase, m_form.laterWords);
         if (const Split split = splitNamedIn(phrase.text()); split != Split::Unknown && phrase.words.size() <= 3)
             m_names.group = isHeldOut(m_form.label) && split <= m_form.label ? "" : ValueNames::groupOf(split);
     }
@@ -106,13 +108,18 @@ private:
             lowerStanding(Standing::Remark);
         else if (!phrase.words.empty() && splitNamedIn(phrase.text()) == Split::Unknown)
             lowerStanding(Standing::Prose);
-        for (const std::string_view word : phrase.words) {
-            // `Evaluation on test` is a test, and `Evaluation on train` no training.
+        // `Evaluation on test` is a test, and `Evaluation on train` no training.
+        for (const std::string_view word : phrase.words)
             m_form.label = std::max(m_form.label, splitNamedIn(word));
-            if (isLetter(word.front()) && m_form.words.size() < 200 && m_slots.slotIn(word) == noSlot &&
-                !isProseWord(word) && !isOneOf(lowerCase(word), {"set", "data", "dataset", "subset", "global"}))
-                m_form.words.append(m_form.words.empty() ? "" : " ")
-                    .append(word.substr(0, word.find_last_not_of(".'") + 1));
+        appendWords(phrase, m_form.words);
+    }
+
+    void appendWords(const Phrase& phrase, std::string& words) const
+    {
+        for (const std::string_view word : phrase.words) {
+            if (isLetter(word.front()) && words.size() < 200 && m_slots.slotIn(word) == noSlot && !isProseWord(word) &&
+                !isOneOf(lowerCase(word), {"set", "data", "dataset", "subset", "global"}))
+                words.append(words.empty() ? "" : " ").append(word.substr(0, word.find_last_not_of(".'") + 1));
         }
     }
 
@@ -239,11 +246,12 @@ private:
             return true;
         const std::string_view ahead = m_rest.substr(0, lookAhead);
         const std::size_t stop = ahead.find_first_of(":=|,;\t([\2", 1);
-        const bool isProse = m_phrase.has(isProseWord);
+        const bool isProse = m_phrase.has(isProseWord) && !contains(ahead.substr(0, stop), ". ");
         return stop != std::string_view::npos && startsWithMark(ahead.substr(stop)) &&
                (stop == 1 || ahead[1] == ' ' || ahead[1] == '/') && !contains(ahead.substr(0, stop), "  ") &&
-               (isProse || (ahead.front() == blank::whole && !soundsMeasured(m_phrase.last()) &&
-                            std::ranges::count(ahead.substr(0, stop), blank::whole) == 1));
+               (isProse ||
+                (ahead.front() == blank::whole && !m_phrase.has(isProseWord) && !soundsMeasured(m_phrase.last()) &&
+                 std::ranges::count(ahead.substr(0, stop), blank::whole) == 1));
     }
 
     bool takeValue()
@@ -301,7 +309,9 @@ private:
         const bool isTaken = isEpoch ? bool(m_form.epoch)
                                      : m_form.counter && (m_form.counter.form >= form ||
                                                           (m_counterWord.data() == m_start && !m_form.epoch));
-        if (isTaken || (hasData() && (!standsAlone || kind == CounterWord::OpeningStep)))
+        // The best result so far may come before the line's own opening.
+        const bool opens = m_form.values.size() == 1 && startsWithBest() && !m_form.counter && !recallsBest(before);
+        if (isTaken || (hasData() && (!standsAlone || (kind == CounterWord::OpeningStep && !opens))))
             return false;
         LineTemplate::Count count = takeCountForm(m_rest, m_slots, kind != CounterWord::OpeningStep);
         if (!count)
@@ -348,12 +358,17 @@ private:
         m_form.epoch = std::move(count);
     }
 
+    bool startsWithBest() const
+    {
+        return hasData() && m_form.style != LineStyle::Dictionary &&
+               lowerCase(m_form.values.front().name.text.substr(0, 4)) == "best";
+    }
+
     /// In `best acc 0.9 at epoch 3`, the epoch is not the present one. In `best_acc 0.9 | step 3 | loss 2`, the step
     /// is.
     bool recallsBest(std::string_view wordBefore) const
     {
-        return hasData() && m_form.style != LineStyle::Dictionary &&
-               lowerCase(m_form.values.front().name.text.substr(0, 4)) == "best" &&
+        return startsWithBest() &&
                (wordBefore == "at" || std::ranges::none_of(m_rest.substr(0, 4096), blank::isNumber));
     }
 
@@ -408,6 +423,10 @@ private:
             lowerStanding(Standing::Setting);
         else if (m_looseCounters > 0)
             lowerStanding(Standing::Prose);
+        // `Testing best model` is a heading, whatever else it mentions.
+        if (const std::string_view verb = std::string_view(m_form.words).substr(0, m_form.words.find(' '));
+            m_form.standing == Standing::Remark && !hasData() && verb.ends_with("ing") && isHeldOut(splitNamedIn(verb)))
+            m_form.standing = Standing::Prose;
         // In `val Loss: 0.3 Acc: 0.9`, the first word gives the split of the whole line.
         const std::string_view first = hasData() ? std::string_view(m_form.values.front().name.text) : "";
         const Split split = contains(first, " ") ? splitNamedIn(first.substr(0, first.find(' '))) : Split::Unknown;

@@ -100,9 +100,8 @@ void LineReader::followRule(const LineTemplate& form, ConsoleLine& line)
         noteHeading(line);
     if (!rule.in.empty() || rule.action == Group)
         enterGroups(form, line);
-    if (rule.action == Value && !m_context.stepName.empty()) {
-        line.counter = {PrintedCounter::Form::Global, m_context.stepName, m_context.step, m_context.total};
-        line.time = m_context.time;
+    if (rule.action == Value) {
+        takeHeadingsStep(line);
     } else if (rule.action == Collect || rule.action == Close) {
         if (!line.values.empty() && m_context.collected.size() <= limits::metricsPerRun)
             m_context.collected.emplace_back(line.values.front().name, line.values.front().number);
@@ -131,6 +130,14 @@ void LineReader::noteHeading(ConsoleLine& line)
     m_context.time = line.time;
 }
 
+void LineReader::takeHeadingsStep(ConsoleLine& line) const
+{
+    if (m_context.stepName.empty())
+        return;
+    line.counter = {PrintedCounter::Form::Global, m_context.stepName, m_context.step, m_context.total};
+    line.time = m_context.time;
+}
+
 void LineReader::enterGroups(const LineTemplate& form, ConsoleLine& line)
 {
     auto& groups = m_context.groups;
@@ -152,6 +159,8 @@ void LineReader::releaseCollected(const DialectRule& rule, ConsoleLine& line)
                                 return std::ranges::any_of(dialect.rules, isOwnRule);
                             })->stepNames;
     m_released = std::exchange(m_context.collected, {});
+    if (stepNames.empty() && !m_released.empty())
+        takeHeadingsStep(line);
     auto best = stepNames.end();
     for (const auto& [name, value] : m_released) {
         line.values.push_back({name, value});

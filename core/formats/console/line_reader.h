@@ -57,6 +57,7 @@ private:
     const LineTemplate& templateOfShape();
     void followRule(const LineTemplate& form, ConsoleLine& line);
     void noteHeading(ConsoleLine& line);
+    void takeHeadingsStep(ConsoleLine& line) const;
     void enterGroups(const LineTemplate& form, ConsoleLine& line);
     void releaseCollected(const DialectRule& rule, ConsoleLine& line);
     void readRow(const LineTemplate& form, const std::vector<std::string>& names, ConsoleLine& line);

@@ -113,6 +113,7 @@ void TemplateFiller::fill(const LineTemplate& form, std::span<const std::string_
     if (form.rank != noSlot)
         line.rank = countOfSlot(slots[form.rank]);
     line.words = form.words;
+    line.laterWords = form.laterWords;
     line.unreadName = textOf(form.unreadName);
     line.unclear = textOf(form.unclear);
 }

@@ -63,6 +63,7 @@ struct LineTemplate : LineTraits {
     Slot time = noSlot;
     Slot rank = noSlot;
     std::string words;
+    std::string laterWords;
     ShapeText unreadName;
     ShapeText unclear;
     /// Each value is one number under a fixed name, and would be if it were printed with or without decimals.

@@ -33,9 +33,14 @@ bool surelyNamesTraining(std::string_view word)
 
 bool namesTraining(std::string_view word)
 {
-    return surelyNamesTraining(word) ||
+    return surelyNamesTraining(word) || mayNameSubject(word) ||
            isOneOf(lowerCase(word), {"run", "repeat", "repetition", "experiment", "model", "config", "configuration",
-                                     "split", "stage", "phase", "task", "dataset", "subject", "patient", "client"});
+                                     "subject", "patient", "client"});
+}
+
+bool mayNameSubject(std::string_view word)
+{
+    return isOneOf(lowerCase(word), {"split", "stage", "phase", "task", "dataset"});
 }
 
 bool takesNumber(std::string_view word)

@@ -25,6 +25,9 @@ bool namesTraining(std::string_view word);
 /// Whether `word` namesTraining and means nothing else: `fold`, `seed` or `trial`.
 bool surelyNamesTraining(std::string_view word);
 
+/// Whether `word` namesTraining only if the count starts again, and otherwise what one training is measured on: `task`.
+bool mayNameSubject(std::string_view word);
+
 /// Whether digits that touch `word` are a number and no part of a name: `Epoch3`, `fold2`, `GPU1`.
 bool takesNumber(std::string_view word);
 

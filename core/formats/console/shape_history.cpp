@@ -7,14 +7,9 @@ namespace {
 
 constexpr std::size_t mostShapes = 20'000;
 
-std::string familyOf(Split label, std::string_view firstName)
+std::string familyOf(Split label, std::string_view name)
 {
-    return std::to_string(static_cast<int>(label == Split::Training ? Split::Unknown : label)).append(firstName);
-}
-
-bool holdsWord(std::string_view words, std::string_view word)
-{
-    return std::ranges::count(split(words, ' '), word) > 0;
+    return std::to_string(static_cast<int>(isHeldOut(label) ? label : Split::Unknown)).append(name);
 }
 
 } // namespace
@@ -41,8 +36,8 @@ ShapeHistory::Id ShapeHistory::idOf(const ConsoleLine& line, std::string_view fi
     if (m_shapes.size() > mostShapes)
         return mostShapes;
     const auto planned = m_plan.shapes.find(m_key);
-    ShapeState& shape = m_shapes.emplace_back(ShapeState{
-        m_key, std::string(line.words), planned == m_plan.shapes.end() ? ShapeUse::Unsettled : planned->second});
+    ShapeState& shape = m_shapes.emplace_back(
+        ShapeState{m_key, {}, planned == m_plan.shapes.end() ? ShapeUse::Unsettled : planned->second});
     if (m_shapes.size() > mostShapes) {
         shape.use = ShapeUse::Data;
         m_contents.complain(fmt::format("more than {} kinds of line, which is the limit; the others are not told apart",
@@ -77,17 +72,13 @@ void ShapeHistory::settle(ShapeState& shape, ShapeUse use)
         shape.use = use;
 }
 
-std::string ShapeHistory::subjectOf(const ConsoleLine& line) const
+std::string ShapeHistory::subjectOf(Split label, std::string_view name, const LineTags& tags) const
 {
-    const auto& families = m_plan.sharedWords;
-    const auto shared = families.empty() || line.values.empty()
-                            ? families.end()
-                            : families.find(familyOf(line.label, line.values[0].name));
+    const auto shared = m_plan.sharedTags.find(familyOf(label, name));
     std::string subject;
-    for (const std::string_view word :
-         shared == families.end() ? std::vector<std::string_view>() : split(line.words, ' ')) {
-        if (!holdsWord(shared->second, word))
-            subject.append(subject.empty() ? "" : " ").append(word);
+    for (const auto& [key, text] : tags) {
+        if (shared != m_plan.sharedTags.end() && !shared->second.contains(key))
+            subject.append(subject.empty() ? "" : " ").append(text);
     }
     return subject;
 }
@@ -176,35 +167,44 @@ void ShapeHistory::findInnerLoops(Id id, const Row& row, std::optional<Step> tot
     });
 }
 
-void ShapeHistory::findSubjects(Id id, const Row& row, std::string_view printedName, Step step)
+/// Two lines that give one result at one step are told apart by the tags in which they differ.
+void ShapeHistory::findSubjects(Id id, const Row& row, const LineTags& tags, Step step)
 {
-    const NameId name = row.values.front().first;
-    if (name >= m_lastWriters.size())
-        m_lastWriters.resize(name + 1);
-    const Split label = row.label == Split::Training ? Split::Unknown : row.label;
-    const std::optional<Id> writer = std::exchange(m_lastWriters[name].at(static_cast<std::size_t>(label)), id);
-    if (!writer || writer == id)
-        return;
     const ShapeState& shape = m_shapes[id];
-    const ShapeState& other = m_shapes[*writer];
-    const std::string family = familyOf(label, printedName);
-    // Two log handlers may print one record with different words.
-    if (other.step != step || other.run != shape.run || other.attempt != shape.attempt || other.words == shape.words ||
-        other.counter.has_value() != row.counter.has_value() || other.values == row.values ||
-        m_plan.sharedWords.contains(family))
-        return;
-    std::string shared;
-    for (const std::string_view word : split(shape.words, ' '))
-        shared.append(holdsWord(other.words, word) ? word : "").append(" ");
-    auto families = m_plan.sharedWords;
-    families[family] = shared;
-    m_plan.revise(m_plan.sharedWords, std::move(families));
+    const NameId first = row.values.front().first;
+    // RowPlacer tells a line that opens with `val_loss` from the training's.
+    const Split split = isHeldOut(row.label) ? row.label : m_names[first].heldOut ? Split::Training : Split::Unknown;
+    m_lastWriters.resize(m_names.size());
+    for (const auto& [name, number] : row.values) {
+        if (name != first && !m_names[name].measured)
+            continue;
+        const Id writer = std::exchange(m_lastWriters[name].at(static_cast<std::size_t>(split)), id).value_or(id);
+        const ShapeState& other = m_shapes[writer];
+        const bool countsBatches = writer == id && row.counter && shape.motion != ShapeState::Motion::Same;
+        // Two log handlers may print one record with different words.
+        if (other.step != step || other.run != shape.run || other.attempt != shape.attempt || other.tags == tags ||
+            countsBatches || other.counter.has_value() != row.counter.has_value() ||
+            isSameRecord(other.values, row.values))
+            continue;
+        std::set<std::string> shared;
+        for (const auto& tag : tags) {
+            if (std::ranges::count(other.tags, tag) > 0)
+                shared.insert(tag.first);
+        }
+        auto families = m_plan.sharedTags;
+        for (const auto& [common, value] : row.values) {
+            if (std::ranges::count(other.values, common, &std::pair<NameId, double>::first) > 0)
+                families.emplace(familyOf(row.label, m_names[common].text), shared);
+        }
+        return m_plan.revise(m_plan.sharedTags, std::move(families));
+    }
 }
 
-void ShapeHistory::noteStep(Id id, const Row& row, std::string_view printedName, Step step)
+void ShapeHistory::noteStep(Id id, const Row& row, const LineTags& tags, Step step)
 {
     ShapeState& shape = m_shapes[id];
-    findSubjects(id, row, printedName, step);
+    findSubjects(id, row, tags, step);
+    shape.tags = tags;
     if (std::exchange(shape.step, step) != step) {
         ++shape.steps;
         return;

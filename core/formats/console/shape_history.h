@@ -10,13 +10,17 @@ namespace stepwatch {
 /// A line's epoch and count, as printed. A missing epoch is -1, and a missing count 0.
 using PrintedPlace = std::pair<double, Step>;
 
+/// The words and labels of a line that may say what its values are about. A word is its own key, and a label's key
+/// ends in `=`.
+using LineTags = std::vector<std::pair<std::string, std::string>>;
+
 /// The history of the lines that one print statement gave: those with the same words, counter and first name.
 struct ShapeState {
     /// How the last line's place compares with that of the line before.
     enum class Motion { None, New, Forward, Same, Back, ToStart };
 
     std::string key; ///< Identifies the shape in the StepPlan.
-    std::string words;
+    LineTags tags;   ///< Those of the last line.
     ShapeUse use = ShapeUse::Unsettled;
     std::size_t lines = 0;
 
@@ -45,8 +49,8 @@ struct ShapeState {
     template <typename Archive>
     void serialize(Archive& archive)
     {
-        archive(key, words, use, lines, firstRow, lastRow, rowBefore, fellAt, motion, first, last, counter, stride,
-                laps, step, steps, repeats, values, lastNumber, attempt, run);
+        archive(key, tags, use, lines, firstRow, lastRow, rowBefore, fellAt, motion, first, last, counter, stride, laps,
+                step, steps, repeats, values, lastNumber, attempt, run);
     }
 };
 
@@ -56,7 +60,9 @@ class ShapeHistory {
 public:
     using Id = std::size_t;
 
-    ShapeHistory(Contents& contents, StepPlan& plan) : m_contents(contents), m_plan(plan) {}
+    ShapeHistory(Contents& contents, StepPlan& plan, const NameBook& names)
+        : m_contents(contents), m_plan(plan), m_names(names)
+    {}
 
     /// The shape of a line whose first value has the name `first`. `find` gives null for a shape that is new.
     Id idOf(const ConsoleLine& line, std::string_view first);
@@ -64,15 +70,15 @@ public:
 
     ShapeState& operator[](Id id) { return m_shapes[id]; }
 
-    /// What tells `line` from others that print the same name at the same step: `wiki` in `eval on wiki | loss 3`.
-    /// It is empty for nearly every line.
-    std::string subjectOf(const ConsoleLine& line) const;
+    /// What tells a line from others that give `name` at the same step: `wiki` in `eval on wiki | loss 3`, and `arc` in
+    /// `task=arc acc=0.5`. It is empty for nearly every name.
+    std::string subjectOf(Split label, std::string_view name, const LineTags& tags) const;
 
     /// Call for each row before it is placed. `mayBeSetting` means that only a name suggests that the row is data.
     void noteRow(Id id, const Row& row, bool mayBeSetting);
 
     /// Call for each row after it was placed at `step`, unless a dialect or the user chose its step.
-    void noteStep(Id id, const Row& row, std::string_view printedName, Step step);
+    void noteStep(Id id, const Row& row, const LineTags& tags, Step step);
 
     /// Whether more lines of the shape, at rising counts, could settle nothing.
     bool isSettled(Id id) const;
@@ -93,16 +99,17 @@ private:
     void move(ShapeState& shape, const Row& row) const;
     void findPreamble(Id id, const Row& row, bool mayBeSetting);
     void findInnerLoops(Id id, const Row& row, std::optional<Step> totalBefore, double epochBefore);
-    void findSubjects(Id id, const Row& row, std::string_view printedName, Step step);
+    void findSubjects(Id id, const Row& row, const LineTags& tags, Step step);
 
     Contents& m_contents;
     StepPlan& m_plan;
+    const NameBook& m_names;
     NameIndex m_keys;
     std::deque<ShapeState> m_shapes;
     std::size_t m_rows = 0;
     std::optional<std::vector<Id>> m_preamble{std::in_place}; ///< Shapes that may be settings, until training begins.
     std::map<Id, std::size_t> m_fallen; ///< Shapes that have just started again, each with its row before that.
-    std::vector<std::array<std::optional<Id>, 4>> m_lastWriters; ///< By a row's first name, then by its split.
+    std::vector<std::array<std::optional<Id>, 4>> m_lastWriters; ///< By name, then by split.
     std::string m_key;
 };
 

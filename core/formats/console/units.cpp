@@ -21,7 +21,7 @@ PrintedUnit PrintedUnit::in(std::string_view text)
     }};
     const std::string_view word(text.begin(), std::ranges::find_if_not(text, isLetter));
     if (word.empty())
-        return {};
+        return text.starts_with('%') ? PrintedUnit{Percent, 1} : PrintedUnit();
     // A lone capital is a scale or part of a name, as in `7M` and `3D`.
     const std::string name = word.size() > 1 ? lowerCase(word) : std::string(word);
     const auto* const found = std::ranges::find(units, std::string_view(name), &decltype(units)::value_type::first);

@@ -6,7 +6,7 @@ namespace stepwatch {
 
 /// The unit printed after a number, for quantities that a tool may print in varying units.
 struct PrintedUnit {
-    enum class Kind { None, Time, Bytes, Rate };
+    enum class Kind { None, Time, Bytes, Rate, Percent };
 
     Kind kind = Kind::None;
     double size = 0; ///< The unit's size in seconds, bytes or items per second.

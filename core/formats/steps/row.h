@@ -174,8 +174,8 @@ struct StepPlan {
 
     // The facts in this group apply only to console logs.
     std::map<std::string, ShapeUse> shapes;
-    std::map<std::string, std::string> sharedWords; ///< The words that tell nothing apart; see ShapeHistory::subjectOf.
-    bool attemptsAreRuns = false;
+    /// For each name that several kinds of line give at one step, what those lines share. See ShapeHistory::subjectOf.
+    std::map<std::string, std::set<std::string>> sharedTags;
     bool hasChosenStep = false; ///< The log has the name that the user chose as the step. The next is for the label.
     bool hasChosenSplit = false;
 
@@ -226,7 +226,7 @@ struct StepPlan {
     {
         archive(epochIsStep, barIsStep, hasCounter, hasTraining, hasInnerCounter, testIsApart, resultsFollowCounter,
                 epochBeforeHeadings, counters, validationCounters, validationTotals, trainingNames, validationNames,
-                shapes, sharedWords, attemptsAreRuns, hasChosenStep, hasChosenSplit, readings, revised, m_limit);
+                shapes, sharedTags, hasChosenStep, hasChosenSplit, readings, revised, m_limit);
     }
 
 private:

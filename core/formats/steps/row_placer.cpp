@@ -32,12 +32,14 @@ RowPlacer::Verdict RowPlacer::add(const Row& row)
     const bool standsAlone = m_axis == Axis::None && !m_plan.hasTraining;
     const bool counted = hasStepCounter(row);
     const bool stray = !validation && isStray(row, lead, counted);
-    const Placement placement = row.ownPosition              ? Placement{*row.ownPosition, Axis::Position, Clash::All,
-                                                            validation ? validationPrefix(row.label) : "inner/"}
-                                : stray                      ? Placement{m_step, m_lastAxis, Clash::All}
-                                : validation && !standsAlone ? placeValidation(row, lead)
-                                : counted                    ? placeCounted(row, lead)
-                                                             : placeUncounted(row, lead);
+    Placement placement = row.ownPosition              ? Placement{*row.ownPosition, Axis::Position, Clash::All,
+                                                      validation ? validationPrefix(row.label) : "inner/"}
+                          : stray                      ? Placement{m_step, m_lastAxis, Clash::All}
+                          : validation && !standsAlone ? placeValidation(row, lead)
+                          : counted                    ? placeCounted(row, lead)
+                                                       : placeUncounted(row, lead);
+    if (validation && standsAlone && isHeldOut(row.label) && m_origin == Origin::Console && !row.ownPosition)
+        placement = {placement.step, placement.axis, Clash::All, validationPrefix(row.label)};
     // A row that only borrows its step, and has no prefix, must not replace a point.
     const auto isTaken = [&](const auto& value) { return stray ? hasStored(value.first) : isTrainings(value.first); };
     if (placement.axis == Axis::None ||
@@ -148,7 +150,12 @@ bool RowPlacer::repeats(const Row& row, Value lead, Axis axis, Step step)
 {
     Lead& last = lastLike(row, lead);
     const bool sameStep = last.axis == axis && last.step == step;
-    const bool repeated = sameStep && !(isSameRecord(last.values, row.values) && last.epoch == row.epoch);
+    const bool isSame = isSameRecord(last.values, row.values);
+    last.hasChanged = last.hasChanged || !isSame;
+    last.copies = sameStep ? last.copies + 1 : 0;
+    // Equal lines are copies of one record, unless the next epoch's are equal too: then the curve is flat.
+    const bool isFlat = axis == Axis::Epoch && !last.hasChanged && last.steps > 1 && last.copies > 1;
+    const bool repeated = sameStep && (!isSame || last.epoch != row.epoch || (isFlat && m_origin == Origin::Console));
     last.axis = axis;
     last.step = step;
     last.values = row.values;
@@ -385,7 +392,10 @@ void RowPlacer::store(const Row& row, const Placement& placement, bool isTrainin
     metrics.setIndexed(placement.axis == Axis::Position);
     const bool isRedraw = row.isRedraw || (row.counter && row.counter->isBar);
     const auto storeAs = [&](MetricTable::Id metric, double number) {
-        if (isRedraw)
+        if (placement.borrowed && metric != MetricTable::refused && !metrics.isPastLastStep(metric, placement.step) &&
+            !sameValue(metrics.pointAt(metric, placement.step).value_or(Point{0, number}).value, number))
+            metrics.supersede(metric, {placement.step, number, row.time});
+        else if (isRedraw)
             metrics.redraw(metric, {placement.step, number, row.time});
         else
             metrics.add(metric, {placement.step, number, row.time});
@@ -405,8 +415,13 @@ void RowPlacer::store(const Row& row, const Placement& placement, bool isTrainin
                 m_plan.reviseToHold(m_plan.trainingNames, m_names[name].text);
             state.ofTraining = true;
         } else if (placement.clash == Clash::All || (placement.clash == Clash::Measured && m_names[name].measured)) {
-            if (!claimBareName(name, placement.prefix == "test/")) {
-                storeAs(metrics.idOf(std::string(placement.prefix) + m_names[name].text), number);
+            // A name that is held out already needs a prefix only on a test's line.
+            const bool isHeldOutName = m_names[name].heldOut && placement.prefix == "val/";
+            const std::string_view prefix = isHeldOutName ? "test/" : placement.prefix;
+            const bool isOwn =
+                isHeldOutName && (row.label != Split::Test || splitNamedIn(m_names[name].text) == Split::Test);
+            if (!claimBareName(name, placement.prefix == "test/") && !isOwn) {
+                storeAs(metrics.idOf(std::string(prefix) + m_names[name].text), number);
                 continue;
             }
         }

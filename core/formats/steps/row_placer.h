@@ -81,11 +81,13 @@ private:
         std::size_t barPass = 0;
         std::size_t repeats = 0;
         std::size_t steps = 0;
+        std::size_t copies = 0; ///< How many rows at this step only repeated its first.
+        bool hasChanged = false;
 
         template <typename Archive>
         void serialize(Archive& archive)
         {
-            archive(axis, step, values, epoch, barPass, repeats, steps);
+            archive(axis, step, values, epoch, barPass, repeats, steps, copies, hasChanged);
         }
     };
 

@@ -82,6 +82,48 @@ void addShapeRows()
              "Train Loss 1:3.5 2:2.5; Val Acc 1:0.5 2:0.75");
 }
 
+void addSubjectRows()
+{
+    shapeRow("a key that names no training", printLoop(1, 2, "step @ task=arc acc=0.@\nstep @ task=piqa acc=0.0@\n"),
+             "arc/acc 1:0.1 2:0.2; piqa/acc 1:0.01 2:0.02");
+    shapeRow("but one that restarts the count", printLoop(1, 2, "task=t@ step 1 loss @.5\ntask=t@ step 2 loss @.25\n"),
+             "loss 1:1.5 2:1.25 | loss 1:2.5 2:2.25", "task-t1, task-t2");
+    shapeRow("the first name's words",
+             printLoop(1, 2, "Epoch @ Student loss: 1.@ acc: 0.@\nEpoch @ Teacher loss: 2.@ acc: 0.0@\n"),
+             "Student loss 1:1.1 2:1.2; Student/acc 1:0.1 2:0.2; Teacher loss 1:2.1 2:2.2; Teacher/acc 1:0.01 2:0.02");
+    shapeRow("words after the value", printLoop(1, 2, "epoch @ loss 1.@\nacc 0.@ on dev\nacc 0.0@ on test\n"),
+             "dev/acc 1:0.1 2:0.2; loss 1:1.1 2:1.2; test/acc 1:0.01 2:0.02");
+    shapeRow("dev and test with no training", printLoop(1, 2, "Epoch @ (dev): BLEU 0.@\nEpoch @ (test): BLEU 0.0@\n"),
+             "BLEU 1:0.1 2:0.2; test/BLEU 1:0.01 2:0.02");
+    shapeRow("a closing test at the last step", printLoop(1, 2, "step @ loss 0.@\n") + "step 2 loss 9.5 (test set)\n",
+             "loss 1:0.1 2:0.2; test/loss 2:9.5");
+    shapeRow("or below a remark", printLoop(1, 2, "Epoch @ loss 0.@\n") + "Testing best model\nEpoch 2 loss 9.5\n",
+             "loss 1:0.1 2:0.2; val/loss 2:9.5");
+    shapeRow("a held-out name gets no prefix",
+             printLoop(1, 2, "Epoch @ loss 1.@ val_acc 0.@\n") + "Top:\n  epoch 1 val_acc 0.1\n",
+             "loss 1:1.1 2:1.2; val_acc 1:0.1 2:0.2");
+    shapeRow("a sentence is no name", printLoop(1, 2, "Epoch @ loss 0.@\n") + "Done after 2 epochs. Final acc: 0.5\n",
+             "Final acc 2:0.5; loss 1:0.1 2:0.2");
+    shapeRow("the debug level",
+             "step 10 loss 0.1\nDEBUG step 1 loss 5.1\nstep 20 loss 0.2\nDEBUG step 2 loss 5.2\n"
+             "step 30 loss 0.3\nDEBUG step 0 loss 5.3\nstep 40 loss 0.4\n",
+             "inner/loss 0:5.1 1:5.2 2:5.3; loss 10:0.1 20:0.2 30:0.3 40:0.4", "", "by position");
+    shapeRow("a flat loss within epochs",
+             printLoop(1, 2, "Epoch @ loss 0.5\nEpoch @ loss 0.5\nEpoch @ loss 0.5\nEpoch @ loss 0.5\n"),
+             "loss 0:0.5 1:0.5 2:0.5 3:0.5 4:0.5 5:0.5 6:0.5 7:0.5");
+    shapeRow("but copies are one point",
+             printLoop(1, 2, "Epoch @ loss 0.@\nEpoch @ loss 0.@\nEpoch @ loss 0.@\nEpoch @ loss 0.@\n"),
+             "loss 1:0.1 2:0.2");
+    shapeRow("an episode after the best so far", printLoop(1, 2, "Best reward: @.5 | Episode: @ | reward: 0.@\n"),
+             "Best reward 1:1.5 2:2.5; reward 1:0.1 2:0.2");
+    shapeRow("whole percentages", printLoop(1, 2, "Epoch @ loss 0.@\nAccuracy of cat : 5@ %\n"),
+             "Accuracy of cat 1:51 2:52; loss 1:0.1 2:0.2");
+    shapeRow("three clients that take turns",
+             printLoop(1, 4, "Round @ client 1 loss 1.@\nRound @ client 2 loss 2.@\nRound @ client 3 loss 3.@\n"),
+             "loss 1:1.1 2:1.2 3:1.3 4:1.4 | loss 1:2.1 2:2.2 3:2.3 4:2.4 | loss 1:3.1 2:3.2 3:3.3 4:3.4",
+             "client-1, client-2, client-3");
+}
+
 void addAttemptRows()
 {
     shapeRow("folds below headings", printLoop(1, 2, "=== Fold @ ===\nEpoch 1 loss @.5\nEpoch 2 loss @.25\n"),
@@ -105,9 +147,29 @@ void addAttemptRows()
     shapeRow("a test that prints as training does",
              printLoop(1, 3, "step @ loss 0.@\n") + "Testing...\n" + printLoop(1, 2, "step @ loss 5.@\n"),
              "loss 1:0.1 2:0.2 3:0.3; val/loss 3:5.2");
-    shapeRow("a loop of whole trainings", printLoop(1, 3, "Epoch 1/2 loss @.5\nEpoch 2/2 loss @.25\n"),
-             "loss 1:1.5 2:1.25 | loss 1:2.5 2:2.25 | loss 1:3.5 2:3.25", "attempt-1, attempt-2, attempt-3");
-    shapeRow("but not of crashes", printLoop(1, 3, "Epoch 1/9 loss @.5\nEpoch 2/9 loss @.25\n"),
+    const std::string twoEpochs = "Epoch 1/2 loss 1.5\nEpoch 2/2 loss 1.25\n";
+    const char* const twoRuns = "loss 1:1.5 2:1.25 | loss 1:1.5 2:1.25";
+    shapeRow("titles", "=== LSTM ===\n" + twoEpochs + "=== GRU ===\n" + twoEpochs, twoRuns, "LSTM, GRU");
+    shapeRow("a title that returns", printLoop(1, 2, ("LSTM\n" + twoEpochs + "GRU\n" + twoEpochs).c_str()),
+             qPrintable(QString("%1 | %1").arg(twoRuns)), "LSTM, GRU, LSTM (2), GRU (2)");
+    shapeRow("stages", "Pretraining...\n" + twoEpochs + "Fine-tuning...\n" + twoEpochs, twoRuns,
+             "Pretraining, Fine-tuning");
+    shapeRow("a setting in words", "Optimizer: adam\nGo\n" + twoEpochs + "Optimizer: sgd\nGo\n" + twoEpochs, twoRuns,
+             "adam, sgd");
+    shapeRow("a setting's number", printLoop(1, 2, ("INFO:root:dropout = 0.@\n" + twoEpochs).c_str()), twoRuns,
+             "dropout-0.1, dropout-0.2");
+    shapeRow("numbered experiments", printLoop(1, 2, ("Experiment #@\n" + twoEpochs).c_str()), twoRuns,
+             "experiment-1, experiment-2");
+    shapeRow("folds that are named at their end", printLoop(1, 2, (twoEpochs + "Fold @ accuracy: 0.@\n").c_str()),
+             "accuracy 2:0.1; loss 1:1.5 2:1.25 | accuracy 2:0.2; loss 1:1.5 2:1.25", "fold-1, fold-2");
+    shapeRow(
+        "a job's number is no label",
+        printLoop(1, 3, "Job 50@ on node@, pid @\nLoaded data in @.5s\nstep 1 loss @.5\nstep 2 loss @.25\nKilled\n"),
+        "loss 1:3.5 2:3.25 (1:1.5 2:1.25) (1:2.5 2:2.25)");
+    shapeRow("whole trainings are abandoned with a warning",
+             printLoop(1, 3, "Epoch 1/2 loss @.5\nEpoch 2/2 loss @.25\n"),
+             "loss 1:3.5 2:3.25 (1:1.5 2:1.25) (1:2.5 2:2.25)", "", "--split-by attempt");
+    shapeRow("and crashes without one", printLoop(1, 3, "Epoch 1/9 loss @.5\nEpoch 2/9 loss @.25\n"),
              "loss 1:3.5 2:3.25 (1:1.5 2:1.25) (1:2.5 2:2.25)");
 }
 
@@ -125,6 +187,7 @@ private slots:
         QTest::addColumn<QString>("runs");
         QTest::addColumn<QString>("problem");
         addShapeRows();
+        addSubjectRows();
         addAttemptRows();
     }
 
@@ -171,6 +234,27 @@ private slots:
         const auto& [steps, splits] = file.contents().alternatives;
         QCOMPARE(std::set(steps.begin(), steps.end()), (std::set<std::string>{"position", "step", "epoch", "tokens"}));
         QCOMPARE(splits, std::vector<std::string>{"opt"});
+    }
+
+    void splitsByAttempt()
+    {
+        const std::string log = printLoop(1, 2, "seed: 7\nstep 1 loss @.5\nstep 2 loss @.25\n");
+        FollowedFile guessed("train.log", log);
+        guessed.read();
+        QCOMPARE(guessed.contents().alternatives.splits, std::vector<std::string>{"attempt"});
+        FollowedFile chosen("train.log", log, {}, {.splitBy = "attempt"});
+        QCOMPARE(chosen.read(), "loss 1:1.5 2:1.25 | loss 1:2.5 2:2.25");
+        QCOMPARE(chosen.contents().parsedRuns.at(1).part, "attempt-2");
+    }
+
+    void takesTheStepFromTheEndOfABlock()
+    {
+        FollowedFile file(
+            "train.log",
+            printLoop(1, 2, "Learning iteration @/9\n  Mean reward: 0.@\n  Total timesteps: @00\n  ETA: 5s\n"), {},
+            {.stepFrom = "Total timesteps"});
+        QCOMPARE(file.read(), "Mean reward 100:0.1 200:0.2");
+        QCOMPARE(std::ranges::count(file.contents().alternatives.steps, "Total timesteps"), 1);
     }
 
     void countsEveryNumber()
