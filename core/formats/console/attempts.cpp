@@ -164,9 +164,10 @@ bool Attempts::followStages(const Row& row, const ShapeState& shape, std::string
 bool Attempts::followHeadings(bool isAnotherPass)
 {
     const Run& run = m_runs[m_current];
-    const auto [first, next] = tellOpeningsApart(m_firstOpening.value_or(m_opening), m_opening);
-    // Each pass over the data may have a heading with its number.
-    if (next != run.heading && !(isAnotherPass && std::ranges::any_of(next, isDigit))) {
+    const auto [first, next] = m_firstOpening && !m_opening.empty()
+                                   ? tellOpeningsApart(*m_firstOpening, m_opening, isAnotherPass)
+                                   : std::pair<std::string, std::string>();
+    if (next != run.heading && !(isAnotherPass && next.empty())) {
         if (m_runs.size() == 1)
             rename(first);
         begin(next.empty() ? m_contents.parsedRun().part : next);

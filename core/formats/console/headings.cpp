@@ -29,13 +29,14 @@ bool tellsOfLaunch(std::string_view shape)
 }
 
 /// Has no words if the line cannot label an attempt.
-OpeningLine openingLineOf(std::string_view text)
+OpeningLine openingLineOf(std::string_view text, bool onlyModels)
 {
     constexpr std::size_t mostWords = 16;
     LineShape shape;
     shape.scan(text);
     const std::string_view message = withoutLoggerPrefix(shape.text());
-    if (tellsOfLaunch(message))
+    if (tellsOfLaunch(message) || hasWord(message, {"done", "finished", "complete", "completed", "ready"}) ||
+        (onlyModels && (!contains(message, "Training ") || std::ranges::any_of(message, blank::isNumber))))
         return {};
     OpeningLine line{{""}, ""};
     Slot slot = SlotFinder(shape.text()).slotIn(message);
@@ -72,13 +73,14 @@ std::vector<std::string> ownWords(const OpeningLine& line, const OpeningLine& ot
 } // namespace
 
 std::pair<std::string, std::string> tellOpeningsApart(const std::deque<std::string>& first,
-                                                      const std::deque<std::string>& later)
+                                                      const std::deque<std::string>& later, bool onlyModels)
 {
     constexpr std::size_t mostOwnWords = 4;
     std::vector<OpeningLine> before(first.size());
     std::vector<OpeningLine> now(later.size());
-    std::ranges::transform(first, before.rbegin(), openingLineOf);
-    std::ranges::transform(later, now.rbegin(), openingLineOf);
+    const auto parse = [&](const std::string& text) { return openingLineOf(text, onlyModels); };
+    std::ranges::transform(first, before.rbegin(), parse);
+    std::ranges::transform(later, now.rbegin(), parse);
     std::vector<std::string> firstName;
     std::vector<std::string> laterName;
     // Both are in reverse, so an index is a distance from the attempt's first row.

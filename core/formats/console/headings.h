@@ -9,8 +9,9 @@ namespace stepwatch {
 
 /// Compares the lines above a log's first attempt with those above a later one, and names each by the words in which
 /// lines of one kind differ: `LSTM` and `GRU`, or `lr-0.1` and `lr-0.2`. Both are empty if only the launches differ.
+/// With `onlyModels`, only a heading such as `Training VGG` counts.
 std::pair<std::string, std::string> tellOpeningsApart(const std::deque<std::string>& first,
-                                                      const std::deque<std::string>& later);
+                                                      const std::deque<std::string>& later, bool onlyModels);
 
 /// Remembers what earlier lines say about those below them: `Epoch 3`, `Iteration 10`, `Validation:`.
 class Headings {

@@ -181,23 +181,29 @@ void ShapeHistory::findSubjects(Id id, const Row& row, const LineTags& tags, Ste
         const Id writer = std::exchange(m_lastWriters[name].at(static_cast<std::size_t>(split)), id).value_or(id);
         const ShapeState& other = m_shapes[writer];
         const bool countsBatches = writer == id && row.counter && shape.motion != ShapeState::Motion::Same;
-        // Two log handlers may print one record with different words.
-        if (other.step != step || other.run != shape.run || other.attempt != shape.attempt || other.tags == tags ||
-            countsBatches || other.counter.has_value() != row.counter.has_value() ||
-            isSameRecord(other.values, row.values))
-            continue;
-        std::set<std::string> shared;
-        for (const auto& tag : tags) {
-            if (std::ranges::count(other.tags, tag) > 0)
-                shared.insert(tag.first);
-        }
-        auto families = m_plan.sharedTags;
-        for (const auto& [common, value] : row.values) {
-            if (std::ranges::count(other.values, common, &std::pair<NameId, double>::first) > 0)
-                families.emplace(familyOf(row.label, m_names[common].text), shared);
-        }
-        return m_plan.revise(m_plan.sharedTags, std::move(families));
+        if (other.step == step && other.run == shape.run && other.attempt == shape.attempt && other.tags != tags &&
+            !countsBatches && other.counter.has_value() == row.counter.has_value())
+            return tellApart(other, row, tags);
     }
+}
+
+void ShapeHistory::tellApart(const ShapeState& other, const Row& row, const LineTags& tags)
+{
+    std::set<std::string> shared;
+    for (const auto& tag : tags) {
+        if (std::ranges::count(other.tags, tag) > 0)
+            shared.insert(tag.first);
+    }
+    const std::map<NameId, double> earlier(other.values.begin(), other.values.end());
+    auto common = row.values;
+    std::erase_if(common, [&](const auto& value) { return !earlier.contains(value.first); });
+    // Two log handlers may print one record with different words.
+    if (isSameRecord(common, other.values))
+        return;
+    auto families = m_plan.sharedTags;
+    for (const auto& [name, number] : common)
+        families.emplace(familyOf(row.label, m_names[name].text), shared);
+    m_plan.revise(m_plan.sharedTags, std::move(families));
 }
 
 void ShapeHistory::noteStep(Id id, const Row& row, const LineTags& tags, Step step)

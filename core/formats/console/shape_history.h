@@ -99,6 +99,7 @@ private:
     void move(ShapeState& shape, const Row& row) const;
     void findPreamble(Id id, const Row& row, bool mayBeSetting);
     void findInnerLoops(Id id, const Row& row, std::optional<Step> totalBefore, double epochBefore);
+    void tellApart(const ShapeState& other, const Row& row, const LineTags& tags);
     void findSubjects(Id id, const Row& row, const LineTags& tags, Step step);
 
     Contents& m_contents;

@@ -229,6 +229,9 @@ RowPlacer::Placement RowPlacer::placeCounted(const Row& row, Value lead)
         m_parsedRun.metrics.abandonFrom(Step{0});
         count = RunningCount(count.behaviour());
     }
+    // Other names at the same count are the rest of one record, and no sign of another epoch.
+    if (!m_states[lead.name].ofTraining && counter.count == count.last().count)
+        count.assumeEpoch(wholeEpochOf(row));
     const Step step = count.advance(counter, wholeEpochOf(row));
     if (count.wasMisjudged())
         m_plan.revise(m_plan.counters[name], count.behaviour());

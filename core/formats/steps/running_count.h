@@ -15,6 +15,9 @@ public:
 
     Step advance(const Counter& counter, std::optional<Step> epoch);
 
+    /// If no row has had an epoch yet, takes the last one to be in `epoch`.
+    void assumeEpoch(std::optional<Step> epoch) { m_epoch = m_seen && !m_epoch ? epoch : m_epoch; }
+
     /// Whether the row goes back to the first epoch, at a count that this attempt cannot have logged there.
     bool isOfAnotherAttempt(const Counter& counter, std::optional<Step> epoch) const;
 

@@ -159,7 +159,13 @@ void addAttemptRows()
     shapeRow("a setting's number", printLoop(1, 2, ("INFO:root:dropout = 0.@\n" + twoEpochs).c_str()), twoRuns,
              "dropout-0.1, dropout-0.2");
     shapeRow("numbered experiments", printLoop(1, 2, ("Experiment #@\n" + twoEpochs).c_str()), twoRuns,
-             "experiment-1, experiment-2");
+             "Experiment-1, Experiment-2");
+    const std::string fullBar =
+        "\r 50%|█| 1/2 [00:01<00:01, 1.0it/s, loss=1.5]\r100%|█| 2/2 [00:01<00:01, 1.0it/s, loss=1.25]\n";
+    shapeRow("models above bars", "Training VGG\n" + fullBar + "Training ResNet18\n" + fullBar, twoRuns,
+             "VGG, ResNet18");
+    shapeRow("but no other heading between bars", "Pass 1\n" + fullBar + "Pass 2\n" + fullBar,
+             "loss 1:1.5 2:1.25 3:1.5 4:1.25");
     shapeRow("folds that are named at their end", printLoop(1, 2, (twoEpochs + "Fold @ accuracy: 0.@\n").c_str()),
              "accuracy 2:0.1; loss 1:1.5 2:1.25 | accuracy 2:0.2; loss 1:1.5 2:1.25", "fold-1, fold-2");
     shapeRow(
