@@ -162,7 +162,9 @@ void ConsoleRows::noteTags(const ConsoleLine& line)
     if (line.style >= LineStyle::Redraw || (line.counter && line.counter->form == PrintedCounter::Form::Bar))
         return;
     for (const auto& [key, value] : line.labels) {
-        if (key != m_choice.splitBy && (mayNameSubject(key) || !namesTraining(key)))
+        const bool namesSample =
+            contains(value, ".") || hasWord(key, {"file", "filename", "path", "id", "image", "img", "sample"});
+        if (key != m_choice.splitBy && (mayNameSubject(key) || !(namesTraining(key) || namesSample)))
             m_row.tags.emplace_back(std::string(key) + "=",
                                     isDigit(value[0]) ? fmt::format("{}-{}", key, value) : std::string(value));
     }

@@ -16,16 +16,20 @@ struct OpeningLine {
     bool operator==(const OpeningLine&) const = default;
 };
 
-/// Whether the line tells of the launch, the machine or the time, which differ between attempts at one training.
+/// Whether the line tells of the launch, the machine, the time or an ending. These differ between attempts at one
+/// training.
 bool tellsOfLaunch(std::string_view shape)
 {
-    return shape.find_first_of("/\\\3\4\5") != std::string_view::npos ||
+    const bool hasId = !std::ranges::search_n(shape, 6, true, {}, isDigit).empty();
+    return hasId || shape.find_first_of("/\\\3\4\5") != std::string_view::npos ||
            containsAny(lowerCase(shape),
                        {"restart", "retry", "requeu", "error", "warn", "slurm", "wandb", "hostname"}) ||
-           hasWord(shape, {"job",     "jobid",   "pid",     "id",   "process", "node",   "host",    "port",
-                           "rank",    "gpu",     "gpus",    "cuda", "device",  "time",   "took",    "date",
-                           "started", "attempt", "elapsed", "s",    "ms",      "sec",    "seconds", "memory",
-                           "mb",      "gb",      "mib",     "gib",  "killed",  "commit", "dir"});
+           hasWord(shape, {"job", "jobid", "pid", "id", "process", "started", "attempt", "commit", "dir", "directory",
+                           "output"}) ||
+           hasWord(shape, {"node", "host", "port", "rank", "gpu", "gpus", "cuda", "device", "memory", "disk", "mb",
+                           "gb", "mib", "gib"}) ||
+           hasWord(shape, {"time", "took", "date", "elapsed", "s", "ms", "sec", "seconds"}) ||
+           hasWord(shape, {"done", "finished", "complete", "completed", "ready", "killed"});
 }
 
 /// Has no words if the line cannot label an attempt.
@@ -35,7 +39,7 @@ OpeningLine openingLineOf(std::string_view text, bool onlyModels)
     LineShape shape;
     shape.scan(text);
     const std::string_view message = withoutLoggerPrefix(shape.text());
-    if (tellsOfLaunch(message) || hasWord(message, {"done", "finished", "complete", "completed", "ready"}) ||
+    if (tellsOfLaunch(message) ||
         (onlyModels && (!contains(message, "Training ") || std::ranges::any_of(message, blank::isNumber))))
         return {};
     OpeningLine line{{""}, ""};

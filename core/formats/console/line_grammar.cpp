@@ -93,7 +93,7 @@ private:
         m_names.heading = phrase.words.size() == 1 && m_slots.slotIn(phrase.text()) == noSlot ? phrase.text() : "";
         if (!hasData())
             return noteOpeningWords(phrase);
-        if (!phrase.has(isRemarkWord))
+        if (phrase.words.size() <= 4 && !phrase.has(isRemarkWord))
             appendWords(phrase, m_form.laterWords);
         if (const Split split = splitNamedIn(phrase.text()); split != Split::Unknown && phrase.words.size() <= 3)
             m_names.group = isHeldOut(m_form.label) && split <= m_form.label ? "" : ValueNames::groupOf(split);

@@ -86,7 +86,9 @@ void addSubjectRows()
 {
     shapeRow("a key that names no training", printLoop(1, 2, "step @ task=arc acc=0.@\nstep @ task=piqa acc=0.0@\n"),
              "arc/acc 1:0.1 2:0.2; piqa/acc 1:0.01 2:0.02");
-    shapeRow("but one that restarts the count", printLoop(1, 2, "task=t@ step 1 loss @.5\ntask=t@ step 2 loss @.25\n"),
+    shapeRow("a batch's file is no key", printLoop(1, 4, "Epoch 1 file=a@.png loss 0.@\n"),
+             "loss 0:0.1 1:0.2 2:0.3 3:0.4");
+    shapeRow("a task that restarts the count", printLoop(1, 2, "task=t@ step 1 loss @.5\ntask=t@ step 2 loss @.25\n"),
              "loss 1:1.5 2:1.25 | loss 1:2.5 2:2.25", "task-t1, task-t2");
     shapeRow("the first name's words",
              printLoop(1, 2, "Epoch @ Student loss: 1.@ acc: 0.@\nEpoch @ Teacher loss: 2.@ acc: 0.0@\n"),
@@ -168,10 +170,11 @@ void addAttemptRows()
              "loss 1:1.5 2:1.25 3:1.5 4:1.25");
     shapeRow("folds that are named at their end", printLoop(1, 2, (twoEpochs + "Fold @ accuracy: 0.@\n").c_str()),
              "accuracy 2:0.1; loss 1:1.5 2:1.25 | accuracy 2:0.2; loss 1:1.5 2:1.25", "fold-1, fold-2");
-    shapeRow(
-        "a job's number is no label",
-        printLoop(1, 3, "Job 50@ on node@, pid @\nLoaded data in @.5s\nstep 1 loss @.5\nstep 2 loss @.25\nKilled\n"),
-        "loss 1:3.5 2:3.25 (1:1.5 2:1.25) (1:2.5 2:2.25)");
+    shapeRow("a job's number is no label",
+             printLoop(1, 3,
+                       "Job 50@ on node@, pid @\nLoaded data in @.5s\nName: run_2026010@\nstep 1 loss @.5\nstep 2 loss "
+                       "@.25\nKilled\n"),
+             "loss 1:3.5 2:3.25 (1:1.5 2:1.25) (1:2.5 2:2.25)");
     shapeRow("whole trainings are abandoned with a warning",
              printLoop(1, 3, "Epoch 1/2 loss @.5\nEpoch 2/2 loss @.25\n"),
              "loss 1:3.5 2:3.25 (1:1.5 2:1.25) (1:2.5 2:2.25)", "", "--split-by attempt");
