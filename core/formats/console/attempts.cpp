@@ -285,7 +285,8 @@ bool Attempts::choose(const Row& row, ShapeState& shape, std::string_view words,
             m_firstOpening = m_opening;
         m_opening.clear();
     }
-    if (shape.run != m_current)
+    // Trainings that take turns share their steps, which says nothing against the counter.
+    if (hasOwnLabel && shape.run != m_current)
         shape.step.reset();
     shape.attempt = m_attempt;
     shape.run = m_current;

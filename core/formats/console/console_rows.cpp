@@ -4,8 +4,6 @@
 #include "stepwatch/formats/console/printed_words.h"
 #include "stepwatch/series/state_archive.h"
 
-#include <fmt/format.h>
-
 #include <cereal/types/deque.hpp>
 
 namespace stepwatch {
@@ -51,7 +49,7 @@ NameId ConsoleRows::idOf(std::string_view name)
     if (m_index.size() > 2 * limits::metricsPerRun && name.size() <= limits::nameBytes)
         return idOf(std::string(limits::nameBytes + 1, '?'));
     m_book.add(std::string(name));
-    m_uses.push_back({roleByName(name)});
+    m_uses.push_back({roleByName(name), soundsMeasured(name) && splitNamedIn(name) != Split::Training});
     return m_index.add(name);
 }
 
@@ -149,38 +147,11 @@ void ConsoleRows::nameValues(const ConsoleLine& line)
         m_row.values.emplace_back(idOf(value.name), value.number);
 }
 
-void ConsoleRows::noteTags(const ConsoleLine& line)
-{
-    m_row.tags.clear();
-    m_row.words = line.words;
-    const auto addWords = [&](std::string_view words) {
-        for (const std::string_view word : words.empty() ? std::vector<std::string_view>() : split(words, ' '))
-            m_row.tags.emplace_back(word, word);
-    };
-    addWords(line.words);
-    // A bar's text changes while its count stands still.
-    if (line.style >= LineStyle::Redraw || (line.counter && line.counter->form == PrintedCounter::Form::Bar))
-        return;
-    for (const auto& [key, value] : line.labels) {
-        const bool namesSample =
-            contains(value, ".") || hasWord(key, {"file", "filename", "path", "id", "image", "img", "sample"});
-        if (key != m_choice.splitBy && (mayNameSubject(key) || !(namesTraining(key) || namesSample)))
-            m_row.tags.emplace_back(std::string(key) + "=",
-                                    isDigit(value[0]) ? fmt::format("{}-{}", key, value) : std::string(value));
-    }
-    // `Student loss: 3 acc: 0.5` is about the student.
-    const std::string_view first = line.values.front().name;
-    if (const std::size_t gap = first.find_last_of(" _/"); gap != std::string_view::npos && line.values.size() > 1 &&
-                                                           m_book[m_row.values.front().first].measured &&
-                                                           splitNamedIn(first) != Split::Training)
-        addWords(first.substr(0, gap));
-    addWords(line.laterWords);
-}
-
 /// Puts the line's subject before each name that needs it, and returns whether any does.
 bool ConsoleRows::addSubjects(const ConsoleLine& line)
 {
-    noteTags(line);
+    m_row.words = line.words;
+    findTags(line, m_choice.splitBy, m_uses[m_row.values.front().first].mayNameSubject, m_row.tags);
     bool hasSubject = false;
     for (std::size_t i = 0; i < line.values.size() && !m_plan.sharedTags.empty(); ++i) {
         const std::string subject = m_shapes.subjectOf(line.label, line.values[i].name, m_row.tags);

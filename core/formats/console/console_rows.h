@@ -63,13 +63,14 @@ public:
 private:
     struct NameUse {
         MetricRole role = MetricRole::Unknown;
+        bool mayNameSubject = false; ///< Its first words may be about the whole line, as in `Student loss`.
         std::optional<PrintedUnit> firstUnit = {};
         unsigned placedSplits = 0; ///< A bit for each Split whose lines have given the name with their own place.
 
         template <typename Archive>
         void serialize(Archive& archive)
         {
-            archive(role, firstUnit, placedSplits);
+            archive(role, mayNameSubject, firstUnit, placedSplits);
         }
     };
 
@@ -94,7 +95,6 @@ private:
     void noteAlternatives(const ConsoleLine& line, const ShapeState& shape);
     void noteLabels(const ConsoleLine& line, bool isData);
     void nameValues(const ConsoleLine& line);
-    void noteTags(const ConsoleLine& line);
     bool addSubjects(const ConsoleLine& line);
     void fillRow(const ConsoleLine& line);
     bool isData(const ConsoleLine& line) const;

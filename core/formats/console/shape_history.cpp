@@ -1,5 +1,7 @@
 #include "stepwatch/formats/console/shape_history.h"
 
+#include "stepwatch/formats/console/printed_words.h"
+
 #include <fmt/format.h>
 
 namespace stepwatch {
@@ -13,6 +15,33 @@ std::string familyOf(Split label, std::string_view name)
 }
 
 } // namespace
+
+void findTags(const ConsoleLine& line, std::string_view splitBy, bool withFirstName, LineTags& tags)
+{
+    tags.clear();
+    const auto addWords = [&](std::string_view words) {
+        if (words.empty())
+            return;
+        for (const std::string_view word : split(words, ' '))
+            tags.emplace_back(word, word);
+    };
+    addWords(line.words);
+    // A bar's text changes while its count stands still.
+    if (line.style >= LineStyle::Redraw || (line.counter && line.counter->form == PrintedCounter::Form::Bar))
+        return;
+    for (const auto& [key, value] : line.labels) {
+        const bool namesSample =
+            contains(value, ".") || hasWord(key, {"file", "filename", "path", "id", "image", "img", "sample"});
+        if (key != splitBy && (mayNameSubject(key) || !(namesTraining(key) || namesSample)))
+            tags.emplace_back(std::string(key) + "=", !value.empty() && isDigit(value[0])
+                                                          ? fmt::format("{}-{}", key, value)
+                                                          : std::string(value));
+    }
+    const std::string_view first = withFirstName && line.values.size() > 1 ? line.values.front().name : "";
+    if (const std::size_t gap = first.find_last_of(" _/"); gap != std::string_view::npos)
+        addWords(first.substr(0, gap));
+    addWords(line.laterWords);
+}
 
 std::string_view ShapeHistory::keyOf(const ConsoleLine& line, std::string_view first)
 {
@@ -174,7 +203,8 @@ void ShapeHistory::findSubjects(Id id, const Row& row, const LineTags& tags, Ste
     const NameId first = row.values.front().first;
     // RowPlacer tells a line that opens with `val_loss` from the training's.
     const Split split = isHeldOut(row.label) ? row.label : m_names[first].heldOut ? Split::Training : Split::Unknown;
-    m_lastWriters.resize(m_names.size());
+    if (m_lastWriters.size() < m_names.size())
+        m_lastWriters.resize(m_names.size());
     for (const auto& [name, number] : row.values) {
         if (name != first && !m_names[name].measured)
             continue;

@@ -14,6 +14,10 @@ using PrintedPlace = std::pair<double, Step>;
 /// ends in `=`.
 using LineTags = std::vector<std::pair<std::string, std::string>>;
 
+/// Replaces `tags` with those of a line that has values, leaving out the labels that make runs, such as `splitBy`.
+/// `withFirstName` adds all but the last word of the first name.
+void findTags(const ConsoleLine& line, std::string_view splitBy, bool withFirstName, LineTags& tags);
+
 /// The history of the lines that one print statement gave: those with the same words, counter and first name.
 struct ShapeState {
     /// How the last line's place compares with that of the line before.
