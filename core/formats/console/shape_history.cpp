@@ -1,5 +1,7 @@
 #include "stepwatch/formats/console/shape_history.h"
 
+#include "stepwatch/formats/console/printed_words.h"
+
 #include <fmt/format.h>
 
 namespace stepwatch {
@@ -7,17 +9,39 @@ namespace {
 
 constexpr std::size_t mostShapes = 20'000;
 
-std::string familyOf(Split label, std::string_view firstName)
+std::string familyOf(Split label, std::string_view name)
 {
-    return std::to_string(static_cast<int>(label == Split::Training ? Split::Unknown : label)).append(firstName);
-}
-
-bool holdsWord(std::string_view words, std::string_view word)
-{
-    return std::ranges::count(split(words, ' '), word) > 0;
+    return std::to_string(static_cast<int>(isHeldOut(label) ? label : Split::Unknown)).append(name);
 }
 
 } // namespace
+
+void findTags(const ConsoleLine& line, std::string_view splitBy, bool withFirstName, LineTags& tags)
+{
+    tags.clear();
+    const auto addWords = [&](std::string_view words) {
+        if (words.empty())
+            return;
+        for (const std::string_view word : split(words, ' '))
+            tags.emplace_back(word, word);
+    };
+    addWords(line.words);
+    // A bar's text changes while its count stands still.
+    if (line.style >= LineStyle::Redraw || (line.counter && line.counter->form == PrintedCounter::Form::Bar))
+        return;
+    for (const auto& [key, value] : line.labels) {
+        const bool namesSample =
+            contains(value, ".") || hasWord(key, {"file", "filename", "path", "id", "image", "img", "sample"});
+        if (key != splitBy && (mayNameSubject(key) || !(namesTraining(key) || namesSample)))
+            tags.emplace_back(std::string(key) + "=", !value.empty() && isDigit(value[0])
+                                                          ? fmt::format("{}-{}", key, value)
+                                                          : std::string(value));
+    }
+    const std::string_view first = withFirstName && line.values.size() > 1 ? line.values.front().name : "";
+    if (const std::size_t gap = first.find_last_of(" _/"); gap != std::string_view::npos)
+        addWords(first.substr(0, gap));
+    addWords(line.laterWords);
+}
 
 std::string_view ShapeHistory::keyOf(const ConsoleLine& line, std::string_view first)
 {
@@ -41,8 +65,8 @@ ShapeHistory::Id ShapeHistory::idOf(const ConsoleLine& line, std::string_view fi
     if (m_shapes.size() > mostShapes)
         return mostShapes;
     const auto planned = m_plan.shapes.find(m_key);
-    ShapeState& shape = m_shapes.emplace_back(ShapeState{
-        m_key, std::string(line.words), planned == m_plan.shapes.end() ? ShapeUse::Unsettled : planned->second});
+    ShapeState& shape = m_shapes.emplace_back(
+        ShapeState{m_key, {}, planned == m_plan.shapes.end() ? ShapeUse::Unsettled : planned->second});
     if (m_shapes.size() > mostShapes) {
         shape.use = ShapeUse::Data;
         m_contents.complain(fmt::format("more than {} kinds of line, which is the limit; the others are not told apart",
@@ -77,17 +101,13 @@ void ShapeHistory::settle(ShapeState& shape, ShapeUse use)
         shape.use = use;
 }
 
-std::string ShapeHistory::subjectOf(const ConsoleLine& line) const
+std::string ShapeHistory::subjectOf(Split label, std::string_view name, const LineTags& tags) const
 {
-    const auto& families = m_plan.sharedWords;
-    const auto shared = families.empty() || line.values.empty()
-                            ? families.end()
-                            : families.find(familyOf(line.label, line.values[0].name));
+    const auto shared = m_plan.sharedTags.find(familyOf(label, name));
     std::string subject;
-    for (const std::string_view word :
-         shared == families.end() ? std::vector<std::string_view>() : split(line.words, ' ')) {
-        if (!holdsWord(shared->second, word))
-            subject.append(subject.empty() ? "" : " ").append(word);
+    for (const auto& [key, text] : tags) {
+        if (shared != m_plan.sharedTags.end() && !shared->second.contains(key))
+            subject.append(subject.empty() ? "" : " ").append(text);
     }
     return subject;
 }
@@ -176,35 +196,51 @@ void ShapeHistory::findInnerLoops(Id id, const Row& row, std::optional<Step> tot
     });
 }
 
-void ShapeHistory::findSubjects(Id id, const Row& row, std::string_view printedName, Step step)
+/// Two lines that give one result at one step are told apart by the tags in which they differ.
+void ShapeHistory::findSubjects(Id id, const Row& row, const LineTags& tags, Step step)
 {
-    const NameId name = row.values.front().first;
-    if (name >= m_lastWriters.size())
-        m_lastWriters.resize(name + 1);
-    const Split label = row.label == Split::Training ? Split::Unknown : row.label;
-    const std::optional<Id> writer = std::exchange(m_lastWriters[name].at(static_cast<std::size_t>(label)), id);
-    if (!writer || writer == id)
-        return;
     const ShapeState& shape = m_shapes[id];
-    const ShapeState& other = m_shapes[*writer];
-    const std::string family = familyOf(label, printedName);
-    // Two log handlers may print one record with different words.
-    if (other.step != step || other.run != shape.run || other.attempt != shape.attempt || other.words == shape.words ||
-        other.counter.has_value() != row.counter.has_value() || other.values == row.values ||
-        m_plan.sharedWords.contains(family))
-        return;
-    std::string shared;
-    for (const std::string_view word : split(shape.words, ' '))
-        shared.append(holdsWord(other.words, word) ? word : "").append(" ");
-    auto families = m_plan.sharedWords;
-    families[family] = shared;
-    m_plan.revise(m_plan.sharedWords, std::move(families));
+    const NameId first = row.values.front().first;
+    // RowPlacer tells a line that opens with `val_loss` from the training's.
+    const Split split = isHeldOut(row.label) ? row.label : m_names[first].heldOut ? Split::Training : Split::Unknown;
+    if (m_lastWriters.size() < m_names.size())
+        m_lastWriters.resize(m_names.size());
+    for (const auto& [name, number] : row.values) {
+        if (name != first && !m_names[name].measured)
+            continue;
+        const Id writer = std::exchange(m_lastWriters[name].at(static_cast<std::size_t>(split)), id).value_or(id);
+        const ShapeState& other = m_shapes[writer];
+        const bool countsBatches = writer == id && row.counter && shape.motion != ShapeState::Motion::Same;
+        if (other.step == step && other.run == shape.run && other.attempt == shape.attempt && other.tags != tags &&
+            !countsBatches && other.counter.has_value() == row.counter.has_value())
+            return tellApart(other, row, tags);
+    }
 }
 
-void ShapeHistory::noteStep(Id id, const Row& row, std::string_view printedName, Step step)
+void ShapeHistory::tellApart(const ShapeState& other, const Row& row, const LineTags& tags)
+{
+    std::set<std::string> shared;
+    for (const auto& tag : tags) {
+        if (std::ranges::count(other.tags, tag) > 0)
+            shared.insert(tag.first);
+    }
+    const std::map<NameId, double> earlier(other.values.begin(), other.values.end());
+    auto common = row.values;
+    std::erase_if(common, [&](const auto& value) { return !earlier.contains(value.first); });
+    // Two log handlers may print one record with different words.
+    if (isSameRecord(common, other.values))
+        return;
+    auto families = m_plan.sharedTags;
+    for (const auto& [name, number] : common)
+        families.emplace(familyOf(row.label, m_names[name].text), shared);
+    m_plan.revise(m_plan.sharedTags, std::move(families));
+}
+
+void ShapeHistory::noteStep(Id id, const Row& row, const LineTags& tags, Step step)
 {
     ShapeState& shape = m_shapes[id];
-    findSubjects(id, row, printedName, step);
+    findSubjects(id, row, tags, step);
+    shape.tags = tags;
     if (std::exchange(shape.step, step) != step) {
         ++shape.steps;
         return;
