@@ -8,6 +8,22 @@
 
 namespace stepwatch {
 
+/// A row with all that storing it needs from its line.
+struct ShapedRow : Row {
+    ShapeHistory::Id shape = 0;
+    LineTags tags;
+    std::string words;
+    Standing standing = Standing::Tidy;
+    std::size_t labels = 0;
+
+    template <typename Archive>
+    void serialize(Archive& archive)
+    {
+        Row::serialize(archive);
+        archive(shape, tags, words, standing, labels);
+    }
+};
+
 /// Turns the parsed lines of one log into rows: decides which are data, names their values, and stores them.
 class ConsoleRows {
 public:
@@ -71,22 +87,6 @@ private:
         void serialize(Archive& archive)
         {
             archive(role, mayNameSubject, firstUnit, placedSplits);
-        }
-    };
-
-    /// A row with all that storing it needs from its line.
-    struct ShapedRow : Row {
-        ShapeHistory::Id shape = 0;
-        LineTags tags;
-        std::string words;
-        Standing standing = Standing::Tidy;
-        std::size_t labels = 0;
-
-        template <typename Archive>
-        void serialize(Archive& archive)
-        {
-            Row::serialize(archive);
-            archive(shape, tags, words, standing, labels);
         }
     };
 
