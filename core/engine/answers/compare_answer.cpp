@@ -135,8 +135,9 @@ CompareAnswer CompareAnswer::of(const RunList& list, const ViewSettings& view, s
                                 std::span<const std::string> keys, std::optional<double> cursor)
 {
     CompareAnswer answer{.isGrouped = !view.runs.groupBy.empty() && list.grouping()};
-    answer.columns = answer.isGrouped ? std::vector<Column>{{"Group"}, {"Runs"}, {"Step"}}
-                                      : std::vector<Column>{{"Run"}, {"State"}, {"Step"}, {"Progress"}};
+    for (const char* const title :
+         answer.isGrouped ? std::vector{"Group", "Runs", "Step"} : std::vector{"Run", "State", "Step", "Progress"})
+        answer.columns.push_back({title, title});
     std::map<std::size_t, std::vector<const ListedRun*>> membersByRow;
     std::vector<RunPtr> runs;
     for (const ListedRun& entry : list.entries()) {

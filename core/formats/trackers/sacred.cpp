@@ -33,11 +33,11 @@ void addSacredList(Contents& contents, const std::string& name, const Json& valu
         const bool hasPartner = steps.is_array() && i < steps.size();
         const auto step = hasPartner ? wholeStep(sacredNumber(steps[i]).value_or(notANumber)) : std::nullopt;
         const bool isTimed = times.is_array() && i < times.size() && times[i].is_string();
-        const auto time = isTimed ? parseIsoTime(times[i].get<std::string>() + "Z") : std::nullopt;
+        const double time = isTimed ? parseIsoTime(times[i].get<std::string>() + "Z").value_or(notANumber) : notANumber;
         if (value && step)
-            points.add(metrics.idOf(name), {*step, *value, time.value_or(notANumber)});
+            points.add(metrics.idOf(name), {*step, *value, time});
         else if (value && !steps.is_array())
-            metrics.add(name, {static_cast<Step>(i), *value, time.value_or(notANumber)});
+            metrics.add(name, {static_cast<Step>(i), *value, time});
         else if (value)
             contents.parsedRun().tally.leaveOutValue("they have no whole number for a step", name, *value);
         if (value && hasPartner && !step)
