@@ -218,8 +218,11 @@ bool soundsMeasured(std::string_view name)
 {
     const bool hasSplit = splitNamedIn(name) != Split::Unknown;
     bool measured = false;
+    bool isOfEpisode = false;
     while (!name.empty()) {
         const std::string word = takeNameWord(name);
+        measured = measured || (isOfEpisode && word.starts_with("return"));
+        isOfEpisode = word.starts_with("episod");
         if (namesSetting(word))
             return false;
         // Without a split, the last five words are common in any program's output.

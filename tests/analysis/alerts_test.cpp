@@ -94,7 +94,7 @@ private slots:
         const std::vector<Incident> listed = tracker.incidents();
         QCOMPARE(tracker.countOf("rule"), 2500U);
         QVERIFY(listed.size() == 1000 && listed.front().step == 1 && listed.back().step == 4999);
-        QVERIFY(listed[500].detail.ends_with("not listed before it: 1500 more firings"));
+        QVERIFY(listed[500].detail.ends_with("not listed before it: 1,500 more firings"));
     }
 
     void aPreviewSaysWhereAndWhyNot()

@@ -226,7 +226,9 @@ void ConsoleParser::warn(Verdict verdict, std::string_view text)
         if (const std::string lower = lowerCase(text.substr(0, 200));
             containsAny(lower, {"early stop", "early-stop", "stopping early"}) && !contains(lower, "counter"))
             m_rows.parsedRun().editDetails().stoppedEarlyOnPurpose = true;
-    } else if (verdict == Verdict::PassedOver || (!m_line.unreadName.empty() && m_rows.isMetric(m_line.unreadName))) {
+    } else if (verdict == Verdict::PassedOver ||
+               (!m_line.unreadName.empty() && (m_rows.isMetric(m_line.unreadName) ||
+                                               (verdict == Verdict::Stored && soundsMeasured(m_line.unreadName))))) {
         m_passedOver.addLikely(lineNumber(), text);
     } else if (verdict == Verdict::NoData && m_line.style != LineStyle::RunningMeans) {
         m_passedOver.addOther(lineNumber(), text, m_line);

@@ -183,10 +183,10 @@ bool ConsoleRows::isData(const ConsoleLine& line) const
         const bool isExpected =
             isCounted || (followsTraining && (line.label != Split::Unknown || m_book[name].heldOut ||
                                               line.values[i].unit.kind == PrintedUnit::Kind::Percent));
-        if (m_book[name].measured && (!isWhole || isExpected || isKnown))
+        const MetricRole role = m_uses[name].role;
+        if (m_book[name].measured && (!isWhole || isExpected || isKnown || (role == MetricRole::Reward && isTidy)))
             return true;
         // Words such as `score` and `error` name a result only among the lines of a training.
-        const MetricRole role = m_uses[name].role;
         if (role >= MetricRole::Loss && role <= MetricRole::Reward && followsTraining && isTidy &&
             (!isWhole || isKnown))
             return true;

@@ -74,6 +74,16 @@ LogDialect keras()
               "loss 1:3.5 2:2.5; val/loss 2:5.5; val_loss 1:4.5"}}};
 }
 
+LogDialect buildNanoGpt()
+{
+    return {"build-nanogpt",
+            {{Line, " train ", "<step> (?P<rest>train <n>) *$", "", "", "step"},
+             {Line, " val ", "<step> (?P<rest>val <n>) *$", "", "", "step"},
+             {Line, " hella ", "<step> (?P<rest>hella <n>) *$", "", "", "step"}},
+            {{"0 val 10.5\n0 hella 0.25\n0 train 10.75\n1 train 9.5\n2 train 8.5\n2 val 8.75\n",
+              "hella 0:0.25; train 0:10.75 1:9.5 2:8.5; val 0:10.5 2:8.75"}}};
+}
+
 LogDialect boosters()
 {
     return {
@@ -217,9 +227,9 @@ LogDialect sweeps()
 std::span<const LogDialect> allDialects()
 {
     using namespace dialects;
-    static const std::vector<LogDialect> all{olmoCore(),        composer(),   transformers(), keras(),  boosters(),
-                                             stableBaselines(), ray(),        rslRl(),        nnUnet(), ultralytics(),
-                                             visionScripts(),   evaluators(), nanoGpt(),      sweeps()};
+    static const std::vector<LogDialect> all{
+        olmoCore(), composer(), transformers(), keras(),         buildNanoGpt(), boosters(), stableBaselines(), ray(),
+        rslRl(),    nnUnet(),   ultralytics(),  visionScripts(), evaluators(),   nanoGpt(),  sweeps()};
     return all;
 }
 

@@ -19,9 +19,8 @@ void LogEvidence::note(const ConsoleLine& line, const Row& row, const ShapeState
         stepsWithMetrics += namesStep && (name.measured || soundsLikeMetric(name.text)) ? 1 : 0;
         countedResults += name.measured && hasNoProse && (row.counter || row.epoch) ? 1 : 0;
         // Words such as `cost` and `F1` turn up in any program's output.
-        namesResult =
-            namesResult ||
-            (name.measured && (isCounted || soundsLikeMetric(name.text) || contains(lowerCase(name.text), "reward")));
+        namesResult = namesResult || (name.measured && (isCounted || soundsLikeMetric(name.text) ||
+                                                        containsAny(lowerCase(name.text), {"reward", "return"})));
     }
     punctuatedSteps += namesStep && line.style >= LineStyle::Punctuated ? 1 : 0;
     countedResults += line.style == LineStyle::Rounds && shape.lines > 0 ? 1 : 0;

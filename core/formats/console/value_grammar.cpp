@@ -33,6 +33,12 @@ bool skipWrapper(std::string_view& text)
 /// Takes the unit, and says whether the number ends there: `3x3`, `1-2` and `3,25` are no numbers.
 bool skipUnit(std::string_view& text)
 {
+    // The next name may follow with no space, as in `acc: 0.9data_time: 0.1`.
+    const std::size_t nameEnd = text.substr(0, 64).find_first_not_of("abcdefghijklmnopqrstuvwxyz_");
+    if (nameEnd != std::string_view::npos && nameEnd > 2 && isLetter(text[0]) &&
+        contains(":=", text.substr(nameEnd, 1)) && !isUnitWord(text.substr(0, nameEnd)) &&
+        startsWithForm(text.substr(nameEnd + 1), " ~"))
+        return true;
     // `0.5f` and `{loss:.4f}` are source code.
     const std::string_view unit = takeLetters(text);
     const bool isUnit = unit.size() <= 10 && unit != "f";
@@ -55,9 +61,11 @@ std::optional<ValueForm> takeNumberAndUnit(std::string_view& shape, const SlotFi
     ValueForm form{{.slot = slots.slotIn(rest)}};
     if (!skipForm(rest, "~"))
         return std::nullopt;
-    form.unit = PrintedUnit::in(rest);
+    const std::string_view afterNumber = rest;
     if (isWrapped ? startsWithForm(rest, ", ~") || !skipThrough(rest, ')') : !skipUnit(rest))
         return std::nullopt;
+    const bool isNameNext = rest.size() == afterNumber.size() && !rest.empty() && isLetter(rest[0]);
+    form.unit = isNameNext ? PrintedUnit() : PrintedUnit::in(afterNumber);
     shape = rest;
     return form;
 }

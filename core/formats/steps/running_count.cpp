@@ -33,14 +33,16 @@ void RunningCount::runOn(Step epochs)
 void RunningCount::enterLaterEpoch(const Counter& counter, Step epoch)
 {
     const bool isFirstCrossing = !std::exchange(m_hasCrossedEpochs, true);
-    // With several rows in each epoch, a counter that restarts would have fallen here.
-    if (counter.count > m_last.count && m_hasMoved && !counter.isBar && !m_behaviour.runsThrough) {
+    // With several rows in each epoch, a counter that restarts would have fallen here. If it has done so for several
+    // epochs, then some rows are missing instead.
+    const bool isKnownToRestart = m_offsetByEpoch.size() >= 3;
+    if (counter.count > m_last.count && m_hasMoved && !isKnownToRestart && !counter.isBar && !m_behaviour.runsThrough) {
         m_behaviour = {.runsThrough = true};
         m_wasMisjudged = m_hasRunOn;
     }
-    const bool loggedOnceAnEpoch = m_epoch && counter.count == m_last.count && !m_hasMoved &&
-                                   !m_behaviour.movesWithinEpochs && (isFirstCrossing || m_hasRunOn);
-    const bool restarts = counter.count < m_last.count || loggedOnceAnEpoch || m_behaviour.restarts;
+    const bool loggedOnceAnEpoch = counter.count == m_last.count && !m_hasMoved && !m_behaviour.movesWithinEpochs &&
+                                   (isFirstCrossing || m_hasRunOn);
+    const bool restarts = counter.count < m_last.count || loggedOnceAnEpoch || m_behaviour.restarts || isKnownToRestart;
     if (!restarts || m_justRanOn || m_behaviour.runsThrough)
         return;
     if (!m_hasRunOn && !m_behaviour.restarts) {

@@ -69,11 +69,11 @@ KeyKind kindOfNumberColumn(std::string_view name, const std::string& plain, bool
 
 ColumnTraits ColumnTraits::of(std::string_view name, bool mayBeUnfamiliarKey)
 {
-    static constexpr std::array<std::string_view, 20> counters{
-        "env_step", "env_steps", "timestep", "timesteps", "step",       "steps",      "update",
-        "itr",      "it",        "episode",  "round",     "generation", "epoch",      "iterations",
-        "iters",    "updates",   "epochs",   "episodes",  "rounds",     "generations"};
-    constexpr int firstTotal = 13;
+    static constexpr std::array<std::string_view, 21> counters{
+        "env_step",   "env_steps", "timestep", "timesteps", "step",       "steps",  "update",
+        "itr",        "it",        "episode",  "round",     "generation", "epoch",  "tokens_seen",
+        "iterations", "iters",     "updates",  "epochs",    "episodes",   "rounds", "generations"};
+    constexpr int firstTotal = 14;
     const std::string plain = plainColumnName(name);
     const std::string lower = lowerCase(name);
     ColumnTraits traits{.ofText = kindOfTextColumn(plain)};

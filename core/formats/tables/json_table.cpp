@@ -30,6 +30,14 @@ bool hasAxisColumn(const JsonTable& table)
     return std::ranges::any_of(table.columns, isAxisColumn);
 }
 
+void leaveOutJsonTable(const JsonTable& table, Tally& tally)
+{
+    for (const JsonTable::Row& row : table.rows) {
+        for (const JsonTable::Cell& cell : row.cells)
+            tally.leaveOut("their table names no result, unlike the others", table.run, numbersInJson(*cell.value));
+    }
+}
+
 void collectJsonTable(const JsonTable& table, RowCollector& rows, Contents& contents)
 {
     rows.beginTable(table.run, table.prefix);
@@ -77,12 +85,22 @@ Result<void> parseJsonTables(const std::string& text, Contents& contents, const 
     if (!document)
         return failure(document.error());
     const JsonShapes shapes = JsonShapes::of(*document, stem);
+    std::set<std::string_view> runsWithResults;
+    for (const JsonTable& table : shapes.tables) {
+        if (std::ranges::any_of(table.columns,
+                                [&](const auto& name) { return soundsMeasured(joinPath(table.prefix, name)); }))
+            runsWithResults.insert(table.run);
+    }
     for (std::optional options = RowCollector::Options{.choice = choice}; options;) {
         contents = {};
         RowCollector rows(contents, *options);
         rows.deferSortedPoints();
-        for (const JsonTable& table : shapes.tables)
-            collectJsonTable(table, rows, contents);
+        for (const JsonTable& table : shapes.tables) {
+            if (runsWithResults.empty() || runsWithResults.contains(table.run))
+                collectJsonTable(table, rows, contents);
+            else
+                leaveOutJsonTable(table, contents.tally);
+        }
         rows.flush();
         options = rows.betterOptions();
     }

@@ -23,6 +23,15 @@ void shapeRow(const char* behaviour, const std::string& bytes, const char* point
 
 void addShapeRows()
 {
+    shapeRow("returns with no counter",
+             "episodic returns: 29\nepisodic returns: 24\nepisodic returns: 31\nepisodic returns: 9\n",
+             "episodic returns 0:29 1:24 2:31 3:9");
+    shapeRow("no space before the next name", "step 1 acc: 0.5data_time: 2.5\nstep 2 acc: 0.75data_time: 1.5\n",
+             "acc 1:0.5 2:0.75; data_time 1:2.5 2:1.5");
+    shapeRow("missing lines do not make a restarting counter global",
+             "Epoch 1 [2/9] loss: 9\nEpoch 1 [4/9] loss: 8\nEpoch 2 [2/9] loss: 7\nEpoch 3 [2/9] loss: 6\n"
+             "Epoch 4 [2/9] loss: 5\nEpoch 4 [4/9] loss: 4\nEpoch 5 [8/9] loss: 3\n",
+             "loss 2:9 4:8 11:7 20:6 29:5 31:4 44:3");
     shapeRow("one closing line moves no evaluation",
              printLoop(1, 3, "\r 5%|█ | @0/90 [00:01<00:01, 1.00it/s]\n[EVAL] acc: 0.@\n") + "mean value_loss: 0.25\n",
              "acc 10:0.1 20:0.2 30:0.3; mean value_loss 30:0.25");

@@ -67,6 +67,11 @@ void addKeyRows()
     row("totals with no step and no label", "step,loss\n1,4\n2,3\n,7\n", "loss 1:4 2:3", "has no step");
     shapeRow("keyed by epoch, in a numbered file", "history_18.json",
              "{'epoch_1': {'loss': 4}, 'epoch_2': {'loss': 3}}", "loss 1:4 2:3");
+    shapeRow("a list with no result is no run beside curves", "results.json",
+             "{'curve': [{'step': 1, 'loss': 4}, {'step': 2, 'loss': 3}], 'events': [{'step': 1, 'level': 2}, {'step': "
+             "2, 'level': 5}]}",
+             "curve: loss 1:4 2:3");
+    row("tokens seen", "tokens_seen,loss\n512,4\n", "loss 512:4; tokens_seen 512:512");
     row("episodes and rewards", "episode,reward\n5,4\n", "episode 5:5; reward 5:4");
     row("sorted, with a setting", "lr,step,loss\n1,3,1\n2,2,2\n1,1,3\n2,3,4\n1,2,5\n",
         "lr=1 | lr=2: loss 1:3 2:5 3:1 | loss 2:2 3:4");
