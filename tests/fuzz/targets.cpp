@@ -213,7 +213,9 @@ void fuzzOptuna(const std::string& input)
 void fuzzArrays(const std::string& input)
 {
     follow("numpy", "loss.npy", input);
-    follow("numpy", "a.npz", numpy::archive({{"timesteps", input}, {"results", input}, {"loss", input}}));
+    // The helper that writes archives cannot compress nothing.
+    if (!input.empty())
+        follow("numpy", "a.npz", numpy::archive({{"timesteps", input}, {"results", input}, {"loss", input}}));
 }
 
 void fuzzNotebook(const std::string& input)

@@ -52,6 +52,9 @@ void RowCollector::placeRow(Group& group, const RowSequence* sequence)
                          !std::isnan(m_numbers.time), m_numbers.epoch.has_value()};
     if (!group.prefix.empty())
         renameCells(group);
+    // The row held only an epoch, and another group stores that.
+    if (m_numbers.values.empty() && !m_numbers.epochName)
+        return;
     const RowPlacer::Verdict verdict = group.placer.add(m_numbers);
     if (verdict == RowPlacer::Verdict::StoredAtEarlierStep && !m_numbers.values.empty() && !m_remarkedOnMissingStep) {
         m_remarkedOnMissingStep = true;

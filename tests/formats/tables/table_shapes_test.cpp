@@ -72,6 +72,7 @@ void addKeyRows()
              "2, 'level': 5}]}",
              "curve: loss 1:4 2:3");
     row("tokens seen", "tokens_seen,loss\n512,4\n", "loss 512:4; tokens_seen 512:512");
+    row("a new key in a row with no value", "epoch,task,acc\n1,a,3\n1,b,4\n2,c,\n", "a/acc 1:3; b/acc 1:4");
     row("episodes and rewards", "episode,reward\n5,4\n", "episode 5:5; reward 5:4");
     row("sorted, with a setting", "lr,step,loss\n1,3,1\n2,2,2\n1,1,3\n2,3,4\n1,2,5\n",
         "lr=1 | lr=2: loss 1:3 2:5 3:1 | loss 2:2 3:4");
