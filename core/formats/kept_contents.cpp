@@ -21,7 +21,8 @@ void transferDetails(StateArchive& archive, RunDetails& details)
 {
     archive(details.ownName, details.group, details.tags, details.notes, details.finalValues, details.outcome,
             details.outcomeReason, details.lastWords, details.stoppedEarlyOnPurpose, details.unfinished,
-            details.totalSteps);
+            details.totalSteps, details.project, details.trackerId, details.forkedFrom.trackerId,
+            details.forkedFrom.step);
     archive.json(details.config);
     archive.each(details.markers, [&](Marker& marker) { transferMarker(archive, marker); });
     archive.each(details.checkpoints, [&](Checkpoint& checkpoint) {
@@ -34,8 +35,8 @@ void transferDetails(StateArchive& archive, RunDetails& details)
 
 void ParsedRun::transfer(StateArchive& archive)
 {
-    archive(part, trackerId, metrics, media, step.unit, step.words, openedAt, voidFrom, endedAt, evaluations,
-            onlyEvaluated, m_finalPlaces, tally);
+    archive(part, metrics, media, step.unit, step.words, openedAt, voidFrom, endedAt, evaluations, onlyEvaluated,
+            m_finalPlaces, tally);
     transferDetails(archive, archive.isLoading() ? editDetails() : m_details);
 }
 

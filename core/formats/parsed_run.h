@@ -15,8 +15,6 @@ namespace stepwatch {
 class ParsedRun {
 public:
     std::string part; ///< Tells the runs of one source apart.
-    /// The id that the tracker gave the run, if any. The archives of one folder that hold the same id hold one run.
-    std::string trackerId;
     MetricTable metrics;
     MediaTable media;
     Tally tally;      ///< Counts each number that is recognised, and given neither to `metrics` nor to `setFinalValue`.

@@ -8,6 +8,7 @@
 namespace stepwatch {
 
 struct CapturePolicy;
+struct Provenance;
 struct RecorderStatus;
 
 /// Parses an outcome as journals and exports spell it. Any word but `finished` and `crashed` means stopped.
@@ -39,12 +40,24 @@ struct StepMeaning {
     std::string words; ///< Completes the sentence "The step is …", and gives the reason.
 };
 
+/// The place in another run from which a run was forked.
+struct ForkPoint {
+    std::string trackerId; ///< That of the parent; empty if the run is no fork.
+    Step step = 0;         ///< The last step that the fork takes from its parent.
+};
+
 /// What is known of a run apart from its curves. It changes rarely.
 struct RunDetails {
-    std::string ownName; ///< The name that the tracker gave the run. The next three come from it too.
+    std::string ownName; ///< The name that the tracker gave the run. The next five come from it too.
+    std::string project;
     std::string group;
     std::vector<std::string> tags;
     std::string notes;
+    ForkPoint forkedFrom;
+    /// The id that the tracker gave the run, if any. The archives of one folder that hold the same id hold one run.
+    std::string trackerId;
+    /// What produced each launch, oldest first. None is null.
+    std::vector<std::shared_ptr<const Provenance>> launches;
     std::shared_ptr<const Json> config;
     std::vector<std::pair<std::string, double>> finalValues;
     std::vector<Checkpoint> checkpoints;

@@ -46,7 +46,7 @@ TrackioRuns::StoredRun* TrackioRuns::runOf(const TrackioRow& row)
     }
     ParsedRun& parsedRun = m_contents.parsedRuns.emplace_back();
     parsedRun.part = asUtf8(row.runId);
-    parsedRun.trackerId = row.runId == row.runName ? "" : parsedRun.part;
+    parsedRun.editDetails().trackerId = row.runId == row.runName ? "" : parsedRun.part;
     parsedRun.editDetails().ownName = asUtf8(row.runName);
     const std::string key(betterStepKey(row, m_stepKeyById[std::string(row.runId)]));
     const bool isChosen = m_stepFrom == "step" || (!key.empty() && key == m_stepFrom);

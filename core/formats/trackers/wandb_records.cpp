@@ -403,7 +403,7 @@ void WandbReader::readConfig(std::string_view config)
 void WandbReader::readRun(std::string_view run)
 {
     RunDetails& details = m_parsedRun.editDetails();
-    m_parsedRun.trackerId = asUtf8(bytesOf(run, 1));
+    m_parsedRun.editDetails().trackerId = asUtf8(bytesOf(run, 1));
     const std::string_view displayName = bytesOf(run, 8);
     if (!displayName.empty() || details.ownName.empty())
         details.ownName = asUtf8(displayName.empty() ? bytesOf(run, 1) : displayName);

@@ -118,9 +118,15 @@ RunDetails mergeDetails(std::span<const Contribution> contributions, std::span<c
         const bool superseded = item->format->chained && item->format == std::exchange(settled, item->format);
         merged.markers.insert(merged.markers.end(), details.markers.begin(), details.markers.end());
         // A launch that was given no name goes by its id, unless an earlier one has a name.
-        const bool lacksName = merged.ownName.empty() || merged.ownName == item->parsedRun->trackerId;
+        const bool lacksName = merged.ownName.empty() || merged.ownName == details.trackerId;
         if (!details.ownName.empty() && (!superseded || lacksName))
             merged.ownName = details.ownName;
+        if (!details.project.empty() && (!superseded || merged.project.empty()))
+            merged.project = details.project;
+        if (!details.trackerId.empty() && (!superseded || merged.trackerId.empty()))
+            merged.trackerId = details.trackerId;
+        if (!details.forkedFrom.trackerId.empty())
+            merged.forkedFrom = details.forkedFrom;
         if (!details.group.empty() && (!superseded || merged.group.empty()))
             merged.group = details.group;
         if (!details.notes.empty() && (!superseded || merged.notes.empty()))

@@ -114,13 +114,13 @@ private:
                 join(m_groups[0], entry, parsedRun);
             } else if (const auto twin = m_firstTwins.find(entry.source.get()); twin != m_firstTwins.end()) {
                 join(m_groups[m_groupBySource.at(twin->second)], entry, parsedRun);
-            } else if (const auto same = m_groupByTrackerId.find(parsedRun.trackerId);
+            } else if (const auto same = m_groupByTrackerId.find(parsedRun.details().trackerId);
                        same != m_groupByTrackerId.end()) {
                 join(m_groups[same->second], entry, parsedRun);
             } else {
                 const std::string& path = entry.source->path();
-                if (!parsedRun.trackerId.empty())
-                    m_groupByTrackerId.emplace(parsedRun.trackerId, m_groups.size());
+                if (!parsedRun.details().trackerId.empty())
+                    m_groupByTrackerId.emplace(parsedRun.details().trackerId, m_groups.size());
                 m_groupBySource.emplace(entry.source.get(), m_groups.size());
                 m_groups.push_back({.id = path + "#" + (isFirst ? "" : parsedRun.part),
                                     .path = path,

@@ -7,15 +7,15 @@ import glob
 import inspect
 import os
 import re
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Mapping
 from typing import Any
 
-from . import _media, _opening, _run
-from ._endings import Ending
-from ._journal import Past, read_past
-from ._recorder import warn
-from ._settings import Config, Summary, top_level
-from ._values import NotRecorded
+from .. import _opening, _run
+from .._endings import Ending
+from .._journal import Past, read_past
+from .._settings import Config, Summary, top_level
+from ._data_types import Histogram, Image, Table
+from ._unsupported import Nothing, warn_unsupported
 
 __all__ = [
     "Histogram",
@@ -38,116 +38,6 @@ __all__ = [
 _RECORDER_OPTIONS = {*inspect.signature(_opening.init).parameters} - {"folder", "data_paths", "resume_step"}
 # These options concern only W&B's servers and processes.
 _IRRELEVANT_OPTIONS = {"entity", "settings", "anonymous", "force", "reinit", "allow_val_change", "job_type"}
-_warned: set[str] = set()
-
-
-def _warn_unsupported(name: str) -> None:
-    if name not in _warned:
-        _warned.add(name)
-        warn(f"{name} is not supported, and does nothing")
-
-
-class _Nothing(NotRecorded):
-    """Stands for all that is not supported, and for whatever comes of it."""
-
-    def __init__(self, name: str, /, *, has_warned: bool = False) -> None:
-        self._name = name
-        self._has_warned = has_warned
-
-    def __call__(self, *arguments: Any, **options: Any) -> "_Nothing":
-        if not self._has_warned:
-            _warn_unsupported(self._name)
-        result = _Nothing(self._name, has_warned=True)
-        # An artifact's name is noted in the journal.
-        if isinstance(name := options.get("name", arguments[0] if arguments else None), str):
-            vars(result)["name"] = name
-        return result
-
-    def __getattr__(self, name: str) -> "_Nothing":
-        if name.startswith("_"):
-            raise AttributeError(name)
-        return _Nothing(f"{self._name}.{name}", has_warned=self._has_warned)
-
-    def __getitem__(self, key: Any) -> "_Nothing":
-        return self
-
-    def __setitem__(self, key: Any, value: Any) -> None:
-        pass
-
-    def __iter__(self) -> Iterator[Any]:
-        return iter(())
-
-    def __bool__(self) -> bool:
-        return False
-
-    def __enter__(self) -> "_Nothing":
-        return self
-
-    def __exit__(self, *_: Any) -> None:
-        pass
-
-    def __instancecheck__(self, instance: Any) -> bool:
-        return isinstance(instance, _Nothing) and instance._name == self._name
-
-    def __repr__(self) -> str:
-        return f"<{self._name}, not supported>"
-
-
-class _WithRestOfWandb:
-    def __getattr__(self, name: str) -> Any:
-        if name.startswith("_") or name in ("shape", "detach"):
-            raise AttributeError(name)
-        return _Nothing(f"wandb.{type(self).__name__}.{name}")
-
-
-class Image(_media.Image, _WithRestOfWandb):
-    MAX_ITEMS = 108
-    MAX_DIMENSION = 65500
-
-    def __init__(self, data_or_path: Any = None, mode: Any = None, caption: Any = None, *_: Any, **more: Any) -> None:
-        super().__init__(data_or_path, caption)
-        for overlay in ("boxes", "masks"):
-            if more.get(overlay) is not None:
-                _warn_unsupported(f"Image's {overlay}")
-
-
-class Histogram(_media.Histogram, _WithRestOfWandb):
-    MAX_LENGTH = 512
-
-    def __init__(self, sequence: Any = (), np_histogram: Any = None, num_bins: int = 64, **_: Any) -> None:
-        super().__init__(() if sequence is None else sequence, num_bins)
-        if np_histogram is not None:
-            self._take_counted(np_histogram[0], np_histogram[1])
-
-
-class Table(_media.Table, _WithRestOfWandb):
-    MAX_ROWS = 10_000
-    MAX_ARTIFACT_ROWS = 200_000
-
-    def __init__(
-        self, columns: Any = None, data: Any = None, rows: Any = None, dataframe: Any = None, *_: Any, **__: Any
-    ) -> None:
-        given = _media.table_of(columns, rows if data is None else data, dataframe)
-        super().__init__(given.columns, given.rows)
-
-    @property
-    def data(self) -> list[Any]:
-        return self.rows
-
-    @data.setter
-    def data(self, rows: list[Any]) -> None:
-        self.rows = rows
-
-    def add_data(self, *values: Any) -> None:
-        self.rows.append(list(values))
-
-    add_row = add_data
-
-    def add_column(self, name: Any, data: Iterable[Any], optional: bool = False) -> None:
-        values = list(data)
-        earlier = self.rows or [[None] * len(self.columns) for _ in values]
-        self.rows = [[*row, value] for row, value in zip(earlier, values, strict=False)]
-        self.columns.append(name)
 
 
 class Run(_run.Run):
@@ -190,7 +80,7 @@ class Run(_run.Run):
     def __getattr__(self, name: str) -> Any:
         if name.startswith("_"):
             raise AttributeError(name)
-        return _Nothing(f"run.{name}")
+        return Nothing(f"run.{name}")
 
 
 class _Util:
@@ -249,7 +139,7 @@ def init(
         # Scripts use the name in paths. It is not recorded, since the folder's name has it.
         started._description["name"] = id
     if isinstance(config, str | os.PathLike):
-        _warn_unsupported("a file as init's config")
+        warn_unsupported("a file as init's config")
         config = None
     given_config = _chosen(config, options.pop("config_include_keys", None), options.pop("config_exclude_keys", None))
     started.config.update({**_early_config, **given_config})
@@ -273,7 +163,7 @@ def _chosen(config: Any, include: Iterable[str] | None, exclude: Iterable[str] |
 def _start(started: Run, mode: str | None, options: Mapping[str, Any]) -> None:
     for option, value in options.items():
         if value and option not in _RECORDER_OPTIONS and option not in _IRRELEVANT_OPTIONS:
-            _warn_unsupported(f"init's {option}")
+            warn_unsupported(f"init's {option}")
     own = {option: value for option, value in options.items() if option in _RECORDER_OPTIONS}
     started.update(total_steps=own.pop("total_steps", None))
     started._offer(own.pop("actions", None), own.pop("knobs", None))
@@ -371,4 +261,4 @@ def login(*_: Any, **__: Any) -> bool:
 def __getattr__(name: str) -> Any:
     if name.startswith("_"):
         raise AttributeError(name)
-    return _Nothing(f"wandb.{name}")
+    return Nothing(f"wandb.{name}")

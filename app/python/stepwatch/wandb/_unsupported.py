@@ -1,0 +1,68 @@
+"""What the stand-in cannot do: it warns once, and does nothing."""
+
+from collections.abc import Iterator
+from typing import Any
+
+from .._recorder import warn
+from .._values import NotRecorded
+
+_warned: set[str] = set()
+
+
+def warn_unsupported(name: str) -> None:
+    if name not in _warned:
+        _warned.add(name)
+        warn(f"{name} is not supported, and does nothing")
+
+
+class Nothing(NotRecorded):
+    """Stands for all that is not supported, and for whatever comes of it."""
+
+    def __init__(self, name: str, /, *, has_warned: bool = False) -> None:
+        self._name = name
+        self._has_warned = has_warned
+
+    def __call__(self, *arguments: Any, **options: Any) -> "Nothing":
+        if not self._has_warned:
+            warn_unsupported(self._name)
+        result = Nothing(self._name, has_warned=True)
+        # An artifact's name is noted in the journal.
+        if isinstance(name := options.get("name", arguments[0] if arguments else None), str):
+            vars(result)["name"] = name
+        return result
+
+    def __getattr__(self, name: str) -> "Nothing":
+        if name.startswith("_"):
+            raise AttributeError(name)
+        return Nothing(f"{self._name}.{name}", has_warned=self._has_warned)
+
+    def __getitem__(self, key: Any) -> "Nothing":
+        return self
+
+    def __setitem__(self, key: Any, value: Any) -> None:
+        pass
+
+    def __iter__(self) -> Iterator[Any]:
+        return iter(())
+
+    def __bool__(self) -> bool:
+        return False
+
+    def __enter__(self) -> "Nothing":
+        return self
+
+    def __exit__(self, *_: Any) -> None:
+        pass
+
+    def __instancecheck__(self, instance: Any) -> bool:
+        return isinstance(instance, Nothing) and instance._name == self._name
+
+    def __repr__(self) -> str:
+        return f"<{self._name}, not supported>"
+
+
+class WithRestOfWandb:
+    def __getattr__(self, name: str) -> Any:
+        if name.startswith("_") or name in ("shape", "detach"):
+            raise AttributeError(name)
+        return Nothing(f"wandb.{type(self).__name__}.{name}")
