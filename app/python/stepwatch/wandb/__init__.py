@@ -3,15 +3,15 @@
 What it cannot do warns once and does nothing.
 """
 
-import os
 from collections.abc import Mapping
 from typing import Any
 
 from .._settings import Config, Summary
+from .._wandb_finder import VERSION
 from ._data_types import Histogram, Image, Table
 from ._init import init
+from ._libraries import Util, look_up, serve_libraries
 from ._run import Run
-from ._unsupported import Nothing
 
 __all__ = [
     "Histogram",
@@ -30,21 +30,14 @@ __all__ = [
     "summary",
 ]
 
-
-class _Util:
-    @staticmethod
-    def generate_id(length: int = 8) -> str:
-        return os.urandom(length).hex()[:length]
-
-
 run: Run | None = None
 # These two stand in until `init`, which takes over what was set in the config.
 config: Config = Config(lambda: None)
 summary: Summary = Summary(lambda: None)
 _early_config = config
-util = _Util()
+util = Util("wandb.util")
 Error = UsageError = ValueError
-__version__ = "0.19.0"
+__version__ = VERSION
 
 
 def _current(call: str) -> Run:
@@ -79,6 +72,7 @@ def login(*_: Any, **__: Any) -> bool:
 
 
 def __getattr__(name: str) -> Any:
-    if name.startswith("_"):
-        raise AttributeError(name)
-    return Nothing(f"wandb.{name}")
+    return look_up("wandb", name)
+
+
+serve_libraries()

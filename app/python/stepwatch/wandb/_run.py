@@ -44,6 +44,9 @@ class Run(BaseRun):
     ) -> None:
         super().log(data, step, commit)
 
+    def _label(self, *_: Any, **__: Any) -> None:
+        """Transformers and torchtune call this, for W&B's telemetry."""
+
     def _end(self, ending: Ending) -> None:
         super()._end(ending)
         if module.run is self:

@@ -1,5 +1,6 @@
 """What the stand-in cannot do: it warns once, and does nothing."""
 
+import inspect
 from collections.abc import Iterator
 from typing import Any
 
@@ -7,6 +8,10 @@ from .._recorder import warn
 from .._values import NotRecorded
 
 _warned: set[str] = set()
+
+
+class CommError(ValueError):
+    """Raised where only W&B's servers could answer, and going on without them would give a wrong result."""
 
 
 def warn_unsupported(name: str) -> None:
@@ -22,16 +27,31 @@ class Nothing(NotRecorded):
         self._name = name
         self._has_warned = has_warned
 
-    def __call__(self, *arguments: Any, **options: Any) -> "Nothing":
+    def __call__(self, *arguments: Any, **options: Any) -> Any:
         if not self._has_warned:
             warn_unsupported(self._name)
+        # As a decorator, it leaves the function or the class as it is.
+        if len(arguments) == 1 and not options and (inspect.isfunction(arguments[0]) or inspect.isclass(arguments[0])):
+            return arguments[0]
         result = Nothing(self._name, has_warned=True)
         # An artifact's name is noted in the journal.
         if isinstance(name := options.get("name", arguments[0] if arguments else None), str):
             vars(result)["name"] = name
         return result
 
-    def __getattr__(self, name: str) -> "Nothing":
+    def __mro_entries__(self, bases: tuple[Any, ...]) -> tuple[type, ...]:
+        def construct(instance: Any, *_: Any, **__: Any) -> None:
+            warn_unsupported(self._name)
+
+        return (type(self._name.rpartition(".")[2], (WithRestOfWandb,), {"__init__": construct}),)
+
+    def __or__(self, other: Any) -> Any:
+        """For annotations such as `wandb.Graph | None`."""
+        return self
+
+    __ror__ = __or__
+
+    def __getattr__(self, name: str) -> Any:
         if name.startswith("_"):
             raise AttributeError(name)
         return Nothing(f"{self._name}.{name}", has_warned=self._has_warned)
@@ -56,6 +76,9 @@ class Nothing(NotRecorded):
 
     def __instancecheck__(self, instance: Any) -> bool:
         return isinstance(instance, Nothing) and instance._name == self._name
+
+    def __subclasscheck__(self, subclass: type) -> bool:
+        return False
 
     def __repr__(self) -> str:
         return f"<{self._name}, not supported>"
