@@ -14,7 +14,7 @@ def wandb(folder, tmp_path, monkeypatch):
     for name in ("MODE", "DISABLED", "PROJECT", "NAME", "DIR", "RUN_ID", "RESUME", "RUN_GROUP", "TAGS", "NOTES"):
         monkeypatch.delenv(f"WANDB_{name}", raising=False)
     yield importlib.reload(stepwatch.wandb)
-    stepwatch.wandb.finish()
+    stepwatch.wandb.teardown()
 
 
 def test_a_typical_script(wandb, tmp_path, caplog):
@@ -69,8 +69,8 @@ def test_an_id_is_not_taken_for_the_end_of_another(wandb, options):
     first.name = "renamed"
     wandb.finish(exit_code=1)
     assert wandb.init(resume=True).id == "gpt-small"
-    assert not wandb.init(id="small").resumed
-    assert wandb.init(id="gpt-small", resume="must").folder == first.folder
+    assert not wandb.init(id="small", resume="allow", reinit=True).resumed
+    assert wandb.init(id="gpt-small", resume="must", reinit=True).folder == first.folder
 
 
 def test_a_resume_that_cannot_be_is_refused(wandb):
@@ -93,7 +93,7 @@ def test_what_it_cannot_do_warns_once_and_does_nothing(wandb, caplog):
         run.log_artifact(artifact)
         run.alert(title="hello")
     wandb.finish()
-    names = ["wandb.Settings", "init's sync_tensorboard", "wandb.watch", "wandb.plot.confusion_matrix"]
+    names = ["init's sync_tensorboard", "wandb.watch", "wandb.plot.confusion_matrix"]
     names += ["wandb.Molecule", "wandb.Artifact", "run.alert"]
     assert caplog.messages == [f"stepwatch: {name} is not supported, and does nothing" for name in names]
     folder = SaveFolder(run.folder)
@@ -109,7 +109,7 @@ def test_config_keys_can_be_left_out(wandb, option):
 
 def test_a_resumed_run_is_not_given_a_redacted_value(wandb):
     wandb.init(id="a", config={"lr": 1, "hub_token": "abc"}).finish()
-    assert dict(wandb.init(id="a").config) == {"lr": 1}
+    assert dict(wandb.init(id="a", resume="allow").config) == {"lr": 1}
 
 
 def test_a_run_that_records_nothing_still_answers(wandb, monkeypatch):

@@ -167,6 +167,18 @@ Result<void> ControlLines::readDescription(const Json& line)
     if (!tags.is_null() && !isListOfStrings(tags))
         return failure("tags: use a list of strings");
     fields["tags"] = tags.is_null() ? Json::array() : tags;
+    for (const char* const key : {"id", "project"}) {
+        if (member(line, key).is_string())
+            fields[key] = textMember(line, key);
+        else if (!member(line, key).is_null())
+            return failure(std::string(key) + ": use a string");
+    }
+    if (const Json& fork = member(line, "forked_from"); !fork.is_null()) {
+        const Result<Step> step = requiredCount(fork, "step");
+        if (!step || textMember(fork, "id").empty())
+            return failure("forked_from: use an object with the parent's id and a step");
+        fields["forked_from"] = {{"id", textMember(fork, "id")}, {"step", *step}};
+    }
     const std::size_t weight = jsonText(fields, JsonDialect::Python).size();
     withWriter(
         m_recorder, [kept = std::move(fields)](SaveFolderWriter& writer) { writer.addEvent("description", kept); },

@@ -65,6 +65,8 @@ class Run:
         self._config = Config(self._send_config)
         self._summary = Summary(self._send_summary)
         self._description: dict[str, Any] = {"name": None, "group": None, "tags": (), "notes": None}
+        # The fields of the description that never change: a tracker's id, its project, and where the run was forked.
+        self._identity: dict[str, Any] = {}
         # The latest control line of each kind, which a restarted recorder needs again.
         self._declared: dict[str, bytes] = {}
         self._steps = StepCounter()
@@ -328,8 +330,8 @@ class Run:
                 self._description[field] = tuple(map(str, [value] if isinstance(value, str) else value or ()))
             else:
                 self._description[field] = None if value is None else str(value)
-        if any(self._description.values()) or "description" in self._declared:
-            self._declare("description", control_line("description", **self._description))
+        if any(self._description.values()) or self._identity or "description" in self._declared:
+            self._declare("description", control_line("description", **self._description, **self._identity))
 
     def _set_data_paths(self, paths: list[str]) -> None:
         # A line has a limit, and a list has none.

@@ -34,6 +34,13 @@ void readDescription(const Json& entry, RunDetails& details)
     details.ownName = textMember(entry, "name");
     details.group = textMember(entry, "group");
     details.notes = textMember(entry, "notes");
+    // These never change, so a description that leaves them out keeps them.
+    if (member(entry, "id").is_string())
+        details.trackerId = textMember(entry, "id");
+    if (member(entry, "project").is_string())
+        details.project = textMember(entry, "project");
+    if (const Json& fork = member(entry, "forked_from"); const auto step = integerMember(fork, "step"))
+        details.forkedFrom = {textMember(fork, "id"), *step};
     details.tags.clear();
     for (const Json& tag : member(entry, "tags")) {
         if (tag.is_string())

@@ -9,15 +9,20 @@ from typing import Any
 from .._settings import Config, Summary
 from .._wandb_finder import VERSION
 from ._data_types import Histogram, Image, Table
-from ._init import init
+from ._errors import Error, UsageError
+from ._init import init, setup, teardown
 from ._libraries import Util, look_up, serve_libraries
+from ._options import Settings
 from ._run import Run
 
 __all__ = [
+    "Error",
     "Histogram",
     "Image",
     "Run",
+    "Settings",
     "Table",
+    "UsageError",
     "config",
     "define_metric",
     "finish",
@@ -26,8 +31,11 @@ __all__ = [
     "log_artifact",
     "log_model",
     "login",
+    "mark_preempting",
     "run",
+    "setup",
     "summary",
+    "teardown",
 ]
 
 run: Run | None = None
@@ -36,13 +44,12 @@ config: Config = Config(lambda: None)
 summary: Summary = Summary(lambda: None)
 _early_config = config
 util = Util("wandb.util")
-Error = UsageError = ValueError
 __version__ = VERSION
 
 
 def _current(call: str) -> Run:
     if run is None:
-        raise ValueError(f"call wandb.init before wandb.{call}")
+        raise Error(f"call wandb.init before wandb.{call}")
     return run
 
 
@@ -60,6 +67,10 @@ def log_artifact(*arguments: Any, **options: Any) -> None:
 
 def log_model(*arguments: Any, **options: Any) -> None:
     _current("log_model").log_model(*arguments, **options)
+
+
+def mark_preempting() -> None:
+    _current("mark_preempting").mark_preempting()
 
 
 def finish(exit_code: int | None = None, quiet: bool | None = None) -> None:

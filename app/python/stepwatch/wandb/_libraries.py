@@ -9,6 +9,7 @@ from typing import Any
 
 from .._recorder import warn
 from .._wandb_finder import install
+from ._errors import Error, UsageError
 from ._integrations import INTEGRATIONS
 from ._run import module
 from ._unsupported import CommError, Nothing
@@ -58,7 +59,7 @@ def look_up(parent: str, name: str) -> Any:
 
 @functools.cache
 def _error_named(name: str) -> type[Exception]:
-    return type(name, (ValueError,), {})
+    return type(name, ({"AuthenticationError": CommError, "UnsupportedError": UsageError}.get(name, Error),), {})
 
 
 def generate_id(length: int = 8) -> str:

@@ -6,11 +6,12 @@ from typing import Any
 
 from .._recorder import warn
 from .._values import NotRecorded
+from ._errors import Error
 
 _warned: set[str] = set()
 
 
-class CommError(ValueError):
+class CommError(Error):
     """Raised where only W&B's servers could answer, and going on without them would give a wrong result."""
 
 
