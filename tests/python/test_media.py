@@ -52,7 +52,7 @@ def test_what_scripts_do_with_wandbs_objects_still_works(folder, caplog):
 
     cell = {"k": 1}
     table = wandb.Table(columns=["a", "b"])
-    table.data = [{"b": wandb.Html("x"), "a": cell}][: wandb.Table.MAX_ROWS]
+    table.data = [{"b": wandb.Molecule("x"), "a": cell}][: wandb.Table.MAX_ROWS]
     picture, counted = pickle.loads(pickle.dumps((wandb.Image(GIF), wandb.Histogram([[1], [2]], num_bins=1))))
     with stepwatch.init(folder.path) as run:
         run.log({"p": [None, picture, "x.png"], "h": counted, "t": table, "settings": Settings()})

@@ -86,18 +86,14 @@ def test_what_it_cannot_do_warns_once_and_does_nothing(wandb, caplog):
     run = wandb.init(sync_tensorboard=True, settings=wandb.Settings(start_method="thread"))
     for step in range(2):
         wandb.watch(object(), log="all")
-        chart = wandb.plot.confusion_matrix(y_true=[1])
+        chart = wandb.sklearn.plot_roc([1])
         wandb.log({"loss": step, "chart": chart, "nested": {"molecule": wandb.Molecule("a.pdb")}})
-        artifact = wandb.Artifact("weights", type="model")
-        artifact.add_file("model.pt")
-        run.log_artifact(artifact)
         run.alert(title="hello")
     wandb.finish()
-    names = ["init's sync_tensorboard", "wandb.watch", "wandb.plot.confusion_matrix"]
-    names += ["wandb.Molecule", "wandb.Artifact", "run.alert"]
+    names = ["init's sync_tensorboard", "wandb.watch", "wandb.sklearn.plot_roc"]
+    names += ["wandb.Molecule", "run.alert"]
     assert caplog.messages == [f"stepwatch: {name} is not supported, and does nothing" for name in names]
-    folder = SaveFolder(run.folder)
-    assert (folder.curves(), folder.events("artifact")[0]["path"]) == ({"loss": {0: 0, 1: 1}}, "weights")
+    assert SaveFolder(run.folder).curves() == {"loss": {0: 0, 1: 1}}
 
 
 @pytest.mark.parametrize("option", [{"config_exclude_keys": ["patient"]}, {"config_include_keys": ["lr"]}])

@@ -30,6 +30,8 @@ class Item:
     caption: str = ""
     """`encode` may extend the caption."""
     name_suffix: str = ""
+    extension: str = ""
+    """The file's extension, for the kind "file"."""
 
     def __reduce__(self) -> tuple[Any, ...]:
         """Encodes the item now, so that it can be sent to another process."""
@@ -38,7 +40,7 @@ class Item:
             encode = functools.partial(bytes, self.encode())
         except Exception as error:  # As in Media._take.
             encode = _raising(error)
-        return Item, (self.kind, encode, self.weight, self.caption, self.name_suffix)
+        return Item, (self.kind, encode, self.weight, self.caption, self.name_suffix, self.extension)
 
 
 class Media(NoNumber):
@@ -58,9 +60,10 @@ class Media(NoNumber):
 
 
 class Image(Media):
-    """A picture, from a file's path or bytes, a NumPy or torch array, a PIL image or a matplotlib figure."""
+    """A picture, from a file's path or bytes, a NumPy or torch array, a PIL image or a matplotlib figure. Without
+    `normalize`, an array's values are on the scale of 0 to 255, whatever their range."""
 
-    def __init__(self, picture: Any, caption: str | None = None) -> None:
+    def __init__(self, picture: Any, caption: str | None = None, *, normalize: bool = True) -> None:
         if isinstance(picture, Image):
             self._item = dataclasses.replace(picture._item, caption=str(caption or picture._item.caption))
             return
@@ -74,7 +77,7 @@ class Image(Media):
             elif isinstance(picture, bytes | io.BytesIO):
                 data = picture if isinstance(picture, bytes) else picture.getvalue()
             else:
-                return snapshot(picture)
+                return snapshot(picture, "guessed" if normalize else "bytes")
             return lambda: data, len(data)
 
         self._take("image", copy, caption)
@@ -91,7 +94,7 @@ class Histogram(Media):
             def encode() -> bytes:
                 edges, counts, not_finite = (_count_array if is_array else _count_list)(kept, bins)
                 self._item.caption = f"{not_finite} value{'s' * (not_finite > 1)} NaN or inf" if not_finite else ""
-                return _json_bytes({"edges": edges, "counts": counts})
+                return json_bytes({"edges": edges, "counts": counts})
 
             return encode, bytes_of(kept) if is_array else 32 * len(kept)
 
@@ -99,7 +102,7 @@ class Histogram(Media):
 
     def _take_counted(self, counts: Iterable[Any], edges: Iterable[Any]) -> None:
         def copy() -> tuple[Callable[[], bytes], int]:
-            data = _json_bytes({"edges": [*map(float, edges)], "counts": [*map(float, counts)]})
+            data = json_bytes({"edges": [*map(float, edges)], "counts": [*map(float, counts)]})
             return lambda: data, len(data)
 
         self._take("histogram", copy)
@@ -125,7 +128,7 @@ class Table(Media):
         self.rows: list[Any] = rows if isinstance(rows, list) else list(rows)
 
     def _items(self) -> list[Item]:
-        """A picture in a cell becomes an item of its own, under the column's name."""
+        """A picture or other media in a cell becomes an item of its own, under the column's name."""
         pictures: list[Item] = []
 
         def copy_of(cell: Any, column: str, row: int) -> Any:
@@ -133,12 +136,12 @@ class Table(Media):
                 return None
             if isinstance(cell, dict | list | set):
                 return deepcopy(cell)
-            if not _is_picture(cell):
+            if not _is_picture(cell) and not isinstance(cell, Media):
                 return copy_of_array(cell) if hasattr(cell, "shape") and hasattr(cell, "tolist") else cell
             for item in items_in(cell):
                 caption = f"row {row}: {item.caption}" if item.caption else f"row {row}"
-                pictures.append(dataclasses.replace(item, caption=caption, name_suffix="/" + column))
-            return f"picture of row {row}"
+                pictures.append(dataclasses.replace(item, caption=caption, name_suffix=f"/{column}{item.name_suffix}"))
+            return f"{'picture' if _is_picture(cell) else 'item'} of row {row}"
 
         def copy() -> tuple[Callable[[], bytes], int]:
             columns = [str(column) for column in self.columns]
@@ -146,7 +149,7 @@ class Table(Media):
             for number, row in enumerate(rows, 1):
                 if not _PLAIN_TYPES.issuperset(map(type, row)):
                     row[: len(columns)] = [copy_of(*pair, number) for pair in zip(row, columns, strict=False)]
-            return lambda: _table_bytes(columns, rows), _LIKELY_CELL_BYTES * len(columns) * len(rows)
+            return lambda: table_bytes(columns, rows), _LIKELY_CELL_BYTES * len(columns) * len(rows)
 
         self._take("table", copy)
         return [self._item, *pictures]
@@ -157,7 +160,9 @@ def table_of(columns: Any, rows: Any, dataframe: Any = None) -> Table:
     if dataframe is None and hasattr(rows, "itertuples"):
         dataframe = rows
     if dataframe is not None:
-        return Table(dataframe.columns, dataframe.itertuples(index=False, name=None))
+        return Table(dataframe.columns, map(list, dataframe.itertuples(index=False, name=None)))
+    if hasattr(rows, "tolist"):
+        rows = rows.tolist()
     return Table(("Input", "Output", "Expected") if columns is None else columns, [] if rows is None else list(rows))
 
 
@@ -214,13 +219,13 @@ def _plain_cell(value: Any) -> Any:
     return number if number is not None else value.tolist() if hasattr(value, "tolist") else str(value)
 
 
-def _json_bytes(value: Any) -> bytes:
+def json_bytes(value: Any) -> bytes:
     return json.dumps(value, ensure_ascii=False, skipkeys=True, default=_plain_cell).encode("utf-8", "replace")
 
 
-def _table_bytes(columns: list[str], rows: list[list[Any]]) -> bytes:
+def table_bytes(columns: list[str], rows: list[list[Any]]) -> bytes:
     # Encode a row at a time, so that the trainer's thread can take the GIL in between.
-    return b'{"columns":%s,"rows":[%s]}' % (_json_bytes(columns), b",".join([_json_bytes(row) for row in rows]))
+    return b'{"columns":%s,"rows":[%s]}' % (json_bytes(columns), b",".join([json_bytes(row) for row in rows]))
 
 
 def _edges(low: float, high: float, bins: int) -> list[float]:

@@ -7,6 +7,7 @@ import time
 from collections.abc import Callable
 
 from ._media import LARGEST_ITEM_BYTES, Item
+from ._media_files import keep_file
 from ._recorder import PATIENCE_SECONDS, Recorder
 from ._values import control_line
 
@@ -71,9 +72,12 @@ class MediaSender:
             return False
         name, step, logged_at, item = entry
         try:
-            size = self._send_pieces(self._encode(item))
-            fields = {"name": name, "kind": item.kind, "step": step, "time": logged_at, "caption": item.caption}
-            self._recorder.send(control_line("media", **fields, pieces=size))
+            data = self._encode(item)
+            fields = {"name": name, "step": step, "time": logged_at, "caption": item.caption}
+            if item.kind != "file":
+                self._recorder.send(control_line("media", **fields, kind=item.kind, pieces=self._send_pieces(data)))
+            elif path := keep_file(self._recorder, name, step, item.extension, data):
+                self._recorder.send(control_line("media", **fields, kind="text", text=f"`{path}`"))
         except Exception as error:  # Each library has errors of its own.
             self._warn_once(f"{name!r} is not recorded: {error}")
         self._sent_bytes += item.weight

@@ -6,11 +6,15 @@ import math
 import struct
 import zlib
 from collections.abc import Callable
-from typing import Any
+from typing import Any, Literal
 
 _CHANNELS = {1: 0, 2: 4, 3: 2, 4: 6}  # The supported numbers of channels, with PNG's colour type for each.
 # A decoder's output overshoots its range a little, which must not make the scale flicker.
 _OVERSHOOT = 0.1
+# Floats that are all nearer to 0 than this would be black on the scale of 0 to 1.
+_FAINT = 1 / 32
+
+Scale = Literal["guessed", "bytes", "stretched"]
 
 
 def copy_of_array(values: Any) -> Any:
@@ -31,7 +35,7 @@ def is_pil_image(value: Any) -> bool:
     return any(kind.__module__ == "PIL.Image" for kind in type(value).__mro__)
 
 
-def snapshot(picture: Any) -> tuple[Callable[[], bytes], int]:
+def snapshot(picture: Any, scale: Scale = "guessed") -> tuple[Callable[[], bytes], int]:
     """Copies the picture as it is now. Returns a function that encodes it on any thread, and the copy's size in
     bytes."""
     if is_pil_image(picture):
@@ -45,7 +49,7 @@ def snapshot(picture: Any) -> tuple[Callable[[], bytes], int]:
         return file.getvalue, file.tell()
     is_tensor = hasattr(picture, "detach")
     copy = copy_of_array(picture)
-    return lambda: _png_of_pixels(_pixels_of(as_numpy(copy), is_tensor)), bytes_of(copy)
+    return lambda: _png_of_pixels(_pixels_of(as_numpy(copy), is_tensor, scale)), bytes_of(copy)
 
 
 def bytes_of(copy: Any) -> int:
@@ -60,7 +64,16 @@ def _png_of_pil_image(image: Any) -> bytes:
     return file.getvalue()
 
 
-def _pixels_of(array: Any, prefers_channels_first: bool) -> Any:
+def frames_of(video: Any) -> list[Any]:
+    """The pixels of each frame of an array by time, channel, height and width. A batch is laid out in a grid."""
+    if video.ndim not in (4, 5):
+        raise ValueError(f"an array of shape {video.shape} is no video: use time, channel, height and width")
+    # All frames share one scale.
+    video = video if video.dtype == "uint8" else _as_bytes(video, "guessed")
+    return [_pixels_of(frame, True, "bytes") for frame in (video.swapaxes(0, 1) if video.ndim == 5 else video)]
+
+
+def _pixels_of(array: Any, prefers_channels_first: bool, scale: Scale = "guessed") -> Any:
     """Converts an array to bytes, by height, width and channel. A batch is laid out in a grid."""
     numpy = importlib.import_module("numpy")
     shape = array.shape
@@ -76,27 +89,32 @@ def _pixels_of(array: Any, prefers_channels_first: bool) -> Any:
     across = math.ceil(math.sqrt(count))
     down = math.ceil(count / across)
     grid = numpy.zeros((down * across, height, width, channels), "uint8")
-    grid[:count] = _as_bytes(batch)
+    grid[:count] = _as_bytes(batch, scale)
     return grid.reshape(down, across, height, width, channels).swapaxes(1, 2).reshape(down * height, -1, channels)
 
 
-def _as_bytes(array: Any) -> Any:
-    """Converts values to bytes. Floats from 0 to 1, -1 to 1 or 0 to 255 keep that scale; others are stretched to
-    fit."""
+def _as_bytes(array: Any, scale: Scale) -> Any:
+    """Converts values to bytes. A guess keeps the scales of 0 to 1, -1 to 1 and 0 to 255, and stretches other
+    values to fit."""
     numpy = importlib.import_module("numpy")
-    if array.dtype == "uint8":
+    if array.dtype == "uint8" and (scale == "bytes" or (scale == "guessed" and array.max() > 1)):
         return array
     values = array.astype("float64")
     finite = values[numpy.isfinite(values)]
     low, high = (float(finite.min()), float(finite.max())) if finite.size else (0.0, 1.0)
-    is_whole = array.dtype.kind in "iu"
-    if low >= -_OVERSHOOT and high <= 1 + _OVERSHOOT and not is_whole:
-        low, high = 0, 1
-    elif low >= -1 - 2 * _OVERSHOOT and high <= 1 + 2 * _OVERSHOOT and not is_whole:
-        low, high = -1, 1
-    elif low >= 0 and high <= 255 and (is_whole or high > 32):
-        low, high = 0, 255
-    return numpy.nan_to_num((values - low) * (255 / (high - low or 1))).clip(0, 255).round().astype("uint8")
+    if scale != "stretched":
+        low, high = (0, 255) if scale == "bytes" else _likely_range(low, high, array.dtype.kind in "iu")
+    return numpy.nan_to_num((values - low) / (high - low or 1) * 255).clip(0, 255).round().astype("uint8")
+
+
+def _likely_range(low: float, high: float, is_whole: bool) -> tuple[float, float]:
+    if -_FAINT < low < high < _FAINT:
+        return low, high
+    if low >= -_OVERSHOOT and high <= 1 + _OVERSHOOT:
+        return 0, 1
+    if low >= -1 - 2 * _OVERSHOOT and high <= 1 + 2 * _OVERSHOOT and not is_whole:
+        return -1, 1
+    return (0, 255) if low >= 0 and high <= 255 and (is_whole or high > 32) else (low, high)
 
 
 def _png_of_pixels(pixels: Any) -> bytes:

@@ -3,10 +3,13 @@
 import dataclasses
 import fnmatch
 import math
+import os
 from collections.abc import Callable, Iterator, Mapping, MutableMapping
+from types import ModuleType
 from typing import Any
 
-from ._values import flatten
+from ._config_files import read_config_file
+from ._values import flatten, without_omegaconf
 
 STATISTICS = ("min", "max", "mean", "first", "last")
 _CARRIED = ("min", "max", "first")
@@ -158,7 +161,15 @@ def as_glob(pattern: str) -> str:
 
 
 def top_level(settings: Any) -> dict[str, Any]:
-    """The names and values of a dict, a list of pairs, a dataclass, a namespace or a plain object."""
+    """The names and values of a dict, a list of pairs, a dataclass, a namespace, absl's flags, a plain object, or a
+    YAML or JSON file."""
+    if isinstance(settings, str | os.PathLike):
+        return read_config_file(settings)
+    if isinstance(settings, ModuleType) and settings.__name__ == "absl.flags":
+        settings = settings.FLAGS
+    if hasattr(type(settings), "flag_values_dict"):
+        return dict(settings.flag_values_dict())
+    settings = without_omegaconf(settings)
     if dataclasses.is_dataclass(settings):
         return {field.name: getattr(settings, field.name, None) for field in dataclasses.fields(settings)}
     if hasattr(settings, "keys") or isinstance(settings, list | tuple):

@@ -1,6 +1,7 @@
 """Turns what a trainer hands over into what JSON can hold, without importing any framework."""
 
 import argparse
+import contextlib
 import dataclasses
 import datetime
 import enum
@@ -8,6 +9,7 @@ import json
 import math
 import operator
 import os
+import sys
 from collections.abc import Mapping, Sequence, Set
 from typing import Any
 
@@ -84,6 +86,21 @@ def plain_config(config: Any, *, strict: bool = True) -> dict[str, Any]:
     return plain
 
 
+def without_omegaconf(value: Any) -> Any:
+    """Turns OmegaConf's containers into plain ones, since reading a missing value from them raises."""
+    if not type(value).__module__.startswith("omegaconf."):
+        return value
+    to_container = sys.modules["omegaconf"].OmegaConf.to_container
+    try:
+        return to_container(value, resolve=True)
+    except Exception:  # An interpolation may call any resolver. One that fails stays as it was written.
+        written = to_container(value, resolve=False)
+        for key in written if isinstance(written, dict) else range(len(written)):
+            with contextlib.suppress(Exception):
+                written[key] = without_omegaconf(value[key])
+        return written
+
+
 def _plain(value: Any, place: str, strict: bool, parents: tuple[int, ...]) -> Any:
     if isinstance(value, enum.Enum):
         return _plain(value.value, place, strict, parents)
@@ -98,6 +115,7 @@ def _plain(value: Any, place: str, strict: bool, parents: tuple[int, ...]) -> An
             raise ValueError(f"{place}: contains itself, or is nested too deeply")
         return "..."
     parents = (*parents, id(value))
+    value = without_omegaconf(value)
     if callable(value) and hasattr(value, "__qualname__"):
         return f"{getattr(value, '__module__', '')}.{value.__qualname__}"
     if dataclasses.is_dataclass(value):

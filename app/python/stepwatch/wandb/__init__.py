@@ -8,21 +8,30 @@ from typing import Any
 
 from .._settings import Config, Summary
 from .._wandb_finder import VERSION
+from ._artifacts import Api, Artifact
 from ._data_types import Histogram, Image, Table
 from ._errors import Error, UsageError
+from ._file_types import Audio, Html, Object3D, Plotly, Video
 from ._init import init, setup, teardown
 from ._libraries import Util, look_up, serve_libraries
 from ._options import Settings
 from ._run import Run
 
 __all__ = [
+    "Api",
+    "Artifact",
+    "Audio",
     "Error",
     "Histogram",
+    "Html",
     "Image",
+    "Object3D",
+    "Plotly",
     "Run",
     "Settings",
     "Table",
     "UsageError",
+    "Video",
     "config",
     "define_metric",
     "finish",
@@ -61,8 +70,8 @@ def define_metric(*arguments: Any, **options: Any) -> str:
     return _current("define_metric").define_metric(*arguments, **options)
 
 
-def log_artifact(*arguments: Any, **options: Any) -> None:
-    _current("log_artifact").log_artifact(*arguments, **options)
+def log_artifact(*arguments: Any, **options: Any) -> Artifact:
+    return _current("log_artifact").log_artifact(*arguments, **options)
 
 
 def log_model(*arguments: Any, **options: Any) -> None:

@@ -8,6 +8,7 @@ from types import SimpleNamespace
 from typing import Any
 
 from .. import _opening
+from .._config_files import default_config
 from .._journal import Past, read_past
 from .._ranks import is_first_rank
 from .._recorder import warn
@@ -67,11 +68,8 @@ def init(
     if previous := _run_to_return(chosen):
         return previous
     started = _make_run(chosen, options.get("rank"))
-    if isinstance(config, str | os.PathLike):
-        warn_unsupported("a file as init's config")
-        config = None
     given_config = _chosen(config, options.pop("config_include_keys", None), options.pop("config_exclude_keys", None))
-    started.config.update({**module._early_config, **given_config})
+    started.config.update({**default_config(), **module._early_config, **given_config})
     module._early_config.clear()
     _start(started, options)
     if chosen.reinit != "create_new":

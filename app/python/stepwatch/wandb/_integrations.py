@@ -2,8 +2,10 @@
 framework's."""
 
 import functools
+import glob
 import importlib
 import os
+import re
 from collections.abc import Callable, Mapping
 from typing import Any
 
@@ -66,7 +68,9 @@ def _keras_checkpoint() -> type:
     class WandbModelCheckpoint(base):  # type: ignore[misc]
         def on_train_end(self, logs: Any = None) -> None:
             super().on_train_end(logs)
-            module.log_model(self.filepath)
+            # Keras fills in the epoch and the metrics where the path has braces.
+            for path in glob.glob(re.sub(r"{.*?}", "*", glob.escape(str(self.filepath)))):
+                module.log_model(path)
 
     return WandbModelCheckpoint
 

@@ -8,16 +8,29 @@ from types import ModuleType
 from typing import Any
 
 from .._recorder import warn
+from .._settings import Config
 from .._wandb_finder import install
 from ._errors import Error, UsageError
 from ._integrations import INTEGRATIONS
+from ._plots import PLOTS
 from ._run import module
 from ._unsupported import CommError, Nothing
 
 _said: set[str] = set()
 
 
+class _StandIn(ModuleType):
+    def __setattr__(self, name: str, value: Any) -> None:
+        """Records what is assigned to `wandb.config`, as many scripts expect."""
+        if name == "config" and not isinstance(value, Config):
+            with contextlib.suppress(TypeError):
+                (module.run.config if module.run else module._early_config).update(value)
+                value = module.run.config if module.run else module._early_config
+        super().__setattr__(name, value)
+
+
 def serve_libraries() -> None:
+    module.__class__ = _StandIn
     if not install():
         warn("the real wandb was imported first, so libraries report to it. Import stepwatch.wandb before them.")
         return
@@ -49,6 +62,10 @@ def look_up(parent: str, name: str) -> Any:
         raise AttributeError(name)
     if make := INTEGRATIONS.get((parent.split(".callbacks")[0].rpartition(".")[2], name)):
         return make()
+    if name in PLOTS and (name == "plot_table" or parent.startswith("wandb.plot")):
+        return PLOTS[name]
+    if name in _RUN_METHODS and parent == "wandb":
+        return lambda *arguments, **options: getattr(module._current(name), name)(*arguments, **options)
     if name in _HELPERS:
         return _HELPERS[name]
     name_here = _OTHER_NAMES.get(name, name)
@@ -85,6 +102,7 @@ def _setter(variable: str) -> Any:
     return lambda value, env=None: (os.environ if env is None else env).update({variable: value or ""})
 
 
+_RUN_METHODS = {"log_code", "restore", "save", "use_artifact", "use_model"}
 _OTHER_NAMES = {"RunDisabled": "Run", "LocalRun": "Run"}
 _HELPERS: dict[str, Any] = {
     "CommError": CommError,

@@ -9,7 +9,7 @@ from types import MappingProxyType, SimpleNamespace
 from typing import Any
 
 from .._endings import Ending
-from .._run import Run as BaseRun
+from ._logged_values import RunWithValues
 from ._options import Settings
 from ._unsupported import Nothing
 
@@ -22,7 +22,7 @@ active_runs: list["Run"] = []
 """The runs that this process has started and not finished, oldest first."""
 
 
-class Run(BaseRun):
+class Run(RunWithValues):
     """A Stepwatch run that also has the rest of a W&B run's names."""
 
     resumed = False

@@ -34,11 +34,7 @@ class Nothing(NotRecorded):
         # As a decorator, it leaves the function or the class as it is.
         if len(arguments) == 1 and not options and (inspect.isfunction(arguments[0]) or inspect.isclass(arguments[0])):
             return arguments[0]
-        result = Nothing(self._name, has_warned=True)
-        # An artifact's name is noted in the journal.
-        if isinstance(name := options.get("name", arguments[0] if arguments else None), str):
-            vars(result)["name"] = name
-        return result
+        return Nothing(self._name, has_warned=True)
 
     def __mro_entries__(self, bases: tuple[Any, ...]) -> tuple[type, ...]:
         def construct(instance: Any, *_: Any, **__: Any) -> None:
@@ -87,6 +83,6 @@ class Nothing(NotRecorded):
 
 class WithRestOfWandb:
     def __getattr__(self, name: str) -> Any:
-        if name.startswith("_") or name in ("shape", "detach"):
+        if name.startswith("_") or name in ("shape", "detach", "tolist", "item"):
             raise AttributeError(name)
         return Nothing(f"wandb.{type(self).__name__}.{name}")
