@@ -14,3 +14,10 @@ target_compile_definitions(stepwatch PRIVATE STEPWATCH_VERSION="${PROJECT_VERSIO
 target_link_libraries(stepwatch PRIVATE stepwatch_options stepwatch_demo)
 stepwatch_warnings(stepwatch)
 install(TARGETS stepwatch COMPONENT command)
+
+# `stepwatch run` serves the Python package to its command, and finds it in ../share/stepwatch/python.
+set(python_package "${PROJECT_SOURCE_DIR}/app/python/stepwatch")
+file(MAKE_DIRECTORY "${PROJECT_BINARY_DIR}/share/stepwatch/python")
+file(CREATE_LINK "${python_package}" "${PROJECT_BINARY_DIR}/share/stepwatch/python/stepwatch" SYMBOLIC)
+install(DIRECTORY "${python_package}" DESTINATION share/stepwatch/python COMPONENT command
+    FILES_MATCHING PATTERN "*.py" PATTERN "__pycache__" EXCLUDE)

@@ -20,7 +20,7 @@ enum ExitStatus : int {
 /// Runs once the arguments are parsed, and returns the exit status.
 using Action = std::function<int()>;
 
-/// What follows `--` in `stepwatch record`, exactly as it was given.
+/// What follows `--` in `stepwatch run` or `stepwatch record`, exactly as it was given.
 std::vector<std::string>& wordsToRun();
 /// All arguments after the program's name.
 std::vector<std::string>& givenWords();
@@ -39,6 +39,7 @@ Action definePlot(CLI::App& command);
 Action defineFit(CLI::App& command);
 Action defineReport(CLI::App& command);
 Action defineCache(CLI::App& command);
+Action defineRun(CLI::App& command);
 Action defineRecord(CLI::App& command);
 
 } // namespace stepwatch::cli

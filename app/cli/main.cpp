@@ -26,6 +26,7 @@ const Subcommand subcommands[] = {
     {"demo", "Train a small sweep and watch it", defineDemo},
     {"ls", "List runs, their state and their metrics", defineList},
     {"export", "Write metrics as JSON or CSV", defineExport},
+    {"run", "Record a training script, unchanged", defineRun},
     {"record", "Record the metrics that any program prints", defineRecord},
     {"policy", "Show or change what a running trainer records", definePolicy},
     {"send", "Have a running trainer checkpoint, stop or turn a knob", defineSend},
@@ -83,11 +84,12 @@ int run(int argc, char** argv)
     app.footer("Examples:\n"
                "  stepwatch runs/                 watch every run below a folder\n"
                "  stepwatch cluster:runs/sweep    the same on another machine, by ssh\n"
+               "  stepwatch run -- python a.py    record a training script, unchanged\n"
                "  stepwatch demo                  train a small sweep and watch it\n"
                "  stepwatch check runs/           find spikes, NaNs, stalls and crashes\n"
                "  stepwatch export --help         the options of one command");
     givenWords().assign(argv + 1, argv + argc);
-    const bool records = argc > 1 && std::string_view(argv[1]) == "record";
+    const bool records = argc > 1 && isOneOf(argv[1], {"run", "record"});
     // CLI11 would take a trainer's `[a,b]` for a list, and its `export` for one of our commands.
     if (records) {
         char** const dashes = std::find(argv, argv + argc, std::string_view("--"));
@@ -103,7 +105,8 @@ int run(int argc, char** argv)
         if (app.exit(error) == 0)
             return Done;
         if (records && dynamic_cast<const CLI::ExtrasError*>(&error) != nullptr && wordsToRun().empty())
-            printError("to record a command, put -- before it: stepwatch record DIR -- COMMAND");
+            printError(std::string("to record a command, put -- before it: stepwatch ") +
+                       (std::string_view(argv[1]) == "run" ? "run" : "record DIR") + " -- COMMAND");
         return Misused;
     }
     if (!(paths.empty() && wordsFor(request).empty()) && !app.get_subcommands().empty())

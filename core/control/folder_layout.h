@@ -12,6 +12,7 @@ constexpr std::string_view statusFile = ".stepwatch/status.json";
 constexpr std::string_view lockFile = ".stepwatch/recorder.lock";
 constexpr std::string_view commandsFolder = ".stepwatch/commands";
 constexpr std::string_view ranksFolder = ".stepwatch/ranks";
+constexpr std::string_view outputFolder = ".stepwatch/output";
 constexpr std::string_view savedFilesList = ".stepwatch/saved-files";
 /// Relative to `hiddenFolder`, as are the paths of media files in the journal.
 constexpr std::string_view mediaFolder = "media";

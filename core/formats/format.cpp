@@ -93,8 +93,9 @@ bool isDebugLog(std::string_view folder, std::string_view fileName)
 bool isNeverMetrics(std::string_view fileName)
 {
     fileName = withoutGz(fileName);
+    // The Python package marks an event file whose values it has recorded in a run.
     if (contains(fileName, "tfevents") && !fileName.starts_with('.'))
-        return fileName.ends_with(".profile-empty") || fileName.ends_with(".sagemaker-uploaded");
+        return isOneOf(extensionOf(fileName), {"profile-empty", "sagemaker-uploaded", "stepwatch"});
     // Python's temporary names, which OLMo-core renames into place, are `tmp` and eight more characters.
     const bool temporary = fileName.starts_with('.') || fileName.ends_with('~') ||
                            (fileName.starts_with("tmp") && fileName.find('.') >= 11 && fileName.size() >= 11 &&

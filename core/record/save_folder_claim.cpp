@@ -87,6 +87,14 @@ void SaveFolderWriter::restoreJournal()
     m_nextBeat = 0;
 }
 
+void SaveFolderWriter::removeOwnFiles()
+{
+    m_files->removeAll();
+    removeFileIn(m_folder, folder_layout::journalFile(m_journal.file().launch()));
+    removeFileIn(m_folder, folder_layout::statusFile);
+    m_claim.release();
+}
+
 void SaveFolderWriter::keepJournalInPlace(double now)
 {
     const JournalWriter::Place place = m_journal.file().checkPlace();

@@ -319,6 +319,8 @@ Json SaveFolderWriter::describeEnding(Outcome outcome, const std::string& reason
 
 void SaveFolderWriter::end(Outcome outcome, const std::string& reason)
 {
+    if (m_isWithdrawn)
+        return removeOwnFiles();
     // Check twice, since a truncated file counts as lost only at the second poll.
     m_nextRestore = 0;
     keepJournalInPlace(m_clock.steady());

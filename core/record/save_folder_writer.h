@@ -69,6 +69,10 @@ public:
     /// Marks the coming `end` as not requested by the trainer, so that progress against the plan decides the outcome.
     void leaveUnasked() { m_endIsUnasked = true; }
 
+    /// Makes the coming `end` remove the journal, the status and the saved files, as if nothing had been recorded. Use
+    /// it only in a folder that has no earlier launch.
+    void withdraw() { m_isWithdrawn = true; }
+
     void end(Outcome outcome, const std::string& reason);
 
 private:
@@ -84,6 +88,7 @@ private:
     void keepJournalInPlace(double now);
     void moveAside();
     void restoreJournal();
+    void removeOwnFiles();
     void recordStep(Step step, const Metrics& metrics, double wallTime);
     void journalMetrics(std::string line, const Metrics& metrics, bool isKept);
     void journalKnobs(Step step);
@@ -123,6 +128,7 @@ private:
     bool m_hasEvaluated = false;
     bool m_hasTrained = false;
     bool m_endIsUnasked = false;
+    bool m_isWithdrawn = false;
     std::size_t m_unwrittenFiles = 0;
     double m_lastStepAt = 0;
     double m_nextPoll = 0;

@@ -181,6 +181,18 @@ Result<void> SavedFiles::write(const std::string& folder, const std::string& nam
     return written.map([](bool) {});
 }
 
+void SavedFiles::removeAll()
+{
+    for (const auto& [key, entry] : m_entries) {
+        if (key.starts_with('/'))
+            continue;
+        if (const Result<OpenFolder> folder = folderFor(key); folder && readIfOwn(*folder, key))
+            ::unlinkat(folder->get(), std::string(fileNameOf(key)).c_str(), 0);
+    }
+    m_entries.clear();
+    removeFileIn(m_folder, folder_layout::savedFilesList);
+}
+
 std::map<Step, std::string> SavedFiles::stepFiles() const
 {
     std::map<Step, std::string> files;

@@ -43,6 +43,9 @@ public:
     /// Moves the step files and final values from before `keepReplaced` into the hidden folder, and warns.
     Result<void> setAside(const std::string& finalName);
 
+    /// Removes the files in the save folder that are still as a recorder wrote them, and their list.
+    void removeAll();
+
 private:
     struct Entry {
         std::uint64_t checksum = 0;

@@ -54,6 +54,12 @@ Result<void> replaceFileIn(const std::string& folder, const std::string& name, s
     });
 }
 
+void removeFileIn(const std::string& folder, std::string_view name)
+{
+    if (const Result<OpenFolder> opened = OpenFolder::make(folder, folderOf(name)))
+        ::unlinkat(opened->get(), std::string(fileNameOf(name)).c_str(), 0);
+}
+
 void appendMetric(std::string& out, std::string_view name, Number value)
 {
     if (!out.ends_with('{'))

@@ -24,6 +24,9 @@ Result<OpenFolder> makeHiddenSubfolder(const std::string& saveFolder, std::strin
 /// Replaces the file `name` in `folder`, without following another user's link.
 Result<void> replaceFileIn(const std::string& folder, const std::string& name, std::string_view bytes);
 
+/// Removes the file `name` in `folder`, if it can, without following another user's link.
+void removeFileIn(const std::string& folder, std::string_view name);
+
 /// Adds `"name": value`, after a comma unless the object has just opened.
 void appendMetric(std::string& out, std::string_view name, Number value);
 

@@ -1,6 +1,7 @@
-"""The cost of recording a step, against torch's SummaryWriter, and of Accuracy, against a plain read."""
+"""The cost of `stepwatch run`; of a step, against torch's SummaryWriter; and of Accuracy, against a plain read."""
 
 import json
+import os
 import statistics
 import subprocess
 import sys
@@ -28,8 +29,28 @@ def time_summary_writer(folder: str) -> tuple[float, float]:
     return statistics.median(calls), statistics.median(written)
 
 
+def delay_of_run(command: Path, folder: str, script: str) -> float:
+    """Return the seconds by which `stepwatch run` delays the end of `script`, which stands for a script's start."""
+    words = [sys.executable, "-c", f"{script}; import time; print(time.time())"]
+    package = {**os.environ, "STEPWATCH_BIN": str(command), "PYTHONPATH": str(Path(__file__).parents[2] / "app/python")}
+
+    def seconds(words: list[str], environment: dict[str, str] | None) -> float:
+        start = time.time()
+        done = subprocess.run(words, cwd=folder, env=environment, capture_output=True, check=True)
+        return float(done.stdout) - start
+
+    wrapped = [str(command), "run", "--", *words]
+    return statistics.median(seconds(wrapped, None) - seconds(words, package) for _ in range(9))
+
+
 def main() -> int:
     with tempfile.TemporaryDirectory() as folder:
+        command = (Path(sys.argv[1]) / "stepwatch").resolve()
+        bare = delay_of_run(command, folder, "pass")
+        opening = delay_of_run(command, folder, "import stepwatch.wandb as wandb; wandb.init()")
+        print(f"stepwatch run adds {bare:.3f} s to a script's start, and {opening:.3f} s up to the end of wandb.init")
+        print("  (target: at most 0.3 s)")
+        starts_late = max(bare, opening) > 0.3
         ours = json.loads(subprocess.check_output([Path(sys.argv[1]) / "record_bench", folder]))
         ratio = ours["accuracy"] / ours["read"]
         print(f"Accuracy: {ours['accuracy'] * 1e3:.1f} ms; a plain read: {ours['read'] * 1e3:.1f} ms")
@@ -39,12 +60,12 @@ def main() -> int:
             calls, written = time_summary_writer(folder)
         except ImportError as error:
             print(f"Not compared with SummaryWriter: {error}")
-            return int(ratio > 1.5)
+            return int(starts_late or ratio > 1.5)
     print(f"SummaryWriter: {calls * 1e6:.0f} us a step in the calls, {written * 1e6:.0f} us written")
     print(
         f"  1/{calls / ours['calls']:.0f} in the calls (target: under 1/100), 1/{written / ours['written']:.0f} written"
     )
-    return int(ratio > 1.5 or ours["calls"] * 100 >= calls)
+    return int(starts_late or ratio > 1.5 or ours["calls"] * 100 >= calls)
 
 
 if __name__ == "__main__":

@@ -11,6 +11,7 @@ SUBCOMMANDS = [
     "demo",
     "ls",
     "export",
+    "run",
     "record",
     "policy",
     "send",

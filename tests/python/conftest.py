@@ -1,4 +1,5 @@
 import pytest
+from launching import Project
 from save_folder import SaveFolder
 
 
@@ -7,6 +8,11 @@ def folder(tmp_path, monkeypatch):
     for name in ("RANK", "WORLD_SIZE", "OMPI_COMM_WORLD_RANK", "PMIX_RANK", "PMI_RANK", "SLURM_PROCID"):
         monkeypatch.delenv(name, raising=False)
     return SaveFolder(tmp_path / "run")
+
+
+@pytest.fixture
+def project(tmp_path):
+    return Project(tmp_path)
 
 
 @pytest.fixture

@@ -42,7 +42,10 @@ public:
     {
         int waiting = 0;
         ::ioctl(m_source.get(), FIONREAD, &waiting);
-        while (waiting > 0 && isOpen())
+        // A pseudo-terminal counts only a part of what it holds.
+        if (::isatty(m_source.get()) != 0)
+            waiting = 16 * pieceBytes;
+        for (pollfd ready = request(); waiting > 0 && isOpen() && ::poll(&ready, 1, 0) != 0;)
             waiting -= static_cast<int>(readOnce());
     }
 

@@ -87,7 +87,7 @@ int recordRun(RecordArguments arguments)
         return use(*recorder, lines);
     };
     if (!arguments.command.empty())
-        return runTrainer(arguments.command, [&](int input) {
+        return runTrainer({arguments.command}, [&](int input) {
             withRecorder([&](Recorder& recorder, RecordLines& lines) { recordRelayed(recorder, lines, input); });
         });
     if (::isatty(STDIN_FILENO) != 0)

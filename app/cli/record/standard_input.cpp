@@ -107,7 +107,7 @@ int recordStandardInput(Recorder& recorder, RecordLines& lines, const std::strin
     lines.close();
     endIfTold();
     if (lines.control().started())
-        recorder.end(Outcome::Crashed, "the trainer went away without finishing");
+        recorder.end(Outcome::Crashed, std::string(trainerWentAway));
     endUnasked(recorder, Outcome::Stopped, stoppedBy == 0 ? "" : signalReason(stoppedBy));
     replies.sendNews();
     return stoppedBy == 0 ? Done : dieOf(stoppedBy);

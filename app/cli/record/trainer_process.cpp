@@ -15,6 +15,7 @@
 
 #include <fcntl.h>
 #include <sys/wait.h>
+#include <termios.h>
 
 namespace stepwatch::cli {
 namespace {
@@ -43,12 +44,68 @@ void passOn(int target, std::string_view bytes)
     }
 }
 
-/// Returns the ends from which its standard output and standard error are read.
-Result<std::array<Descriptor, 2>> spawnTrainer(const std::vector<std::string>& words)
+/// The pseudo-terminal that stands for each of our standard output and error; -1 where there is none.
+std::array<std::atomic<int>, 2> pseudoTerminals{-1, -1};
+
+void copyTerminalSizes()
+{
+    for (const int stream : {0, 1}) {
+        if (winsize size{}; pseudoTerminals[stream] >= 0 && ::ioctl(STDOUT_FILENO + stream, TIOCGWINSZ, &size) == 0)
+            ::ioctl(pseudoTerminals[stream], TIOCSWINSZ, &size);
+    }
+}
+
+void followTerminalSize(int signal, siginfo_t* origin, void* context)
+{
+    const int savedErrno = errno;
+    copyTerminalSizes();
+    errno = savedErrno;
+    // The command had the signal from the terminal too, but may have asked for the size before it was copied.
+    forwardSignal(signal, origin, context);
+}
+
+/// The command only writes to it. The real terminal stays its input and its controlling terminal, so keys such as
+/// Ctrl-C and Ctrl-Z need no forwarding.
+bool openPseudoTerminal(Descriptor& ours, Descriptor& theirs)
+{
+    ours = Descriptor(::posix_openpt(O_RDWR | O_NOCTTY));
+    const bool isReady = ours && ::fcntl(ours.get(), F_SETFD, FD_CLOEXEC) == 0 && ::grantpt(ours.get()) == 0 &&
+                         ::unlockpt(ours.get()) == 0;
+    const char* const name = isReady ? ::ptsname(ours.get()) : nullptr;
+    theirs = Descriptor(name != nullptr ? ::open(name, O_RDWR | O_NOCTTY | O_CLOEXEC) : -1);
+    termios modes{};
+    if (::tcgetattr(theirs.get(), &modes) != 0)
+        return false;
+    // The real terminal translates the line ends.
+    modes.c_oflag &= ~static_cast<tcflag_t>(OPOST);
+    return ::tcsetattr(theirs.get(), TCSANOW, &modes) == 0;
+}
+
+bool sharesTerminal()
+{
+    struct stat output {};
+
+    struct stat error {};
+
+    return ::fstat(STDOUT_FILENO, &output) == 0 && ::fstat(STDERR_FILENO, &error) == 0 &&
+           output.st_rdev == error.st_rdev;
+}
+
+/// Returns the ends from which its standard output and standard error are read. If both go to one terminal, they are
+/// read from the first, which keeps their order.
+Result<std::array<Descriptor, 2>> spawnTrainer(const TrainerCommand& trainer)
 {
     std::array<Descriptor, 2> readEnds;
     std::array<Descriptor, 2> writeEnds;
-    for (std::size_t i = 0; i < 2; ++i) {
+    for (const int i : {0, 1}) {
+        if (i == 1 && pseudoTerminals[0] >= 0 && sharesTerminal())
+            break;
+        if (trainer.keepsTerminal && ::isatty(STDOUT_FILENO + i) != 0 &&
+            openPseudoTerminal(readEnds[i], writeEnds[i])) {
+            pseudoTerminals[i] = readEnds[i].get();
+            catchUnlessIgnored(SIGWINCH, followTerminalSize);
+            continue;
+        }
         std::array<int, 2> ends{};
         if (!platform::openPipe(ends))
             return failure(systemErrorText());
@@ -56,7 +113,11 @@ Result<std::array<Descriptor, 2>> spawnTrainer(const std::vector<std::string>& w
         writeEnds[i] = Descriptor(ends[1]);
         platform::enlargePipe(ends[0]);
     }
-    ChildCommand command{.words = words, .streams = {ChildCommand::inherited, writeEnds[0].get(), writeEnds[1].get()}};
+    copyTerminalSizes();
+    ChildCommand command{
+        .words = trainer.words,
+        .variables = trainer.variables,
+        .streams = {ChildCommand::inherited, writeEnds[0].get(), writeEnds[writeEnds[1] ? 1 : 0].get()}};
     // Python holds back what it prints into a pipe, and loses it in a crash.
     if (std::getenv("PYTHONUNBUFFERED") == nullptr)
         command.variables["PYTHONUNBUFFERED"] = "1";
@@ -95,14 +156,10 @@ int passOnUntilExit(std::array<PipeReader, 2>& streams, Relay& relay)
 
 void endAsCommandDid(Recorder& recorder, const RecordLines& lines, int status)
 {
-    const bool killed = WIFSIGNALED(status);
-    const int code = killed ? 128 + WTERMSIG(status) : WEXITSTATUS(status);
-    const bool askedToStop = code == 128 + SIGINT || code == 128 + SIGTERM || code == 128 + SIGHUP;
+    const CommandEnding ending = CommandEnding::of(status);
+    const Outcome outcome = ending.outcome;
     const std::optional<ControlLines::Finish>& finish = lines.control().finish();
-    std::string reason = finish ? finish->reason : "";
-    if (reason.empty() && code != 0)
-        reason = killed ? signalReason(WTERMSIG(status)) : fmt::format("exit status {}", code);
-    const Outcome outcome = code == 0 ? Outcome::Finished : askedToStop ? Outcome::Stopped : Outcome::Crashed;
+    const std::string reason = finish && !finish->reason.empty() ? finish->reason : ending.reason;
     if (finish && finish->asked)
         recorder.end(outcome, reason);
     else
@@ -111,13 +168,24 @@ void endAsCommandDid(Recorder& recorder, const RecordLines& lines, int status)
 
 } // namespace
 
-int runTrainer(std::vector<std::string> command, const std::function<void(int input)>& record)
+CommandEnding CommandEnding::of(int waitStatus)
+{
+    const bool killed = WIFSIGNALED(waitStatus);
+    const int code = killed ? 128 + WTERMSIG(waitStatus) : WEXITSTATUS(waitStatus);
+    if (code == 0)
+        return {};
+    const bool askedToStop = code == 128 + SIGINT || code == 128 + SIGTERM || code == 128 + SIGHUP;
+    return {askedToStop ? Outcome::Stopped : Outcome::Crashed,
+            killed ? signalReason(WTERMSIG(waitStatus)) : fmt::format("exit status {}", code)};
+}
+
+int runTrainer(const TrainerCommand& command, const std::function<void(int input)>& record)
 {
     std::signal(SIGCHLD, SIG_DFL);
     auto pipes = spawnTrainer(command);
     if (!pipes) {
         const int status = pipes.error().code == Error::Code::Missing ? 127 : 126;
-        const std::string message = command.front() + ": cannot run: " + pipes.error().message;
+        const std::string message = command.words.front() + ": cannot run: " + pipes.error().message;
         printError(message);
         Relay relay(record);
         relay.start();

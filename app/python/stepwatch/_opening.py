@@ -14,8 +14,13 @@ from ._recorder import Recorder
 from ._run import Run, StrPath
 from ._steering import KnobRanges
 from ._values import whole_number
+from ._wrapper import wrapper
 
 _open_runs: dict[str, Run] = {}
+
+
+class WriterRun(Run):
+    """The run that `stepwatch run` opens for a SummaryWriter. A run that the script opens later takes its place."""
 
 
 def local_folder(folder: Any) -> str:
@@ -79,7 +84,38 @@ def init(
     return run
 
 
+def runs_in_use() -> list[Run]:
+    """This process's open runs, oldest first."""
+    return [run for run in list(_open_runs.values()) if not run._why_ignored]
+
+
+def folder_under_wrapper(key: str, name: str, *, may_claim: bool = True) -> str | None:
+    """Under `stepwatch run`, the folder of a new run: the wrapper's own if `key` is the first to claim it, and
+    otherwise its sibling `name`."""
+    if wrapper is None:
+        return None
+    if is_first_rank() and (held := next((run for run in runs_in_use() if isinstance(run, WriterRun)), None)):
+        return held.folder
+    return wrapper.folder if may_claim and wrapper.claim(key) else os.path.join(wrapper.parent, name)
+
+
+def open_for_writers(earlier_folder: str | None) -> Run:
+    """Under `stepwatch run`, opens a new run for SummaryWriters, or a finished one again."""
+    assert wrapper
+    run = Run(earlier_folder) if earlier_folder else WriterRun("")
+    if not earlier_folder and is_first_rank():
+        run._folder = folder_under_wrapper(run.id, f"{os.path.basename(wrapper.folder)}-{run.id[-6:]}") or ""
+    elif not earlier_folder:
+        run._folder = wrapper.folder_of_first_rank()
+    start_recording(run, {}, None, None)
+    # The recorder starts now on every rank, so that the run counts as open.
+    run._listener_for_log()
+    return run
+
+
 def start_recording(run: Run, options: Mapping[str, Any], resume_step: int | None, rank: int | None) -> None:
+    if wrapper:
+        options = {**options, **wrapper.options}
     if resume_step is not None:
         run._resume(whole_number("resume_step", resume_step))
     # Every rank checks, or the others would wait for a rank 0 that has raised.
@@ -98,9 +134,18 @@ def start_recording(run: Run, options: Mapping[str, Any], resume_step: int | Non
 def _start_recorder(run: Run, command: list[str], opened_in: int) -> None:
     if os.getpid() != opened_in:
         return
+    earlier = _open_runs.pop(run.folder, None)
+    # The wrapper's name is that of its first run, wherever that goes.
+    if wrapper and wrapper.name and (run.folder == wrapper.folder or (is_first_rank() and wrapper.claim(run.folder))):
+        run._describe(name=wrapper.name)
+    if isinstance(earlier, WriterRun) and not earlier._why_ignored:
+        _open_runs[run.folder] = run
+        return _take_recorder(run, earlier)
     # A notebook's cell that is run again must not leave two recorders in one folder.
-    if earlier := _open_runs.get(run.folder):
+    if earlier:
         earlier._end_unasked()
+    if wrapper:
+        wrapper.note_opening(run.folder)
     for folder in [folder for folder, other in list(_open_runs.items()) if other._why_ignored]:
         _open_runs.pop(folder, None)
     _open_runs[run.folder] = run
@@ -113,8 +158,21 @@ def _start_recorder(run: Run, command: list[str], opened_in: int) -> None:
         Finalize(None, _end_open_runs, kwargs={"at_exit": False}, exitpriority=0)
 
 
+def _take_recorder(run: Run, earlier: WriterRun) -> None:
+    """Has `run` go on with the launch that a SummaryWriter began."""
+    with earlier._lock:
+        earlier._why_ignored = "another run has taken this one's place"
+        run.config.update({**earlier.config.as_dict(), **run.config.as_dict()})
+        run._recorder, run._media = earlier._recorder, earlier._media
+    if recorder := run._recorder:
+        recorder._reopening = run._opening
+        recorder.send(run._opening(run._resume_step), vital=True)
+
+
 def _end_open_runs(at_exit: bool = True) -> None:
     for run in list(_open_runs.values()):
+        if wrapper and at_exit and not run._why_ignored:
+            wrapper.note_exit(run.folder)
         run._end_unasked(sys.exc_info()[1] or exit_of_child(), at_exit=at_exit)
 
 

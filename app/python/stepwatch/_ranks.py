@@ -18,15 +18,19 @@ def rank_variables() -> dict[str, str]:
     return {"RANK": str(joined[0]), "WORLD_SIZE": str(joined[1])} if joined else {}
 
 
-def is_first_rank() -> bool:
-    """Whether this is rank 0, as the recorder judges it: by torch.distributed, or else by the innermost launcher."""
+def own_rank() -> int:
+    """The rank as the recorder judges it: by torch.distributed, or else by the innermost launcher."""
     variables = {**os.environ, **rank_variables()}
     counts = {name: int(text) for name, text in variables.items() if text.isdecimal() and len(text) < 10}
     if counts.get("WORLD_SIZE") == 1:
-        return True
+        return 0
     if "WORLD_SIZE" in counts and "RANK" in counts:
-        return counts["RANK"] == 0
+        return counts["RANK"]
     if "WORLD_SIZE" in counts and "LOCAL_RANK" in counts:
-        return counts["LOCAL_RANK"] == counts.get("NODE_RANK", 0) == 0
+        return counts.get("NODE_RANK", 0) * 1000 + counts["LOCAL_RANK"]
     launchers = ("OMPI_COMM_WORLD_RANK", "PMIX_RANK", "PMI_RANK", "SLURM_PROCID")
-    return next((counts[name] for name in launchers if name in counts), 0) == 0
+    return next((counts[name] for name in launchers if name in counts), 0)
+
+
+def is_first_rank() -> bool:
+    return own_rank() == 0

@@ -1,5 +1,6 @@
 #include "stepwatch/engine/logs/run_logs.h"
 
+#include "stepwatch/control/folder_layout.h"
 #include "stepwatch/formats/follow/joined_file.h"
 #include "stepwatch/formats/format.h"
 
@@ -44,6 +45,11 @@ std::vector<std::string> findLogs(const Storage& storage, const Run& run)
         else if (source->format == "wandb")
             records.push_back(source->path);
     }
+    const std::size_t read = logs.size();
+    addLogsIn(storage, joinPath(run.folder, folder_layout::outputFolder), "", logs);
+    // The output of a job's first task comes before that of the others.
+    std::stable_partition(logs.begin() + static_cast<std::ptrdiff_t>(read), logs.end(),
+                          [](const std::string& path) { return !contains(fileNameOf(path), "-rank"); });
     // In a folder of several runs, only a file of the same stem is this one's: `slurm-7.err` beside `slurm-7.out`.
     const bool ownsFolder = run.path == run.folder;
     addLogsIn(storage, run.folder, ownsFolder ? "" : std::string(stemOf(run.path)) + ".", logs);

@@ -51,6 +51,8 @@ def _fill(stage: Path, toolchain: Toolchain) -> None:
     }.items():
         (stage / place).parent.mkdir(parents=True, exist_ok=True)
         shutil.copyfile(original, stage / place)
+    package = stage / "share/stepwatch/python/stepwatch"
+    shutil.copytree(SOURCE / "app/python/stepwatch", package, ignore=shutil.ignore_patterns("__pycache__"))
     (stage / "bin/stepwatch-gui").chmod(0o755)
     notices = notices_for({font, *originals.values()} - {command, window}, toolchain.prefix)
     (stage / "NOTICES").write_text(notices, encoding="utf-8")

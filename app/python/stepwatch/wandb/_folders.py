@@ -9,7 +9,8 @@ import time
 from typing import Any
 
 from .._journal import first_description, journals_in, read_past
-from .._opening import local_folder
+from .._opening import folder_under_wrapper, local_folder
+from .._wrapper import LINK_FOLDER, wrapper
 from ._options import Settings
 
 # A recorder writes its status every two seconds.
@@ -21,12 +22,16 @@ def search_folder(settings: Settings) -> str:
     return os.path.join(local_folder(settings.root_dir or "."), "runs", _safe(settings.project or ""))
 
 
-def new_run_folder(settings: Settings) -> str:
-    """The folder for a new run. Ranks that give the same settings get the same one."""
+def new_run_folder(settings: Settings, *, is_main: bool) -> str:
+    """The folder for a new run. Ranks that give the same settings get the same one. Only a run that `is_main` may get
+    the folder of `stepwatch run`."""
     # The processes of a shared run start at once, and often only the primary one knows the name.
     is_named = settings.run_name and settings.mode != "shared" and settings.x_primary
     name = f"{_safe(settings.run_name)}-" if is_named else ""
-    return os.path.join(search_folder(settings), name + _safe(settings.run_id))
+    name += _safe(settings.run_id)
+    if settings.mode != "disabled" and (folder := folder_under_wrapper(settings.run_id, name, may_claim=is_main)):
+        return folder
+    return os.path.join(search_folder(settings), name)
 
 
 def find_run(settings: Settings, id: str) -> str | None:
@@ -68,8 +73,16 @@ def _safe(name: str) -> str:
 
 
 def _subfolders(settings: Settings) -> list[str]:
-    hidden = glob.glob(os.path.join(glob.escape(search_folder(settings)), "*", ".stepwatch"))
-    return sorted(map(os.path.dirname, hidden))
+    own = search_folder(settings)
+    # `stepwatch run` puts the runs of all projects side by side, among runs that are not the stand-in's.
+    shared = _save_folders_in(wrapper.parent if wrapper else os.path.dirname(own))
+    with_ids = [folder for folder in shared if first_description(folder).get("id")]
+    others = [folder for folder in _save_folders_in(own) if not os.path.isdir(os.path.join(folder, LINK_FOLDER))]
+    return sorted({*with_ids, *others})
+
+
+def _save_folders_in(parent: str) -> list[str]:
+    return sorted(map(os.path.dirname, glob.glob(os.path.join(glob.escape(parent), "*", ".stepwatch"))))
 
 
 def _is_of_project(description: dict[str, Any], settings: Settings) -> bool:

@@ -7,7 +7,7 @@ from collections.abc import Iterable, Mapping
 from types import SimpleNamespace
 from typing import Any
 
-from .. import _opening
+from .. import _opening, _tensorboard
 from .._config_files import default_config
 from .._journal import Past, read_past
 from .._ranks import is_first_rank
@@ -71,6 +71,8 @@ def init(
     given_config = _chosen(config, options.pop("config_include_keys", None), options.pop("config_exclude_keys", None))
     started.config.update({**default_config(), **module._early_config, **given_config})
     module._early_config.clear()
+    if options.pop("sync_tensorboard", None) or options.pop("tensorboard", None) or chosen.sync_tensorboard:
+        _tensorboard.sync(started)
     _start(started, options)
     if chosen.reinit != "create_new":
         vars(module).update(run=started, config=started.config, summary=started.summary)
@@ -120,11 +122,13 @@ def _make_run(settings: Settings, rank: int | None) -> Run:
         raise UsageError("id: a fork needs an id of its own. To go back in the same run, use resume_from.")
     settings.run_id = rewind[0] if rewind else settings.run_id
     earlier = None if settings.mode == "disabled" else _earlier_folder(settings, rank)
+    # A higher rank that names an id is likely to mean the run of rank 0.
+    is_main = is_first_rank() or settings.run_id is not None
     settings.run_id = settings.run_id or module.util.generate_id()
     if any(run.folder == earlier for run in active_runs):
         raise UsageError(f"id: the run {settings.run_id!r} is active in this process already")
 
-    run = Run(earlier or new_run_folder(settings), settings)
+    run = Run(earlier or new_run_folder(settings, is_main=is_main), settings)
     if fork:
         run._identity["forked_from"] = {"id": fork[0], "step": fork[1]}
         run._steps.current = run.starting_step = fork[1] + 1

@@ -7,6 +7,7 @@ import sys
 from types import ModuleType
 from typing import Any
 
+from .. import _tensorboard
 from .._recorder import warn
 from .._settings import Config
 from .._wandb_finder import install
@@ -64,6 +65,8 @@ def look_up(parent: str, name: str) -> Any:
         return make()
     if name in PLOTS and (name == "plot_table" or parent.startswith("wandb.plot")):
         return PLOTS[name]
+    if name == "patch" and parent.endswith(".tensorboard"):
+        return lambda *_, **__: _tensorboard.sync(None)
     if name in _RUN_METHODS and parent == "wandb":
         return lambda *arguments, **options: getattr(module._current(name), name)(*arguments, **options)
     if name in _HELPERS:

@@ -1,0 +1,81 @@
+#include "app/cli/record/late_ending.h"
+
+#include "app/cli/record/run_folder.h"
+#include "app/cli/record/standard_input.h"
+#include "app/cli/terminal.h"
+#include "stepwatch/base/json/json_reader.h"
+#include "stepwatch/base/json/json_writer.h"
+#include "stepwatch/base/limits.h"
+#include "stepwatch/base/os/open_folder.h"
+#include "stepwatch/base/text/secrets.h"
+#include "stepwatch/control/folder_layout.h"
+#include "stepwatch/storage/storage.h"
+
+#include <nlohmann/json.hpp>
+
+#include <thread>
+
+#include <fcntl.h>
+
+namespace stepwatch::cli {
+namespace {
+
+/// The journal's last line if that is its `ended` event, and otherwise null.
+Json endedEventOf(const std::string& journal)
+{
+    std::string tail(64 * limits::kibibyte, '\0');
+    const std::uint64_t size = Storage::local().stat(journal).value_or(FileInfo{}).size;
+    const auto read = Storage::local().read(journal, size - std::min<std::uint64_t>(size, tail.size()), tail);
+    tail.resize(read ? read->count : 0);
+    const std::size_t start = tail.rfind("\n{\"event\": \"ended\"");
+    if (start == std::string::npos || !tail.ends_with('\n'))
+        return {};
+    return parseJson(tail.substr(start + 1, tail.find('\n', start + 1) - start)).value_or(Json());
+}
+
+bool isOverruled(const Json& ended, const CommandEnding& command)
+{
+    const std::string how = textMember(ended, "how");
+    const std::string reason = textMember(ended, "reason");
+    if (reason == trainerWentAway)
+        return true;
+    // After Ctrl-C, a launcher such as torchrun exits with 1.
+    if (command.outcome == Outcome::Finished || reason == "interrupted")
+        return false;
+    return how != "crashed" || command.outcome == Outcome::Stopped;
+}
+
+} // namespace
+
+void endAsCommandEnded(const std::string& folder, const CommandEnding& command, double started, double deadline)
+{
+    const Clock& clock = Clock::system();
+    std::string journal;
+    Json ended;
+    while (true) {
+        journal = joinPath(folder, folder_layout::journalFile(newestLaunchIn(folder)));
+        ended = endedEventOf(journal);
+        if (numberMember(ended, "time") >= started)
+            break;
+        if (clock.steady() >= deadline)
+            return;
+        std::this_thread::sleep_for(std::chrono::milliseconds(20));
+    }
+    if (!isOverruled(ended, command))
+        return;
+    const Json event{{"event", "ended"},
+                     {"step", member(ended, "step")},
+                     {"time", clock.wall()},
+                     {"how", command.outcome == Outcome::Finished  ? "finished"
+                             : command.outcome == Outcome::Crashed ? "crashed"
+                                                                   : "stopped"},
+                     {"reason", redactedText(command.reason)}};
+    const std::string line = jsonText(event, JsonDialect::Python) + "\n";
+    const Result<OpenFolder> hidden = OpenFolder::make(folder, folder_layout::hiddenFolder);
+    const Descriptor file =
+        hidden ? hidden->openFile(std::string(fileNameOf(journal)), O_WRONLY | O_APPEND) : Descriptor();
+    if (writeFully(file.get(), line) != line.size())
+        printWarning(journal + ": the command's exit status is not recorded: " + systemErrorText());
+}
+
+} // namespace stepwatch::cli
