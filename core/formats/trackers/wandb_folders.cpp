@@ -1,5 +1,7 @@
 #include "stepwatch/formats/trackers/wandb_folders.h"
 
+#include "stepwatch/base/text/numbers.h"
+
 #include <map>
 
 namespace stepwatch {
@@ -14,25 +16,33 @@ std::string_view idOfLaunch(std::string_view name)
     return dash == std::string_view::npos || contains(name, "/") ? std::string_view() : name.substr(dash + 1);
 }
 
-Launches launchesIn(std::span<const FolderEntry> listing)
-{
-    Launches launches;
-    for (const FolderEntry& entry : listing) {
-        if (const std::string_view id = idOfLaunch(entry.name); !id.empty() && entry.kind == FileKind::Folder)
-            launches[std::string(id)].push_back(entry.name);
-    }
-    return launches;
-}
-
 bool hasRecordFile(const Storage& storage, const std::string& launch, const std::string& id)
 {
     return storage.stat(joinPath(launch, "run-" + id + ".wandb")).value_or(FileInfo{}).kind == FileKind::File;
 }
 
+Launches launchesIn(const Storage& storage, const std::string& folder, std::span<const FolderEntry> listing)
+{
+    Launches launches;
+    for (const FolderEntry& entry : listing) {
+        std::string id(idOfLaunch(entry.name));
+        if (id.empty() || entry.kind != FileKind::Folder)
+            continue;
+        // W&B adds `-1` to the folder of a launch that began in the same second as the one before.
+        const std::size_t dash = id.rfind('-');
+        if (dash != std::string::npos && parseInteger(id.substr(dash + 1)) &&
+            hasRecordFile(storage, joinPath(folder, entry.name), id.substr(0, dash)))
+            id.resize(dash);
+        launches[id].push_back(entry.name);
+    }
+    return launches;
+}
+
 void addOnlyRun(const Storage& storage, const std::string& wandbFolder, std::vector<std::string>& helpers)
 {
     // With several ids it is a project's folder, and each is a run of its own.
-    const Launches launches = launchesIn(storage.listNames(wandbFolder).value_or(std::vector<FolderEntry>()));
+    const Launches launches =
+        launchesIn(storage, wandbFolder, storage.listNames(wandbFolder).value_or(std::vector<FolderEntry>()));
     if (launches.size() != 1)
         return;
     const auto& [id, names] = *launches.begin();
@@ -58,7 +68,7 @@ std::vector<std::string> wandbHelperFolders(const Storage& storage, const std::s
                                             std::span<const FolderEntry> listing)
 {
     std::vector<std::string> helpers;
-    const Launches launches = launchesIn(listing);
+    const Launches launches = launchesIn(storage, folder, listing);
     for (const FolderEntry& entry : listing) {
         if (entry.kind == FileKind::File && entry.name.ends_with(".wandb"))
             helpers.insert(helpers.end(), {"files", "logs", "tmp"});
@@ -79,7 +89,10 @@ std::vector<std::string> wandbHelperFolders(const Storage& storage, const std::s
 
 std::string_view wandbIdOfLaunchFile(std::string_view name)
 {
-    return idOfLaunch(folderOf(name));
+    const std::string_view ofFolder = idOfLaunch(folderOf(name));
+    std::string_view file = fileNameOf(name);
+    return !ofFolder.empty() && skipPrefix(file, "run-") && file.ends_with(".wandb") ? file.substr(0, file.size() - 6)
+                                                                                     : ofFolder;
 }
 
 } // namespace stepwatch

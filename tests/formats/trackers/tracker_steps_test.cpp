@@ -284,7 +284,7 @@ void TrackerStepsTest::appendsLaunchesThatCountFromZero()
     const RunPtr requeued =
         onlyRunOf(ScratchFolder(), {{first, launch("owl", 0, 9)},
                                     {second, launch("", 10, 7)},
-                                    {"wandb/offline-run-20260105_120000-id/run-id.wandb", launch("", 20, 5)}});
+                                    {"wandb/offline-run-20260105_110000-id-1/run-id.wandb", launch("", 20, 5)}});
     QCOMPARE(curveText(requeued->find("loss")->points), "0:9 1:8 3:7 4:6 6:5 7:4");
     QCOMPARE(requeued->details->ownName, "owl");
     QVERIFY(requeued->resumes.empty());
