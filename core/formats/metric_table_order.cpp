@@ -104,7 +104,7 @@ void MetricTable::settleStray(Entry& entry)
 {
     const Stray stray = takeStray(entry);
     const std::optional<Point> known = stray.isOnCurve ? std::nullopt : entry.builder.pointAt(stray.point.step);
-    if (known && (isLoggedByTraining(entry.name) || sameValue(known->value, stray.point.value)))
+    if (known && (!isHeldOut(splitNamedIn(entry.name)) || sameValue(known->value, stray.point.value)))
         return entry.displace(stray.point, known->value);
     // An evaluation that was run again replaces the earlier one.
     if (known)

@@ -68,13 +68,14 @@ void LaunchJournal::addEvent(std::string_view event, Step step, const Json& fiel
     writeHeader();
     Json line{{"event", event}, {"step", step}, {"time", toMicroseconds(m_clock.wall())}};
     // Do not redact data: a metric's name is not the key of a secret, and a table holds the model's own words.
-    const bool holdsData = isOneOf(event, {"media", "summary", "policy", "axis"});
+    const bool holdsData = isOneOf(event, {"media", "summary", "policy", "axis", "goal"});
     line.update(holdsData ? fields : redactedJson(fields));
     if (!m_file.append(jsonText(line, JsonDialect::Python), isOneOf(event, {"ended", "dropped", "resume"})))
         noteDropped(1);
 }
 
-std::string LaunchJournal::openMetricsLine(std::string_view event, Step step, double wallTime)
+std::string LaunchJournal::openMetricsLine(std::string_view event, Step step, double wallTime,
+                                           std::optional<Step> runStep)
 {
     writeHeader();
     std::string line = "{";
@@ -82,6 +83,8 @@ std::string LaunchJournal::openMetricsLine(std::string_view event, Step step, do
         appendJsonText(line += R"("event": )", event, JsonDialect::Python);
     appendMetric(line, "step", step);
     appendMetric(line, "time", toMicroseconds(wallTime));
+    if (runStep)
+        appendMetric(line, "run_step", *runStep);
     return line += R"(, "metrics": {)";
 }
 

@@ -19,7 +19,8 @@ public:
     void addEvent(std::string_view event, Step step, const Json& fields);
 
     /// Starts a line for the values at one step, without its closing braces. `event` may be empty.
-    std::string openMetricsLine(std::string_view event, Step step, double wallTime);
+    /// `runStep` is the step that the run had reached, for values that are behind it.
+    std::string openMetricsLine(std::string_view event, Step step, double wallTime, std::optional<Step> runStep = {});
     /// Closes and appends a line from `openMetricsLine`. Does nothing if no value was added to it.
     void addMetricsLine(std::string line);
 

@@ -73,7 +73,7 @@ void SaveFolderWriter::declareAxis(const std::string& pattern, const std::string
 {
     addEvent("axis", {{"pattern", pattern}, {"axis", axis}});
     std::vector<std::string>& axes = m_status.axes;
-    if (axes.size() == limits::patterns || std::ranges::find(axes, axis) != axes.end())
+    if (axis.empty() || axes.size() == limits::patterns || std::ranges::find(axes, axis) != axes.end())
         return;
     axes.push_back(axis);
     if (const std::string warning = lostAxisWarning(m_status.verdict.effective, {&axis, 1}); !warning.empty())
@@ -105,6 +105,7 @@ void SaveFolderWriter::resumeFrom(Step step)
     if (m_status.lastStep > step)
         m_summary.clear();
     m_saver.resumeFrom(step);
+    std::ranges::fill(m_lastSteps, std::numeric_limits<Step>::min());
     m_attempt->noteResume(step);
     m_progress.resumeFrom(step);
     m_status.lastStep = step;
@@ -160,13 +161,66 @@ void SaveFolderWriter::log(Step step, const Metrics& metrics, double wallTime)
     recordStep(step, metrics, wallTime);
 }
 
-void SaveFolderWriter::recordStep(Step step, const Metrics& metrics, double wallTime)
+void SaveFolderWriter::logBehind(Step step, const Metrics& metrics, double wallTime)
 {
-    applyWaitingPolicy(step);
+    if (!m_status.lastStep || step >= *m_status.lastStep)
+        return log(step, metrics, wallTime);
+    const Step runStep = *m_status.lastStep;
+    noteActivity();
+    Metrics continuing;
+    std::optional<Step> previous;
+    for (const auto& metric : metrics) {
+        const std::optional<Step> last = lastStepOf(metric.first);
+        previous = std::max(previous, last);
+        if (last > step && m_strays.first != step)
+            m_strays = {step, {}};
+        if (last <= step)
+            continuing.push_back(metric);
+        else if (m_strays.second.size() < limits::metricsPerRun)
+            m_strays.second.push_back(metric);
+    }
+    journalMetrics(m_journal.openMetricsLine({}, step, wallTime, runStep), step, metrics,
+                   m_policy.enabled &&
+                       isDue(m_policy.historyInterval, step, previous, m_options.metrics.saveOnCrossing));
+    if (!continuing.empty())
+        keepFileFailure(m_saver.log(runStep, continuing));
+}
+
+void SaveFolderWriter::logRewound(Step step, const Metrics& metrics, double wallTime)
+{
+    const auto [strayStep, strays] = std::exchange(m_strays, {});
+    const Step from = strays.empty() ? step : std::min(step, strayStep);
+    Metrics surviving = m_saver.latest();
+    std::erase_if(surviving, [&](const auto& metric) { return lastStepOf(metric.first) >= from; });
+    for (Step& last : m_lastSteps)
+        last = std::min(last, from);
+    if (from < step)
+        surviving.insert(surviving.end(), strays.begin(), strays.end());
+    m_saver.resumeFrom(from);
+    keepFileFailure(m_saver.log(from, surviving));
+    m_progress.resumeFrom(from);
+    m_status.lastStep = from;
+    log(step, metrics, wallTime);
+}
+
+std::optional<Step> SaveFolderWriter::lastStepOf(const std::string& name)
+{
+    const std::size_t index = m_names.find(name);
+    return index == NameIndex::none ? std::nullopt : std::optional(m_lastSteps[index]);
+}
+
+void SaveFolderWriter::noteActivity()
+{
     const double now = m_clock.steady();
     if (m_names.size() > 0)
         m_status.longestPause = std::max(m_status.longestPause, now - m_lastStepAt);
     m_lastStepAt = now;
+}
+
+void SaveFolderWriter::recordStep(Step step, const Metrics& metrics, double wallTime)
+{
+    applyWaitingPolicy(step);
+    noteActivity();
     m_stepIsJournalled = m_policy.enabled && m_policy.historyInterval &&
                          ((m_stepIsJournalled && step == m_status.lastStep) ||
                           isDue(m_policy.historyInterval, step, m_status.lastStep, m_options.metrics.saveOnCrossing));
@@ -175,7 +229,7 @@ void SaveFolderWriter::recordStep(Step step, const Metrics& metrics, double wall
         m_commands.addKnobsTo(line, step);
     if (m_hasLogged && m_status.lastStep && step != m_status.lastStep)
         m_election.noteCurve();
-    journalMetrics(std::move(line), metrics, m_stepIsJournalled);
+    journalMetrics(std::move(line), step, metrics, m_stepIsJournalled);
     m_status.lastStep = step;
     m_progress.noteStep(step);
     keepFileFailure(m_saver.log(step, metrics));
@@ -186,7 +240,7 @@ void SaveFolderWriter::logEvaluation(Step step, const Metrics& metrics, double w
     m_hasEvaluated = true;
     applyWaitingPolicy(step);
     if (step < m_firstUnvisitedStep) {
-        journalMetrics(m_journal.openMetricsLine("evaluation", step, wallTime), metrics,
+        journalMetrics(m_journal.openMetricsLine("evaluation", step, wallTime), step, metrics,
                        m_policy.enabled && m_policy.historyInterval);
         return;
     }
@@ -194,7 +248,7 @@ void SaveFolderWriter::logEvaluation(Step step, const Metrics& metrics, double w
     m_firstUnvisitedStep = step;
 }
 
-void SaveFolderWriter::journalMetrics(std::string line, const Metrics& metrics, bool isKept)
+void SaveFolderWriter::journalMetrics(std::string line, Step step, const Metrics& metrics, bool isKept)
 {
     m_hasLogged = true;
     for (const auto& [name, value] : metrics) {
@@ -202,11 +256,15 @@ void SaveFolderWriter::journalMetrics(std::string line, const Metrics& metrics, 
         if (index == NameIndex::none && m_names.size() < limits::metricsPerRun) {
             m_captured.resize(m_names.size() + 1);
             m_captured.back() = m_policy.captures(name);
+            m_lastSteps.resize(m_names.size() + 1, step);
             index = m_names.add(name);
             m_status.metricNames.push_back(name);
             m_nextBeat = std::min(m_nextBeat, m_lastStepAt + policyPollSeconds);
         }
-        if (isKept && index != NameIndex::none && m_captured[index])
+        if (index == NameIndex::none)
+            continue;
+        m_lastSteps[index] = std::max(m_lastSteps[index], step);
+        if (isKept && m_captured[index])
             appendMetric(line, name, value);
     }
     m_journal.addMetricsLine(std::move(line));

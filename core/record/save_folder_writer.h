@@ -41,6 +41,11 @@ public:
     /// Logs values of a launch that has not trained yet. A step that an earlier launch has passed is not taken as a
     /// resume.
     void logEvaluation(Step step, const Metrics& metrics, double wallTime);
+    /// Logs values whose step is below the run's, because they are late or have a counter of their own. The run stays
+    /// at its step, and step files and final values take those that continue their curves.
+    void logBehind(Step step, const Metrics& metrics, double wallTime);
+    /// Logs the values that show that training has gone back, without a declared resume. The run's step goes back too.
+    void logRewound(Step step, const Metrics& metrics, double wallTime);
     /// Writes a media item. If `record` is an error, it warns once for each name.
     void logMedia(const MediaLabel& label, const Result<MediaRecord>& record);
     void setConfig(const Json& config);
@@ -90,7 +95,9 @@ private:
     void restoreJournal();
     void removeOwnFiles();
     void recordStep(Step step, const Metrics& metrics, double wallTime);
-    void journalMetrics(std::string line, const Metrics& metrics, bool isKept);
+    void noteActivity();
+    std::optional<Step> lastStepOf(const std::string& name);
+    void journalMetrics(std::string line, Step step, const Metrics& metrics, bool isKept);
     void journalKnobs(Step step);
     void noteMediaCost(const MediaLabel& label, std::size_t bytes);
     Result<void> saveFinalValues();
@@ -121,6 +128,9 @@ private:
     Metrics m_summary;
     NameIndex m_names;
     std::vector<bool> m_captured;
+    std::vector<Step> m_lastSteps; ///< Where each name's curve ends.
+    /// The latest values that went back over their curves. They may turn out to be the first step of a rewind.
+    std::pair<Step, Metrics> m_strays;
     std::set<std::string> m_refusedMedia;
     bool m_stepIsJournalled = false;
     bool m_hasLogged = false;

@@ -196,16 +196,6 @@ def test_threads_that_give_no_step_keep_their_order(folder):
     assert folder.steps() == list(range(2000))
 
 
-def test_only_a_metric_that_goes_back_takes_the_count_with_it(folder):
-    with stepwatch.init(folder.path) as run:
-        run.log({"loss": 1}, 10)
-        run.log({"score": 1}, 2)
-        run.log({"loss": 1})
-        run.log({"loss": 1}, 4)
-        run.log({"score": 1})
-    assert folder.steps() == [10, 2, 10, 4, 4]
-
-
 def test_the_config_is_read_and_changed_as_in_wandb(folder):
     with stepwatch.init(folder.path, argparse.Namespace(lr=1, data=Path("/d")), name="base", tags="one") as run:
         assert (run.config.lr, run.config["data"], run.config.get("absent", 3)) == (1, Path("/d"), 3)

@@ -39,7 +39,7 @@ Result<void> ControlLines::checkNotFinished() const
 Result<void> ControlLines::read(const Json& line)
 {
     using Reader = Result<void> (ControlLines::*)(const Json&);
-    static constexpr std::array<std::pair<std::string_view, Reader>, 16> readers{{
+    static constexpr std::array<std::pair<std::string_view, Reader>, 17> readers{{
         {"log", &ControlLines::readLog},
         {"start", &ControlLines::readStart},
         {"config", &ControlLines::readDeclarations},
@@ -51,6 +51,7 @@ Result<void> ControlLines::read(const Json& line)
         {"summary", &ControlLines::readSummary},
         {"description", &ControlLines::readDescription},
         {"axis", &ControlLines::readAxis},
+        {"goal", &ControlLines::readGoal},
         {"steering", &ControlLines::readSteering},
         {"taken", &ControlLines::readTaken},
         {"done", &ControlLines::readDone},
@@ -77,12 +78,18 @@ Result<void> ControlLines::readLog(const Json& line)
         return failure(metrics ? step.error() : metrics.error());
     const std::optional<double> given = numberMember(line, "time");
     const double time = given && std::isfinite(*given) ? *given : Clock::system().wall();
-    if (!flagMember(line, "evaluation", false))
+    const std::string order = textMember(line, "order");
+    if (!isOneOf(order, {"", "behind", "rewound"}))
+        return failure("order: use behind or rewound");
+    const auto log = flagMember(line, "evaluation", false) ? &SaveFolderWriter::logEvaluation
+                     : order == "behind"                   ? &SaveFolderWriter::logBehind
+                     : order == "rewound"                  ? &SaveFolderWriter::logRewound
+                                                           : nullptr;
+    if (log == nullptr)
         m_recorder.logAt(*metrics, *step, time);
     else
         logWithWriter(
-            m_recorder, [=](SaveFolderWriter& writer) { writer.logEvaluation(*step, *metrics, time); },
-            weightOf(*metrics));
+            m_recorder, [=](SaveFolderWriter& writer) { (writer.*log)(*step, *metrics, time); }, weightOf(*metrics));
     return {};
 }
 
@@ -197,6 +204,19 @@ Result<void> ControlLines::readAxis(const Json& line)
     withWriter(
         m_recorder, [=](SaveFolderWriter& writer) { writer.declareAxis(pattern, axis); },
         128 + pattern.size() + axis.size());
+    return {};
+}
+
+Result<void> ControlLines::readGoal(const Json& line)
+{
+    if (!member(line, "pattern").is_string())
+        return failure("pattern: use a string");
+    if (!member(line, "better").is_null() && !isOneOf(textMember(line, "better"), {"higher", "lower"}))
+        return failure("better: use higher, lower or null");
+    const Json fields{{"pattern", member(line, "pattern")}, {"better", member(line, "better")}};
+    withWriter(
+        m_recorder, [fields](SaveFolderWriter& writer) { writer.addEvent("goal", fields); },
+        128 + textMember(line, "pattern").size());
     return {};
 }
 

@@ -45,6 +45,7 @@ private:
     Result<void> readSummary(const Json& line);
     Result<void> readDescription(const Json& line);
     Result<void> readAxis(const Json& line);
+    Result<void> readGoal(const Json& line);
     Result<void> readSteering(const Json& line);
     Result<void> readTaken(const Json& line);
     Result<void> readDone(const Json& line);

@@ -87,7 +87,7 @@ def _take(past: Past, line: bytes) -> None:
         if "format" in entry:
             past.last_opened, past.finished = entry["time"], False
         elif event is None:
-            past.last_step = entry["step"]
+            past.last_step = entry.get("run_step", entry["step"])
             past.summary.update(entry["metrics"])
         elif event == "summary":
             past.summary.update(entry["values"])

@@ -9,13 +9,14 @@ from types import TracebackType
 from typing import Any, Generic, TypeVar, cast
 
 from ._command import items_of
+from ._definitions import Metric
 from ._endings import Ending, ending_of, is_interactive, uncaught_exit
 from ._media import Item, items_in
 from ._media_sender import MediaSender
 from ._recorder import Recorder, warn
 from ._settings import STATISTICS, Config, Summary, as_glob, top_level
 from ._steering import KnobRanges, Knobs, checked_actions
-from ._steps import StepCounter
+from ._steps import Row, StepCounter
 from ._values import control_line, flatten, log_line, plain_config, whole_number
 
 StrPath = str | os.PathLike[str]
@@ -119,25 +120,32 @@ class Run:
         self,
         name: str,
         step_metric: Any = None,
-        *_: Any,
+        step_sync: bool | None = None,
+        hidden: bool | None = None,
         summary: str | None = None,
         goal: str | None = None,
-        **__: Any,
-    ) -> str:
-        """For the metrics that `name` matches, draws against `step_metric` and keeps the statistics in `summary`.
+        overwrite: bool | None = None,
+        **_: Any,
+    ) -> Metric:
+        """For the metrics that `name` matches, draws against `step_metric`, keeps the statistics in `summary`, and
+        ranks towards `goal`. It adds to earlier calls for the same `name`, unless `overwrite` is true.
 
         A `step_metric` for `"*"` is the step itself, for as long as it counts whole steps.
         """
+        axis = None if step_metric is None else str(step_metric)
         with self._lock:
-            if step_metric is not None:
-                self._define_axis(name, str(step_metric))
-            if summary is not None:
-                best = "max" if goal == "maximize" else "min"
-                asked = [word.strip().replace("best", best) for word in summary.lower().split(",")]
-                if unknown := set(asked) - {*STATISTICS, "none", "copy"}:
-                    self._warn_once(f"define_metric: no summary is named {min(unknown)!r}")
-                self._summary._ask_for(name, [word for word in asked if word in STATISTICS])
-        return name
+            metric = self._steps.definitions.define(str(name), axis, step_sync, hidden, summary, goal, overwrite)
+            if unknown := set(metric.summary or ()) - {*STATISTICS, "best", "none", "copy"}:
+                self._warn_once(f"define_metric: no summary is named {min(unknown)!r}")
+            if goal and goal[:3].lower() not in ("min", "max"):
+                self._warn_once(f"define_metric: the goal is 'minimize' or 'maximize', not {goal!r}")
+            if axis is not None or overwrite:
+                self._define_axis(name, axis)
+            if metric.summary or overwrite:
+                self._summary._ask_for(name, metric.statistics())
+            if metric.better() or f"goal {name}" in self._declared:
+                self._declare(f"goal {name}", control_line("goal", pattern=as_glob(name), better=metric.better()))
+        return metric
 
     def log_artifact(self, artifact: Any, *_: Any, type: str | None = None, **__: Any) -> None:
         """Notes a path, or the name of a W&B artifact, in the journal. Nothing is copied."""
@@ -205,7 +213,15 @@ class Run:
         self._knobs = Knobs(state.pop("_knobs", None))
         vars(self).update(state)
 
-    def _log(self, metrics: Mapping[str, Any], step: int | None, commit: bool | None, evaluation: bool = False) -> None:
+    def _log(
+        self,
+        metrics: Mapping[str, Any],
+        step: int | None,
+        commit: bool | None,
+        evaluation: bool = False,
+        own_step: bool = False,
+    ) -> None:
+        """With `own_step`, a given step holds even if the run has a step metric, as a SummaryWriter's must."""
         if not hasattr(metrics, "items"):
             raise TypeError(f"metrics: use a dict of names and numbers, not {type(metrics).__name__}")
         step = None if step is None else whole_number("step", step)
@@ -221,16 +237,29 @@ class Run:
             # Every rank runs the same script, which may read these back.
             self._summary._values.update(metrics)
         with self._lock:
-            step_metric = self._steps.step_metric
-            step = self._steps.place(numbers, step, commit)
-            if recorder and numbers:
-                recorder.send(log_line(step, time.time(), numbers, evaluation))
-            if items:
-                self._send_items(items, step)
-            if step_metric != self._steps.step_metric:
-                self._declare("axis *", control_line("axis", pattern="*", axis=step_metric))
+            if evaluation and step is not None:
+                # It comes before the training, whose steps may be lower.
+                self._steps.current = max(self._steps.current, step)
+                self._send_rows(recorder, [(step, numbers, items, "")], evaluation)
+            else:
+                self._send_rows(recorder, self._steps.place(numbers, items, step, commit, own_step), evaluation)
             if self._summary._note(numbers):
                 self._send_summary()
+
+    def _send_rows(self, recorder: Recorder | None, rows: list[Row], evaluation: bool = False) -> None:
+        for step, numbers, items, order in rows:
+            if recorder and numbers:
+                recorder.send(log_line(step, time.time(), numbers, evaluation, order))
+            if items:
+                self._send_items(items, step)
+        if self._steps.refused_step_metric:
+            self._declare("axis *", control_line("axis", pattern="*", axis=self._steps.refused_step_metric))
+            self._steps.refused_step_metric = None
+
+    def _send_held_row(self) -> None:
+        with self._lock:
+            if rows := self._steps.release():
+                self._send_rows(self._listener(), rows)
 
     def _log_media(self, values: Mapping[str, Any], step: int) -> None:
         """Logs media at `step`, without advancing the current step."""
@@ -252,11 +281,12 @@ class Run:
                 self._media.send(name, step, item)
 
     def _resume(self, step: int) -> None:
+        self._send_held_row()
         # The resume must come after the media that it abandons.
         if self._media and self._listener():
             self._media.wait()
         with self._lock:
-            self._steps.current = step + 1
+            self._steps.resume_after(step)
             self._resume_step = step
             self._send(control_line("resume", step=step))
 
@@ -300,12 +330,11 @@ class Run:
                         self.done(command["knob"])
         return actions
 
-    def _define_axis(self, name: str, step_metric: str) -> None:
-        # Points that were logged before are counted otherwise, and the two countings must not mix.
-        if name == "*" and not self._steps.has_counted:
-            self._steps.step_metric = step_metric
-        elif step_metric != self._steps.step_metric:
-            self._declare(f"axis {name}", control_line("axis", pattern=as_glob(name), axis=step_metric))
+    def _define_axis(self, name: str, step_metric: str | None) -> None:
+        if name == "*":
+            self._steps.count_by(step_metric)
+        elif step_metric not in (None, self._steps.step_metric) or f"axis {name}" in self._declared:
+            self._declare(f"axis {name}", control_line("axis", pattern=as_glob(name), axis=step_metric or ""))
 
     def _replace_config(self, values: dict[str, Any]) -> None:
         self._config._values.clear()
@@ -385,6 +414,7 @@ class Run:
             self._start_on_first_log = None
             if self._recorder is None or self._why_ignored:
                 return
+            self._send_held_row()
             self._why_ignored = "the run has finished, so nothing more is recorded"
             if self._media:
                 self._media.close()

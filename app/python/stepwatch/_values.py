@@ -21,8 +21,8 @@ def control_line(kind: str, /, **fields: Any) -> bytes:
     return (_encode({"stepwatch": kind, **fields}) + "\n").encode("utf-8", "replace")
 
 
-def log_line(step: int, time: float, numbers: Mapping[str, float], evaluation: bool) -> bytes:
-    flag = '"evaluation":true,' if evaluation else ""
+def log_line(step: int, time: float, numbers: Mapping[str, float], evaluation: bool, order: str = "") -> bytes:
+    flag = '"evaluation":true,' if evaluation else f'"order":"{order}",' if order else ""
     line = f'{{"stepwatch":"log","step":{step},"time":{time:.6f},{flag}"metrics":{_encode(numbers)}}}\n'
     return line.encode("utf-8", "replace")
 

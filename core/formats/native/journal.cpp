@@ -6,6 +6,8 @@
 #include "stepwatch/control/steering.h"
 #include "stepwatch/formats/follow/line_parser.h"
 #include "stepwatch/formats/format.h"
+#include "stepwatch/formats/steps/own_clocks.h"
+#include "stepwatch/formats/steps/tracker_points.h"
 #include "stepwatch/formats/tables/json_fields.h"
 #include "stepwatch/series/state_archive.h"
 
@@ -48,14 +50,29 @@ void readDescription(const Json& entry, RunDetails& details)
     }
 }
 
+std::optional<Better> goalInJournal(std::string_view word)
+{
+    if (word == "higher")
+        return Better::Higher;
+    return word == "lower" ? std::optional(Better::Lower) : std::nullopt;
+}
+
 class JournalParser : public LineParser {
 public:
-    explicit JournalParser(std::string path) : m_path(std::move(path)) { keepsState = true; }
+    explicit JournalParser(std::string path, OwnClocks::Keys clocks = {})
+        : m_path(std::move(path)), m_clocks(std::move(clocks))
+    {
+        keepsState = true;
+        m_points.takeZeroAsStep();
+        // The step of a journal cannot be chosen.
+        contents.alternatives = {};
+    }
 
     void transfer(StateArchive& archive) override
     {
         LineParser::transfer(archive);
-        archive(m_axes, m_markerByCommand, m_metricsWithAxes, m_tooNew, m_summaryStep);
+        archive(m_axes, m_markerByCommand, m_metricsDeclared, m_tooNew, m_summaryStep, m_goals, m_points, m_clocks,
+                m_runSteps);
     }
 
 private:
@@ -68,7 +85,7 @@ private:
         RowRoute route{text, &m_parsedRun.metrics, m_lastStep};
         for (const JsonField& field : fields) {
             std::string_view name = field.name;
-            if (field.isText)
+            if (field.isText || name == "run_step")
                 return std::nullopt;
             if (skipPrefix(name, "metrics/"))
                 route.slots.push_back({field.text, Rule::Any, m_parsedRun.metrics.idOf(name)});
@@ -77,7 +94,10 @@ private:
                                                    : name == "time" ? Rule::Seconds
                                                                     : Rule::Any});
         }
-        return route;
+        const auto needsCare = [&](const RowRoute::Slot& slot) {
+            return !m_points.isRegular(slot.metric) || m_clocks.isOnClock(slot.metric);
+        };
+        return std::ranges::any_of(route.slots, needsCare) ? std::nullopt : std::optional(std::move(route));
     }
 
     void readLine(std::string_view line) override
@@ -153,26 +173,57 @@ private:
         if (!fields)
             return false;
         std::optional<Step> step;
+        std::optional<Step> runStep;
         double time = notANumber;
         for (const JsonField& field : *fields) {
             if (field.name == "step")
                 step = parseInteger(trimmed(field.text));
             else if (field.name == "time")
                 time = field.number;
+            else if (field.name == "run_step")
+                runStep = parseInteger(trimmed(field.text));
         }
         const std::size_t resumes = m_parsedRun.metrics.resumes().size();
+        const auto valueInRow = [&](const std::string& key) -> const double* {
+            const auto found = std::ranges::find(*fields, "metrics/" + key, &JsonField::name);
+            return found == fields->end() || found->isText ? nullptr : &found->number;
+        };
         for (const JsonField& field : *fields) {
-            if (std::string_view name = field.name; step && !field.isText && skipPrefix(name, "metrics/"))
-                m_parsedRun.metrics.add(name, {*step, field.number, time});
+            std::string_view name = field.name;
+            if (!step || field.isText || !skipPrefix(name, "metrics/"))
+                continue;
+            const MetricTable::Id id = m_parsedRun.metrics.idOf(name);
+            const Point point{*step, field.number, time};
+            applyDeclarations();
+            if (runStep && id != MetricTable::refused)
+                notePace(id, *step, *runStep);
+            if (m_axes.empty() ||
+                !m_clocks.add(m_parsedRun.metrics, id, point, static_cast<Step>(lineOffset()), valueInRow))
+                m_points.add(id, point);
         }
+        if (const auto& keys = m_clocks.betterKeys())
+            successor = std::make_unique<JournalParser>(m_path, *keys);
         if (step && m_parsedRun.metrics.resumes().size() > resumes) {
             const Step wentBackTo = m_parsedRun.metrics.resumes().back().step;
             m_parsedRun.editDetails().markers.push_back({Marker::Kind::StepBack, wentBackTo, {}});
             abandonSummaryFrom(wentBackTo);
         }
-        assignAxes();
         m_lastStep = step.value_or(m_lastStep);
         return step.has_value();
+    }
+
+    /// A metric that is far behind the run and moves far more slowly counts something else, such as epochs. A late
+    /// evaluation keeps pace with the run.
+    void notePace(MetricTable::Id id, Step step, Step runStep)
+    {
+        constexpr double far = 4;
+        const auto own = static_cast<double>(step);
+        const auto run = static_cast<double>(runStep);
+        double& before = m_runSteps.try_emplace(id, run).first->second;
+        const double runMoved = run - std::exchange(before, run);
+        const std::optional<Point> last = m_parsedRun.metrics.lastPoint(id);
+        if (last && last->step < step && far * own < run && far * (own - static_cast<double>(last->step)) < runMoved)
+            m_parsedRun.metrics.setOwnClock(id, true);
     }
 
     void abandonSummaryFrom(Step step)
@@ -227,8 +278,12 @@ private:
             readDescription(entry, details);
         } else if (event == "axis" && m_axes.size() < limits::settingsPerRun) {
             m_axes.emplace_back(textMember(entry, "pattern"), textMember(entry, "axis"));
-            m_metricsWithAxes = 0;
-            assignAxes();
+            m_metricsDeclared = 0;
+            applyDeclarations();
+        } else if (event == "goal" && m_goals.size() < limits::settingsPerRun) {
+            m_goals.emplace_back(textMember(entry, "pattern"), textMember(entry, "better"));
+            m_metricsDeclared = 0;
+            applyDeclarations();
         } else if (event == "ended") {
             details.outcome = outcomeNamed(textMember(entry, "how"));
             details.outcomeReason = textMember(entry, "reason");
@@ -256,14 +311,21 @@ private:
         markers[place->second].text = record.command.text() + by + outcome;
     }
 
-    void assignAxes()
+    void applyDeclarations()
     {
         MetricTable& metrics = m_parsedRun.metrics;
-        for (; m_metricsWithAxes < metrics.size(); ++m_metricsWithAxes) {
-            const std::string& name = metrics.name(m_metricsWithAxes);
+        for (; m_metricsDeclared < metrics.size(); ++m_metricsDeclared) {
+            const std::string& name = metrics.name(m_metricsDeclared);
             for (const auto& [pattern, axis] : m_axes) {
-                if (name != axis && globMatches(pattern, name))
-                    metrics.setAxis(m_metricsWithAxes, axis);
+                if (name != axis && !globMatches(pattern, name))
+                    continue;
+                m_clocks.assign(m_metricsDeclared, axis);
+                if (name != axis)
+                    metrics.setAxis(m_metricsDeclared, axis);
+            }
+            for (const auto& [pattern, better] : m_goals) {
+                if (globMatches(pattern, name))
+                    metrics.setBetter(m_metricsDeclared, goalInJournal(better));
             }
         }
     }
@@ -272,8 +334,14 @@ private:
     ParsedRun& m_parsedRun = contents.parsedRun();
     /// Pairs of a pattern and the axis of the metrics that it matches.
     std::vector<std::pair<std::string, std::string>> m_axes;
+    /// Pairs of a pattern and the word for which way is better.
+    std::vector<std::pair<std::string, std::string>> m_goals;
+    TrackerPoints m_points{contents, m_parsedRun, TrackerPoints::Order::AsLogged};
+    OwnClocks m_clocks;
+    /// For each metric that was logged behind the run's step, where the run was at the latest such point.
+    std::unordered_map<MetricTable::Id, double> m_runSteps;
     TextMap<std::size_t> m_markerByCommand;
-    MetricTable::Id m_metricsWithAxes = 0;
+    MetricTable::Id m_metricsDeclared = 0;
     bool m_tooNew = false;
     bool m_readStepLine = false;
     Step m_lastStep = 0;

@@ -50,8 +50,8 @@ void TrackerPoints::addCarefully(MetricTable::Id id, const Point& point)
     // One point at step 0 is already where it belongs.
     if (state.positions == 1 && point.step != 0)
         state = {};
-    if (state.positions > 0 || (point.step == 0 && !last && m_choice == Choice::None)) {
-        const bool hadSteps = state.hasSteps();
+    if (state.positions > 0 || (point.step == 0 && !last && m_choice == Choice::None && !m_zeroIsStep)) {
+        const bool hadSteps = m_zeroIsStep || state.hasSteps();
         addByPosition(id, state, point);
         // Going back to steps takes more evidence than leaving them, so that the points are seldom moved.
         if (state.hasSteps() && (hadSteps ? state.groups.size() > 3 * state.superseded
@@ -79,10 +79,13 @@ void TrackerPoints::addIndexed(MetricTable::Id id, const Point& point, bool isIn
 
 void TrackerPoints::addByPosition(MetricTable::Id id, State& state, const Point& point)
 {
-    if (state.groups.empty() || state.groups.back().step != point.step)
-        state.groups.push_back({state.positions, point.step});
-    else if (!sameValue(m_parsedRun.metrics.lastPoint(id).value_or(point).value, point.value))
+    const bool isNewGroup = state.groups.empty() || state.groups.back().step != point.step;
+    if (isNewGroup ? !state.groups.empty() && point.step <= state.highestStep
+                   : !sameValue(m_parsedRun.metrics.lastPoint(id).value_or(point).value, point.value))
         ++state.superseded;
+    state.highestStep = state.groups.empty() ? point.step : std::max(state.highestStep, point.step);
+    if (isNewGroup)
+        state.groups.push_back({state.positions, point.step});
     addIndexed(id, {state.positions, point.value, point.time}, state.positions > 0);
     ++state.positions;
 }
@@ -110,7 +113,7 @@ void TrackerPoints::moveToSteps(MetricTable::Id id, State& state)
         const auto after = std::ranges::upper_bound(groups, point.step, {}, &StepGroup::firstPosition);
         addToCurve(id, state, {after == groups.begin() ? point.step : std::prev(after)->step, point.value, point.time});
     }
-    if (groups.size() > 1 && groups[0].step == 0 && groups[1].firstPosition > mostAtZero &&
+    if (!m_zeroIsStep && groups.size() > 1 && groups[0].step == 0 && groups[1].firstPosition > mostAtZero &&
         std::cmp_greater_equal(m_parsedRun.metrics.supersededCount(id), mostAtZero))
         reportManyAtZero(id);
 }
@@ -134,7 +137,7 @@ void TrackerPoints::addToCurve(MetricTable::Id id, State& state, const Point& po
 {
     MetricTable& metrics = m_parsedRun.metrics;
     if (const auto last = metrics.lastPoint(id);
-        last && point.step == 0 && last->step > 0 && !(point.time < last->time)) {
+        !m_zeroIsStep && last && point.step == 0 && last->step > 0 && !(point.time < last->time)) {
         state.held = point;
         if (++state.closingValues > mostAtZero)
             reportManyAtZero(id);

@@ -40,6 +40,12 @@ public:
             addCarefully(id, point);
     }
 
+    /// For a writer that always gives a step: 0 is then a step like any other.
+    void takeZeroAsStep() { m_zeroIsStep = true; }
+
+    /// Whether rising points of the metric may be added to the table directly.
+    bool isRegular(MetricTable::Id id) const { return !m_states.contains(id); }
+
     /// Adds a point of a metric that counts its own samples. If that count starts again, the steps keep rising.
     void addOnOwnClock(MetricTable::Id id, const Point& point);
 
@@ -73,6 +79,7 @@ private:
         Step positions = 0;            ///< The metric's number of points, while it goes by position; otherwise zero.
         std::vector<StepGroup> groups; ///< The steps that those points were logged with.
         std::size_t superseded = 0;    ///< How many of those points would be superseded at those steps.
+        Step highestStep = 0;          ///< The highest step of those points.
         Step closingValues = 0;
         std::optional<Point> held; ///< Held until the next point shows whether this one begins a resume.
         std::map<Step, Point> late;
@@ -82,7 +89,7 @@ private:
         template <typename Archive>
         void serialize(Archive& archive)
         {
-            archive(positions, groups, superseded, closingValues, held, late);
+            archive(positions, groups, superseded, highestStep, closingValues, held, late);
         }
     };
 
@@ -105,6 +112,7 @@ private:
     Order m_order;
     Choice m_choice;
     std::unordered_map<MetricTable::Id, State> m_states;
+    bool m_zeroIsStep = false;
     bool m_reportedStray = false;
     bool m_reportedManyAtZero = false;
     std::optional<MetricTable::Id> m_reportedByPosition; ///< The metric that the notice about positions names.

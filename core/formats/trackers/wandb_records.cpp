@@ -182,7 +182,7 @@ void WandbReader::addAtStepMetric(const History& row)
         const MetricTable::Id id = metrics.idOf(name);
         const Point point{m_lastStep, value, row.time};
         assignAxes();
-        if (addOnOwnClock(id, point, row))
+        if (m_clocks.add(metrics, id, point, m_rows, [&](std::string_view key) { return row.find(key); }))
             continue;
         // Lightning's validation batches give this key a count of their own, which is no resume.
         if (name != m_steps.metric)
@@ -192,52 +192,10 @@ void WandbReader::addAtStepMetric(const History& row)
         else
             m_parsedRun.tally.leaveOutValue("they are the step itself, at a row where it went back", name, value);
     }
-}
-
-void WandbReader::Counter::follow(const double* logged, Step row)
-{
-    seenInRow = row;
-    if (logged == nullptr || sameValue(*logged, value))
-        return;
-    const Step whole = wholeStep(*logged).value_or(0);
-    step = moves == 0 ? whole : std::max(whole, clampedStep(static_cast<double>(step) + 1));
-    value = *logged;
-    hasMoved = true;
-    ++moves;
-}
-
-/// Returns false if the metric goes by the run's step. It does so for as long as that tells its values apart.
-bool WandbReader::addOnOwnClock(MetricTable::Id id, const Point& point, const History& row)
-{
-    const auto known = m_counterOfMetric.find(id);
-    if (known == m_counterOfMetric.end())
-        return false;
-    MetricTable& metrics = m_parsedRun.metrics;
-    const std::string& key = known->second;
-    Counter& counter = m_counters[key];
-    if (counter.seenInRow != m_rows)
-        counter.follow(row.find(key), m_rows);
-    const std::optional<Point> last = metrics.lastPoint(id);
-    if (m_steps.ownClocks.contains(key)) {
-        if (last && last->step == counter.step && !sameValue(last->value, point.value))
-            counter.step = clampedStep(static_cast<double>(counter.step) + 1);
-        metrics.setOwnClock(id, true);
-        metrics.add(id, {counter.step, point.value, point.time});
-        return true;
-    }
-    if (metrics.name(id) == key)
-        return false;
-    const bool hasMoved = std::exchange(counter.hasMoved, false);
-    if (!hasMoved || !last || last->step != point.step)
-        return false;
-    ++counter.movesWithinStep;
-    // Each clock costs another pass over the file. Past the limit a metric goes by position, which is reported.
-    constexpr std::size_t mostOwnClocks = 16;
-    if (2 * counter.movesWithinStep >= counter.moves && m_steps.ownClocks.size() < mostOwnClocks && !m_betterSteps) {
+    if (const auto& keys = m_clocks.betterKeys(); keys && !m_betterSteps) {
         m_betterSteps = m_steps;
-        m_betterSteps->ownClocks.insert(key);
+        m_betterSteps->ownClocks = *keys;
     }
-    return false;
 }
 
 /// Metrics with an id from `firstNew` on were first logged in this row.
@@ -257,8 +215,7 @@ void WandbReader::noticeSharedStep(const History& row)
     MetricTable& metrics = m_parsedRun.metrics;
     const bool replacesValue = std::ranges::any_of(row.numbers, [&](const auto& number) {
         const MetricTable::Id id = metrics.idOf(number.first);
-        const auto last =
-            id == MetricTable::refused || m_counterOfMetric.contains(id) ? std::nullopt : metrics.lastPoint(id);
+        const auto last = id == MetricTable::refused || m_clocks.hasCounter(id) ? std::nullopt : metrics.lastPoint(id);
         return last && last->step == m_lastStep && !sameValue(last->value, number.second);
     });
     if (!replacesValue)
@@ -351,14 +308,14 @@ void WandbReader::applyDefinition(const Definition& definition, MetricTable::Id 
     const bool isCounter =
         !definition.stepMetric.empty() && definition.stepMetric != m_steps.metric && name != m_steps.metric;
     if (isCounter && name == definition.stepMetric)
-        m_counterOfMetric[id] = name;
+        m_clocks.assign(id, name);
     if (!(definition.isGlob ? globMatches(definition.name, name) : definition.name == name))
         return;
     if (definition.better)
         m_parsedRun.metrics.setBetter(id, definition.better);
     if (isCounter && name != definition.stepMetric) {
         m_parsedRun.metrics.setAxis(id, definition.stepMetric);
-        m_counterOfMetric[id] = definition.stepMetric;
+        m_clocks.assign(id, definition.stepMetric);
     }
 }
 

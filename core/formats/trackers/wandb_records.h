@@ -1,5 +1,6 @@
 #pragma once
 
+#include "stepwatch/formats/steps/own_clocks.h"
 #include "stepwatch/formats/steps/tracker_points.h"
 #include "stepwatch/formats/trackers/settings_table.h"
 
@@ -11,7 +12,7 @@ struct WandbSteps {
     bool isSettled = false;    ///< An earlier pass over the file has determined `metric`.
     bool hasChosenKey = false; ///< The file has the key that the user chose as the step.
     /// The step metrics that go on counting while the run's step stands still. Each is a clock for its own metrics.
-    std::set<std::string> ownClocks = {};
+    OwnClocks::Keys ownClocks = {};
 
     template <typename Archive>
     void serialize(Archive& archive)
@@ -37,7 +38,7 @@ public:
     void transfer(StateArchive& archive)
     {
         archive(settings, m_points, m_steps, m_definitions, m_assigned, m_rows, m_lastStep, m_distinctSteps,
-                m_sharedSteps, m_countsCalls, m_counters, m_counterOfMetric);
+                m_sharedSteps, m_countsCalls, m_clocks);
     }
 
 private:
@@ -56,29 +57,10 @@ private:
         }
     };
 
-    /// A step metric that only some metrics have, such as `val_step` for `val/*`.
-    struct Counter {
-        double value = notANumber;
-        Step step = 0;         ///< The value, but made to rise where the value falls or is not whole.
-        bool hasMoved = false; ///< The value has changed since one of its metrics was last logged.
-        Step seenInRow = -1;
-        std::size_t moves = 0;
-        std::size_t movesWithinStep = 0; ///< Moves at which one of its metrics was logged again at the run's step.
-
-        void follow(const double* logged, Step row);
-
-        template <typename Archive>
-        void serialize(Archive& archive)
-        {
-            archive(value, step, hasMoved, seenInRow, moves, movesWithinStep);
-        }
-    };
-
     void readHistory(std::string_view bytes, std::uint64_t offset);
     std::optional<Step> stepOf(const History& row);
     void noticeSharedStep(const History& row);
     void addAtStepMetric(const History& row);
-    bool addOnOwnClock(MetricTable::Id id, const Point& point, const History& row);
     void noteStepKeys(const History& row, MetricTable::Id firstNew);
     void useCallsAsSteps();
     void useStepMetric(const std::string& metric);
@@ -106,8 +88,7 @@ private:
     std::size_t m_distinctSteps = 0;
     std::size_t m_sharedSteps = 0; ///< Rows that replaced a value.
     bool m_countsCalls = true;
-    std::map<std::string, Counter> m_counters;
-    std::unordered_map<MetricTable::Id, std::string> m_counterOfMetric;
+    OwnClocks m_clocks{m_steps.ownClocks};
 };
 
 /// Adds the numbers in one value of a run's summary as final values. If `name` is empty, `value` is the whole summary.
