@@ -111,7 +111,7 @@ class _Capture:
         curve.last = number * 1.0
         # The run's own count goes on as if there were no writer.
         current = self.run._steps.current
-        self.run._log({curve.name: curve.last}, step, False)
+        self.run._log({curve.name: curve.last}, step, False, own_step=True)
         self.run._steps.current = current
 
 
