@@ -35,6 +35,9 @@ public:
     /// little reserved disk space is freed so that the count can be written.
     Result<void> end(Step step, const Json& ending);
 
+    /// Whether the header can still take a declaration. Any event ends that.
+    bool holdsHeaderBack() const { return m_header != nullptr; }
+
     JournalWriter& file() { return m_file; }
 
 private:

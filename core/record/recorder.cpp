@@ -2,6 +2,7 @@
 
 #include "stepwatch/base/json/json_writer.h"
 #include "stepwatch/base/limits.h"
+#include "stepwatch/base/os/platform.h"
 #include "stepwatch/base/text/numbers.h"
 #include "stepwatch/record/save_folder_writer.h"
 #include "stepwatch/record/support.h"
@@ -252,6 +253,10 @@ Recorder::~Recorder()
 
 Result<std::unique_ptr<Recorder>> Recorder::open(const std::string& folder, RecorderOptions options)
 {
+    if (options.provenance && !options.launch) {
+        if (std::optional<LaunchFacts> facts = LaunchFacts::startingNow(platform::commandLine()))
+            options.launch = std::make_shared<LaunchFacts>(std::move(*facts));
+    }
     auto writer = SaveFolderWriter::create(folder, options, Clock::system());
     if (!writer)
         return failure(writer.error());

@@ -7,6 +7,8 @@
 
 namespace stepwatch {
 
+struct LaunchFacts;
+
 struct RecorderOptions {
     /// `metrics.policy` is the launch policy, which an edit from the window or the shell may override.
     MetricSaverOptions metrics = {};
@@ -21,6 +23,10 @@ struct RecorderOptions {
     std::vector<Knob> knobs = {};
     /// Treat the step files and final values that OLMo-core's own saver left in the folder as the recorder's own.
     bool continuesOlmoSaver = false;
+    /// Record what produced the run: the command, the host, the commit and the uncommitted changes. This runs `git`.
+    bool provenance = true;
+    /// For Stepwatch's own programs: the launch to describe, if it is not that of this process.
+    std::shared_ptr<const LaunchFacts> launch = {};
 };
 
 /// Records a run into a save folder: step files, final values, checkpoint configs and the journal. It obeys the

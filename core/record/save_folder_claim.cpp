@@ -36,6 +36,8 @@ bool SaveFolderWriter::claimFolder()
     if (answer != FolderClaim::Answer::Taken)
         m_attempt.emplace(*m_files, m_options.metrics.finalFileName, m_firstUnvisitedStep);
     startFollowingPolicy();
+    if (m_options.provenance && m_options.launch)
+        m_provenance.emplace(*m_options.launch, m_folder);
     return true;
 }
 
@@ -85,6 +87,8 @@ void SaveFolderWriter::restoreJournal()
     keepFailure(lost.map([&](std::int64_t lines) { noteDropped(lines); }));
     m_nextRestore = lost ? 0 : m_clock.steady() + beatSeconds;
     m_nextBeat = 0;
+    if (m_provenance)
+        m_provenance->forgetSavedFiles();
 }
 
 void SaveFolderWriter::removeOwnFiles()

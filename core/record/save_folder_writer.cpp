@@ -324,11 +324,20 @@ Result<void> SaveFolderWriter::writeStatus(double now)
     return replaceFileIn(m_folder, std::string(folder_layout::statusFile), m_status.text());
 }
 
+void SaveFolderWriter::recordProvenance()
+{
+    keepFailure(m_provenance->saveFiles(m_folder));
+    for (const Json& fields : m_provenance->takeEvents())
+        addEvent("provenance", fields);
+}
+
 void SaveFolderWriter::tick()
 {
     const double now = m_clock.steady();
     if (m_hasLogged)
         m_election.keepClaim();
+    if (m_provenance && !m_journal.holdsHeaderBack())
+        recordProvenance();
     keepFailure(m_journal.tick(m_status.lastStep.value_or(0)));
     if (now >= m_nextPoll) {
         m_nextPoll = now + policyPollSeconds;
@@ -387,6 +396,12 @@ void SaveFolderWriter::end(Outcome outcome, const std::string& reason)
     if (const std::optional<Step> turn = m_commands.unloggedTurn(); turn > m_status.lastStep)
         journalKnobs(*turn);
     Result<void> saved = saveFinalValues();
+    if (m_provenance) {
+        // What was logged must not wait for git, since a scheduler may kill the job at any moment.
+        keepFailure(m_journal.file().flush());
+        m_provenance->finish();
+        recordProvenance();
+    }
     const Result<void> journalled = m_journal.end(m_status.lastStep.value_or(0), describeEnding(outcome, reason));
     m_status.ended = true;
     Result<void> told = writeStatus(m_clock.steady());

@@ -8,6 +8,7 @@
 #include "stepwatch/record/media_record.h"
 #include "stepwatch/record/plan_progress.h"
 #include "stepwatch/record/policy_follower.h"
+#include "stepwatch/record/provenance/provenance_keeper.h"
 #include "stepwatch/record/rank_election.h"
 #include "stepwatch/record/recorder.h"
 #include "stepwatch/record/saved_files.h"
@@ -91,6 +92,7 @@ private:
     void followPolicy(double now);
     void applyWaitingPolicy(Step step);
     void keepJournalInPlace(double now);
+    void recordProvenance();
     void moveAside();
     void restoreJournal();
     void removeOwnFiles();
@@ -119,7 +121,8 @@ private:
     ConfigSaver m_configSaver;
     LaunchJournal m_journal;
     PlanProgress m_progress;
-    std::optional<PolicyFollower> m_follower; ///< Set once the folder has been claimed.
+    std::optional<PolicyFollower> m_follower;     ///< Set once the folder has been claimed.
+    std::optional<ProvenanceKeeper> m_provenance; ///< Set then too, if the options describe a launch.
     CapturePolicy m_policy; ///< The policy in force. It follows the verdict only from the verdict's first step.
     bool m_policyIsWaiting = false;
     RecorderStatus m_status;

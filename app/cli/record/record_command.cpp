@@ -78,6 +78,9 @@ int recordRun(RecordArguments arguments)
     });
     if (!checked)
         return fail(namingTheFlag(checked.error()), Misused);
+    // The facts are fixed here, so that a recorder that replaces a dead one goes on with the same launch.
+    if (std::optional<LaunchFacts> facts = LaunchFacts::startingNow(arguments.command))
+        options.launch = std::make_shared<LaunchFacts>(std::move(*facts));
     const PatternsPtr patterns = LinePatterns::compile(arguments.patterns).value();
     const auto withRecorder = [&](const auto& use) {
         const auto recorder = Recorder::open(arguments.folder, options).value();
@@ -125,6 +128,9 @@ Action defineRecord(CLI::App& command)
     command.add_flag("--save-on-crossing", metrics.saveOnCrossing, "Also save at the first step past one that was due");
     command.add_flag("--continue-olmo-saver", arguments->options.continuesOlmoSaver,
                      "Step files and final values that OLMo-core's own saver left may be replaced");
+    command.add_flag_callback(
+        "--no-provenance", [&options = arguments->options] { options.provenance = false; },
+        "Do not record the command, the host, the code and the packages");
     command.add_option("--config", arguments->configFile, "The run's settings, as JSON or YAML")
         ->transform(localPlace())
         ->type_name("FILE");

@@ -66,6 +66,8 @@ def _flags_for_one(option: str, value: Any) -> list[str]:
         return [_text_flag(option, _NAME_FLAGS[option], value)]
     if option == "enabled":
         return [] if _switch(option, value) else ["--disable"]
+    if option == "provenance":
+        return [] if _switch(option, value) else ["--no-provenance"]
     if option in ("save_on_crossing", "continue_olmo_saver"):
         return [f"--{option.replace('_', '-')}"] if _switch(option, value) else []
     if option == "save_data_paths":

@@ -9,6 +9,7 @@ from typing import Any
 
 from ._command import checked_command, flags_for
 from ._endings import exit_of_child, watch_child, watch_exits
+from ._provenance import launch_variables
 from ._ranks import is_first_rank, rank_variables
 from ._recorder import Recorder
 from ._run import Run, StrPath
@@ -56,11 +57,13 @@ def init(
     rank: int | None = None,
     actions: Iterable[str] | None = None,
     knobs: KnobRanges | None = None,
+    provenance: bool = True,
 ) -> Run:
     """Starts recording into `folder`. A bad option raises a ValueError or TypeError that names it.
 
     `metrics_to_capture` to `enabled` are the launch policy, which the window and `stepwatch policy` can change during
     the run. `actions` and `knobs` are what anyone who can write the folder may ask for; see `Run.poll`.
+    `provenance` records the command, the code and the packages.
     """
     run = Run(local_folder(folder))
     run._offer(actions, knobs)
@@ -79,6 +82,7 @@ def init(
         "config_fname": config_fname,
         "data_paths_fname": data_paths_fname,
         "save_data_paths": save_data_paths,
+        "provenance": provenance,
     }
     start_recording(run, options, resume_step, rank)
     return run
@@ -149,7 +153,8 @@ def _start_recorder(run: Run, command: list[str], opened_in: int) -> None:
     for folder in [folder for folder, other in list(_open_runs.items()) if other._why_ignored]:
         _open_runs.pop(folder, None)
     _open_runs[run.folder] = run
-    run._recorder = Recorder(command, run.folder, run._opening(run._resume_step), run._opening, rank_variables())
+    variables = rank_variables() | launch_variables(run.folder)
+    run._recorder = Recorder(command, run.folder, run._opening(run._resume_step), run._opening, variables)
     # A child of multiprocessing leaves without running the exit handlers.
     if (multiprocessing := sys.modules.get("multiprocessing")) and multiprocessing.parent_process():
         from multiprocessing.util import Finalize

@@ -21,6 +21,9 @@ std::int64_t birthTime(const std::string& path);
 /// The path of the running program; empty if unknown.
 std::string executablePath();
 
+/// The words that started this process; empty if unknown.
+std::vector<std::string> commandLine();
+
 /// An id that is shared by exactly the processes under one running kernel; empty if unknown.
 std::string bootIdentity();
 

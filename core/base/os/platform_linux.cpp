@@ -62,6 +62,15 @@ std::string executablePath()
     return std::filesystem::read_symlink("/proc/self/exe", ignored).string();
 }
 
+std::vector<std::string> commandLine()
+{
+    std::vector<std::string> words;
+    std::ifstream file("/proc/self/cmdline");
+    for (std::string word; std::getline(file, word, '\0');)
+        words.push_back(word);
+    return words;
+}
+
 std::string bootIdentity()
 {
     std::string identity;

@@ -46,6 +46,11 @@ std::string executablePath()
     return {};
 }
 
+std::vector<std::string> commandLine()
+{
+    return {};
+}
+
 std::string bootIdentity()
 {
     return {};

@@ -87,6 +87,12 @@ Secrecy secrecyOf(std::string_view key)
                                                                                                      : Secrecy::None;
 }
 
+/// For a flag's name without its dashes. On a command line, `token` is never a word of a text.
+Secrecy secrecyOfFlag(std::string_view name)
+{
+    return name == "token" ? Secrecy::Credential : secrecyOf(name);
+}
+
 std::size_t longestAlphanumericRun(std::string_view text)
 {
     std::size_t longest = 0;
@@ -103,6 +109,29 @@ bool looksRandom(std::string_view value)
     const auto fits = [](char c) { return isTokenCharacter(c) || contains("+/=%.:", {&c, 1}); };
     return value.size() >= 16 && longestAlphanumericRun(value) >= 12 && std::ranges::all_of(value, fits) &&
            std::ranges::any_of(value, isDigit) && std::ranges::any_of(value, isLetter) && !parseDouble(value);
+}
+
+/// Whether `text` has `length` letters and digits in a row, with some of each. Names such as `layer.0.intermediate` do
+/// not.
+bool hasMixedRun(std::string_view text, std::size_t length)
+{
+    while (!text.empty()) {
+        const std::string_view run = leading(text, isAlphanumeric);
+        if (run.size() >= length && std::ranges::any_of(run, isDigit) && std::ranges::any_of(run, isLetter))
+            return true;
+        text.remove_prefix(std::min(text.size(), run.size() + 1));
+    }
+    return false;
+}
+
+/// Whether a value in a source file is a variable, a variable's name, a flag or a slot of a format.
+bool refersToValue(std::string_view value)
+{
+    const auto isOfConstant = [](char c) { return isUpper(c) || c == '_'; };
+    return (value.starts_with('$') && std::ranges::all_of(value.substr(1), isTokenCharacter)) ||
+           (contains(value, "_") && std::ranges::all_of(value, isOfConstant)) || value.starts_with('`') ||
+           value.starts_with("--") || (value.size() == 2 && contains("-%", value.substr(0, 1))) ||
+           (value.starts_with('{') && !hasMixedRun(value, 12));
 }
 
 /// Whether `value` only stands for a secret, or for the lack of one: `${oc.env:HF_TOKEN}`, `<HUB_TOKEN>`, `None`.
@@ -217,7 +246,11 @@ std::size_t lengthOfIssuedToken(std::string_view text, std::string_view word)
 /// Copies a text word by word, and redacts each word that is a secret, or the secret that a word introduces.
 class Redactor {
 public:
-    explicit Redactor(std::string_view text) : m_rest(text) { m_out.reserve(text.size()); }
+    /// `source` is set for the text of a source file.
+    explicit Redactor(std::string_view text, std::optional<Literals> source = {}) : m_rest(text), m_source(source)
+    {
+        m_out.reserve(text.size());
+    }
 
     std::string run()
     {
@@ -235,8 +268,10 @@ public:
                 readAddress();
             else if (word == "-----BEGIN")
                 readPrivateKey();
+            else if (const std::size_t gap = gapToPasswordOfPair(word); gap > 0)
+                readValue(gap, word, Secrecy::Password, false);
             else if (isOneOf(word, {"Bearer", "bearer", "login", "provided"}))
-                readValue(lengthOfGap(m_rest, " :,\"'"), word, Secrecy::IfRandom, false);
+                readValue(lengthOfGap(m_rest, " :,(\"'"), word, Secrecy::IfRandom, false);
             else if (isOneOf(word, {"-u", "--user"}) && follows("curl "))
                 readLogin();
             else
@@ -255,12 +290,97 @@ private:
     void hide(std::size_t length)
     {
         m_out += redactionMark;
+        if (m_source)
+            m_out.append(static_cast<std::size_t>(std::ranges::count(m_rest.substr(0, length), '\n')), '\n');
         m_rest.remove_prefix(length);
     }
 
-    bool follows(std::string_view text) const
+    bool follows(std::string_view text, std::size_t within = longestKey) const
     {
-        return contains(std::string_view(m_out).substr(m_out.size() - std::min(m_out.size(), longestKey)), text);
+        return contains(std::string_view(m_out).substr(m_out.size() - std::min(m_out.size(), within)), text);
+    }
+
+    /// Whether a string in `quote`s is open `gap` bytes on, judged by that line alone.
+    bool isInString(char quote, std::size_t gap) const
+    {
+        constexpr std::size_t longestLine = 512;
+        std::string line = m_out.substr(m_out.size() - std::min(m_out.size(), longestLine));
+        line += m_rest.substr(0, gap);
+        return std::ranges::count(std::string_view(line).substr(line.rfind('\n') + 1), quote) % 2 == 1;
+    }
+
+    /// The distance to the second item of `auth=('me', 'pw')`, `HTTPBasicAuth(user, 'pw')` or `login('me', 'pw')`.
+    std::size_t gapToPasswordOfPair(std::string_view word) const
+    {
+        if (!isOneOf(word, {"auth", "basic_auth", "http_auth", "login", "BasicAuth", "HTTPBasicAuth"}))
+            return 0;
+        const std::size_t bracket = lengthOfGap(m_rest, " =:\"'");
+        const std::string_view pair = m_rest.substr(bracket, longestKey);
+        const std::size_t comma = pair.find_first_of(",=()[]", 1);
+        const bool isPair = (pair.starts_with('(') || pair.starts_with('[')) && comma != std::string_view::npos;
+        return isPair && pair[comma] == ',' ? gapToLiteral(bracket + comma + 1) : 0;
+    }
+
+    /// The distance to the quote of a string that starts about `gap` bytes on; zero if none does.
+    std::size_t gapToLiteral(std::size_t gap) const
+    {
+        // Only in a program may the value be on a later line.
+        gap += lengthOfGap(m_rest.substr(gap), m_source == Literals::Quoted ? " \t\r\n(" : " \t(");
+        gap += leading(m_rest.substr(gap, 2), [](char c) { return contains("brfu", {&c, 1}); }).size();
+        std::string_view text = m_rest.substr(gap);
+        gap += text.starts_with(R"(""")") || text.starts_with("'''") ? 2 : 0;
+        skipPrefix(text, "\\");
+        return text.starts_with('"') || text.starts_with('\'') ? gap : 0;
+    }
+
+    /// Reads the ways in which a program gives a key a string: `env["KEY"] = "x"`, `getenv("KEY", "x")`,
+    /// `key: str = "x"`, `login(key="x")`, `#define KEY "x"`, and a flag's `default="x"`. Returns whether it found one.
+    bool readStatement(std::string_view key)
+    {
+        std::size_t gap = lengthOfGap(m_rest, " \"'\\]");
+        const std::string_view rest = m_rest.substr(gap, 64);
+        const std::string_view before = std::string_view(m_out).substr(0, m_out.size() - key.size());
+        if (key.starts_with("--") && rest.starts_with(','))
+            m_declaredFlag = key.substr(2);
+        else if (key == "add_argument" || key == "option")
+            m_declaredFlag = {};
+        else if (key == "default" && rest.starts_with('='))
+            key = std::exchange(m_declaredFlag, {});
+        const std::string_view call = before.substr(0, before.find_last_not_of("\"'\\") + 1);
+        const auto isOfType = [](char c) { return isAlphanumeric(c) || contains(" []|.", {&c, 1}); };
+        const std::string_view type = rest.starts_with(':') ? leading(rest.substr(1), isOfType) : "";
+        if (rest.starts_with('=') ||
+            (rest.starts_with(',') &&
+             (call.ends_with("env(") || call.ends_with("environ.get(") || call.ends_with("setdefault("))))
+            gap += 1;
+        else if (contains(lowerCase(type), "str") && rest.substr(type.size() + 1).starts_with('='))
+            gap += type.size() + 2;
+        else if (before.ends_with("#define "))
+            gap = 0;
+        else
+            return false;
+        gap = gapToLiteral(gap);
+        if (gap == 0)
+            return false;
+        const bool logsIn = isOneOf(key, {"key", "token"}) && follows("login(", 32);
+        if (const Secrecy secrecy = logsIn ? Secrecy::Credential : secrecyOf(key); secrecy != Secrecy::None)
+            readValue(gap, key, secrecy, false);
+        return true;
+    }
+
+    /// Whether what looks like a secret `gap` bytes on is only code, in a source file.
+    bool isOnlyCode(std::size_t gap, char quote, std::string_view value, Secrecy secrecy) const
+    {
+        if (hasMixedRun(value, quote == '\0' && m_source == Literals::Quoted ? 24 : 12))
+            return false;
+        if (refersToValue(value) || (secrecy == Secrecy::IfRandom && looksRandom(value)))
+            return true;
+        // In `input("Password: ")`, the quote closes a string.
+        if (quote != '\0')
+            return !m_rest.substr(gap).starts_with('\\') && isInString(quote, gap);
+        // A string may hold a command or an address, whose values have no quotes.
+        const bool isAttached = gap == 1 && (m_rest.starts_with('=') || follows(" -"));
+        return m_source == Literals::Quoted && !(isAttached && (isInString('"', gap) || isInString('\'', gap)));
     }
 
     /// After curl's flag: `user:password`.
@@ -308,6 +428,9 @@ private:
         if (found == std::string_view::npos)
             return;
         keep(found + label.size());
+        // A program may only look for the label.
+        if (m_source && longestAlphanumericRun(m_rest.substr(0, 256)) < 24)
+            return;
         if (const std::size_t length = std::min(m_rest.find("-----END"), m_rest.size()); length > 0)
             hide(length);
     }
@@ -315,6 +438,10 @@ private:
     /// Reads what follows a possible key: `=`, `:`, a Markdown table's bar, or a flag's argument.
     void readAssignment(std::string_view key, bool isInQuery)
     {
+        // Most words of a log are followed by a space and another word.
+        const bool mayBeStatement = m_source || (m_rest.size() > 1 && !isAlphanumeric(m_rest[1]));
+        if (mayBeStatement && !isInQuery && readStatement(key))
+            return;
         constexpr std::string_view boxBar = "│";
         const bool isFlag = key.starts_with("--");
         std::size_t length = lengthOfGap(m_rest, " \t\"'\\");
@@ -338,7 +465,8 @@ private:
         }
         const std::string_view name = key.substr(std::min(key.find_first_not_of('-'), key.size()));
         const bool isBareKey = isInQuery && isOneOf(name, {"key", "token", "sig", "signature"});
-        if (const Secrecy secrecy = isBareKey ? Secrecy::Credential : secrecyOf(name); secrecy != Secrecy::None)
+        const Secrecy secrecy = isBareKey ? Secrecy::Credential : isFlag ? secrecyOfFlag(name) : secrecyOf(name);
+        if (secrecy != Secrecy::None)
             readValue(length, name, secrecy, isInQuery);
     }
 
@@ -365,14 +493,16 @@ private:
         const bool hasColon = m_rest.starts_with(':') && whole == text.size();
         const bool isOtherText =
             quote == '\0' && (isCode(key, value) || (hasColon && isProse(key, value, text.substr(value.size()))));
-        if (isOtherText || !isSecret(key, secrecy, value))
+        if (isOtherText || !isSecret(key, secrecy, value) || (m_source && isOnlyCode(gap, quote, value, secrecy)))
             return;
         keep(gap + whole - text.size());
         hide(value.size());
     }
 
     std::string_view m_rest;
+    std::optional<Literals> m_source;
     std::string m_out;
+    std::string_view m_declaredFlag; ///< The flag whose declaration is being read, as in `add_argument("--key", ...)`.
 };
 
 void redactBelow(Json& value, std::string_view key, Secrecy secrecy);
@@ -406,7 +536,7 @@ void redactBelow(Json& value, std::string_view key, Secrecy secrecy)
             const std::string text = item.is_string() ? item.get<std::string>() : "";
             const bool isFlag = text.starts_with("--") && !contains(text, "=");
             if (!isFlag)
-                redactBelow(item, flag.empty() ? key : flag, flag.empty() ? secrecy : secrecyOf(flag));
+                redactBelow(item, flag.empty() ? key : flag, flag.empty() ? secrecy : secrecyOfFlag(flag));
             flag = isFlag ? text.substr(2) : "";
         }
     } else if (value.is_string()) {
@@ -422,6 +552,24 @@ void redactBelow(Json& value, std::string_view key, Secrecy secrecy)
 std::string redactedText(std::string_view text)
 {
     return Redactor(text).run();
+}
+
+std::string redactedSource(std::string_view text, Literals literals)
+{
+    return Redactor(text, literals).run();
+}
+
+std::vector<std::string> redactedCommand(const std::vector<std::string>& words)
+{
+    auto redacted = redactedJson(words).get<std::vector<std::string>>();
+    for (std::size_t i = 1; i < words.size(); ++i) {
+        // As in `wandb login KEY`, or `-password X`.
+        const bool isShortFlag = words[i - 1].starts_with('-') && !contains(words[i - 1], "=");
+        const std::string key = (isShortFlag ? "-" : "") + words[i - 1] + " ";
+        if (redactedText(key + words[i]).starts_with(key + std::string(redactionMark)) && redacted[i] == words[i])
+            redacted[i] = redactionMark;
+    }
+    return redacted;
 }
 
 Json redactedJson(Json value)
