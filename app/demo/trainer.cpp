@@ -60,7 +60,9 @@ Result<std::unique_ptr<Trainer>> Trainer::create(TrainerOptions options)
                                    {.metrics = {.policy = {.saveInterval = saveInterval}, .rank = 0},
                                     .config = {.rank = 0},
                                     .actions = {"checkpoint", "evaluate", "stop"},
-                                    .knobs = {{"lr_scale", 1, 0, 2}}});
+                                    .knobs = {{"lr_scale", 1, 0, 2}},
+                                    // The demo's code is not in the folder where the user happens to be.
+                                    .provenance = false});
     if (!recorder)
         return failure(recorder.error());
     const Json config = configOf(options);

@@ -19,6 +19,6 @@ set(CPACK_DEBIAN_PACKAGE_SHLIBDEPS ON)
 # dpkg-shlibdeps sees neither what Qt loads while it runs nor what StepwatchConfig.cmake looks for.
 set(CPACK_DEBIAN_PACKAGE_DEPENDS
     "qt6-qpa-plugins, fonts-dejavu-core, hicolor-icon-theme, libexpected-dev, libfmt-dev, libicu-dev, nlohmann-json3-dev (>= 3.11)")
-set(CPACK_DEBIAN_PACKAGE_RECOMMENDS "openssh-client, qt6-image-formats-plugins")
+set(CPACK_DEBIAN_PACKAGE_RECOMMENDS "git, openssh-client, qt6-image-formats-plugins")
 set(CPACK_DEBIAN_PACKAGE_SUGGESTS "bash-completion, qt6-wayland, rclone")
 include(CPack)

@@ -4,6 +4,8 @@
 #include "stepwatch/base/text/text.h"
 #include "tests/support/test_registry.h"
 
+#include <QRegularExpression>
+
 #include <nlohmann/json.hpp>
 #include <rapidcheck.h>
 
@@ -35,6 +37,9 @@ private slots:
     void secretsInAConfigGo();
     void text_data();
     void text();
+    void source_data();
+    void source();
+    void aCommandsWordsAreKeysOfTheNext();
     void aQuotedStartHasNoPartOfASecret();
     void noTextAroundATokenSparesIt();
 };
@@ -153,6 +158,65 @@ void SecretsTest::text()
     QFETCH(QString, expected);
     QCOMPARE(QString::fromStdString(redactedText(withKey(text))), expected);
     QCOMPARE(QString::fromStdString(redactedText(expected.toStdString())), expected);
+}
+
+void SecretsTest::source_data()
+{
+    QTest::addColumn<QString>("text");
+    QTest::addColumn<bool>("isProgram");
+    // What lies between « and » is the secret.
+    for (const char* const text : {"wandb.login(key='«abc123»')",
+                                   "wandb.login('«@KEY»')",
+                                   "os.environ['HF_TOKEN'] = '«abc»'",
+                                   "get(url, auth=('me', '«pw»'))",
+                                   "smtp.login(user, '«pw»')",
+                                   "os.getenv('API_KEY', '«abc»')",
+                                   "os.environ.setdefault('WANDB_API_KEY', '«abc»')",
+                                   "api_key: Optional[str] = '«abc»'",
+                                   "API_KEY = (\n    '«abc»'\n)",
+                                   "password = b'«abc»'",
+                                   "#define API_KEY \"«abc»\"",
+                                   "{'password': '«abc»'}",
+                                   "add_argument('--hf-token', type=str, default='«abc»')",
+                                   "os.system('API_KEY=«abc» run')",
+                                   "run('train --api-key «abc»')",
+                                   "# api_key: «@KEY»",
+                                   "url = 'postgres://me:«abc»@db'",
+                                   "token = tokens[i]",
+                                   "connect(password=args.password, api_key=key)",
+                                   "password = other",
+                                   "def f(api_key: str | None = None, secret=DEFAULT):",
+                                   "add_argument('--hf-token', type=str, help='Yours')",
+                                   "add_argument('--password', '-p')\nadd_argument('--model', default='gpt2')",
+                                   "password = getpass('Password: ').strip('x')",
+                                   "key = 'encoder.layer.0.intermediate.dense'",
+                                   "key = layer1.normalization",
+                                   "{'api_key': 'OPENAI_API_KEY'}",
+                                   "f'password={password}'",
+                                   "{'Authorization': f'Bearer {token}'}",
+                                   "if '-----BEGIN PRIVATE KEY-----' in text:\n    pass",
+                                   "os.environ['HF_TOKEN'] = token",
+                                   "eos_token = '</s>'"})
+        QTest::newRow(text) << QString(text) << true;
+    for (const char* const text : {"export WANDB_API_KEY=«abc»", "api_key: |\n  «abc»\n", "train --token «abcdefg»",
+                                   "export HF_TOKEN=$token", "API_KEY=`cat key`", "echo \"Password: \" \"x\""})
+        QTest::newRow(text) << QString(text) << false;
+}
+
+void SecretsTest::source()
+{
+    QFETCH(QString, text);
+    QFETCH(bool, isProgram);
+    const QString expected = QString(text).replace(QRegularExpression("«.*»"), "[redacted]");
+    const std::string plain = withKey(text.remove("«").remove("»"));
+    QCOMPARE(QString::fromStdString(redactedSource(plain, isProgram ? Literals::Quoted : Literals::Bare)), expected);
+}
+
+void SecretsTest::aCommandsWordsAreKeysOfTheNext()
+{
+    const std::vector<std::string> words{"login",     withKey("@KEY"), "--token", "abcdefg",
+                                         "-password", "a b",           "--lr",    "1"};
+    QCOMPARE(joined(redactedCommand(words), " "), "login [redacted] --token [redacted] -password [redacted] --lr 1");
 }
 
 void SecretsTest::aQuotedStartHasNoPartOfASecret()

@@ -21,7 +21,6 @@
 #include <thread>
 
 namespace stepwatch {
-namespace {
 
 /// The time between the events of a slow search, and between tries to write the files.
 constexpr double provenancePauseSeconds = 2;
@@ -84,6 +83,8 @@ struct FindingKind {
         return finding;
     }
 };
+
+namespace {
 
 constexpr FindingKind codeKind{"patch", "code", "patch",
                                "The code is missing or incomplete: git had not answered when the run ended."};
