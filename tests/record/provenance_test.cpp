@@ -238,7 +238,7 @@ private slots:
         COMPARE_TEXT(folder.read(note), wholeText(joinPath(frozen, note)));
         VERIFY_CONTAINS(folder.read(".stepwatch/" + textMember(parseJson(folder.read(note)).value(), "patch")),
                         "+lr = 0.2\n");
-        COMPARE_TEXT(lossOutline(loadFolder(frozen).runs.at(0)).toStdString(), "0=1");
+        COMPARE_TEXT(lossOutline(loadFolder(frozen).runs.at(0)).toStdString(), "1=1");
     }
 
     void childrenAreToldTheCommandWithoutItsSecrets()
