@@ -117,6 +117,8 @@ private slots:
         add("between changes", "a b S c d ", "x b S y d ", "x b S y d ");
         add("right after a change", "a S b ", "x S b ", "x R b ");
         add("removed", "a S b ", "a b ", "a b ");
+        add("the only line", "S ", "S a ", "R a ");
+        add("the last line", "a S ", "a S b ", "a S b ");
         add("at the end, with no newline", "a b S", "x b S", "x b S");
     }
 

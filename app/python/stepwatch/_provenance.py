@@ -22,24 +22,23 @@ def _working_folder() -> str:
 
 # Hydra changes the working folder before the script opens its run, but the command line is relative to this one.
 _folder_at_import = _working_folder()
-# The start of this process's first run, and the folders in which the code as of that time may be found.
-_code_time = 0.0
-_code_folders: list[str] = []
+# By working folder: the start of the first run, and the save folders that may have the code as of that time.
+_first_runs: dict[str, tuple[float, list[str]]] = {}
 
 
 def launch_variables(folder: str) -> dict[str, str]:
     """The variables for the recorder of a run that starts now, and for any that replaces it."""
-    global _code_time
     inherited = os.environ.get(VARIABLE, "")
     if inherited == "off":
         return {}
     started = round(time.time(), 6)
-    # A process goes on running the code that it has imported, unless IPython reloads it.
-    if not _code_time or "IPython.extensions.autoreload" in sys.modules:
-        _code_time = started
     script = getattr(sys.modules.get("__main__"), "__file__", None)
     # A notebook has no script, and its user may change folders at will.
     cwd = _folder_at_import if script else _working_folder()
+    # A process goes on running the code that it has imported, unless IPython reloads it.
+    if "IPython.extensions.autoreload" in sys.modules:
+        _first_runs.clear()
+    code_time, code_folders = _first_runs.setdefault(cwd, (started, []))
     is_worker = "--multiprocessing-fork" in sys.orig_argv
     facts: dict[str, Any] = {
         "started": started,
@@ -48,15 +47,15 @@ def launch_variables(folder: str) -> dict[str, str]:
         "script": os.path.join(cwd, script) if isinstance(script, str) else "",
         "python": sys.version.split()[0],
         "python_path": _bounded([entry for entry in sys.path if isinstance(entry, str)]),
-        "code_time": _code_time,
+        "code_time": code_time,
         "code_folders": [],
     }
     # What a launcher such as `stepwatch run` says holds for every run below it.
     with contextlib.suppress(ValueError, TypeError):
         told = dict(json.loads(inherited or "{}"))
-        facts |= told | {"code_folders": [*told.get("code_folders", ()), *_code_folders]}
-    _code_folders.append(folder)
-    del _code_folders[1:-_RECENT_FOLDERS]
+        facts |= told | {"code_folders": [*told.get("code_folders", ()), *code_folders]}
+    code_folders.append(folder)
+    del code_folders[1:-_RECENT_FOLDERS]
     return {VARIABLE: json.dumps(facts)}
 
 

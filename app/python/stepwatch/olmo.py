@@ -43,6 +43,9 @@ class MetricSaverCallback(stock.MetricSaverCallback):
     metrics_to_exclude: list[str] | None = None
     """Globs for the metrics to leave out, whatever `metrics_to_capture` says."""
 
+    provenance: bool = True
+    """Record the command, the code and the packages."""
+
     steer: bool = False
     """Take the commands `checkpoint`, `evaluate`, `stop` and `lr_scale`."""
 
@@ -175,7 +178,7 @@ class MetricSaverCallback(stock.MetricSaverCallback):
 
     def _options(self) -> dict[str, Any]:
         policy = ("metrics_to_capture", "metrics_to_exclude", "save_interval", "fixed_steps", "history_interval")
-        names = (*policy, "enabled", "step_metrics_fname", "final_metrics_fname")
+        names = (*policy, "enabled", "provenance", "step_metrics_fname", "final_metrics_fname")
         return {name: getattr(self, name) for name in names}
 
     def _config_saver(self) -> Any:

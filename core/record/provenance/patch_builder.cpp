@@ -141,6 +141,9 @@ public:
                 oldLines += m_lines[done].sign == '+' ? 0 : 1;
                 newLines += m_lines[done].sign == '-' ? 0 : 1;
             }
+            // Git takes a hunk at line 1 to start the file, even one that only adds lines after it.
+            if (oldStart == 1 && oldLines == 1)
+                return std::nullopt;
             out += fmt::format("@@ -{} +{} @@\n{}", range(oldStart, oldLines), range(newStart, newLines), body);
         }
         return out;
@@ -226,6 +229,7 @@ void PatchBuilder::addChangedFile(std::string_view path, std::string_view sectio
         text += newFileSection(path, contains(header, " 100755\n") && !contains(header, "\nnew mode 100644\n"),
                                change.newText());
     append(path, text, true);
+    note("To leave a committed secret out, the patch keeps the old text as NAME.committed, for", path);
 }
 
 void PatchBuilder::addNewFile(const std::string& folder, std::string_view path)
