@@ -129,6 +129,7 @@ def test_no_git_runs_when_it_is_off_or_the_rank_does_not_record(fake_git, monkey
     record("runs/a", "--no-provenance")
     record("runs/b", "--rank=1")
     stepwatch.init("runs/c", provenance=False).finish()
+    python("-c", "import stepwatch.wandb as wandb; wandb.init(dir='w', settings={'disable_git': True})")
     monkeypatch.setenv("STEPWATCH_PROVENANCE", "off")
     stepwatch.init("runs/d").finish()
     record("runs/e")

@@ -73,6 +73,8 @@ def init(
     module._early_config.clear()
     if options.pop("sync_tensorboard", None) or options.pop("tensorboard", None) or chosen.sync_tensorboard:
         _tensorboard.sync(started)
+    if chosen.disable_git or chosen.disable_code:
+        options.setdefault("provenance", False)
     _start(started, options)
     if chosen.reinit != "create_new":
         vars(module).update(run=started, config=started.config, summary=started.summary)

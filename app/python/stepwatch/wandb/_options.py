@@ -15,6 +15,8 @@ _VARIABLES = {
     "run_tags": "WANDB_TAGS",
     "run_job_type": "WANDB_JOB_TYPE",
     "x_primary": "WANDB__PRIMARY",
+    "disable_git": "WANDB_DISABLE_GIT",
+    "disable_code": "WANDB_DISABLE_CODE",
     **{
         name: f"WANDB_{name.upper()}"
         for name in ("entity", "project", "run_id", "run_group", "mode", "reinit", "resume", "resume_from", "fork_from")
@@ -76,6 +78,7 @@ def combined(*layers: Settings | Mapping[str, Any] | None) -> Settings:
     reinit = {None: "default", True: "finish_previous", False: "return_previous"}.get(reinit, reinit)
     settings.reinit = _one_of("reinit", reinit, _REINITS)
     settings.x_primary = False not in (_as_switch(settings.x_primary), settings.x_primary_node)
+    settings.disable_git, settings.disable_code = _as_switch(settings.disable_git), _as_switch(settings.disable_code)
     resume = _as_switch(settings.resume)
     settings.resume = "auto" if resume is True else resume or None
     if settings.resume not in (None, *_RESUMES):
