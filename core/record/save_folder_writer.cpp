@@ -397,8 +397,9 @@ void SaveFolderWriter::end(Outcome outcome, const std::string& reason)
         journalKnobs(*turn);
     Result<void> saved = saveFinalValues();
     if (m_provenance) {
-        // What was logged must not wait for git, since a scheduler may kill the job at any moment.
-        keepFailure(m_journal.file().flush());
+        // What was logged must not wait for git, since a scheduler may kill the job at any moment. The journal's
+        // end tries again, and reports a failure.
+        std::ignore = m_journal.file().flush();
         m_provenance->finish();
         recordProvenance();
     }

@@ -185,6 +185,8 @@ void SecretsTest::source_data()
                                    "token = tokens[i]",
                                    "connect(password=args.password, api_key=key)",
                                    "password = other",
+                                   "password = '«$ecret»'",
+                                   "secret = '%(secret)s'",
                                    "def f(api_key: str | None = None, secret=DEFAULT):",
                                    "add_argument('--hf-token', type=str, help='Yours')",
                                    "add_argument('--password', '-p')\nadd_argument('--model', default='gpt2')",

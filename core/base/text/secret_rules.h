@@ -123,13 +123,15 @@ inline bool hasMixedRun(std::string_view text, std::size_t length)
     return false;
 }
 
-/// Whether a value in a source file is a variable, a variable's name, a flag or a slot of a format.
-inline bool refersToValue(std::string_view value)
+/// Whether a value in a source file is a variable, a variable's name, a flag or a slot of a format. `mayExpand` says
+/// that a shell may read it.
+inline bool refersToValue(std::string_view value, bool mayExpand)
 {
     const auto isOfConstant = [](char c) { return isUpper(c) || c == '_'; };
-    return (value.starts_with('$') && std::ranges::all_of(value.substr(1), isTokenCharacter)) ||
+    return (mayExpand && value.starts_with('$') && std::ranges::all_of(value.substr(1), isTokenCharacter)) ||
            (contains(value, "_") && std::ranges::all_of(value, isOfConstant)) || value.starts_with('`') ||
-           value.starts_with("--") || (value.size() == 2 && contains("-%", value.substr(0, 1))) ||
+           value.starts_with("%(") || value.starts_with("--") ||
+           (value.size() == 2 && contains("-%", value.substr(0, 1))) ||
            (value.starts_with('{') && !hasMixedRun(value, 12));
 }
 

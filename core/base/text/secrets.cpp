@@ -204,7 +204,8 @@ private:
     {
         if (hasMixedRun(value, quote == '\0' && m_source == Literals::Quoted ? 24 : 12))
             return false;
-        if (refersToValue(value) || (secrecy == Secrecy::IfRandom && looksRandom(value)))
+        if (refersToValue(value, quote == '\0' || m_source == Literals::Bare) ||
+            (secrecy == Secrecy::IfRandom && looksRandom(value)))
             return true;
         // In `input("Password: ")`, the quote closes a string.
         if (quote != '\0')
