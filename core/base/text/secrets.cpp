@@ -395,10 +395,14 @@ std::vector<std::string> redactedCommand(const std::vector<std::string>& words)
 {
     auto redacted = redactedJson(words).get<std::vector<std::string>>();
     for (std::size_t i = 1; i < words.size(); ++i) {
-        // As in `wandb login KEY`, or `-password X`.
-        const bool isShortFlag = words[i - 1].starts_with('-') && !contains(words[i - 1], "=");
-        const std::string key = (isShortFlag ? "-" : "") + words[i - 1] + " ";
-        if (redactedText(key + words[i]).starts_with(key + std::string(redactionMark)) && redacted[i] == words[i])
+        // As in `-password X`, or `wandb login X`.
+        std::string_view key = words[i - 1];
+        const bool isShortFlag = skipPrefix(key, "-") && !contains(key, "=") && !words[i].starts_with('-');
+        if (isSecret(key,
+                     isShortFlag      ? secrecyOfFlag(key)
+                     : key == "login" ? Secrecy::IfRandom
+                                      : Secrecy::None,
+                     words[i]))
             redacted[i] = redactionMark;
     }
     return redacted;

@@ -208,7 +208,7 @@ void PatchBuilder::addChangedFile(std::string_view path, std::string_view sectio
         return note(credentialsNote, path);
     if (contains(header, "\nBinary files ") || section.size() > 4 * provenance_bounds::trackedFileBytes)
         return note(tooLargeNote, path);
-    if (contains(header, " 160000\n") && section.ends_with("-dirty\n"))
+    if (contains(section, "\n+Subproject commit ") && section.ends_with("-dirty\n"))
         return note("Changes inside submodules are not in the patch", path);
     if (m_notes.contains(patchFullNote) && sourceKindOf(path) == SourceKind::None)
         return note(patchFullNote, path);
