@@ -42,3 +42,18 @@ def test_all_that_a_writer_is_given_is_one_run(tmp_path, package, command):
     assert folder.declared("config") == {"width": 8} and folder.read("metrics.json")["best"] == 0.25
     assert [run["state"] for run in project.runs()] == ["finished"]
     assert any(path.stat().st_size > 100 for path in tmp_path.glob("runs/*/events.out.tfevents.*"))
+
+
+def test_lightnings_default_logger_gives_its_hyperparameters(tmp_path):
+    pytest.importorskip("lightning")
+    script = """
+        from lightning.pytorch.loggers import TensorBoardLogger
+
+        logger = TensorBoardLogger("runs", default_hp_metric=False)
+        logger.log_hyperparams({"width": 8, "rate": 0.5, "optimizer": "sgd"}, {"best": 1})
+        logger.log_metrics({"loss": 2.5}, step=49)
+    """
+    project = Project(tmp_path)
+    project.run(script, "--name", "a")
+    assert project.curves()["loss"] == {49: 2.5}
+    assert SaveFolder(tmp_path / "runs/a").declared("config") == {"width": 8, "rate": 0.5, "optimizer": "sgd"}

@@ -121,6 +121,7 @@ private:
     {
         const std::string_view text = line.substr(0, line.size() - 1);
         m_output.add(stream, text, line.ends_with('\r'));
+        forgetOldLastWords();
         std::string scratch;
         m_lastWords.read(withoutConsoleNoise(text, scratch), std::nullopt);
         // A program that prints the lines of `stepwatch record` is read as that command reads it.
@@ -134,6 +135,15 @@ private:
             m_printed->add(line);
         else if (m_lines)
             m_lines->feed(stream, line);
+    }
+
+    /// A traceback that the command has outlived by a minute was caught, and does not say why it ended.
+    void forgetOldLastWords()
+    {
+        if (!m_lastWords.text().empty() && m_lastOutputAt > m_lastWordsAt + 60)
+            m_lastWords = {};
+        if (m_lastWords.text().empty())
+            m_lastWordsAt = m_lastOutputAt;
     }
 
     void recordPrinted(bool isSettled, bool mayRewrite)
@@ -219,6 +229,7 @@ private:
     double m_notesReadAt = 0;
     double m_writtenAt = 0;
     double m_lastOutputAt = 0;
+    double m_lastWordsAt = 0;
     double m_nextRewrite = 0;
 };
 

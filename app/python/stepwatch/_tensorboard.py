@@ -9,6 +9,7 @@ import functools
 import inspect
 import os
 import re
+import sys
 import threading
 import weakref
 from collections.abc import Callable, Iterator, Mapping
@@ -25,6 +26,7 @@ from ._wrapper import wrapper
 
 # The viewer passes over an event file whose name ends so, since a run has its values.
 _CAPTURED_SUFFIX = ".stepwatch"
+_SETTINGS_TAG = "_hparams_/session_start_info"
 _is_split = re.compile(r"train(ing)?|val(id(ation)?)?|eval(uation)?|test(ing)?|dev", re.I).fullmatch
 
 _synced_runs: "weakref.WeakSet[Run]" = weakref.WeakSet()
@@ -162,9 +164,20 @@ def _on_hparams(capture: _Capture, folder: str, given: Mapping[str, Any]) -> Non
 def _on_summary(capture: _Capture, folder: str, given: Mapping[str, Any]) -> None:
     """Takes media from the encoded summary, which spares knowing each way to give a picture."""
     for value in given["summary"].value:
-        if media := _media_in(value):
+        if value.tag == _SETTINGS_TAG:
+            capture.run.config.update(_settings_in(value))
+        elif media := _media_in(value):
             name = capture.curve(folder, value.tag.removesuffix("/text_summary")).name
             capture.run._log_media({name: media}, int(given.get("global_step") or 0))
+
+
+def _settings_in(value: Any) -> dict[str, Any]:
+    """Lightning encodes its hyperparameters itself. The module that did so has been imported, and can decode them."""
+    protos = sys.modules.get("tensorboard.plugins.hparams.plugin_data_pb2")
+    protos = protos or sys.modules["tensorboardX.proto.plugin_hparams_pb2"]
+    settings = protos.HParamsPluginData.FromString(value.metadata.plugin_data.content).session_start_info.hparams
+    plain = {key: getattr(settings[key], settings[key].WhichOneof("kind")) for key in sorted(settings)}
+    return {key: int(one) if isinstance(one, float) and one.is_integer() else one for key, one in plain.items()}
 
 
 def _media_in(value: Any) -> Media | None:
@@ -180,11 +193,9 @@ def _media_in(value: Any) -> Media | None:
     return None
 
 
-def _has_media(given: Mapping[str, Any]) -> bool:
-    return any(
-        value.HasField("image") or value.HasField("histo") or value.metadata.plugin_data.plugin_name == "text"
-        for value in given["summary"].value
-    )
+def _is_recorded(value: Any) -> bool:
+    is_text = value.metadata.plugin_data.plugin_name == "text"
+    return bool(is_text or value.HasField("image") or value.HasField("histo") or value.tag == _SETTINGS_TAG)
 
 
 @contextlib.contextmanager
@@ -219,8 +230,9 @@ def _recording(take: Callable[[_Capture, str, Mapping[str, Any]], None], method:
             result = method(writer, *arguments, **named)
         try:
             given = dict(zip(names, arguments, strict=False), **named)
+            has_content = take is not _on_summary or any(map(_is_recorded, given["summary"].value))
             # tensorboardX has this switch for the ranks that are not to log.
-            if getattr(writer, "_write_to_disk", True) and (take is not _on_summary or _has_media(given)):
+            if has_content and getattr(writer, "_write_to_disk", True):
                 folder = _folder_of(writer)
                 with _lock:
                     if capture := _capture_for(folder):
