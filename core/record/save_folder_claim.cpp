@@ -93,6 +93,9 @@ void SaveFolderWriter::restoreJournal()
 
 void SaveFolderWriter::removeOwnFiles()
 {
+    // The next recorder of this launch takes the code from these files, as it was at the start.
+    if (m_provenance)
+        std::ignore = m_provenance->saveFiles(m_folder);
     m_files->removeAll();
     removeFileIn(m_folder, folder_layout::journalFile(m_journal.file().launch()));
     removeFileIn(m_folder, folder_layout::statusFile);

@@ -76,6 +76,18 @@ private slots:
         QVERIFY(!log.find("warning", 0, false).value() && !log.find(Step{3}, false).value());
     }
 
+    void findsTheOutputThatWasKeptWithTheFirstTasksFirst()
+    {
+        const ScratchFolder folder;
+        folder.write("a/.stepwatch/launch-1.jsonl", "{\"step\": 1, \"metrics\": {\"loss\": 1}}\n");
+        folder.write("a/.stepwatch/output/1.log", consoleLog(1, 9, 1));
+        folder.write("a/.stepwatch/output/1-rank1.log", "Killed\n");
+        const RunPtr run = loadRuns(std::vector{folder.path()}).runs.at(0);
+        QCOMPARE(run->metrics.size(), 1U);
+        QVERIFY(findLogs(Storage::local(), *run) == (std::vector{folder.path("a/.stepwatch/output/1.log"),
+                                                                 folder.path("a/.stepwatch/output/1-rank1.log")}));
+    }
+
     void findsTheLogsOfEachRun()
     {
         const ScratchFolder folder;

@@ -3,6 +3,7 @@
 import os
 import re
 import subprocess
+import sys
 from pathlib import Path
 
 import pytest
@@ -56,6 +57,12 @@ def test_the_dependencies_cover_what_the_cmake_package_looks_for(deb, usr):
 def test_the_copyright_file_has_the_libraries_that_are_compiled_in(usr):
     text = (usr / "share/doc/stepwatch/copyright").read_text()
     assert "not yet chosen a licence" in text and "Niels Lohmann" in text and "was not found" not in text
+
+
+def test_run_serves_the_installed_python_package(usr, tmp_path):
+    script = "import wandb; print(wandb.__file__)"
+    words = [usr / "bin/stepwatch", "run", "--", sys.executable, "-B", "-c", script]
+    assert output(*words, cwd=tmp_path).startswith(str(usr.resolve() / "share/stepwatch/python/stepwatch/wandb"))
 
 
 def test_the_menu_entry_is_valid_and_names_what_is_installed(usr):

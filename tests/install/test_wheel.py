@@ -37,6 +37,14 @@ def test_it_records_a_run_and_draws_it_with_the_window_on_path(site):
     assert (site.parent / "x.png").read_bytes().startswith(b"\x89PNG")
 
 
+def test_run_serves_the_package_and_nothing_else_of_its_environment(site):
+    (site / "neighbour.py").write_text("")
+    script = "import importlib.util, wandb; wandb.init().log({'x': 2}); print(importlib.util.find_spec('neighbour'))"
+    words = [site / "stepwatch/bin/stepwatch", "run", "--name", "b", "--", sys.executable, "-c", script]
+    assert output(site, *words, PYTHONPATH="") == "None\n"
+    assert json.loads((site.parent / "runs/b/metrics.json").read_text()) == {"x": 2}
+
+
 def test_it_has_the_notice_of_every_library_in_it(site):
     notices = next(site.glob("*.dist-info/licenses/NOTICES")).read_text()
     names = re.findall(r"^==== (.+) ====$", notices, re.M)

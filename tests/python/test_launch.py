@@ -2,10 +2,12 @@
 
 import json
 import signal
+import subprocess
 import sys
 import venv
 
 import pytest
+import stepwatch
 from launching import kept_output
 from save_folder import SaveFolder, wait_until
 
@@ -50,6 +52,8 @@ def test_printed_metrics_are_live_until_a_logger_takes_them_back(project):
     assert project.folders() == [folder.path]
     assert set(project.curves()) == {"loss", "debug"}
     assert (folder.launches(), folder.saved_steps()) == (1, [0, 1, 2])
+    assert len({event["started"] for event in folder.events("provenance")}) == 1
+    assert folder.events("provenance")[0]["command"] == [sys.executable, "train.py"]
     assert kept_output(folder.path)[0].count("printed_loss") == 4
 
 
@@ -106,6 +110,38 @@ def test_the_earlier_runs_of_a_sweep_keep_their_states_and_their_output(project)
     assert second.parent == first.parent
     assert [SaveFolder(folder).events("ended")[-1]["how"] for folder in (first, second)] == ["finished", "crashed"]
     assert (kept_output(first), kept_output(second)) == (["in 0\n"], ["in 1\n"])
+
+
+def test_the_status_of_a_command_is_not_given_to_another_trainer_in_its_folder(project):
+    folder = SaveFolder(project.path / "own")
+    with stepwatch.init(folder.path, rank=0) as run:
+        run.log({"a": 1})
+        wait_until(folder.steps)
+        project.write("train.py", "import stepwatch; stepwatch.init('own').log({'b': 1}); print(); input(); exit(1)")
+        process = project.start()
+        wait_until(SaveFolder(folder.path / "concurrent-2").steps)
+    process.communicate("\n")
+    assert folder.ending() == ("finished", "")
+
+
+@pytest.mark.parametrize("folder", ["runs/a", "own"])
+def test_the_code_is_recorded_as_it_was_at_the_start(project, folder):
+    git = ["git", "-C", project.path, "-c", "user.name=A", "-c", "user.email=a@example.org"]
+    subprocess.run([*git, "init", "-q"], check=True)
+    subprocess.run([*git, "commit", "-q", "--allow-empty", "-m", "first"], check=True)
+    project.write("model.py", "width = 8\n")
+    project.write("train.py", f"input(); import stepwatch; stepwatch.init('{folder}').log({{'a': 1}})")
+    process = project.start("--name", "a")
+    wait_until(lambda: any("patch" in event for event in SaveFolder(project.path / "runs/a").events("provenance")))
+    project.write("model.py", "width = 9\n")
+    process.communicate("\n")
+    (patch,) = (event["patch"] for event in SaveFolder(project.path / folder).events("provenance") if "patch" in event)
+    assert "+width = 8" in (project.path / folder / ".stepwatch" / patch).read_text()
+
+
+def test_provenance_can_be_turned_off(project):
+    project.run(LOGS, "--no-provenance")
+    assert not SaveFolder(project.folders()[0]).events("provenance")
 
 
 PRINTED = {

@@ -85,7 +85,7 @@ def test_a_writer_that_came_first_joins_the_wandb_run_and_each_keeps_its_steps(p
         writer.add_scalar("early", 1, 0)
         wandb.init(config={"lr": 1})
         for n in range(4):
-            wandb.log({"both": n, "a": n})
+            wandb.log({"a": n, "both": n})
             writer.add_scalar("b", n, 100 * n + 100)
             writer.add_scalar("both", -n, 100 * n + 100)
     """)

@@ -20,7 +20,16 @@
 namespace stepwatch::cli {
 namespace {
 
-/// The journal's last line if that is its `ended` event, and otherwise null.
+/// The time in the journal's header, which comes before its config; nullopt if there is no journal.
+std::optional<double> openingTimeOf(const std::string& journal)
+{
+    std::string head(256, '\0');
+    const auto read = Storage::local().read(journal, 0, head);
+    head.resize(read ? read->count : 0);
+    return numberMember(parseJson(head.substr(0, head.find(R"(, "resume_step")")) + "}").value_or(Json()), "time");
+}
+
+/// The journal's last `ended` event; null if it has none.
 Json endedEventOf(const std::string& journal)
 {
     std::string tail(64 * limits::kibibyte, '\0');
@@ -50,14 +59,17 @@ bool isOverruled(const Json& ended, const CommandEnding& command)
 void endAsCommandEnded(const std::string& folder, const CommandEnding& command, double started, double deadline)
 {
     const Clock& clock = Clock::system();
+    const double firstLineDeadline = std::min(deadline, clock.steady() + 1);
     std::string journal;
     Json ended;
     while (true) {
         journal = joinPath(folder, folder_layout::journalFile(newestLaunchIn(folder)));
-        ended = endedEventOf(journal);
-        if (numberMember(ended, "time") >= started)
+        // An older journal is another trainer's, unless the recorder of this command has yet to write its first line.
+        const bool isOurs = openingTimeOf(journal) >= started;
+        ended = isOurs ? endedEventOf(journal) : Json();
+        if (!ended.is_null())
             break;
-        if (clock.steady() >= deadline)
+        if (clock.steady() >= (isOurs ? deadline : firstLineDeadline))
             return;
         std::this_thread::sleep_for(std::chrono::milliseconds(20));
     }

@@ -6,7 +6,7 @@ namespace stepwatch::cli {
 
 /// Gives the run that a Python process recorded in `folder` the ending of the whole command, unless its journal says
 /// more already. It waits until the steady time `deadline` for that recorder to finish, and leaves alone a journal that
-/// has not ended by then, or that ended before the Unix time `started`.
+/// has not ended by then, or that was opened before the Unix time `started`.
 void endAsCommandEnded(const std::string& folder, const CommandEnding& command, double started, double deadline);
 
 } // namespace stepwatch::cli

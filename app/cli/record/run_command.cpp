@@ -9,6 +9,7 @@
 #include "stepwatch/base/os/platform.h"
 #include "stepwatch/base/text/text.h"
 #include "stepwatch/control/policy_json.h"
+#include "stepwatch/record/provenance/launch_facts.h"
 #include "stepwatch/storage/environment.h"
 
 #include <CLI/CLI.hpp>
@@ -25,6 +26,7 @@ struct RunArguments {
     std::string name;
     std::shared_ptr<const Json> policy;
     bool saveOnCrossing = false;
+    bool skipsProvenance = false;
 };
 
 /// The script or the module that the command runs, or else its program.
@@ -69,16 +71,19 @@ std::string startupHookFolder()
     return {};
 }
 
-std::map<std::string, std::string> variablesFor(const RunArguments& arguments, const RunFolder& folder)
+std::map<std::string, std::string> variablesFor(const RunArguments& arguments, const RunFolder& folder,
+                                                const LaunchFacts* launch)
 {
     Json options = *arguments.policy;
     if (arguments.saveOnCrossing)
         options["save_on_crossing"] = true;
     const Json told{{"task", folder.task()}, {"name", arguments.name}, {"options", std::move(options)}};
-    std::map<std::string, std::string> variables{{"STEPWATCH_RUN", jsonText(told, JsonDialect::Strict)},
-                                                 {"STEPWATCH_RUN_FOLDER", folder.path()},
-                                                 {"STEPWATCH_BIN", platform::executablePath()},
-                                                 {"WANDB_ERROR_REPORTING", "false"}};
+    std::map<std::string, std::string> variables{
+        {"STEPWATCH_RUN", jsonText(told, JsonDialect::Strict)},
+        {"STEPWATCH_RUN_FOLDER", folder.path()},
+        {"STEPWATCH_BIN", platform::executablePath()},
+        {provenanceVariable, launch != nullptr ? launch->forChildren(folder.path()) : "off"},
+        {"WANDB_ERROR_REPORTING", "false"}};
     // For a Python that skips the hook, and imports the real W&B. `dryrun` is its other name for `offline`, on seeing
     // which accelerate would open each run twice.
     if (environmentVariable("WANDB_MODE") != "disabled")
@@ -99,17 +104,23 @@ int runWrapped(const RunArguments& arguments)
     if (!policy)
         return fail(policy.error().message, Misused);
     guardStandardStreams();
+    const std::optional<LaunchFacts> launch =
+        arguments.skipsProvenance ? std::nullopt : LaunchFacts::startingNow(wordsToRun());
     // The printed metrics may be recorded again all at once, which outruns any disk.
     const RecorderOptions options{.metrics = {.policy = *policy, .saveOnCrossing = arguments.saveOnCrossing},
                                   .onWarning = printWarning,
-                                  .patienceSeconds = 2};
+                                  .patienceSeconds = 2,
+                                  .provenance = launch.has_value(),
+                                  .launch = launch ? std::make_shared<LaunchFacts>(*launch) : nullptr};
     const double started = Clock::system().wall();
     const JobRank place = JobRank::fromEnvironment();
     const RunFolder folder =
         RunFolder::make(absolutePath(arguments.parent), folderNameFor(arguments.name, place, started), place);
     if (place.rank == 0)
         printNote("recording in " + folder.path());
-    return runTrainer({.words = wordsToRun(), .variables = variablesFor(arguments, folder), .keepsTerminal = true},
+    return runTrainer({.words = wordsToRun(),
+                       .variables = variablesFor(arguments, folder, options.launch.get()),
+                       .keepsTerminal = true},
                       [&](int input) { recordWrapped(folder, options, started, input); });
 }
 
@@ -127,6 +138,8 @@ Action defineRun(CLI::App& command)
     arguments->policy = addPolicyOptions(command);
     command.add_flag("--save-on-crossing", arguments->saveOnCrossing,
                      "Also save at the first step past one that was due");
+    command.add_flag("--no-provenance", arguments->skipsProvenance,
+                     "Do not record the command, the host, the code and the packages");
     command.footer(
         "Runs the COMMAND after -- unchanged. Records what it logs through wandb or a SummaryWriter, or else "
         "the metrics that it prints, with its console output and exit status. Nothing is sent to W&B.\n\n"

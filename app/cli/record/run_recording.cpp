@@ -107,7 +107,7 @@ public:
             folders.insert(folder);
         const double deadline = m_clock.steady() + endingSeconds;
         for (const std::string& folder : folders)
-            endAsCommandEnded(folder, ending, m_started, deadline);
+            endAsCommandEnded(folder, ending, folder == m_folder.path() ? 0 : m_started, deadline);
         m_folder.leave();
     }
 
