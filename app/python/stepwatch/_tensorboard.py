@@ -218,7 +218,7 @@ def _wrap(owner: Any, name: str, make: Callable[[Any, list[str]], Any]) -> None:
     method = getattr(owner, name, None)
     if method and not hasattr(method, "_is_captured"):
         wrapped = functools.wraps(method)(make(method, list(inspect.signature(method).parameters)[1:]))
-        wrapped._is_captured = True  # type: ignore[attr-defined]
+        wrapped._is_captured = True
         setattr(owner, name, wrapped)
 
 

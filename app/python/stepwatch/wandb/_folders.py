@@ -82,7 +82,7 @@ def _subfolders(settings: Settings) -> list[str]:
 
 
 def _save_folders_in(parent: str) -> list[str]:
-    return sorted(map(os.path.dirname, glob.glob(os.path.join(glob.escape(parent), "*", ".stepwatch"))))
+    return sorted(os.path.dirname(hidden) for hidden in glob.glob(os.path.join(glob.escape(parent), "*", ".stepwatch")))
 
 
 def _is_of_project(description: dict[str, Any], settings: Settings) -> bool:
