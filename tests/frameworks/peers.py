@@ -40,12 +40,12 @@ def ask(folder, command):
     wait_until(lambda: _open_runs[str(folder.path)]._recorder.offers)
 
 
-def run_script(script, *arguments, ranks=1):
-    """Returns the exit status."""
+def run_script(script, *arguments, ranks=1, wrapper=()):
+    """Returns the exit status. `wrapper` is a command that starts Python."""
     launcher = []
     if ranks > 1:
         with socket.create_server(("127.0.0.1", 0)) as unused:
             port = unused.getsockname()[1]
         launcher = ["-m", "torch.distributed.run", f"--nproc-per-node={ranks}", "--master-addr=127.0.0.1"]
         launcher.append(f"--master-port={port}")
-    return subprocess.run([sys.executable, *launcher, script, *map(str, arguments)], timeout=600).returncode
+    return subprocess.run([*wrapper, sys.executable, *launcher, script, *map(str, arguments)], timeout=600).returncode

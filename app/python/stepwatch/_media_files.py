@@ -9,10 +9,7 @@ import time
 from typing import Any
 
 from ._recorder import PATIENCE_SECONDS, Recorder
-
-
-def file_name_for(name: str) -> str:
-    return re.sub(r"[^\w.=+@,-]+", "_", name).lstrip(".").encode()[:100].decode(errors="ignore") or "_"
+from ._values import file_name_for
 
 
 def keep_file(recorder: Recorder, name: str, step: int, extension: str, data: bytes) -> str | None:

@@ -9,6 +9,7 @@ import json
 import math
 import operator
 import os
+import re
 import sys
 from collections.abc import Mapping, Sequence, Set
 from typing import Any
@@ -33,6 +34,11 @@ class NotRecorded:
 
 class NoNumber:
     """A value that is known not to be a number, and must not be tested for being one."""
+
+
+def file_name_for(name: str) -> str:
+    """Makes a name safe as one part of a path, and as a folder that the viewer searches."""
+    return re.sub(r"[^\w.=+@,-]+", "_", str(name)).lstrip(".").encode()[:100].decode(errors="ignore")
 
 
 def whole_number(name: str, value: Any) -> int:

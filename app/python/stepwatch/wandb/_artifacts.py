@@ -13,8 +13,8 @@ from collections.abc import Callable, Iterable, Iterator
 from typing import IO, Any
 
 from .._media import Item, items_in, json_bytes
-from .._media_files import file_name_for
 from .._run import StrPath
+from .._values import file_name_for
 from ._copies import MOST_HELD, Source, path_within, wait_for_copies, write_file
 from ._data_types import Table
 from ._unsupported import CommError, WithRestOfWandb
