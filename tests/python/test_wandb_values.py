@@ -176,7 +176,7 @@ def test_saved_files_and_code_are_copied(wandb):
     for name in ("out/a.txt", "train.py", "pkg/net.py", ".env", ".hidden/x.py", "env/pyvenv.cfg", "env/y.py"):
         Path(name).parent.mkdir(exist_ok=True)
         Path(name).write_text("early")
-    run = wandb.init(id="first")
+    run = wandb.init(id="first", project="project")
     wandb.save("out/*.txt")
     assert [entry.name for entry in run.log_code().files()] == ["train.py", "pkg/net.py"]
     for name in ("out/a.txt", "out/b.txt"):

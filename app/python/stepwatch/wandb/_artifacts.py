@@ -9,7 +9,7 @@ import re
 import shutil
 import sys
 import tempfile
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterator
 from typing import IO, Any
 
 from .._media import Item, items_in, json_bytes
@@ -129,9 +129,9 @@ class Artifact(WithRestOfWandb):
             raise CommError(f"no run here has logged the artifact {self.name!r}, and W&B's servers are not asked")
         return self._folder
 
-    def _store(self, run_folder: str) -> None:
+    def _store(self, run_folder: str, project: str) -> None:
         name = self.name.partition(":")[0]
-        version = f"v{max(_versions(os.path.dirname(run_folder), name), default=(-1, ''))[0] + 1}"
+        version = f"v{next((number + 1 for number, *_ in _versions(run_folder, project, name)), 0)}"
         folder = os.path.join(run_folder, ".stepwatch", "artifacts", file_name_for(name), version)
         os.makedirs(folder, exist_ok=True)
         entries, self._entries = self._entries, {}
@@ -145,7 +145,7 @@ class Artifact(WithRestOfWandb):
             shutil.rmtree(folder, ignore_errors=True)
             raise
         fields = {field: getattr(self, field) for field in ("type", "description", "metadata", "aliases")}
-        _write_bytes(folder + ".json", json_bytes({**fields, "references": self._references}))
+        _write_bytes(folder + ".json", json_bytes({**fields, "project": project, "references": self._references}))
         self.name, self.version, self._folder = f"{name}:{version}", version, folder
 
 
@@ -158,28 +158,33 @@ class _Entry:
         return os.path.join(self._artifact.download(root), self.name)
 
 
-def find_artifact(project_folder: str, address: str) -> Artifact | None:
-    """`address` is `[[entity/]project/]name[:version or alias]`."""
+def find_artifact(run_folder: str, project: str, address: str) -> Artifact | None:
+    """Searches near the run. `address` is `[[entity/]project/]name[:version or alias]`."""
     wait_for_copies()
     *owners, last = address.split("/")
     name, _, alias = last.partition(":")
-    if owners:
-        project_folder = os.path.join(os.path.dirname(project_folder), file_name_for(owners[-1]))
-    for number, manifest in sorted(_versions(project_folder, name), reverse=True):
-        with open(manifest, "rb") as file:
-            fields = json.load(file)
+    for number, folder, fields in _versions(run_folder, owners[-1] if owners else project, name):
         if alias in ("", "latest", f"v{number}", *fields["aliases"]):
             found = Artifact(f"{name}:v{number}", **fields)
-            found._is_logged = True
             found.version, found.aliases = f"v{number}", fields["aliases"]
-            found._folder, found._references = manifest.removesuffix(".json"), fields["references"]
+            found._folder, found._references, found._is_logged = folder, fields["references"], True
             return found
     return None
 
 
-def _versions(project_folder: str, name: str) -> Iterable[tuple[int, str]]:
-    pattern = os.path.join(glob.escape(project_folder), "*", ".stepwatch", "artifacts", file_name_for(name), "v*.json")
-    return [(int(found[1]), path) for path in glob.glob(pattern) if (found := re.search(r"v(\d+)\.json$", path))]
+def _versions(run_folder: str, project: str, name: str) -> Iterator[tuple[int, str, dict[str, Any]]]:
+    """Each version's number, folder and fields, newest first."""
+    # A project's runs lie in a folder named for it or, under `stepwatch run`, among those of other projects.
+    parent, part = os.path.dirname(run_folder), file_name_for(project)
+    places = {parent, os.path.join(parent, part), os.path.join(os.path.dirname(parent), part)}
+    pattern = f"*/.stepwatch/artifacts/{file_name_for(name)}/v*.json"
+    paths = [path for place in places for path in glob.glob(os.path.join(glob.escape(place), pattern))]
+    numbered = [(int(found[1]), path) for path in paths if (found := re.search(r"/v(\d+)\.json$", path))]
+    for number, path in sorted(numbered, reverse=True):
+        with open(path, "rb") as file:
+            fields = json.load(file)
+        if fields["project"] == project:
+            yield number, path.removesuffix(".json"), fields
 
 
 def _write_bytes(target: str, data: bytes) -> None:

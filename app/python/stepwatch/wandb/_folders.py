@@ -4,12 +4,12 @@ import contextlib
 import glob
 import json
 import os
-import re
 import time
 from typing import Any
 
 from .._journal import first_description, journals_in, read_past
 from .._opening import folder_under_wrapper, local_folder
+from .._values import file_name_for
 from .._wrapper import LINK_FOLDER, wrapper
 from ._options import Settings
 
@@ -19,7 +19,7 @@ _SILENCE_SECONDS = 7.0
 
 def search_folder(settings: Settings) -> str:
     """The folder whose subfolders may be runs of the project."""
-    return os.path.join(local_folder(settings.root_dir or "."), "runs", _safe(settings.project or ""))
+    return os.path.join(local_folder(settings.root_dir or "."), "runs", file_name_for(settings.project or ""))
 
 
 def new_run_folder(settings: Settings, *, is_main: bool) -> str:
@@ -27,8 +27,8 @@ def new_run_folder(settings: Settings, *, is_main: bool) -> str:
     the folder of `stepwatch run`."""
     # The processes of a shared run start at once, and often only the primary one knows the name.
     is_named = settings.run_name and settings.mode != "shared" and settings.x_primary
-    name = f"{_safe(settings.run_name)}-" if is_named else ""
-    name += _safe(settings.run_id)
+    name = f"{file_name_for(settings.run_name)}-" if is_named else ""
+    name += file_name_for(settings.run_id)
     if settings.mode != "disabled" and (folder := folder_under_wrapper(settings.run_id, name, may_claim=is_main)):
         return folder
     return os.path.join(search_folder(settings), name)
@@ -37,7 +37,7 @@ def new_run_folder(settings: Settings, *, is_main: bool) -> str:
 def find_run(settings: Settings, id: str) -> str | None:
     """The folder of the project's run with that id."""
     folders = _subfolders(settings)
-    named = [folder for folder in folders if f"-{os.path.basename(folder)}".endswith(f"-{_safe(id)}")]
+    named = [folder for folder in folders if f"-{os.path.basename(folder)}".endswith(f"-{file_name_for(id)}")]
     # Most folders are named after their run's id, so trying those first spares reading all the others.
     for folder in dict.fromkeys(named + folders):
         description = first_description(folder)
@@ -45,7 +45,7 @@ def find_run(settings: Settings, id: str) -> str | None:
             continue
         if description.get("id") == id:
             return folder
-        is_named_so = not description.get("id") and _id_in_name(folder, description) == _safe(id)
+        is_named_so = not description.get("id") and _id_in_name(folder, description) == file_name_for(id)
         if is_named_so and journals_in(folder, "launch"):
             return folder
     return None
@@ -67,11 +67,6 @@ def find_interrupted_run(settings: Settings, *, may_be_live: bool) -> tuple[str,
     return None
 
 
-def _safe(name: str) -> str:
-    """Makes a name safe as one part of a path, and as a folder that the viewer searches."""
-    return re.sub(r"[^\w.=+@,-]+", "_", str(name)).lstrip(".").encode()[:100].decode(errors="ignore")
-
-
 def _subfolders(settings: Settings) -> list[str]:
     own = search_folder(settings)
     # `stepwatch run` puts the runs of all projects side by side, among runs that are not the stand-in's.
@@ -91,7 +86,7 @@ def _is_of_project(description: dict[str, Any], settings: Settings) -> bool:
 
 def _id_in_name(folder: str, description: dict[str, Any]) -> str:
     """Earlier releases kept the id only in the folder's name, `<name>-<id>`. Both parts may hold hyphens."""
-    return os.path.basename(folder).removeprefix(f"{_safe(description.get('name') or '')}-")
+    return os.path.basename(folder).removeprefix(f"{file_name_for(description.get('name') or '')}-")
 
 
 def _status_file(folder: str) -> str:

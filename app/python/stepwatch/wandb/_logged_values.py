@@ -20,6 +20,8 @@ from ._artifacts import Artifact, files_below, find_artifact
 from ._copies import MOST_HELD, Source, in_background, path_within, wait_for_copies
 from ._data_types import Histogram, Table
 from ._file_types import Plotly
+from ._folders import find_run
+from ._options import Settings
 from ._unsupported import CommError
 
 # W&B turns a larger array into a histogram.
@@ -63,6 +65,8 @@ def _is_source(path: str) -> bool:
 
 
 class RunWithValues(BaseRun):
+    project: str
+    settings: Settings
     _saved_globs: Mapping[str, str] = {}
     """The patterns to save again at the end, each with its base folder."""
     _saved_versions: Mapping[str, tuple[int, int]] = {}
@@ -95,7 +99,7 @@ class RunWithValues(BaseRun):
         """An unknown artifact raises only when its contents are asked for, since many scripts merely declare it."""
         if isinstance(artifact_or_name, Artifact):
             return self.log_artifact(artifact_or_name)
-        if found := find_artifact(os.path.dirname(self.folder), artifact_or_name):
+        if found := find_artifact(self.folder, self.project, artifact_or_name):
             return found
         self._warn_once(f"no run here has logged the artifact {artifact_or_name!r}, so it has no files or metadata")
         unknown = Artifact(artifact_or_name)
@@ -150,8 +154,10 @@ class RunWithValues(BaseRun):
         wait_for_copies()
         folders = [self.folder]
         if run_path is not None:
-            parent, id = glob.escape(os.path.dirname(self.folder)), glob.escape(run_path.rpartition("/")[2])
-            folders = glob.glob(f"{parent}/{id}") + glob.glob(f"{parent}/*-{id}")
+            *owners, id = run_path.split("/")
+            project = owners[-1] if owners else self.settings.project
+            found = find_run(Settings(root_dir=self.settings.root_dir, project=project), id)
+            folders = [found] if found else []
         places = [os.path.join(f, part, path_within(name)) for f in folders for part in ("files", ".stepwatch/saved")]
         found = next(filter(os.path.isfile, places), None)
         if found is None:
@@ -182,7 +188,7 @@ class RunWithValues(BaseRun):
     def _keep(self, artifact: Artifact, collect: Callable[[], None] = lambda: None) -> None:
         def store() -> None:
             collect()
-            artifact._store(self.folder)
+            artifact._store(self.folder, self.project)
 
         if not artifact._is_logged and self._listener_for_log():
             artifact._is_logged = True
