@@ -31,8 +31,11 @@ def test_a_framework_gives_one_run_with_what_it_logged(framework, ranks, tmp_pat
     assert exported["name"].rpartition("/")[2] == "tiny"
     logged = curves_of(json.loads(Path("logged.txt").read_text()))
     shown = {name: points for name, points in runs.curves().items() if not name.endswith("/global_step")}
+    # TRL gives its timings and completions straight to wandb.
+    timings = [shown.pop(name) for name in list(shown) if name.startswith("profiling/")]
     assert_same_curves(shown, logged)
     if framework == "trl":
-        assert [step for step, _, _ in runs.media()["completions"]] == [1, 2, 3, 4]
+        assert {len(points) for points in timings} == {4}
+        assert {step for step, _, _ in runs.media()["completions"]} == {1, 2, 3, 4}
     if framework == "lightning":
         assert list(runs.path.glob("**/.stepwatch/artifacts/*/v0/model.ckpt"))

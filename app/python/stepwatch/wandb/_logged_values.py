@@ -156,10 +156,10 @@ class RunWithValues(BaseRun):
         if run_path is not None:
             *owners, id = run_path.split("/")
             project = owners[-1] if owners else self.settings.project
-            found = find_run(Settings(root_dir=self.settings.root_dir, project=project), id)
-            folders = [found] if found else []
+            other = find_run(Settings(root_dir=self.settings.root_dir, project=project), id)
+            folders = [other] if other else []
         places = [os.path.join(f, part, path_within(name)) for f in folders for part in ("files", ".stepwatch/saved")]
-        found = next(filter(os.path.isfile, places), None)
+        found = next((place for place in places if os.path.isfile(place)), None)
         if found is None:
             raise CommError(f"restore: the run {run_path or self.id!r} has no saved file {name!r} here")
         if root is not None:
