@@ -70,7 +70,8 @@ void LaunchJournal::addEvent(std::string_view event, Step step, const Json& fiel
     // Do not redact data: a metric's name is not the key of a secret, and a table holds the model's own words.
     const bool holdsData = isOneOf(event, {"media", "summary", "policy", "axis", "goal"});
     line.update(holdsData ? fields : redactedJson(fields));
-    if (!m_file.append(jsonText(line, JsonDialect::Python), isOneOf(event, {"ended", "dropped", "resume"})))
+    if (!m_file.append(jsonText(line, JsonDialect::Python),
+                       isOneOf(event, {"ended", "dropped", "provenance", "resume"})))
         noteDropped(1);
 }
 
@@ -141,7 +142,8 @@ void LaunchJournal::giveUpRefusedLines()
     for (const std::string_view line : split(refused, '\n')) {
         if (line.starts_with(R"({"event": "dropped")"))
             m_unreported += integerMember(parseJson(line).value_or(Json()), "count").value_or(0);
-        else if (!line.empty() && !line.starts_with(R"({"event": "ended")"))
+        else if (!line.empty() && !line.starts_with(R"({"event": "ended")") &&
+                 !line.starts_with(R"({"event": "provenance")"))
             noteDropped(1);
     }
 }

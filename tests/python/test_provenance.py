@@ -98,7 +98,9 @@ def test_without_a_script_the_repository_is_the_working_folders(project):
     assert (found["commit"], found["dirty"], "patch" in found) == (git("rev-parse", "HEAD"), False, False)
 
 
-@pytest.mark.parametrize("command", [[sys.executable, "train.py"], ["../launcher", "train.py"]])
+@pytest.mark.parametrize(
+    "command", [[sys.executable, "train.py"], ["../launcher", "train.py"], ["../long", "train.py"]]
+)
 def test_record_asks_the_commands_own_interpreter(project, monkeypatch, command):
     for folder, version in (("first", "2.0"), ("second", "1.0")):
         (info := project.parent / folder / f"my_lib-{version}.dist-info").mkdir(parents=True)
@@ -106,7 +108,9 @@ def test_record_asks_the_commands_own_interpreter(project, monkeypatch, command)
     (project.parent / "second/old.egg-info").write_text("Name: old\nVersion: 0.1\n")
     monkeypatch.setenv("PYTHONPATH", f"{project.parent}/first:{project.parent}/second")
     Path("../launcher").write_text(f"#!{sys.executable}\n")
-    Path("../launcher").chmod(0o755)
+    Path("../long").write_text(f"#!/bin/sh\n'''exec' {sys.executable} $0\n' '''\n")
+    for launcher in ("../launcher", "../long"):
+        Path(launcher).chmod(0o755)
     Path("train.py").write_text("print('step: 1 | loss: 1')\n")
     record("runs/a", "--", *command)
     found = provenance("runs/a")
@@ -147,7 +151,7 @@ def test_later_runs_of_a_process_have_the_code_of_the_first(project):
     python("sweep.py")
     first, last = provenance("runs/0"), provenance("runs/5")
     assert first["patch"] == last["patch"]
-    assert "width = 2" not in last["patch"]
+    assert "+++ b/model.py" not in last["patch"]
     assert first["started"] < last["started"]
 
 

@@ -43,6 +43,11 @@ std::vector<std::string> shebangOf(const std::string& program, const std::string
             file = joinPath(pathFrom(cwd, folder), program);
     }
     const std::string head = firstBytesOf(file);
+    // Where the interpreter's path may be too long for that line, pip and conda have a shell start it.
+    if (std::string_view rest = head; skipPrefix(rest, "#!/bin/sh\n'''exec' ")) {
+        const char end = skipPrefix(rest, "\"") ? '"' : skipPrefix(rest, "'") ? '\'' : ' ';
+        return {std::string(rest.substr(0, rest.find(end)))};
+    }
     std::string_view line = std::string_view(head).substr(0, head.find('\n'));
     std::vector<std::string> words;
     for (const std::string_view word : split(skipPrefix(line, "#!") ? trimmed(line) : "", ' ')) {
