@@ -90,7 +90,7 @@ def test_what_it_cannot_do_warns_once_and_does_nothing(wandb, caplog):
         wandb.log({"loss": step, "chart": chart, "nested": {"molecule": wandb.Molecule("a.pdb")}})
         run.alert(title="hello")
     wandb.finish()
-    names = ["init's sync_tensorboard", "wandb.watch", "wandb.sklearn.plot_roc"]
+    names = ["wandb.watch", "wandb.sklearn.plot_roc"]
     names += ["wandb.Molecule", "run.alert"]
     assert caplog.messages == [f"stepwatch: {name} is not supported, and does nothing" for name in names]
     assert SaveFolder(run.folder).curves() == {"loss": {0: 0, 1: 1}}

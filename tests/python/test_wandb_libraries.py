@@ -25,7 +25,7 @@ def python(folder, tmp_path):
 def test_libraries_find_the_stand_in(python):
     assert not python("""
         import stepwatch.wandb as mine
-        import importlib.metadata, importlib.util
+        import importlib.metadata, importlib.util, pickle
         assert importlib.util.find_spec("wandb")
         import wandb, wandb.env, wandb.util
         from wandb.sdk.lib import RunDisabled
@@ -34,6 +34,7 @@ def test_libraries_find_the_stand_in(python):
         from wandb.wandb_run import Run
         assert wandb is mine and importlib.util.find_spec("wandb")
         assert importlib.metadata.version("wandb") == wandb.__version__
+        assert pickle.loads(pickle.dumps(wandb)) is wandb
         wandb.require("service")
         wandb.env.set_project("p")
         run = wandb.init()

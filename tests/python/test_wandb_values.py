@@ -56,8 +56,9 @@ def test_a_bad_config_file_is_named(wandb, text, cause):
 def test_what_is_assigned_to_the_config_is_recorded(wandb):
     wandb.config = {"before": 1}
     run = wandb.init(config={"given": 2})
-    wandb.config = {"after": 3}
-    wandb.config.later = wandb.config["after"] + 1
+    wandb.config = own = {"after": 3}
+    assert wandb.config is own and run.config.after == 3
+    wandb.config.update({"later": 4}, allow_val_change=True)
     run.finish()
     assert SaveFolder(run.folder).declared("config") == {"before": 1, "given": 2, "after": 3, "later": 4}
 
@@ -66,10 +67,12 @@ def test_texts_and_lists_are_kept(wandb, caplog):
     run, values = wandb.init(), [3, 1.5]
     run.log({"phase": "warm-up", "per_class": values, "loss": 1, "odd": object()})
     values.clear()
+    for phase in ("warm-up", "decay", "warm-up"):
+        run.log({"phase": phase})
     run.summary["best"] = {"path": "step7.pt", "loss": 0.5}
     run.summary["other"] = 1
     assert media_of(run) == {
-        "phase": [b"warm-up"],
+        "phase": [b"warm-up", b"decay", b"warm-up"],
         "per_class": [{"columns": ["index", "value"], "data": [[0, 3], [1, 1.5]]}],
         "best/path": [b"step7.pt"],
     }
@@ -148,6 +151,7 @@ def test_an_artifact_comes_back_in_a_later_run(wandb, slow_disk, caplog):
     assert Path(latest.get_entry("model.pt").download("out")).read_bytes() == b"2"
     assert latest.get("scores").data == [[1]] and not caplog.text
     second.finish()
+    assert Path(first.folder, ".stepwatch/artifacts/model/v0.metadata.json").stat().st_mode & 0o077 == 0
     assert len(SaveFolder("runs").ask("ls", "--json")["runs"]) == 2
 
 

@@ -13,6 +13,7 @@ from collections.abc import Callable, Iterator
 from typing import IO, Any
 
 from .._media import Item, items_in, json_bytes
+from .._recorder import warn
 from .._run import StrPath
 from .._values import file_name_for
 from ._copies import MOST_HELD, Source, path_within, wait_for_copies, write_file
@@ -144,7 +145,9 @@ class Artifact(WithRestOfWandb):
         except Exception:
             shutil.rmtree(folder, ignore_errors=True)
             raise
-        fields = {field: getattr(self, field) for field in ("type", "description", "metadata", "aliases")}
+        # Metadata is often the script's whole config, secrets included, so only its owner may read it.
+        _write_bytes(folder + ".metadata.json", json_bytes(self.metadata), 0o600)
+        fields = {field: getattr(self, field) for field in ("type", "description", "aliases")}
         _write_bytes(folder + ".json", json_bytes({**fields, "project": project, "references": self._references}))
         self.name, self.version, self._folder = f"{name}:{version}", version, folder
 
@@ -168,6 +171,11 @@ def find_artifact(run_folder: str, project: str, address: str) -> Artifact | Non
             found = Artifact(f"{name}:v{number}", **fields)
             found.version, found.aliases = f"v{number}", fields["aliases"]
             found._folder, found._references, found._is_logged = folder, fields["references"], True
+            try:
+                with open(folder + ".metadata.json", "rb") as file:
+                    found.metadata = json.load(file)
+            except OSError as error:
+                warn(f"the metadata of the artifact {found.name!r} cannot be read: {error.strerror}")
             return found
     return None
 
@@ -187,8 +195,8 @@ def _versions(run_folder: str, project: str, name: str) -> Iterator[tuple[int, s
             yield number, path.removesuffix(".json"), fields
 
 
-def _write_bytes(target: str, data: bytes) -> None:
-    write_file(target, lambda file: file.write(data))
+def _write_bytes(target: str, data: bytes, mode: int = 0o666) -> None:
+    write_file(target, lambda file: file.write(data), mode)
 
 
 def files_below(root: StrPath, skips: Callable[[str], bool] = lambda folder: False) -> Iterator[str]:

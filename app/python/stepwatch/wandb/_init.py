@@ -22,8 +22,8 @@ from ._unsupported import warn_unsupported
 
 # The options of `stepwatch.init` that mean the same here.
 _RECORDER_OPTIONS = {*inspect.signature(_opening.init).parameters} - {"folder", "data_paths", "resume_step"}
-# These options concern only W&B's servers and processes.
-_IRRELEVANT_OPTIONS = {"anonymous", "force", "allow_val_change"}
+# These options concern only W&B's servers and processes, or ask for what provenance records anyway.
+_IRRELEVANT_OPTIONS = {"anonymous", "force", "allow_val_change", "save_code"}
 
 _session = SimpleNamespace(settings=Settings())
 

@@ -2,6 +2,7 @@
 
 import contextlib
 import functools
+import importlib
 import os
 import sys
 from types import ModuleType
@@ -9,10 +10,10 @@ from typing import Any
 
 from .. import _tensorboard
 from .._recorder import warn
-from .._settings import Config
 from .._wandb_finder import install
 from ._errors import Error, UsageError
 from ._integrations import INTEGRATIONS
+from ._logged_values import record_assigned
 from ._plots import PLOTS
 from ._run import module
 from ._unsupported import CommError, Nothing
@@ -22,12 +23,14 @@ _said: set[str] = set()
 
 class _StandIn(ModuleType):
     def __setattr__(self, name: str, value: Any) -> None:
-        """Records what is assigned to `wandb.config`, as many scripts expect."""
-        if name == "config" and not isinstance(value, Config):
-            with contextlib.suppress(TypeError):
-                (module.run.config if module.run else module._early_config).update(value)
-                value = module.run.config if module.run else module._early_config
+        """Records what is assigned to `wandb.config`. As in W&B, the name then means the script's own object."""
         super().__setattr__(name, value)
+        if name == "config":
+            record_assigned(value, module.run.config if module.run else module._early_config)
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        """Ray and joblib pickle the modules that a function uses, but know only the plain module type."""
+        return importlib.import_module, (self.__name__,)
 
 
 def serve_libraries() -> None:

@@ -1,5 +1,6 @@
 """The part of a W&B run that takes what is no number: bare values, artifacts and files."""
 
+import contextlib
 import datetime
 import enum
 import functools
@@ -15,6 +16,7 @@ from .._media import Item, Media, Text, items_in, table_bytes
 from .._pictures import copy_of_array
 from .._run import Run as BaseRun
 from .._run import StrPath
+from .._settings import Config, top_level
 from .._values import flatten
 from ._artifacts import Artifact, files_below, find_artifact
 from ._copies import MOST_HELD, Source, in_background, path_within, wait_for_copies
@@ -60,6 +62,14 @@ def _as_media(value: Any) -> Any:
     return _Sequence(value) if isinstance(value, list | tuple | set | range) else value
 
 
+def record_assigned(assigned: Any, config: Config) -> None:
+    """Adds to `config` what a script has put in place of `wandb.config`."""
+    if not isinstance(assigned, Config):
+        with contextlib.suppress(TypeError):
+            # Libraries pass this option to `update`, and a plain dict takes it for a key.
+            config.update({key: value for key, value in top_level(assigned).items() if key != "allow_val_change"})
+
+
 def _is_source(path: str) -> bool:
     return path.endswith((".py", "requirements.txt", "Dockerfile"))
 
@@ -67,6 +77,7 @@ def _is_source(path: str) -> bool:
 class RunWithValues(BaseRun):
     project: str
     settings: Settings
+    _last_texts: Mapping[str, str] = {}
     _saved_globs: Mapping[str, str] = {}
     """The patterns to save again at the end, each with its base folder."""
     _saved_versions: Mapping[str, tuple[int, int]] = {}
@@ -199,7 +210,12 @@ class RunWithValues(BaseRun):
         items: list[tuple[str, Item]] = []
         refused = {}
         for name, value in values.items():
-            if isinstance(value, Artifact):
+            if type(value) is str:
+                # A label such as the phase comes with every step, and seldom changes.
+                if self._last_texts.get(name) != value:
+                    vars(self).setdefault("_last_texts", {})[name] = value
+                    items += [(name, item) for item in items_in(Text(value))]
+            elif isinstance(value, Artifact):
                 self.log_artifact(value)
             elif found := items_in(value) or items_in(_as_media(value)):
                 items += [(name, item) for item in found]
@@ -209,8 +225,9 @@ class RunWithValues(BaseRun):
 
     def _send_summary(self) -> None:
         """What is no number becomes media at the last step."""
-        assigned = self._summary._set
-        for key in [key for key, value in assigned.items() if type(value) not in (float, int)]:
+        assigned, tallies = self._summary._set, self._summary._tallies
+        plain = (float, int)
+        for key in [key for key, value in assigned.items() if type(value) not in plain and not tallies.get(key)]:
             numbers: dict[str, float] = {}
             others: dict[str, Any] = {}
             flatten({key: assigned[key]}, numbers, others)

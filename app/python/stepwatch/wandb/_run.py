@@ -9,7 +9,7 @@ from types import MappingProxyType, SimpleNamespace
 from typing import Any
 
 from .._endings import Ending
-from ._logged_values import RunWithValues
+from ._logged_values import RunWithValues, record_assigned
 from ._options import Settings
 from ._unsupported import Nothing
 
@@ -87,6 +87,8 @@ class Run(RunWithValues):
         """Transformers and torchtune call this, for W&B's telemetry."""
 
     def _end(self, ending: Ending) -> None:
+        if module.run is self:
+            record_assigned(module.config, self.config)
         super()._end(Ending("stopped", "preempted") if self._is_preempting else ending)
         if self in active_runs:
             active_runs.remove(self)
