@@ -144,7 +144,7 @@ Action defineRun(CLI::App& command)
         "Runs the COMMAND after -- unchanged. Records what it logs through wandb or a SummaryWriter, or else "
         "the metrics that it prints, with its console output and exit status. Nothing is sent to W&B.\n\n"
         "Examples:\n  stepwatch run -- python train.py\n"
-        "  stepwatch run --name wide --capture 'train/*' -- torchrun --nproc-per-node 8 train.py");
+        "  stepwatch run --name wide --capture 'train/*' -- python train.py");
     return [=] { return runWrapped(*arguments); };
 }
 
