@@ -36,6 +36,13 @@ def test_long_output_keeps_its_start_and_its_end(project):
     assert start.startswith("0 .") and end.splitlines()[-1].startswith("3199 .")
 
 
+def test_streams_that_go_to_one_file_keep_their_order(project):
+    project.write("train.py", "import os\nfor n in range(200): os.write(1 + n % 2, b'%d\\n' % n)")
+    with (project.path / "both").open("w") as both:
+        subprocess.run(project.words(), cwd=project.path, env=project.environment, stdout=both, stderr=both, check=True)
+    assert (project.path / "both").read_text().splitlines()[1:] == [str(n) for n in range(200)]
+
+
 class Terminal:
     def __init__(self, project, script, **streams):
         project.write("train.py", script)

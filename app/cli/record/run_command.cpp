@@ -120,7 +120,7 @@ int runWrapped(const RunArguments& arguments)
         printNote("recording in " + folder.path());
     return runTrainer({.words = wordsToRun(),
                        .variables = variablesFor(arguments, folder, options.launch.get()),
-                       .keepsTerminal = true},
+                       .mirrorsStreams = true},
                       [&](int input) { recordWrapped(folder, options, started, input); });
 }
 

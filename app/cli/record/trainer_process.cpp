@@ -81,26 +81,26 @@ bool openPseudoTerminal(Descriptor& ours, Descriptor& theirs)
     return ::tcsetattr(theirs.get(), TCSANOW, &modes) == 0;
 }
 
-bool sharesTerminal()
+bool streamsShareFile()
 {
     struct stat output {};
 
     struct stat error {};
 
     return ::fstat(STDOUT_FILENO, &output) == 0 && ::fstat(STDERR_FILENO, &error) == 0 &&
-           output.st_rdev == error.st_rdev;
+           output.st_dev == error.st_dev && output.st_ino == error.st_ino;
 }
 
-/// Returns the ends from which its standard output and standard error are read. If both go to one terminal, they are
+/// Returns the ends from which its standard output and standard error are read. If they are one stream, it is
 /// read from the first, which keeps their order.
 Result<std::array<Descriptor, 2>> spawnTrainer(const TrainerCommand& trainer)
 {
     std::array<Descriptor, 2> readEnds;
     std::array<Descriptor, 2> writeEnds;
     for (const int i : {0, 1}) {
-        if (i == 1 && pseudoTerminals[0] >= 0 && sharesTerminal())
+        if (i == 1 && trainer.mirrorsStreams && streamsShareFile())
             break;
-        if (trainer.keepsTerminal && ::isatty(STDOUT_FILENO + i) != 0 &&
+        if (trainer.mirrorsStreams && ::isatty(STDOUT_FILENO + i) != 0 &&
             openPseudoTerminal(readEnds[i], writeEnds[i])) {
             pseudoTerminals[i] = readEnds[i].get();
             catchUnlessIgnored(SIGWINCH, followTerminalSize);

@@ -9,8 +9,9 @@ namespace stepwatch::cli {
 struct TrainerCommand {
     std::vector<std::string> words;
     std::map<std::string, std::string> variables = {}; ///< Added to its environment.
-    /// Where this process writes to a terminal, the command writes to a pseudo-terminal instead of a pipe.
-    bool keepsTerminal = false;
+    /// Where this process writes to a terminal, the command writes to a pseudo-terminal instead of a pipe. If both
+    /// streams go to one place, they are one stream for the command too.
+    bool mirrorsStreams = false;
 };
 
 /// What the end of a command means for its run.
