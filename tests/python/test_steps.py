@@ -1,5 +1,7 @@
 """Where the points of `log` go when steps do not simply rise, and what `define_metric` does."""
 
+from pathlib import Path
+
 import pytest
 import stepwatch
 from save_folder import SaveFolder
@@ -20,6 +22,14 @@ def test_one_lower_step_abandons_nothing(folder):
     assert folder.curves() == {"loss": {step: step for step in range(7)}}
     assert folder.read("metrics.json") == {"loss": 6}
     assert read_past(folder.path).last_step == 6
+
+
+def test_nor_does_it_abandon_an_earlier_launch(folder):
+    for steps in ([0, 1, 2, 3], [4, 5, 1, 6]):
+        with stepwatch.init(folder.path) as run:
+            for step in steps:
+                run.log({"loss": step}, step)
+    assert folder.curves() == {"loss": {step: step for step in range(7)}}
 
 
 @pytest.mark.parametrize("counts_calls", [True, False])
@@ -94,6 +104,15 @@ def test_a_rewind_is_a_resume(folder):
     assert folder.read("metrics.json") == {"size": 7, "loss": 2, "lr": 3}
 
 
+def test_a_rewind_may_begin_with_a_new_name(folder):
+    with stepwatch.init(folder.path) as run:
+        for step in range(10):
+            run.log({"loss": 1}, step)
+        run.log({"loss": 2, "norm": 5}, 7)
+        run.log({"loss": 2}, 8)
+    assert [*folder.curves()["loss"].values()] == [1] * 7 + [2] * 2
+
+
 def test_a_restart_is_one_too(folder):
     with stepwatch.init(folder.path) as run:
         for value, steps in ((1, 6), (2, 3)):
@@ -155,12 +174,14 @@ def test_lightnings_validation_count_is_no_resume(folder):
     assert folder.read("metrics.json") == {"train_loss": 19, "trainer/global_step": 19, "val_loss_step": 5}
 
 
-def test_an_uncommitted_call_waits_for_its_step(folder):
+@pytest.mark.parametrize("name", ["global_step", "trainer/global_step"])
+def test_an_uncommitted_call_waits_for_its_step(folder, name):
     with stepwatch.init(folder.path) as run:
-        run.define_metric("*", step_metric="global_step")
+        if name == "global_step":
+            run.define_metric("*", step_metric=name)
         for step in (10, 20):
             run.log({"loss": step}, commit=False)
-            run.log({"global_step": step})
+            run.log({name: step})
         run.log({"last": 1}, commit=False)
     assert (folder.curves()["loss"], folder.curves()["last"]) == ({10: 10, 20: 20}, {20: 1})
 
@@ -209,3 +230,10 @@ def test_definitions_add_up_unless_they_overwrite(folder):
     assert (metric.name, metric.step_metric, metric.summary, metric.hidden) == ("b", None, ("max",), True)
     assert set(folder.read("metrics.json")) == {"a", "b", "epoch", "a/min", "a/max", "b/max"}
     assert [exported(folder)[name].get("axis") for name in "ab"] == ["epoch", None]
+
+
+def test_the_frozen_sample_opens_whole():
+    sample = SaveFolder(Path(__file__).parents[1] / "data/record/version-1-counters")
+    assert sample.curves() == {"loss": {5 * step: 9 - step for step in range(6)}, "val/score": {0: 3, 1: 2}}
+    assert exported(sample)["val/score"]["own_clock"]
+    assert sample.ask("rank", "--json", "-m", "val/score")["better"] == "lower"

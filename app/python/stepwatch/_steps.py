@@ -69,6 +69,10 @@ class StepCounter:
             if name in numbers:
                 self._consider(name, numbers, step)
                 break
+        if commit is False and self._candidates and step is None and not self._reached and self._held is None:
+            # The rest of the first row may bring a trainer's step.
+            self._held = numbers, media, step
+            return []
         if self.step_metric is None and not self.definitions.counters and self._held is None:
             return self._place_by_call(numbers, media, step, commits)
         rows: list[Row] = []
@@ -163,7 +167,9 @@ class StepCounter:
         passed = [name for name in numbers if self._reached.get(name, step) > step]
         shared = {name: numbers[name] for name in passed if not _is_held_out(name)}
         own = [name for name in numbers if name not in passed and not _is_epoch(name)]
-        if shared and own and sum(not _is_epoch(name) for name in shared) <= len(own):
+        # The first row of a rewind may have names that were not logged lately, but it seldom goes back so far.
+        is_other_loop = 2 * step < self._highest or any(map(_is_held_out, own))
+        if shared and own and is_other_loop and sum(not _is_epoch(name) for name in shared) <= len(own):
             rest = {name: value for name, value in numbers.items() if name not in shared}
             return self._rows(self._highest, shared, ()) + self._rows(step, rest, media)
         rows = self._rows(step, numbers, media)

@@ -72,7 +72,7 @@ public:
     {
         LineParser::transfer(archive);
         archive(m_axes, m_markerByCommand, m_metricsDeclared, m_tooNew, m_summaryStep, m_goals, m_points, m_clocks,
-                m_runSteps);
+                m_runSteps, m_firstSteps);
     }
 
 private:
@@ -132,14 +132,18 @@ private:
 
     void readEvaluation(const Json& entry, Step step)
     {
-        for (const auto& [name, value] : numbersOf(member(entry, "metrics"), m_parsedRun.tally)) {
-            const auto [place, isNew] = m_parsedRun.evaluations[name].try_emplace(step);
-            if (!isNew && sameValue(place->second.value, value))
-                m_parsedRun.tally.repeated += 1;
-            else if (!isNew)
-                m_parsedRun.tally.leaveOutValue("the same step was evaluated again", name, place->second.value);
-            place->second = {step, value, numberMember(entry, "time").value_or(notANumber)};
-        }
+        for (const auto& [name, value] : numbersOf(member(entry, "metrics"), m_parsedRun.tally))
+            insertAmongEarlier(name, {step, value, numberMember(entry, "time").value_or(notANumber)});
+    }
+
+    void insertAmongEarlier(const std::string& name, const Point& point)
+    {
+        const auto [place, isNew] = m_parsedRun.evaluations[name].try_emplace(point.step);
+        if (!isNew && sameValue(place->second.value, point.value))
+            m_parsedRun.tally.repeated += 1;
+        else if (!isNew)
+            m_parsedRun.tally.leaveOutValue("the same step was evaluated again", name, place->second.value);
+        place->second = point;
     }
 
     /// Each summary holds all the final values so far.
@@ -195,8 +199,15 @@ private:
             const MetricTable::Id id = m_parsedRun.metrics.idOf(name);
             const Point point{*step, field.number, time};
             applyDeclarations();
-            if (runStep && id != MetricTable::refused)
+            m_firstSteps.resize(m_parsedRun.metrics.size(), *step);
+            if (runStep && id != MetricTable::refused) {
+                // As the first point of this launch's curve, it would abandon the earlier launches from there.
+                if (*step < m_firstSteps[id] && folder_layout::launchOf(fileNameOf(m_path)) > 1) {
+                    insertAmongEarlier(m_parsedRun.metrics.name(id), point);
+                    continue;
+                }
                 notePace(id, *step, *runStep);
+            }
             if (m_axes.empty() ||
                 !m_clocks.add(m_parsedRun.metrics, id, point, static_cast<Step>(lineOffset()), valueInRow))
                 m_points.add(id, point);
@@ -340,6 +351,7 @@ private:
     OwnClocks m_clocks;
     /// For each metric that was logged behind the run's step, where the run was at the latest such point.
     std::unordered_map<MetricTable::Id, double> m_runSteps;
+    std::vector<Step> m_firstSteps; ///< The step of each metric's first line.
     TextMap<std::size_t> m_markerByCommand;
     MetricTable::Id m_metricsDeclared = 0;
     bool m_tooNew = false;

@@ -292,6 +292,9 @@ void FolderSources::sortEntries()
     std::ranges::sort(m_entries, [](const auto& a, const auto& b) {
         if (a->format != b->format)
             return std::pair(a->format->authority, a->format) < std::pair(b->format->authority, b->format);
+        // Launches go by the names of their folders, so that `run-id` comes before `run-id-1`.
+        if (a->format->separateRunOf != nullptr && folderOf(a->name) != folderOf(b->name))
+            return naturalLess(folderOf(a->name), folderOf(b->name));
         return naturalLess(a->source->path(), b->source->path());
     });
 }
