@@ -70,6 +70,18 @@ class _Watched(MutableMapping[str, Any]):
 class Config(_Watched):
     """Holds values as they were given. A change inside one of them is recorded with the next change of the config."""
 
+    _pinned: Mapping[str, Any] = {}
+
+    def _pin(self, values: Mapping[str, Any]) -> None:
+        """Sets values that no later change replaces, as those of a sweep's trial."""
+        vars(self)["_pinned"] = values
+        self.update()
+
+    def _store(self, values: dict[str, Any]) -> None:
+        super()._store(values)
+        if self._pinned:
+            self._values.update(_laid_over(self._values, self._pinned))
+
     def setdefaults(self, defaults: Any) -> None:
         self.update({key: value for key, value in top_level(defaults).items() if key not in self})
 
@@ -149,6 +161,12 @@ class _Tally:
             known["max"] = max(known.get("max", value), value)
             known["mean"] = self.total / self.count
         return {name: known[name] for name in self.wanted if name in known}
+
+
+def _laid_over(below: Any, above: Any) -> Any:
+    if not isinstance(below, Mapping) or not isinstance(above, Mapping):
+        return above
+    return {**below, **{key: _laid_over(below.get(key), value) for key, value in above.items()}}
 
 
 def _matches(pattern: str, name: str) -> bool:

@@ -16,6 +16,7 @@ from ._init import init, setup, teardown
 from ._libraries import Util, look_up, serve_libraries
 from ._options import Settings
 from ._run import Run
+from ._sweeps import agent, sweep
 
 __all__ = [
     "Api",
@@ -32,6 +33,7 @@ __all__ = [
     "Table",
     "UsageError",
     "Video",
+    "agent",
     "config",
     "define_metric",
     "finish",
@@ -44,6 +46,7 @@ __all__ = [
     "run",
     "setup",
     "summary",
+    "sweep",
     "teardown",
 ]
 

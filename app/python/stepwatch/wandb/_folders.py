@@ -31,7 +31,12 @@ def new_run_folder(settings: Settings, *, is_main: bool) -> str:
     name += file_name_for(settings.run_id)
     if settings.mode != "disabled" and (folder := folder_under_wrapper(settings.run_id, name, may_claim=is_main)):
         return folder
-    return os.path.join(search_folder(settings), name)
+    return os.path.join(sweep_folder(settings) if settings.sweep_id else search_folder(settings), name)
+
+
+def sweep_folder(settings: Settings) -> str:
+    """The folder of a sweep's runs."""
+    return os.path.join(search_folder(settings), f"sweep-{_safe(settings.sweep_id)}")
 
 
 def find_run(settings: Settings, id: str) -> str | None:
@@ -73,7 +78,8 @@ def _subfolders(settings: Settings) -> list[str]:
     shared = _save_folders_in(wrapper.parent if wrapper else os.path.dirname(own))
     with_ids = [folder for folder in shared if first_description(folder).get("id")]
     others = [folder for folder in _save_folders_in(own) if not os.path.isdir(os.path.join(folder, LINK_FOLDER))]
-    return sorted({*with_ids, *others})
+    sweeps = glob.glob(os.path.join(glob.escape(own), "sweep-*"))
+    return sorted({*with_ids, *others, *(folder for sweep in sweeps for folder in _save_folders_in(sweep))})
 
 
 def _save_folders_in(parent: str) -> list[str]:

@@ -18,6 +18,7 @@ from ._errors import Error, UsageError
 from ._folders import find_interrupted_run, find_run, new_run_folder, search_folder
 from ._options import Settings, combined, run_and_step
 from ._run import NO_PROJECT, Run, active_runs, module
+from ._sweeps import current_trial
 from ._unsupported import warn_unsupported
 
 # The options of `stepwatch.init` that mean the same here.
@@ -67,7 +68,11 @@ def init(
     chosen = combined(_session.settings, settings, arguments)
     if previous := _run_to_return(chosen):
         return previous
+    if trial := current_trial():
+        trial.settle(chosen)
     started = _make_run(chosen, options.get("rank"))
+    if trial:
+        trial.apply_to(started)
     given_config = _chosen(config, options.pop("config_include_keys", None), options.pop("config_exclude_keys", None))
     started.config.update({**default_config(), **module._early_config, **given_config})
     module._early_config.clear()
