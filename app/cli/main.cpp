@@ -84,9 +84,9 @@ int run(int argc, char** argv)
     app.footer("Examples:\n"
                "  stepwatch runs/                 watch every run below a folder\n"
                "  stepwatch cluster:runs/sweep    the same on another machine, by ssh\n"
-               "  stepwatch run -- python a.py    record a training script, unchanged\n"
                "  stepwatch demo                  train a small sweep and watch it\n"
                "  stepwatch check runs/           find spikes, NaNs, stalls and crashes\n"
+               "  stepwatch run --help            how to record a script, unchanged\n"
                "  stepwatch export --help         the options of one command");
     givenWords().assign(argv + 1, argv + argc);
     const bool records = argc > 1 && isOneOf(argv[1], {"run", "record"});

@@ -13,6 +13,7 @@
 #include <fmt/chrono.h>
 
 #include <filesystem>
+#include <thread>
 
 namespace stepwatch::cli {
 namespace {
@@ -97,6 +98,7 @@ public:
         }
         m_output.flush(m_clock.steady(), true);
         recordPrinted(true, true);
+        awaitElection();
         if (ending.outcome == Outcome::Crashed && ending.reason.starts_with("exit status") &&
             !m_lastWords.text().empty())
             ending.reason = m_lastWords.text();
@@ -158,6 +160,18 @@ private:
             startAfresh();
         }
         m_printed->recordIn(*m_recorder);
+    }
+
+    /// A higher task's recorder would wait this long at its end anyway. Waiting here lets it give way to a run that a
+    /// lower task opens meanwhile.
+    void awaitElection()
+    {
+        const double deadline = m_clock.steady() + 3;
+        while (m_recorder && (m_lines || m_printed->pointCount() > 0) && m_clock.steady() < deadline &&
+               electionOf(*m_recorder) == RankElection::Answer::Undecided) {
+            std::this_thread::sleep_for(std::chrono::milliseconds(50));
+            followNotes();
+        }
     }
 
     void withdraw()
