@@ -202,10 +202,11 @@ def test_the_tasks_of_a_slurm_step_share_one_run(project, logs):
         rank = int(os.environ["SLURM_PROCID"])
         for step in range(3):
             print(f"step {step} | loss {3 - step + 10 * rank}.0")
+        os.read(0, 1)
     """
     project.write("train.py", script + "    if rank == 0: import wandb; wandb.init().log({'a': 1})\n" * logs)
     job = {"SLURM_JOB_ID": "41", "SLURM_STEP_ID": "0", "SLURM_NTASKS": "2"}
-    for process in [project.start(SLURM_PROCID=rank, **job) for rank in "10"]:
+    for process in [project.start(SLURM_PROCID=rank, **job) for rank in "10"][::-1]:
         process.communicate()
         assert process.returncode == 0
     assert project.folders() == [project.path / "runs/train-41"]
