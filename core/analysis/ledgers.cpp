@@ -113,9 +113,9 @@ private:
                                         name, point.value);
         LedgerPlace found = nullptr;
         forEachSeriesOf(*metric, [&](const Series& series, LedgerPlace place) {
-            // The steps of superseded points need not rise, so only a single one can be looked up.
-            if ((found != nullptr && found != &Ledger::repeated) || (place == &Ledger::superseded && series.size() > 1))
+            if (found != nullptr && found != &Ledger::repeated)
                 return;
+            // The steps of superseded points need not rise, in which case the search may miss one.
             const std::size_t index = series.lowerBound(point.step);
             if (index == series.size() || series.step(index) != point.step ||
                 !sameValue(series.value(index), point.value))

@@ -37,6 +37,19 @@ inline std::optional<std::int64_t> launchOf(std::string_view fileName)
     return parseInteger(fileName.substr(0, fileName.size() - 6));
 }
 
+/// The journal of a guest: a process that adds to a run beside the recorder that has the folder.
+inline std::string guestJournalFile(std::int64_t number)
+{
+    return ".stepwatch/guest-" + std::to_string(number) + ".jsonl";
+}
+
+inline std::optional<std::int64_t> guestOf(std::string_view fileName)
+{
+    if (!skipPrefix(fileName, "guest-") || !fileName.ends_with(".jsonl"))
+        return std::nullopt;
+    return parseInteger(fileName.substr(0, fileName.size() - 6));
+}
+
 /// The number in a file name `<number>-<letters and digits>.json`: a command's sequence number, or a claim's rank.
 /// Returns nullopt for other names.
 inline std::optional<std::int64_t> leadingNumberOf(std::string_view fileName)

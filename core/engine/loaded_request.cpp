@@ -49,8 +49,10 @@ LoadedRuns readRuns(const Request& request, const std::function<void(std::string
             return isSelectedBy({&glob, 1}, run->name);
         });
     };
-    // The nearest name can only be offered from all of them.
-    if (options.loadFilter.wantsRuns && std::ranges::any_of(request.runs, matchesNone)) {
+    const auto isFork = [](const RunPtr& run) { return !run->details->forkedFrom.trackerId.empty(); };
+    // The nearest name can only be offered from all of them, and any of them may be a fork's parent.
+    if (options.loadFilter.wantsRuns &&
+        (std::ranges::any_of(request.runs, matchesNone) || std::ranges::any_of(loaded.runs, isFork))) {
         options.loadFilter.wantsRuns = nullptr;
         loaded = read();
     }

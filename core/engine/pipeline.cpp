@@ -122,7 +122,8 @@ void Pipeline::takeRead(const std::string& id, const RunPtr& run)
     outdate(id);
     if (!run) {
         m_entries.erase(id);
-        m_areNamesOutdated = true;
+        m_parents.erase(id);
+        m_areNamesOutdated = m_areParentsOutdated = true;
         return;
     }
     Entry& entry = m_entries[id];
@@ -130,6 +131,11 @@ void Pipeline::takeRead(const std::string& id, const RunPtr& run)
         entry.loggedIncidents = IncidentTracker(m_options.spikes.value_or(SpikeRule()));
         entry.derivedIncidents = entry.loggedIncidents;
     }
+    m_areParentsOutdated = m_areParentsOutdated || !entry.posted || entry.posted->details != run->details;
+    if (run->details->forkedFrom.trackerId.empty())
+        m_parents.erase(id);
+    else
+        m_parents.try_emplace(id);
     entry.posted = run;
     entry.read = entry.aliaser.update(run, m_question.aliases);
     // A metric's name decides how it is examined.
@@ -151,21 +157,73 @@ void Pipeline::outdate(const std::string& id)
         if (notes.stitch && notes.stitch->earlier == id)
             outdate(other);
     }
+    for (const auto& [fork, parent] : m_parents) {
+        if (parent == id)
+            outdate(fork);
+    }
+}
+
+/// An id is unique only within a project. Of several copies of the parent, one below the fork's own root is preferred.
+void Pipeline::findParents()
+{
+    m_areParentsOutdated = false;
+    if (m_parents.empty())
+        return;
+    std::multimap<std::string_view, const Run*> byTrackerId;
+    for (const auto& [id, entry] : m_entries)
+        byTrackerId.emplace(entry.posted->details->trackerId, entry.posted.get());
+    for (auto& [id, parent] : m_parents) {
+        const Run& fork = *m_entries.at(id).posted;
+        const Run* best = nullptr;
+        const auto [first, end] = byTrackerId.equal_range(fork.details->forkedFrom.trackerId);
+        for (auto known = first; known != end; ++known) {
+            const Run& run = *known->second;
+            if (run.details->project == fork.details->project &&
+                (best == nullptr || (run.root == fork.root && best->root != fork.root)))
+                best = &run;
+        }
+        if (std::string found = best != nullptr ? best->id : ""; found != parent) {
+            parent = std::move(found);
+            outdate(id);
+        }
+    }
+}
+
+/// What the run goes on from, among the open runs: as a person has said, or else as its tracker has.
+std::optional<Stitch> Pipeline::stitchOf(const std::string& id) const
+{
+    if (const auto notes = m_question.notes.find(id); notes != m_question.notes.end()) {
+        if (const std::optional<Stitch>& stitch = notes->second.stitch; stitch && m_entries.contains(stitch->earlier))
+            return stitch;
+    }
+    const auto parent = m_parents.find(id);
+    if (parent == m_parents.end() || !m_entries.contains(parent->second))
+        return std::nullopt;
+    return Stitch{parent->second, m_entries.at(id).posted->details->forkedFrom.step};
+}
+
+bool Pipeline::goesOnFromItself(const std::string& id) const
+{
+    std::set<std::string> seen{id};
+    for (std::optional<Stitch> link = stitchOf(id); link; link = stitchOf(link->earlier)) {
+        if (!seen.insert(link->earlier).second)
+            return true;
+    }
+    return false;
 }
 
 RunPtr Pipeline::noted(const std::string& id)
 {
     Entry& entry = m_entries.at(id);
     const auto found = m_question.notes.find(id);
-    if (!entry.noted && found == m_question.notes.end())
+    if (!entry.noted && found == m_question.notes.end() && !m_parents.contains(id))
         entry.noted = entry.read;
     if (entry.noted)
         return entry.noted;
-    const std::optional<Stitch>& stitch = found->second.stitch;
-    const bool goesOn =
-        stitch && m_entries.contains(stitch->earlier) && !closesALoop(m_question.notes, stitch->earlier, id);
-    Run run = goesOn ? stitched(*noted(stitch->earlier), *entry.read, *stitch) : *entry.read;
-    addNotes(run, found->second);
+    const std::optional<Stitch> stitch = stitchOf(id);
+    Run run = stitch && !goesOnFromItself(id) ? stitched(*noted(stitch->earlier), *entry.read, *stitch) : *entry.read;
+    if (found != m_question.notes.end())
+        addNotes(run, found->second);
     entry.noted = std::make_shared<const Run>(std::move(run));
     return entry.noted;
 }
@@ -215,6 +273,8 @@ void Pipeline::advance(bool pastIsNews)
         takeQuestion(std::move(*question));
     for (const auto& [id, run] : read)
         takeRead(id, run);
+    if (m_areParentsOutdated)
+        findParents();
     for (const std::string& id : m_outdated) {
         if (m_entries.contains(id))
             compute(id, read.contains(id), pastIsNews);

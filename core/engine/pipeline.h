@@ -102,6 +102,9 @@ private:
     void takeQuestion(Question question);
     void takeRead(const std::string& id, const RunPtr& run);
     void outdate(const std::string& id);
+    void findParents();
+    std::optional<Stitch> stitchOf(const std::string& id) const;
+    bool goesOnFromItself(const std::string& id) const;
     RunPtr noted(const std::string& id);
     RunPtr withDerived(const std::string& id);
     void compute(const std::string& id, bool wasRead, bool pastIsNews);
@@ -120,10 +123,13 @@ private:
     AlertRules m_alertRules;
     std::vector<RunFilter> m_filters;
     std::map<std::string, Entry> m_entries;
+    /// By the id of each fork, that of its parent. It is empty while the parent is not open.
+    std::map<std::string, std::string> m_parents;
     std::set<std::string> m_outdated; ///< Ids, until `advance` has computed them.
     std::set<std::string> m_changed;  ///< Ids, until an outcome has passed them on.
     std::vector<NewIncident> m_news;
     bool m_areNamesOutdated = false;
+    bool m_areParentsOutdated = false;
 };
 
 } // namespace stepwatch

@@ -43,9 +43,9 @@ std::size_t lengthOfWholeLines(std::string_view text)
 
 } // namespace
 
-std::string JournalWriter::path() const
+std::string JournalWriter::pathOf(std::int64_t number) const
 {
-    return joinPath(m_folder, folder_layout::journalFile(m_launch));
+    return joinPath(m_folder, m_isGuest ? folder_layout::guestJournalFile(number) : folder_layout::journalFile(number));
 }
 
 bool JournalWriter::append(std::string_view line, bool essential)
@@ -66,11 +66,11 @@ Result<void> JournalWriter::claimFile()
     if (!hidden)
         return failure(hidden.error());
     std::int64_t launch = 0;
+    const auto numberOf = m_isGuest ? folder_layout::guestOf : folder_layout::launchOf;
     for (const FolderEntry& entry : Storage::local().listNames(hidden->path()).value_or(std::vector<FolderEntry>()))
-        launch =
-            std::max(launch, std::min<std::int64_t>(folder_layout::launchOf(entry.name).value_or(0), 1'000'000'000));
+        launch = std::max(launch, std::min<std::int64_t>(numberOf(entry.name).value_or(0), 1'000'000'000));
     while (!m_file) {
-        const std::string name = joinPath(m_folder, folder_layout::journalFile(++launch));
+        const std::string name = pathOf(++launch);
         m_file = Descriptor(::openat(hidden->get(), std::string(fileNameOf(name)).c_str(), journalFlags, 0666));
         if (!m_file && errno != EEXIST)
             return failure(name + ": cannot write: " + systemErrorText());
@@ -195,7 +195,9 @@ std::string JournalWriter::takeRefused()
 void JournalWriter::startAnotherFile(std::string_view header)
 {
     m_sync = {};
-    *this = JournalWriter(m_folder);
+    JournalWriter next(m_folder);
+    next.m_isGuest = m_isGuest;
+    *this = std::move(next);
     append(header, true);
 }
 

@@ -20,6 +20,9 @@ public:
 
     explicit JournalWriter(std::string folder) : m_folder(std::move(folder)) {}
 
+    /// Makes it the journal of a guest, which has a name and a numbering of its own. Call it before the first `flush`.
+    void becomeGuest() { m_isGuest = true; }
+
     /// Returns false, and drops the line, if too much is waiting already. An `essential` line is never dropped.
     /// The first line is the header.
     bool append(std::string_view line, bool essential);
@@ -50,10 +53,12 @@ public:
     /// The launch number; 0 until the file exists.
     std::int64_t launch() const { return m_launch; }
 
+    std::string path() const { return pathOf(m_launch); }
+
 private:
     Result<void> claimFile();
     Result<void> finishSync();
-    std::string path() const;
+    std::string pathOf(std::int64_t number) const;
 
     std::string m_folder;
     std::int64_t m_launch = 0;
@@ -69,6 +74,7 @@ private:
     std::future<int> m_sync; ///< The sync in progress. Its result is `errno`, or zero.
     std::size_t m_bytesInSync = 0;
     double m_nextSync = 0;
+    bool m_isGuest = false;
     bool m_syncFailed = false;
     bool m_lookedShort = false;
 };

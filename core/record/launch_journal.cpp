@@ -152,7 +152,8 @@ Result<void> LaunchJournal::end(Step step, const Json& ending)
 {
     const auto sayLastWords = [&] {
         reportDrops(step);
-        addEvent("ended", step, ending);
+        if (!ending.is_null())
+            addEvent("ended", step, ending);
         return m_file.flush();
     };
     writeHeader();

@@ -32,7 +32,8 @@ public:
     Result<void> tick(Step step);
 
     /// Writes the `ended` event and closes the file. Lines that still cannot be written are counted as dropped, and a
-    /// little reserved disk space is freed so that the count can be written.
+    /// little reserved disk space is freed so that the count can be written. A null `ending`, a guest's, writes no
+    /// event.
     Result<void> end(Step step, const Json& ending);
 
     /// Whether the header can still take a declaration. Any event ends that.

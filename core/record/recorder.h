@@ -9,6 +9,14 @@ namespace stepwatch {
 
 struct LaunchFacts;
 
+/// Whether a recorder adds to another recorder's run as a guest. A guest writes a journal of its own and nothing else,
+/// obeys the run's policy, and neither resumes nor ends the run.
+enum class Joining {
+    Never,  ///< If another trainer is recording in the folder, use a subfolder.
+    IfLive, ///< Be a guest if another trainer is recording in the folder.
+    Always, ///< Be a guest on every rank, also before the run starts and after it has ended.
+};
+
 struct RecorderOptions {
     /// `metrics.policy` is the launch policy, which an edit from the window or the shell may override.
     MetricSaverOptions metrics = {};
@@ -23,6 +31,7 @@ struct RecorderOptions {
     std::vector<Knob> knobs = {};
     /// Treat the step files and final values that OLMo-core's own saver left in the folder as the recorder's own.
     bool continuesOlmoSaver = false;
+    Joining joining = Joining::Never;
     /// Record what produced the run: the command, the host, the commit and the uncommitted changes. This runs `git`.
     bool provenance = true;
     /// For Stepwatch's own programs: the launch to describe, if it is not that of this process.

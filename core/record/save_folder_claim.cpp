@@ -19,15 +19,33 @@ Step firstUnvisitedStepIn(const std::string& folder)
     return last.ended ? last.lastStep.value_or(std::numeric_limits<Step>::max()) : std::numeric_limits<Step>::max();
 }
 
+/// The run's policy, less what a guest's own options leave out. A guest's own patterns apply if the run has none.
+CapturePolicy narrowedBy(CapturePolicy policy, const CapturePolicy& own)
+{
+    policy.enabled = policy.enabled && own.enabled;
+    if (!policy.metricsToCapture)
+        policy.metricsToCapture = own.metricsToCapture;
+    for (const std::string& pattern : own.metricsToExclude) {
+        if (std::ranges::count(policy.metricsToExclude, pattern) == 0)
+            policy.metricsToExclude.push_back(pattern);
+    }
+    return policy;
+}
+
 } // namespace
 
 bool SaveFolderWriter::claimFolder()
 {
-    if (m_follower)
+    if (m_follower || m_isGuest)
         return true;
-    const FolderClaim::Answer answer = m_claim.ask(m_clock.steady());
+    const FolderClaim::Answer answer =
+        m_options.joining == Joining::Always ? FolderClaim::Answer::Taken : m_claim.ask(m_clock.steady());
     if (answer == FolderClaim::Answer::Undecided)
         return false;
+    if (answer == FolderClaim::Answer::Taken && m_options.joining != Joining::Never) {
+        becomeGuest();
+        return true;
+    }
     if (answer == FolderClaim::Answer::Taken)
         moveAside();
     else
@@ -39,6 +57,35 @@ bool SaveFolderWriter::claimFolder()
     if (m_options.provenance && m_options.launch)
         m_provenance.emplace(*m_options.launch, m_folder);
     return true;
+}
+
+void SaveFolderWriter::becomeGuest()
+{
+    m_isGuest = true;
+    m_claim.release();
+    m_journal.file().becomeGuest();
+    followHost(m_clock.steady());
+}
+
+/// A guest's polling, which is slow, since a run may have hundreds of guests.
+void SaveFolderWriter::followHost(double now)
+{
+    if (now < m_nextPoll)
+        return;
+    m_nextPoll = now + beatSeconds;
+    keepJournalInPlace(now);
+    if (m_follower) {
+        m_follower->poll(now, nextStep());
+    } else if (const auto host = readRecorderStatus(Storage::local(), m_folder).value_or(std::nullopt)) {
+        m_follower.emplace(Storage::local(), m_folder, host->launchPolicy, now);
+        m_hasHostsLaunchPolicy = host->launchPolicy == m_status.launchPolicy;
+    } else {
+        return;
+    }
+    m_status.verdict = m_follower->verdict();
+    if (!m_hasHostsLaunchPolicy)
+        m_status.verdict.effective = narrowedBy(m_status.verdict.effective, m_status.launchPolicy);
+    m_policyIsWaiting = m_status.verdict.effective != m_policy;
 }
 
 void SaveFolderWriter::takeUpSavedFiles()
@@ -105,13 +152,13 @@ void SaveFolderWriter::removeOwnFiles()
 void SaveFolderWriter::keepJournalInPlace(double now)
 {
     const JournalWriter::Place place = m_journal.file().checkPlace();
-    if (!m_claim.isStillOurs() || place == JournalWriter::Place::Foreign) {
+    if (!m_isGuest && (!m_claim.isStillOurs() || place == JournalWriter::Place::Foreign)) {
         moveAside();
         startFollowingPolicy();
     } else if (place == JournalWriter::Place::Lost && now >= m_nextRestore) {
         if (now >= m_nextRestoreWarning)
-            warn(m_options.onWarning, joinPath(m_folder, folder_layout::journalFile(m_journal.file().launch())) +
-                                          " was deleted, moved or replaced while in use, and is being written again");
+            warn(m_options.onWarning,
+                 m_journal.file().path() + " was deleted, moved or replaced while in use, and is being written again");
         m_nextRestoreWarning = now + quietSeconds;
         restoreJournal();
     }

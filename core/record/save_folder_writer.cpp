@@ -25,6 +25,8 @@ Result<std::unique_ptr<SaveFolderWriter>> SaveFolderWriter::create(const std::st
                                                                    const Clock& clock)
 {
     JobRank place = JobRank::fromEnvironment();
+    if (options.joining == Joining::Always)
+        options.metrics.rank = options.metrics.rank.value_or(0);
     // A rank that the trainer passes explicitly means that only rank 0 is to record.
     const bool isEligible = options.metrics.rank.value_or(0) == 0;
     place.rank = options.metrics.rank.value_or(place.rank);
@@ -101,6 +103,8 @@ void SaveFolderWriter::setTotalSteps(Step total)
 
 void SaveFolderWriter::resumeFrom(Step step)
 {
+    if (m_isGuest)
+        return;
     m_journal.declare("resume", "resume_step", step, m_status.lastStep.value_or(0));
     if (m_status.lastStep > step)
         m_summary.clear();
@@ -118,7 +122,8 @@ void SaveFolderWriter::resumeFrom(Step step)
 void SaveFolderWriter::checkpointSaved(Step step, const std::string& checkpointFolder)
 {
     const std::string name = checkpointFolder.empty() ? "step" + std::to_string(step) : checkpointFolder;
-    keepFileFailure(m_configSaver.checkpointSaved(name.starts_with('/') ? name : joinPath(m_folder, name)));
+    if (!m_isGuest)
+        keepFileFailure(m_configSaver.checkpointSaved(name.starts_with('/') ? name : joinPath(m_folder, name)));
     m_journal.addEvent("checkpoint", step, {{"path", name}});
     m_progress.noteCheckpoint(step);
 }
@@ -156,7 +161,8 @@ void SaveFolderWriter::applyWaitingPolicy(Step step)
 
 void SaveFolderWriter::log(Step step, const Metrics& metrics, double wallTime)
 {
-    keepFailure(m_attempt->noteStep(step, metrics));
+    if (!m_isGuest)
+        keepFailure(m_attempt->noteStep(step, metrics));
     m_hasTrained = true;
     recordStep(step, metrics, wallTime);
 }
@@ -232,14 +238,15 @@ void SaveFolderWriter::recordStep(Step step, const Metrics& metrics, double wall
     journalMetrics(std::move(line), step, metrics, m_stepIsJournalled);
     m_status.lastStep = step;
     m_progress.noteStep(step);
-    keepFileFailure(m_saver.log(step, metrics));
+    if (!m_isGuest)
+        keepFileFailure(m_saver.log(step, metrics));
 }
 
 void SaveFolderWriter::logEvaluation(Step step, const Metrics& metrics, double wallTime)
 {
     m_hasEvaluated = true;
     applyWaitingPolicy(step);
-    if (step < m_firstUnvisitedStep) {
+    if (step < m_firstUnvisitedStep && !m_isGuest) {
         journalMetrics(m_journal.openMetricsLine("evaluation", step, wallTime), step, metrics,
                        m_policy.enabled && m_policy.historyInterval);
         return;
@@ -334,11 +341,13 @@ void SaveFolderWriter::recordProvenance()
 void SaveFolderWriter::tick()
 {
     const double now = m_clock.steady();
-    if (m_hasLogged)
+    if (m_hasLogged && m_options.joining != Joining::Always)
         m_election.keepClaim();
     if (m_provenance && !m_journal.holdsHeaderBack())
         recordProvenance();
     keepFailure(m_journal.tick(m_status.lastStep.value_or(0)));
+    if (m_isGuest)
+        return followHost(now);
     if (now >= m_nextPoll) {
         m_nextPoll = now + policyPollSeconds;
         keepJournalInPlace(now);
@@ -392,6 +401,11 @@ void SaveFolderWriter::end(Outcome outcome, const std::string& reason)
     m_nextRestore = 0;
     keepJournalInPlace(m_clock.steady());
     keepJournalInPlace(m_clock.steady());
+    if (m_isGuest) {
+        if (m_hasLogged && m_options.joining != Joining::Always)
+            m_election.end();
+        return reportLosses(m_journal.end(m_status.lastStep.value_or(0), Json()));
+    }
     m_commands.close(m_folder, m_status.lastStep.value_or(0), m_clock.steady());
     if (const std::optional<Step> turn = m_commands.unloggedTurn(); turn > m_status.lastStep)
         journalKnobs(*turn);

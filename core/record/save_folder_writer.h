@@ -90,6 +90,8 @@ private:
     void takeUpSavedFiles();
     void startFollowingPolicy();
     void followPolicy(double now);
+    void becomeGuest();
+    void followHost(double now);
     void applyWaitingPolicy(Step step);
     void keepJournalInPlace(double now);
     void recordProvenance();
@@ -135,6 +137,9 @@ private:
     /// The latest values that went back over their curves. They may turn out to be the first step of a rewind.
     std::pair<Step, Metrics> m_strays;
     std::set<std::string> m_refusedMedia;
+    /// A guest has no saved files, attempt, status or commands. Its follower is set once it has seen the run's status.
+    bool m_isGuest = false;
+    bool m_hasHostsLaunchPolicy = false;
     bool m_stepIsJournalled = false;
     bool m_hasLogged = false;
     bool m_warnedOfInbox = false;

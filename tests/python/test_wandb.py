@@ -88,10 +88,8 @@ def test_what_it_cannot_do_warns_once_and_does_nothing(wandb, caplog):
         wandb.watch(object(), log="all")
         chart = wandb.sklearn.plot_roc([1])
         wandb.log({"loss": step, "chart": chart, "nested": {"molecule": wandb.Molecule("a.pdb")}})
-        run.alert(title="hello")
     wandb.finish()
-    names = ["wandb.watch", "wandb.sklearn.plot_roc"]
-    names += ["wandb.Molecule", "run.alert"]
+    names = ["wandb.watch", "wandb.sklearn.plot_roc", "wandb.Molecule"]
     assert caplog.messages == [f"stepwatch: {name} is not supported, and does nothing" for name in names]
     assert SaveFolder(run.folder).curves() == {"loss": {0: 0, 1: 1}}
 

@@ -39,7 +39,7 @@ Result<void> ControlLines::checkNotFinished() const
 Result<void> ControlLines::read(const Json& line)
 {
     using Reader = Result<void> (ControlLines::*)(const Json&);
-    static constexpr std::array<std::pair<std::string_view, Reader>, 17> readers{{
+    static constexpr std::array<std::pair<std::string_view, Reader>, 18> readers{{
         {"log", &ControlLines::readLog},
         {"start", &ControlLines::readStart},
         {"config", &ControlLines::readDeclarations},
@@ -50,6 +50,7 @@ Result<void> ControlLines::read(const Json& line)
         {"piece", &ControlLines::readPiece},
         {"summary", &ControlLines::readSummary},
         {"description", &ControlLines::readDescription},
+        {"alert", &ControlLines::readAlert},
         {"axis", &ControlLines::readAxis},
         {"goal", &ControlLines::readGoal},
         {"steering", &ControlLines::readSteering},
@@ -190,6 +191,22 @@ Result<void> ControlLines::readDescription(const Json& line)
     withWriter(
         m_recorder, [kept = std::move(fields)](SaveFolderWriter& writer) { writer.addEvent("description", kept); },
         weight);
+    return {};
+}
+
+Result<void> ControlLines::readAlert(const Json& line)
+{
+    const std::string title = textMember(line, "title");
+    const std::string text = textMember(line, "text");
+    const Result<Step> step = requiredCount(line, "step");
+    if (title.empty() || !step)
+        return failure(step ? Error{"title: use a string"} : step.error());
+    withWriter(
+        m_recorder,
+        [=](SaveFolderWriter& writer) {
+            writer.addEvent("alert", {{"step", *step}, {"title", title}, {"text", text}});
+        },
+        128 + title.size() + text.size());
     return {};
 }
 

@@ -44,6 +44,7 @@ private:
     Result<void> readArtifact(const Json& line);
     Result<void> readSummary(const Json& line);
     Result<void> readDescription(const Json& line);
+    Result<void> readAlert(const Json& line);
     Result<void> readAxis(const Json& line);
     Result<void> readGoal(const Json& line);
     Result<void> readSteering(const Json& line);

@@ -99,6 +99,9 @@ int recordRun(RecordArguments arguments)
         const int status = recordStandardInput(recorder, lines, arguments.folder);
         if (electionOf(recorder) != RankElection::Answer::Records)
             return status;
+        // A guest writes no status.
+        if (options.joining == Joining::Always)
+            return recorder.dropped() == 0 ? status : static_cast<int>(Failed);
         const auto written = Storage::local().stat(joinPath(recorder.folder(), folder_layout::statusFile));
         return written && written->kind == FileKind::File ? status : static_cast<int>(Failed);
     });
@@ -131,6 +134,12 @@ Action defineRecord(CLI::App& command)
     command.add_flag_callback(
         "--no-provenance", [&options = arguments->options] { options.provenance = false; },
         "Do not record the command, the host, the code and the packages");
+    Joining& joining = arguments->options.joining;
+    command
+        .add_flag_callback(
+            "--join", [&joining] { joining = Joining::Always; }, "Add to the run in DIR, beside its trainer")
+        ->excludes(command.add_flag_callback(
+            "--join-if-live", [&joining] { joining = Joining::IfLive; }, "Do so only if a trainer is recording there"));
     command.add_option("--config", arguments->configFile, "The run's settings, as JSON or YAML")
         ->transform(localPlace())
         ->type_name("FILE");

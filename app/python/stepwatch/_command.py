@@ -70,6 +70,8 @@ def _flags_for_one(option: str, value: Any) -> list[str]:
         return [] if _switch(option, value) else ["--no-provenance"]
     if option in ("save_on_crossing", "continue_olmo_saver"):
         return [f"--{option.replace('_', '-')}"] if _switch(option, value) else []
+    if option == "join":
+        return [{"always": "--join", "if_live": "--join-if-live"}[value]]
     if option == "save_data_paths":
         return [] if value is None else ["--save-data-paths" if _switch(option, value) else "--no-save-data-paths"]
     raise TypeError(f"{option}: no such option")

@@ -55,6 +55,20 @@ def read_past(folder: str, until: int | None = None) -> Past:
     return past
 
 
+def read_past_with_guests(folder: str, until: int | None = None) -> Past:
+    """Like `read_past`, with the steps and the values of the guests that have joined since the latest launch."""
+    past = read_past(folder, until)
+    summary: dict[str, float] = {}
+    for path in journals_in(folder, "guest"):
+        guest = Past()
+        _read_journal(guest, path, until)
+        summary.update(guest.summary)
+        if guest.last_opened >= past.last_opened and guest.last_step is not None:
+            past.last_step = max(past.last_step or 0, guest.last_step)
+    past.summary = {**summary, **past.summary}
+    return past
+
+
 def _read_journal(past: Past, path: str, until: int | None) -> None:
     # Step lines are nearly all of a journal. Of those that start with the same metric, only the last one is parsed.
     last_lines: dict[bytes, bytes] = {}

@@ -210,7 +210,7 @@ private:
             }
             if (m_axes.empty() ||
                 !m_clocks.add(m_parsedRun.metrics, id, point, static_cast<Step>(lineOffset()), valueInRow))
-                m_points.add(id, point);
+                addPoint(id, point);
         }
         if (const auto& keys = m_clocks.betterKeys())
             successor = std::make_unique<JournalParser>(m_path, *keys);
@@ -237,6 +237,18 @@ private:
             m_parsedRun.metrics.setOwnClock(id, true);
     }
 
+    /// A guest may visit the steps in any order, as an evaluator of checkpoints does, so a lower one is no resume.
+    void addPoint(MetricTable::Id id, const Point& point)
+    {
+        MetricTable& metrics = m_parsedRun.metrics;
+        if (m_isGuest && id != MetricTable::refused && point.step < metrics.lastPoint(id).value_or(point).step)
+            metrics.fill(id, {&point, 1});
+        else if (m_isGuest)
+            metrics.add(id, point);
+        else
+            m_points.add(id, point);
+    }
+
     void abandonSummaryFrom(Step step)
     {
         if (m_summaryStep >= step)
@@ -253,6 +265,7 @@ private:
         if (const auto total = integerMember(entry, "total_steps"))
             details.totalSteps = total;
         if (event.empty()) {
+            m_parsedRun.openedAt = numberMember(entry, "time").value_or(notANumber);
             if (const auto policy = withFields({}, member(entry, "policy")))
                 details.markers.push_back(
                     {Marker::Kind::Launch, 0, {}, std::make_shared<const CapturePolicy>(*policy)});
@@ -277,6 +290,10 @@ private:
             details.checkpoints.push_back({step, textMember(entry, "path"), {}, {}});
         } else if (event == "artifact") {
             details.markers.push_back({Marker::Kind::Artifact, step, textMember(entry, "path")});
+        } else if (event == "alert") {
+            const std::string text = textMember(entry, "text");
+            details.markers.push_back(
+                {Marker::Kind::Note, step, textMember(entry, "title") + (text.empty() ? "" : ": " + text)});
         } else if (event == "dropped") {
             complain(counted(static_cast<std::size_t>(integerMember(entry, "count").value_or(0)), "record") +
                      " could not be written, and were dropped while training went on");
@@ -342,6 +359,7 @@ private:
     }
 
     std::string m_path;
+    bool m_isGuest = folder_layout::guestOf(fileNameOf(m_path)).has_value();
     ParsedRun& m_parsedRun = contents.parsedRun();
     /// Pairs of a pattern and the axis of the metrics that it matches.
     std::vector<std::pair<std::string, std::string>> m_axes;
@@ -364,7 +382,8 @@ std::unique_ptr<Source> openJournal(Candidate& file)
 {
     const bool inPlace = folderOf(file.name()) == folder_layout::hiddenFolder ||
                          fileNameOf(file.folder()) == folder_layout::hiddenFolder;
-    const bool isJournal = inPlace ? folder_layout::launchOf(fileNameOf(file.name())).has_value()
+    const std::string_view name = fileNameOf(file.name());
+    const bool isJournal = inPlace ? folder_layout::launchOf(name) || folder_layout::guestOf(name)
                                    : !file.isNested() && contains(file.bytes(64), "{") &&
                                          file.text().starts_with(R"({"format": "stepwatch.journal")");
     if (!isJournal)

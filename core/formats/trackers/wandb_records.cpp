@@ -166,6 +166,9 @@ void WandbReader::readHistory(std::string_view bytes, std::uint64_t offset)
             noticeSharedStep(row);
         else
             ++m_distinctSteps;
+        // W&B gives a fork's place as a count of calls, so its first step shows where that is among the run's steps.
+        if (m_distinctSteps == 1 && m_lastStep > stepBefore && !m_parsedRun.details().forkedFrom.trackerId.empty())
+            m_parsedRun.editDetails().forkedFrom.step = m_lastStep - 1;
         addAtStepMetric(row);
     }
     assignAxes();
@@ -370,6 +373,13 @@ void WandbReader::readRun(std::string_view run)
     details.tags.clear();
     forEachField(run, 10, [&](std::string_view tag) { details.tags.push_back(asUtf8(tag)); });
     readConfig(bytesOf(run, 4));
+    if (const std::string_view branch = bytesOf(run, 23); !branch.empty()) {
+        auto message = messageIn(branch);
+        const auto step = wholeStep(message.next(2, protozero::pbf_wire_type::fixed64) ? message.get_double() : 0);
+        // A run that was rewound names itself.
+        if (const std::string parent = asUtf8(bytesOf(branch, 1)); step && parent != details.trackerId && m_rows == 0)
+            details.forkedFrom = {parent, *step};
+    }
 }
 
 void WandbReader::readExit(std::string_view exit)

@@ -31,12 +31,16 @@ Interleaver::Merged Interleaver::merge(const Series& first, const Series& second
     if (!goesOnFrom(first, m_first, m_settled.inFirst) || !goesOnFrom(second, m_second, m_settled.inSecond)) {
         m_settled = {};
         m_points.reset();
+        m_displaced = {};
     }
     m_first = first;
     m_second = second;
     // A writer may yet log its last step again.
     while (m_settled.inFirst + 1 < first.size() && m_settled.inSecond + 1 < second.size()) {
+        const std::size_t conflicts = m_settled.conflicts;
         const auto [point, isSeconds] = takeNext(m_settled);
+        if (m_settled.conflicts > conflicts)
+            m_displaced.add(second.at(m_settled.inSecond - 1));
         if (isSeconds && !m_points) {
             m_points.emplace();
             for (std::size_t i = 0; i < m_settled.inFirst; ++i)
@@ -47,19 +51,25 @@ Interleaver::Merged Interleaver::merge(const Series& first, const Series& second
     }
     Series points = m_points ? m_points->snapshot().points : first.slice(0, m_settled.inFirst);
     Place place = m_settled;
+    std::vector<Series> displaced;
+    if (place.conflicts > 0)
+        displaced.push_back(m_displaced.snapshot().points);
     while (place.inFirst < first.size() && place.inSecond < second.size()) {
         const bool firstLeads = first.step(place.inFirst) <= second.step(place.inSecond);
         const Series& leader = firstLeads ? first : second;
         std::size_t& index = firstLeads ? place.inFirst : place.inSecond;
         const std::size_t from = index;
         index = leader.lowerBound(firstLeads ? second.step(place.inSecond) : first.step(place.inFirst));
+        const std::size_t conflicts = place.conflicts;
         if (index == from)
             takeNext(place);
+        if (place.conflicts > conflicts)
+            displaced.push_back(second.slice(place.inSecond - 1, place.inSecond));
         points.extend(leader.slice(from, index));
     }
     points.extend(first.slice(place.inFirst, first.size()));
     points.extend(second.slice(place.inSecond, second.size()));
-    return {std::move(points), place.conflicts, place.firstConflict};
+    return {std::move(points), place.conflicts, place.firstConflict, std::move(displaced)};
 }
 
 } // namespace stepwatch

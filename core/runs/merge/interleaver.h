@@ -12,6 +12,7 @@ public:
         Series points;
         std::size_t conflicts = 0; ///< The number of steps at which the two writers differ.
         Step firstConflict = 0;
+        std::vector<Series> displaced = {}; ///< The second writer's points at those steps.
     };
 
     Merged merge(const Series& first, const Series& second);
@@ -32,6 +33,7 @@ private:
     Place m_settled;
     /// The merged points up to `m_settled`; nullopt while the first writer has them all.
     std::optional<SeriesBuilder> m_points;
+    SeriesBuilder m_displaced; ///< Up to `m_settled`.
 };
 
 } // namespace stepwatch

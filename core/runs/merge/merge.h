@@ -30,6 +30,23 @@ struct MergeState {
     Step shiftOf(const ParsedRun* launch) const { return shifts.contains(launch) ? shifts.at(launch) : 0; }
 };
 
+/// A launch that opened at `time`, in Unix seconds, took back the steps from `from` on.
+struct Rollback {
+    Step from = 0;
+    double time = 0;
+};
+
+/// Whether the source is the journal of a guest. Among a run's contributions, these come last.
+bool isGuest(const Contribution& item);
+std::span<const Contribution> withoutGuests(std::span<const Contribution> contributions);
+
+/// The rollbacks by the run's launches, once its resumes are known.
+std::vector<Rollback> rollbacksOf(std::span<const Contribution> contributions, const Run& run, const MergeState& state);
+
+/// Adds the guests' points to the merged metrics, by step. A guest abandons nothing, but a rollback abandons what
+/// guests had logged before it. At one step the trainer's value stands, or else that of the guest that joined last.
+void addGuestMetrics(std::span<const Contribution> contributions, Run& run, MergeState& state);
+
 /// Fills in the metrics, media, resumes and counts of `run`. `contributions` are best format first, then in name order.
 ///
 /// The best source that holds a metric supplies it. A lesser one adds only the steps outside the better one's whole
@@ -52,5 +69,9 @@ std::vector<Contribution> ofLatestTraining(std::span<const Contribution> contrib
 /// Merges the sources' details, taking each field from the best source that has it. The final values of `outdated` are
 /// left out.
 RunDetails mergeDetails(std::span<const Contribution> contributions, std::span<const ParsedRun* const> outdated);
+
+/// Adds the guests' markers, and those of their settings, final values and names that `details` lacks.
+void addGuestDetails(RunDetails& details, std::span<const Contribution> contributions,
+                     std::span<const ParsedRun* const> outdated);
 
 } // namespace stepwatch

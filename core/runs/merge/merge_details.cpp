@@ -174,4 +174,34 @@ RunDetails mergeDetails(std::span<const Contribution> contributions, std::span<c
     return merged;
 }
 
+void addGuestDetails(RunDetails& details, std::span<const Contribution> contributions,
+                     std::span<const ParsedRun* const> outdated)
+{
+    const auto guests = contributions.subspan(withoutGuests(contributions).size());
+    if (guests.empty())
+        return;
+    RunDetails added = mergeDetails(guests, outdated);
+    for (const auto field :
+         {&RunDetails::ownName, &RunDetails::project, &RunDetails::group, &RunDetails::notes, &RunDetails::trackerId}) {
+        if ((details.*field).empty())
+            details.*field = added.*field;
+    }
+    std::erase_if(added.finalValues, [&](const auto& value) {
+        return std::ranges::any_of(details.finalValues, [&](const auto& own) { return own.first == value.first; });
+    });
+    details.finalValues.insert(details.finalValues.end(), added.finalValues.begin(), added.finalValues.end());
+    details.tags.insert(details.tags.end(), added.tags.begin(), added.tags.end());
+    std::ranges::sort(details.tags);
+    details.tags.erase(std::ranges::unique(details.tags).begin(), details.tags.end());
+    // Each guest notes the changes of policy too, which the trainer's journal already shows.
+    std::ranges::copy_if(added.markers, std::back_inserter(details.markers),
+                         [](const Marker& marker) { return marker.kind != Marker::Kind::Policy; });
+    std::ranges::stable_sort(details.markers, {}, &Marker::step);
+    std::vector configs{details.config};
+    for (auto guest = guests.rbegin(); guest != guests.rend(); ++guest)
+        configs.push_back(guest->parsedRun->details().config);
+    std::erase(configs, nullptr);
+    details.config = unionOf(configs);
+}
+
 } // namespace stepwatch

@@ -26,7 +26,7 @@ bool goesBackOver(const MediaSeries& earlier, const MediaSeries& later, const Co
         return false;
     // A launch that only evaluates leaves the training's items alone.
     if (next.format->authority == Authority::Journal)
-        return !file.metrics.empty();
+        return !file.metrics.empty() && !isGuest(next);
     const double start = file.openedAt > earlier.firstTime ? file.openedAt : later.firstTime;
     const bool wereAliveTogether = start < earlier.lastTime && later.lastTime >= earlier.firstTime;
     return !wereAliveTogether;
@@ -39,6 +39,19 @@ void continueMedia(MediaSeries& joined, const MediaSeries& later, const Contribu
     joined.items.add(later.items);
     joined.abandoned.add(later.abandoned);
     joined.lastTime = std::fmax(joined.lastTime, later.lastTime);
+}
+
+/// Abandons a guest's items at the steps that a launch took back after the last of them was logged.
+MediaPtr mediaAfterRollbacks(MediaPtr series, std::span<const Rollback> rollbacks)
+{
+    for (const Rollback& rollback : rollbacks) {
+        if (series->lastTime < rollback.time && series->items.atOrAfter(rollback.from)) {
+            const auto rest = std::make_shared<MediaSeries>(*series);
+            rest->abandonFrom(rollback.from);
+            series = rest;
+        }
+    }
+    return series;
 }
 
 /// A number that does not say what it counts is taken for the step if the last one lies near the run's end.
@@ -71,6 +84,7 @@ void abandonFilesAhead(SuppliedMedia& supplied, Step last, Step furthest)
 void mergeMedia(std::span<const Contribution> contributions, Run& run, const MergeState& state)
 {
     std::map<std::string, SuppliedMedia> byName;
+    const std::vector<Rollback> rollbacks = rollbacksOf(contributions, run, state);
     for (const Contribution& next : contributions) {
         const bool restarts = std::ranges::count(state.restarts, next.parsedRun) > 0;
         const std::optional<Step> from = restarts ? std::numeric_limits<Step>::min() : next.parsedRun->voidFrom;
@@ -84,6 +98,8 @@ void mergeMedia(std::span<const Contribution> contributions, Run& run, const Mer
                 moved->items = later->items.shifted(shift);
                 later = moved;
             }
+            if (isGuest(next))
+                later = mediaAfterRollbacks(later, rollbacks);
             std::string name = later->name;
             while (byName.contains(name) && byName[name].series->kind != later->kind)
                 name.append(" (").append(mediaKindName(later->kind)).append(")");

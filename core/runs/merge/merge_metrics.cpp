@@ -93,8 +93,8 @@ void mergeMetrics(std::span<const Contribution> contributions, Run& run, MergeSt
     state.relaunches.clear();
     state.restarts.clear();
     state.shifts.clear();
-    std::vector<Layer> layers = layersOf(contributions, state);
-    const PolicyPeriods periods = policyPeriodsOf(contributions);
+    std::vector<Layer> layers = layersOf(withoutGuests(contributions), state);
+    const PolicyPeriods periods = policyPeriodsOf(withoutGuests(contributions));
     run.metrics = mergeLayers(layers, periods, state.problems);
     run.step = stepMeaningOf(layers);
     state.countingOtherSteps.clear();
@@ -103,6 +103,7 @@ void mergeMetrics(std::span<const Contribution> contributions, Run& run, MergeSt
             state.countingOtherSteps.push_back(layer.origin->format);
     }
     run.resumes = resumesOf(std::move(layers));
+    addGuestMetrics(contributions, run, state);
     mergeMedia(contributions, run, state);
     markGaps(periods, contributions, run);
     run.completeOutline();

@@ -170,9 +170,11 @@ private:
 std::vector<RunGroup> groupIntoRuns(const FolderSources& sources, std::string_view preferredFormat)
 {
     std::vector<RunGroup> groups = SourceGrouping(sources).groups();
-    for (RunGroup& group : groups)
+    for (RunGroup& group : groups) {
         std::ranges::stable_partition(group.contributions,
                                       [&](const Contribution& item) { return item.format->name == preferredFormat; });
+        std::ranges::stable_partition(group.contributions, std::not_fn(isGuest));
+    }
     return groups;
 }
 

@@ -134,12 +134,14 @@ std::shared_ptr<Run> FolderRuns::assemble(const RunGroup& group, Tracked& tracke
             tracked.modified = std::max(tracked.modified, source->info().modified);
     }
     if (!tracked.details || revisions != tracked.revisions) {
-        tracked.details = std::make_shared<const RunDetails>(
-            mergeDetails(ofLatestTraining(group.contributions, tracked.merged), outdated));
+        RunDetails details =
+            mergeDetails(ofLatestTraining(withoutGuests(group.contributions), tracked.merged), outdated);
+        addGuestDetails(details, group.contributions, outdated);
+        tracked.details = std::make_shared<const RunDetails>(std::move(details));
         tracked.revisions = std::move(revisions);
     }
     run->details = tracked.details;
-    run->details = withOutcome(*run, group.contributions, tracked.merged, m_sideLogs);
+    run->details = withOutcome(*run, withoutGuests(group.contributions), tracked.merged, m_sideLogs);
     run->sources = tracked.run ? tracked.run->sources : nullptr;
     if (regrouped || !run->sources) {
         std::vector<SourceFile> sources;

@@ -15,10 +15,11 @@ from ._file_types import Audio, Html, Object3D, Plotly, Video
 from ._init import init, setup, teardown
 from ._libraries import Util, look_up, serve_libraries
 from ._options import Settings
-from ._run import Run
+from ._run import AlertLevel, Run
 from ._sweeps import agent, sweep
 
 __all__ = [
+    "AlertLevel",
     "Api",
     "Artifact",
     "Audio",
@@ -34,6 +35,7 @@ __all__ = [
     "UsageError",
     "Video",
     "agent",
+    "alert",
     "config",
     "define_metric",
     "finish",
@@ -79,6 +81,10 @@ def log_artifact(*arguments: Any, **options: Any) -> Artifact:
 
 def log_model(*arguments: Any, **options: Any) -> None:
     _current("log_model").log_model(*arguments, **options)
+
+
+def alert(*arguments: Any, **options: Any) -> None:
+    _current("alert").alert(*arguments, **options)
 
 
 def mark_preempting() -> None:

@@ -9,7 +9,7 @@ from typing import Any
 
 from .. import _opening, _tensorboard
 from .._config_files import default_config
-from .._journal import Past, read_past
+from .._journal import Past, read_past_with_guests
 from .._ranks import is_first_rank
 from .._recorder import warn
 from .._run import StrPath
@@ -140,7 +140,7 @@ def _make_run(settings: Settings, rank: int | None) -> Run:
         run._identity["forked_from"] = {"id": fork[0], "step": fork[1]}
         run._steps.current = run.starting_step = fork[1] + 1
     if earlier and (settings.resume or rewind):
-        _take_up(run, read_past(earlier, until=rewind and rewind[1]))
+        _take_up(run, read_past_with_guests(earlier, until=rewind and rewind[1]))
     if earlier and rewind:
         run._resume(rewind[1])
         run.starting_step = run.step
@@ -160,7 +160,7 @@ def _make_run(settings: Settings, rank: int | None) -> Run:
 def _earlier_folder(settings: Settings, rank: int | None) -> str | None:
     """The folder of the run that the settings mean, if it exists. For `resume="auto"`, it also sets their id."""
     # A higher rank may find the run just after rank 0 has opened it.
-    follows = not settings.x_primary or not (is_first_rank() if rank is None or rank < 0 else rank == 0)
+    follows = not settings.x_primary or not _is_first(rank)
     if settings.run_id is None and settings.resume == "auto":
         settings.run_id, folder = find_interrupted_run(settings, may_be_live=follows) or (None, None)
         return folder
@@ -171,6 +171,10 @@ def _earlier_folder(settings: Settings, rank: int | None) -> str | None:
         has = f"has {'a' if found else 'no'} run with the id {settings.run_id!r}"
         raise UsageError(f"{option}: {getattr(settings, option)!r}, but {search_folder(settings)} {has}")
     return found
+
+
+def _is_first(rank: int | None) -> bool:
+    return is_first_rank() if rank is None or rank < 0 else rank == 0
 
 
 def _take_up(run: Run, past: Past) -> None:
@@ -191,6 +195,9 @@ def _start(run: Run, options: Mapping[str, Any]) -> None:
     run.update(total_steps=own.pop("total_steps", None))
     run._offer(own.pop("actions", None), own.pop("knobs", None))
     rank = own.pop("rank", None)
-    if not run.disabled:
-        _opening.start_recording(run, own, None, rank)
-        active_runs.append(run)
+    if run.disabled:
+        return
+    # Otherwise, of the ranks that share an id only the lowest records.
+    is_guest = not run.settings.x_primary or (run.settings.mode == "shared" and not _is_first(rank))
+    _opening.start_recording(run, {**own, "join": "always" if is_guest else "if_live"}, None, 0 if is_guest else rank)
+    run._activate(own)
