@@ -53,6 +53,8 @@ SaveFolderWriter::SaveFolderWriter(std::string folder, RecorderOptions options, 
 {
     m_status.launchPolicy = m_policy;
     m_saver.m_write = [this](const std::string& name, std::string_view bytes, std::optional<Step> step) {
+        if (m_isGuest)
+            return Result<void>();
         return m_files->write(m_folder, name, step ? std::string(bytes) : m_attempt->withEarlierValues(bytes), step);
     };
     m_configSaver.m_write = [this](const std::string& checkpoint, const std::string& name, std::string_view bytes) {
@@ -238,8 +240,7 @@ void SaveFolderWriter::recordStep(Step step, const Metrics& metrics, double wall
     journalMetrics(std::move(line), step, metrics, m_stepIsJournalled);
     m_status.lastStep = step;
     m_progress.noteStep(step);
-    if (!m_isGuest)
-        keepFileFailure(m_saver.log(step, metrics));
+    keepFileFailure(m_saver.log(step, metrics));
 }
 
 void SaveFolderWriter::logEvaluation(Step step, const Metrics& metrics, double wallTime)
