@@ -1,6 +1,8 @@
 #include "stepwatch/analysis/details_tree.h"
 
+#include "stepwatch/analysis/launches/launch_text.h"
 #include "stepwatch/base/json/json_writer.h"
+#include "stepwatch/base/text/dates.h"
 #include "stepwatch/base/text/glob.h"
 
 #include <fmt/format.h>
@@ -45,9 +47,26 @@ std::vector<DetailItem> aboutItems(const Run& run)
     std::vector<DetailItem> tags;
     for (const std::string& tag : details.tags)
         tags.push_back({std::to_string(tags.size() + 1), tag});
-    std::vector<DetailItem> items{{"group", details.group}, {"notes", details.notes}, {"tags", {}, std::move(tags)}};
+    std::vector<DetailItem> items{{"project", details.project},
+                                  {"group", details.group},
+                                  {"notes", details.notes},
+                                  {"tags", {}, std::move(tags)}};
     std::erase_if(items, [](const DetailItem& item) { return item.value.empty() && item.children.empty(); });
     return items;
+}
+
+/// The facts of a run's only launch, or else an item for each launch, the latest first.
+std::vector<DetailItem> launchItems(const std::vector<ProvenancePtr>& launches)
+{
+    std::vector<DetailItem> items;
+    for (std::size_t number = launches.size(); number > 0; --number) {
+        const Provenance& launch = *launches[number - 1];
+        const std::string start = launch.started ? localTimeText(*launch.started, "%F %H:%M") : "";
+        items.push_back({fmt::format("launch {}", number), joinedNonEmpty({start, launch.shortCommit()}, ", ")});
+        for (auto& [label, value] : launchFacts(launch))
+            items.back().children.push_back({std::move(label), std::move(value)});
+    }
+    return items.size() == 1 ? items[0].children : items;
 }
 
 /// Removes the items that do not match, and returns whether any is left.
@@ -97,15 +116,17 @@ std::vector<DetailItem> detailsTreeOf(const Run& run, std::string_view search)
     }
     sources.insert(sources.begin(), {"folder", run.folder});
 
-    std::vector<DetailItem> tree{{"About", {}, aboutItems(run)},
-                                 {"Notes", {}, std::move(marked[Marker::Kind::Note])},
-                                 {"Commands", {}, std::move(marked[Marker::Kind::Command])},
-                                 {"Config", {}, configItems(run.config())},
-                                 {"Final values", {}, std::move(finalValues)},
-                                 {"Checkpoints", {}, std::move(checkpoints)},
-                                 {"Data paths", {}, dataPathItems(details.newestDataPaths())},
-                                 {"Artifacts", {}, std::move(marked[Marker::Kind::Artifact])},
-                                 {"Sources", {}, std::move(sources)}};
+    std::vector<DetailItem> tree{
+        {details.launches.size() == 1 ? "Launch" : "Launches", {}, launchItems(details.launches)},
+        {"About", {}, aboutItems(run)},
+        {"Notes", {}, std::move(marked[Marker::Kind::Note])},
+        {"Commands", {}, std::move(marked[Marker::Kind::Command])},
+        {"Config", {}, configItems(run.config())},
+        {"Final values", {}, std::move(finalValues)},
+        {"Checkpoints", {}, std::move(checkpoints)},
+        {"Data paths", {}, dataPathItems(details.newestDataPaths())},
+        {"Artifacts", {}, std::move(marked[Marker::Kind::Artifact])},
+        {"Sources", {}, std::move(sources)}};
     std::erase_if(tree, [](const DetailItem& section) { return section.children.empty(); });
     if (!trimmed(search).empty())
         keepMatching(tree, search);

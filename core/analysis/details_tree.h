@@ -10,8 +10,8 @@ struct DetailItem {
     std::vector<DetailItem> children = {};
 };
 
-/// A run's details as text: tags, notes, commands, config, final values, checkpoints, data paths, artifacts, sources.
-/// Keeps the items whose label or value matches `search`, with what is above and below them.
+/// A run's details as text: launches, tags, notes, commands, config, final values, checkpoints, data paths, artifacts,
+/// sources. Keeps the items whose label or value matches `search`, with what is above and below them.
 std::vector<DetailItem> detailsTreeOf(const Run& run, std::string_view search);
 
 /// The path of the run's first console log; empty if it has none.

@@ -3,6 +3,7 @@
 #include "stepwatch/base/text/glob.h"
 #include "stepwatch/model/families.h"
 #include "stepwatch/model/metric_filter.h"
+#include "stepwatch/model/provenance.h"
 #include "stepwatch/query/names.h"
 
 #include <fmt/format.h>
@@ -86,13 +87,12 @@ void offerValues(std::string_view name, std::span<const Subject> subjects, Choic
     for (const auto& [run, config] : subjects) {
         if (const ConfigValue* const value = lookUp(*config, name))
             counts[value->text] += 1;
-        else if (name == "name" || name == "state")
-            counts[name == "name" ? run->name : std::string(runStateName(run->state))] += 1;
-        else if (name == "tag")
-            std::ranges::for_each(run->details->tags, [&](const std::string& tag) { counts[tag] += 1; });
+        else
+            std::ranges::for_each(runFieldTexts(*run, name), [&](const std::string& text) { counts[text] += 1; });
     }
     for (const auto& [value, count] : counts) {
-        const bool needsQuotes = value.find_first_of(" ,(){}<>=!") != std::string::npos;
+        const bool needsQuotes =
+            isOneOf(name, {"started", "duration"}) || value.find_first_of(" ,(){}<>=!") != std::string::npos;
         list.offer(value, needsQuotes ? '"' + value + '"' : value, counted(count, "run"));
     }
 }
@@ -112,8 +112,8 @@ void offerNames(Field field, std::span<const std::string> metrics, std::span<con
     }
     if (!isQuery)
         return;
-    for (const char* const name : {"state", "tag", "name"})
-        list.offer(name, name, fmt::format("the run's {}", name));
+    for (const std::string_view name : runFieldNames)
+        list.offer(name, name, fmt::format("the run's {}", name == "started" ? "start" : name));
     for (const Subject& subject : subjects.first(isFirstWord ? subjects.size() : 0))
         list.offer(subject.run->name, subject.run->name, "run");
     offerMetrics(metrics, list);

@@ -1,28 +1,8 @@
 #include "stepwatch/export/command_line.h"
 
-#include "stepwatch/base/text/unicode.h"
+#include "stepwatch/analysis/launches/launch_text.h"
 
 namespace stepwatch {
-namespace {
-
-std::string shellWord(std::string_view word)
-{
-    const auto isPlain = [](char c) { return isLetter(c) || isDigit(c) || contains("_-./:,+@%", {&c, 1}); };
-    if (!word.empty() && std::ranges::all_of(word, isPlain))
-        return std::string(word);
-    std::string quoted = "'";
-    while (!word.empty()) {
-        const char* const start = word.data();
-        takeCharacter(word);
-        const std::string character(start, word.data());
-        // The line is pasted into a terminal, which would act on a control character.
-        const std::string spelled = withControlsSpelled(character);
-        quoted += character == "'" ? "'\\''" : spelled == character ? character : "'$'" + spelled + "''";
-    }
-    return quoted + "'";
-}
-
-} // namespace
 
 std::string exportCommandLine(std::span<const std::string> paths, const ReadingRules& reading,
                               std::span<const Alias> aliases, std::span<const Definition> derived,

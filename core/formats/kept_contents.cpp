@@ -1,4 +1,5 @@
 #include "stepwatch/formats/parsed_run.h"
+#include "stepwatch/model/provenance.h"
 #include "stepwatch/record/capture_policy.h"
 #include "stepwatch/series/state_archive.h"
 
@@ -24,6 +25,11 @@ void transferDetails(StateArchive& archive, RunDetails& details)
             details.totalSteps, details.project, details.trackerId, details.forkedFrom.trackerId,
             details.forkedFrom.step);
     archive.json(details.config);
+    archive.each(details.launches, [&](ProvenancePtr& launch) {
+        Provenance facts = archive.value(launch ? *launch : Provenance());
+        if (archive.isLoading())
+            launch = std::make_shared<const Provenance>(std::move(facts));
+    });
     archive.each(details.markers, [&](Marker& marker) { transferMarker(archive, marker); });
     archive.each(details.checkpoints, [&](Checkpoint& checkpoint) {
         archive(checkpoint.step, checkpoint.folder, checkpoint.dataPaths);

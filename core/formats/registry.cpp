@@ -24,6 +24,7 @@
     X(dvcLiveFormat)                                                                                                   \
     X(trainerStateFormat)                                                                                              \
     X(checkpointFormat)                                                                                                \
+    X(hydraFormat)                                                                                                     \
     X(configFileFormat)                                                                                                \
     X(seriesExportFormat)                                                                                              \
     X(stepFilesFormat)                                                                                                 \

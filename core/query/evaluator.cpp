@@ -2,6 +2,7 @@
 
 #include "stepwatch/base/limits.h"
 #include "stepwatch/base/text/glob.h"
+#include "stepwatch/model/provenance.h"
 #include "stepwatch/query/one_number.h"
 
 #include <fmt/format.h>
@@ -21,6 +22,17 @@ Scalar valueOfConfig(const ConfigValue& value)
     const std::string lower = lowerCase(value.text);
     return {isOneOf(lower, {"true", "false"}) ? std::optional(lower == "true" ? 1.0 : 0.0) : value.number,
             {value.text}};
+}
+
+Result<Scalar> valueOfField(const Run& run, const std::string& name)
+{
+    Scalar value{{}, runFieldTexts(run, name)};
+    if (name == "commit" && !value.texts.empty())
+        value.texts = {latestLaunchOf(run)->commit};
+    if (name != "started" && name != "duration")
+        return value;
+    value.number = name == "started" ? startOf(run) : durationOf(run);
+    return value.number ? Result<Scalar>(value) : failure("it has no times");
 }
 
 } // namespace
@@ -67,10 +79,8 @@ private:
             return Scalar{term.number, {term.text}};
         if (term.kind == Term::Kind::Search)
             return Scalar{searchMatches(term.text, m_run.name) ? 1 : 0};
-        if (term.kind == Term::Kind::RunField && term.text == "tag")
-            return Scalar{{}, m_run.details->tags};
         if (term.kind == Term::Kind::RunField)
-            return Scalar{{}, {term.text == "name" ? m_run.name : std::string(runStateName(m_run.state))}};
+            return valueOfField(m_run, term.text);
         const ConfigValue* const value = lookUp(m_config, term.text);
         return value != nullptr ? Result<Scalar>(valueOfConfig(*value)) : failure("it has no config." + term.text);
     }

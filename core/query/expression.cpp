@@ -5,6 +5,7 @@
 #include "stepwatch/base/text/numbers.h"
 #include "stepwatch/base/text/text.h"
 #include "stepwatch/base/text/unicode.h"
+#include "stepwatch/model/provenance.h"
 #include "stepwatch/query/grammar.h"
 
 #include <fmt/format.h>
@@ -87,7 +88,7 @@ public:
             add(Literal, match, match, truth);
         else if (skipPrefix(rest, "config."))
             add(Config, match, rest);
-        else if (skipPrefix(rest, "run.") && isOneOf(rest, {"name", "state", "tag"}))
+        else if (skipPrefix(rest, "run.") && isRunField(rest))
             add(RunField, match, rest);
         else
             add(isQuery() ? Name : match == "step" ? Step : match == "elapsed" ? Elapsed : Metric, match, match);

@@ -15,7 +15,7 @@ struct Term {
         Name,     ///< A bare name in a query, which `resolveQuery` turns into one of the kinds below.
         Metric,   ///< A metric's name, or a glob.
         Config,   ///< A config key, or the end of one.
-        RunField, ///< `name`, `state` or `tag`.
+        RunField, ///< One of `runFieldNames`.
         Search,   ///< A part of the run's name.
         Step,
         Elapsed,

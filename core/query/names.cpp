@@ -1,6 +1,8 @@
 #include "stepwatch/query/names.h"
 
+#include "stepwatch/base/text/dates.h"
 #include "stepwatch/base/text/glob.h"
+#include "stepwatch/model/provenance.h"
 #include "stepwatch/query/one_number.h"
 
 #include <fmt/format.h>
@@ -94,6 +96,11 @@ public:
                 return resolved;
             argument = std::move(*resolved);
         }
+        for (std::size_t side = 0; side < 2 && term.isCall(isComparison); ++side) {
+            if (const Result<void> read = readAsValueOf(term.arguments[side], term.operation, term.arguments[1 - side]);
+                !read)
+                return failure(read.error());
+        }
         const bool isSeries =
             term.kind == Metric || term.kind == Step || term.kind == Elapsed || term.isCall(goesAlongSteps);
         if (!isSeries || place == Place::Series)
@@ -104,6 +111,35 @@ public:
     }
 
 private:
+    /// Reads what a field of the run is compared with: a date, a length of time, or the start of a commit's id.
+    Result<void> readAsValueOf(const Term& field, Operation comparison, Term& value) const
+    {
+        if (field.kind != Term::Kind::RunField)
+            return {};
+        const bool isLiteral = value.kind == Term::Kind::Literal;
+        if (field.text == "commit" && isLiteral) {
+            value.text += '*';
+            value.number.reset();
+        } else if (field.text == "duration" && isLiteral) {
+            value.number = parseDuration(value.text);
+            if (!value.number)
+                return fault(value, "expected a length of time, such as 90, \"30m\" or \"1h 30m\"");
+        } else if (field.text == "started") {
+            // With = or != the date stays text, and so means the whole day.
+            if (isLiteral && !value.number && (comparison == Operation::Equal || comparison == Operation::NotEqual))
+                return {};
+            const std::optional<double> time = !isLiteral     ? std::nullopt
+                                               : value.number ? asUnixSeconds(*value.number)
+                                                              : parseIsoTime(value.text);
+            // Without its quotes, a date would be a subtraction.
+            if (!time &&
+                (isLiteral || (value.kind == Term::Kind::Call && value.arguments.back().kind == Term::Kind::Literal)))
+                return fault(value, "expected a date in quotes, such as \"2026-12-01\" or \"2026-12-01 14:00\"");
+            value.number = time;
+        }
+        return {};
+    }
+
     static bool mentionsGlob(const Term& term)
     {
         return (term.kind == Term::Kind::Metric && isGlob(term.text)) ||
@@ -123,7 +159,7 @@ private:
             return name == "step" ? Step : Elapsed;
         if (std::ranges::all_of(name, isNameByte) && mostMatches(name) > 0)
             return Metric;
-        if (isKey || isOneOf(name, {"name", "state", "tag"}))
+        if (isKey || isRunField(name))
             return isKey ? Config : RunField;
         return std::nullopt;
     }
@@ -186,8 +222,9 @@ private:
         if (term.kind != Term::Kind::Config) {
             addAll(metricNamesOf(m_subjects));
             addAll(m_derived);
-            addAll(term.kind == Term::Kind::Name ? std::vector<std::string>{"step", "elapsed", "name", "state", "tag"}
-                                                 : std::vector<std::string>{"step", "elapsed"});
+            addAll(std::vector<std::string>{"step", "elapsed"});
+            if (term.kind == Term::Kind::Name)
+                names.insert(names.end(), runFieldNames.begin(), runFieldNames.end());
         }
         for (const Subject& subject : m_subjects.first(kinds.starts_with("name") ? m_subjects.size() : 0))
             names.push_back(subject.run->name);

@@ -1,6 +1,7 @@
 #include "stepwatch/query/run_filter.h"
 
 #include "stepwatch/base/text/glob.h"
+#include "stepwatch/model/provenance.h"
 #include "stepwatch/query/derived.h"
 #include "stepwatch/query/names.h"
 
@@ -20,16 +21,14 @@ std::string describeValues(const Term& left, std::span<const Subject> subjects)
         const ConfigValue* const value = left.kind == Term::Kind::Config ? lookUp(*config, left.text) : nullptr;
         if (value != nullptr)
             texts.insert(value->text);
-        else if (left.kind == Term::Kind::RunField && left.text == "tag")
-            texts.insert(run->details->tags.begin(), run->details->tags.end());
         else if (left.kind == Term::Kind::RunField)
-            texts.emplace(left.text == "name" ? std::string_view(run->name) : runStateName(run->state));
+            std::ranges::move(runFieldTexts(*run, left.text), std::inserter(texts, texts.end()));
         if (const Result<Answer> answer = Evaluator().update(left, *run, *config); answer && answer->number)
             numbers.add(*answer->number);
     }
     const std::string what =
         named.kind == Term::Kind::Call || named.kind == Term::Kind::Literal ? "its left side" : named.text;
-    if (numbers.finite > 0 && (texts.empty() || texts.size() > 6))
+    if (left.kind != Term::Kind::RunField && numbers.finite > 0 && (texts.empty() || texts.size() > 6))
         return numbers.min == numbers.max
                    ? fmt::format("{} is {}", what, shortNumber(numbers.min))
                    : fmt::format("{} runs from {} to {}", what, shortNumber(numbers.min), shortNumber(numbers.max));

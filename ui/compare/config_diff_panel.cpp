@@ -5,6 +5,7 @@
 #include "ui/common/controls.h"
 #include "ui/common/text.h"
 #include "ui/common/theme.h"
+#include "ui/compare/launch_diff_view.h"
 
 #include <QCheckBox>
 
@@ -14,12 +15,15 @@ ConfigDiffPanel::ConfigDiffPanel(RunStore& store, ViewState& view)
     : LivePanel(tr("Config"), store, view), m_search(searchField(tr("Config search"), tr("Search keys"))),
       m_equalKeys(new QCheckBox(tr("Equal keys too"))), m_model(new TableModel({}, this)),
       m_table(
-          new ListView(tr("Config diff"), tr("No key differs between the ticked runs, or between their checkpoints")))
+          new ListView(tr("Config diff"), tr("No key differs between the ticked runs, or between their checkpoints"))),
+      m_launches(new LaunchDiffView)
 {
     m_table->setModel(m_model);
     m_table->setAlternatingRowColors(true);
     m_table->setSelectionMode(QAbstractItemView::ExtendedSelection);
-    setLayout(column({row({m_search, m_equalKeys, 1}), m_table}));
+    auto* const configs = new QWidget;
+    configs->setLayout(column({row({m_search, m_equalKeys, 1}), m_table}));
+    setLayout(column({splitterOf({configs, m_launches}, {400, 600})}, 0));
     setEntrance(m_table);
     connect(m_search, &QLineEdit::textChanged, this, &ConfigDiffPanel::refill);
     connect(m_equalKeys, &QCheckBox::toggled, this, &ConfigDiffPanel::refill);
@@ -30,6 +34,7 @@ void ConfigDiffPanel::refresh()
     const std::vector<RunPtr> before = std::exchange(m_runs, m_store.shownRuns());
     if (!std::ranges::equal(before, m_runs, {}, &Run::details, &Run::details))
         refill();
+    m_launches->setRuns(m_runs);
 }
 
 void ConfigDiffPanel::refill()

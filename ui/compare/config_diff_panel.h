@@ -9,7 +9,9 @@ class QLineEdit;
 
 namespace stepwatch::ui {
 
-/// The ticked runs' configs side by side.
+class LaunchDiffView;
+
+/// The ticked runs' configs side by side, and beside them how their code and packages differ.
 class ConfigDiffPanel : public LivePanel {
     Q_OBJECT
 
@@ -24,6 +26,7 @@ private:
     QCheckBox* m_equalKeys;
     TableModel* m_model;
     ListView* m_table;
+    LaunchDiffView* m_launches;
     std::vector<RunPtr> m_runs;
 };
 

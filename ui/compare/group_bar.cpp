@@ -1,5 +1,6 @@
 #include "ui/compare/group_bar.h"
 
+#include "stepwatch/model/provenance.h"
 #include "ui/common/controls.h"
 #include "ui/common/text.h"
 #include "ui/common/theme.h"
@@ -68,9 +69,11 @@ void GroupBar::refresh()
     const ViewSettings& settings = m_view.settings();
     const Result<Grouping>& grouping = m_store.list().grouping();
     std::vector<std::string> keys = m_store.list().differingKeys();
-    const auto hasGroup = [](const ListedRun& entry) { return !entry.run->details->group.empty(); };
-    if (std::ranges::any_of(m_store.entries(), hasGroup) && std::ranges::find(keys, "group") == keys.end())
-        keys.insert(keys.begin(), "group");
+    for (const char* const field : {"commit", "host", "project", "group"}) {
+        const auto hasField = [&](const ListedRun& entry) { return !runFieldTexts(*entry.run, field).empty(); };
+        if (std::ranges::any_of(m_store.entries(), hasField) && std::ranges::find(keys, field) == keys.end())
+            keys.insert(keys.begin(), field);
+    }
     keys.insert(keys.begin(), "");
     offer(m_keys, keys, settings.runs.groupBy);
     m_seeds->setChecked(settings.runs.groupBy == allButTheSeed);

@@ -1,12 +1,17 @@
 #include "ui/runs/details_panel.h"
 
 #include "stepwatch/analysis/details_tree.h"
+#include "stepwatch/analysis/launches/launch_files.h"
+#include "stepwatch/analysis/launches/launch_text.h"
 #include "stepwatch/model/end_cause.h"
 #include "ui/common/controls.h"
 #include "ui/common/text.h"
 #include "ui/runs/note_dialogs.h"
 #include "ui/runs/run_rows.h"
 
+#include <QClipboard>
+#include <QDateTime>
+#include <QGuiApplication>
 #include <QHeaderView>
 #include <QStandardItemModel>
 
@@ -38,12 +43,15 @@ void fillDetails(QStandardItem* parent, const std::vector<DetailItem>& items)
 } // namespace
 
 DetailsPanel::DetailsPanel(RunStore& store)
-    : m_store(store), m_heading(headingLabel()), m_summary(plainLabel()),
-      m_search(searchField(tr("Details search"), tr("Search the config and details"))),
+    : m_store(store), m_heading(headingLabel()), m_provenance(named(plainLabel(), tr("Provenance"))),
+      m_reproduce(button(tr("Copy Commands to Reproduce"), this,
+                         [this] { QGuiApplication::clipboard()->setText(toQt(reproducingCommands(*m_launch))); })),
+      m_summary(plainLabel()), m_search(searchField(tr("Details search"), tr("Search the config and details"))),
       m_model(new QStandardItemModel(0, 2, this)), m_tree(new ListView(tr("Details"), {})),
       m_refresh(250, [this] { refresh(); })
 {
-
+    m_provenance->setTextInteractionFlags(Qt::TextSelectableByMouse);
+    m_provenance->setSizePolicy(QSizePolicy::Ignored, QSizePolicy::Preferred);
     m_model->setHorizontalHeaderLabels({tr("Key"), tr("Value")});
     m_tree->setModel(m_model);
     m_tree->setRootIsDecorated(true);
@@ -56,7 +64,7 @@ DetailsPanel::DetailsPanel(RunStore& store)
     notes->setToolTip(tr("Give this run a name, tags and notes"));
     QBoxLayout* const top = row({m_heading, notes});
     top->setStretch(0, 1);
-    setLayout(column({top, m_summary, m_search, m_tree}));
+    setLayout(column({top, m_provenance, row({m_reproduce, 1}), m_summary, m_search, m_tree}));
 
     connect(&store, &RunStore::changed, this, [this] { m_refresh.request(); });
     connect(&store, &RunStore::selectionChanged, this, &DetailsPanel::refresh);
@@ -65,7 +73,8 @@ DetailsPanel::DetailsPanel(RunStore& store)
         m_tree->expandAll();
     });
     connect(m_model, &QAbstractItemModel::rowsInserted, this, [this](const QModelIndex& parent, int row) {
-        if (parent.isValid() && row == 0 && !parent.parent().isValid() && parent.data() != "Data paths")
+        if (parent.isValid() && row == 0 && !parent.parent().isValid() && parent.data() != "Data paths" &&
+            parent.data() != "Launch")
             m_tree->expand(parent);
     });
     refresh();
@@ -77,6 +86,7 @@ void DetailsPanel::refresh()
     const std::vector<RunPtr> selected = m_store.selectedRuns();
     const RunPtr before = std::exchange(m_run, selected.empty() ? nullptr : selected.front());
     m_heading->setText(m_run ? toQt(m_run->name) : QString());
+    followLaunch();
     QStringList summary;
     if (m_run) {
         const std::optional<EndCause> cause = causeOf(*m_run);
@@ -98,6 +108,39 @@ void DetailsPanel::refresh()
     m_summary->setText(summary.join('\n'));
     if (!before != !m_run || (m_run && (before->details != m_run->details || before->sources != m_run->sources)))
         refillTree();
+}
+
+void DetailsPanel::followLaunch()
+{
+    const ProvenancePtr before = std::exchange(m_launch, m_run ? latestLaunchOf(*m_run) : nullptr);
+    if (!before || !m_launch || *before != *m_launch) {
+        m_changedLines = 0;
+        m_lineCount.cancel();
+        const QString commands = m_launch ? toQt(reproducingCommands(*m_launch)) : QString();
+        m_reproduce->setVisible(!commands.isEmpty());
+        m_reproduce->setToolTip(plainToolTip(commands.trimmed()));
+        if (m_launch && !m_launch->patchFile.empty()) {
+            m_lineCount.setQueue(mediaQueueOf(m_run->root));
+            m_lineCount.request([launch = m_launch] { return changedLinesOf(*launch); },
+                                [this](const Result<std::size_t>& count) {
+                                    m_changedLines = count.value_or(0);
+                                    showProvenance();
+                                });
+        }
+    }
+    showProvenance();
+}
+
+void DetailsPanel::showProvenance()
+{
+    constexpr qsizetype longestLine = 160;
+    const auto now = static_cast<double>(QDateTime::currentSecsSinceEpoch());
+    QStringList lines = m_run ? toQt(provenanceLines(*m_run, now, m_changedLines)) : QStringList();
+    m_provenance->setToolTip(plainToolTip(lines.join('\n')));
+    for (QString& line : lines)
+        line = line.left(longestLine).simplified() + (line.size() > longestLine ? "…" : "");
+    m_provenance->setText(lines.join('\n'));
+    m_provenance->setVisible(!lines.isEmpty());
 }
 
 void DetailsPanel::refillTree()

@@ -1,10 +1,13 @@
 #pragma once
 
+#include "stepwatch/model/provenance.h"
+#include "ui/common/latest_job.h"
 #include "ui/common/list_view.h"
 #include "ui/models/run_store.h"
 
 class QLabel;
 class QLineEdit;
+class QPushButton;
 class QStandardItemModel;
 
 namespace stepwatch::ui {
@@ -19,14 +22,21 @@ public:
 private:
     void refresh();
     void refillTree();
+    void followLaunch();
+    void showProvenance();
 
     RunStore& m_store;
     QLabel* m_heading;
+    QLabel* m_provenance;
+    QPushButton* m_reproduce;
     QLabel* m_summary;
     QLineEdit* m_search;
     QStandardItemModel* m_model;
     ListView* m_tree;
     RunPtr m_run;
+    ProvenancePtr m_launch; ///< The latest launch of the run.
+    std::size_t m_changedLines = 0;
+    LatestJob m_lineCount;
     Throttle m_refresh;
 };
 

@@ -1,6 +1,7 @@
 #include "stepwatch/analysis/sweep/config_columns.h"
 
 #include "stepwatch/analysis/config_differences.h"
+#include "stepwatch/model/provenance.h"
 
 namespace stepwatch {
 namespace {
@@ -93,15 +94,15 @@ ConfigColumn ConfigColumn::of(std::string_view key, std::span<const Subject> sub
     return column;
 }
 
-ConfigColumn ConfigColumn::ofWritersGroup(std::span<const Subject> subjects)
+ConfigColumn ConfigColumn::ofRunField(std::string_view field, std::span<const Subject> subjects)
 {
-    std::vector<ConfigValue> groups(subjects.size());
+    std::vector<ConfigValue> fields(subjects.size());
     std::vector<const ConfigValue*> values;
     for (std::size_t run = 0; run < subjects.size(); ++run) {
-        groups[run].text = subjects[run].run->details->group;
-        values.push_back(groups[run].text.empty() ? nullptr : &groups[run]);
+        fields[run].text = joined(runFieldTexts(*subjects[run].run, field), "");
+        values.push_back(fields[run].text.empty() ? nullptr : &fields[run]);
     }
-    ConfigColumn column{"group"};
+    ConfigColumn column{std::string(field)};
     takeValues(values, column);
     return column;
 }

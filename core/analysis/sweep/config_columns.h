@@ -19,8 +19,8 @@ struct ConfigColumn {
 
     /// `key` may be the end of a key, such as `lr`; the column then gets the whole key.
     static ConfigColumn of(std::string_view key, std::span<const Subject> subjects);
-    /// The column `group`, of what the runs were given as `init(group=…)`.
-    static ConfigColumn ofWritersGroup(std::span<const Subject> subjects);
+    /// The column of one of `runFieldNames`, other than `tag`.
+    static ConfigColumn ofRunField(std::string_view field, std::span<const Subject> subjects);
 
     bool isNumeric() const { return !levels.empty() && levels.back().number.has_value(); }
 

@@ -1,6 +1,7 @@
 #include "stepwatch/analysis/sweep/groups.h"
 
 #include "stepwatch/base/text/glob.h"
+#include "stepwatch/model/provenance.h"
 #include "stepwatch/query/names.h"
 
 #include <fmt/format.h>
@@ -108,8 +109,13 @@ Result<Grouping> Grouping::of(std::string_view text, std::span<const Subject> su
             ConfigColumn column = ConfigColumn::of(key, subjects);
             if (column.levels.empty() && skipPrefix(key, "config."))
                 column = ConfigColumn::of(key, subjects);
-            if (column.levels.empty() && isOneOf(trimmed(part), {"group", "run.group"}))
-                column = ConfigColumn::ofWritersGroup(subjects);
+            std::string_view field = trimmed(part);
+            skipPrefix(field, "run.");
+            if (column.levels.empty() && isRunField(field) && field != "tag") {
+                column = ConfigColumn::ofRunField(field, subjects);
+                if (column.levels.empty())
+                    return failure("no run has the config key '" + excerpt(key) + "', or recorded its own");
+            }
             if (column.levels.empty()) {
                 const auto meant = nearestName(key, configKeysOf(subjects));
                 return failure("no run has the config key '" + excerpt(key) + "'" +

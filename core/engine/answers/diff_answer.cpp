@@ -8,8 +8,39 @@
 #include <deque>
 
 namespace stepwatch {
+namespace {
 
-DiffAnswer::DiffAnswer(std::vector<RunPtr> compared) : runs(std::move(compared))
+Json codeJson(const LaunchDifferences& differences)
+{
+    Json commits = Json::object();
+    for (const auto& [name, launch, folder] : differences.launches)
+        appendMember(commits, name, launch->commit.empty() ? Json() : Json(launch->commit));
+    Json code{{"commits", std::move(commits)}, {"patch", differences.patch ? Json(*differences.patch) : Json()}};
+    for (const auto& [name, patch] : differences.storedPatches)
+        code["stored_patches"][name] = patch;
+    if (!differences.notes.empty())
+        code["notes"] = differences.notes;
+    return code;
+}
+
+Json packagesJson(const LaunchDifferences& differences)
+{
+    Json packages = Json::object();
+    for (const auto& [package, versions] : differences.packages) {
+        Json& byLaunch = appendMember(packages, package, Json::object());
+        for (std::size_t i = 0; i < versions.size(); ++i) {
+            if (versions[i])
+                appendMember(byLaunch, differences.launches[i].name,
+                             versions[i]->empty() ? Json() : Json(*versions[i]));
+        }
+    }
+    return packages;
+}
+
+} // namespace
+
+DiffAnswer::DiffAnswer(std::vector<RunPtr> compared)
+    : runs(std::move(compared)), launches(LaunchDifferences::of(comparedLaunchesOf(runs)))
 {
     for (const RunPtr& run : runs) {
         if (run->config().empty())
@@ -45,18 +76,33 @@ Json DiffAnswer::json() const
                 holders.push_back(runs[i]->name);
         }
     }
-    return {{"keys", std::move(keys)}, {"data_paths", std::move(paths)}, {"checkpoint_changes", std::move(changes)}};
+    return {{"keys", std::move(keys)},
+            {"data_paths", std::move(paths)},
+            {"checkpoint_changes", std::move(changes)},
+            {"code", codeJson(launches)},
+            {"packages", packagesJson(launches)}};
 }
 
 TableForm DiffAnswer::table() const
 {
-    TextRows rows = configDiffRows(runs, false);
-    if (rows.empty())
-        return {{.lines = {runs.size() == 1 ? "There is only one run here; name another to compare it with."
-                                            : "No config differs."}}};
-    std::vector<std::string>& header = *rows.insert(rows.begin(), {"KEY"});
-    std::ranges::transform(runs, std::back_inserter(header), &Run::name);
-    return {{.rows = std::move(rows)}};
+    TableForm form;
+    if (TextRows rows = configDiffRows(runs, false); !rows.empty()) {
+        std::vector<std::string>& header = *rows.insert(rows.begin(), {"KEY"});
+        std::ranges::transform(runs, std::back_inserter(header), &Run::name);
+        form.push_back({.rows = std::move(rows)});
+    } else if (runs.size() > 1) {
+        form.push_back({.lines = {"No config differs."}});
+    } else if (launches.launches.size() < 2) {
+        form.push_back({.lines = {"There is only one run here; name another to compare it with."}});
+    }
+    if (TextRows rows = launches.packageRows(); !rows.empty()) {
+        std::vector<std::string>& header = *rows.insert(rows.begin(), {"PACKAGE"});
+        std::ranges::transform(launches.launches, std::back_inserter(header), &NamedLaunch::name);
+        form.push_back({.rows = std::move(rows)});
+    }
+    if (const std::vector<DiffLine> lines = launches.codeLines(); !lines.empty())
+        form.push_back({.lines = transformed(lines, &DiffLine::text)});
+    return form.empty() ? TableForm{{.lines = {"Its launches recorded no code to compare."}}} : form;
 }
 
 } // namespace stepwatch

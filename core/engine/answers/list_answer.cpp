@@ -1,7 +1,10 @@
 #include "stepwatch/engine/answers/list_answer.h"
 
 #include "stepwatch/analysis/details_tree.h"
+#include "stepwatch/analysis/launches/launch_files.h"
+#include "stepwatch/analysis/launches/launch_text.h"
 #include "stepwatch/base/json/json_reader.h"
+#include "stepwatch/base/text/dates.h"
 #include "stepwatch/engine/answers/run_json.h"
 #include "stepwatch/model/end_cause.h"
 
@@ -50,6 +53,10 @@ Json runListing(const Run& run)
                  {"path", run.path},
                  {"state", runStateName(run.state)},
                  {"last_step", run.lastStep ? Json(*run.lastStep) : Json()},
+                 {"started", startOf(run) ? Json(*startOf(run)) : Json()},
+                 {"duration", durationOf(run) ? Json(*durationOf(run)) : Json()},
+                 {"project", nullptr},
+                 {"provenance", nullptr},
                  {"metrics", std::move(metrics)},
                  {"media", std::move(media)},
                  {"final", std::move(finalValues)},
@@ -60,6 +67,19 @@ Json runListing(const Run& run)
         listing["step_is"] = run.step.words;
     listing.update(labelsJson(run));
     return listing;
+}
+
+void addLaunchesOf(const Run& run, TableForm& form)
+{
+    const std::vector<ProvenancePtr>& launches = run.details->launches;
+    for (std::size_t i = 0; i < launches.size(); ++i) {
+        TextRows rows{{"LAUNCH", std::to_string(i + 1) + " of " + std::to_string(launches.size())}};
+        if (!run.details->project.empty())
+            rows.push_back({"project", run.details->project});
+        for (auto& [label, value] : launchFacts(*launches[i], changedLinesOf(*launches[i]).value_or(0)))
+            rows.push_back({std::move(label), std::move(value)});
+        form.push_back({.rows = std::move(rows)});
+    }
 }
 
 void addContentsOf(const Run& run, TableForm& form)
@@ -117,9 +137,16 @@ TableForm ListAnswer::table() const
         rows.push_back({run->name, std::string(runStateName(run->state)) + (run->asOf ? " (not current)" : ""),
                         run->lastStep ? groupedNumber(*run->lastStep) : "-", std::to_string(run->metrics.size()),
                         groupedNumber(static_cast<Step>(run->points))});
+    if (std::ranges::any_of(runs, [](const RunPtr& run) { return startOf(*run).has_value(); })) {
+        rows[0].emplace_back("STARTED");
+        for (std::size_t i = 0; i < runs.size(); ++i)
+            rows[i + 1].push_back(startOf(*runs[i]) ? localTimeText(*startOf(*runs[i]), "%F %H:%M") : "-");
+    }
     TableForm form{{.rows = std::move(rows)}};
-    if (runs.size() == 1)
+    if (runs.size() == 1) {
+        addLaunchesOf(*runs.front(), form);
         addContentsOf(*runs.front(), form);
+    }
     for (std::size_t i = 0; i < sources.size(); ++i) {
         for (const SourceAnswer& source : sources[i]) {
             if (source.isBlank())

@@ -5,7 +5,7 @@
 
 namespace stepwatch {
 
-/// The runs with their states. For a single run, the table has its metrics and media too.
+/// The runs with their states. For a single run, the table has its launches, metrics and media too.
 struct ListAnswer {
     std::vector<RunPtr> runs;
     std::vector<std::vector<SourceAnswer>> sources = {}; ///< For each run; empty unless they were asked for.

@@ -1,6 +1,7 @@
 #include "stepwatch/engine/answers/run_json.h"
 
 #include "stepwatch/base/text/unicode.h"
+#include "stepwatch/model/provenance.h"
 
 #include <nlohmann/json.hpp>
 
@@ -10,6 +11,8 @@ Json labelsJson(const Run& run)
 {
     const RunDetails& details = *run.details;
     Json labels = Json::object();
+    if (!details.project.empty())
+        labels["project"] = details.project;
     if (!details.group.empty())
         labels["group"] = details.group;
     if (!details.tags.empty())
@@ -18,6 +21,10 @@ Json labelsJson(const Run& run)
         labels["notes"] = details.notes;
     if (run.asOf)
         labels["as_of"] = *run.asOf;
+    for (std::size_t i = 0; i + 1 < details.launches.size(); ++i)
+        labels["earlier_launches"].push_back(details.launches[i]->json());
+    if (!details.launches.empty())
+        labels["provenance"] = details.launches.back()->json();
     return labels;
 }
 

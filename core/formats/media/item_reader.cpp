@@ -89,6 +89,22 @@ public:
         return contents;
     }
 
+    Result<std::string> bytesBelow(const FileReference& file, std::size_t limit = limits::mediaBytes)
+    {
+        const std::string path = joinPath(file.folder, file.name);
+        if (!staysBelow(file.name))
+            return failure("the path leads outside its run, so it is not followed");
+        if (m_storage.stat(path).value_or(FileInfo{.kind = FileKind::File}).kind != FileKind::File)
+            return failure("the file is missing");
+        if (m_folder != file.folder) {
+            m_folder = file.folder;
+            m_realFolder = m_storage.resolve(file.folder);
+        }
+        if (!m_storage.resolve(path).starts_with(m_realFolder + "/"))
+            return failure("a link leads outside its run, so it is not followed");
+        return readWholeFile(m_storage, path, limit).map([](FileBytes whole) { return std::move(whole.bytes); });
+    }
+
 private:
     static bool staysBelow(std::string_view name)
     {
@@ -175,24 +191,6 @@ private:
             });
     }
 
-    Result<std::string> bytesBelow(const FileReference& file)
-    {
-        const std::string path = joinPath(file.folder, file.name);
-        if (!staysBelow(file.name))
-            return failure("the path leads outside its run, so it is not followed");
-        if (m_storage.stat(path).value_or(FileInfo{.kind = FileKind::File}).kind != FileKind::File)
-            return failure("the file is missing");
-        if (m_folder != file.folder) {
-            m_folder = file.folder;
-            m_realFolder = m_storage.resolve(file.folder);
-        }
-        if (!m_storage.resolve(path).starts_with(m_realFolder + "/"))
-            return failure("a link leads outside its run, so it is not followed");
-        return readWholeFile(m_storage, path, limits::mediaBytes).map([](FileBytes whole) {
-            return std::move(whole.bytes);
-        });
-    }
-
     /// Joins the rows of an incremental table, up to those in `file`, whose content is `bytes`.
     Result<MediaContent> wholeTable(const FileReference& file, std::string bytes)
     {
@@ -274,6 +272,11 @@ std::vector<Result<MediaContent>> readItems(MediaKind kind, std::span<const Medi
         items = {end, items.end()};
     }
     return contents;
+}
+
+Result<std::string> readFileOfRun(const std::string& folder, const std::string& name, std::size_t limit)
+{
+    return ItemReader(*Location::named(folder).forOneOffReads(), MediaKind::Text).bytesBelow({folder, name}, limit);
 }
 
 } // namespace stepwatch

@@ -15,4 +15,7 @@ std::vector<Result<MediaContent>> readItems(const Storage& storage, MediaKind ki
 /// Like the overload above, but finds the storage from each item's path.
 std::vector<Result<MediaContent>> readItems(MediaKind kind, std::span<const MediaItem> items);
 
+/// Reads the file `name` below a run's `folder`, under the same rule, unless it is larger than `limit`.
+Result<std::string> readFileOfRun(const std::string& folder, const std::string& name, std::size_t limit);
+
 } // namespace stepwatch

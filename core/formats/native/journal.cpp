@@ -9,6 +9,7 @@
 #include "stepwatch/formats/steps/own_clocks.h"
 #include "stepwatch/formats/steps/tracker_points.h"
 #include "stepwatch/formats/tables/json_fields.h"
+#include "stepwatch/model/provenance.h"
 #include "stepwatch/series/state_archive.h"
 
 #include <nlohmann/json.hpp>
@@ -71,8 +72,8 @@ public:
     void transfer(StateArchive& archive) override
     {
         LineParser::transfer(archive);
-        archive(m_axes, m_markerByCommand, m_metricsDeclared, m_tooNew, m_summaryStep, m_goals, m_points, m_clocks,
-                m_runSteps, m_firstSteps);
+        archive(m_endTime, m_axes, m_markerByCommand, m_metricsDeclared, m_tooNew, m_summaryStep, m_goals, m_points,
+                m_clocks, m_runSteps, m_firstSteps);
     }
 
 private:
@@ -286,6 +287,8 @@ private:
                                        policy ? std::make_shared<const CapturePolicy>(*policy) : nullptr});
         } else if (event == "command") {
             readCommand(CommandRecord::in(entry), details.markers);
+        } else if (event == "provenance") {
+            readProvenance(entry, details.launches);
         } else if (event == "checkpoint") {
             details.checkpoints.push_back({step, textMember(entry, "path"), {}, {}});
         } else if (event == "artifact") {
@@ -321,7 +324,34 @@ private:
             details.unfinished = flagMember(entry, "unfinished", false);
             m_parsedRun.onlyEvaluated = flagMember(entry, "only_evaluated", false);
             m_parsedRun.endedAt = step;
+            m_endTime = numberMember(entry, "time");
+            if (!details.launches.empty())
+                updateLaunch(details.launches.back(), Json());
         }
+    }
+
+    /// Events with the same start describe one launch.
+    void readProvenance(const Json& entry, std::vector<ProvenancePtr>& launches)
+    {
+        const std::optional<double> started = numberMember(entry, "started");
+        const auto same = std::ranges::find(launches, started, &Provenance::started);
+        constexpr std::size_t mostLaunches = 1000;
+        if (same != launches.end())
+            updateLaunch(*same, entry);
+        else if (launches.size() < mostLaunches)
+            updateLaunch(launches.emplace_back(), entry);
+    }
+
+    void updateLaunch(ProvenancePtr& known, const Json& entry) const
+    {
+        Provenance launch = known ? *known : Provenance{.folder = std::string(folderOf(m_path))};
+        launch.update(entry);
+        launch.ended = m_endTime;
+        if (entry.contains("patch"))
+            launch.patchFile = textMember(entry, "patch");
+        if (entry.contains("packages"))
+            launch.packagesFile = textMember(entry, "packages");
+        known = sharedLaunch(std::move(launch));
     }
 
     /// Keeps one marker for each command that the trainer took, showing its latest state.
@@ -376,6 +406,7 @@ private:
     bool m_readStepLine = false;
     Step m_lastStep = 0;
     Step m_summaryStep = 0;
+    std::optional<double> m_endTime;
 };
 
 std::unique_ptr<Source> openJournal(Candidate& file)

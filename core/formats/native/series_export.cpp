@@ -1,6 +1,7 @@
 #include "stepwatch/base/json/json_reader.h"
 #include "stepwatch/formats/follow/document_source.h"
 #include "stepwatch/formats/format.h"
+#include "stepwatch/model/provenance.h"
 
 #include <fmt/format.h>
 #include <nlohmann/json.hpp>
@@ -100,6 +101,15 @@ private:
                 details.ownName = field.value().get_string().value();
             } else if (key == "group" || key == "notes") {
                 (key == "group" ? details.group : details.notes) = field.value().get_string().value();
+            } else if (key == "project") {
+                details.project = field.value().get_string().value();
+            } else if (key == "provenance" || key == "earlier_launches") {
+                const Json value = parseJson(simdjson::to_json_string(field.value()).value()).value_or(Json());
+                for (const Json& fields : value.is_array() ? value : Json::array({value})) {
+                    Provenance launch;
+                    launch.update(fields);
+                    details.launches.push_back(sharedLaunch(std::move(launch)));
+                }
             } else if (key == "tags") {
                 for (Value tag : field.value().get_array())
                     details.tags.emplace_back(tag.get_string().value());

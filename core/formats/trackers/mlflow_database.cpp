@@ -128,23 +128,32 @@ private:
         RunList runs;
         std::vector<std::string> deleted;
         std::int64_t lastRun = 0;
-        auto done =
-            database
-                .readPaged("run_uuid, name, status, lifecycle_stage", "runs", lastRun,
-                           [&](const DatabaseRow& row) {
-                               const std::string_view status = row.text(3);
-                               const std::optional<Outcome> outcome = status == "FINISHED" ? Outcome::Finished
-                                                                      : status == "FAILED" ? Outcome::Crashed
-                                                                      : status == "KILLED" ? Outcome::Stopped
-                                                                                           : std::optional<Outcome>();
-                               if (row.text(4) == "deleted")
-                                   deleted.emplace_back(row.text(1));
-                               else
-                                   runs.emplace_back(
-                                       row.text(1), RunDetails{.ownName = asUtf8(row.text(row.text(2).empty() ? 1 : 2)),
-                                                               .outcome = outcome});
-                           })
-                .and_then([&] { return readTags(database, runs); });
+        const std::string columns =
+            std::string("run_uuid, name, status, lifecycle_stage, ") +
+            (database.probe("start_time, end_time", "runs") ? "start_time, end_time, " : "0, 0, ") +
+            (database.probe("experiment_id, name", "experiments") && database.probe("experiment_id", "runs")
+                 ? "(SELECT name FROM experiments WHERE experiment_id = runs.experiment_id)"
+                 : "''");
+        auto done = database
+                        .readPaged(columns, "runs", lastRun,
+                                   [&](const DatabaseRow& row) {
+                                       const std::string_view status = row.text(3);
+                                       const std::optional<Outcome> outcome = status == "FINISHED" ? Outcome::Finished
+                                                                              : status == "FAILED" ? Outcome::Crashed
+                                                                              : status == "KILLED"
+                                                                                  ? Outcome::Stopped
+                                                                                  : std::optional<Outcome>();
+                                       if (row.text(4) == "deleted") {
+                                           deleted.emplace_back(row.text(1));
+                                           return;
+                                       }
+                                       RunDetails details{.ownName = asUtf8(row.text(row.text(2).empty() ? 1 : 2)),
+                                                          .project = asUtf8(row.text(7)),
+                                                          .outcome = outcome};
+                                       addMlflowTimes(details, row.real(5), row.real(6));
+                                       runs.emplace_back(row.text(1), std::move(details));
+                                   })
+                        .and_then([&] { return readTags(database, runs); });
         if (!done)
             return done;
         // Rows are only ever appended, unless a run is deleted, restored or purged; then all is read again.
@@ -169,9 +178,14 @@ private:
             m_runById.emplace(id, StoredRun{added, {contents(), added, m_choice, m_splitsByRun[id]}});
         }
         ParsedRun& parsedRun = m_runById.at(id).parsedRun;
-        const auto described = [](auto& item) { return std::tie(item.ownName, item.outcome, item.tags, item.notes); };
+        const auto described = [](auto& item) {
+            return std::tie(item.ownName, item.outcome, item.tags, item.notes, item.project);
+        };
         if (described(parsedRun.details()) != described(details))
             described(parsedRun.editDetails()) = described(details);
+        if (!std::ranges::equal(parsedRun.details().launches, details.launches,
+                                [](auto& a, auto& b) { return *a == *b; }))
+            parsedRun.editDetails().launches = details.launches;
     }
 
     void forgetEverything() override

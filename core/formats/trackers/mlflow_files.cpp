@@ -1,4 +1,5 @@
 #include "stepwatch/base/json/json_reader.h"
+#include "stepwatch/base/json/json_writer.h"
 #include "stepwatch/formats/follow/document_source.h"
 #include "stepwatch/formats/follow/line_parser.h"
 #include "stepwatch/formats/format.h"
@@ -85,7 +86,17 @@ private:
     std::size_t m_stepDigits = 0;
 };
 
-Result<void> parseMlflowMeta(const std::string& text, Contents& contents)
+/// The name of the experiment whose folder holds a run; empty if the run has been copied out of it.
+std::string mlflowExperimentOf(const Storage& storage, const std::string& runFolder)
+{
+    const auto file = readWholeFile(storage, joinPath(folderOf(runFolder), "meta.yaml"), limits::yamlBytes);
+    if (!file || !contains(file->bytes, "artifact_location:"))
+        return {};
+    const Json experiment = parseYaml(file->bytes).value_or(Json());
+    return member(experiment, "name").is_null() ? "" : displayText(member(experiment, "name"));
+}
+
+Result<void> parseMlflowMeta(const std::string& text, const std::string& experiment, Contents& contents)
 {
     const auto meta = parseYaml(text);
     if (!meta || !meta->is_object())
@@ -97,6 +108,8 @@ Result<void> parseMlflowMeta(const std::string& text, Contents& contents)
                       : status == 4 ? Outcome::Crashed
                       : status == 5 ? Outcome::Stopped
                                     : std::optional<Outcome>();
+    details.project = experiment;
+    addMlflowTimes(details, numberMember(*meta, "start_time").value_or(0), numberMember(*meta, "end_time").value_or(0));
     return {};
 }
 
@@ -131,7 +144,11 @@ std::unique_ptr<Source> openMlflowFile(Candidate& file)
                 return Result<void>();
             });
     if (!isParameter)
-        return followDocument(file.path(), limits::yamlBytes, parseMlflowMeta);
+        return followDocument(file.path(), limits::yamlBytes,
+                              [experiment = mlflowExperimentOf(file.storage(), file.folder())](const std::string& text,
+                                                                                               Contents& contents) {
+                                  return parseMlflowMeta(text, experiment, contents);
+                              });
     return followDocument(file.path(), limits::configBytes,
                           [key = asUtf8(name)](const std::string& text, Contents& contents) {
                               contents.parsedRun().setConfig({{key, asUtf8(text)}});

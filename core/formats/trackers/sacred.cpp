@@ -1,8 +1,10 @@
 #include "stepwatch/base/json/json_reader.h"
+#include "stepwatch/base/json/json_writer.h"
 #include "stepwatch/base/text/dates.h"
 #include "stepwatch/formats/follow/document_source.h"
 #include "stepwatch/formats/format.h"
 #include "stepwatch/formats/steps/tracker_points.h"
+#include "stepwatch/model/provenance.h"
 
 #include <fmt/format.h>
 #include <nlohmann/json.hpp>
@@ -75,7 +77,40 @@ Result<void> parseSacredInfo(const std::string& text, Contents& contents)
     });
 }
 
-Result<void> parseSacredRun(const std::string& text, Contents& contents)
+/// Sacred keeps the script, its command and the config updates, but not the command line itself.
+Provenance sacredLaunchOf(const Json& run, const std::string& folder)
+{
+    const Json& experiment = member(run, "experiment");
+    Provenance launch{.started = parseIsoTime(textMember(run, "start_time") + "Z"),
+                      .ended = parseIsoTime(textMember(run, "stop_time") + "Z"),
+                      .host = textMember(member(run, "host"), "hostname"),
+                      .python = textMember(member(run, "host"), "python_version")};
+    if (const std::string script = textMember(experiment, "mainfile"); !script.empty()) {
+        const Json& options = member(member(run, "meta"), "options");
+        launch.isCommandPartial = true;
+        launch.command = {joinPath(textMember(experiment, "base_dir"), script)};
+        if (!textMember(options, "COMMAND").empty())
+            launch.command.push_back(textMember(options, "COMMAND"));
+        if (!member(options, "UPDATE").empty())
+            launch.command.emplace_back("with");
+        for (const Json& update : member(options, "UPDATE"))
+            launch.command.push_back(displayText(update));
+    }
+    if (const Json& repositories = member(experiment, "repositories");
+        repositories.is_array() && !repositories.empty()) {
+        launch.commit = textMember(repositories[0], "commit");
+        launch.remote = textMember(repositories[0], "url");
+        if (member(repositories[0], "dirty").is_boolean())
+            launch.dirty = flagMember(repositories[0], "dirty", false);
+    }
+    if (!member(experiment, "dependencies").empty()) {
+        launch.folder = folder;
+        launch.packagesFile = "run.json";
+    }
+    return launch;
+}
+
+Result<void> parseSacredRun(const std::string& text, const std::string& folder, Contents& contents)
 {
     return parseJson(text).map([&](const Json& run) {
         const std::string status = textMember(run, "status");
@@ -84,6 +119,9 @@ Result<void> parseSacredRun(const std::string& text, Contents& contents)
                           : status == "FAILED"                          ? Outcome::Crashed
                           : isOneOf(status, {"INTERRUPTED", "TIMEOUT"}) ? Outcome::Stopped
                                                                         : std::optional<Outcome>();
+        details.project = textMember(member(run, "experiment"), "name");
+        if (Provenance launch = sacredLaunchOf(run, folder); launch != Provenance())
+            details.launches = {sharedLaunch(std::move(launch))};
         details.notes = textMember(member(run, "meta"), "comment");
         if (const Json& trace = member(run, "fail_trace");
             trace.is_array() && !trace.empty() && trace.back().is_string())
@@ -110,7 +148,10 @@ std::unique_ptr<Source> openSacredFile(Candidate& file)
 {
     const std::string& name = file.name();
     if (name == "run.json" && isSacredRunFile(file.text()))
-        return followDocument(file.path(), limits::documentBytes, parseSacredRun);
+        return followDocument(file.path(), limits::documentBytes,
+                              [folder = file.folder()](const std::string& text, Contents& contents) {
+                                  return parseSacredRun(text, folder, contents);
+                              });
     if (!isOneOf(name, {"metrics.json", "info.json"}))
         return nullptr;
     const bool hasRunFile = isSacredRunFile(Candidate(file.storage(), file.folder(), "run.json", false).text());

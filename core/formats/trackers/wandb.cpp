@@ -12,8 +12,8 @@ namespace {
 
 class WandbFileParser : public WandbBlockParser {
 public:
-    WandbFileParser(const std::string& path, const std::string& stepFrom, WandbSteps steps = {})
-        : m_path(path), m_stepFrom(stepFrom), m_reader(contents, path, stepFrom, std::move(steps))
+    WandbFileParser(const Storage& storage, const std::string& path, const std::string& stepFrom, WandbSteps steps = {})
+        : m_storage(storage), m_path(path), m_stepFrom(stepFrom), m_reader(contents, path, stepFrom, std::move(steps))
     {
         keepsState = true;
     }
@@ -28,14 +28,17 @@ public:
     {
         const std::size_t used = WandbBlockParser::consume(bytes);
         m_reader.settings.publish(contents);
+        if (m_reader.launch.hasChanged())
+            m_reader.launch.publish(m_storage, std::string(folderOf(m_path)), contents.parsedRun().editDetails());
         if (m_reader.betterSteps())
-            successor = std::make_unique<WandbFileParser>(m_path, m_stepFrom, *m_reader.betterSteps());
+            successor = std::make_unique<WandbFileParser>(m_storage, m_path, m_stepFrom, *m_reader.betterSteps());
         return used;
     }
 
 private:
     void readRecord(std::string_view record, std::uint64_t offset) override { m_reader.read(record, offset); }
 
+    const Storage& m_storage;
     std::string m_path;
     std::string m_stepFrom;
     WandbReader m_reader;
@@ -47,9 +50,10 @@ std::unique_ptr<Source> openWandbFile(Candidate& file)
         return nullptr;
     if (!file.name().ends_with(".wandb") && (file.isNested() || !file.bytes(8).starts_with(wandbMagic)))
         return nullptr;
-    return followStream(file.path(), [path = file.path(), stepFrom = file.choice().stepFrom] {
-        return std::make_unique<WandbFileParser>(path, stepFrom);
-    });
+    return followStream(file.path(),
+                        [&storage = file.storage(), path = file.path(), stepFrom = file.choice().stepFrom] {
+                            return std::make_unique<WandbFileParser>(storage, path, stepFrom);
+                        });
 }
 
 /// Opens the summary, which is all that remains of a launch whose record file was not kept.

@@ -119,6 +119,9 @@ void WandbReader::read(std::string_view bytes, std::uint64_t offset)
         case bytesField(5):
             readConfig(takeBytes(record));
             break;
+        case bytesField(6):
+            launch.readFiles(takeBytes(record));
+            break;
         case bytesField(7):
             readSystemSample(takeBytes(record));
             break;
@@ -131,6 +134,9 @@ void WandbReader::read(std::string_view bytes, std::uint64_t offset)
         case bytesField(18):
             readExit(takeBytes(record));
             break;
+        case bytesField(26):
+            launch.readEnvironment(takeBytes(record));
+            break;
         default:
             record.skip();
         }
@@ -141,13 +147,17 @@ void WandbReader::readHistory(std::string_view bytes, std::uint64_t offset)
 {
     History row{numbersIn(bytes, m_parsedRun.tally)};
     forEachField(bytes, 2, [&](std::string_view step) { row.step = integerOf(step, 1); });
+    double runtime = notANumber;
     std::erase_if(row.numbers, [&](const auto& number) {
         if (number.first == "_step" && !row.step.value_or(0))
             row.step = wholeStep(number.second);
         else if (number.first == "_timestamp" && std::isfinite(number.second))
             row.time = number.second;
+        else if (number.first == "_runtime")
+            runtime = number.second;
         return isOneOf(number.first, {"_step", "_timestamp", "_runtime"});
     });
+    launch.noteRuntime(row.time, runtime);
     if (m_stepFrom == ReadingChoice::byPosition)
         row.step.reset();
     const MetricTable::Id firstNew = m_parsedRun.metrics.size();
@@ -368,6 +378,7 @@ void WandbReader::readRun(std::string_view run)
     if (!displayName.empty() || details.ownName.empty())
         details.ownName = asUtf8(displayName.empty() ? bytesOf(run, 1) : displayName);
     // Each change to the run is stored as a whole new record of it.
+    details.project = asUtf8(bytesOf(run, 3));
     details.group = asUtf8(bytesOf(run, 6));
     details.notes = asUtf8(bytesOf(run, 9));
     details.tags.clear();
@@ -380,6 +391,7 @@ void WandbReader::readRun(std::string_view run)
         if (const std::string parent = asUtf8(bytesOf(branch, 1)); step && parent != details.trackerId && m_rows == 0)
             details.forkedFrom = {parent, *step};
     }
+    launch.readRun(run);
 }
 
 void WandbReader::readExit(std::string_view exit)
@@ -389,6 +401,7 @@ void WandbReader::readExit(std::string_view exit)
     // 255 is what W&B stores after Ctrl-C.
     details.outcome = status == 0 ? Outcome::Finished : status == 255 ? Outcome::Stopped : Outcome::Crashed;
     details.outcomeReason = status == 0 ? "" : fmt::format("exit status {}", status);
+    launch.readExit(exit);
 }
 
 } // namespace stepwatch

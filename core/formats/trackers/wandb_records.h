@@ -3,6 +3,7 @@
 #include "stepwatch/formats/steps/own_clocks.h"
 #include "stepwatch/formats/steps/tracker_points.h"
 #include "stepwatch/formats/trackers/settings_table.h"
+#include "stepwatch/formats/trackers/wandb_launch.h"
 
 namespace stepwatch {
 
@@ -28,6 +29,7 @@ public:
     WandbReader(Contents& contents, std::string path, std::string stepFrom, WandbSteps steps);
 
     SettingsTable settings;
+    WandbLaunch launch;
 
     /// `offset` is where the record's first byte lies in the file.
     void read(std::string_view bytes, std::uint64_t offset);
@@ -37,7 +39,7 @@ public:
 
     void transfer(StateArchive& archive)
     {
-        archive(settings, m_points, m_steps, m_definitions, m_assigned, m_rows, m_lastStep, m_distinctSteps,
+        archive(settings, launch, m_points, m_steps, m_definitions, m_assigned, m_rows, m_lastStep, m_distinctSteps,
                 m_sharedSteps, m_countsCalls, m_clocks);
     }
 

@@ -1,5 +1,6 @@
 #include "stepwatch/base/json/json_reader.h"
 #include "stepwatch/base/text/secrets.h"
+#include "stepwatch/model/provenance.h"
 #include "stepwatch/runs/merge/merge.h"
 
 #include <nlohmann/json.hpp>
@@ -85,6 +86,22 @@ std::vector<std::pair<std::string, double>> mergeFinalValues(std::span<const Con
     return values;
 }
 
+std::vector<ProvenancePtr> launchesOf(std::span<const Contribution> contributions)
+{
+    std::vector<std::vector<ProvenancePtr>> byFormat;
+    const Format* previous = nullptr;
+    for (const auto& [format, source, parsedRun] : contributions) {
+        const std::vector<ProvenancePtr>& own = parsedRun->details().launches;
+        if (own.empty())
+            continue;
+        if (format != previous)
+            byFormat.emplace_back();
+        byFormat.back().insert(byFormat.back().end(), own.begin(), own.end());
+        previous = format;
+    }
+    return mergeLaunches(byFormat);
+}
+
 } // namespace
 
 std::vector<Contribution> ofLatestTraining(std::span<const Contribution> contributions, const MergeState& state)
@@ -109,6 +126,7 @@ RunDetails mergeDetails(std::span<const Contribution> contributions, std::span<c
     merged.checkpoints = mergeCheckpoints(contributions);
     merged.finalValues = mergeFinalValues(contributions, outdated);
     merged.config = mergeConfig(contributions, merged.checkpoints);
+    merged.launches = launchesOf(contributions);
     // Iterate backwards, so that the better source wins; but within a chain the newest file wins.
     const Format* settled = nullptr;
     bool onlyEvaluatedSince = false;

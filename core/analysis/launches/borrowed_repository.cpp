@@ -1,0 +1,137 @@
+#include "stepwatch/analysis/launches/borrowed_repository.h"
+
+#include "stepwatch/analysis/launches/launch_files.h"
+#include "stepwatch/base/os/child_process.h"
+#include "stepwatch/base/os/descriptor.h"
+#include "stepwatch/base/text/text.h"
+#include "stepwatch/storage/storage.h"
+
+#include <fmt/format.h>
+
+#include <chrono>
+#include <filesystem>
+#include <fstream>
+#include <set>
+
+#include <fcntl.h>
+#include <poll.h>
+#include <sys/wait.h>
+
+namespace stepwatch {
+namespace {
+
+constexpr std::chrono::seconds gitTimeLimit(10);
+
+/// The folder that a small file of git's points to, after `prefix`; `fallback` if there is no such file.
+std::string folderNamedIn(const std::string& file, std::string_view prefix, const std::string& fallback)
+{
+    const std::string bytes = readWholeFile(Storage::local(), file, limits::nameBytes).value_or(FileBytes()).bytes;
+    std::string_view path = trimmed(bytes);
+    if (!skipPrefix(path, prefix) || path.empty())
+        return fallback;
+    return path.starts_with('/') ? std::string(path) : joinPath(folderOf(file), path);
+}
+
+/// The objects of the repository that holds `folder`, which may be a linked work tree or a submodule; empty if none.
+std::string objectFolderAbove(std::string folder)
+{
+    for (; folder.size() > 1 && folder.starts_with('/'); folder = std::string(folderOf(folder))) {
+        const std::string own = folderNamedIn(joinPath(folder, ".git"), "gitdir: ", joinPath(folder, ".git"));
+        std::string objects = joinPath(folderNamedIn(joinPath(own, "commondir"), "", own), "objects");
+        if (Storage::local().stat(objects).value_or(FileInfo{}).kind == FileKind::Folder)
+            return objects;
+    }
+    return {};
+}
+
+/// Reads until the pipe closes, within the limits on time and size.
+Result<std::string> outputOfGit(int pipe)
+{
+    const auto deadline = std::chrono::steady_clock::now() + gitTimeLimit;
+    std::string output;
+    std::string buffer(64 * limits::kibibyte, '\0');
+    while (output.size() <= launchFileBytes) {
+        const auto left = std::chrono::ceil<std::chrono::milliseconds>(deadline - std::chrono::steady_clock::now());
+        if (left.count() <= 0)
+            return failure(fmt::format("git did not answer within {} s", gitTimeLimit.count()));
+        pollfd wanted{pipe, POLLIN, 0};
+        if (::poll(&wanted, 1, static_cast<int>(left.count())) <= 0)
+            continue;
+        const ssize_t count = ::read(pipe, buffer.data(), buffer.size());
+        if (count == 0)
+            return output;
+        output.append(buffer, 0, count < 0 ? 0 : static_cast<std::size_t>(count));
+    }
+    return failure(fmt::format("the commits differ by more than {} MiB", launchFileBytes / limits::mebibyte));
+}
+
+Result<std::string> diffInScratch(const std::string& scratch, const std::string& from, const std::string& to)
+{
+    std::array<int, 2> ends{};
+    if (::pipe2(ends.data(), O_CLOEXEC) != 0)
+        return failure("git cannot be started: " + systemErrorText());
+    const Descriptor reading(ends[0]);
+    Descriptor writing(ends[1]);
+    const Descriptor nothing(::open("/dev/null", O_RDWR | O_CLOEXEC));
+    const char* const path = std::getenv("PATH");
+    // The user's own variables, such as GIT_DIR, would lead git to another repository or config.
+    const Result<pid_t> child =
+        startChild({.words = {"env", "-i", fmt::format("PATH={}", path != nullptr ? path : "/usr/bin:/bin"),
+                              "GIT_CONFIG_NOSYSTEM=1", "git", "-C", scratch, "--git-dir=.", "diff-tree", "-p", "-M",
+                              "--no-ext-diff", "--no-textconv", from, to, "--"},
+                    .streams = {nothing.get(), writing.get(), nothing.get()},
+                    .isolation = ChildCommand::Isolation::OwnSession});
+    if (!child)
+        return failure("git cannot be started: " + child.error().message);
+    writing.close();
+    Result<std::string> output = outputOfGit(reading.get());
+    if (!output)
+        ::kill(*child, SIGKILL);
+    int status = 0;
+    while (::waitpid(*child, &status, 0) < 0 && errno == EINTR) {
+    }
+    if (!output || status == 0)
+        return output;
+    constexpr int notFound = 127;
+    return failure(WEXITSTATUS(status) == notFound ? "git is not installed" : "no repository here has both commits");
+}
+
+} // namespace
+
+bool isCommitId(std::string_view text)
+{
+    return text.size() >= 7 && text.size() <= 64 &&
+           text.find_first_not_of("0123456789abcdef") == std::string_view::npos;
+}
+
+Result<std::string> patchBetweenCommits(const std::string& from, const std::string& to,
+                                        std::span<const std::string> folders)
+{
+    if (!isCommitId(from) || !isCommitId(to))
+        return failure("'" + excerpt(isCommitId(from) ? to : from) + "' is not the id of a commit");
+    std::set<std::string> borrowed;
+    for (const std::string& folder : folders) {
+        const std::string objects = folder.size() <= limits::nameBytes ? objectFolderAbove(folder) : "";
+        if (!objects.empty() && !contains(objects, "\n"))
+            borrowed.insert(objects);
+    }
+    if (borrowed.empty())
+        return failure("the repository is not on this machine");
+
+    std::error_code error;
+    std::string scratch = (std::filesystem::temp_directory_path(error) / "stepwatch-git-XXXXXX").string();
+    if (error || ::mkdtemp(scratch.data()) == nullptr)
+        return failure("no temporary folder can be made: " + (error ? error.message() : systemErrorText()));
+    std::filesystem::create_directories(scratch + "/objects/info", error);
+    std::filesystem::create_directory(scratch + "/refs", error);
+    std::ofstream(scratch + "/HEAD") << "ref: refs/heads/none\n";
+    std::ofstream(scratch + "/objects/info/alternates") << fmt::format("{}\n", fmt::join(borrowed, "\n"));
+    if (from.size() == 64)
+        std::ofstream(scratch + "/config")
+            << "[core]\nrepositoryformatversion = 1\n[extensions]\nobjectformat = sha256\n";
+    Result<std::string> patch = diffInScratch(scratch, from, to);
+    std::filesystem::remove_all(scratch, error);
+    return patch;
+}
+
+} // namespace stepwatch
