@@ -65,7 +65,8 @@ Result<std::string> outputOfGit(int pipe)
     return failure(fmt::format("the commits differ by more than {} MiB", launchFileBytes / limits::mebibyte));
 }
 
-Result<std::string> diffInScratch(const std::string& scratch, const std::string& from, const std::string& to)
+Result<std::string> diffInScratch(const std::string& scratch, const std::string& from, const std::string& to,
+                                  std::span<const std::string> paths)
 {
     std::array<int, 2> ends{};
     if (::pipe2(ends.data(), O_CLOEXEC) != 0)
@@ -75,12 +76,14 @@ Result<std::string> diffInScratch(const std::string& scratch, const std::string&
     const Descriptor nothing(::open("/dev/null", O_RDWR | O_CLOEXEC));
     const char* const path = std::getenv("PATH");
     // The user's own variables, such as GIT_DIR, would lead git to another repository or config.
-    const Result<pid_t> child =
-        startChild({.words = {"env", "-i", fmt::format("PATH={}", path != nullptr ? path : "/usr/bin:/bin"),
-                              "GIT_CONFIG_NOSYSTEM=1", "git", "-C", scratch, "--git-dir=.", "diff-tree", "-p", "-M",
-                              "--no-ext-diff", "--no-textconv", from, to, "--"},
-                    .streams = {nothing.get(), writing.get(), nothing.get()},
-                    .isolation = ChildCommand::Isolation::OwnSession});
+    std::vector<std::string> words{"env", "-i", fmt::format("PATH={}", path != nullptr ? path : "/usr/bin:/bin")};
+    for (const std::string_view word : split("GIT_CONFIG_NOSYSTEM=1 GIT_LITERAL_PATHSPECS=1 GIT_DIR=. git -C", ' '))
+        words.emplace_back(word);
+    words.insert(words.end(), {scratch, "diff-tree", "-p", "-M", "--no-ext-diff", "--no-textconv", from, to, "--"});
+    words.insert(words.end(), paths.begin(), paths.end());
+    const Result<pid_t> child = startChild({.words = std::move(words),
+                                            .streams = {nothing.get(), writing.get(), nothing.get()},
+                                            .isolation = ChildCommand::Isolation::OwnSession});
     if (!child)
         return failure("git cannot be started: " + child.error().message);
     writing.close();
@@ -105,10 +108,10 @@ bool isCommitId(std::string_view text)
 }
 
 Result<std::string> patchBetweenCommits(const std::string& from, const std::string& to,
-                                        std::span<const std::string> folders)
+                                        std::span<const std::string> folders, std::span<const std::string> paths)
 {
-    if (!isCommitId(from) || !isCommitId(to))
-        return failure("'" + excerpt(isCommitId(from) ? to : from) + "' is not the id of a commit");
+    if (!isCommitId(to) || !(from.empty() || isCommitId(from)))
+        return failure("'" + excerpt(isCommitId(to) ? from : to) + "' is not the id of a commit");
     std::set<std::string> borrowed;
     for (const std::string& folder : folders) {
         const std::string objects = folder.size() <= limits::nameBytes ? objectFolderAbove(folder) : "";
@@ -126,10 +129,13 @@ Result<std::string> patchBetweenCommits(const std::string& from, const std::stri
     std::filesystem::create_directory(scratch + "/refs", error);
     std::ofstream(scratch + "/HEAD") << "ref: refs/heads/none\n";
     std::ofstream(scratch + "/objects/info/alternates") << fmt::format("{}\n", fmt::join(borrowed, "\n"));
-    if (from.size() == 64)
+    const bool usesSha256 = to.size() == 64;
+    if (usesSha256)
         std::ofstream(scratch + "/config")
             << "[core]\nrepositoryformatversion = 1\n[extensions]\nobjectformat = sha256\n";
-    Result<std::string> patch = diffInScratch(scratch, from, to);
+    const char* const emptyTree = usesSha256 ? "6ef19b41225c5369f1c104d45d8d85efa9b057b53b14b4b9b939dd74decc5321"
+                                             : "4b825dc642cb6eb9a060e54bf8d69288fbee4904";
+    Result<std::string> patch = diffInScratch(scratch, from.empty() ? emptyTree : from, to, paths);
     std::filesystem::remove_all(scratch, error);
     return patch;
 }

@@ -27,26 +27,27 @@ std::string redactedPatch(std::string_view patch)
     return redactedText(text);
 }
 
-Result<std::string> patchBetweenLaunches(const NamedLaunch& a, const NamedLaunch& b)
+std::vector<std::string> placesOfRepository(std::span<const NamedLaunch> pair)
 {
-    if (a.launch->commit == b.launch->commit)
-        return std::string();
     std::vector<std::string> folders{absolutePath(".")};
-    for (const NamedLaunch* const side : {&a, &b}) {
-        const Provenance& launch = *side->launch;
-        folders.insert(folders.end(), {launch.repository, launch.cwd, side->runFolder});
+    for (const NamedLaunch& side : pair) {
+        const Provenance& launch = *side.launch;
+        folders.insert(folders.end(), {launch.repository, launch.cwd, side.runFolder});
         // MLflow names only the script.
         if (!launch.command.empty())
             folders.emplace_back(folderOf(launch.command.front()));
     }
-    return patchBetweenCommits(a.launch->commit, b.launch->commit, folders);
+    return folders;
 }
 
 Result<std::string> netPatchOf(std::span<const NamedLaunch> pair, std::span<const std::string> stored)
 {
+    const std::string& from = pair[0].launch->commit;
+    const std::string& to = pair[1].launch->commit;
     std::vector<std::vector<FilePatch>> parsed;
     for (std::size_t side = 0; side < 2; ++side) {
-        if (pair[side].launch->commit.empty())
+        // Outside any repository, a patch adds the main script.
+        if (pair[side].launch->commit.empty() && (stored[side].empty() || from != to))
             return failure(pair[side].name + " recorded no commit");
         Result<std::vector<FilePatch>> files = parsePatch(stored[side]);
         if (!files)
@@ -54,9 +55,16 @@ Result<std::string> netPatchOf(std::span<const NamedLaunch> pair, std::span<cons
                 fmt::format("{}: {}: ", pair[side].name, excerpt(pair[side].launch->patchFile))));
         parsed.push_back(std::move(*files));
     }
-    return patchBetweenLaunches(pair[0], pair[1]).and_then([&](const std::string& text) {
-        return parsePatch(text).and_then(
-            [&](const std::vector<FilePatch>& between) { return netPatch(parsed[0], between, parsed[1]); });
+    const std::vector<std::string> places = placesOfRepository(pair);
+    std::vector<std::string> replaced;
+    for (const std::vector<FilePatch>& patch : parsed)
+        std::ranges::move(filesReplacedWhole(patch), std::back_inserter(replaced));
+    const std::string whole = replaced.empty() ? "" : patchBetweenCommits({}, from, places, replaced).value_or("");
+    const Result<std::string> committed = from == to ? std::string() : patchBetweenCommits(from, to, places);
+    if (!committed)
+        return failure(committed.error());
+    return parsePatch(*committed).and_then([&](const std::vector<FilePatch>& between) {
+        return netPatch(parsed[0], between, parsed[1], parsePatch(whole).value_or(std::vector<FilePatch>()));
     });
 }
 

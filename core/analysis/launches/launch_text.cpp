@@ -140,6 +140,8 @@ std::string reproducingCommands(const Provenance& launch)
     if (!hasCode && !isRunnable)
         return {};
     std::vector<std::string> commands = hasCode ? checkoutCommands(launch) : std::vector<std::string>();
+    if (!hasCode)
+        commands.emplace_back("echo 'No commit was recorded, so this runs the code as it is now.'");
     if (!hasCode && !launch.cwd.empty())
         commands.push_back("cd -- " + shellWord(launch.cwd));
     if (isRunnable)

@@ -101,6 +101,11 @@ std::string quotedGitPath(const std::string& path)
     return escaped == path ? path : '"' + escaped + '"';
 }
 
+bool isMovedAside(const FilePatch& part)
+{
+    return part.newPath == part.oldPath + ".committed";
+}
+
 /// Applies patches to a commit of which only the lines that they show are known.
 class PatchComposer {
 public:
@@ -110,6 +115,20 @@ public:
         PatchedFile& file = commit[path] = {path};
         for (std::size_t line = 0; line < length; ++line)
             file.lines.push_back(addLine({}));
+    }
+
+    /// `added` is a patch that adds the whole file.
+    void addToCommit(const FilePatch& added, PatchedTree& commit)
+    {
+        PatchedFile& file = commit[added.newPath] = {added.newPath};
+        if (applyHunks(added.hunks, file.lines))
+            m_wholeFiles.insert(added.newPath);
+    }
+
+    /// Unknown lines can only be matched with themselves.
+    bool canCompare(const PatchedFile& a, const PatchedFile& b) const
+    {
+        return a.origin == b.origin || (m_wholeFiles.contains(a.origin) && m_wholeFiles.contains(b.origin));
     }
 
     /// Returns false if the patch does not fit.
@@ -129,7 +148,9 @@ public:
             file.blob = part.newBlob.empty() ? file.blob : part.newBlob;
             if (!part.isNew && !part.isCopy)
                 changed.try_emplace(part.oldPath, PatchedFile{.exists = false});
-            if (!part.isDeleted)
+            if (part.isDeleted)
+                m_wholeFiles.insert(file.origin);
+            else if (!isMovedAside(part))
                 changed[part.newPath] = std::move(file);
         }
         changed.merge(tree);
@@ -222,7 +243,8 @@ private:
         return hunks;
     }
 
-    std::vector<std::string_view> m_texts; ///< By LineId. That of an unknown line has no data.
+    std::vector<std::string_view> m_texts;  ///< By LineId. That of an unknown line has no data.
+    std::set<std::string> m_wholeFiles{""}; ///< The origins of the files whose every line is known.
     std::map<std::string, std::string_view> m_commitModes;
     std::map<std::string, std::string_view> m_commitBlobs;
 };
@@ -252,8 +274,18 @@ std::map<std::string, std::size_t> linesNeeded(const std::vector<FilePatch>& fir
 
 } // namespace
 
+std::vector<std::string> filesReplacedWhole(const std::vector<FilePatch>& patch)
+{
+    std::vector<std::string> paths;
+    for (const FilePatch& part : patch) {
+        if (isMovedAside(part))
+            paths.push_back(part.oldPath);
+    }
+    return paths;
+}
+
 Result<std::string> netPatch(const std::vector<FilePatch>& first, const std::vector<FilePatch>& between,
-                             const std::vector<FilePatch>& second)
+                             const std::vector<FilePatch>& second, const std::vector<FilePatch>& commitFiles)
 {
     constexpr std::size_t mostLines = 4'000'000;
     PatchComposer composer;
@@ -265,6 +297,8 @@ Result<std::string> netPatch(const std::vector<FilePatch>& first, const std::vec
             return failure("the changed files are past the limit of 4 million lines");
         composer.addToCommit(path, length, a);
     }
+    for (const FilePatch& added : commitFiles)
+        composer.addToCommit(added, a);
     PatchedTree b = a;
     if (!composer.apply(first, a) || !composer.apply(between, b) || !composer.apply(second, b))
         return failure("a stored patch does not fit its commit");
@@ -289,6 +323,8 @@ Result<std::string> netPatch(const std::vector<FilePatch>& first, const std::vec
     std::string patch;
     for (const std::string& path : paths) {
         const std::string& later = renamed.contains(path) ? renamed[path] : path;
+        if (a.contains(path) && b.contains(later) && !composer.canCompare(a[path], b[later]))
+            return failure("only one patch has the whole of " + excerpt(path) + ", and its commit is not at hand");
         patch += composer.difference(path, a.contains(path) ? a[path] : absent, later,
                                      b.contains(later) ? b[later] : absent);
     }

@@ -35,7 +35,11 @@ Result<std::vector<FilePatch>> parsePatch(std::string_view text);
 /// The net difference of two work trees, as a patch. The first tree is a commit with `first` applied. The second is
 /// that commit with `between` and then `second` applied. The commit is not needed: the context is what the patches
 /// show.
+/// `commitFiles` may give some of its files whole, as a patch that adds them.
 Result<std::string> netPatch(const std::vector<FilePatch>& first, const std::vector<FilePatch>& between,
-                             const std::vector<FilePatch>& second);
+                             const std::vector<FilePatch>& second, const std::vector<FilePatch>& commitFiles);
+
+/// The files that a patch moves aside and adds anew, as the recorder does where a hunk would hold a secret.
+std::vector<std::string> filesReplacedWhole(const std::vector<FilePatch>& patch);
 
 } // namespace stepwatch

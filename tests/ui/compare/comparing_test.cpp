@@ -122,6 +122,37 @@ private slots:
         QCOMPARE(column("Config diff", {0, 1, 2}), "data.batch_size 32 64; optim.lr 0.0001 0.0002");
     }
 
+    void showsWhatProducedARunAndHowItsLaunchesDiffer()
+    {
+        m_live.reset();
+        m_driver.emplace();
+        for (const std::string launch : {"1", "2"}) {
+            m_driver->folder.write(
+                "a/.stepwatch/launch-" + launch + ".jsonl",
+                "{\"event\": \"provenance\", \"started\": 179000000" + launch + ", \"patch\": \"" + launch +
+                    ".patch\", \"commit\": \"3fa2c1e0\", \"host\": \"node17\", \"command\": [\"python\", \"t.py\"]}\n"
+                    "{\"step\": " +
+                    launch + ", \"metrics\": {\"loss\": 1}}\n");
+            m_driver->folder.write("a/.stepwatch/" + launch + ".patch",
+                                   "diff --git a/t.py b/t.py\n@@ -1 +1 @@\n-x\n+<b>" + launch + "\n");
+        }
+        QVERIFY(m_driver->open(1));
+        m_driver->trigger("Config");
+        QVERIFY(eventually(
+            [&] { return m_driver->find<QPlainTextEdit>("Code diff")->toPlainText().contains("-<b>1\n+<b>2"); }));
+
+        auto* const runs = m_driver->find<QTreeView>("Runs");
+        runs->setCurrentIndex(runs->model()->index(0, 0));
+        m_driver->trigger("Details");
+        QVERIFY(eventually([&] {
+            return m_driver->find<QLabel>("Provenance")
+                ->text()
+                .endsWith("on node17\n3fa2c1e + 2 changed lines\npython t.py");
+        }));
+        m_driver->click("Copy Commands to Reproduce");
+        QVERIFY(QGuiApplication::clipboard()->text().contains("git checkout -q --detach 3fa2c1e0"));
+    }
+
     void notifiesOnlyOfNewFaultsAndOnlyIfAsked()
     {
         QSignalSpy notified(m_driver->window.findChild<ui::Notifier*>(), &ui::Notifier::notified);
@@ -174,3 +205,6 @@ private:
 
 STEPWATCH_TEST(ComparingTest)
 #include "comparing_test.moc"
+
+#include <QClipboard>
+#include <QPlainTextEdit>
