@@ -124,7 +124,7 @@ ProvenancePtr sharedLaunch(Provenance launch)
     if (!launch.command.empty()) {
         for (std::string& word : launch.command)
             word = decodeText(std::move(word));
-        takeTextList(redactedJson(launch.command), launch.command);
+        launch.command = redactedCommand(launch.command);
     }
     return std::make_shared<const Provenance>(std::move(launch));
 }

@@ -363,12 +363,12 @@ void LaunchesTest::theRepositoryIsNeitherObeyedNorTouched()
 void LaunchesTest::patchesAreRedactedAndStayTextAndInsideTheRun()
 {
     makeRepository();
-    shell("printf 'password=hunter2hunter2\\n\\033[2J\\n' >>train.py");
+    shell("printf 'password=\"hunter2hunter2\"\\n\\033[2J\\n' >>train.py");
     recordWorkTree("a");
     shell("git reset -q --hard");
     recordWorkTree("b");
     const std::string shown = joined(DiffAnswer(load().runs).table().back().lines, "\n");
-    VERIFY_CONTAINS(shown, "-password=[redacted]\n-\\x1b[2J");
+    VERIFY_CONTAINS(shown, "-password=\"[redacted]\"\n-\\x1b[2J");
 
     writeLaunch("b", {{"commit", "abcdef0"}, {"patch", "../../a/.stepwatch/code/1.patch"}});
     VERIFY_CONTAINS(difference()["code"]["notes"].dump(), "the path leads outside its run");

@@ -1,26 +1,21 @@
 #include "stepwatch/analysis/launches/borrowed_repository.h"
 
 #include "stepwatch/analysis/launches/launch_files.h"
-#include "stepwatch/base/os/child_process.h"
 #include "stepwatch/base/os/descriptor.h"
 #include "stepwatch/base/text/text.h"
+#include "stepwatch/record/provenance/query_runner.h"
 #include "stepwatch/storage/storage.h"
 
 #include <fmt/format.h>
 
-#include <chrono>
 #include <filesystem>
 #include <fstream>
 #include <set>
 
-#include <fcntl.h>
-#include <poll.h>
-#include <sys/wait.h>
-
 namespace stepwatch {
 namespace {
 
-constexpr std::chrono::seconds gitTimeLimit(10);
+constexpr int gitSeconds = 10;
 
 /// The folder that a small file of git's points to, after `prefix`; `fallback` if there is no such file.
 std::string folderNamedIn(const std::string& file, std::string_view prefix, const std::string& fallback)
@@ -44,36 +39,9 @@ std::string objectFolderAbove(std::string folder)
     return {};
 }
 
-/// Reads until the pipe closes, within the limits on time and size.
-Result<std::string> outputOfGit(int pipe)
-{
-    const auto deadline = std::chrono::steady_clock::now() + gitTimeLimit;
-    std::string output;
-    std::string buffer(64 * limits::kibibyte, '\0');
-    while (output.size() <= launchFileBytes) {
-        const auto left = std::chrono::ceil<std::chrono::milliseconds>(deadline - std::chrono::steady_clock::now());
-        if (left.count() <= 0)
-            return failure(fmt::format("git did not answer within {} s", gitTimeLimit.count()));
-        pollfd wanted{pipe, POLLIN, 0};
-        if (::poll(&wanted, 1, static_cast<int>(left.count())) <= 0)
-            continue;
-        const ssize_t count = ::read(pipe, buffer.data(), buffer.size());
-        if (count == 0)
-            return output;
-        output.append(buffer, 0, count < 0 ? 0 : static_cast<std::size_t>(count));
-    }
-    return failure(fmt::format("the commits differ by more than {} MiB", launchFileBytes / limits::mebibyte));
-}
-
 Result<std::string> diffInScratch(const std::string& scratch, const std::string& from, const std::string& to,
                                   std::span<const std::string> paths)
 {
-    std::array<int, 2> ends{};
-    if (::pipe2(ends.data(), O_CLOEXEC) != 0)
-        return failure("git cannot be started: " + systemErrorText());
-    const Descriptor reading(ends[0]);
-    Descriptor writing(ends[1]);
-    const Descriptor nothing(::open("/dev/null", O_RDWR | O_CLOEXEC));
     const char* const path = std::getenv("PATH");
     // The user's own variables, such as GIT_DIR, would lead git to another repository or config.
     std::vector<std::string> words{"env", "-i", fmt::format("PATH={}", path != nullptr ? path : "/usr/bin:/bin")};
@@ -81,22 +49,14 @@ Result<std::string> diffInScratch(const std::string& scratch, const std::string&
         words.emplace_back(word);
     words.insert(words.end(), {scratch, "diff-tree", "-p", "-M", "--no-ext-diff", "--no-textconv", from, to, "--"});
     words.insert(words.end(), paths.begin(), paths.end());
-    const Result<pid_t> child = startChild({.words = std::move(words),
-                                            .streams = {nothing.get(), writing.get(), nothing.get()},
-                                            .isolation = ChildCommand::Isolation::OwnSession});
-    if (!child)
-        return failure("git cannot be started: " + child.error().message);
-    writing.close();
-    Result<std::string> output = outputOfGit(reading.get());
-    if (!output)
-        ::kill(*child, SIGKILL);
-    int status = 0;
-    while (::waitpid(*child, &status, 0) < 0 && errno == EINTR) {
-    }
-    if (!output || status == 0)
-        return output;
-    constexpr int notFound = 127;
-    return failure(WEXITSTATUS(status) == notFound ? "git is not installed" : "no repository here has both commits");
+    const Result<QueryRunner::Answer> answer = QueryRunner(gitSeconds).run(words);
+    if (!answer)
+        return failure(fmt::format("git gave no answer within {} s", gitSeconds));
+    if (answer->isCut || answer->output.size() > launchFileBytes)
+        return failure(fmt::format("the commits differ by more than {} MiB", launchFileBytes / limits::mebibyte));
+    if (answer->status == QueryRunner::Answer::notFound)
+        return failure("git is not installed");
+    return answer->status == 0 ? Result<std::string>(answer->output) : failure("no repository here has both commits");
 }
 
 } // namespace

@@ -14,17 +14,35 @@
 namespace stepwatch {
 namespace {
 
-/// Each line is first redacted without its sign, which would otherwise count as a part of its first word.
+/// Redacts one file's part of a patch. The signs are set aside meanwhile, or they would count as parts of words.
+std::string redactedFilePatch(std::string_view part)
+{
+    std::string signs;
+    std::string code;
+    for (const std::string_view line : split(part, '\n')) {
+        const bool hasSign = !line.empty() && contains(" +-", line.substr(0, 1));
+        signs += hasSign ? line.front() : '\0';
+        code.append(asUtf8(line.substr(hasSign ? 1 : 0))) += '\n';
+    }
+    const bool isProgram = isOneOf(extensionOf(part.substr(0, part.find('\n'))),
+                                   {"py", "c", "cc", "cpp", "cu", "h", "hpp", "rs", "go", "jl"});
+    code = redactedSource(code, isProgram ? Literals::Quoted : Literals::Bare);
+    const std::vector<std::string_view> lines = split(code, '\n');
+    std::string text;
+    for (std::size_t i = 0; i < std::min(signs.size(), lines.size()); ++i)
+        text.append(i == 0 ? 0 : 1, '\n').append(signs[i] == '\0' ? 0 : 1, signs[i]).append(lines[i]);
+    return text;
+}
+
 std::string redactedPatch(std::string_view patch)
 {
     std::string text;
-    for (std::size_t at = 0; at < patch.size();) {
-        const std::size_t end = std::min(patch.find('\n', at), patch.size() - 1) + 1;
-        const std::string line = asUtf8(patch.substr(at, end - at));
-        text += line.empty() ? line : line.front() + redactedText(std::string_view(line).substr(1));
-        at = end;
+    while (!patch.empty()) {
+        const std::size_t length = std::min(patch.find("\ndiff --git "), patch.size() - 1) + 1;
+        text += redactedFilePatch(patch.substr(0, length));
+        patch.remove_prefix(length);
     }
-    return redactedText(text);
+    return text;
 }
 
 std::vector<std::string> placesOfRepository(std::span<const NamedLaunch> pair)
