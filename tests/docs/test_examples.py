@@ -20,7 +20,7 @@ EXAMPLES = [example for page in PAGES for example in examples_in(page)]
 # Any other program fails the test unrun, since it might reach outside the scratch folder.
 PROGRAMS = {"stepwatch", "./train", "python", "echo", "printf", "sed"}
 # The keys below these are the user's own names, so an example may show only some.
-NAMED_BY_THE_USER = {"metrics", "final", "config", "keys", "data_paths"}
+NAMED_BY_THE_USER = {"metrics", "final", "config", "keys", "data_paths", "packages"}
 TRAINER = """#!/usr/bin/env python
 for step in range(401, 601):
     print('{"step": %d, "train/loss": 2.5}' % step)

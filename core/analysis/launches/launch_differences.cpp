@@ -6,6 +6,7 @@
 #include "stepwatch/analysis/launches/patches.h"
 #include "stepwatch/base/text/secrets.h"
 #include "stepwatch/base/text/unicode.h"
+#include "stepwatch/record/provenance/source_files.h"
 
 #include <fmt/format.h>
 
@@ -24,8 +25,7 @@ std::string redactedFilePatch(std::string_view part)
         signs += hasSign ? line.front() : '\0';
         code.append(asUtf8(line.substr(hasSign ? 1 : 0))) += '\n';
     }
-    const bool isProgram = isOneOf(extensionOf(part.substr(0, part.find('\n'))),
-                                   {"py", "c", "cc", "cpp", "cu", "h", "hpp", "rs", "go", "jl"});
+    const bool isProgram = sourceKindOf(part.substr(0, part.find('\n'))) == SourceKind::Program;
     code = redactedSource(code, isProgram ? Literals::Quoted : Literals::Bare);
     const std::vector<std::string_view> lines = split(code, '\n');
     std::string text;
