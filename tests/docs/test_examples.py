@@ -20,7 +20,9 @@ EXAMPLES = [example for page in PAGES for example in examples_in(page)]
 # Any other program fails the test unrun, since it might reach outside the scratch folder.
 PROGRAMS = {"stepwatch", "./train", "python", "echo", "printf", "sed"}
 # The keys below these are the user's own names, so an example may show only some.
-NAMED_BY_THE_USER = {"metrics", "final", "config", "keys", "data_paths", "packages"}
+NAMED_BY_THE_USER = {"metrics", "final", "config", "keys", "data_paths", "packages", "provenance", "code"}
+# These are null when unknown, as they are for the scratch folder, which is in no repository.
+KNOWN_ONLY_SOMETIMES = re.compile(r" > (project|commit|branch|dirty|patch|commits > \w+)$")
 TRAINER = """#!/usr/bin/env python
 for step in range(401, 601):
     print('{"step": %d, "train/loss": 2.5}' % step)
@@ -113,6 +115,8 @@ def run_shell(text):
 
 def difference(shown, real, place="the output"):
     """How the keys and the kinds of value differ; nothing if they agree."""
+    if real is None and KNOWN_ONLY_SOMETIMES.search(place):
+        return None
     if isinstance(shown, dict) and isinstance(real, dict):
         only_some = place.rpartition(" > ")[2] in NAMED_BY_THE_USER
         if not (shown.keys() <= real.keys() if only_some else shown.keys() == real.keys()):
