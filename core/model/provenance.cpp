@@ -109,19 +109,19 @@ Json Provenance::json() const
     return fields;
 }
 
-ProvenancePtr sharedLaunch(Provenance launch)
+ProvenancePtr sharedLaunch(Provenance launch, const Provenance* earlier)
 {
     for (std::optional<double>* const time : {&launch.started, &launch.ended}) {
         if (!isCalendarTime(time->value_or(0)))
             time->reset();
     }
     for (const auto& [name, text] : launchTexts) {
-        if (!(launch.*text).empty())
+        if (!(launch.*text).empty() && (earlier == nullptr || earlier->*text != launch.*text))
             launch.*text = redactedText(asUtf8(launch.*text));
     }
     for (std::string& sentence : launch.leftOut)
         sentence = redactedText(sentence);
-    if (!launch.command.empty()) {
+    if (!launch.command.empty() && (earlier == nullptr || earlier->command != launch.command)) {
         for (std::string& word : launch.command)
             word = decodeText(std::move(word));
         launch.command = redactedCommand(launch.command);

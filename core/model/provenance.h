@@ -51,7 +51,8 @@ struct Provenance {
 using ProvenancePtr = std::shared_ptr<const Provenance>;
 
 /// Redacts a launch's secrets and makes its text valid UTF-8. Every launch that is read goes through here.
-ProvenancePtr sharedLaunch(Provenance launch);
+/// Whatever it shares with `earlier`, which has been through here, is not examined again.
+ProvenancePtr sharedLaunch(Provenance launch, const Provenance* earlier = nullptr);
 
 /// Changes the only launch of a source that describes one, and creates it on first use.
 template <typename Edit>

@@ -11,7 +11,7 @@
 namespace stepwatch::ui {
 
 LaunchDiffView::LaunchDiffView()
-    : m_from(named(new QComboBox, tr("Code from"))), m_arrow(oneLineLabel(tr("to"))),
+    : m_from(named(new QComboBox, tr("Code from"))), m_arrow(oneLineLabel(tr("→"))),
       m_to(named(new QComboBox, tr("Code to"))), m_text(named(new QPlainTextEdit, tr("Code diff")))
 {
     m_text->setFont(codeFont());
@@ -20,7 +20,7 @@ LaunchDiffView::LaunchDiffView()
     m_text->setTabChangesFocus(true);
     m_text->setLineWrapMode(QPlainTextEdit::NoWrap);
     m_text->setTextInteractionFlags(Qt::TextSelectableByMouse | Qt::TextSelectableByKeyboard);
-    setLayout(column({row({oneLineLabel(tr("Code of")), m_from, m_arrow, m_to, 1}), m_text}));
+    setLayout(column({row({oneLineLabel(tr("Code")), m_from, m_arrow, m_to, 1}), m_text}));
     for (QComboBox* const box : {m_from, m_to}) {
         box->setSizeAdjustPolicy(QComboBox::AdjustToMinimumContentsLengthWithIcon);
         box->setMinimumContentsLength(16);

@@ -351,7 +351,7 @@ private:
             launch.patchFile = textMember(entry, "patch");
         if (entry.contains("packages"))
             launch.packagesFile = textMember(entry, "packages");
-        known = sharedLaunch(std::move(launch));
+        known = sharedLaunch(std::move(launch), known.get());
     }
 
     /// Keeps one marker for each command that the trainer took, showing its latest state.

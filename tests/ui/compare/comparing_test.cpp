@@ -6,8 +6,10 @@
 #include "ui/models/notifier.h"
 
 #include <QChartView>
+#include <QClipboard>
 #include <QComboBox>
 #include <QHeaderView>
+#include <QPlainTextEdit>
 #include <QSignalSpy>
 #include <QTabWidget>
 #include <QTreeView>
@@ -205,6 +207,3 @@ private:
 
 STEPWATCH_TEST(ComparingTest)
 #include "comparing_test.moc"
-
-#include <QClipboard>
-#include <QPlainTextEdit>
