@@ -36,7 +36,7 @@ def new_run_folder(settings: Settings, *, is_main: bool) -> str:
 
 def sweep_folder(settings: Settings) -> str:
     """The folder of a sweep's runs."""
-    return os.path.join(search_folder(settings), f"sweep-{(settings.sweep_id)}")
+    return os.path.join(search_folder(settings), f"sweep-{file_name_for(settings.sweep_id)}")
 
 
 def find_run(settings: Settings, id: str) -> str | None:
