@@ -9,6 +9,7 @@ namespace stepwatch {
 
 struct CapturePolicy;
 struct Provenance;
+struct RankReport;
 struct RecorderStatus;
 
 /// Parses an outcome as journals and exports spell it. Any word but `finished` and `crashed` means stopped.
@@ -58,6 +59,10 @@ struct RunDetails {
     std::string trackerId;
     /// What produced each launch, oldest first. None is null.
     std::vector<std::shared_ptr<const Provenance>> launches;
+    /// What the ranks said of themselves when they hung or failed. None is null.
+    std::vector<std::shared_ptr<const RankReport>> rankReports;
+    /// Pairs of a device, such as `system/gpu/13`, and the words that tell a person which one it is.
+    std::vector<std::pair<std::string, std::string>> deviceLabels;
     std::shared_ptr<const Json> config;
     std::vector<std::pair<std::string, double>> finalValues;
     std::vector<Checkpoint> checkpoints;

@@ -10,8 +10,9 @@ namespace stepwatch {
 
 std::string_view incidentKindName(Incident::Kind kind)
 {
-    static constexpr std::array<std::string_view, 8> names{"spike",   "non-finite", "resume", "stalled",
-                                                           "crashed", "unfinished", "alert",  "diverged"};
+    static constexpr std::array<std::string_view, 10> names{"spike",       "non-finite", "resume", "stalled",
+                                                            "crashed",     "unfinished", "alert",  "diverged",
+                                                            "running-out", "slow"};
     return names.at(static_cast<std::size_t>(kind));
 }
 

@@ -3,11 +3,26 @@
 #include "stepwatch/base/types.h"
 
 #include <string>
+#include <vector>
 
 namespace stepwatch {
 
+/// The ranks of a job that stood at the same place in their code.
+struct StackGroup {
+    std::vector<int> ranks;
+    std::vector<std::string> frames; ///< Each like `train.py:41 in step`.
+
+    bool operator==(const StackGroup&) const = default;
+
+    template <typename Archive>
+    void serialize(Archive& archive)
+    {
+        archive(ranks, frames);
+    }
+};
+
 struct Incident {
-    enum class Kind { Spike, NonFinite, Resume, Stalled, Crashed, Unfinished, Alert, Diverged };
+    enum class Kind { Spike, NonFinite, Resume, Stalled, Crashed, Unfinished, Alert, Diverged, RunningOut, Slow };
     /// Only major incidents change exit statuses, badges and notifications.
     enum class Severity { Major, Minor };
 
@@ -20,6 +35,9 @@ struct Incident {
     double strength = 0;    ///< The size of a spike's first point, in standard deviations.
     std::string rule = {};  ///< The name of an alert's rule. `metric` is then the first one in its condition.
     Severity severity = Severity::Major;
+    /// Of a stall, where the ranks stand, smallest group first. Of a crash, the traceback of the first rank that
+    /// failed.
+    std::vector<StackGroup> stacks = {};
 
     bool isMajor() const { return severity == Severity::Major; }
 
@@ -32,7 +50,7 @@ struct Incident {
     template <typename Archive>
     void serialize(Archive& archive)
     {
-        archive(kind, metric, step, lastStep, detail, abandoned, strength, rule, severity);
+        archive(kind, metric, step, lastStep, detail, abandoned, strength, rule, severity, stacks);
     }
 };
 

@@ -31,6 +31,9 @@ struct MetricHistory : History {
     std::size_t numbers = 0;
     std::size_t repeated = 0;
 
+    /// Whether these are samples of a machine, which go on while training stands still.
+    bool isSystem() const { return hasOwnClock && name.starts_with("system/"); }
+
     bool isDerived() const { return !expression.empty(); }
 
     /// Whether this is an expression that was put on a chart without a name, and so is named by its own text.
