@@ -10,12 +10,16 @@ from typing import Any
 from ._command import checked_command, flags_for
 from ._endings import exit_of_child, watch_child, watch_exits
 from ._provenance import launch_variables
+from ._rank_monitor import follow
 from ._ranks import is_first_rank, rank_variables
 from ._recorder import Recorder
 from ._run import Run, StrPath
 from ._steering import KnobRanges
 from ._values import whole_number
 from ._wrapper import wrapper
+
+TRIAL_RANK = 2**31 - 1
+"""With this rank, `init` only checks its options."""
 
 _open_runs: dict[str, Run] = {}
 
@@ -133,6 +137,9 @@ def start_recording(run: Run, options: Mapping[str, Any], resume_step: int | Non
     else:
         # Most such ranks never log, or soon learn that a lower one records.
         run._start_on_first_log = functools.partial(_start_recorder, run, command, os.getpid())
+    # A guest is no rank of the run that it joins.
+    if rank != TRIAL_RANK and options.get("join") != "always":
+        follow(run, lambda: run.folder, rank)
 
 
 def _start_recorder(run: Run, command: list[str], opened_in: int) -> None:

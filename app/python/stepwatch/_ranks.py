@@ -18,10 +18,32 @@ def rank_variables() -> dict[str, str]:
     return {"RANK": str(joined[0]), "WORLD_SIZE": str(joined[1])} if joined else {}
 
 
+def _counts() -> dict[str, int]:
+    variables = {**os.environ, **rank_variables()}
+    return {name: int(text) for name, text in variables.items() if text.isdecimal() and len(text) < 10}
+
+
+def world_size() -> int:
+    """The number of ranks in the job, or 1 if no launcher says."""
+    counts = _counts()
+    launchers = ("WORLD_SIZE", "OMPI_COMM_WORLD_SIZE", "PMI_SIZE", "SLURM_STEP_NUM_TASKS")
+    return next((counts[name] for name in launchers if name in counts), 1)
+
+
+def is_helper() -> bool:
+    """Whether the command line shows a launcher of ranks, or a worker of multiprocessing or of a compiler."""
+    program = next((word for word in sys.orig_argv[1:] if not word.startswith("-")), "")
+    return (
+        os.path.basename(program) in ("torchrun", "accelerate", "accelerate-launch", "deepspeed")
+        or program.startswith(("torch.distributed.", "accelerate.commands.", "deepspeed.launcher."))
+        or program.startswith("from multiprocessing.")
+        or "compile_worker" in program
+    )
+
+
 def own_rank() -> int:
     """The rank as the recorder judges it: by torch.distributed, or else by the innermost launcher."""
-    variables = {**os.environ, **rank_variables()}
-    counts = {name: int(text) for name, text in variables.items() if text.isdecimal() and len(text) < 10}
+    counts = _counts()
     if counts.get("WORLD_SIZE") == 1:
         return 0
     if "WORLD_SIZE" in counts and "RANK" in counts:

@@ -13,6 +13,7 @@ from ._definitions import Metric
 from ._endings import Ending, ending_of, is_interactive, uncaught_exit
 from ._media import Item, items_in
 from ._media_sender import MediaSender
+from ._rank_monitor import leave
 from ._recorder import Recorder, warn
 from ._settings import STATISTICS, Config, Summary, as_glob, top_level
 from ._steering import KnobRanges, Knobs, checked_actions
@@ -412,13 +413,14 @@ class Run:
     def _end(self, ending: Ending) -> None:
         with self._ending_lock:
             self._start_on_first_log = None
-            if self._recorder is None or self._why_ignored:
-                return
-            self._send_held_row()
-            self._why_ignored = "the run has finished, so nothing more is recorded"
-            if self._media:
-                self._media.close()
-            self._recorder.close(control_line("finish", **ending._asdict()))
+            if self._recorder and not self._why_ignored:
+                self._send_held_row()
+                self._why_ignored = "the run has finished, so nothing more is recorded"
+                if self._media:
+                    self._media.close()
+                self._recorder.close(control_line("finish", **ending._asdict()))
+            if ending.how != "crashed":
+                leave(self)
 
     def _uncaught_error(self) -> BaseException | None:
         last: BaseException | None = getattr(sys, "last_value", None)

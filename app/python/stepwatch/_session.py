@@ -10,7 +10,8 @@ from typing import Any
 from ._controller import SteeringController
 from ._endings import Ending
 from ._journal import Past, read_past
-from ._opening import init, local_folder
+from ._opening import TRIAL_RANK, init, local_folder
+from ._rank_monitor import follow
 from ._run import Run, StrPath
 from ._values import plain_config
 
@@ -24,7 +25,7 @@ class Session:
         self._options = {name: list(value) if isinstance(value, Iterator) else value for name, value in options.items()}
         self.controller = SteeringController.taken_from(self._options)
         # A bad option is refused now, and not once the model has loaded.
-        init(self.folder or ".", **self._options, rank=1)
+        init(self.folder or ".", **self._options, rank=TRIAL_RANK)
         config = self._options.pop("config", None)
         self._own_config = {} if config is None else plain_config(config)
         self._config = self._own_config
@@ -63,6 +64,11 @@ class Session:
             self.close()
             self._config, self.highest_step = self._own_config, 0
         self.folder = folder
+
+    def monitor_other_rank(self) -> None:
+        """For a rank that opens no run, so that it too leaves its stack if the job hangs or fails."""
+        if folder := self.folder:
+            follow(None, lambda: folder)
 
     def add_config(self, piece: Any) -> None:
         self._config = {**self._config, **plain_config(piece, strict=False), **self._own_config}

@@ -72,6 +72,8 @@ class StepwatchLogger(LoggerDestination):
     def fit_start(self, state: Any, logger: Any) -> None:
         if _is_first_rank():
             self._session.begin_training(int(state.timestamp.batch), _total_batches(state))
+        else:
+            self._session.monitor_other_rank()
         self._session.controller.begin(self._session.open_run, state.optimizers, dist.get_world_size())
 
     def batch_end(self, state: Any, logger: Any) -> None:

@@ -44,6 +44,8 @@ class StepwatchCallback(TrainerCallback):
             if state.trial_params:
                 self._session.add_config({"trial": state.trial_params})
             self._session.begin_training(state.global_step, state.max_steps)
+        else:
+            self._session.monitor_other_rank()
         if self._limit:
             self._limit.restore()
         self._limit = _SaveLimit(args, os.path.join(args.output_dir, self._trial))

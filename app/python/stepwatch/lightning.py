@@ -91,6 +91,8 @@ class StepwatchLogger(Logger):
         self._loaded_step = _step_of_loaded_checkpoint(trainer)
         if self._fit_is_new and self._may_record():
             self._session.begin_training(self._loaded_step)
+        elif self._fit_is_new:
+            self._session.monitor_other_rank()
         if self._fit_is_new:
             self._begin_steering(trainer)
 

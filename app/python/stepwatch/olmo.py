@@ -16,7 +16,8 @@ from olmo_core.train import callbacks as stock
 
 from ._controller import SteeringController
 from ._endings import Ending, ending_of
-from ._opening import init, local_folder, start_recording
+from ._opening import TRIAL_RANK, init, local_folder, start_recording
+from ._rank_monitor import follow
 from ._recorder import warn
 from ._run import Run
 from ._uploads import Uploader
@@ -62,7 +63,7 @@ class MetricSaverCallback(stock.MetricSaverCallback):
     _asked_checkpoint = cast("int | None", None)
 
     def __post_init__(self) -> None:
-        init(".", **self._options(), rank=1)
+        init(".", **self._options(), rank=TRIAL_RANK)
         self._controller = SteeringController(self.steer, self.actions, self.knobs)
 
     def state_dict(self) -> dict[str, Any]:
@@ -76,6 +77,9 @@ class MetricSaverCallback(stock.MetricSaverCallback):
         self._failure = None
         if run := self._opened():
             run.update(total_steps=self.trainer.max_steps, **self._checkpoint_contents())
+        elif not is_url(self.trainer.save_folder):
+            folder = local_folder(self.trainer.save_folder)
+            follow(None, lambda: folder)
         module = self.trainer.train_module
         # A pipeline has an optimizer for each of its stages.
         self._controller.begin(run, getattr(module, "optimizers", [getattr(module, "optim", None)]), get_world_size())

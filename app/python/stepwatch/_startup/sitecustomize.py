@@ -1,8 +1,8 @@
 """The start-up hook of `stepwatch run`, which puts this folder first on PYTHONPATH.
 
-It serves `stepwatch` and `wandb`, has TensorBoard's writers captured once they are imported, and then runs the
-`sitecustomize` that it hides. Every Python below the command runs it, so it imports next to nothing, and its syntax
-is that of Python 3.5.
+It serves `stepwatch` and `wandb`, has TensorBoard's writers captured once they are imported, starts the rank's monitor,
+and then runs the `sitecustomize` that it hides. Every Python below the command runs it, so it imports next to nothing,
+and its syntax is that of Python 3.5.
 """
 
 import os
@@ -18,11 +18,20 @@ _PACKAGE = os.path.dirname(_HOOK_FOLDER)
 _OLDEST_PYTHON = (3, 10)
 
 
-def _load(name: str) -> "Any":
+def _load(name: str, prefix: str = "_stepwatch") -> "Any":
     """Runs one file of the package, without importing the package."""
-    module = type(sys)("_stepwatch" + name)
+    module = type(sys)(prefix + name)
+    module.__package__ = "stepwatch"
     SourceFileLoader(module.__name__, os.path.join(_PACKAGE, name + ".py")).exec_module(module)
     return module
+
+
+def _start_rank_monitor() -> None:
+    """Its modules get their real names, so that the package goes on with the same monitor once it is imported."""
+    for name in ("_ranks", "_rank_dumps", "_rank_file", "_rank_monitor"):
+        if "stepwatch." + name not in sys.modules:
+            sys.modules["stepwatch." + name] = _load(name, "stepwatch.")
+    sys.modules["stepwatch._rank_monitor"].start_under_wrapper()
 
 
 class _PackageFinder:
@@ -64,4 +73,5 @@ if __name__ == "sitecustomize":
         sys.meta_path.insert(0, _PackageFinder())
         _load("_wandb_finder").install()
         _load("_tensorboard_finder").install()
+        _start_rank_monitor()
     _run_hidden_sitecustomize()
