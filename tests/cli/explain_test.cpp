@@ -106,11 +106,11 @@ void ExplainTest::saysItInWords()
 void ExplainTest::supersededValuesAreExportedAndReadBack()
 {
     const ScratchFolder folder;
-    folder.write(".stepwatch/launch-1.jsonl", launchOf(1, "1:9 1:8 1:7 2:6 2:5 3:4 4:3 5:2"));
+    folder.write(".stepwatch/launch-1.jsonl", launchOf(1, "1:11 2:10 3:9 3:8 3:7 4:6 4:5 5:2"));
     const std::string exported = askAbout(folder, {"export", "--abandoned"}).output;
     QCOMPARE(nlohmann::json::parse(exported)["runs"][0]["metrics"]["loss"]["abandoned"].dump().c_str(),
-             R"([{"step":[1,2],"superseded":true,"value":[9.0,6.0]},{"step":[1],"superseded":true,"value":[8.0]}])");
-    QVERIFY(askAbout(folder, {"export", "--abandoned", "--layout", "csv"}).output.find("1,true,8") !=
+             R"([{"step":[3,4],"superseded":true,"value":[9.0,6.0]},{"step":[3],"superseded":true,"value":[8.0]}])");
+    QVERIFY(askAbout(folder, {"export", "--abandoned", "--layout", "csv"}).output.find("3,true,8") !=
             std::string::npos);
     QCOMPARE(askAbout(folder, {"export"}).errors.c_str(), "");
 

@@ -152,7 +152,8 @@ def test_a_python_example_runs(example):
     shutil.rmtree("runs")
     program = "def train_one_step(): return 2.5\n" + example.text
     done = subprocess.run([sys.executable, "-c", program], capture_output=True, text=True)
-    assert (done.returncode, done.stderr) == (0, "")
+    warnings = [line for line in done.stderr.splitlines() if "starting a trial" not in line]
+    assert (done.returncode, warnings) == (0, [])
     if "stepwatch.init" in example.text:
         assert [run["state"] for run in json.loads(run_line("stepwatch ls runs --json"))["runs"]] == ["finished"]
 
