@@ -34,7 +34,7 @@ target_compile_features(stepwatch_record PUBLIC cxx_std_20)
 target_include_directories(stepwatch_record PUBLIC
     "$<BUILD_INTERFACE:${PROJECT_BINARY_DIR}/include>" "$<INSTALL_INTERFACE:${CMAKE_INSTALL_INCLUDEDIR}>")
 target_link_libraries(stepwatch_record PUBLIC nlohmann_json::nlohmann_json tl::expected Threads::Threads
-    PRIVATE fmt::fmt ICU::uc ICU::i18n)
+    PRIVATE fmt::fmt ICU::uc ICU::i18n ${CMAKE_DL_LIBS})
 stepwatch_warnings(stepwatch_record)
 # At -O2, GCC 12 leaves the loops over logits scalar.
 set_source_files_properties(metrics/token_metrics.cpp PROPERTIES COMPILE_OPTIONS -O3 SKIP_UNITY_BUILD_INCLUSION ON)

@@ -4,6 +4,7 @@
 #include "stepwatch/base/limits.h"
 #include "stepwatch/base/os/platform.h"
 #include "stepwatch/base/text/numbers.h"
+#include "stepwatch/record/machine/machine_sampler.h"
 #include "stepwatch/record/save_folder_writer.h"
 #include "stepwatch/record/support.h"
 
@@ -90,6 +91,9 @@ public:
         const std::scoped_lock lock(m_mutex);
         return m_folder;
     }
+
+    /// A rank that does not record still samples its node. Empty for a guest, and until the folder is claimed.
+    std::string sampledFolder() const { return m_election != Answer::Records || m_ownsFolder ? folder() : ""; }
 
     void close(Work last)
     {
@@ -200,6 +204,7 @@ private:
             survive([&] { m_writer->tick(); });
         lock.lock();
         survive([&] { m_folder = m_writer->folder(); });
+        m_ownsFolder = !m_writer->isGuest();
         m_droppedByWriter = m_writer->dropped();
         m_weight -= weight;
         m_changed.notify_all();
@@ -209,6 +214,7 @@ private:
 
     std::atomic<Step> m_lastStep = noStep;
     std::atomic<bool> m_hasCurve = false; ///< Metrics have been logged at more than one step.
+    std::atomic<bool> m_ownsFolder = false;
     std::unique_ptr<SaveFolderWriter> m_writer;
     std::string m_folder;
     double m_patience;
@@ -227,11 +233,12 @@ private:
     bool m_done = false;
 };
 
-/// The trainer's side of commands.
+/// The trainer's side of commands, and the sampler that ends with the run.
 struct Recorder::Controls {
     const std::shared_ptr<PendingCommands> pendingCommands = std::make_shared<PendingCommands>();
     std::mutex mutex; ///< Is locked before the queue's mutex.
     Steering declared;
+    std::unique_ptr<MachineSampler> sampler;
 
     void declareTo(Queue& queue) const
     {
@@ -260,6 +267,8 @@ Result<std::unique_ptr<Recorder>> Recorder::open(const std::string& folder, Reco
     auto writer = SaveFolderWriter::create(folder, options, Clock::system());
     if (!writer)
         return failure(writer.error());
+    if (const auto interval = systemInterval(); !interval)
+        return failure(interval.error());
     Steering declared{{}, options.actions, options.knobs};
     if (const Result<void> checked = declared.checkDeclaration(); !checked)
         return failure(checked.error());
@@ -267,6 +276,9 @@ Result<std::unique_ptr<Recorder>> Recorder::open(const std::string& folder, Reco
     auto controls = std::make_unique<Controls>();
     controls->declared = std::move(declared);
     controls->declareTo(*queue);
+    if (options.joining != Joining::Always)
+        controls->sampler = std::make_unique<MachineSampler>(options.sampledProcess ? options.sampledProcess : ::getpid,
+                                                             [queue] { return queue->sampledFolder(); });
     queue->thread = std::thread([queue] { queue->run(); });
     return std::unique_ptr<Recorder>(new Recorder(std::move(queue), std::move(controls)));
 }
@@ -435,6 +447,8 @@ void Recorder::noteDropped(std::int64_t records)
 void Recorder::end(Outcome outcome, const std::string& reason)
 {
     m_queue->close([outcome, reason](SaveFolderWriter& writer) { writer.end(outcome, reason); });
+    const std::scoped_lock lock(m_controls->mutex);
+    m_controls->sampler.reset();
 }
 
 } // namespace stepwatch

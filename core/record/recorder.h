@@ -36,10 +36,12 @@ struct RecorderOptions {
     bool provenance = true;
     /// For Stepwatch's own programs: the launch to describe, if it is not that of this process.
     std::shared_ptr<const LaunchFacts> launch = {};
+    /// For Stepwatch's own programs: returns the process whose job is sampled, if not this one; or 0 for no samples.
+    std::function<int()> sampledProcess = {};
 };
 
 /// Records a run into a save folder: step files, final values, checkpoint configs and the journal. It obeys the
-/// folder's policy file while it runs.
+/// folder's policy file while it runs. It also samples the machine, as often as STEPWATCH_SYSTEM_INTERVAL says.
 ///
 /// Calls only queue their record for a background thread. A disk failure never reaches the caller: it becomes one
 /// warning. If another trainer is recording in the folder, the recorder warns and uses a subfolder. It never replaces a

@@ -36,6 +36,8 @@ public:
     /// The folder that is written to: a subfolder of the requested one, if another trainer is using that.
     const std::string& folder() const { return m_folder; }
 
+    bool isGuest() const { return m_isGuest; }
+
     std::int64_t dropped() const { return m_journal.dropped(); }
 
     void log(Step step, const Metrics& metrics, double wallTime);

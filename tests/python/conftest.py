@@ -1,6 +1,11 @@
+import os
+
 import pytest
 from launching import Project
 from save_folder import SaveFolder
+
+# A run's files and metrics must not depend on how long a test takes. The sampler's own tests switch it on.
+os.environ["STEPWATCH_SYSTEM_INTERVAL"] = "off"
 
 
 @pytest.fixture

@@ -25,6 +25,8 @@ int runRegisteredTests(int argc, char** argv)
     // Property tests are seeded, unless the caller asks for something else.
     if (qEnvironmentVariableIsEmpty("RC_PARAMS"))
         qputenv("RC_PARAMS", "seed=1");
+    // A run's files and metrics must not depend on how long a test takes. The sampler's own tests switch it on.
+    qputenv("STEPWATCH_SYSTEM_INTERVAL", "off");
     QStringList arguments(argv, argv + argc);
     const QString wanted = argc > 1 ? arguments.takeAt(1) : QString();
     if (!wanted.isEmpty() && !registry().contains(wanted))

@@ -1,6 +1,7 @@
 #include "app/cli/commands.h"
 #include "app/cli/options.h"
 #include "app/cli/policy_options.h"
+#include "app/cli/record/sample_only.h"
 #include "app/cli/record/signals.h"
 #include "app/cli/record/standard_input.h"
 #include "app/cli/record/trainer_process.h"
@@ -11,6 +12,7 @@
 #include "stepwatch/control/folder_layout.h"
 #include "stepwatch/control/policy_json.h"
 #include "stepwatch/formats/tables/yaml.h"
+#include "stepwatch/record/machine/machine_sampler.h"
 #include "stepwatch/record/save_folder_writer.h"
 #include "stepwatch/record/support.h"
 #include "stepwatch/storage/storage.h"
@@ -30,6 +32,7 @@ struct RecordArguments {
     std::string configFile;
     std::vector<std::string> patterns;
     std::vector<std::string> command;
+    bool onlySamples = false;
 };
 
 Result<Json> readConfigFile(const std::string& path)
@@ -63,6 +66,10 @@ std::string namingTheFlag(const Error& error)
 
 int recordRun(RecordArguments arguments)
 {
+    if (const auto interval = systemInterval(); !interval)
+        return fail(interval.error().message, Misused);
+    if (arguments.onlySamples)
+        sampleForParent(absolutePath(arguments.folder));
     guardStandardStreams();
     const Result<Json> config =
         arguments.configFile.empty() ? Result<Json>(tl::in_place) : readConfigFile(arguments.configFile);
@@ -72,6 +79,10 @@ int recordRun(RecordArguments arguments)
     options.onWarning = [](const std::string& message) { warn({}, "warning: " + printable(message)); };
     // An old log that is piped in outruns any disk, and must not lose records because of that.
     options.patienceSeconds = arguments.command.empty() ? 2 : 0;
+    if (arguments.command.empty())
+        options.sampledProcess = processOfTrainer;
+    else
+        options.sampledProcess = [commandsParent = ::getpid()] { return commandsParent; };
     const auto checked = withFields({}, *arguments.policy).and_then([&](const CapturePolicy& policy) {
         options.metrics.policy = policy;
         return SaveFolderWriter::create(arguments.folder, options, Clock::system());
@@ -156,6 +167,8 @@ Action defineRecord(CLI::App& command)
             "Record only if N is 0; by default the lowest rank that logs does")
         ->check(CLI::Range(0, std::numeric_limits<int>::max()).description(""))
         ->type_name("N");
+    // For the Python package, on a node where no rank records.
+    command.add_flag("--sample-only", arguments->onlySamples)->group("");
     command.footer(
         "Reads JSON lines or console lines from standard input, or from the output of a COMMAND after --.\n\n"
         "Examples:\n  stepwatch record runs/a --save-interval 100 -- python train.py\n"

@@ -9,6 +9,7 @@
 #include "stepwatch/base/os/platform.h"
 #include "stepwatch/base/text/text.h"
 #include "stepwatch/control/policy_json.h"
+#include "stepwatch/record/machine/machine_sampler.h"
 #include "stepwatch/record/provenance/launch_facts.h"
 #include "stepwatch/storage/environment.h"
 
@@ -103,6 +104,8 @@ int runWrapped(const RunArguments& arguments)
     const Result<CapturePolicy> policy = withFields({}, *arguments.policy);
     if (!policy)
         return fail(policy.error().message, Misused);
+    if (const auto interval = systemInterval(); !interval)
+        return fail(interval.error().message, Misused);
     guardStandardStreams();
     const std::optional<LaunchFacts> launch =
         arguments.skipsProvenance ? std::nullopt : LaunchFacts::startingNow(wordsToRun());
@@ -111,7 +114,9 @@ int runWrapped(const RunArguments& arguments)
                                   .onWarning = printWarning,
                                   .patienceSeconds = 2,
                                   .provenance = launch.has_value(),
-                                  .launch = launch ? std::make_shared<LaunchFacts>(*launch) : nullptr};
+                                  .launch = launch ? std::make_shared<LaunchFacts>(*launch) : nullptr,
+                                  // The recording has one sampler, which outlasts its recorders.
+                                  .sampledProcess = [] { return 0; }};
     const double started = Clock::system().wall();
     const JobRank place = JobRank::fromEnvironment();
     const RunFolder folder =

@@ -8,6 +8,8 @@
 #include "stepwatch/control/folder_layout.h"
 #include "stepwatch/formats/console/console_text.h"
 #include "stepwatch/formats/console/last_words.h"
+#include "stepwatch/record/machine/control_group.h"
+#include "stepwatch/record/machine/machine_sampler.h"
 #include "stepwatch/record/save_folder_writer.h"
 
 #include <fmt/chrono.h>
@@ -37,6 +39,7 @@ public:
         : m_folder(std::move(folder)), m_options(options), m_started(started),
           m_output(m_folder.path(), outputFileName(started, m_folder.task()))
     {
+        sampleIn(m_folder.path());
         followNotes();
         if (!m_isTakenOver) {
             m_recorder = Recorder::open(m_folder.path(), m_options).value();
@@ -85,6 +88,7 @@ public:
         if (now < m_writtenAt + writeSeconds)
             return;
         m_writtenAt = now;
+        m_oomWatch.poll();
         m_output.flush(now, false);
         recordPrinted(now >= m_lastOutputAt + settleSeconds, now >= m_nextRewrite);
     }
@@ -102,8 +106,11 @@ public:
         if (ending.outcome == Outcome::Crashed && ending.reason.starts_with("exit status") &&
             !m_lastWords.text().empty())
             ending.reason = m_lastWords.text();
+        if (ending.outcome == Outcome::Crashed)
+            ending.reason = m_oomWatch.explain(ending.reason);
         if (m_recorder)
             m_recorder->end(ending.outcome, ending.reason);
+        m_sampler.reset();
         std::set<std::string> folders = m_openAtExit;
         for (const auto& [rank, folder] : m_lastRunOfRank)
             folders.insert(folder);
@@ -200,6 +207,23 @@ private:
         m_folder.letGo();
     }
 
+    void sampleIn(const std::string& folder)
+    {
+        m_sampler.emplace([parent = ::getppid()] { return parent; }, [folder] { return folder; }, m_folder.path());
+    }
+
+    /// A run that is opened below this task is sampled by its own recorder. Any other task may be alone on its node.
+    void sampleRunOf(const RunNote& note)
+    {
+        if (note.isAtExit || note.rank > m_sampledRank)
+            return;
+        m_sampledRank = note.rank;
+        if (note.task == m_folder.task())
+            m_sampler.reset();
+        else
+            sampleIn(note.folder);
+    }
+
     void followNotes()
     {
         for (const RunNote& note : m_folder.takeNotes()) {
@@ -207,6 +231,7 @@ private:
             const bool isOwn = note.task == m_folder.task();
             if (isFirst)
                 letGo();
+            sampleRunOf(note);
             if (isFirst && isOwn && note.rank == 0 && note.folder != m_folder.path())
                 printNote("the run goes on in " + note.folder);
             if (isOwn && note.isAtExit) {
@@ -239,6 +264,9 @@ private:
     std::optional<RecordLines> m_lines;
     std::map<std::int64_t, std::string> m_lastRunOfRank;
     std::set<std::string> m_openAtExit;
+    std::optional<MachineSampler> m_sampler;
+    std::int64_t m_sampledRank = std::numeric_limits<std::int64_t>::max();
+    machine::OomWatch m_oomWatch;
     bool m_isTakenOver = false;
     double m_notesReadAt = 0;
     double m_writtenAt = 0;

@@ -6,6 +6,7 @@
 #include "stepwatch/base/json/json_writer.h"
 #include "stepwatch/base/os/platform.h"
 #include "stepwatch/base/text/text.h"
+#include "stepwatch/record/machine/control_group.h"
 #include "stepwatch/record/save_folder_writer.h"
 
 #include <nlohmann/json.hpp>
@@ -86,11 +87,17 @@ int recordStandardInput(Recorder& recorder, RecordLines& lines, const std::strin
     platform::enlargePipe(STDIN_FILENO);
     PipeReader input(Descriptor(::dup(STDIN_FILENO)), [&](std::string_view bytes) { lines.feed(0, bytes); });
     Replies replies(recorder, lines, folder);
+    machine::OomWatch oomWatch;
     const auto endIfTold = [&] {
-        if (const auto& finish = lines.control().finish(); finish && finish->asked)
-            recorder.end(finish->outcome, finish->reason);
-        else if (finish)
-            endUnasked(recorder, finish->outcome, finish->reason);
+        const auto& finish = lines.control().finish();
+        if (!finish)
+            return;
+        const std::string reason =
+            finish->outcome == Outcome::Crashed ? oomWatch.explain(finish->reason) : finish->reason;
+        if (finish->asked)
+            recorder.end(finish->outcome, reason);
+        else
+            endUnasked(recorder, finish->outcome, reason);
     };
     int stoppedBy = 0;
     // Input is read to its end even after `finish`, or the trainer's last output would kill it with SIGPIPE.
@@ -101,13 +108,14 @@ int recordStandardInput(Recorder& recorder, RecordLines& lines, const std::strin
             input.drain();
             stoppedBy = lines.control().started() && !lines.control().finish() ? 0 : signal;
         }
+        oomWatch.poll();
         endIfTold();
         replies.sendNews();
     }
     lines.close();
     endIfTold();
     if (lines.control().started())
-        recorder.end(Outcome::Crashed, std::string(trainerWentAway));
+        recorder.end(Outcome::Crashed, oomWatch.explain(std::string(trainerWentAway)));
     endUnasked(recorder, Outcome::Stopped, stoppedBy == 0 ? "" : signalReason(stoppedBy));
     replies.sendNews();
     return stoppedBy == 0 ? Done : dieOf(stoppedBy);

@@ -7,6 +7,7 @@
 #include "stepwatch/base/os/child_process.h"
 #include "stepwatch/base/os/platform.h"
 #include "stepwatch/base/text/numbers.h"
+#include "stepwatch/record/machine/control_group.h"
 #include "stepwatch/record/save_folder_writer.h"
 
 #include <fmt/format.h>
@@ -154,12 +155,14 @@ int passOnUntilExit(std::array<PipeReader, 2>& streams, Relay& relay)
     return status;
 }
 
-void endAsCommandDid(Recorder& recorder, const RecordLines& lines, int status)
+void endAsCommandDid(Recorder& recorder, const RecordLines& lines, int status, const machine::OomWatch& oomWatch)
 {
     const CommandEnding ending = CommandEnding::of(status);
     const Outcome outcome = ending.outcome;
     const std::optional<ControlLines::Finish>& finish = lines.control().finish();
-    const std::string reason = finish && !finish->reason.empty() ? finish->reason : ending.reason;
+    std::string reason = finish && !finish->reason.empty() ? finish->reason : ending.reason;
+    if (outcome == Outcome::Crashed)
+        reason = oomWatch.explain(reason);
     if (finish && finish->asked)
         recorder.end(outcome, reason);
     else
@@ -217,8 +220,10 @@ int runTrainer(const TrainerCommand& command, const std::function<void(int input
 void recordRelayed(Recorder& recorder, RecordLines& lines, int input)
 {
     using Kind = RelayedMessage::Kind;
+    machine::OomWatch oomWatch;
     std::optional<RelayedMessage> message = Relay::receive(input);
     for (; message && (message->kind == Kind::Bytes || message->kind == Kind::Gap); message = Relay::receive(input)) {
+        oomWatch.poll();
         if (message->kind == Kind::Bytes)
             lines.feed(message->stream, message->text);
         else
@@ -235,7 +240,7 @@ void recordRelayed(Recorder& recorder, RecordLines& lines, int input)
     else if (message->kind == Kind::NeverRan)
         recorder.end(Outcome::Crashed, message->text);
     else
-        endAsCommandDid(recorder, lines, static_cast<int>(parseInteger(message->text).value_or(0)));
+        endAsCommandDid(recorder, lines, static_cast<int>(parseInteger(message->text).value_or(0)), oomWatch);
 }
 
 } // namespace stepwatch::cli

@@ -54,5 +54,12 @@ def own_rank() -> int:
     return next((counts[name] for name in launchers if name in counts), 0)
 
 
+def job_variables() -> dict[str, str]:
+    """Tells a sampler whose processes to measure. Ranks that `torch.multiprocessing` spawned have their parent's."""
+    multiprocessing = sys.modules.get("multiprocessing")
+    parent = multiprocessing.parent_process() if multiprocessing and distributed_rank() else None
+    return {"STEPWATCH_JOB_PROCESS": str(parent.pid if parent else os.getpid())}
+
+
 def is_first_rank() -> bool:
     return own_rank() == 0
