@@ -1,4 +1,4 @@
-"""The cost of `stepwatch run`; of a step, against torch's SummaryWriter; and of Accuracy, against a plain read."""
+"""The cost of `stepwatch run` and of sampling; of a step, against torch's SummaryWriter; and of Accuracy."""
 
 import json
 import os
@@ -43,6 +43,41 @@ def delay_of_run(command: Path, folder: str, script: str) -> float:
     return statistics.median(seconds(wrapped, None) - seconds(words, package) for _ in range(9))
 
 
+CROWD = """
+import os, sys, threading
+threading.stack_size(1 << 16)
+ballast = b"x" * (int(sys.argv[1]) << 20)
+for _ in range(int(sys.argv[2]) - 1):
+    if os.fork() == 0:
+        break
+for _ in range(8):
+    threading.Thread(target=os.read, args=(0, 1), daemon=True).start()
+os.read(0, 1)
+"""
+
+
+def share_of_sampling(command: Path, folder: str) -> float:
+    """Return the share of a core that sampling takes, for a job of 64 processes of 1 GiB among 400 others."""
+    seconds = 30
+
+    def crowd(mebibytes: int, processes: int) -> list[str]:
+        return [sys.executable, "-c", CROWD, str(mebibytes), str(processes)]
+
+    def recorder_seconds(wrapper: int) -> float:
+        children = subprocess.check_output(["pgrep", "-x", "-P", str(wrapper), "stepwatch"], text=True)
+        return time.clock_gettime(~int(children) << 3 | 2)  # As clock_getcpuclockid makes it.
+
+    def start(interval: str) -> "subprocess.Popen[bytes]":
+        words = [str(command), "record", f"{folder}/sampled-{interval}", "--no-provenance", "--", *crowd(1024, 64)]
+        return subprocess.Popen(words, stdin=subprocess.PIPE, env={**os.environ, "STEPWATCH_SYSTEM_INTERVAL": interval})
+
+    with subprocess.Popen(crowd(0, 336), stdin=subprocess.PIPE), start("5") as sampled, start("off") as plain:
+        time.sleep(18)
+        before = recorder_seconds(sampled.pid) - recorder_seconds(plain.pid)
+        time.sleep(seconds)
+        return (recorder_seconds(sampled.pid) - recorder_seconds(plain.pid) - before) / seconds
+
+
 def main() -> int:
     with tempfile.TemporaryDirectory() as folder:
         command = (Path(sys.argv[1]) / "stepwatch").resolve()
@@ -50,7 +85,9 @@ def main() -> int:
         opening = delay_of_run(command, folder, "import stepwatch.wandb as wandb; wandb.init()")
         print(f"stepwatch run adds {bare:.3f} s to a script's start, and {opening:.3f} s up to the end of wandb.init")
         print("  (target: at most 0.3 s)")
-        starts_late = max(bare, opening) > 0.3
+        sampling = share_of_sampling(command, folder)
+        print(f"Sampling: {sampling:.2%} of a core (target: under 0.5%)")
+        missed = max(bare, opening) > 0.3 or sampling >= 0.005
         ours = json.loads(subprocess.check_output([Path(sys.argv[1]) / "record_bench", folder]))
         ratio = ours["accuracy"] / ours["read"]
         print(f"Accuracy: {ours['accuracy'] * 1e3:.1f} ms; a plain read: {ours['read'] * 1e3:.1f} ms")
@@ -60,12 +97,12 @@ def main() -> int:
             calls, written = time_summary_writer(folder)
         except ImportError as error:
             print(f"Not compared with SummaryWriter: {error}")
-            return int(starts_late or ratio > 1.5)
+            return int(missed or ratio > 1.5)
     print(f"SummaryWriter: {calls * 1e6:.0f} us a step in the calls, {written * 1e6:.0f} us written")
     print(
         f"  1/{calls / ours['calls']:.0f} in the calls (target: under 1/100), 1/{written / ours['written']:.0f} written"
     )
-    return int(starts_late or ratio > 1.5 or ours["calls"] * 100 >= calls)
+    return int(missed or ratio > 1.5 or ours["calls"] * 100 >= calls)
 
 
 if __name__ == "__main__":
