@@ -9,6 +9,7 @@ os.environ.update(
     MKL_NUM_THREADS="1",
     CUDA_VISIBLE_DEVICES="",
     GLOO_SOCKET_IFNAME="lo",
+    STEPWATCH_SYSTEM_INTERVAL="off",
     HF_HUB_OFFLINE="1",
     HF_HUB_DISABLE_TELEMETRY="1",
 )

@@ -8,10 +8,9 @@ import sys
 from pathlib import Path
 
 import pytest
-from save_folder import SaveFolder, wait_until
-from stepwatch._command import find_command
-
 import stepwatch
+from save_folder import wait_until
+from stepwatch._command import find_command
 
 OFTEN = {"STEPWATCH_SYSTEM_INTERVAL": "0.1"}
 BALLAST = 64 << 20
@@ -123,8 +122,8 @@ def small_cgroup():
     """The list of processes of a new cgroup of 128 MiB, below this process's own."""
     own = [line.split(":")[2] for line in Path("/proc/self/cgroup").read_text().split() if ":memory:" in line]
     group = Path(f"/sys/fs/cgroup/memory{''.join(own)}/stepwatch-test-{os.getpid()}")
-    if not own or not os.access(group.parent, os.W_OK):
-        pytest.skip("needs a version 1 memory cgroup that it may write to")
+    if not own or not os.environ.get("STEPWATCH_TEST_CGROUP"):
+        pytest.skip("set STEPWATCH_TEST_CGROUP=1 to let this make a version 1 memory cgroup")
     group.mkdir()
     for name in ("memory.limit_in_bytes", "memory.memsw.limit_in_bytes"):
         with contextlib.suppress(OSError):

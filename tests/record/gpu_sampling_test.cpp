@@ -3,8 +3,6 @@
 using namespace stepwatch;
 using namespace stepwatch::testing;
 
-namespace {
-
 /// Four GPUs of the mock library. Each one's utilisation is its index, plus 90.
 struct MockGpus : ScratchFolder {
     MockGpus()
@@ -26,8 +24,6 @@ struct MockGpus : ScratchFolder {
         return STEPWATCH_BIN_DIR "/../mock_nvml/" + driver + "/libnvidia-ml.so.1";
     }
 };
-
-} // namespace
 
 class GpuSamplingTest : public QObject {
     Q_OBJECT

@@ -200,7 +200,7 @@ private slots:
                      "\"interval\": 5.0, \"labels\": {\"system/node/0\": \"node17\"}}\n"
                      "time,system/node/0/memory_bytes\n1800000010.00,0\n"
                      "time,system/node/0/memory_bytes,system/node/0/memory_limit_bytes\n1800000030.00,0,1024000\n");
-        COMPARE_TEXT(savedFiles(run.folder), "metrics.json: {}\n");
+        COMPARE_TEXT(savedFiles(run.folder), "metrics.json: {\"loss\": 1}\n");
     }
 
     void finishesARowThatAFullDiskCut()

@@ -1,7 +1,7 @@
 """Runs in every rank of a job, also in those that never log, and leaves the rank's stack when the run hangs or the rank
 fails. The run's folder is its only link to the rest of the job.
 
-The start-up hook of `stepwatch run` loads this file and the three that it imports by their paths, in every Python
+The start-up hook of `stepwatch run` loads this file and the four that it imports by their paths, in every Python
 process, so they import only what is built into Python.
 """
 
@@ -13,6 +13,7 @@ import os
 import sys
 import time
 
+from ._node_sampler import NodeSampler
 from ._rank_dumps import Dumps, start_thread
 from ._rank_file import RankFile, Status, exception_text, folder_of_lowest_rank, stack_text
 from ._ranks import distributed_rank, is_helper, own_rank, world_size
@@ -30,11 +31,6 @@ _FIRST_POLL_SECONDS = 0.05
 _POLL_SECONDS = 5.0
 _LONGEST_POLL_SECONDS = 60.0
 _PATIENCE_SECONDS = 3.0
-
-
-def _on_live_run(folder: str) -> None:
-    """The place for whatever else every rank must start. It is called in the monitor's thread, with all signals
-    blocked, once for each launch that this rank finds live. It may wait for a disk, and what it raises is ignored."""
 
 
 def start_under_wrapper() -> None:
@@ -73,6 +69,7 @@ class _Monitor:
         self._waiting: list[Any] = []
         self._soon = _FIRST_POLL_SECONDS
         self._file: RankFile | None = None
+        self._sampler = NodeSampler()
         self._must_leave_file = False
         self._beat: tuple[str, int, int] | None = None
         self._beat_seen_at = 0.0
@@ -211,7 +208,7 @@ class _Monitor:
                 _dumps.write_to(self._file.descriptor)
         if is_ours and not is_over and self._live_launch != place[:2]:
             self._live_launch = place[:2]
-            _on_live_run(folder)
+            self._sampler.follow(folder, has_own_run=self._owner is not None)
         return pause
 
     def _is_our_launch(self, folder: str, status: Status) -> bool:

@@ -28,7 +28,7 @@ def _load(name: str, prefix: str = "_stepwatch") -> "Any":
 
 def _start_rank_monitor() -> None:
     """Its modules get their real names, so that the package goes on with the same monitor once it is imported."""
-    for name in ("_ranks", "_rank_dumps", "_rank_file", "_rank_monitor"):
+    for name in ("_ranks", "_node_sampler", "_rank_dumps", "_rank_file", "_rank_monitor"):
         if "stepwatch." + name not in sys.modules:
             sys.modules["stepwatch." + name] = _load(name, "stepwatch.")
     sys.modules["stepwatch._rank_monitor"].start_under_wrapper()
