@@ -211,6 +211,24 @@ void SaveFolderWriter::logRewound(Step step, const Metrics& metrics, double wall
     log(step, metrics, wallTime);
 }
 
+void SaveFolderWriter::logSparse(Step step, const Metrics& metrics, double wallTime)
+{
+    journalMetrics(m_journal.openMetricsLine({}, step, wallTime), step, metrics,
+                   m_policy.enabled && m_policy.historyInterval);
+    keepFileFailure(m_saver.log(m_status.lastStep.value_or(step), metrics));
+}
+
+void SaveFolderWriter::offerMetrics(const std::vector<std::string>& names,
+                                    std::function<void(const CapturePolicy&)> onPolicy)
+{
+    for (const std::string& name : names) {
+        if (m_offeredNames.size() < limits::metricsPerRun && !lastStepOf(name) && m_offeredNames.insert(name).second)
+            m_status.metricNames.push_back(name);
+    }
+    m_onPolicy = std::move(onPolicy);
+    m_nextBeat = 0;
+}
+
 std::optional<Step> SaveFolderWriter::lastStepOf(const std::string& name)
 {
     const std::size_t index = m_names.find(name);
@@ -266,7 +284,8 @@ void SaveFolderWriter::journalMetrics(std::string line, Step step, const Metrics
             m_captured.back() = m_policy.captures(name);
             m_lastSteps.resize(m_names.size() + 1, step);
             index = m_names.add(name);
-            m_status.metricNames.push_back(name);
+            if (!m_offeredNames.contains(name))
+                m_status.metricNames.push_back(name);
             m_nextBeat = std::min(m_nextBeat, m_lastStepAt + policyPollSeconds);
         }
         if (index == NameIndex::none)
@@ -342,6 +361,8 @@ void SaveFolderWriter::recordProvenance()
 void SaveFolderWriter::tick()
 {
     const double now = m_clock.steady();
+    if (m_onPolicy)
+        m_onPolicy(m_status.verdict.effective);
     if (m_hasLogged && m_options.joining != Joining::Always)
         m_election.keepClaim();
     if (m_provenance && !m_journal.holdsHeaderBack())

@@ -49,6 +49,12 @@ public:
     void logBehind(Step step, const Metrics& metrics, double wallTime);
     /// Logs the values that show that training has gone back, without a declared resume. The run's step goes back too.
     void logRewound(Step step, const Metrics& metrics, double wallTime);
+    /// Logs values that have an interval of their own, at a step that the run has reached. The history interval does
+    /// not thin them, and the run stays at its step.
+    void logSparse(Step step, const Metrics& metrics, double wallTime);
+    /// Lists metrics in the status before they are logged, so that a person can choose to capture them. From then on
+    /// each `tick` hands the policy to `onPolicy`, so that the trainer can compute only those that are captured.
+    void offerMetrics(const std::vector<std::string>& names, std::function<void(const CapturePolicy&)> onPolicy);
     /// Writes a media item. If `record` is an error, it warns once for each name.
     void logMedia(const MediaLabel& label, const Result<MediaRecord>& record);
     void setConfig(const Json& config);
@@ -139,6 +145,8 @@ private:
     /// The latest values that went back over their curves. They may turn out to be the first step of a rewind.
     std::pair<Step, Metrics> m_strays;
     std::set<std::string> m_refusedMedia;
+    std::set<std::string> m_offeredNames; ///< The names that the status listed before they were logged.
+    std::function<void(const CapturePolicy&)> m_onPolicy;
     /// A guest has no saved files, attempt, status or commands. Its follower is set once it has seen the run's status.
     bool m_isGuest = false;
     bool m_hasHostsLaunchPolicy = false;

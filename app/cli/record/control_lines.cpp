@@ -39,7 +39,7 @@ Result<void> ControlLines::checkNotFinished() const
 Result<void> ControlLines::read(const Json& line)
 {
     using Reader = Result<void> (ControlLines::*)(const Json&);
-    static constexpr std::array<std::pair<std::string_view, Reader>, 18> readers{{
+    static constexpr std::array<std::pair<std::string_view, Reader>, 19> readers{{
         {"log", &ControlLines::readLog},
         {"start", &ControlLines::readStart},
         {"config", &ControlLines::readDeclarations},
@@ -53,6 +53,7 @@ Result<void> ControlLines::read(const Json& line)
         {"alert", &ControlLines::readAlert},
         {"axis", &ControlLines::readAxis},
         {"goal", &ControlLines::readGoal},
+        {"offer", &ControlLines::readOffer},
         {"steering", &ControlLines::readSteering},
         {"taken", &ControlLines::readTaken},
         {"done", &ControlLines::readDone},
@@ -83,6 +84,7 @@ Result<void> ControlLines::readLog(const Json& line)
     if (!isOneOf(order, {"", "behind", "rewound"}))
         return failure("order: use behind or rewound");
     const auto log = flagMember(line, "evaluation", false) ? &SaveFolderWriter::logEvaluation
+                     : flagMember(line, "sparse", false)   ? &SaveFolderWriter::logSparse
                      : order == "behind"                   ? &SaveFolderWriter::logBehind
                      : order == "rewound"                  ? &SaveFolderWriter::logRewound
                                                            : nullptr;
@@ -235,6 +237,29 @@ Result<void> ControlLines::readGoal(const Json& line)
         m_recorder, [fields](SaveFolderWriter& writer) { writer.addEvent("goal", fields); },
         128 + textMember(line, "pattern").size());
     return {};
+}
+
+Result<void> ControlLines::readOffer(const Json& line)
+{
+    if (!isListOfStrings(member(line, "metrics")))
+        return failure("metrics: use a list of strings");
+    const auto keepPolicy = [shared = m_sharedPolicy](const CapturePolicy& policy) {
+        const std::scoped_lock lock(shared->mutex);
+        shared->hasChanged = shared->hasChanged || shared->policy != policy;
+        shared->policy = policy;
+    };
+    const auto names = member(line, "metrics").get<std::vector<std::string>>();
+    withWriter(
+        m_recorder, [=](SaveFolderWriter& writer) { writer.offerMetrics(names, keepPolicy); },
+        128 + jsonText(line, JsonDialect::Python).size());
+    return {};
+}
+
+std::optional<CapturePolicy> ControlLines::takeChangedPolicy()
+{
+    const std::scoped_lock lock(m_sharedPolicy->mutex);
+    const bool hasChanged = std::exchange(m_sharedPolicy->hasChanged, false);
+    return hasChanged ? m_sharedPolicy->policy : std::nullopt;
 }
 
 Result<void> ControlLines::readSteering(const Json& line)

@@ -3,6 +3,8 @@
 #include "app/cli/record/media_lines.h"
 #include "stepwatch/record/pending_commands.h"
 
+#include <mutex>
+
 namespace stepwatch::cli {
 
 /// Handles control lines: JSON lines that name their kind under the key `stepwatch`. A `finish` line is only stored.
@@ -35,7 +37,17 @@ public:
 
     const std::optional<Finish>& finish() const { return m_finish; }
 
+    /// The policy in force, if it has changed since the last call. Nothing until an `offer` line has come.
+    std::optional<CapturePolicy> takeChangedPolicy();
+
 private:
+    /// Written by the recorder's thread.
+    struct SharedPolicy {
+        std::mutex mutex;
+        std::optional<CapturePolicy> policy;
+        bool hasChanged = false;
+    };
+
     Result<void> readStart(const Json& line);
     Result<void> readDeclarations(const Json& line);
     Result<void> readLog(const Json& line);
@@ -47,6 +59,7 @@ private:
     Result<void> readAlert(const Json& line);
     Result<void> readAxis(const Json& line);
     Result<void> readGoal(const Json& line);
+    Result<void> readOffer(const Json& line);
     Result<void> readSteering(const Json& line);
     Result<void> readTaken(const Json& line);
     Result<void> readDone(const Json& line);
@@ -60,6 +73,7 @@ private:
     void takeDataPaths(const Json& list, bool moreFollow);
 
     Recorder& m_recorder;
+    std::shared_ptr<SharedPolicy> m_sharedPolicy = std::make_shared<SharedPolicy>();
     MediaLines m_media{m_recorder};
     std::vector<std::string> m_dataPaths; ///< Collects the list until its last piece has arrived.
     std::shared_ptr<PendingCommands> m_pendingCommands;

@@ -6,6 +6,7 @@
 #include "stepwatch/base/json/json_writer.h"
 #include "stepwatch/base/os/platform.h"
 #include "stepwatch/base/text/text.h"
+#include "stepwatch/control/policy_json.h"
 #include "stepwatch/record/machine/control_group.h"
 #include "stepwatch/record/save_folder_writer.h"
 
@@ -32,6 +33,8 @@ public:
         if (m_unsent.empty()) {
             addState();
             addCommands();
+            if (const std::optional<CapturePolicy> policy = m_lines.control().takeChangedPolicy())
+                add({{"stepwatch", "policy"}, {"policy", policyJson(*policy)}});
         }
         m_unsent.erase(0, writeFully(STDOUT_FILENO, m_unsent));
     }
@@ -69,7 +72,7 @@ private:
     void add(const Json& reply) { m_unsent += jsonText(reply, JsonDialect::Strict) + "\n"; }
 
     const Recorder& m_recorder;
-    const RecordLines& m_lines;
+    RecordLines& m_lines;
     std::string m_folder;
     std::shared_ptr<PendingCommands> m_pendingCommands = std::make_shared<PendingCommands>();
     std::string m_unsent;
