@@ -204,7 +204,7 @@ void IncidentTracker::chooseStandards(const Run& run)
         // Preference tuning logs rewards too, but its loss is an ordinary one.
         hasReward =
             hasReward || (role == MetricRole::Reward && !hasWord(metric->name, {"chosen", "rejected", "margins"}));
-        hasKlTerm = hasKlTerm || hasWord(metric->name, {"kl", "kld"});
+        hasKlTerm = hasKlTerm || (hasWord(metric->name, {"kl", "kld"}) && !metric->name.starts_with("layers/"));
         if (role == MetricRole::Loss)
             losses.push_back(metric->name);
     }
@@ -214,7 +214,9 @@ void IncidentTracker::chooseStandards(const Run& run)
                                  });
     for (auto& [name, scan] : m_scans) {
         const MetricRole role = scan.standard.role;
-        const bool isErratic = isReinforcement || (role == MetricRole::Loss && namesErraticLoss(name));
+        // Among hundreds of layers, some gradient starts near zero or jumps in any healthy run.
+        const bool isErratic = isReinforcement || name.starts_with("layers/grad_norm/") ||
+                               (role == MetricRole::Loss && namesErraticLoss(name));
         if (const Standard standard{
                 role, isErratic,
                 divergenceRuleFor(name, role, isErratic, name == mainLoss && (isErratic || !hasKlTerm))};

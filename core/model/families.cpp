@@ -82,7 +82,9 @@ std::vector<Family> familiesAmong(std::span<const std::string> names)
     std::vector<Family> families;
     std::vector<bool> isTaken(names.size());
     for (Family& family : candidates) {
-        if (std::ranges::any_of(family.members, [&](std::size_t member) { return isTaken[member]; }))
+        // A ResNet's first blocks form families across its stages, and the rest of a long stage forms its own.
+        if (std::erase_if(family.members, [&](std::size_t member) { return isTaken[member]; }) > 0 &&
+            !isWorthAMap(family, names))
             continue;
         for (const std::size_t member : family.members)
             isTaken[member] = true;

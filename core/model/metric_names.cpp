@@ -133,6 +133,9 @@ MetricRole roleOfWords(std::string_view name)
     using enum MetricRole;
     if (name.starts_with(knobMetricPrefix))
         return Setting;
+    // These names end in a module's, such as `reward_head` or `hidden`, which says nothing of what is measured.
+    if (name.starts_with("layers/param_norm/") || name.starts_with("layers/update_ratio/"))
+        return Unknown;
     const NameWords words(name);
     if (words.gradient && words.norm)
         return GradientNorm;

@@ -22,6 +22,8 @@ private slots:
                                                                     {"glossary_size", Unknown},
                                                                     {"losses/explained_variance", Score},
                                                                     {"grad_norm/fc.weight", GradientNorm},
+                                                                    {"layers/param_norm/loss_head", Unknown},
+                                                                    {"layers/update_ratio/reward", Unknown},
                                                                     {"upgrade_normal", Unknown},
                                                                     {"optim/LR (group 0)", LearningRate},
                                                                     {"clr", Unknown},

@@ -54,6 +54,11 @@ private slots:
         QCOMPARE(patternsAmong(numbered("gap/grads/blocks.", {0, 1, 2, 3}, ".w1/max")), "gap/grads/blocks.{N}.w1/max");
         QCOMPARE(patternsAmong(numbered("pass@", {1, 2, 4, 8, 16, 32, 64})), "");
         QCOMPARE(patternsAmong(numbered("top", {1, 2, 3})), "");
+
+        std::vector<std::string> resNet = numbered("layer", {1, 2, 3, 4}, ".0.conv");
+        for (const std::string& name : numbered("layer3.", {1, 2, 3, 4, 5, 6}, ".conv"))
+            resNet.push_back(name);
+        QCOMPARE(patternsAmong(resNet), "layer{N}.0.conv layer3.{N}.conv");
     }
 
     void aFamilyIsOneCardUntilItIsUnfoldedOrFiltered()
