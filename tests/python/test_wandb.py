@@ -85,11 +85,11 @@ def test_a_resume_that_cannot_be_is_refused(wandb):
 def test_what_it_cannot_do_warns_once_and_does_nothing(wandb, caplog):
     run = wandb.init(sync_tensorboard=True, settings=wandb.Settings(start_method="thread"))
     for step in range(2):
-        wandb.watch(object(), log="all")
+        wandb.jupyter.attempt_colab_login("url")
         chart = wandb.sklearn.plot_roc([1])
         wandb.log({"loss": step, "chart": chart, "nested": {"molecule": wandb.Molecule("a.pdb")}})
     wandb.finish()
-    names = ["wandb.watch", "wandb.sklearn.plot_roc", "wandb.Molecule"]
+    names = ["wandb.jupyter.attempt_colab_login", "wandb.sklearn.plot_roc", "wandb.Molecule"]
     assert caplog.messages == [f"stepwatch: {name} is not supported, and does nothing" for name in names]
     assert SaveFolder(run.folder).curves() == {"loss": {0: 0, 1: 1}}
 

@@ -60,6 +60,8 @@ class Recorder:
         """The number of records that reached a recorder, which then could not write them."""
         self.offers: collections.deque[dict[str, Any]] = collections.deque(maxlen=_MOST_OFFERS)
         """The commands that wait for the trainer. Its capacity far exceeds the number that can be unexpired."""
+        self.policy: dict[str, Any] | None = None
+        """The policy in force. The recorder tells it only after an `offer` line."""
         self._torn_reply = b""
         self._command = command
         self._variables = variables
@@ -275,6 +277,9 @@ class Recorder:
             for reply in map(json.loads, lines):
                 if reply["stepwatch"] == "command":
                     self.offers.append(reply)
+                    continue
+                if reply["stepwatch"] == "policy":
+                    self.policy = reply["policy"]
                     continue
                 self.dropped_there = self._dropped_before_restart + reply["dropped"]
                 if not reply.get("recording", True):

@@ -14,16 +14,17 @@ from ._endings import Ending, ending_of, is_interactive, uncaught_exit
 from ._media import Item, items_in
 from ._media_sender import MediaSender
 from ._rank_monitor import leave
-from ._recorder import Recorder, warn
+from ._recorder import PATIENCE_SECONDS, Recorder, warn
 from ._settings import STATISTICS, Config, Summary, as_glob, top_level
 from ._steering import KnobRanges, Knobs, checked_actions
 from ._steps import Row, StepCounter
+from ._update_clock import UpdateClocks
 from ._values import control_line, flatten, log_line, plain_config, whole_number
 
 StrPath = str | os.PathLike[str]
 
 _MOST_WARNINGS = 20
-_PATHS_A_LINE = 2000
+_PATHS_A_LINE = _NAMES_A_LINE = 2000
 _HINT_AT_MEDIA = "Image, Histogram, Text and Table hold other values"
 
 _AnyRun = TypeVar("_AnyRun", bound="Run")
@@ -72,6 +73,7 @@ class Run:
         # The latest control line of each kind, which a restarted recorder needs again.
         self._declared: dict[str, bytes] = {}
         self._steps = StepCounter()
+        self._clocks: UpdateClocks | None = None
         self._actions: list[str] = []
         self._knobs = Knobs()
         self._warned: set[str] = set()
@@ -203,7 +205,7 @@ class Run:
 
     def __getstate__(self) -> dict[str, Any]:
         why = self._why_ignored or ("a copy of a run records nothing" if self._recorder else "")
-        own = ("_recorder", "_media", "_earlier_error", "_lock", "_ending_lock", "_declared", "_knobs")
+        own = ("_recorder", "_media", "_earlier_error", "_lock", "_ending_lock", "_declared", "_knobs", "_clocks")
         state = {name: value for name, value in vars(self).items() if name not in (*own, "_start_on_first_log")}
         return {**state, "_folder": self.folder, "_why_ignored": why, "_knobs": self._knobs._ranges()}
 
@@ -251,11 +253,38 @@ class Run:
         for step, numbers, items, order in rows:
             if recorder and numbers:
                 recorder.send(log_line(step, time.time(), numbers, evaluation, order))
+            if self._clocks and numbers and not evaluation:
+                self._clocks.note_row(step, numbers, order)
+                self._send_measurements()
             if items:
                 self._send_items(items, step)
         if self._steps.refused_step_metric:
             self._declare("axis *", control_line("axis", pattern="*", axis=self._steps.refused_step_metric))
             self._steps.refused_step_metric = None
+
+    def _update_clocks(self) -> UpdateClocks:
+        self._clocks = self._clocks or UpdateClocks(self._resume_step, self.step)
+        return self._clocks
+
+    def _offer_metrics(self, names: list[str]) -> None:
+        """Has the names listed for capture before they are logged, and has the recorder tell its policy."""
+        starts = range(0, len(names), _NAMES_A_LINE)
+        lines = b"".join(control_line("offer", metrics=names[start : start + _NAMES_A_LINE]) for start in starts)
+        self._declare(f"offer {hash(lines)}", lines)
+
+    def _send_measurements(self) -> None:
+        with self._lock:
+            for step, measured_at, values in self._update_clocks().take_ready():
+                if self._recorder and not self._why_ignored:
+                    self._recorder.send(control_line("log", step=step, time=measured_at, sparse=True, metrics=values))
+
+    def _send_last_measurements(self) -> None:
+        with self._lock:
+            waiting = self._update_clocks().end()
+        deadline = time.monotonic() + PATIENCE_SECONDS
+        for measurement in waiting:
+            measurement.complete.wait(max(0, deadline - time.monotonic()))
+        self._send_measurements()
 
     def _send_held_row(self) -> None:
         with self._lock:
@@ -289,6 +318,8 @@ class Run:
         with self._lock:
             self._steps.resume_after(step)
             self._resume_step = step
+            if self._clocks:
+                self._clocks.go_back(step)
             self._send(control_line("resume", step=step))
 
     def _offer(self, actions: Iterable[str] | None, knobs: KnobRanges | None) -> None:
@@ -415,6 +446,8 @@ class Run:
             self._start_on_first_log = None
             if self._recorder and not self._why_ignored:
                 self._send_held_row()
+                if self._clocks:
+                    self._send_last_measurements()
                 self._why_ignored = "the run has finished, so nothing more is recorded"
                 if self._media:
                     self._media.close()
@@ -434,6 +467,6 @@ class Run:
         """In a forked child, where another thread may have held the locks."""
         self._folder = self.folder
         self._why_ignored = self._why_ignored or "a forked process cannot log to its parent's run"
-        self._recorder = None
+        self._recorder = self._clocks = None
         self._lock = threading.RLock()
         self._ending_lock = threading.RLock()

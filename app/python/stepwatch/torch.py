@@ -3,6 +3,8 @@
 run = stepwatch.init("runs/a", actions=["checkpoint", "stop"], knobs={"lr_scale": (1.0, 0.0, 2.0)})
 steering = Steering(run, optimizer)
 for action in steering.poll(step): ...
+
+watch(run, model, optimizer)  # logs the norms of each layer
 """
 
 import inspect
@@ -12,11 +14,40 @@ from typing import Any
 
 import torch
 
+from ._layer_watch import Watcher
 from ._ranks import distributed_rank
+from ._recorder import warn
 from ._run import Run
+from ._session import Session
 from ._values import whole_number
 
-__all__ = ["Steering"]
+__all__ = ["Steering", "Watcher", "watch"]
+
+
+def watch(run: Any, model: Any, optimizer: Any = None, every: int = 100) -> Watcher:
+    """At every `every`th step of the optimizer, logs `layers/{grad_norm,param_norm,update_ratio}/<module>`, as far as
+    the capture filter keeps them. For a sharded model, call it at the same point on every rank.
+
+    `run` is a run, an adapter, or None on a rank that has neither. `optimizer` may be a list; by default it is
+    whichever steps the model's parameters.
+    """
+    source = run if isinstance(run, Run | None) else getattr(run, "_session", run)
+    if not isinstance(source, Run | Session | None):
+        raise TypeError(f"run: use a run or an adapter, not {type(run).__name__}")
+    if not isinstance(model, torch.nn.Module):
+        raise TypeError(f"model: use a torch module, not {type(model).__name__}")
+    if (interval := whole_number("every", every)) < 1:
+        raise ValueError(f"every: use 1 or more steps, not {every!r}")
+    if optimizer is None:
+        return Watcher(source, model, None, interval)
+    given = optimizer if isinstance(optimizer, list | tuple) else [optimizer]
+    parts = list({id(part): part for each in given for part in _stepping_parts(each)}.values())
+    for part in parts:
+        if not hasattr(part, "_optimizer_step_pre_hooks"):
+            raise TypeError(f"optimizer: use a torch optimizer, not {type(part).__name__}")
+        if _skips_step(part):
+            warn(f"watch: this {type(part).__name__} does not update in its step, so its layers are not logged")
+    return Watcher(source, model, [part for part in parts if not _skips_step(part)], interval)
 
 
 class Steering:
@@ -102,11 +133,15 @@ def _why_not_scalable(optimizer: Any) -> str | None:
         name = type(part).__name__
         if not isinstance(part, torch.optim.Optimizer) or not hasattr(part, "_optimizer_step_pre_hooks"):
             return f"lr_scale needs a torch optimizer, not {name}"
-        if hasattr(part, "fused_backward") or _is_empty(type(part).step):
+        if _skips_step(part):
             return f"lr_scale needs an optimizer that updates in its step, and this {name} does not"
         if any(group.get("lr") is None for group in part.param_groups):
             return f"lr_scale needs a learning rate, and this {name} works out its own"
     return None
+
+
+def _skips_step(optimizer: Any) -> bool:
+    return hasattr(optimizer, "fused_backward") or _is_empty(type(optimizer).step)
 
 
 def _is_empty(step: Any) -> bool:

@@ -1,15 +1,15 @@
-# Time everything against its peers; or only some of: load cache expressions window remote record python steering billion
+# Time everything against its peers; or only some of: load cache expressions window remote record python steering layers billion
 need_packages "${core_packages[@]}" "${window_packages[@]}" "${test_packages[@]}"
 configure_release -DSTEPWATCH_TESTS=ON
 cmake --build build/release --parallel "$(nproc)" --target stepwatch stepwatch-gui benchmarks >&2
 
 status=0
-for benchmark in ${*:-load cache expressions window remote record python steering}; do
+for benchmark in ${*:-load cache expressions window remote record python steering layers}; do
     case $benchmark in
     load | expressions | window) peers=(viewers tensorboard polars) ;;
     cache | billion) peers=() ;;
     remote) need_packages sshfs fuse3 && peers=() ;;
-    record | python | steering) peers=(writers tensorboard pytorch-cpu) ;;
+    record | python | steering | layers) peers=(writers tensorboard pytorch-cpu) ;;
     *) echo "No benchmark is named '$benchmark'. See ./dev for the names." >&2 && exit 2 ;;
     esac
     script=("tests/bench/$benchmark.py" build/release/bin)

@@ -50,6 +50,8 @@ __all__ = [
     "summary",
     "sweep",
     "teardown",
+    "unwatch",
+    "watch",
 ]
 
 run: Run | None = None
@@ -85,6 +87,15 @@ def log_model(*arguments: Any, **options: Any) -> None:
 
 def alert(*arguments: Any, **options: Any) -> None:
     _current("alert").alert(*arguments, **options)
+
+
+def watch(*arguments: Any, **options: Any) -> None:
+    _current("watch").watch(*arguments, **options)
+
+
+def unwatch(models: Any = None) -> None:
+    if run is not None:
+        run.unwatch(models)
 
 
 def mark_preempting() -> None:

@@ -13,6 +13,7 @@ from typing import Any
 from .. import _opening
 from .._endings import Ending
 from .._values import control_line
+from ._errors import UsageError
 from ._logged_values import RunWithValues, record_assigned
 from ._options import Settings
 from ._shared_step import HAS_WORKERS, STEP, SharedStep
@@ -127,6 +128,32 @@ class Run(RunWithValues):
             self._alerted_at[title] = now
             self._send(control_line("alert", step=self.step, title=title, text=str(text)[:4096]))
 
+    def watch(
+        self,
+        models: Any,
+        criterion: Any = None,
+        log: str | None = "gradients",
+        log_freq: int = 100,
+        idx: int | None = None,
+        log_graph: bool = False,
+    ) -> None:
+        """Logs the norms of each layer, as `stepwatch.torch.watch` does, unless `log` is None."""
+        if log not in ("gradients", "parameters", "all", None):
+            raise UsageError(f"log: use 'gradients', 'parameters', 'all' or None, not {log!r}")
+        torch = sys.modules.get("torch")
+        for model in _listed(models):
+            if torch is None or not isinstance(model, torch.nn.Module):
+                self._warn_once(f"watch takes torch modules, so it does nothing for this {type(model).__name__}")
+            elif log is not None and log_freq > 0:
+                from ..torch import watch
+
+                self.unwatch(model)
+                watch(self, model, every=log_freq)
+
+    def unwatch(self, models: Any = None) -> None:
+        if watching := sys.modules.get("stepwatch._layer_watch"):
+            watching.unwatch(self, None if models is None else _listed(models))
+
     def __reduce__(self) -> tuple[Any, ...]:
         state = {**self.__getstate__(), "_guest_options": self._options_for_copy(), "_why_ignored": self._why_ignored}
         return _attach, (state, self._definitions_declared())
@@ -179,6 +206,10 @@ class Run(RunWithValues):
         if name.startswith("_"):
             raise AttributeError(name)
         return Nothing(f"run.{name}")
+
+
+def _listed(models: Any) -> list[Any]:
+    return list(models) if isinstance(models, list | tuple) else [models]
 
 
 def _attach(state: dict[str, Any], definitions: dict[str, bytes]) -> Run:
