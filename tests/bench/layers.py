@@ -61,13 +61,13 @@ def main():
         model(batch).square().mean().backward()
         optimizer.step()
 
-    step = statistics.median(seconds_of(train_step) for _ in range(ROUNDS)) * 1e3
+    step = statistics.median(seconds_of(train_step) for _ in range(ROUNDS))
     report = Report()
     with tempfile.TemporaryDirectory() as folder:
-        added = seconds_added(Path(folder, "kept"), model) * 1e3
-        report.row("`watch` of 72 layers, for each step", added, "ms", "a step", step, at_most=0.01)
-        added = seconds_added(Path(folder, "excluded"), model, metrics_to_exclude=["layers/*"]) * 1e3
-        report.row("… filtered out", added, "ms", "a step", step, at_most=0.001)
+        added = seconds_added(Path(folder, "kept"), model) / step * 100
+        report.row(f"`watch` of 72 layers, in a step of {step * 1e3:.0f} ms", added, "%", "the limit", 1, at_most=1)
+        added = seconds_added(Path(folder, "excluded"), model, metrics_to_exclude=["layers/*"]) / step * 100
+        report.row("… filtered out", added, "%", "the limit", 0.1, at_most=1)
     return int(report.missed)
 
 
