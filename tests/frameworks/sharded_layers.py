@@ -15,6 +15,7 @@ from stepwatch import _layer_exchange, _layer_log
 from torch.distributed.device_mesh import init_device_mesh
 from torch.distributed.fsdp import FullyShardedDataParallel, ShardingStrategy, fully_shard
 from torch.distributed.fsdp.wrap import ModuleWrapPolicy
+from torch.distributed.optim import ZeroRedundancyOptimizer
 from torch.distributed.tensor.parallel import ColwiseParallel, RowwiseParallel, parallelize_module
 
 RANKS = 4
@@ -40,6 +41,7 @@ def tensor_parallel():
 
 MODELS = {
     "ddp": lambda: torch.nn.parallel.DistributedDataParallel(small_model()),
+    "sharded_optimizer": lambda: torch.nn.parallel.DistributedDataParallel(small_model()),
     "fsdp2": lambda: fsdp2(RANKS),
     "hsdp2": lambda: fsdp2(2, 2),
     "tensor_parallel": tensor_parallel,
@@ -59,12 +61,14 @@ MODELS = {
 def train(case, folder, rank):
     model = MODELS[case]()
     optimizer = adam(model.parameters(), foreach=False)
+    if case == "sharded_optimizer":
+        optimizer = ZeroRedundancyOptimizer(model.parameters(), torch.optim.Adam, lr=0.01)
     records = rank == (RANKS - 1 if case == "last_rank_records" else 0)
     options = {"metrics_to_capture": ["loss", "layers/grad_norm/0"]} if case == "filtered" else {}
     run = stepwatch.init(folder, rank=0, provenance=False, **options) if records else None
     _layer_exchange.PATIENCE_SECONDS = 0.1 if case == "one_rank_watches" else 120
     if records or not case.endswith("one_rank_watches"):
-        watcher = stepwatch.torch.watch(run, model, optimizer, every=2)
+        watcher = stepwatch.torch.watch(run, model, None if case == "sharded_optimizer" else optimizer, every=2)
     for step in range(1, 5):
         optimizer.zero_grad()
         if case == "closure_after_evaluation":

@@ -1,10 +1,10 @@
 """`watch` in one process, against the plain way to get each layer's norms."""
 
 import functools
+import sys
 
 import pytest
 import stepwatch
-import stepwatch.wandb
 import torch
 from layer_reference import adam, assert_layers, layer_curves, loss_of, reference, small_model, step_and_note
 from save_folder import SaveFolder, wait_until
@@ -236,8 +236,12 @@ def test_names_leave_out_wrappers_and_the_numbers_of_experts():
 
 @pytest.fixture
 def wandb(tmp_path, monkeypatch):
+    """Other tests in this process use the real W&B, so the stand-in must not go on serving its name."""
     monkeypatch.chdir(tmp_path)
     monkeypatch.delenv("WANDB_MODE", raising=False)
+    monkeypatch.setattr(sys, "meta_path", list(sys.meta_path))
+    import stepwatch.wandb
+
     yield stepwatch.wandb
     stepwatch.wandb.teardown()
 

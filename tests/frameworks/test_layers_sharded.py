@@ -19,6 +19,7 @@ def trained(tmp_path_factory):
     "case",
     [
         "ddp",
+        "sharded_optimizer",
         "fsdp2",
         "hsdp2",
         "tensor_parallel",

@@ -39,3 +39,16 @@ def test_a_framework_gives_one_run_with_what_it_logged(framework, ranks, tmp_pat
         assert {step for step, _, _ in runs.media()["completions"]} == {1, 2, 3, 4}
     if framework == "lightning":
         assert list(runs.path.glob("**/.stepwatch/artifacts/*/v0/model.ckpt"))
+
+
+def test_layers_that_a_framework_watches_land_at_its_steps(tmp_path, monkeypatch):
+    pytest.importorskip("transformers")
+    pytest.importorskip("lightning")
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setenv("WANDB_MODE", "offline")
+    monkeypatch.setenv("WANDB_ERROR_REPORTING", "false")
+    assert run_script(SCRIPT.with_name("watching_through_wandb.py"), wrapper=[find_command(), "run", "--"]) == 0
+    runs = SaveFolder(tmp_path / "runs").ask("export")["runs"]
+    steps = {name: metric["step"] for run in runs for name, metric in run["metrics"].items()}
+    assert steps["layers/grad_norm/transformer.h.0.attn.c_attn"] == [100]
+    assert steps["layers/grad_norm/layer"] == [3, 7]

@@ -8,6 +8,7 @@ import stepwatch
 from save_folder import wait_until
 from stepwatch._command import find_command
 from stepwatch._update_clock import Measurement
+from stepwatch._values import control_line
 
 
 class Trainer:
@@ -138,7 +139,7 @@ def test_the_history_interval_does_not_thin_it(folder):
 def test_offered_names_are_listed_once_and_the_policy_is_told(folder):
     with stepwatch.init(folder.path, metrics_to_exclude=["b"]) as run:
         run.log({"a": 1}, 1)
-        run._offer_metrics(["a", "b", "c"])
+        run._send(control_line("offer", metrics=["a", "b", "c"]))
         wait_until(lambda: run._recorder.policy)
         assert run._recorder.policy["metrics_to_exclude"] == ["b"]
         folder.change_policy(1, enabled=False)

@@ -11,8 +11,10 @@ from ._layer_layout import Piece, layers_of
 from ._layer_norms import KINDS, StepNorms, names_of, values_of
 from ._run import Run
 from ._update_clock import Measurement, UpdateClock
+from ._values import control_line
 
 WISH_SECONDS = 0.5
+_NAMES_A_LINE = 2000
 
 
 def _is_captured(name: str, policy: Mapping[str, Any]) -> bool:
@@ -115,9 +117,12 @@ class LayerLog:
         return sorted({rank for pieces in self.layers.values() for piece in pieces for rank in piece.ranks})
 
     def _offer_names(self) -> None:
+        """Has the names listed for capture before they are logged, and has the recorder tell its policy."""
         self._names, self._captured = names_of(self.layers, self._prefix), None
-        if self.run and self._names:
-            self.run._offer_metrics(self._names)
+        for start in range(0, len(self._names), _NAMES_A_LINE):
+            line = control_line("offer", metrics=self._names[start : start + _NAMES_A_LINE])
+            if self.run:
+                self.run._declare(f"offer {hash(line)}", line)
 
     def _own_wish(self) -> bytes | None:
         """The mask of what this rank records: everything until its recorder has told the policy. None if this rank

@@ -24,7 +24,7 @@ from ._values import control_line, flatten, log_line, plain_config, whole_number
 StrPath = str | os.PathLike[str]
 
 _MOST_WARNINGS = 20
-_PATHS_A_LINE = _NAMES_A_LINE = 2000
+_PATHS_A_LINE = 2000
 _HINT_AT_MEDIA = "Image, Histogram, Text and Table hold other values"
 
 _AnyRun = TypeVar("_AnyRun", bound="Run")
@@ -265,12 +265,6 @@ class Run:
     def _update_clocks(self) -> UpdateClocks:
         self._clocks = self._clocks or UpdateClocks(self._resume_step, self.step)
         return self._clocks
-
-    def _offer_metrics(self, names: list[str]) -> None:
-        """Has the names listed for capture before they are logged, and has the recorder tell its policy."""
-        starts = range(0, len(names), _NAMES_A_LINE)
-        lines = b"".join(control_line("offer", metrics=names[start : start + _NAMES_A_LINE]) for start in starts)
-        self._declare(f"offer {hash(lines)}", lines)
 
     def _send_measurements(self) -> None:
         with self._lock:
