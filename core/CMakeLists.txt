@@ -56,7 +56,7 @@ target_link_libraries(stepwatch_core
 stepwatch_warnings(stepwatch_core)
 # The cache is of use only to a program built from the very same readers. The window and the command share it.
 file(GLOB_RECURSE reading_sources CONFIGURE_DEPENDS base/* storage/* series/* control/* model/* formats/* cache/* runs/*
-    analysis/incidents.* analysis/divergence.*)
+    analysis/incidents.* analysis/divergence.* analysis/verdicts/*)
 set(generated "${CMAKE_CURRENT_BINARY_DIR}/generated")
 file(WRITE "${generated}/reading_sources.txt" "${reading_sources}")
 set(identify "${CMAKE_COMMAND}" "-DLIST=${generated}/reading_sources.txt" "-DOUTPUT=${generated}/source_identity.h"

@@ -305,6 +305,7 @@ std::vector<Incident> IncidentTracker::update(const Run& run)
         incidents.push_back({Incident::Kind::Crashed, {}, last, last, run.details->outcomeReason});
     if (run.state == RunState::Stopped && run.details->unfinished)
         incidents.push_back({Incident::Kind::Unfinished, {}, last, last, run.details->outcomeReason});
+    m_machineVerdicts.addTo(incidents, run);
     std::ranges::stable_sort(incidents, {}, &Incident::step);
     return incidents;
 }
@@ -325,6 +326,8 @@ std::vector<Incident> newIncidents(const Run& before, const Run& now)
         // A divergence is recognised some steps after it began, and its first step may be revised.
         if (incident.kind == Incident::Kind::Diverged)
             return !diverged.contains(incident.metric) || (hasResumed && incident.step > now.resumes.back());
+        if (isMachineVerdict(incident))
+            return isNewMachineVerdict(incident, before, now);
         const MetricPtr metric = incident.isInAMetric() ? before.find(incident.metric) : nullptr;
         if (metric && hasResumed && incident.step > now.resumes.back())
             return true;

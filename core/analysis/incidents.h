@@ -1,6 +1,7 @@
 #pragma once
 
 #include "stepwatch/analysis/divergence.h"
+#include "stepwatch/analysis/verdicts/machine_verdicts.h"
 #include "stepwatch/model/run.h"
 
 namespace stepwatch {
@@ -64,6 +65,7 @@ private:
                               std::vector<Stretch>& stretches);
 
     SpikeRule m_rule;
+    MachineVerdicts m_machineVerdicts;
     TextMap<Scan> m_scans;
     std::size_t m_metricCount = 0; ///< Of the run when the standards were chosen.
 };

@@ -54,7 +54,7 @@ std::function<bool(std::string_view)> EventMonitor::wantsWhole() const
         addNamesIn(filter, Dialect::Query, named);
     return [named](std::string_view metric) {
         const auto meansIt = [&](const std::string& name) { return name == metric || globMatches(name, metric); };
-        return isWatchedForGrowth(metric) || std::ranges::any_of(named, meansIt);
+        return isWatchedForGrowth(metric) || isEvidenceForVerdicts(metric) || std::ranges::any_of(named, meansIt);
     };
 }
 

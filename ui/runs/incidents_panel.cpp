@@ -172,8 +172,8 @@ void IncidentsPanel::showLog()
     const Incident incident = listed->episode.first();
     m_store.select({std::string(listed->runId)});
     // A crash, a stall or an early end has no metric, and is explained by the end of the log.
-    const bool isAtEnd =
-        !incident.isInAMetric() && incident.kind != Incident::Kind::Resume && incident.kind != Incident::Kind::Alert;
+    const bool isAtEnd = !incident.isInAMetric() && incident.kind != Incident::Kind::Resume &&
+                         incident.kind != Incident::Kind::Alert && incident.kind != Incident::Kind::Slow;
     emit logRequested(isAtEnd ? std::nullopt : std::optional(incident.step), incident.abandoned);
 }
 
