@@ -1,5 +1,6 @@
 """The cost of `stepwatch run` and of sampling; of a step, against torch's SummaryWriter; and of Accuracy."""
 
+import contextlib
 import json
 import os
 import statistics
@@ -57,15 +58,19 @@ os.read(0, 1)
 
 
 def share_of_sampling(command: Path, folder: str) -> float:
-    """Return the share of a core that sampling takes, for a job of 64 processes of 1 GiB among 400 others."""
+    """Return the share of a core that sampling takes, for a job of 64 processes of 1 GiB, among 400 in all."""
     seconds = 30
 
     def crowd(mebibytes: int, processes: int) -> list[str]:
         return [sys.executable, "-c", CROWD, str(mebibytes), str(processes)]
 
     def recorder_seconds(wrapper: int) -> float:
-        children = subprocess.check_output(["pgrep", "-x", "-P", str(wrapper), "stepwatch"], text=True)
-        return time.clock_gettime(~int(children) << 3 | 2)  # As clock_getcpuclockid makes it.
+        for path in Path("/proc").glob("[0-9]*/stat"):
+            with contextlib.suppress(OSError):
+                process, name, _, parent = path.read_text().split()[:4]
+                if (name, parent) == ("(stepwatch)", str(wrapper)):
+                    return time.clock_gettime(~int(process) << 3 | 2)  # As clock_getcpuclockid makes it.
+        raise RuntimeError("the recorder has gone")
 
     def start(interval: str) -> "subprocess.Popen[bytes]":
         words = [str(command), "record", f"{folder}/sampled-{interval}", "--no-provenance", "--", *crowd(1024, 64)]

@@ -162,6 +162,8 @@ private slots:
         }
         // No launcher has told the last one its number.
         COMPARE_TEXT(run.last("*/memory_bytes"), "node/0/memory_bytes=0 node/1/memory_bytes=0 node/3/memory_bytes=0");
+        // A node keeps its number, whatever the sampler that takes over would prefer.
+        nodes[1].put(10, {.variables = "GROUP_RANK=7"});
         nodes[0].sampling.reset();
         nodes[1].sample();
         nodes[1].sample();
@@ -226,6 +228,8 @@ private slots:
         QTest::newRow("a trainer") << "train" << 20;
         QTest::newRow("a trainer behind filters") << "grep tee train" << 22;
         QTest::newRow("a compressed log") << "grep gzip" << 0;
+        QTest::newRow("a script that trains") << "bash+train" << 20;
+        QTest::newRow("a script that prints logs") << "bash+cat" << 0;
         QTest::newRow("another machine") << "ssh train" << 0;
     }
 
@@ -235,11 +239,14 @@ private slots:
         const FakeNode node;
         std::string reader = "self";
         int id = 20;
-        for (const QString& program : pipeline.split(' ', Qt::SkipEmptyParts)) {
-            node.put(id, {.name = program.toStdString()});
-            node.link("proc/" + reader + "/fd/0", fmt::format("pipe:[{}]", id));
-            node.link(fmt::format("proc/{}/fd/1", id), fmt::format("pipe:[{}]", id));
-            reader = std::to_string(id++);
+        for (const QString& stage : pipeline.split(' ', Qt::SkipEmptyParts)) {
+            const std::string pipe = fmt::format("pipe:[{}]", id);
+            node.link("proc/" + reader + "/fd/0", pipe);
+            for (const QString& program : stage.split('+')) {
+                node.put(id, {.name = program.toStdString()});
+                node.link(fmt::format("proc/{}/fd/1", id), pipe);
+                reader = std::to_string(id++);
+            }
         }
         node.link("proc/" + reader + "/fd/0", "/data/old.log");
         QTEST(machine::writerOfStandardInput(node.root.path()), "writer");

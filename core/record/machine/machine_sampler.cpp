@@ -47,11 +47,11 @@ struct MachineSampler::Shared {
             try {
                 const std::string wanted = folder();
                 lock.unlock();
-                if (setup.process == 0 && (setup.process = process()) == 0)
-                    break;
+                if (setup.process == 0)
+                    setup.process = process();
                 if (sampling && sampling->folder() != wanted)
                     sampling.reset();
-                if (!sampling && !wanted.empty())
+                if (!sampling && !wanted.empty() && setup.process != 0)
                     sampling.emplace(setup, wanted, clock);
                 if (sampling)
                     sampling->sample([&] { return isOver.load(); });
@@ -60,7 +60,7 @@ struct MachineSampler::Shared {
             }
             if (!lock)
                 lock.lock();
-            const double interval = sampling ? sampling->interval() : std::min(setup.interval, 0.5);
+            const double interval = sampling ? sampling->interval() : setup.interval;
             wait = std::max(interval / 2, interval - (clock.steady() - began));
         }
         if (lock)

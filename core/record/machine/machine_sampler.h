@@ -19,8 +19,8 @@ public:
     /// Asked on the sampler's thread for the run's save folder, which may change. Empty while there is none.
     using FolderSource = std::function<std::string()>;
 
-    /// Samples the job of the process whose id `process` returns, once, on the sampler's thread. It samples nothing if
-    /// that is 0, or the interval is off or invalid. `runFolder` is for `stepwatch run` to give its own.
+    /// Samples the job of the process whose id `process` returns, on the sampler's thread. It samples nothing while
+    /// that is 0, or if the interval is off or invalid. `runFolder` is for `stepwatch run` to give its own.
     MachineSampler(std::function<int()> process, FolderSource folder, std::string runFolder = {});
 
     MachineSampler(const MachineSampler&) = delete;

@@ -196,23 +196,31 @@ int writerOfStandardInput(const std::string& root)
     const std::vector<Entry> entries = isStream(input) ? entriesOf(proc) : std::vector<Entry>();
     constexpr int longestPipeline = 16;
     for (int hops = 0; hops < longestPipeline && isStream(input); ++hops) {
-        // Of a script and its children, which share the pipe, the first is the script.
-        const auto writer = std::ranges::find_if(entries, [&](const Entry& entry) {
-            return processIdOf(entry) != 0 && targetOf(proc + entry.name + "/fd/1") == input;
-        });
-        if (writer == entries.end()) {
+        std::vector<std::pair<int, std::string>> writers;
+        for (const Entry& entry : entries) {
+            if (processIdOf(entry) != 0 && targetOf(proc + entry.name + "/fd/1") == input)
+                writers.emplace_back(processIdOf(entry), trimmed(textOf(proc + entry.name + "/comm")));
+        }
+        std::ranges::sort(writers);
+        if (writers.empty()) {
             // A trainer that has started this process keeps the pipe under some other number.
             const auto parent = static_cast<int>(numberAfter(textOf(proc + "self/status"), "PPid:").value_or(0));
             return hops == 0 && hasOpen(proc + std::to_string(parent), {input}, 65'536) ? parent : 0;
         }
-        const std::string name(trimmed(textOf(proc + writer->name + "/comm")));
+        // A script shares the pipe with its children, and is judged by them.
+        const auto program = std::ranges::find_if(writers, [](const auto& writer) {
+            return !isOneOf(writer.second, {"sh", "bash", "dash", "zsh", "timeout", "time", "sudo", "xargs", "sleep"});
+        });
+        if (program == writers.end())
+            return 0;
+        const auto& [id, name] = *program;
         if (isOneOf(name, {"ssh", "kubectl", "docker", "podman", "curl", "wget", "aws", "gsutil", "rclone", "nc"}))
             return 0;
         if (!isOneOf(name, {"cat",  "tee",  "tail",  "head",  "grep", "sed",   "awk",  "gawk",
                             "mawk", "cut",  "tr",    "jq",    "pv",   "ts",    "sort", "zcat",
                             "gzip", "pigz", "bzcat", "bzip2", "xz",   "xzcat", "zstd", "zstdcat"}))
-            return processIdOf(*writer);
-        input = targetOf(proc + writer->name + "/fd/0");
+            return writers.front().first;
+        input = targetOf(proc + std::to_string(id) + "/fd/0");
     }
     return 0;
 }

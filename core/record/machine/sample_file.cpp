@@ -2,6 +2,7 @@
 
 #include "stepwatch/base/json/json_writer.h"
 #include "stepwatch/base/limits.h"
+#include "stepwatch/base/text/numbers.h"
 #include "stepwatch/base/text/text.h"
 #include "stepwatch/control/command_control.h"
 #include "stepwatch/record/machine/node_probe.h"
@@ -90,17 +91,21 @@ int claimNumber(const std::string& saveFolder, std::int64_t launch, std::string_
                 int preferred)
 {
     const Result<OpenFolder> folder = makeHiddenSubfolder(saveFolder, ".stepwatch/devices");
-    for (int number = preferred; folder; ++number) {
-        // Making a link is atomic on network file systems too.
+    if (!folder)
+        return preferred;
+    // Making a link is atomic on network file systems too. One leads from the number to its owner, and one back.
+    const std::string back = fmt::format("launch-{}-{}-of-{:x}", launch, kind, stableHash(owner));
+    if (const std::optional<std::int64_t> earlier = parseInteger(targetOf(joinPath(folder->path(), back))))
+        return static_cast<int>(std::clamp<std::int64_t>(*earlier, 0, std::numeric_limits<int>::max()));
+    for (int number = preferred;; ++number) {
         const std::string name = fmt::format("launch-{}-{}-{}", launch, kind, number);
-        if (::symlinkat(owner.c_str(), folder->get(), name.c_str()) == 0)
+        if (::symlinkat(owner.c_str(), folder->get(), name.c_str()) == 0) {
+            std::ignore = ::symlinkat(std::to_string(number).c_str(), folder->get(), back.c_str());
             return number;
+        }
         if (errno != EEXIST)
-            break;
-        if (targetOf(joinPath(folder->path(), name)) == owner)
-            return number;
+            return preferred;
     }
-    return preferred;
 }
 
 } // namespace stepwatch::machine
