@@ -3,6 +3,7 @@
 #include "app/cli/options.h"
 #include "app/cli/terminal.h"
 #include "stepwatch/analysis/details_tree.h"
+#include "stepwatch/model/system_metrics.h"
 #include "stepwatch/workspace/chart_draft.h"
 
 #include <CLI/CLI.hpp>
@@ -49,7 +50,7 @@ ViewInput::Loaded ViewInput::load(const Smoothing& smoothing) const
     if (loaded.input.runs.empty())
         return loaded;
     for (const RunPtr& run : loaded.input.runs) {
-        if (run->metrics.empty() && run->media.empty())
+        if (trainingMetricCount(*run) == 0 && run->media.empty())
             printWarning(run->name + " has no curves. " + whyNoCurves(*run));
     }
     ViewRequest wanted = request;

@@ -4,6 +4,7 @@
 #include "stepwatch/base/json/json_writer.h"
 #include "stepwatch/base/text/dates.h"
 #include "stepwatch/base/text/glob.h"
+#include "stepwatch/model/system_metrics.h"
 
 #include <fmt/format.h>
 #include <nlohmann/json.hpp>
@@ -149,7 +150,7 @@ std::string whatTheStepIs(const Run& run)
 
 std::string whyNoCurves(const Run& run)
 {
-    if (!run.metrics.empty())
+    if (trainingMetricCount(run) > 0)
         return {};
     if (!run.media.empty())
         return "It logged only media.";

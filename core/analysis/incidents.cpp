@@ -269,6 +269,8 @@ std::vector<Incident> IncidentTracker::update(const Run& run)
     m_metricCount = run.metrics.size();
     std::vector<Incident> incidents;
     for (const MetricPtr& metric : run.metrics) {
+        if (metric->isSystem())
+            continue;
         auto entry = m_scans.find(metric->name);
         if (entry == m_scans.end()) {
             chooseStandards(run);

@@ -3,6 +3,23 @@
 #include <set>
 
 namespace stepwatch {
+namespace {
+
+/// The time from which a run's samples count as elapsed: that of its first point, if that is on the same clock.
+double originOfSamples(const Run& run)
+{
+    const bool hasTimes = run.times && run.times->rise;
+    if (hasTimes && run.times->first >= 1e9)
+        return run.times->first;
+    double origin = infinity;
+    for (const MetricPtr& metric : run.startingWith("system/")) {
+        if (metric->isSystem() && metric->outline.hasTimes)
+            origin = std::min(origin, metric->points.time(0));
+    }
+    return hasTimes && origin < 1e9 ? run.times->first : origin;
+}
+
+} // namespace
 
 XAxis XAxis::named(std::string_view name)
 {
@@ -44,6 +61,16 @@ struct RunAxis::Target {
 std::optional<RunAxis> RunAxis::of(const Run& run, const XAxis& axis, const MetricPtr& metric)
 {
     std::optional<RunAxis> plain = ofRulersSteps(run, axis);
+    const bool isTime = axis.kind == XAxis::Kind::Elapsed || axis.kind == XAxis::Kind::ClockTime;
+    // Samples tell the time themselves, even in a run that hung before its first step.
+    if (isTime && metric && metric->isSystem() && metric->outline.hasTimes) {
+        RunAxis own;
+        own.m_ruler = metric;
+        own.m_usesTime = true;
+        own.m_origin = axis.kind == XAxis::Kind::Elapsed ? originOfSamples(run) : 0;
+        own.m_ends = {own.mark(0), own.mark(metric->points.size() - 1)};
+        return own;
+    }
     const bool isOwnMetric = metric && metric->hasOwnClock;
     const bool isOwnAxis = plain && plain->m_ruler && plain->m_ruler->hasOwnClock;
     if (!plain || (!isOwnMetric && !isOwnAxis) || (isOwnMetric && isOwnAxis && metric->axis == plain->m_ruler->name))
@@ -81,6 +108,8 @@ double RunAxis::markByTime(std::size_t index) const
 
 Step runStepOf(const Run& run, const MetricHistory& metric, Step step)
 {
+    if (metric.isSystem() && !run.times)
+        return run.lastStep.value_or(0);
     if (!metric.hasOwnClock || !run.times || run.times->metric.get() == &metric ||
         hasNoPointIn(metric.points, {step, step}))
         return step;
@@ -224,7 +253,7 @@ std::vector<XAxis> availableAxes(std::span<const RunPtr> runs)
     std::set<std::string, decltype(&naturalLess)> rising(naturalLess);
     for (const RunPtr& run : runs) {
         for (const MetricPtr& metric : run->metrics) {
-            if (metric->outline.count > 2 && metric->outline.rises && !metric->isNameless())
+            if (metric->outline.count > 2 && metric->outline.rises && !metric->isNameless() && !metric->isSystem())
                 rising.insert(metric->name);
         }
     }

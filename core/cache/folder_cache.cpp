@@ -25,7 +25,7 @@ std::uint64_t mostBytesFor(const Contents& contents)
 {
     std::uint64_t bytes = 28 * contents.pointCount();
     for (const ParsedRun& parsedRun : contents.parsedRuns)
-        bytes += 256 * parsedRun.metrics.size();
+        bytes += 256 * (parsedRun.metrics.size() + parsedRun.samples.size());
     return bytes;
 }
 
@@ -113,8 +113,10 @@ void FolderCache::spillToDisk(Contents& contents, std::size_t pointsInFolder, bo
     if (columns == nullptr)
         return;
     for (ParsedRun& parsedRun : contents.parsedRuns) {
-        if (all || parsedRun.metrics.heldInFullChunks() >= m_settings.leastPoints / 2)
-            parsedRun.metrics.moveTo(*columns, all);
+        for (MetricTable* const table : {&parsedRun.metrics, &parsedRun.samples}) {
+            if (all || table->heldInFullChunks() >= m_settings.leastPoints / 2)
+                table->moveTo(*columns, all);
+        }
     }
     noteGrowth();
 }

@@ -2,6 +2,7 @@
 
 #include "stepwatch/base/text/glob.h"
 #include "stepwatch/model/metric_names.h"
+#include "stepwatch/model/system_metrics.h"
 
 namespace stepwatch {
 namespace {
@@ -52,6 +53,8 @@ std::function<bool(std::string_view)> EventMonitor::wantsWhole() const
         named.insert(named.end(), alias.others.begin(), alias.others.end());
     for (const std::string& filter : question.filters)
         addNamesIn(filter, Dialect::Query, named);
+    // Verdicts go by the history of samples.
+    named.emplace_back("system/*");
     return [named](std::string_view metric) {
         const auto meansIt = [&](const std::string& name) { return name == metric || globMatches(name, metric); };
         return isWatchedForGrowth(metric) || isEvidenceForVerdicts(metric) || std::ranges::any_of(named, meansIt);
@@ -81,7 +84,7 @@ void EventMonitor::take(const RunPtr& run)
     m_requested.take({{run->id, run}}, !m_isOpening, followed.isLate && !followed.isLoaded);
     followed.isLoaded = true;
     followed.state = run->state;
-    followed.hasMetrics = !run->metrics.empty();
+    followed.hasMetrics = trainingMetricCount(*run) > 0;
     m_isOutdated = true;
 }
 

@@ -3,6 +3,7 @@
 #include "stepwatch/export/selection.h"
 #include "stepwatch/model/families.h"
 #include "stepwatch/model/metric_names.h"
+#include "stepwatch/plot/system_charts.h"
 
 #include <algorithm>
 
@@ -38,8 +39,14 @@ std::vector<Chart> chartsAskedFor(const ViewRequest& request, const std::vector<
         if (request.together && matched.size() > 1) {
             charts.push_back(Chart::of({glob, MetricChoice::Kind::Glob}));
         } else {
-            for (const std::string& name : matched)
-                add({name});
+            for (const std::string& name : matched) {
+                if (!isSampleName(name) || name == glob)
+                    add({name});
+            }
+            if (glob != "*" && !isSampleName(glob)) {
+                for (const std::string& id : systemChartsOf(names, glob, {}))
+                    add(Chart::unedited(id).curves.front());
+            }
         }
         // A glob that matches curves means those, and not the hundreds of histograms that may share their prefix.
         bool matchesMedia = false;
@@ -60,8 +67,10 @@ std::vector<Chart> chartsAskedFor(const ViewRequest& request, const std::vector<
         return charts;
     charts = keptCharts(presentation.view);
     std::vector<std::string> overview = overviewMetrics(names);
-    if (overview.empty())
-        overview.assign(names.begin(), names.begin() + std::min<std::ptrdiff_t>(6, std::ssize(names)));
+    if (overview.empty()) {
+        std::ranges::remove_copy_if(names, std::back_inserter(overview), isSampleName);
+        overview.resize(std::min<std::size_t>(overview.size(), 6));
+    }
     for (const std::string& name : charts.empty() ? overview : std::vector<std::string>())
         add({name});
     for (const MediaName& name : media.first(charts.empty() ? std::min<std::size_t>(media.size(), 6) : 0))
@@ -132,6 +141,11 @@ Result<Presentation> Presentation::of(const LoadedRequest& input, const ViewRequ
     XAxis& axis = presentation.view.plot.xAxis;
     if (request.ranking.axis.empty() && !requested.request().workspace)
         axis = sharedOwnAxis(presentation.charts, shown);
+    // An axis that was asked for holds for samples too.
+    for (Chart& chart : presentation.charts) {
+        if (!request.ranking.axis.empty() && chart.scales.xAxis == Chart::unedited(chart.id).scales.xAxis)
+            chart.scales.xAxis.reset();
+    }
     if (const std::string fault = whyNoAxis(axis, shown, names); !fault.empty())
         return failure("--x: " + fault);
     return presentation;

@@ -1,13 +1,25 @@
 #include "stepwatch/export/selection.h"
 
+#include "stepwatch/analysis/x_axis.h"
 #include "stepwatch/base/text/glob.h"
 #include "stepwatch/control/recorder_status.h"
+#include "stepwatch/model/system_metrics.h"
 #include "stepwatch/query/run_filter.h"
 #include "stepwatch/series/series_builder.h"
 
 #include <unordered_set>
 
 namespace stepwatch {
+namespace {
+
+bool namesSample(std::span<const std::string> globs, std::string_view name)
+{
+    return std::ranges::any_of(globs, [&](const std::string& glob) {
+        return glob != "*" && isSelectedBy({&glob, 1}, name);
+    });
+}
+
+} // namespace
 
 std::vector<std::string> globsForSearch(std::string_view search, std::span<const std::string> names)
 {
@@ -31,6 +43,8 @@ std::vector<std::string> globsForSearch(std::string_view search, std::span<const
 
 bool ExportFilter::keepsMetric(std::string_view name) const
 {
+    if (isSampleName(name) && !namesSample(metrics, name))
+        return false;
     return (metrics.empty() || isSelectedBy(metrics, name)) && !isSelectedBy(exclude, name);
 }
 
@@ -41,6 +55,8 @@ bool ExportFilter::keepsRun(std::string_view name) const
 
 Series ExportFilter::range(const Series& series) const
 {
+    if (firstSampleStep && !series.empty() && series.step(0) >= *firstSampleStep)
+        return series;
     return series.slice(from ? series.lowerBound(*from) : 0, to ? series.upperBound(*to) : series.size());
 }
 
@@ -64,6 +80,9 @@ std::size_t ExportFilter::countAbandoned(const MetricHistory& metric) const
 Gaps ExportFilter::gapsOf(const MetricHistory& metric, const Run& run) const
 {
     const std::optional<Step> last = std::max(run.lastStep, run.status ? run.status->lastStep : std::nullopt);
+    // A gap among samples lies between two of them, whatever the run's steps are.
+    if (metric.isSystem())
+        return metric.gaps;
     Gaps gaps;
     for (StepRange gap : metric.gaps) {
         if (!last || gap.first > std::min(*last, to.value_or(*last)) || (from && gap.last < *from))
@@ -108,6 +127,42 @@ MetricPtr withSupersededAsBranches(const MetricPtr& metric)
     return std::make_shared<const MetricHistory>(std::move(whole));
 }
 
+/// The samples that were taken while the run was in the filter's range, with `shift` added to their steps.
+MetricPtr samplesInRange(const MetricHistory& metric, const Run& run, const ExportFilter& filter, Step shift)
+{
+    const auto countBefore = [&](const auto& isPast) {
+        return firstIndexWhere(metric.points.size(),
+                               [&](std::size_t i) { return isPast(runStepOf(run, metric, metric.points.step(i))); });
+    };
+    const std::size_t first = countBefore([&](Step step) { return step >= filter.from.value_or(step); });
+    const std::size_t end = countBefore([&](Step step) { return step > filter.to.value_or(step); });
+    MetricHistory kept = metric;
+    kept.points = metric.points.slice(first, std::max(first, end)).shifted(shift);
+    for (StepRange& gap : kept.gaps)
+        gap = {gap.first + shift, gap.last + shift};
+    return sealed(std::move(kept));
+}
+
+/// See ExportFilter::firstSampleStep.
+void setSamplesApart(Selection& selection)
+{
+    StepRange samples;
+    StepRange others{0, -1};
+    for (const SelectedRun& selected : selection.runs) {
+        for (const MetricPtr& metric : selected.metrics)
+            (metric->isSystem() ? samples : others).include(metric->outline.stepsEver);
+    }
+    constexpr Step safelyShifted = Step(1) << 61;
+    if (samples.empty() || std::max(samples.last, others.last) > safelyShifted || samples.first < 0)
+        return;
+    selection.filter.firstSampleStep = others.last + 1;
+    const Step shift = std::max<Step>(0, others.last + 1 - samples.first);
+    for (SelectedRun& selected : selection.runs) {
+        for (MetricPtr& metric : selected.metrics)
+            metric = metric->isSystem() ? samplesInRange(*metric, *selected.run, selection.filter, shift) : metric;
+    }
+}
+
 } // namespace
 
 Selection::Selection(std::span<const RunPtr> all, ExportFilter exportFilter) : filter(std::move(exportFilter))
@@ -116,8 +171,10 @@ Selection::Selection(std::span<const RunPtr> all, ExportFilter exportFilter) : f
         if (!filter.keepsRun(run->name))
             continue;
         SelectedRun& selected = runs.emplace_back(SelectedRun{run, {}});
-        std::ranges::copy_if(run->metrics, std::back_inserter(selected.metrics),
-                             [&](const MetricPtr& metric) { return filter.keepsMetric(metric->name); });
+        std::ranges::copy_if(run->metrics, std::back_inserter(selected.metrics), [&](const MetricPtr& metric) {
+            return filter.keepsMetric(metric->name) &&
+                   (!metric->isSystem() || namesSample(filter.metrics, metric->name));
+        });
         std::ranges::sort(selected.metrics, naturalLess, &MetricHistory::name);
         if (filter.abandoned)
             std::ranges::transform(selected.metrics, selected.metrics.begin(), withSupersededAsBranches);
@@ -125,6 +182,7 @@ Selection::Selection(std::span<const RunPtr> all, ExportFilter exportFilter) : f
                              [&](const MediaPtr& series) { return filter.keepsMetric(series->name); });
         std::ranges::sort(selected.media, naturalLess, &MediaSeries::name);
     }
+    setSamplesApart(*this);
 }
 
 std::size_t Selection::metricCount() const

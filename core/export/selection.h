@@ -6,14 +6,18 @@
 namespace stepwatch {
 
 struct ExportFilter {
-    std::vector<std::string> metrics; ///< Globs or literal names, even with brackets. Empty means every metric.
+    std::vector<std::string> metrics; ///< Globs or literal names, even with brackets. Empty means all but samples.
     std::vector<std::string> exclude;
     std::vector<std::string> runs;
     std::optional<Step> from; ///< Inclusive, as is `to`.
     std::optional<Step> to;
     Step every = 1; ///< Keeps only the steps that are multiples of this.
     bool abandoned = false;
+    /// Set by a Selection that has samples of a machine. It has cut them to the range already, and numbered them from
+    /// here on, after all other steps, so that in a table they have rows and times of their own.
+    std::optional<Step> firstSampleStep = {};
 
+    /// A sample of a machine is kept only if `metrics` names it, by something other than a lone `*`.
     bool keepsMetric(std::string_view name) const;
     bool keepsRun(std::string_view name) const;
 

@@ -61,8 +61,9 @@ bool writeDelimited(const Selection& selection, char delimiter, ExportStream& ou
     const ExportFilter& filter = selection.filter;
     const std::vector<std::string> names = selectedNames(selection);
     const bool named = selection.runs.size() > 1;
-    const bool timed = std::ranges::any_of(selection.runs,
-                                           [](const SelectedRun& selected) { return selected.run->times.has_value(); });
+    const bool timed = filter.firstSampleStep || std::ranges::any_of(selection.runs, [](const SelectedRun& selected) {
+                           return selected.run->times.has_value();
+                       });
     std::vector<std::string> header{"step"};
     if (named)
         header.insert(header.begin(), "run");

@@ -115,6 +115,9 @@ struct Format {
     /// Whether the name says that a file is of this format. No other format is then offered the file, and it is never
     /// taken for a part of a rotated log.
     bool (*ownsName)(std::string_view name) = nullptr;
+
+    /// The files hold only samples of the run's machines, which take precedence over those of any tracker.
+    bool holdsSamples = false;
 };
 
 /// Every format, in the order in which they are offered a file.

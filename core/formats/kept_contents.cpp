@@ -24,6 +24,7 @@ void transferDetails(StateArchive& archive, RunDetails& details)
             details.outcomeReason, details.lastWords, details.stoppedEarlyOnPurpose, details.unfinished,
             details.totalSteps, details.project, details.trackerId, details.forkedFrom.trackerId,
             details.forkedFrom.step);
+    archive(details.deviceLabels);
     archive.json(details.config);
     archive.each(details.launches, [&](ProvenancePtr& launch) {
         Provenance facts = archive.value(launch ? *launch : Provenance());
@@ -42,7 +43,7 @@ void transferDetails(StateArchive& archive, RunDetails& details)
 void ParsedRun::transfer(StateArchive& archive)
 {
     archive(part, metrics, media, step.unit, step.words, openedAt, voidFrom, endedAt, evaluations, onlyEvaluated,
-            m_finalPlaces, tally);
+            m_finalPlaces, tally, samples, sampledTotals);
     transferDetails(archive, archive.isLoading() ? editDetails() : m_details);
 }
 

@@ -2,6 +2,7 @@
 
 #include "stepwatch/base/limits.h"
 #include "stepwatch/base/text/unicode.h"
+#include "stepwatch/model/system_metrics.h"
 #include "stepwatch/series/state_archive.h"
 
 #include <fmt/format.h>
@@ -25,10 +26,23 @@ MetricTable::Id MetricTable::addSpelling(std::string_view spelling)
         return refused;
     }
     const auto [known, isNew] = m_idByName.try_emplace(asUtf8(trimmed(spelling)), m_entries.size());
-    if (isNew)
+    if (isNew) {
         m_entries.emplace_back().name = known->first;
+        // Samples keep their own clock in an exported table too, which has no other way to say so.
+        m_entries.back().hasOwnClock = isSampleName(known->first);
+    }
     m_spellings.add(spelling);
     return m_idBySpelling.emplace_back(known->second);
+}
+
+void MetricTable::addSample(Id id, Point point, double longestPause)
+{
+    if (const std::optional<Point> last = id == refused ? std::nullopt : lastPoint(id)) {
+        point.time = std::max(point.time, last->time);
+        if (point.time - last->time > longestPause)
+            m_entries[id].gaps.push_back({last->step + 1, point.step - 1});
+    }
+    add(id, point);
 }
 
 void MetricTable::addAbandoned(std::string_view name, const Point& point)

@@ -74,6 +74,10 @@ public:
     /// Like `add`, for a progress bar: a value that it replaces was only an earlier drawing, and is not kept.
     void redraw(Id id, const Point& point);
 
+    /// Adds a sample of a machine, whose step must rise. Times never fall: if the clock was set back, the sample gets
+    /// the time of the one before. A pause of more than `longestPause` seconds becomes a gap.
+    void addSample(Id id, Point point, double longestPause);
+
     /// Whether the metric's last point was in order, so that many more may be added at once.
     bool isInOrder(Id id) const { return !m_entries[id].needsCare; }
 

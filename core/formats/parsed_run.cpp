@@ -88,8 +88,10 @@ std::vector<Problem> Contents::allProblems() const
     if (!heldBack.empty())
         all.push_back({{}, heldBack});
     for (const ParsedRun& parsedRun : parsedRuns) {
-        if (!parsedRun.metrics.refusal().empty())
-            all.push_back({{}, parsedRun.metrics.refusal()});
+        for (const MetricTable* const table : {&parsedRun.metrics, &parsedRun.samples}) {
+            if (!table->refusal().empty())
+                all.push_back({{}, table->refusal()});
+        }
         if (std::string omissions = parsedRun.media.omissions(); !omissions.empty())
             all.push_back({{}, std::move(omissions), Problem::Kind::NotShown});
     }
@@ -98,15 +100,16 @@ std::vector<Problem> Contents::allProblems() const
 
 bool Contents::hasData() const
 {
-    return hasMetrics() ||
-           std::ranges::any_of(parsedRuns, [](const ParsedRun& parsedRun) { return !parsedRun.media.empty(); });
+    return hasMetrics() || std::ranges::any_of(parsedRuns, [](const ParsedRun& parsedRun) {
+               return !parsedRun.media.empty() || !parsedRun.samples.empty();
+           });
 }
 
 std::size_t Contents::pointCount() const
 {
     std::size_t count = 0;
     for (const ParsedRun& parsedRun : parsedRuns)
-        count += parsedRun.metrics.pointCount();
+        count += parsedRun.metrics.pointCount() + parsedRun.samples.pointCount();
     return count;
 }
 
@@ -114,6 +117,7 @@ SourceReading Contents::readingOf(ParsedRun& parsedRun) const
 {
     SourceReading reading{parsedRun.metrics.snapshot(), parsedRun.details().finalValues, parsedRun.step,
                           parsedRun.tally, alternatives};
+    std::ranges::copy(parsedRun.samples.snapshot(), std::back_inserter(reading.metrics));
     for (const auto& [name, points] : parsedRun.evaluations) {
         for (const auto& [step, point] : points)
             reading.inserted.emplace_back(name, point);
@@ -121,6 +125,7 @@ SourceReading Contents::readingOf(ParsedRun& parsedRun) const
     if (&parsedRun == &parsedRuns.front())
         reading.tally.add(tally);
     reading.tally.leaveOut(pastLimitOnNames, parsedRun.metrics.refusal(), parsedRun.metrics.refusedPoints());
+    reading.tally.leaveOut(pastLimitOnNames, parsedRun.samples.refusal(), parsedRun.samples.refusedPoints());
     return reading;
 }
 

@@ -16,6 +16,9 @@ class ParsedRun {
 public:
     std::string part; ///< Tells the runs of one source apart.
     MetricTable metrics;
+    MetricTable samples; ///< Those of the run's machines. They go by time, so they take no part in resumes.
+    /// For each sample that is the rate of a running total: the last total, and its time.
+    std::map<std::string, std::pair<double, double>> sampledTotals;
     MediaTable media;
     Tally tally;      ///< Counts each number that is recognised, and given neither to `metrics` nor to `setFinalValue`.
     StepMeaning step; ///< What the steps count. If its `words` are empty, Format::step applies.
@@ -73,7 +76,7 @@ struct Contents {
     std::vector<Problem> allProblems() const;
 
     bool hasMetrics() const;
-    /// Whether any run has metrics or media.
+    /// Whether any run has metrics, samples or media.
     bool hasData() const;
 
     std::size_t pointCount() const;

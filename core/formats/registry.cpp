@@ -5,6 +5,7 @@
 #define STEPWATCH_FORMATS(X)                                                                                           \
     X(journalFormat)                                                                                                   \
     X(controlFilesFormat)                                                                                              \
+    X(systemSamplesFormat)                                                                                             \
     X(rayFormat)                                                                                                       \
     X(mmEngineFormat)                                                                                                  \
     X(catBoostFormat)                                                                                                  \

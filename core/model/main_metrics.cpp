@@ -1,5 +1,6 @@
 #include "stepwatch/base/text/text.h"
 #include "stepwatch/model/metric_names.h"
+#include "stepwatch/model/system_metrics.h"
 
 namespace stepwatch {
 namespace {
@@ -12,7 +13,7 @@ public:
         // A model's layers can have thousands of metrics, and none of them speaks for the whole run.
         for (const std::string& name : names) {
             const bool isOfAPart = hasWord(name, {"layer", "layers", "block", "blocks", "task", "tasks"});
-            m_roles.push_back(isOfAPart ? MetricRole::Unknown : roleByName(name));
+            m_roles.push_back(isOfAPart || isSampleName(name) ? MetricRole::Unknown : roleByName(name));
         }
     }
 
@@ -80,7 +81,8 @@ std::string resultMetric(std::span<const std::string> names)
         if (!name.empty())
             return name;
     }
-    return names.empty() ? "" : names.front();
+    const auto first = std::ranges::find_if_not(names, isSampleName);
+    return first == names.end() ? "" : *first;
 }
 
 std::vector<std::string> overviewMetrics(std::span<const std::string> names)

@@ -1,6 +1,7 @@
 #include "stepwatch/model/run.h"
 
 #include "stepwatch/base/text/unicode.h"
+#include "stepwatch/model/system_metrics.h"
 
 #include <nlohmann/json.hpp>
 
@@ -40,7 +41,9 @@ auto testForRunSteps(const std::vector<MetricPtr>& metrics)
     const bool hasCurve = std::ranges::any_of(metrics, [](const MetricPtr& metric) {
         return !metric->hasOwnClock && !metric->isDerived() && metric->outline.count > 1;
     });
-    return [hasCurve](const MetricHistory& metric) { return !metric.hasOwnClock || (!hasCurve && metric.indexed); };
+    return [hasCurve](const MetricHistory& metric) {
+        return !metric.hasOwnClock || (!hasCurve && metric.indexed && !metric.isSystem());
+    };
 }
 
 } // namespace
@@ -75,7 +78,8 @@ MetricPtr Run::busiestMetric() const
     const auto pointsOf = [hasRunSteps = testForRunSteps(metrics)](const MetricPtr& metric) {
         return metric->isDerived() || !hasRunSteps(*metric) ? 0 : metric->outline.count;
     };
-    return metrics.empty() ? nullptr : *std::ranges::max_element(metrics, {}, pointsOf);
+    const MetricPtr busiest = metrics.empty() ? nullptr : *std::ranges::max_element(metrics, {}, pointsOf);
+    return busiest && busiest->isSystem() ? nullptr : busiest;
 }
 
 void Run::completeOutline()
@@ -84,7 +88,7 @@ void Run::completeOutline()
     const MetricPtr* timed = nullptr;
     for (const MetricPtr& metric : metrics) {
         const MetricOutline& outline = metric->outline;
-        points += outline.count;
+        points += metric->isSystem() ? 0 : outline.count;
         if (!hasRunSteps(*metric))
             continue;
         stepsEver.include(outline.stepsEver);
@@ -93,7 +97,7 @@ void Run::completeOutline()
         if (outline.hasTimes && (timed == nullptr || outline.count > (*timed)->outline.count))
             timed = &metric;
     }
-    for (const MediaPtr& series : std::span(media).first(metrics.empty() ? media.size() : 0)) {
+    for (const MediaPtr& series : std::span(media).first(trainingMetricCount(*this) == 0 ? media.size() : 0)) {
         if (series->counting == MediaSeries::Counting::Steps && !series->items.empty()) {
             stepsEver.include(series->stepsEver());
             lastStep = std::max(lastStep, std::optional(series->items.steps().last));

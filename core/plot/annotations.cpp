@@ -1,6 +1,7 @@
 #include "stepwatch/plot/annotations.h"
 
 #include "stepwatch/base/text/unicode.h"
+#include "stepwatch/model/system_metrics.h"
 
 namespace stepwatch {
 namespace {
@@ -128,11 +129,11 @@ std::vector<Shape> annotationsOf(const Plot& plot, std::span<const ChartMark> ma
     std::ranges::stable_sort(offScale, std::greater(),
                              [&](const OffScaleMark& mark) { return std::abs(plot.y.shareOf(mark.extreme) - 0.5); });
     for (const OffScaleMark& mark : std::span(offScale).first(std::min<std::size_t>(offScale.size(), 4)))
-        annotator.addOffScale(mark.x / plot.columns * area.width, mark.above, shortNumber(mark.extreme, 3));
+        annotator.addOffScale(mark.x / plot.columns * area.width, mark.above, valueText(plot.sample, mark.extreme, 3));
 
     for (const auto& [value, label, isUpright] : plot.references) {
         const Shape line{.width = 1, .dashes = {4, 2}};
-        const std::string words = shortNumber(value) + " " + label;
+        const std::string words = valueText(isUpright ? "" : plot.sample, value) + " " + label;
         if (isUpright)
             annotator.addUpright(plot.x.shareOf(value), line, words);
         else

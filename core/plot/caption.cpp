@@ -1,5 +1,7 @@
 #include "stepwatch/plot/caption.h"
 
+#include "stepwatch/model/system_metrics.h"
+
 #include <algorithm>
 #include <set>
 
@@ -44,6 +46,8 @@ Caption Caption::of(const PlottedChart& chart)
     const bool goesByName = !chart.content.hasSeveralMetrics && !curves.empty() && !curves[0].metric->isNameless();
     if (chart.plot.map)
         caption.yTitle = "N";
+    else if (const std::optional<SampleName> sample = SampleName::of(chart.plot.sample))
+        caption.yTitle = sample->quantity->title;
     else if (chart.content.isRelative)
         caption.yTitle = chart.settings.baselineRatio ? "ratio" : "difference";
     else

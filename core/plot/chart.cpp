@@ -2,6 +2,7 @@
 
 #include "stepwatch/base/text/glob.h"
 #include "stepwatch/model/families.h"
+#include "stepwatch/model/system_metrics.h"
 
 #include <fmt/format.h>
 
@@ -15,6 +16,8 @@ constexpr std::array<std::string_view, 3> idPrefixes{"metric:", "glob:", "layers
 
 std::string titleOf(const MetricChoice& metrics)
 {
+    if (const std::optional<SampleName> sample = SampleName::of(metrics.pattern))
+        return std::string(sample->quantity->title) + (sample->number < 0 ? "" : ": " + sample->deviceTitle());
     return metrics.kind == MetricChoice::Kind::Family ? Family::named(metrics.pattern).title() : metrics.pattern;
 }
 
@@ -38,7 +41,15 @@ std::string Chart::idFor(const MetricChoice& metrics)
 
 Chart Chart::of(const MetricChoice& metrics)
 {
-    return {.id = idFor(metrics), .title = titleOf(metrics), .kind = kindFor(metrics), .curves = {metrics}};
+    Chart chart{.id = idFor(metrics), .title = titleOf(metrics), .kind = kindFor(metrics), .curves = {metrics}};
+    // Samples go on while the step stands still, so on an axis of steps a hang would have no width.
+    if (!chart.showsMedia() && SampleName::of(metrics.pattern))
+        chart.scales = {.xAxis = XAxis{XAxis::Kind::Elapsed, {}},
+                        .logY = false,
+                        .logX = false,
+                        .smoothing = Smoothing::mean(1),
+                        .baseline = ""};
+    return chart;
 }
 
 Chart::Kind Chart::kindFor(const MetricChoice& metrics)

@@ -1,6 +1,7 @@
 #include "stepwatch/plot/curves.h"
 
 #include "stepwatch/base/text/glob.h"
+#include "stepwatch/model/system_metrics.h"
 #include "stepwatch/plot/expected_end.h"
 #include "stepwatch/plot/group_curves.h"
 
@@ -102,10 +103,17 @@ std::vector<LegendKey> keysOfMetrics(const std::vector<std::string>& names, std:
     const bool isCrowded = names.size() > kindsOfDashes;
     const bool staysWhole = names.size() <= 3 || std::ranges::count(areDerived, true) > 0;
     std::vector<LegendKey> keys;
-    for (const std::string& part : staysWhole ? names : distinctParts(names)) {
+    std::vector<std::string> parts = staysWhole ? names : distinctParts(names);
+    const auto isOfFirstQuantity = [first = SampleName::of(names.front())](const std::string& name) {
+        return first && isSampleName(name) && SampleName::of(name)->quantity == first->quantity;
+    };
+    const bool areDevices = std::ranges::all_of(names, isOfFirstQuantity);
+    if (areDevices)
+        parts = transformed(names, [](const std::string& name) { return SampleName::of(name)->deviceTitle(); });
+    for (const std::string& part : parts) {
         const std::size_t place = keys.size();
         LegendKey& key = keys.emplace_back(LegendKey{std::string(areDerived[place] ? derivedMark : "") + part});
-        if (isCrowded && runs.size() == 1)
+        if ((isCrowded || areDevices) && runs.size() == 1)
             key.colour = runPalette()[place % runPalette().size()];
         key.dashes = static_cast<int>((key.colour ? place / runPalette().size() : place) % kindsOfDashes);
     }
@@ -135,11 +143,15 @@ void addCurves(const std::vector<std::string>& names, std::span<const ShownRun> 
         if (std::ranges::none_of(names, [&](const std::string& name) { return run.find(name) != nullptr; }))
             continue;
         const auto axis = RunAxis::of(run, xAxis);
-        if (!axis) {
+        const auto hasOwnPlace = [&](const std::string& name) {
+            return RunAxis::of(run, xAxis, run.find(name)).has_value();
+        };
+        if (!axis && std::ranges::none_of(names, hasOwnPlace)) {
             lackingAxis.push_back(run.name);
             continue;
         }
-        addMarks(shown, *axis, names, content.marks);
+        if (axis)
+            addMarks(shown, *axis, names, content.marks);
         const std::size_t mostCurves = shown.isGrouped ? mostGroupedCurves : mostLoneCurves;
         for (std::size_t i = 0; i < names.size(); ++i) {
             const MetricPtr metric = run.find(names[i]);
@@ -152,9 +164,9 @@ void addCurves(const std::vector<std::string>& names, std::span<const ShownRun> 
                                                          : run.name + ": " + key.label;
             const Series points = pointsToDraw(*metric, run);
             const auto own = metric->hasOwnClock ? RunAxis::of(run, xAxis, metric) : axis;
-            content.curves.push_back({label, shown.run, metric, own.value_or(*axis), own ? own->clip(points) : Series(),
-                                      key.colour.value_or(shown.colour), "", key.dashes, false, shown.isSelected,
-                                      metric->gaps});
+            content.curves.push_back({label, shown.run, metric, own.value_or(axis.value_or(RunAxis())),
+                                      own ? own->clip(points) : Series(), key.colour.value_or(shown.colour), "",
+                                      key.dashes, false, shown.isSelected, metric->gaps});
             unplaced += points.size() - content.curves.back().points.size();
         }
     }
@@ -259,6 +271,34 @@ std::optional<Interval> extentOf(std::span<const ShownRun> runs, const PlotSetti
     return extent.finite > 0 ? std::optional(Interval{extent.min, extent.max}) : std::nullopt;
 }
 
+std::optional<Interval> extentWithSamples(std::span<const ShownRun> runs, const PlotSettings& settings)
+{
+    Summary extent;
+    if (const std::optional<Interval> logged = extentOf(runs, settings)) {
+        extent.add(logged->low);
+        extent.add(logged->high);
+    }
+    for (const ShownRun& shown : runs) {
+        // The samples that start first and end last are enough.
+        MetricPtr first;
+        MetricPtr last;
+        for (const MetricPtr& metric : shown.run->startingWith("system/")) {
+            if (!metric->isSystem() || !metric->outline.hasTimes)
+                continue;
+            first = first && first->points.time(0) <= metric->points.time(0) ? first : metric;
+            last = last && last->points.back().time >= metric->points.back().time ? last : metric;
+        }
+        for (const MetricPtr& metric : {first, last}) {
+            const auto axis = metric ? RunAxis::of(*shown.run, settings.xAxis, metric) : std::nullopt;
+            if (!axis || (settings.xAxis.kind == XAxis::Kind::Step && !axis->placesByTime()))
+                continue;
+            for (const double x : {axis->x(metric->outline.steps.first), axis->x(metric->outline.steps.last)})
+                extent.add(settings.logX && x <= 0 ? notANumber : x);
+        }
+    }
+    return extent.finite > 0 ? std::optional(Interval{extent.min, extent.max}) : std::nullopt;
+}
+
 std::optional<Interval> rangeAround(const Incident& incident, const Run& run, const XAxis& axis)
 {
     const auto placed = RunAxis::of(run, axis);
@@ -291,6 +331,11 @@ std::optional<StepRange> zoomedSteps(std::span<const ShownRun> runs, const PlotS
             steps.include(points.slice(along.lowerBound(points, low), along.upperBound(points, high)));
     }
     return steps.empty() ? std::nullopt : std::optional(steps);
+}
+
+Step Reading::runStep() const
+{
+    return curve->metric->isSystem() ? runStepOf(*curve->run, *curve->metric, point.step) : point.step;
 }
 
 std::vector<Reading> readingsAt(const ChartContent& content, double x)

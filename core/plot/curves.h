@@ -52,6 +52,9 @@ std::optional<Interval> rangeAround(const Incident& incident, const Run& run, co
 /// The x range of everything that the runs have logged.
 std::optional<Interval> extentOf(std::span<const ShownRun> runs, const PlotSettings& settings);
 
+/// Like `extentOf`, with the samples of the runs' machines, which begin before the first step and go on after the last.
+std::optional<Interval> extentWithSamples(std::span<const ShownRun> runs, const PlotSettings& settings);
+
 /// The steps that the zoomed range covers in any of the runs; nullopt while the view follows the data.
 std::optional<StepRange> zoomedSteps(std::span<const ShownRun> runs, const PlotSettings& settings);
 
@@ -67,6 +70,9 @@ struct Reading {
     std::string spread = {};
 
     const std::string& label() const { return group != nullptr ? group->label : curve->label; }
+
+    /// The point's step; for a sample of a machine, the step that the run had reached.
+    Step runStep() const;
 
     /// The id of its run, or the name of its group.
     const std::string& key() const { return group != nullptr ? group->name : curve->run->id; }

@@ -116,6 +116,8 @@ void fitScale(Plot& plot, const ScaleFit& fit, bool showsSpikes)
         if (!line.isUpright && (line.value > 0 || !fit.logarithmic))
             range = {std::min(range.low, line.value), std::max(range.high, line.value)};
     }
+    for (const double value : std::span(fit.included).first(fit.logarithmic ? 0 : fit.included.size()))
+        range = {std::min(range.low, value), std::max(range.high, value)};
     range = fit.typed.appliedTo(Scale(range, fit.logarithmic).range());
     plot.y = {fit.typed.appliedTo(Scale(range, fit.logarithmic).between(-0.05, 1.05 + fit.headroom)), fit.logarithmic};
 }

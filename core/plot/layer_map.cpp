@@ -5,6 +5,7 @@
 #include "stepwatch/model/families.h"
 #include "stepwatch/model/metric_names.h"
 #include "stepwatch/plot/map_colours.h"
+#include "stepwatch/plot/system_charts.h"
 
 #include <fmt/format.h>
 
@@ -90,9 +91,9 @@ private:
 
 LayerMap::LayerMap(const Chart& chart, std::span<const ShownRun> runs, const XAxis& axis, const Scale& x, int columns,
                    int rows, ChartContent& content)
-    : m_showsDeparture(chart.colouring == Chart::Colouring::Automatic
-                           ? isLossOrGradientNorm(chart.curves.front().pattern)
-                           : chart.colouring == Chart::Colouring::Departure),
+    : m_sample(sampleShownOn(chart)), m_showsDeparture(chart.colouring == Chart::Colouring::Automatic
+                                                           ? isLossOrGradientNorm(chart.curves.front().pattern)
+                                                           : chart.colouring == Chart::Colouring::Departure),
       m_x(x)
 {
     chooseBands(chart, runs, axis, rows, content);
@@ -126,20 +127,21 @@ void LayerMap::chooseBands(const Chart& chart, std::span<const ShownRun> runs, c
     std::vector<std::pair<int, Band>> candidates;
     std::vector<std::string> lackingAxis;
     for (const ShownRun& shown : runs) {
-        bool hasMember = false;
+        MetricPtr member;
         for (const MetricPtr& metric : shown.run->startingWith(family.prefix)) {
             if (const std::optional<int> number = family.numberIn(metric->name)) {
                 numbers.insert(*number);
-                hasMember = true;
+                member = metric;
             }
         }
         const auto isInFamily = [&](const Incident& incident) { return family.numberIn(incident.metric).has_value(); };
-        if (const std::optional<RunAxis> placed = RunAxis::of(*shown.run, axis); hasMember && placed)
+        const std::optional<RunAxis> placed = RunAxis::of(*shown.run, axis);
+        if (member && (placed || RunAxis::of(*shown.run, axis, member)))
             candidates.emplace_back(shown.isSelected                                         ? 0
                                     : std::ranges::any_of(*shown.run->incidents, isInFamily) ? 1
                                                                                              : 2,
-                                    Band{shown, *placed});
-        else if (hasMember)
+                                    Band{shown, placed.value_or(RunAxis())});
+        else if (member)
             lackingAxis.push_back(shown.run->name);
     }
     if (!lackingAxis.empty())
@@ -149,7 +151,8 @@ void LayerMap::chooseBands(const Chart& chart, std::span<const ShownRun> runs, c
 
     m_numbers.assign(numbers.begin(), numbers.end());
     const std::size_t room = std::clamp<std::size_t>(
-        static_cast<std::size_t>(rows) / std::max<std::size_t>(2 * numbers.size(), 40), 1, mostBands);
+        static_cast<std::size_t>(rows) / std::max<std::size_t>((m_sample.empty() ? 2 : 1) * numbers.size(), 40), 1,
+        mostBands);
     if (candidates.size() > room) {
         content.notes.push_back(fmt::format("{} of {} runs; select one to see it", room, candidates.size()));
         std::ranges::stable_sort(candidates, {}, &std::pair<int, Band>::first);
@@ -159,12 +162,18 @@ void LayerMap::chooseBands(const Chart& chart, std::span<const ShownRun> runs, c
         const std::size_t start = m_layers.size();
         m_layers.resize(start + m_numbers.size());
         for (const MetricPtr& metric : band.shown.run->startingWith(family.prefix)) {
-            if (const std::optional<int> number = family.numberIn(metric->name))
-                m_layers[start +
-                         static_cast<std::size_t>(std::ranges::lower_bound(m_numbers, *number) - m_numbers.begin())]
-                    .metric = metric;
+            const std::optional<int> number = family.numberIn(metric->name);
+            if (!number)
+                continue;
+            Layer& layer = m_layers[start + static_cast<std::size_t>(std::ranges::lower_bound(m_numbers, *number) -
+                                                                     m_numbers.begin())];
+            if (metric->hasOwnClock)
+                layer.ownAxis = RunAxis::of(*band.shown.run, axis, metric);
+            layer.metric = metric->hasOwnClock && !layer.ownAxis ? nullptr : metric;
+            m_limit = std::max(m_limit, limitOf(*band.shown.run, metric->name));
         }
-        addMarks(band.shown, band.axis, {}, content.marks);
+        if (RunAxis::of(*band.shown.run, axis))
+            addMarks(band.shown, band.axis, {}, content.marks);
         content.legend.push_back({band.shown.run->name, band.shown.colour});
         m_bands.push_back(std::move(band));
     }
@@ -192,11 +201,12 @@ std::vector<LayerMap::Part> LayerMap::partsOf(const Layer& layer, const Band& ba
     if (!layer.metric)
         return {};
     std::vector<Part> parts;
-    for (Series& points :
-         splitAtGaps(band.axis.clip(layer.metric->points), band.axis.withGapsOfAxis(layer.metric->gaps)))
-        parts.push_back({std::move(points), band.edges});
+    const RunAxis& own = layer.ownAxis ? *layer.ownAxis : band.axis;
+    const std::vector<Step> edges = layer.ownAxis ? edgesOn(own) : band.edges;
+    for (Series& points : splitAtGaps(own.clip(layer.metric->points), own.withGapsOfAxis(layer.metric->gaps)))
+        parts.push_back({std::move(points), edges});
     const std::vector<Series>& branches = layer.metric->abandoned;
-    for (const auto& [axis, branch] : placeBranches(branches, band.axis, branches.size())) {
+    for (const auto& [axis, branch] : placeBranches(branches, own, branches.size())) {
         for (Series& points : splitAtGaps(branch, axis.withGapsOfAxis(layer.metric->abandonedGaps)))
             parts.push_back({std::move(points), edgesOn(axis), true});
     }
@@ -251,9 +261,10 @@ void LayerMap::shade(std::span<const Extreme> extremes, ChartContent& content)
         if (!std::isnan(extreme.value))
             all.add(levels[i] = m_showsDeparture ? departureOf(*extreme.layer, extreme.value) : extreme.value);
     }
-    const MapScale scale = !m_showsDeparture ? MapScale::forValues(all)
-                           : m_goesByRatio   ? MapScale::forDoublings(all)
-                                             : MapScale::forSpreads(all);
+    const MapScale scale = !m_showsDeparture && !m_sample.empty() ? MapScale::forSamples(all, m_sample, m_limit)
+                           : !m_showsDeparture                    ? MapScale::forValues(all)
+                           : m_goesByRatio                        ? MapScale::forDoublings(all)
+                                                                  : MapScale::forSpreads(all);
     m_shades.resize(extremes.size());
     for (std::size_t i = 0; i < extremes.size(); ++i)
         m_shades[i] = extremes[i].reach < 0 ? noPoint : std::isnan(levels[i]) ? notFinite : scale.shadeOf(levels[i]);
@@ -302,8 +313,8 @@ std::optional<LayerMap::Cell> LayerMap::cellAt(double across, double down) const
             if (extreme.reach <= furthest)
                 continue;
             furthest = extreme.reach;
-            const std::string usual = shortNumber(layer.usual, 3);
-            const bool hasRatio = m_goesByRatio && !std::isnan(extreme.value);
+            const std::string usual = valueText(m_sample, layer.usual, 3);
+            const bool hasRatio = m_goesByRatio && !std::isnan(extreme.value) && m_sample.empty();
             cell = {&band, layer.metric, series.at(indexOfExtreme(series, from, to, extreme.value)), abandoned,
                     hasRatio ? fmt::format("{} times its usual {}", shortNumber(extreme.value / layer.usual, 3), usual)
                              : "usually " + usual};

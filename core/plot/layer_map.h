@@ -22,6 +22,12 @@ public:
         Point point;
         bool abandoned = false;
         std::string departure; ///< A description such as "41 times its usual 0.05".
+
+        /// The point's step; for a sample of a machine, the step that the run had reached.
+        Step runStep() const
+        {
+            return metric->isSystem() ? runStepOf(*band->shown.run, *metric, point.step) : point.step;
+        }
     };
 
     /// A shade is one of these two values, or else a position on the colour scale.
@@ -56,6 +62,7 @@ private:
         MetricPtr metric; ///< Null if the band's run lacks it.
         double usual = notANumber;
         double spread = 0;
+        std::optional<RunAxis> ownAxis = {}; ///< Set if the metric has a clock of its own.
     };
 
     /// Some of a layer's points, with no gap among them.
@@ -84,6 +91,8 @@ private:
     void findExtremes(int stripe, std::span<Extreme> cells) const;
     void shade(std::span<const Extreme> extremes, ChartContent& content);
 
+    std::string m_sample;          ///< The pattern of the family, if it is of a machine's samples.
+    std::optional<double> m_limit; ///< The highest of their limits.
     std::vector<Band> m_bands;
     std::vector<int> m_numbers;
     std::vector<Layer> m_layers; ///< All layers of the first band, then those of the next.

@@ -1,5 +1,7 @@
 #include "stepwatch/plot/map_colours.h"
 
+#include "stepwatch/plot/system_charts.h"
+
 #include <array>
 
 namespace stepwatch {
@@ -37,6 +39,17 @@ MapScale MapScale::forValues(const Summary& values)
         const double value = result.scale.valueAt(share);
         result.keys.emplace_back(shortNumber(value, 3), result.shadeOf(value));
     }
+    return result;
+}
+
+MapScale MapScale::forSamples(Summary values, std::string_view metric, std::optional<double> limit)
+{
+    for (const double value : usualRangeOf(metric))
+        values.add(value);
+    values.add(limit.value_or(notANumber));
+    MapScale result{Scale({values.min, values.max}, false), {}};
+    for (const double value : {values.min, values.max})
+        result.keys.emplace_back(valueText(metric, value, 3) + (value == limit ? " limit" : ""), result.shadeOf(value));
     return result;
 }
 

@@ -3,6 +3,7 @@
 #include "stepwatch/plot/scale.h"
 #include "stepwatch/series/summary.h"
 
+#include <optional>
 #include <vector>
 
 namespace stepwatch {
@@ -14,6 +15,8 @@ struct MapScale {
 
     /// A scale for values, which is logarithmic if they are positive and far apart.
     static MapScale forValues(const Summary& values);
+    /// A linear scale for the samples of a machine, in their unit. It reaches at least to their `limit`.
+    static MapScale forSamples(Summary values, std::string_view metric, std::optional<double> limit);
     /// These two scales are symmetric about zero. They are wide enough that noise stays pale, but never so wide that
     /// one blow-up makes everything else pale.
     static MapScale forDoublings(const Summary& departures);

@@ -3,6 +3,7 @@
 #include "stepwatch/model/families.h"
 #include "stepwatch/model/metric_filter.h"
 #include "stepwatch/model/metric_names.h"
+#include "stepwatch/model/system_metrics.h"
 
 namespace stepwatch {
 
@@ -88,8 +89,9 @@ std::vector<std::size_t> gridOrderOf(std::span<const std::string> names, std::sp
     std::vector<std::tuple<std::size_t, std::ptrdiff_t, bool, std::size_t>> keys;
     keys.reserve(names.size());
     for (const std::string& name : names)
-        keys.emplace_back(rankOf(sectionTitleFor(name)), std::ranges::find(leading, name) - leading.begin(),
-                          std::ranges::count(name, '/') > 1, keys.size());
+        keys.emplace_back(isSampleName(name) ? std::numeric_limits<std::size_t>::max() : rankOf(sectionTitleFor(name)),
+                          std::ranges::find(leading, name) - leading.begin(), std::ranges::count(name, '/') > 1,
+                          keys.size());
     std::ranges::sort(keys);
     return transformed(keys, [](const auto& key) { return std::get<3>(key); });
 }

@@ -16,7 +16,8 @@ struct MetricSection {
 constexpr std::string_view overviewSection = "Overview";
 
 /// Returns indices into `names`, which are in natural order, in the order of the grid and the list: grouped by first
-/// prefix, with `leading` names and their prefixes first, and deeply nested names last within a prefix.
+/// prefix, with `leading` names and their prefixes first, and deeply nested names last within a prefix. Samples
+/// of a machine come last of all.
 std::vector<std::size_t> gridOrderOf(std::span<const std::string> names, std::span<const std::string> leading);
 
 /// Groups the names that `filter` matches by their first prefix, below an overview of the most important ones. Charts

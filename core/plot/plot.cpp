@@ -5,6 +5,7 @@
 #include "stepwatch/plot/fitted_scale.h"
 #include "stepwatch/plot/group_curves.h"
 #include "stepwatch/plot/smoothing_range.h"
+#include "stepwatch/plot/system_charts.h"
 
 #include <fmt/format.h>
 
@@ -103,12 +104,30 @@ void addTraces(const ChartContent& content, const TraceOptions& options, bool is
     }
 }
 
+/// Marks the limits of the samples that have one. Limits that are nearly equal share the line of the lowest.
+void addLimits(const ChartContent& content, Plot& plot)
+{
+    std::set<double> limits;
+    for (const Curve& curve : content.curves) {
+        if (const std::optional<double> limit = limitOf(*curve.run, curve.metric->name))
+            limits.insert(*limit);
+    }
+    double marked = -infinity;
+    for (const double limit : limits) {
+        if (limit - marked > 0.1 * *limits.rbegin()) {
+            plot.references.push_back({limit, "limit"});
+            marked = limit;
+        }
+    }
+}
+
 void addLayerMap(const Chart& chart, std::span<const ShownRun> runs, PlotSize size, PlottedChart& plotted)
 {
     const PlotSettings& settings = plotted.settings;
     Plot& plot = plotted.plot;
     plotted.content.title = chart.shownTitle();
-    plot = emptyPlot(extentOf(runs, settings).value_or(Interval()), chart, settings, size);
+    const auto extent = sampleShownOn(chart).empty() ? extentOf(runs, settings) : extentWithSamples(runs, settings);
+    plot = emptyPlot(extent.value_or(Interval()), chart, settings, size);
     std::erase_if(plot.references, [](const ReferenceLine& line) { return !line.isUpright; });
     // A cell of one pixel could be overlooked.
     const int cells = std::max(1, static_cast<int>(size.columns / std::max(2.0, size.pixelRatio)));
@@ -189,6 +208,10 @@ Plot plotOf(const ChartContent& content, const Chart& chart, const PlotSettings&
     const bool logY = settings.logY;
     addTraces(content, {size.columns, plot.smoothing, logY}, settings.xRange.has_value(), plot);
 
+    if (!content.isRelative) {
+        plot.sample = sampleShownOn(chart);
+        addLimits(content, plot);
+    }
     const bool shouldFall =
         !content.isRelative && std::ranges::all_of(chart.curves, isLossOrGradientNorm, &MetricChoice::pattern);
     // Notes are written along the top.
@@ -197,12 +220,13 @@ Plot plotOf(const ChartContent& content, const Chart& chart, const PlotSettings&
     if (chart.scales.yRange)
         plot.y = Scale(*chart.scales.yRange, logY);
     else
-        fitScale(plot, {chart.scales.yBounds, logY, settings.ignoreOutliers, shouldFall, headroom},
+        fitScale(plot,
+                 {chart.scales.yBounds, logY, settings.ignoreOutliers, shouldFall, headroom, usualRangeOf(plot.sample)},
                  chart.scales.showsSpikes);
     plot.offScale = offScaleMarksOf(plot, size.pixelRatio);
     convertToRows(plot);
     addNotes(plot);
-    plot.yTicks = ticksFor(plot.y, AxisUnit::Value, static_cast<int>(size.rows / size.pixelRatio / 28));
+    plot.yTicks = valueTicks(plot.sample, plot.y, static_cast<int>(size.rows / size.pixelRatio / 28));
     return plot;
 }
 
@@ -239,8 +263,12 @@ PlottedChart plotChart(const Chart& chart, std::span<const ShownRun> runs, const
     }
     const PlotSettings& settings = plotted.settings;
     plotted.content = contentOf(chart, runs, settings, kept);
-    plotted.plot =
-        plotOf(plotted.content, chart, settings, settings.xRange ? settings.xRange : extentOf(runs, settings), size);
+    const bool mayOutlastSteps =
+        std::ranges::any_of(plotted.content.curves, [](const Curve& curve) { return curve.metric->hasOwnClock; });
+    const std::optional<Interval> extent = settings.xRange   ? settings.xRange
+                                           : mayOutlastSteps ? extentWithSamples(runs, settings)
+                                                             : extentOf(runs, settings);
+    plotted.plot = plotOf(plotted.content, chart, settings, extent, size);
     return plotted;
 }
 

@@ -43,6 +43,7 @@ struct Plot {
     std::vector<OffScaleMark> offScale;
     std::vector<std::string> notes;
     std::vector<ReferenceLine> references;
+    std::string sample = {};                        ///< If the values are in the unit of a machine's sample, its name.
     std::shared_ptr<const LayerMap> map;            ///< Set instead of `curves` for a layer map.
     std::shared_ptr<const HistogramMap> histograms; ///< Under the curves, which are their percentiles.
 

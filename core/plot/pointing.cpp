@@ -66,9 +66,9 @@ std::optional<RunSpot> spotAt(const PlottedChart& chart, const Pointer& pointer)
             return (*mark)->spot;
     }
     if (const std::optional<LayerMap::Cell> cell = cellAt(chart, pointer))
-        return RunSpot{cell->band->shown.run->id, cell->point.step};
+        return RunSpot{cell->band->shown.run->id, cell->runStep()};
     const auto nearest = nearestReading(chart, pointer);
-    return nearest ? std::optional(RunSpot{nearest->first.curve->run->id, nearest->first.point.step}) : std::nullopt;
+    return nearest ? std::optional(RunSpot{nearest->first.curve->run->id, nearest->first.runStep()}) : std::nullopt;
 }
 
 } // namespace stepwatch

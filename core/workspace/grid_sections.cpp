@@ -1,14 +1,16 @@
 #include "stepwatch/workspace/grid_sections.h"
 
 #include "stepwatch/model/families.h"
+#include "stepwatch/plot/system_charts.h"
 #include "stepwatch/query/run_filter.h"
 
 namespace stepwatch {
 namespace {
 
-std::vector<std::string> withoutDerived(std::span<const std::string> names, const ViewSettings& view)
+std::vector<std::string> trainingMetricsAmong(std::span<const std::string> names, const ViewSettings& view)
 {
-    std::vector<std::string> logged(names.begin(), names.end());
+    std::vector<std::string> logged;
+    std::ranges::remove_copy_if(names, std::back_inserter(logged), isSampleName);
     for (const Definition& definition : view.definitions())
         std::erase(logged, definition.name);
     return logged;
@@ -54,8 +56,16 @@ std::vector<MetricSection> gridSectionsOf(std::span<const std::string> names, co
     if (names.empty() && media.empty())
         return {};
     std::vector<MetricSection> sections =
-        sectionsOf(withoutDerived(names, view), view.metricFilter, view.grid.unfolded);
+        sectionsOf(trainingMetricsAmong(names, view), view.metricFilter, view.grid.unfolded);
     addMediaCards(media, view.metricFilter, sections);
+    if (const auto charts = systemChartsOf(names, view.metricFilter, view.grid.unfolded); !charts.empty()) {
+        // A prefix with the same title would share the section's key in a workspace, so the two are merged.
+        const auto namesake = std::ranges::find(sections, systemSection, &MetricSection::title);
+        MetricSection& section = namesake != sections.end()
+                                     ? *namesake
+                                     : sections.emplace_back(MetricSection{std::string(systemSection), {}});
+        section.charts.insert(section.charts.end(), charts.begin(), charts.end());
+    }
     MetricSection custom{std::string(customSection), {}};
     for (const auto& [id, chart] : view.editedCharts) {
         if (chart.isCustom() && !view.isPinned(id))
@@ -81,6 +91,19 @@ std::string chartShowing(const std::string& metric, std::span<const std::string>
     for (const auto& [id, chart] : view.editedCharts) {
         if (std::ranges::any_of(chart.curves, definesIt))
             return id;
+    }
+    if (const std::optional<SampleName> sample = SampleName::of(metric)) {
+        std::string shown = Chart::idFor({metric});
+        // A metric's own chart follows its map, and a limit is on the chart of what it limits.
+        for (const std::string& id : systemChartsOf(names, view.metricFilter, view.grid.unfolded)) {
+            const Chart chart = Chart::unedited(id);
+            const SampleName other = SampleName::of(chart.curves.front().pattern).value();
+            const bool hasQuantity =
+                other.quantity == sample->quantity ||
+                (other.quantity->kind == sample->quantity->kind && other.quantity->limit == sample->quantity->name);
+            shown = hasQuantity && (other.number < 0 || other.number == sample->number) ? id : shown;
+        }
+        return shown;
     }
     for (const Family& family : familiesAmong(names)) {
         const auto isIt = [&](std::size_t member) { return names[member] == metric; };

@@ -35,7 +35,7 @@ std::vector<const MetricHistory*> mostTellingMetrics(const Run& run)
     std::vector<std::pair<Rank, const MetricHistory*>> ranked;
     for (const MetricPtr& metric : run.metrics) {
         const MetricOutline& outline = metric->outline;
-        if (!metric->points.empty())
+        if (!metric->points.empty() && !metric->isSystem())
             ranked.emplace_back(
                 Rank(outline.min < outline.max, isLossOrGradientNorm(metric->name), !outline.rises, outline.count),
                 metric.get());

@@ -164,6 +164,36 @@ def launches(report):
     report.row("load a run of 1,500 launches", ours[0], "s", "500 launches", theirs[0], at_most=4)
 
 
+def samples(report):
+    """A week of 64 GPUs on 8 nodes, against the same rows as ordinary CSV logs with a step."""
+    rows, quantities = 7 * 86_400 // 5, ["utilization_percent", "memory_bytes", "power_watts", "temperature_celsius"]
+    folder = WORKLOADS / "samples-week"
+    if not folder.exists():
+        unfinished = folder.with_suffix(".part")
+        shutil.rmtree(unfinished, ignore_errors=True)
+        (unfinished / "own/.stepwatch/system").mkdir(parents=True)
+        (unfinished / "plain").mkdir()
+        journal = '{"format": "stepwatch.journal", "version": 1}\n{"step": 0, "metrics": {"loss": 1}}\n'
+        (unfinished / "own/.stepwatch/launch-1.jsonl").write_text(journal)
+        cells = [",".join(f"{90 + i % 10},{2**36 + i},{600 + i / 8},{60 + gpu}" for gpu in range(8)) for i in range(97)]
+        for node in range(8):
+            names = [f"gpu/{8 * node + gpu}/{quantity}" for gpu in range(8) for quantity in quantities]
+            with (
+                (unfinished / f"own/.stepwatch/system/node-{node}-a.csv").open("w") as own,
+                (unfinished / f"plain/log-{node}.csv").open("w") as plain,
+            ):
+                own.write('# {"version": 1, "interval": 5}\ntime,' + ",".join(f"system/{n}" for n in names) + "\n")
+                plain.write("step,time," + ",".join(names) + "\n")
+                for row in range(rows):
+                    line = f"{1_700_000_000 + 5 * row},{cells[row % 97]}\n"
+                    own.write(line)
+                    plain.write(f"{row},{line}")
+        unfinished.rename(folder)
+    points = 64 * len(quantities) * rows
+    ours, theirs = medians(5, lambda: load(folder / "own", points + 1), lambda: load(folder / "plain", points))
+    report.row("load a week of samples of 64 GPUs", ours[0], "s", "as many points in CSV", theirs[0], at_most=1)
+
+
 def export(report):
     folder = workload("jsonl")
     with tempfile.TemporaryDirectory(dir=WORKLOADS) as scratch:
@@ -182,10 +212,8 @@ def export(report):
 
 def main():
     # A child's peak memory is never reported below that of this process, which `width` raises.
-    parts = {
-        part.__name__: part
-        for part in [events, images, tables, console, steps, scale, load_filter, one_file, launches, export, width]
-    }
+    order = [events, images, tables, console, steps, scale, load_filter, one_file, launches, samples, export, width]
+    parts = {part.__name__: part for part in order}
     report = Report()
     for name in sys.argv[2:] or parts:
         parts[name](report)

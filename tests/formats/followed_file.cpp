@@ -31,7 +31,7 @@ std::set<std::string> everyPoint(Contents& contents)
 {
     std::set<std::string> points;
     for (ParsedRun& parsedRun : contents.parsedRuns) {
-        for (const MetricPtr& metric : parsedRun.metrics.snapshot()) {
+        for (const MetricPtr& metric : contents.readingOf(parsedRun).metrics) {
             std::vector<Series> branches = metric->abandoned;
             branches.push_back(metric->points);
             branches.insert(branches.end(), metric->superseded.begin(), metric->superseded.end());
@@ -72,7 +72,7 @@ QString describePoints(Contents& contents)
     std::vector<std::string> runs;
     for (ParsedRun& parsedRun : contents.parsedRuns) {
         std::vector<std::string> metrics;
-        for (const MetricPtr& metric : parsedRun.metrics.snapshot()) {
+        for (const MetricPtr& metric : contents.readingOf(parsedRun).metrics) {
             std::string& text = metrics.emplace_back(metric->name + " " + seriesText(metric->points));
             for (const Series& branch : metric->abandoned)
                 text += " (" + seriesText(branch) + ")";
@@ -125,8 +125,10 @@ void FollowedFile::catchUp()
 void FollowedFile::reopen(std::string_view whole)
 {
     m_columns = m_columns ? m_columns : ColumnFile::temporary();
-    for (ParsedRun& parsedRun : contents().parsedRuns)
+    for (ParsedRun& parsedRun : contents().parsedRuns) {
         parsedRun.metrics.moveTo(*m_columns, true);
+        parsedRun.samples.moveTo(*m_columns, true);
+    }
     std::stringstream state;
     if (StateArchive saving(static_cast<std::ostream&>(state)); !m_recognised.source->save(saving))
         return;

@@ -487,6 +487,10 @@ std::vector<FuzzTarget> fuzzTargets()
          withQuotes(
              {"{'v':1,'kind':'metric','run':'a','run_id':'b','metrics':{'loss':1},'step':0,'config':{'lr':1}}\n"})},
         formatTarget("mlflow", "metrics/a", {"1800000000000 1.5 3\n1800000000001 nan\n1 2 4 set digest\n"}),
+        formatTarget(
+            "system", ".stepwatch/system/node-0-a.csv",
+            {"# {'version': 1, 'interval': 5, 'labels': {'system/gpu/0': 'a'}}\ntime,system/a,system/b\n"
+             "1,2,3\n2,2,3\n3,2,3\n4,2,3\n5,2,3\n6,2,3\n7,2,3\n8,2,3\n9,2,3\n10,2,3\n99,,1\ntime,system/b\n9,1\n"}),
         {"python-json", fuzzJson, withQuotes({"{'a': [1, -2.5e3, NaN, -Infinity, null, true], '\\ud83d\\ude00': {}}"})},
         {"json-slips", fuzzJsonSlips, withQuotes({"```json\n// a\n{'a//\\'': [1, /* b */ 2,], # c\n}\n```"})},
         {"yaml", fuzzYaml, {"a: &x {b: [1, .nan, '2', true, ~]}\nc:\n  <<: *x\n  d: !!python/tuple\n  - |\n    e\n"}},

@@ -1,6 +1,7 @@
 #include "ui/charts/readout.h"
 
 #include "stepwatch/base/text/numbers.h"
+#include "stepwatch/model/system_metrics.h"
 #include "stepwatch/plot/pointing.h"
 #include "ui/charts/labels.h"
 #include "ui/common/theme.h"
@@ -59,10 +60,13 @@ void Readout::addCell(const QRectF& area, const ReadoutOptions& options)
     const auto addLine = [&](const std::string& text, QColor colour) {
         m_rows.push_back({colour, {Labels::elided(text, area.width() * 0.6, Qt::ElideMiddle), "", ""}});
     };
-    m_heading = "step " + groupedNumber(cell.point.step) + (cell.abandoned ? ", rolled back" : "");
+    m_heading = "step " + groupedNumber(cell.runStep()) + (cell.abandoned ? ", rolled back" : "");
     addLine(cell.band->shown.run->name, QColor(cell.band->shown.colour));
     addLine(cell.metric->name, Qt::transparent);
-    addLine(shortNumber(cell.point.value) + (cell.departure.empty() ? "" : ", " + cell.departure), Qt::transparent);
+    if (const std::string device = deviceLabelOf(*cell.band->shown.run, cell.metric->name); !device.empty())
+        addLine(device, Qt::transparent);
+    addLine(valueText(cell.metric->name, cell.point.value) + (cell.departure.empty() ? "" : ", " + cell.departure),
+            Qt::transparent);
     placeBox(area, options.pointerRow);
     m_bounds |=
         m_dots.emplace_back(QRect(m_line.left() - 4, qRound(options.pointerRow), 9, 1), Theme::current().text).first;
@@ -72,18 +76,25 @@ void Readout::addRows(std::vector<Reading> readings, const QRectF& area, const S
 {
     const Reading& closest = *std::ranges::min_element(
         readings, {}, [&](const Reading& reading) { return std::abs(reading.x - options.x); });
-    const Step usualStep = closest.point.step;
+    const Step usualStep = closest.runStep();
     m_heading = (options.unit == AxisUnit::Step ? "" : positionText(closest.x, options.unit) + ", ") + "step " +
                 groupedNumber(usualStep);
     const std::size_t count = readings.size();
     const double up = (area.bottom() - options.pointerRow) / area.height();
     for (const Reading& reading : nearestReadings(std::move(readings), y, up, count <= 5 ? 5 : 4)) {
         const Point& point = reading.point;
-        const std::string step =
-            point.step == usualStep || reading.group != nullptr ? "" : "@" + groupedNumber(point.step) + " ";
+        const std::string step = reading.runStep() == usualStep || reading.group != nullptr
+                                     ? ""
+                                     : "@" + groupedNumber(reading.runStep()) + " ";
         m_rows.push_back({colourOf(reading),
                           {Labels::elided(reading.label(), area.width() * 0.4, Qt::ElideMiddle),
-                           shortNumber(point.value), step + reading.spread + (reading.abandoned ? "rolled back" : "")},
+                           valueText(reading.curve->metric->name, point.value),
+                           step + reading.spread +
+                               (reading.group != nullptr
+                                    ? ""
+                                    : Labels::elided(deviceLabelOf(*reading.curve->run, reading.curve->metric->name),
+                                                     area.width() * 0.35, Qt::ElideLeft)) +
+                               (reading.abandoned ? "rolled back" : "")},
                           m_rows.empty() && count > 1});
     }
     if (count > m_rows.size())
@@ -100,8 +111,8 @@ void Readout::addQuietValues(std::vector<Reading> readings, const QRectF& area, 
     double width = 4;
     for (const Reading& reading : readings) {
         const bool isElsewhere = std::abs(x.shareOf(reading.x) - x.shareOf(options.x)) * area.width() > 2;
-        const std::string text = shortNumber(reading.point.value, 4) +
-                                 (isElsewhere ? " @" + groupedNumber(reading.point.step) : "") +
+        const std::string text = valueText(reading.curve->metric->name, reading.point.value, 4) +
+                                 (isElsewhere ? " @" + groupedNumber(reading.runStep()) : "") +
                                  (reading.abandoned ? " rolled back" : "");
         if (!m_rows.empty() && (m_rows.size() == 4 || width + widthInStrip(text) > area.width() - 40)) {
             m_rows.push_back({Qt::transparent, {"+" + std::to_string(readings.size() - m_rows.size())}});

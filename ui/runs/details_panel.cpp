@@ -1,9 +1,11 @@
 #include "ui/runs/details_panel.h"
 
 #include "stepwatch/analysis/details_tree.h"
+#include "stepwatch/analysis/gpu_usage.h"
 #include "stepwatch/analysis/launches/launch_files.h"
 #include "stepwatch/analysis/launches/launch_text.h"
 #include "stepwatch/model/end_cause.h"
+#include "stepwatch/model/system_metrics.h"
 #include "ui/common/controls.h"
 #include "ui/common/text.h"
 #include "ui/runs/note_dialogs.h"
@@ -99,10 +101,13 @@ void DetailsPanel::refresh()
             summary << toQt(cause->detail);
         if (const ListedRun* const entry = m_store.find(m_run->id); entry != nullptr && !entry->progress().empty())
             summary << tr("Progress: %1").arg(toQt(entry->progress()));
-        summary << toQt(m_run->metrics.empty() ? whyNoCurves(*m_run)
-                                               : counted(m_run->metrics.size(), "metric") + ", " +
-                                                     groupedNumber(static_cast<Step>(m_run->points)) + " points");
-        if (!m_run->metrics.empty())
+        const std::size_t metrics = trainingMetricCount(*m_run);
+        summary << toQt(metrics == 0 ? whyNoCurves(*m_run)
+                                     : counted(metrics, "metric") + ", " +
+                                           groupedNumber(static_cast<Step>(m_run->points)) + " points");
+        if (const std::optional<GpuUsage> usage = GpuUsage::of(*m_run))
+            summary << toQt(usage->text());
+        if (metrics > 0)
             summary << toQt(whatTheStepIs(*m_run));
     }
     m_summary->setText(summary.join('\n'));

@@ -2,6 +2,7 @@
 
 #include "stepwatch/engine/completion.h"
 #include "stepwatch/model/metric_names.h"
+#include "stepwatch/model/system_metrics.h"
 #include "stepwatch/plot/metric_sections.h"
 #include "ui/common/controls.h"
 
@@ -70,11 +71,13 @@ void MetricsPanel::refresh(bool showMatches)
                                                             : "");
     const int sections = m_model->rowCount();
     m_model->setNames(names);
+    const auto samples = std::ranges::count_if(names, isSampleName);
     // Each open branch slows every later insertion, so thousands of them stay shut.
     if (showMatches && names.size() <= 500) {
         m_tree->expandAll();
-    } else if (showMatches || (m_model->rowCount() > sections && names.size() <= 40)) {
-        for (int row = 0; row < m_model->rowCount(); ++row)
+    } else if (showMatches || (m_model->rowCount() > sections && std::ssize(names) - samples <= 40)) {
+        // The samples of machines come last, and stay shut unless they were searched for.
+        for (int row = 0; row < m_model->rowCount() - (samples > 0 && !showMatches ? 1 : 0); ++row)
             m_tree->expand(m_model->index(row, 0));
     }
 }

@@ -1,6 +1,8 @@
 #include "stepwatch/analysis/alerts/alert_tracker.h"
 
+#include "stepwatch/analysis/x_axis.h"
 #include "stepwatch/base/limits.h"
+#include "stepwatch/model/system_metrics.h"
 
 #include <fmt/format.h>
 
@@ -9,8 +11,12 @@ namespace stepwatch {
 /// Builds the messages for a rule's firings.
 class AlertTracker::Describer {
 public:
-    Describer(const AlertRules::Rule& rule, const Run& run) : m_rule(rule)
+    Describer(const AlertRules::Rule& rule, const Run& run, const Result<Answer>& answer) : m_rule(rule), m_run(run)
     {
+        if (answer && answer->hasOwnClock) {
+            m_truth.points = answer->history.points;
+            m_truth.hasOwnClock = true;
+        }
         rule.expression.root.forEach([&](const Term& term) {
             if (!m_metric && term.kind == Term::Kind::Metric)
                 m_metric = run.find(term.text);
@@ -20,21 +26,32 @@ public:
     /// A firing without its detail text, which most firings of a flickering rule never need.
     static Incident bare(Step step) { return {.kind = Incident::Kind::Alert, .step = step, .lastStep = step}; }
 
+    /// The run's step at a step of the condition. They differ if the condition has a clock of its own, as on samples.
+    Step runStep(Step step) const
+    {
+        return m_truth.hasOwnClock && !m_run.times && m_metric && m_metric->isSystem()
+                   ? m_run.lastStep.value_or(0)
+                   : runStepOf(m_run, m_truth, step);
+    }
+
     Incident worded(Incident incident) const
     {
         incident.rule = m_rule.name;
         incident.detail = m_rule.expression.text;
         if (const std::size_t count = m_metric ? m_metric->points.upperBound(incident.step) : 0; count > 0) {
             incident.metric = m_metric->name;
-            incident.detail +=
-                fmt::format(", with {} at {}", m_metric->name, shortNumber(m_metric->points.value(count - 1), 4));
+            incident.detail += fmt::format(", with {} at {}", m_metric->name,
+                                           valueText(m_metric->name, m_metric->points.value(count - 1), 4));
         }
+        incident.step = incident.lastStep = runStep(incident.step);
         return incident;
     }
 
 private:
     const AlertRules::Rule& m_rule;
+    const Run& m_run;
     MetricPtr m_metric;
+    MetricHistory m_truth;
 };
 
 void AlertTracker::addFiring(Watch& watch, Firing firing)
@@ -71,9 +88,9 @@ void AlertTracker::findFirings(Watch& watch, const Series& truth, const Describe
         }
     }
     for (auto firing = firings.rbegin(); firing != firings.rend() && firing->last + 1 >= firstChanged; ++firing) {
-        firing->incident.lastStep = truth.step(firing->last);
         if (firing->incident.rule.empty())
             firing->incident = describer.worded(std::move(firing->incident));
+        firing->incident.lastStep = describer.runStep(truth.step(firing->last));
     }
 }
 
@@ -126,7 +143,7 @@ std::vector<Incident> AlertTracker::update(const Subject& subject, const AlertRu
             watch = {.condition = rule.expression.text};
         watch.hasMetRun = watch.hasMetRun || pastIsNews;
         const Result<Answer> answer = watch.evaluator.update(rule.expression.root, run, *subject.config);
-        const Describer describer(rule, run);
+        const Describer describer(rule, run, answer);
         watch.lack = answer ? "" : answer.error().message;
         if (answer && answer->number) {
             followNumber(watch, *answer->number, run.lastStep.value_or(0), describer, fresh);

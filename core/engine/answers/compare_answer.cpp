@@ -128,7 +128,8 @@ std::vector<std::string> CompareAnswer::metricsOf(const ViewSettings& view, std:
     if (!view.tableMetrics.empty() || names.empty())
         return view.tableMetrics;
     const std::string loss = trainingLoss(names);
-    return {loss.empty() ? resultMetric(names) : loss};
+    const std::string metric = loss.empty() ? resultMetric(names) : loss;
+    return metric.empty() ? std::vector<std::string>() : std::vector{metric};
 }
 
 CompareAnswer CompareAnswer::of(const RunList& list, const ViewSettings& view, std::span<const std::string> metrics,

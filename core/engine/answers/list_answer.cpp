@@ -1,14 +1,18 @@
 #include "stepwatch/engine/answers/list_answer.h"
 
 #include "stepwatch/analysis/details_tree.h"
+#include "stepwatch/analysis/gpu_usage.h"
 #include "stepwatch/analysis/launches/launch_files.h"
 #include "stepwatch/analysis/launches/launch_text.h"
 #include "stepwatch/base/json/json_reader.h"
 #include "stepwatch/base/text/dates.h"
 #include "stepwatch/engine/answers/run_json.h"
 #include "stepwatch/model/end_cause.h"
+#include "stepwatch/model/system_metrics.h"
 
 #include <nlohmann/json.hpp>
+
+#include <map>
 
 namespace stepwatch {
 namespace {
@@ -32,10 +36,11 @@ std::vector<MediaPtr> listedMedia(const Run& run)
 Json runListing(const Run& run)
 {
     Json metrics = Json::object();
+    Json samples = Json::object();
     for (const MetricPtr& metric : listedMetrics(run)) {
         const MetricOutline& outline = metric->outline;
         Json& entry = appendMember(
-            metrics, metric->name,
+            metric->isSystem() ? samples : metrics, metric->name,
             {{"points", outline.count}, {"last", outline.last}, {"min", outline.min}, {"max", outline.max}});
         if (metric->isDerived())
             entry["derived"] = metric->expression;
@@ -58,11 +63,17 @@ Json runListing(const Run& run)
                  {"project", nullptr},
                  {"provenance", nullptr},
                  {"metrics", std::move(metrics)},
+                 {"system", std::move(samples)},
                  {"media", std::move(media)},
                  {"final", std::move(finalValues)},
                  {"sources", std::move(sources)}};
     if (const std::optional<EndCause> cause = causeOf(run))
         listing["cause"] = {{"kind", causeKindName(cause->kind)}, {"detail", cause->detail}};
+    if (const std::optional<GpuUsage> usage = GpuUsage::of(run)) {
+        listing["gpu_hours"] = usage->hours;
+        if (usage->kilowattHours)
+            listing["gpu_energy_kwh"] = *usage->kilowattHours;
+    }
     if (!run.step.words.empty())
         listing["step_is"] = run.step.words;
     listing.update(labelsJson(run));
@@ -82,11 +93,43 @@ void addLaunchesOf(const Run& run, TableForm& form)
     }
 }
 
+/// A row for each quantity, over all the devices that have it.
+void addSamplesOf(const Run& run, TableForm& form)
+{
+    struct Pooled {
+        std::size_t points = 0;
+        Summary last = {};
+        Summary all = {};
+    };
+
+    std::map<std::string, Pooled> byName;
+    for (const MetricPtr& metric : run.startingWith("system/")) {
+        if (!metric->isSystem())
+            continue;
+        const std::optional<SampleName> sample = SampleName::of(metric->name);
+        Pooled& pooled = byName[sample ? sample->quantity->nameOn("*") : metric->name];
+        pooled.points += metric->outline.count;
+        pooled.last.add(metric->outline.last);
+        pooled.all.add(metric->outline.min);
+        pooled.all.add(metric->outline.max);
+    }
+    TextRows rows{{"SYSTEM", "SAMPLES", "LAST (MEAN)", "MIN", "MAX"}};
+    for (const auto& [name, pooled] : byName)
+        rows.push_back({name, groupedNumber(static_cast<Step>(pooled.points)), valueText(name, pooled.last.mean()),
+                        valueText(name, pooled.all.min), valueText(name, pooled.all.max)});
+    if (rows.size() > 1)
+        form.push_back({.rows = std::move(rows)});
+    if (const std::optional<GpuUsage> usage = GpuUsage::of(run))
+        form.push_back({.lines = {usage->text() + "."}});
+}
+
 void addContentsOf(const Run& run, TableForm& form)
 {
     TextRows rows{{"METRIC", "POINTS", "LAST", "MIN", "MAX"}};
     for (const MetricPtr& metric : listedMetrics(run)) {
         const MetricOutline& outline = metric->outline;
+        if (metric->isSystem())
+            continue;
         rows.push_back({metric->name + (metric->isDerived() ? " (derived)" : ""),
                         groupedNumber(static_cast<Step>(outline.count)), shortNumber(outline.last),
                         shortNumber(outline.min), shortNumber(outline.max)});
@@ -104,8 +147,9 @@ void addContentsOf(const Run& run, TableForm& form)
         form.push_back({.rows = std::move(rows)});
     if (media.size() > 1)
         form.push_back({.rows = std::move(media)});
-    form.push_back(
-        {.lines = {run.metrics.empty() ? "This run has no curves. " + whyNoCurves(run) : whatTheStepIs(run)}});
+    addSamplesOf(run, form);
+    form.push_back({.lines = {trainingMetricCount(run) == 0 ? "This run has no curves. " + whyNoCurves(run)
+                                                            : whatTheStepIs(run)}});
 }
 
 } // namespace
@@ -135,7 +179,7 @@ TableForm ListAnswer::table() const
     TextRows rows{{"RUN", "STATE", "LAST STEP", "METRICS", "POINTS"}};
     for (const RunPtr& run : runs)
         rows.push_back({run->name, std::string(runStateName(run->state)) + (run->asOf ? " (not current)" : ""),
-                        run->lastStep ? groupedNumber(*run->lastStep) : "-", std::to_string(run->metrics.size()),
+                        run->lastStep ? groupedNumber(*run->lastStep) : "-", std::to_string(trainingMetricCount(*run)),
                         groupedNumber(static_cast<Step>(run->points))});
     if (std::ranges::any_of(runs, [](const RunPtr& run) { return startOf(*run).has_value(); })) {
         rows[0].emplace_back("STARTED");

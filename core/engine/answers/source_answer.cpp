@@ -108,7 +108,7 @@ Result<ReadingPreview> ReadingPreview::of(const std::string& path, const Reading
         }
         for (const MetricPtr& metric : run->metrics) {
             const MetricOutline& outline = metric->outline;
-            if (outline.count > 0 && preview.curves.size() < mostCurves)
+            if (outline.count > 0 && !metric->isSystem() && preview.curves.size() < mostCurves)
                 preview.curves.push_back(
                     {run->name, metric->name, groupedNumber(static_cast<Step>(outline.count)),
                      groupedNumber(outline.steps.first) + " to " + groupedNumber(outline.steps.last),

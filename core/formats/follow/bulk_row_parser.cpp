@@ -5,6 +5,8 @@
 #include "stepwatch/base/text/dates.h"
 #include "stepwatch/formats/follow/json_number.h"
 
+#include <numeric>
+
 namespace stepwatch {
 namespace {
 
@@ -22,9 +24,11 @@ std::string_view withoutLineEnd(std::string_view line)
 }
 
 /// Whether `number` satisfies `rule`. `before` is the number in the same slot one line earlier.
-bool obeys(Rule rule, double number, double before)
+bool obeys(Rule rule, double number, double before, double longestPause)
 {
     switch (rule) {
+    case Rule::SampleTime:
+        return number >= before && number - before <= longestPause;
     case Rule::Step:
         return before >= 0 && number > before && number < exactSteps && number == std::trunc(number);
     case Rule::Clock:
@@ -51,7 +55,7 @@ bool isUsable(const RowRoute& route)
             isTaken[slot.metric] = true;
     }
     const auto count = [&](Rule rule) { return std::ranges::count(route.slots, rule, &RowRoute::Slot::rule); };
-    return count(Rule::Step) == 1 && count(Rule::Clock) + count(Rule::Seconds) <= 1 &&
+    return count(Rule::Step) + count(Rule::SampleTime) == 1 && count(Rule::Clock) + count(Rule::Seconds) <= 1 &&
            std::abs(static_cast<double>(route.placedAt)) < exactSteps;
 }
 
@@ -170,7 +174,7 @@ void BulkRowParser::keepThoseThatFollow(std::vector<Part>& parts, const RowRoute
         for (std::size_t i = 0; rule != Rule::Any && rule != Rule::Seconds && i < parts.size(); ++i) {
             const std::span<const double> numbers = parts[i].column(slot);
             std::size_t count = i == 0 ? 1 : 0;
-            while (count < numbers.size() && obeys(rule, numbers[count], before))
+            while (count < numbers.size() && obeys(rule, numbers[count], before, route.longestPause))
                 before = numbers[count++];
             parts[i].count = count;
             if (count < numbers.size())
@@ -186,8 +190,9 @@ BulkRowParser::Taken BulkRowParser::store(std::vector<Part> parts, const RowRout
                                         route.slots.begin());
     };
     const std::size_t stepSlot = slotOf(Rule::Step);
-    const std::size_t timeSlot = std::min(slotOf(Rule::Clock), slotOf(Rule::Seconds));
-    const Step offset = route.placedAt - static_cast<Step>(parts.front().column(stepSlot).front());
+    const std::size_t timeSlot = std::min({slotOf(Rule::Clock), slotOf(Rule::Seconds), slotOf(Rule::SampleTime)});
+    const bool countsLines = stepSlot == m_slots;
+    const Step offset = route.placedAt - (countsLines ? 0 : static_cast<Step>(parts.front().column(stepSlot).front()));
     ++parts.front().from;
     --parts.front().count;
     // Leave the last lines to the parser: two show the counter's stride, and a thinned metric needs three gaps.
@@ -199,8 +204,13 @@ BulkRowParser::Taken BulkRowParser::store(std::vector<Part> parts, const RowRout
     }
     Taken taken;
     for (Part& part : parts) {
-        for (const double count : part.column(stepSlot))
-            part.steps.push_back(static_cast<Step>(count) + offset);
+        if (countsLines) {
+            part.steps.resize(part.count);
+            std::iota(part.steps.begin(), part.steps.end(), offset + 1 + static_cast<Step>(taken.lines));
+        } else {
+            for (const double count : part.column(stepSlot))
+                part.steps.push_back(static_cast<Step>(count) + offset);
+        }
         for (const double time : timeSlot < m_slots ? part.column(timeSlot) : std::span<const double>())
             part.times.push_back(route.slots[timeSlot].rule == Rule::Clock ? asUnixSeconds(time).value_or(time) : time);
         for (const std::string_view line : std::span(part.slice->lines).subspan(part.from, part.count))

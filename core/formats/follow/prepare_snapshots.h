@@ -8,8 +8,10 @@ namespace stepwatch {
 /// reading did, so a source calls this itself in order to report running out of memory against its own file.
 inline void prepareSnapshots(Contents& contents)
 {
-    for (ParsedRun& parsedRun : contents.parsedRuns)
+    for (ParsedRun& parsedRun : contents.parsedRuns) {
         parsedRun.metrics.snapshot();
+        parsedRun.samples.snapshot();
+    }
 }
 
 } // namespace stepwatch

@@ -15,6 +15,9 @@ struct RowRoute {
         NoClock, ///< A number too small to be a date of any kind.
         Whole,
         SameWhole, ///< The same whole number as in this line; or, if this line's is not whole, any that is not.
+        /// A sample's time in seconds: not before the last, and at most `longestPause` after it. The route then has no
+        /// `Step`, since each line's step is one more than the last.
+        SampleTime,
     };
 
     struct Slot {
@@ -30,6 +33,7 @@ struct RowRoute {
     MetricTable* metrics = nullptr;
     Step placedAt = 0;
     std::vector<Slot> slots = {}; ///< From left to right.
+    double longestPause = 0;
 };
 
 } // namespace stepwatch

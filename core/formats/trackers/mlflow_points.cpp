@@ -1,11 +1,16 @@
 #include "stepwatch/formats/trackers/mlflow_points.h"
 
+#include "stepwatch/formats/trackers/tracker_samples.h"
+
 namespace stepwatch {
 
 void MlflowPoints::add(MetricTable::Id id, const Point& point, const MlflowLabels& labels)
 {
-    if (id != MetricTable::refused && m_metrics.name(id).starts_with("system/"))
-        return m_points.addOnOwnClock(id, point);
+    if (id != MetricTable::refused && m_metrics.name(id).starts_with("system/")) {
+        if (!addMlflowSample(m_parsedRun, m_metrics.name(id), point.value, point.time))
+            m_points.addOnOwnClock(id, point);
+        return;
+    }
     if (id == MetricTable::refused || (m_labelled.empty() && labels[Dataset].empty() && labels[Model].empty()))
         return m_points.add(id, point);
     const std::string key = m_metrics.name(id);

@@ -15,13 +15,14 @@ using MlflowSplits = std::map<std::string, std::array<bool, 3>>;
 /// Stores the points of one run from either of MLflow's stores.
 ///
 /// A label leads a metric's name, as in `train/acc`, only if two values at one step differ in it. So a curve with a new
-/// checkpoint model at each step stays one curve. System metrics count their own samples.
+/// checkpoint model at each step stays one curve. The monitor's metrics become samples, and any other below `system/`
+/// counts its own points.
 class MlflowPoints {
 public:
     /// `splits` are those that an earlier pass over the store has found.
     MlflowPoints(Contents& contents, ParsedRun& parsedRun, TrackerPoints::Choice choice, MlflowSplits splits = {})
-        : m_metrics(parsedRun.metrics), m_points(contents, parsedRun, TrackerPoints::Order::Any, choice),
-          m_splits(std::move(splits))
+        : m_parsedRun(parsedRun), m_metrics(parsedRun.metrics),
+          m_points(contents, parsedRun, TrackerPoints::Order::Any, choice), m_splits(std::move(splits))
     {}
 
     void add(MetricTable::Id id, const Point& point, const MlflowLabels& labels);
@@ -54,6 +55,7 @@ private:
 
     std::optional<Label> labelThatTellsApart(MetricTable::Id id, const Point& point, const MlflowLabels& labels);
 
+    ParsedRun& m_parsedRun;
     MetricTable& m_metrics;
     TrackerPoints m_points;
     MlflowSplits m_splits;

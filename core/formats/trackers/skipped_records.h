@@ -12,7 +12,4 @@ inline void skipRecord(Contents& contents, std::string message, std::string path
     contents.complain(std::move(message), std::move(path));
 }
 
-/// The reason with which the numbers of a tracker's system monitor are left out.
-constexpr std::string_view unreadSystemSamples = "they are samples of the machine, which are not read";
-
 } // namespace stepwatch

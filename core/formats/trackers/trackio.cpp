@@ -39,8 +39,8 @@ private:
             forgetEverything();
             done = readRows();
         }
-        return done.and_then([&] { return readConfigs(database, id); }).and_then([&] {
-            return countSamples(database);
+        return done.and_then([&] { return readSamples(database, id); }).and_then([&] {
+            return readConfigs(database, id);
         });
     }
 
@@ -48,7 +48,8 @@ private:
     Result<void> forgetIfEdited(Database& database)
     {
         bool isEdited = false;
-        for (const auto& [number, name] : m_firstRows) {
+        for (const auto& [id, first] : m_firstRows) {
+            const auto& [number, name] = first;
             std::string now;
             auto done = database.query(fmt::format("SELECT run_name FROM metrics WHERE rowid = {}", number),
                                        [&](const DatabaseRow& row) { now = row.text(0); });
@@ -67,11 +68,10 @@ private:
         if (!fields)
             return skipRecord(contents(),
                               fmt::format("row {} of the table 'metrics', {}", row.integer(0), fields.error().message));
-        const std::size_t runs = contents().parsedRuns.size();
         m_runs.add({row.text(1), row.text(2), hasSteps ? std::optional(row.integer(4)) : std::nullopt,
                     parseIsoTime(row.text(3)).value_or(notANumber), *fields});
-        if (contents().parsedRuns.size() > runs)
-            m_firstRows.emplace_back(row.integer(0), row.text(2));
+        if (!m_firstRows.contains(row.text(1)) && m_runs.hasRun(row.text(1)))
+            m_firstRows.emplace(row.text(1), std::pair(row.integer(0), std::string(row.text(2))));
     }
 
     Result<void> readConfigs(Database& database, std::string_view id)
@@ -88,13 +88,17 @@ private:
         });
     }
 
-    Result<void> countSamples(Database& database)
+    Result<void> readSamples(Database& database, std::string_view id)
     {
-        if (!database.probe("metrics", "system_metrics"))
+        const std::string columns = fmt::format("{}, run_name, timestamp, metrics", id);
+        if (!database.probe(columns, "system_metrics"))
             return {};
-        return database.readPaged("metrics", "system_metrics", m_lastSample, [&](const DatabaseRow& row) {
-            if (const auto fields = JsonFieldReader::forThisThread().read(row.text(1)))
-                m_runs.leaveOutSample(*fields);
+        return database.readPaged(columns, "system_metrics", m_lastSample, [&](const DatabaseRow& row) {
+            const auto fields = JsonFieldReader::forThisThread().read(row.text(4));
+            if (!fields)
+                return skipRecord(contents(), fmt::format("row {} of the table 'system_metrics', {}", row.integer(0),
+                                                          fields.error().message));
+            m_runs.addSample({row.text(1), row.text(2), {}, parseIsoTime(row.text(3)).value_or(notANumber), *fields});
         });
     }
 
@@ -109,8 +113,8 @@ private:
 
     TrackioRuns m_runs;
     TextMap<std::string> m_configById;
-    /// The number of each run's first row, with the run name in that row.
-    std::vector<std::pair<std::int64_t, std::string>> m_firstRows;
+    /// By the run's id: the number of its first row, with the run name in that row.
+    TextMap<std::pair<std::int64_t, std::string>> m_firstRows;
     std::int64_t m_lastRow = 0;
     std::int64_t m_lastSample = 0;
 };

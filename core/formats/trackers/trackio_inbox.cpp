@@ -180,7 +180,7 @@ private:
         row.runId = row.runId.empty() ? row.runName : row.runId;
         row.fields = m_metrics;
         if (kind == "system_metric")
-            m_runs.leaveOutSample(m_metrics);
+            m_runs.addSample(row);
         if (kind != "metric")
             return {};
         m_runs.add(row);

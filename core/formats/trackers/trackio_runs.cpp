@@ -3,7 +3,7 @@
 #include "stepwatch/base/json/json_reader.h"
 #include "stepwatch/base/limits.h"
 #include "stepwatch/base/text/unicode.h"
-#include "stepwatch/formats/trackers/skipped_records.h"
+#include "stepwatch/formats/trackers/tracker_samples.h"
 #include "stepwatch/storage/storage.h"
 
 #include <fmt/format.h>
@@ -42,6 +42,9 @@ TrackioRuns::StoredRun* TrackioRuns::runOf(const TrackioRow& row)
             m_contents.complain(
                 fmt::format("more than {} runs in one file, which is the limit", groupedNumber(limits::runsPerFile)));
         m_hasRefusedRun = true;
+        for (const JsonField& field : row.fields)
+            m_contents.tally.leaveOut("their run is past the limit on runs in one file", row.runName,
+                                      field.value() ? 1 : 0);
         return nullptr;
     }
     ParsedRun& parsedRun = m_contents.parsedRuns.emplace_back();
@@ -66,12 +69,8 @@ TrackioRuns::StoredRun* TrackioRuns::runOf(const TrackioRow& row)
 void TrackioRuns::add(const TrackioRow& row)
 {
     StoredRun* const run = runOf(row);
-    if (run == nullptr) {
-        for (const JsonField& field : row.fields)
-            m_contents.tally.leaveOut("their run is past the limit on runs in one file", row.runName,
-                                      field.value() ? 1 : 0);
+    if (run == nullptr)
         return;
-    }
     MetricTable& metrics = run->parsedRun.metrics;
     // A group with a `_type` is a picture, a table or a histogram.
     TextMap<bool> media;
@@ -102,11 +101,12 @@ void TrackioRuns::add(const TrackioRow& row)
     }
 }
 
-void TrackioRuns::leaveOutSample(std::span<const JsonField> fields)
+void TrackioRuns::addSample(const TrackioRow& row)
 {
-    for (const JsonField& field : fields) {
-        if (!field.isText)
-            m_contents.tally.leaveOutValue(unreadSystemSamples, field.name, field.number);
+    StoredRun* const run = runOf(row);
+    for (const JsonField& field : row.fields) {
+        if (run != nullptr && !field.isText)
+            addTrackioSample(run->parsedRun, field.name, field.number, row.time);
     }
 }
 

@@ -21,8 +21,8 @@ public:
     TrackioRuns(Contents& contents, std::string stepFrom) : m_contents(contents), m_stepFrom(std::move(stepFrom)) {}
 
     void add(const TrackioRow& row);
-    /// Counts the numbers in a sample of the machine as left out.
-    void leaveOutSample(std::span<const JsonField> fields);
+    /// Adds a sample of the machine. The row's step is not used.
+    void addSample(const TrackioRow& row);
     /// Does nothing for a run that has no rows.
     void setConfig(std::string_view runId, Json config);
 
@@ -43,6 +43,7 @@ private:
         Step lastStep = 0;
     };
 
+    /// Null past the limit on runs; the row is then counted as left out.
     StoredRun* runOf(const TrackioRow& row);
     std::string_view betterStepKey(const TrackioRow& row, std::string_view key) const;
 

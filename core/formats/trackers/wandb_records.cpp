@@ -2,7 +2,7 @@
 
 #include "stepwatch/base/text/glob.h"
 #include "stepwatch/formats/trackers/binary_records.h"
-#include "stepwatch/formats/trackers/skipped_records.h"
+#include "stepwatch/formats/trackers/tracker_samples.h"
 #include "stepwatch/formats/trackers/wandb_blocks.h"
 #include "stepwatch/formats/trackers/wandb_media.h"
 
@@ -354,9 +354,13 @@ void WandbReader::readSummary(std::string_view bytes)
 
 void WandbReader::readSystemSample(std::string_view bytes)
 {
+    const std::string_view stamp = bytesOf(bytes, 2);
+    const double time = stamp.empty()
+                            ? notANumber
+                            : static_cast<double>(integerOf(stamp, 1)) + static_cast<double>(integerOf(stamp, 2)) / 1e9;
     forEachField(bytes, 3, [&](std::string_view item) {
         if (const auto value = parseDouble(bytesOf(item, 16)))
-            m_parsedRun.tally.leaveOutValue(unreadSystemSamples, bytesOf(item, 1), *value);
+            addWandbSample(m_parsedRun, bytesOf(item, 1), *value, time);
     });
 }
 

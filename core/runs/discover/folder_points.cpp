@@ -15,7 +15,7 @@ FolderPoints::FolderPoints(LoadFilter loadFilter, const std::optional<CacheSetti
 
 FolderPoints::Account FolderPoints::admit(Source& source, const Format& format, const Candidate& file, bool isLoading)
 {
-    if (!m_cache || format.role == FormatRole::Companion)
+    if (!m_cache || (format.role == FormatRole::Companion && !format.holdsSamples))
         return {};
     const bool isTaught = format.authority == Authority::Console && file.patterns();
     Account account{fmt::format("{}\n{}\n{}\n{}\n{}", format.name, source.path(), file.choice().stepFrom,
@@ -49,8 +49,10 @@ ReadReport FolderPoints::read(Source& source, Account& account, ReadContext cont
     if (m_thins && isLoading)
         thin();
     for (ParsedRun& parsedRun : source.contents().parsedRuns) {
-        if (m_thins && m_loadFilter.columns)
+        if (m_thins && m_loadFilter.columns) {
             parsedRun.metrics.moveTo(*m_loadFilter.columns, false);
+            parsedRun.samples.moveTo(*m_loadFilter.columns, false);
+        }
     }
     if (FolderCache* const cache = this->cache(); cache != nullptr && report.change != ReadReport::Change::None) {
         const std::size_t points = source.contents().pointCount();

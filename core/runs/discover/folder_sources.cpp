@@ -359,9 +359,10 @@ ReadReport FolderSources::read(const ReadContext& context)
     const auto readOne = [&](std::size_t i) {
         reports[i] = m_points->read(*due[i]->source, due[i]->account, context, !m_loaded);
     };
-    const bool worthThreads = !m_loaded && std::ranges::count_if(due, [](const Entry* entry) {
-                                               return entry->format->authority != Authority::None;
-                                           }) > 1;
+    const bool worthThreads =
+        !m_loaded && std::ranges::count_if(due, [](const Entry* entry) {
+                         return entry->format->authority != Authority::None || entry->format->holdsSamples;
+                     }) > 1;
     // Folders are read in parallel already, so they all share one set of helper threads.
     static HelperThreads helpers;
     if (worthThreads) {

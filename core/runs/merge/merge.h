@@ -18,6 +18,7 @@ struct Contribution {
 struct MergeState {
     std::vector<Problem> problems;
     std::vector<std::pair<std::string, double>> finalValues;
+    std::vector<std::pair<std::string, std::string>> deviceLabels; ///< See RunDetails.
     TextMap<Interleaver> interleavers;
     std::vector<const Format*> countingOtherSteps;
     /// For each chained format, the latest file that continued training from an earlier file, if any did.
@@ -46,6 +47,9 @@ std::vector<Rollback> rollbacksOf(std::span<const Contribution> contributions, c
 /// Adds the guests' points to the merged metrics, by step. A guest abandons nothing, but a rollback abandons what
 /// guests had logged before it. At one step the trainer's value stands, or else that of the guest that joined last.
 void addGuestMetrics(std::span<const Contribution> contributions, Run& run, MergeState& state);
+
+/// Adds the samples of the run's machines to its metrics. Launches follow each other by time, with a gap between them.
+void addSamples(std::span<const Contribution> contributions, Run& run, MergeState& state);
 
 /// Fills in the metrics, media, resumes and counts of `run`. `contributions` are best format first, then in name order.
 ///

@@ -106,6 +106,7 @@ void mergeMetrics(std::span<const Contribution> contributions, Run& run, MergeSt
     addGuestMetrics(contributions, run, state);
     mergeMedia(contributions, run, state);
     markGaps(periods, contributions, run);
+    addSamples(contributions, run, state);
     run.completeOutline();
 }
 

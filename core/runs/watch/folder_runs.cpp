@@ -133,10 +133,12 @@ std::shared_ptr<Run> FolderRuns::assemble(const RunGroup& group, Tracked& tracke
         if (format->role != FormatRole::Companion || parsedRun->status)
             tracked.modified = std::max(tracked.modified, source->info().modified);
     }
-    if (!tracked.details || revisions != tracked.revisions) {
+    if (!tracked.details || revisions != tracked.revisions ||
+        tracked.details->deviceLabels != tracked.merged.deviceLabels) {
         RunDetails details =
             mergeDetails(ofLatestTraining(withoutGuests(group.contributions), tracked.merged), outdated);
         addGuestDetails(details, group.contributions, outdated);
+        details.deviceLabels = tracked.merged.deviceLabels;
         tracked.details = std::make_shared<const RunDetails>(std::move(details));
         tracked.revisions = std::move(revisions);
     }

@@ -29,21 +29,16 @@ double patienceFromTimes(const Run& run)
     return std::max(10 * usual, 3 * std::min(gaps.back(), longestEvaluation));
 }
 
-/// A machine's samples go on while training hangs, so they are no sign of progress.
-struct SystemSamples {
-    std::size_t points = 0;
-    double lastTime = notANumber;
-
-    explicit SystemSamples(const Run& run)
-    {
-        for (const MetricPtr& metric : run.startingWith("system/")) {
-            if (metric->hasOwnClock && metric->outline.count > 0) {
-                points += metric->outline.count;
-                lastTime = std::fmax(lastTime, metric->points.back().time);
-            }
-        }
+/// The time of the run's latest sample of a machine; NaN if it has none.
+double lastSampleTime(const Run& run)
+{
+    double time = notANumber;
+    for (const MetricPtr& metric : run.startingWith("system/")) {
+        if (metric->isSystem() && metric->outline.count > 0)
+            time = std::fmax(time, metric->points.back().time);
     }
-};
+    return time;
+}
 
 } // namespace
 
@@ -51,17 +46,17 @@ void Liveness::observe(const Run& run, double modified, const Clock& clock)
 {
     const double now = clock.steady();
     const auto beat = run.status ? std::pair(run.status->launch, run.status->heartbeat) : m_beat;
-    const SystemSamples samples(run);
     if (!m_seen) {
         m_grewAt = now - std::max(0.0, clock.wall() - modified);
         // Fresh samples show that the process lives, so a long silence beside them is a stall.
-        if (samples.points > 0 && run.times) {
-            m_seenGrowing = now - m_grewAt < firstSightMargin && samples.lastTime - run.times->last > firstSightMargin;
-            m_grewAt -= std::fmax(0.0, samples.lastTime - run.times->last);
+        // A recorder's status says so itself.
+        if (const double silence = run.times && !run.status ? lastSampleTime(run) - run.times->last : 0; silence > 0) {
+            m_seenGrowing = now - m_grewAt < firstSightMargin && silence > firstSightMargin;
+            m_grewAt -= silence;
         }
         m_beatAt = run.status ? m_grewAt : -infinity;
     } else {
-        if (run.points - samples.points != m_points || run.lastStep != m_lastStep) {
+        if (run.points != m_points || run.lastStep != m_lastStep) {
             // The longest gap decays, so that one long pause does not raise the limit for ever.
             const double gap = now - m_grewAt;
             std::shift_right(m_recentGaps.begin(), m_recentGaps.end(), 1);
@@ -76,7 +71,7 @@ void Liveness::observe(const Run& run, double modified, const Clock& clock)
         }
     }
     m_seen = !run.loading || m_seen;
-    m_points = run.points - samples.points;
+    m_points = run.points;
     m_lastStep = run.lastStep;
     m_beat = beat;
 }
