@@ -204,6 +204,11 @@ private slots:
                 .with("gpu/0/memory_bytes", ramp(0, 2 * oneHour, 40, 75))
                 .with("gpu/1/memory_bytes", ramp(0, 2 * oneHour, 40, 78)),
             90, "^running-out in system/gpu/1/memory_bytes .*GPU 1 .H100. uses.*likewise 1 more GPU");
+        SimulatedJob tracked = leakingJob().with("node/0/memory_percent", ramp(0, 2 * oneHour, 10 / 0.64, 63.5 / 0.64));
+        tracked.sampled.erase("node/0/memory_limit_bytes");
+        row("a tracker that gives the share in use", tracked, 85, "of 6[34].* of memory");
+        tracked.with("node/0/memory_available_bytes", ramp(0, 2 * oneHour, 56, 2.5));
+        row("a tracker that gives what is left", tracked, 85, "of 6[56].* of memory");
         row("many checkpoints", SimulatedJob().with(disk, checkpoints(125, 10, 10 * oneMinute)), 100,
             "^running-out .*the disk of node 0 .node17. has .* free and has lost");
         row("room for four checkpoints", SimulatedJob().with(disk, checkpoints(450, 100, 25 * oneMinute)), 101,

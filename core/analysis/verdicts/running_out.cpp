@@ -56,6 +56,17 @@ double momentOfJudgement(double age)
     return age < 1 ? 0 : std::floor(age / stride) * stride;
 }
 
+/// The limit of a device's memory; NaN if unknown. Other trackers give what is left, or the share in use, instead.
+double memoryLimitAt(const Run& run, const MetricHistory& used, double time)
+{
+    if (const MetricPtr limit = samplesBeside(run, used, "memory_limit_bytes"))
+        return sampleAt(*limit, time);
+    if (const MetricPtr left = samplesBeside(run, used, "memory_available_bytes"))
+        return sampleAt(used, time) + sampleAt(*left, time);
+    const MetricPtr percent = samplesBeside(run, used, "memory_percent");
+    return percent ? 100 * sampleAt(used, time) / sampleAt(*percent, time) : notANumber;
+}
+
 /// Judges one kind of resource in one launch. An `age` is a time in seconds since the launch's first step.
 class ShortageJudge {
 public:
@@ -169,8 +180,7 @@ private:
     /// Tries ever shorter windows that end at `age`, since the growth may have begun at any time.
     std::optional<Shortage> shortageOf(const MetricPtr& samples, double age, Strictness strictness) const
     {
-        const MetricPtr limits = m_isDisk ? nullptr : samplesBeside(m_run, *samples, "memory_limit_bytes");
-        const double limit = limits ? sampleAt(*limits, launchedAt() + age) : 0;
+        const double limit = m_isDisk ? 0 : memoryLimitAt(m_run, *samples, launchedAt() + age);
         if (!m_isDisk && !(limit > 0))
             return std::nullopt;
         const double slack = strictness == Strictness::ToBegin ? 1 : 2;
