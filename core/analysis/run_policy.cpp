@@ -1,6 +1,5 @@
 #include "stepwatch/analysis/run_policy.h"
 
-#include "stepwatch/analysis/bytes_text.h"
 #include "stepwatch/control/policy_draft.h"
 #include "stepwatch/control/policy_json.h"
 
@@ -23,6 +22,13 @@ std::vector<Step> nextSaves(const CapturePolicy& policy, Step after)
     std::vector<Step> next(steps.begin(), steps.end());
     next.resize(std::min<std::size_t>(next.size(), 3));
     return next;
+}
+
+std::string bytesText(double bytes)
+{
+    return bytes < 1e6   ? fmt::format("{:.0f} kB", std::ceil(bytes / 1e3))
+           : bytes < 1e9 ? fmt::format("{:.1f} MB", bytes / 1e6)
+                         : fmt::format("{:.1f} GB", bytes / 1e9);
 }
 
 /// Forecasts the media to be written, at the rate at which each name has been logged so far.

@@ -53,8 +53,6 @@ std::function<bool(std::string_view)> EventMonitor::wantsWhole() const
         named.insert(named.end(), alias.others.begin(), alias.others.end());
     for (const std::string& filter : question.filters)
         addNamesIn(filter, Dialect::Query, named);
-    // Verdicts go by the history of samples.
-    named.emplace_back("system/*");
     return [named](std::string_view metric) {
         const auto meansIt = [&](const std::string& name) { return name == metric || globMatches(name, metric); };
         return isWatchedForGrowth(metric) || isEvidenceForVerdicts(metric) || std::ranges::any_of(named, meansIt);

@@ -11,7 +11,7 @@ using namespace stepwatch;
 
 namespace {
 
-constexpr double gigabyte = 1e9;
+constexpr double gibibyte = 1 << 30;
 constexpr double oneMinute = 60;
 constexpr double oneHour = 3600;
 
@@ -34,7 +34,7 @@ OverTime ramp(double from, double to, double first, double last)
     return [=](double time) { return std::lerp(first, last, std::clamp((time - from) / (to - from), 0.0, 1.0)); };
 }
 
-/// Free gigabytes on a disk that gets a checkpoint every `period`. The oldest is deleted once `kept` others are there.
+/// Free gibibytes on a disk that gets a checkpoint every `period`. The oldest is deleted once `kept` others are there.
 OverTime checkpoints(double free, double size, double period, double kept = infinity)
 {
     return [=](double time) {
@@ -43,7 +43,7 @@ OverTime checkpoints(double free, double size, double period, double kept = infi
     };
 }
 
-/// A job on one node with two GPUs, which is healthy until a test changes it. Bytes are in gigabytes.
+/// A job on one node with two GPUs, which is healthy until a test changes it. Bytes are in gibibytes.
 struct SimulatedJob {
     double seconds = 2 * oneHour;
     double sampleSeconds = 10;
@@ -115,16 +115,11 @@ Followed follow(const SimulatedJob& job, double lookSeconds, unsigned seed = 1, 
             const double time = static_cast<double>(sample) * job.sampleSeconds;
             for (const auto& [name, value] : job.sampled) {
                 const double jitter = name.ends_with("memory_bytes") ? 0.1 * noise(sampleRandom) : 0;
-                const double unit = name.ends_with("_bytes") ? gigabyte : 1;
+                const double unit = name.ends_with("_bytes") ? gibibyte : 1;
                 table.add("system/" + name, {sample, (value(time) + jitter) * unit, launch + time});
             }
         }
-        Run run{.state = isLast ? job.end : RunState::Live};
-        for (const MetricPtr& metric : table.snapshot()) {
-            MetricHistory copy = *metric;
-            copy.hasOwnClock = copy.name.starts_with("system/");
-            run.metrics.push_back(std::make_shared<const MetricHistory>(std::move(copy)));
-        }
+        Run run{.state = isLast ? job.end : RunState::Live, .metrics = table.snapshot()};
         std::ranges::copy_if(job.resumes, std::back_inserter(run.resumes), [&](Step resume) { return resume < step; });
         run.completeOutline();
         RunDetails details;
@@ -185,9 +180,9 @@ private slots:
         const std::string disk = "node/0/disk_free_bytes";
 
         row("a leak", SimulatedJob{.seconds = 100 * oneMinute}.with(memory, ramp(0, 2 * oneHour, 10, 64)), 80,
-            "^running-out in system/node/0/memory_bytes .*: node 0 .node17. uses 5[45].* GB of 64.* GB of memory and "
+            "^running-out in system/node/0/memory_bytes .*: node 0 .node17. uses 5[45].* GiB of 64.* GiB of memory and "
             "has "
-            "gained 2[67].* GB an hour for 1h .*; it will be full in about (19|20|21)m.*, near step 1,4.. of "
+            "gained 2[67].* GiB an hour for 1h .*; it will be full in about (19|20|21)m.*, near step 1,4.. of "
             "1,000,000");
         row("a slow leak, with no plan",
             SimulatedJob{.seconds = 12 * oneHour, .sampleSeconds = 60, .stepSeconds = always(30), .plan = {}}.with(
@@ -387,7 +382,7 @@ private slots:
         for (const char* name : {"system/node/0/disk_free_bytes", "system/gpu/12/throttled", "reward", "train/seq_len",
                                  "tokens_per_second"})
             QVERIFY2(isEvidenceForVerdicts(name), name);
-        for (const char* name : {"system/node/0/disk_read_bytes_per_second", "lr", "eval/samples_per_second"})
+        for (const char* name : {"lr", "eval/samples_per_second"})
             QVERIFY2(!isEvidenceForVerdicts(name), name);
     }
 };

@@ -1,5 +1,7 @@
 #include "stepwatch/analysis/verdicts/machine_samples.h"
 
+#include "stepwatch/model/system_metrics.h"
+
 #include <fmt/format.h>
 
 namespace stepwatch {
@@ -21,13 +23,9 @@ MetricPtr samplesBeside(const Run& run, const MetricHistory& samples, std::strin
 
 std::string describeDevice(const Run& run, const MetricHistory& samples)
 {
-    const std::string device(folderOf(samples.name));
-    std::string name = fmt::format("{} {}", device.starts_with(gpuDevices) ? "GPU" : "node", fileNameOf(device));
-    for (const auto& [labelled, label] : run.details->deviceLabels) {
-        if (labelled == device && !label.empty())
-            return fmt::format("{} ({})", name, label);
-    }
-    return name;
+    const std::optional<SampleName> name = SampleName::of(samples.name);
+    const std::string label = deviceLabelOf(run, samples.name);
+    return (name ? name->deviceTitle() : samples.name) + (label.empty() ? "" : " (" + label + ")");
 }
 
 Summary samplesBetween(const MetricHistory& samples, double from, double to)

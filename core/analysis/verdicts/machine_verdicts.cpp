@@ -59,9 +59,7 @@ bool isNewMachineVerdict(const Incident& verdict, const Run& before, const Run& 
 
 bool isEvidenceForVerdicts(std::string_view metric)
 {
-    if (metric.starts_with(gpuDevices) || metric.starts_with(nodeDevices))
-        return !metric.ends_with("_per_second") && !metric.ends_with("/power_watts");
-    return namesTrainingCurve(metric) || namesWorkPerStep(metric);
+    return metric.starts_with("system/") || namesTrainingCurve(metric) || namesWorkPerStep(metric);
 }
 
 void MachineVerdicts::addTo(std::vector<Incident>& incidents, const Run& run)

@@ -1,9 +1,9 @@
 #include "stepwatch/analysis/verdicts/running_out.h"
 
-#include "stepwatch/analysis/bytes_text.h"
 #include "stepwatch/analysis/verdicts/machine_samples.h"
 #include "stepwatch/base/text/dates.h"
 #include "stepwatch/model/end_cause.h"
+#include "stepwatch/model/system_metrics.h"
 
 #include <fmt/format.h>
 
@@ -126,12 +126,13 @@ public:
     std::string describe(const Shortage& shortage, std::size_t others, double age, bool hasEnded) const
     {
         const std::string device = describeDevice(m_run, *shortage.samples);
-        const std::string level = bytesText(sampleAt(*shortage.samples, launchedAt() + age));
+        const auto sizeText = [&](double bytes) { return valueText(shortage.samples->name, bytes); };
+        const std::string level = sizeText(sampleAt(*shortage.samples, launchedAt() + age));
         const bool isFast = shortage.grewFor < 3600;
         std::string text = m_isDisk ? fmt::format("the disk of {} has {} free and has lost", device, level)
                                     : fmt::format("{} uses {} of {} of memory and has gained", device, level,
-                                                  bytesText(shortage.limit));
-        text += fmt::format(" {} {} for {}; ", bytesText(shortage.bytesPerSecond * (isFast ? 60 : 3600)),
+                                                  sizeText(shortage.limit));
+        text += fmt::format(" {} {} for {}; ", sizeText(shortage.bytesPerSecond * (isFast ? 60 : 3600)),
                             isFast ? "a minute" : "an hour", durationText(std::round(shortage.grewFor)));
         if (hasEnded)
             return text + "then the run died";
