@@ -1,5 +1,6 @@
 #include "stepwatch/analysis/incidents.h"
 
+#include "stepwatch/analysis/verdicts/time_limit.h"
 #include "stepwatch/analysis/x_axis.h"
 #include "stepwatch/model/metric_names.h"
 
@@ -300,6 +301,8 @@ std::vector<Incident> IncidentTracker::update(const Run& run)
     for (const Step step : run.resumes)
         incidents.push_back(
             {.kind = Incident::Kind::Resume, .step = step, .lastStep = step, .severity = Incident::Severity::Minor});
+    if (std::optional<Incident> limit = timeLimitIncident(run))
+        incidents.push_back(std::move(*limit));
     const Step last = run.lastStep.value_or(0);
     if (run.state == RunState::Stalled)
         incidents.push_back({Incident::Kind::Stalled, {}, last, last, "no new step for much longer than its own pace"});

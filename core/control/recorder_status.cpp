@@ -62,6 +62,7 @@ Result<RecorderStatus> RecorderStatus::parse(std::string_view text)
         status.media[name] = {field("first_step"), field("last_step"), field("steps"), field("bytes")};
     }
     status.steering = Steering::in(member(*file, "steering"));
+    status.slurm = SlurmJob::in(member(*file, "slurm"));
     return status;
 }
 
@@ -94,6 +95,8 @@ std::string RecorderStatus::text() const
         file["axes"] = axes;
     if (!steering.launch.empty())
         file["steering"] = steering.json();
+    if (!slurm.id.empty())
+        file["slurm"] = slurm.json();
     return jsonText(file, JsonDialect::Strict, true) + "\n";
 }
 

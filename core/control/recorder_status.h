@@ -1,5 +1,6 @@
 #pragma once
 
+#include "stepwatch/control/slurm_job.h"
 #include "stepwatch/control/steering.h"
 #include "stepwatch/record/capture_policy.h"
 
@@ -44,6 +45,7 @@ struct RecorderStatus {
     std::map<std::string, MediaCost> media = {};
     Steering steering = {};
     std::vector<std::string> axes = {}; ///< The metrics that the trainer has declared as x axes of other metrics.
+    SlurmJob slurm = {};
 
     static Result<RecorderStatus> parse(std::string_view text);
     std::string text() const;

@@ -17,9 +17,14 @@ std::string_view causeKindName(EndCause::Kind kind)
 std::optional<EndCause::Kind> causeNamedIn(std::string_view reason)
 {
     using enum EndCause::Kind;
+    // A node's name, which comes before these words in Slurm's notice, may be `preemptible-1`.
+    if (const std::size_t words = reason.find(" CANCELLED AT "); words != reason.npos && reason.ends_with("***"))
+        reason.remove_prefix(words);
+    if (reason.ends_with("DUE TO TASK FAILURE ***"))
+        return Signal;
     const std::string lower = lowerCase(reason);
     if (containsAny(lower, {"out of memory", "memoryerror", "oom-kill", "oom_kill", "resource_exhausted",
-                            "resourceexhausted", "bad_alloc", "can't allocate memory"}))
+                            "resourceexhausted", "bad_alloc", "exceeded job memory limit", "can't allocate memory"}))
         return OutOfMemory;
     if (containsAny(lower, {"collective", "nccl", "gloo"}) && containsAny(lower, {"timeout", "timed out"}))
         return CollectiveTimeout;

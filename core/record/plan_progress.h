@@ -23,6 +23,9 @@ public:
     /// A message if ending now would fall short of the plan by more than one logging interval; otherwise empty.
     std::string shortfall() const;
 
+    /// Whether there is a plan, and the run has reached it.
+    bool isComplete() const { return m_total && shortfall().empty(); }
+
 private:
     std::optional<Step> m_total;
     Step m_step = 0;

@@ -54,9 +54,21 @@ bool SaveFolderWriter::claimFolder()
     if (answer != FolderClaim::Answer::Taken)
         m_attempt.emplace(*m_files, m_options.metrics.finalFileName, m_firstUnvisitedStep);
     startFollowingPolicy();
+    m_slurm = SlurmJobWatcher::ofThisProcess(m_folder, m_election.rank(), m_clock);
     if (m_options.provenance && m_options.launch)
         m_provenance.emplace(*m_options.launch, m_folder);
     return true;
+}
+
+void SaveFolderWriter::followSlurmJob()
+{
+    if (!m_slurm || !m_slurm->poll())
+        return;
+    m_status.slurm = m_slurm->job();
+    // The log's path would tell what was asked to be left out.
+    if (!m_options.provenance || !m_options.launch)
+        m_status.slurm.log.clear();
+    m_nextBeat = 0;
 }
 
 void SaveFolderWriter::becomeGuest()
@@ -143,7 +155,8 @@ void SaveFolderWriter::removeOwnFiles()
     // The next recorder of this launch takes the code from these files, as it was at the start.
     if (m_provenance)
         std::ignore = m_provenance->saveFiles(m_folder);
-    m_files->removeAll();
+    if (m_files->isNew())
+        m_files->removeAll();
     removeFileIn(m_folder, folder_layout::journalFile(m_journal.file().launch()));
     removeFileIn(m_folder, folder_layout::statusFile);
     m_claim.release();

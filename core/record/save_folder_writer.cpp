@@ -370,6 +370,7 @@ void SaveFolderWriter::tick()
     keepFailure(m_journal.tick(m_status.lastStep.value_or(0)));
     if (m_isGuest)
         return followHost(now);
+    followSlurmJob();
     if (now >= m_nextPoll) {
         m_nextPoll = now + policyPollSeconds;
         keepJournalInPlace(now);
@@ -404,6 +405,11 @@ Json SaveFolderWriter::describeEnding(Outcome outcome, const std::string& reason
     const bool hasNoWord = m_endIsUnasked && outcome != Outcome::Crashed && reason.empty();
     if (const auto& by = m_commands.stoppedBy(); by && outcome != Outcome::Crashed && reason.empty())
         return {{"how", "stopped"}, {"reason", (by->empty() ? "someone" : *by) + " asked it to stop"}};
+    // Slurm's notice came before the end, so it is the cause, also of a trainer that then saved and left in good order.
+    const bool mayBeCutShort = m_slurm && !(outcome == Outcome::Finished && m_progress.isComplete());
+    const std::string notice = mayBeCutShort ? m_slurm->job().noticeIn(Storage::local(), m_slurm->job().log) : "";
+    if (!notice.empty() || isSlurmNotice(reason))
+        return endingBySlurm(notice.empty() ? reason : notice);
     if (const std::string shortfall = hasNoWord ? m_progress.shortfall() : ""; !shortfall.empty())
         return {{"how", "stopped"}, {"reason", shortfall}, {"unfinished", true}};
     Json ending{{"how", outcome == Outcome::Finished  ? "finished"

@@ -12,6 +12,7 @@
 #include "stepwatch/record/rank_election.h"
 #include "stepwatch/record/recorder.h"
 #include "stepwatch/record/saved_files.h"
+#include "stepwatch/record/slurm_job_watcher.h"
 
 #include <set>
 
@@ -83,8 +84,8 @@ public:
     /// Marks the coming `end` as not requested by the trainer, so that progress against the plan decides the outcome.
     void leaveUnasked() { m_endIsUnasked = true; }
 
-    /// Makes the coming `end` remove the journal, the status and the saved files, as if nothing had been recorded. Use
-    /// it only in a folder that has no earlier launch.
+    /// Makes the coming `end` remove the journal, the status and the saved files, as if nothing had been recorded. If
+    /// an earlier launch has saved files too, all saved files stay.
     void withdraw() { m_isWithdrawn = true; }
 
     void end(Outcome outcome, const std::string& reason);
@@ -103,6 +104,7 @@ private:
     void applyWaitingPolicy(Step step);
     void keepJournalInPlace(double now);
     void recordProvenance();
+    void followSlurmJob();
     void moveAside();
     void restoreJournal();
     void removeOwnFiles();
@@ -131,6 +133,7 @@ private:
     ConfigSaver m_configSaver;
     LaunchJournal m_journal;
     PlanProgress m_progress;
+    std::unique_ptr<SlurmJobWatcher> m_slurm;     ///< Null outside Slurm, and for a guest.
     std::optional<PolicyFollower> m_follower;     ///< Set once the folder has been claimed.
     std::optional<ProvenanceKeeper> m_provenance; ///< Set then too, if the options describe a launch.
     CapturePolicy m_policy; ///< The policy in force. It follows the verdict only from the verdict's first step.

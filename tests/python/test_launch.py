@@ -216,6 +216,27 @@ def test_the_tasks_of_a_slurm_step_share_one_run(project, logs):
     assert len(project.folders()) == 2
 
 
+@pytest.mark.parametrize("logs", [False, True], ids=["printed", "logged"])
+def test_a_requeued_slurm_job_goes_on_in_its_folder(project, logs):
+    script = f"""
+        import os, sys, wandb
+        first = 3 * int(os.environ.get("SLURM_RESTART_COUNT", 0))
+        run = {logs} and wandb.init()
+        for step in range(first, first + 3):
+            run.log({{"loss": 1.5}}, step=step) if run else print(f"step {{step}} | loss 1.5")
+        sys.exit(0 if first else 143)
+    """
+    job = {"SLURM_JOB_ID": "41", "SLURM_PROCID": "0"}
+    project.run(script, status=143, **job)
+    project.run(script, command=[sys.executable, "train.py", "--resume"], SLURM_RESTART_COUNT="1", **job)
+    assert project.folders() == [project.path / "runs/train-41"]
+    assert project.curves() == {"loss": dict.fromkeys(range(6), 1.5)}
+    assert [run["state"] for run in project.runs()] == ["finished"]
+    # After another requeue, the script has gone on to its next training.
+    project.run(script, command=[sys.executable, "train.py", "--next"], SLURM_RESTART_COUNT="2", **job)
+    assert len(project.folders()) == 2
+
+
 def test_a_bare_virtual_environment_and_its_sitecustomize_work(project):
     venv.create(project.path / "env")
     project.write("mine/sitecustomize.py", "import builtins; builtins.marker = 'ran'; mine = True")

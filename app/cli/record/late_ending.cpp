@@ -9,6 +9,7 @@
 #include "stepwatch/base/os/open_folder.h"
 #include "stepwatch/base/text/secrets.h"
 #include "stepwatch/control/folder_layout.h"
+#include "stepwatch/control/slurm_job.h"
 #include "stepwatch/storage/storage.h"
 
 #include <nlohmann/json.hpp>
@@ -49,12 +50,18 @@ bool isOverruled(const Json& ended, const CommandEnding& command)
     if (reason == trainerWentAway)
         return true;
     // After Ctrl-C, a launcher such as torchrun exits with 1.
-    if (command.outcome == Outcome::Finished || reason == "interrupted")
+    if (command.outcome == Outcome::Finished || reason == "interrupted" || isSlurmNotice(reason))
         return false;
     return how != "crashed" || command.outcome == Outcome::Stopped;
 }
 
 } // namespace
+
+bool hasFinishedRun(const std::string& folder)
+{
+    const std::string journal = joinPath(folder, folder_layout::journalFile(newestLaunchIn(folder)));
+    return textMember(endedEventOf(journal), "how") == "finished";
+}
 
 void endAsCommandEnded(const std::string& folder, const CommandEnding& command, double started, double deadline)
 {

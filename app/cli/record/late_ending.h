@@ -4,6 +4,9 @@
 
 namespace stepwatch::cli {
 
+/// Whether the newest launch in a save folder ended as finished.
+bool hasFinishedRun(const std::string& folder);
+
 /// Gives the run that a Python process recorded in `folder` the ending of the whole command, unless its journal says
 /// more already. It waits until the steady time `deadline` for that recorder to finish, and leaves alone a journal that
 /// has not ended by then, or that was opened before the Unix time `started`.

@@ -119,8 +119,8 @@ int runWrapped(const RunArguments& arguments)
                                   .sampledProcess = [] { return 0; }};
     const double started = Clock::system().wall();
     const JobRank place = JobRank::fromEnvironment();
-    const RunFolder folder =
-        RunFolder::make(absolutePath(arguments.parent), folderNameFor(arguments.name, place, started), place);
+    const RunFolder folder = RunFolder::make(absolutePath(arguments.parent),
+                                             folderNameFor(arguments.name, place, started), place, wordsToRun());
     if (place.rank == 0)
         printNote("recording in " + folder.path());
     return runTrainer({.words = wordsToRun(),

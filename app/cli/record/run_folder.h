@@ -19,6 +19,8 @@ struct RunNote {
 /// other machines. Its `.stepwatch/run/` holds:
 ///
 ///     job-<hash>/<rank>   the tasks of a job that share the folder
+///     slurm-<job>/<hash>  the Slurm job that made the folder, and its command
+///     restart-<count>     a link that names the tasks which took the folder up after a requeue
 ///     running/<rank>      the tasks that have not ended
 ///     holding/<rank>      the tasks whose own recorder may still write; a Python process waits for these to go
 ///     notes/              the RunNotes
@@ -26,8 +28,10 @@ struct RunNote {
 class RunFolder {
 public:
     /// Makes `parent`/`name`, or `name-2` and so on if that is another launch's. The tasks of one job get the same
-    /// folder. A disk that fails or hangs gives a warning, and a folder that does not exist yet.
-    static RunFolder make(const std::string& parent, const std::string& name, const JobRank& place);
+    /// folder, and a requeued Slurm job gets the one that it had. A disk that fails or hangs gives a warning, and a
+    /// folder that does not exist yet.
+    static RunFolder make(const std::string& parent, const std::string& name, const JobRank& place,
+                          const std::vector<std::string>& command);
 
     const std::string& path() const { return m_path; }
 

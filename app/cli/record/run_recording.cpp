@@ -6,6 +6,7 @@
 #include "app/cli/record/relay.h"
 #include "app/cli/terminal.h"
 #include "stepwatch/control/folder_layout.h"
+#include "stepwatch/control/slurm_job.h"
 #include "stepwatch/formats/console/console_text.h"
 #include "stepwatch/formats/console/last_words.h"
 #include "stepwatch/record/machine/control_group.h"
@@ -103,10 +104,15 @@ public:
         m_output.flush(m_clock.steady(), true);
         recordPrinted(true, true);
         awaitElection();
-        if (ending.outcome == Outcome::Crashed && ending.reason.starts_with("exit status") &&
-            !m_lastWords.text().empty())
-            ending.reason = m_lastWords.text();
-        if (ending.outcome == Outcome::Crashed)
+        const std::string& lastWords = m_lastWords.text();
+        const bool isBareStatus = ending.outcome == Outcome::Crashed && ending.reason.starts_with("exit status");
+        // An srun that is part of the command passes Slurm's notice on. It may exit with 0 after a node's failure.
+        if (isSlurmNotice(lastWords) &&
+            (isBareStatus || slurmMayExplain(ending.reason) || contains(lastWords, "Node failure")))
+            ending = {outcomeOfSlurmNotice(lastWords), lastWords};
+        else if (isBareStatus && !lastWords.empty())
+            ending.reason = lastWords;
+        if (ending.outcome == Outcome::Crashed && !isSlurmNotice(ending.reason))
             ending.reason = m_oomWatch.explain(ending.reason);
         if (m_recorder)
             m_recorder->end(ending.outcome, ending.reason);

@@ -29,8 +29,9 @@ bool tellsOfKill(std::string_view line)
     if (isOneOf(line, {"Killed", "Terminated", "Segmentation fault", "Bus error"}) || line.ends_with("(core dumped)"))
         return true;
     if (containsAny(line, {": line ", "srun: error: ", "slurmstepd", "error: Detected "}))
-        return containsAny(line, {" Killed", " Terminated", " Segmentation fault", " Bus error", "(core dumped)",
-                                  "oom-kill", "oom_kill", "Out Of Memory", "Node failure"});
+        return containsAny(line,
+                           {" Killed", " Terminated", " Segmentation fault", " Bus error", "(core dumped)", "oom-kill",
+                            "oom_kill", "Out Of Memory", "Exceeded job memory limit", "Node failure"});
     return contains(line, "Watchdog caught collective operation timeout");
 }
 
@@ -58,10 +59,15 @@ void LastWords::read(std::string_view line, std::optional<Step> step)
         m_step = step;
     }
     // A notice or a traceback may begin in the middle of a progress bar.
-    if (step && !m_awaitsException && !line.ends_with("***") && !line.ends_with("):"))
+    const bool mayEndInNotice = line.ends_with("***") || line.ends_with(" handler.") || line.ends_with(" Killed.");
+    if (step && !m_awaitsException && !mayEndInNotice && !line.ends_with("):"))
         return;
     line = trimmed(line);
     if (line.ends_with("***") && contains(line, " CANCELLED AT ")) {
+        // A requeued job that has trained since its first notice ends by its second.
+        if (m_stepsOfGrace > 0 && m_stepsOfGrace < stepsAfterNotice && contains(line, "*** JOB ") &&
+            contains(m_text, "*** JOB "))
+            m_text.clear();
         offer(line.substr(line.find("***")), stepsAfterNotice);
     } else if (contains(line, tracebackHeading)) {
         if (m_text.empty() && !m_nextTracebackIsHarmless) {
@@ -81,7 +87,7 @@ void LastWords::read(std::string_view line, std::optional<Step> step)
         m_nextTracebackIsHarmless = m_text.empty();
         m_awaitsException = !m_text.empty() && !causeNamedIn(m_text);
     } else if (tellsOfKill(line)) {
-        offer(line);
+        offer(line.substr(contains(line, "slurmstepd") ? line.find("slurmstepd") : 0));
     }
 }
 

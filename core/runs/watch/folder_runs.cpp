@@ -154,8 +154,18 @@ std::shared_ptr<Run> FolderRuns::assemble(const RunGroup& group, Tracked& tracke
     }
     run->readings = std::make_shared<const std::vector<SourceReading>>(readingsOf(group.contributions));
     run->name = nameOf(group, *run->details);
-    run->state = tracked.liveness.judge(*run, tracked.modified, m_clock);
+    std::tie(run->state, run->details) = judge(*run, tracked);
     return run;
+}
+
+/// The run's state, and its details with any ending that only its Slurm job's log tells of.
+std::pair<RunState, std::shared_ptr<const RunDetails>> FolderRuns::judge(const Run& run, Tracked& tracked) const
+{
+    const RunState state = tracked.liveness.judge(run, tracked.modified, m_clock);
+    if (const auto details =
+            tracked.jobLog.explainEnd(run, m_storage, tracked.modified, tracked.liveness.quietFor(m_clock)))
+        return {details->outcome == Outcome::Crashed ? RunState::Crashed : RunState::Stopped, details};
+    return {state, run.details};
 }
 
 /// Finding incidents reads every point of every loss, so those of an unchanged run come from the cache.
@@ -163,8 +173,9 @@ IncidentsPtr FolderRuns::incidentsOf(const Run& run, Tracked& tracked) const
 {
     FolderCache* const cache = m_sources->cache();
     const std::uint64_t files = cache != nullptr && cache->isInUse() && m_loaded ? m_sources->exactVersion() : 0;
-    const std::uint64_t version =
-        files == 0 ? 0 : files ^ stableHash(m_settings.preferredFormat + std::string(runStateName(run.state)));
+    // The reason may come from a job's log, which is not among the folder's files.
+    const std::string ending = std::string(runStateName(run.state)) + run.details->outcomeReason;
+    const std::uint64_t version = files == 0 ? 0 : files ^ stableHash(m_settings.preferredFormat + ending);
     if (IncidentsPtr kept = version == 0 ? nullptr : cache->incidentsOf(run.id, version))
         return kept;
     if (!tracked.findIncidents)
@@ -213,11 +224,12 @@ void FolderRuns::rebuild(FolderUpdate& update, bool allWasRead)
 void FolderRuns::rejudge(FolderUpdate& update)
 {
     for (auto& [id, tracked] : m_runs) {
-        const RunState state = tracked.liveness.judge(*tracked.run, tracked.modified, m_clock);
-        if (state == tracked.run->state)
+        const auto [state, details] = judge(*tracked.run, tracked);
+        if (state == tracked.run->state && details == tracked.run->details)
             continue;
         auto run = std::make_shared<Run>(*tracked.run);
         run->state = state;
+        run->details = details;
         publish(run, tracked, update);
     }
 }

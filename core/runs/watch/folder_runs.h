@@ -1,6 +1,7 @@
 #pragma once
 
 #include "stepwatch/runs/merge/run_groups.h"
+#include "stepwatch/runs/watch/job_log.h"
 #include "stepwatch/runs/watch/liveness.h"
 
 namespace stepwatch {
@@ -54,6 +55,7 @@ private:
     struct Tracked {
         RunPtr run;
         Liveness liveness;
+        JobLog jobLog;
         std::vector<std::uint64_t> revisions;
         std::shared_ptr<const RunDetails> details;
         MergeState merged;
@@ -68,6 +70,7 @@ private:
     IncidentsPtr incidentsOf(const Run& run, Tracked& tracked) const;
     std::string nameOf(const RunGroup& group, const RunDetails& details) const;
     std::shared_ptr<Run> assemble(const RunGroup& group, Tracked& tracked, bool regrouped) const;
+    std::pair<RunState, std::shared_ptr<const RunDetails>> judge(const Run& run, Tracked& tracked) const;
     void rebuild(FolderUpdate& update, bool allWasRead);
     void publish(std::shared_ptr<Run> run, Tracked& tracked, FolderUpdate& update) const;
     void rejudge(FolderUpdate& update);

@@ -82,6 +82,24 @@ void EndingsTest::namesTheStateAndItsCause_data()
     log("a requeued job", slurmNotice(" DUE TO PREEMPTION") + consoleLog(3, 4, 1), "live");
     log("a node's failure", slurmNotice(" DUE TO NODE FAILURE, SEE SLURMCTLD LOG FOR DETAILS"), "crashed node-failure");
     log("scancel", slurmNotice(""), "stopped asked");
+    log("scancel on a node with a telling name",
+        "slurmstepd: error: *** JOB 7 ON preemptible-1 CANCELLED AT 2026-01-05T10:00:00 ***\n", "stopped asked");
+    log("a step's notice, and then the job's",
+        "slurmstepd-n1: error: *** STEP 7.0 ON n1 CANCELLED AT 2026-01-05T10:00:00 DUE TO TIME LIMIT ***\n" +
+            slurmNotice(" DUE TO TIME LIMIT"),
+        "stopped time-limit");
+    log("a step that srun ends for a failed task", slurmNotice(" DUE TO TASK FAILURE"), "crashed signal");
+    log("a requeue", slurmNotice(" DUE TO JOB REQUEUE"), "stopped preempted");
+    log("a requeued job that appends and goes on", slurmNotice(" DUE TO JOB REQUEUE") + consoleLog(6, 30, 1), "live");
+    log("a second notice in an appended log",
+        slurmNotice(" DUE TO JOB REQUEUE") + consoleLog(6, 8, 1) + slurmNotice(" DUE TO TIME LIMIT"),
+        "stopped time-limit");
+    log("an oom-kill in a line of metrics",
+        "step: 6 | loss: 2 slurmstepd: error: Detected 1 oom-kill event(s) in StepId=7.0. Some of your processes may "
+        "have been killed by the cgroup out-of-memory handler.\n",
+        "crashed out-of-memory");
+    log("a memory limit without cgroups", "slurmstepd: error: Exceeded job memory limit\n" + slurmNotice(""),
+        "crashed out-of-memory");
     row("a later launch",
         {{"slurm-1.out", start + traceback(cudaError)},
          {"slurm-2.out", consoleLog(6, 9, 2)},
