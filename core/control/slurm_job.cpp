@@ -102,6 +102,8 @@ Json endingBySlurm(const std::string& notice)
 
 bool slurmMayExplain(std::string_view reason)
 {
+    if (reason.starts_with("out of memory"))
+        return false;
     return containsAny(reason,
                        {"the trainer went away", "was killed, and", "signal 15 ", "signal 9 ", "SignalException"}) ||
            isOneOf(reason, {"exit status 143", "exit status 137"});
