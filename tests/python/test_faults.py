@@ -29,7 +29,7 @@ def trainer(folder, code, **options):
         ("raise KeyboardInterrupt", ("stopped", "interrupted")),
         ("run.finish(exit_code=2)", ("crashed", "exit status 2")),
         ("sys.exit(1)", ("crashed", "exit status 1")),
-        ("exit('no data')", ("crashed", "exit status no data")),
+        ("exit('no data')", ("crashed", "SystemExit: no data")),
         ("sys.exit(0)", ("finished", "")),
         ("def main(): sys.exit(3)\ntry: main()\nfinally: print()", ("crashed", "exit status 3")),
         ("try: sys.exit(1)\nexcept SystemExit: pass", ("finished", "")),

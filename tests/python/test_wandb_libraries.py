@@ -40,6 +40,7 @@ def test_libraries_find_the_stand_in(python):
         run = wandb.init()
         run._label(code="trainer")
         assert isinstance(run, (Run, RunDisabled)) and isinstance(run, wandb.sdk.wandb_run.Run) and run.project == "p"
+        assert not isinstance(run, RunDisabled) and run.summary._as_dict() == run.config._as_dict() == {}
         assert wandb.data_types.Table is wandb.Table and len(generate_id()) == len(wandb.util.generate_id()) == 8
         assert issubclass(ConfigError, wandb.Error) and issubclass(wandb.errors.CommError, wandb.errors.Error)
     """)

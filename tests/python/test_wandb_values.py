@@ -1,6 +1,7 @@
 """What the stand-in for W&B takes beside numbers: configs, bare values, charts, files and artifacts."""
 
 import io
+import subprocess
 import threading
 import wave
 from pathlib import Path
@@ -174,6 +175,18 @@ def test_what_only_the_servers_know_raises(wandb):
             ask()
     with pytest.raises(ValueError, match="leads out"):
         declared.add_file(__file__, name="../x")
+
+
+@pytest.mark.parametrize("root", [".", "scratch"], ids=["a repository", "an ignored folder"])
+def test_logged_code_is_private_and_has_no_ignored_files_or_lists_of_secrets(wandb, root):
+    subprocess.run(["git", "init", "-q"], check=True)
+    Path(".gitignore").write_text("/local_settings.py\nscratch/\n")
+    Path("scratch").mkdir()
+    for name in ("local_settings.py", f"{root}/train.py", f"{root}/secrets.py"):
+        Path(name).write_text("KEY = 1")
+    run = wandb.init()
+    assert [entry.name for entry in run.log_code(root).files()] == ["train.py"]
+    assert Path(run.folder, ".stepwatch/artifacts/source-code/v0/train.py").stat().st_mode & 0o777 == 0o600
 
 
 def test_saved_files_and_code_are_copied(wandb):

@@ -27,7 +27,8 @@ def ending_of(error: BaseException | None) -> Ending:
     if error is None or (isinstance(error, SystemExit) and not error.code):
         return Ending("finished")
     if isinstance(error, SystemExit):
-        return Ending("stopped" if error.code in _STOP_STATUSES else "crashed", f"exit status {error.code}"[:1000])
+        reason = f"exit status {error.code}" if isinstance(error.code, int) else f"SystemExit: {error.code}"
+        return Ending("stopped" if error.code in _STOP_STATUSES else "crashed", reason[:1000])
     if isinstance(error, KeyboardInterrupt):
         return Ending("stopped", "interrupted")
     return Ending("crashed", f"{type(error).__name__}: {error}".removesuffix(": ")[:1000])

@@ -59,6 +59,9 @@ class _Watched(MutableMapping[str, Any]):
     def as_dict(self) -> dict[str, Any]:
         return dict(self._values)
 
+    # Scripts use this private name of W&B's.
+    _as_dict = as_dict
+
     def update(self, other: Any = (), /, allow_val_change: bool | None = None, **more: Any) -> None:
         self._store({**top_level(other), **more})
         self._on_change()

@@ -20,13 +20,13 @@ _SMALL_BYTES = 1 << 20
 class Source:
     """A file as it is now. A held one may be deleted or replaced before it is copied, and a small one rewritten too."""
 
-    def __init__(self, path: str | os.PathLike[str], *, hold: bool = True) -> None:
+    def __init__(self, path: str | os.PathLike[str], *, hold: bool = True, is_private: bool = False) -> None:
         self.path = os.path.abspath(path)
         status = os.stat(self.path)
         if not stat.S_ISREG(status.st_mode):
             raise ValueError(f"{self.path} is not a file")
         self.version = _version_of(status)
-        self._mode = status.st_mode & 0o777 | 0o600
+        self._mode = 0o600 if is_private else status.st_mode & 0o777 | 0o600
         self._data: bytes | None = None
         self._descriptor: int | None = None
         if hold and status.st_size <= _SMALL_BYTES:

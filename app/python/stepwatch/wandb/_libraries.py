@@ -109,9 +109,11 @@ def _setter(variable: str) -> Any:
 
 
 _RUN_METHODS = {"log_code", "restore", "save", "use_artifact", "use_model"}
-_OTHER_NAMES = {"RunDisabled": "Run", "LocalRun": "Run"}
+_OTHER_NAMES = {"LocalRun": "Run"}
 _HELPERS: dict[str, Any] = {
     "CommError": CommError,
+    # As in W&B, no run is of this class, not even a disabled one.
+    "RunDisabled": type("RunDisabled", (), {}),
     "generate_id": generate_id,
     "set_project": _setter("WANDB_PROJECT"),
     "set_entity": _setter("WANDB_ENTITY"),

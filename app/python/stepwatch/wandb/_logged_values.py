@@ -8,6 +8,8 @@ import glob
 import inspect
 import math
 import os
+import re
+import subprocess
 from collections.abc import Callable, Iterable, Mapping
 from typing import IO, Any
 
@@ -28,6 +30,8 @@ from ._unsupported import CommError
 
 # W&B turns a larger array into a histogram.
 _LARGEST_EXACT_ARRAY = 32
+_GIT_SECONDS = 5
+_lists_secrets = re.compile(r"/(\.env[^/]*|(secrets?|credentials|creds|api_keys)\.\w+)$", re.I).search
 
 
 class _Sequence(Media):
@@ -128,7 +132,8 @@ class RunWithValues(BaseRun):
         include_fn: Callable[..., bool] = _is_source,
         exclude_fn: Callable[..., bool] = lambda path: False,
     ) -> Artifact:
-        """Hidden folders and Python environments are left out."""
+        """Hidden folders, Python environments, files that git ignores and lists of secrets are left out. The rest
+        is not redacted, so only its owner may read it."""
         top = os.path.abspath(root or ".")
         artifact = Artifact(name or "source-code", "code")
 
@@ -136,9 +141,10 @@ class RunWithValues(BaseRun):
             return bool(test(*(path, top)[: len(inspect.signature(test).parameters)]))
 
         def collect() -> None:
-            for path in files_below(top, _holds_no_source):
-                if holds(include_fn, path) and not holds(exclude_fn, path):
-                    artifact.add_file(path, os.path.relpath(path, top))
+            found = files_below(top, _holds_no_source)
+            wanted = [path for path in found if holds(include_fn, path) and not holds(exclude_fn, path)]
+            for count, path in enumerate(_without_private_files(top, wanted)):
+                artifact._entries[os.path.relpath(path, top)] = Source(path, hold=count < MOST_HELD, is_private=True)
 
         self._keep(artifact, collect)
         return artifact
@@ -249,3 +255,14 @@ class RunWithValues(BaseRun):
 def _holds_no_source(folder: str) -> bool:
     is_environment = any(os.path.exists(os.path.join(folder, sign)) for sign in ("pyvenv.cfg", "conda-meta"))
     return is_environment or os.path.basename(folder).startswith(".") or os.path.basename(folder) == "wandb"
+
+
+def _without_private_files(top: str, paths: list[str]) -> list[str]:
+    ignored: set[str] = set()
+    with contextlib.suppress(OSError, subprocess.TimeoutExpired):
+        question = ["git", "-C", top, "-c", "core.fsmonitor=false", "check-ignore", "--stdin", "-z"]
+        names = os.fsencode("\0".join([top, *paths]))
+        answer = subprocess.run(question, input=names, capture_output=True, timeout=_GIT_SECONDS).stdout
+        ignored = set(os.fsdecode(answer).split("\0"))
+    # A script that lies in an ignored folder still means its own code.
+    return [path for path in paths if (top in ignored or path not in ignored) and not _lists_secrets(path)]
