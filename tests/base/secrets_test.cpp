@@ -119,6 +119,10 @@ void SecretsTest::text_data()
     add("a signed address", "https://example.org/a?X-Amz-Expires=60&X-Amz-Signature=", "@KEY", " failed");
     add("a login", "postgresql://me:", "p@ss", "@example.org/db");
     add("a token as the user", "git clone https://", "@KEY", "@example.org/a.git");
+    add("a setting in a column", "lr        0.1\napi_key   ", "abc123xyz", "  \nseed      1");
+    add("a setting after one space", "db_password ", "hunter2222", "");
+    add("a sentence that ends in a key and a word", "the hub_token expired\nno api_key for1000 steps", "", "");
+    add("a setting that is no secret", "eos_token   extra1234\nmax_tokens  128000k", "", "");
     add("a flag", "python train.py --hf_token ", "abc", " --lr 1");
     add("a variable", "+ export WANDB_API_KEY=", "abc", "; srun");
     add("a namespace", "Namespace(lr=1, api_key='", "a b", "', seed=1)");

@@ -49,6 +49,18 @@ bool isProse(std::string_view key, std::string_view value, std::string_view afte
     return goesOn && std::ranges::all_of(key, isLetter) && std::ranges::all_of(value, isLetter);
 }
 
+/// Whether the rest of the line is a gap and one word that mixes letters and digits, as the words of a sentence do not.
+bool endsWithMixedWord(std::string_view text)
+{
+    const std::size_t gap = lengthOfGap(text, " \t");
+    const std::string_view word = leading(text.substr(gap, gap == 0 ? 0 : 256), [](char c) { return !isSpace(c); });
+    if (word.size() < 8)
+        return false;
+    text.remove_prefix(gap + word.size());
+    text.remove_prefix(lengthOfGap(text, " \t\r"));
+    return (text.empty() || text.front() == '\n') && hasMixedRun(word, 6) && !isMeasurement(word);
+}
+
 /// The length of the token that `text` starts with, if it has the shape that some service gives its own; else zero.
 std::size_t lengthOfIssuedToken(std::string_view text, std::string_view word)
 {
@@ -292,6 +304,9 @@ private:
             length = 1;
         } else if (m_rest.starts_with(" ...")) { // As Megatron-LM lists its arguments.
             length = leading(m_rest, [](char c) { return c == ' ' || c == '.'; }).size();
+        } else if (!m_source && key.size() >= 6 &&
+                   endsWithMixedWord(m_rest)) { // As `print(key, value)` lists settings.
+            length = lengthOfGap(m_rest, " \t");
         } else {
             return;
         }
