@@ -39,6 +39,8 @@ private slots:
     void patchesAreRedactedAndStayTextAndInsideTheRun();
     void comparesPackagesOfTwoLaunches();
     void theCommandsReproduceTheRunAndSpareTheWorkTree();
+    void aPythonScriptIsReproducedUnderStepwatchRun();
+    void theEarlierLaunchComesFirstInTheDefaultPair();
 
 private:
     /// Runs a script in the folder `repo`, and returns its output.
@@ -404,6 +406,22 @@ void LaunchesTest::theCommandsReproduceTheRunAndSpareTheWorkTree()
     const std::string output = shell(reproducingCommands(*latestLaunchOf(*load().runs.at(0))));
     COMPARE_TEXT(output.substr(output.find('\n') + 1), "then\n--x=$(id) `id`|a'b\nc||~|k=|");
     COMPARE_TEXT(shell("git diff HEAD"), before);
+}
+
+void LaunchesTest::aPythonScriptIsReproducedUnderStepwatchRun()
+{
+    writeLaunch("a", {{"command", {"python", "train.py"}}, {"python", "3.11"}});
+    Provenance launch = *latestLaunchOf(*load().runs.at(0));
+    QVERIFY(contains(reproducingCommands(launch), "\n  stepwatch run -- python train.py\n"));
+    launch.folder = "/wandb/run-1/files";
+    QVERIFY(contains(reproducingCommands(launch), "\n  python train.py\n"));
+}
+
+void LaunchesTest::theEarlierLaunchComesFirstInTheDefaultPair()
+{
+    writeLaunch("bad", {{"started", 1.79e9 + 5}});
+    writeLaunch("good", {{"started", 1.79e9}});
+    QCOMPARE(defaultPairOf(load().runs), (std::vector<std::size_t>{1, 0}));
 }
 
 STEPWATCH_TEST(LaunchesTest)

@@ -212,12 +212,17 @@ std::vector<NamedLaunch> comparedLaunchesOf(std::span<const RunPtr> runs)
 std::vector<std::size_t> defaultPairOf(std::span<const RunPtr> runs)
 {
     std::vector<std::size_t> pair;
+    std::vector<std::optional<double>> starts;
     std::size_t count = 0;
     for (const RunPtr& run : runs) {
         count += run->details->launches.size();
-        if (!run->details->launches.empty() && pair.size() < 2)
+        if (!run->details->launches.empty() && pair.size() < 2) {
             pair.push_back(count - 1);
+            starts.push_back(run->details->launches.back()->started);
+        }
     }
+    if (pair.size() == 2 && starts[1] && starts[1] < starts[0])
+        std::ranges::reverse(pair);
     if (pair.size() == 1 && count > 1)
         pair.insert(pair.begin(), count - 2);
     return pair;

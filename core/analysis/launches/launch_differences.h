@@ -23,7 +23,7 @@ std::vector<NamedLaunch> allLaunchesOf(std::span<const RunPtr> runs);
 std::vector<NamedLaunch> comparedLaunchesOf(std::span<const RunPtr> runs);
 
 /// The indexes in `allLaunchesOf(runs)` of the two to compare first: the latest launches of the first two runs that
-/// have any, or else the last two of the only such run. It has fewer if there are fewer.
+/// have any, the earlier one first, or else the last two of the only such run. It has fewer if there are fewer.
 std::vector<std::size_t> defaultPairOf(std::span<const RunPtr> runs);
 
 /// A line of text, with what a front end needs to colour it. It has no control characters.

@@ -3,6 +3,7 @@
 #include "stepwatch/analysis/launches/borrowed_repository.h"
 #include "stepwatch/base/text/dates.h"
 #include "stepwatch/base/text/unicode.h"
+#include "stepwatch/control/folder_layout.h"
 #include "stepwatch/model/run.h"
 #include "stepwatch/storage/remote/address.h"
 
@@ -144,8 +145,10 @@ std::string reproducingCommands(const Provenance& launch)
         commands.emplace_back("echo 'No commit was recorded, so this runs the code as it is now.'");
     if (!hasCode && !launch.cwd.empty())
         commands.push_back("cd -- " + shellWord(launch.cwd));
+    // Without `stepwatch run`, a script that was served the stand-in would find no W&B, or report to the real one.
+    const bool isWrapped = !launch.python.empty() && fileNameOf(launch.folder) == folder_layout::hiddenFolder;
     if (isRunnable)
-        commands.push_back(commandLineOf(launch, hasCode));
+        commands.push_back((isWrapped ? "stepwatch run -- " : "") + commandLineOf(launch, hasCode));
     else if (!launch.command.empty())
         commands.push_back("echo 'Only a part of the command was recorded:' " + commandLineOf(launch));
     return "(\n  " + joined(commands, " &&\n  ") + "\n)\n";
