@@ -9,7 +9,14 @@ namespace stepwatch::cli {
 Action defineDiff(CLI::App& command)
 {
     command.footer("Example:\n  stepwatch diff runs/a runs/b");
-    return reportOnRuns(command, [](const Input& input) { return input.printAnswer(DiffAnswer(input.runs)); });
+    return reportOnRuns(command, [](const Input& input) {
+        // As with diff(1), the changes lead from the path that was named first.
+        std::vector<RunPtr> runs = input.runs;
+        std::ranges::stable_sort(runs, {}, [&](const RunPtr& run) {
+            return std::ranges::find(input.roots, run->root, &Location::path) - input.roots.begin();
+        });
+        return input.printAnswer(DiffAnswer(std::move(runs)));
+    });
 }
 
 } // namespace stepwatch::cli

@@ -1,6 +1,7 @@
 """`stepwatch run`: the folder, the hand-over to Python, endings, printed metrics and the start-up hook."""
 
 import json
+import os
 import signal
 import subprocess
 import sys
@@ -193,6 +194,85 @@ def test_printed_folds_keep_their_points(project):
 def test_json_lines_are_read_as_record_reads_them(project):
     project.run("""print('{"step": 7, "train": {"loss": 2.5}}')""")
     assert project.curves() == {"train/loss": {7: 2.5}}
+
+
+@pytest.mark.parametrize(
+    ("line", "added"),
+    [
+        ({"step": 2, "test_acc": 0.9}, {"test_acc": {2: 0.9}}),
+        ({"step": "upload", "file": "model.pt"}, {}),
+        ({"stepwatch": "log", "step": 2, "metrics": {"test_acc": 0.9}}, {"test_acc": {2: 0.9}}),
+    ],
+    ids=["a result", "no metrics", "a control line"],
+)
+def test_a_json_line_keeps_the_curves_that_were_printed_before(project, line, added):
+    _, errors = project.run(f"for n in range(3): print(f'step {{n}} | loss {{3 - n}}.0')\nprint({json.dumps(line)!r})")
+    assert project.curves() == {"loss": LOSS, **added}
+    assert "warning" not in errors
+
+
+def test_a_guest_that_fails_leaves_the_ending_of_a_trainer_that_started_after_it(project):
+    joins = "import wandb; input(); wandb.init(id='x').log({'acc': 1}); print(flush=True); input(); exit(1)"
+    guest = project.start("--name", "guest", command=[sys.executable, "-c", joins])
+    wait_until(project.folders)
+    project.write("train.py", "import wandb; wandb.init(id='x').log({'loss': 1}); input()")
+    trainer = project.start("--name", "a")
+    folder = SaveFolder(project.path / "runs/a")
+    wait_until(folder.steps)
+    print(file=guest.stdin, flush=True)
+    wait_until(lambda: list(folder.path.glob(".stepwatch/guest-*")))
+    trainer.communicate("\n")
+    guest.communicate("\n")
+    assert guest.returncode == 1
+    assert [run["state"] for run in project.runs()] == ["finished"]
+
+
+def test_a_nested_run_records_its_own_command(project):
+    project.run("print()", "--name", "outer", command=project.words("--name", "inner"))
+    inner, _ = project.runs()
+    assert inner["provenance"]["command"] == [sys.executable, "train.py"]
+
+
+def test_diff_leads_from_the_run_that_is_named_first(project):
+    for name in ("good", "bad"):
+        project.run(f"print('{name}')\n", "--name", name)
+    for first, second in (("good", "bad"), ("bad", "good")):
+        words = [project.words()[0], "diff", f"runs/{first}", f"runs/{second}"]
+        output = subprocess.run(words, cwd=project.path, capture_output=True, text=True, check=True).stdout
+        assert f"-print('{first}')\n+print('{second}')" in output
+
+
+@pytest.mark.parametrize(("word", "hint"), [("train.py", "put python before"), ("SEED=1", "set a variable before")])
+def test_a_command_that_only_a_shell_would_take_gets_a_hint(project, word, hint):
+    assert hint in project.run("", command=[word], status=127)[1]
+
+
+@pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM])
+def test_a_signal_reaches_the_command_once_whether_it_is_for_the_job_or_for_stepwatch(project, number):
+    script = f"""
+        import signal
+        signal.pthread_sigmask(signal.SIG_BLOCK, [{number}, signal.SIGUSR1])
+        print("ready")
+        while (got := signal.sigwait([{number}, signal.SIGUSR1])) != signal.SIGUSR1:
+            open("got", "w").close()
+            print("got")
+        print("pending" if signal.sigpending() else "done")
+    """
+    project.write("train.py", script)
+    options = {"cwd": project.path, "env": project.environment, "stdout": subprocess.PIPE, "text": True}
+    with subprocess.Popen(project.words(), start_new_session=True, **options) as process:
+        assert process.stdout.readline() == "ready\n"
+        process.send_signal(number)
+        assert process.stdout.readline() == "got\n"
+        (project.path / "got").unlink()
+        # Two signals that are pending at once count as one, so a second must not come before the first is taken.
+        process.send_signal(signal.SIGSTOP)
+        os.killpg(process.pid, number)
+        wait_until((project.path / "got").exists)
+        process.send_signal(signal.SIGCONT)
+        assert process.stdout.readline() == "got\n"
+        process.send_signal(signal.SIGUSR1)
+        assert process.stdout.read() == "done\n"
 
 
 @pytest.mark.parametrize("logs", [False, True], ids=["printed", "rank 0 logs"])

@@ -8,10 +8,12 @@ import select
 import signal
 import struct
 import subprocess
+import sys
 import termios
 
 import pytest
 from launching import kept_output
+from save_folder import SaveFolder
 
 
 def test_the_kept_output_is_redacted_and_has_a_bars_last_drawing(project):
@@ -26,6 +28,19 @@ def test_the_kept_output_is_redacted_and_has_a_bars_last_drawing(project):
     (kept,) = kept_output(project.folders()[0])
     assert "hunter22" in output and "hunter22" not in kept and "TUFERVVQ" not in kept
     assert kept.startswith("password=[redacted]\n") and kept.endswith("\n3/3\nouter\ninner 3\nno line end\n")
+
+
+def test_the_secrets_that_a_command_is_given_are_not_kept_in_any_form(project):
+    script = """
+        import os, sys, wandb
+        print("using", os.environ["ACME_API_KEY"], "and", *sys.argv[2:], "for postgres", os.environ["DATA_NAME"])
+        wandb.init().log({"api_key": "made-up-three", "phase": "warmup1"})
+    """
+    command = [sys.executable, "train.py", "--hf-token", "made-up-two"]
+    project.run(script, command=command, ACME_API_KEY="made-up-one", DB_PASSWORD="postgres", DATA_NAME="wikitext-103")
+    (folder,) = project.folders()
+    assert kept_output(folder) == ["using [redacted] and [redacted] for postgres wikitext-103\n"]
+    assert [item["text"] for item in SaveFolder(folder).events("media")] == ["[redacted]", "warmup1"]
 
 
 def test_long_output_keeps_its_start_and_its_end(project):

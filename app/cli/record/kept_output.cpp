@@ -2,12 +2,14 @@
 
 #include "app/cli/terminal.h"
 #include "stepwatch/base/os/atomic_file.h"
+#include "stepwatch/base/os/platform.h"
 #include "stepwatch/base/text/secrets.h"
 #include "stepwatch/control/folder_layout.h"
 #include "stepwatch/formats/console/console_text.h"
 #include "stepwatch/record/support.h"
 
 #include <fcntl.h>
+#include <unistd.h>
 
 namespace stepwatch::cli {
 namespace {
@@ -26,6 +28,27 @@ void cutOutMiddle(std::string& text)
 }
 
 } // namespace
+
+std::vector<std::string> secretsGivenTo(const std::vector<std::string>& command)
+{
+    std::vector<std::string> secrets;
+    const auto take = [&](std::string_view word, std::string_view redacted) {
+        const std::size_t mark = redacted.find(redactionMark);
+        if (word == redacted || mark == std::string_view::npos || !skipPrefix(word, redacted.substr(0, mark)))
+            return;
+        const std::string_view rest = redacted.substr(mark + redactionMark.size());
+        const std::string_view secret = word.substr(0, word.ends_with(rest) ? word.size() - rest.size() : 0);
+        // A short secret, or a plain word such as `postgres`, also occurs in innocent lines.
+        if (secret.size() >= 16 || (secret.size() >= 8 && !std::ranges::all_of(secret, isLetter)))
+            secrets.emplace_back(secret);
+    };
+    const std::vector<std::string> safeCommand = redactedCommand(command);
+    for (std::size_t i = 0; i < command.size(); ++i)
+        take(command[i], safeCommand[i]);
+    for (char** entry = environ; *entry != nullptr; ++entry)
+        take(*entry, redactedText(*entry));
+    return secrets;
+}
 
 void KeptOutput::add(std::size_t stream, std::string_view text, bool isRedrawn)
 {
@@ -48,6 +71,11 @@ void KeptOutput::endLine(Stream& stream)
     const bool isKey = stream.isInPrivateKey && !bordersKey && !contains(trimmed(line), " ");
     stream.isInPrivateKey = isKey || (bordersKey && !contains(line, "-----END"));
     line = isKey ? std::string(redactionMark) : redactedText(line);
+    for (const std::string& secret : m_secrets) {
+        for (std::size_t at = line.find(secret); at != std::string::npos;
+             at = line.find(secret, at + redactionMark.size()))
+            line.replace(at, secret.size(), redactionMark);
+    }
     m_unwritten.append(line, 0, longestKeptLine).append(line.size() > longestKeptLine ? " [cut]\n" : "\n");
     cutOutMiddle(m_unwritten);
 }

@@ -4,8 +4,12 @@
 #include "stepwatch/base/os/open_folder.h"
 
 #include <array>
+#include <vector>
 
 namespace stepwatch::cli {
+
+/// The secrets in a command's words and in this process's environment, which the command may print in any form.
+std::vector<std::string> secretsGivenTo(const std::vector<std::string>& command);
 
 /// Keeps a command's console output in a run's `.stepwatch/output/`: redacted, without colours, and with few of a
 /// progress bar's redraws. A file that outgrows `mostBytes` keeps its first and its last quarter.
@@ -13,8 +17,9 @@ class KeptOutput {
 public:
     static constexpr std::size_t mostBytes = 16 * limits::mebibyte;
 
-    KeptOutput(std::string runFolder, std::string fileName)
-        : m_runFolder(std::move(runFolder)), m_fileName(std::move(fileName))
+    /// `secrets` are redacted wherever they appear, besides those that the text itself gives away.
+    KeptOutput(std::string runFolder, std::string fileName, std::vector<std::string> secrets)
+        : m_runFolder(std::move(runFolder)), m_fileName(std::move(fileName)), m_secrets(std::move(secrets))
     {}
 
     /// Takes the text before a line feed or, if `isRedrawn`, before a carriage return.
@@ -37,6 +42,7 @@ private:
 
     std::string m_runFolder;
     std::string m_fileName;
+    std::vector<std::string> m_secrets;
     std::array<Stream, 2> m_streams;
     std::string m_unwritten;
     std::optional<double> m_barWrittenAt;

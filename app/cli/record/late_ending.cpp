@@ -30,6 +30,27 @@ std::optional<double> openingTimeOf(const std::string& journal)
     return numberMember(parseJson(head.substr(0, head.find(R"(, "resume_step")")) + "}").value_or(Json()), "time");
 }
 
+/// When the journal's launch started, if its provenance says so near the top.
+std::optional<double> launchStartOf(const std::string& journal)
+{
+    std::string head(limits::mebibyte, '\0');
+    const auto read = Storage::local().read(journal, 0, head);
+    head.resize(read ? read->count : 0);
+    const std::size_t start = head.find("\n{\"event\": \"provenance\"");
+    if (start == std::string::npos)
+        return std::nullopt;
+    const std::string line = head.substr(start + 1, head.find('\n', start + 1) - start);
+    return numberMember(parseJson(line).value_or(Json()), "started");
+}
+
+bool isOwnJournal(const std::string& journal, const OwnJournals& own)
+{
+    if (openingTimeOf(journal) < own.openedSince)
+        return false;
+    const std::optional<double> launchStart = own.launchStart ? launchStartOf(journal) : std::nullopt;
+    return !launchStart || launchStart == own.launchStart;
+}
+
 /// The journal's last `ended` event; null if it has none.
 Json endedEventOf(const std::string& journal)
 {
@@ -63,7 +84,7 @@ bool hasFinishedRun(const std::string& folder)
     return textMember(endedEventOf(journal), "how") == "finished";
 }
 
-void endAsCommandEnded(const std::string& folder, const CommandEnding& command, double started, double deadline)
+void endAsCommandEnded(const std::string& folder, const CommandEnding& command, const OwnJournals& own, double deadline)
 {
     const Clock& clock = Clock::system();
     const double firstLineDeadline = std::min(deadline, clock.steady() + 1);
@@ -71,8 +92,8 @@ void endAsCommandEnded(const std::string& folder, const CommandEnding& command, 
     Json ended;
     while (true) {
         journal = joinPath(folder, folder_layout::journalFile(newestLaunchIn(folder)));
-        // An older journal is another trainer's, unless the recorder of this command has yet to write its first line.
-        const bool isOurs = openingTimeOf(journal) >= started;
+        // Another trainer's journal may be the newest only because ours has yet to get its first line.
+        const bool isOurs = isOwnJournal(journal, own);
         ended = isOurs ? endedEventOf(journal) : Json();
         if (!ended.is_null())
             break;

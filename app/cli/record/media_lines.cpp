@@ -5,6 +5,7 @@
 #include "stepwatch/base/limits.h"
 #include "stepwatch/base/os/clock.h"
 #include "stepwatch/base/text/numbers.h"
+#include "stepwatch/base/text/secrets.h"
 #include "stepwatch/base/text/text.h"
 #include "stepwatch/formats/media/base64.h"
 #include "stepwatch/record/media_record.h"
@@ -25,10 +26,19 @@ std::vector<double> numberListIn(const Json& fields, std::string_view key)
     return numbers;
 }
 
+/// A text's name is its key, so one named `api_key` is a secret, as it would be in a config.
+Result<MediaRecord> recordOfText(const std::string& name, std::string text)
+{
+    constexpr std::size_t longestSecret = 4096;
+    if (text.size() <= longestSecret && !contains(text, " "))
+        text = textMember(redactedJson({{name, text}}), name);
+    return MediaRecord::text(std::move(text));
+}
+
 Result<MediaRecord> recordOfLine(const std::string& kind, const Json& fields)
 {
     if (kind == "text")
-        return member(fields, "text").is_string() ? MediaRecord::text(textMember(fields, "text"))
+        return member(fields, "text").is_string() ? recordOfText(textMember(fields, "name"), textMember(fields, "text"))
                                                   : failure("text: use a string");
     if (kind == "table")
         return MediaRecord::table(member(fields, "columns"), member(fields, "rows"));
@@ -39,12 +49,12 @@ Result<MediaRecord> recordOfLine(const std::string& kind, const Json& fields)
     return MediaRecord::histogram(numberListIn(fields, "edges"), numberListIn(fields, "counts"));
 }
 
-Result<MediaRecord> recordOfBytes(const std::string& kind, std::string bytes)
+Result<MediaRecord> recordOfBytes(const std::string& kind, const std::string& name, std::string bytes)
 {
     if (kind == "image")
         return MediaRecord::image(std::move(bytes));
     if (kind == "text")
-        return MediaRecord::text(std::move(bytes));
+        return recordOfText(name, std::move(bytes));
     return parseJson(bytes).and_then([&](const Json& fields) { return recordOfLine(kind, fields); });
 }
 
@@ -97,10 +107,11 @@ Result<void> MediaLines::readMedia(const Json& line)
     const double given = numberMember(line, "time").value_or(notANumber);
     MediaLabel label{textMember(line, "name"), *step, std::isfinite(given) ? given : Clock::system().wall(),
                      textMember(line, "caption")};
-    Result<MediaRecord> record =
-        kind == "image" || line.contains("pieces")
-            ? bytesOf(line).and_then([&](std::string bytes) { return recordOfBytes(kind, std::move(bytes)); })
-            : recordOfLine(kind, line);
+    Result<MediaRecord> record = kind == "image" || line.contains("pieces")
+                                     ? bytesOf(line).and_then([&](std::string bytes) {
+                                           return recordOfBytes(kind, label.name, std::move(bytes));
+                                       })
+                                     : recordOfLine(kind, line);
     if (!record)
         return failure("'" + excerpt(label.name) + "': " + record.error().message);
     const std::size_t weight = record->bytes.size();

@@ -107,6 +107,9 @@ int runWrapped(const RunArguments& arguments)
     if (const auto interval = systemInterval(); !interval)
         return fail(interval.error().message, Misused);
     guardStandardStreams();
+    // Below another `stepwatch run`, this is a launch of its own, with its own command, start and code.
+    if (!environmentVariable("STEPWATCH_RUN").empty() && environmentVariable(provenanceVariable) != "off")
+        ::unsetenv(provenanceVariable);
     const std::optional<LaunchFacts> launch =
         arguments.skipsProvenance ? std::nullopt : LaunchFacts::startingNow(wordsToRun());
     // The printed metrics may be recorded again all at once, which outruns any disk.

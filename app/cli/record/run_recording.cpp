@@ -1,5 +1,6 @@
 #include "app/cli/record/run_recording.h"
 
+#include "app/cli/commands.h"
 #include "app/cli/record/kept_output.h"
 #include "app/cli/record/late_ending.h"
 #include "app/cli/record/printed_metrics.h"
@@ -11,6 +12,7 @@
 #include "stepwatch/formats/console/last_words.h"
 #include "stepwatch/record/machine/control_group.h"
 #include "stepwatch/record/machine/machine_sampler.h"
+#include "stepwatch/record/provenance/launch_facts.h"
 #include "stepwatch/record/save_folder_writer.h"
 
 #include <fmt/chrono.h>
@@ -38,7 +40,7 @@ class RunRecording {
 public:
     RunRecording(RunFolder folder, const RecorderOptions& options, double started)
         : m_folder(std::move(folder)), m_options(options), m_started(started),
-          m_output(m_folder.path(), outputFileName(started, m_folder.task()))
+          m_output(m_folder.path(), outputFileName(started, m_folder.task()), secretsGivenTo(wordsToRun()))
     {
         sampleIn(m_folder.path());
         followNotes();
@@ -121,8 +123,11 @@ public:
         for (const auto& [rank, folder] : m_lastRunOfRank)
             folders.insert(folder);
         const double deadline = m_clock.steady() + endingSeconds;
+        // The higher tasks of a job end a launch that the first one began.
+        const std::optional<double> launchStart =
+            m_options.launch && m_folder.task() == 0 ? std::optional(m_options.launch->started) : std::nullopt;
         for (const std::string& folder : folders)
-            endAsCommandEnded(folder, ending, folder == m_folder.path() ? 0 : m_started, deadline);
+            endAsCommandEnded(folder, ending, {folder == m_folder.path() ? 0 : m_started, launchStart}, deadline);
         m_folder.leave();
     }
 
@@ -139,10 +144,9 @@ private:
         forgetOldLastWords();
         std::string scratch;
         m_lastWords.read(withoutConsoleNoise(text, scratch), std::nullopt);
-        // A program that prints the lines of `stepwatch record` is read as that command reads it.
-        if (m_printed && (line.starts_with(R"({"step")") || line.starts_with(R"({"stepwatch")"))) {
-            if (m_printed->pointCount() > 0)
-                startAfresh();
+        // From its first control line on, a program is read as `stepwatch record` reads it.
+        if (m_printed && line.starts_with(R"({"stepwatch")")) {
+            recordPrinted(true, true);
             m_printed.reset();
             m_lines.emplace(*m_recorder);
         }

@@ -21,6 +21,18 @@ int dieOf(int signal);
 
 std::string signalReason(int signal);
 
+/// Tells a signal that was sent to this process alone from one that was sent to its whole process group or job, as by
+/// `kill %1`, `timeout` or Slurm. It keeps an idle `cat` as a child, which dies of the second kind.
+namespace signal_witness {
+
+/// Starts the witness unless it is there. If that fails, every signal counts as sent to this process alone.
+void keepAlive();
+
+/// Whether `signal`, which has just arrived, reached the witness too. For use in a signal handler.
+bool alsoGot(int signal);
+
+} // namespace signal_witness
+
 /// Blocks signals for as long as it lives.
 class HeldSignals {
 public:

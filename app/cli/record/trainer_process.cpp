@@ -7,6 +7,7 @@
 #include "stepwatch/base/os/child_process.h"
 #include "stepwatch/base/os/platform.h"
 #include "stepwatch/base/text/numbers.h"
+#include "stepwatch/base/text/text.h"
 #include "stepwatch/record/machine/control_group.h"
 #include "stepwatch/record/save_folder_writer.h"
 
@@ -25,10 +26,12 @@ std::atomic<pid_t> recordedChild = 0;
 
 void forwardSignal(int signal, siginfo_t* origin, void*)
 {
-    // A key such as Ctrl-C reaches the command by itself, and many trainers take a second one as "quit without saving".
+    // A key such as Ctrl-C, and a signal for the whole job, reach the command by themselves. Many trainers take a
+    // second signal as "quit without saving".
     const bool typed = (signal == SIGINT || signal == SIGQUIT) && platform::sentByTerminal(*origin);
     const int savedErrno = errno;
-    if (const pid_t child = recordedChild; child > 0 && !typed)
+    const bool isForJob = signal != SIGWINCH && signal_witness::alsoGot(signal);
+    if (const pid_t child = recordedChild; child > 0 && !typed && !(isForJob && ::getpgid(child) == ::getpgrp()))
         ::kill(child, signal);
     errno = savedErrno;
 }
@@ -132,6 +135,7 @@ Result<std::array<Descriptor, 2>> spawnTrainer(const TrainerCommand& trainer)
     if (!child)
         return failure(child.error());
     recordedChild = *child;
+    signal_witness::keepAlive();
     return readEnds;
 }
 
@@ -141,6 +145,7 @@ int passOnUntilExit(std::array<PipeReader, 2>& streams, Relay& relay)
     const auto isBusy = [&] { return streams[0].isOpen() || streams[1].isOpen() || relay.isBehind(); };
     int status = 0;
     while (::waitpid(recordedChild, &status, isBusy() ? WNOHANG : 0) == 0) {
+        signal_witness::keepAlive();
         std::array requests{streams[0].request(), streams[1].request(), relay.request()};
         ::poll(requests.data(), requests.size(), PipeReader::pollMilliseconds);
         relay.serve(requests[2]);
@@ -153,6 +158,14 @@ int passOnUntilExit(std::array<PipeReader, 2>& streams, Relay& relay)
     for (PipeReader& stream : streams)
         stream.drain();
     return status;
+}
+
+/// For the two slips that come from typing a command as a shell would take it.
+std::string hintForProgram(const std::string& word)
+{
+    if (contains(word, "=") && !contains(word.substr(0, word.find('=')), "/"))
+        return "; set a variable before stepwatch, or after `-- env`";
+    return word.ends_with(".py") ? "; put python before a script" : "";
 }
 
 void endAsCommandDid(Recorder& recorder, const RecordLines& lines, int status, const machine::OomWatch& oomWatch)
@@ -189,7 +202,7 @@ int runTrainer(const TrainerCommand& command, const std::function<void(int input
     if (!pipes) {
         const int status = pipes.error().code == Error::Code::Missing ? 127 : 126;
         const std::string message = command.words.front() + ": cannot run: " + pipes.error().message;
-        printError(message);
+        printError(message + hintForProgram(command.words.front()));
         Relay relay(record);
         relay.start();
         relay.close({RelayedMessage::Kind::NeverRan, 0, message.substr(0, PipeReader::pieceBytes)});
