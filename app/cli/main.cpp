@@ -2,7 +2,9 @@
 #include "app/cli/options.h"
 #include "app/cli/terminal.h"
 #include "app/cli/window_launcher.h"
+#include "stepwatch/base/limits.h"
 #include "stepwatch/base/os/descriptor.h"
+#include "stepwatch/base/text/secrets.h"
 #include "stepwatch/base/text/text.h"
 #include "stepwatch/base/text/unicode.h"
 #include "stepwatch/engine/request.h"
@@ -11,6 +13,7 @@
 
 #include <CLI/CLI.hpp>
 
+#include <cstdio>
 #include <filesystem>
 
 namespace stepwatch::cli {
@@ -63,8 +66,18 @@ int openWindow(const Request& request)
     return checkDisplay() ? execWindowProgram(arguments) : Failed;
 }
 
+/// For the Python package, which must not write an exception's text with a secret in it.
+int redactInput()
+{
+    std::string text(64 * limits::kibibyte, '\0');
+    text.resize(std::fread(text.data(), 1, text.size(), stdin));
+    return printText(redactedText(text));
+}
+
 int run(int argc, char** argv)
 {
+    if (argc == 2 && std::string_view(argv[1]) == "--redact-input")
+        return redactInput();
     CLI::App app("Stepwatch shows every point of a training run, live, and steers its trainer.", "stepwatch");
     app.set_version_flag("--version", "stepwatch " STEPWATCH_VERSION);
     app.require_subcommand(0, 1);

@@ -1,5 +1,6 @@
 #include "stepwatch/analysis/incidents.h"
 
+#include "stepwatch/analysis/rank_stacks.h"
 #include "stepwatch/analysis/verdicts/time_limit.h"
 #include "stepwatch/analysis/x_axis.h"
 #include "stepwatch/model/metric_names.h"
@@ -310,6 +311,7 @@ std::vector<Incident> IncidentTracker::update(const Run& run)
         incidents.push_back({Incident::Kind::Crashed, {}, last, last, run.details->outcomeReason});
     if (run.state == RunState::Stopped && run.details->unfinished)
         incidents.push_back({Incident::Kind::Unfinished, {}, last, last, run.details->outcomeReason});
+    addRankStacks(run, incidents);
     m_machineVerdicts.addTo(incidents, run);
     std::ranges::stable_sort(incidents, {}, &Incident::step);
     return incidents;
@@ -339,9 +341,11 @@ std::vector<Incident> newIncidents(const Run& before, const Run& now)
         // Old points are looked at again when a file is rewritten or a metric thinned.
         const bool isOld = metric && !metric->hasOwnClock && incident.step < metric->outline.steps.last &&
                            !(hasResumed && incident.step == now.resumes.back());
+        // A stall is news again when stacks arrive after it was seen.
         for (const Incident& known : std::ranges::equal_range(*before.incidents, incident.step, {}, &Incident::step)) {
             if (known.kind == incident.kind && known.metric == incident.metric && !known.abandoned)
-                return incident.isMajor() && !known.isMajor();
+                return (incident.isMajor() && !known.isMajor()) ||
+                       (incident.kind == Incident::Kind::Stalled && ranksWithStacks(incident) > ranksWithStacks(known));
         }
         return !isOld;
     };

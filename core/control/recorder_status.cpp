@@ -19,6 +19,13 @@ std::string_view policyStateName(PolicyState state)
     return names.at(static_cast<std::size_t>(state));
 }
 
+bool RecorderStatus::isStalled() const
+{
+    // Before the first step a trainer may compile or load data for a long time. The Python package takes the ranks'
+    // stacks after half of the later limit.
+    return secondsSinceStep > (lastStep ? std::max(30.0, 3 * longestPause) : 1800);
+}
+
 Result<RecorderStatus> RecorderStatus::parse(std::string_view text)
 {
     const auto file = parseJson(text);

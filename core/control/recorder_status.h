@@ -47,6 +47,9 @@ struct RecorderStatus {
     std::vector<std::string> axes = {}; ///< The metrics that the trainer has declared as x axes of other metrics.
     SlurmJob slurm = {};
 
+    /// Whether the step has stood still for much longer than the run's own pace.
+    bool isStalled() const;
+
     static Result<RecorderStatus> parse(std::string_view text);
     std::string text() const;
 };

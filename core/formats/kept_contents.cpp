@@ -1,5 +1,6 @@
 #include "stepwatch/formats/parsed_run.h"
 #include "stepwatch/model/provenance.h"
+#include "stepwatch/model/rank_report.h"
 #include "stepwatch/record/capture_policy.h"
 #include "stepwatch/series/state_archive.h"
 
@@ -30,6 +31,11 @@ void transferDetails(StateArchive& archive, RunDetails& details)
         Provenance facts = archive.value(launch ? *launch : Provenance());
         if (archive.isLoading())
             launch = std::make_shared<const Provenance>(std::move(facts));
+    });
+    archive.each(details.rankReports, [&](RankReportPtr& report) {
+        RankReport facts = archive.value(report ? *report : RankReport());
+        if (archive.isLoading())
+            report = std::make_shared<const RankReport>(std::move(facts));
     });
     archive.each(details.markers, [&](Marker& marker) { transferMarker(archive, marker); });
     archive.each(details.checkpoints, [&](Checkpoint& checkpoint) {

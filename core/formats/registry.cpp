@@ -6,6 +6,7 @@
     X(journalFormat)                                                                                                   \
     X(controlFilesFormat)                                                                                              \
     X(systemSamplesFormat)                                                                                             \
+    X(rankFilesFormat)                                                                                                 \
     X(rayFormat)                                                                                                       \
     X(mmEngineFormat)                                                                                                  \
     X(catBoostFormat)                                                                                                  \

@@ -4,12 +4,14 @@
 #include "stepwatch/analysis/gpu_usage.h"
 #include "stepwatch/analysis/launches/launch_files.h"
 #include "stepwatch/analysis/launches/launch_text.h"
+#include "stepwatch/analysis/rank_stacks.h"
 #include "stepwatch/model/end_cause.h"
 #include "stepwatch/model/system_metrics.h"
 #include "ui/common/controls.h"
 #include "ui/common/text.h"
 #include "ui/runs/note_dialogs.h"
 #include "ui/runs/run_rows.h"
+#include "ui/runs/stacks_dialog.h"
 
 #include <QClipboard>
 #include <QDateTime>
@@ -48,7 +50,9 @@ DetailsPanel::DetailsPanel(RunStore& store)
     : m_store(store), m_heading(headingLabel()), m_provenance(named(plainLabel(), tr("Provenance"))),
       m_reproduce(button(tr("Copy Commands to Reproduce"), this,
                          [this] { QGuiApplication::clipboard()->setText(toQt(reproducingCommands(*m_launch))); })),
-      m_summary(plainLabel()), m_search(searchField(tr("Details search"), tr("Search the config and details"))),
+      m_summary(plainLabel()),
+      m_showStacks(button(tr("Show the Stacks…"), this, [this] { showStacksOf(*m_run, this); })),
+      m_search(searchField(tr("Details search"), tr("Search the config and details"))),
       m_model(new QStandardItemModel(0, 2, this)), m_tree(new ListView(tr("Details"), {})),
       m_refresh(250, [this] { refresh(); })
 {
@@ -66,7 +70,7 @@ DetailsPanel::DetailsPanel(RunStore& store)
     notes->setToolTip(tr("Give this run a name, tags and notes"));
     QBoxLayout* const top = row({m_heading, notes});
     top->setStretch(0, 1);
-    setLayout(column({top, m_provenance, row({m_reproduce, 1}), m_summary, m_search, m_tree}));
+    setLayout(column({top, m_provenance, row({m_reproduce, 1}), m_summary, row({m_showStacks, 1}), m_search, m_tree}));
 
     connect(&store, &RunStore::changed, this, [this] { m_refresh.request(); });
     connect(&store, &RunStore::selectionChanged, this, &DetailsPanel::refresh);
@@ -90,6 +94,8 @@ void DetailsPanel::refresh()
     m_heading->setText(m_run ? toQt(m_run->name) : QString());
     followLaunch();
     QStringList summary;
+    const Incident* const withStacks = m_run ? incidentWithStacks(*m_run) : nullptr;
+    m_showStacks->setVisible(withStacks != nullptr);
     if (m_run) {
         const std::optional<EndCause> cause = causeOf(*m_run);
         const std::string reason = cause                            ? std::string(causeKindName(cause->kind))
@@ -97,7 +103,9 @@ void DetailsPanel::refresh()
                                                                     : m_run->details->outcomeReason;
         summary << stateCell(*m_run, m_store).text + (reason.empty() ? "" : toQt(" (" + reason + ")")) +
                        (m_run->lastStep ? tr(" at step %1").arg(toQt(groupedNumber(*m_run->lastStep))) : "");
-        if (cause && !cause->detail.empty())
+        if (withStacks != nullptr)
+            summary << toQt(withStacks->detail);
+        else if (cause && !cause->detail.empty())
             summary << toQt(cause->detail);
         if (const ListedRun* const entry = m_store.find(m_run->id); entry != nullptr && !entry->progress().empty())
             summary << tr("Progress: %1").arg(toQt(entry->progress()));

@@ -30,6 +30,7 @@ private:
     QLabel* m_provenance;
     QPushButton* m_reproduce;
     QLabel* m_summary;
+    QPushButton* m_showStacks;
     QLineEdit* m_search;
     QStandardItemModel* m_model;
     ListView* m_tree;

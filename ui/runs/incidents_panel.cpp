@@ -9,6 +9,7 @@
 #include "ui/runs/alerts_dialog.h"
 #include "ui/runs/note_dialogs.h"
 #include "ui/runs/run_rows.h"
+#include "ui/runs/stacks_dialog.h"
 
 namespace stepwatch::ui {
 namespace {
@@ -42,7 +43,7 @@ IncidentsPanel::IncidentsPanel(RunStore& store, ViewState& view)
       m_table(new ListView(tr("Incidents"), tr("No spike, NaN, alert, resume, stall or crash in these runs"))),
       m_memberModel(new TableModel({tr("Step"), tr("What moved, in order"), tr("Value")}, this)),
       m_members(new ListView(tr("What moved"), tr("Choose a spike or a NaN to see which metrics moved, and when"))),
-      m_account(named(plainLabel(), tr("Way back"))),
+      m_stacks(stacksView(tr("Stacks"))), m_account(named(plainLabel(), tr("Way back"))),
       m_note(button(tr("Add a &Note…"), this,
                     [this] {
                         if (const Listed* const listed = chosen())
@@ -62,10 +63,11 @@ IncidentsPanel::IncidentsPanel(RunStore& store, ViewState& view)
     m_table->sortByColumn(-1, Qt::AscendingOrder);
     m_members->setModel(m_memberModel);
     m_members->fitColumns();
+    m_stacks->hide();
     setEntrance(m_table);
     auto* const side = new QWidget;
     QBoxLayout* const footer = row({1, m_steer, m_showLog, m_note});
-    side->setLayout(column({m_members, m_account, footer}, 0));
+    side->setLayout(column({m_members, m_stacks, m_account, footer}, 0));
     m_steer->setToolTip(tr("Checkpoint or stop this run, or turn one of its knobs"));
     auto* const list = new QWidget;
     QBoxLayout* const rules = row(
@@ -156,6 +158,13 @@ void IncidentsPanel::showChosen()
     m_memberModel->setRows(std::move(rows));
     if (resized)
         m_members->fitColumns();
+    const bool hasStacks = listed != nullptr && !listed->episode.first().stacks.empty();
+    // Setting the same text again would lose the selection and the scroll position.
+    if (const QString text = hasStacks ? stacksText(listed->episode.first()) : QString();
+        text != m_stacks->toPlainText())
+        m_stacks->setPlainText(text);
+    m_stacks->setVisible(hasStacks);
+    m_members->setVisible(!hasStacks);
     m_account->setText(hasMetrics ? toQt(listed->episode.wayBack(*m_store.find(listed->runId)->run)) : QString());
     m_note->setEnabled(listed != nullptr);
     m_showLog->setEnabled(listed != nullptr);

@@ -6,6 +6,7 @@
 #include "ui/runs/live_panel.h"
 
 class QLabel;
+class QPlainTextEdit;
 class QPushButton;
 
 namespace stepwatch::ui {
@@ -43,6 +44,7 @@ private:
     ListView* m_table;
     TableModel* m_memberModel;
     ListView* m_members;
+    QPlainTextEdit* m_stacks; ///< Takes the place of `m_members` for a stall or a crash.
     QLabel* m_account;
     QPushButton* m_note;
     QPushButton* m_showLog;

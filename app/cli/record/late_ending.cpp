@@ -10,6 +10,7 @@
 #include "stepwatch/base/text/secrets.h"
 #include "stepwatch/control/folder_layout.h"
 #include "stepwatch/control/slurm_job.h"
+#include "stepwatch/model/first_failure.h"
 #include "stepwatch/storage/storage.h"
 
 #include <nlohmann/json.hpp>
@@ -73,7 +74,8 @@ bool isOverruled(const Json& ended, const CommandEnding& command)
     // After Ctrl-C, a launcher such as torchrun exits with 1.
     if (command.outcome == Outcome::Finished || reason == "interrupted" || isSlurmNotice(reason))
         return false;
-    return how != "crashed" || command.outcome == Outcome::Stopped;
+    return how != "crashed" || command.outcome == Outcome::Stopped ||
+           (isConsequence(reason) && namesFirstRank(command.reason));
 }
 
 } // namespace

@@ -10,6 +10,8 @@
 #include "stepwatch/control/slurm_job.h"
 #include "stepwatch/formats/console/console_text.h"
 #include "stepwatch/formats/console/last_words.h"
+#include "stepwatch/formats/console/rank_failures.h"
+#include "stepwatch/model/first_failure.h"
 #include "stepwatch/record/machine/control_group.h"
 #include "stepwatch/record/machine/machine_sampler.h"
 #include "stepwatch/record/provenance/launch_facts.h"
@@ -114,6 +116,8 @@ public:
             ending = {outcomeOfSlurmNotice(lastWords), lastWords};
         else if (isBareStatus && !lastWords.empty())
             ending.reason = lastWords;
+        if (ending.outcome == Outcome::Crashed && !lastWords.empty())
+            ending.reason = withFirstFailure(ending.reason, m_rankFailures.reports());
         if (ending.outcome == Outcome::Crashed && !isSlurmNotice(ending.reason))
             ending.reason = m_oomWatch.explain(ending.reason);
         if (m_recorder)
@@ -143,7 +147,10 @@ private:
         m_output.add(stream, text, line.ends_with('\r'));
         forgetOldLastWords();
         std::string scratch;
-        m_lastWords.read(withoutConsoleNoise(text, scratch), std::nullopt);
+        LauncherPrefix prefix;
+        const std::string_view plain = withoutConsoleNoise(text, scratch, Bars::Drop, &prefix);
+        m_lastWords.read(plain, std::nullopt);
+        m_rankFailures.read(plain, prefix.rank);
         // From its first control line on, a program is read as `stepwatch record` reads it.
         if (m_printed && line.starts_with(R"({"stepwatch")")) {
             recordPrinted(true, true);
@@ -159,8 +166,10 @@ private:
     /// A traceback that the command has outlived by a minute was caught, and does not say why it ended.
     void forgetOldLastWords()
     {
-        if (!m_lastWords.text().empty() && m_lastOutputAt > m_lastWordsAt + 60)
+        if (!m_lastWords.text().empty() && m_lastOutputAt > m_lastWordsAt + 60) {
             m_lastWords = {};
+            m_rankFailures.clear();
+        }
         if (m_lastWords.text().empty())
             m_lastWordsAt = m_lastOutputAt;
     }
@@ -268,6 +277,7 @@ private:
     double m_started;
     KeptOutput m_output;
     LastWords m_lastWords;
+    RankFailures m_rankFailures;
     std::array<Stream, 2> m_streams;
     std::unique_ptr<Recorder> m_recorder; ///< Null once taken over. Until then, one of the next two feeds it.
     std::optional<PrintedMetrics> m_printed;

@@ -3,7 +3,9 @@
 #include "app/cli/run_input.h"
 #include "app/cli/terminal.h"
 #include "app/cli/watch/event_commands.h"
+#include "stepwatch/analysis/rank_stacks.h"
 #include "stepwatch/base/json/json_writer.h"
+#include "stepwatch/base/text/unicode.h"
 #include "stepwatch/engine/subscription.h"
 
 #include <CLI/CLI.hpp>
@@ -34,6 +36,10 @@ EventCommands::Job jobFor(const RunEvent& event)
         std::ranges::transform(name, name.begin(), [](char c) { return static_cast<char>(std::toupper(c)); });
         job.variables[name] = displayText(value);
     }
+    // Linux refuses to start a program with a variable of 128 KiB.
+    job.variables["STEPWATCH_STACKS"] = asUtf8(joined(stackLines(incident), "\n").substr(0, 32'768));
+    if (!incident.stacks.empty())
+        fields["stacks"] = stacksJson(incident);
     if (event.omitted > 0)
         fields["omitted"] = event.omitted;
     job.input = jsonText(fields, JsonDialect::Strict) + "\n";

@@ -9,6 +9,7 @@ from collections.abc import Callable
 from types import FrameType
 from typing import Any, NamedTuple
 
+from ._rank_monitor import note_exit_after
 from ._recorder import STOP_SIGNALS
 
 _STOP_STATUSES = [128 + number for number in STOP_SIGNALS]
@@ -54,6 +55,7 @@ def _noting_status(leave: Callable[..., Any]) -> Callable[..., Any]:
                 while program.f_back:
                     program = program.f_back
                 _last_exit = _Exit(error.code, program)
+                note_exit_after(error.__context__ if error.code else None)
             raise
 
     return leave_and_note

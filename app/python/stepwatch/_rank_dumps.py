@@ -21,15 +21,24 @@ _TICK_SECONDS = 2.0
 _signal: "Any" = __import__("_signal")
 _set_timer = faulthandler.dump_traceback_later
 _cancel_timer = faulthandler.cancel_dump_traceback_later
+_own_threads: list[int] = []
 
 
 def start_thread(work: "Callable[[], None]") -> None:
     """Starts a daemon thread that takes no signal, and that `threading` does not list."""
     mask = _signal.pthread_sigmask(_signal.SIG_BLOCK, _signal.valid_signals())
     try:
-        _thread.start_new_thread(work, ())
+        _own_threads.append(_thread.start_new_thread(work, ()))
     finally:
         _signal.pthread_sigmask(_signal.SIG_SETMASK, mask)
+
+
+def _hide_fork_warning() -> None:
+    """Python 3.12 warns of a fork beside other threads. Ours are ready for it, and the program has none."""
+    if sys.version_info >= (3, 12) and 0 < _thread._count() <= len(_own_threads):
+        import warnings
+
+        warnings.filterwarnings("ignore", r"This process \(pid=\d+\) is multi-threaded", DeprecationWarning)
 
 
 def _has_handler(number: int) -> bool:
@@ -161,6 +170,7 @@ class Dumps:
         # A child that inherits a set timer waits for ever at its exit, for a thread that it does not have.
         self._lock.acquire()
         self._clear_timer()
+        _hide_fork_warning()
 
     def _after_fork(self) -> None:
         try:
@@ -173,4 +183,5 @@ class Dumps:
     def _in_child(self) -> None:
         self._lock = _thread.RLock()
         self._may_set_timer = False
+        _own_threads.clear()
         self.write_to(None)

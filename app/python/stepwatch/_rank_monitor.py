@@ -52,6 +52,13 @@ def leave(owner: object) -> None:
     _monitor.leave(owner)
 
 
+def note_exit_after(error: BaseException | None) -> None:
+    """Says that the program asks to exit with a failure while it handles `error`, as Hydra and `torch.multiprocessing`
+    do in place of letting it rise."""
+    if error is not None:
+        _monitor.handled = (error, time.time())
+
+
 class _Monitor:
     """Only its own thread touches the disk, so that a hung disk stops no other for more than a few seconds."""
 
@@ -78,6 +85,7 @@ class _Monitor:
         self._stalled_at: int | None = None
         self._failed: float | None = None
         self._earlier_error = getattr(sys, "last_value", None)
+        self.handled: tuple[BaseException, float] | None = None
 
     def start(self, is_rank: bool) -> None:
         try:
@@ -114,6 +122,8 @@ class _Monitor:
         # The program may have replaced the exception hook.
         if (error := getattr(sys, "last_value", None)) is not self._earlier_error:
             self._note_exception(error, time.time())
+        elif self.handled and time.time() < self.handled[1] + _LONGEST_POLL_SECONDS:
+            self._note_exception(*self.handled)
         self._is_exiting = True
         self._poll_and_wait()
 

@@ -1,6 +1,7 @@
 #include "stepwatch/engine/answers/check_answer.h"
 
 #include "stepwatch/analysis/episodes.h"
+#include "stepwatch/analysis/rank_stacks.h"
 
 #include <nlohmann/json.hpp>
 
@@ -26,6 +27,8 @@ Json CheckAnswer::json() const
                 entry["abandoned"] = true;
             if (incident.kind == Incident::Kind::Alert)
                 entry["name"] = incident.rule;
+            if (!incident.stacks.empty())
+                entry["stacks"] = stacksJson(incident);
             list.push_back(std::move(entry));
         }
     }
@@ -42,7 +45,14 @@ TableForm CheckAnswer::table() const
     }
     if (rows.size() == 1)
         return {{.lines = {"No incidents in " + counted(runs.size(), "run") + "."}}};
-    return {{.rows = std::move(rows)}};
+    TableForm form{{.rows = std::move(rows)}};
+    for (const RunPtr& run : runs) {
+        if (const Incident* const incident = incidentWithStacks(*run)) {
+            form.push_back({.lines = stackLines(*incident)});
+            form.back().lines.insert(form.back().lines.begin(), "Stacks of " + run->name);
+        }
+    }
+    return form;
 }
 
 } // namespace stepwatch

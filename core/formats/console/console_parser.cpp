@@ -40,7 +40,7 @@ void ConsoleParser::transfer(StateArchive& archive)
     LineParser::transfer(archive);
     archive.requireSame(m_options.onlyPatterns);
     archive(m_reader, m_rows, m_passedOver, m_lastWords, m_runWithLastWords, m_taughtStep, m_lastStepLine, m_settings,
-            m_unclearLines, holdsRecord);
+            m_unclearLines, m_rankFailures, holdsRecord);
 }
 
 void ConsoleParser::publish()
@@ -56,6 +56,8 @@ void ConsoleParser::publish()
         contents.parsedRuns[before].editDetails().lastWords.clear();
     if (m_lastWords.text() != contents.parsedRuns[last].details().lastWords)
         contents.parsedRuns[last].editDetails().lastWords = m_lastWords.text();
+    if (m_rankFailures.takeNews())
+        contents.parsedRuns[last].editDetails().rankReports = m_rankFailures.reports();
     contents.passedOver = m_passedOver.message();
     holdsRecord = m_rows.holdsRow();
     if (m_rows.plan().revised && !successor) {
@@ -91,6 +93,10 @@ void ConsoleParser::readLine(std::string_view text)
     }
     const std::optional<Step> step = m_rows.takeStoredStep();
     m_lastWords.read(text, step);
+    if (step && m_lastWords.text().empty())
+        m_rankFailures.clear();
+    else if (!step || text.ends_with("):"))
+        m_rankFailures.read(text, m_launcher.rank);
     if (!hadClosed && m_rows.parsedRun().details().outcome.has_value())
         m_lastWords.noteTrainingClosed();
     if (step && m_options.marks && (m_options.marks->empty() || m_options.marks->back().step != *step))

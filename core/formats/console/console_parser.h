@@ -6,6 +6,7 @@
 #include "stepwatch/formats/console/line_patterns.h"
 #include "stepwatch/formats/console/line_reader.h"
 #include "stepwatch/formats/console/passed_over.h"
+#include "stepwatch/formats/console/rank_failures.h"
 
 namespace stepwatch {
 
@@ -55,6 +56,7 @@ private:
     ConsoleRows m_rows;
     PassedOverLines m_passedOver;
     LastWords m_lastWords;
+    RankFailures m_rankFailures;
     std::size_t m_runWithLastWords = 0;
     std::optional<std::pair<Step, std::optional<Step>>> m_taughtStep; ///< From a pattern that captures only the step.
     std::string m_lastStepLine;

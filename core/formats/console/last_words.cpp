@@ -13,16 +13,6 @@ constexpr std::string_view tracebackHeading = "Traceback (most recent call last)
 /// A trainer that handles Slurm's SIGTERM logs a few more steps. A job that was requeued into the same log logs many.
 constexpr int stepsAfterNotice = 20;
 
-/// As `KeyboardInterrupt` or `torch.OutOfMemoryError: CUDA out of memory`.
-bool namesException(std::string_view line)
-{
-    const std::string_view type = line.substr(0, line.find(':'));
-    const std::string_view name = type.substr(type.rfind('.') + 1);
-    return !name.empty() && name.front() >= 'A' && name.front() <= 'Z' && name != "Traceback" &&
-           (contains(line, ": ") || containsAny(name, {"Error", "Exception", "Interrupt"})) &&
-           std::ranges::all_of(type, [](char c) { return isLetter(c) || isDigit(c) || c == '.' || c == '_'; });
-}
-
 /// What a shell, Slurm or NCCL prints about a process that was ended from outside Python.
 bool tellsOfKill(std::string_view line)
 {
@@ -36,6 +26,26 @@ bool tellsOfKill(std::string_view line)
 }
 
 } // namespace
+
+bool namesException(std::string_view line)
+{
+    const std::string_view type = line.substr(0, line.find(':'));
+    const std::string_view name = type.substr(type.rfind('.') + 1);
+    return !name.empty() && name.front() >= 'A' && name.front() <= 'Z' && name != "Traceback" &&
+           (contains(line, ": ") || containsAny(name, {"Error", "Exception", "Interrupt"})) &&
+           std::ranges::all_of(type, [](char c) { return isLetter(c) || isDigit(c) || c == '.' || c == '_'; });
+}
+
+bool announcesHarmlessTraceback(std::string_view line)
+{
+    return line.starts_with("Exception ignored") || line.starts_with("Exception in thread") ||
+           line.starts_with("--- Logging error");
+}
+
+bool announcesChainedTraceback(std::string_view line)
+{
+    return line.starts_with("During handling of the above") || line.starts_with("The above exception was");
+}
 
 void LastWords::offer(std::string_view line, int stepsOfGrace)
 {
@@ -79,10 +89,9 @@ void LastWords::read(std::string_view line, std::optional<Step> step)
         m_text.clear();
         m_awaitsException = false;
         offer(line);
-    } else if (line.starts_with("Exception ignored") || line.starts_with("Exception in thread") ||
-               line.starts_with("--- Logging error")) {
+    } else if (announcesHarmlessTraceback(line)) {
         m_nextTracebackIsHarmless = true;
-    } else if (line.starts_with("During handling of the above") || line.starts_with("The above exception was")) {
+    } else if (announcesChainedTraceback(line)) {
         // The last exception of a chain is the one that ended the program, unless the first has named the cause.
         m_nextTracebackIsHarmless = m_text.empty();
         m_awaitsException = !m_text.empty() && !causeNamedIn(m_text);

@@ -8,6 +8,13 @@
 
 namespace stepwatch {
 
+/// Whether a line is like `KeyboardInterrupt` or `torch.OutOfMemoryError: CUDA out of memory`.
+bool namesException(std::string_view line);
+/// Whether the traceback after this line does not end the program.
+bool announcesHarmlessTraceback(std::string_view line);
+/// Whether the traceback after this line goes on from the one before it.
+bool announcesChainedTraceback(std::string_view line);
+
 /// Finds the line with which a console log tells of a bad end: a traceback's exception, a kill, or Slurm's notice.
 ///
 /// One failure sets off others, so the first such line counts. It is forgotten if training goes on.

@@ -263,7 +263,8 @@ FolderSources::Entry* FolderSources::tryToRecognise(const FolderEntry& file, boo
         const std::string lastWords = log ? log->lastWords : "";
         m_hasSeenLastWords = m_hasSeenLastWords || !lastWords.empty();
         // A new log may outdate another's last words.
-        m_regrouped = m_regrouped || (log && m_hasSeenLastWords && lastWords != lastWordsBefore);
+        m_regrouped =
+            m_regrouped || (log && m_hasSeenLastWords && (lastWords != lastWordsBefore || !log->rankReports.empty()));
         return nullptr;
     }
     m_regrouped = true;
@@ -329,7 +330,7 @@ std::uint64_t FolderSources::exactVersion() const
 {
     std::uint64_t all = 0;
     for (const SideLog& log : sideLogs())
-        all += stableHash(log.lastWords);
+        all += stableHash(log.lastWords) + log.rankReports.size();
     for (const auto& entry : m_entries) {
         const Source& source = *entry->source;
         const std::uint64_t version = entry->account.points > 0 ? source.exactVersion() : source.info().version + 1;

@@ -6,6 +6,24 @@
 #include "stepwatch/formats/follow/joined_file.h"
 
 namespace stepwatch {
+namespace {
+
+std::optional<SideLog> endOfSideLog(const Candidate& file, const FileInfo& info, std::size_t length)
+{
+    std::string tail(std::min<std::uint64_t>(info.size, length), '\0');
+    const Result<BytesRead> read = file.storage().read(file.path(), info.size - tail.size(), tail);
+    if (!read)
+        return std::nullopt;
+    tail.resize(read->count);
+    ConsoleParser::Options options;
+    options.plan.readings = StepPlan::mostReadings;
+    ConsoleParser parser(std::move(options));
+    parser.consume(tail + "\n");
+    const RunDetails& details = parser.contents.parsedRuns.back().details();
+    return SideLog{file.path(), read->info.modified, details.lastWords, details.rankReports};
+}
+
+} // namespace
 
 bool mayHoldMetrics(std::string_view name)
 {
@@ -57,16 +75,11 @@ std::optional<SideLog> sideLogIn(Candidate& file, const FileInfo& info)
     if (!isOutput || file.isNested() || file.error() || info.size == 0)
         return std::nullopt;
     // A traceback that is further from the end was one that the program survived.
-    std::string tail(std::min<std::uint64_t>(info.size, 32 * limits::kibibyte), '\0');
-    const Result<BytesRead> read = file.storage().read(file.path(), info.size - tail.size(), tail);
-    if (!read)
-        return std::nullopt;
-    tail.resize(read->count);
-    ConsoleParser::Options options;
-    options.plan.readings = StepPlan::mostReadings;
-    ConsoleParser parser(std::move(options));
-    parser.consume(tail + "\n");
-    return SideLog{file.path(), read->info.modified, parser.contents.parsedRuns.back().details().lastWords};
+    std::optional<SideLog> log = endOfSideLog(file, info, 32 * limits::kibibyte);
+    // The first rank to fail is followed by the tracebacks of all the others.
+    if (log && info.size > 32 * limits::kibibyte && std::ranges::any_of(log->rankReports, &RankReport::isOfJob))
+        log->rankReports = endOfSideLog(file, info, 4 * limits::mebibyte).value_or(*log).rankReports;
+    return log;
 }
 
 } // namespace stepwatch

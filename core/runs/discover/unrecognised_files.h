@@ -15,6 +15,7 @@ struct SideLog {
     std::string path;
     double modified = 0;
     std::string lastWords; ///< Empty if it does not end badly; see LastWords.
+    std::vector<std::shared_ptr<const RankReport>> rankReports = {};
 };
 
 /// Reads the end of a file that no format recognised. Nothing unless it is named as a program's output is.

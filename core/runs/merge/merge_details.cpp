@@ -135,6 +135,9 @@ RunDetails mergeDetails(std::span<const Contribution> contributions, std::span<c
         const RunDetails& details = item->parsedRun->details();
         const bool superseded = item->format->chained && item->format == std::exchange(settled, item->format);
         merged.markers.insert(merged.markers.end(), details.markers.begin(), details.markers.end());
+        // What a console log says of ranks counts only together with its last words.
+        if (item->format->role == FormatRole::Companion)
+            merged.rankReports.insert(merged.rankReports.end(), details.rankReports.begin(), details.rankReports.end());
         // A launch that was given no name goes by its id, unless an earlier one has a name.
         const bool lacksName = merged.ownName.empty() || merged.ownName == details.trackerId;
         if (!details.ownName.empty() && (!superseded || lacksName))

@@ -1,8 +1,10 @@
 #include "stepwatch/runs/merge/run_outcome.h"
 
 #include "stepwatch/base/json/json_reader.h"
+#include "stepwatch/control/recorder_status.h"
 #include "stepwatch/formats/follow/joined_file.h"
 #include "stepwatch/model/end_cause.h"
+#include "stepwatch/model/first_failure.h"
 
 #include <fmt/format.h>
 #include <nlohmann/json.hpp>
@@ -45,8 +47,8 @@ const SideLog* sideLogOf(const Run& run, const Source* console, std::span<const 
     return found == logs.end() ? nullptr : &*found;
 }
 
-/// The last words of the latest launch's logs, unless another source shows that the run went on.
-std::string lastWordsOf(const Run& run, std::span<const Contribution> contributions, std::span<const SideLog> sideLogs)
+/// How the latest launch's logs end, unless another source shows that the run went on.
+SideLog lastWordsOf(const Run& run, std::span<const Contribution> contributions, std::span<const SideLog> sideLogs)
 {
     const auto console = std::find_if(contributions.rbegin(), contributions.rend(), [](const Contribution& item) {
         return item.format->authority == Authority::Console;
@@ -54,13 +56,14 @@ std::string lastWordsOf(const Run& run, std::span<const Contribution> contributi
     const Source* const source = console == contributions.rend() ? nullptr : console->source;
     SideLog log;
     if (source != nullptr && !console->parsedRun->details().lastWords.empty())
-        log = {source->path(), source->info().modified, console->parsedRun->details().lastWords};
+        log = {source->path(), source->info().modified, console->parsedRun->details().lastWords,
+               console->parsedRun->details().rankReports};
     else if (const SideLog* const side = sideLogOf(run, source, sideLogs))
         log = *side;
     const auto wentOn = [&](const Contribution& item) {
         return !item.parsedRun->metrics.empty() && item.source->info().modified > log.modified + 60;
     };
-    return log.lastWords.empty() || std::ranges::any_of(contributions, wentOn) ? std::string() : log.lastWords;
+    return log.lastWords.empty() || std::ranges::any_of(contributions, wentOn) ? SideLog() : log;
 }
 
 bool curvesWereWrittenLater(std::span<const Contribution> contributions)
@@ -136,17 +139,14 @@ bool lastWordsPrevail(const Run& run, std::span<const Contribution> contribution
     return details.outcome != Outcome::Crashed || reason.empty() || reason.starts_with("exit status");
 }
 
-} // namespace
-
-std::shared_ptr<const RunDetails> withOutcome(const Run& run, std::span<const Contribution> contributions,
-                                              const MergeState& merged, std::span<const SideLog> sideLogs)
+std::shared_ptr<const RunDetails> withLastWords(const Run& run, std::span<const Contribution> contributions,
+                                                const MergeState& merged, const std::string& lastWords)
 {
     const bool isFinished = run.details->outcome == Outcome::Finished;
     const bool onlyHasSummary = isFinished && onlyDoubtedSourcesEndIt(contributions, isSummary);
     const bool goesOn = onlyHasSummary && curvesWereWrittenLater(contributions);
     const bool isInDoubt = isFinished && !goesOn && onlyDoubtedSourcesEndIt(contributions, isSummaryOrLog);
     const std::string shortfall = isInDoubt ? shortfallOf(run) : std::string();
-    const std::string lastWords = lastWordsOf(run, contributions, sideLogs);
     const bool endsInLog = !lastWords.empty() && (goesOn || lastWordsPrevail(run, contributions, lastWords));
     if (!goesOn && shortfall.empty() && !endsInLog && merged.finalValues.empty())
         return run.details;
@@ -169,6 +169,39 @@ std::shared_ptr<const RunDetails> withOutcome(const Run& run, std::span<const Co
         details->unfinished = onlyHasSummary;
     }
     return details;
+}
+
+/// Tells a bad end as the job's first failure. `logged` is what the log says of the ranks.
+std::shared_ptr<const RunDetails> withRanksWord(const Run& run, const std::shared_ptr<const RunDetails>& known,
+                                                std::span<const RankReportPtr> logged)
+{
+    const auto hasEnded = [](const RankReportPtr& report) { return report->ending != RankReport::Ending::Unknown; };
+    if (known->outcome == Outcome::Finished || (logged.empty() && std::ranges::none_of(known->rankReports, hasEnded)))
+        return known;
+    auto details = std::make_shared<RunDetails>(*known);
+    details->rankReports.insert(details->rankReports.end(), logged.begin(), logged.end());
+    const std::vector<RankReportPtr> reports =
+        reportsOfLaunch(details->rankReports, run.status ? std::optional(run.status->launch) : std::nullopt);
+    // The recorder may have died with the job, or its rank may have exited cleanly when the launcher told it to.
+    const RankReportPtr first = firstFailureAmong(reports);
+    const bool mayHaveCrashed = first && first->isOfJob() && (known->outcome || (run.status && !run.status->ended));
+    const std::string reason = withFirstFailure(known->outcomeReason, reports);
+    if (reason == known->outcomeReason || (known->outcome != Outcome::Crashed && !mayHaveCrashed))
+        return logged.empty() ? known : details;
+    details->lastWords = known->outcome ? known->lastWords : reason;
+    details->outcome = Outcome::Crashed;
+    details->outcomeReason = reason;
+    details->unfinished = false;
+    return details;
+}
+
+} // namespace
+
+std::shared_ptr<const RunDetails> withOutcome(const Run& run, std::span<const Contribution> contributions,
+                                              const MergeState& merged, std::span<const SideLog> sideLogs)
+{
+    const SideLog log = lastWordsOf(run, contributions, sideLogs);
+    return withRanksWord(run, withLastWords(run, contributions, merged, log.lastWords), log.rankReports);
 }
 
 } // namespace stepwatch

@@ -1,6 +1,7 @@
 #include "stepwatch/runs/watch/liveness.h"
 
 #include "stepwatch/control/recorder_status.h"
+#include "stepwatch/model/rank_report.h"
 
 namespace stepwatch {
 namespace {
@@ -38,6 +39,17 @@ double lastSampleTime(const Run& run)
             time = std::fmax(time, metric->points.back().time);
     }
     return time;
+}
+
+/// The ranks of a job fail one after the other, and a crash is announced once they have said which was first.
+constexpr double secondsForRanksToEnd = 5;
+
+bool hasSilentRank(const Run& run)
+{
+    return run.status && std::ranges::any_of(run.details->rankReports, [&](const RankReportPtr& report) {
+               return report->launch == run.status->launch && report->isOfJob() &&
+                      report->ending == RankReport::Ending::Unknown;
+           });
 }
 
 } // namespace
@@ -85,8 +97,16 @@ RunState Liveness::judge(const Run& run, double modified, const Clock& clock)
 {
     observe(run, modified, clock);
     const std::optional<Outcome> outcome = run.details->outcome;
-    if (!outcome)
-        return judgeByActivity(run, clock);
+    if (!outcome) {
+        const RunState state = judgeByActivity(run, clock);
+        m_wasLive = state == RunState::Live && !run.loading;
+        m_endedAt.reset();
+        return state;
+    }
+    m_endedAt = m_endedAt.value_or(clock.steady());
+    if (m_wasLive && outcome == Outcome::Crashed && clock.steady() < *m_endedAt + secondsForRanksToEnd &&
+        hasSilentRank(run))
+        return RunState::Live;
     // A trainer may print a traceback and go on, so a log's word waits while the run is seen to be alive.
     const bool canSeeLife = m_seenGrowing || (run.status && !run.status->ended);
     if (!run.details->lastWords.empty() && canSeeLife && judgeByActivity(run, clock) == RunState::Live)
@@ -102,12 +122,8 @@ RunState Liveness::judgeByActivity(const Run& run, const Clock& clock) const
         return RunState::Stopped;
     const double now = clock.steady();
     if (run.status && !run.status->ended) {
-        const RecorderStatus& status = *run.status;
-        if (now - m_beatAt < (m_seenBeating ? leastPatience : firstSightMargin)) {
-            // Before the first step a trainer may compile or load data for a long time.
-            const double allowed = status.lastStep ? std::max(leastPatience, 3 * status.longestPause) : 1800;
-            return status.secondsSinceStep > allowed ? RunState::Stalled : RunState::Live;
-        }
+        if (now - m_beatAt < (m_seenBeating ? leastPatience : firstSightMargin))
+            return run.status->isStalled() ? RunState::Stalled : RunState::Live;
         if (m_seenBeating && now - m_grewAt >= leastPatience)
             return RunState::Stalled;
     }

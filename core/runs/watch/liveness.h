@@ -26,6 +26,8 @@ private:
     bool m_seen = false;
     bool m_seenGrowing = false;
     bool m_seenBeating = false;
+    bool m_wasLive = false; ///< When it last had no outcome.
+    std::optional<double> m_endedAt;
     std::size_t m_points = 0;
     std::optional<Step> m_lastStep;
     std::pair<std::int64_t, std::int64_t> m_beat;
