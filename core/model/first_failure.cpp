@@ -113,7 +113,10 @@ std::string withFirstFailure(const std::string& reason, std::span<const RankRepo
     if (!culprit)
         return reason;
     // The kernel kills for memory, and NCCL aborts after a timeout, so the signal says less than the reason.
-    if ((known == OutOfMemory || known == CollectiveTimeout) && causeNamedIn(culprit->error) == Signal)
+    const bool explainsSignal =
+        (known == OutOfMemory || known == CollectiveTimeout) && causeNamedIn(culprit->error) == Signal;
+    // A rank that cannot have its message redacted keeps only the exception's type.
+    if (explainsSignal || reason.starts_with(culprit->error + ": "))
         culprit->error = withoutAftermath(reason);
     return culprit->error + " (" + rankList(culprit->ranks) + std::string(failedFirst);
 }

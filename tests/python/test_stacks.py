@@ -22,7 +22,7 @@ rank = int(os.environ.get("RANK", 0))
 run = stepwatch.init("run", provenance=False)
 if rank == 0:
     run.log({"loss": 1}, 1)
-while _rank_monitor._dumps._timer_set_at is None or not _rank_monitor._monitor._live_launch:
+while not _rank_monitor._monitor._live_launch:
     time.sleep(0.02)
 """
 

@@ -224,6 +224,9 @@ void RankVerdictsTest::namesTheFirstFailure_data()
         fault);
     row("the recorder's rank still waits", recordedJob({faulty, rankFile(0, stalledAt(inAllReduce))}, 60), "exception",
         fault);
+    row("a message that the rank could not keep",
+        crashed({raised(1, 2, "MemoryError", inOwnCode)}, "MemoryError: 8 GiB"), "out-of-memory",
+        "MemoryError: 8 GiB (rank 1 failed first) | 1 train.py:7 in prepare");
     row("a fatal signal",
         crashed({bereft, rankFile(1, allThreads("Fatal Python error: Segmentation fault\n", inOwnCode))}, peerLost),
         "signal", "killed by SIGSEGV (rank 1 failed first) | 1 train.py:7 in prepare");
@@ -339,7 +342,10 @@ void RankVerdictsTest::readsTheFrozenSample()
     Viewing viewing(files);
     viewing.poll();
     QCOMPARE(viewing.problems, "");
-    QCOMPARE(verdictOn(viewing.run()), "FROZEN");
+    QCOMPARE(verdictOn(viewing.run()),
+             "crashed: RuntimeError: [gloo] Timed out waiting 40000ms for recv operation to complete (rank 0 failed "
+             "first); it had hung: rank 1 was in the data loader (train.py:56 in train); 2 ranks waited in all_reduce "
+             "(train.py:64 in train) | 1 selectors.py:415 in select | 0,2 distributed_c10d.py:3014 in all_reduce");
 }
 
 STEPWATCH_TEST(RankVerdictsTest)
