@@ -96,7 +96,8 @@ std::vector<RankReportPtr> reportsOfLaunch(std::span<const RankReportPtr> report
         both.ending = logged->ending;
         both.endedAt = logged->endedAt;
         both.error = logged->error;
-        both.lastFrames = logged->lastFrames;
+        if (!logged->lastFrames.empty())
+            both.lastFrames = logged->lastFrames;
         known = std::make_shared<const RankReport>(std::move(both));
     }
     std::vector<RankReportPtr> chosen;

@@ -58,7 +58,8 @@ void RankFailures::add(int rank, std::string_view error, std::vector<std::string
     RankReport& report = m_failures[rank];
     report.rank = std::max(rank, 0);
     report.worldSize = rank == noRank ? 1 : 0;
-    report.ending = RankReport::Ending::Failed;
+    // A rank with no error is one that the launcher ended.
+    report.ending = error.empty() ? RankReport::Ending::Terminated : RankReport::Ending::Failed;
     report.endedAt = firstLoggedFailure + static_cast<double>(m_count++);
     report.error = errorLine(error);
     report.lastFrames = std::move(frames);
@@ -130,8 +131,8 @@ bool RankFailures::readSummary(std::string_view line)
         const int rank = std::exchange(m_summaryRank, noRank);
         const std::int64_t status = integerAfterLabel(line, "exitcode").value_or(0);
         if (std::ranges::count(m_closedProcesses, integerAfterLabel(line, "pid").value_or(0)) > 0)
-            return true;
-        if (status < 0 && status > -128)
+            add(rank, {}, {});
+        else if (status < 0 && status > -128)
             add(rank, killedBySignal(-status), {});
         else if (rank == m_rootRank && !m_failures.contains(noRank))
             add(rank, "exit status " + std::to_string(status), {});
