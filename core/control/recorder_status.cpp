@@ -21,8 +21,8 @@ std::string_view policyStateName(PolicyState state)
 
 bool RecorderStatus::isStalled() const
 {
-    // Before the first step a trainer may compile or load data for a long time. The Python package takes the ranks'
-    // stacks after half of the later limit.
+    // Before the first step a trainer may compile or load data for a long time. Once there are steps,
+    // `stepwatch/_rank_monitor.py` takes the ranks' stacks after half of this limit.
     return secondsSinceStep > (lastStep ? std::max(30.0, 3 * longestPause) : 1800);
 }
 
