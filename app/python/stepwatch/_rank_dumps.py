@@ -19,6 +19,7 @@ _TICK_SECONDS = 2.0
 
 # The `signal` module would import `enum` in every Python below `stepwatch run`.
 _signal: "Any" = __import__("_signal")
+_reentrant_lock: "Callable[[], Any]" = vars(_thread)["RLock"]
 _set_timer = faulthandler.dump_traceback_later
 _cancel_timer = faulthandler.cancel_dump_traceback_later
 _own_threads: list[int] = []
@@ -70,7 +71,7 @@ class Dumps:
         self._may_set_timer = False
         self._program_has_timer = _caller_sets_timer()
         self._timer_set_at: float | None = None
-        self._lock = _thread.RLock()
+        self._lock = _reentrant_lock()
         self._on_late: Callable[[], None] = lambda: None
         vars(faulthandler).update(dump_traceback_later=self._lend_timer, cancel_dump_traceback_later=self._regain_timer)
         os.register_at_fork(before=self._before_fork, after_in_parent=self._after_fork, after_in_child=self._in_child)
@@ -181,7 +182,7 @@ class Dumps:
             self._lock.release()
 
     def _in_child(self) -> None:
-        self._lock = _thread.RLock()
+        self._lock = _reentrant_lock()
         self._may_set_timer = False
         _own_threads.clear()
         self.write_to(None)

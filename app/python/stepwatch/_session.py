@@ -67,7 +67,8 @@ class Session:
 
     def monitor_other_rank(self) -> None:
         """For a rank that opens no run, so that it too leaves its stack if the job hangs or fails."""
-        if folder := self.folder:
+        if self.folder:
+            folder = self.folder
             follow(None, lambda: folder)
 
     def add_config(self, piece: Any) -> None:
