@@ -83,7 +83,8 @@ std::string describeLostGaps(const Selection& selection, const Layout& layout)
         return {};
     for (const SelectedRun& selected : selection.runs) {
         for (const MetricPtr& metric : selected.metrics) {
-            if (!metric->gaps.empty() && splitAtGaps(selection.filter.range(metric->points), metric->gaps).size() > 1)
+            if (!metric->gaps.empty() && !metric->isSystem() &&
+                splitAtGaps(selection.filter.range(metric->points), metric->gaps).size() > 1)
                 return "'" + excerpt(metric->name) + "' has steps that were not recorded. The " +
                        std::string(layout.name) +
                        " layout cannot mark such gaps, so a chart of it draws across them; the series layout can.";

@@ -91,6 +91,14 @@ RelativeSeriesMap measureFromBaseline(ChartContent& content, const PlotSettings&
     return kept;
 }
 
+/// Whether the names are samples that differ only in their device.
+bool areOneQuantity(const std::vector<std::string>& names)
+{
+    return std::ranges::all_of(names, [&](const std::string& name) {
+        return isSampleName(name) && SampleName::of(name)->quantity == SampleName::of(names.front())->quantity;
+    });
+}
+
 /// The legend keys of several metrics. Colours stand for runs, except for a single run with more metrics than there are
 /// dash patterns.
 std::vector<LegendKey> keysOfMetrics(const std::vector<std::string>& names, std::span<const ShownRun> runs)
@@ -104,10 +112,7 @@ std::vector<LegendKey> keysOfMetrics(const std::vector<std::string>& names, std:
     const bool staysWhole = names.size() <= 3 || std::ranges::count(areDerived, true) > 0;
     std::vector<LegendKey> keys;
     std::vector<std::string> parts = staysWhole ? names : distinctParts(names);
-    const auto isOfFirstQuantity = [first = SampleName::of(names.front())](const std::string& name) {
-        return first && isSampleName(name) && SampleName::of(name)->quantity == first->quantity;
-    };
-    const bool areDevices = std::ranges::all_of(names, isOfFirstQuantity);
+    const bool areDevices = areOneQuantity(names);
     if (areDevices)
         parts = transformed(names, [](const std::string& name) { return SampleName::of(name)->deviceTitle(); });
     for (const std::string& part : parts) {
@@ -202,9 +207,17 @@ ChartContent contentOf(const Chart& chart, std::span<const ShownRun> runs, const
         content.legend = keysOfMetrics(names, runs);
     if (content.hasSeveralMetrics && !absent.empty())
         content.notes.push_back("no ticked run has " + joined(absent, ", "));
-    if (names.size() > kindsOfDashes && runs.size() > 1)
+    // The devices of several runs lie too close together for dashes, so pointing at a line names it instead.
+    const bool hasPlainLines =
+        runs.size() > 1 && areOneQuantity(names) && std::ranges::none_of(runs, &ShownRun::isGrouped);
+    if (names.size() > kindsOfDashes && runs.size() > 1 && !hasPlainLines)
         content.notes.push_back(fmt::format("dashes repeat after {} metrics", kindsOfDashes));
     addCurves(names, runs, settings.xAxis, content);
+    if (hasPlainLines) {
+        content.legend.clear();
+        for (Curve& curve : content.curves)
+            curve.dashes = 0;
+    }
     if (!content.curves.empty() &&
         std::ranges::all_of(content.curves, [](const Curve& curve) { return curve.metric->isDerived(); }))
         content.title.insert(0, derivedMark);

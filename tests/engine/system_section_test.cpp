@@ -111,6 +111,7 @@ void SystemSectionTest::theListKeepsSamplesApart()
 void SystemSectionTest::samplesAreExportedOnlyByNameAndOpenAgain()
 {
     const ScratchFolder folder;
+    folder.write("a/.stepwatch/system/node-0-b.csv", sampleFile(0, 1, 9000, 4));
     const LoadedRequest input = hungRunIn(folder, 1);
     QCOMPARE(Selection(input.runs, {}).metricCount(), 1U);
     QCOMPARE(Selection(input.runs, {.metrics = {"*"}}).metricCount(), 1U);
@@ -120,7 +121,8 @@ void SystemSectionTest::samplesAreExportedOnlyByNameAndOpenAgain()
         QVERIFY(exportToPath(selection, layoutForFile(name), folder.path(name), false));
         const RunPtr run = LoadedRequest::of({.paths = {folder.path(name)}}).runs.at(0);
         const MetricPtr power = run->find("system/gpu/0/power_watts");
-        QVERIFY2(power && power->isSystem() && power->points.size() == 721, name.c_str());
+        QVERIFY2(power && power->isSystem() && power->points.size() == 725, name.c_str());
+        QCOMPARE(splitAtGaps(power->points, power->gaps).size(), 2U);
         QCOMPARE(power->points.time(10), firstSampleTime + 50.0);
         QCOMPARE(run->find("loss")->points.time(10), firstSampleTime + 10.0);
         QCOMPARE(run->lastStep, 59);

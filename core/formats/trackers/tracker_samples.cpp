@@ -84,13 +84,6 @@ std::optional<std::string> deviceInKey(std::string_view pattern, std::string_vie
     return isNumber ? std::optional(fmt::format("gpu/{}", key)) : std::nullopt;
 }
 
-/// Trackers do not say how often they sample, so a pause is judged by the interval before it.
-double longestPauseAfter(const MetricTable& samples, MetricTable::Id id, const Point& last)
-{
-    const std::optional<Point> before = samples.pointAt(id, last.step - 1);
-    return before ? std::clamp(5 * (last.time - before->time), 60.0, 3600.0) : 600;
-}
-
 void storeConverted(ParsedRun& parsedRun, const std::string& name, const SampleConversion& conversion, Point point)
 {
     if (!std::isfinite(point.time))
@@ -111,7 +104,8 @@ void storeConverted(ParsedRun& parsedRun, const std::string& name, const SampleC
     if (last && last->time == point.time && conversion.quantity == "throttled")
         return samples.redraw(id, {last->step, std::max(last->value, point.value), point.time});
     point.step = last ? last->step + 1 : 0;
-    samples.addSample(id, point, last ? longestPauseAfter(samples, id, *last) : infinity);
+    const std::optional<Point> before = last ? samples.pointAt(id, last->step - 1) : std::nullopt;
+    samples.addSample(id, point, before ? longestPauseAfter(last->time - before->time) : 600);
 }
 
 bool addConverted(ParsedRun& parsedRun, std::span<const SampleConversion> conversions, std::string_view key,

@@ -8,6 +8,12 @@ namespace stepwatch {
 /// In a source's samples, this and the node's label follow the name. Merging numbers the nodes across the sources.
 constexpr std::string_view nodeLabelMark = "/l:";
 
+/// The longest pause that is no gap, among samples whose interval is known only from the two before it.
+inline double longestPauseAfter(double interval)
+{
+    return std::clamp(5 * interval, 60.0, 3600.0);
+}
+
 /// `key` may end in W&B's label for a node. A key that has no name here is counted as left out.
 void addWandbSample(ParsedRun& parsedRun, std::string_view key, double value, double time);
 

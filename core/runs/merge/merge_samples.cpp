@@ -120,10 +120,30 @@ void appendSamples(MetricHistory& whole, const MetricHistory& part, Step shift)
     whole.leftOut += part.leftOut;
 }
 
+/// An exported table cannot mark the gaps among its samples, so they are found again by the times.
+MetricPtr withPausesAsGaps(const MetricPtr& metric)
+{
+    const Series& points = metric->points;
+    Gaps gaps;
+    for (std::size_t i = 2; i < points.size(); ++i) {
+        if (points.time(i) - points.time(i - 1) > longestPauseAfter(points.time(i - 1) - points.time(i - 2)))
+            gaps.push_back({points.step(i - 1) + 1, points.step(i) - 1});
+    }
+    if (gaps.empty())
+        return metric;
+    auto marked = std::make_shared<MetricHistory>(*metric);
+    marked->gaps = std::move(gaps);
+    return marked;
+}
+
 } // namespace
 
 void addSamples(std::span<const Contribution> contributions, Run& run, MergeState& state)
 {
+    for (MetricPtr& metric : run.metrics) {
+        if (metric->isSystem() && metric->gaps.empty() && isSampleName(metric->name))
+            metric = withPausesAsGaps(metric);
+    }
     state.deviceLabels.clear();
     const std::vector<SampleSource> sources = sampleSourcesOf(contributions);
     if (sources.empty())

@@ -17,6 +17,7 @@ class SamplesTest : public QObject {
 
 private slots:
     void launchesAndNodesJoinWithGapsBetweenLaunches();
+    void theFrozenSampleOpensWhole();
     void samplesAreNoProgress();
     void wandbSamplesGetOurNamesAndJobWideNumbers();
     void mlflowSamplesAreReadFromBothStores();
@@ -74,6 +75,12 @@ void SamplesTest::launchesAndNodesJoinWithGapsBetweenLaunches()
     QCOMPARE(deviceLabelOf(run, "system/node/1/cpu_percent"), "host1");
     QCOMPARE(GpuUsage::of(run).value().text(), "4 GPU-hours on 4 GPUs, which drew 1.44 kWh");
     QCOMPARE(sampleLedger(run), QString("%1 on curves, 0 unused").arg(10 + 9 * (361 + 361 + 721)));
+}
+
+void SamplesTest::theFrozenSampleOpensWhole()
+{
+    const std::vector<std::string> paths{STEPWATCH_SOURCE_DIR "/tests/data/record/version-1-system"};
+    QCOMPARE(sampleLedger(*loadRuns(paths).runs.at(0)), "98 on curves, 0 unused");
 }
 
 void SamplesTest::samplesAreNoProgress()
