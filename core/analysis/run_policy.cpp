@@ -121,10 +121,11 @@ std::string forecastText(const CapturePolicy& policy, const Run& run, std::span<
         return "No chart point, step file or picture is written until recording goes on.";
     // A name in quotes, a colon, a double of about 18 characters and a comma.
     double recordBytes = 0;
-    for (const std::string& name : names)
-        recordBytes += policy.captures(name) && !(run.status && run.status->media.contains(name))
-                           ? static_cast<double>(name.size()) + 24
-                           : 0;
+    for (const std::string& name : names) {
+        const MetricPtr metric = run.find(name);
+        const bool isInSteps = !(run.status && run.status->media.contains(name)) && !(metric && metric->isSystem());
+        recordBytes += isInSteps && policy.captures(name) ? static_cast<double>(name.size()) + 24 : 0;
+    }
     // The status is written less often than the journal, but also counts steps that the history leaves out.
     const Step now = std::max(run.status ? run.status->lastStep : std::nullopt, run.lastStep).value_or(0);
     const bool endIsKnown = run.details->totalSteps > now;

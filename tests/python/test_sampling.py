@@ -9,7 +9,7 @@ from pathlib import Path
 
 import pytest
 import stepwatch
-from save_folder import wait_until
+from save_folder import SaveFolder, wait_until
 from stepwatch._command import find_command
 
 OFTEN = {"STEPWATCH_SYSTEM_INTERVAL": "0.1"}
@@ -107,6 +107,13 @@ def test_a_hung_driver_costs_only_the_gpus_samples(folder, tmp_path):
         await_memory(folder.path, 0)
     assert folder.ending() == ("finished", "")
     assert not processes_naming(folder.path)
+
+
+def test_the_frozen_sample_reads():
+    (run,) = SaveFolder(Path(__file__).parents[1] / "data/record/version-1-system").ask("ls", "--json")["runs"]
+    assert run["system"]["system/node/0/memory_bytes"] == {"points": 6, "last": 2142208, "min": 2060288, "max": 2142208}
+    assert run["system"]["system/gpu/0/power_watts"] == {"points": 4, "last": 412.5, "min": 412.5, "max": 412.5}
+    assert "system/gpu/0/ecc_errors" not in run["system"]
 
 
 def test_a_bad_interval_is_refused(folder, project, monkeypatch):

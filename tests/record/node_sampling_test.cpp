@@ -1,3 +1,4 @@
+#include "stepwatch/analysis/run_policy.h"
 #include "stepwatch/model/end_cause.h"
 #include "stepwatch/record/machine/machine_sampler.h"
 #include "tests/record/fake_node.h"
@@ -203,6 +204,15 @@ private slots:
                      "time,system/node/0/memory_bytes\n1800000010.00,0\n"
                      "time,system/node/0/memory_bytes,system/node/0/memory_limit_bytes\n1800000030.00,0,1024000\n");
         COMPARE_TEXT(savedFiles(run.folder), "metrics.json: {\"loss\": 1}\n");
+    }
+
+    void theSteerPanelOffersSamplesButForecastsNoBytesForThem()
+    {
+        const std::vector runs = loadFolder(STEPWATCH_SOURCE_DIR "/tests/data/record/version-1-system").runs;
+        const std::vector<std::string> names = capturableNames(runs);
+        VERIFY_CONTAINS(joined(names, " "), "system/gpu/0/power_watts");
+        COMPARE_TEXT(forecastText({.saveInterval = 10}, *runs.at(0), names),
+                     forecastText({.saveInterval = 10}, *runs.at(0), std::vector<std::string>{"loss"}));
     }
 
     void finishesARowThatAFullDiskCut()
