@@ -175,3 +175,10 @@ def test_under_the_wrapper_a_rank_that_never_logs_reports_and_its_child_does_not
     (text,) = texts(project.path)
     assert text.endswith("ValueError: the rank's\n")
     assert incident_in(project.path)["stacks"] == [{"ranks": [0], "frames": ["train.py:6 in <module>"]}]
+
+
+@pytest.mark.parametrize(("setting", "is_taken"), [("", True), ("off", False)])
+def test_faulthandler_can_be_left_alone(start, setting, is_taken):
+    before = f"import os; os.environ['STEPWATCH_FAULTHANDLER'] = {setting!r}\n"
+    process = start("print(faulthandler.is_enabled(), signal.getsignal(signal.SIGCONT) != 0)", before=before)
+    assert process.communicate()[0].split() == [str(is_taken)] * 2

@@ -39,7 +39,7 @@ TYPES = {
     "run.poll()": "list[str]",
     "table.rows": "list[Any]",
     "table.data": "list[Any]",
-    "wandb_run": "stepwatch.wandb.Run",
+    "wandb_run": "stepwatch.wandb._run.Run",
     "wandb_run.tags": "tuple[str, ...]",
     "wandb.util.generate_id()": "str",
 }

@@ -78,6 +78,8 @@ class Dumps:
 
     def start(self, on_late: "Callable[[], None]") -> None:
         """`on_late` is called when Python runs again after the timer may have fired."""
+        if os.environ.get("STEPWATCH_FAULTHANDLER") == "off":
+            return
         if self._descriptor < 0:
             self._descriptor = os.open(os.devnull, os.O_WRONLY)
             self._target = os.fstat(self._descriptor)
