@@ -91,7 +91,8 @@ def live_run(folder):
 
 def run_line(line):
     for part in re.split(r"\|\|?|&&|;", re.sub(r"'[^']*'", "", line)):
-        assert part.split()[0] in PROGRAMS, f"neither PROGRAMS nor NEEDS covers: {line}"
+        program = re.sub(r"^\s*STEPWATCH_\w+=\w+ ", "", part).split()[0]
+        assert program in PROGRAMS, f"neither PROGRAMS nor NEEDS covers: {line}"
     if line.startswith("stepwatch demo") and "--no-window" in line:
         line = re.sub(r" --(steps|pace) \S+", "", line) + " --steps 2 --pace 0"
     live = "runs/live" if "runs/live" in line else "runs/a" if "--wait" in line else None

@@ -96,7 +96,7 @@ def test_a_node_whose_ranks_never_log_is_sampled_until_they_are_killed(folder):
 
 def test_a_hung_driver_costs_only_the_gpus_samples(folder, tmp_path):
     library = Path(os.environ["STEPWATCH_BIN"]).parents[1] / "mock_nvml/new" if "STEPWATCH_BIN" in os.environ else None
-    if not library or not library.exists():
+    if not library or not (library / "libnvidia-ml.so.1").exists():
         pytest.skip("the mock library is built with the C++ tests")
     (tmp_path / "0").mkdir()
     for name in ("uuid", "hang"):

@@ -82,7 +82,8 @@ def test_a_resume_that_cannot_be_is_refused(wandb):
     assert not wandb.init(resume="auto").resumed
 
 
-def test_what_it_cannot_do_warns_once_and_does_nothing(wandb, caplog):
+def test_what_it_cannot_do_warns_once_and_does_nothing(wandb, caplog, monkeypatch):
+    monkeypatch.setattr("stepwatch.wandb._unsupported._warned", set())
     run = wandb.init(sync_tensorboard=True, settings=wandb.Settings(start_method="thread"))
     for step in range(2):
         wandb.jupyter.attempt_colab_login("url")
