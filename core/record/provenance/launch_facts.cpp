@@ -65,8 +65,8 @@ std::optional<LaunchFacts> LaunchFacts::startingNow(std::vector<std::string> com
                       .command = command,
                       .cwd = std::filesystem::current_path(ignored).string(),
                       .host = host.data(),
-                      .slurmJob = variableOrEmpty("SLURM_JOB_ID"),
-                      .program = std::move(command)};
+                      .slurmJob = variableOrEmpty("SLURM_JOB_ID")};
+    facts.program = std::move(command);
     layToldFactsOver(facts, parseJson(told).value_or(Json()));
     return facts;
 }

@@ -21,7 +21,7 @@ struct LaunchFacts {
     std::string slurmJob;
 
     /// The command that runs beside this recorder. Unless a Python client gives the next three, they are found from it.
-    std::vector<std::string> program;
+    std::vector<std::string> program = {};
     std::string script;
     std::string python; ///< The version.
     std::vector<std::string> pythonPath;
