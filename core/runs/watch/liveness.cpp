@@ -77,6 +77,8 @@ void Liveness::observe(const Run& run, double modified, const Clock& clock)
             m_grewAt = now;
             m_seenGrowing = true;
         }
+        if (run.lastStep != m_lastStep)
+            m_steppedAt = now;
         if (beat != m_beat) {
             m_beatAt = now;
             m_seenBeating = true;
@@ -122,8 +124,10 @@ RunState Liveness::judgeByActivity(const Run& run, const Clock& clock) const
         return RunState::Stopped;
     const double now = clock.steady();
     if (run.status && !run.status->ended) {
+        // When a stall ends, the journal is ahead of the status until the next heartbeat.
+        const bool hasJustStepped = now - m_steppedAt < 5;
         if (now - m_beatAt < (m_seenBeating ? leastPatience : firstSightMargin))
-            return run.status->isStalled() ? RunState::Stalled : RunState::Live;
+            return run.status->isStalled() && !hasJustStepped ? RunState::Stalled : RunState::Live;
         if (m_seenBeating && now - m_grewAt >= leastPatience)
             return RunState::Stalled;
     }

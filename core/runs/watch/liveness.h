@@ -32,6 +32,7 @@ private:
     std::optional<Step> m_lastStep;
     std::pair<std::int64_t, std::int64_t> m_beat;
     double m_grewAt = 0;
+    double m_steppedAt = -infinity;
     double m_beatAt = -infinity;
     double m_longestGap = 0;
     std::array<double, 8> m_recentGaps{};

@@ -96,6 +96,9 @@ private slots:
         QCOMPARE(viewing.stateAfter(1), "live");
         beat(100);
         QCOMPARE(viewing.stateAfter(1), "stalled");
+        // The journal shows the end of a stall before the status does.
+        viewing.storage.write("/runs/a/" + std::string(firstLaunch), journal(1, 3, 1));
+        QCOMPARE(viewing.stateAfter(1), "live");
     }
 };
 
