@@ -146,7 +146,11 @@ const IncidentsPanel::Listed* IncidentsPanel::chosen() const
 void IncidentsPanel::showChosen()
 {
     const Listed* const listed = chosen();
-    const bool hasMetrics = listed != nullptr && !listed->episode.first().metric.empty();
+    const auto isOfKind = [&](Incident::Kind kind) {
+        return listed != nullptr && listed->episode.first().kind == kind;
+    };
+    const bool isVerdict = isOfKind(Incident::Kind::RunningOut) || isOfKind(Incident::Kind::Slow);
+    const bool hasMetrics = listed != nullptr && !isVerdict && !listed->episode.first().metric.empty();
     std::vector<TableRow> rows;
     for (std::size_t i = 0; hasMetrics && i < listed->episode.incidents.size(); ++i) {
         const Incident& incident = listed->episode.incidents[i];
@@ -164,8 +168,10 @@ void IncidentsPanel::showChosen()
         text != m_stacks->toPlainText())
         m_stacks->setPlainText(text);
     m_stacks->setVisible(hasStacks);
-    m_members->setVisible(!hasStacks);
-    m_account->setText(hasMetrics ? toQt(listed->episode.wayBack(*m_store.find(listed->runId)->run)) : QString());
+    m_members->setVisible(!hasStacks && !isVerdict);
+    m_account->setText(toQt(hasMetrics  ? listed->episode.wayBack(*m_store.find(listed->runId)->run)
+                            : isVerdict ? listed->episode.first().detail
+                                        : std::string()));
     m_note->setEnabled(listed != nullptr);
     m_showLog->setEnabled(listed != nullptr);
     m_account->setVisible(!m_account->text().isEmpty());
