@@ -1,9 +1,11 @@
 #include "app/cli/commands.h"
+#include "app/cli/gil_watcher.h"
 #include "app/cli/options.h"
 #include "app/cli/terminal.h"
 #include "app/cli/window_launcher.h"
 #include "stepwatch/base/limits.h"
 #include "stepwatch/base/os/descriptor.h"
+#include "stepwatch/base/text/numbers.h"
 #include "stepwatch/base/text/secrets.h"
 #include "stepwatch/base/text/text.h"
 #include "stepwatch/base/text/unicode.h"
@@ -78,6 +80,8 @@ int run(int argc, char** argv)
 {
     if (argc == 2 && std::string_view(argv[1]) == "--redact-input")
         return redactInput();
+    if (argc == 3 && std::string_view(argv[1]) == "--watch-gil")
+        return watchGil(static_cast<int>(std::clamp<std::int64_t>(parseInteger(argv[2]).value_or(0), 1, 60'000)));
     CLI::App app("Stepwatch shows every point of a training run, live, and steers its trainer.", "stepwatch");
     app.set_version_flag("--version", "stepwatch " STEPWATCH_VERSION);
     app.require_subcommand(0, 1);

@@ -141,17 +141,23 @@ void addRankStacks(const Run& run, std::vector<Incident>& incidents)
             incidents.back().stacks = {{{first->rank}, first->lastFrames}};
         return;
     }
-    if (run.state != RunState::Stalled && !hasTimedOut && !hadStalled)
+    const bool hadHung = run.state == RunState::Stalled || hasTimedOut || hadStalled;
+    // A job that is stuck at its start is usually ended long before it would count as stalled.
+    const bool neverStepped = run.status && !run.status->lastStep && run.status->secondsSinceStep >= 60;
+    if (!hadHung && !neverStepped)
         return;
     std::vector<StackGroup> groups = groupedStacks(reports, run);
     if (groups.empty())
         return;
-    if (const Step last = run.lastStep.value_or(0); run.state == RunState::Stopped && !run.details->unfinished)
+    if (const Step last = run.lastStep.value_or(0); run.state == RunState::Stopped && !run.details->unfinished) {
         incidents.push_back({Incident::Kind::Stalled, {}, last, last, run.details->outcomeReason});
+        incidents.back().severity = hadHung ? Incident::Severity::Major : Incident::Severity::Minor;
+    }
     Incident& incident = incidents.back();
     const std::string sentence = sentenceOnStall(groups, reports, run);
+    const std::string lead = hadHung ? "it had hung: " : "it had logged no step: ";
     incident.detail =
-        run.state == RunState::Stalled ? sentence : joinedNonEmpty({incident.detail, "it had hung: " + sentence}, "; ");
+        run.state == RunState::Stalled ? sentence : joinedNonEmpty({incident.detail, lead + sentence}, "; ");
     incident.stacks = std::move(groups);
 }
 

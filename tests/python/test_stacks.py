@@ -17,7 +17,7 @@ import ctypes, faulthandler, glob, os, signal, sys, time
 import stepwatch
 from stepwatch import _rank_dumps, _rank_monitor
 _rank_monitor.LEAST_PAUSE_SECONDS = _rank_monitor._POLL_SECONDS = 0.2
-_rank_dumps.HELD_GIL_SECONDS, _rank_dumps._TICK_SECONDS = 2, 0.1
+_rank_dumps._TICK_SECONDS = 0.2
 rank = int(os.environ.get("RANK", 0))
 run = stepwatch.init("run", provenance=False)
 if rank == 0:
@@ -86,7 +86,7 @@ def test_a_call_that_holds_the_gil_leaves_its_stack_until_it_returns(start, tmp_
         hold_the_gil()
         input()
     """)
-    wait_until(lambda: "in hold_the_gil" in "".join(texts(tmp_path)).partition("Timeout (")[2])
+    wait_until(lambda: "in hold_the_gil" in "".join(texts(tmp_path)).partition("Current thread")[2])
     process.stdin.write("x")
     process.stdin.flush()
     wait_until(lambda: "in hold_the_gil" not in "".join(texts(tmp_path)))
@@ -104,20 +104,31 @@ def test_a_forked_child_exits_and_is_no_rank(start, tmp_path):
     assert (output.count("stepwatch.rank"), "ValueError" in output) == (1, False)
 
 
-def test_a_busy_rank_survives_a_suspension(start, tmp_path):
+def test_the_stacks_of_a_rank_that_was_suspended_are_not_read_while_it_runs(start, tmp_path):
     process = start("""
-        import select
-        def work(depth): return work(depth - 1) + 1 if depth else 0
+        # A dump would go here, and could crash the rank.
+        faulthandler.register(signal.SIGURG, sys.stdout)
         print(flush=True)
-        while not select.select([0], [], [], 0)[0]:
-            [work(depth) for depth in range(90)]
+        input()
     """)
     process.stdout.readline()
     process.send_signal(signal.SIGSTOP)
     with pytest.raises(subprocess.TimeoutExpired):
-        process.wait(2.5)
+        process.wait(3)
     process.send_signal(signal.SIGCONT)
-    assert (process.communicate("x"), process.returncode) == (("", ""), 0)
+    with pytest.raises(subprocess.TimeoutExpired):
+        process.wait(0.5)
+    assert (process.communicate("\n"), process.returncode) == (("", ""), 0)
+
+
+def test_a_program_that_closes_all_descriptors_keeps_its_files_clean(start, tmp_path):
+    process = start("""
+        os.closerange(3, 4096)
+        files = [open(f"own{number}", "w") for number in range(40)]
+        os.kill(os.getpid(), signal.SIGTERM)
+    """)
+    assert process.wait() == -signal.SIGTERM
+    assert {file.read_text() for file in tmp_path.glob("own*")} == {""}
 
 
 def test_the_programs_own_faulthandler_works(start):
@@ -177,8 +188,25 @@ def test_under_the_wrapper_a_rank_that_never_logs_reports_and_its_child_does_not
     assert incident_in(project.path)["stacks"] == [{"ranks": [0], "frames": ["train.py:6 in <module>"]}]
 
 
+def test_a_probe_that_failed_before_training_is_not_the_cause(project):
+    script = """
+        import glob, os, subprocess, sys, time
+        import stepwatch.wandb as wandb
+        if len(sys.argv) == 1:
+            while not glob.glob("runs/*/.stepwatch/stacks/*"): time.sleep(0.02)
+            subprocess.run([sys.executable, "-c", "import absent"], env={**os.environ, "STEPWATCH_MONITORED_RANK": ""})
+            os.execv(sys.executable, [sys.executable, sys.argv[0], "again"])
+        wandb.init()
+        while "ModuleNotFound" in "".join(os.popen("cat runs/*/.stepwatch/stacks/* 2>/dev/null")):
+            time.sleep(0.02)
+        raise ValueError("the trainer's")
+    """
+    project.run(script, status=1)
+    assert incident_in(project.path)["stacks"] == [{"ranks": [0], "frames": ["train.py:11 in <module>"]}]
+
+
 @pytest.mark.parametrize(("setting", "is_taken"), [("", True), ("off", False)])
 def test_faulthandler_can_be_left_alone(start, setting, is_taken):
     before = f"import os; os.environ['STEPWATCH_FAULTHANDLER'] = {setting!r}\n"
-    process = start("print(faulthandler.is_enabled(), signal.getsignal(signal.SIGCONT) != 0)", before=before)
+    process = start("print(faulthandler.is_enabled(), faulthandler.unregister(signal.SIGURG))", before=before)
     assert process.communicate()[0].split() == [str(is_taken)] * 2

@@ -23,7 +23,7 @@ class NodeSampler:
             os.close(self._input)
         their_end, self._input = os.pipe()
         try:
-            self._children.append(_spawn(folder, their_end))
+            self._children.append(spawn_command(["record", folder, "--sample-only"], their_end))
         finally:
             os.close(their_end)
 
@@ -42,7 +42,8 @@ def _is_running(child: int) -> bool:
         return False
 
 
-def _spawn(folder: str, input_end: int) -> int:
+def spawn_command(arguments: list[str], input_end: int) -> int:
+    """Starts `stepwatch` with no output, and returns its process id."""
     if "STEPWATCH_RUN_FOLDER" in os.environ:
         command = os.environ["STEPWATCH_BIN"]
     else:
@@ -51,7 +52,7 @@ def _spawn(folder: str, input_end: int) -> int:
         command = find_command()
     return os.posix_spawn(
         command,
-        [command, "record", folder, "--sample-only"],
+        [command, *arguments],
         {**os.environ, **job_variables()},
         file_actions=[
             (os.POSIX_SPAWN_DUP2, input_end, 0),

@@ -7,6 +7,8 @@ import gc
 import os
 import sys
 
+from ._rank_dumps import HighDescriptor
+
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from types import FrameType
@@ -104,14 +106,15 @@ class RankFile:
 
     def __init__(self, folder: str, launch: int, rank: int) -> None:
         self.place = (folder, launch, rank)
-        self.descriptor: int | None = None
+        self.descriptor: HighDescriptor | None = None
         self._name = f"launch-{launch}-rank-{rank}-{os.urandom(4).hex()}.txt"
         self._bytes = b""
+        self._is_only_one = False
 
     def write(self, text: str) -> bool:
         """Returns whether the file had to be replaced."""
         data = text.encode(errors="replace")
-        if self.descriptor is not None and data == self._bytes and os.fstat(self.descriptor).st_size == len(data):
+        if self.descriptor and data == self._bytes and os.fstat(self.descriptor.number).st_size == len(data):
             return False
         with _StacksFolder(self.place[0], make=True) as folder:
             hidden = f".{self._name}.tmp"
@@ -126,7 +129,7 @@ class RankFile:
                 raise
             is_first = self.descriptor is None
             self.close()
-            self.descriptor, self._bytes = file, data
+            self.descriptor, self._bytes = HighDescriptor(file), data
             if is_first and self.place[2] == 0:
                 self._remove_old_launches(folder)
         return True
@@ -134,7 +137,7 @@ class RankFile:
     def close(self) -> None:
         file, self.descriptor = self.descriptor, None
         if file is not None:
-            os.close(file)
+            file.close()
 
     def remove(self) -> None:
         """The last rank to leave also removes the folder."""
@@ -145,6 +148,17 @@ class RankFile:
             os.rmdir(os.path.join(self.place[0], ".stepwatch", "stacks"))
         except OSError:
             pass
+
+    def remove_predecessors(self, started: float) -> None:
+        """Removes the files that other processes left for the same rank and launch before the time `started`."""
+        if self._is_only_one:
+            return
+        self._is_only_one = True
+        prefix = self._name[: self._name.rindex("-") + 1]
+        with _StacksFolder(self.place[0], make=False) as folder:
+            for name in os.listdir(folder):
+                if name.startswith(prefix) and name != self._name and os.stat(name, dir_fd=folder).st_mtime < started:
+                    os.unlink(name, dir_fd=folder)
 
     def _remove_old_launches(self, folder: int) -> None:
         for name in os.listdir(folder):

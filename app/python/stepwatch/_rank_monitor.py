@@ -35,9 +35,11 @@ _PATIENCE_SECONDS = 3.0
 
 def start_under_wrapper() -> None:
     """For the start-up hook. A process that is no rank now becomes one if it opens a run or joins torch.distributed."""
-    is_rank = not is_helper() and os.environ.get(_TAKEN_VARIABLE) != str(own_rank())
+    rank, _, process = os.environ.get(_TAKEN_VARIABLE, "").partition(":")
+    # A rank that replaces itself by `exec` keeps its process id.
+    is_rank = not is_helper() and (rank != str(own_rank()) or process == str(os.getpid()))
     if is_rank:
-        os.environ[_TAKEN_VARIABLE] = str(own_rank())
+        os.environ[_TAKEN_VARIABLE] = f"{own_rank()}:{os.getpid()}"
     _monitor.start(is_rank)
 
 
@@ -84,6 +86,7 @@ class _Monitor:
         self._stack = self._exception = ""
         self._stalled_at: int | None = None
         self._failed: float | None = None
+        self._steps_seen: set[int | None] = set()
         self._earlier_error = getattr(sys, "last_value", None)
         self.handled: tuple[BaseException, float] | None = None
 
@@ -118,7 +121,7 @@ class _Monitor:
     def exit(self) -> None:
         if not self._is_rank or self._is_exiting:
             return
-        _dumps.stop_timer()
+        _dumps.stop_watcher()
         # The program may have replaced the exception hook.
         if (error := getattr(sys, "last_value", None)) is not self._earlier_error:
             self._note_exception(error, time.time())
@@ -216,6 +219,11 @@ class _Monitor:
             self._file = self._file or RankFile(*place)
             if self._file.write(self._header(place[1], rank, size, is_over) + self._stack + self._exception):
                 _dumps.write_to(self._file.descriptor)
+            if len(self._steps_seen) < 2:
+                self._steps_seen.add(status.step)
+            # Training goes on under this process, so an earlier one's failure, as of a probe for a package, is no cause.
+            if self._joined or self._own_folder or len(self._steps_seen) > 1:
+                self._file.remove_predecessors(self._started)
         if is_ours and not is_over and self._live_launch != place[:2]:
             self._live_launch = place[:2]
             self._sampler.follow(folder, has_own_run=self._owner is not None)

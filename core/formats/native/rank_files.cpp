@@ -7,7 +7,7 @@
 //
 // The rest are as faulthandler appends them:
 //
-//     Timeout (…            all threads, while the GIL is held; the header's `thread` is the one that trains
+//     no heading            all threads, while the GIL is held; the header's `thread` is the one that trains
 //     Fatal Python error:   all threads, at a fatal signal
 //     Stack (…              the main thread, at SIGTERM
 
@@ -27,7 +27,7 @@ constexpr std::int64_t rankFileVersion = 1;
 void readRankStacks(std::string_view text, const std::string& thread, RankReport& report)
 {
     using enum RankReport::Ending;
-    std::vector<std::string>* dump = nullptr; // Where the training thread's frames go.
+    std::vector<std::string>* dump = &report.stalledFrames; // Where the training thread's frames go.
     std::vector<std::string>* frames = nullptr;
     bool awaitsError = false;
     for (std::string_view line : split(text, '\n')) {
@@ -48,15 +48,13 @@ void readRankStacks(std::string_view text, const std::string& thread, RankReport
             awaitsError = line.starts_with('E');
             report.ending = awaitsError ? Failed : Terminated;
             frames = &report.lastFrames;
-        } else if (line.starts_with("Timeout (")) {
-            report.holdsGil = true;
-            dump = &report.stalledFrames;
         } else if (const std::string error = fatalErrorIn(line); !error.empty()) {
             dump = mayEnd ? &report.lastFrames : nullptr;
             report.error = mayEnd ? error : report.error;
             report.ending = Failed;
         } else if (!thread.empty() && contains(line, thread)) {
             frames = dump;
+            report.holdsGil = report.holdsGil || dump == &report.stalledFrames;
         }
         if (frames != nullptr)
             frames->clear();

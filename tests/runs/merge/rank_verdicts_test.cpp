@@ -159,10 +159,23 @@ void RankVerdictsTest::saysWhereTheRanksHang_data()
                              stacks;
     row("the odd rank comes first", recordedJob(hung, 60), present);
     row("a held GIL",
-        recordedJob({waiting(0), waiting(2),
-                     rankFile(1, allThreads("Timeout (0:00:20)!", inLoader), {{"stalled_at_step", nullptr}})},
+        recordedJob({waiting(0), waiting(2), rankFile(1, allThreads("", inLoader), {{"stalled_at_step", nullptr}})},
                     60),
         present);
+    const auto endedAtStart = [](double seconds) {
+        RecorderStatus status;
+        status.launch = 1;
+        status.secondsSinceStep = seconds;
+        status.ended = true;
+        return Files{{firstLaunch, journal(1, 0, 2) + R"({"event": "ended", "how": "stopped", "reason": "signal 15"})"
+                                                      "\n"},
+                     {".stepwatch/status.json", status.text()},
+                     rankFile(0, stalledAt(inOwnCode), {{"world_size", 1}, {"stalled_at_step", nullptr}})};
+    };
+    row("ended while stuck before the first step", endedAtStart(200),
+        "stalled: signal 15; it had logged no step: the trainer was at train.py:7 in prepare | 0 train.py:7 in "
+        "prepare");
+    row("ended soon after its start", endedAtStart(20), "none");
     Files withLauncher = hung;
     withLauncher.insert(rankFile(0, stalledAt(inOwnCode), {{"certainty", 0}, {"world_size", 1}}));
     row("a launcher is no rank", recordedJob(withLauncher, 60), present);
