@@ -78,7 +78,7 @@ class HighDescriptor:
 
 
 class Dumps:
-    """A thread shows that Python code can run by ticking to a watcher process, which app/cli/gil_watcher.h describes."""
+    """A thread shows that Python code can run by ticking to a watcher process; see app/cli/gil_watcher.h."""
 
     def __init__(self) -> None:
         self._output: HighDescriptor | None = None

@@ -221,7 +221,7 @@ class _Monitor:
                 _dumps.write_to(self._file.descriptor)
             if len(self._steps_seen) < 2:
                 self._steps_seen.add(status.step)
-            # Training goes on under this process, so an earlier one's failure, as of a probe for a package, is no cause.
+            # Training goes on under this process, so an earlier one that failed, such as a probe, is no cause.
             if self._joined or self._own_folder or len(self._steps_seen) > 1:
                 self._file.remove_predecessors(self._started)
         if is_ours and not is_over and self._live_launch != place[:2]:
