@@ -7,6 +7,7 @@
 #include "app/cli/terminal.h"
 #include "stepwatch/base/json/json_writer.h"
 #include "stepwatch/base/os/platform.h"
+#include "stepwatch/base/text/dates.h"
 #include "stepwatch/base/text/text.h"
 #include "stepwatch/control/policy_json.h"
 #include "stepwatch/record/machine/machine_sampler.h"
@@ -14,7 +15,7 @@
 #include "stepwatch/storage/environment.h"
 
 #include <CLI/CLI.hpp>
-#include <fmt/chrono.h>
+#include <fmt/format.h>
 #include <nlohmann/json.hpp>
 
 #include <filesystem>
@@ -57,7 +58,7 @@ std::string folderNameFor(const std::string& given, const JobRank& place, double
         return fmt::format("{}-{}", name, fileNameOf(job->second));
     if (!place.job.empty())
         return name;
-    return fmt::format("{}-{:%Y%m%d-%H%M%S}", name, fmt::localtime(static_cast<std::time_t>(started)));
+    return fmt::format("{}-{}", name, localTimeText(started, "%Y%m%d-%H%M%S"));
 }
 
 /// The folder of the Python package's `sitecustomize`; empty if the package was not installed with this program.

@@ -7,6 +7,7 @@
 #include "stepwatch/storage/storage.h"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <filesystem>
 #include <fstream>

@@ -4,6 +4,7 @@
 #include "stepwatch/formats/steps/column_names.h"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <numeric>
 
