@@ -10,6 +10,7 @@ from types import FrameType
 from typing import Any, NamedTuple
 
 from ._rank_monitor import note_exit_after
+from ._ranks import is_interactive
 from ._recorder import STOP_SIGNALS
 
 _STOP_STATUSES = [128 + number for number in STOP_SIGNALS]
@@ -88,11 +89,6 @@ def exit_of_child() -> SystemExit | None:
     left."""
     status = _child_bootstrap.f_locals.get("exitcode") if _child_bootstrap else None
     return SystemExit(status) if status else None
-
-
-def is_interactive() -> bool:
-    """Whether this is a prompt or a notebook, where an error or an exit says nothing about training."""
-    return hasattr(sys, "ps1") or "ipykernel" in sys.modules
 
 
 def watch_exits() -> None:

@@ -11,7 +11,7 @@ from ._command import checked_command, flags_for
 from ._endings import exit_of_child, watch_child, watch_exits
 from ._provenance import launch_variables
 from ._rank_monitor import follow
-from ._ranks import is_first_rank, job_variables, rank_variables
+from ._ranks import is_first_rank, job_variables, multiprocessing_parent, rank_variables
 from ._recorder import Recorder
 from ._run import Run, StrPath
 from ._steering import KnobRanges
@@ -163,7 +163,7 @@ def _start_recorder(run: Run, command: list[str], opened_in: int) -> None:
     variables = rank_variables() | job_variables() | launch_variables(run.folder)
     run._recorder = Recorder(command, run.folder, run._opening(run._resume_step), run._opening, variables)
     # A child of multiprocessing leaves without running the exit handlers.
-    if (multiprocessing := sys.modules.get("multiprocessing")) and multiprocessing.parent_process():
+    if multiprocessing_parent():
         from multiprocessing.util import Finalize
 
         watch_child()

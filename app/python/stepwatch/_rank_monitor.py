@@ -16,7 +16,7 @@ import time
 from ._node_sampler import NodeSampler
 from ._rank_dumps import Dumps, start_thread
 from ._rank_file import RankFile, Status, exception_text, folder_of_lowest_rank, stack_text
-from ._ranks import distributed_rank, is_helper, own_rank, world_size
+from ._ranks import distributed_rank, is_helper, is_interactive, multiprocessing_parent, own_rank, world_size
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -107,7 +107,7 @@ class _Monitor:
         self.start(is_rank=True)
         self._wake_up()
         # A child of multiprocessing leaves without running the exit handlers.
-        if (multiprocessing := sys.modules.get("multiprocessing")) and multiprocessing.parent_process():
+        if multiprocessing_parent():
             from multiprocessing.util import Finalize
 
             Finalize(None, self.exit, exitpriority=-1)
@@ -144,8 +144,7 @@ class _Monitor:
         sys.excepthook = print_and_note
 
     def _note_exception(self, error: BaseException | None, when: float) -> bool:
-        is_interactive = hasattr(sys, "ps1") or "ipykernel" in sys.modules
-        if self._failed or is_interactive or not isinstance(error, Exception):
+        if self._failed or is_interactive() or not isinstance(error, Exception):
             return False
         self._exception, self._failed = exception_text(error), when
         return True

@@ -1,4 +1,4 @@
-"""Finds this process's rank in its job. The recorder itself chooses the rank that records."""
+"""Finds this process's rank and role in its job. The recorder itself chooses the rank that records."""
 
 import os
 import sys
@@ -30,6 +30,18 @@ def world_size() -> int:
     return next((counts[name] for name in launchers if name in counts), 1)
 
 
+def is_interactive() -> bool:
+    """Whether this is a prompt or a notebook, where an error or an exit says nothing about training."""
+    return hasattr(sys, "ps1") or "ipykernel" in sys.modules
+
+
+def multiprocessing_parent() -> int | None:
+    """The id of the process that started this one through `multiprocessing`, if one did."""
+    multiprocessing = sys.modules.get("multiprocessing")
+    parent = multiprocessing.parent_process() if multiprocessing else None
+    return parent.pid if parent else None
+
+
 def is_helper() -> bool:
     """Whether the command line shows a launcher of ranks, or a worker of multiprocessing or of a compiler."""
     program = next((word for word in sys.orig_argv[1:] if not word.startswith("-")), "")
@@ -56,9 +68,8 @@ def own_rank() -> int:
 
 def job_variables() -> dict[str, str]:
     """Tells a sampler whose processes to measure. Ranks that `torch.multiprocessing` spawned have their parent's."""
-    multiprocessing = sys.modules.get("multiprocessing")
-    parent = multiprocessing.parent_process() if multiprocessing and distributed_rank() else None
-    return {"STEPWATCH_JOB_PROCESS": str(parent.pid if parent else os.getpid())}
+    parent = multiprocessing_parent()
+    return {"STEPWATCH_JOB_PROCESS": str(parent if parent and distributed_rank() else os.getpid())}
 
 
 def is_first_rank() -> bool:

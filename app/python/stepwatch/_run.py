@@ -10,10 +10,11 @@ from typing import Any, Generic, TypeVar, cast
 
 from ._command import items_of
 from ._definitions import Metric
-from ._endings import Ending, ending_of, is_interactive, uncaught_exit
+from ._endings import Ending, ending_of, uncaught_exit
 from ._media import Item, items_in
 from ._media_sender import MediaSender
 from ._rank_monitor import leave
+from ._ranks import is_interactive
 from ._recorder import PATIENCE_SECONDS, Recorder, warn
 from ._settings import STATISTICS, Config, Summary, as_glob, top_level
 from ._steering import KnobRanges, Knobs, checked_actions
