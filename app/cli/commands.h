@@ -35,6 +35,7 @@ Action defineWatch(CLI::App& command);
 Action defineCheck(CLI::App& command);
 Action defineDiff(CLI::App& command);
 Action defineRank(CLI::App& command);
+Action defineTable(CLI::App& command);
 Action definePlot(CLI::App& command);
 Action defineFit(CLI::App& command);
 Action defineReport(CLI::App& command);

@@ -39,6 +39,7 @@ const Subcommand subcommands[] = {
     {"watch", "Report incidents and alerts as they happen, with no display", defineWatch},
     {"diff", "Show how the runs' configs differ", defineDiff},
     {"rank", "Rank runs or groups by a metric at an equal budget", defineRank},
+    {"table", "Write a table of results as text, CSV, Markdown or LaTeX", defineTable},
     {"fit", "Fit a power law through a ladder or along a run", defineFit},
     {"plot", "Draw a figure, with no display needed", definePlot},
     {"report", "Write one HTML page of charts, ranking, incidents and notes", defineReport},

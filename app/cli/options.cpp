@@ -188,17 +188,28 @@ void addGroupOption(CLI::App& command, std::optional<std::string>& keys)
 
 void addRankOptions(CLI::App& command, const std::string& metricOption, RankRequest& request)
 {
+    command
+        .add_option(
+            metricOption, request.metric,
+            "The metric or final value to rank by; by default a reward, or else the validation or training loss")
+        ->type_name("METRIC");
+    addJudgingOptions(command, request);
+}
+
+void addBudgetAxisOption(CLI::App& command, RankRequest& request)
+{
+    command.add_option("--x", request.axis, "What the budget counts: step, elapsed, or a rising metric")
+        ->type_name("METRIC");
+}
+
+void addJudgingOptions(CLI::App& command, RankRequest& request)
+{
     const auto takeCount = [&request](const std::string& text) {
         const Step count = parseTypedStep(text).value_or(0);
         if (count < 1)
             throw CLI::ValidationError("--last", "use a whole number from 1 up, not '" + excerpt(text) + "'");
         request.last = count;
     };
-    command
-        .add_option(
-            metricOption, request.metric,
-            "The metric or final value to rank by; by default a reward, or else the validation or training loss")
-        ->type_name("METRIC");
     command
         .add_option("--at", request.at,
                     "The budget, or each run's own end; by default the furthest that all runs reached, apart from "

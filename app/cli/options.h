@@ -63,7 +63,11 @@ CLI::Option* addChoiceOption(CLI::App& command, const std::string& option, std::
 /// `--group-by`; see Grouping::of.
 void addGroupOption(CLI::App& command, std::optional<std::string>& keys);
 
-/// `metricOption`, `--at`, `--last`, `--best`, `--max` and `--min`: the options of every command that ranks.
+/// `--at`, `--last`, `--best`, `--max` and `--min`: the options of every command that ranks.
+void addJudgingOptions(CLI::App& command, RankRequest& request);
+/// Those, after `metricOption` for the one metric to rank by.
 void addRankOptions(CLI::App& command, const std::string& metricOption, RankRequest& request);
+/// `--x`, for a command that draws no chart.
+void addBudgetAxisOption(CLI::App& command, RankRequest& request);
 
 } // namespace stepwatch::cli

@@ -42,8 +42,7 @@ Action defineRank(CLI::App& command)
 {
     const auto arguments = std::make_shared<RankArguments>();
     addRankOptions(command, "-m,--metric", arguments->request);
-    command.add_option("--x", arguments->request.axis, "What the budget counts: step, elapsed, or a rising metric")
-        ->type_name("METRIC");
+    addBudgetAxisOption(command, arguments->request);
     addGroupOption(command, arguments->request.groupBy);
     command.add_flag("--importance", arguments->importance, "Say how much each config key matters");
     command.footer("Examples:\n  stepwatch rank runs/ -m train/loss --x train/tokens --at 8k\n"

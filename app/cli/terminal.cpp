@@ -3,10 +3,9 @@
 #include "stepwatch/base/json/json_writer.h"
 #include "stepwatch/base/os/descriptor.h"
 #include "stepwatch/base/text/unicode.h"
+#include "stepwatch/engine/answers/escaped_text.h"
 
 #include <fmt/format.h>
-
-#include <algorithm>
 
 namespace stepwatch::cli {
 namespace {
@@ -39,20 +38,7 @@ int printJson(const Json& document)
 
 int printTable(const TextRows& rows)
 {
-    std::vector<std::size_t> widths;
-    for (const auto& row : rows) {
-        widths.resize(std::max(widths.size(), row.size()));
-        for (std::size_t column = 0; column < row.size(); ++column)
-            widths[column] = std::max(widths[column], characterCount(row[column]));
-    }
-    std::string text;
-    for (const auto& row : rows) {
-        for (std::size_t column = 0; column < row.size(); ++column)
-            text.append(printable(row[column])).append(widths[column] - characterCount(row[column]) + 2, ' ');
-        text.erase(text.find_last_not_of(' ') + 1);
-        text += '\n';
-    }
-    return printText(text);
+    return printText(alignedText(rows));
 }
 
 int printTableForm(const TableForm& form)

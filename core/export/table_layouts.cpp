@@ -1,23 +1,11 @@
 #include "stepwatch/base/json/json_writer.h"
-#include "stepwatch/base/text/unicode.h"
+#include "stepwatch/engine/answers/escaped_text.h"
 #include "stepwatch/export/layouts.h"
 #include "stepwatch/export/step_rows.h"
 #include "stepwatch/formats/steps/column_names.h"
 
 namespace stepwatch {
 namespace {
-
-/// CSV has no escapes of its own, and is often printed on a terminal.
-std::string csvCell(std::string_view raw)
-{
-    std::string text = withControlsSpelled(raw);
-    if (text.find_first_of(",;|\t\"\n#") == std::string::npos)
-        return text;
-    std::string quoted = "\"";
-    for (const char c : text)
-        quoted.append(c == '"' ? 2 : 1, c);
-    return quoted + '"';
-}
 
 std::vector<std::string> selectedNames(const Selection& selection)
 {

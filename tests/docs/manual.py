@@ -19,6 +19,7 @@ SUBCOMMANDS = [
     "watch",
     "diff",
     "rank",
+    "table",
     "fit",
     "plot",
     "report",

@@ -75,10 +75,8 @@ Json groupsJson(const Sweep& sweep)
     Json groups = Json::array();
     for (const RankedGroup& ranked : sweep.groups) {
         Json keys = Json::object();
-        for (std::size_t i = 0; i < sweep.groupKeys.size(); ++i) {
-            const std::optional<ConfigValue>& value = ranked.group.values[i];
-            keys[sweep.groupKeys[i]] = !value ? Json() : value->json != nullptr ? *value->json : Json(value->text);
-        }
+        for (std::size_t i = 0; i < sweep.groupKeys.size(); ++i)
+            keys[sweep.groupKeys[i]] = configValueJson(ranked.group.values[i]);
         groups.push_back({{"keys", std::move(keys)},
                           {"runs", transformed(ranked.group.members, &Run::name)},
                           {"mean", ranked.mean()},
@@ -200,6 +198,11 @@ TableForm RankAnswer::table() const
         keys.rows.push_back({entry.key, fmt::format("{:.0f}%", 100 * entry.share), entry.remark});
     form.push_back(importance->empty() ? TextBlock{{"No config key differs."}} : std::move(keys));
     return form;
+}
+
+Json configValueJson(const std::optional<ConfigValue>& value)
+{
+    return !value ? Json() : value->json != nullptr ? *value->json : Json(value->text);
 }
 
 Result<void> checkRankable(std::span<const Subject> subjects, const ViewSettings& view)

@@ -40,6 +40,9 @@ struct RankAnswer {
     TableForm table() const;
 };
 
+/// A group's value of a key, in the type that its config has; null if it lacks the key.
+Json configValueJson(const std::optional<ConfigValue>& value);
+
 /// Fails, offering the nearest name, if the view ranks by a metric or along an axis that none of the runs has.
 Result<void> checkRankable(std::span<const Subject> subjects, const ViewSettings& view);
 
