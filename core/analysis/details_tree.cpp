@@ -114,6 +114,8 @@ std::vector<DetailItem> detailsTreeOf(const Run& run, std::string_view search)
         std::string_view path = source.path;
         skipPrefix(path, run.folder + "/");
         sources.push_back({source.format, std::string(path)});
+        if (!source.joinedBecause.empty())
+            sources.back().children.push_back({"joined because", source.joinedBecause});
     }
     sources.insert(sources.begin(), {"folder", run.folder});
 

@@ -116,7 +116,12 @@ void EventMonitor::update()
     sortEvents(events);
     std::ranges::move(events, std::back_inserter(m_events));
     for (const RunPtr& run : m_isOpening ? std::span<const RunPtr>() : m_requested.runs()) {
-        m_runs.at(run->id).wasKept = true;
+        for (const std::string& part : m_requested.partsOf(run->id))
+            m_runs.at(part).wasKept = false;
+        Followed& followed = m_runs.at(run->id);
+        followed.wasKept = true;
+        // Another part of a joined run may know better how it stands.
+        followed.state = run->state;
         m_hasKeptARun = true;
     }
     m_isOutdated = false;

@@ -6,8 +6,11 @@
 #include "stepwatch/engine/name_globs.h"
 #include "stepwatch/formats/console/line_patterns.h"
 #include "stepwatch/runs/library.h"
+#include "stepwatch/runs/merge/same_training.h"
 
 #include <fmt/format.h>
+
+#include <atomic>
 
 namespace stepwatch {
 namespace {
@@ -27,6 +30,45 @@ LoadFilter loadFilterFor(const Request& request, bool mayUseDisk)
     return loadFilter;
 }
 
+/// A bit for the tool that a file's name suggests; zero if it suggests none.
+unsigned toolBitOfFile(std::string_view name)
+{
+    unsigned bit = 1;
+    for (const char* const mark : {"tfevents", ".wandb", ".swanlab", "trainer_state.json", "meta.yaml", ".db", ".csv",
+                                   ".tsv", ".jsonl", ".out"}) {
+        if (contains(fileNameOf(name), mark))
+            return bit;
+        bit *= 2;
+    }
+    return 0;
+}
+
+/// Whether a tool whose files were passed over, and which gave one of the runs nothing, may have logged that run too.
+bool mayLackAPart(std::span<const RunPtr> runs, unsigned toolsPassedOver)
+{
+    return std::ranges::any_of(runs, [&](const RunPtr& run) {
+        unsigned tools = 0;
+        for (const SourceFile& source : *run->sources)
+            tools |= toolBitOfFile(source.path);
+        return (toolsPassedOver & ~tools) != 0;
+    });
+}
+
+/// Whether some runs may be one training, and the points that could show it have been left out.
+bool mayLackEvidence(std::span<const RunPtr> runs)
+{
+    std::set<std::uint64_t> all;
+    std::set<std::uint64_t> thinned;
+    for (const RunPtr& run : runs) {
+        all.insert(dataFormatsOf(*run));
+        if (std::ranges::any_of(run->metrics, [](const MetricPtr& metric) { return metric->leftOut > 0; }))
+            thinned.insert(dataFormatsOf(*run));
+    }
+    return std::ranges::any_of(thinned, [&](std::uint64_t formats) {
+        return std::ranges::any_of(all, [&](std::uint64_t others) { return others != 0 && (others & formats) == 0; });
+    });
+}
+
 LoadedRuns readRuns(const Request& request, const std::function<void(std::string_view)>& onProgress)
 {
     platform::growHeapInLargeSteps();
@@ -37,6 +79,10 @@ LoadedRuns readRuns(const Request& request, const std::function<void(std::string
                            .makeIncidentFinder = request.findsIncidents ? defaultIncidentFinder : nullptr,
                            .cache = CacheSettings::ofUser()};
     options.loadFilter = loadFilterFor(request, options.cache.has_value());
+    const auto toolsPassedOver = std::make_shared<std::atomic<unsigned>>();
+    options.loadFilter.onUnwantedFile = [toolsPassedOver](std::string_view name) {
+        *toolsPassedOver |= toolBitOfFile(name);
+    };
     const auto read = [&] {
         return loadRuns(request.paths, options, [&](LoadProgress progress) {
             if (onProgress)
@@ -50,10 +96,16 @@ LoadedRuns readRuns(const Request& request, const std::function<void(std::string
         });
     };
     const auto isFork = [](const RunPtr& run) { return !run->details->forkedFrom.trackerId.empty(); };
-    // The nearest name can only be offered from all of them, and any of them may be a fork's parent.
+    // The nearest name can only be offered from all of them, and any of them may be a fork's parent or part of a run.
     if (options.loadFilter.wantsRuns &&
-        (std::ranges::any_of(request.runs, matchesNone) || std::ranges::any_of(loaded.runs, isFork))) {
+        (std::ranges::any_of(request.runs, matchesNone) || std::ranges::any_of(loaded.runs, isFork) ||
+         mayLackAPart(loaded.runs, *toolsPassedOver))) {
         options.loadFilter.wantsRuns = nullptr;
+        loaded = read();
+    }
+    if (options.loadFilter.wantsWhole && mayLackEvidence(loaded.runs)) {
+        // A joined run may also take a wanted metric from a part that has it under another name.
+        options.loadFilter.wantsWhole = nullptr;
         loaded = read();
     }
     if (lostMappings() > 0) {

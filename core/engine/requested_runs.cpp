@@ -20,10 +20,16 @@ void addOrReplace(std::vector<Definition>& all, std::span<const Definition> own)
     all.insert(all.end(), own.begin(), own.end());
 }
 
+void replaceIds(ViewSettings& view, const RunSet::Renames& renames)
+{
+    for (const auto& [oldId, newId] : renames)
+        view.convertRunIds([&from = oldId, &to = newId](const std::string& id) { return id == from ? to : id; });
+}
+
 } // namespace
 
 RequestedRuns::RequestedRuns(Request request, std::shared_ptr<ColumnFile> columns)
-    : m_request(std::move(request)), m_set({m_request.spikes, std::move(columns)})
+    : m_request(std::move(request)), m_set({m_request.spikes, std::move(columns)}, m_request.source)
 {
     if (const std::optional<Workspace>& workspace = m_request.workspace) {
         m_view = workspace->view;
@@ -53,8 +59,11 @@ void RequestedRuns::take(const RunSnapshots& snapshots, bool areAllLoaded, bool 
     for (const auto& [id, run] : snapshots)
         m_all.erase(id);
     if (m_set.takeRead(snapshots, areAllLoaded) && m_request.workspace) {
-        for (const auto& [oldId, newId] : m_set.recognise(areAllLoaded))
-            m_view.convertRunIds([&from = oldId, &to = newId](const std::string& id) { return id == from ? to : id; });
+        replaceIds(m_view, m_set.recognise(areAllLoaded));
+        m_set.pipeline()->ask(question());
+    }
+    if (const auto renames = m_request.workspace ? m_set.followJoins(m_view) : std::nullopt) {
+        replaceIds(m_view, *renames);
         m_set.pipeline()->ask(question());
     }
     m_set.pipeline()->advance(pastIsNews);

@@ -40,6 +40,8 @@ public:
 
     RunPtr asRead(const std::string& id) const { return m_set.asRead(id); }
 
+    std::vector<std::string> partsOf(const std::string& id) const { return m_set.partsOf({&id, 1}); }
+
     const Request& request() const { return m_request; }
 
     /// The workspace's, with the runs' present ids, or else the default settings.

@@ -30,7 +30,7 @@ bool RunSet::takeRead(const RunSnapshots& snapshots, bool areAllLoaded)
         else
             m_asRead.erase(id);
     }
-    m_pipeline->post(snapshots);
+    m_pipeline->post(m_joiner.take(snapshots));
     return m_known.notice(snapshots, areAllLoaded);
 }
 
@@ -44,7 +44,53 @@ RunSet::Renames RunSet::recognise(bool areAllLoaded)
     if (!renames.empty())
         m_choices.chooseForNew(m_list.runs());
     m_notes.match(areAllLoaded);
+    m_hasRecognised = true;
     return renames;
+}
+
+std::optional<RunSet::Renames> RunSet::followJoins(const ViewSettings& view)
+{
+    m_pipeline->post(m_joiner.obey(m_notes.notebook()));
+    const bool mayHaveNewIds = m_hasRecognised && !m_joiner.joins().empty();
+    m_hasRecognised = false;
+    if (!m_joiner.takeChange() && !mayHaveNewIds)
+        return std::nullopt;
+    m_notes.showJoined(m_joiner.joins());
+
+    const TextMap<std::string> before = std::exchange(m_leadByPart, {});
+    for (const auto& [lead, parts] : m_joiner.joins()) {
+        for (const std::string& part : parts)
+            m_leadByPart.emplace(part, lead);
+    }
+    for (const auto& [part, lead] : before) {
+        if (!m_leadByPart.contains(part) && m_choices.all().contains(part))
+            m_choices.set(part, {choiceFor(lead).ticked, choiceFor(part).colour});
+    }
+    for (const auto& [part, lead] : m_leadByPart)
+        m_choices.followJoin(part, lead);
+
+    Renames renames;
+    const auto leadOf = [&](const std::string& id) {
+        const auto found = m_leadByPart.find(id);
+        return found == m_leadByPart.end() ? id : renames.emplace_back(*found).second;
+    };
+    ViewSettings converted = view;
+    converted.convertRunIds(leadOf);
+    std::vector<std::string> selection = transformed(m_selection, leadOf);
+    std::set<std::string> seen;
+    std::erase_if(selection, [&](const std::string& id) { return !seen.insert(id).second; });
+    m_selection = std::move(selection);
+    return renames;
+}
+
+std::vector<std::string> RunSet::partsOf(std::span<const std::string> ids) const
+{
+    std::vector<std::string> parts(ids.begin(), ids.end());
+    for (const std::string& id : ids) {
+        if (const auto others = m_joiner.joins().find(id); others != m_joiner.joins().end())
+            parts.insert(parts.end(), others->second.begin(), others->second.end());
+    }
+    return parts;
 }
 
 Question RunSet::questionOf(const ViewSettings& view) const
@@ -146,6 +192,8 @@ RunChoice RunSet::ticked(const std::string& id) const
 
 RunPtr RunSet::asRead(const std::string& id) const
 {
+    if (RunPtr run = m_joiner.joinedRun(id))
+        return run;
     const auto found = m_asRead.find(id);
     return found == m_asRead.end() ? nullptr : found->second;
 }

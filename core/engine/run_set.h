@@ -1,6 +1,7 @@
 #pragma once
 
 #include "stepwatch/engine/pipeline.h"
+#include "stepwatch/engine/run_joiner.h"
 #include "stepwatch/engine/run_list.h"
 #include "stepwatch/workspace/known_runs.h"
 #include "stepwatch/workspace/note_keeper.h"
@@ -10,7 +11,7 @@ namespace stepwatch {
 /// The open runs, with all that a person has chosen and noted for them. Every front end holds one, and takes it through
 /// the same round whenever runs or settings change:
 ///
-///     takeRead → recognise, if due → pipeline()->ask and update → takeOutcome → show
+///     takeRead → recognise, if due → followJoins → pipeline()->ask and update → takeOutcome → show
 ///
 /// A command goes round once. The pipeline's update may run on another thread; all else stays on one.
 class RunSet {
@@ -23,18 +24,26 @@ public:
         bool names = false; ///< The names of the shown runs' metrics or media.
     };
 
-    explicit RunSet(Pipeline::Options options = {}) : m_pipeline(std::make_shared<Pipeline>(std::move(options))) {}
+    /// See LibraryOptions for `preferredFormat`.
+    explicit RunSet(Pipeline::Options options = {}, std::string preferredFormat = {})
+        : m_joiner(std::move(preferredFormat)), m_pipeline(std::make_shared<Pipeline>(std::move(options)))
+    {}
 
     RunSet(const RunSet&) = delete;
     RunSet& operator=(const RunSet&) = delete;
 
     /// Takes over a workspace's ticks, colours and selection, but not its notes.
     void adopt(const Workspace& workspace);
-    /// Posts snapshots to the pipeline. Returns whether `recognise` is due.
+    /// Posts snapshots to the pipeline, with those of one training joined. Returns whether `recognise` is due.
     bool takeRead(const RunSnapshots& snapshots, bool areAllLoaded);
     /// Keeps the notes, choices and selection on the runs that they were meant for, when folders have been moved or
     /// replaced. The caller replaces the returned ids in its view, in that order.
     Renames recognise(bool areAllLoaded);
+    /// Joins and splits runs as their notes say, and moves the notes, choices and selection of each part to its joined
+    /// run. Returns the ids to replace in `view`, or nothing if no join has changed, and so no note either.
+    std::optional<Renames> followJoins(const ViewSettings& view);
+    /// The ids of the runs that were read and make up these: more than one for a joined run.
+    std::vector<std::string> partsOf(std::span<const std::string> ids) const;
     Question questionOf(const ViewSettings& view) const;
 
     const std::shared_ptr<Pipeline>& pipeline() const { return m_pipeline; }
@@ -106,7 +115,10 @@ private:
         bool wasTicked = false;
     };
 
-    OpenRuns m_asRead;
+    OpenRuns m_asRead; ///< Not joined, so that each part is recognised by itself.
+    RunJoiner m_joiner;
+    TextMap<std::string> m_leadByPart; ///< As `followJoins` last saw them.
+    bool m_hasRecognised = false;      ///< Since `followJoins`.
     KnownRuns m_known{m_asRead};
     NoteKeeper m_notes{m_asRead};
     std::shared_ptr<Pipeline> m_pipeline; ///< Shared with the thread that updates it.

@@ -21,6 +21,10 @@ std::string_view runStateName(RunState state);
 struct SourceFile {
     std::string format;
     std::string path;
+    /// For a source that was found apart from the run's own folder, completes "They are one run because …".
+    std::string joinedBecause = {};
+
+    bool operator==(const SourceFile&) const = default;
 };
 
 /// A run's times and speed, taken from its longest series that has times.
@@ -49,6 +53,7 @@ struct Run {
     bool loading = false;
     /// If `loadRuns` read the run from the cached copy of a remote root: the time of that copy, in Unix seconds.
     std::optional<double> asOf = {};
+    double modified = 0; ///< When its files were last written, in Unix seconds.
 
     std::vector<MetricPtr> metrics;  ///< Sorted by the bytes of the name.
     std::vector<MediaPtr> media;     ///< Sorted by the bytes of the name.

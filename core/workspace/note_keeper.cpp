@@ -2,10 +2,7 @@
 
 #include "stepwatch/workspace/run_matching.h"
 
-#include <fmt/format.h>
-
 #include <cmath>
-#include <random>
 
 namespace stepwatch {
 
@@ -96,8 +93,7 @@ std::string NoteKeeper::keyOf(const std::string& id)
 {
     if (std::string own = ownKeyOf(id); !own.empty())
         return own;
-    std::random_device random;
-    std::string key = fmt::format("{:08x}{:08x}", random(), random());
+    std::string key = randomKey();
     NoteRecord& record = m_records[key] = {id};
     if (const auto run = m_runs.find(id); run != m_runs.end()) {
         takeFingerprint(record, *run->second);
@@ -114,11 +110,57 @@ void NoteKeeper::edit(const Notebook& before, const Notebook& after)
     for (const auto& [key, notes] : concerned) {
         const auto open = m_idByKey.find(key);
         NoteRecord& record = m_records.at(open == m_idByKey.end() ? key : keyOf(open->second));
-        if (open != m_idByKey.end())
+        if (open != m_idByKey.end()) {
             record.mergeNotes(mergedOn(open->second));
+            editParts(open->second, notesOn(before, key), notesOn(after, key));
+        }
         record.edit(mergedOnRun(notesOn(before, key), notesOn(after, key), record.notes), now());
     }
     updateNotebook();
+}
+
+/// Prepares an edit of a joined run. To replace a note on another part, the lead's record must have seen that note.
+void NoteKeeper::editParts(const std::string& id, const RunNotes& before, const RunNotes& after)
+{
+    if (std::tie(before.name, before.tags, before.text, before.steps, before.stitch) !=
+        std::tie(after.name, after.tags, after.text, after.steps, after.stitch))
+        m_records.at(keyOf(id)).mergeNotes(withOtherParts(id));
+    if (before.hidden == after.hidden)
+        return;
+    for (const std::string& part : otherPartsOf(id)) {
+        NoteRecord& record = m_records.at(keyOf(part));
+        record.mergeNotes(mergedOn(part));
+        RunNotes notes = record.notes;
+        notes.hidden = after.hidden;
+        record.edit(std::move(notes), now());
+    }
+}
+
+void NoteKeeper::showJoined(const JoinedIds& joins)
+{
+    m_joins = &joins;
+    updateNotebook();
+}
+
+const std::set<std::string>& NoteKeeper::otherPartsOf(const std::string& id) const
+{
+    static const std::set<std::string> none;
+    return m_joins != nullptr && m_joins->contains(id) ? m_joins->at(id) : none;
+}
+
+/// Each part keeps its own `hidden` and `training`.
+NoteRecord NoteKeeper::withOtherParts(const std::string& id) const
+{
+    NoteRecord merged = mergedOn(id);
+    for (const std::string& part : otherPartsOf(id)) {
+        NoteRecord other = mergedOn(part);
+        other.notes.hidden = false;
+        other.notes.training.clear();
+        other.edits.erase("hidden");
+        other.edits.erase("training");
+        merged.mergeNotes(other);
+    }
+    return merged;
 }
 
 void NoteKeeper::takeFingerprint(NoteRecord& record, const Run& run) const
@@ -131,6 +173,8 @@ void NoteKeeper::takeFingerprint(NoteRecord& record, const Run& run) const
 
 NoteRecord NoteKeeper::mergedOn(const std::string& id) const
 {
+    if (!m_keysById.contains(id))
+        return {};
     const std::string own = ownKeyOf(id);
     NoteRecord merged = own.empty() ? NoteRecord() : m_records.at(own);
     for (const std::string& key : m_keysById.at(id))
@@ -141,11 +185,28 @@ NoteRecord NoteKeeper::mergedOn(const std::string& id) const
 void NoteKeeper::updateNotebook()
 {
     m_notebook.clear();
-    for (const auto& [id, keys] : m_keysById) {
-        RunNotes notes = mergedOn(id).notes;
+    std::map<std::string, std::string> leadById;
+    if (m_joins != nullptr && !m_keysById.empty()) {
+        for (const auto& [lead, parts] : *m_joins) {
+            for (const std::string& part : parts) {
+                if (m_keysById.contains(part))
+                    leadById.emplace(part, lead);
+            }
+        }
+    }
+    std::set<std::string> ids;
+    for (const auto& [id, keys] : m_keysById)
+        ids.insert({id, leadById.contains(id) ? leadById.at(id) : id});
+    for (const std::string& id : ids) {
+        RunNotes notes = withOtherParts(id).notes;
+        notes.hidden = notes.hidden && std::ranges::all_of(otherPartsOf(id), [this](const std::string& part) {
+                           return mergedOn(part).notes.hidden;
+                       });
         // The key of an earlier run that is not open stays, and is the id of no run.
         if (notes.stitch && m_idByKey.contains(notes.stitch->earlier))
             notes.stitch->earlier = m_idByKey.at(notes.stitch->earlier);
+        if (notes.stitch && leadById.contains(notes.stitch->earlier))
+            notes.stitch->earlier = leadById.at(notes.stitch->earlier);
         setNotes(m_notebook, id, std::move(notes));
     }
 }

@@ -31,6 +31,10 @@ public:
     /// See matchRuns.
     void match(bool areAllLoaded);
 
+    /// Shows on each joined run the notes on all its parts. It is hidden only if all of them are, since people hide the
+    /// run that they see twice. `joins` must outlive this object; call this again whenever it has changed.
+    void showJoined(const JoinedIds& joins);
+
     /// The key of that run's record, which is created if there is none. Unlike an id, a key always means the same run.
     std::string keyOf(const std::string& id);
 
@@ -44,6 +48,9 @@ private:
     std::string ownKeyOf(const std::string& id) const;
     void takeFingerprint(NoteRecord& record, const Run& run) const;
     NoteRecord mergedOn(const std::string& id) const;
+    const std::set<std::string>& otherPartsOf(const std::string& id) const;
+    NoteRecord withOtherParts(const std::string& id) const;
+    void editParts(const std::string& id, const RunNotes& before, const RunNotes& after);
     void updateNotebook();
     std::int64_t now() const;
 
@@ -52,6 +59,7 @@ private:
     NoteRecords m_records;
     std::map<std::string, std::string> m_idByKey;            ///< The run id of each record whose run is open.
     std::map<std::string, std::set<std::string>> m_keysById; ///< The inverse of `m_idByKey`.
+    const JoinedIds* m_joins = nullptr;
     Notebook m_notebook;
     bool m_areAllLoaded = false;
 };

@@ -13,6 +13,7 @@ void forEachNoteField(RunNotes& ours, const RunNotes& theirs, const Visit& visit
     visit("text", ours.text, theirs.text);
     visit("hidden", ours.hidden, theirs.hidden);
     visit("continues", ours.stitch, theirs.stitch);
+    visit("training", ours.training, theirs.training);
 
     std::set<std::string> tags = ours.tags;
     tags.insert(theirs.tags.begin(), theirs.tags.end());
@@ -60,7 +61,7 @@ void NoteRecord::mergeNotes(const NoteRecord& other)
         const bool sawOurs = std::ranges::includes(theirEdits, ourEdits);
         const bool areTheirsLater = sawOurs || sawTheirs ? !sawTheirs : *theirEdits.rbegin() > *ourEdits.rbegin();
         if constexpr (std::is_same_v<T, std::string>) {
-            if (field != "name" && sawOurs == sawTheirs && !ours.empty() && !theirs.empty()) {
+            if (!isOneOf(field, {"name", "training"}) && sawOurs == sawTheirs && !ours.empty() && !theirs.empty()) {
                 ours = areTheirsLater ? bothTexts(ours, theirs) : bothTexts(theirs, ours);
                 return;
             }

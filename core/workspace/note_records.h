@@ -13,8 +13,8 @@ struct NoteRecord {
 
     std::string runId = {}; ///< The id that the run had. It never changes: a run that has moved gets another record.
     RunNotes notes = {};    ///< Its stitch refers to the earlier run by a record's key, not by a run id.
-    /// The edit times of each field: `name`, `text`, `hidden`, `continues`, `step:STEP`, or `tag:HASH`, where the hash
-    /// avoids revealing a deleted tag. Version 3 files have none.
+    /// The edit times of each field: `name`, `text`, `hidden`, `continues`, `training`, `step:STEP`, or `tag:HASH`,
+    /// where the hash avoids revealing a deleted tag. Version 3 files have none.
     std::map<std::string, Edits> edits = {};
     std::optional<RunFingerprint> fingerprint = {};
     std::int64_t fingerprintTime = 0; ///< In Unix microseconds.

@@ -2,6 +2,10 @@
 
 #include "stepwatch/base/text/text.h"
 
+#include <fmt/format.h>
+
+#include <random>
+
 namespace stepwatch {
 namespace {
 
@@ -42,9 +46,19 @@ RunNotes mergedOnRun(const RunNotes& base, const RunNotes& ours, const RunNotes&
     std::erase_if(tags, [&](const std::string& tag) {
         return base.tags.contains(tag) && !(ours.tags.contains(tag) && theirs.tags.contains(tag));
     });
-    return {changedSide(base.name, ours.name, theirs.name),       std::move(tags),
-            mergedText(base.text, ours.text, theirs.text),        mergedSteps(base.steps, ours.steps, theirs.steps),
-            changedSide(base.hidden, ours.hidden, theirs.hidden), changedSide(base.stitch, ours.stitch, theirs.stitch)};
+    return {changedSide(base.name, ours.name, theirs.name),
+            std::move(tags),
+            mergedText(base.text, ours.text, theirs.text),
+            mergedSteps(base.steps, ours.steps, theirs.steps),
+            changedSide(base.hidden, ours.hidden, theirs.hidden),
+            changedSide(base.stitch, ours.stitch, theirs.stitch),
+            changedSide(base.training, ours.training, theirs.training)};
+}
+
+std::string randomKey()
+{
+    std::random_device random;
+    return fmt::format("{:08x}{:08x}", random(), random());
 }
 
 RunNotes notesOn(const Notebook& notebook, const std::string& id)

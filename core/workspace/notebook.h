@@ -26,12 +26,21 @@ struct RunNotes {
     std::map<Step, std::string> steps = {};
     bool hidden = false;
     std::optional<Stitch> stitch = {};
+    /// If a person has joined or split the run by hand, a random name. It is one run with just those that have the
+    /// same.
+    std::string training = {};
 
     bool operator==(const RunNotes&) const = default;
 };
 
 /// Notes by run id. Runs with empty notes have no entry.
 using Notebook = std::map<std::string, RunNotes>;
+
+/// By the id of each joined run, which is that of its lead, the ids of its other parts.
+using JoinedIds = std::map<std::string, std::set<std::string>>;
+
+/// Sixteen random hexadecimal digits, for a record's key or for RunNotes::training.
+std::string randomKey();
 
 RunNotes notesOn(const Notebook& notebook, const std::string& id);
 void setNotes(Notebook& notebook, const std::string& id, RunNotes notes);

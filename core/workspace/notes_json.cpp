@@ -69,6 +69,8 @@ Json noteRecordJson(const NoteRecord& record)
               {"text", notes.text},  {"steps", std::move(steps)}, {"hidden", notes.hidden}};
     if (const std::optional<Stitch>& stitch = notes.stitch)
         json["continues"] = {{"run", stitch->earlier}, {"step", stitch->step}, {"counts_afresh", stitch->countsAfresh}};
+    if (!notes.training.empty())
+        json["training"] = notes.training;
     json["edits"] = record.edits;
     if (record.fingerprint) {
         json["fingerprint"] = fingerprintJson(*record.fingerprint);
@@ -97,6 +99,7 @@ RunNotes notesIn(const Json& json)
     if (const Json& stitch = member(json, "continues"); !stitch.is_null())
         notes.stitch = {stitch.at("run").get<std::string>(), stitch.at("step").get<Step>(),
                         stitch.value("counts_afresh", false)};
+    notes.training = json.value("training", "");
     return notes;
 }
 

@@ -28,6 +28,24 @@ void RunChoices::followRename(const std::string& oldId, const std::string& newId
         set(newId, choice.mapped());
 }
 
+void RunChoices::followJoin(const std::string& part, const std::string& lead)
+{
+    const auto isSettled = [this](const std::string& id) {
+        return m_choices.contains(id) && !m_provisionalIds.contains(id);
+    };
+    const auto isCustom = [](Colour colour) { return std::ranges::count(runPalette(), colour) == 0; };
+    if (!isSettled(part))
+        return;
+    const RunChoice theirs = of(part);
+    RunChoice ours = isSettled(lead) ? of(lead) : theirs;
+    if (!isCustom(ours.colour) && (isCustom(theirs.colour) || (theirs.ticked && !ours.ticked)))
+        ours.colour = theirs.colour;
+    ours.ticked = ours.ticked || theirs.ticked;
+    set(lead, ours);
+    // Nothing is left that could overrule a later choice for the joined run.
+    set(part, {false, isCustom(theirs.colour) ? nthColour(0) : theirs.colour});
+}
+
 void RunChoices::chooseForNew(std::span<const RunPtr> runs)
 {
     for (const std::string& id : std::exchange(m_provisionalIds, {}))

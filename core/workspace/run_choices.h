@@ -27,6 +27,9 @@ public:
     /// Moves the choice for `oldId`, if there is one, to `newId`. See KnownRuns.
     void followRename(const std::string& oldId, const std::string& newId);
 
+    /// Moves the tick of a run that has become part of `lead`, and a colour that a person gave it, to `lead`.
+    void followJoin(const std::string& part, const std::string& lead);
+
     /// Gives the least used colours to runs that have no choice yet, and ticks the first few below each root. Until
     /// `settle`, each call chooses for those runs afresh, so that the order in which runs load does not matter.
     void chooseForNew(std::span<const RunPtr> runs);

@@ -5,7 +5,8 @@
 namespace stepwatch::ui {
 
 RunStore::RunStore(LibraryOptions options, ViewState& view)
-    : m_view(view), m_feed(std::move(options), [this](bool isFirstRun) { wake(isFirstRun); })
+    : RunSet({}, options.preferredFormat), m_view(view),
+      m_feed(std::move(options), [this](bool isFirstRun) { wake(isFirstRun); })
 {
     connect(&m_linkTimer, &QTimer::timeout, this, &RunStore::pollLinks);
     connect(&m_notes, &RunNotebook::changed, this, &RunStore::followSettings);
@@ -87,15 +88,42 @@ void RunStore::takeRuns(const RunSnapshots& snapshots)
     };
     if (takeRead(snapshots, areAllLoaded))
         m_notes.changeKeeper(recogniseRuns);
-    if (!snapshots.empty())
+    const bool hasRejoined = rejoin();
+    if (hasRejoined && questionOf(m_view.settings()) != m_question)
+        followSettings();
+    else if (hasRejoined || !snapshots.empty())
         updatePipeline();
     if (!renames.empty())
         select(selection());
     settleOnceLoaded();
 }
 
+/// Returns whether the joins may have changed.
+bool RunStore::rejoin()
+{
+    const std::optional<Renames> renames = followJoins(m_view.settings());
+    for (const auto& [part, lead] : renames.value_or(Renames())) {
+        m_view.followRename(part, lead);
+        m_view.forgetRename(part);
+    }
+    if (renames && !renames->empty())
+        emit selectionChanged();
+    return renames.has_value();
+}
+
+void RunStore::join(const std::vector<std::string>& ids)
+{
+    m_notes.edit(tr("Join"), partsOf(ids), [training = randomKey()](RunNotes& notes) { notes.training = training; });
+}
+
+void RunStore::split(const std::string& id)
+{
+    m_notes.edit(tr("Split"), partsOf({&id, 1}), [](RunNotes& notes) { notes.training = randomKey(); });
+}
+
 void RunStore::followSettings()
 {
+    rejoin();
     Question question = questionOf(m_view.settings());
     const bool isNew = question != m_question;
     if (isNew) {

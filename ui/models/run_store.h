@@ -73,6 +73,12 @@ public:
     /// Unticks the other runs that pass the filter.
     void tickOnly(const std::vector<std::string>& ids);
     void setColour(const std::string& id, Colour colour);
+    /// Makes one run of several, whatever the evidence says.
+    void join(const std::vector<std::string>& ids);
+    /// Shows each part of a joined run as a run of its own.
+    void split(const std::string& id);
+
+    bool isJoined(const std::string& id) const { return partsOf({&id, 1}).size() > 1; }
 
     bool hasCards() const { return !metricNames().empty() || !mediaNames().empty(); }
 
@@ -99,6 +105,7 @@ private:
     void takeStatus();
     void takeRuns(const RunSnapshots& snapshots);
     void adoptView(const Workspace& workspace);
+    bool rejoin();
     void followSettings();
     void updatePipeline();
     void finishUpdate(const Result<Pipeline::Outcome>& outcome);

@@ -158,6 +158,10 @@ void RunsPanel::addNoteActions(QMenu& menu, const ListedRun& entry)
     menu.addAction(ids.size() == 1 ? tr("Name, &Tags and Notes…") : tr("&Tags…"), this,
                    [this, ids] { askForRunNotes(m_store, ids, this); });
     menu.addAction(tr("&Stitch to an Earlier Run…"), this, [this, id] { askForStitch(m_store, id, this); });
+    if (ids.size() > 1)
+        menu.addAction(tr("&Join into One Run"), this, [this, ids] { m_store.join(ids); });
+    else if (m_store.isJoined(id))
+        menu.addAction(tr("Sp&lit into Its Sources"), this, [this, id] { m_store.split(id); });
     const QString verb = entry.hidden ? tr("Un&hide") : tr("&Hide");
     menu.addAction(verb, this, [this, ids, verb, hides = !entry.hidden] {
         m_store.notes().edit(QString(verb).remove('&'), ids, [hides](RunNotes& notes) { notes.hidden = hides; });

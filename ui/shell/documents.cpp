@@ -208,7 +208,7 @@ void Documents::showExport(const ExportFilter& filter, std::vector<RunPtr> runs)
         const RunPtr asRead = m_store.asRead(run->id);
         request.asRead.push_back(asRead ? asRead : run);
         const RunNotes notes = m_store.notes().on(run->id);
-        request.hasOwnRuns = request.hasOwnRuns || notes.stitch || !notes.name.empty();
+        request.hasOwnRuns = request.hasOwnRuns || notes.stitch || !notes.name.empty() || !notes.training.empty();
     }
     connect(openDialog(new ExportDialog(std::move(request), m_window)), &ExportDialog::exported, this,
             &Documents::said);

@@ -72,12 +72,16 @@ Json SourceAnswer::json() const
                 {"split_by", alternatives.splits}};
     if (!step.empty())
         source["step_is"] = step;
+    if (!file.joinedBecause.empty())
+        source["joined_because"] = file.joinedBecause;
     return source;
 }
 
 TableForm SourceAnswer::table() const
 {
     std::vector<std::string> lines{fmt::format("{}, read as {}", file.path, file.format)};
+    if (!file.joinedBecause.empty())
+        lines.push_back("  It was found apart from this run, and is joined to it because " + file.joinedBecause + ".");
     if (!step.empty())
         lines.push_back("  The step is " + step + ".");
     lines.push_back("  " + summary());

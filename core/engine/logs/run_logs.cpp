@@ -55,6 +55,11 @@ std::vector<std::string> findLogs(const Storage& storage, const Run& run)
     addLogsIn(storage, run.folder, ownsFolder ? "" : std::string(stemOf(run.path)) + ".", logs);
     if (ownsFolder)
         addLogsIn(storage, joinPath(run.folder, "logs"), "", logs);
+    // A Hydra job's folder may lie above the run's own.
+    for (const SourceFile& source : *run.sources) {
+        if (source.format == "hydra")
+            addLogsIn(storage, std::string(folderOf(folderOf(source.path))), "", logs);
+    }
     for (const std::string& record : records) {
         const std::size_t before = logs.size();
         addLogsIn(storage, joinPath(folderOf(record), "files"), "output.", logs);

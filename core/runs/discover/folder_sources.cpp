@@ -87,6 +87,8 @@ void FolderSources::admit(FolderWalker::Findings& found, bool complete, double n
         std::erase_if(files, [&](const FolderEntry& file) {
             return !file.name.starts_with(m_onlyFile) && !isConfigFileName(file.name);
         });
+    for (const FolderEntry& file : files)
+        m_lastModified = std::max(m_lastModified, file.modified);
     std::vector<FolderEntry> pictures;
     std::ranges::copy_if(files, std::back_inserter(pictures), hasPictureExtension, &FolderEntry::name);
     const auto offerTo = [&](Entry& entry) {

@@ -47,6 +47,12 @@ public:
     std::vector<Subfolder> scanAll(double now, const std::function<bool(std::span<const FolderEntry>)>& isWanted);
     std::vector<Subfolder> scanNames(const std::set<std::string>& names, double now);
 
+    /// Takes the config, the launch and the log's last words from the Hydra job whose output folder is `above`, if this
+    /// folder holds a run of that job. Call it after a scan.
+    void followHydraFolder(const std::string& above, double now);
+    /// This folder if it is the output folder of a Hydra job, or else `above` if the subfolders are still near it.
+    std::string hydraFolderForSubfolders(const std::string& above) const;
+
     std::vector<std::string> takeAbsorbed() { return m_walker.takeAbsorbed(); }
 
     /// Reads the sources that are due, in parallel while loading.
@@ -81,6 +87,7 @@ private:
         double checkedAt = 0;
         std::optional<Problem> problem;
         std::optional<SideLog> log;
+        bool isAbove = false; ///< It lies in a Hydra job's folder above this one, and is known by its whole path.
     };
 
     void markDue(std::span<const FolderEntry> listing);
@@ -101,6 +108,7 @@ private:
     void admitCopiesBeside(const std::string& failedFile);
     void dropMissing(double now);
     void sortEntries();
+    void followJobLogsIn(const std::string& folder, double now);
     void followPictures(std::vector<FolderEntry> loose, std::span<const Subfolder> subfolders, bool complete);
 
     const Storage& m_storage;
@@ -117,6 +125,7 @@ private:
     TextMap<Entry*> m_entryByName;
     TextMap<UnrecognisedFile> m_unrecognised; ///< Files of no known format, which may be recognised once they grow.
     std::size_t m_fileCount = 0;
+    double m_lastModified = 0;       ///< The latest time at which a scan has found a file to have been written.
     bool m_hasSeenLastWords = false; ///< In a side log.
     bool m_regrouped = false;
     bool m_loaded = false;

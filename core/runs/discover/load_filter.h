@@ -16,6 +16,8 @@ struct LoadFilter {
     /// Whether a run whose name begins with `start` may be wanted; null means all. Folders that can hold no wanted run
     /// are not read.
     std::function<bool(std::string_view start)> wantsRuns = {};
+    /// Is told the name of each file in a folder whose path `wantsRuns` rejects, on any thread. May be null.
+    std::function<void(std::string_view name)> onUnwantedFile = {};
 };
 
 } // namespace stepwatch

@@ -70,6 +70,9 @@ std::vector<const ParsedRun*> withOutdatedFinalValues(std::span<const Contributi
 /// `contributions`, less the journals from before the latest launch that started again with another config.
 std::vector<Contribution> ofLatestTraining(std::span<const Contribution> contributions, const MergeState& state);
 
+/// The top-level keys of all the configs; where two have a key, the first wins.
+std::shared_ptr<const Json> unionOfConfigs(const std::vector<std::shared_ptr<const Json>>& configs);
+
 /// Merges the sources' details, taking each field from the best source that has it. The final values of `outdated` are
 /// left out.
 RunDetails mergeDetails(std::span<const Contribution> contributions, std::span<const ParsedRun* const> outdated);

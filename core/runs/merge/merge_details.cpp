@@ -11,22 +11,6 @@
 namespace stepwatch {
 namespace {
 
-/// The top-level keys of all the configs; where two have a key, the first wins.
-std::shared_ptr<const Json> unionOf(const std::vector<std::shared_ptr<const Json>>& configs)
-{
-    if (configs.size() <= 1)
-        return configs.empty() ? nullptr : configs.front();
-    Json merged = Json::object();
-    std::unordered_set<std::string_view> keys;
-    for (const auto& config : configs) {
-        for (const auto& [key, value] : config->get_ref<const Json::object_t&>()) {
-            if (keys.insert(key).second)
-                appendMember(merged, key, value);
-        }
-    }
-    return std::make_shared<const Json>(std::move(merged));
-}
-
 std::vector<Checkpoint> mergeCheckpoints(std::span<const Contribution> contributions)
 {
     std::map<Step, Checkpoint> byStep;
@@ -63,7 +47,7 @@ std::shared_ptr<const Json> mergeConfig(std::span<const Contribution> contributi
     });
     if (newest != checkpoints.rend())
         configs.push_back(newest->config);
-    return unionOf(configs);
+    return unionOfConfigs(configs);
 }
 
 /// Takes each final value from the best source that has it; within a chain, from the newest file.
@@ -103,6 +87,21 @@ std::vector<ProvenancePtr> launchesOf(std::span<const Contribution> contribution
 }
 
 } // namespace
+
+std::shared_ptr<const Json> unionOfConfigs(const std::vector<std::shared_ptr<const Json>>& configs)
+{
+    if (configs.size() <= 1)
+        return configs.empty() ? nullptr : configs.front();
+    Json merged = Json::object();
+    std::unordered_set<std::string_view> keys;
+    for (const auto& config : configs) {
+        for (const auto& [key, value] : config->get_ref<const Json::object_t&>()) {
+            if (keys.insert(key).second)
+                appendMember(merged, key, value);
+        }
+    }
+    return std::make_shared<const Json>(std::move(merged));
+}
 
 std::vector<Contribution> ofLatestTraining(std::span<const Contribution> contributions, const MergeState& state)
 {
@@ -222,7 +221,7 @@ void addGuestDetails(RunDetails& details, std::span<const Contribution> contribu
     for (auto guest = guests.rbegin(); guest != guests.rend(); ++guest)
         configs.push_back(guest->parsedRun->details().config);
     std::erase(configs, nullptr);
-    details.config = unionOf(configs);
+    details.config = unionOfConfigs(configs);
 }
 
 } // namespace stepwatch

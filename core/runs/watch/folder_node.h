@@ -51,8 +51,9 @@ struct FolderNode {
     FolderPacing pacing;
     FolderReport report = {};
     std::unique_ptr<FolderRuns> runs = {};
-    std::uint64_t identity = 0; ///< The identity of the real folder that this node has claimed.
-    std::size_t turns = 0;      ///< How many refreshes have ended with more left to read.
+    std::string hydraFolder = {}; ///< See FolderSettings.
+    std::uint64_t identity = 0;   ///< The identity of the real folder that this node has claimed.
+    std::size_t turns = 0;        ///< How many refreshes have ended with more left to read.
     std::atomic<bool> retired = false;
 };
 

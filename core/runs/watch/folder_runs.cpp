@@ -79,6 +79,8 @@ bool FolderRuns::mayHoldWantedRun(std::span<const FolderEntry> files) const
     const auto& wants = m_settings.loadFilter.wantsRuns;
     if (!wants || wants(asUtf8(pathBelowRoot())))
         return true;
+    for (const FolderEntry& file : files.first(m_settings.loadFilter.onUnwantedFile ? files.size() : 0))
+        m_settings.loadFilter.onUnwantedFile(file.name);
     const auto mayRename = [&](const FolderEntry& file) {
         const bool mayBeJournal = folderOf(file.name) == folder_layout::hiddenFolder ? file.name.ends_with(".jsonl")
                                                                                      : contains(file.name, "launch");
@@ -133,6 +135,7 @@ std::shared_ptr<Run> FolderRuns::assemble(const RunGroup& group, Tracked& tracke
         if (format->role != FormatRole::Companion || parsedRun->status)
             tracked.modified = std::max(tracked.modified, source->info().modified);
     }
+    run->modified = tracked.modified;
     if (!tracked.details || revisions != tracked.revisions ||
         tracked.details->deviceLabels != tracked.merged.deviceLabels) {
         RunDetails details =
@@ -254,6 +257,9 @@ FolderUpdate FolderRuns::refresh(bool everything, const std::set<std::string>& h
         startReading();
     const auto isWanted = [this](std::span<const FolderEntry> files) { return mayHoldWantedRun(files); };
     update.subfolders = everything ? m_sources->scanAll(now, isWanted) : m_sources->scanNames(hints, now);
+    if (everything || m_runs.empty())
+        m_sources->followHydraFolder(m_settings.hydraFolder, now);
+    update.hydraFolder = m_sources->hydraFolderForSubfolders(m_settings.hydraFolder);
     update.report = m_sources->read({m_storage, now, m_settings.oneOff, nextBudget(), m_clock.wall()});
     update.absorbed = m_sources->takeAbsorbed();
     const bool justLoaded = !update.report.more && !m_loaded;

@@ -18,6 +18,7 @@ struct FolderSettings {
     LoadFilter loadFilter = {};
     std::optional<CacheSettings> cache = {};
     std::shared_ptr<const ReadingChoices> choices = std::make_shared<const ReadingChoices>(); ///< Never null.
+    std::string hydraFolder = {}; ///< The output folder of a Hydra job that lies a little above; empty if none does.
 };
 
 struct FolderUpdate {
@@ -26,6 +27,7 @@ struct FolderUpdate {
     std::vector<Subfolder> subfolders;
     std::vector<std::string> absorbed;            ///< Subfolders that have turned out to be part of a run here.
     std::optional<std::vector<Problem>> problems; ///< Set when they have changed.
+    std::string hydraFolder;                      ///< The FolderSettings::hydraFolder of the subfolders.
     ReadReport report;
     bool grew = false; ///< A run that was known has new points.
 };

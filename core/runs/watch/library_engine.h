@@ -45,7 +45,8 @@ private:
     void announceStatus(Lock& lock);
     bool admit(const NodePtr& node);
     bool claim(const NodePtr& node, std::uint64_t identity);
-    void addSubfolders(FolderNode& node, std::vector<Subfolder> subfolders, bool hinted);
+    void addSubfolders(FolderNode& node, std::vector<Subfolder> subfolders, const std::string& hydraFolder,
+                       bool hinted);
     void readAfresh(const std::shared_ptr<OpenRoot>& root);
     void retireBelow(OpenRoot& root, const std::string& path);
 

@@ -78,7 +78,7 @@ void Library::Engine::refresh(const NodePtr& node, Lock& lock)
 
     for (const std::string& name : update.absorbed)
         retireBelow(*node->root, joinPath(node->path, name));
-    addSubfolders(*node, std::move(update.subfolders), !poll.everything);
+    addSubfolders(*node, std::move(update.subfolders), update.hydraFolder, !poll.everything);
     const std::size_t runCount = node->runs ? node->runs->runCount() : 0;
     const bool news = update.problems || pathProblem != node->report.pathProblem || node->report.runCount != runCount ||
                       !node->report.loaded;
@@ -147,7 +147,8 @@ bool Library::Engine::admit(const NodePtr& node)
                                 m_options.makeIncidentFinder,
                                 m_options.loadFilter,
                                 m_options.cache,
-                                choices};
+                                choices,
+                                node->hydraFolder};
         const bool watches = m_options.watch && m_options.fileEvents && storage.isLocal();
         const auto onFolder = [=, this, weak = std::weak_ptr(node), folder = settings.folder](const std::string& name) {
             if (watches)
@@ -191,7 +192,8 @@ bool Library::Engine::claim(const NodePtr& node, std::uint64_t identity)
     return false;
 }
 
-void Library::Engine::addSubfolders(FolderNode& node, std::vector<Subfolder> subfolders, bool hinted)
+void Library::Engine::addSubfolders(FolderNode& node, std::vector<Subfolder> subfolders, const std::string& hydraFolder,
+                                    bool hinted)
 {
     std::ranges::sort(subfolders, naturalLess, &Subfolder::name);
     for (const Subfolder& subfolder : subfolders) {
@@ -199,6 +201,8 @@ void Library::Engine::addSubfolders(FolderNode& node, std::vector<Subfolder> sub
         if (const auto known = node.root->nodes.find(path); known == node.root->nodes.end()) {
             node.pacing.noteNewSubfolder(m_options.clock->steady());
             addNode(node.root, path, subfolder.isLink);
+            if (const auto added = node.root->nodes.find(path); added != node.root->nodes.end())
+                added->second->hydraFolder = hydraFolder;
         } else if (hinted) {
             // The folder may have been deleted and recreated, and then nothing watches it.
             pollAgain(known->second);
