@@ -126,7 +126,7 @@ void TableCommandTest::latexCompilesToTheUsersText()
     if (!m_folder.has("odd"))
         writeLabelledRuns("odd", all);
     const CommandResult written = table("odd", {"-m", "loss", "50%_err", "--group-by", "label", "--format", "latex"});
-    QVERIFY2(contains(written.errors, "Left out of loss: left \\out"), written.errors.c_str());
+    QVERIFY2(contains(written.errors, "Left out of loss, 50%_err: left \\out"), written.errors.c_str());
     const QString text = typeset(preamble.toStdString(), written.output);
     QVERIFY2(text.startsWith("labelnloss↓50%" + underscore + "err↓[1cm]a2−1.450±0.071(1.550±0.071)×10−5*b2−0.450"),
              qPrintable(text));
