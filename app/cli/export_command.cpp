@@ -35,6 +35,8 @@ std::string exportMisuse(const ExportArguments& arguments)
         return fmt::format(
             "--abandoned: the {} layout cannot hold two values for one step; use series, jsonl, csv or tsv",
             layout.name);
+    if (!filter.config.empty() && !layout.holdsConfigColumns())
+        return fmt::format("--config: the {} layout has no columns; use csv, tsv or jsonl", layout.name);
     // Whether the other layouts fill a folder shows only once the runs are read.
     const Result<void> named = layout.files == Layout::Files::OnePerRun
                                    ? Result<void>()
@@ -122,6 +124,8 @@ int exportRuns(ExportArguments arguments)
     if (runs.empty() || !selectsSomething(runs, arguments.filter, layout))
         return input.failureStatus();
     Selection selection(runs, arguments.filter);
+    if (!selection.configFault.empty())
+        return fail("--config: " + selection.configFault);
     selection.notLoaded = input.notLoaded;
     constexpr std::size_t mostNamed = 10;
     std::size_t unread = 0;
@@ -171,6 +175,11 @@ Action defineExport(CLI::App& command)
     addStepOption(command, "--every", arguments->every, "Keep the steps that N divides")->type_name("N");
     command.add_flag("--abandoned", arguments->filter.abandoned,
                      "Also write the points that were rolled back or superseded");
+    command
+        .add_option("--config", arguments->filter.config,
+                    "Add a column for each of these config keys or globs, or for the keys that are 'differing'")
+        ->join(',')
+        ->type_name("KEY[,KEY]...");
     command
         .add_option("--layout", arguments->layout,
                     "See below; by default series, or as OUT ends in .csv, .tsv or .jsonl")

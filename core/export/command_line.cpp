@@ -35,6 +35,8 @@ std::string exportCommandLine(std::span<const std::string> paths, const ReadingR
         add("--to", std::to_string(*filter.to));
     if (filter.every != 1)
         add("--every", std::to_string(filter.every));
+    if (!filter.config.empty())
+        add("--config", filter.config);
     line += filter.abandoned ? " --abandoned" : "";
     if (&layout != allLayouts().data() || &layout != &layoutForFile(output))
         add("--layout", std::string(layout.name));

@@ -13,16 +13,16 @@ std::span<const Layout> allLayouts()
     using enum Layout::Files;
     static const std::array<Layout, 8> layouts{{
         {"series", "one JSON file: steps, values and times of each metric", "json", "", One, writeSeriesLayout, true},
+        {"csv", "a table, a row for each step", "csv", "", One, writeCsvLayout, true},
+        {"jsonl", "JSON Lines, a line for each step", "jsonl", "", One, writeJsonLinesLayout, true},
+        {"tsv", "a table with tabs between its cells", "tsv", "", One, writeTsvLayout, true},
+        {"media", "a folder of images, histograms, texts, tables and sounds, with an index", "", "", OnePerItem,
+         writeMediaLayout, true},
         {"steps", "a folder of OLMo-core step files", "json", "", ManyPerRun, writeStepsLayout},
         {"final", "OLMo-core's metrics.json", "json", "The final layout keeps only each metric's last value.",
          OnePerRun, writeFinalLayout},
         {"disco", "disco's JSON file: a list of values for each metric", "json",
          "The disco layout keeps the values but drops their steps.", OnePerRun, writeDiscoLayout},
-        {"jsonl", "JSON Lines, a line for each step", "jsonl", "", One, writeJsonLinesLayout, true},
-        {"csv", "a table, a row for each step", "csv", "", One, writeCsvLayout, true},
-        {"tsv", "a table with tabs between its cells", "tsv", "", One, writeTsvLayout, true},
-        {"media", "a folder of images, histograms, texts, tables and sounds, with an index", "", "", OnePerItem,
-         writeMediaLayout, true},
     }};
     return layouts;
 }

@@ -48,13 +48,15 @@ struct Layout {
 
     bool holdsMedia() const { return files == Files::OnePerItem; }
 
+    bool holdsConfigColumns() const { return isOneOf(name, {"csv", "jsonl", "tsv"}); }
+
     bool fillsFolder(std::size_t runs) const
     {
         return holdsMedia() || files == Files::ManyPerRun || (files == Files::OnePerRun && runs > 1);
     }
 };
 
-/// All export layouts. The first is the default.
+/// All export layouts, the most used first. The first is the default.
 std::span<const Layout> allLayouts();
 const Layout* findLayout(std::string_view name);
 

@@ -1,9 +1,11 @@
 #include "stepwatch/export/selection.h"
 
+#include "stepwatch/analysis/sweep/config_columns.h"
 #include "stepwatch/analysis/x_axis.h"
 #include "stepwatch/base/text/glob.h"
 #include "stepwatch/control/recorder_status.h"
 #include "stepwatch/model/system_metrics.h"
+#include "stepwatch/query/names.h"
 #include "stepwatch/query/run_filter.h"
 #include "stepwatch/series/series_builder.h"
 
@@ -163,6 +165,50 @@ void setSamplesApart(Selection& selection)
     }
 }
 
+/// The columns for one entry of ExportFilter::config.
+Result<std::vector<ConfigColumn>> configColumnsFor(const std::string& wanted, std::span<const Subject> subjects)
+{
+    if (ConfigColumn column = ConfigColumn::of(wanted, subjects); !column.levels.empty())
+        return std::vector{std::move(column)};
+    if (wanted == differingConfigKeys)
+        return differingColumns(subjects);
+    const std::vector<std::string> keys = configKeysOf(subjects);
+    std::vector<ConfigColumn> columns;
+    for (const std::string& key : keys) {
+        if (globMatches(wanted, key))
+            columns.push_back(ConfigColumn::of(key, subjects));
+    }
+    if (columns.empty())
+        return failure(noMatchMessage("config key", wanted, keys));
+    return columns;
+}
+
+void addConfigColumns(Selection& selection)
+{
+    const std::vector<Subject> subjects =
+        transformed(selection.runs, [](const SelectedRun& selected) { return Subject::of(selected.run); });
+    for (const std::string_view wanted : split(selection.filter.config, ',')) {
+        if (trimmed(wanted).empty())
+            continue;
+        const Result<std::vector<ConfigColumn>> columns = configColumnsFor(std::string(trimmed(wanted)), subjects);
+        if (!columns) {
+            selection.configFault = columns.error().message;
+            return;
+        }
+        for (const ConfigColumn& column : *columns) {
+            if (std::ranges::count(selection.configKeys, column.key) > 0)
+                continue;
+            selection.configKeys.push_back(column.key);
+            for (std::size_t run = 0; run < subjects.size(); ++run) {
+                // A column's levels merge 1 and 1.0, and an export keeps each run's own spelling.
+                const ConfigValue* const value = lookUp(*subjects[run].config, column.key);
+                selection.runs[run].config.push_back(
+                    column.valueOf(run) != nullptr && value != nullptr ? std::optional(*value) : std::nullopt);
+            }
+        }
+    }
+}
+
 } // namespace
 
 Selection::Selection(std::span<const RunPtr> all, ExportFilter exportFilter) : filter(std::move(exportFilter))
@@ -183,6 +229,8 @@ Selection::Selection(std::span<const RunPtr> all, ExportFilter exportFilter) : f
         std::ranges::sort(selected.media, naturalLess, &MediaSeries::name);
     }
     setSamplesApart(*this);
+    if (!filter.config.empty())
+        addConfigColumns(*this);
 }
 
 std::size_t Selection::metricCount() const

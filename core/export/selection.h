@@ -1,9 +1,13 @@
 #pragma once
 
 #include "stepwatch/engine/name_globs.h"
+#include "stepwatch/model/flat_config.h"
 #include "stepwatch/model/run.h"
 
 namespace stepwatch {
+
+/// Stands for the config keys in which the exported runs differ.
+constexpr std::string_view differingConfigKeys = "differing";
 
 struct ExportFilter {
     std::vector<std::string> metrics; ///< Globs or literal names, even with brackets. Empty means all but samples.
@@ -13,6 +17,8 @@ struct ExportFilter {
     std::optional<Step> to;
     Step every = 1; ///< Keeps only the steps that are multiples of this.
     bool abandoned = false;
+    /// The config keys that get a column, with commas between them: keys, their ends, globs, or differingConfigKeys.
+    std::string config = {};
     /// Set by a Selection that has samples of a machine. It has cut them to the range already, and numbered them from
     /// here on, after all other steps, so that in a table they have rows and times of their own.
     std::optional<Step> firstSampleStep = {};
@@ -43,6 +49,7 @@ struct SelectedRun {
     RunPtr run;
     std::vector<MetricPtr> metrics; ///< In natural order.
     std::vector<MediaPtr> media = {};
+    std::vector<std::optional<ConfigValue>> config = {}; ///< One for each of the selection's `configKeys`.
 };
 
 /// What an export will hold. It shares the runs' points and copies none.
@@ -51,6 +58,8 @@ struct Selection {
 
     ExportFilter filter;
     std::vector<SelectedRun> runs;
+    std::vector<std::string> configKeys;
+    std::string configFault;        ///< Says which of the filter's config keys no run has; empty if there is none.
     std::vector<Problem> notLoaded; ///< Files and folders that failed to load, and may have held more runs.
     /// Called with the reason when a media item cannot be read. The export continues, and its index notes the failure.
     std::function<void(const std::string&)> onUnreadItem = {};

@@ -27,6 +27,15 @@ std::string headerOf(const std::string& metric, const ExportFilter& filter, bool
     return columnNameOf(filter.abandoned && metric == "abandoned" ? "abandoned (metric)" : metric, forSpreadsheet);
 }
 
+/// The headers of the config columns. `metrics` are the names that they must not take.
+std::vector<std::string> configHeaders(const Selection& selection, std::span<const std::string> metrics)
+{
+    return transformed(selection.configKeys, [&](const std::string& key) {
+        const std::string header = "config." + key;
+        return std::ranges::binary_search(metrics, header, naturalLess) ? header + " (config)" : header;
+    });
+}
+
 /// Calls `write(rows, isAbandoned)` for each row of a run. Abandoned rows come first, so that a reader that lets a
 /// later row replace an earlier one is left with those that survived.
 template <typename Write>
@@ -52,7 +61,8 @@ bool writeDelimited(const Selection& selection, char delimiter, ExportStream& ou
     const bool timed = filter.firstSampleStep || std::ranges::any_of(selection.runs, [](const SelectedRun& selected) {
                            return selected.run->times.has_value();
                        });
-    std::vector<std::string> header{"step"};
+    std::vector<std::string> header = transformed(configHeaders(selection, names), csvCell);
+    header.emplace_back("step");
     if (named)
         header.insert(header.begin(), "run");
     if (timed)
@@ -63,7 +73,9 @@ bool writeDelimited(const Selection& selection, char delimiter, ExportStream& ou
         header.push_back(csvCell(headerOf(name, filter, true)));
     out.text += joined(header, {&delimiter, 1}) + '\n';
     return std::ranges::all_of(selection.runs, [&](const SelectedRun& selected) {
-        const std::string opening = named ? csvCell(escapeFormula(selected.run->name)) + delimiter : "";
+        std::string opening = named ? csvCell(escapeFormula(selected.run->name)) + delimiter : "";
+        for (const std::optional<ConfigValue>& value : selected.config)
+            opening += (value ? csvLabel(value->text) : "") + delimiter;
         std::vector<std::size_t> columns;
         for (const MetricPtr& metric : selected.metrics)
             columns.push_back(
@@ -93,11 +105,18 @@ bool writeDelimited(const Selection& selection, char delimiter, ExportStream& ou
 bool writeJsonLinesLayout(const Selection& selection, ExportStream& out)
 {
     const ExportFilter& filter = selection.filter;
+    const std::vector<std::string> configKeys = configHeaders(selection, selectedNames(selection));
     return std::ranges::all_of(selection.runs, [&](const SelectedRun& selected) {
         std::string opening = "{";
         if (selection.runs.size() > 1) {
             appendJsonText(opening += R"("run": )", selected.run->name, JsonDialect::Strict);
             opening += ", ";
+        }
+        for (std::size_t key = 0; key < configKeys.size(); ++key) {
+            if (const std::optional<ConfigValue>& value = selected.config[key]) {
+                appendJsonText(opening, configKeys[key], JsonDialect::Strict);
+                opening.append(": ").append(jsonText(*value->json, JsonDialect::Strict)).append(", ");
+            }
         }
         std::vector<std::string> keys;
         for (const MetricPtr& metric : selected.metrics) {

@@ -51,6 +51,7 @@ private slots:
     void aChosenSourceWins();
     void onlyALogBesideRankZerosIsAnEcho();
     void theOutputsNameChoosesTheLayout();
+    void addsConfigColumns();
     void aGzipFileIsCompressed();
     void saysHowManyPointsWereRolledBack();
     void listsRunsAsJson();
@@ -131,6 +132,8 @@ void ListAndExportTest::saysWhatIsWrong_data()
     row("a damaged file among good ones", "export @damaged", 0, "metrics_step2.json: column 8: the JSON is cut short");
     row("a mistyped metric", "export @runs -m los", 1, "no metric matches 'los'; did you mean 'loss'?");
     row("one mistyped metric of two", "export @runs -m los -m lr", 0, "warning: no metric matches 'los'");
+    row("a config key that no run has", "export @runs --layout csv --config x", 1, "no config key matches 'x'");
+    row("config columns with no table", "export @runs --config x", 2, "the series layout has no columns");
     row("a mistyped run", "export @runs --run zzz", 1, "no run matches 'zzz'");
     row("a mistyped exclusion", "export @runs --exclude los", 0, "warning: no metric matches 'los'; did you mean");
     row("a metric of another run", "export @runs --run a10 -m lr", 1, "stepwatch: no metric matches 'lr'");
@@ -218,6 +221,21 @@ void ListAndExportTest::theOutputsNameChoosesTheLayout()
     QCOMPARE(exportedSteps(m_folder->read("lr0.001")), "a10: loss 5");
     QCOMPARE(run("export @runs/a10 -m loss -o @out.jsonl --layout series").status, 0);
     QCOMPARE(exportedSteps(m_folder->read("out.jsonl")), "a10: loss 5");
+}
+
+void ListAndExportTest::addsConfigColumns()
+{
+    m_folder->write("sweep/a/config.json", R"({"optim": {"lr": -0.5}, "note": "=1,2", "depth": 3, "api_key": "abc"})");
+    m_folder->write("sweep/b/config.json", R"({"optim": {"lr": 2}, "depth": 3, "api_key": "xyz"})");
+    for (const std::string name : {"a", "b"})
+        m_folder->write("sweep/" + name + "/log.csv", "step,loss\n1,9\n2,8\n");
+    QCOMPARE(run("export @sweep --layout csv --to 1 --config differing").output,
+             "run,config.note,config.optim.lr,step,loss\na,\"'=1,2\",-0.5,1,9.0\nb,,2,1,9.0\n");
+    QCOMPARE(run("export @sweep/a --layout jsonl --to 1 --config lr,d* --config api_key,depth").output,
+             R"({"config.optim.lr": -0.5, "config.depth": 3, "config.api_key": "[redacted]", "step": 1, "loss": 9.0})"
+             "\n");
+    QCOMPARE(run("export @sweep --config differing -o @both.csv").status, 0);
+    QCOMPARE(exportedSteps(run("export @both.csv -m loss").output), "a: loss 1 2; b: loss 1 2");
 }
 
 void ListAndExportTest::aGzipFileIsCompressed()

@@ -44,9 +44,11 @@ ExportDialog::ExportDialog(ExportRequest request, QWidget* parent)
       m_include(linesField(tr("Include"), tr("One glob a line; empty for every metric"), 3)),
       m_exclude(linesField(tr("Exclude"), tr("One glob a line"), 2)), m_from(textField(tr("From step"), tr("first"))),
       m_to(textField(tr("To step"), tr("last"))), m_every(textField(tr("Every"), tr("every step"))),
-      m_abandoned(new QCheckBox(tr("Include what resumes rolled back"))), m_layout(named(new QComboBox, tr("Layout"))),
-      m_output(textField(tr("Save as"), {})), m_count(named(plainLabel(), tr("Export count"))),
-      m_leftOut(named(oneLineLabel(), tr("Left out"))),
+      m_abandoned(new QCheckBox(tr("Include what resumes rolled back"))),
+      m_config(
+          textField(tr("Config columns"), tr("Keys or globs with commas between them, for CSV, TSV and JSON Lines"))),
+      m_layout(named(new QComboBox, tr("Layout"))), m_output(textField(tr("Save as"), {})),
+      m_count(named(plainLabel(), tr("Export count"))), m_leftOut(named(oneLineLabel(), tr("Left out"))),
       m_includeLeftOut(button(tr("Include &Them"), this, &ExportDialog::includeAbandoned)),
       m_preview(codeView(tr("Preview"), 8)), m_command(codeView(tr("Command"), 3)), m_progress(new QProgressBar),
       m_refresh(80, [this] { updatePreview(); })
@@ -67,11 +69,15 @@ ExportDialog::ExportDialog(ExportRequest request, QWidget* parent)
     listRuns();
 
     const auto refresh = [this] { m_refresh.request(); };
-    for (QLineEdit* const field : {m_from, m_to, m_every, m_output})
+    for (QLineEdit* const field : {m_from, m_to, m_every, m_config, m_output})
         connect(field, &QLineEdit::textChanged, this, refresh);
     for (QPlainTextEdit* const field : {m_include, m_exclude})
         connect(field, &QPlainTextEdit::textChanged, this, refresh);
     connect(m_abandoned, &QCheckBox::toggled, this, refresh);
+    connect(m_config, &QLineEdit::textChanged, this, [this](const QString& keys) {
+        if (!keys.isEmpty() && !chosenLayout().holdsConfigColumns())
+            chooseLayout(*findLayout("csv"));
+    });
     connect(m_output, &QLineEdit::textChanged, this, &ExportDialog::matchLayoutToOutput);
     connect(m_layout, &QComboBox::currentIndexChanged, this, &ExportDialog::matchOutputToLayout);
     connect(m_runs, &TableModel::tickRequested, this, [this](const std::string& id) {
@@ -96,6 +102,8 @@ void ExportDialog::buildForm()
         m_to->setText(QString::number(m_request.zoomed.value_or(StepRange()).last));
     });
     zoomed->setEnabled(m_request.zoomed.has_value());
+    QPushButton* const differing =
+        button(tr("&Differing Keys"), this, [this] { m_config->setText(toQt(differingConfigKeys)); });
     m_export = button(tr("&Export"), this, &ExportDialog::start);
 
     auto* const form = new QFormLayout;
@@ -103,6 +111,7 @@ void ExportDialog::buildForm()
     form->addRow(tr("E&xclude"), m_exclude);
     form->addRow(tr("Steps"), row({m_from, new QLabel(tr("to")), m_to, zoomed}));
     form->addRow(tr("Every"), row({m_every, m_abandoned}));
+    form->addRow(tr("Config"), row({m_config, differing}));
     form->addRow(tr("&Layout"), m_layout);
     form->addRow(tr("Save as"), row({m_output, button(tr("&Browse…"), this, &ExportDialog::browse)}));
     setLayout(
@@ -152,6 +161,8 @@ void ExportDialog::matchOutputToLayout()
         m_output->setText(fillsFolder ? path : path + "." + toQt(layout.extension) + (isGzip ? ".gz" : ""));
     }
     m_abandoned->setEnabled(layout.holdsAbandoned);
+    if (!layout.holdsConfigColumns())
+        m_config->clear();
     m_refresh.request();
 }
 
@@ -196,7 +207,8 @@ Result<ExportFilter> ExportDialog::filter() const
                         *from,
                         *to,
                         every->value_or(1),
-                        m_abandoned->isEnabled() && m_abandoned->isChecked()};
+                        m_abandoned->isEnabled() && m_abandoned->isChecked(),
+                        m_config->text().trimmed().toStdString()};
     for (const RunPtr& run : m_request.runs) {
         if (m_tickedIds.contains(run->id) && m_tickedIds.size() < m_request.runs.size())
             result.runs.push_back(escapeGlob(run->name));
@@ -231,13 +243,15 @@ void ExportDialog::updatePreview()
         showLeftOut({});
         return m_count->setText(toQt(chosen.error().message));
     }
-    const auto work = [runs = m_request.runs, chosen = *chosen, &layout = chosenLayout()] {
+    const auto work = [runs = m_request.runs, chosen = *chosen, &layout = chosenLayout()]() -> Result<Preview> {
         const Selection selection(runs, chosen);
+        if (!selection.configFault.empty())
+            return failure("Config columns: " + selection.configFault);
         const std::string lostGaps = describeLostGaps(selection, layout);
         const std::string counts = counted(selection.runs.size(), "run") + ", " +
                                    (layout.holdsMedia() ? "" : counted(selection.metricCount(), "metric") + ", ") +
                                    amountOf(selection, layout) + ". " + (lostGaps.empty() ? "" : lostGaps + " ");
-        return Result<Preview>({counts, exportPreview(selection, layout, 1500), describeLeftOut(selection, layout)});
+        return Preview{counts, exportPreview(selection, layout, 1500), describeLeftOut(selection, layout)};
     };
     m_previewJob.request(work, [this](const Result<Preview>& preview) {
         const QString loss = chosenLayout().holdsMedia()   ? tr("Each is saved as it was logged.")
@@ -246,6 +260,10 @@ void ExportDialog::updatePreview()
         m_count->setText(preview ? toQt(preview->counts) + loss : toQt(preview.error().message));
         m_preview->setPlainText(preview ? toQt(preview->text) : QString());
         showLeftOut(preview ? preview->leftOut : "");
+        if (!preview) {
+            setTextColour(m_count, Theme::current().bad);
+            m_export->setEnabled(false);
+        }
     });
     m_command->setPlainText(toQt(commandFor(*chosen)));
 }

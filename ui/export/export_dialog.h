@@ -74,6 +74,7 @@ private:
     QLineEdit* m_to;
     QLineEdit* m_every;
     QCheckBox* m_abandoned;
+    QLineEdit* m_config;
     QComboBox* m_layout;
     QLineEdit* m_output;
     QLabel* m_count;
