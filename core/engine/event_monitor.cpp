@@ -1,6 +1,7 @@
 #include "stepwatch/engine/event_monitor.h"
 
 #include "stepwatch/base/text/glob.h"
+#include "stepwatch/engine/loaded_request.h"
 #include "stepwatch/model/metric_names.h"
 #include "stepwatch/model/system_metrics.h"
 
@@ -152,6 +153,12 @@ EventMonitor::Status EventMonitor::status(double now)
     }
     if (!hasMetrics)
         return status;
+    if (const ReadingChoice& choice = m_requested.request().reading.choices.general; choice != ReadingChoice()) {
+        std::vector<RunPtr> runs = transformed(m_runs, [&](const auto& run) { return m_requested.asRead(run.first); });
+        std::erase(runs, nullptr);
+        for (const Problem& problem : unknownNamesIn(choice, runs))
+            status.faults.push_back(problem.path + ": " + problem.message);
+    }
     for (const auto& [kind, message] : m_requested.faults()) {
         // A filter such as `state = live` is bound to keep no run in the end.
         if (kind == RequestedRuns::Fault::Kind::Expression || !m_hasKeptARun)

@@ -127,26 +127,27 @@ bool mayHaveCostRuns(const Problem& problem, std::span<const RunPtr> runs)
     return problem.kind != Problem::Kind::Partial && problem.kind != Problem::Kind::NotShown;
 }
 
-/// The errors for the names in `choice` that no source has.
-std::vector<std::string> unknownNamesIn(const ReadingChoice& choice, std::span<const RunPtr> runs)
+} // namespace
+
+std::vector<Problem> unknownNamesIn(const ReadingChoice& choice, std::span<const RunPtr> runs)
 {
-    std::vector<std::string> errors;
+    std::vector<Problem> problems;
     for (const auto& [option, name, list] : {std::tuple("--step-from", choice.stepFrom, &ReadingAlternatives::steps),
                                              {"--split-by", choice.splitBy, &ReadingAlternatives::splits}}) {
         std::set<std::string> known;
-        for (const RunPtr& run : name.empty() ? std::span<const RunPtr>() : runs) {
-            for (const SourceReading& reading : *run->readings)
+        for (std::size_t run = 0; run < runs.size() && !name.empty() && !known.contains(name); ++run) {
+            for (const SourceReading& reading : *runs[run]->readings)
                 known.insert((reading.alternatives.*list).begin(), (reading.alternatives.*list).end());
         }
-        if (!name.empty() && !known.contains(name))
-            errors.push_back(fmt::format("{}: no source offers '{}'; {}", option, excerpt(name),
-                                         known.empty() ? "none has a choice"
-                                                       : "choose from " + firstFew({known.begin(), known.end()})));
+        if (!name.empty() && !runs.empty() && !known.contains(name))
+            problems.push_back({option,
+                                fmt::format("no source offers '{}'; {}", excerpt(name),
+                                            known.empty() ? "none has a choice"
+                                                          : "choose from " + firstFew({known.begin(), known.end()})),
+                                Problem::Kind::NotShown});
     }
-    return errors;
+    return problems;
 }
-
-} // namespace
 
 LoadedRequest LoadedRequest::of(Request request, std::span<const RunPtr> runs)
 {
@@ -178,13 +179,12 @@ LoadedRequest LoadedRequest::of(Request request, const std::function<void(std::s
         return {.errors = {taken.error().message}};
     std::vector<Location> roots = request.locations();
     const LoadedRuns loaded = readRuns(request, onProgress);
-    std::vector<std::string> aboutFiles;
-    for (const Problem& problem : loaded.problems)
-        aboutFiles.push_back(problem.path + ": " + problem.message);
+    const auto problemLine = [](const Problem& problem) { return problem.path + ": " + problem.message; };
+    const std::vector<std::string> aboutFiles = transformed(loaded.problems, problemLine);
     if (loaded.runs.empty())
         return {.errors = aboutFiles.empty() ? std::vector{request.paths.front() + ": no runs found"} : aboutFiles};
-    if (auto errors = unknownNamesIn(request.reading.choices.general, loaded.runs); !errors.empty())
-        return {.errors = std::move(errors)};
+    if (const auto unknown = unknownNamesIn(request.reading.choices.general, loaded.runs); !unknown.empty())
+        return {.errors = transformed(unknown, problemLine)};
 
     LoadedRequest input = of(std::move(request), loaded.runs);
     warnings.insert(warnings.end(), aboutFiles.begin(), aboutFiles.end());

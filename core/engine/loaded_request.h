@@ -32,4 +32,7 @@ struct LoadedRequest {
     Result<void> checkComplete() const;
 };
 
+/// A problem for each name in `choice` that no source of the runs offers. Its path is the option, as in `--step-from`.
+std::vector<Problem> unknownNamesIn(const ReadingChoice& choice, std::span<const RunPtr> runs);
+
 } // namespace stepwatch

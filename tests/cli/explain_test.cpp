@@ -5,6 +5,7 @@
 
 #include <nlohmann/json.hpp>
 
+#include <filesystem>
 #include <map>
 
 using namespace stepwatch::testing;
@@ -138,6 +139,11 @@ void ExplainTest::refusesANameThatNoSourceHas()
     QCOMPARE(result.status, 1);
     QVERIFY2(QString::fromStdString(result.errors).contains(QRegularExpression("no source offers 'token'.*tokens")),
              result.errors.c_str());
+    std::filesystem::last_write_time(folder.path("log.csv"),
+                                     std::filesystem::file_time_type::clock::now() - std::chrono::hours(48));
+    const CommandResult watched = askAbout(folder, {"watch", "--until-ended", "--split-by", "widht"});
+    QVERIFY2(watched.status == 1 && watched.errors.find("--split-by: no source offers 'widht'") != std::string::npos,
+             watched.errors.c_str());
 }
 
 void ExplainTest::anAliasJoinsNamesEverywhere()

@@ -1,5 +1,6 @@
 #include "ui/models/run_store.h"
 
+#include "stepwatch/engine/loaded_request.h"
 #include "stepwatch/plot/curves.h"
 
 namespace stepwatch::ui {
@@ -159,8 +160,17 @@ void RunStore::finishUpdate(const Result<Pipeline::Outcome>& outcome)
 
 void RunStore::settleOnceLoaded()
 {
-    if (m_feed.hasDelivered() && isUpToDate())
-        choices().settle();
+    if (!m_feed.hasDelivered() || !isUpToDate())
+        return;
+    choices().settle();
+    if (reading().choices.general == ReadingChoice())
+        return;
+    // Only now is it known whether any source has the names that were chosen for the step and the split.
+    std::vector<Problem> problems = unknownNamesIn(reading().choices.general, transformed(entries(), &ListedRun::run));
+    std::ranges::copy_if(m_problems, std::back_inserter(problems),
+                         [](const Problem& problem) { return !problem.path.starts_with("--"); });
+    if (std::exchange(m_problems, problems) != problems)
+        emit statusChanged();
 }
 
 void RunStore::updateShown()

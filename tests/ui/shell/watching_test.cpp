@@ -206,6 +206,19 @@ private slots:
         QCOMPARE(document.toPlainText(), "<b>x</b> & <img src=y>");
     }
 
+    void saysThatNoSourceHasTheChosenStep()
+    {
+        WindowDriver driver;
+        driver.folder.write("a/log.csv", "step,tokens,loss\n1,100,9\n2,200,8\n");
+        QVERIFY(driver.open(1));
+        ui::RunStore& store = driver.window.store();
+        QVERIFY(store.setReading({.choices = {{"token"}}}));
+        QVERIFY(eventually([&] { return store.problems().size() == 1; }));
+        QCOMPARE(store.problems().front().path, "--step-from");
+        QVERIFY(store.setReading({.choices = {{"tokens"}}}));
+        QVERIFY(eventually([&] { return store.problems().empty(); }));
+    }
+
     void exportsTickedRunsAndFilteredMetrics()
     {
         WindowDriver driver;
@@ -232,6 +245,26 @@ private slots:
         std::filesystem::remove(driver.folder.path("out.json"));
         QCOMPARE(runCommand("sh", {"-c", "PATH='" STEPWATCH_BIN_DIR "'; " + command}).status, 0);
         QCOMPARE(driver.folder.read("out.json"), written);
+    }
+
+    void exportsConfigColumns()
+    {
+        WindowDriver driver;
+        for (const std::string width : {"1", "2"}) {
+            driver.folder.write("runs/w" + width + "/config.json", "{\"depth\": 3, \"width\": " + width + "}");
+            driver.folder.write("runs/w" + width + "/log.csv", "step,loss\n1,9\n2,8\n");
+        }
+        QVERIFY(driver.open(2, "runs"));
+        driver.trigger("Export…");
+        const auto textOf = [&](const char* name) {
+            return driver.find<QWidget>(name)->property("plainText").toString();
+        };
+        driver.click("Differing Keys");
+        QVERIFY(eventually([&] { return textOf("Preview").startsWith("run,config.width,step,loss\n"); }));
+        QVERIFY(textOf("Command").contains("--config differing --layout csv"));
+        driver.type("Config columns", "dept");
+        QVERIFY(eventually([&] { return driver.find<QLabel>("Export count")->text().contains("mean 'depth'?"); }));
+        QVERIFY(!driver.find<QPushButton>("Export")->isEnabled());
     }
 
     void offersWhatWasRolledBackAndWritesWhatTheNameSays()
