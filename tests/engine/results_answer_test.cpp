@@ -114,6 +114,7 @@ void ResultsAnswerTest::marksOnlyAClearBest_data()
     QTest::newRow("single runs") << Losses{{1}, {2}} << "" << false << "the noise is unknown";
     QTest::newRow("single runs beside repeats") << Losses{{1}, {2, 2.1}} << "" << true << "";
     QTest::newRow("a run within the repeats' spread") << Losses{{1.9}, {2, 3}} << "" << false << "Too close to call";
+    QTest::newRow("a lucky seed of a poor setting") << Losses{{1, 5}, {2, 2.1}, {2.5, 2.6}} << "" << false << "lucky";
     QTest::newRow("a lucky seed") << Losses{{1, 2}, {5, 5.1}} << "" << false << "differ only in their seeds";
 }
 

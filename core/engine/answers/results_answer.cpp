@@ -173,7 +173,11 @@ struct ColumnLead {
                 std::ranges::count(repeat.group.members, runs[1].run) > 0)
                 return {.whyNone = "The first two runs differ only in their seeds."};
         }
-        return judged(runs[0].run, runs[0].value == runs[1].value, repeats, sweep);
+        ColumnLead lead = judged(runs[0].run, runs[0].value == runs[1].value, repeats, sweep);
+        if (lead.winner &&
+            (std::ranges::count(repeats.front().group.members, lead.winner) == 0 || !closeCallAmong(repeats).empty()))
+            return {.whyNone = "The first run may have had a lucky seed, since its setting is not clearly the best."};
+        return lead;
     }
 
     static ColumnLead judged(const RunPtr& first, bool isTie, std::span<const RankedGroup> repeats, const Sweep& sweep)
