@@ -110,7 +110,7 @@ std::vector<ShownRun> RunList::show(const ViewSettings& view, const RunChoices& 
     std::vector<ShownRun> shown;
     for (ListedRun& entry : m_entries) {
         const RunChoice choice = choices.of(entry.run->id);
-        entry.colour = hasCategories ? nthColour(entry.category) : choice.colour;
+        entry.colour = choice.colour;
         if (entry.listed && choice.ticked)
             shown.push_back({.run = entry.run,
                              .colour = entry.colour,
@@ -118,26 +118,54 @@ std::vector<ShownRun> RunList::show(const ViewSettings& view, const RunChoices& 
                              .isGrouped = hasCategories && !view.runs.groupBy.empty(),
                              .categoryPlace = hasCategories ? entry.category : 0});
     }
-    if (!hasCategories)
+    if (hasCategories)
+        makeCategoryColoursDistinct(shown);
+    else
         makeColoursDistinct(shown);
     return shown;
 }
 
 void RunList::makeColoursDistinct(std::span<ShownRun> shown)
 {
-    std::set<Colour> taken;
-    std::vector<ShownRun*> doubles;
+    // A person may well give one colour to several runs.
+    std::vector<Colour> chosen;
+    std::vector<Colour> automatic;
+    for (const ShownRun& run : shown)
+        (isInPalette(run.colour) ? automatic : chosen).push_back(run.colour);
+    makeDistinct(automatic, chosen);
+    auto next = automatic.begin();
     for (ShownRun& run : shown) {
-        // Any other colour was chosen by a person, who may well give it to several runs.
-        if (!taken.insert(run.colour).second && std::ranges::count(runPalette(), run.colour) > 0)
-            doubles.push_back(&run);
+        if (isInPalette(run.colour))
+            run.colour = m_entries[m_placeById.at(run.run->id)].colour = *next++;
     }
-    std::size_t next = 0;
-    for (ShownRun* const run : doubles) {
-        while (next < shown.size() && taken.contains(nthColour(next)))
-            ++next;
-        run->colour = m_entries[m_placeById.at(run->run->id)].colour = nthColour(next++);
+}
+
+void RunList::makeCategoryColoursDistinct(std::span<ShownRun> shown)
+{
+    std::set<std::size_t> places;
+    for (const ShownRun& run : shown)
+        places.insert(run.categoryPlace);
+    std::vector<Colour> distinct = transformed(places, nthColour);
+    makeDistinct(distinct);
+    std::vector<Colour> byCategory;
+    while (byCategory.size() < m_grouping->groups.size())
+        byCategory.push_back(nthColour(byCategory.size()));
+    auto next = distinct.begin();
+    for (const std::size_t place : places) {
+        const Colour colour = *next++;
+        // A category that is not shown, and had this colour, gets the one that has become free.
+        if (const Colour old = byCategory[place]; old != colour) {
+            for (std::size_t other = 0; other < byCategory.size(); ++other) {
+                if (byCategory[other] == colour && !places.contains(other))
+                    byCategory[other] = old;
+            }
+        }
+        byCategory[place] = colour;
     }
+    for (ListedRun& entry : m_entries)
+        entry.colour = byCategory[entry.category];
+    for (ShownRun& run : shown)
+        run.colour = byCategory[run.categoryPlace];
 }
 
 const ListedRun* RunList::newest() const

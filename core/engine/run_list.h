@@ -32,7 +32,7 @@ public:
     /// Returns whether runs have come, gone or changed their names.
     bool update(const RunSnapshots& snapshots);
     /// Lists and colours the runs, and returns those that are ticked and listed. `kept` has the ids that pass the
-    /// filter, and is null if there is none. Of those with the same colour of the palette, only the first keeps it.
+    /// filter, and is null if there is none. Of those whose colours look alike, only the first keeps its own.
     std::vector<ShownRun> show(const ViewSettings& view, const RunChoices& choices, const Notebook& notes,
                                const std::set<std::string>* kept);
 
@@ -61,6 +61,7 @@ private:
     void categorise(const std::string& keys);
     void applyBrushes(const ViewSettings& view);
     void makeColoursDistinct(std::span<ShownRun> shown);
+    void makeCategoryColoursDistinct(std::span<ShownRun> shown);
 
     std::vector<ListedRun> m_entries;
     TextMap<std::size_t> m_placeById;

@@ -7,10 +7,18 @@ namespace stepwatch {
 /// 0xRRGGBB.
 using Colour = std::uint32_t;
 
-/// Twelve colours that colour-blind eyes can tell apart, readable on light and on dark.
+/// Twelve colours that are readable on light and on dark. The first six suit colour-blind eyes too.
 std::span<const Colour> runPalette();
-/// The nth colour: first those of the palette, and then an endless sequence of new ones.
+/// A run's colour that is not in the palette was chosen by a person.
+bool isInPalette(Colour colour);
+/// The nth colour: first those of the palette, and then hundreds that each lie as far as possible from all before.
 Colour nthColour(std::size_t place);
+/// How different two colours look: their distance in Oklab, where black and white are 1 apart.
+double colourDistance(Colour one, Colour other);
+
+/// Replaces each of `colours` that looks too much like an earlier one or one of `fixed`. The fewer the colours are, the
+/// further apart they must be.
+void makeDistinct(std::span<Colour> colours, std::span<const Colour> fixed = {});
 
 struct ShownRun {
     RunPtr run;
@@ -25,7 +33,8 @@ struct ShownRun {
     bool operator==(const ShownRun&) const = default;
 };
 
-/// Returns `wanted`, unless it is a palette colour that one of `runs` has; then the first unused one, if there is any.
+/// Returns `wanted`, unless it is a palette colour that looks like that of one of `runs` and the palette has a better
+/// one.
 Colour colourBeside(std::span<const ShownRun> runs, Colour wanted);
 
 } // namespace stepwatch

@@ -2,6 +2,8 @@
 #include "tests/support/made_runs.h"
 #include "tests/support/test_registry.h"
 
+#include <bit>
+
 using namespace stepwatch;
 using namespace stepwatch::testing;
 
@@ -15,6 +17,16 @@ RunSnapshots numberedRuns(int first, int last)
         snapshots[name] = MadeRun(name).add("loss", 100 - number, 100, constant(1)).snapshot();
     }
     return snapshots;
+}
+
+double leastDistanceAmong(const std::set<Colour>& colours)
+{
+    double least = infinity;
+    for (const Colour one : colours) {
+        for (const Colour other : colours)
+            least = one == other ? least : std::min(least, colourDistance(one, other));
+    }
+    return least;
 }
 
 } // namespace
@@ -72,6 +84,63 @@ private slots:
         for (const std::string& id : kept)
             choices.set(id, {true, 0x123456});
         QCOMPARE(coloursOf(&kept).size(), 1U);
+    }
+
+    void anyFourShownTogetherAreClearlyApart_data()
+    {
+        QTest::addColumn<QString>("groupBy");
+        QTest::newRow("runs") << "";
+        QTest::newRow("groups") << "size";
+    }
+
+    void anyFourShownTogetherAreClearlyApart()
+    {
+        QFETCH(QString, groupBy);
+        constexpr unsigned count = 14;
+        RunSnapshots snapshots;
+        for (unsigned size = 0; size < count; ++size) {
+            const std::string name = std::to_string(size);
+            snapshots[name] = MadeRun(name, {{"size", size}}).add("loss", 1, 2, constant(1)).snapshot();
+        }
+        RunList list;
+        RunChoices choices;
+        list.update(snapshots);
+        choices.chooseForNew(list.runs());
+        for (unsigned ticks = 0; ticks < 1U << count; ++ticks) {
+            if (std::popcount(ticks) != 4)
+                continue;
+            for (unsigned size = 0; size < count; ++size)
+                choices.set(std::to_string(size), {(ticks >> size & 1U) != 0, choices.of(std::to_string(size)).colour});
+            std::set<Colour> colours;
+            for (const ShownRun& shown :
+                 list.show({.runs = {.groupBy = groupBy.toStdString()}}, choices, {}, nullptr)) {
+                QCOMPARE(list.find(shown.run->id)->colour, shown.colour);
+                colours.insert(shown.colour);
+            }
+            QCOMPARE(colours.size(), 4U);
+            QCOMPARE_GT(leastDistanceAmong(colours), 0.15);
+        }
+    }
+
+    void coloursBeyondThePaletteAreApartAndSuitBothThemes()
+    {
+        std::set<Colour> colours;
+        for (std::size_t place = 0; place < 24; ++place) {
+            colours.insert(nthColour(place));
+            QCOMPARE_GT(colourDistance(nthColour(place), 0xFFFFFF), 0.25);
+            QCOMPARE_GT(colourDistance(nthColour(place), 0x202329), 0.25);
+        }
+        QCOMPARE(colours.size(), 24U);
+        QCOMPARE_GT(leastDistanceAmong(colours), 0.08);
+    }
+
+    void aNewlyTickedRunAvoidsALookalike()
+    {
+        constexpr Colour vermilion = 0xD55E00;
+        constexpr Colour brown = 0xA6703F;
+        const std::vector<ShownRun> shown{{nullptr, vermilion}};
+        QCOMPARE(colourBeside(shown, brown), runPalette()[0]);
+        QCOMPARE(colourBeside(shown, runPalette()[2]), runPalette()[2]);
     }
 };
 
