@@ -6,6 +6,8 @@ namespace {
 constexpr int gridGap = 8;
 constexpr int headerHeight = 28;
 constexpr int mostRows = 3;
+constexpr int leastCardWidth = 260;
+constexpr int leastCardHeight = 160;
 
 } // namespace
 
@@ -16,9 +18,15 @@ GridLayout::GridLayout(std::vector<MetricSection> sections, const std::set<std::
     for (const MetricSection& section : sections)
         longest = std::max(longest, section.charts.size());
     const int narrowest = viewport.width() > 2200 ? 480 : 310;
-    m_columns = std::clamp(viewport.width() / narrowest, 1, static_cast<int>(longest));
+    // A small window gets smaller cards instead of fewer: two columns, and two or three whole rows.
+    const int columns = std::max(viewport.width() / narrowest, std::min(viewport.width() / leastCardWidth, 2));
+    m_columns = std::clamp(columns, 1, static_cast<int>(longest));
     const int width = (viewport.width() - gridGap) / m_columns;
-    m_cell = QSize(width, std::clamp(std::min(width * 62 / 100, viewport.height() - headerHeight), 215, 380));
+    const int room = viewport.height() - headerHeight;
+    const int usualHeight = std::clamp(width * 62 / 100, 215, 380);
+    const int rowsInView = std::max(2, (room + usualHeight / 2) / usualHeight);
+    m_cell = QSize(width, rowsInView > 3 ? usualHeight : std::clamp(room / rowsInView, leastCardHeight, usualHeight));
+    const bool canSpareACell = m_columns * (room / m_cell.height()) > 4;
     if (sizes.empty() && sections.size() == 1 && longest <= 4)
         spreadOut(static_cast<int>(longest), viewport);
 
@@ -37,7 +45,7 @@ GridLayout::GridLayout(std::vector<MetricSection> sections, const std::set<std::
         const bool isEven = count % rows == 0 && !hasOwnSizes;
         const bool leads = m_sections.size() == 1 || Chart::unedited(charts.front()).kind == Chart::Kind::LayerMap;
         placeCharts(section, sizes, isEven ? count / rows : m_columns,
-                    leads && rows > 1 && !isEven && count % m_columns != 0);
+                    leads && canSpareACell && rows > 1 && !isEven && count % m_columns != 0);
     }
 }
 
@@ -49,7 +57,7 @@ void GridLayout::spreadOut(int charts, QSize viewport)
     };
     while (m_columns > 1 && heightIn(m_columns - 1) >= std::max(240, viewport.width() / (m_columns - 1) / 3))
         --m_columns;
-    m_cell = QSize((viewport.width() - gridGap) / m_columns, std::clamp(heightIn(m_columns), 215, 640));
+    m_cell = QSize((viewport.width() - gridGap) / m_columns, std::clamp(heightIn(m_columns), leastCardHeight, 640));
 }
 
 void GridLayout::placeCharts(Section& section, const Sizes& sizes, int columns, bool firstIsWide)

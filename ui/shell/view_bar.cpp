@@ -41,9 +41,9 @@ ViewBar::ViewBar(RunStore& store, ViewState& view, QWidget* search)
     addSwitch("log-y", tr("Log y"), tr("Log &y"), QKeySequence("Ctrl+L"),
               tr("A logarithmic y axis on every chart that has not been given its own"), &PlotSettings::logY,
               edits::setLogY);
-    addSwitch("outliers", tr("Outliers"), tr("Ignore &Outliers"), QKeySequence("Ctrl+I"),
-              tr("Ignore outliers: fit y to the bulk of the values; arrows mark what is off the scale"),
-              &PlotSettings::ignoreOutliers, edits::ignoreOutliers);
+    addSwitch("outliers", tr("Ignore outliers"), tr("Ignore &Outliers"), QKeySequence("Ctrl+I"),
+              tr("Fit y to the bulk of the values; arrows mark what is off the scale"), &PlotSettings::ignoreOutliers,
+              edits::ignoreOutliers);
     addSeparator();
     addFollowing();
     addSeparator();
