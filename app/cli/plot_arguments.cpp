@@ -34,6 +34,9 @@ void PlotArguments::addTo(CLI::App& command)
     addChoiceOption(
         command, "--legend", FigureStyle::legendNames,
         [this](std::size_t place) { legend = static_cast<FigureStyle::Legend>(place); }, "Where the legend goes");
+    addListOption(command, "--rename", renames,
+                  "What the legend says for a run, a group or a metric, as in 'lr=0.1=Ours'; may be repeated")
+        ->type_name("NAME=TEXT");
     command.add_option("-o,--output", output, "A .png, .svg or .pdf file")
         ->required()
         ->transform(localPlace())
@@ -47,6 +50,7 @@ FigureStyle PlotArguments::styleOver(const FigureStyle& kept) const
     result.size = style.size ? style.size : kept.size;
     result.fontSize = style.fontSize ? style.fontSize : kept.fontSize;
     result.legend = legend.value_or(kept.legend);
+    result.legendTexts = kept.legendTexts;
     return result;
 }
 

@@ -9,6 +9,7 @@ struct PlotArguments {
     ViewInput view;
     FigureStyle style;
     std::optional<FigureStyle::Legend> legend;
+    std::vector<std::string> renames; ///< Each is `NAME=TEXT`, which only the legend's entries can split.
     std::string output;
 
     void addTo(CLI::App& command);

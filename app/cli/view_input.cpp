@@ -31,6 +31,8 @@ void ViewInput::addTo(CLI::App& command)
         ->type_name("W");
     command.add_flag("--log-x", request.logX, "A logarithmic x axis");
     command.add_flag("--log-y", request.logY, "A logarithmic y axis");
+    command.add_flag("--ignore-outliers", request.ignoresOutliers,
+                     "Fit y to the bulk of the values; arrows mark what is off the scale");
     command.add_flag("--expected-end", request.showsExpectedEnd,
                      "Draw where each run that has steps to go is likely to end");
     addStepOption(command, "--step", request.step, "Show the media nearest to this step, and not the newest");

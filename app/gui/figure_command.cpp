@@ -2,6 +2,7 @@
 
 #include "app/cli/plot_arguments.h"
 #include "app/cli/terminal.h"
+#include "stepwatch/plot/caption.h"
 #include "ui/charts/figure.h"
 
 #include <QApplication>
@@ -24,8 +25,15 @@ int drawFigure(const cli::PlotArguments& arguments)
             fmt::format("{} metrics match, and a figure holds {} panels; narrow the glob, or pass --together",
                         presentation.charts.size(), Figure::mostPanels),
             cli::Misused);
-    const FigureStyle style = arguments.styleOver(presentation.view.figure);
+    FigureStyle style = arguments.styleOver(presentation.view.figure);
     const Figure::Panels panels = Figure::plot(presentation.charts, presentation.shown, presentation.view.plot, style);
+    const std::vector<LegendKey> entries = Figure::legendEntries(panels);
+    for (const std::string& rename : arguments.renames) {
+        const auto entry = parseLegendText(rename, entries);
+        if (!entry)
+            return cli::fail("--rename: " + entry.error().message, cli::Misused);
+        style.legendTexts[entry->first] = entry->second;
+    }
     Figure figure(panels, style);
     std::ranges::for_each(figure.warnings(), cli::printWarning);
     if (figure.isBlank())

@@ -111,6 +111,7 @@ Result<void> applyRequest(const ViewRequest& request, ViewSettings& view)
     plot.smoothing = request.smoothing.value_or(plot.smoothing);
     plot.logX = plot.logX || request.logX;
     plot.logY = plot.logY || request.logY;
+    plot.ignoreOutliers = plot.ignoreOutliers || request.ignoresOutliers;
     plot.groups = {request.centre.value_or(plot.groups.centre), request.band.value_or(plot.groups.band)};
     return request.ranking.applyTo(view);
 }

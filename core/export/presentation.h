@@ -14,6 +14,7 @@ struct ViewRequest {
     std::optional<Smoothing> smoothing = {};
     bool logX = false;
     bool logY = false;
+    bool ignoresOutliers = false;
     bool showsExpectedEnd = false;
     std::optional<GroupStyle::Centre> centre = {};
     std::optional<GroupStyle::Band> band = {};

@@ -6,27 +6,34 @@
 namespace stepwatch {
 namespace {
 
+constexpr double scaleBarLeft = 6;
+constexpr double scaleBarWidth = 8;
+constexpr double scaleLabelsLeft = scaleBarLeft + scaleBarWidth + 2;
+constexpr const char* nonFiniteLabel = "NaN, inf";
+
 /// Adds lines and their labels, each label where it meets no other.
 class Annotator {
 public:
     Annotator(Extent area, const FontMeasure& font) : m_area(area), m_font(font) {}
 
     /// `share` is its place across the plot. The label takes the highest of a few rows that is free.
-    void addUpright(double share, Shape line, const std::string& text)
+    void addUpright(double share, Shape line, const std::string& text, Interval band = {0, 1})
     {
         if (!(share >= 0 && share <= 1))
             return;
         const double x = share * m_area.width;
         const std::string_view owner = line.owner;
-        line.vertices = {{x, 0}, {x, m_area.height}};
+        const double top = band.low * m_area.height;
+        const double bottom = band.high * m_area.height;
+        line.vertices = {{x, top}, {x, bottom}};
         m_shapes.push_back(std::move(line));
         const double left = x - 5;
         const double right = m_area.width - x - 5;
         const bool goesRight = right >= left || widthOf(fitted(text, m_area.width)) <= right;
         const std::string words = fitted(text, std::min(goesRight ? right : left, m_area.width * 0.45));
         const double width = widthOf(words);
-        for (int row = 0; row < 3; ++row) {
-            if (const Box box{goesRight ? x + 4 : x - 4 - width, row * m_font.lineHeight, width}; isFree(box))
+        for (int row = 0; row < 3 && top + (row + 1) * m_font.lineHeight <= bottom; ++row) {
+            if (const Box box{goesRight ? x + 4 : x - 4 - width, top + row * m_font.lineHeight, width}; isFree(box))
                 return write(box, words, owner);
         }
     }
@@ -141,12 +148,50 @@ std::vector<Shape> annotationsOf(const Plot& plot, std::span<const ChartMark> ma
     }
     for (const ChartMark& mark : marks) {
         // A note's line is faint, since what the note is about mostly lies right under it.
-        if (mark.kind == ChartMark::Kind::Note)
+        if (mark.kind == ChartMark::Kind::Note && !mark.isBrief)
             annotator.addUpright(
                 plot.x.shareOf(mark.x),
-                {.ink = {mark.colour, 0.5}, .width = 1, .owner = mark.spot.runId, .tooltip = mark.text}, mark.label);
+                {.ink = {mark.colour, 0.5}, .width = 1, .owner = mark.spot.runId, .tooltip = mark.text}, mark.label,
+                mark.band);
     }
     return annotator.take();
+}
+
+double roomForScale(const LayerMap& map, const FontMeasure& font)
+{
+    double widest = map.hasNonFinite() ? font.widthOf(nonFiniteLabel) : 0;
+    for (const MapScale::Key& key : map.scaleKeys())
+        widest = std::max(widest, font.widthOf(key.label));
+    return widest > 0 ? std::ceil(scaleLabelsLeft + widest + 2) : 0;
+}
+
+std::vector<Shape> scaleOf(const LayerMap& map, Extent area, const FontMeasure& font)
+{
+    constexpr int steps = 17;
+    const std::vector<std::uint32_t> palette = map.palette();
+    std::vector<Shape> shapes;
+    const auto addShade = [&](std::uint8_t shade, double top, double bottom) {
+        const Ink ink{palette[shade] & 0xFFFFFFU, (palette[shade] >> 24U) / 255.0};
+        shapes.push_back(Shape::box(ink, {area.width + scaleBarLeft, std::round(top)},
+                                    {scaleBarWidth, std::round(bottom) - std::round(top)}));
+    };
+    const auto addLabel = [&](const std::string& text, double middle) {
+        const Vertex corner{area.width + scaleLabelsLeft, middle - font.lineHeight / 2};
+        shapes.push_back({.kind = Shape::Kind::Label,
+                          .vertices = {corner, {corner.x + font.widthOf(text) + 2, corner.y + font.lineHeight}},
+                          .text = text});
+    };
+    const double height = std::min(area.height - (map.hasNonFinite() ? font.lineHeight + 4 : 0), 14 * font.lineHeight);
+    for (int step = 0; step < steps && !map.scaleKeys().empty(); ++step)
+        addShade(MapScale::shadeAt(1 - step / (steps - 1.0)), height * step / steps, height * (step + 1) / steps);
+    for (const MapScale::Key& key : map.scaleKeys())
+        addLabel(key.label, std::lerp(height - font.lineHeight / 2, font.lineHeight / 2, key.share));
+    if (map.hasNonFinite()) {
+        const double middle = height + 4 + font.lineHeight / 2;
+        addShade(LayerMap::notFinite, middle - scaleBarWidth / 2, middle + scaleBarWidth / 2);
+        addLabel(nonFiniteLabel, middle);
+    }
+    return shapes;
 }
 
 } // namespace stepwatch

@@ -16,4 +16,8 @@ struct FontMeasure {
 std::vector<Shape> annotationsOf(const Plot& plot, std::span<const ChartMark> marks, Extent area,
                                  const FontMeasure& font);
 
+/// A layer map's colour bar and its labels, in the `roomForScale` to the right of `area`.
+std::vector<Shape> scaleOf(const LayerMap& map, Extent area, const FontMeasure& font);
+double roomForScale(const LayerMap& map, const FontMeasure& font);
+
 } // namespace stepwatch

@@ -30,7 +30,7 @@ void addKeys(const PlottedChart& chart, Caption& caption)
                                       {Incident, "incident"}}) {
         const auto isInView = [&, wanted = kind](const ChartMark& mark) {
             const double share = chart.plot.x.shareOf(mark.x);
-            return mark.kind == wanted && share >= 0 && share <= 1;
+            return mark.kind == wanted && !mark.isBrief && share >= 0 && share <= 1;
         };
         if (std::ranges::any_of(chart.content.marks, isInView))
             caption.legend.push_back({{label}, kind});
@@ -39,13 +39,13 @@ void addKeys(const PlottedChart& chart, Caption& caption)
 
 } // namespace
 
-Caption Caption::of(const PlottedChart& chart)
+Caption Caption::of(const PlottedChart& chart, const LegendTexts& texts)
 {
     const std::vector<Curve>& curves = chart.content.curves;
     Caption caption{.title = chart.content.title, .xTitle = chart.settings.xAxis.title()};
     const bool goesByName = !chart.content.hasSeveralMetrics && !curves.empty() && !curves[0].metric->isNameless();
     if (chart.plot.map)
-        caption.yTitle = "N";
+        caption.yTitle = chart.plot.map->rowTitle();
     else if (const std::optional<SampleName> sample = SampleName::of(chart.plot.sample))
         caption.yTitle = sample->quantity->title;
     else if (chart.content.isRelative)
@@ -69,7 +69,43 @@ Caption Caption::of(const PlottedChart& chart)
         remarks.emplace_back("no ticked run has this metric");
     caption.remarks = joined(remarks, "; ");
     addKeys(chart, caption);
+    for (Key& key : caption.legend) {
+        if (key.name.empty())
+            key.name = key.label;
+        if (const auto text = texts.find(key.name); text != texts.end())
+            key.label = text->second + key.detail;
+    }
     return caption;
+}
+
+Result<std::pair<std::string, std::string>> parseLegendText(std::string_view given, std::span<const LegendKey> entries)
+{
+    const auto withoutSpaces = [](std::string text) {
+        std::erase(text, ' ');
+        return text;
+    };
+    for (std::size_t end = given.size(); end-- > 0;) {
+        if (given[end] != '=')
+            continue;
+        const std::string typed(given.substr(0, end));
+        auto entry = std::ranges::find(entries, typed, &LegendKey::name);
+        if (entry == entries.end())
+            entry = std::ranges::find_if(entries, [&](const LegendKey& key) {
+                return withoutSpaces(key.name) == withoutSpaces(typed) ||
+                       withoutSpaces(key.label) == withoutSpaces(typed);
+            });
+        if (entry == entries.end())
+            continue;
+        const std::string_view text = trimmed(given.substr(end + 1));
+        if (text.empty())
+            return failure("'" + excerpt(given) + "' has no text after the =");
+        return std::pair(entry->name, std::string(text));
+    }
+    const std::size_t listed = std::min<std::size_t>(entries.size(), 12);
+    const auto quoted = [](const LegendKey& key) { return "'" + key.name + "'"; };
+    return failure("'" + excerpt(given) + "' is not NAME=TEXT for an entry of the legend, which has " +
+                   (entries.empty() ? "none" : joined(transformed(entries.first(listed), quoted), ", ")) +
+                   (listed < entries.size() ? ", …" : ""));
 }
 
 } // namespace stepwatch

@@ -11,8 +11,11 @@ struct LegendKey {
     std::string label;
     std::optional<Colour> colour = {}; ///< nullopt for a metric's key, which shows only its dashes.
     int dashes = 0;
-    bool isShade = false;    ///< The key is a shade of a layer map.
+    bool isShade = false;    ///< The key is the shade of a density.
     bool isCategory = false; ///< Stands for a group, or for the runs of one colour.
+    /// What a figure renames it by, if that is not the whole label: the name of its run or group.
+    std::string name = {};
+    std::string detail = {}; ///< The end of the label that stays when it is renamed.
 
     bool operator==(const LegendKey&) const = default;
 };
@@ -68,6 +71,9 @@ struct Reading {
     bool abandoned = false;
     const CurveGroup* group = nullptr; ///< Set for a group's reading: the value is its centre, and `curve` a member.
     std::string spread = {};
+    std::optional<double> smoothed = {}; ///< The value of the drawn line, if that is smoothed. See readingsOn.
+
+    double valueOnLine() const { return smoothed.value_or(point.value); }
 
     const std::string& label() const { return group != nullptr ? group->label : curve->label; }
 

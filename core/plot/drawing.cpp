@@ -188,10 +188,11 @@ private:
         };
         const auto resumesInView = std::ranges::count_if(
             marks, [&](const ChartMark& mark) { return mark.kind == ChartMark::Kind::Resume && isInView(mark); });
-        const double rows = m_plot.rows;
         for (const ChartMark& mark : marks) {
-            if (mark.kind == ChartMark::Kind::Note || !isInView(mark))
+            if ((mark.kind == ChartMark::Kind::Note && !mark.isBrief) || !isInView(mark))
                 continue;
+            const double top = std::round(mark.band.low * m_plot.rows);
+            const double bottom = std::round(mark.band.high * m_plot.rows);
             const double left =
                 std::min(std::floor(m_plot.x.shareOf(mark.x) * m_plot.columns), m_plot.columns - m_pixel);
             const double x = left + m_pixel / 2;
@@ -202,20 +203,28 @@ private:
                     shape.tooltip = mark.text;
                 add(std::move(shape));
             };
+            if (mark.isBrief) {
+                addPart(Shape::box(ink, {std::max(left - m_pixel, 0.0), top}, {2 * m_pixel, 5 * m_pixel}));
+                continue;
+            }
             if (mark.kind == ChartMark::Kind::Incident) {
-                addPart({Kind::Dots, ink, incidentDotWidth * m_pixel, {}, {{x, rows - 3 * m_pixel}}});
+                addPart({Kind::Dots, ink, incidentDotWidth * m_pixel, {}, {{x, bottom - 3 * m_pixel}}});
             } else if (mark.kind == ChartMark::Kind::Resume && resumesInView > 8) {
                 // So many lines would be a wall before the curve.
-                addPart(Shape::box(ink, {left, rows - 4 * m_pixel}, {m_pixel, 4 * m_pixel}));
+                addPart(Shape::box(ink, {left, bottom - 4 * m_pixel}, {m_pixel, 4 * m_pixel}));
             } else {
                 Shape line = markLine(mark.kind, ink, m_pixel);
-                line.vertices = {{x, 0}, {x, rows}};
+                line.vertices = {{x, top}, {x, bottom}};
                 addPart(std::move(line));
             }
             if (mark.kind == ChartMark::Kind::Policy)
-                addPart(Shape::box(ink, {x, 0}, {8 * m_pixel, 6 * m_pixel}));
+                addPart(Shape::box(ink, {x, top}, {8 * m_pixel, 6 * m_pixel}));
             else if (mark.kind == ChartMark::Kind::Command)
-                addPart({Kind::Area, ink, 0, {}, {{x, 0}, {x + 10 * m_pixel, 5 * m_pixel}, {x, 10 * m_pixel}}});
+                addPart({Kind::Area,
+                         ink,
+                         0,
+                         {},
+                         {{x, top}, {x + 10 * m_pixel, top + 5 * m_pixel}, {x, top + 10 * m_pixel}}});
         }
     }
 
@@ -306,7 +315,7 @@ std::vector<Shape> bandKeysOf(const LayerMap& map, Extent area)
     for (const LayerMap::Band& band : map.bands()) {
         if (top > 0)
             shapes.push_back(Shape::box({0x808080, 0.6}, {0, std::round(top) - 0.5}, {area.width, 1}));
-        shapes.push_back(Shape::box({band.shown.colour}, {area.width + 2, top + 1}, {bandKeyRoom - 3, height - 2}));
+        shapes.push_back(Shape::box({band.shown.colour}, {-bandKeyRoom, top + 1}, {bandKeyRoom, height - 2}));
         shapes.back().owner = band.shown.run->id;
         top += height;
     }

@@ -28,9 +28,9 @@ Drawing drawingOf(const Plot& plot, std::span<const ChartMark> marks, const Draw
 /// The bands, then the lines, then the dots: one shape for each, in the sketch's order.
 std::vector<Shape> shapesOf(const Sketch& sketch, Extent area);
 
-/// The lines between a map's bands, and each band's colour in the `bandKeyRoom` to the right of `area`.
+/// The lines between a map's bands, and each band's colour in the `bandKeyRoom` to the left of `area`.
 std::vector<Shape> bandKeysOf(const LayerMap& map, Extent area);
-constexpr int bandKeyRoom = 7;
+constexpr int bandKeyRoom = 4;
 
 /// The histograms of one step, lying on their side in the `room` to the right of `area`, whose y axis they share.
 std::vector<Shape> barsOf(std::span<const HistogramMap::Bars> all, Extent area, double room);

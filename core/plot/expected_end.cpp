@@ -31,9 +31,13 @@ void addExpectedEnds(const XAxis& axis, ChartContent& content)
         if (isDoubtful)
             content.notes.push_back(curve.label + ": " +
                                     (fit->warnings().empty() ? fit->warningFor(x) : fit->warnings().front()));
-        content.legend.push_back({fmt::format("{} at {}: {} {}", curve.label, groupedNumber(end),
-                                              isDoubtful ? "perhaps" : "about", fit->predict(x).text()),
-                                  curve.colour, 1});
+        const std::string detail =
+            fmt::format(" at {}: {} {}", groupedNumber(end), isDoubtful ? "perhaps" : "about", fit->predict(x).text());
+        content.legend.push_back({.label = curve.label + detail,
+                                  .colour = curve.colour,
+                                  .dashes = 1,
+                                  .name = curve.label,
+                                  .detail = detail});
         content.expected.push_back({place, *fit, end});
     }
     if (!anyHasStepsToGo)

@@ -138,6 +138,7 @@ void gatherGroups(std::span<const ShownRun> runs, ChartContent& content)
         content.legend.push_back({count.first->category + (count.first->isGrouped ? " (" + count.describe() + ")" : ""),
                                   count.first->colour});
         content.legend.back().isCategory = true;
+        content.legend.back().name = count.first->category;
         diverged += count.diverged.size();
         tooShort += count.tooShort.size();
     }

@@ -2,14 +2,15 @@
 
 #include "stepwatch/analysis/statistics.h"
 #include "stepwatch/base/os/parallel.h"
-#include "stepwatch/model/families.h"
 #include "stepwatch/model/metric_names.h"
-#include "stepwatch/plot/map_colours.h"
+#include "stepwatch/model/system_metrics.h"
 #include "stepwatch/plot/system_charts.h"
 
 #include <fmt/format.h>
 
 #include <set>
+
+#include <re2/re2.h>
 
 namespace stepwatch {
 namespace {
@@ -90,13 +91,14 @@ private:
 } // namespace
 
 LayerMap::LayerMap(const Chart& chart, std::span<const ShownRun> runs, const XAxis& axis, const Scale& x, int columns,
-                   int rows, ChartContent& content)
-    : m_sample(sampleShownOn(chart)), m_showsDeparture(chart.colouring == Chart::Colouring::Automatic
-                                                           ? isLossOrGradientNorm(chart.curves.front().pattern)
-                                                           : chart.colouring == Chart::Colouring::Departure),
+                   int rows, int labelRows, ChartContent& content)
+    : m_family(Family::named(chart.curves.front().pattern)), m_sample(sampleShownOn(chart)),
+      m_showsDeparture(chart.colouring == Chart::Colouring::Automatic
+                           ? isLossOrGradientNorm(chart.curves.front().pattern)
+                           : chart.colouring == Chart::Colouring::Departure),
       m_x(x)
 {
-    chooseBands(chart, runs, axis, rows, content);
+    chooseBands(runs, axis, rows, labelRows, content);
     if (m_bands.empty())
         return;
     m_stripesPerBand = std::clamp(rows / static_cast<int>(m_bands.size()), 1, static_cast<int>(m_numbers.size()));
@@ -116,25 +118,26 @@ LayerMap::LayerMap(const Chart& chart, std::span<const ShownRun> runs, const XAx
     helpers.forEach(static_cast<std::size_t>(stripes()), [&](std::size_t stripe) {
         findExtremes(static_cast<int>(stripe), std::span(extremes).subspan(stripe * width, width));
     });
-    shade(extremes, content);
+    shade(extremes);
 }
 
-void LayerMap::chooseBands(const Chart& chart, std::span<const ShownRun> runs, const XAxis& axis, int rows,
+void LayerMap::chooseBands(std::span<const ShownRun> runs, const XAxis& axis, int rows, int labelRows,
                            ChartContent& content)
 {
-    const Family family = Family::named(chart.curves.front().pattern);
     std::set<int> numbers;
     std::vector<std::pair<int, Band>> candidates;
     std::vector<std::string> lackingAxis;
     for (const ShownRun& shown : runs) {
         MetricPtr member;
-        for (const MetricPtr& metric : shown.run->startingWith(family.prefix)) {
-            if (const std::optional<int> number = family.numberIn(metric->name)) {
+        for (const MetricPtr& metric : shown.run->startingWith(m_family.prefix)) {
+            if (const std::optional<int> number = m_family.numberIn(metric->name)) {
                 numbers.insert(*number);
                 member = metric;
             }
         }
-        const auto isInFamily = [&](const Incident& incident) { return family.numberIn(incident.metric).has_value(); };
+        const auto isInFamily = [&](const Incident& incident) {
+            return m_family.numberIn(incident.metric).has_value();
+        };
         const std::optional<RunAxis> placed = RunAxis::of(*shown.run, axis);
         if (member && (placed || RunAxis::of(*shown.run, axis, member)))
             candidates.emplace_back(shown.isSelected                                         ? 0
@@ -150,9 +153,8 @@ void LayerMap::chooseBands(const Chart& chart, std::span<const ShownRun> runs, c
         return;
 
     m_numbers.assign(numbers.begin(), numbers.end());
-    const std::size_t room = std::clamp<std::size_t>(
-        static_cast<std::size_t>(rows) / std::max<std::size_t>((m_sample.empty() ? 2 : 1) * numbers.size(), 40), 1,
-        mostBands);
+    const int bandRows = std::max({(m_sample.empty() ? 2 : 1) * static_cast<int>(numbers.size()), 40, 2 * labelRows});
+    const std::size_t room = std::clamp<std::size_t>(static_cast<std::size_t>(rows / bandRows), 1, mostBands);
     if (candidates.size() > room) {
         content.notes.push_back(fmt::format("{} of {} runs; select one to see it", room, candidates.size()));
         std::ranges::stable_sort(candidates, {}, &std::pair<int, Band>::first);
@@ -161,8 +163,8 @@ void LayerMap::chooseBands(const Chart& chart, std::span<const ShownRun> runs, c
     for (auto& [urgency, band] : candidates) {
         const std::size_t start = m_layers.size();
         m_layers.resize(start + m_numbers.size());
-        for (const MetricPtr& metric : band.shown.run->startingWith(family.prefix)) {
-            const std::optional<int> number = family.numberIn(metric->name);
+        for (const MetricPtr& metric : band.shown.run->startingWith(m_family.prefix)) {
+            const std::optional<int> number = m_family.numberIn(metric->name);
             if (!number)
                 continue;
             Layer& layer = m_layers[start + static_cast<std::size_t>(std::ranges::lower_bound(m_numbers, *number) -
@@ -172,8 +174,13 @@ void LayerMap::chooseBands(const Chart& chart, std::span<const ShownRun> runs, c
             layer.metric = metric->hasOwnClock && !layer.ownAxis ? nullptr : metric;
             m_limit = std::max(m_limit, limitOf(*band.shown.run, metric->name));
         }
+        const std::size_t earlierMarks = content.marks.size();
         if (RunAxis::of(*band.shown.run, axis))
             addMarks(band.shown, band.axis, {}, content.marks);
+        const double height = 1 / static_cast<double>(candidates.size());
+        const double top = static_cast<double>(m_bands.size()) * height;
+        for (ChartMark& mark : std::span(content.marks).subspan(earlierMarks))
+            mark.band = {top, top + height};
         content.legend.push_back({band.shown.run->name, band.shown.colour});
         m_bands.push_back(std::move(band));
     }
@@ -250,14 +257,13 @@ void LayerMap::findExtremes(int stripe, std::span<Extreme> cells) const
     }
 }
 
-void LayerMap::shade(std::span<const Extreme> extremes, ChartContent& content)
+void LayerMap::shade(std::span<const Extreme> extremes)
 {
     std::vector<double> levels(extremes.size(), notANumber);
     Summary all;
-    bool hasNonFinite = false;
     for (std::size_t i = 0; i < extremes.size(); ++i) {
         const Extreme& extreme = extremes[i];
-        hasNonFinite = hasNonFinite || std::isinf(extreme.reach);
+        m_hasNonFinite = m_hasNonFinite || std::isinf(extreme.reach);
         if (!std::isnan(extreme.value))
             all.add(levels[i] = m_showsDeparture ? departureOf(*extreme.layer, extreme.value) : extreme.value);
     }
@@ -268,12 +274,8 @@ void LayerMap::shade(std::span<const Extreme> extremes, ChartContent& content)
     m_shades.resize(extremes.size());
     for (std::size_t i = 0; i < extremes.size(); ++i)
         m_shades[i] = extremes[i].reach < 0 ? noPoint : std::isnan(levels[i]) ? notFinite : scale.shadeOf(levels[i]);
-
-    const std::vector<std::uint32_t> colours = palette();
-    for (const auto& [label, shade] : std::span(scale.keys).first(all.finite > 0 ? scale.keys.size() : 0))
-        content.legend.push_back({.label = label, .colour = colours[shade] & 0xFFFFFF, .isShade = true});
-    if (hasNonFinite)
-        content.legend.push_back({.label = "NaN or inf", .colour = colours[notFinite] & 0xFFFFFF, .isShade = true});
+    if (all.finite > 0)
+        m_scaleKeys = scale.keys;
 }
 
 std::vector<std::uint32_t> LayerMap::palette() const
@@ -287,7 +289,8 @@ std::vector<Tick> LayerMap::ticks(int count) const
     const std::size_t layers = m_numbers.size();
     const std::size_t perBand =
         std::max<std::size_t>(1, static_cast<std::size_t>(count) / std::max<std::size_t>(m_bands.size(), 1));
-    const std::size_t stride = std::bit_ceil((layers + perBand - 1) / perBand);
+    const std::size_t stride =
+        std::min(std::bit_ceil((layers + perBand - 1) / perBand), std::max<std::size_t>(layers / 2, 1));
     for (std::size_t row = m_layers.size(); row-- > 0;) {
         // A tick that is too near the next band's first tick is left out.
         if (const std::size_t place = row % layers;
@@ -296,6 +299,19 @@ std::vector<Tick> LayerMap::ticks(int count) const
                              std::to_string(m_numbers[place])});
     }
     return ticks;
+}
+
+std::string LayerMap::rowTitle() const
+{
+    if (const std::optional<SampleName> sample = SampleName::of(m_sample))
+        return sample->quantity->kind == DeviceKind::Gpu ? "GPU" : "node";
+    static const RE2 lastWord(R"((\pL+)\PL*$)");
+    std::string word;
+    RE2::PartialMatch(m_family.prefix, lastWord, &word);
+    // GPT-2 calls its layers `h`.
+    if (isOneOf(word, {"h", "layers", "blocks", "experts", "heads"}))
+        return word == "h" ? "layer" : word.substr(0, word.size() - 1);
+    return word.empty() ? "number" : word;
 }
 
 std::optional<LayerMap::Cell> LayerMap::cellAt(double across, double down) const

@@ -1,6 +1,8 @@
 #pragma once
 
+#include "stepwatch/model/families.h"
 #include "stepwatch/plot/curves.h"
+#include "stepwatch/plot/map_colours.h"
 #include "stepwatch/plot/ticks.h"
 
 namespace stepwatch {
@@ -35,8 +37,9 @@ public:
     static constexpr std::uint8_t notFinite = 1;
 
     /// Fills in the marks, the legend and the notes of `content`. `columns` and `rows` are the most that can be seen.
+    /// `labelRows` is the height that one label of the y axis needs.
     LayerMap(const Chart& chart, std::span<const ShownRun> runs, const XAxis& axis, const Scale& x, int columns,
-             int rows, ChartContent& content);
+             int rows, int labelRows, ChartContent& content);
 
     int cellsAcross() const { return m_cells; }
 
@@ -51,8 +54,16 @@ public:
     /// The colour of each shade, as 0xAARRGGBB. Usual values are translucent, so the background shows through.
     std::vector<std::uint32_t> palette() const;
 
-    /// Ticks with the layers' numbers.
+    /// The labels of the colour bar; none if no cell has a finite value.
+    const std::vector<MapScale::Key>& scaleKeys() const { return m_scaleKeys; }
+
+    bool hasNonFinite() const { return m_hasNonFinite; }
+
+    /// About `count` ticks with the layers' numbers, and at least two for each band.
     std::vector<Tick> ticks(int count) const;
+
+    /// What the numbers count: `layer`, `expert` or `GPU`.
+    std::string rowTitle() const;
 
     /// The cell at a position, where `across` and `down` run from 0 to 1; nullopt if it has no point.
     std::optional<Cell> cellAt(double across, double down) const;
@@ -81,16 +92,16 @@ private:
         const Layer* layer = nullptr;
     };
 
-    void chooseBands(const Chart& chart, std::span<const ShownRun> runs, const XAxis& axis, int rows,
-                     ChartContent& content);
+    void chooseBands(std::span<const ShownRun> runs, const XAxis& axis, int rows, int labelRows, ChartContent& content);
     std::span<const Layer> layersOf(int stripe) const;
     std::vector<Step> edgesOn(const RunAxis& axis) const;
     std::vector<Part> partsOf(const Layer& layer, const Band& band) const;
     Extreme extremeIn(const Layer& layer, const Series& series, std::size_t from, std::size_t to) const;
     double departureOf(const Layer& layer, double value) const;
     void findExtremes(int stripe, std::span<Extreme> cells) const;
-    void shade(std::span<const Extreme> extremes, ChartContent& content);
+    void shade(std::span<const Extreme> extremes);
 
+    Family m_family;
     std::string m_sample;          ///< The pattern of the family, if it is of a machine's samples.
     std::optional<double> m_limit; ///< The highest of their limits.
     std::vector<Band> m_bands;
@@ -102,6 +113,8 @@ private:
     bool m_goesByRatio = true; ///< False if the family has negative values; each layer's spread is used then.
     Scale m_x;
     std::vector<std::uint8_t> m_shades;
+    std::vector<MapScale::Key> m_scaleKeys;
+    bool m_hasNonFinite = false;
 };
 
 } // namespace stepwatch

@@ -9,7 +9,7 @@ namespace {
 
 MapScale evenScale(double limit, const std::string& below, const std::string& above)
 {
-    return {Scale({-limit, limit}, false), {{below, 2}, {"usual", 129}, {above, 255}}};
+    return {Scale({-limit, limit}, false), {{below, 0}, {"usual", 0.5}, {above, 1}}};
 }
 
 double furthestOf(const Summary& departures)
@@ -35,10 +35,8 @@ std::uint32_t blendedColour(std::span<const std::uint32_t> stops, double share)
 MapScale MapScale::forValues(const Summary& values)
 {
     MapScale result{Scale({values.min, values.max}, values.min > 0 && values.max > 30 * values.min), {}};
-    for (const double share : {0.0, 0.5, 1.0}) {
-        const double value = result.scale.valueAt(share);
-        result.keys.emplace_back(shortNumber(value, 3), result.shadeOf(value));
-    }
+    for (const double share : {0.0, 0.5, 1.0})
+        result.keys.push_back({shortNumber(result.scale.valueAt(share), 3), share});
     return result;
 }
 
@@ -48,8 +46,8 @@ MapScale MapScale::forSamples(Summary values, std::string_view metric, std::opti
         values.add(value);
     values.add(limit.value_or(notANumber));
     MapScale result{Scale({values.min, values.max}, false), {}};
-    for (const double value : {values.min, values.max})
-        result.keys.emplace_back(valueText(metric, value, 3) + (value == limit ? " limit" : ""), result.shadeOf(value));
+    for (const auto& [value, share] : {std::pair(values.min, 0.0), {values.max, 1.0}})
+        result.keys.push_back({valueText(metric, value, 3) + (value == limit ? " limit" : ""), share});
     return result;
 }
 
@@ -63,7 +61,7 @@ MapScale MapScale::forDoublings(const Summary& departures)
 MapScale MapScale::forSpreads(const Summary& departures)
 {
     const double limit = std::clamp(std::ceil(furthestOf(departures)), 10.0, 40.0);
-    const std::string spreads = shortNumber(limit) + "σ" + (furthestOf(departures) > limit ? " or more" : "");
+    const std::string spreads = shortNumber(limit) + "σ" + (furthestOf(departures) > limit ? "+" : "");
     return evenScale(limit, "−" + spreads, "+" + spreads);
 }
 

@@ -10,8 +10,14 @@ namespace stepwatch {
 
 /// Maps the values in a layer map's cells to shades.
 struct MapScale {
+    /// A label of the colour bar.
+    struct Key {
+        std::string label;
+        double share = 0; ///< Its place, from 0 at the low end to 1 at the high end.
+    };
+
     Scale scale;
-    std::vector<std::pair<std::string, std::uint8_t>> keys; ///< For the legend.
+    std::vector<Key> keys;
 
     /// A scale for values, which is logarithmic if they are positive and far apart.
     static MapScale forValues(const Summary& values);
@@ -22,10 +28,12 @@ struct MapScale {
     static MapScale forDoublings(const Summary& departures);
     static MapScale forSpreads(const Summary& departures);
 
-    std::uint8_t shadeOf(double level) const
+    static std::uint8_t shadeAt(double share)
     {
-        return static_cast<std::uint8_t>(2.5 + 253 * std::clamp(scale.shareOf(level), 0.0, 1.0));
+        return static_cast<std::uint8_t>(2.5 + 253 * std::clamp(share, 0.0, 1.0));
     }
+
+    std::uint8_t shadeOf(double level) const { return shadeAt(scale.shareOf(level)); }
 };
 
 /// See LayerMap::palette.

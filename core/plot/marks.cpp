@@ -65,4 +65,10 @@ void addMarks(const ShownRun& shown, const RunAxis& axis, std::span<const std::s
     }
 }
 
+void abbreviateRepeats(std::span<ChartMark> marks, std::set<std::string>& drawn)
+{
+    for (ChartMark& mark : marks)
+        mark.isBrief = mark.canBeBrief() && !drawn.insert(mark.text).second;
+}
+
 } // namespace stepwatch

@@ -86,11 +86,14 @@ void addTraces(const ChartContent& content, const TraceOptions& options, bool is
             {groupTrace(members, content.groupStyle, options), group.colour, group.label, group.name, false, true,
              group.dashes,
              group.pooled.empty() ? notANumber : content.curves[group.pooled.front()].metric->outline.first});
+        plot.curves.back().source = &group - content.groups.data();
     }
     for (const Curve& curve : content.curves) {
         const auto add = [&](Trace trace, bool isAbandoned) {
             plot.curves.push_back({std::move(trace), curve.colour, curve.label, curve.run->id, isAbandoned, false,
                                    curve.dashes, curve.metric->outline.first, curve.isSelected && isZoomed});
+            plot.curves.back().source =
+                isAbandoned ? -1 : std::ssize(content.groups) + (&curve - content.curves.data());
         };
         for (const auto& [axis, branch] : curve.abandoned)
             add(traceOf(branch, axis, plot.x, options, curve.metric->abandonedGaps), true);
@@ -131,8 +134,10 @@ void addLayerMap(const Chart& chart, std::span<const ShownRun> runs, PlotSize si
     std::erase_if(plot.references, [](const ReferenceLine& line) { return !line.isUpright; });
     // A cell of one pixel could be overlooked.
     const int cells = std::max(1, static_cast<int>(size.columns / std::max(2.0, size.pixelRatio)));
-    plot.map = std::make_shared<const LayerMap>(chart, runs, settings.xAxis, plot.x, cells, size.rows, plotted.content);
-    plot.yTicks = plot.map->ticks(static_cast<int>(size.rows / size.pixelRatio / 16));
+    const auto labelRows = static_cast<int>(std::ceil(15 * size.pixelRatio));
+    plot.map = std::make_shared<const LayerMap>(chart, runs, settings.xAxis, plot.x, cells, size.rows, labelRows,
+                                                plotted.content);
+    plot.yTicks = plot.map->ticks(size.rows / labelRows);
     plot.notes = plotted.content.notes;
 }
 

@@ -7,12 +7,27 @@ namespace stepwatch {
 
 namespace {
 
+/// The value of a plotted line at `x`, where it has a point; nothing if no stroke is there.
+std::optional<double> lineValueAt(const Plot& plot, const Trace& trace, double x)
+{
+    const double column = plot.x.shareOf(x) * plot.columns;
+    const auto stroke =
+        std::ranges::lower_bound(trace.strokes, column - (trace.dense ? 0.499 : 1e-6), {}, &Trace::Stroke::x);
+    if (stroke == trace.strokes.end() || stroke->x > column + 0.501)
+        return std::nullopt;
+    // Rows that lie further out have been clamped.
+    const double share = 1 - stroke->line / plot.rows;
+    return std::abs(share) < 99 ? std::optional(plot.y.valueAt(share)) : std::nullopt;
+}
+
 /// The nearest reading, with its vertical distance from the pointer.
 std::optional<std::pair<Reading, double>> nearestReading(const PlottedChart& chart, const Pointer& pointer)
 {
     std::optional<std::pair<Reading, double>> nearest;
-    for (const Reading& reading : readingsAt(chart.content, chart.plot.x.valueAt(pointer.across))) {
-        const double distance = std::abs(chart.plot.y.shareOf(reading.point.value) - pointer.up);
+    for (const Reading& reading : readingsOn(chart.plot, chart.content, chart.plot.x.valueAt(pointer.across))) {
+        // A spike stands far from the smoothed line, and can be pointed at too.
+        const double distance = std::min(std::abs(chart.plot.y.shareOf(reading.point.value) - pointer.up),
+                                         std::abs(chart.plot.y.shareOf(reading.valueOnLine()) - pointer.up));
         if (!nearest || distance < nearest->second)
             nearest = {reading, std::isnan(distance) ? infinity : distance};
     }
@@ -20,6 +35,33 @@ std::optional<std::pair<Reading, double>> nearestReading(const PlottedChart& cha
 }
 
 } // namespace
+
+std::vector<Reading> readingsOn(const Plot& plot, const ChartContent& content, double x)
+{
+    std::vector<Reading> readings = readingsAt(content, x);
+    if (plot.smoothing.isOff())
+        return readings;
+    std::vector<const Trace*> traces(content.groups.size() + content.curves.size());
+    for (const PlottedCurve& curve : plot.curves) {
+        if (curve.source >= 0)
+            traces[curve.source] = &curve.trace;
+    }
+    for (Reading& reading : readings) {
+        const Trace* const trace =
+            traces[reading.group != nullptr ? reading.group - content.groups.data()
+                                            : std::ssize(content.groups) + (reading.curve - content.curves.data())];
+        if (trace != nullptr && !reading.abandoned && std::isfinite(reading.point.value))
+            reading.smoothed = lineValueAt(plot, *trace, reading.x);
+        if (reading.smoothed &&
+            std::abs(plot.y.shareOf(*reading.smoothed) - plot.y.shareOf(reading.point.value)) < 1e-9)
+            reading.smoothed.reset();
+    }
+    // Noise would reorder the runs at every move of the pointer, so they go by their lines.
+    std::ranges::stable_sort(
+        std::ranges::find(readings, nullptr, &Reading::group), readings.end(), std::greater(),
+        [](const Reading& reading) { return std::isnan(reading.point.value) ? infinity : reading.valueOnLine(); });
+    return readings;
+}
 
 std::optional<LayerMap::Cell> cellAt(const PlottedChart& chart, const Pointer& pointer)
 {
@@ -38,7 +80,8 @@ std::vector<const ChartMark*> marksAt(const PlottedChart& chart, const Pointer& 
 {
     std::vector<const ChartMark*> marks;
     for (const ChartMark& mark : chart.content.marks) {
-        if (std::abs(chart.plot.x.shareOf(mark.x) - pointer.across) < pointer.reachAcross)
+        if (std::abs(chart.plot.x.shareOf(mark.x) - pointer.across) < pointer.reachAcross &&
+            1 - pointer.up >= mark.band.low && 1 - pointer.up <= mark.band.high)
             marks.push_back(&mark);
     }
     return marks;
@@ -49,8 +92,12 @@ std::vector<Reading> nearestReadings(std::vector<Reading> readings, const Scale&
     std::vector<std::pair<double, std::size_t>> places;
     for (const Reading& reading : readings) {
         // What is off the scale counts as at its edge, and a NaN as at the top, where its strip is.
-        const double share = y.shareOf(reading.point.value);
-        places.emplace_back(std::abs((std::isnan(share) ? 1 : std::clamp(share, 0.0, 1.0)) - up), places.size());
+        const auto distanceOf = [&](double value) {
+            const double share = y.shareOf(value);
+            return std::abs((std::isnan(share) ? 1 : std::clamp(share, 0.0, 1.0)) - up);
+        };
+        places.emplace_back(std::min(distanceOf(reading.point.value), distanceOf(reading.valueOnLine())),
+                            places.size());
     }
     std::ranges::sort(places);
     places.resize(std::min(places.size(), most));

@@ -13,6 +13,9 @@ struct Pointer {
     double reachUp = 0;
 };
 
+/// Like readingsAt, with the values that the plot's smoothed lines have at those points.
+std::vector<Reading> readingsOn(const Plot& plot, const ChartContent& content, double x);
+
 /// The id of the run, or the name of the group, whose curve or band is there; empty if there is none.
 std::string runAt(const PlottedChart& chart, const Pointer& pointer);
 std::vector<const ChartMark*> marksAt(const PlottedChart& chart, const Pointer& pointer);

@@ -3,6 +3,7 @@
 #include "stepwatch/base/result.h"
 
 #include <array>
+#include <map>
 #include <optional>
 #include <string>
 
@@ -32,6 +33,8 @@ struct FigureStyle {
     std::optional<std::string> title = {}; ///< An empty string hides the title; the same goes for the labels.
     std::optional<std::string> xLabel = {};
     std::optional<std::string> yLabel = {};
+    /// What the legend says in place of an entry's own label, by the name of its run, group or metric.
+    std::map<std::string, std::string> legendTexts = {};
 
     bool operator==(const FigureStyle&) const = default;
 };

@@ -28,7 +28,8 @@ Json sweepJson(const ViewSettings& view)
             {"figure",
              {{"size", figure.size ? figure.size->text() : ""},
               {"font_size", optionalJson(figure.fontSize)},
-              {"legend", nameJson(figure.legend, FigureStyle::legendNames)}}}};
+              {"legend", nameJson(figure.legend, FigureStyle::legendNames)},
+              {"legend_texts", figure.legendTexts}}}};
 }
 
 void readSweep(const Json& json, ViewSettings& view)
@@ -56,6 +57,7 @@ void readSweep(const Json& json, ViewSettings& view)
         if (const std::optional<double> points = optionalIn<double>(member(figure, "font_size")))
             view.figure.fontSize = std::clamp(*points, FigureStyle::smallestFont, FigureStyle::largestFont);
         view.figure.legend = namedIn(member(figure, "legend"), FigureStyle::legendNames, FigureStyle::Legend::Right);
+        view.figure.legendTexts = figure.value("legend_texts", view.figure.legendTexts);
     }
 }
 

@@ -1,5 +1,6 @@
 #include "stepwatch/plot/annotations.h"
 #include "stepwatch/plot/drawing.h"
+#include "stepwatch/plot/pointing.h"
 #include "tests/support/made_runs.h"
 #include "tests/support/test_registry.h"
 
@@ -35,6 +36,87 @@ private slots:
         const std::vector<Shape> shapes = drawingOf({.columns = 100, .rows = 50}, marks, {}).shapes;
         QCOMPARE(shapes.size(), 1U);
         QCOMPARE(shapes[0].vertices.at(0).x, 99.5);
+    }
+
+    void aNoteOrAFlagIsWholeOnceAndThenATick()
+    {
+        using enum ChartMark::Kind;
+        const FontMeasure font{10, [](const std::string&) { return 20.0; }};
+        const Plot plot{.columns = 100, .rows = 50};
+        std::vector<ChartMark> marks{{Note, 0.2, 0, "a: note", {}, "note"},
+                                     {Policy, 0.4, 0, "a: policy"},
+                                     {ChartMark::Kind::Command, 0.6, 0, "a: stop"}};
+        std::set<std::string> drawn;
+        abbreviateRepeats(marks, drawn);
+        QCOMPARE(annotationsOf(plot, marks, {100, 50}, font).back().text, "note");
+        QCOMPARE(drawingOf(plot, marks, {}).shapes.size(), 4U);
+
+        marks.push_back({Note, 0.8, 0, "b: its first chart", {}, "new"});
+        abbreviateRepeats(marks, drawn);
+        const std::vector<Shape> words = annotationsOf(plot, marks, {100, 50}, font);
+        QCOMPARE(std::ranges::count(words, Shape::Kind::Label, &Shape::kind), 1);
+        QCOMPARE(words.back().text, "new");
+        const std::vector<Shape> ticks = drawingOf(plot, marks, {}).shapes;
+        QCOMPARE(ticks.size(), 3U);
+        for (const Shape& tick : ticks)
+            QCOMPARE(std::ranges::max(transformed(tick.vertices, &Vertex::y)), 5.0);
+    }
+
+    void theCrosshairReadsTheSmoothedLine_data()
+    {
+        QTest::addColumn<int>("columns");
+        QTest::addColumn<bool>("isGrouped");
+        QTest::newRow("sparse") << 5000 << false;
+        QTest::newRow("dense") << 200 << false;
+        QTest::newRow("a group") << 200 << true;
+    }
+
+    void theCrosshairReadsTheSmoothedLine()
+    {
+        QFETCH(int, columns);
+        QFETCH(bool, isGrouped);
+        const auto zigzag = [](Step step) { return step % 2 == 0 ? 3.0 : 1.0; };
+        const std::vector<ShownRun> runs{
+            {MadeRun("a").add("reward", 1, 1000, zigzag).snapshot(), 0, isGrouped ? "g" : "", isGrouped}};
+        const auto readingWith = [&](Step window) {
+            const PlottedChart chart =
+                plotChart(Chart::of({"reward"}), runs, {.smoothing = Smoothing::mean(window)}, {columns, 100});
+            const Reading reading = readingsOn(chart.plot, chart.content, 800).at(0);
+            return std::pair(reading.point.value, reading.smoothed.value_or(0));
+        };
+        QCOMPARE(readingWith(50).first, 3.0);
+        QCOMPARE_LT(std::abs(readingWith(50).second - 2), 1e-9);
+        QCOMPARE(readingWith(1), std::pair(3.0, 0.0));
+    }
+
+    void aLegendTextIsSplitAfterAnEntry_data()
+    {
+        QTest::addColumn<QString>("given");
+        QTest::addColumn<QString>("expected");
+        QTest::newRow("a run") << "a=Ours"
+                               << "a|Ours";
+        QTest::newRow("= in the text") << "a=β = 0.9"
+                                       << "a|β = 0.9";
+        QTest::newRow("a group, without its spaces") << "lr=0.1=lr=high"
+                                                     << "lr = 0.1|lr=high";
+        QTest::newRow("a group's whole label") << "lr = 0.1 (3 runs) = High"
+                                               << "lr = 0.1|High";
+        QTest::newRow("no text") << "a= "
+                                 << "'a= ' has no text after the =";
+        QTest::newRow("no such entry")
+            << "b=B"
+            << "'b=B' is not NAME=TEXT for an entry of the legend, which has 'a', 'lr', 'lr = 0.1'";
+    }
+
+    void aLegendTextIsSplitAfterAnEntry()
+    {
+        QFETCH(QString, given);
+        QFETCH(QString, expected);
+        const std::vector<LegendKey> entries{{.label = "a", .name = "a"},
+                                             {.label = "lr", .name = "lr"},
+                                             {.label = "lr = 0.1 (3 runs)", .name = "lr = 0.1"}};
+        const auto parsed = parseLegendText(given.toStdString(), entries);
+        QCOMPARE(parsed ? parsed->first + "|" + parsed->second : parsed.error().message, expected.toStdString());
     }
 
     void labelsAreOneLineAndAvoidEachOther()

@@ -1,4 +1,6 @@
 #include "stepwatch/model/families.h"
+#include "stepwatch/plot/annotations.h"
+#include "stepwatch/plot/drawing.h"
 #include "stepwatch/plot/metric_sections.h"
 #include "stepwatch/plot/pointing.h"
 #include "tests/support/made_runs.h"
@@ -34,6 +36,32 @@ MadeRun layersWith(double outlier, int layers = 16)
 PlottedChart mapOf(const RunPtr& run, int rows = 160)
 {
     return plotChart(Chart::unedited("layers:grad_norm/layer_{N}"), std::vector<ShownRun>{{run}}, {}, {400, rows});
+}
+
+/// Runs a, b and c. Only b has a note, a command and a policy change, at steps 20, 40 and 60.
+PlottedChart mapOfThree(int layers)
+{
+    const std::string prefix = "grad_norm/layer_";
+    std::vector<ShownRun> runs;
+    for (const std::string name : {"a", "b", "c"}) {
+        MadeRun made(name);
+        for (int layer = 0; layer < layers; ++layer)
+            made.add(prefix + std::to_string(layer), 1, 100, constant(1));
+        Run run = *made.snapshot();
+        RunDetails details = *run.details;
+        if (name == "b")
+            details.markers = {{Marker::Kind::Note, 20, "note"},
+                               {Marker::Kind::Command, 40, "stop"},
+                               {Marker::Kind::Policy, 60, "all"}};
+        run.details = std::make_shared<const RunDetails>(details);
+        runs.push_back({std::make_shared<const Run>(run)});
+    }
+    return plotChart(Chart::unedited("layers:" + prefix + "{N}"), runs, {}, {400, 120});
+}
+
+FontMeasure monospace()
+{
+    return {10, [](const std::string& text) { return 5.0 * static_cast<double>(text.size()); }};
 }
 
 } // namespace
@@ -107,6 +135,74 @@ private slots:
         const LayerMap::Cell cell = cellAt(chart, pointer).value_or(LayerMap::Cell());
         QVERIFY(cell.abandoned && cell.point.value == 600);
         QVERIFY((spotAt(chart, pointer) == RunSpot{"a", 12'345}));
+    }
+
+    void marksStayOnTheBandOfTheirRun()
+    {
+        const PlottedChart chart = mapOfThree(6);
+        std::vector<Shape> shapes = drawingOf(chart.plot, chart.content.marks, {}).shapes;
+        std::ranges::copy(annotationsOf(chart.plot, chart.content.marks, {400, 120}, monospace()),
+                          std::back_inserter(shapes));
+        QCOMPARE(shapes.size(), 7U);
+        for (const Shape& shape : shapes) {
+            for (const Vertex& vertex : shape.vertices)
+                QVERIFY(vertex.y > 39.9 && vertex.y < 80.1);
+        }
+        const double across = chart.plot.x.shareOf(20);
+        QCOMPARE(marksAt(chart, {across, 0.5, 0.01}).size(), 1U);
+        QCOMPARE(spotAt(chart, {across, 0.9, 0.01}).value_or(RunSpot()).runId, "a");
+    }
+
+    void eachBandLabelsTwoLayersAtLeast()
+    {
+        for (int layers = 4; layers <= 20; ++layers) {
+            const PlottedChart chart = mapOfThree(layers);
+            QCOMPARE(chart.plot.map->bands().size(), 3U);
+            QCOMPARE_GE(chart.plot.yTicks.size(), 6U);
+            QCOMPARE_LE(chart.plot.yTicks.size(), 9U);
+        }
+    }
+
+    void theLegendHasTheRunsAndAColourBarTheScale()
+    {
+        const PlottedChart chart = mapOfThree(6);
+        QCOMPARE(joined(transformed(chart.content.legend, &LegendKey::label), " "), "a b c");
+        std::vector<std::string> labels;
+        for (const Shape& shape : scaleOf(*chart.plot.map, {400, 120}, monospace())) {
+            for (const Vertex& vertex : shape.vertices)
+                QVERIFY(vertex.x > 400 && vertex.x <= 400 + roomForScale(*chart.plot.map, monospace()));
+            if (shape.kind == Shape::Kind::Label)
+                labels.push_back(shape.text);
+        }
+        QCOMPARE(joined(labels, " "), "÷2 usual ×2");
+    }
+
+    void theAxisSaysWhatItCounts_data()
+    {
+        QTest::addColumn<QString>("pattern");
+        QTest::addColumn<QString>("title");
+        QTest::newRow("layers") << "grad_norm/layer_{N}"
+                                << "layer";
+        QTest::newRow("a plural") << "grads/blocks.{N}.w1"
+                                  << "block";
+        QTest::newRow("GPT-2") << "transformer.h.{N}.mlp"
+                               << "layer";
+        QTest::newRow("classes") << "iou/class {N}"
+                                 << "class";
+        QTest::newRow("GPUs") << "system/gpu/{N}/power_watts"
+                              << "GPU";
+        QTest::newRow("nodes") << "system/node/{N}/cpu_percent"
+                               << "node";
+        QTest::newRow("no word") << "{N}/loss"
+                                 << "number";
+    }
+
+    void theAxisSaysWhatItCounts()
+    {
+        QFETCH(QString, pattern);
+        QFETCH(QString, title);
+        const PlottedChart chart = plotChart(Chart::unedited("layers:" + pattern.toStdString()), {}, {}, {400, 120});
+        QCOMPARE(Caption::of(chart).yTitle, title.toStdString());
     }
 };
 

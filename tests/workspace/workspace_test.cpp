@@ -136,6 +136,15 @@ private slots:
         QVERIFY(loadWorkspace(folder.path("w.stepwatch.json")) == frozen);
     }
 
+    void renamedLegendEntriesAreKept()
+    {
+        Workspace workspace;
+        workspace.view.figure.legendTexts = {{"lr = 0.1", "Ours"}};
+        const testing::ScratchFolder folder;
+        QVERIFY(saveWorkspace(workspace, folder.path("w.stepwatch.json")));
+        QVERIFY(loadWorkspace(folder.path("w.stepwatch.json")) == workspace);
+    }
+
     void alertRulesAreKept()
     {
         const Workspace frozen =

@@ -37,6 +37,11 @@ public:
 
     void setChart(Chart chart);
 
+    /// Only the first chart in view draws notes, commands and policy changes whole.
+    bool isFirstInView() const { return m_isFirstInView; }
+
+    void setFirstInView(bool isFirst) { m_isFirstInView = isFirst; }
+
     virtual Job prepare(std::shared_ptr<const Frame> frame) = 0;
 
 signals:
@@ -73,6 +78,7 @@ private:
     void updateButtons();
 
     Chart m_chart;
+    bool m_isFirstInView = false;
     std::optional<QPoint> m_titleGrip;
     QToolButton* m_edit;
     QToolButton* m_pin;

@@ -165,6 +165,15 @@ void ChartGrid::placeCards()
     }
     for (Card* const card : old)
         retire(card);
+    // Notes are written along the top of a plot, which must not have scrolled away.
+    const auto first =
+        std::ranges::find_if(m_cards, [](const Card* card) { return card->chart().hasAxes() && card->y() > -30; });
+    for (Card* const card : m_cards) {
+        if (const bool isFirst = first != m_cards.end() && card == *first; isFirst != card->isFirstInView()) {
+            card->setFirstInView(isFirst);
+            m_frames.outdate(card);
+        }
+    }
     m_frames.startFrame();
     viewport()->update();
 }

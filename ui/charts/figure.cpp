@@ -65,19 +65,42 @@ Figure::Panels Figure::plot(std::span<const Chart> charts, std::span<const Shown
     const double down =
         std::clamp((panel.height() - 100) * (style.legend == FigureStyle::Legend::Below ? 0.75 : 1), 50.0, 2000.0);
     Panels panels;
+    std::set<std::string> drawnMarks;
     for (const Chart& chart : charts) {
         const auto read = [&] {
             return ReadMedia::of(ChosenMedia::of(chart, runs, MediaPosition::on(chart, settings)));
         };
-        if (chart.hasAxes())
-            panels.emplace_back(std::make_shared<const PlottedChart>(
-                plotChart(chart, runs, settings, {qRound(2 * across), qRound(2 * down), 2.6})));
-        else if (chart.kind == Chart::Kind::Curves)
+        if (chart.hasAxes()) {
+            PlottedChart plotted = plotChart(chart, runs, settings, {qRound(2 * across), qRound(2 * down), 2.6});
+            abbreviateRepeats(plotted.content.marks, drawnMarks);
+            panels.emplace_back(std::make_shared<const PlottedChart>(std::move(plotted)));
+        } else if (chart.kind == Chart::Kind::Curves) {
             panels.emplace_back(sketchOfCurves(read()));
-        else
+        } else {
             panels.emplace_back(std::make_shared<const MediaPanel::Content>(read(), panel));
+        }
     }
     return panels;
+}
+
+std::vector<LegendKey> Figure::legendEntries(const Panels& panels)
+{
+    std::vector<LegendKey> entries;
+    std::set<std::string> names;
+    const auto add = [&](const LegendKey& key) {
+        if (!key.name.empty() && names.insert(key.name).second)
+            entries.push_back(key);
+    };
+    for (const Panel& panel : panels) {
+        if (const auto* const plotted = std::get_if<0>(&panel)) {
+            const Caption caption = Caption::of(**plotted);
+            std::ranges::for_each(caption.legend, add);
+        } else if (const auto* const sketch = std::get_if<Sketch>(&panel)) {
+            for (const Sketch::Line& line : sketch->lines)
+                add({.label = line.label, .colour = line.colour, .name = line.label});
+        }
+    }
+    return entries;
 }
 
 Figure::Figure(const Panels& panels, const FigureStyle& style)
@@ -86,7 +109,8 @@ Figure::Figure(const Panels& panels, const FigureStyle& style)
     QSizeF extra(0, 0);
     for (const Panel& panel : panels) {
         if (const auto* const plotted = std::get_if<0>(&panel); plotted != nullptr && !style.size)
-            extra = extra.expandedTo(ChartLegend::extraRoom(Caption::of(**plotted).legend, style.legend, grid.panel));
+            extra = extra.expandedTo(
+                ChartLegend::extraRoom(Caption::of(**plotted, style.legendTexts).legend, style.legend, grid.panel));
     }
     grid.panel += extra.boundedTo(grid.panel * 3);
     int place = 0;
@@ -110,6 +134,10 @@ void Figure::addPanel(const Panel& panel, const QRectF& area, const FigureStyle&
         sketch.title = style.title.value_or(sketch.title);
         sketch.x.title = style.xLabel.value_or(sketch.x.title);
         sketch.y.title = style.yLabel.value_or(sketch.y.title);
+        for (Sketch::Line& line : sketch.lines) {
+            if (const auto text = style.legendTexts.find(line.label); text != style.legendTexts.end())
+                line.label = text->second;
+        }
         auto* const chart = new SketchChart(sketch, area.size(), 13, Theme::light());
         m_scene.addItem(chart);
         chart->setGeometry(area);

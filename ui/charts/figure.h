@@ -22,6 +22,9 @@ public:
     static Panels plot(std::span<const Chart> charts, std::span<const ShownRun> runs, const PlotSettings& settings,
                        const FigureStyle& style);
 
+    /// The entries of all the panels' legends under their own labels, each once.
+    static std::vector<LegendKey> legendEntries(const Panels& panels);
+
     /// Unless the style sets a size, the figure grows until its legends fit.
     Figure(const Panels& panels, const FigureStyle& style);
 

@@ -73,10 +73,13 @@ Card::Job LineCard::prepare(std::shared_ptr<const Frame> frame)
     const PlotSize size{pixels.width(), pixels.height(), frame->pixelRatio * (isQtChart() ? 2 : 1)};
     m_runsHaveMedia = std::ranges::any_of(frame->runs, [](const ShownRun& shown) { return !shown.run->media.empty(); });
     return [this, frame = std::move(frame), size, isOverQtChart = isQtChart(), chart = chart(), kept = m_kept,
-            histograms = m_histograms, spare = m_spareLayer, pointedRun = m_runInFront]() -> Showing {
+            histograms = m_histograms, spare = m_spareLayer, pointedRun = m_runInFront,
+            isFirst = isFirstInView()]() -> Showing {
         const auto picture = std::make_shared<Picture>();
-        picture->plotted = std::make_shared<const PlottedChart>(
-            plotChart(chart, frame->runs, frame->settings, size, kept.get(), histograms.get()));
+        PlottedChart plotted = plotChart(chart, frame->runs, frame->settings, size, kept.get(), histograms.get());
+        for (ChartMark& mark : plotted.content.marks)
+            mark.isBrief = mark.canBeBrief() && !isFirst;
+        picture->plotted = std::make_shared<const PlottedChart>(std::move(plotted));
         picture->drawing = drawingOf(picture->plotted->plot, picture->plotted->content.marks,
                                      {.pixelRatio = frame->pixelRatio,
                                       .emphasisedRun = frame->emphasisedRun,
@@ -215,6 +218,7 @@ std::optional<RunSpot> LineCard::spotAt(QPoint position) const
 {
     Pointer pointer = pointerAt(position);
     pointer.across = std::clamp(pointer.across, 0.0, 1.0);
+    pointer.up = std::clamp(pointer.up, 0.0, 1.0);
     return stepwatch::spotAt(*m_plotted, pointer);
 }
 

@@ -26,7 +26,7 @@ public:
     double pixelRatio = 1;
     QImage layer;
     const Theme* theme = nullptr;
-    int barsRoom = 0;
+    int roomBeside = 0; ///< For the bars of histograms, or the colour bar of a map.
 
     void setArea(const QRectF& area)
     {
@@ -36,7 +36,7 @@ public:
 
     QRectF boundingRect() const override
     {
-        return m_area.adjusted(0, 0, bandKeyRoom + barsRoom, barsRoom > 0 ? 24 : 0);
+        return m_area.adjusted(-bandKeyRoom, 0, roomBeside + 7, roomBeside > 0 ? 24 : 0);
     }
 
     void paint(QPainter* painter, const QStyleOptionGraphicsItem* /*option*/, QWidget* /*widget*/) override
@@ -49,7 +49,7 @@ public:
             drawCurveLayer(*painter, layer, chart->plot, m_area);
         // On screen they follow the crosshair, and are the card's to paint.
         if (chart->plot.histograms && layer.isNull())
-            paintBars(*painter, m_area, barsRoom, chart->plot.histograms->barsAt(chart->mediaPosition, chart->plot.y),
+            paintBars(*painter, m_area, roomBeside, chart->plot.histograms->barsAt(chart->mediaPosition, chart->plot.y),
                       chartFont(12), *theme);
         paintAnnotations(*painter, m_area, chart->plot, chart->content.marks, chartFont(12), *theme);
     }
@@ -108,9 +108,14 @@ void LineChart::setPlotted(std::shared_ptr<const PlottedChart> chart, const Draw
                            QImage layer)
 {
     const Plot& plot = chart->plot;
-    const Caption caption = Caption::of(*chart);
-    const bool isNew = m_caption != caption || m_theme != &theme || m_captionedSize != size();
-    m_item->barsRoom = plot.histograms ? roomForBars(size().width()) : 0;
+    const Caption caption = Caption::of(*chart, m_style.legendTexts);
+    // A map's scale depends on its width and the other way round, so its room never shrinks, or they could oscillate.
+    const int roomBeside = plot.histograms ? roomForBars(size().width())
+                           : plot.map      ? std::max(m_item->roomBeside, scaleRoomOf(plot, chartFont(12)))
+                                           : 0;
+    const bool isNew =
+        m_caption != caption || m_theme != &theme || m_captionedSize != size() || m_item->roomBeside != roomBeside;
+    m_item->roomBeside = roomBeside;
     if (isNew)
         showCaption(caption, theme);
     m_x->setGridLineVisible(!plot.map);
@@ -134,7 +139,7 @@ void LineChart::showCaption(const Caption& caption, const Theme& theme)
     m_theme = &theme;
     m_captionedSize = size();
     m_legend.show(caption.legend, m_style.legend, theme);
-    setMargins(margins() + QMargins(0, 0, m_item->barsRoom, 0));
+    setMargins(margins() + QMargins(0, 0, m_item->roomBeside, 0));
     // A paper's own caption says what the remarks would.
     const bool isBare = m_style.title && m_style.title->empty();
     styleChart(this, m_style.title.value_or(caption.title), isBare ? "" : caption.remarks, theme);

@@ -16,6 +16,13 @@ QColor colourOf(const Reading& reading)
     return colour;
 }
 
+std::string lineText(const Reading& reading, int loggedDigits)
+{
+    const std::string& metric = reading.curve->metric->name;
+    return reading.smoothed ? "≈" + valueText(metric, *reading.smoothed, 4)
+                            : valueText(metric, reading.point.value, loggedDigits);
+}
+
 double widthInStrip(const std::string& text)
 {
     return Labels::width(text) + 15;
@@ -27,7 +34,7 @@ Readout::Readout(const QRectF& area, const Plot& plot, const ChartContent& conte
 {
     const auto columnOf = [&](double x) { return area.left() + plot.x.shareOf(x) * area.width(); };
     const double crosshair = columnOf(options.x);
-    const std::vector<Reading> readings = readingsAt(content, options.x);
+    const std::vector<Reading> readings = readingsOn(plot, content, options.x);
     if (!(crosshair >= area.left() && crosshair <= area.right()) || (content.curves.empty() && !plot.map))
         return;
     m_line = QRectF(std::floor(crosshair), area.top(), 1, area.height()).toRect();
@@ -40,7 +47,7 @@ Readout::Readout(const QRectF& area, const Plot& plot, const ChartContent& conte
     if (readings.empty())
         return;
     for (const Reading& reading : readings) {
-        const QPointF at(columnOf(reading.x), area.bottom() - plot.y.shareOf(reading.point.value) * area.height());
+        const QPointF at(columnOf(reading.x), area.bottom() - plot.y.shareOf(reading.valueOnLine()) * area.height());
         if (std::isfinite(at.y()) && area.contains(at))
             m_bounds |=
                 m_dots.emplace_back(QRectF(at - QPointF(2, 2), QSizeF(5, 5)).toRect(), QColor(reading.curve->colour))
@@ -82,14 +89,14 @@ void Readout::addRows(std::vector<Reading> readings, const QRectF& area, const S
     const std::size_t count = readings.size();
     const double up = (area.bottom() - options.pointerRow) / area.height();
     for (const Reading& reading : nearestReadings(std::move(readings), y, up, count <= 5 ? 5 : 4)) {
-        const Point& point = reading.point;
+        const std::string logged =
+            reading.smoothed ? "logged " + valueText(reading.curve->metric->name, reading.point.value) + " " : "";
         const std::string step = reading.runStep() == usualStep || reading.group != nullptr
                                      ? ""
                                      : "@" + groupedNumber(reading.runStep()) + " ";
         m_rows.push_back({colourOf(reading),
-                          {Labels::elided(reading.label(), area.width() * 0.4, Qt::ElideMiddle),
-                           valueText(reading.curve->metric->name, point.value),
-                           step + reading.spread +
+                          {Labels::elided(reading.label(), area.width() * 0.4, Qt::ElideMiddle), lineText(reading, 5),
+                           logged + step + reading.spread +
                                (reading.group != nullptr
                                     ? ""
                                     : Labels::elided(deviceLabelOf(*reading.curve->run, reading.curve->metric->name),
@@ -111,8 +118,7 @@ void Readout::addQuietValues(std::vector<Reading> readings, const QRectF& area, 
     double width = 4;
     for (const Reading& reading : readings) {
         const bool isElsewhere = std::abs(x.shareOf(reading.x) - x.shareOf(options.x)) * area.width() > 2;
-        const std::string text = valueText(reading.curve->metric->name, reading.point.value, 4) +
-                                 (isElsewhere ? " @" + groupedNumber(reading.runStep()) : "") +
+        const std::string text = lineText(reading, 4) + (isElsewhere ? " @" + groupedNumber(reading.runStep()) : "") +
                                  (reading.abandoned ? " rolled back" : "");
         if (!m_rows.empty() && (m_rows.size() == 4 || width + widthInStrip(text) > area.width() - 40)) {
             m_rows.push_back({Qt::transparent, {"+" + std::to_string(readings.size() - m_rows.size())}});

@@ -17,8 +17,8 @@ struct ReadoutOptions {
     double pointerRow = 0;
 };
 
-/// The crosshair on one chart, with each curve's logged value. It is laid out apart from being painted, so that a move
-/// repaints only the part of the chart that it covers.
+/// The crosshair on one chart, with each curve's smoothed and logged values. It is laid out apart from being painted,
+/// so that a move repaints only the part of the chart that it covers.
 class Readout {
 public:
     Readout() = default;
@@ -32,7 +32,7 @@ public:
 private:
     struct Row {
         QColor colour;
-        std::array<std::string, 3> cells; ///< Name, value, and the point's own step where it differs.
+        std::array<std::string, 3> cells; ///< Name, the line's value, and the logged value and step where they differ.
         bool pointed = false;
     };
 

@@ -15,6 +15,12 @@ QPolygonF polygonOf(std::span<const Vertex> vertices)
     return points;
 }
 
+FontMeasure measureOf(const QFont& font)
+{
+    const QFontMetricsF metrics(font);
+    return {metrics.height(), [metrics](const std::string& text) { return metrics.horizontalAdvance(toQt(text)); }};
+}
+
 } // namespace
 
 QColor colourOf(const Ink& ink, const Theme& theme)
@@ -78,16 +84,21 @@ void paintAnnotations(QPainter& painter, const QRectF& area, const Plot& plot, s
                       const QFont& font, const Theme& theme)
 {
     const Extent size{area.width(), area.height()};
-    if (plot.map)
+    const FontMeasure measure = measureOf(font);
+    std::vector<Shape> shapes = annotationsOf(plot, marks, size, measure);
+    if (plot.map) {
         paintShapes(painter, area.topLeft(), bandKeysOf(*plot.map, size), theme);
-    const QFontMetricsF metrics(font);
-    const std::vector<Shape> shapes = annotationsOf(
-        plot, marks, size,
-        {metrics.height(), [&](const std::string& text) { return metrics.horizontalAdvance(toQt(text)); }});
+        std::ranges::move(scaleOf(*plot.map, size, measure), std::back_inserter(shapes));
+    }
     if (shapes.empty())
         return;
     painter.setFont(font);
     paintShapes(painter, area.topLeft(), shapes, theme);
+}
+
+int scaleRoomOf(const Plot& plot, const QFont& font)
+{
+    return plot.map ? static_cast<int>(roomForScale(*plot.map, measureOf(font))) : 0;
 }
 
 bool suitsQtSeries(const Plot& plot, const Shape& shape)

@@ -21,6 +21,8 @@ void paintShapes(QPainter& painter, QPointF topLeft, std::span<const Shape> shap
 /// What lies over and beside a chart's curves: a map's band keys, and the annotations.
 void paintAnnotations(QPainter& painter, const QRectF& area, const Plot& plot, std::span<const ChartMark> marks,
                       const QFont& font, const Theme& theme);
+/// The width that paintAnnotations needs to the right of the plot, for a layer map's colour bar.
+int scaleRoomOf(const Plot& plot, const QFont& font);
 
 /// Whether a Qt chart draws it as a series. Qt's are too slow for dense curves, and for very many pieces.
 bool suitsQtSeries(const Plot& plot, const Shape& shape);

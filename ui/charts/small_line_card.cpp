@@ -21,7 +21,10 @@ QImage SmallLineCard::showPicture(Picture picture)
                                 : LegendStrip();
     // A map's notes depend on its height and the other way round, so never shrink the legend, or they could oscillate.
     const int lines = chart().kind != Chart::Kind::Line ? std::max(m_legendLines, m_legend.lines()) : m_legend.lines();
-    if (std::exchange(m_legendLines, lines) != lines) {
+    const int scaleRoom = std::max(m_scaleRoom, scaleRoomOf(plot(), labelFont()));
+    if (m_legendLines != lines || m_scaleRoom != scaleRoom) {
+        m_legendLines = lines;
+        m_scaleRoom = scaleRoom;
         placePlot();
         emit outdated();
     }
@@ -34,6 +37,8 @@ void SmallLineCard::clear()
     LineCard::clear();
     m_isReady = false;
     m_legendLines = chart().kind == Chart::Kind::Line ? 0 : 1;
+    // The usual labels' room, so that most maps need no second frame.
+    m_scaleRoom = chart().kind == Chart::Kind::LayerMap ? qCeil(Labels::width("usual")) + 20 : 0;
     placePlot();
     update();
 }
@@ -42,8 +47,8 @@ void SmallLineCard::placePlot()
 {
     const QFontMetrics metrics(labelFont());
     const int left = metrics.horizontalAdvance(chart().kind == Chart::Kind::LayerMap ? "0000" : "0.00005") + 4;
-    m_area = rect().adjusted(left, titleHeight + 2 + qRound(m_legendLines * Labels::height()), -12 - barsRoom(),
-                             -metrics.height() - 9);
+    m_area = rect().adjusted(left, titleHeight + 2 + qRound(m_legendLines * Labels::height()),
+                             -std::max(12, m_scaleRoom + 2) - barsRoom(), -metrics.height() - 9);
 }
 
 void SmallLineCard::resizeEvent(QResizeEvent* event)

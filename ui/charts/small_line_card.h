@@ -35,6 +35,7 @@ private:
     QRect m_area;
     LegendStrip m_legend;
     int m_legendLines = 0;
+    int m_scaleRoom = 0;
     QImage m_layer;
     int m_buttonRoom = 0;
     bool m_isReady = false;

@@ -1,6 +1,8 @@
 #include "ui/export/figure_dialog.h"
 
+#include "stepwatch/base/text/unicode.h"
 #include "ui/common/controls.h"
+#include "ui/common/icons.h"
 #include "ui/common/text.h"
 #include "ui/common/theme.h"
 
@@ -9,6 +11,7 @@
 #include <QComboBox>
 #include <QFormLayout>
 #include <QGuiApplication>
+#include <QScrollArea>
 
 namespace stepwatch::ui {
 
@@ -18,7 +21,8 @@ FigureDialog::FigureDialog(Plotter plotter, const FigureStyle& style, QWidget* p
       m_title(textField(tr("Figure title"), tr("the chart's own"))),
       m_hasTitle(named(new QCheckBox(tr("Title")), tr("Show the title"))),
       m_xLabel(textField(tr("X label"), tr("the axis's own"))),
-      m_yLabel(textField(tr("Y label"), tr("the metric's name"))), m_preview(named(new QLabel, tr("Preview"))),
+      m_yLabel(textField(tr("Y label"), tr("the metric's name"))), m_entryList(new QWidget),
+      m_entryFields(column({1}, 0)), m_legendTexts(style.legendTexts), m_preview(named(new QLabel, tr("Preview"))),
       m_remarks(named(plainLabel(), tr("Figure remarks")))
 {
     setWindowTitle(tr("Figure"));
@@ -55,24 +59,65 @@ FigureDialog::FigureDialog(Plotter plotter, const FigureStyle& style, QWidget* p
     form->addRow(m_hasTitle, m_title);
     form->addRow(tr("&x label"), m_xLabel);
     form->addRow(tr("&y label"), m_yLabel);
+    auto* const fields = new QWidget;
+    fields->setLayout(m_entryFields);
+    auto* const scroller = new QScrollArea;
+    scroller->setWidget(fields);
+    scroller->setWidgetResizable(true);
+    scroller->setFrameShape(QFrame::NoFrame);
+    scroller->setFocusPolicy(Qt::NoFocus);
+    m_entryList->setLayout(column({new QLabel(tr("Rename the legend's entries")), scroller}, 0));
+    m_entryList->hide();
     QBoxLayout* const buttons = dialogButtons(this, m_actions[1]);
     buttons->insertWidget(2, m_actions[0]);
-    QBoxLayout* const whole = row({column({form, m_remarks, 1, buttons}, 0), m_preview}, dialogMargin);
+    QBoxLayout* const controls = column({form, m_entryList, m_remarks, 1, buttons}, 0);
+    controls->setStretchFactor(m_entryList, 100);
+    QBoxLayout* const whole = row({controls, m_preview}, dialogMargin);
     whole->setStretchFactor(m_preview, 1);
     setLayout(whole);
 
-    const auto outdate = [this] {
-        for (QPushButton* const action : m_actions)
-            action->setEnabled(false);
-        m_replot.request();
-    };
     for (QLineEdit* const field : {m_size, m_fontSize, m_title, m_xLabel, m_yLabel})
-        connect(field, &QLineEdit::textChanged, this, outdate);
-    connect(m_legend, &QComboBox::currentIndexChanged, this, outdate);
-    connect(m_hasTitle, &QCheckBox::toggled, this, outdate);
+        connect(field, &QLineEdit::textChanged, this, &FigureDialog::outdate);
+    connect(m_legend, &QComboBox::currentIndexChanged, this, &FigureDialog::outdate);
+    connect(m_hasTitle, &QCheckBox::toggled, this, &FigureDialog::outdate);
     connect(m_hasTitle, &QCheckBox::toggled, m_title, &QWidget::setEnabled);
     resize(1100, 560);
     outdate();
+}
+
+void FigureDialog::outdate()
+{
+    for (QPushButton* const action : m_actions)
+        action->setEnabled(false);
+    m_replot.request();
+}
+
+/// Adds a field for each entry that has none yet. A larger layer map has room for more runs.
+void FigureDialog::listEntries(const std::vector<LegendKey>& entries)
+{
+    for (const LegendKey& entry : entries) {
+        if (!m_listedEntries.insert(entry.name).second)
+            continue;
+        const QString name = toQt(printable(entry.name));
+        QLineEdit* const field =
+            textField(tr("Legend entry %1").arg(name), entry.detail.empty() ? toQt(printable(entry.label)) : name);
+        field->setToolTip(plainToolTip(name));
+        if (entry.colour)
+            field->addAction(swatchIcon(QColor(*entry.colour)), QLineEdit::LeadingPosition);
+        if (const auto text = m_legendTexts.find(entry.name); text != m_legendTexts.end())
+            field->setText(toQt(text->second));
+        connect(field, &QLineEdit::textChanged, this, [this, key = entry.name](const QString& text) {
+            if (text.trimmed().isEmpty())
+                m_legendTexts.erase(key);
+            else
+                m_legendTexts[key] = text.trimmed().toStdString();
+            outdate();
+        });
+        const int place = m_entryFields->count() - 1;
+        m_entryFields->insertWidget(place, field);
+        setTabOrder(place == 0 ? m_yLabel : m_entryFields->itemAt(place - 1)->widget(), field);
+    }
+    m_entryList->setVisible(!m_listedEntries.empty() && m_style.legend != FigureStyle::Legend::None);
 }
 
 Result<FigureStyle> FigureDialog::typedStyle() const
@@ -83,7 +128,8 @@ Result<FigureStyle> FigureDialog::typedStyle() const
     FigureStyle style{.legend = static_cast<FigureStyle::Legend>(m_legend->currentIndex()),
                       .title = m_hasTitle->isChecked() ? wordsIn(m_title) : "",
                       .xLabel = wordsIn(m_xLabel),
-                      .yLabel = wordsIn(m_yLabel)};
+                      .yLabel = wordsIn(m_yLabel),
+                      .legendTexts = m_legendTexts};
     if (const auto text = wordsIn(m_fontSize)) {
         style.fontSize = parseTypedNumber(*text);
         if (!(style.fontSize >= FigureStyle::smallestFont && style.fontSize <= FigureStyle::largestFont))
@@ -113,6 +159,7 @@ void FigureDialog::replot()
                 return;
             m_style = *style;
             m_figure = std::make_unique<Figure>(*panels, m_style);
+            listEntries(Figure::legendEntries(*panels));
             const std::vector<std::string>& warnings = m_figure->warnings();
             const std::size_t shown = std::min<std::size_t>(warnings.size(), 4);
             m_remarks->setText(
@@ -140,7 +187,10 @@ void FigureDialog::resizeEvent(QResizeEvent* /*event*/)
 
 void FigureDialog::finish()
 {
-    emit finishedWith({m_style.size, m_style.fontSize, m_style.legend});
+    emit finishedWith({.size = m_style.size,
+                       .fontSize = m_style.fontSize,
+                       .legend = m_style.legend,
+                       .legendTexts = m_style.legendTexts});
     accept();
 }
 

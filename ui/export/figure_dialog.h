@@ -1,5 +1,6 @@
 #pragma once
 
+#include "stepwatch/plot/caption.h"
 #include "ui/charts/figure.h"
 #include "ui/common/latest_job.h"
 #include "ui/common/throttle.h"
@@ -8,6 +9,7 @@
 
 class QCheckBox;
 class QComboBox;
+class QBoxLayout;
 class QLabel;
 class QLineEdit;
 
@@ -33,7 +35,9 @@ protected:
 
 private:
     Result<FigureStyle> typedStyle() const;
+    void outdate();
     void replot();
+    void listEntries(const std::vector<LegendKey>& entries);
     void showPreview();
     void finish();
 
@@ -45,6 +49,10 @@ private:
     QCheckBox* m_hasTitle;
     QLineEdit* m_xLabel;
     QLineEdit* m_yLabel;
+    QWidget* m_entryList;
+    QBoxLayout* m_entryFields;
+    std::set<std::string> m_listedEntries;
+    LegendTexts m_legendTexts; ///< Also those of entries that this figure lacks.
     QLabel* m_preview;
     QLabel* m_remarks;
     QList<QPushButton*> m_actions;

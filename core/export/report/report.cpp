@@ -61,12 +61,18 @@ public:
     std::string charts() const
     {
         std::string html;
-        for (const Chart& chart : m_presentation.charts)
-            html += chart.hasAxes()
-                        ? figureMarkup(plotChart(chart, m_presentation.shown, m_view.plot, svgPlotSize), m_switches)
-                        : figureMarkup(ReadMedia::of(ChosenMedia::of(chart, m_presentation.shown,
-                                                                     MediaPosition::on(chart, m_view.plot))),
-                                       m_switches);
+        std::set<std::string> drawnMarks;
+        for (const Chart& chart : m_presentation.charts) {
+            if (!chart.hasAxes()) {
+                html += figureMarkup(
+                    ReadMedia::of(ChosenMedia::of(chart, m_presentation.shown, MediaPosition::on(chart, m_view.plot))),
+                    m_switches);
+                continue;
+            }
+            PlottedChart plotted = plotChart(chart, m_presentation.shown, m_view.plot, svgPlotSize);
+            abbreviateRepeats(plotted.content.marks, drawnMarks);
+            html += figureMarkup(plotted, m_switches);
+        }
         return "<h2>Charts</h2>" +
                (html.empty() ? paragraph("These runs have no curves.") : R"(<div class="charts">)" + html + "</div>");
     }

@@ -125,7 +125,11 @@ std::string figureMarkup(const PlottedChart& chart, const Switches& switches)
     const Plot& plot = chart.plot;
     const Caption caption = Caption::of(chart);
     std::string inside = plot.map ? mapMarkup(*plot.map, switches) : "";
-    std::string over = plot.map ? shapesMarkup(bandKeysOf(*plot.map, svgArea), switches) : "";
+    const FontMeasure font{18, svgTextWidth};
+    std::string over = plot.map ? shapesMarkup(bandKeysOf(*plot.map, svgArea), switches) +
+                                      shapesMarkup(scaleOf(*plot.map, svgArea, font), switches)
+                                : "";
+    const double roomBeside = plot.map ? roomForScale(*plot.map, font) : plot.histograms ? svgBarsWidth : 0;
     if (plot.histograms) {
         const std::vector<HistogramMap::Bars> bars = plot.histograms->barsAt(chart.mediaPosition, plot.y);
         inside = densityMarkup(*plot.histograms, switches);
@@ -134,7 +138,7 @@ std::string figureMarkup(const PlottedChart& chart, const Switches& switches)
                            escapedMarkup(HistogramMap::stepsOf(bars)));
     }
     inside += shapesMarkup(drawingOf(plot, chart.content.marks, {.hasTooltips = true}).shapes, switches);
-    over += shapesMarkup(annotationsOf(plot, chart.content.marks, svgArea, {18, svgTextWidth}), switches);
+    over += shapesMarkup(annotationsOf(plot, chart.content.marks, svgArea, font), switches);
     std::string keys;
     for (const Caption::Key& key : caption.legend) {
         // The page's switches are the key to its runs and groups.
@@ -143,7 +147,7 @@ std::string figureMarkup(const PlottedChart& chart, const Switches& switches)
     }
     return captionedFigure(caption.title, caption.remarks,
                            framedSvg({caption.xTitle, plot.xTicks}, {caption.yTitle, plot.yTicks}, caption.title,
-                                     inside, over, plot.histograms ? svgBarsWidth : 0) +
+                                     inside, over, roomBeside) +
                                "<p>" + keys + "</p>");
 }
 

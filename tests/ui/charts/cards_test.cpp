@@ -48,6 +48,41 @@ private slots:
         QCOMPARE(QSize(card->plot().columns, card->plot().rows), card->plotArea().size());
     }
 
+    void onlyTheFirstChartInViewWritesOutANote()
+    {
+        QTest::keyClick(m_driver->chart("val"), Qt::Key_N);
+        m_driver->type("Note", "bad batch");
+        m_driver->click("Save");
+        const auto notesOn = [&](std::string_view metric) {
+            std::string notes;
+            for (const ChartMark& mark : m_driver->chart(metric)->content().marks)
+                notes += mark.kind != ChartMark::Kind::Note ? "" : mark.isBrief ? "tick" : mark.label;
+            return notes;
+        };
+        QTRY_COMPARE(notesOn("loss"), "bad batch");
+        QCOMPARE(notesOn("val"), "tick");
+        QTest::keyClick(m_driver->chart("val"), Qt::Key_Return);
+        QTRY_COMPARE(notesOn("val"), "bad batch");
+    }
+
+    void aLaptopShowsFourWholeCharts_data()
+    {
+        QTest::addColumn<QSize>("viewport");
+        QTest::newRow("1366 by 768") << QSize(720, 580);
+        QTest::newRow("under a title bar and a panel") << QSize(720, 510);
+        QTest::newRow("with the drawer open") << QSize(720, 360);
+        QTest::newRow("with wide side panels") << QSize(560, 510);
+    }
+
+    void aLaptopShowsFourWholeCharts()
+    {
+        QFETCH(QSize, viewport);
+        for (std::vector<std::string> ids{"a", "b", "c", "d"}; ids.size() < 9; ids.push_back(ids.back() + "x")) {
+            const ui::GridLayout layout({{"Overview", ids}, {"more", {"z"}}}, {}, {}, viewport);
+            QCOMPARE_LT(layout.sections()[0].areas[3].bottom(), viewport.height());
+        }
+    }
+
     void anAxisKeepsTicksThatReadAlike()
     {
         QChart chart;

@@ -122,6 +122,49 @@ private slots:
         QVERIFY(contains(m_folder.read("many.svg"), "lr = 0.1 (3 of 9 diverged)"));
     }
 
+    void renamesRunsAndGroups()
+    {
+        writeRuns(m_folder, "named", plantedSweep(1));
+        const auto plotWith = [&](std::vector<std::string> words) {
+            words.insert(words.begin(), {"plot", m_folder.path("named"), "-o", m_folder.path("named.svg")});
+            return runCommand(STEPWATCH_BIN_DIR "/stepwatch", words);
+        };
+        const CommandResult unknown = plotWith({"--group-by", "lr", "--rename", "lr=7=Fast"});
+        QVERIFY(unknown.status == 2 && contains(unknown.errors, "'lr = 0.1'") && !m_folder.has("named.svg"));
+        QCOMPARE(plotWith({"--group-by", "lr", "--rename", "lr=0.1=<b>Fast"}).status, 0);
+        QVERIFY(contains(m_folder.read("named.svg"), ">&lt;b&gt;Fast<") &&
+                !contains(m_folder.read("named.svg"), "lr = 0.1"));
+        QCOMPARE(plotWith({"--rename", plantedSweep(1).front().run->name + "=Ours"}).status, 0);
+        QVERIFY(contains(m_folder.read("named.svg"), ">Ours<"));
+    }
+
+    void theDialogKeepsRenamedEntries()
+    {
+        WindowDriver driver;
+        driver.folder.write("runs/a/log.jsonl", jsonRows(1, 9, [](Step) { return std::string("\"loss\": 1"); }));
+        QVERIFY(driver.open(1, "runs"));
+        driver.trigger("Save Charts in View as a Figure…");
+        QTRY_VERIFY(driver.window.findChild<QWidget*>("Legend entry a"));
+        driver.type("Legend entry a", "Ours");
+        QTRY_VERIFY(driver.find<QWidget>("Copy")->isEnabled());
+        driver.click("Copy");
+        QCOMPARE(driver.window.view().settings().figure.legendTexts, LegendTexts({{"a", "Ours"}}));
+    }
+
+    void ignoresOutliersAsTheWindowDoes()
+    {
+        m_folder.write("outlier/log.jsonl", jsonRows(1, 2000, [](Step step) {
+                           return "\"reward\": " + std::to_string(step == 900 ? -5000 : step % 7);
+                       }));
+        for (const bool ignores : {false, true}) {
+            std::vector<std::string> words{"plot", m_folder.path("outlier"), "-o", m_folder.path("outlier.svg")};
+            if (ignores)
+                words.emplace_back("--ignore-outliers");
+            QCOMPARE(runCommand(STEPWATCH_BIN_DIR "/stepwatch", words).status, 0);
+            QCOMPARE(contains(m_folder.read("outlier.svg"), "off the scale"), ignores);
+        }
+    }
+
     void qtKeepsEveryKeyInsideTheLegend()
     {
         std::vector<ShownRun> runs;
