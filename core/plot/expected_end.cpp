@@ -36,7 +36,7 @@ void addExpectedEnds(const XAxis& axis, ChartContent& content)
         content.legend.push_back({.label = curve.label + detail,
                                   .colour = curve.colour,
                                   .dashes = 1,
-                                  .name = curve.label,
+                                  .name = content.hasSeveralMetrics ? curve.label : curve.run->name,
                                   .detail = detail});
         content.expected.push_back({place, *fit, end});
     }

@@ -153,7 +153,12 @@ void LayerMap::chooseBands(std::span<const ShownRun> runs, const XAxis& axis, in
         return;
 
     m_numbers.assign(numbers.begin(), numbers.end());
-    const int bandRows = std::max({(m_sample.empty() ? 2 : 1) * static_cast<int>(numbers.size()), 40, 2 * labelRows});
+    const auto bandRowsWith = [&](int rowsPerLayer) {
+        return std::max({rowsPerLayer * static_cast<int>(numbers.size()), 34, 2 * labelRows});
+    };
+    // A layer gets two rows, unless one row makes room for every run.
+    const bool isThin = !m_sample.empty() || bandRowsWith(1) * std::ssize(candidates) <= rows;
+    const int bandRows = bandRowsWith(isThin ? 1 : 2);
     const std::size_t room = std::clamp<std::size_t>(static_cast<std::size_t>(rows / bandRows), 1, mostBands);
     if (candidates.size() > room) {
         content.notes.push_back(fmt::format("{} of {} runs; select one to see it", room, candidates.size()));
@@ -181,7 +186,8 @@ void LayerMap::chooseBands(std::span<const ShownRun> runs, const XAxis& axis, in
         const double top = static_cast<double>(m_bands.size()) * height;
         for (ChartMark& mark : std::span(content.marks).subspan(earlierMarks))
             mark.band = {top, top + height};
-        content.legend.push_back({band.shown.run->name, band.shown.colour});
+        content.legend.push_back(
+            {.label = band.shown.run->name, .colour = band.shown.colour, .name = band.shown.run->name});
         m_bands.push_back(std::move(band));
     }
 }

@@ -155,7 +155,7 @@ private slots:
 
     void eachBandLabelsTwoLayersAtLeast()
     {
-        for (int layers = 4; layers <= 20; ++layers) {
+        for (int layers = 4; layers <= 32; ++layers) {
             const PlottedChart chart = mapOfThree(layers);
             QCOMPARE(chart.plot.map->bands().size(), 3U);
             QCOMPARE_GE(chart.plot.yTicks.size(), 6U);
