@@ -1,5 +1,8 @@
 #include "stepwatch/analysis/x_axis.h"
 
+#include "stepwatch/model/quantities.h"
+
+#include <map>
 #include <set>
 
 namespace stepwatch {
@@ -250,15 +253,21 @@ std::vector<XAxis> availableAxes(std::span<const RunPtr> runs)
         if (std::ranges::any_of(runs, [&](const RunPtr& run) { return RunAxis::of(*run, {kind, {}}).has_value(); }))
             axes.push_back({kind, {}});
     }
-    std::set<std::string, decltype(&naturalLess)> rising(naturalLess);
+    // By name, whether it is derived.
+    std::map<std::string, bool, decltype(&naturalLess)> rising(naturalLess);
+    std::set<std::string_view> declared;
     for (const RunPtr& run : runs) {
         for (const MetricPtr& metric : run->metrics) {
             if (metric->outline.count > 2 && metric->outline.rises && !metric->isNameless() && !metric->isSystem())
-                rising.insert(metric->name);
+                rising.try_emplace(metric->name, metric->isDerived());
+            if (!metric->axis.empty())
+                declared.insert(metric->axis);
         }
     }
-    for (const std::string& name : rising)
-        axes.push_back({XAxis::Kind::Metric, name});
+    for (const auto& [name, isDerived] : rising) {
+        if (isDerived || declared.contains(name) || mayMeasureProgress(name))
+            axes.push_back({XAxis::Kind::Metric, name});
+    }
     return axes;
 }
 

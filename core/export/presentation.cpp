@@ -3,7 +3,9 @@
 #include "stepwatch/export/selection.h"
 #include "stepwatch/model/families.h"
 #include "stepwatch/model/metric_names.h"
+#include "stepwatch/model/quantities.h"
 #include "stepwatch/plot/system_charts.h"
+#include "stepwatch/workspace/grid_sections.h"
 
 #include <algorithm>
 
@@ -25,10 +27,11 @@ std::vector<Chart> chartsAskedFor(const ViewRequest& request, const std::vector<
                                   std::span<const MediaName> media, Presentation& presentation)
 {
     std::vector<Chart> charts;
-    const auto add = [&](const MetricChoice& choice) {
-        if (const std::string id = Chart::idFor(choice); std::ranges::find(charts, id, &Chart::id) == charts.end())
+    const auto addChart = [&](const std::string& id) {
+        if (std::ranges::find(charts, id, &Chart::id) == charts.end())
             charts.push_back(presentation.view.chart(id));
     };
+    const auto add = [&](const MetricChoice& choice) { addChart(Chart::idFor(choice)); };
     std::vector<std::string> allNames = names;
     std::ranges::transform(media, std::back_inserter(allNames), &MediaName::name);
     for (const std::string& glob : request.metrics) {
@@ -69,10 +72,14 @@ std::vector<Chart> chartsAskedFor(const ViewRequest& request, const std::vector<
     std::vector<std::string> overview = overviewMetrics(names);
     if (overview.empty()) {
         std::ranges::remove_copy_if(names, std::back_inserter(overview), isSampleName);
+        if (!std::ranges::all_of(overview, isCounterName))
+            std::erase_if(overview, isCounterName);
         overview.resize(std::min<std::size_t>(overview.size(), 6));
     }
+    const TextMap<std::string> shared =
+        sharedChartsOf(names, arrangedCharts(presentation.view), transformed(presentation.shown, &ShownRun::run));
     for (const std::string& name : charts.empty() ? overview : std::vector<std::string>())
-        add({name});
+        addChart(shared.contains(name) ? shared.at(name) : Chart::idFor({name}));
     for (const MediaName& name : media.first(charts.empty() ? std::min<std::size_t>(media.size(), 6) : 0))
         add(MetricChoice::of(name));
     return charts;
@@ -84,10 +91,11 @@ XAxis sharedOwnAxis(std::span<const Chart> charts, std::span<const RunPtr> runs)
     std::set<std::string> names;
     for (const RunPtr& run : runs) {
         for (const Chart& chart : charts) {
-            const MetricChoice& choice = chart.curves.front();
-            if (const MetricPtr metric = run->find(choice.pattern);
-                metric || choice.kind == MetricChoice::Kind::Glob || choice.kind == MetricChoice::Kind::Family)
-                names.insert(metric && RunAxis::of(*run, {XAxis::Kind::Metric, metric->axis}) ? metric->axis : "");
+            for (const MetricChoice& choice : chart.curves) {
+                if (const MetricPtr metric = run->find(choice.pattern);
+                    metric || choice.kind == MetricChoice::Kind::Glob || choice.kind == MetricChoice::Kind::Family)
+                    names.insert(metric && RunAxis::of(*run, {XAxis::Kind::Metric, metric->axis}) ? metric->axis : "");
+            }
         }
     }
     return names.size() == 1 && !names.begin()->empty() ? XAxis{XAxis::Kind::Metric, *names.begin()} : XAxis();

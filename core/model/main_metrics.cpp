@@ -1,5 +1,6 @@
 #include "stepwatch/base/text/text.h"
 #include "stepwatch/model/metric_names.h"
+#include "stepwatch/model/quantities.h"
 #include "stepwatch/model/system_metrics.h"
 
 namespace stepwatch {
@@ -17,36 +18,33 @@ public:
         }
     }
 
-    /// The shortest name with the role; empty if there is none.
-    std::string shortest(MetricRole role, bool heldOutOnly = false) const
+    /// The shortest name with the role, of one of `splits` if any are given; empty if there is none.
+    std::string shortest(MetricRole role, std::initializer_list<Split> splits = {}) const
     {
         std::string best;
         for (std::size_t i = 0; i < m_names.size(); ++i) {
             const std::string& name = m_names[i];
             if (m_roles[i] == role && (best.empty() || name.size() < best.size()) &&
-                (!heldOutOnly || isHeldOut(splitNamedIn(name))))
+                (std::empty(splits) || std::ranges::count(splits, splitNamedIn(name)) > 0))
                 best = name;
         }
         return best;
     }
 
-    std::string validationLoss() const { return shortest(MetricRole::Loss, true); }
+    std::string heldOut(MetricRole role) const { return shortest(role, {Split::Validation, Split::Test}); }
 
-    std::string score() const
-    {
-        for (const bool heldOutOnly : {true, false}) {
-            for (const MetricRole role : {MetricRole::Reward, MetricRole::Score}) {
-                if (std::string name = shortest(role, heldOutOnly); !name.empty())
-                    return name;
-            }
-        }
-        return {};
-    }
+    std::string ofTraining(MetricRole role) const { return shortest(role, {Split::Training, Split::Unknown}); }
 
 private:
     std::span<const std::string> m_names;
     std::vector<MetricRole> m_roles;
 };
+
+std::string firstNonEmptyName(std::initializer_list<std::string> names)
+{
+    const auto* const found = std::ranges::find_if_not(names, &std::string::empty);
+    return found == names.end() ? "" : *found;
+}
 
 } // namespace
 
@@ -74,25 +72,35 @@ std::string trainingLoss(std::span<const std::string> names)
 
 std::string resultMetric(std::span<const std::string> names)
 {
+    using enum MetricRole;
     const ClassifiedNames classified(names);
-    // The losses of reinforcement learning say nothing of how well it went.
-    for (const std::string& name : {classified.shortest(MetricRole::Reward), classified.validationLoss(),
-                                    trainingLoss(names), classified.score(), classified.shortest(MetricRole::Error)}) {
-        if (!name.empty())
-            return name;
-    }
     const auto first = std::ranges::find_if_not(names, isSampleName);
-    return first == names.end() ? "" : *first;
+    // The losses of reinforcement learning say nothing of how well it went.
+    return firstNonEmptyName({classified.shortest(Reward), classified.heldOut(Loss), trainingLoss(names),
+                              classified.heldOut(Score), classified.shortest(Score), classified.shortest(Error),
+                              first == names.end() ? "" : *first});
 }
 
 std::vector<std::string> overviewMetrics(std::span<const std::string> names)
 {
+    using enum MetricRole;
     const ClassifiedNames classified(names);
+    // Training's metrics are chosen apart from held-out ones, so that a run's first evaluation displaces none.
+    const std::string loss = trainingLoss(names);
+    const std::string score = firstNonEmptyName(
+        {classified.ofTraining(Reward), classified.shortest(Score, {Split::Training}), classified.ofTraining(Score)});
+    const std::vector<std::vector<std::string>> splits = splitsAmong(names);
+    const auto heldOutBeside = [&](const std::string& training, MetricRole role) {
+        const auto own = std::ranges::find(splits, training, [](const auto& list) { return list.front(); });
+        if (own != splits.end() && roleByName(training) == role)
+            return own->at(1);
+        return firstNonEmptyName({classified.shortest(role, {Split::Validation}), classified.heldOut(role)});
+    };
     std::vector<std::string> chosen;
-    for (const std::string& name :
-         {trainingLoss(names), classified.validationLoss(), classified.score(),
-          classified.shortest(MetricRole::GradientNorm), classified.shortest(MetricRole::LearningRate),
-          classified.shortest(MetricRole::Throughput)}) {
+    for (const std::string& name : {loss, heldOutBeside(loss, Loss), score,
+                                    firstNonEmptyName({heldOutBeside(score, Reward), heldOutBeside(score, Score)}),
+                                    classified.ofTraining(GradientNorm), classified.ofTraining(LearningRate),
+                                    classified.ofTraining(Throughput)}) {
         if (!name.empty() && std::ranges::find(chosen, name) == chosen.end())
             chosen.push_back(name);
     }

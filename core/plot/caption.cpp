@@ -1,5 +1,6 @@
 #include "stepwatch/plot/caption.h"
 
+#include "stepwatch/model/quantities.h"
 #include "stepwatch/model/system_metrics.h"
 
 #include <algorithm>
@@ -38,6 +39,18 @@ void addKeys(const PlottedChart& chart, Caption& caption)
     }
 }
 
+/// The quantity whose splits the curves are; "value" if they measure different things.
+std::string sharedQuantityOf(std::span<const Curve> curves)
+{
+    std::set<std::string> names;
+    for (const Curve& curve : curves)
+        names.insert(curve.metric->name);
+    const auto splits = splitsAmong(std::vector(names.begin(), names.end()));
+    if (splits.size() != 1 || splits[0].size() != names.size())
+        return "value";
+    return std::string(fileNameOf(SplitName::of(splits[0].back()).quantity));
+}
+
 } // namespace
 
 Caption Caption::of(const PlottedChart& chart, const LegendTexts& texts)
@@ -52,7 +65,7 @@ Caption Caption::of(const PlottedChart& chart, const LegendTexts& texts)
     else if (chart.content.isRelative)
         caption.yTitle = chart.settings.baselineRatio ? "ratio" : "difference";
     else
-        caption.yTitle = goesByName ? fileNameOf(curves[0].metric->name) : "value";
+        caption.yTitle = goesByName ? std::string(fileNameOf(curves[0].metric->name)) : sharedQuantityOf(curves);
     caption.yTitle += chart.plot.y.logarithmic() ? " (log scale)" : "";
 
     std::vector<std::string> remarks = chart.plot.notes;

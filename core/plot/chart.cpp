@@ -2,6 +2,7 @@
 
 #include "stepwatch/base/text/glob.h"
 #include "stepwatch/model/families.h"
+#include "stepwatch/model/quantities.h"
 #include "stepwatch/model/system_metrics.h"
 
 #include <fmt/format.h>
@@ -13,12 +14,29 @@ namespace stepwatch {
 namespace {
 
 constexpr std::array<std::string_view, 3> idPrefixes{"metric:", "glob:", "layers:"};
+constexpr std::string_view splitsPrefix = "splits:";
 
 std::string titleOf(const MetricChoice& metrics)
 {
     if (const std::optional<SampleName> sample = SampleName::of(metrics.pattern))
         return std::string(sample->quantity->title) + (sample->number < 0 ? "" : ": " + sample->deviceTitle());
     return metrics.kind == MetricChoice::Kind::Family ? Family::named(metrics.pattern).title() : metrics.pattern;
+}
+
+/// A chart with a title such as "loss: train, val".
+Chart chartOfSplits(const std::string& id, const std::vector<std::string_view>& names)
+{
+    Chart chart{id, {}};
+    std::vector<std::string> words;
+    for (const std::string_view name : names) {
+        chart.curves.push_back({std::string(name)});
+        std::string word = SplitName::of(name).split;
+        if (std::ranges::find(words, word) == words.end())
+            words.push_back(word.empty() ? "train" : std::move(word));
+    }
+    if (!names.empty())
+        chart.title = SplitName::of(names.back()).quantity + ": " + joined(words, ", ");
+    return chart;
 }
 
 } // namespace
@@ -37,6 +55,11 @@ std::string Chart::idFor(const MetricChoice& metrics)
     if (metrics.kind == MetricChoice::Kind::Media)
         return std::string(mediaKindName(metrics.media)) + ":" + metrics.pattern;
     return std::string(idPrefixes.at(static_cast<std::size_t>(metrics.kind))) + metrics.pattern;
+}
+
+std::string Chart::idOfSplits(std::span<const std::string> names)
+{
+    return std::string(splitsPrefix) + joined(names, "|");
 }
 
 Chart Chart::of(const MetricChoice& metrics)
@@ -68,6 +91,8 @@ Chart Chart::unedited(const std::string& id)
         if (std::string_view pattern = id; skipPrefix(pattern, idPrefixes[kind]))
             return of({std::string(pattern), static_cast<MetricChoice::Kind>(kind)});
     }
+    if (std::string_view names = id; skipPrefix(names, splitsPrefix))
+        return chartOfSplits(id, split(names, '|'));
     const std::size_t colon = id.find(':');
     if (const std::optional<MediaKind> kind = mediaKindNamed(id.substr(0, colon)); kind && colon != std::string::npos)
         return of(MetricChoice::of({id.substr(colon + 1), *kind}));

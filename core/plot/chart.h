@@ -87,9 +87,11 @@ struct Chart {
 
     /// The id of the default chart of a metric, glob or family. `unedited` can rebuild that chart from the id alone.
     static std::string idFor(const MetricChoice& metrics);
+    /// The id of the default chart of one quantity's splits; see splitsAmong. No name may hold a `|`.
+    static std::string idOfSplits(std::span<const std::string> names);
     static Chart of(const MetricChoice& metrics);
     static Kind kindFor(const MetricChoice& metrics);
-    /// The default chart for an id from `idFor`; for any other id, a chart with no curves.
+    /// The default chart for an id from `idFor` or `idOfSplits`; for any other id, a chart with no curves.
     static Chart unedited(const std::string& id);
 
     /// Makes an id for a custom chart. Later ids sort later, and no two windows make the same one.

@@ -1,9 +1,12 @@
 #include "stepwatch/plot/curves.h"
 
 #include "stepwatch/base/text/glob.h"
+#include "stepwatch/control/steering.h"
+#include "stepwatch/model/quantities.h"
 #include "stepwatch/model/system_metrics.h"
 #include "stepwatch/plot/expected_end.h"
 #include "stepwatch/plot/group_curves.h"
+#include "stepwatch/plot/smoothing_range.h"
 
 #include <fmt/format.h>
 
@@ -183,6 +186,26 @@ void addCurves(const std::vector<std::string>& names, std::span<const ShownRun> 
         content.notes.push_back(fmt::format("{} not drawn", counted(surplus, "more curve")));
 }
 
+/// Exempts steered values from the smoothing that all charts share. Automatic smoothing also leaves out schedules,
+/// counters, and a metric with few points that shares a chart with a dense one.
+void exemptFromSmoothing(std::span<Curve> curves, bool isAutomatic)
+{
+    std::map<std::string_view, bool> isSmoothedByName;
+    for (const Curve& curve : curves) {
+        const MetricHistory& metric = *curve.metric;
+        bool& isSmoothed = isSmoothedByName[metric.name];
+        if (!isAutomatic) {
+            isSmoothed = !metric.name.starts_with(knobMetricPrefix);
+        } else if (!isSmoothed) {
+            const MetricRole role = roleByName(metric.name);
+            isSmoothed = role != MetricRole::Setting && role != MetricRole::LearningRate &&
+                         !automaticSmoothing(metric.outline).isOff() && !isCounterName(metric.name);
+        }
+    }
+    for (Curve& curve : curves)
+        curve.isSmoothed = isSmoothedByName[curve.metric->name];
+}
+
 /// The mean distance from one point to the next, along the axis.
 double spacingOf(const Curve& curve)
 {
@@ -213,6 +236,9 @@ ChartContent contentOf(const Chart& chart, std::span<const ShownRun> runs, const
     if (names.size() > kindsOfDashes && runs.size() > 1 && !hasPlainLines)
         content.notes.push_back(fmt::format("dashes repeat after {} metrics", kindsOfDashes));
     addCurves(names, runs, settings.xAxis, content);
+    if (const bool isAutomatic = settings.smoothing.kind == Smoothing::Kind::Automatic;
+        isAutomatic || !chart.scales.smoothing)
+        exemptFromSmoothing(content.curves, isAutomatic);
     if (hasPlainLines) {
         content.legend.clear();
         for (Curve& curve : content.curves)

@@ -55,37 +55,66 @@ Interval withoutOutliers(const Plot& plot, Interval whole, bool logarithmic)
     return {std::max(whole.low, fences.low), std::min(whole.high, fences.high)};
 }
 
-/// How high the curves reach without their spikes, ignoring curves that have diverged far above their start.
-double topOfBody(const Plot& plot)
+/// The highest first value that a healthy run is likely to have. A run above it blew up before it logged anything.
+double highestUsualStart(std::span<const PlottedCurve* const> curves)
 {
+    std::vector<double> starts;
+    for (const PlottedCurve* const curve : curves) {
+        if (!curve->abandoned && !curve->hasDiverged && std::isfinite(curve->firstValue))
+            starts.push_back(std::max(curve->firstValue, 1.0));
+    }
+    if (starts.empty())
+        return infinity;
+    std::ranges::sort(starts);
+    // Only a majority can show what is usual.
+    return std::min(100 * starts.front(), starts.size() > 2 ? 5 * starts[(starts.size() - 1) / 2] : infinity);
+}
+
+/// How high the curves of one metric reach without their spikes, ignoring those that have diverged.
+double topOfBody(const Plot& plot, std::span<const PlottedCurve* const> curves)
+{
+    const double usualStart = highestUsualStart(curves);
     double healthy = -infinity;
     double runaway = -infinity;
     double runawayStart = 0;
-    double beforeRunningAway = -infinity;
-    for (const PlottedCurve& curve : plot.curves) {
-        const std::span<const Stroke> strokes = strokesInView(plot, curve);
-        if (curve.isStudied)
+    std::vector<double> beforeRunningAway;
+    for (const PlottedCurve* const curve : curves) {
+        const std::span<const Stroke> strokes = strokesInView(plot, *curve);
+        if (curve->isStudied)
             healthy = std::max(healthy, peakOf(strokes));
-        if (strokes.empty() || curve.abandoned)
+        if (strokes.empty() || curve->abandoned)
             continue;
         // Always include the first stroke: a loss falls so fast at first that its start would look like a spike.
         const double top =
             std::max(strokes.front().high, trimmedExtreme(transformed(strokes, &Stroke::high), std::greater()));
-        if (curve.firstValue > 0 && top > 3 * curve.firstValue) {
+        const double first = curve->firstValue;
+        if (curve->hasDiverged || (first > 0 && top > 3 * first) || (first > usualStart && top > usualStart)) {
             runaway = std::max(runaway, top);
-            runawayStart = std::max(runawayStart, curve.firstValue);
-            if (strokes.front().high <= 3 * curve.firstValue)
-                beforeRunningAway = std::max(beforeRunningAway, strokes.front().high);
+            runawayStart = std::max(runawayStart, first);
+            beforeRunningAway.push_back(strokes.front().high);
         } else {
             healthy = std::max(healthy, top);
         }
     }
-    if (runawayStart == 0)
-        return healthy;
-    if (healthy > -infinity)
-        return std::max(healthy, beforeRunningAway);
     // With no healthy curve to flatten, cut only a blow-up so large that it would hide its own beginning.
-    return runaway > 1e4 * runawayStart ? 5 * runawayStart : runaway;
+    if (healthy == -infinity)
+        return runawayStart > 0 && runaway > 1e4 * runawayStart ? 5 * runawayStart : runaway;
+    double top = healthy;
+    for (const double start : beforeRunningAway)
+        top = start <= 2 * healthy ? std::max(top, start) : top;
+    return top;
+}
+
+/// Each metric has a body of its own, so that a validation loss that rises is not cut for the training loss's sake.
+double topOfBodies(const Plot& plot)
+{
+    std::array<std::vector<const PlottedCurve*>, kindsOfDashes> byMetric;
+    for (const PlottedCurve& curve : plot.curves)
+        byMetric.at(static_cast<std::size_t>(curve.dashes)).push_back(&curve);
+    double top = -infinity;
+    for (const std::vector<const PlottedCurve*>& curves : byMetric)
+        top = std::max(top, topOfBody(plot, curves));
+    return top;
 }
 
 /// The highest peak that is not above `limit`. It keeps the noise of a healthy curve from being cut.
@@ -106,11 +135,19 @@ void fitScale(Plot& plot, const ScaleFit& fit, bool showsSpikes)
     Interval range = wholeRange(plot);
     if (fit.ignoresOutliers && range.low < range.high)
         range = withoutOutliers(plot, range, fit.logarithmic);
-    if (fit.shouldFall && !fit.logarithmic && !fit.typed.high) {
-        const double body = topOfBody(plot) - range.low;
-        plot.hasSpikes = body >= 0 && range.high - range.low > 2 * std::max(body, 0.05 * std::abs(range.low));
+    if (fit.shouldFall && !fit.typed.high) {
+        const auto heightOf = [&](double value) {
+            return fit.logarithmic ? std::log(value / range.low) : value - range.low;
+        };
+        const auto valueAt = [&](double height) {
+            return fit.logarithmic ? range.low * std::exp(height) : range.low + height;
+        };
+        const double body = heightOf(topOfBodies(plot));
+        // A logarithmic scale is chosen to show large values too, so it is cut only past a factor of 1,000.
+        const double leastBody = fit.logarithmic ? std::log(1000.0) / 2 : 0.05 * std::abs(range.low);
+        plot.hasSpikes = body >= 0 && heightOf(range.high) > 2 * std::max(body, leastBody);
         if (plot.hasSpikes && !showsSpikes)
-            range.high = std::max(range.low + 1.15 * body, highestPeakUpTo(plot, range.low + 1.5 * body));
+            range.high = std::max(valueAt(1.15 * body), highestPeakUpTo(plot, valueAt(1.5 * body)));
     }
     for (const ReferenceLine& line : plot.references) {
         if (!line.isUpright && (line.value > 0 || !fit.logarithmic))

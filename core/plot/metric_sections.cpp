@@ -3,6 +3,7 @@
 #include "stepwatch/model/families.h"
 #include "stepwatch/model/metric_filter.h"
 #include "stepwatch/model/metric_names.h"
+#include "stepwatch/model/quantities.h"
 #include "stepwatch/model/system_metrics.h"
 
 namespace stepwatch {
@@ -43,12 +44,10 @@ void gatherLoneCharts(std::vector<MetricSection>& sections, const char* title, c
     std::erase_if(sections, isLone);
 }
 
-/// Moves the leading metrics, and the first map of losses or gradient norms, into a section before the others.
+/// Moves the `leading` charts, and the first map of losses or gradient norms, into a section before the others.
 void gatherOverview(std::vector<MetricSection>& sections, std::span<const std::string> leading)
 {
-    std::vector<std::string> wanted;
-    for (const std::string& name : leading)
-        wanted.push_back(Chart::idFor({name}));
+    std::vector<std::string> wanted(leading.begin(), leading.end());
     std::size_t charts = 0;
     for (const MetricSection& section : sections) {
         charts += section.charts.size();
@@ -73,7 +72,45 @@ void gatherOverview(std::vector<MetricSection>& sections, std::span<const std::s
     std::erase_if(sections, [](const MetricSection& section) { return section.charts.empty(); });
 }
 
+/// Whether a step means about the same in two metrics, if the run has both.
+bool haveLikeSteps(const Run& run, const std::string& oneName, const std::string& otherName)
+{
+    const MetricPtr one = run.find(oneName);
+    const MetricPtr other = run.find(otherName);
+    const auto countsItself = [&](const MetricPtr& metric) {
+        return (metric->indexed || metric->hasOwnClock) &&
+               !RunAxis::of(run, {}, metric).value_or(RunAxis()).placesByTime();
+    };
+    if (!one || !other || (!countsItself(one) && !countsItself(other)))
+        return true;
+    const auto [shorter, longer] = std::minmax(one->outline.steps.last, other->outline.steps.last);
+    return longer / 2 <= shorter;
+}
+
 } // namespace
+
+TextMap<std::string> sharedChartsOf(std::span<const std::string> names, const std::set<std::string>& kept,
+                                    std::span<const RunPtr> runs)
+{
+    TextMap<std::string> charts;
+    for (const std::string& id : kept) {
+        const std::vector<MetricChoice> curves = Chart::unedited(id).curves;
+        for (const MetricChoice& curve : std::span(curves).first(curves.size() > 1 ? curves.size() : 0))
+            charts.emplace(curve.pattern, id);
+    }
+    for (std::vector<std::string>& splits : splitsAmong(names)) {
+        const std::string training = splits.front();
+        std::erase_if(splits, [&](const std::string& name) {
+            return charts.contains(name) || kept.contains(Chart::idFor({name})) || contains(name, "|") ||
+                   !std::ranges::all_of(runs, [&](const RunPtr& run) { return haveLikeSteps(*run, training, name); });
+        });
+        if (splits.size() < 2 || splits.front() != training)
+            continue;
+        for (const std::string& name : splits)
+            charts.emplace(name, Chart::idOfSplits(splits));
+    }
+    return charts;
+}
 
 std::vector<std::size_t> gridOrderOf(std::span<const std::string> names, std::span<const std::string> leading)
 {
@@ -97,11 +134,16 @@ std::vector<std::size_t> gridOrderOf(std::span<const std::string> names, std::sp
 }
 
 std::vector<MetricSection> sectionsOf(std::span<const std::string> names, std::string_view filter,
-                                      const std::set<std::string>& unfolded)
+                                      const std::set<std::string>& unfolded, const std::set<std::string>& kept,
+                                      std::span<const RunPtr> runs)
 {
+    const bool hasOnlyCounters = std::ranges::all_of(names, isCounterName);
     std::vector<bool> passes(names.size());
-    for (std::size_t i = 0; i < names.size(); ++i)
-        passes[i] = filter.empty() || metricFilterMatches(filter, names[i]);
+    for (std::size_t i = 0; i < names.size(); ++i) {
+        passes[i] = filter.empty()
+                        ? hasOnlyCounters || !isCounterName(names[i]) || kept.contains(Chart::idFor({names[i]}))
+                        : metricFilterMatches(filter, names[i]);
+    }
     std::map<std::size_t, std::string> mapsByFirstMember;
     for (const Family& family : familiesAmong(names)) {
         if (!std::ranges::all_of(family.members, [&](std::size_t member) { return passes[member]; }))
@@ -112,7 +154,18 @@ std::vector<MetricSection> sectionsOf(std::span<const std::string> names, std::s
             passes[member] = false;
     }
 
+    std::vector<std::string> passing;
+    for (std::size_t i = 0; i < names.size(); ++i) {
+        if (passes[i])
+            passing.push_back(names[i]);
+    }
+    const TextMap<std::string> shared = sharedChartsOf(passing, kept, runs);
+    const auto chartOf = [&](const std::string& name) {
+        return shared.contains(name) ? shared.at(name) : Chart::idFor({name});
+    };
+
     std::vector<MetricSection> sections;
+    std::set<std::string> placed;
     const auto add = [&](std::size_t index, std::string chart) {
         if (std::string title = sectionTitleFor(names[index]); sections.empty() || sections.back().title != title)
             sections.push_back({std::move(title), {}});
@@ -122,10 +175,15 @@ std::vector<MetricSection> sectionsOf(std::span<const std::string> names, std::s
     for (const std::size_t i : gridOrderOf(names, leading)) {
         if (const auto map = mapsByFirstMember.find(i); map != mapsByFirstMember.end())
             add(i, map->second);
-        if (passes[i])
-            add(i, Chart::idFor({names[i]}));
+        if (!passes[i])
+            continue;
+        const auto sharing = shared.find(names[i]);
+        if (sharing != shared.end() && placed.insert(sharing->second).second)
+            add(i, sharing->second);
+        if (std::string own = Chart::idFor({names[i]}); sharing == shared.end() || kept.contains(own))
+            add(i, std::move(own));
     }
-    gatherOverview(sections, leading);
+    gatherOverview(sections, transformed(leading, chartOf));
     gatherLoneCharts(sections, "by layer", isLayerMap);
     gatherLoneCharts(sections, "other", std::not_fn(isLayerMap));
     return sections;

@@ -1,5 +1,6 @@
 #include "stepwatch/plot/plot.h"
 
+#include "stepwatch/analysis/sweep/ranking.h"
 #include "stepwatch/model/metric_names.h"
 #include "stepwatch/plot/expected_end.h"
 #include "stepwatch/plot/fitted_scale.h"
@@ -66,21 +67,23 @@ Plot emptyPlot(Interval whole, const Chart& chart, const PlotSettings& settings,
 /// One window for all the curves of a chart, so that they lag alike.
 Smoothing smoothingOn(const ChartContent& content, const Smoothing& wanted)
 {
+    if (std::ranges::none_of(content.curves, &Curve::isSmoothed))
+        return Smoothing::mean(1);
     if (wanted.kind != Smoothing::Kind::Automatic)
         return wanted;
-    if (content.curves.empty())
-        return Smoothing::mean(1);
-    const auto pointsOf = [](const Curve& curve) { return curve.metric->outline.count; };
+    const auto pointsOf = [](const Curve& curve) { return curve.isSmoothed ? curve.metric->outline.count : 0; };
     return automaticSmoothing(std::ranges::max_element(content.curves, {}, pointsOf)->metric->outline);
 }
 
 void addTraces(const ChartContent& content, const TraceOptions& options, bool isZoomed, Plot& plot)
 {
+    const TraceOptions unsmoothed{options.columns, Smoothing::mean(1), options.positiveOnly};
+    const auto optionsFor = [&](const Curve& curve) { return curve.isSmoothed ? options : unsmoothed; };
     for (const CurveGroup& group : content.groups) {
         std::vector<Trace> members;
         for (const std::size_t place : group.pooled) {
             const Curve& member = content.curves[place];
-            members.push_back(traceOf(member.points, member.axis, plot.x, options, member.gaps));
+            members.push_back(traceOf(member.points, member.axis, plot.x, optionsFor(member), member.gaps));
         }
         plot.curves.push_back(
             {groupTrace(members, content.groupStyle, options), group.colour, group.label, group.name, false, true,
@@ -91,14 +94,15 @@ void addTraces(const ChartContent& content, const TraceOptions& options, bool is
     for (const Curve& curve : content.curves) {
         const auto add = [&](Trace trace, bool isAbandoned) {
             plot.curves.push_back({std::move(trace), curve.colour, curve.label, curve.run->id, isAbandoned, false,
-                                   curve.dashes, curve.metric->outline.first, curve.isSelected && isZoomed});
+                                   curve.dashes, curve.metric->outline.first, curve.isSelected && isZoomed,
+                                   hasDiverged(*curve.run, *curve.metric)});
             plot.curves.back().source =
                 isAbandoned ? -1 : std::ssize(content.groups) + (&curve - content.curves.data());
         };
         for (const auto& [axis, branch] : curve.abandoned)
-            add(traceOf(branch, axis, plot.x, options, curve.metric->abandonedGaps), true);
+            add(traceOf(branch, axis, plot.x, optionsFor(curve), curve.metric->abandonedGaps), true);
         if (!curve.isPooled)
-            add(traceOf(curve.points, curve.axis, plot.x, options, curve.gaps), false);
+            add(traceOf(curve.points, curve.axis, plot.x, optionsFor(curve), curve.gaps), false);
     }
     for (const ExpectedEnd& expected : content.expected) {
         const Curve& curve = content.curves[expected.curve];
@@ -208,8 +212,12 @@ Plot plotOf(const ChartContent& content, const Chart& chart, const PlotSettings&
     Plot plot = emptyPlot(whole, chart, settings, size);
     plot.notes = content.notes;
     plot.smoothing = smoothingOn(content, settings.smoothing);
-    // A band cannot show dashes.
-    plot.hasLines = !plot.smoothing.isOff() || content.hasSeveralMetrics;
+    // A band cannot show dashes, and the band of a schedule is too thin to see well.
+    plot.hasLines = !plot.smoothing.isOff() || content.hasSeveralMetrics ||
+                    std::ranges::all_of(chart.curves, [](const MetricChoice& curve) {
+                        const MetricRole role = roleByName(curve.pattern);
+                        return role == MetricRole::Setting || role == MetricRole::LearningRate;
+                    });
     const bool logY = settings.logY;
     addTraces(content, {size.columns, plot.smoothing, logY}, settings.xRange.has_value(), plot);
 
@@ -217,8 +225,9 @@ Plot plotOf(const ChartContent& content, const Chart& chart, const PlotSettings&
         plot.sample = sampleShownOn(chart);
         addLimits(content, plot);
     }
-    const bool shouldFall =
-        !content.isRelative && std::ranges::all_of(chart.curves, isLossOrGradientNorm, &MetricChoice::pattern);
+    const bool shouldFall = !content.isRelative && std::ranges::all_of(chart.curves, [](const MetricChoice& curve) {
+        return isLossOrGradientNorm(curve.pattern) || roleByName(curve.pattern) == MetricRole::Error;
+    });
     // Notes are written along the top.
     const bool isNoted = std::ranges::count(content.marks, ChartMark::Kind::Note, &ChartMark::kind) > 0;
     const double headroom = isNoted ? std::min(0.15, 12 * size.pixelRatio / size.rows) : 0;

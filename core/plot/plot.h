@@ -19,6 +19,7 @@ struct PlottedCurve {
     int dashes = 0;
     double firstValue = notANumber; ///< The first value of the whole metric, even if it is out of view.
     bool isStudied = false;         ///< The run is selected and the view zoomed, so the scale must fit the whole curve.
+    bool hasDiverged = false;       ///< Its run has diverged, so the scale need not fit it.
     /// Its place among the content's groups followed by its curves; -1 for an abandoned branch or an expected end.
     std::ptrdiff_t source = -1;
 };

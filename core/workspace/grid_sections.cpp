@@ -50,13 +50,23 @@ void arrange(std::vector<std::string>& charts, const std::vector<std::string>& o
 
 } // namespace
 
+std::set<std::string> arrangedCharts(const ViewSettings& view)
+{
+    std::set<std::string> ids;
+    for (const auto& [id, chart] : view.editedCharts)
+        ids.insert(id);
+    for (const auto& [title, order] : view.grid.order)
+        ids.insert(order.begin(), order.end());
+    return ids;
+}
+
 std::vector<MetricSection> gridSectionsOf(std::span<const std::string> names, const ViewSettings& view,
-                                          std::span<const MediaName> media)
+                                          std::span<const MediaName> media, std::span<const RunPtr> runs)
 {
     if (names.empty() && media.empty())
         return {};
-    std::vector<MetricSection> sections =
-        sectionsOf(trainingMetricsAmong(names, view), view.metricFilter, view.grid.unfolded);
+    std::vector<MetricSection> sections = sectionsOf(trainingMetricsAmong(names, view), view.metricFilter,
+                                                     view.grid.unfolded, arrangedCharts(view), runs);
     addMediaCards(media, view.metricFilter, sections);
     if (const auto charts = systemChartsOf(names, view.metricFilter, view.grid.unfolded); !charts.empty()) {
         // A prefix with the same title would share the section's key in a workspace, so the two are merged.
@@ -83,7 +93,8 @@ std::vector<MetricSection> gridSectionsOf(std::span<const std::string> names, co
     return sections;
 }
 
-std::string chartShowing(const std::string& metric, std::span<const std::string> names, const ViewSettings& view)
+std::string chartShowing(const std::string& metric, std::span<const std::string> names, const ViewSettings& view,
+                         std::span<const RunPtr> runs)
 {
     const auto definesIt = [&](const MetricChoice& curve) {
         return curve.pattern == metric && !curve.expression.empty();
@@ -112,7 +123,10 @@ std::string chartShowing(const std::string& metric, std::span<const std::string>
             std::ranges::all_of(family.members, passes))
             return Chart::idFor({family.pattern(), MetricChoice::Kind::Family});
     }
-    return Chart::idFor({metric});
+    std::vector<std::string> passing = trainingMetricsAmong(names, view);
+    std::erase_if(passing, [&](const std::string& name) { return !metricFilterMatches(view.metricFilter, name); });
+    const TextMap<std::string> shared = sharedChartsOf(passing, arrangedCharts(view), runs);
+    return shared.contains(metric) ? shared.at(metric) : Chart::idFor({metric});
 }
 
 } // namespace stepwatch

@@ -189,13 +189,14 @@ ViewEdit setUnfolded(std::string family, bool isUnfolded)
     return {isUnfolded ? "Unfold a Family" : "Fold a Family", apply};
 }
 
-ViewEdit reveal(std::string metric, std::vector<std::string> names)
+ViewEdit reveal(std::string metric, std::vector<std::string> names, std::vector<RunPtr> runs)
 {
-    const auto apply = [metric = std::move(metric), names = std::move(names)](ViewSettings& view) {
-        if (!metricFilterMatches(view.metricFilter, metric) && !view.isPinned(chartShowing(metric, names, view)))
+    const auto apply = [metric = std::move(metric), names = std::move(names),
+                        runs = std::move(runs)](ViewSettings& view) {
+        if (!metricFilterMatches(view.metricFilter, metric) && !view.isPinned(chartShowing(metric, names, view, runs)))
             view.metricFilter.clear();
-        const std::string id = chartShowing(metric, names, view);
-        bringIntoSight(view, id, gridSectionsOf(names, view));
+        const std::string id = chartShowing(metric, names, view, runs);
+        bringIntoSight(view, id, gridSectionsOf(names, view, {}, runs));
     };
     return {"Show a Metric", apply};
 }
@@ -408,6 +409,26 @@ ViewEdit setAlerts(std::vector<Definition> rules)
 ViewEdit setAliases(std::vector<Alias> aliases)
 {
     return {"Aliases", [aliases = std::move(aliases)](ViewSettings& view) { view.aliases = aliases; }};
+}
+
+ViewEdit acceptAlias(Alias offer)
+{
+    const auto apply = [offer = std::move(offer)](ViewSettings& view) {
+        const auto known = std::ranges::find(view.aliases, offer.name, &Alias::name);
+        Alias alias = known == view.aliases.end() ? Alias{offer.name, {}} : *known;
+        alias.others.insert(alias.others.end(), offer.others.begin(), offer.others.end());
+        setAlias(view.aliases, std::move(alias));
+    };
+    return {"Combine Metrics", apply};
+}
+
+ViewEdit declineAlias(Alias offer)
+{
+    const auto apply = [offer = std::move(offer)](ViewSettings& view) {
+        view.distinctNames.insert(offer.name);
+        view.distinctNames.insert(offer.others.begin(), offer.others.end());
+    };
+    return {"Keep Metrics Apart", apply};
 }
 
 ViewEdit setTableMetrics(std::vector<std::string> metrics)

@@ -39,8 +39,8 @@ ViewEdit setPinned(std::string chart, bool isPinned);
 ViewEdit maximise(std::string chart);
 ViewEdit setCollapsed(std::set<std::string> sections);
 ViewEdit setUnfolded(std::string family, bool isUnfolded);
-/// Removes whatever hides a metric's chart; see chartShowing. `names` are those of all metrics.
-ViewEdit reveal(std::string metric, std::vector<std::string> names);
+/// Removes whatever hides a metric's chart; see chartShowing. `names` are those of all metrics of `runs`.
+ViewEdit reveal(std::string metric, std::vector<std::string> names, std::vector<RunPtr> runs = {});
 ViewEdit revealMedia(MediaName name);
 /// Makes a media card show `step`. With nullopt, the card goes back to the newest items.
 ViewEdit showStep(const std::string& id, std::optional<Step> step);
@@ -81,6 +81,9 @@ ViewEdit setFit(FitRequest request);
 ViewEdit setFigureStyle(FigureStyle style);
 ViewEdit setAlerts(std::vector<Definition> rules);
 ViewEdit setAliases(std::vector<Alias> aliases);
+/// The two answers to one of offeredAliases. Accepting extends an alias that has the same name.
+ViewEdit acceptAlias(Alias offer);
+ViewEdit declineAlias(Alias offer);
 
 } // namespace edits
 

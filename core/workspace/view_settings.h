@@ -49,6 +49,7 @@ struct ViewSettings {
     FigureStyle figure = {};
     std::vector<Definition> alerts = {};
     std::vector<Alias> aliases = {};
+    std::set<std::string> distinctNames = {}; ///< The names in the offered aliases that a person has declined.
 
     Chart chart(const std::string& id) const;
 

@@ -73,6 +73,7 @@ Json viewJson(const ViewSettings& view)
             {"table_metrics", view.tableMetrics},
             {"sweep", sweepJson(view)},
             {"alerts", std::move(alerts)},
+            {"distinct_names", view.distinctNames},
             {"aliases", std::move(aliases)}};
 }
 
@@ -185,6 +186,7 @@ private:
         readSweep(enter(json, "sweep"), view);
         for (const Json& rule : enter(json, "alerts"))
             view.alerts.push_back({rule.at("name").get<std::string>(), rule.at("condition").get<std::string>()});
+        take(json, "distinct_names", view.distinctNames);
         for (const Json& alias : enter(json, "aliases"))
             view.aliases.push_back(
                 {alias.at("name").get<std::string>(), alias.at("for").get<std::vector<std::string>>()});

@@ -248,7 +248,7 @@ private slots:
         QVERIFY(plotted.plot.x.range().high > 10 && plotted.plot.x.range().high < 11);
         QVERIFY((plotted.plot.y.logarithmic() && plotted.plot.y.range() == Interval{1, 1000}));
         const Caption caption = Caption::of(plotted);
-        QVERIFY(caption.title == "Both" && caption.xTitle == "epoch" && caption.yTitle == "value (log scale)");
+        QVERIFY(caption.title == "Both" && caption.xTitle == "epoch" && caption.yTitle == "loss (log scale)");
         QVERIFY(caption.legend.at(0).label == "train/loss" && caption.legend.at(1).label == "val/loss");
     }
 
@@ -349,11 +349,10 @@ private slots:
     {
         const std::vector<std::string> names{"data/a",     "data/b",       "mem/peak", "optim/lr", "time/step",
                                              "train/loss", "train/x/deep", "train/z",  "val/loss"};
-        const std::vector<MetricSection> expected{
-            {"Overview", {"metric:train/loss", "metric:val/loss", "metric:optim/lr"}},
-            {"train", {"metric:train/z", "metric:train/x/deep"}},
-            {"data", {"metric:data/a", "metric:data/b"}},
-            {"other", {"metric:mem/peak", "metric:time/step"}}};
+        const std::vector<MetricSection> expected{{"Overview", {"splits:train/loss|val/loss", "metric:optim/lr"}},
+                                                  {"train", {"metric:train/z", "metric:train/x/deep"}},
+                                                  {"data", {"metric:data/a", "metric:data/b"}},
+                                                  {"other", {"metric:mem/peak", "metric:time/step"}}};
         QVERIFY(sectionsOf(names, {}) == expected);
         QCOMPARE(sectionsOf(names, "val|mem").at(0).title, "Overview");
         QCOMPARE(gridOrderOf(names, overviewMetrics(names)), (std::vector<std::size_t>{5, 7, 6, 8, 3, 0, 1, 2, 4}));

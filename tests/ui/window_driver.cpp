@@ -63,8 +63,10 @@ ui::LineCard* WindowDriver::chart(std::string_view pattern)
 {
     settle();
     const auto& cards = window.grid().cards();
-    const auto found =
-        std::ranges::find_if(cards, [&](const ui::Card* card) { return card->chart().shownTitle() == pattern; });
+    const auto found = std::ranges::find_if(cards, [&](const ui::Card* card) {
+        return card->chart().shownTitle() == pattern ||
+               card->chart().id.starts_with("splits:" + std::string(pattern) + "|");
+    });
     return found == cards.end() ? nullptr : qobject_cast<ui::LineCard*>(*found);
 }
 

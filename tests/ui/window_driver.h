@@ -36,7 +36,7 @@ public:
 
     /// Waits until the cards show what there is.
     void settle();
-    /// Once settled. Null if it is not in view.
+    /// By its title or its training metric, once settled. Null if it is not in view.
     ui::LineCard* chart(std::string_view pattern);
 
     /// Points on the chart, over all its runs; 0 if it is not in view.

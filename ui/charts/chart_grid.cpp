@@ -1,6 +1,7 @@
 #include "ui/charts/chart_grid.h"
 
 #include "stepwatch/analysis/details_tree.h"
+#include "stepwatch/model/quantities.h"
 #include "stepwatch/workspace/grid_sections.h"
 #include "ui/charts/enlarged_line_card.h"
 #include "ui/charts/grid_drops.h"
@@ -59,7 +60,7 @@ void ChartGrid::followCharts()
 
 void ChartGrid::rebuildSections()
 {
-    m_sections = gridSectionsOf(m_store.metricNames(), m_view.settings(), m_store.mediaNames());
+    m_sections = gridSectionsOf(m_store.metricNames(), m_view.settings(), m_store.mediaNames(), m_store.shownRuns());
     layOut();
 }
 
@@ -195,8 +196,11 @@ void ChartGrid::reveal(const std::string& metric, bool wantsCurve)
     const std::vector<std::string>& names = m_store.metricNames();
     if (wantsCurve && Chart::unedited(chartShowing(metric, names, m_view.settings())).kind == Chart::Kind::LayerMap)
         return m_view.apply(edits::maximise(Chart::idFor({metric})));
-    m_view.apply(edits::reveal(metric, names));
-    scrollTo(chartShowing(metric, names, m_view.settings()));
+    m_view.apply(edits::reveal(metric, names, m_store.shownRuns()));
+    const std::string chart = chartShowing(metric, names, m_view.settings(), m_store.shownRuns());
+    if (wantsCurve && isCounterName(metric) && !m_layout.areaOf(chart))
+        m_view.apply(edits::maximise(chart));
+    scrollTo(chart);
 }
 
 void ChartGrid::scrollTo(const std::string& chart)

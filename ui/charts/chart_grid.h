@@ -16,7 +16,7 @@ public:
     ChartGrid(RunStore& store, ViewState& view);
 
     /// Scrolls to a metric's chart, opening its section if need be. With `wantsCurve`, one that is folded into a layer
-    /// map is maximised.
+    /// map is maximised, and so is a counter that has no chart in the grid.
     void reveal(const std::string& metric, bool wantsCurve);
     /// Adds an empty chart at the top, and opens the editor on it.
     void addChart();

@@ -11,6 +11,7 @@
 #include "ui/compare/sweep/sweep_panel.h"
 #include "ui/models/notifier.h"
 #include "ui/remote/link_banner.h"
+#include "ui/runs/alias_banner.h"
 #include "ui/runs/details_panel.h"
 #include "ui/runs/incidents_panel.h"
 #include "ui/runs/log_panel.h"
@@ -164,7 +165,7 @@ QWidget* MainWindow::buildWorkbench()
     QSplitter* const left = panesOf(Qt::Vertical, {m_bench.runs, metrics}, {330, 400}, 1);
     left->setStretchFactor(0, 1);
     auto* const middle = new QWidget;
-    QBoxLayout* const stack = column({new LinkBanner(m_store), m_bench.grid}, 0);
+    QBoxLayout* const stack = column({new LinkBanner(m_store), new AliasBanner(m_store, m_view), m_bench.grid}, 0);
     stack->setStretchFactor(m_bench.grid, 1);
     middle->setLayout(stack);
     QSplitter* const across = panesOf(Qt::Horizontal, {left, middle, m_bench.side}, {322, 680, 280}, 1);

@@ -163,6 +163,21 @@ private slots:
                  QStringList{"log.jsonl"});
     }
 
+    void anOfferedAliasIsOneClickAndACounterIsFoundInTheList()
+    {
+        const auto rows = [](Step step) { return "\"Loss\": 1, \"epoch\": " + std::to_string(step / 10); };
+        m_driver->folder.write("runs/c/log.jsonl", jsonRows(1, 50, rows));
+        const auto* const offer = m_driver->find<QLabel>("Offered alias");
+        QVERIFY(eventually([&] { return offer->isVisible(); }));
+        QCOMPARE(offer->text(), "“loss” and “Loss” look like one metric.");
+        m_driver->click("Combine");
+        QVERIFY(eventually([&] { return m_driver->pointsOn("loss") == 850 && !offer->isVisible(); }));
+
+        QVERIFY(!m_driver->window.grid().arrangement().areaOf("metric:epoch"));
+        m_driver->window.grid().reveal("epoch", true);
+        QCOMPARE(m_driver->pointsOn("epoch"), 50U);
+    }
+
     void aFolderThatIsOpenedAgainGetsItsViewBack()
     {
         m_driver->window.ask({.derived = {{"ppl", "exp(loss)"}}});
