@@ -97,15 +97,15 @@ void offerValues(std::string_view name, std::span<const Subject> subjects, Choic
     }
 }
 
-void offerNames(Field field, std::span<const std::string> metrics, std::span<const Subject> subjects, bool isFirstWord,
-                ChoiceList& list)
+void offerNames(Field field, std::span<const std::string> metrics, std::span<const std::string> configKeys,
+                std::span<const Subject> subjects, bool isFirstWord, ChoiceList& list)
 {
     const bool isQuery = field == Field::RunFilter;
     if (!isQuery) {
         offerFunctions(list);
         offerMetrics(metrics, list);
     }
-    for (const std::string& key : configKeysOf(subjects)) {
+    for (const std::string& key : configKeys) {
         const bool isBare = std::ranges::all_of(key, isNameByte);
         const std::string text = !isBare ? "config.{" + key + "}" : isQuery ? key : "config." + key;
         list.offer(isQuery ? key : "config." + key, text, "config key");
@@ -120,10 +120,9 @@ void offerNames(Field field, std::span<const std::string> metrics, std::span<con
     offerFunctions(list);
 }
 
-} // namespace
-
-Completions completionsFor(Field field, std::string_view text, std::size_t cursor, std::span<const std::string> metrics,
-                           std::span<const Subject> subjects)
+Completions completionsAmong(Field field, std::string_view text, std::size_t cursor,
+                             std::span<const std::string> metrics, std::span<const std::string> configKeys,
+                             std::span<const Subject> subjects)
 {
     const std::string_view before = text.substr(0, cursor);
     const std::size_t brace = before.find_last_of("{}");
@@ -148,7 +147,7 @@ Completions completionsFor(Field field, std::string_view text, std::size_t curso
     } else if (isInBraces) {
         offerMetrics(metrics, list);
     } else if (!word.empty() && !parseTypedNumber(word) && !isOneOf(word, {"or", "and", "not"})) {
-        offerNames(field, metrics, subjects, lead.empty(), list);
+        offerNames(field, metrics, configKeys, subjects, lead.empty(), list);
     }
     result.choices = list.best();
     if (result.choices.size() == 1 && result.choices[0].text == typed)
@@ -156,9 +155,21 @@ Completions completionsFor(Field field, std::string_view text, std::size_t curso
     return result;
 }
 
-Completions completionsForRunFilter(std::string_view text, std::size_t cursor, std::span<const Subject> subjects)
+} // namespace
+
+Completions completionsFor(Field field, std::string_view text, std::size_t cursor, std::span<const std::string> metrics,
+                           std::span<const Subject> subjects)
 {
-    return completionsFor(Field::RunFilter, text, cursor, metricNamesOf(subjects), subjects);
+    return completionsAmong(field, text, cursor, metrics, configKeysOf(subjects), subjects);
+}
+
+RunFilterCompleter::RunFilterCompleter(std::vector<Subject> subjects)
+    : m_subjects(std::move(subjects)), m_metrics(metricNamesOf(m_subjects)), m_configKeys(configKeysOf(m_subjects))
+{}
+
+Completions RunFilterCompleter::complete(std::string_view text, std::size_t cursor) const
+{
+    return completionsAmong(Field::RunFilter, text, cursor, m_metrics, m_configKeys, m_subjects);
 }
 
 std::string whyNoMetricMatches(std::string_view filter, std::span<const std::string> names)

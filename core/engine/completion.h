@@ -22,8 +22,19 @@ struct Completions {
 /// `metrics` are in natural order; `cursor` is in bytes.
 Completions completionsFor(Field field, std::string_view text, std::size_t cursor, std::span<const std::string> metrics,
                            std::span<const Subject> subjects);
-/// For the run filter, which also knows the runs' final values.
-Completions completionsForRunFilter(std::string_view text, std::size_t cursor, std::span<const Subject> subjects);
+
+/// Completes the run filter. It gathers the runs' names once, so that a keystroke among thousands of runs is quick.
+class RunFilterCompleter {
+public:
+    explicit RunFilterCompleter(std::vector<Subject> subjects);
+
+    Completions complete(std::string_view text, std::size_t cursor) const;
+
+private:
+    std::vector<Subject> m_subjects;
+    std::vector<std::string> m_metrics; ///< With the names of final values.
+    std::vector<std::string> m_configKeys;
+};
 
 /// For a metric filter that matches none of `names`.
 std::string whyNoMetricMatches(std::string_view filter, std::span<const std::string> names);

@@ -69,6 +69,13 @@ bool mayLackEvidence(std::span<const RunPtr> runs)
     });
 }
 
+/// `state = failed` is true of a run that has diverged, which only its incidents tell.
+bool needsIncidents(const Request& request)
+{
+    const std::string filters = request.jointFilter() + (request.workspace ? request.workspace->view.runs.filter : "");
+    return request.findsIncidents || contains(lowerCase(filters), "fail");
+}
+
 LoadedRuns readRuns(const Request& request, const std::function<void(std::string_view)>& onProgress)
 {
     platform::growHeapInLargeSteps();
@@ -76,7 +83,7 @@ LoadedRuns readRuns(const Request& request, const std::function<void(std::string
     LibraryOptions options{.preferredFormat = request.source,
                            .patterns = LinePatterns::compile(rules.patterns).value(),
                            .choices = rules.choices,
-                           .makeIncidentFinder = request.findsIncidents ? defaultIncidentFinder : nullptr,
+                           .makeIncidentFinder = needsIncidents(request) ? defaultIncidentFinder : nullptr,
                            .cache = CacheSettings::ofUser()};
     options.loadFilter = loadFilterFor(request, options.cache.has_value());
     const auto toolsPassedOver = std::make_shared<std::atomic<unsigned>>();

@@ -98,6 +98,7 @@ void Pipeline::ask(Question question)
 void Pipeline::takeQuestion(Question question)
 {
     const Question before = std::exchange(m_question, std::move(question));
+    indexContinuations();
     if (before.filters != m_question.filters)
         m_filters = std::vector<RunFilter>(m_question.filters.begin(), m_question.filters.end());
     if (before.aliases != m_question.aliases) {
@@ -146,6 +147,17 @@ void Pipeline::takeRead(const std::string& id, const RunPtr& run)
     }
 }
 
+void Pipeline::indexContinuations()
+{
+    m_continuations.clear();
+    for (const auto& [id, notes] : m_question.notes) {
+        if (notes.stitch)
+            m_continuations.emplace(notes.stitch->earlier, id);
+    }
+    for (const auto& [fork, parent] : m_parents)
+        m_continuations.emplace(parent, fork);
+}
+
 /// Marks a run as out of date, and with it the runs that are stitched onto it.
 void Pipeline::outdate(const std::string& id)
 {
@@ -153,14 +165,8 @@ void Pipeline::outdate(const std::string& id)
         return;
     if (const auto entry = m_entries.find(id); entry != m_entries.end())
         entry->second.noted = nullptr;
-    for (const auto& [other, notes] : m_question.notes) {
-        if (notes.stitch && notes.stitch->earlier == id)
-            outdate(other);
-    }
-    for (const auto& [fork, parent] : m_parents) {
-        if (parent == id)
-            outdate(fork);
-    }
+    for (auto [later, end] = m_continuations.equal_range(id); later != end; ++later)
+        outdate(later->second);
 }
 
 /// An id is unique only within a project. Of several copies of the parent, one below the fork's own root is preferred.
@@ -184,6 +190,7 @@ void Pipeline::findParents()
         }
         if (std::string found = best != nullptr ? best->id : ""; found != parent) {
             parent = std::move(found);
+            m_continuations.emplace(parent, id);
             outdate(id);
         }
     }

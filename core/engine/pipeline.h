@@ -101,6 +101,7 @@ private:
 
     void takeQuestion(Question question);
     void takeRead(const std::string& id, const RunPtr& run);
+    void indexContinuations();
     void outdate(const std::string& id);
     void findParents();
     std::optional<Stitch> stitchOf(const std::string& id) const;
@@ -125,6 +126,8 @@ private:
     std::map<std::string, Entry> m_entries;
     /// By the id of each fork, that of its parent. It is empty while the parent is not open.
     std::map<std::string, std::string> m_parents;
+    /// By the id of a run, those of its forks and of the runs that are stitched onto it. It may name former ones too.
+    std::multimap<std::string, std::string> m_continuations;
     std::set<std::string> m_outdated; ///< Ids, until `advance` has computed them.
     std::set<std::string> m_changed;  ///< Ids, until an outcome has passed them on.
     std::vector<NewIncident> m_news;

@@ -183,7 +183,7 @@ void RequestedRuns::reportUnlisted(const RunSet& set)
             names.push_back(entry.run->name);
     }
     if (!names.empty())
-        m_warnings.push_back(fmt::format("the workspace's filter, brushes or hidden runs leave out {}{}", names.front(),
+        m_warnings.push_back(fmt::format("the workspace's filter, brushes or archive leave out {}{}", names.front(),
                                          names.size() == 1 ? "" : " and " + counted(names.size() - 1, "other run")));
 }
 

@@ -2,26 +2,36 @@
 
 #include "stepwatch/analysis/config_differences.h"
 #include "stepwatch/analysis/progress.h"
-#include "stepwatch/base/os/clock.h"
+#include "stepwatch/model/provenance.h"
 
 #include <algorithm>
+#include <numeric>
 
 namespace stepwatch {
 namespace {
 
-void takeRunSnapshot(ListedRun& entry, const RunPtr& run)
+/// `seenAt` stands for the start of a live run that logs no times.
+void takeRunSnapshot(ListedRun& entry, const RunPtr& run, double seenAt)
 {
-    if (run)
-        entry.config = Subject{entry.run, entry.config}.movedOnTo(run).config;
-    if (run && (!entry.run || entry.run->incidents != run->incidents))
+    entry.config = Subject{entry.run, entry.config}.movedOnTo(run).config;
+    if (!entry.run || entry.run->incidents != run->incidents)
         entry.episodes = std::make_shared<const std::vector<Episode>>(episodesOf(*run, *run->incidents));
-    if (run && !entry.firstSeen && !run->loading && run->lastStep)
+    if (!entry.firstSeen && !run->loading && run->lastStep)
         entry.firstSeen = {Clock::system().steady(), *run->lastStep};
-    if (run && run->times)
-        entry.startedAt = run->times->first;
-    else if (run && entry.startedAt == 0 && run->state == RunState::Live)
-        entry.startedAt = Clock::system().wall();
+    if (const std::optional<double> start = startOf(*run))
+        entry.startedAt = *start;
+    else if (run->state != RunState::Live)
+        // Whole minutes keep runs that were copied together in the order of their names.
+        entry.startedAt = std::floor(run->modified / 60) * 60;
+    else if (!entry.run || entry.run->state != RunState::Live)
+        entry.startedAt = seenAt;
     entry.run = run;
+}
+
+bool isArchivedIn(const Notebook& notes, const Run& run)
+{
+    const auto noted = notes.find(run.id);
+    return noted != notes.end() && noted->second.archived;
 }
 
 } // namespace
@@ -34,33 +44,116 @@ std::string ListedRun::progress() const
     return progressText(*run, (Clock::system().steady() - firstSeen->first) / steps);
 }
 
-bool RunList::update(const RunSnapshots& snapshots)
+bool RunList::update(const RunSnapshots& snapshots, const Notebook& notes)
 {
     bool regrouped = false;
+    bool changesNames = false;
+    bool changesOrder = false;
     for (const auto& [id, run] : snapshots) {
         const auto place = m_placeById.find(id);
         if (place == m_placeById.end() && !run)
             continue;
         ListedRun& entry = place == m_placeById.end() ? m_entries.emplace_back() : m_entries[place->second];
-        regrouped = regrouped || !run || !entry.run || entry.run->name != run->name;
-        const std::shared_ptr<const FlatConfig> config = entry.config;
-        takeRunSnapshot(entry, run);
-        if (regrouped || entry.config != config)
-            m_groupedBy.reset();
+        const ListedRun before{.run = entry.run, .config = entry.config, .startedAt = entry.startedAt};
+        regrouped = regrouped || !run || !before.run || before.run->name != run->name;
+        if (!run) {
+            entry.run = nullptr;
+            continue;
+        }
+        const bool isLate = m_loadedRoots.contains(run->root);
+        if (!isLate)
+            m_loadingRoots.insert(run->root);
+        entry.isNew = before.run ? entry.isNew : isLate && run->state == RunState::Live;
+        takeRunSnapshot(entry, run, isLate ? Clock::system().wall() : m_openedAt);
+        changesNames = changesNames || regrouped || entry.config != before.config ||
+                       run->details->project != before.run->details->project;
+        changesOrder =
+            changesOrder || changesNames || entry.startedAt != before.startedAt || run->state != before.run->state;
     }
     if (regrouped)
         sortByName();
-    return regrouped;
+    if (regrouped || changesNames) {
+        m_groupedBy.reset();
+        giveNames(notes);
+    }
+    if (regrouped || changesOrder)
+        sortByStart(notes);
+    return regrouped || changesOrder;
 }
 
 void RunList::sortByName()
 {
-    std::erase_if(m_entries, [](const ListedRun& entry) { return !entry.run; });
-    std::ranges::sort(m_entries, naturalLess,
-                      [](const ListedRun& entry) -> const std::string& { return entry.run->name; });
+    if (std::erase_if(m_entries, [](const ListedRun& entry) { return !entry.run; }) > 0) {
+        std::set<std::string_view> open;
+        for (const ListedRun& entry : m_entries)
+            open.insert(entry.run->root);
+        std::erase_if(m_loadedRoots, [&](const std::string& root) { return !open.contains(root); });
+    }
+    // New runs are at the end, so only they need sorting.
+    const auto nameOf = [](const ListedRun& entry) -> const std::string& { return entry.run->name; };
+    const auto unsorted = std::ranges::is_sorted_until(m_entries, naturalLess, nameOf);
+    std::ranges::sort(unsorted, m_entries.end(), naturalLess, nameOf);
+    std::ranges::inplace_merge(m_entries, unsorted, naturalLess, nameOf);
     m_placeById.clear();
     for (const ListedRun& entry : m_entries)
         m_placeById.emplace(entry.run->id, m_placeById.size());
+}
+
+void RunList::giveNames(const Notebook& notes)
+{
+    std::vector<DisplayName> names = displayNames(subjects(), notes);
+    std::vector<ListedRun*> sorted;
+    for (ListedRun& entry : m_entries) {
+        entry.name = std::move(names[sorted.size()]);
+        sorted.push_back(&entry);
+    }
+    const auto shortNameOf = [](const ListedRun* entry) -> const std::string& { return entry->name.shortName; };
+    if (!std::ranges::is_sorted(sorted, naturalLess, shortNameOf))
+        std::ranges::stable_sort(sorted, naturalLess, shortNameOf);
+    for (std::size_t place = 0; place < sorted.size(); ++place)
+        sorted[place]->placeByShortName = place;
+}
+
+void RunList::sortByStart(const Notebook& notes)
+{
+    m_placesByStart.resize(m_entries.size());
+    std::iota(m_placesByStart.begin(), m_placesByStart.end(), 0);
+    std::ranges::stable_sort(m_placesByStart, std::greater(),
+                             [this](std::size_t place) { return m_entries[place].startedAt; });
+    m_currentSections.clear();
+    std::set<std::string_view> roots;
+    for (const ListedRun* const entry : newestFirst()) {
+        const Run& run = *entry->run;
+        if (!isArchivedIn(notes, run) && (roots.insert(run.root).second || run.state == RunState::Live))
+            m_currentSections.insert(entry->name.section);
+    }
+}
+
+std::vector<const ListedRun*> RunList::newestFirst() const
+{
+    return transformed(m_placesByStart, [this](std::size_t place) { return &m_entries[place]; });
+}
+
+bool RunList::isCurrent(const ListedRun& entry) const
+{
+    constexpr std::size_t fewRuns = 40;
+    return m_entries.size() <= fewRuns || m_currentSections.contains(entry.name.section);
+}
+
+void RunList::chooseForNew(RunChoices& choices, const Notebook& notes) const
+{
+    std::vector<RunPtr> candidates;
+    for (const ListedRun* const entry : newestFirst()) {
+        if (isCurrent(*entry) && !isArchivedIn(notes, *entry->run))
+            candidates.push_back(entry->run);
+    }
+    choices.chooseForNew(runs(), candidates);
+}
+
+void RunList::markAsSeen(const std::string& id)
+{
+    if (const auto place = m_placeById.find(id); place != m_placeById.end())
+        m_entries[place->second].isNew = false;
 }
 
 void RunList::categorise(const std::string& keys)
@@ -97,27 +190,46 @@ void RunList::applyBrushes(const ViewSettings& view)
 std::vector<ShownRun> RunList::show(const ViewSettings& view, const RunChoices& choices, const Notebook& notes,
                                     const std::set<std::string>* kept)
 {
+    // Only the kept and the noted runs are looked up, since a lookup for each run would be the cost of a keystroke.
+    const auto setFor = [this](const std::string& id, bool ListedRun::*flag, bool value) {
+        if (const auto place = m_placeById.find(id); place != m_placeById.end())
+            m_entries[place->second].*flag = value;
+    };
     for (ListedRun& entry : m_entries) {
-        const auto noted = notes.find(entry.run->id);
-        entry.hidden = noted != notes.end() && noted->second.hidden;
-        entry.passesFilter =
-            (kept == nullptr || kept->contains(entry.run->id)) && (!entry.hidden || view.runs.showsHidden);
+        entry.archived = false;
+        entry.passesFilter = kept == nullptr;
+    }
+    for (const auto& [id, noted] : notes)
+        setFor(id, &ListedRun::archived, noted.archived);
+    if (kept != nullptr) {
+        for (const std::string& id : *kept)
+            setFor(id, &ListedRun::passesFilter, true);
+    }
+    for (ListedRun& entry : m_entries) {
+        entry.passesFilter = entry.passesFilter && (!entry.archived || view.runs.showsArchived);
         entry.listed = entry.passesFilter;
     }
     applyBrushes(view);
     categorise(view.runs.groupBy.empty() ? view.runs.colourBy : view.runs.groupBy);
     const bool hasCategories = m_grouping && !m_grouping->groups.empty();
     std::vector<ShownRun> shown;
+    std::vector<const DisplayName*> names;
     for (ListedRun& entry : m_entries) {
         const RunChoice choice = choices.of(entry.run->id);
         entry.colour = choice.colour;
-        if (entry.listed && choice.ticked)
-            shown.push_back({.run = entry.run,
-                             .colour = entry.colour,
-                             .category = hasCategories ? m_grouping->groups[entry.category].label : "",
-                             .isGrouped = hasCategories && !view.runs.groupBy.empty(),
-                             .categoryPlace = hasCategories ? entry.category : 0});
+        if (!entry.listed || !choice.ticked)
+            continue;
+        names.push_back(&entry.name);
+        shown.push_back({.run = entry.run,
+                         .colour = entry.colour,
+                         .category = hasCategories ? m_grouping->groups[entry.category].label : "",
+                         .isGrouped = hasCategories && !view.runs.groupBy.empty(),
+                         .categoryPlace = hasCategories ? entry.category : 0});
     }
+    const bool mixesSections =
+        std::ranges::any_of(names, [&](const DisplayName* name) { return name->section != names.front()->section; });
+    for (std::size_t i = 0; i < shown.size(); ++i)
+        shown[i].shortName = mixesSections ? names[i]->withSection() : names[i]->shortName;
     if (hasCategories)
         makeCategoryColoursDistinct(shown);
     else
@@ -172,7 +284,7 @@ const ListedRun* RunList::newest() const
 {
     const ListedRun* newest = nullptr;
     for (const ListedRun& entry : m_entries) {
-        if (!entry.hidden && (newest == nullptr || entry.startedAt >= newest->startedAt))
+        if (!entry.archived && (newest == nullptr || entry.startedAt >= newest->startedAt))
             newest = &entry;
     }
     return newest;

@@ -2,6 +2,8 @@
 
 #include "stepwatch/analysis/episodes.h"
 #include "stepwatch/analysis/sweep/groups.h"
+#include "stepwatch/base/os/clock.h"
+#include "stepwatch/engine/run_names.h"
 #include "stepwatch/plot/sketch.h"
 #include "stepwatch/workspace/notebook.h"
 #include "stepwatch/workspace/run_choices.h"
@@ -12,15 +14,19 @@ namespace stepwatch {
 
 struct ListedRun {
     RunPtr run;
-    bool hidden = false;
-    bool passesFilter = true; ///< And is not hidden from the list.
+    bool archived = false;
+    bool passesFilter = true; ///< And is not kept out of the list by being archived.
     bool listed = true;       ///< It lies inside every brush too.
     std::size_t category = 0; ///< Its place in the list's grouping, if there is one.
     Colour colour = 0;        ///< Its own, or its group's.
     std::shared_ptr<const FlatConfig> config;
     std::shared_ptr<const std::vector<Episode>> episodes;
     std::optional<std::pair<double, Step>> firstSeen; ///< Steady seconds, and its step then.
-    double startedAt = 0; ///< Unix seconds. For a run without times, when it was first seen live.
+    /// In Unix seconds; see dateOf. For a live run without times, when it was first seen.
+    double startedAt = 0;
+    bool isNew = false; ///< It started after its root had been loaded, and has not been selected since.
+    DisplayName name = {};
+    std::size_t placeByShortName = 0;
 
     /// See progressText.
     std::string progress() const;
@@ -29,8 +35,15 @@ struct ListedRun {
 /// The runs that have come through the pipeline, and those of them that are drawn.
 class RunList {
 public:
-    /// Returns whether runs have come, gone or changed their names.
-    bool update(const RunSnapshots& snapshots);
+    /// Returns whether runs have come or gone, or have changed their names or their order.
+    bool update(const RunSnapshots& snapshots, const Notebook& notes = {});
+
+    /// Call once all that is open has been loaded. Live runs that appear below those roots afterwards are new.
+    void settle() { m_loadedRoots.merge(m_loadingRoots); }
+
+    /// Gives ticks and colours to the runs that have none. Only current runs that are not archived are ticked.
+    void chooseForNew(RunChoices& choices, const Notebook& notes = {}) const;
+    void markAsSeen(const std::string& id);
     /// Lists and colours the runs, and returns those that are ticked and listed. `kept` has the ids that pass the
     /// filter, and is null if there is none. Of those whose colours look alike, only the first keeps its own.
     std::vector<ShownRun> show(const ViewSettings& view, const RunChoices& choices, const Notebook& notes,
@@ -38,6 +51,13 @@ public:
 
     /// In natural order of their names.
     const std::vector<ListedRun>& entries() const { return m_entries; }
+
+    /// Runs that started together are in the order of their names.
+    std::vector<const ListedRun*> newestFirst() const;
+
+    /// Whether the run belongs to the work in hand. All of a few dozen runs do. Of more, only those do whose section
+    /// has a live run, or the newest of a root.
+    bool isCurrent(const ListedRun& entry) const;
 
     std::vector<RunPtr> runs() const { return transformed(m_entries, &ListedRun::run); }
 
@@ -51,13 +71,15 @@ public:
     const Result<Grouping>& grouping() const { return m_grouping; }
 
     const ListedRun* find(const std::string& id) const;
-    /// The one that started last, of those that are not hidden; null if there is none.
+    /// The one that started last, of those that are not archived; null if there is none.
     const ListedRun* newest() const;
     /// The config keys in which the listed runs differ.
     std::vector<std::string> differingKeys() const;
 
 private:
     void sortByName();
+    void giveNames(const Notebook& notes);
+    void sortByStart(const Notebook& notes);
     void categorise(const std::string& keys);
     void applyBrushes(const ViewSettings& view);
     void makeColoursDistinct(std::span<ShownRun> shown);
@@ -65,6 +87,11 @@ private:
 
     std::vector<ListedRun> m_entries;
     TextMap<std::size_t> m_placeById;
+    std::vector<std::size_t> m_placesByStart;
+    std::set<std::string, std::less<>> m_currentSections;
+    std::set<std::string> m_loadingRoots;
+    std::set<std::string> m_loadedRoots;
+    double m_openedAt = Clock::system().wall();
     std::optional<std::string> m_groupedBy; ///< Nothing while the grouping is out of date.
     Result<Grouping> m_grouping;
 

@@ -42,7 +42,7 @@ RunSet::Renames RunSet::recognise(bool areAllLoaded)
         std::ranges::replace(m_selection, oldId, newId);
     }
     if (!renames.empty())
-        m_choices.chooseForNew(m_list.runs());
+        m_list.chooseForNew(m_choices, m_notes.notebook());
     m_notes.match(areAllLoaded);
     m_hasRecognised = true;
     return renames;
@@ -103,8 +103,8 @@ Question RunSet::questionOf(const ViewSettings& view) const
 
 void RunSet::listRuns(const RunSnapshots& snapshots, std::optional<FilterVerdict> verdict)
 {
-    if (m_list.update(snapshots))
-        m_choices.chooseForNew(m_list.runs());
+    if (m_list.update(snapshots, m_notes.notebook()))
+        m_list.chooseForNew(m_choices, m_notes.notebook());
     m_verdict = std::move(verdict);
 }
 
@@ -139,6 +139,8 @@ RunSet::Changes RunSet::show(const ViewSettings& view)
     const std::set<std::string_view> selected(m_selection.begin(), m_selection.end());
     for (ShownRun& shown : m_shown)
         shown.isSelected = selected.contains(shown.run->id);
+    for (const std::string& id : m_selection)
+        m_list.markAsSeen(id);
     Changes changes{.shown = before != m_shown};
     if (!std::ranges::equal(before, m_shown, haveSameMetrics)) {
         std::vector<std::string> names = stepwatch::metricNames(shownRuns());
@@ -222,8 +224,12 @@ std::vector<RunPtr> RunSet::selectedRuns() const
         if (const ListedRun* const entry = find(id); entry != nullptr && entry->listed)
             runs.push_back(entry->run);
     }
-    if (runs.empty() && !entries().empty())
-        runs.push_back(m_shown.empty() ? entries().front().run : m_shown.front().run);
+    if (runs.empty() && !entries().empty()) {
+        const auto listed = std::ranges::find(entries(), true, &ListedRun::listed);
+        runs.push_back(!m_shown.empty()            ? m_shown.front().run
+                       : listed == entries().end() ? entries().front().run
+                                                   : listed->run);
+    }
     return runs;
 }
 

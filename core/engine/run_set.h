@@ -64,6 +64,13 @@ public:
 
     RunChoices& choices() { return m_choices; }
 
+    /// Call once all that is open has been loaded and listed. It fixes the default ticks and colours.
+    void settle()
+    {
+        m_choices.settle();
+        m_list.settle();
+    }
+
     RunChoice choiceFor(const std::string& id) const { return m_choices.of(id); }
 
     /// The choice that ticks a run. The runs that are shown keep their colours, so one that joins them gives way.

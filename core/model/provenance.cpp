@@ -180,6 +180,12 @@ std::optional<double> startOf(const Run& run)
     return run.times && isCalendarTime(run.times->first) ? std::optional(run.times->first) : std::nullopt;
 }
 
+std::optional<double> dateOf(const Run& run)
+{
+    const std::optional<double> start = startOf(run);
+    return start || !isCalendarTime(run.modified) ? start : run.modified;
+}
+
 std::optional<double> durationOf(const Run& run)
 {
     const std::optional<double> start = startOf(run);

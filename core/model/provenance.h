@@ -74,6 +74,8 @@ ProvenancePtr latestLaunchOf(const Run& run);
 
 /// When the run's first launch started, in Unix seconds; if no file states it, the time of its first point.
 std::optional<double> startOf(const Run& run);
+/// The run's start, or for a run that logs no times, when its files last changed.
+std::optional<double> dateOf(const Run& run);
 /// Seconds from the run's start to its latest end or point, including any pause between launches.
 std::optional<double> durationOf(const Run& run);
 

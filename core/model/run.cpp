@@ -117,6 +117,15 @@ IncidentsPtr noIncidents()
     return none;
 }
 
+bool Run::hasFailed() const
+{
+    return state == RunState::Crashed || std::ranges::any_of(*incidents, [this](const Incident& incident) {
+               const MetricPtr metric = incident.kind == Incident::Kind::NonFinite ? find(incident.metric) : nullptr;
+               const bool endsInNaN = metric && incident.isMajor() && !std::isfinite(metric->outline.last);
+               return !incident.abandoned && (endsInNaN || incident.kind == Incident::Kind::Diverged);
+           });
+}
+
 const Json& Run::config() const
 {
     static const Json empty = Json::object();
@@ -130,13 +139,14 @@ std::vector<std::string> uniqueNames(std::span<const RunPtr> runs)
         rootsByName[run->name].insert(run->root);
     std::vector<std::string> names;
     std::unordered_set<std::string> taken;
+    TextMap<int> lastCopy;
     for (const RunPtr& run : runs) {
         std::string name = run->name;
         if (rootsByName[name].size() > 1)
             name = joinPath(asUtf8(fileNameOf(run->path == run->root ? folderOf(run->root) : run->root)), name);
         std::string numbered = name;
-        for (int copy = 2; !taken.insert(numbered).second; ++copy)
-            numbered = name + " (" + std::to_string(copy) + ")";
+        while (!taken.insert(numbered).second)
+            numbered = name + " (" + std::to_string(++lastCopy.try_emplace(name, 1).first->second) + ")";
         names.push_back(std::move(numbered));
     }
     return names;

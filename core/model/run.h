@@ -81,6 +81,9 @@ struct Run {
     /// The logged (not derived) metric with the most points; null if there is none.
     MetricPtr busiestMetric() const;
 
+    /// Whether it crashed, diverged or ended in NaN. The last two are known only once incidents were searched for.
+    bool hasFailed() const;
+
     /// Computes `lastStep`, `points`, `stepsEver` and `times`. Call it once metrics, media and resumes are set.
     void completeOutline();
     /// The run's config; an empty object if it has none.

@@ -22,8 +22,11 @@ void addKeys(const PlottedChart& chart, Caption& caption)
     std::set<std::string_view> named;
     for (const Curve& curve : content.curves) {
         if (!coloursAreMetrics && curve.group.empty() && named.insert(curve.run->name).second)
-            caption.legend.push_back(
-                {{.label = curve.run->name, .colour = curve.colour, .name = curve.run->name}, {}, true});
+            caption.legend.push_back({{.label = curve.runName.empty() ? curve.run->name : curve.runName,
+                                       .colour = curve.colour,
+                                       .name = curve.run->name},
+                                      {},
+                                      true});
     }
     using enum ChartMark::Kind;
     for (const auto& [kind, label] : {std::pair(Resume, "resume"),

@@ -37,6 +37,7 @@ struct Curve {
     bool isSelected = false;
     Gaps gaps = {};                           ///< The gaps of the metric and of the baseline.
     std::vector<PlacedBranch> abandoned = {}; ///< The abandoned branches that are drawn.
+    std::string runName = {};                 ///< See ShownRun::name.
     bool isSmoothed = true;                   ///< If false, the chart's smoothing leaves it as it was logged.
 };
 

@@ -77,7 +77,7 @@ RelativeSeriesMap measureFromBaseline(ChartContent& content, const PlotSettings&
         return {};
     }
     const std::vector<Curve> raw = std::exchange(content.curves, {});
-    content.title += (settings.baselineRatio ? " ÷ " : " − ") + std::ranges::find_if(raw, isBaseline)->run->name;
+    content.title += (settings.baselineRatio ? " ÷ " : " − ") + std::ranges::find_if(raw, isBaseline)->runName;
     content.isRelative = true;
     RelativeSeriesMap kept;
     for (const Curve& curve : raw) {
@@ -155,7 +155,7 @@ void addCurves(const std::vector<std::string>& names, std::span<const ShownRun> 
             return RunAxis::of(run, xAxis, run.find(name)).has_value();
         };
         if (!axis && std::ranges::none_of(names, hasOwnPlace)) {
-            lackingAxis.push_back(run.name);
+            lackingAxis.push_back(shown.name());
             continue;
         }
         if (axis)
@@ -167,14 +167,24 @@ void addCurves(const std::vector<std::string>& names, std::span<const ShownRun> 
             if (!metric || content.curves.size() == mostCurves)
                 continue;
             const LegendKey key = keys.empty() ? LegendKey() : keys[i];
-            const std::string label = keys.empty()       ? run.name
+            const std::string label = keys.empty()       ? shown.name()
                                       : runs.size() == 1 ? key.label
-                                                         : run.name + ": " + key.label;
+                                                         : shown.name() + ": " + key.label;
             const Series points = pointsToDraw(*metric, run);
             const auto own = metric->hasOwnClock ? RunAxis::of(run, xAxis, metric) : axis;
-            content.curves.push_back({label, shown.run, metric, own.value_or(axis.value_or(RunAxis())),
-                                      own ? own->clip(points) : Series(), key.colour.value_or(shown.colour), "",
-                                      key.dashes, false, shown.isSelected, metric->gaps});
+            content.curves.push_back({label,
+                                      shown.run,
+                                      metric,
+                                      own.value_or(axis.value_or(RunAxis())),
+                                      own ? own->clip(points) : Series(),
+                                      key.colour.value_or(shown.colour),
+                                      "",
+                                      key.dashes,
+                                      false,
+                                      shown.isSelected,
+                                      metric->gaps,
+                                      {},
+                                      shown.name()});
             unplaced += points.size() - content.curves.back().points.size();
         }
     }

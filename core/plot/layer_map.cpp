@@ -187,7 +187,7 @@ void LayerMap::chooseBands(std::span<const ShownRun> runs, const XAxis& axis, in
         for (ChartMark& mark : std::span(content.marks).subspan(earlierMarks))
             mark.band = {top, top + height};
         content.legend.push_back(
-            {.label = band.shown.run->name, .colour = band.shown.colour, .name = band.shown.run->name});
+            {.label = band.shown.name(), .colour = band.shown.colour, .name = band.shown.run->name});
         m_bands.push_back(std::move(band));
     }
 }

@@ -29,6 +29,10 @@ struct ShownRun {
     bool isSelected = false;   ///< A selected run has priority where there is no space for all.
 
     std::size_t categoryPlace = 0; ///< The index of its category, with categories sorted by value.
+    std::string shortName = {};    ///< What tells it from the other open runs; see DisplayName.
+
+    /// What legends and the crosshair call it.
+    const std::string& name() const { return shortName.empty() ? run->name : shortName; }
 
     bool operator==(const ShownRun&) const = default;
 };

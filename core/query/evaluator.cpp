@@ -1,6 +1,7 @@
 #include "stepwatch/query/evaluator.h"
 
 #include "stepwatch/base/limits.h"
+#include "stepwatch/base/text/dates.h"
 #include "stepwatch/base/text/glob.h"
 #include "stepwatch/model/provenance.h"
 #include "stepwatch/query/one_number.h"
@@ -29,9 +30,13 @@ Result<Scalar> valueOfField(const Run& run, const std::string& name)
     Scalar value{{}, runFieldTexts(run, name)};
     if (name == "commit" && !value.texts.empty())
         value.texts = {latestLaunchOf(run)->commit};
+    if (name == "state" && run.hasFailed())
+        value.texts.emplace_back("failed");
     if (name != "started" && name != "duration")
         return value;
-    value.number = name == "started" ? startOf(run) : durationOf(run);
+    value.number = name == "started" ? dateOf(run) : durationOf(run);
+    if (name == "started" && value.number && value.texts.empty())
+        value.texts = {localTimeText(*value.number, "%F")};
     return value.number ? Result<Scalar>(value) : failure("it has no times");
 }
 

@@ -125,9 +125,11 @@ private:
             if (!value.number)
                 return fault(value, "expected a length of time, such as 90, \"30m\" or \"1h 30m\"");
         } else if (field.text == "started") {
-            // With = or != the date stays text, and so means the whole day.
-            if (isLiteral && !value.number && (comparison == Operation::Equal || comparison == Operation::NotEqual))
+            // With = or != the date stays text, and so means the whole day, or the whole month.
+            if (isLiteral && !value.number && (comparison == Operation::Equal || comparison == Operation::NotEqual)) {
+                value.text += value.text.size() == 7 && value.text[4] == '-' ? "-*" : "";
                 return {};
+            }
             const std::optional<double> time = !isLiteral     ? std::nullopt
                                                : value.number ? asUnixSeconds(*value.number)
                                                               : parseIsoTime(value.text);
@@ -209,8 +211,10 @@ private:
         if (term.kind == Term::Kind::Metric && isConfigKey(term.text))
             return fault(term, fmt::format("{}; did you mean 'config.{}'?", what, term.text));
 
+        // This runs at every keystroke of an unfinished word, so only so many runs are searched for a suggestion.
+        const std::span<const Subject> some = m_subjects.first(std::min<std::size_t>(m_subjects.size(), 1000));
         std::vector<std::string> names =
-            term.kind == Term::Kind::Metric ? std::vector<std::string>() : configKeysOf(m_subjects);
+            term.kind == Term::Kind::Metric ? std::vector<std::string>() : configKeysOf(some);
         // A key can also be named by its last part.
         for (const std::string& key : std::vector(names)) {
             if (const std::string leaf = key.substr(key.rfind('.') + 1); leaf != key && isConfigKey(leaf))
@@ -220,13 +224,13 @@ private:
             names.insert(names.end(), more.begin(), more.end());
         };
         if (term.kind != Term::Kind::Config) {
-            addAll(metricNamesOf(m_subjects));
+            addAll(metricNamesOf(some));
             addAll(m_derived);
             addAll(std::vector<std::string>{"step", "elapsed"});
             if (term.kind == Term::Kind::Name)
                 names.insert(names.end(), runFieldNames.begin(), runFieldNames.end());
         }
-        for (const Subject& subject : m_subjects.first(kinds.starts_with("name") ? m_subjects.size() : 0))
+        for (const Subject& subject : some.first(kinds.starts_with("name") ? some.size() : 0))
             names.push_back(subject.run->name);
         const std::optional<std::string> nearest = nearestName(term.text, names);
         if (!nearest)

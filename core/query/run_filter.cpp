@@ -1,5 +1,6 @@
 #include "stepwatch/query/run_filter.h"
 
+#include "stepwatch/base/text/dates.h"
 #include "stepwatch/base/text/glob.h"
 #include "stepwatch/model/provenance.h"
 #include "stepwatch/query/derived.h"
@@ -63,13 +64,12 @@ bool continuesNumber(std::string_view rest)
     return !rest.empty() && isDigit(rest.front());
 }
 
-/// Sweeps put settings into their runs' names, where `seed=1` must not find `seed=10`.
-bool nameMatches(std::string_view search, std::string_view name)
+/// Sweeps put settings into their runs' names, where `seed=1` must not find `seed=10`. `wanted` is in lower case.
+bool nameMatches(const std::string& wanted, std::string_view name)
 {
-    const std::string wanted = lowerCase(trimmed(search));
-    if (!contains(wanted, "=") || !isDigit(wanted.back()) || isGlob(wanted))
-        return searchMatches(search, name);
     const std::string text = lowerCase(name);
+    if (!contains(wanted, "=") || !isDigit(wanted.back()) || isGlob(wanted))
+        return contains(text, wanted) || globMatches(wanted, text);
     for (std::size_t at = text.find(wanted); at != std::string::npos; at = text.find(wanted, at + 1)) {
         if (!continuesNumber(std::string_view(text).substr(at + wanted.size())))
             return true;
@@ -77,14 +77,67 @@ bool nameMatches(std::string_view search, std::string_view name)
     return false;
 }
 
-FilterVerdict searchNames(std::string_view search, std::span<const Subject> subjects)
+template <typename Predicate>
+FilterVerdict keepWhere(std::span<const Subject> subjects, const Predicate& keeps)
 {
     FilterVerdict verdict;
     for (const Subject& subject : subjects) {
-        if (nameMatches(search, subject.run->name))
-            verdict.kept.insert(subject.run->id);
+        if (keeps(subject))
+            verdict.kept.insert(verdict.kept.end(), subject.run->id);
     }
     return verdict;
+}
+
+/// One word of a search, in lower case. It finds a run by its name, project, state, tag or month, or by a setting.
+class SearchWord {
+public:
+    explicit SearchWord(std::string_view word) : m_word(word)
+    {
+        int month = 0;
+        for (const std::string_view name : split("january february march april may june july august september "
+                                                 "october november december",
+                                                 ' ')) {
+            month += 1;
+            if (word == name || word == name.substr(0, 3))
+                m_month = fmt::format("{:02}", month);
+        }
+    }
+
+    bool finds(const Subject& subject) const
+    {
+        const Run& run = *subject.run;
+        if (nameMatches(m_word, run.name) || isWord(run.details->project) || isWord(runStateName(run.state)) ||
+            (m_word == "failed" && run.hasFailed()) ||
+            (!m_month.empty() && dateOf(run) && localTimeText(*dateOf(run), "%m") == m_month))
+            return true;
+        if (const std::size_t sign = m_word.find('='); sign != std::string::npos) {
+            const ConfigValue* const value = lookUp(*subject.config, m_word.substr(0, sign));
+            const std::string wanted = m_word.substr(sign + 1);
+            return value != nullptr &&
+                   (lowerCase(value->text) == wanted || (value->number && value->number == parseDouble(wanted)));
+        }
+        return std::ranges::any_of(run.details->tags, [this](const std::string& tag) { return isWord(tag); }) ||
+               std::ranges::any_of(*subject.config, [this](const auto& item) { return isWord(item.second.text); });
+    }
+
+private:
+    bool isWord(std::string_view text) const { return text.size() == m_word.size() && lowerCase(text) == m_word; }
+
+    std::string m_word;
+    std::string m_month; ///< Two digits, if the word names a month.
+};
+
+/// Lists show a run's project, date and settings beside its name, so people type those too.
+FilterVerdict searchWords(std::string_view wanted, std::span<const Subject> subjects)
+{
+    std::vector<SearchWord> words;
+    for (const std::string_view word : split(wanted, ' ')) {
+        if (!word.empty())
+            words.emplace_back(word);
+    }
+    return keepWhere(subjects, [&](const Subject& subject) {
+        return std::ranges::all_of(words, [&](const SearchWord& word) { return word.finds(subject); });
+    });
 }
 
 } // namespace
@@ -102,13 +155,16 @@ bool RunFilter::readsPoints() const
 
 FilterVerdict RunFilter::apply(std::span<const Subject> subjects)
 {
-    FilterVerdict byName = searchNames(m_text, subjects);
+    const std::string wanted = lowerCase(trimmed(m_text));
+    FilterVerdict byName = keepWhere(subjects, [&](const Subject& one) { return nameMatches(wanted, one.run->name); });
     const bool isCondition = m_query && (m_query->root.isCall(isComparison) || m_query->root.isCall(isLogical));
     if (subjects.empty() || (!isCondition && !byName.kept.empty()))
         return byName;
     const Result<Term> query =
         m_query.and_then([&](const Expression& parsed) { return resolveQuery(parsed, subjects); });
     FilterVerdict byQuery = query ? applyQuery(*query, subjects) : FilterVerdict{{}, query.error().message};
+    if (!query && byName.kept.empty())
+        byName = searchWords(wanted, subjects);
     return byQuery.kept.empty() && !byName.kept.empty() ? byName : byQuery;
 }
 
@@ -122,7 +178,7 @@ FilterVerdict RunFilter::applyQuery(const Term& query, std::span<const Subject> 
         m_evaluators.insert(earlier.extract(run->id));
         const Result<Answer> answer = m_evaluators[run->id].update(query, *run, *config);
         if (answer && isTrue(answer->number.value_or(0)))
-            verdict.kept.insert(run->id);
+            verdict.kept.insert(verdict.kept.end(), run->id);
         answered += answer ? 1 : 0;
         if (!answer && lack.empty())
             lack = noValueInAnyRun(*run, answer.error().message);

@@ -13,7 +13,8 @@ struct FilterVerdict {
 };
 
 /// What a person types to choose runs: a query, or a search of their names. A condition is tried as a query first, and
-/// any other text as a search first. The second meaning applies only if the first keeps no run. Not thread-safe.
+/// any other text as a search first. The second meaning applies only if the first keeps no run. Text that is
+/// neither is searched for word by word, in the runs' facts and settings too. Not thread-safe.
 class RunFilter {
 public:
     explicit RunFilter(std::string text);

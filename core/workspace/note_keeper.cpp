@@ -1,7 +1,5 @@
 #include "stepwatch/workspace/note_keeper.h"
 
-#include "stepwatch/workspace/run_matching.h"
-
 #include <cmath>
 
 namespace stepwatch {
@@ -64,15 +62,16 @@ void NoteKeeper::bind(bool refreshes)
         if (run && isFinal && !run->gone)
             settledIds.insert(id);
     }
+    LookalikeSearch lookalikes(m_runs);
     for (const std::string& id : settledIds) {
         const Run& run = *m_runs.at(id);
-        NoteRecord& own = m_records.at(keyOf(id));
+        NoteRecord& own = m_records.at(keyOf(id, lookalikes));
         own.mergeNotes(mergedOn(id));
         for (const std::string& key : m_keysById.at(id)) {
             NoteRecord& record = m_records.at(key);
             const std::optional<RunFingerprint>& stored = record.fingerprint;
             if (!stored || (refreshes && record.runId == id && stored->isOutdatedBy(run)))
-                takeFingerprint(record, run);
+                takeFingerprint(record, run, lookalikes);
         }
     }
     updateNotebook();
@@ -91,12 +90,27 @@ std::string NoteKeeper::ownKeyOf(const std::string& id) const
 
 std::string NoteKeeper::keyOf(const std::string& id)
 {
+    LookalikeSearch lookalikes(m_runs);
+    return keyOf(id, lookalikes);
+}
+
+void NoteKeeper::addRecordsFor(std::span<const std::string> ids)
+{
+    LookalikeSearch lookalikes(m_runs);
+    for (const std::string& id : ids) {
+        if (isOpen(id))
+            keyOf(id, lookalikes);
+    }
+}
+
+std::string NoteKeeper::keyOf(const std::string& id, LookalikeSearch& lookalikes)
+{
     if (std::string own = ownKeyOf(id); !own.empty())
         return own;
     std::string key = randomKey();
     NoteRecord& record = m_records[key] = {id};
     if (const auto run = m_runs.find(id); run != m_runs.end()) {
-        takeFingerprint(record, *run->second);
+        takeFingerprint(record, *run->second, lookalikes);
         m_idByKey[key] = id;
         m_keysById[id].insert(key);
     }
@@ -107,6 +121,15 @@ void NoteKeeper::edit(const Notebook& before, const Notebook& after)
 {
     Notebook concerned = before;
     concerned.insert(after.begin(), after.end());
+    // Archiving a joined run needs a record for each of its parts.
+    std::vector<std::string> parts;
+    for (const auto& [key, notes] : concerned) {
+        if (m_idByKey.contains(key) && notesOn(before, key).archived != notesOn(after, key).archived) {
+            const std::set<std::string>& others = otherPartsOf(m_idByKey.at(key));
+            parts.insert(parts.end(), others.begin(), others.end());
+        }
+    }
+    addRecordsFor(parts);
     for (const auto& [key, notes] : concerned) {
         const auto open = m_idByKey.find(key);
         NoteRecord& record = m_records.at(open == m_idByKey.end() ? key : keyOf(open->second));
@@ -125,13 +148,13 @@ void NoteKeeper::editParts(const std::string& id, const RunNotes& before, const 
     if (std::tie(before.name, before.tags, before.text, before.steps, before.stitch) !=
         std::tie(after.name, after.tags, after.text, after.steps, after.stitch))
         m_records.at(keyOf(id)).mergeNotes(withOtherParts(id));
-    if (before.hidden == after.hidden)
+    if (before.archived == after.archived)
         return;
     for (const std::string& part : otherPartsOf(id)) {
         NoteRecord& record = m_records.at(keyOf(part));
         record.mergeNotes(mergedOn(part));
         RunNotes notes = record.notes;
-        notes.hidden = after.hidden;
+        notes.archived = after.archived;
         record.edit(std::move(notes), now());
     }
 }
@@ -148,13 +171,13 @@ const std::set<std::string>& NoteKeeper::otherPartsOf(const std::string& id) con
     return m_joins != nullptr && m_joins->contains(id) ? m_joins->at(id) : none;
 }
 
-/// Each part keeps its own `hidden` and `training`.
+/// Each part keeps its own `archived` and `training`.
 NoteRecord NoteKeeper::withOtherParts(const std::string& id) const
 {
     NoteRecord merged = mergedOn(id);
     for (const std::string& part : otherPartsOf(id)) {
         NoteRecord other = mergedOn(part);
-        other.notes.hidden = false;
+        other.notes.archived = false;
         other.notes.training.clear();
         other.edits.erase("hidden");
         other.edits.erase("training");
@@ -163,11 +186,11 @@ NoteRecord NoteKeeper::withOtherParts(const std::string& id) const
     return merged;
 }
 
-void NoteKeeper::takeFingerprint(NoteRecord& record, const Run& run) const
+void NoteKeeper::takeFingerprint(NoteRecord& record, const Run& run, LookalikeSearch& lookalikes) const
 {
     const bool mayHaveOne = !m_areAllLoaded && record.fingerprint && record.fingerprint->hasLookalike;
     RunFingerprint& fingerprint = record.fingerprint.emplace(RunFingerprint::of(run));
-    fingerprint.hasLookalike = mayHaveOne || hasLookalike(run, fingerprint, m_runs);
+    fingerprint.hasLookalike = mayHaveOne || lookalikes.findsOneFor(run, fingerprint);
     record.fingerprintTime = now();
 }
 
@@ -199,9 +222,9 @@ void NoteKeeper::updateNotebook()
         ids.insert({id, leadById.contains(id) ? leadById.at(id) : id});
     for (const std::string& id : ids) {
         RunNotes notes = withOtherParts(id).notes;
-        notes.hidden = notes.hidden && std::ranges::all_of(otherPartsOf(id), [this](const std::string& part) {
-                           return mergedOn(part).notes.hidden;
-                       });
+        notes.archived = notes.archived && std::ranges::all_of(otherPartsOf(id), [this](const std::string& part) {
+                             return mergedOn(part).notes.archived;
+                         });
         // The key of an earlier run that is not open stays, and is the id of no run.
         if (notes.stitch && m_idByKey.contains(notes.stitch->earlier))
             notes.stitch->earlier = m_idByKey.at(notes.stitch->earlier);

@@ -2,6 +2,7 @@
 
 #include "stepwatch/base/os/clock.h"
 #include "stepwatch/workspace/note_records.h"
+#include "stepwatch/workspace/run_matching.h"
 
 namespace stepwatch {
 
@@ -31,12 +32,14 @@ public:
     /// See matchRuns.
     void match(bool areAllLoaded);
 
-    /// Shows on each joined run the notes on all its parts. It is hidden only if all of them are, since people hide the
-    /// run that they see twice. `joins` must outlive this object; call this again whenever it has changed.
+    /// Shows on each joined run the notes on all its parts. It is archived only if all of them are, since people hide
+    /// the run that they see twice. `joins` must outlive this object; call this again whenever it has changed.
     void showJoined(const JoinedIds& joins);
 
     /// The key of that run's record, which is created if there is none. Unlike an id, a key always means the same run.
     std::string keyOf(const std::string& id);
+    /// Creates the records that these runs lack, far more quickly than `keyOf` would for each.
+    void addRecordsFor(std::span<const std::string> ids);
 
     /// Applies the changes from `before` to `after`, and keeps any others that were made meanwhile. Both notebooks use
     /// record keys instead of run ids, also in their stitches. The runs need not be open.
@@ -46,7 +49,8 @@ private:
     /// Finds the run of each record. Stored fingerprints are recomputed only if `refreshes`.
     void bind(bool refreshes);
     std::string ownKeyOf(const std::string& id) const;
-    void takeFingerprint(NoteRecord& record, const Run& run) const;
+    std::string keyOf(const std::string& id, LookalikeSearch& lookalikes);
+    void takeFingerprint(NoteRecord& record, const Run& run, LookalikeSearch& lookalikes) const;
     NoteRecord mergedOn(const std::string& id) const;
     const std::set<std::string>& otherPartsOf(const std::string& id) const;
     NoteRecord withOtherParts(const std::string& id) const;

@@ -11,7 +11,7 @@ void forEachNoteField(RunNotes& ours, const RunNotes& theirs, const Visit& visit
 {
     visit("name", ours.name, theirs.name);
     visit("text", ours.text, theirs.text);
-    visit("hidden", ours.hidden, theirs.hidden);
+    visit("hidden", ours.archived, theirs.archived);
     visit("continues", ours.stitch, theirs.stitch);
     visit("training", ours.training, theirs.training);
 

@@ -50,14 +50,14 @@ RunNotes mergedOnRun(const RunNotes& base, const RunNotes& ours, const RunNotes&
             std::move(tags),
             mergedText(base.text, ours.text, theirs.text),
             mergedSteps(base.steps, ours.steps, theirs.steps),
-            changedSide(base.hidden, ours.hidden, theirs.hidden),
+            changedSide(base.archived, ours.archived, theirs.archived),
             changedSide(base.stitch, ours.stitch, theirs.stitch),
             changedSide(base.training, ours.training, theirs.training)};
 }
 
 std::string randomKey()
 {
-    std::random_device random;
+    thread_local std::random_device random;
     return fmt::format("{:08x}{:08x}", random(), random());
 }
 

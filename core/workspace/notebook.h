@@ -24,7 +24,7 @@ struct RunNotes {
     std::set<std::string> tags = {};
     std::string text = {};
     std::map<Step, std::string> steps = {};
-    bool hidden = false;
+    bool archived = false; ///< Files call it `hidden`.
     std::optional<Stitch> stitch = {};
     /// If a person has joined or split the run by hand, a random name. It is one run with just those that have the
     /// same.

@@ -66,7 +66,7 @@ Json noteRecordJson(const NoteRecord& record)
     for (const auto& [step, text] : notes.steps)
         steps.push_back({{"step", step}, {"text", text}});
     Json json{{"run", record.runId}, {"name", notes.name},        {"tags", notes.tags},
-              {"text", notes.text},  {"steps", std::move(steps)}, {"hidden", notes.hidden}};
+              {"text", notes.text},  {"steps", std::move(steps)}, {"hidden", notes.archived}};
     if (const std::optional<Stitch>& stitch = notes.stitch)
         json["continues"] = {{"run", stitch->earlier}, {"step", stitch->step}, {"counts_afresh", stitch->countsAfresh}};
     if (!notes.training.empty())
@@ -95,7 +95,7 @@ RunNotes notesIn(const Json& json)
     RunNotes notes{json.value("name", ""), json.value("tags", std::set<std::string>()), json.value("text", "")};
     for (const Json& note : member(json, "steps"))
         notes.steps[note.at("step").get<Step>()] = note.at("text").get<std::string>();
-    notes.hidden = json.value("hidden", false);
+    notes.archived = json.value("hidden", false);
     if (const Json& stitch = member(json, "continues"); !stitch.is_null())
         notes.stitch = {stitch.at("run").get<std::string>(), stitch.at("step").get<Step>(),
                         stitch.value("counts_afresh", false)};

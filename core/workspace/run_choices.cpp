@@ -20,6 +20,7 @@ void RunChoices::set(const std::string& id, RunChoice choice)
 {
     m_choices[id] = choice;
     m_provisionalIds.erase(id);
+    m_tickedByDefault.erase(id);
 }
 
 void RunChoices::followRename(const std::string& oldId, const std::string& newId)
@@ -46,29 +47,73 @@ void RunChoices::followJoin(const std::string& part, const std::string& lead)
     set(part, {false, isCustom(theirs.colour) ? nthColour(0) : theirs.colour});
 }
 
-void RunChoices::chooseForNew(std::span<const RunPtr> runs)
+void RunChoices::tickNewest(std::span<const RunPtr> runs, std::span<const RunPtr> newestFirst)
 {
-    for (const std::string& id : std::exchange(m_provisionalIds, {}))
-        m_choices.erase(id);
-    std::map<Colour, std::size_t> uses;
-    std::map<std::string_view, std::size_t> tickedByRoot;
-    const auto count = [&](const Run& run) {
-        const RunChoice choice = of(run.id);
-        uses[choice.colour] += 1;
-        tickedByRoot[run.root] += choice.ticked ? 1 : 0;
+    struct Ticks {
+        std::size_t all = 0;
+        std::size_t live = 0;
+        std::vector<std::string> spare; ///< Ended runs that were ticked by default, the oldest last.
     };
+
+    std::map<std::string_view, Ticks> byRoot;
     for (const RunPtr& run : runs) {
-        if (m_choices.contains(run->id))
-            count(*run);
-    }
-    for (const RunPtr& run : runs) {
-        if (m_choices.contains(run->id))
+        if (!of(run->id).ticked)
             continue;
-        const Colour colour =
-            *std::ranges::min_element(runPalette(), {}, [&](Colour candidate) { return uses[candidate]; });
-        set(run->id, {tickedByRoot[run->root] < mostTickedAtFirst, colour});
-        m_provisionalIds.insert(run->id);
-        count(*run);
+        Ticks& ticks = byRoot[run->root];
+        ticks.all += 1;
+        ticks.live += run->state == RunState::Live ? 1 : 0;
+        if (run->state != RunState::Live && m_tickedByDefault.contains(run->id))
+            ticks.spare.push_back(run->id);
+    }
+    for (auto& [root, ticks] : byRoot)
+        std::ranges::stable_sort(ticks.spare, {}, [&](const std::string& id) {
+            return std::ranges::find(newestFirst, id, &Run::id) - newestFirst.begin();
+        });
+    for (const bool isLive : {true, false}) {
+        for (const RunPtr& run : newestFirst) {
+            Ticks& ticks = byRoot[run->root];
+            if ((run->state == RunState::Live) != isLive || (isLive ? ticks.live : ticks.all) >= mostTickedAtFirst ||
+                !m_provisionalIds.contains(run->id))
+                continue;
+            if (ticks.all >= mostTickedAtFirst && !ticks.spare.empty()) {
+                set(ticks.spare.back(), {false, of(ticks.spare.back()).colour});
+                ticks.spare.pop_back();
+                ticks.all -= 1;
+            }
+            m_choices[run->id].ticked = true;
+            m_tickedByDefault.insert(run->id);
+            ticks.all += 1;
+            ticks.live += isLive ? 1 : 0;
+        }
+    }
+}
+
+void RunChoices::chooseForNew(std::span<const RunPtr> runs, std::span<const RunPtr> newestFirst)
+{
+    for (const std::string& id : m_provisionalIds) {
+        m_choices.erase(id);
+        m_tickedByDefault.erase(id);
+    }
+    m_provisionalIds.clear();
+    const std::span<const Colour> palette = runPalette();
+    std::vector<std::size_t> uses(palette.size() + 1);
+    std::vector<RunChoice*> fresh;
+    for (const RunPtr& run : runs) {
+        if (const auto [choice, isNew] = m_choices.try_emplace(run->id); isNew) {
+            m_provisionalIds.insert(run->id);
+            fresh.push_back(&choice->second);
+        } else {
+            uses[static_cast<std::size_t>(std::ranges::find(palette, choice->second.colour) - palette.begin())] += 1;
+        }
+    }
+    if (fresh.empty())
+        return;
+    tickNewest(runs, newestFirst);
+    std::ranges::stable_partition(fresh, &RunChoice::ticked);
+    for (RunChoice* const choice : fresh) {
+        const auto least = std::min_element(uses.begin(), uses.end() - 1);
+        choice->colour = palette[static_cast<std::size_t>(least - uses.begin())];
+        *least += 1;
     }
 }
 

@@ -4,6 +4,7 @@
 
 #include <map>
 #include <set>
+#include <unordered_set>
 
 namespace stepwatch {
 
@@ -30,15 +31,20 @@ public:
     /// Moves the tick of a run that has become part of `lead`, and a colour that a person gave it, to `lead`.
     void followJoin(const std::string& part, const std::string& lead);
 
-    /// Gives the least used colours to runs that have no choice yet, and ticks the first few below each root. Until
-    /// `settle`, each call chooses for those runs afresh, so that the order in which runs load does not matter.
-    void chooseForNew(std::span<const RunPtr> runs);
+    /// Chooses for those of `runs` that have no choice yet: the least used colours, and ticks for the first few of
+    /// `newestFirst` below each root, live ones before the others. A live run takes over the tick of the oldest ended
+    /// run that was ticked in this way. Until `settle`, each call chooses afresh, so that the order of loading does not
+    /// matter.
+    void chooseForNew(std::span<const RunPtr> runs, std::span<const RunPtr> newestFirst);
 
     void settle() { m_provisionalIds.clear(); }
 
 private:
+    void tickNewest(std::span<const RunPtr> runs, std::span<const RunPtr> newestFirst);
+
     TextMap<RunChoice> m_choices;
-    std::set<std::string> m_provisionalIds;
+    std::unordered_set<std::string> m_provisionalIds;
+    std::unordered_set<std::string> m_tickedByDefault;
 };
 
 } // namespace stepwatch

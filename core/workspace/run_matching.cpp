@@ -96,6 +96,18 @@ bool passesFor(const RunFingerprint& fingerprint, const Run& run, const Fingerpr
     return evidence.isWhole && isProven && !fingerprint.hasLookalike && fingerprint.hasConfigOf(run);
 }
 
+/// The hashes of the values at `step`, on the curve and on each abandoned branch.
+std::vector<std::uint32_t> valuesAt(const MetricPtr& metric, Step step)
+{
+    std::vector<std::uint32_t> values;
+    for (std::size_t i = 0; metric && i <= metric->abandoned.size(); ++i) {
+        const Series& series = i == 0 ? metric->points : metric->abandoned[i - 1];
+        if (const std::size_t index = series.lowerBound(step); index < series.size())
+            values.push_back(sampleHash(series.value(index)));
+    }
+    return values;
+}
+
 class RunMatcher {
 public:
     RunMatcher(std::span<const SoughtRun> sought, const OpenRuns& runs) : m_sought(sought), m_runs(runs) {}
@@ -202,18 +214,6 @@ private:
             consider(found.first->second, run, isFormerPath);
     }
 
-    /// The hashes of the values at `step`, on the curve and on each abandoned branch.
-    static std::vector<std::uint32_t> valuesAt(const MetricPtr& metric, Step step)
-    {
-        std::vector<std::uint32_t> values;
-        for (std::size_t i = 0; metric && i <= metric->abandoned.size(); ++i) {
-            const Series& series = i == 0 ? metric->points : metric->abandoned[i - 1];
-            if (const std::size_t index = series.lowerBound(step); index < series.size())
-                values.push_back(sampleHash(series.value(index)));
-        }
-        return values;
-    }
-
     void consider(std::size_t index, const RunPtr& run, bool isFormerPath = false)
     {
         Candidate& best = m_best[index];
@@ -259,16 +259,34 @@ std::vector<RunMatch> matchRuns(std::span<const SoughtRun> sought, const OpenRun
     return matcher.matches(areAllLoaded);
 }
 
-bool hasLookalike(const Run& run, const RunFingerprint& fingerprint, const OpenRuns& runs)
+/// The runs by the hashes of their values at a step; with no metric, by those of their results.
+const LookalikeSearch::Index& LookalikeSearch::indexAt(const std::string& metric, Step step)
 {
-    // Nearly every run lacks the last sample, which is ten times quicker to look for than all of them.
-    RunFingerprint last{.results = fingerprint.results};
-    if (!fingerprint.samples.empty())
-        last.samples.push_back(fingerprint.samples.back());
-    return std::ranges::any_of(runs, [&](const auto& item) {
+    constexpr std::size_t mostIndexes = 32;
+    if (m_indexes.size() > mostIndexes)
+        m_indexes.clear();
+    const auto [item, isNew] = m_indexes.try_emplace({metric, step});
+    for (auto open = m_runs.begin(); isNew && open != m_runs.end(); ++open) {
+        const Run& run = *open->second;
+        if (metric.empty())
+            item->second.emplace(resultsHashOf(run), &run);
+        for (const std::uint32_t value : valuesAt(run.find(metric), step))
+            item->second.emplace(value, &run);
+    }
+    return item->second;
+}
+
+bool LookalikeSearch::findsOneFor(const Run& run, const RunFingerprint& fingerprint)
+{
+    if (fingerprint.samples.empty() && fingerprint.results == 0)
+        return false;
+    const RunFingerprint::Sample* const key = fingerprint.samples.empty() ? nullptr : &fingerprint.searchKey();
+    const auto [first, end] = key == nullptr ? indexAt({}, 0).equal_range(fingerprint.results)
+                                             : indexAt(key->metric, key->step).equal_range(key->value);
+    return std::any_of(first, end, [&](const Index::value_type& item) {
         const Run& other = *item.second;
-        return other.id != run.id && !other.gone && FingerprintEvidence::of(last, other).isWhole &&
-               FingerprintEvidence::of(fingerprint, other).isWhole && fingerprint.hasConfigOf(other);
+        return other.id != run.id && !other.gone && FingerprintEvidence::of(fingerprint, other).isWhole &&
+               fingerprint.hasConfigOf(other);
     });
 }
 

@@ -23,7 +23,21 @@ struct RunMatch {
 /// Until `areAllLoaded`, a run is searched for only at its old path and in its old folder.
 std::vector<RunMatch> matchRuns(std::span<const SoughtRun> sought, const OpenRuns& runs, bool areAllLoaded);
 
-/// Whether another open run also matches this run's fingerprint. See RunFingerprint::hasLookalike.
-bool hasLookalike(const Run& run, const RunFingerprint& fingerprint, const OpenRuns& runs);
+/// Answers for many runs whether another open run matches their fingerprints too; see RunFingerprint::hasLookalike. The
+/// open runs must not change while it lives.
+class LookalikeSearch {
+public:
+    explicit LookalikeSearch(const OpenRuns& runs) : m_runs(runs) {}
+
+    bool findsOneFor(const Run& run, const RunFingerprint& fingerprint);
+
+private:
+    using Index = std::unordered_multimap<std::uint64_t, const Run*>;
+
+    const Index& indexAt(const std::string& metric, Step step);
+
+    const OpenRuns& m_runs;
+    std::map<std::pair<std::string, Step>, Index> m_indexes;
+};
 
 } // namespace stepwatch

@@ -325,9 +325,9 @@ ViewEdit filterRuns(std::string filter)
     return {"Run Filter", [filter = std::move(filter)](ViewSettings& view) { view.runs.filter = filter; }, true};
 }
 
-ViewEdit showHiddenRuns(bool isOn)
+ViewEdit showArchivedRuns(bool isOn)
 {
-    return {"Show Hidden Runs", [isOn](ViewSettings& view) { view.runs.showsHidden = isOn; }};
+    return {"Show Archived Runs", [isOn](ViewSettings& view) { view.runs.showsArchived = isOn; }};
 }
 
 ViewEdit followNewestRun(bool isOn)

@@ -63,7 +63,7 @@ ViewEdit define(Definition definition);
 ViewEdit filterMetrics(std::string filter);
 
 ViewEdit filterRuns(std::string filter);
-ViewEdit showHiddenRuns(bool isOn);
+ViewEdit showArchivedRuns(bool isOn);
 ViewEdit followNewestRun(bool isOn);
 ViewEdit setBaseline(std::string runId);
 ViewEdit setBaselineRatio(bool isRatio);

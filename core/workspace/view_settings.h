@@ -29,7 +29,7 @@ struct RunSettings {
     std::string filter = {};
     std::string groupBy = {};  ///< See Grouping::of.
     std::string colourBy = {}; ///< The config key that runs are coloured by.
-    bool showsHidden = false;
+    bool showsArchived = false;
     RankRule ranking = {};
     std::vector<Brush> brushes = {}; ///< Brushes further narrow the runs that the filter keeps.
     bool followsNewest = false;

@@ -15,6 +15,9 @@
 
 namespace stepwatch {
 
+/// Room for the notes and fingerprints of 30,000 archived runs.
+constexpr std::size_t workspaceBytes = 64 * limits::mebibyte;
+
 void Workspace::addChoicesOf(const Workspace& other)
 {
     for (const auto& [id, choice] : other.runs) {
@@ -47,7 +50,7 @@ std::vector<std::string> originsOf(std::span<const std::string> roots)
 Result<Workspace> loadWorkspace(const std::string& path)
 {
     const auto fault = [&](const std::string& cause) { return failure(path + ": " + cause); };
-    const auto bytes = readWholeFile(Storage::local(), path, limits::configBytes);
+    const auto bytes = readWholeFile(Storage::local(), path, workspaceBytes);
     if (!bytes || bytes->info.kind != FileKind::File)
         return fault(bytes ? "no such file" : bytes.error().message);
     const std::string folder(folderOf(absolutePath(path)));
@@ -83,7 +86,7 @@ Result<Workspace> updateWorkspace(const std::string& path, const std::function<W
         if (updated == *stored && (holdsOne || updated.roots.empty()))
             return updated;
         const std::string text = jsonText(workspaceJson(updated, relative), JsonDialect::Strict, true) + "\n";
-        if (text.size() > limits::configBytes)
+        if (text.size() > workspaceBytes)
             return failure(path + ": the workspace is too large to be opened again, so it was not saved");
         const Result<bool> replaced = Storage::local().replaceIfUnchanged(absolutePath(path), info.version, text);
         if (!replaced || *replaced)

@@ -68,7 +68,7 @@ Json viewJson(const ViewSettings& view)
             {"baseline_ratio", view.plot.baselineRatio},
             {"group_by", view.runs.groupBy},
             {"colour_by", view.runs.colourBy},
-            {"show_hidden", view.runs.showsHidden},
+            {"show_hidden", view.runs.showsArchived},
             {"follow_newest", view.runs.followsNewest},
             {"table_metrics", view.tableMetrics},
             {"sweep", sweepJson(view)},
@@ -180,7 +180,7 @@ private:
         take(json, "run_filter", view.runs.filter);
         take(json, "group_by", view.runs.groupBy);
         take(json, "colour_by", view.runs.colourBy);
-        take(json, "show_hidden", view.runs.showsHidden);
+        take(json, "show_hidden", view.runs.showsArchived);
         take(json, "follow_newest", view.runs.followsNewest);
         take(json, "table_metrics", view.tableMetrics);
         readSweep(enter(json, "sweep"), view);

@@ -3,7 +3,9 @@
 #include "tests/bench/stock_charts.h"
 #include "tests/bench/window_bench.h"
 #include "ui/compare/sweep/parallel_view.h"
+#include "ui/runs/runs_panel.h"
 
+#include <QHeaderView>
 #include <QLineEdit>
 #include <QMouseEvent>
 #include <QScrollBar>
@@ -185,6 +187,7 @@ QJsonObject timeBrowsing(ui::MainWindow& window)
             static_cast<int>(2 * text.size()),
             [&](int i) {
                 i < text.size() ? field->insert(text[i]) : field->backspace();
+                window.findChild<ui::RunsPanel*>()->refresh();
                 finishFrame(window);
             },
             [](int) { runFor(120); }));
@@ -200,7 +203,23 @@ QJsonObject timeBrowsing(ui::MainWindow& window)
         finishFrame(window);
     }));
     window.view().reset({});
+    auto* const runs = window.findChild<QTreeView*>("Runs");
+    const auto inList = [&](int count, const std::function<void(int)>& input) {
+        return median(frames(count, input, [](int) { runFor(120); }));
+    };
+    const auto tick = [&](int i) {
+        runs->model()->setData(runs->model()->index(0, 0), i % 2 == 0 ? Qt::Unchecked : Qt::Checked,
+                               Qt::CheckStateRole);
+        finishFrame(window);
+    };
     return {{"scroll", scroll},
+            {"scroll_runs", inList(20, [&](int i) { runs->verticalScrollBar()->setValue(i * 37); })},
+            {"tick", inList(10, tick)},
+            {"sort", inList(9,
+                            [&](int i) {
+                                runs->header()->setSortIndicator(std::array{0, 3, 2}[i % 3], Qt::AscendingOrder);
+                            })},
+            {"query", typing("Run filter", "state = finished")},
             {"filter", std::max(typing("Metric filter", "block 1"), typing("Run filter", "run-00"))}};
 }
 

@@ -133,10 +133,25 @@ def opening(report):
         "Start to first chart", ours["first_chart_at"], "ms", "Rust server's load", load and load * 1e3, at_most=0.25
     )
     report.row("Peak memory of the window", ours["peak"], "MiB", "Rust server", peak, at_most=1 / 3)
-    for work, shape in (("1,000 runs", (1000, 200, 25)), ("10,000 metrics", (1, 500, 10_000))):
-        figures = measure("open", workload("jsonl", *shape))
-        report.row(f"Scroll with {work}", figures["scroll"], "ms", "a frame", 16, at_most=1)
-        report.row(f"A keystroke in a filter with {work}", figures["filter"], "ms", "no felt delay", 50, at_most=1)
+    figures = measure("open", workload("jsonl", 1, 500, 10_000))
+    report.row("Scroll with 10,000 metrics", figures["scroll"], "ms", "a frame", 16, at_most=1)
+    report.row("A keystroke in a filter with 10,000 metrics", figures["filter"], "ms", "no felt delay", 50, at_most=1)
+
+
+def library(report):
+    few, many = (measure("open", sweep_workload(runs)) for runs in (1000, 10_000))
+    for runs, figures in (("1,000 runs", few), ("10,000 runs", many)):
+        for name, work in (("scroll", "Scroll the charts"), ("scroll_runs", "Scroll the list")):
+            report.row(f"{work} with {runs}", figures[name], "ms", "a frame", 16, at_most=1)
+        for name, work in (
+            ("filter", "A keystroke in a search"),
+            ("query", "A keystroke in a query"),
+            ("sort", "Sort the list"),
+            ("tick", "Tick a run"),
+        ):
+            report.row(f"{work} with {runs}", figures[name], "ms", "no felt delay", 50, at_most=1)
+    report.row("Memory with 10,000 runs", many["memory"], "MiB", "1,000 runs", few["memory"], at_most=10)
+    report.row("Load 10,000 runs", many["loaded_at"], "ms", "1,000 runs", few["loaded_at"], at_most=12)
 
 
 def following(report):
@@ -162,7 +177,7 @@ def idling(report):
 def main():
     report = Report()
     with private_desktop():
-        for part in (frames, maps, pictures, sweeps, opening, following, idling):
+        for part in (frames, maps, pictures, sweeps, opening, library, following, idling):
             if part.__name__ in sys.argv[2:] or len(sys.argv) == 2:
                 part(report)
     return int(report.missed)

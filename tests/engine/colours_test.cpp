@@ -43,7 +43,7 @@ private slots:
             RunChoices choices;
             for (const RunSnapshots& batch : batches) {
                 list.update(batch);
-                choices.chooseForNew(list.runs());
+                list.chooseForNew(choices);
             }
             return choices.all();
         };
@@ -55,10 +55,10 @@ private slots:
         RunList list;
         RunChoices choices;
         list.update(numberedRuns(2, 3));
-        choices.chooseForNew(list.runs());
+        list.chooseForNew(choices);
         choices.settle();
         list.update(numberedRuns(1, 1));
-        choices.chooseForNew(list.runs());
+        list.chooseForNew(choices);
         QCOMPARE(choices.of("run 2").colour, runPalette()[0]);
         QCOMPARE(choices.of("run 1").colour, runPalette()[2]);
         QCOMPARE(list.newest()->run->name, "run 1");
@@ -69,7 +69,7 @@ private slots:
         RunList list;
         RunChoices choices;
         list.update(numberedRuns(1, 40));
-        choices.chooseForNew(list.runs());
+        list.chooseForNew(choices);
         for (const ListedRun& entry : list.entries())
             choices.set(entry.run->name, {true, choices.of(entry.run->name).colour});
         const auto coloursOf = [&](const std::set<std::string>* kept) {
@@ -105,7 +105,7 @@ private slots:
         RunList list;
         RunChoices choices;
         list.update(snapshots);
-        choices.chooseForNew(list.runs());
+        list.chooseForNew(choices);
         for (unsigned ticks = 0; ticks < 1U << count; ++ticks) {
             if (std::popcount(ticks) != 4)
                 continue;

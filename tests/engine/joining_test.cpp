@@ -270,7 +270,7 @@ void JoiningTest::whatWasNotedOnEitherPartSurvives()
     viewer.view.plot.baseline = "b";
     viewer.set.adopt(stored);
     viewer.set.noteKeeper().merge(undatedRecords(
-        {{"a", {.text = "first", .hidden = true}}, {"b", {.name = "best", .tags = {"keep"}, .text = "second"}}}));
+        {{"a", {.text = "first", .archived = true}}, {"b", {.name = "best", .tags = {"keep"}, .text = "second"}}}));
     QCOMPARE(viewer.take({{"a", "tensorboard"}, {"b", "csv"}}), "a+b");
 
     const auto notes = [&] { return notesOn(viewer.set.noteKeeper().notebook(), "a"); };
@@ -279,10 +279,10 @@ void JoiningTest::whatWasNotedOnEitherPartSurvives()
     QCOMPARE(viewer.set.selection(), std::vector<std::string>{"a"});
     QCOMPARE(viewer.renames.at(0), (std::pair<std::string, std::string>("b", "a")));
 
-    viewer.edit("a", [](RunNotes& edited) { edited = {.text = "third", .hidden = true}; });
+    viewer.edit("a", [](RunNotes& edited) { edited = {.text = "third", .archived = true}; });
     viewer.set.choices().set("a", {false, nthColour(2)});
     viewer.take({{"c", "csv", 2}});
-    QCOMPARE(notes(), (RunNotes{.text = "third", .hidden = true}));
+    QCOMPARE(notes(), (RunNotes{.text = "third", .archived = true}));
     QCOMPARE(viewer.set.choiceFor("a"), (RunChoice{false, nthColour(2)}));
 }
 

@@ -257,7 +257,7 @@ void LaunchesTest::queriesAndGroupsKnowTheFields()
     COMPARE_TEXT(kept("commit = 1234567"), "b");
     COMPARE_TEXT(kept("host = node2, project != x"), "b");
     VERIFY_CONTAINS(kept("host = node3"), "host is node1, node2");
-    COMPARE_TEXT(completionsForRunFilter("commit = 3", 10, load().subjects()).choices.at(0).text, "3fa2c1e");
+    COMPARE_TEXT(RunFilterCompleter(load().subjects()).complete("commit = 3", 10).choices.at(0).text, "3fa2c1e");
     VERIFY_CONTAINS(shell(STEPWATCH_BIN_DIR "/stepwatch rank ../runs -m loss --min --group-by host --json"),
                     R"("host": "node2")");
 

@@ -43,10 +43,12 @@ WindowDriver::WindowDriver(LibraryOptions options) : window(std::move(options))
 bool WindowDriver::open(std::size_t runs, std::string_view name)
 {
     window.open({QString::fromStdString(folder.path(name))});
+    const auto runRows = [&] {
+        return std::ranges::count_if(rows("Runs"), [](const QString& row) { return !row.startsWith("▾"); });
+    };
     const bool loaded = eventually([&] {
         const auto& entries = window.store().entries();
-        return entries.size() == runs && !window.store().progress().loading() &&
-               rows("Runs").size() == std::ssize(entries) &&
+        return entries.size() == runs && !window.store().progress().loading() && runRows() == std::ssize(entries) &&
                std::ranges::none_of(entries, [](const auto& entry) { return entry.run->loading; });
     });
     settle();
@@ -124,6 +126,12 @@ void WindowDriver::clickTickBox(const QString& list, const QModelIndex& index)
     view->scrollTo(index);
     const QRect cell = view->visualRect(index);
     QTest::mouseClick(view->viewport(), Qt::LeftButton, {}, QPoint(cell.left() + 10, cell.center().y()));
+}
+
+QModelIndex WindowDriver::runRow(const QString& name)
+{
+    const QAbstractItemModel* const model = find<QAbstractItemView>("Runs")->model();
+    return model->match(model->index(0, 0), Qt::DisplayRole, name, 1, Qt::MatchExactly).value(0);
 }
 
 QStringList WindowDriver::rows(const QString& list)

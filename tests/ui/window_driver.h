@@ -49,6 +49,9 @@ public:
     void choose(const QString& comboBox, const QString& item);
     void clickTickBox(const QString& list, const QModelIndex& index);
 
+    /// The row of the list of runs that has this name.
+    QModelIndex runRow(const QString& name);
+
     /// Each row's cells joined with `|`, children after their parent.
     QStringList rows(const QString& list);
 };

@@ -186,7 +186,8 @@ private:
 
     static void changeWhatIsCaptured(WindowDriver& driver)
     {
-        clickRow(driver.find<QAbstractItemView>("Runs"), 2);
+        clickRow(driver.find<QAbstractItemView>("Runs"),
+                 driver.runRow(QString::fromStdString(driver.window.store().entries()[2].name.abbreviated)).row());
         xdotool({"key", "F8"});
         QVERIFY(eventually([&] { return driver.find<QLabel>("Capture state")->text().contains("since the launch"); }));
         replaceText(driver.find<QWidget>("Patterns"), "*/loss\rtrain/tokens");

@@ -64,7 +64,7 @@ private slots:
         other.text = "other";
         other.tags.insert("new");
         const NoteRecord earlier = edited(base, {"earlier", {"kept"}, "one", {{2, "two"}}}, 2);
-        const NoteRecord hidden = edited({"/b"}, {.hidden = true}, 3);
+        const NoteRecord hidden = edited({"/b"}, {.archived = true}, 3);
         QVERIFY(kept.exchangeNotes({{"a", edited(base, other, 3)}, {"b", hidden}}));
         const NoteRecords both = kept.exchangeNotes({{"a", earlier}}).value();
         QVERIFY((both.at("a").notes == RunNotes{"later", {"kept", "new"}, "one\nother", {{2, "two"}}}));

@@ -274,7 +274,7 @@ private slots:
         keeper.merge(frozen.notes);
         keeper.match(true);
         const Notebook expected{
-            {first, {.hidden = true}},
+            {first, {.archived = true}},
             {second, {"second try", {"good"}, "Two\nlines", {{45, "spike"}}, false, Stitch{first, 30}}}};
         QVERIFY(keeper.notebook() == expected);
         const Workspace now = withPresentIds(frozen, runs);

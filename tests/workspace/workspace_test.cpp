@@ -62,7 +62,7 @@ Workspace withNotesAndDerivedMetrics(const std::string& folder)
     view.plot.smoothing = Smoothing::exponential(0.9);
     view.grid.unfolded = {"grad/{N}"};
     view.grid.order = {{"eval", {"metric:eval/b", "chart:1"}}};
-    view.runs.showsHidden = true;
+    view.runs.showsArchived = true;
     const RunNotes notes{"second try", {"good", "long"},
                          "Two\nlines", {{-1, "before"}, {2380, "spike"}},
                          true,         Stitch{folder + "/runs/a", 500, true}};

@@ -1,5 +1,6 @@
 #include "ui/charts/legend_strip.h"
 
+#include "stepwatch/plot/short_labels.h"
 #include "ui/charts/labels.h"
 #include "ui/charts/shape_painter.h"
 #include "ui/common/theme.h"
@@ -17,9 +18,21 @@ LegendStrip::LegendStrip(std::span<const LegendKey> keys, std::span<const std::s
     std::vector<Item> items;
     for (const std::string& note : notes)
         items.push_back({{note}, true});
-    for (const LegendKey& key : keys)
-        items.push_back({key});
     const double roomForCount = Labels::width("+ 999 more");
+    std::vector<std::string> groups;
+    for (const LegendKey& key : keys.first(std::min<std::size_t>(keys.size(), 32))) {
+        if (key.isCategory)
+            groups.push_back(key.label);
+    }
+    groups = shortenedApart(groups, [&](const std::string& text) {
+        return Labels::elided(text, width - roomForCount - 11, Qt::ElideMiddle);
+    });
+    auto group = groups.begin();
+    for (const LegendKey& key : keys) {
+        items.push_back({key});
+        if (key.isCategory && group != groups.end())
+            items.back().key.label = *group++;
+    }
     double left = 0;
     int line = 0;
     for (std::size_t i = 0; i < items.size(); ++i) {

@@ -3,6 +3,7 @@
 #include "stepwatch/base/text/numbers.h"
 #include "stepwatch/model/system_metrics.h"
 #include "stepwatch/plot/pointing.h"
+#include "stepwatch/plot/short_labels.h"
 #include "ui/charts/labels.h"
 #include "ui/common/theme.h"
 
@@ -68,7 +69,7 @@ void Readout::addCell(const QRectF& area, const ReadoutOptions& options)
         m_rows.push_back({colour, {Labels::elided(text, area.width() * 0.6, Qt::ElideMiddle), "", ""}});
     };
     m_heading = "step " + groupedNumber(cell.runStep()) + (cell.abandoned ? ", rolled back" : "");
-    addLine(cell.band->shown.run->name, QColor(cell.band->shown.colour));
+    addLine(cell.band->shown.name(), QColor(cell.band->shown.colour));
     addLine(cell.metric->name, Qt::transparent);
     if (const std::string device = deviceLabelOf(*cell.band->shown.run, cell.metric->name); !device.empty())
         addLine(device, Qt::transparent);
@@ -88,14 +89,18 @@ void Readout::addRows(std::vector<Reading> readings, const QRectF& area, const S
                 groupedNumber(usualStep);
     const std::size_t count = readings.size();
     const double up = (area.bottom() - options.pointerRow) / area.height();
-    for (const Reading& reading : nearestReadings(std::move(readings), y, up, count <= 5 ? 5 : 4)) {
+    readings = nearestReadings(std::move(readings), y, up, count <= 5 ? 5 : 4);
+    const std::vector<std::string> labels =
+        shortenedApart(transformed(readings, &Reading::label),
+                       [&](const auto& text) { return Labels::elided(text, area.width() * 0.4, Qt::ElideMiddle); });
+    for (const Reading& reading : readings) {
         const std::string logged =
             reading.smoothed ? "logged " + valueText(reading.curve->metric->name, reading.point.value) + " " : "";
         const std::string step = reading.runStep() == usualStep || reading.group != nullptr
                                      ? ""
                                      : "@" + groupedNumber(reading.runStep()) + " ";
         m_rows.push_back({colourOf(reading),
-                          {Labels::elided(reading.label(), area.width() * 0.4, Qt::ElideMiddle), lineText(reading, 5),
+                          {labels[m_rows.size()], lineText(reading, 5),
                            logged + step + reading.spread +
                                (reading.group != nullptr
                                     ? ""

@@ -33,6 +33,7 @@ void RunNotebook::push(const QString& name, const Notebook& before, const Notebo
     if (before == after)
         return;
     const auto byKeys = [this](const Notebook& byIds) {
+        m_keeper.addRecordsFor(transformed(byIds, &Notebook::value_type::first));
         Notebook keyed;
         for (const auto& [id, notes] : byIds) {
             std::optional<Stitch>& stitch = (keyed[m_keeper.keyOf(id)] = notes).stitch;

@@ -162,7 +162,7 @@ void RunStore::settleOnceLoaded()
 {
     if (!m_feed.hasDelivered() || !isUpToDate())
         return;
-    choices().settle();
+    settle();
     if (reading().choices.general == ReadingChoice())
         return;
     // Only now is it known whether any source has the names that were chosen for the step and the split.

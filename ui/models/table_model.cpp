@@ -8,6 +8,28 @@
 
 namespace stepwatch::ui {
 
+QVariant Cell::data(int role, bool isHighlighted) const
+{
+    switch (role) {
+    case Qt::DisplayRole:
+        return icon.isEmpty() ? text : QString();
+    case Qt::AccessibleTextRole:
+        return text;
+    case Qt::ToolTipRole:
+        return plainToolTip(toolTip.isEmpty() ? text : toolTip);
+    case Qt::ForegroundRole:
+        return colour.isValid() ? colour : QVariant();
+    case Qt::BackgroundRole:
+        return isHighlighted ? QColor(47, 111, 181, 56) : ground.isValid() ? ground : QVariant();
+    case Qt::DecorationRole:
+        return swatch.isValid() ? swatchIcon(swatch) : !icon.isEmpty() ? themedIcon(icon, colour) : QVariant();
+    case Qt::CheckStateRole:
+        return ticked ? QVariant(*ticked ? Qt::Checked : Qt::Unchecked) : QVariant();
+    default:
+        return {};
+    }
+}
+
 void TableModel::setHeaders(const QStringList& headers)
 {
     const int before = columnCount();
@@ -89,32 +111,9 @@ QVariant TableModel::data(const QModelIndex& index, int role) const
 {
     if (!index.isValid())
         return {};
-    const Cell& item = cell(index);
     const std::string& key = m_rows[index.row()].key;
-    switch (role) {
-    case Qt::DisplayRole:
-        return item.icon.isEmpty() ? item.text : QString();
-    case Qt::AccessibleTextRole:
-        return item.text;
-    case Qt::ToolTipRole:
-        return plainToolTip(item.toolTip.isEmpty() ? item.text : item.toolTip);
-    case Qt::ForegroundRole:
-        return item.colour.isValid() ? item.colour : QVariant();
-    case Qt::BackgroundRole:
-        return !key.empty() && key == m_highlighted ? QColor(47, 111, 181, 56)
-               : item.ground.isValid()              ? item.ground
-                                                    : QVariant();
-    case Qt::DecorationRole:
-        return item.swatch.isValid()  ? swatchIcon(item.swatch)
-               : !item.icon.isEmpty() ? themedIcon(item.icon, item.colour)
-                                      : QVariant();
-    case Qt::CheckStateRole:
-        return item.ticked ? QVariant(*item.ticked ? Qt::Checked : Qt::Unchecked) : QVariant();
-    case KeyRole:
-        return QByteArray::fromStdString(key);
-    default:
-        return {};
-    }
+    return role == KeyRole ? QByteArray::fromStdString(key)
+                           : cell(index).data(role, !key.empty() && key == m_highlighted);
 }
 
 QVariant TableModel::headerData(int section, Qt::Orientation orientation, int role) const

@@ -20,6 +20,9 @@ struct Cell {
     QColor ground = {};
     QString icon = {}; ///< An icon shown instead of the text, in `colour`.
 
+    /// What a model answers for this cell. A highlighted one is shaded.
+    QVariant data(int role, bool isHighlighted) const;
+
     bool operator==(const Cell&) const = default;
 };
 

@@ -95,8 +95,13 @@ void ViewState::reset(ViewSettings settings)
 
 void ViewState::followRename(const std::string& oldId, const std::string& newId)
 {
-    for (auto& [first, latest] : m_renamedRuns)
-        latest = latest == oldId ? newId : latest;
+    if (m_renameTargets.erase(oldId) > 0) {
+        for (auto& [first, latest] : m_renamedRuns) {
+            if (latest == oldId)
+                latest = newId;
+        }
+    }
+    m_renameTargets.insert(newId);
     m_renamedRuns[oldId] = newId;
     forgetRename(newId);
     take(m_settings);

@@ -112,6 +112,7 @@ private:
     int m_gesture = 0;
     QString m_unopenedStep;
     std::map<std::string, std::string> m_renamedRuns;
+    std::set<std::string> m_renameTargets; ///< Spares a search of `m_renamedRuns` for a run's first rename.
     std::string m_drawerTab;
     std::string m_sideTab;
     std::string m_editedChart;

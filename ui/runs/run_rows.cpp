@@ -57,36 +57,15 @@ Cell stateCell(const Run& run, const RunStore& store)
             .colour = colour};
 }
 
-Cell stateIconCell(const Run& run, const RunStore& store)
-{
-    Cell cell = stateCell(run, store);
-    cell.icon = cell.text == "offline" || cell.text == "gone" ? "unreachable" : cell.text;
-    cell.toolTip = (cell.text + "\n" + cell.toolTip).trimmed();
-    return cell;
-}
-
-Cell resultCell(const Run& run, const std::string& metric)
-{
-    const MetricPtr found = run.find(metric);
-    if (!found || found->outline.count == 0)
-        return {};
-    const MetricOutline& outline = found->outline;
-    return {.text = toQt(shortNumber(outline.last, 4)),
-            .toolTip =
-                QObject::tr("%1 = %2 at step %3")
-                    .arg(toQt(metric), toQt(shortNumber(outline.last, 7)), toQt(groupedNumber(outline.steps.last))),
-            .colour = std::isfinite(outline.last) ? QColor() : Theme::current().bad};
-}
-
 Cell nameCell(const ListedRun& entry)
 {
     const RunDetails& details = *entry.run->details;
-    const std::vector<std::string> lines{entry.run->name, entry.run->path, entry.hidden ? "hidden" : "",
+    const std::vector<std::string> lines{entry.name.withSection(), entry.run->path, entry.archived ? "archived" : "",
                                          details.tags.empty() ? "" : "tags: " + joined(details.tags, ", "),
                                          details.notes};
-    return {.text = toQt(entry.run->name),
+    return {.text = toQt(entry.name.withSection()),
             .toolTip = toQt(joinedNonEmpty(lines, "\n")),
-            .colour = entry.hidden ? Theme::current().faintText : QColor(),
+            .colour = entry.archived ? Theme::current().faintText : QColor(),
             .swatch = QColor(entry.colour)};
 }
 
@@ -112,10 +91,15 @@ Cell badgeCell(const ListedRun& entry)
             .colour = grave ? Theme::current().bad : Theme::current().warning};
 }
 
-void linkToCharts(QAbstractItemView* list, TableModel* model, ViewState& view)
+void linkHoverToCharts(QAbstractItemView* list, ViewState& view)
 {
     list->setMouseTracking(true);
     list->viewport()->installEventFilter(new HoverFilter(list, view));
+}
+
+void linkToCharts(QAbstractItemView* list, TableModel* model, ViewState& view)
+{
+    linkHoverToCharts(list, view);
     QObject::connect(&view, &ViewState::pointedRunChanged, model,
                      [model, &view] { model->highlight(view.pointedRun()); });
 }

@@ -10,19 +10,16 @@ namespace stepwatch::ui {
 
 Cell stateCell(const Run& run, const RunStore& store);
 
-/// A cell with the run's state as an icon.
-Cell stateIconCell(const Run& run, const RunStore& store);
-
-/// The last value of a metric; blank if the run has none.
-Cell resultCell(const Run& run, const std::string& metric);
-
-/// The run's name beside its colour.
+/// The run's short name, after its section's title, beside its colour.
 Cell nameCell(const ListedRun& entry);
 
 /// A badge that counts what has gone wrong in the run; blank if nothing has.
 Cell badgeCell(const ListedRun& entry);
 
-/// Hovering a row brings its curves forward, and pointing at a curve shades its row.
+/// Hovering a row brings its curves forward.
+void linkHoverToCharts(QAbstractItemView* list, ViewState& view);
+
+/// The same, and pointing at a curve shades its row.
 void linkToCharts(QAbstractItemView* list, TableModel* model, ViewState& view);
 
 } // namespace stepwatch::ui

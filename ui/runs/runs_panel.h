@@ -1,9 +1,9 @@
 #pragma once
 
+#include "stepwatch/engine/completion.h"
 #include "ui/common/assisted_field.h"
 #include "ui/common/list_view.h"
-#include "ui/models/run_store.h"
-#include "ui/models/table_model.h"
+#include "ui/runs/run_tree_model.h"
 
 class QCheckBox;
 class QMenu;
@@ -11,35 +11,53 @@ class QPushButton;
 
 namespace stepwatch::ui {
 
-/// The list of runs: which are drawn, in what colour, and how each is doing.
+/// The list of runs: which are drawn, in what colour, when each started and how it is doing.
 class RunsPanel : public QWidget {
     Q_OBJECT
 
 public:
     RunsPanel(RunStore& store, ViewState& view);
 
+    /// Brings the list up to date now. Otherwise that happens ten times a second at most.
+    void refresh();
+
 protected:
     void changeEvent(QEvent* event) override;
+    bool eventFilter(QObject* watched, QEvent* event) override;
 
 private:
-    void refresh();
-    void showMenu(const QPoint& position);
-    void addNoteActions(QMenu& menu, const ListedRun& entry);
-    void fitColumnsTo(const std::vector<TableRow>& rows);
+    void setUpList();
+    void followFilter();
+    Completions complete(std::string_view text, std::size_t cursor);
+    void refreshRows();
+    void setOpen(int row, bool isOpen);
     void showSelection();
-    void showBrushes(std::size_t listed);
-    void showHiddenCount();
+    void revealSelection();
+    void showCounts();
     std::vector<std::string> selectedIds() const;
+    /// The runs that an action on a row is meant for: those below a heading, or the selection if the row is in it.
+    std::vector<std::string> idsMeantBy(int row) const;
+    void toggleArchived(const std::vector<std::string>& ids);
+
+    void fillFilterMenu(QMenu& menu);
+    void showMenu(const QPoint& position);
+    void addActionsForRuns(QMenu& menu, const std::vector<std::string>& ids);
+    void addActionsForRun(QMenu& menu, const ListedRun& entry);
+    void addArchiveFailed(QMenu& menu);
 
     RunStore& m_store;
     ViewState& m_view;
-    TableModel* m_model;
+    RunTreeModel* m_model;
     ListView* m_list;
     AssistedField* m_filter;
-    QCheckBox* m_showsHidden;
+    QCheckBox* m_showsArchived;
     QPushButton* m_brushes;
-    std::string m_usualResult;
+    std::optional<RunFilterCompleter> m_completer; ///< Kept while a filter is being typed.
+    std::size_t m_completerRuns = 0;
+    std::string m_shownFilter;
     bool m_isRefreshing = false;
+    bool m_hasJustTicked = false; ///< A click on a heading's tick box must not open or close its section too.
+    bool m_mustReveal = false;
     Throttle m_refresh;
 };
 

@@ -85,13 +85,13 @@ void CommandBox::showRun(const std::string& id) const
     const ListedRun* const entry = m_bench.store.find(id);
     if (entry == nullptr)
         return;
-    m_bench.view.asOneStep(tr("Show a Run"), [&, isHidden = entry->hidden, isListed = entry->listed] {
+    m_bench.view.asOneStep(tr("Show a Run"), [&, isArchived = entry->archived, isListed = entry->listed] {
         if (!isListed) {
             m_bench.view.apply(edits::filterRuns({}));
             m_bench.view.apply(edits::clearBrushes());
         }
-        if (isHidden)
-            m_bench.view.apply(edits::showHiddenRuns(true));
+        if (isArchived)
+            m_bench.view.apply(edits::showArchivedRuns(true));
         m_bench.store.setTicked({id}, true);
     });
     m_bench.store.select({id});

@@ -61,7 +61,7 @@ std::string mapMarkup(const LayerMap& map, const Switches& switches)
         svg += fmt::format(
             R"svg(<g class="{}" shape-rendering="crispEdges" transform="scale({} {})"><title>{}</title>)svg",
             switches.classOf(band.shown.run->id), svgWidth / across, svgHeight / map.stripes(),
-            escapedMarkup(band.shown.run->name));
+            escapedMarkup(band.shown.name()));
         for (const auto& [shade, path] : paths)
             svg += fmt::format(R"(<path stroke="#{:06x}{:02x}" d="{}"/>)", palette[shade] & 0xFFFFFFU,
                                palette[shade] >> 24U, path);

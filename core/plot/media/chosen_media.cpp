@@ -29,7 +29,7 @@ std::vector<ChosenMedia::Item> itemsOfRun(const ShownRun& shown, const MediaSeri
     std::vector<ChosenMedia::Item> items;
     const auto add = [&](const std::vector<MediaItem>& found, const char* remark) {
         for (const MediaItem& item : found)
-            items.push_back({item, shown.run->id, shown.run->name, shown.colour, series.placeOf(item.step) + remark});
+            items.push_back({item, shown.run->id, shown.name(), shown.colour, series.placeOf(item.step) + remark});
     };
     if (kept)
         add(mediaPosition.isEveryStep ? series.items.all() : series.items.between(*kept, *kept), "");

@@ -112,16 +112,16 @@ void HistogramMap::addCurves(ChartContent& content) const
                 line.add({step, distribution->percentile(which)});
             const std::string name = dashes[which] == 0 ? "median" : shortNumber(Distribution::percents[which]) + "%";
             const MetricPtr metric = sealed({line.snapshot(), name});
-            content.curves.push_back({m_runs.size() == 1 ? name : run.shown.run->name + ": " + name, run.shown.run,
-                                      metric, run.axis, run.axis.clip(metric->points), run.shown.colour, "",
-                                      dashes[which], false, false, run.series->gaps});
+            content.curves.push_back({m_runs.size() == 1 ? name : run.shown.name() + ": " + name, run.shown.run, metric,
+                                      run.axis, run.axis.clip(metric->points), run.shown.colour, "", dashes[which],
+                                      false, false, run.series->gaps});
         }
     }
     if (content.curves.empty())
         return;
     content.legend = {{"median"}, {"25, 75%", {}, 1}, {"5, 95%", {}, 2}};
     if (m_runs.size() > 1)
-        content.legend.push_back({"density of " + front()->run->name, front()->colour, 0, true});
+        content.legend.push_back({"density of " + front()->name(), front()->colour, 0, true});
 }
 
 std::optional<Interval> HistogramMap::extentOf(const Chart& chart, std::span<const ShownRun> runs, const XAxis& axis)

@@ -253,7 +253,7 @@ private slots:
         PythonTrainer second(driver.folder.path("b"));
         QVERIFY(startEditing(driver, {&first, &second}));
         auto* const runs = driver.find<QAbstractItemView>("Runs");
-        const auto select = [&](int row) { runs->setCurrentIndex(runs->model()->index(row, 0)); };
+        const auto select = [&](int row) { runs->setCurrentIndex(driver.runRow(row == 0 ? "a" : "b")); };
         select(0);
         driver.type("Step file every", "7");
         driver.type("Step file also at", "half typed");

@@ -189,12 +189,12 @@ private slots:
         QVERIFY(eventually([&] { return m_driver->pointsOn("ppl") == 800; }));
     }
 
-    void twoWindowsSeeEachOthersNamesAndHiddenRuns()
+    void twoWindowsSeeEachOthersNamesAndArchivedRuns()
     {
         WindowDriver second;
         second.window.start({pathOf("runs")});
-        second.window.store().notes().edit("Hide", {m_driver->folder.path("runs/b")},
-                                           [](RunNotes& notes) { notes.hidden = true; });
+        second.window.store().notes().edit("Archive", {m_driver->folder.path("runs/b")},
+                                           [](RunNotes& notes) { notes.archived = true; });
         QVERIFY(eventually([&] { return m_driver->rows("Runs").size() == 1 && !m_driver->rows("Details").isEmpty(); }));
         m_driver->click("Notes…");
         m_driver->type("Name of the run", "control");
@@ -202,8 +202,8 @@ private slots:
         for (WindowDriver* const driver : {m_driver.get(), &second})
             QVERIFY(eventually(
                 [&] { return driver->rows("Runs").size() == 1 && driver->rows("Runs").at(0).startsWith("control|"); }));
-        m_driver->click("Show hidden runs");
-        QVERIFY(eventually([&] { return m_driver->rows("Runs").size() == 2; }));
+        m_driver->click("Show archived runs");
+        QVERIFY(eventually([&] { return m_driver->runRow("b").isValid(); }));
     }
 
 private:

@@ -57,8 +57,9 @@ private slots:
         m_driver->trigger("Incidents");
         QCOMPARE(column("Incidents", {0, 1, 2}),
                  "dead 300 crashed; nan 211 to 400 non-finite; resumed 150 resume; spike 137 spike");
-        QTRY_COMPARE(column("Runs", {0, 1, 4}), "bs32 finished; bs64 finished; dead crashed ⚠1; live live; nan "
-                                                "finished ⚠1; resumed finished; spike finished ⚠1");
+        QTRY_COMPARE(column("Runs", {0, 1}).count("⚠1"), 2);
+        for (const char* const row : {"dead crashed", "live live", "nan ⚠1", "resumed finished", "spike ⚠1"})
+            QVERIFY2(column("Runs", {0, 1}).contains(row), row);
         const auto& marks = loss().content().marks;
         QVERIFY(std::ranges::find(marks, 137.0, &ChartMark::x) != marks.end());
 
@@ -160,7 +161,7 @@ private slots:
         QSignalSpy notified(m_driver->window.findChild<ui::Notifier*>(), &ui::Notifier::notified);
         m_driver->trigger("Notify of Incidents");
         m_live->log({{"train/loss", 99.0}}, 321);
-        QVERIFY(eventually([&] { return column("Runs", {0, 4}).contains("live ⚠1"); }));
+        QVERIFY(eventually([&] { return column("Runs", {0, 1}).contains("live ⚠1"); }));
         m_driver->trigger("Notify of Incidents");
         m_live->log({{"train/loss", notANumber}}, 322);
         QVERIFY(eventually([&] { return !notified.empty(); }));

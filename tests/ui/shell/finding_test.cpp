@@ -20,7 +20,7 @@ private slots:
     {
         m_driver.emplace();
         for (int number = 1; number <= 14; ++number)
-            writeRun("seed " + std::to_string(number), number, number == 14 ? "probe/rank" : "optim/lr");
+            writeRun("seed " + std::to_string(number), number, number == 2 ? "probe/rank" : "optim/lr");
         QVERIFY(m_driver->open(14));
         m_driver->window.activateWindow();
         QVERIFY(QTest::qWaitForWindowActive(&m_driver->window));
@@ -34,8 +34,8 @@ private slots:
         QVERIFY(m_driver->window.view().plot().logY);
         m_driver->window.view().apply(edits::filterRuns("seed 2"));
         m_driver->settle();
-        search("seed 13");
-        QCOMPARE(m_driver->window.store().selection(), std::vector{m_driver->folder.path("seed 13")});
+        search("seed 1");
+        QCOMPARE(m_driver->window.store().selection(), std::vector{m_driver->folder.path("seed 1")});
         QVERIFY(eventually([&] { return m_driver->window.store().shown().size() == 13; }));
         search("probe");
         QVERIFY(eventually([&] { return m_driver->pointsOn("probe/rank") == 100; }));
@@ -48,9 +48,10 @@ private slots:
     void followsTheNewestRun()
     {
         ui::RunStore& store = m_driver->window.store();
+        store.setTicked({m_driver->folder.path("seed 14")}, false);
         m_driver->trigger("Follow the Newest Run");
         QCOMPARE(store.selection(), std::vector{m_driver->folder.path("seed 14")});
-        QCOMPARE(store.shown().size(), 13U);
+        QCOMPARE(store.shown().size(), 12U);
         writeRun("a later one", 15, "optim/lr");
         QVERIFY(eventually([&] { return store.selection() == std::vector{m_driver->folder.path("a later one")}; }));
         QVERIFY(store.choiceFor(store.selection()[0]).ticked &&

@@ -146,7 +146,7 @@ private slots:
         driver.folder.write("run 2/log.jsonl", jsonRows(1, 5, lossAndRate));
         QVERIFY(driver.open(2));
         const QAbstractItemModelTester tester(driver.find<QAbstractItemView>("Metrics")->model());
-        QCOMPARE(driver.rows("Runs"), QStringList({"run 2|live|5|995|", "run 10|live|3|1|"}));
+        QCOMPARE(driver.rows("Runs"), QStringList({"run 2|live|live|995", "run 10|live|live|1"}));
         driver.type("Metric filter", "*block [12]0");
         QCOMPARE(driver.rows("Metrics"), QStringList({"blocks", "block 10", "block 20"}));
         driver.type("Metric filter", "nothing");
@@ -180,7 +180,7 @@ private slots:
         QVERIFY(eventually([&] { return driver.rows("Sources").value(1).startsWith("log.jsonl|torn|jsonl|line 3"); }));
         QCOMPARE(driver.pointsOn("train/loss"), 4U);
         std::filesystem::remove_all(driver.folder.path("torn"));
-        QVERIFY(eventually([&] { return driver.rows("Runs").contains("torn|gone|4|996|"); }));
+        QVERIFY(eventually([&] { return !driver.rows("Runs").filter("torn|gone|").isEmpty(); }));
     }
 
     void aSpikeIsPaintedAtFullStrength()
