@@ -4,6 +4,7 @@
 #include "stepwatch/formats/console/line_prefix.h"
 
 #include <algorithm>
+#include <utility>
 
 namespace stepwatch {
 namespace {
