@@ -95,16 +95,12 @@ std::vector<std::pair<std::string, std::vector<std::optional<bool>>>> differingD
     return differing;
 }
 
-std::vector<std::vector<std::string>> configDiffRows(std::span<const RunPtr> runs, bool withEqualKeys)
+std::vector<std::vector<std::string>> configDiffRows(std::span<const RunPtr> runs)
 {
     std::deque<FlatConfig> configs;
     std::vector<const FlatConfig*> compared;
     for (const RunPtr& run : runs)
         compared.push_back(&configs.emplace_back(flatten(run->config())));
-    // Comparing with an empty config makes every key differ, and so lists them all.
-    const FlatConfig empty;
-    if (withEqualKeys)
-        compared.push_back(&empty);
     std::vector<std::vector<std::string>> rows;
     for (const std::string& key : differingKeys(compared)) {
         std::vector<std::string>& row = rows.emplace_back(1, key);

@@ -25,6 +25,6 @@ std::vector<CheckpointChange> checkpointChanges(const Run& run);
 std::vector<std::pair<std::string, std::vector<std::optional<bool>>>> differingDataPaths(std::span<const RunPtr> runs);
 
 /// Rows of text, one cell for each run after the key: differing keys, data paths and checkpoint changes.
-std::vector<std::vector<std::string>> configDiffRows(std::span<const RunPtr> runs, bool withEqualKeys);
+std::vector<std::vector<std::string>> configDiffRows(std::span<const RunPtr> runs);
 
 } // namespace stepwatch

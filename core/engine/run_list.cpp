@@ -1,6 +1,5 @@
 #include "stepwatch/engine/run_list.h"
 
-#include "stepwatch/analysis/config_differences.h"
 #include "stepwatch/analysis/progress.h"
 #include "stepwatch/model/provenance.h"
 
@@ -318,16 +317,6 @@ const ListedRun* RunList::find(const std::string& id) const
 {
     const auto place = m_placeById.find(id);
     return place == m_placeById.end() ? nullptr : &m_entries[place->second];
-}
-
-std::vector<std::string> RunList::differingKeys() const
-{
-    std::vector<const FlatConfig*> configs;
-    for (const ListedRun& entry : m_entries) {
-        if (entry.listed && !entry.config->empty())
-            configs.push_back(entry.config.get());
-    }
-    return stepwatch::differingKeys(configs);
 }
 
 } // namespace stepwatch

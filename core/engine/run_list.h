@@ -73,8 +73,6 @@ public:
     const ListedRun* find(const std::string& id) const;
     /// The one that started last, of those that are not archived; null if there is none.
     const ListedRun* newest() const;
-    /// The config keys in which the listed runs differ.
-    std::vector<std::string> differingKeys() const;
 
 private:
     void sortByName();

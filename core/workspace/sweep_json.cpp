@@ -61,4 +61,29 @@ void readSweep(const Json& json, ViewSettings& view)
     }
 }
 
+Json tableSettingsJson(const TableSettings& table)
+{
+    return {{"added", table.added},
+            {"removed", table.removed},
+            {"sort_by", table.sortBy},
+            {"descending", table.sortsDescending}};
+}
+
+void readTableSettings(const Json& json, TableSettings& table)
+{
+    if (!json.is_null())
+        table = {json.value("added", table.added), json.value("removed", table.removed), json.value("sort_by", ""),
+                 json.value("descending", false)};
+}
+
+void readTableMetrics(const Json& json, TableSettings& table)
+{
+    if (json.is_null())
+        return;
+    for (const std::string& metric : json.get<std::vector<std::string>>()) {
+        for (const char* const kind : {"last:", "best:", "cursor:"})
+            table.added.push_back(kind + metric);
+    }
+}
+
 } // namespace stepwatch

@@ -368,8 +368,10 @@ ViewEdit rankBy(RankRule rule)
 {
     const auto apply = [rule = std::move(rule)](ViewSettings& view) {
         const RankRule before = std::exchange(view.runs.ranking, rule);
-        if (before.metric != rule.metric)
+        if (before.metric != rule.metric) {
             clearBrushes("").apply(view);
+            sortTable("", false).apply(view);
+        }
     };
     return {"Rank By", apply, true};
 }
@@ -431,9 +433,31 @@ ViewEdit declineAlias(Alias offer)
     return {"Keep Metrics Apart", apply};
 }
 
-ViewEdit setTableMetrics(std::vector<std::string> metrics)
+ViewEdit showColumn(std::string id, bool isShown)
 {
-    return {"Table Metrics", [metrics = std::move(metrics)](ViewSettings& view) { view.tableMetrics = metrics; }};
+    const auto apply = [id = std::move(id), isShown](ViewSettings& view) {
+        std::erase(view.table.added, id);
+        view.table.removed.erase(id);
+        if (isShown)
+            view.table.added.push_back(id);
+        else
+            view.table.removed.insert(id);
+    };
+    return {isShown ? "Add Column" : "Remove Column", apply};
+}
+
+ViewEdit resetColumns()
+{
+    return {"Default Columns", [](ViewSettings& view) { view.table = {}; }};
+}
+
+ViewEdit sortTable(std::string id, bool isDescending)
+{
+    const auto apply = [id = std::move(id), isDescending](ViewSettings& view) {
+        view.table.sortBy = id;
+        view.table.sortsDescending = isDescending;
+    };
+    return {"Sort Table", apply};
 }
 
 } // namespace stepwatch::edits

@@ -69,9 +69,12 @@ ViewEdit setBaseline(std::string runId);
 ViewEdit setBaselineRatio(bool isRatio);
 ViewEdit groupBy(std::string key);
 ViewEdit colourBy(std::string key);
-ViewEdit setTableMetrics(std::vector<std::string> metrics);
+/// The Table's columns are identified by TableColumn::id.
+ViewEdit showColumn(std::string id, bool isShown);
+ViewEdit resetColumns();
+ViewEdit sortTable(std::string id, bool isDescending);
 ViewEdit setGroupStyle(GroupStyle style);
-/// Sets the ranking rule, and removes any brush on the old result.
+/// Sets the ranking rule. Another metric removes any brush on the old result, and sorts the Table by rank.
 ViewEdit rankBy(RankRule rule);
 /// Sets a brush, replacing any other on the same key.
 ViewEdit brush(Brush brush);

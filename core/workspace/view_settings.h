@@ -6,6 +6,7 @@
 #include "stepwatch/query/derived.h"
 #include "stepwatch/workspace/aliases.h"
 #include "stepwatch/workspace/figure_style.h"
+#include "stepwatch/workspace/table_settings.h"
 
 #include <map>
 #include <set>
@@ -44,7 +45,7 @@ struct ViewSettings {
     GridSettings grid = {};
     std::string metricFilter = {};
     RunSettings runs = {};
-    std::vector<std::string> tableMetrics = {};
+    TableSettings table = {};
     FitRequest fit = {};
     FigureStyle figure = {};
     std::vector<Definition> alerts = {};

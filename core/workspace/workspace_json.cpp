@@ -70,7 +70,7 @@ Json viewJson(const ViewSettings& view)
             {"colour_by", view.runs.colourBy},
             {"show_hidden", view.runs.showsArchived},
             {"follow_newest", view.runs.followsNewest},
-            {"table_metrics", view.tableMetrics},
+            {"table", tableSettingsJson(view.table)},
             {"sweep", sweepJson(view)},
             {"alerts", std::move(alerts)},
             {"distinct_names", view.distinctNames},
@@ -182,7 +182,8 @@ private:
         take(json, "colour_by", view.runs.colourBy);
         take(json, "show_hidden", view.runs.showsArchived);
         take(json, "follow_newest", view.runs.followsNewest);
-        take(json, "table_metrics", view.tableMetrics);
+        readTableMetrics(enter(json, "table_metrics"), view.table);
+        readTableSettings(enter(json, "table"), view.table);
         readSweep(enter(json, "sweep"), view);
         for (const Json& rule : enter(json, "alerts"))
             view.alerts.push_back({rule.at("name").get<std::string>(), rule.at("condition").get<std::string>()});

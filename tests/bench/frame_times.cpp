@@ -3,6 +3,7 @@
 #include "tests/bench/stock_charts.h"
 #include "tests/bench/window_bench.h"
 #include "ui/compare/sweep/parallel_view.h"
+#include "ui/compare/table_panel.h"
 #include "ui/runs/runs_panel.h"
 
 #include <QHeaderView>
@@ -10,6 +11,7 @@
 #include <QMouseEvent>
 #include <QScrollBar>
 #include <QSlider>
+#include <QTreeView>
 
 namespace stepwatch::bench {
 namespace {
@@ -177,6 +179,48 @@ QJsonObject timeBrushing(ui::MainWindow& window)
         qFatal("the brush has left out no run");
     std::ranges::sort(times);
     return {{"usual", median(times)}, {"slow", times[times.size() * 95 / 100]}};
+}
+
+QJsonObject timeTable(ui::MainWindow& window)
+{
+    window.resize(2200, 1200);
+    window.view().showTabs("table", "");
+    const auto* const panel = window.findChild<ui::TablePanel*>();
+    auto* const table = window.findChild<QTreeView*>("Run table");
+    runUntil([&] { return table->model()->rowCount() == std::ssize(window.store().entries()); });
+    // The pause lets the panel take the next input at once.
+    const auto pause = [](int) { runFor(400); };
+    const auto untilShown = [&] {
+        QCoreApplication::processEvents();
+        while (!panel->isUpToDate())
+            QCoreApplication::processEvents(QEventLoop::WaitForMoreEvents);
+    };
+    const double sort = median(frames(
+        12,
+        [&](int i) {
+            emit table->header()->sectionClicked(1 + i / 2);
+            untilShown();
+        },
+        pause));
+    QScrollBar* const bar = table->verticalScrollBar();
+    const double scroll = median(frames(40, [&](int i) { bar->setValue(bar->maximum() * (i + 1) / 41); }));
+    auto* const field = window.findChild<QLineEdit*>("Run filter");
+    const QString text = "run-00";
+    const double filter = median(frames(
+        static_cast<int>(2 * text.size()),
+        [&](int i) {
+            i < text.size() ? field->insert(text[i]) : field->backspace();
+            finishFrame(window);
+        },
+        pause));
+    const double rank = median(frames(
+        6,
+        [&](int i) {
+            window.view().apply(edits::rankBy({.last = static_cast<std::size_t>(i + 2)}));
+            untilShown();
+        },
+        pause));
+    return {{"sort", sort}, {"scroll", scroll}, {"filter", filter}, {"rank", rank}};
 }
 
 QJsonObject timeBrowsing(ui::MainWindow& window)

@@ -45,11 +45,11 @@ def workload(kind, runs=STANDARD[0], steps=STANDARD[1], metrics=STANDARD[2]):
     return folder
 
 
-def sweep_workload(runs=1000, keys=30):
+def sweep_workload(runs=1000, keys=30, shape=(200, 25)):
     """Return a random search: a third of its keys are real numbers, and the rest have a few values each."""
     folder = WORKLOADS / f"sweep-{runs}x{keys}"
     if not folder.exists():
-        unfinished = shutil.copytree(workload("jsonl", runs, 200, 25), folder.with_suffix(".part"), dirs_exist_ok=True)
+        unfinished = shutil.copytree(workload("jsonl", runs, *shape), folder.with_suffix(".part"), dirs_exist_ok=True)
         random = Random(1)
         for run in sorted(unfinished.iterdir()):
             config = {f"key{i}": random.random() if i % 3 == 0 else random.randrange(2 + i % 5) for i in range(keys)}

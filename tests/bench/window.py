@@ -120,6 +120,14 @@ def sweeps(report):
     report.row("Rank them, with groups and importance", times["rank"], "s", "loading", times["load"], at_most=1.25)
 
 
+def table(report):
+    figures = measure("table", sweep_workload(10_000, shape=(20, 5)))
+    report.row("Scroll the Table of 10,000 runs and 30 keys", figures["scroll"], "ms", "a frame", 16, at_most=1)
+    report.row("… sort it", figures["sort"], "ms", "no felt delay", 50, at_most=1)
+    report.row("… a keystroke in the filter", figures["filter"], "ms", "no felt delay", 50, at_most=1)
+    report.row("… until all are ranked anew", figures["rank"], "ms", "a keystroke", figures["filter"])
+
+
 def opening(report):
     folder = workload("tfevents")
     rounds = [(measure("open", folder), rust_server_load(folder)) for _ in range(3)]
@@ -177,7 +185,7 @@ def idling(report):
 def main():
     report = Report()
     with private_desktop():
-        for part in (frames, maps, pictures, sweeps, opening, library, following, idling):
+        for part in (frames, maps, pictures, sweeps, table, opening, library, following, idling):
             if part.__name__ in sys.argv[2:] or len(sys.argv) == 2:
                 part(report)
     return int(report.missed)

@@ -85,6 +85,8 @@ QJsonObject measure(ui::MainWindow& window, const QString& what)
         return timeStepSlider(window);
     if (what == "brush")
         return timeBrushing(window);
+    if (what == "table")
+        return timeTable(window);
     if (what == "step")
         return timeNewSteps(window);
     if (what == "among-live")

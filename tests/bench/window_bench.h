@@ -37,6 +37,7 @@ Step stepOnScreen(ui::MainWindow& window);
 QJsonObject timeFrames(ui::MainWindow& window, bool withBaseline);
 QJsonObject timeBrowsing(ui::MainWindow& window);
 QJsonObject timeBrushing(ui::MainWindow& window);
+QJsonObject timeTable(ui::MainWindow& window);
 QJsonObject timeLayerMap(ui::MainWindow& window);
 QJsonObject timeStepSlider(ui::MainWindow& window);
 

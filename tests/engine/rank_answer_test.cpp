@@ -1,4 +1,3 @@
-#include "stepwatch/engine/answers/compare_answer.h"
 #include "stepwatch/engine/answers/rank_request.h"
 #include "stepwatch/engine/answers/sweep_answer.h"
 #include "stepwatch/workspace/workspace.h"
@@ -22,7 +21,6 @@ private slots:
     void aBrushChangesNoVerdict();
     void optionsOverrideAViewsRule();
     void theEndAsABudgetIsKept();
-    void comparesAGroupWithoutItsShortMember();
     void theCommandAndTheReportGiveTheAnswer();
 };
 
@@ -211,26 +209,6 @@ void RankAnswerTest::theEndAsABudgetIsKept()
     const ScratchFolder folder;
     QVERIFY(saveWorkspace(frozen, folder.path("w.stepwatch.json")));
     QVERIFY(loadWorkspace(folder.path("w.stepwatch.json")) == frozen);
-}
-
-void RankAnswerTest::comparesAGroupWithoutItsShortMember()
-{
-    RunSnapshots snapshots;
-    for (const Subject& subject :
-         {flatRun("a", 100, 1, {{"lr", 1}, {"seed", 1}}), flatRun("b", 100, 3, {{"lr", 1}, {"seed", 2}}),
-          flatRun("c", 10, 50, {{"lr", 1}, {"seed", 3}})})
-        snapshots[subject.run->id] = subject.run;
-    RunList list;
-    list.update(snapshots);
-    const ViewSettings view{.runs = {.groupBy = "lr"}};
-    list.show(view, {}, {}, nullptr);
-    const auto answer =
-        CompareAnswer::of(list, view, std::vector<std::string>{"loss"}, std::vector<std::string>{"seed"}, {});
-    const TextRows rows = answer.table().at(0).rows;
-    QCOMPARE(joined(rows.at(0), "|"), "Group|Runs|Step|loss, last|best (min)|at cursor|seed");
-    QCOMPARE(joined(rows.at(1), "|"),
-             "lr = 1|3|10 to 100|1 short; the rest 2  ± 1.4|1 short; the rest 2  ± 1.4|1 short|varies");
-    QCOMPARE(answer.json()["rows"][0]["last:loss"].dump(), "{\"text\":\"1 short; the rest 2  ± 1.4\",\"number\":2.0}");
 }
 
 void RankAnswerTest::theCommandAndTheReportGiveTheAnswer()

@@ -220,16 +220,16 @@ private:
         xdotool({"key", "End", "Return"});
         QVERIFY(eventually([&] { return driver.window.view().plot().xAxis.metric == "train/tokens"; }));
         driver.window.grid().reveal("train/loss", true);
-        xdotool({"key", "ctrl+2"});
-        QVERIFY(eventually([&] { return driver.rows("Ranking").value(4).contains("tensorboard|it has no eval/"); }));
+        xdotool({"key", "ctrl+1"});
+        QVERIFY(eventually([&] { return driver.rows("Run table").value(4).contains("tensorboard|it has no eval/"); }));
         driver.window.view().apply(edits::rankBy({"train/loss"}));
-        QVERIFY(eventually([&] { return driver.rows("Ranking").value(0).startsWith("1|tensorboard|"); }));
+        QVERIFY(eventually([&] { return driver.rows("Run table").value(0).startsWith("1|tensorboard|"); }));
         stage("4-rank");
     }
 
     static void exportAndDraw(WindowDriver& driver)
     {
-        xdotool({"key", "ctrl+2", "ctrl+f", "type", "eval"});
+        xdotool({"key", "ctrl+1", "ctrl+f", "type", "eval"});
         xdotool({"key", "ctrl+e"});
         QVERIFY(eventually([] { return QApplication::activeModalWidget() != nullptr; }));
         activate(QApplication::activeModalWidget());

@@ -23,7 +23,7 @@ Workspace fullWorkspace(const std::string& folder)
                       .grid = {{"metric:loss", "glob:block */load"}, "metric:loss", {"eval"}},
                       .metricFilter = "train/*",
                       .runs = {"lr < 1", "*-seed*", "lr"},
-                      .tableMetrics = {"loss"}};
+                      .table = {{"last:loss", "best:loss", "cursor:loss"}}};
     view.setChart({.id = "metric:loss", .title = "loss", .curves = {{"loss"}}, .scales = {.yRange = Interval{2, 3}}});
     view.setChart({.id = "metric:lr", .title = "lr", .curves = {{"lr"}}, .scales = {.logY = false}});
     return {

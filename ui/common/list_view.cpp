@@ -1,5 +1,6 @@
 #include "ui/common/list_view.h"
 
+#include "stepwatch/base/text/tab_separated.h"
 #include "ui/common/theme.h"
 
 #include <QClipboard>
@@ -7,6 +8,8 @@
 #include <QHeaderView>
 #include <QKeyEvent>
 #include <QPainter>
+
+#include <map>
 
 namespace stepwatch::ui {
 
@@ -59,14 +62,35 @@ void ListView::keyPressEvent(QKeyEvent* event)
 {
     if (!event->matches(QKeySequence::Copy))
         return QTreeView::keyPressEvent(event);
-    QStringList lines;
+    // By their paths from the root, so that they come in the order in which they are shown.
+    std::map<std::vector<int>, QModelIndex> selected;
     for (const QModelIndex& row : selectionModel()->selectedRows()) {
-        QStringList cells;
-        for (int column = 0; column < model()->columnCount(row.parent()); ++column)
-            cells << row.siblingAtColumn(column).data().toString();
-        lines << cells.join('\t');
+        std::vector<int> path;
+        for (QModelIndex step = row; step.isValid(); step = step.parent())
+            path.insert(path.begin(), step.row());
+        selected[path] = row;
     }
-    QGuiApplication::clipboard()->setText(lines.join('\n'));
+    if (selected.empty())
+        return;
+    std::vector<std::string> lines;
+    const auto addRow = [&](const auto& textIn) {
+        std::vector<std::string> cells;
+        for (int place = 0; place < header()->count(); ++place) {
+            if (const int column = header()->logicalIndex(place); !isColumnHidden(column))
+                cells.push_back(textIn(column).toString().toStdString());
+        }
+        lines.push_back(tabSeparated(std::move(cells)));
+    };
+    if (!isHeaderHidden())
+        addRow([this](int column) { return model()->headerData(column, Qt::Horizontal); });
+    for (const auto& entry : selected) {
+        addRow([&](int column) {
+            // A cell that shows an icon has its words in the accessible text.
+            const QModelIndex cell = entry.second.siblingAtColumn(column);
+            return cell.data(cell.data().toString().isEmpty() ? Qt::AccessibleTextRole : Qt::DisplayRole);
+        });
+    }
+    QGuiApplication::clipboard()->setText(QString::fromStdString(joined(lines, "\n")));
 }
 
 } // namespace stepwatch::ui

@@ -4,7 +4,7 @@
 
 namespace stepwatch::ui {
 
-/// A table or tree that explains itself when it is empty, and copies its selection as text.
+/// A table or tree that explains itself when it is empty, and copies its selected rows under their header.
 class ListView : public QTreeView {
 public:
     ListView(const QString& name, QString emptyText);

@@ -1,6 +1,5 @@
 #include "ui/compare/group_bar.h"
 
-#include "stepwatch/model/provenance.h"
 #include "ui/common/controls.h"
 #include "ui/common/text.h"
 #include "ui/common/theme.h"
@@ -51,6 +50,13 @@ GroupBar::GroupBar(RunStore& store, ViewState& view)
     }
 }
 
+void GroupBar::offerKeys(std::vector<std::string> keys)
+{
+    m_offered = std::move(keys);
+    m_offered.insert(m_offered.begin(), "");
+    refresh();
+}
+
 void GroupBar::toggleKey(const std::string& key)
 {
     const std::string& present = m_view.settings().runs.groupBy;
@@ -68,14 +74,7 @@ void GroupBar::refresh()
 {
     const ViewSettings& settings = m_view.settings();
     const Result<Grouping>& grouping = m_store.list().grouping();
-    std::vector<std::string> keys = m_store.list().differingKeys();
-    for (const char* const field : {"commit", "host", "project", "group"}) {
-        const auto hasField = [&](const ListedRun& entry) { return !runFieldTexts(*entry.run, field).empty(); };
-        if (std::ranges::any_of(m_store.entries(), hasField) && std::ranges::find(keys, field) == keys.end())
-            keys.insert(keys.begin(), field);
-    }
-    keys.insert(keys.begin(), "");
-    offer(m_keys, keys, settings.runs.groupBy);
+    offer(m_keys, m_offered, settings.runs.groupBy);
     m_seeds->setChecked(settings.runs.groupBy == allButTheSeed);
     m_centre->setCurrentIndex(static_cast<int>(settings.plot.groups.centre));
     m_band->setCurrentIndex(static_cast<int>(settings.plot.groups.band));

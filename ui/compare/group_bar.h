@@ -14,6 +14,8 @@ class GroupBar : public LivePanel {
 public:
     GroupBar(RunStore& store, ViewState& view);
 
+    void offerKeys(std::vector<std::string> keys);
+
 private:
     void refresh() override;
     void toggleKey(const std::string& key);
@@ -23,6 +25,7 @@ private:
     QComboBox* m_centre;
     QComboBox* m_band;
     QLabel* m_fault;
+    std::vector<std::string> m_offered{""};
 };
 
 } // namespace stepwatch::ui

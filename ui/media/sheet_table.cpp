@@ -1,5 +1,6 @@
 #include "ui/media/sheet_table.h"
 
+#include "stepwatch/base/text/tab_separated.h"
 #include "ui/common/controls.h"
 #include "ui/common/icons.h"
 #include "ui/common/text.h"
@@ -151,7 +152,9 @@ void SheetTable::keyPressEvent(QKeyEvent* event)
         if (selectionModel()->isRowSelected(row))
             lines.push_back(m_model->rowAt(row).asTabbedText());
     }
-    QGuiApplication::clipboard()->setText(toQt(joined(lines, "\n")));
+    if (!lines.empty())
+        QGuiApplication::clipboard()->setText(
+            toQt(tabSeparated(m_model->sheet->columns()) + "\n" + joined(lines, "\n")));
 }
 
 } // namespace stepwatch::ui

@@ -49,11 +49,37 @@ void TableModel::setHeaders(const QStringList& headers)
         emit headerDataChanged(Qt::Horizontal, 0, after - 1);
 }
 
-void TableModel::reorder(const std::vector<TableRow>& rows)
+void TableModel::movePersistentRows(const std::function<int(int)>& newRowOf)
 {
-    TextMap<int> placeByKey;
+    const QModelIndexList before = persistentIndexList();
+    QModelIndexList after;
+    for (const QModelIndex& old : before)
+        after << index(newRowOf(old.row()), old.column());
+    changePersistentIndexList(before, after);
+}
+
+void TableModel::reorder(std::vector<TableRow> rows)
+{
+    TextMap<int> placeByKey(rows.size());
     for (const TableRow& row : rows)
         placeByKey.emplace(row.key, static_cast<int>(placeByKey.size()));
+    // Each removal moves all later rows, so where many leave, they are first gathered at the end.
+    constexpr std::ptrdiff_t mostScattered = 100;
+    const auto leaves = [&](const TableRow& row) { return !placeByKey.contains(row.key); };
+    if (const std::ptrdiff_t leaving = std::ranges::count_if(m_rows, leaves); leaving > mostScattered) {
+        emit layoutAboutToBeChanged();
+        std::vector<TableRow> gathered(m_rows.size());
+        std::vector<int> places;
+        int nextKept = 0;
+        int nextLeaving = rowCount() - static_cast<int>(leaving);
+        for (TableRow& row : m_rows) {
+            places.push_back(leaves(row) ? nextLeaving++ : nextKept++);
+            gathered[places.back()] = std::move(row);
+        }
+        m_rows = std::move(gathered);
+        movePersistentRows([&](int row) { return places[row]; });
+        emit layoutChanged();
+    }
     for (int last = rowCount() - 1; last >= 0; --last) {
         int first = last + 1;
         while (first > 0 && !placeByKey.contains(m_rows[first - 1].key))
@@ -71,18 +97,18 @@ void TableModel::reorder(const std::vector<TableRow>& rows)
         endInsertRows();
     }
     emit layoutAboutToBeChanged();
-    for (const QModelIndex& old : persistentIndexList()) {
-        if (const auto place = placeByKey.find(m_rows[old.row()].key); place != placeByKey.end())
-            changePersistentIndex(old, index(place->second, old.column()));
-    }
-    m_rows = rows;
+    movePersistentRows([&](int row) {
+        const auto place = placeByKey.find(m_rows[row].key);
+        return place == placeByKey.end() ? row : place->second;
+    });
+    m_rows = std::move(rows);
     emit layoutChanged();
 }
 
 void TableModel::setRows(std::vector<TableRow> rows)
 {
     if (!std::ranges::equal(rows, m_rows, {}, &TableRow::key, &TableRow::key))
-        return reorder(rows);
+        return reorder(std::move(rows));
     for (int row = 0; row < rowCount(); ++row) {
         if (m_rows[row].cells != rows[row].cells) {
             m_rows[row].cells = std::move(rows[row].cells);

@@ -4,6 +4,7 @@
 #include <QColor>
 #include <QSortFilterProxyModel>
 
+#include <functional>
 #include <optional>
 #include <string>
 #include <vector>
@@ -54,7 +55,8 @@ public:
 
     static std::string keyOf(const QModelIndex& index) { return index.data(KeyRole).toByteArray().toStdString(); }
 
-    const Cell& cell(const QModelIndex& index) const;
+    /// A subclass may make cells on demand, which stay valid until the next call. Its rows then need only their keys.
+    virtual const Cell& cell(const QModelIndex& index) const;
 
     int rowCount(const QModelIndex& parent = {}) const override
     {
@@ -75,7 +77,8 @@ signals:
     void tickRequested(const std::string& key, bool ticked);
 
 private:
-    void reorder(const std::vector<TableRow>& rows);
+    void movePersistentRows(const std::function<int(int)>& newRowOf);
+    void reorder(std::vector<TableRow> rows);
 
     QStringList m_headers;
     QHash<int, QString> m_headerToolTips;

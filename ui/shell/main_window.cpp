@@ -5,10 +5,9 @@
 #include "ui/charts/editor/chart_editor.h"
 #include "ui/common/controls.h"
 #include "ui/common/text.h"
-#include "ui/compare/compare_panel.h"
-#include "ui/compare/config_diff_panel.h"
 #include "ui/compare/fit_panel.h"
 #include "ui/compare/sweep/sweep_panel.h"
+#include "ui/compare/table_panel.h"
 #include "ui/models/notifier.h"
 #include "ui/remote/link_banner.h"
 #include "ui/runs/alias_banner.h"
@@ -152,9 +151,10 @@ QWidget* MainWindow::buildWorkbench()
         m_view.showTabs(ViewState::logTab, m_view.sideTab());
         log->showStep(step, isAbandoned);
     });
-    m_bench.drawerPages = {storedAs("compare", new ComparePanel(m_store, m_view)),
+    auto* const table = new TablePanel(m_store, m_view);
+    connect(table, &TablePanel::said, this, &MainWindow::say);
+    m_bench.drawerPages = {storedAs("table", table),
                            storedAs("sweep", new SweepPanel(m_store, m_view)),
-                           storedAs("config", new ConfigDiffPanel(m_store, m_view)),
                            storedAs("incidents", incidents),
                            storedAs("problems", sources),
                            storedAs("fit", fit),

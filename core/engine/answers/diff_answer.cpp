@@ -86,7 +86,7 @@ Json DiffAnswer::json() const
 TableForm DiffAnswer::table() const
 {
     TableForm form;
-    if (TextRows rows = configDiffRows(runs, false); !rows.empty()) {
+    if (TextRows rows = configDiffRows(runs); !rows.empty()) {
         std::vector<std::string>& header = *rows.insert(rows.begin(), {"KEY"});
         std::ranges::transform(runs, std::back_inserter(header), &Run::name);
         form.push_back({.rows = std::move(rows)});

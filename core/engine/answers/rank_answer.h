@@ -6,7 +6,7 @@
 
 namespace stepwatch {
 
-/// Which run or group is ahead: what `rank`, a report and the Sweep tab all display.
+/// Which run or group is ahead: what `rank`, a report and the window all display.
 struct RankAnswer {
     Sweep sweep;
     bool isGrouped = false;

@@ -9,11 +9,9 @@ Result<SweepAnswer> SweepAnswer::of(std::span<const Subject> subjects, RunSettin
     if (earlier != nullptr && answer.rule == earlier->rule && axis == earlier->axis &&
         std::ranges::equal(subjects, earlier->subjects, {}, &Subject::run, &Subject::run)) {
         answer.whole = earlier->whole;
-        answer.names = earlier->names;
         answer.plot = earlier->plot;
     } else if (const Result<Sweep> sweep = Sweep::of(subjects, answer.rule, axis, "")) {
         answer.whole = sweep->ranking;
-        answer.names = rankableNames(transformed(subjects, &Subject::run));
         answer.plot = std::make_shared<const ParallelPlot>(ParallelPlot::of(*sweep, sweep->importance()));
     }
     return RankAnswer::within(answer.whole, subjects, settings, true)

@@ -12,7 +12,6 @@ struct SweepAnswer : RankAnswer {
     RankRule rule;
     XAxis axis;
     Ranking whole = {};
-    std::vector<std::string> names = {}; ///< What they can be ranked by.
     std::shared_ptr<const ParallelPlot> plot = {};
 
     /// Takes from `earlier`, which may be null, what no brush changes.

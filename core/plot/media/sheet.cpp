@@ -1,5 +1,6 @@
 #include "stepwatch/plot/media/sheet.h"
 
+#include "stepwatch/base/text/tab_separated.h"
 #include "stepwatch/base/text/unicode.h"
 
 #include <cstring>
@@ -39,14 +40,7 @@ bool cellLess(const Table::Cell& a, const Table::Cell& b, bool isDescending)
 
 std::string Sheet::Row::asTabbedText() const
 {
-    std::vector<std::string> texts;
-    for (const Table::Cell* const cell : cells) {
-        std::string quoted = "\"";
-        for (const char c : cell->text)
-            quoted.append(c == '"' ? 2 : 1, c);
-        texts.push_back(cells.size() > 1 && containsAny(cell->text, {"\t", "\n", "\""}) ? quoted + "\"" : cell->text);
-    }
-    return joined(texts, "\t");
+    return tabSeparated(transformed(cells, &Table::Cell::text));
 }
 
 Sheet::Sheet(std::shared_ptr<const ReadMedia> media) : m_media(std::move(media))

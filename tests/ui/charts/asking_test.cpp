@@ -156,7 +156,7 @@ private slots:
         const std::vector<ChartMark>& marks = again.chart("ppl")->content().marks;
         const auto note = std::ranges::find(marks, "<b>bad</b> batch", &ChartMark::label);
         QVERIFY(note != marks.end() && note->x == 305);
-        QVERIFY(again.find<QWidget>("Ranking")->isVisible());
+        QVERIFY(again.find<QWidget>("Parallel coordinates")->isVisible());
         QVERIFY(eventually(
             [&] { return again.find<QTreeView>("Runs")->selectionModel()->selectedRows().value(0).data() == "b"; }));
         QCOMPARE(QDir(pathOf("runs/b")).entryList(QDir::AllEntries | QDir::Hidden | QDir::NoDotAndDotDot),

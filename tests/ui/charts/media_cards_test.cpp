@@ -133,7 +133,8 @@ private slots:
         QVERIFY(page->toPlainText().endsWith("an early needle"));
         table->selectAll();
         QTest::keyClick(table, Qt::Key_C, Qt::ControlModifier);
-        QCOMPARE(QGuiApplication::clipboard()->text(), "1\tan early needle");
+        QCOMPARE(QGuiApplication::clipboard()->text(),
+                 "Step\t" + table->model()->headerData(1, Qt::Horizontal).toString() + "\n1\tan early needle");
 
         // A new row comes in above the one that is being read, while the card has a step of its own.
         table->setCurrentIndex(table->model()->index(0, 0));

@@ -5,13 +5,9 @@
 #include "ui/common/theme.h"
 #include "ui/models/notifier.h"
 
-#include <QChartView>
 #include <QClipboard>
-#include <QComboBox>
-#include <QHeaderView>
 #include <QPlainTextEdit>
 #include <QSignalSpy>
-#include <QTabWidget>
 #include <QTreeView>
 
 using namespace stepwatch;
@@ -35,23 +31,6 @@ private slots:
         m_driver.reset();
     }
 
-    void keepsItsSortThroughAFilter()
-    {
-        m_driver->trigger("Compare");
-        auto* const table = m_driver->find<QTreeView>("Run table");
-        const auto sortedBy = [table] {
-            return table->model()->headerData(table->header()->sortIndicatorSection(), Qt::Horizontal).toString();
-        };
-        table->sortByColumn(table->model()->columnCount() - 1, Qt::DescendingOrder);
-        const QString key = sortedBy();
-        const QString order = column("Run table", {0});
-        m_driver->type("Run filter", "spike");
-        QTRY_COMPARE(sortedBy(), "Run");
-        m_driver->type("Run filter", "");
-        QTRY_COMPARE(column("Run table", {0}), order);
-        QCOMPARE(sortedBy(), key);
-    }
-
     void listsIncidentsAndZoomsToOne()
     {
         m_driver->trigger("Incidents");
@@ -69,47 +48,6 @@ private slots:
         QVERIFY((m_driver->window.view().plot().xRange == Interval{77, 197}));
     }
 
-    void findsTheFairWinner()
-    {
-        m_driver->trigger("Sweep");
-        QTRY_VERIFY(column("Ranking", {1, 3}).startsWith("bs64 320; bs32 320"));
-        m_driver->choose("X axis", "tokens");
-        QTRY_VERIFY(column("Ranking", {1, 3}).startsWith("bs32 320; bs64 160"));
-        m_driver->find<QTabWidget>("Views of the keys")->setCurrentIndex(2);
-        QCOMPARE(m_driver->find<QChartView>("Scatter")->chart()->series().size(), 6);
-        m_driver->type("Budget", "20k");
-        QTRY_VERIFY(column("Ranking", {1, 2}).contains("; bs32 it reached only 12"));
-        m_driver->type("Budget", "end");
-        QTRY_VERIFY(column("Ranking", {1, 3}).contains("dead 300"));
-    }
-
-    void theTableSortsFiltersAndFollowsTheCursor()
-    {
-        m_driver->trigger("Compare");
-        m_driver->type("Run filter", "lr < 4e-4");
-        auto* const table = m_driver->find<QTreeView>("Run table");
-        const int lr = table->model()->columnCount() - 1;
-        QCOMPARE(table->model()->headerData(lr, Qt::Horizontal), "optim.lr");
-        table->sortByColumn(lr, Qt::DescendingOrder);
-        m_driver->window.view().pointAt(50);
-        QTRY_COMPARE(column("Run table", {0, 4, 6, lr - 1}), "bs64 2.725 3.8678 64; bs32 2.8839 4.5 32");
-        hover(table->viewport(), table->visualRect(table->model()->index(0, 0)).center());
-        QCOMPARE(m_driver->window.view().emphasisedRun(), m_driver->folder.path("bs64"));
-    }
-
-    void drawsAgainstABaselineOrInGroups()
-    {
-        m_driver->trigger("Compare");
-        m_driver->choose("Baseline", "bs32");
-        QCOMPARE(loss().content().curves.back().points.back().value, 0.2);
-        m_driver->choose("Baseline", "none");
-        m_driver->choose("Colour by", "data.batch_size");
-        QCOMPARE(loss().content().legend.size(), 2U);
-        QCOMPARE(loss().plot().curves.size(), 8U);
-        m_driver->type("Group by", "batch_size\n");
-        QCOMPARE(loss().content().groups.size(), 2U);
-    }
-
     void aChartThatGrewIsPaintedAllOver()
     {
         m_driver->window.view().apply(edits::maximise("metric:train/loss"));
@@ -117,12 +55,6 @@ private slots:
         image.fill(Qt::transparent);
         loss().render(&image, {}, {}, QWidget::DrawChildren);
         QCOMPARE(image.pixelColor(image.width() - 3, image.height() - 3), ui::Theme::current().card);
-    }
-
-    void showsTheKeysThatDiffer()
-    {
-        m_driver->trigger("Config");
-        QCOMPARE(column("Config diff", {0, 1, 2}), "data.batch_size 32 64; optim.lr 0.0001 0.0002");
     }
 
     void showsWhatProducedARunAndHowItsLaunchesDiffer()
@@ -140,7 +72,8 @@ private slots:
                                    "diff --git a/t.py b/t.py\n@@ -1 +1 @@\n-x\n+<b>" + launch + "\n");
         }
         QVERIFY(m_driver->open(1));
-        m_driver->trigger("Config");
+        m_driver->trigger("Table");
+        m_driver->click("Differences");
         QVERIFY(eventually(
             [&] { return m_driver->find<QPlainTextEdit>("Code diff")->toPlainText().contains("-<b>1\n+<b>2"); }));
 

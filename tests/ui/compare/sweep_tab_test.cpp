@@ -18,26 +18,19 @@ class SweepTabTest : public QObject {
 
 private slots:
 
-    void findsThePlantedSettingInOneClick()
+    void findsTheKeyThatMatters()
     {
         WindowDriver driver;
         openSweep(driver);
-        driver.click("All but the seed");
-        QTRY_VERIFY(driver.rows("Ranking").value(0).startsWith("1|0.001|128|"));
-        QVERIFY(driver.rows("Ranking").back().contains("1 of 3 diverged"));
+        driver.window.store().groupBy("all but the seed");
         QCOMPARE(driver.chart("loss")->content().groups.size(), 12U);
         const auto* const bars =
             qobject_cast<QAbstractBarSeries*>(driver.find<QChartView>("Importance")->chart()->series().at(0));
         QVERIFY(bars->barSets().at(0)->at(3) > 0.7);
         driver.find<QTabWidget>("Views of the keys")->setCurrentIndex(1);
         QVERIFY(driver.rows("Heat table").at(3).startsWith("0.1|⚠ 1/3"));
-
-        driver.trigger("Compare");
-        QTRY_VERIFY(driver.rows("Run table").value(0).startsWith("lr = 0.0001, width = 64|3|200|"));
-        driver.window.view().history().undo();
-        QCOMPARE(driver.window.store().shown().size(), 12U);
-        driver.type("Group by", "lr, widht\n");
-        QTRY_VERIFY(driver.find<QLabel>("Grouping fault")->text().contains("did you mean 'width'?"));
+        driver.find<QTabWidget>("Views of the keys")->setCurrentIndex(2);
+        QVERIFY(!driver.find<QChartView>("Scatter")->chart()->series().empty());
     }
 
     void aBrushFiltersEverywhereAndIsKept()
@@ -52,7 +45,6 @@ private slots:
         };
         brush(1, 0.25, 0.45);
         QTRY_COMPARE(driver.rows("Runs").size(), 9);
-        QTRY_COMPARE(driver.rows("Ranking").size(), 9);
         QCOMPARE(driver.chart("loss")->content().curves.size(), 3U);
         const Workspace workspace = driver.window.store().workspace(false);
         QVERIFY(saveWorkspace(workspace, driver.folder.path("a.stepwatch.json")));
@@ -91,7 +83,7 @@ private:
         writeRuns(driver.folder, "runs", plantedSweep(1));
         QVERIFY(driver.open(36));
         driver.trigger("Sweep");
-        QTRY_COMPARE(driver.rows("Ranking").size(), 36);
+        QVERIFY(eventually([&] { return driver.find<QLabel>("Analysis rule")->text().startsWith("By loss"); }));
     }
 };
 

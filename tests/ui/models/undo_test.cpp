@@ -91,7 +91,7 @@ private slots:
 
     void aGroupingIsUndoneFromItsOwnField()
     {
-        m_driver->trigger("Compare");
+        m_driver->trigger("Table");
         auto* const field = m_driver->find<QLineEdit>("Group by");
         field->setFocus();
         QTest::keyClicks(field, "*");

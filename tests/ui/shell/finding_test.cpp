@@ -105,8 +105,8 @@ private slots:
     {
         QTest::addColumn<QString>("action");
         for (const char* const action :
-             {"Details", "Steer", "New Chart", "Compare", "Sweep", "Config", "Incidents", "Sources", "Fit", "Log",
-              "Export…", "Save Charts in View as a Figure…", "Open Remote…", "Alerts…", "Log Patterns…"})
+             {"Details", "Steer", "New Chart", "Table", "Sweep", "Incidents", "Sources", "Fit", "Log", "Export…",
+              "Save Charts in View as a Figure…", "Open Remote…", "Alerts…", "Log Patterns…"})
             QTest::newRow(action) << action;
     }
 
@@ -137,7 +137,7 @@ private slots:
     {
         auto* const tabs = m_driver->find<QWidget>("Panels");
         QTest::keyClick(tabs, Qt::Key_Space);
-        QCOMPARE(m_driver->window.view().drawerTab(), "compare");
+        QCOMPARE(m_driver->window.view().drawerTab(), "table");
         QTest::keyClick(tabs, Qt::Key_Space);
         QCOMPARE(m_driver->window.view().drawerTab(), "");
     }

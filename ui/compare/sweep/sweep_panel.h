@@ -4,11 +4,12 @@
 #include "ui/common/latest_job.h"
 #include "ui/compare/sweep/key_views.h"
 #include "ui/compare/sweep/parallel_view.h"
-#include "ui/compare/sweep/rank_bar.h"
+
+class QLabel;
 
 namespace stepwatch::ui {
 
-/// The listed runs ranked at an equal budget on the charts' x axis, beside views of which keys matter.
+/// Views of which config keys matter, by the ranking that the Table shows.
 class SweepPanel : public LivePanel {
     Q_OBJECT
 
@@ -18,17 +19,11 @@ public:
 private:
     void refresh() override;
     void showAnswer();
-    void showRanking(const RankAnswer& answer);
 
-    RankBar* m_bar;
     QLabel* m_heading;
     QLabel* m_warnings;
-    TableModel* m_model;
-    ListView* m_table;
     ParallelView* m_parallel;
     KeyViews* m_keyViews;
-    QStringList m_headers;
-    std::size_t m_longestName = 0;
     std::shared_ptr<const SweepAnswer> m_shown;
     LatestJob m_job;
 };

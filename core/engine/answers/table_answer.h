@@ -1,0 +1,76 @@
+#pragma once
+
+#include "stepwatch/engine/answers/table_columns.h"
+
+namespace stepwatch {
+
+/// All that the cells of the Table depend on. It is a copy, so any thread may answer it.
+struct TableQuestion {
+    std::vector<ListedRun> entries; ///< Those that pass the filter.
+    ViewSettings view;              ///< Only the settings that matter to the cells.
+    std::vector<std::string> derivedMetrics = {};
+    std::optional<double> cursor = {}; ///< On the view's x axis. Set only if a column shows values there.
+
+    static TableQuestion of(const RunList& list, const ViewSettings& view, std::optional<double> cursor);
+    bool hasSameAnswerAs(const TableQuestion& other) const;
+};
+
+/// The listed runs or their groups, ranked, with columns from their metrics, configs and provenance.
+/// It is immutable. Making it reads points, and reading its cells does not.
+class TableAnswer {
+public:
+    struct Column : TableColumn {
+        std::string heading = {};
+        std::string explanation = {};
+        bool sortsDescendingFirst = false; ///< Greater values are better, or newer.
+        std::string longestText = {};      ///< Among a sample of its cells.
+    };
+
+    struct Row {
+        std::string key; ///< The id of the run, or the label of the group.
+        std::vector<const ListedRun*> members;
+    };
+
+    /// The first columns are always the rank and the name.
+    static constexpr std::size_t nameColumn = 1;
+
+    explicit TableAnswer(TableQuestion asked);
+    /// The rows point into the question.
+    TableAnswer(const TableAnswer&) = delete;
+    TableAnswer& operator=(const TableAnswer&) = delete;
+
+    TableQuestion question;
+    bool isGrouped = false;
+    Ranking ranking;
+    std::string heading;
+    std::vector<std::string> cautions;
+    std::vector<Column> columns;
+    std::vector<Row> rows; ///< Best first, and then those that are not ranked.
+
+    std::vector<std::string> metricNames;   ///< What the runs can be ranked by.
+    std::vector<std::string> differingKeys; ///< Settings, then seeds, then labels; those that most runs have first.
+    std::vector<std::string> groupableFields;
+
+    TableCell cell(std::size_t row, std::size_t column) const;
+
+    /// The place of the column that `settings` sort by; 0, the rank's, if it is not shown.
+    std::size_t sortedColumn(const TableSettings& settings) const;
+    /// The indexes of the rows, sorted. Numbers come before texts and blanks come last, in both directions. Ties keep
+    /// the order of the ranking.
+    std::vector<std::size_t> order(const TableSettings& settings) const;
+
+    bool shows(const TableColumn& column) const;
+    /// Up to `most` columns that can be added or removed and whose titles have all of `words`, the likeliest first.
+    std::vector<TableColumn> choices(std::string_view words, std::size_t most) const;
+    /// The metrics of the Result columns, the ranked one first.
+    std::vector<std::string> resultMetrics() const;
+
+private:
+    struct Builder;
+
+    std::vector<std::string> m_configKeys;
+    /// For each column, a cell for each row. Empty where `cell` makes them on demand.
+    std::vector<std::vector<TableCell>> m_cells;
+};
+
+} // namespace stepwatch

@@ -1,0 +1,179 @@
+#include "ui/compare/table_panel.h"
+
+#include "ui/common/controls.h"
+#include "ui/common/text.h"
+#include "ui/common/theme.h"
+#include "ui/compare/column_picker.h"
+#include "ui/compare/differences_panel.h"
+#include "ui/compare/group_bar.h"
+#include "ui/compare/run_table.h"
+#include "ui/compare/sweep/rank_bar.h"
+
+#include <QClipboard>
+#include <QGuiApplication>
+#include <QMenu>
+
+namespace stepwatch::ui {
+namespace {
+
+QPushButton* buttonWithMenu(const QString& text, const QString& toolTip, QMenu* menu)
+{
+    QPushButton* const made = named(new QPushButton(text), text);
+    made->setToolTip(toolTip);
+    made->setMenu(menu);
+    return made;
+}
+
+} // namespace
+
+TablePanel::TablePanel(RunStore& store, ViewState& view)
+    : LivePanel(tr("Table"), store, view), m_rankBar(new RankBar(store, view)), m_groupBar(new GroupBar(store, view)),
+      m_heading(named(plainLabel(), tr("Ranking rule"))), m_cautions(named(plainLabel(), tr("Ranking remarks"))),
+      m_table(new RunTable(store, view)), m_picker(new ColumnPicker(view, this))
+{
+    QPushButton* const columns = named(new QPushButton(tr("Columns…")), tr("Columns…"));
+    connect(columns, &QPushButton::clicked, this, [this, columns] { m_picker->openAt(columns); });
+    auto* const differences = new DifferencesPanel(store, view);
+    QPushButton* const showDifferences = button(tr("Differences"), differences, &QWidget::setVisible);
+    showDifferences->setCheckable(true);
+    showDifferences->setToolTip(
+        tr("How the selected runs, or else the ticked ones, differ in config, code and packages"));
+    auto* const charts = new QMenu(this);
+    connect(charts, &QMenu::aboutToShow, this, [this, charts] { fillChartsMenu(charts); });
+
+    QBoxLayout* const rules = row({m_rankBar, m_groupBar});
+    rules->setStretch(1, 1);
+    rules->setSpacing(3 * panelGap);
+    QBoxLayout* const actions =
+        row({m_heading, columns, showDifferences,
+             buttonWithMenu(tr("Charts"), tr("Draw the runs against a baseline, or colour them by a key"), charts),
+             buttonWithMenu(tr("Copy Table"), tr("Copy the results for a paper, a message or a spreadsheet"),
+                            makeCopyMenu())});
+    actions->setStretch(0, 1);
+    QSplitter* const panes = splitterOf({m_table, differences}, {4000, 6000});
+    panes->setChildrenCollapsible(false);
+    QBoxLayout* const whole = column({rules, actions, m_cautions, panes});
+    whole->setStretchFactor(panes, 1);
+    setLayout(whole);
+    differences->hide();
+    m_cautions->hide();
+    setEntrance(m_table);
+
+    connect(&view, &ViewState::cursorMoved, this, [this] {
+        if (m_shown && std::ranges::count(m_shown->columns, TableColumn::Kind::AtCursor, &TableColumn::kind) > 0)
+            requestRefresh();
+    });
+    // A click on a header or in the picker does not wait for the panel's turn.
+    connect(&view, &ViewState::changed, this, [this] {
+        if (isVisible() && m_view.settings().table != m_askedSettings)
+            refresh();
+    });
+}
+
+void TablePanel::refresh()
+{
+    m_askedSettings = m_view.settings().table;
+    const auto question =
+        std::make_shared<TableQuestion>(TableQuestion::of(m_store.list(), m_view.settings(), m_view.cursor()));
+    const auto work = [question, earlier = m_shown, sorting = m_askedSettings] {
+        const std::shared_ptr<const TableAnswer> table =
+            earlier && earlier->question.hasSameAnswerAs(*question)
+                ? earlier
+                : std::make_shared<const TableAnswer>(std::move(*question));
+        return Result<SortedTable>(SortedTable{table, table->order(sorting)});
+    };
+    m_job.request(work, [this, sorting = m_askedSettings](const Result<SortedTable>& sorted) {
+        if (sorted)
+            showAnswer(*sorted, sorting);
+        const std::string cautions =
+            sorted ? joined(m_shown->cautions, "  ") : "The table is not up to date: " + sorted.error().message;
+        m_cautions->setText(toQt(cautions));
+        m_cautions->setVisible(!cautions.empty());
+        setTextColour(m_cautions, Theme::current().warning);
+    });
+}
+
+void TablePanel::showAnswer(const SortedTable& sorted, const TableSettings& sorting)
+{
+    m_table->showTable(sorted.table, sorted.order, sorting);
+    setTextColour(m_heading, Theme::current().faintText);
+    if (m_shown == sorted.table)
+        return;
+    m_shown = sorted.table;
+    m_heading->setText(toQt(m_shown->heading));
+    m_rankBar->showOutcome(m_shown->ranking, m_shown->metricNames);
+    std::vector<std::string> keys = m_shown->groupableFields;
+    keys.insert(keys.end(), m_shown->differingKeys.begin(), m_shown->differingKeys.end());
+    m_groupBar->offerKeys(std::move(keys));
+    m_picker->setTable(m_shown);
+}
+
+QMenu* TablePanel::makeCopyMenu()
+{
+    using enum ResultsAnswer::Format;
+    auto* const menu = new QMenu(this);
+    for (const auto& entry : {std::pair(Latex, tr("LaTeX")), std::pair(Markdown, tr("Markdown")),
+                              std::pair(Csv, tr("CSV")), std::pair(Text, tr("Text"))})
+        menu->addAction(tr("Copy Table as %1").arg(entry.second), this,
+                        [this, entry] { copyAs(entry.first, entry.second); });
+    return menu;
+}
+
+void TablePanel::copyAs(ResultsAnswer::Format format, const QString& formatName)
+{
+    const auto work = [question = TableQuestion::of(m_store.list(), m_view.settings(), {}),
+                       subjects = m_store.list().subjects(&ListedRun::passesFilter), view = m_view.settings(), format] {
+        const TableAnswer table(question);
+        ViewSettings asShown = view;
+        asShown.runs.groupBy = table.isGrouped ? view.runs.groupBy : "";
+        return ResultsAnswer::of(subjects, asShown, table.resultMetrics()).map([&](const ResultsAnswer& results) {
+            return std::pair(results.write(format), results.warnings);
+        });
+    };
+    m_copyJob.request(work, [this, formatName](const auto& written) {
+        if (!written)
+            return showError(this, tr("The table was not copied: %1").arg(toQt(written.error().message)));
+        const auto& [text, warnings] = *written;
+        QGuiApplication::clipboard()->setText(toQt(text));
+        emit said(tr("Copied the table as %1.").arg(formatName) +
+                  (warnings.empty() ? "" : " " + toQt(warnings.front())));
+    });
+}
+
+void TablePanel::fillChartsMenu(QMenu* menu)
+{
+    constexpr std::size_t mostItems = 30;
+    const ViewSettings& settings = m_view.settings();
+    const auto offerEdit = [this](QMenu* parent, const QString& text, bool isChosen, const ViewEdit& edit) {
+        QAction* const action = parent->addAction(plainMenuText(text), this, [this, edit] { m_view.apply(edit); });
+        action->setCheckable(true);
+        action->setChecked(isChosen);
+        return action;
+    };
+    qDeleteAll(menu->findChildren<QMenu*>(Qt::FindDirectChildrenOnly));
+    menu->clear();
+
+    QMenu* const baselines = menu->addMenu(tr("Baseline"));
+    offerEdit(baselines, tr("No Baseline"), settings.plot.baseline.empty(), edits::setBaseline({}));
+    std::vector<RunPtr> runs = m_store.selectedRuns();
+    runs.resize(std::min<std::size_t>(runs.size(), 1));
+    if (const ListedRun* const baseline = m_store.find(settings.plot.baseline))
+        runs.push_back(baseline->run);
+    std::ranges::copy(m_store.shownRuns(), std::back_inserter(runs));
+    std::set<std::string> offered;
+    for (const RunPtr& run : runs) {
+        if (offered.size() < mostItems && offered.insert(run->id).second)
+            offerEdit(baselines, toQt(run->name), run->id == settings.plot.baseline, edits::setBaseline(run->id));
+    }
+    offerEdit(menu, tr("Ratio to the Baseline"), settings.plot.baselineRatio,
+              edits::setBaselineRatio(!settings.plot.baselineRatio))
+        ->setEnabled(!settings.plot.baseline.empty());
+
+    QMenu* const colours = menu->addMenu(tr("Colour By"));
+    colours->setEnabled(settings.runs.groupBy.empty());
+    offerEdit(colours, tr("Run"), settings.runs.colourBy.empty(), edits::colourBy({}));
+    for (const std::string& key : m_shown ? m_shown->differingKeys : std::vector<std::string>())
+        offerEdit(colours, toQt(key), key == settings.runs.colourBy, edits::colourBy(key));
+}
+
+} // namespace stepwatch::ui
