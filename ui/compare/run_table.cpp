@@ -55,7 +55,7 @@ private:
             constexpr std::size_t mostNames = 20;
             made.swatch = QColor(first.colour);
             for (const ListedRun* const member : std::span(members).first(std::min(members.size(), mostNames)))
-                made.toolTip += "\n" + toQt(member->run->name);
+                made.toolTip += "\n" + toQt(member->name.withSection());
             made.toolTip += members.size() > mostNames ? "\n…" : "";
         }
         return made;

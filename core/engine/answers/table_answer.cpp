@@ -49,7 +49,10 @@ TableQuestion TableQuestion::of(const RunList& list, const ViewSettings& view, s
 
 bool TableQuestion::hasSameAnswerAs(const TableQuestion& other) const
 {
-    const auto areSame = [](const ListedRun& a, const ListedRun& b) { return a.run == b.run && a.listed == b.listed; };
+    const auto areSame = [](const ListedRun& a, const ListedRun& b) {
+        return a.run == b.run && a.listed == b.listed && a.name.section == b.name.section &&
+               a.name.shortName == b.name.shortName;
+    };
     return view == other.view && derivedMetrics == other.derivedMetrics && cursor == other.cursor &&
            std::ranges::equal(entries, other.entries, areSame);
 }
@@ -232,7 +235,7 @@ struct TableAnswer::Builder {
             else if (column.name == "runs")
                 cells.push_back(counting(row.members.size()));
             else
-                cells.push_back({table.isGrouped ? row.key : row.members.front()->run->name});
+                cells.push_back({table.isGrouped ? row.key : row.members.front()->name.withSection()});
         }
         return cells;
     }
