@@ -28,8 +28,8 @@ RunsPanel::RunsPanel(RunStore& store, ViewState& view)
       m_refresh(100, [this] { refresh(); })
 {
     setUpList();
-    auto* const menu = named(new QMenu(this), tr("Filters"));
     auto* const filters = named(new QPushButton(tr("Show")), tr("Show runs"));
+    auto* const menu = named(new QMenu(filters), tr("Filters"));
     filters->setToolTip(tr("Show the failed runs, a project or a month"));
     filters->setMenu(menu);
     QBoxLayout* const top = row({m_filter, filters});

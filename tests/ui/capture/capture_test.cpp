@@ -157,7 +157,7 @@ private slots:
         PythonTrainer first(driver.folder.path("a"));
         PythonTrainer second(driver.folder.path("b"));
         QVERIFY(startEditing(driver, {&first, &second}));
-        driver.find<QAbstractItemView>("Runs")->selectAll();
+        driver.window.store().select({driver.folder.path("a"), driver.folder.path("b")});
         driver.click("Nothing");
         driver.click("Apply");
         QVERIFY(stateBecomes(driver, "a: Applied from step 11.\nb: Applied from step 11."));
@@ -193,7 +193,7 @@ private slots:
         QVERIFY(startEditing(driver, {&first, &second}));
         driver.folder.write("b/.stepwatch/policy.json",
                             "{\"version\": 2, \"save_interval\": 500, \"metrics_to_exclude\": [\"gpu/*\"]}");
-        driver.find<QAbstractItemView>("Runs")->selectAll();
+        driver.window.store().select({driver.folder.path("a"), driver.folder.path("b")});
         QVERIFY(eventually([&] { return driver.find<QLabel>("Capture warning")->text().contains("policies differ"); }));
         QVERIFY(!driver.find<QPushButton>("Apply")->isEnabled());
         driver.type("Chart point every", "2");

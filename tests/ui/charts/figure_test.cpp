@@ -5,6 +5,7 @@
 #include "ui/common/text.h"
 
 #include <QGraphicsScene>
+#include <QRegularExpression>
 #include <QXmlStreamReader>
 
 using namespace stepwatch;
@@ -111,7 +112,9 @@ private slots:
         const auto namesIn = [&](std::vector<std::string> words) {
             words.insert(words.begin(), {"plot", m_folder.path("sweep"), "-o", m_folder.path("many.svg")});
             const CommandResult result = runCommand(STEPWATCH_BIN_DIR "/stepwatch", words);
-            return std::pair(ui::toQt(m_folder.read("many.svg")).count(">run-"), contains(result.errors, "no room"));
+            // The runs' names are only numbers, so the legend gives their settings.
+            return std::pair(ui::toQt(m_folder.read("many.svg")).count(QRegularExpression(">[a-z_]+=[0-9]")),
+                             contains(result.errors, "no room"));
         };
         QCOMPARE(namesIn({}), std::pair(qsizetype{36}, false));
         QCOMPARE(namesIn({"--legend", "below"}), std::pair(qsizetype{36}, false));
