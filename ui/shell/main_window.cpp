@@ -12,7 +12,7 @@
 #include "ui/remote/link_banner.h"
 #include "ui/runs/alias_banner.h"
 #include "ui/runs/details_panel.h"
-#include "ui/runs/incidents_panel.h"
+#include "ui/runs/events_panel.h"
 #include "ui/runs/log_panel.h"
 #include "ui/runs/metrics_panel.h"
 #include "ui/runs/note_dialogs.h"
@@ -139,15 +139,15 @@ QWidget* MainWindow::buildWorkbench()
     m_bench.side->addTab(storedAs("details", new DetailsPanel(m_store)), tr("Details"));
     m_bench.side->addTab(storedAs(ViewState::steerTab, capture), tr("Steer"));
     m_bench.side->addTab(storedAs(ViewState::editorTab, editor), tr("Chart"));
-    auto* const incidents = new IncidentsPanel(m_store, m_view);
-    connect(incidents, &IncidentsPanel::metricChosen, m_bench.grid, &ChartGrid::reveal);
-    connect(incidents, &IncidentsPanel::steeringRequested, this, [this] { m_view.showSideTab(ViewState::steerTab); });
+    auto* const incidents = new EventsPanel(m_store, m_view);
+    connect(incidents, &EventsPanel::metricChosen, m_bench.grid, &ChartGrid::reveal);
+    connect(incidents, &EventsPanel::steeringRequested, this, [this] { m_view.showSideTab(ViewState::steerTab); });
     auto* const sources = new SourcesPanel(m_store, m_view);
     connect(sources, &SourcesPanel::teachRequested, &m_documents, &Documents::editPatterns);
     auto* const fit = new FitPanel(m_store, m_view);
     connect(fit, &FitPanel::figureRequested, &m_documents, &Documents::saveSketch);
     auto* const log = new LogPanel(m_store, m_view);
-    connect(incidents, &IncidentsPanel::logRequested, log, [this, log](std::optional<Step> step, bool isAbandoned) {
+    connect(incidents, &EventsPanel::logRequested, log, [this, log](std::optional<Step> step, bool isAbandoned) {
         m_view.showTabs(ViewState::logTab, m_view.sideTab());
         log->showStep(step, isAbandoned);
     });

@@ -13,11 +13,11 @@ namespace stepwatch::ui {
 
 /// Lists the incidents of the listed runs, one episode per row, beside the metrics of the selected episode. Selecting a
 /// row zooms to it. The window title shows the count.
-class IncidentsPanel : public LivePanel {
+class EventsPanel : public LivePanel {
     Q_OBJECT
 
 public:
-    IncidentsPanel(RunStore& store, ViewState& view);
+    EventsPanel(RunStore& store, ViewState& view);
 
 signals:
     /// Emitted to show a metric. With `wantsCurve`, its own curve is needed rather than its family's layer map.

@@ -1,4 +1,4 @@
-#include "ui/runs/incidents_panel.h"
+#include "ui/runs/events_panel.h"
 
 #include "stepwatch/control/recorder_status.h"
 #include "stepwatch/model/metric_names.h"
@@ -37,7 +37,7 @@ Cell kindCell(const Episode& episode)
 
 } // namespace
 
-IncidentsPanel::IncidentsPanel(RunStore& store, ViewState& view)
+EventsPanel::EventsPanel(RunStore& store, ViewState& view)
     : LivePanel(tr("Incidents"), store, view),
       m_model(new TableModel({tr("Run"), tr("Step"), tr("Kind"), tr("Moved first"), tr("Detail")}, this)),
       m_table(new ListView(tr("Incidents"), tr("No spike, NaN, alert, resume, stall or crash in these runs"))),
@@ -49,7 +49,7 @@ IncidentsPanel::IncidentsPanel(RunStore& store, ViewState& view)
                         if (const Listed* const listed = chosen())
                             askForStepNote(m_store, {listed->runId, listed->episode.first().step}, this);
                     })),
-      m_showLog(button(tr("Show the &Log"), this, &IncidentsPanel::showLog)),
+      m_showLog(button(tr("Show the &Log"), this, &EventsPanel::showLog)),
       m_steer(button(tr("&Steer"), this,
                      [this] {
                          if (const Listed* const listed = chosen())
@@ -79,7 +79,7 @@ IncidentsPanel::IncidentsPanel(RunStore& store, ViewState& view)
     halves->setChildrenCollapsible(false);
     setLayout(column({halves}));
 
-    connect(m_table->selectionModel(), &QItemSelectionModel::currentRowChanged, this, &IncidentsPanel::showChosen);
+    connect(m_table->selectionModel(), &QItemSelectionModel::currentRowChanged, this, &EventsPanel::showChosen);
     for (const auto signal : {&QTreeView::clicked, &QTreeView::activated}) {
         connect(m_table, signal, this, [this](const QModelIndex& index) {
             m_table->setCurrentIndex(index);
@@ -95,7 +95,7 @@ IncidentsPanel::IncidentsPanel(RunStore& store, ViewState& view)
     });
 }
 
-void IncidentsPanel::refresh()
+void EventsPanel::refresh()
 {
     std::vector<TableRow> rows;
     m_byKey.clear();
@@ -123,7 +123,7 @@ void IncidentsPanel::refresh()
     showRules();
 }
 
-void IncidentsPanel::showRules()
+void EventsPanel::showRules()
 {
     const QStringList names = toQt(transformed(m_view.settings().alerts, &Definition::name));
     QStringList faults;
@@ -137,13 +137,13 @@ void IncidentsPanel::showRules()
     setTextColour(m_rules, faults.isEmpty() ? Theme::current().faintText : Theme::current().bad);
 }
 
-const IncidentsPanel::Listed* IncidentsPanel::chosen() const
+const EventsPanel::Listed* EventsPanel::chosen() const
 {
     const auto found = m_byKey.find(TableModel::keyOf(m_table->currentIndex()));
     return found == m_byKey.end() || m_store.find(found->second.runId) == nullptr ? nullptr : &found->second;
 }
 
-void IncidentsPanel::showChosen()
+void EventsPanel::showChosen()
 {
     const Listed* const listed = chosen();
     const auto isOfKind = [&](Incident::Kind kind) {
@@ -179,7 +179,7 @@ void IncidentsPanel::showChosen()
     m_steer->setEnabled(status && !status->ended);
 }
 
-void IncidentsPanel::showLog()
+void EventsPanel::showLog()
 {
     const Listed* const listed = chosen();
     if (listed == nullptr)
@@ -192,7 +192,7 @@ void IncidentsPanel::showLog()
     emit logRequested(isAtEnd ? std::nullopt : std::optional(incident.step), incident.abandoned);
 }
 
-void IncidentsPanel::zoomTo(std::size_t member, bool wantsCurve)
+void EventsPanel::zoomTo(std::size_t member, bool wantsCurve)
 {
     const Listed* const listed = chosen();
     if (listed == nullptr || member >= listed->episode.incidents.size())
