@@ -9,8 +9,6 @@
 #include <fmt/format.h>
 #include <nlohmann/json.hpp>
 
-#include <map>
-
 namespace stepwatch {
 namespace {
 
@@ -102,14 +100,16 @@ std::vector<DetailItem> detailsTreeOf(const Run& run, std::string_view search)
     const RunDetails& details = *run.details;
     std::vector<DetailItem> finalValues;
     std::vector<DetailItem> checkpoints;
-    std::map<Marker::Kind, std::vector<DetailItem>> marked;
+    std::vector<DetailItem> artifacts;
     std::vector<DetailItem> sources;
     for (const auto& [name, value] : details.finalValues)
         finalValues.push_back({name, shortNumber(value, 7)});
     for (const Checkpoint& checkpoint : details.checkpoints)
         checkpoints.push_back({"step " + groupedNumber(checkpoint.step), checkpoint.folder});
-    for (const Marker& marker : details.markers)
-        marked[marker.kind].push_back({"step " + groupedNumber(marker.step), marker.text});
+    for (const Marker& marker : details.markers) {
+        if (marker.kind == Marker::Kind::Artifact)
+            artifacts.push_back({"step " + groupedNumber(marker.step), marker.text});
+    }
     for (const SourceFile& source : *run.sources) {
         std::string_view path = source.path;
         skipPrefix(path, run.folder + "/");
@@ -122,13 +122,11 @@ std::vector<DetailItem> detailsTreeOf(const Run& run, std::string_view search)
     std::vector<DetailItem> tree{
         {details.launches.size() == 1 ? "Launch" : "Launches", {}, launchItems(details.launches)},
         {"About", {}, aboutItems(run)},
-        {"Notes", {}, std::move(marked[Marker::Kind::Note])},
-        {"Commands", {}, std::move(marked[Marker::Kind::Command])},
         {"Config", {}, configItems(run.config())},
         {"Final values", {}, std::move(finalValues)},
         {"Checkpoints", {}, std::move(checkpoints)},
         {"Data paths", {}, dataPathItems(details.newestDataPaths())},
-        {"Artifacts", {}, std::move(marked[Marker::Kind::Artifact])},
+        {"Artifacts", {}, std::move(artifacts)},
         {"Sources", {}, std::move(sources)}};
     std::erase_if(tree, [](const DetailItem& section) { return section.children.empty(); });
     if (!trimmed(search).empty())

@@ -77,6 +77,16 @@ Json viewJson(const ViewSettings& view)
             {"aliases", std::move(aliases)}};
 }
 
+/// The tab that now holds what a tab of an earlier release did. `fit` is still in use, for the Analysis tab's fits.
+std::string presentDrawerTab(const std::string& stored)
+{
+    static const std::map<std::string, std::string> successors{{"compare", "table"},    {"config", "table"},
+                                                               {"rank", "table"},       {"sweep", "analysis"},
+                                                               {"incidents", "events"}, {"problems", ""}};
+    const auto successor = successors.find(stored);
+    return successor == successors.end() ? stored : successor->second;
+}
+
 /// Reads members that may be missing, and tracks the present member, to name it when nlohmann throws.
 class WorkspaceReader {
 public:
@@ -97,6 +107,7 @@ public:
             workspace.fingerprints[run.key()] = fingerprintIn(run.value());
         const Json& panels = member(file, "panels");
         take(panels, "drawer_tab", workspace.panels.drawerTab);
+        workspace.panels.drawerTab = presentDrawerTab(workspace.panels.drawerTab);
         take(panels, "side_tab", workspace.panels.sideTab);
         take(panels, "selection", workspace.panels.selection);
         const Json& view = member(file, "view");

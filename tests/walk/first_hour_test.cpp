@@ -12,6 +12,7 @@
 #include <QLineEdit>
 #include <QProcess>
 #include <QPushButton>
+#include <QRegularExpression>
 #include <QScopeGuard>
 #include <QScreen>
 #include <QTimer>
@@ -162,9 +163,13 @@ private:
 
     static void findWhyOneDiverged(WindowDriver& driver)
     {
-        xdotool({"key", "ctrl+4"});
-        QVERIFY(eventually([&] { return driver.rows("Incidents").join('\n').contains("lr-0.8"); }));
-        clickRow(driver.find<QAbstractItemView>("Incidents"), static_cast<int>(driver.rows("Incidents").size()) - 1);
+        xdotool({"key", "ctrl+3"});
+        const auto row = [&] {
+            return static_cast<int>(
+                driver.rows("Events").indexOf(QRegularExpression(R"(.*0\.8\|.*(spike|diverged).*)")));
+        };
+        QVERIFY(eventually([&] { return row() >= 0; }));
+        clickRow(driver.find<QAbstractItemView>("Events"), row());
         QVERIFY(eventually([&] { return !driver.window.view().settings().follows(); }));
         stage("2-incident");
     }
@@ -176,7 +181,8 @@ private:
         replaceText(driver.find<QLineEdit>("lr_scale"), "0.1");
         answerDialog(&driver.window, "Return", {"key", "alt+y"});
         QVERIFY(eventually([&] { return driver.find<QLabel>("Command outcomes")->text().contains("delivered"); }));
-        xdotool({"key", "ctrl+4", "ctrl+0"});
+        QVERIFY(eventually([&] { return driver.rows("Events").join('\n').contains("|command|lr_scale = 0.1"); }));
+        xdotool({"key", "ctrl+3", "ctrl+0"});
         QVERIFY(eventually([&] {
             const Run& run = *driver.window.store().entries()[3].run;
             return !run.resumes.empty() && run.lastStep > run.resumes[0] + 250 && run.state == RunState::Live;

@@ -67,7 +67,7 @@ Workspace withNotesAndDerivedMetrics(const std::string& folder)
                          "Two\nlines", {{-1, "before"}, {2380, "spike"}},
                          true,         Stitch{folder + "/runs/a", 500, true}};
     workspace.notes = undatedRecords({{folder + "/runs/b", notes}});
-    workspace.panels = {"incidents", "chart", {folder + "/runs/a"}};
+    workspace.panels = {"events", "chart", {folder + "/runs/a"}};
     return workspace;
 }
 

@@ -120,25 +120,22 @@ void CommandPanel::showOutcomes()
     const Theme& theme = Theme::current();
     QColor colour = theme.good;
     QStringList lines;
-    QStringList history;
     for (const RunPtr& run : m_runs) {
         std::vector<SentCommand>& sent = m_sent[run->id];
         std::erase_if(sent, [&](const SentCommand& own) {
             return run->status && run->status->steering.record(own.record.id) != nullptr;
         });
         const std::vector<CommandRecord> records = commandsOf(*run, sent);
-        for (const CommandRecord& record : records)
-            history << toQt((m_runs.size() > 1 ? run->name + ": " : "") + record.command.text() + ": " +
-                            record.outcome());
         if (records.empty())
             continue;
-        lines << history.last();
+        lines << toQt((m_runs.size() > 1 ? run->name + ": " : "") + records.back().command.text() + ": " +
+                      records.back().outcome());
         if (records.back().hasFailed())
             colour = theme.bad;
         else if (records.back().state == CommandState::Pending && colour != theme.bad)
             colour = theme.warning;
     }
-    m_outcomes->setToolTip(plainToolTip(history.mid(std::max<qsizetype>(history.size() - 30, 0)).join('\n')));
+    m_outcomes->setToolTip(plainToolTip(lines.join('\n')));
     if (lines.size() > 5)
         lines = lines.mid(0, 4) << tr("and %1 more").arg(lines.size() - 4);
     m_outcomes->setText(m_sendsUnderWay > 0 ? tr("Sending…") : lines.join('\n'));

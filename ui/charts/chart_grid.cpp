@@ -243,7 +243,7 @@ QString ChartGrid::emptyText() const
         const QString why =
             problems.empty() ? tr("No runs found.") : toQt(problems.front().path + ": " + problems.front().message);
         if (!problems.empty() && problems.front().kind == Problem::Kind::UnreadLines)
-            return tr("%1\n\nTo write one, open Sources below and choose Teach a Pattern.").arg(why);
+            return tr("%1\n\nTo write one, open File > Sources and choose Teach a Pattern.").arg(why);
         return tr("%1\n\nRuns appear here as soon as they are written. File > Open Folder looks somewhere else.")
             .arg(why);
     }

@@ -9,9 +9,9 @@
 #include "stepwatch/model/system_metrics.h"
 #include "ui/common/controls.h"
 #include "ui/common/text.h"
+#include "ui/common/theme.h"
 #include "ui/runs/note_dialogs.h"
 #include "ui/runs/run_rows.h"
-#include "ui/runs/stacks_dialog.h"
 
 #include <QClipboard>
 #include <QDateTime>
@@ -44,20 +44,38 @@ void fillDetails(QStandardItem* parent, const std::vector<DetailItem>& items)
     parent->setRowCount(static_cast<int>(items.size()));
 }
 
+/// Shows the start of each line, so that a long one cannot crowd out the rest of the panel. The tool tip has them
+/// whole.
+void showBriefly(QLabel* label, QStringList lines)
+{
+    constexpr qsizetype longestLine = 160;
+    lines.removeAll(QString());
+    label->setToolTip(plainToolTip(lines.join('\n')));
+    for (QString& line : lines)
+        line = line.left(longestLine).simplified() + (line.size() > longestLine ? "…" : "");
+    label->setText(lines.join('\n'));
+    label->setVisible(!lines.isEmpty());
+}
+
 } // namespace
 
 DetailsPanel::DetailsPanel(RunStore& store)
-    : m_store(store), m_heading(headingLabel()), m_provenance(named(plainLabel(), tr("Provenance"))),
-      m_reproduce(button(tr("Copy Commands to Reproduce"), this,
+    : m_store(store), m_heading(headingLabel()), m_state(named(plainLabel(), tr("Run state"))),
+      m_provenance(named(plainLabel(), tr("Provenance"))), m_command(named(plainLabel(), tr("Run command"))),
+      m_copy(button(tr("Copy Command"), this,
+                    [this] { QGuiApplication::clipboard()->setText(toQt(commandText(*m_launch))); })),
+      m_reproduce(button(tr("Copy to Reproduce"), this,
                          [this] { QGuiApplication::clipboard()->setText(toQt(reproducingCommands(*m_launch))); })),
-      m_summary(plainLabel()),
-      m_showStacks(button(tr("Show the Stacks…"), this, [this] { showStacksOf(*m_run, this); })),
-      m_search(searchField(tr("Details search"), tr("Search the config and details"))),
+      m_summary(plainLabel()), m_search(searchField(tr("Details search"), tr("Search the config and details"))),
       m_model(new QStandardItemModel(0, 2, this)), m_tree(new ListView(tr("Details"), {})),
       m_refresh(250, [this] { refresh(); })
 {
-    m_provenance->setTextInteractionFlags(Qt::TextSelectableByMouse);
-    m_provenance->setSizePolicy(QSizePolicy::Ignored, QSizePolicy::Preferred);
+    for (QLabel* const label : {m_state, m_provenance, m_command, m_summary}) {
+        label->setTextInteractionFlags(Qt::TextSelectableByMouse);
+        label->setSizePolicy(QSizePolicy::Ignored, QSizePolicy::Preferred);
+    }
+    m_command->setFont(codeFont());
+    m_summary->setForegroundRole(QPalette::PlaceholderText);
     m_model->setHorizontalHeaderLabels({tr("Key"), tr("Value")});
     m_tree->setModel(m_model);
     m_tree->setRootIsDecorated(true);
@@ -70,7 +88,8 @@ DetailsPanel::DetailsPanel(RunStore& store)
     notes->setToolTip(tr("Give this run a name, tags and notes"));
     QBoxLayout* const top = row({m_heading, notes});
     top->setStretch(0, 1);
-    setLayout(column({top, m_provenance, row({m_reproduce, 1}), m_summary, row({m_showStacks, 1}), m_search, m_tree}));
+    setLayout(
+        column({top, m_state, m_provenance, m_command, row({m_copy, m_reproduce, 1}), m_summary, m_search, m_tree}));
 
     connect(&store, &RunStore::changed, this, [this] { m_refresh.request(); });
     connect(&store, &RunStore::selectionChanged, this, &DetailsPanel::refresh);
@@ -93,22 +112,9 @@ void DetailsPanel::refresh()
     const RunPtr before = std::exchange(m_run, selected.empty() ? nullptr : selected.front());
     m_heading->setText(m_run ? toQt(m_run->name) : QString());
     followLaunch();
+    showState();
     QStringList summary;
-    const Incident* const withStacks = m_run ? incidentWithStacks(*m_run) : nullptr;
-    m_showStacks->setVisible(withStacks != nullptr);
     if (m_run) {
-        const std::optional<EndCause> cause = causeOf(*m_run);
-        const std::string reason = cause                            ? std::string(causeKindName(cause->kind))
-                                   : m_run->state == RunState::Live ? ""
-                                                                    : m_run->details->outcomeReason;
-        summary << stateCell(*m_run, m_store).text + (reason.empty() ? "" : toQt(" (" + reason + ")")) +
-                       (m_run->lastStep ? tr(" at step %1").arg(toQt(groupedNumber(*m_run->lastStep))) : "");
-        if (withStacks != nullptr)
-            summary << toQt(withStacks->detail);
-        else if (cause && !cause->detail.empty())
-            summary << toQt(cause->detail);
-        if (const ListedRun* const entry = m_store.find(m_run->id); entry != nullptr && !entry->progress().empty())
-            summary << tr("Progress: %1").arg(toQt(entry->progress()));
         const std::size_t metrics = trainingMetricCount(*m_run);
         summary << toQt(metrics == 0 ? whyNoCurves(*m_run)
                                      : counted(metrics, "metric") + ", " +
@@ -123,6 +129,32 @@ void DetailsPanel::refresh()
         refillTree();
 }
 
+void DetailsPanel::showState()
+{
+    const ListedRun* const entry = m_run ? m_store.find(m_run->id) : nullptr;
+    if (entry == nullptr)
+        return showBriefly(m_state, {});
+    const std::optional<EndCause> cause = causeOf(*m_run);
+    const std::string reason = cause                            ? std::string(causeKindName(cause->kind))
+                               : m_run->state == RunState::Live ? ""
+                                                                : m_run->details->outcomeReason;
+    const Cell state = stateCell(*m_run, m_store);
+    const std::string progress = entry->progress();
+    const Incident* const withStacks = incidentWithStacks(*m_run);
+    showBriefly(m_state, {state.text + (reason.empty() ? "" : toQt(" (" + reason + ")")) +
+                              (m_run->lastStep ? tr(" at step %1").arg(toQt(groupedNumber(*m_run->lastStep))) : "") +
+                              (progress.empty() ? "" : toQt(" · " + progress)),
+                          toQt(withStacks != nullptr ? withStacks->detail
+                               : cause               ? cause->detail
+                                                     : std::string())});
+    setTextColour(m_state, state.colour == Theme::current().faintText ? Theme::current().text : state.colour);
+}
+
+void DetailsPanel::changeEvent(QEvent* /*event*/)
+{
+    m_refresh.request();
+}
+
 void DetailsPanel::followLaunch()
 {
     const ProvenancePtr before = std::exchange(m_launch, m_run ? latestLaunchOf(*m_run) : nullptr);
@@ -132,6 +164,10 @@ void DetailsPanel::followLaunch()
         const QString commands = m_launch ? toQt(reproducingCommands(*m_launch)) : QString();
         m_reproduce->setVisible(!commands.isEmpty());
         m_reproduce->setToolTip(plainToolTip(commands.trimmed()));
+        const QString command = m_launch ? toQt(commandText(*m_launch)) : QString();
+        const bool isPartial = !command.isEmpty() && m_launch->isCommandPartial;
+        showBriefly(m_command, {command, isPartial ? tr("(recorded only in part)") : QString()});
+        m_copy->setVisible(!command.isEmpty());
         if (m_launch && !m_launch->patchFile.empty()) {
             m_lineCount.setQueue(mediaQueueOf(m_run->root));
             m_lineCount.request([launch = m_launch] { return changedLinesOf(*launch); },
@@ -146,14 +182,8 @@ void DetailsPanel::followLaunch()
 
 void DetailsPanel::showProvenance()
 {
-    constexpr qsizetype longestLine = 160;
     const auto now = static_cast<double>(QDateTime::currentSecsSinceEpoch());
-    QStringList lines = m_run ? toQt(provenanceLines(*m_run, now, m_changedLines)) : QStringList();
-    m_provenance->setToolTip(plainToolTip(lines.join('\n')));
-    for (QString& line : lines)
-        line = line.left(longestLine).simplified() + (line.size() > longestLine ? "…" : "");
-    m_provenance->setText(lines.join('\n'));
-    m_provenance->setVisible(!lines.isEmpty());
+    showBriefly(m_provenance, m_run ? toQt(provenanceLines(*m_run, now, m_changedLines)) : QStringList());
 }
 
 void DetailsPanel::refillTree()

@@ -12,25 +12,31 @@ class QStandardItemModel;
 
 namespace stepwatch::ui {
 
-/// Everything about the selected run that is not a curve.
+/// The side panel's Run tab: everything about the selected run that is neither a curve nor an event.
 class DetailsPanel : public QWidget {
     Q_OBJECT
 
 public:
     explicit DetailsPanel(RunStore& store);
 
+protected:
+    void changeEvent(QEvent* event) override;
+
 private:
     void refresh();
+    void showState();
     void refillTree();
     void followLaunch();
     void showProvenance();
 
     RunStore& m_store;
     QLabel* m_heading;
+    QLabel* m_state;
     QLabel* m_provenance;
+    QLabel* m_command;
+    QPushButton* m_copy;
     QPushButton* m_reproduce;
     QLabel* m_summary;
-    QPushButton* m_showStacks;
     QLineEdit* m_search;
     QStandardItemModel* m_model;
     ListView* m_tree;

@@ -9,52 +9,39 @@
 #include "ui/runs/alerts_dialog.h"
 #include "ui/runs/note_dialogs.h"
 #include "ui/runs/run_rows.h"
-#include "ui/runs/stacks_dialog.h"
 
 namespace stepwatch::ui {
 namespace {
 
-Cell stepsCell(Step first, Step last)
-{
-    return {toQt(groupedNumber(first) + (last == first ? "" : " to " + groupedNumber(last))),
-            {},
-            static_cast<double>(first)};
-}
-
-Cell kindCell(const Episode& episode)
+QColor colourOfLevel(ListedEvent::Level level)
 {
     const Theme& theme = Theme::current();
-    const Incident& first = episode.first();
-    const bool isGrave = std::ranges::any_of(episode.incidents, [](const Incident& incident) {
-        return incident.kind != Incident::Kind::Spike && incident.kind != Incident::Kind::Stalled &&
-               incident.kind != Incident::Kind::Alert;
-    });
-    return {.text = toQt(episode.kinds() + (first.abandoned ? ", rolled back" : "")),
-            .colour = !episode.isMajor() ? theme.faintText
-                      : isGrave          ? theme.bad
-                                         : theme.warning};
+    return level == ListedEvent::Level::Grave     ? theme.bad
+           : level == ListedEvent::Level::Warning ? theme.warning
+           : level == ListedEvent::Level::Minor   ? theme.faintText
+                                                  : QColor();
 }
 
 } // namespace
 
 EventsPanel::EventsPanel(RunStore& store, ViewState& view)
-    : LivePanel(tr("Incidents"), store, view),
-      m_model(new TableModel({tr("Run"), tr("Step"), tr("Kind"), tr("Moved first"), tr("Detail")}, this)),
-      m_table(new ListView(tr("Incidents"), tr("No spike, NaN, alert, resume, stall or crash in these runs"))),
+    : LivePanel(tr("Events"), store, view),
+      m_model(new TableModel({tr("Run"), tr("Step"), tr("Kind"), tr("What happened")}, this)),
+      m_table(new ListView(tr("Events"), tr("No incident, note or command in these runs"))),
       m_memberModel(new TableModel({tr("Step"), tr("What moved, in order"), tr("Value")}, this)),
-      m_members(new ListView(tr("What moved"), tr("Choose a spike or a NaN to see which metrics moved, and when"))),
-      m_stacks(stacksView(tr("Stacks"))), m_account(named(plainLabel(), tr("Way back"))),
-      m_note(button(tr("Add a &Note…"), this,
+      m_members(new ListView(tr("What moved"), tr("Choose an event to see it in full, and on the charts"))),
+      m_text(named(new QPlainTextEdit, tr("Event text"))), m_wayBack(named(plainLabel(), tr("Way back"))),
+      m_note(button(tr("&Note…"), this,
                     [this] {
-                        if (const Listed* const listed = chosen())
-                            askForStepNote(m_store, {listed->runId, listed->episode.first().step}, this);
+                        if (const Listed* const listed = chosen(); listed != nullptr && listed->event.step)
+                            askForStepNote(m_store, {listed->runId, *listed->event.step}, this);
                     })),
       m_showLog(button(tr("Show the &Log"), this, &EventsPanel::showLog)),
       m_steer(button(tr("&Steer"), this,
                      [this] {
                          if (const Listed* const listed = chosen())
                              m_store.select({std::string(listed->runId)});
-                         emit steeringRequested();
+                         m_view.showSideTab(ViewState::steerTab);
                      })),
       m_rules(named(oneLineLabel(), tr("Alert rules in force")))
 {
@@ -63,12 +50,14 @@ EventsPanel::EventsPanel(RunStore& store, ViewState& view)
     m_table->sortByColumn(-1, Qt::AscendingOrder);
     m_members->setModel(m_memberModel);
     m_members->fitColumns();
-    m_stacks->hide();
+    m_text->setReadOnly(true);
+    m_text->setTextInteractionFlags(Qt::TextSelectableByMouse | Qt::TextSelectableByKeyboard);
+    m_text->hide();
     setEntrance(m_table);
     auto* const side = new QWidget;
-    QBoxLayout* const footer = row({1, m_steer, m_showLog, m_note});
-    side->setLayout(column({m_members, m_stacks, m_account, footer}, 0));
+    side->setLayout(column({m_members, m_text, m_wayBack, row({1, m_steer, m_showLog, m_note})}, 0));
     m_steer->setToolTip(tr("Checkpoint or stop this run, or turn one of its knobs"));
+    m_note->setToolTip(tr("Write, change or delete your note on this step"));
     auto* const list = new QWidget;
     QBoxLayout* const rules = row(
         {button(tr("&Alerts…"), this, [this] { openDialog(new AlertsDialog(window(), m_store, m_view)); }), m_rules});
@@ -90,8 +79,8 @@ EventsPanel::EventsPanel(RunStore& store, ViewState& view)
     connect(&store, &RunStore::changed, this, [this] {
         std::size_t count = 0;
         for (const ListedRun& entry : m_store.entries())
-            count += entry.listed ? entry.episodes->size() : 0;
-        setWindowTitle(count == 0 ? tr("Incidents") : tr("Incidents (%1)").arg(count));
+            count += entry.listed ? eventCount(*entry.run, *entry.episodes) : 0;
+        setWindowTitle(count == 0 ? tr("Events") : tr("Events (%1)").arg(count));
     });
 }
 
@@ -100,19 +89,15 @@ void EventsPanel::refresh()
     std::vector<TableRow> rows;
     m_byKey.clear();
     for (const ListedRun& entry : m_store.entries()) {
-        for (const Episode& episode : std::span(*entry.episodes).first(entry.listed ? entry.episodes->size() : 0)) {
-            const Incident& first = episode.first();
-            const std::string key = entry.run->id + " " + first.key();
-            if (!m_byKey.try_emplace(key, Listed{entry.run->id, episode}).second)
-                continue;
-            const std::size_t others = episode.metricCount() - 1;
-            const std::string account = episode.describe(*entry.run);
-            rows.push_back({key,
+        if (!entry.listed)
+            continue;
+        for (ListedEvent& event : eventsOf(*entry.run, *entry.episodes)) {
+            rows.push_back({entry.run->id + " " + event.key,
                             {nameCell(entry),
-                             stepsCell(first.step, episode.lastStep),
-                             kindCell(episode),
-                             {toQt(first.metric + (others == 0 ? "" : ", then " + std::to_string(others) + " more"))},
-                             {toQt(first.isInAMetric() ? first.detail : account), toQt(account)}}});
+                             {.text = toQt(event.steps()), .number = event.step},
+                             {.text = toQt(event.kind), .colour = colourOfLevel(event.level)},
+                             {toQt(event.summary), toQt(event.text)}}});
+            m_byKey.try_emplace(rows.back().key, Listed{entry.run->id, std::move(event)});
         }
     }
     const bool resized = std::ssize(rows) != m_model->rowCount();
@@ -146,60 +131,51 @@ const EventsPanel::Listed* EventsPanel::chosen() const
 void EventsPanel::showChosen()
 {
     const Listed* const listed = chosen();
-    const auto isOfKind = [&](Incident::Kind kind) {
-        return listed != nullptr && listed->episode.first().kind == kind;
-    };
-    const bool isVerdict = isOfKind(Incident::Kind::RunningOut) || isOfKind(Incident::Kind::Slow);
-    const bool hasMetrics = listed != nullptr && !isVerdict && !listed->episode.first().metric.empty();
+    const RunPtr run = listed != nullptr ? m_store.find(listed->runId)->run : nullptr;
     std::vector<TableRow> rows;
-    for (std::size_t i = 0; hasMetrics && i < listed->episode.incidents.size(); ++i) {
-        const Incident& incident = listed->episode.incidents[i];
-        rows.push_back(
-            {std::to_string(i),
-             {stepsCell(incident.step, incident.lastStep), {toQt(incident.metric)}, {toQt(incident.detail)}}});
+    for (const Incident& incident : run ? listed->event.movements() : std::span<const Incident>()) {
+        rows.push_back({std::to_string(rows.size()),
+                        {{toQt(stepRangeText(incident.step, incident.lastStep))},
+                         {toQt(incident.metric)},
+                         {toQt(incident.detail)}}});
     }
+    const bool showsText = run && rows.empty();
+    m_wayBack->setText(rows.empty() ? QString() : toQt(listed->event.episode.wayBack(*run)));
+    m_wayBack->setVisible(!m_wayBack->text().isEmpty());
     const bool resized = std::ssize(rows) != m_memberModel->rowCount();
     m_memberModel->setRows(std::move(rows));
     if (resized)
         m_members->fitColumns();
-    const bool hasStacks = listed != nullptr && !listed->episode.first().stacks.empty();
     // Setting the same text again would lose the selection and the scroll position.
-    if (const QString text = hasStacks ? stacksText(listed->episode.first()) : QString();
-        text != m_stacks->toPlainText())
-        m_stacks->setPlainText(text);
-    m_stacks->setVisible(hasStacks);
-    m_members->setVisible(!hasStacks && !isVerdict);
-    m_account->setText(toQt(hasMetrics  ? listed->episode.wayBack(*m_store.find(listed->runId)->run)
-                            : isVerdict ? listed->episode.first().detail
-                                        : std::string()));
-    m_note->setEnabled(listed != nullptr);
-    m_showLog->setEnabled(listed != nullptr);
-    m_account->setVisible(!m_account->text().isEmpty());
-    const auto status = listed != nullptr ? m_store.find(listed->runId)->run->status : nullptr;
-    m_steer->setEnabled(status && !status->ended);
+    if (const QString text = showsText ? toQt(listed->event.text) : QString(); text != m_text->toPlainText())
+        m_text->setPlainText(text);
+    m_text->setVisible(showsText);
+    m_members->setVisible(!showsText);
+    m_note->setEnabled(run && listed->event.step);
+    m_showLog->setEnabled(run != nullptr);
+    m_steer->setEnabled(run && run->status && !run->status->ended);
 }
 
 void EventsPanel::showLog()
 {
-    const Listed* const listed = chosen();
-    if (listed == nullptr)
+    if (chosen() == nullptr)
         return;
-    const Incident incident = listed->episode.first();
-    m_store.select({std::string(listed->runId)});
-    // A crash, a stall or an early end has no metric, and is explained by the end of the log.
-    const bool isAtEnd = !incident.isInAMetric() && incident.kind != Incident::Kind::Resume &&
-                         incident.kind != Incident::Kind::Alert && incident.kind != Incident::Kind::Slow;
-    emit logRequested(isAtEnd ? std::nullopt : std::optional(incident.step), incident.abandoned);
+    const auto [runId, event] = *chosen();
+    m_store.select({runId});
+    emit logRequested(event.isExplainedByEndOfLog() ? std::nullopt : event.step,
+                      !event.episode.incidents.empty() && event.episode.first().abandoned);
 }
 
 void EventsPanel::zoomTo(std::size_t member, bool wantsCurve)
 {
     const Listed* const listed = chosen();
-    if (listed == nullptr || member >= listed->episode.incidents.size())
+    if (listed == nullptr || !listed->event.step)
         return;
     const RunPtr run = m_store.find(listed->runId)->run;
-    const Incident incident = listed->episode.incidents[member];
-    m_view.asOneStep(tr("Show an Incident"), [&] {
+    const std::vector<Incident>& incidents = listed->event.episode.incidents;
+    // A note or a command is placed like an incident that concerns the whole run.
+    const Incident incident = member < incidents.size() ? incidents[member] : Incident{.step = *listed->event.step};
+    m_view.asOneStep(tr("Show an Event"), [&] {
         m_store.setTicked({run->id}, true);
         m_store.select({run->id});
         const XAxis axis = RunAxis::of(*run, m_view.plot().xAxis) ? m_view.plot().xAxis : XAxis();

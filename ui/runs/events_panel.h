@@ -1,6 +1,6 @@
 #pragma once
 
-#include "stepwatch/analysis/episodes.h"
+#include "stepwatch/engine/answers/event_list.h"
 #include "ui/common/list_view.h"
 #include "ui/models/table_model.h"
 #include "ui/runs/live_panel.h"
@@ -11,8 +11,8 @@ class QPushButton;
 
 namespace stepwatch::ui {
 
-/// Lists the incidents of the listed runs, one episode per row, beside the metrics of the selected episode. Selecting a
-/// row zooms to it. The window title shows the count.
+/// Lists the incidents, notes and commands of the listed runs, beside all that is known of the selected one. A click on
+/// a row zooms to it. The window title shows the count.
 class EventsPanel : public LivePanel {
     Q_OBJECT
 
@@ -24,13 +24,11 @@ signals:
     void metricChosen(const std::string& name, bool wantsCurve);
     /// Emitted to show the selected run's log at `step`, or at its end if there is no step.
     void logRequested(std::optional<stepwatch::Step> step, bool isAbandoned);
-    /// Emitted to open the steering tab for the selected run.
-    void steeringRequested();
 
 private:
     struct Listed {
         std::string runId;
-        Episode episode;
+        ListedEvent event;
     };
 
     void refresh() override;
@@ -44,8 +42,8 @@ private:
     ListView* m_table;
     TableModel* m_memberModel;
     ListView* m_members;
-    QPlainTextEdit* m_stacks; ///< Takes the place of `m_members` for a stall or a crash.
-    QLabel* m_account;
+    QPlainTextEdit* m_text; ///< Takes the place of `m_members` for an event that is not about metrics.
+    QLabel* m_wayBack;
     QPushButton* m_note;
     QPushButton* m_showLog;
     QPushButton* m_steer;

@@ -15,8 +15,9 @@ PatternDialog::PatternDialog(RunStore& store, const std::string& log, QWidget* p
     : QDialog(parent), m_store(store),
       m_patterns(linesField(tr("Log patterns"), R"(it (?P<step>\d+) .* loss (?P<loss>\S+))", 4)),
       m_status(plainLabel()),
-      m_lines(new ListView(tr("Matches"), log.empty() ? tr("Open this from a log under Sources to see its lines here")
-                                                      : tr("Reading the log…"))),
+      m_lines(new ListView(tr("Matches"), log.empty()
+                                              ? tr("Open this from a log in File > Sources to see its lines here")
+                                              : tr("Reading the log…"))),
       m_table(new TableModel({tr("Line"), tr("Read as"), tr("Text")}, this))
 {
     setWindowTitle(log.empty() ? tr("Log Patterns") : tr("Teach a Pattern for %1").arg(toQt(fileNameOf(log))));

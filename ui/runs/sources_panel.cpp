@@ -3,6 +3,7 @@
 #include "ui/common/controls.h"
 #include "ui/common/list_view.h"
 #include "ui/common/text.h"
+#include "ui/runs/pattern_dialog.h"
 #include "ui/runs/reading_dialog.h"
 
 #include <QHeaderView>
@@ -52,11 +53,7 @@ SourcesPanel::SourcesPanel(RunStore& store, ViewState& view)
 
     connect(m_list, &QAbstractItemView::activated, this, [this] { m_change->isEnabled() ? changeReading() : teach(); });
     connect(m_list->selectionModel(), &QItemSelectionModel::currentChanged, this, &SourcesPanel::showChosen);
-    connect(&store, &RunStore::statusChanged, this, [this] {
-        const std::size_t problems = m_store.problems().size();
-        setWindowTitle(problems == 0 ? tr("Sources") : tr("Sources (%1)").arg(toQt(counted(problems, "problem"))));
-        requestRefresh();
-    });
+    connect(&store, &RunStore::statusChanged, this, &SourcesPanel::requestRefresh);
     showChosen();
 }
 
@@ -143,17 +140,28 @@ void SourcesPanel::showChosen()
 
 void SourcesPanel::changeReading()
 {
-    if (const Item* const item = chosen(); item != nullptr && item->hasAlternatives()) {
-        auto* const dialog = new ReadingDialog(m_store, *item->source, window());
-        dialog->setAttribute(Qt::WA_DeleteOnClose);
-        dialog->open();
-    }
+    if (const Item* const item = chosen(); item != nullptr && item->hasAlternatives())
+        openDialog(new ReadingDialog(m_store, *item->source, window()));
 }
 
 void SourcesPanel::teach()
 {
     if (const Item* const item = chosen(); item != nullptr && item->canBeTaught())
-        emit teachRequested(item->path);
+        openDialog(new PatternDialog(m_store, item->path, window()));
+}
+
+void showSources(RunStore& store, ViewState& view, QWidget* window)
+{
+    auto* const dialog = new QDialog(window);
+    auto* const panel = new SourcesPanel(store, view);
+    dialog->setWindowTitle(panel->windowTitle());
+    dialog->setLayout(column({panel, row({1, button(QObject::tr("Close"), dialog, &QDialog::accept)}, panelGap)}));
+    dialog->layout()->setSpacing(0);
+    // Enter on a file corrects how it is read, and must not press a button as well.
+    for (QPushButton* const pushButton : dialog->findChildren<QPushButton*>())
+        pushButton->setAutoDefault(false);
+    dialog->resize(QSize(1100, 520).boundedTo(window->size()));
+    openDialog(dialog);
 }
 
 } // namespace stepwatch::ui

@@ -12,16 +12,12 @@ namespace stepwatch::ui {
 class ListView;
 
 /// Lists each file that was read or could not be, those with problems first, and says where the chosen one's numbers
-/// went. Its window title counts the problems.
+/// went.
 class SourcesPanel : public LivePanel {
     Q_OBJECT
 
 public:
     SourcesPanel(RunStore& store, ViewState& view);
-
-signals:
-    /// The user wants to write a pattern for this log.
-    void teachRequested(const std::string& path);
 
 private:
     struct ExplainedRun {
@@ -57,5 +53,8 @@ private:
     std::vector<Item> m_items;
     LatestJob m_job;
 };
+
+/// Opens a SourcesPanel in a dialog that deletes itself.
+void showSources(RunStore& store, ViewState& view, QWidget* window);
 
 } // namespace stepwatch::ui

@@ -5,6 +5,7 @@
 #include "ui/common/icons.h"
 #include "ui/common/offer_list.h"
 #include "ui/common/text.h"
+#include "ui/shell/drawer.h"
 
 #include <QApplication>
 #include <QHeaderView>
@@ -55,7 +56,9 @@ void CommandBox::addActionsOf(QMenu& menu, const QString& prefix)
                 if (target)
                     target->trigger();
             };
-            m_entries.push_back({name.toStdString(), action->shortcut().toString(QKeySequence::NativeText),
+            // The tip lets a tab be found by what it holds.
+            const QString tip = action->statusTip().isEmpty() ? QString() : " – " + action->statusTip();
+            m_entries.push_back({(name + tip).toStdString(), action->shortcut().toString(QKeySequence::NativeText),
                                  action->isChecked() ? themedIcon("finished") : themedIcon("forward"), run});
         }
     }
@@ -106,6 +109,7 @@ void CommandBox::showMetric(const std::string& name) const
     if (const auto owner = std::ranges::find_if(runs, hasIt);
         owner != runs.end() && std::ranges::none_of(m_bench.store.shownRuns(), hasIt))
         showRun((*owner)->id);
+    m_bench.drawer->stopFilling();
     m_bench.grid->reveal(name, true);
 }
 

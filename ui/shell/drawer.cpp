@@ -1,9 +1,11 @@
 #include "ui/shell/drawer.h"
 
 #include "ui/common/controls.h"
+#include "ui/common/icons.h"
 
 #include <QKeyEvent>
 #include <QStyleOptionTab>
+#include <QToolButton>
 
 namespace stepwatch::ui {
 
@@ -37,12 +39,25 @@ private:
 
 } // namespace
 
-Drawer::Drawer() : m_pages(new QStackedWidget), m_tabs(named(new DrawerTabs(m_pages), tr("Panels")))
+Drawer::Drawer()
+    : m_pages(new QStackedWidget), m_tabs(named(new DrawerTabs(m_pages), tr("Panels"))),
+      m_fill(new QAction(themedIcon("maximise"), tr("Fill the &Window"), this))
 {
     m_tabs->setExpanding(false);
     m_tabs->setDocumentMode(true);
-    m_tabs->setToolTip(tr("Click a tab to open it, and again to put it away"));
-    setLayout(column({m_tabs, m_pages}, 0));
+    m_fill->setCheckable(true);
+    m_fill->setShortcut(QKeySequence("Ctrl+M"));
+    m_fill->setStatusTip(tr("Maximise the Table, or another tab below the charts"));
+    auto* const fill = named(new QToolButton, tr("Fill the window"));
+    fill->setDefaultAction(m_fill);
+    fill->setAutoRaise(true);
+    fill->setToolButtonStyle(Qt::ToolButtonTextBesideIcon);
+    m_fill->setToolTip(tr("Give this tab the whole window, or bring the charts back (Ctrl+M)"));
+    QBoxLayout* const bar = row({m_tabs, fill});
+    bar->setStretch(0, 1);
+    bar->setContentsMargins(0, 0, panelGap, 0);
+    setLayout(column({bar, m_pages}, 0));
+    connect(m_fill, &QAction::toggled, this, &Drawer::setFilling);
     layout()->setSpacing(0);
     connect(m_tabs, &QTabBar::currentChanged, m_pages, &QStackedWidget::setCurrentIndex);
     connect(m_pages, &QStackedWidget::currentChanged, this, &Drawer::toggled);
@@ -55,6 +70,7 @@ void Drawer::addPage(QWidget* page)
 {
     const int index = m_pages->addWidget(page);
     m_tabs->addTab(page->windowTitle());
+    m_tabs->setTabToolTip(index, tr("%1. A second click puts it away.").arg(page->accessibleDescription()));
     connect(page, &QWidget::windowTitleChanged, this,
             [this, index](const QString& title) { m_tabs->setTabText(index, title); });
     setOpen(false);
@@ -85,8 +101,33 @@ void Drawer::showPage(const QString& name)
         setOpen(page != nullptr);
 }
 
+void Drawer::keyPressEvent(QKeyEvent* event)
+{
+    if (event->key() == Qt::Key_Escape && m_fill->isChecked())
+        stopFilling();
+    else
+        QWidget::keyPressEvent(event);
+}
+
+void Drawer::setFilling(bool fills)
+{
+    auto* const splitter = static_cast<QSplitter*>(parentWidget());
+    if (fills) {
+        if (m_pages->isHidden())
+            togglePage(m_pages->currentWidget());
+        m_sizesBeforeFilling = splitter->sizes();
+        m_pages->currentWidget()->setFocus();
+    }
+    splitter->widget(0)->setVisible(!fills);
+    if (!fills)
+        splitter->setSizes(m_sizesBeforeFilling);
+    m_fill->setIcon(themedIcon(fills ? "restore" : "maximise"));
+}
+
 void Drawer::setOpen(bool open)
 {
+    if (!open)
+        stopFilling();
     m_pages->setVisible(open);
     m_tabs->update();
     setMaximumHeight(open ? QWIDGETSIZE_MAX : m_tabs->sizeHint().height());

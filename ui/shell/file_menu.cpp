@@ -4,6 +4,7 @@
 #include "ui/charts/chart_grid.h"
 #include "ui/common/text.h"
 #include "ui/models/recent_paths.h"
+#include "ui/runs/sources_panel.h"
 #include "ui/shell/documents.h"
 #include "ui/shell/view_bar.h"
 
@@ -21,6 +22,9 @@ FileMenu::FileMenu(const Workbench& bench, QWidget* window) : QMenu(tr("&File"),
         for (const std::string& root : std::vector(store.roots()))
             store.close(root);
     });
+    QAction* const sources = addAction(tr("So&urces…"), QKeySequence("Ctrl+5"), this,
+                                       [&bench, window] { showSources(bench.store, bench.view, window); });
+    sources->setStatusTip(tr("Problems with files, and how each was read"));
     addAction(tr("Log &Patterns…"), this, [&store, documents] {
         const std::vector<RunPtr> selected = store.selectedRuns();
         documents->editPatterns(selected.empty() ? std::string() : consoleLogOf(*selected.front()));
@@ -52,6 +56,7 @@ FileMenu::FileMenu(const Workbench& bench, QWidget* window) : QMenu(tr("&File"),
     });
     const auto enable = [=, &store] {
         closeAll->setEnabled(!store.roots().empty());
+        sources->setEnabled(!store.roots().empty());
         workspace->setEnabled(!store.roots().empty());
         exportRuns->setEnabled(!store.entries().empty());
         figure->setEnabled(store.hasCards());

@@ -26,7 +26,9 @@ void showShortcutList(QMenuBar* menus)
     for (const QAction* const menu : menus->actions()) {
         for (const QAction* const action : menu->menu()->actions()) {
             if (!action->shortcut().isEmpty())
-                rows.append({action->shortcut().toString(QKeySequence::NativeText), action->text().remove('&')});
+                rows.append({action->shortcut().toString(QKeySequence::NativeText),
+                             action->text().remove('&') +
+                                 (action->statusTip().isEmpty() ? QString() : " – " + action->statusTip())});
         }
     }
     QString table = "<table cellspacing=4>";

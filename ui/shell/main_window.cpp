@@ -5,7 +5,6 @@
 #include "ui/charts/editor/chart_editor.h"
 #include "ui/common/controls.h"
 #include "ui/common/text.h"
-#include "ui/compare/fit_panel.h"
 #include "ui/compare/sweep/sweep_panel.h"
 #include "ui/compare/table_panel.h"
 #include "ui/models/notifier.h"
@@ -17,7 +16,6 @@
 #include "ui/runs/metrics_panel.h"
 #include "ui/runs/note_dialogs.h"
 #include "ui/runs/runs_panel.h"
-#include "ui/runs/sources_panel.h"
 #include "ui/shell/chart_menu.h"
 #include "ui/shell/command_box.h"
 #include "ui/shell/drawer.h"
@@ -47,10 +45,15 @@ QSplitter* panesOf(Qt::Orientation orientation, const QList<QWidget*>& widgets, 
     return splitter;
 }
 
-/// Gives a tab's page the name that it has in a workspace.
-QWidget* storedAs(const char* name, QWidget* page)
+/// A workspace has the second name in place of the first while the Analysis tab shows its fits.
+constexpr const char* analysisTab = "analysis";
+constexpr const char* fitTab = "fit";
+
+/// Gives a tab's page the name that it has in a workspace, and a summary for menus, tool tips and the search box.
+QWidget* tabPage(const char* name, QWidget* page, const QString& summary)
 {
     page->setObjectName(name);
+    page->setAccessibleDescription(summary);
     return page;
 }
 
@@ -79,7 +82,7 @@ MainWindow::MainWindow(LibraryOptions options) : m_store(std::move(options), m_v
     pages->addWidget(buildWorkbench());
     setCentralWidget(pages);
     addToolBar(m_bench.viewBar);
-    setStatusBar(new StatusBar(m_store));
+    setStatusBar(new StatusBar(m_store, m_view));
     setAcceptDrops(true);
     // Each menu adds its buttons to the view bar when it is constructed.
     auto* const viewMenu = new ViewMenu(m_bench, this);
@@ -136,29 +139,27 @@ QWidget* MainWindow::buildWorkbench()
     connect(capture, &CapturePanel::exportRequested, &m_documents, &Documents::showExport);
     auto* const editor = new ChartEditor(m_store, m_view);
     connect(editor, &ChartEditor::newChartRequested, m_bench.grid, &ChartGrid::addChart);
-    m_bench.side->addTab(storedAs("details", new DetailsPanel(m_store)), tr("Details"));
-    m_bench.side->addTab(storedAs(ViewState::steerTab, capture), tr("Steer"));
-    m_bench.side->addTab(storedAs(ViewState::editorTab, editor), tr("Chart"));
-    auto* const incidents = new EventsPanel(m_store, m_view);
-    connect(incidents, &EventsPanel::metricChosen, m_bench.grid, &ChartGrid::reveal);
-    connect(incidents, &EventsPanel::steeringRequested, this, [this] { m_view.showSideTab(ViewState::steerTab); });
-    auto* const sources = new SourcesPanel(m_store, m_view);
-    connect(sources, &SourcesPanel::teachRequested, &m_documents, &Documents::editPatterns);
-    auto* const fit = new FitPanel(m_store, m_view);
-    connect(fit, &FitPanel::figureRequested, &m_documents, &Documents::saveSketch);
+    m_bench.side->addTab(tabPage("details", new DetailsPanel(m_store), tr("Details, command and provenance")),
+                         tr("Run"));
+    m_bench.side->addTab(tabPage(ViewState::steerTab, capture, tr("Send commands, and choose what is recorded")),
+                         tr("Steer"));
+    m_bench.side->addTab(tabPage(ViewState::editorTab, editor, tr("The chart editor")), tr("Chart"));
+    auto* const events = new EventsPanel(m_store, m_view);
+    connect(events, &EventsPanel::metricChosen, m_bench.drawer, &Drawer::stopFilling);
+    connect(events, &EventsPanel::metricChosen, m_bench.grid, &ChartGrid::reveal);
+    auto* const analysis = new SweepPanel(m_store, m_view);
+    connect(analysis, &SweepPanel::figureRequested, &m_documents, &Documents::saveSketch);
     auto* const log = new LogPanel(m_store, m_view);
-    connect(incidents, &EventsPanel::logRequested, log, [this, log](std::optional<Step> step, bool isAbandoned) {
+    connect(events, &EventsPanel::logRequested, log, [this, log](std::optional<Step> step, bool isAbandoned) {
         m_view.showTabs(ViewState::logTab, m_view.sideTab());
         log->showStep(step, isAbandoned);
     });
     auto* const table = new TablePanel(m_store, m_view);
     connect(table, &TablePanel::said, this, &MainWindow::say);
-    m_bench.drawerPages = {storedAs("table", table),
-                           storedAs("sweep", new SweepPanel(m_store, m_view)),
-                           storedAs("incidents", incidents),
-                           storedAs("problems", sources),
-                           storedAs("fit", fit),
-                           storedAs(ViewState::logTab, log)};
+    m_bench.drawerPages = {tabPage("table", table, tr("Rank and compare runs, with their configs")),
+                           tabPage(analysisTab, analysis, tr("Which keys matter in a sweep, and fits")),
+                           tabPage("events", events, tr("Incidents, notes and commands")),
+                           tabPage(ViewState::logTab, log, tr("What the selected run printed"))};
     for (QWidget* const page : m_bench.drawerPages)
         m_bench.drawer->addPage(page);
     m_bench.runs = new RunsPanel(m_store, m_view);
@@ -179,15 +180,25 @@ void MainWindow::followTabs()
         if (index >= 0)
             m_view.showTabs(m_view.drawerTab(), side->widget(index)->objectName().toStdString());
     });
-    connect(m_bench.drawer, &Drawer::toggled, this,
-            [this] { m_view.showTabs(m_bench.drawer->openPage().toStdString(), m_view.sideTab()); });
+    auto* const analysis = m_bench.drawer->findChild<SweepPanel*>();
+    const auto storeDrawerTab = [this, analysis] {
+        const std::string page = m_bench.drawer->openPage().toStdString();
+        m_view.showTabs(page == analysisTab && analysis->showsFits() ? fitTab : page, m_view.sideTab());
+    };
+    connect(m_bench.drawer, &Drawer::toggled, this, storeDrawerTab);
+    connect(analysis, &SweepPanel::viewChanged, this, storeDrawerTab);
+    connect(&m_view, &ViewState::sidePanelNeeded, m_bench.drawer, &Drawer::stopFilling);
 
-    connect(&m_view, &ViewState::tabsChanged, side, [this, side] {
+    connect(&m_view, &ViewState::tabsChanged, side, [this, side, analysis] {
         int index = side->count() - 1;
         while (index > 0 && side->widget(index)->objectName() != toQt(m_view.sideTab()))
             --index;
         const QSignalBlocker quiet(m_bench.drawer);
-        m_bench.drawer->showPage(toQt(m_view.drawerTab()));
+        const QSignalBlocker alsoQuiet(analysis);
+        const std::string& tab = m_view.drawerTab();
+        if (tab == analysisTab || tab == fitTab)
+            analysis->setShowsFits(tab == fitTab);
+        m_bench.drawer->showPage(tab == fitTab ? analysisTab : toQt(tab));
         side->setCurrentIndex(index);
     });
 }

@@ -1,9 +1,13 @@
 #include "ui/shell/status_bar.h"
 
 #include "ui/common/controls.h"
+#include "ui/common/icons.h"
 #include "ui/common/text.h"
+#include "ui/common/theme.h"
+#include "ui/runs/sources_panel.h"
 
 #include <QProgressBar>
+#include <QToolButton>
 
 namespace stepwatch::ui {
 namespace {
@@ -11,18 +15,14 @@ namespace {
 QString totalsOf(const RunStore& store)
 {
     std::size_t live = 0;
-    std::size_t points = 0;
-    for (const ListedRun& entry : store.entries()) {
+    for (const ListedRun& entry : store.entries())
         live += entry.run->state == RunState::Live && !store.brokenLinkOf(*entry.run) ? 1 : 0;
-        points += entry.run->points;
-    }
     std::string text = counted(store.entries().size(), "run");
     if (store.shown().size() < store.entries().size())
         text += " · " + std::to_string(store.shown().size()) + " shown";
     if (live > 0)
         text += " · " + std::to_string(live) + " live";
-    text += " · " + humanNumber(static_cast<double>(points)) + " points";
-    return toQt(store.problems().empty() ? text : text + " · " + counted(store.problems().size(), "problem"));
+    return toQt(text);
 }
 
 QString linksOf(const RunStore& store)
@@ -35,7 +35,7 @@ QString linksOf(const RunStore& store)
 
 } // namespace
 
-StatusBar::StatusBar(RunStore& store)
+StatusBar::StatusBar(RunStore& store, ViewState& view)
 {
     auto* const totals = named(new QLabel, tr("Totals"));
     auto* const hint = new QLabel(tr("Drag to zoom · Shift+drag to pan · Ctrl+wheel to zoom · double-click to reset"));
@@ -47,7 +47,16 @@ StatusBar::StatusBar(RunStore& store)
     setSizeGripEnabled(false);
     totals->setContentsMargins(panelGap, 0, 0, 0);
     hint->setContentsMargins(0, 0, panelGap, 0);
-    addWidget(totals);
+    auto* const problems = named(new QToolButton, tr("Problems with sources"));
+    problems->setAutoRaise(true);
+    problems->setToolButtonStyle(Qt::ToolButtonTextBesideIcon);
+    problems->setCursor(Qt::PointingHandCursor);
+    problems->setToolTip(tr("Show what could not be read, and why"));
+    connect(problems, &QToolButton::clicked, this, [this, &store, &view] { showSources(store, view, window()); });
+    // As one widget, both stay hidden while a message covers them.
+    auto* const counts = new QWidget;
+    counts->setLayout(row({totals, problems}));
+    addWidget(counts);
     QLabel* const links = named(oneLineLabel(), tr("Connections"));
     links->setSizePolicy(QSizePolicy::Ignored, QSizePolicy::Preferred);
     addWidget(links, 1);
@@ -59,6 +68,9 @@ StatusBar::StatusBar(RunStore& store)
     m_refresh = std::make_unique<Throttle>(100, [=, &store] {
         const LoadProgress now = store.progress();
         totals->setText(store.roots().empty() ? QString() : totalsOf(store));
+        problems->setText(toQt(problemsInBrief(store.problems())));
+        problems->setIcon(themedIcon("warning", Theme::current().warning));
+        problems->setVisible(!store.problems().empty());
         links->setText(linksOf(store));
         if (std::ranges::any_of(store.connections(), [](const LinkStatus& link) { return link.asOf.has_value(); }))
             ageing->start(1000);

@@ -6,12 +6,12 @@
 
 namespace stepwatch::ui {
 
-/// Shows totals, and the progress of loading with a button that cancels it.
+/// Shows totals, a button that opens the sources' problems, and the progress of loading with a button that cancels it.
 class StatusBar : public QStatusBar {
     Q_OBJECT
 
 public:
-    explicit StatusBar(RunStore& store);
+    StatusBar(RunStore& store, ViewState& view);
 
 private:
     std::unique_ptr<Throttle> m_refresh;

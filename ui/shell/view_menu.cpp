@@ -22,9 +22,9 @@ ViewMenu::ViewMenu(const Workbench& bench, QWidget* window) : QMenu(tr("&View"),
     connect(&bench.store, &RunStore::statusChanged, search,
             [this, search] { search->setEnabled(!m_bench.store.roots().empty()); });
     search->setEnabled(false);
-    addAction(tr("Find &Metric"), QKeySequence::Find, this, [this] { m_bench.metrics->setFocus(); });
-    addAction(tr("Find &Run"), QKeySequence("Ctrl+R"), this, [this] { m_bench.runs->setFocus(); });
-    addAction(tr("&Go to the Charts"), QKeySequence("F6"), bench.grid, &ChartGrid::focusFirstChart);
+    addJump(tr("Find &Metric"), QKeySequence::Find, [this] { m_bench.metrics->setFocus(); });
+    addJump(tr("Find &Run"), QKeySequence("Ctrl+R"), [this] { m_bench.runs->setFocus(); });
+    addJump(tr("&Go to the Charts"), QKeySequence("F6"), [this] { m_bench.grid->focusFirstChart(); });
     addAction(tr("Fold or &Unfold All Sections"), QKeySequence("Ctrl+U"), bench.grid, &ChartGrid::toggleAllSections);
     QAction* const newChart = addAction(tr("&New Chart"), QKeySequence::New, bench.grid, &ChartGrid::addChart);
     newChart->setToolTip(tr("A chart of any metrics or expressions (Ctrl+N)"));
@@ -37,6 +37,14 @@ ViewMenu::ViewMenu(const Workbench& bench, QWidget* window) : QMenu(tr("&View"),
     addPanels();
     addSeparator();
     addPreferences();
+}
+
+QAction* ViewMenu::addJump(const QString& text, const QKeySequence& keys, const std::function<void()>& go)
+{
+    return addAction(text, keys, this, [this, go] {
+        m_bench.drawer->stopFilling();
+        go();
+    });
 }
 
 void ViewMenu::addHistory()
@@ -61,16 +69,19 @@ void ViewMenu::addPanels()
     connect(side, &QAction::toggled, tabs, &QWidget::setVisible);
     const std::array<QKeySequence, 3> keys{Qt::Key_F7, Qt::Key_F8, Qt::Key_F4};
     for (int i = 0; i < tabs->count(); ++i) {
-        addAction(tabs->tabText(i), keys.at(i), this, [tabs, side, i] {
+        addJump(tabs->tabText(i), keys.at(i), [tabs, side, i] {
             side->setChecked(true);
             tabs->setCurrentIndex(i);
             tabs->setFocus();
-        });
+        })->setStatusTip(tabs->widget(i)->accessibleDescription());
     }
+    addSeparator();
     int number = 0;
     for (QWidget* const page : m_bench.drawerPages)
-        addAction(page->windowTitle(), QKeySequence(QString("Ctrl+%1").arg(++number)), this,
-                  [this, page] { m_bench.drawer->togglePage(page); });
+        addAction(page->windowTitle(), QKeySequence(QString("Ctrl+%1").arg(++number)), this, [this, page] {
+            m_bench.drawer->togglePage(page);
+        })->setStatusTip(page->accessibleDescription());
+    addAction(m_bench.drawer->fillAction());
 }
 
 void ViewMenu::addPreferences()

@@ -4,6 +4,8 @@
 
 #include <QMenu>
 
+#include <functional>
+
 namespace stepwatch::ui {
 
 class ViewMenu : public QMenu {
@@ -13,6 +15,8 @@ public:
     ViewMenu(const Workbench& bench, QWidget* window);
 
 private:
+    /// Adds an action that goes to a place which is out of sight while the drawer fills the window.
+    QAction* addJump(const QString& text, const QKeySequence& keys, const std::function<void()>& go);
     void addHistory();
     void addPanels();
     void addPreferences();

@@ -97,6 +97,11 @@ std::string codeText(const Provenance& launch, std::size_t changedLines)
            (changedLines > 0 ? counted(changedLines, "changed line") : "uncommitted changes");
 }
 
+std::string commandText(const Provenance& launch)
+{
+    return commandLineOf(launch);
+}
+
 std::vector<std::string> provenanceLines(const Run& run, double now, std::size_t changedLines)
 {
     const ProvenancePtr latest = latestLaunchOf(run);
@@ -110,7 +115,7 @@ std::vector<std::string> provenanceLines(const Run& run, double now, std::size_t
                localTimeText(*start, isToday ? "%H:%M" : "%F %H:%M");
     }
     std::vector<std::string> lines{joinedNonEmpty({when, launch.host.empty() ? "" : "on " + launch.host}, " "),
-                                   codeText(launch, changedLines), commandLineOf(launch)};
+                                   codeText(launch, changedLines)};
     std::erase(lines, "");
     return lines;
 }

@@ -11,8 +11,11 @@ std::string shellWord(std::string_view word);
 /// "3fa2c1e", "3fa2c1e + 12 changed lines" or "3fa2c1e + uncommitted changes"; empty if the commit is unknown.
 std::string codeText(const Provenance& launch, std::size_t changedLines = 0);
 
-/// Up to three lines on a run's latest launch: when and where it started, its code, and its command. A start on the day
-/// of `now` is given without its date.
+/// The launch's command, quoted for a shell; empty if it is unknown.
+std::string commandText(const Provenance& launch);
+
+/// Up to two lines on a run's latest launch: when and where it started, and its code. A start on the day of `now` is
+/// given without its date.
 std::vector<std::string> provenanceLines(const Run& run, double now, std::size_t changedLines = 0);
 
 /// Every known fact, as a label and a value.

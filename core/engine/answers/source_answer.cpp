@@ -8,6 +8,8 @@
 #include <fmt/format.h>
 #include <nlohmann/json.hpp>
 
+#include <set>
+
 namespace stepwatch {
 namespace {
 
@@ -94,6 +96,20 @@ TableForm SourceAnswer::table() const
     if (!alternatives.splits.empty())
         lines.push_back("  Runs can be split by: " + firstFew(alternatives.splits));
     return {{.lines = std::move(lines)}};
+}
+
+std::string problemsInBrief(std::span<const Problem> problems)
+{
+    std::set<std::string_view> paths;
+    bool namesARoot = false;
+    for (const Problem& problem : problems) {
+        paths.insert(problem.path);
+        namesARoot = namesARoot || problem.kind == Problem::Kind::CutOff || problem.kind == Problem::Kind::Missing ||
+                     problem.kind == Problem::Kind::NoRuns;
+    }
+    if (paths.empty())
+        return {};
+    return counted(paths.size(), namesARoot ? "path" : "file") + (paths.size() == 1 ? " needs a look" : " need a look");
 }
 
 Result<ReadingPreview> ReadingPreview::of(const std::string& path, const ReadingRules& rules)

@@ -27,6 +27,9 @@ struct SourceAnswer {
     TableForm table() const;
 };
 
+/// "2 files need a look", for the files that have problems; empty if there are none.
+std::string problemsInBrief(std::span<const Problem> problems);
+
 /// What one file gives when it is read by itself under some rules, for someone who is trying them out.
 struct ReadingPreview {
     std::vector<std::string> lines; ///< The number of runs, the step, the ledger and any problems.

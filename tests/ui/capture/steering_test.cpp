@@ -80,6 +80,12 @@ private slots:
         b->finish();
         QVERIFY(labelComesToHold(driver, "Command outcomes", "a: lr_scale = 0.5: delivered at step 2"));
         QVERIFY(labelComesToHold(driver, "Command outcomes", "b: lr_scale = 0.5: expired"));
+        driver.trigger("Events");
+        QVERIFY(eventually([&] {
+            const QStringList events = driver.rows("Events");
+            return events.filter("a|2|command|lr_scale = 0.5").size() == 1 &&
+                   events.filter("b||command|lr_scale = 0.5").filter("; expired").size() == 1;
+        }));
         store.select({store.entries()[1].run->id});
         QVERIFY(labelComesToHold(driver, "Command remark", "the run has ended"));
     }
@@ -98,15 +104,15 @@ private slots:
         driver.type("Condition", "loss > 5");
         QVERIFY(eventually([&] { return driver.rows("Firings") == QStringList{"a||steps 5; 15"}; }));
         driver.click("Use These Rules");
-        driver.trigger("Incidents");
-        QVERIFY(eventually([&] { return driver.rows("Incidents").size() == 2; }));
-        QCOMPARE(driver.rows("Incidents")[0], "a|5|alert|loss|high: loss > 5, with loss at 9");
+        driver.trigger("Events");
+        QVERIFY(eventually([&] { return driver.rows("Events").size() == 2; }));
+        QCOMPARE(driver.rows("Events")[0], "a|5|alert|high: loss > 5, with loss at 9");
         QCOMPARE(arisen.size(), 0);
         driver.folder.append("a/log.jsonl", jsonRows(21, 26, loss));
         QVERIFY(eventually([&] { return arisen.size() == 1; }));
         driver.window.view().apply(edits::setAlerts({{"typo", "los > 5"}}));
         QVERIFY(labelComesToHold(driver, "Alert rules in force", "typo cannot fire"));
-        QVERIFY(driver.rows("Incidents").isEmpty());
+        QVERIFY(driver.rows("Events").isEmpty());
     }
 };
 

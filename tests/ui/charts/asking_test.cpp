@@ -120,11 +120,10 @@ private slots:
 
     void anEpisodeLeadsToTheLayerThatMovedFirst()
     {
-        m_driver->trigger("Incidents");
-        QVERIFY(m_driver->rows("Incidents")
-                    .at(1)
-                    .startsWith("b|300 to 305|spike, rolled back|grad_norm/layer_2, then 1 more|"));
-        clickRow(m_driver->find<QTreeView>("Incidents"), 1);
+        m_driver->trigger("Events");
+        QVERIFY(m_driver->rows("Events").at(1).startsWith(
+            "b|300 to 305|spike, rolled back|grad_norm/layer_2, then 1 more: "));
+        clickRow(m_driver->find<QTreeView>("Events"), 1);
         QVERIFY(m_driver->rows("What moved").at(1).startsWith("305|loss|50"));
 
         ui::LineCard* const map = m_driver->chart("grad_norm/layer_N");
@@ -141,7 +140,7 @@ private slots:
         m_driver->type("Note", "<b>bad</b> batch");
         m_driver->click("Save");
         m_driver->window.ask({.derived = {{"ppl", "exp(loss)"}}});
-        m_driver->trigger("Sweep");
+        m_driver->trigger("Analysis");
         m_driver->window.store().select({m_driver->folder.path("runs/b")});
         m_driver->window.close();
         {

@@ -204,9 +204,9 @@ private slots:
             wandb::file({wandb::history(1, wandb::item({"loss"}, "1")),
                          proto::bytes(13, proto::bytes(3, "RuntimeError: out of memory\n")), wandb::exitWith(1)}));
         QVERIFY(driver.open(1));
-        driver.trigger("Incidents");
-        QVERIFY(eventually([&] { return driver.rows("Incidents").size() == 1; }));
-        auto* const incidents = driver.find<QAbstractItemView>("Incidents");
+        driver.trigger("Events");
+        QVERIFY(eventually([&] { return driver.rows("Events").size() == 1; }));
+        auto* const incidents = driver.find<QAbstractItemView>("Events");
         incidents->setCurrentIndex(incidents->model()->index(0, 0));
         driver.click("Show the Log");
         QVERIFY(eventually(

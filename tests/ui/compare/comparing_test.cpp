@@ -33,8 +33,8 @@ private slots:
 
     void listsIncidentsAndZoomsToOne()
     {
-        m_driver->trigger("Incidents");
-        QCOMPARE(column("Incidents", {0, 1, 2}),
+        m_driver->trigger("Events");
+        QCOMPARE(column("Events", {0, 1, 2}),
                  "dead 300 crashed; nan 211 to 400 non-finite; resumed 150 resume; spike 137 spike");
         QTRY_COMPARE(column("Runs", {0, 1}).count("⚠1"), 2);
         for (const char* const row : {"dead crashed", "live live", "nan ⚠1", "resumed finished", "spike ⚠1"})
@@ -42,7 +42,7 @@ private slots:
         const auto& marks = loss().content().marks;
         QVERIFY(std::ranges::find(marks, 137.0, &ChartMark::x) != marks.end());
 
-        auto* const table = m_driver->find<QTreeView>("Incidents");
+        auto* const table = m_driver->find<QTreeView>("Events");
         QTest::mouseClick(table->viewport(), Qt::LeftButton, {},
                           table->visualRect(table->model()->index(3, 0)).center());
         QVERIFY((m_driver->window.view().plot().xRange == Interval{77, 197}));
@@ -79,13 +79,14 @@ private slots:
 
         auto* const runs = m_driver->find<QTreeView>("Runs");
         runs->setCurrentIndex(runs->model()->index(0, 0));
-        m_driver->trigger("Details");
+        m_driver->trigger("Run");
         QVERIFY(eventually([&] {
-            return m_driver->find<QLabel>("Provenance")
-                ->text()
-                .endsWith("on node17\n3fa2c1e + 2 changed lines\npython t.py");
+            return m_driver->find<QLabel>("Provenance")->text().endsWith("on node17\n3fa2c1e + 2 changed lines");
         }));
-        m_driver->click("Copy Commands to Reproduce");
+        QCOMPARE(m_driver->find<QLabel>("Run command")->text(), "python t.py");
+        m_driver->click("Copy Command");
+        QCOMPARE(QGuiApplication::clipboard()->text(), "python t.py");
+        m_driver->click("Copy to Reproduce");
         QVERIFY(QGuiApplication::clipboard()->text().contains("git checkout -q --detach 3fa2c1e0"));
     }
 

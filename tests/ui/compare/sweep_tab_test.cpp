@@ -27,9 +27,9 @@ private slots:
         const auto* const bars =
             qobject_cast<QAbstractBarSeries*>(driver.find<QChartView>("Importance")->chart()->series().at(0));
         QVERIFY(bars->barSets().at(0)->at(3) > 0.7);
-        driver.find<QTabWidget>("Views of the keys")->setCurrentIndex(1);
+        driver.find<QTabWidget>("Analysis views")->setCurrentIndex(1);
         QVERIFY(driver.rows("Heat table").at(3).startsWith("0.1|⚠ 1/3"));
-        driver.find<QTabWidget>("Views of the keys")->setCurrentIndex(2);
+        driver.find<QTabWidget>("Analysis views")->setCurrentIndex(2);
         QVERIFY(!driver.find<QChartView>("Scatter")->chart()->series().empty());
     }
 
@@ -64,7 +64,9 @@ private slots:
         WindowDriver driver;
         writeRuns(driver.folder, "runs", plantedLadder());
         QVERIFY(driver.open(6));
-        driver.trigger("Fit");
+        driver.trigger("Analysis");
+        driver.find<QTabWidget>("Analysis views")->setCurrentIndex(3);
+        QVERIFY(driver.window.view().drawerTab() == "fit");
         driver.type("Predict at", "1e22");
         QTRY_VERIFY(driver.find<QPlainTextEdit>("Fit result")->toPlainText().contains("at 1e22: 2.032"));
         QCOMPARE(static_cast<ui::SketchView*>(driver.find<QChartView>("Residuals"))->sketch().dots.size(), 6U);
@@ -82,7 +84,7 @@ private:
     {
         writeRuns(driver.folder, "runs", plantedSweep(1));
         QVERIFY(driver.open(36));
-        driver.trigger("Sweep");
+        driver.trigger("Analysis");
         QVERIFY(eventually([&] { return driver.find<QLabel>("Analysis rule")->text().startsWith("By loss"); }));
     }
 };

@@ -1,8 +1,8 @@
 #include "tests/support/test_registry.h"
 #include "tests/ui/window_driver.h"
 
+#include <QLabel>
 #include <QPlainTextEdit>
-#include <QPushButton>
 #include <QTreeView>
 
 using namespace stepwatch;
@@ -13,7 +13,7 @@ class StacksTest : public QObject {
 
 private slots:
 
-    void aTracebackIsOneClickFromTheIncidentAndFromTheSidePanel()
+    void aTracebackIsOneClickFromTheIncident()
     {
         WindowDriver driver;
         driver.folder.write("a/train.log", "step: 1 | loss: 3\nstep: 2 | loss: 2\nstep: 3 | loss: 1\n"
@@ -23,18 +23,14 @@ private slots:
         const QString expected = "ValueError: <b>bad</b> (rank 3 failed first)\n\n"
                                  "rank 3, most recent call last:\n    train.py:7 in <module>";
         QVERIFY(driver.open(1));
-        driver.trigger("Incidents");
-        QVERIFY(eventually([&] { return driver.rows("Incidents").size() == 1; }));
-        auto* const table = driver.find<QTreeView>("Incidents");
+        driver.trigger("Events");
+        QVERIFY(eventually([&] { return driver.rows("Events").size() == 1; }));
+        auto* const table = driver.find<QTreeView>("Events");
         QTest::mouseClick(table->viewport(), Qt::LeftButton, {},
                           table->visualRect(table->model()->index(0, 1)).center());
-        QVERIFY(driver.find<QPlainTextEdit>("Stacks")->isVisible());
-        QCOMPARE(driver.find<QPlainTextEdit>("Stacks")->toPlainText(), expected);
-
-        auto* const show = driver.find<QPushButton>("Show the Stacks…");
-        QVERIFY(eventually([&] { return !show->isHidden(); }));
-        show->click();
-        QCOMPARE(driver.find<QPlainTextEdit>("Stacks or traceback")->toPlainText(), expected);
+        QVERIFY(driver.find<QPlainTextEdit>("Event text")->isVisible());
+        QCOMPARE(driver.find<QPlainTextEdit>("Event text")->toPlainText(), expected);
+        QVERIFY(eventually([&] { return driver.find<QLabel>("Run state")->text().endsWith("(rank 3 failed first)"); }));
     }
 };
 

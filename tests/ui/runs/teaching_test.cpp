@@ -21,7 +21,7 @@ private slots:
         driver.folder.write("a/train.log", "@1 <L~4.5>\n@2 <L~3.5>\n@3 <L~2.5>\n@4 <L~1.5>\n");
         driver.window.open({QString::fromStdString(driver.folder.path())});
         QVERIFY(eventually([&] { return driver.window.grid().emptyText().contains("Teach a Pattern"); }));
-        driver.trigger("Sources");
+        driver.trigger("Sources…");
         QVERIFY(eventually([&] { return driver.rows("Sources").size() == 1; }));
         driver.click("Teach a Pattern…");
         QVERIFY(eventually([&] { return driver.rows("Matches").value(0) == "1|step 1, L 4.5|@1 <L~4.5>"; }));
@@ -50,7 +50,7 @@ private slots:
         driver.folder.write("a/log.csv", table);
         driver.folder.write("b/log.csv", table);
         QVERIFY(driver.open(2));
-        driver.trigger("Sources");
+        driver.trigger("Sources…");
         QVERIFY(
             eventually([&] { return driver.rows("Sources").value(0) == "log.csv|a|csv|12 numbers: 12 on curves"; }));
         QVERIFY(driver.find<QPlainTextEdit>("How it was read")->toPlainText().contains("the column 'step'"));

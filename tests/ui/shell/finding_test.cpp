@@ -97,15 +97,15 @@ private slots:
         m_driver->trigger("Find Run");
         QTest::keyClick(QApplication::focusWidget(), Qt::Key_Down);
         QVERIFY(m_driver->find<QAbstractItemView>("Runs")->hasFocus());
-        m_driver->trigger("Incidents");
-        QVERIFY(m_driver->find<QAbstractItemView>("Incidents")->hasFocus());
+        m_driver->trigger("Events");
+        QVERIFY(m_driver->find<QAbstractItemView>("Events")->hasFocus());
     }
 
     void everyControlHasANameAndTabReachesIt_data()
     {
         QTest::addColumn<QString>("action");
         for (const char* const action :
-             {"Details", "Steer", "New Chart", "Table", "Sweep", "Incidents", "Sources", "Fit", "Log", "Export…",
+             {"Run", "Steer", "New Chart", "Table", "Analysis", "Events", "Sources…", "Log", "Export…",
               "Save Charts in View as a Figure…", "Open Remote…", "Alerts…", "Log Patterns…"})
             QTest::newRow(action) << action;
     }

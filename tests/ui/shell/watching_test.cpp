@@ -176,7 +176,7 @@ private slots:
 
         driver.folder.write("torn/log.jsonl", jsonRows(1, 2, lossAndRate) + "{\"ste\n" + jsonRows(3, 4, lossAndRate));
         QVERIFY(driver.open(2, "torn"));
-        driver.trigger("Sources");
+        driver.trigger("Sources…");
         QVERIFY(eventually([&] { return driver.rows("Sources").value(1).startsWith("log.jsonl|torn|jsonl|line 3"); }));
         QCOMPARE(driver.pointsOn("train/loss"), 4U);
         std::filesystem::remove_all(driver.folder.path("torn"));

@@ -28,7 +28,7 @@ QWidget* pageOf(std::initializer_list<LayoutItem> items)
 } // namespace
 
 KeyViews::KeyViews(RunStore& store, ViewState& view)
-    : LivePanel({}, store, view), m_tabs(named(new QTabWidget, tr("Views of the keys"))),
+    : LivePanel({}, store, view), m_tabs(named(new QTabWidget, tr("Analysis views"))),
       m_bars(named(new QChartView, tr("Importance"))), m_rowKey(named(new QComboBox, tr("Heat table rows"))),
       m_columnKey(named(new QComboBox, tr("Heat table columns"))), m_heatModel(new TableModel({}, this)),
       m_heat(new ListView(tr("Heat table"), tr("The heat table needs ranked runs whose configs differ."))),
@@ -83,7 +83,7 @@ void KeyViews::refresh()
         showImportance();
     else if (m_tabs->currentWidget()->isAncestorOf(m_heat))
         showHeat();
-    else
+    else if (m_tabs->currentWidget()->isAncestorOf(m_scatter))
         m_scatter->setSketch(scatterOf(*m_sweep, keyIn(m_scatterKey, 0), m_store.list().colours()));
 }
 
@@ -110,7 +110,8 @@ void KeyViews::showImportance()
             details << toQt(entry.key + ": " + entry.remark);
     }
     m_bars->setToolTip(plainToolTip(details.join('\n')));
-    if (const QString drawn = labels.join('\n') + toQt(remarks) + theme.card.name() + QString::number(m_bars->width());
+    if (const QString drawn =
+            labels.join('\n') + toQt(remarks) + theme.card.name() + QString("%1 %2").arg(m_bars->width()).arg(room);
         std::exchange(m_drawnBars, drawn) == drawn)
         return;
 
@@ -127,6 +128,7 @@ void KeyViews::showImportance()
         bars->setPen(Qt::NoPen);
         auto* const series = new QHorizontalBarSeries;
         series->append(bars);
+        series->setBarWidth(std::min(0.5, 1.5 * static_cast<double>(shown.size()) / static_cast<double>(room)));
         chart->addSeries(series);
         auto* const keys = new QBarCategoryAxis;
         keys->append(labels);

@@ -17,6 +17,9 @@ class KeyViews : public LivePanel {
 public:
     KeyViews(RunStore& store, ViewState& view);
 
+    /// The tabs of the views. Others may be added after them.
+    QTabWidget* tabs() const { return m_tabs; }
+
     void showSweep(std::shared_ptr<const Sweep> sweep, std::vector<KeyImportance> importance);
 
 private:

@@ -7,22 +7,41 @@
 namespace stepwatch::ui {
 
 SweepPanel::SweepPanel(RunStore& store, ViewState& view)
-    : LivePanel(tr("Sweep"), store, view), m_heading(named(plainLabel(), tr("Analysis rule"))),
+    : LivePanel(tr("Analysis"), store, view), m_heading(named(plainLabel(), tr("Analysis rule"))),
       m_warnings(named(plainLabel(), tr("Analysis remarks"))), m_parallel(new ParallelView(store, view)),
-      m_keyViews(new KeyViews(store, view))
+      m_keyViews(new KeyViews(store, view)), m_fits(new FitPanel(store, view))
 {
-    QSplitter* const views = splitterOf({m_parallel, m_keyViews}, {6000, 4000});
-    QBoxLayout* const remarks = row({m_heading, m_warnings});
-    remarks->setStretch(0, 1);
-    remarks->setStretch(1, 1);
-    QBoxLayout* const whole = column({remarks, views});
-    whole->setStretchFactor(views, 1);
-    setLayout(whole);
-    setEntrance(m_parallel);
+    QBoxLayout* const whole = column({m_heading, m_warnings, m_parallel}, 0);
+    whole->setStretchFactor(m_parallel, 1);
+    auto* const sweep = new QWidget;
+    sweep->setLayout(whole);
+    QTabWidget* const tabs = m_keyViews->tabs();
+    // The fits have the whole width when they show, and must not ask for any of it while they do not.
+    m_fits->setSizePolicy(QSizePolicy::Ignored, QSizePolicy::Preferred);
+    tabs->addTab(m_fits, m_fits->windowTitle());
+    QSplitter* const halves = splitterOf({m_keyViews, sweep}, {4000, 6000});
+    halves->setChildrenCollapsible(false);
+    setLayout(column({halves}));
+    setEntrance(tabs);
+
+    connect(m_fits, &FitPanel::figureRequested, this, &SweepPanel::figureRequested);
+    connect(tabs, &QTabWidget::currentChanged, this, [this, sweep] {
+        sweep->setVisible(!showsFits());
+        requestRefresh();
+        emit viewChanged();
+    });
+}
+
+void SweepPanel::setShowsFits(bool shows)
+{
+    if (shows != showsFits())
+        m_keyViews->tabs()->setCurrentIndex(shows ? m_keyViews->tabs()->indexOf(m_fits) : 0);
 }
 
 void SweepPanel::refresh()
 {
+    if (showsFits())
+        return;
     const auto work = [subjects = m_store.list().subjects(&ListedRun::passesFilter), settings = m_view.settings().runs,
                        axis = m_view.plot().xAxis, earlier = m_shown] {
         return SweepAnswer::of(subjects, settings, axis, earlier.get()).map([](SweepAnswer answer) {
@@ -35,6 +54,7 @@ void SweepPanel::refresh()
             showAnswer();
         } else {
             m_warnings->setText(toQt(answer.error().message));
+            m_warnings->show();
         }
     });
 }
@@ -49,6 +69,7 @@ void SweepPanel::showAnswer()
         warnings.push_back(counted(leftOut, "run") + " not ranked: see the end of the Table.");
     m_heading->setText(toQt(answer.heading()));
     m_warnings->setText(toQt(joined(warnings, "  ")));
+    m_warnings->setVisible(!warnings.empty());
     setTextColour(m_heading, Theme::current().faintText);
     setTextColour(m_warnings, Theme::current().warning);
 }

@@ -2,6 +2,7 @@
 
 #include "stepwatch/engine/answers/sweep_answer.h"
 #include "ui/common/latest_job.h"
+#include "ui/compare/fit_panel.h"
 #include "ui/compare/sweep/key_views.h"
 #include "ui/compare/sweep/parallel_view.h"
 
@@ -9,12 +10,21 @@ class QLabel;
 
 namespace stepwatch::ui {
 
-/// Views of which config keys matter, by the ranking that the Table shows.
+/// The Analysis tab: views of which config keys matter, by the ranking that the Table shows, and the fits.
 class SweepPanel : public LivePanel {
     Q_OBJECT
 
 public:
     SweepPanel(RunStore& store, ViewState& view);
+
+    bool showsFits() const { return m_keyViews->tabs()->currentWidget() == m_fits; }
+
+    void setShowsFits(bool shows);
+
+signals:
+    /// Emitted when another of its views is chosen.
+    void viewChanged();
+    void figureRequested(const stepwatch::Sketch& sketch);
 
 private:
     void refresh() override;
@@ -24,6 +34,7 @@ private:
     QLabel* m_warnings;
     ParallelView* m_parallel;
     KeyViews* m_keyViews;
+    FitPanel* m_fits;
     std::shared_ptr<const SweepAnswer> m_shown;
     LatestJob m_job;
 };

@@ -1,0 +1,123 @@
+#include "stepwatch/engine/answers/event_list.h"
+
+#include "stepwatch/analysis/rank_stacks.h"
+#include "stepwatch/control/recorder_status.h"
+
+#include <fmt/format.h>
+
+#include <map>
+
+namespace stepwatch {
+namespace {
+
+/// Empty for a marker that is no event.
+std::string_view eventKindOf(const Marker& marker)
+{
+    return marker.kind == Marker::Kind::Note      ? "note"
+           : marker.kind == Marker::Kind::Command ? "command"
+           : marker.kind == Marker::Kind::Policy  ? "policy"
+                                                  : "";
+}
+
+/// The commands that are pending, or that failed before the trainer took them. All others are among the run's markers.
+std::vector<CommandRecord> undeliveredCommandsOf(const Run& run)
+{
+    std::vector<CommandRecord> records;
+    if (run.status)
+        std::ranges::copy_if(run.status->steering.commands, std::back_inserter(records),
+                             [](const CommandRecord& record) { return !record.step; });
+    return records;
+}
+
+ListedEvent::Level levelOfEpisode(const Episode& episode)
+{
+    const bool isGrave = std::ranges::any_of(episode.incidents, [](const Incident& incident) {
+        return incident.kind != Incident::Kind::Spike && incident.kind != Incident::Kind::Stalled &&
+               incident.kind != Incident::Kind::Alert;
+    });
+    return !episode.isMajor() ? ListedEvent::Level::Minor
+           : isGrave          ? ListedEvent::Level::Grave
+                              : ListedEvent::Level::Warning;
+}
+
+ListedEvent eventOfEpisode(const Episode& episode, const Run& run)
+{
+    const Incident& first = episode.first();
+    const std::string account = episode.describe(run);
+    std::string summary = account;
+    if (first.isInAMetric()) {
+        const std::size_t others = episode.metricCount() - 1;
+        summary = first.metric + (others == 0 ? "" : fmt::format(", then {} more", others)) + ": " + first.detail;
+    }
+    return {.key = first.key(),
+            .step = first.step,
+            .kind = episode.kinds() + (first.abandoned ? ", rolled back" : ""),
+            .summary = std::move(summary),
+            .text = first.stacks.empty() ? account : account + "\n\n" + joined(stackLines(first), "\n"),
+            .level = levelOfEpisode(episode),
+            .episode = episode};
+}
+
+} // namespace
+
+std::string stepRangeText(Step first, Step last)
+{
+    return groupedNumber(first) + (last == first ? "" : " to " + groupedNumber(last));
+}
+
+std::string ListedEvent::steps() const
+{
+    return step ? stepRangeText(*step, episode.incidents.empty() ? *step : episode.lastStep) : "";
+}
+
+std::span<const Incident> ListedEvent::movements() const
+{
+    const bool isAboutMetrics =
+        !episode.incidents.empty() && (episode.first().isInAMetric() || episode.first().kind == Incident::Kind::Alert);
+    return isAboutMetrics && !episode.first().metric.empty() ? episode.incidents : std::span<const Incident>();
+}
+
+bool ListedEvent::isExplainedByEndOfLog() const
+{
+    if (episode.incidents.empty())
+        return !step;
+    const Incident& first = episode.first();
+    return !first.isInAMetric() && first.kind != Incident::Kind::Resume && first.kind != Incident::Kind::Alert &&
+           first.kind != Incident::Kind::Slow;
+}
+
+std::vector<ListedEvent> eventsOf(const Run& run, std::span<const Episode> episodes)
+{
+    std::vector<ListedEvent> events =
+        transformed(episodes, [&](const Episode& episode) { return eventOfEpisode(episode, run); });
+    for (const Marker& marker : run.details->markers) {
+        if (const std::string kind(eventKindOf(marker)); !kind.empty()) {
+            // A command's marker has the trainer's answer after a semicolon, if it gave one.
+            const bool isOnlyDelivered = marker.kind == Marker::Kind::Command && !contains(marker.text, "; ");
+            const std::string text = marker.text + (isOnlyDelivered ? "; delivered" : "");
+            std::string line = text;
+            std::ranges::replace(line, '\n', ' ');
+            events.push_back({fmt::format("{} {}", kind, marker.step), marker.step, kind, line, text});
+        }
+    }
+    std::ranges::stable_sort(events, {}, &ListedEvent::step);
+    for (const CommandRecord& record : undeliveredCommandsOf(run)) {
+        const std::string text =
+            record.command.text() + (record.by.empty() ? "" : ", asked for by " + record.by) + "; " + record.outcome();
+        events.push_back({"command " + record.id, std::nullopt, "command", text, text,
+                          record.hasFailed() ? ListedEvent::Level::Warning : ListedEvent::Level::Plain});
+    }
+    std::map<std::string, int> usesOfKey;
+    for (ListedEvent& event : events)
+        event.key += fmt::format(" #{}", ++usesOfKey[event.key]);
+    return events;
+}
+
+std::size_t eventCount(const Run& run, std::span<const Episode> episodes)
+{
+    const auto marked =
+        std::ranges::count_if(run.details->markers, [](const Marker& marker) { return !eventKindOf(marker).empty(); });
+    return episodes.size() + static_cast<std::size_t>(marked) + undeliveredCommandsOf(run).size();
+}
+
+} // namespace stepwatch
