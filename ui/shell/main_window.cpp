@@ -5,7 +5,7 @@
 #include "ui/charts/editor/chart_editor.h"
 #include "ui/common/controls.h"
 #include "ui/common/text.h"
-#include "ui/compare/sweep/sweep_panel.h"
+#include "ui/compare/sweep/analysis_panel.h"
 #include "ui/compare/table_panel.h"
 #include "ui/models/notifier.h"
 #include "ui/remote/link_banner.h"
@@ -147,8 +147,8 @@ QWidget* MainWindow::buildWorkbench()
     auto* const events = new EventsPanel(m_store, m_view);
     connect(events, &EventsPanel::metricChosen, m_bench.drawer, &Drawer::stopFilling);
     connect(events, &EventsPanel::metricChosen, m_bench.grid, &ChartGrid::reveal);
-    auto* const analysis = new SweepPanel(m_store, m_view);
-    connect(analysis, &SweepPanel::figureRequested, &m_documents, &Documents::saveSketch);
+    auto* const analysis = new AnalysisPanel(m_store, m_view);
+    connect(analysis, &AnalysisPanel::figureRequested, &m_documents, &Documents::saveSketch);
     auto* const log = new LogPanel(m_store, m_view);
     connect(events, &EventsPanel::logRequested, log, [this, log](std::optional<Step> step, bool isAbandoned) {
         m_view.showTabs(ViewState::logTab, m_view.sideTab());
@@ -180,13 +180,13 @@ void MainWindow::followTabs()
         if (index >= 0)
             m_view.showTabs(m_view.drawerTab(), side->widget(index)->objectName().toStdString());
     });
-    auto* const analysis = m_bench.drawer->findChild<SweepPanel*>();
+    auto* const analysis = m_bench.drawer->findChild<AnalysisPanel*>();
     const auto storeDrawerTab = [this, analysis] {
         const std::string page = m_bench.drawer->openPage().toStdString();
         m_view.showTabs(page == analysisTab && analysis->showsFits() ? fitTab : page, m_view.sideTab());
     };
     connect(m_bench.drawer, &Drawer::toggled, this, storeDrawerTab);
-    connect(analysis, &SweepPanel::viewChanged, this, storeDrawerTab);
+    connect(analysis, &AnalysisPanel::viewChanged, this, storeDrawerTab);
     connect(&m_view, &ViewState::sidePanelNeeded, m_bench.drawer, &Drawer::stopFilling);
 
     connect(&m_view, &ViewState::tabsChanged, side, [this, side, analysis] {

@@ -1,4 +1,4 @@
-#include "ui/compare/sweep/sweep_panel.h"
+#include "ui/compare/sweep/analysis_panel.h"
 
 #include "ui/common/controls.h"
 #include "ui/common/text.h"
@@ -6,7 +6,7 @@
 
 namespace stepwatch::ui {
 
-SweepPanel::SweepPanel(RunStore& store, ViewState& view)
+AnalysisPanel::AnalysisPanel(RunStore& store, ViewState& view)
     : LivePanel(tr("Analysis"), store, view), m_heading(named(plainLabel(), tr("Analysis rule"))),
       m_warnings(named(plainLabel(), tr("Analysis remarks"))), m_parallel(new ParallelView(store, view)),
       m_keyViews(new KeyViews(store, view)), m_fits(new FitPanel(store, view))
@@ -24,7 +24,7 @@ SweepPanel::SweepPanel(RunStore& store, ViewState& view)
     setLayout(column({halves}));
     setEntrance(tabs);
 
-    connect(m_fits, &FitPanel::figureRequested, this, &SweepPanel::figureRequested);
+    connect(m_fits, &FitPanel::figureRequested, this, &AnalysisPanel::figureRequested);
     connect(tabs, &QTabWidget::currentChanged, this, [this, sweep] {
         sweep->setVisible(!showsFits());
         requestRefresh();
@@ -32,13 +32,13 @@ SweepPanel::SweepPanel(RunStore& store, ViewState& view)
     });
 }
 
-void SweepPanel::setShowsFits(bool shows)
+void AnalysisPanel::setShowsFits(bool shows)
 {
     if (shows != showsFits())
         m_keyViews->tabs()->setCurrentIndex(shows ? m_keyViews->tabs()->indexOf(m_fits) : 0);
 }
 
-void SweepPanel::refresh()
+void AnalysisPanel::refresh()
 {
     if (showsFits())
         return;
@@ -59,7 +59,7 @@ void SweepPanel::refresh()
     });
 }
 
-void SweepPanel::showAnswer()
+void AnalysisPanel::showAnswer()
 {
     const RankAnswer& answer = *m_shown;
     m_parallel->setPlot(m_shown->plot);

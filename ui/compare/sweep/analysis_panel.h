@@ -11,11 +11,11 @@ class QLabel;
 namespace stepwatch::ui {
 
 /// The Analysis tab: views of which config keys matter, by the ranking that the Table shows, and the fits.
-class SweepPanel : public LivePanel {
+class AnalysisPanel : public LivePanel {
     Q_OBJECT
 
 public:
-    SweepPanel(RunStore& store, ViewState& view);
+    AnalysisPanel(RunStore& store, ViewState& view);
 
     bool showsFits() const { return m_keyViews->tabs()->currentWidget() == m_fits; }
 
