@@ -231,11 +231,20 @@ private:
         driver.window.view().apply(edits::rankBy({"train/loss"}));
         QVERIFY(eventually([&] { return driver.rows("Run table").value(0).startsWith("1|tensorboard|"); }));
         stage("4-rank");
+        clickOn(driver.find<QWidget>("Fill the window"));
+        QVERIFY(eventually([&] { return !driver.window.grid().isVisible(); }));
+        stage("4-filled");
+        xdotool({"key", "Escape", "ctrl+2"});
+        QVERIFY(eventually([&] {
+            return driver.window.grid().isVisible() &&
+                   driver.find<QLabel>("Analysis rule")->text().contains("train/loss");
+        }));
+        stage("4-analysis");
     }
 
     static void exportAndDraw(WindowDriver& driver)
     {
-        xdotool({"key", "ctrl+1", "ctrl+f", "type", "eval"});
+        xdotool({"key", "ctrl+2", "ctrl+f", "type", "eval"});
         xdotool({"key", "ctrl+e"});
         QVERIFY(eventually([] { return QApplication::activeModalWidget() != nullptr; }));
         activate(QApplication::activeModalWidget());
