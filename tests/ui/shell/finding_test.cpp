@@ -146,6 +146,9 @@ private slots:
     {
         for (QWidget* const page : m_driver->window.bench().drawerPages) {
             m_driver->trigger(page->windowTitle().section(" (", 0, 0));
+            // Layouts learn of a page that has just been shown through posted events.
+            QTest::qWait(0);
+            m_driver->settle();
             const QSize least = m_driver->window.minimumSizeHint();
             QVERIFY2(least.width() <= 1280 && least.height() <= 690, qPrintable(page->windowTitle()));
         }
