@@ -57,6 +57,12 @@ void clickRow(QAbstractItemView* list, int row)
     clickAt(list->viewport(), list->visualRect(list->model()->index(row, 1)).center());
 }
 
+/// The rows of the list of runs, apart from the headings of its sections.
+std::ptrdiff_t listedRunCount(WindowDriver& driver)
+{
+    return std::ranges::count_if(driver.rows("Runs"), [](const QString& row) { return !row.startsWith("▾"); });
+}
+
 void replaceText(QWidget* field, const QString& text)
 {
     clickOn(field);
@@ -141,9 +147,8 @@ private slots:
 private:
     static void watchTheRuns(WindowDriver& driver)
     {
-        QVERIFY(eventually([&] {
-            return driver.rows("Runs").size() == 4 && driver.window.store().mediaOnlyNamed("advice").has_value();
-        }));
+        QVERIFY(eventually(
+            [&] { return listedRunCount(driver) == 4 && driver.window.store().mediaOnlyNamed("advice").has_value(); }));
         QVERIFY(eventually(
             [&] { return driver.chart("train/loss") && !driver.chart("train/loss")->plot().offScale.empty(); }));
         stage("1-demo");
@@ -218,7 +223,7 @@ private:
                       tfevents::scalar(step, "train/tokens", 256.0F * static_cast<float>(step));
         driver.folder.write("tensorboard/events.out.tfevents.1.host", events);
         answerFileDialog(&driver.window, "ctrl+o", driver.folder.path("tensorboard"));
-        QVERIFY(eventually([&] { return driver.rows("Runs").size() == 5; }));
+        QVERIFY(eventually([&] { return listedRunCount(driver) == 5; }));
         auto* const axes = driver.find<QComboBox>("X axis");
         QVERIFY(eventually([&] { return axes->findText("train/tokens") >= 0; }));
         clickOn(axes);
@@ -275,7 +280,7 @@ private:
         WindowDriver again;
         again.window.start({});
         again.window.setGeometry(0, 0, 1280, 720);
-        QVERIFY(eventually([&] { return again.rows("Runs").size() == 5; }));
+        QVERIFY(eventually([&] { return listedRunCount(again) == 5; }));
         QVERIFY(haveSameView(again, driver));
         stage("6-again");
     }
@@ -301,7 +306,7 @@ private:
         xdotool({"type", "--delay", "1", "cluster:runs/"});
         stage("7-address");
         clickOn(remote.find<QPushButton>("Open"));
-        QVERIFY(eventually([&] { return remote.rows("Runs").size() == 4 && remote.pointsOn("train/loss") > 1000; }));
+        QVERIFY(eventually([&] { return listedRunCount(remote) == 4 && remote.pointsOn("train/loss") > 1000; }));
         QVERIFY(eventually([&] { return remote.find<QLabel>("Connections")->text().contains("cluster connected"); }));
         stage("7-cluster");
     }
