@@ -66,6 +66,7 @@ struct TableAnswer::Builder {
     std::vector<RunPtr> runs = {}; ///< With those outside the brushes, since a brush changes no verdict.
     std::vector<Subject> listed = {};
     std::unordered_map<const Run*, const ListedRun*> entryOf = {};
+    std::vector<ConfigColumn> differing = {};
     Grouping grouping = {};
     std::size_t rankedRows = 0;
     std::size_t settingsAndSeeds = 0; ///< So many of the differing keys are not labels.
@@ -105,6 +106,8 @@ struct TableAnswer::Builder {
         }
         const Sweep& sweep = ranked.value().sweep;
         table.heading = ranked->heading();
+        // The sweep's columns are those of the ranked runs only.
+        differing = sweep.ranking.leftOut.empty() ? sweep.columns : differingColumns(listed);
         if (const std::size_t leftOut = sweep.ranking.leftOut.size(); leftOut > 0)
             table.cautions.push_back(counted(leftOut, "run") + " not ranked.");
         if (table.isGrouped)
@@ -142,7 +145,6 @@ struct TableAnswer::Builder {
         table.metricNames = rankableNames(runs);
         table.m_configKeys = configKeysOf(listed);
         std::vector<std::tuple<ConfigColumn::Role, std::ptrdiff_t, std::size_t>> places;
-        const std::vector<ConfigColumn> differing = differingColumns(listed);
         for (const ConfigColumn& column : differing) {
             places.emplace_back(column.role, std::ranges::count(column.levelOf, column.levels.size()), places.size());
             settingsAndSeeds += column.role == ConfigColumn::Role::Label ? 0 : 1;
