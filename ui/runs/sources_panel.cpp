@@ -47,7 +47,7 @@ SourcesPanel::SourcesPanel(RunStore& store, ViewState& view)
     splitter->addWidget(m_list);
     splitter->addWidget(side);
     splitter->setChildrenCollapsible(false);
-    splitter->setSizes({3000, 2000});
+    splitter->setSizes({6500, 3500});
     setLayout(column({splitter}));
     setEntrance(m_list);
 
@@ -160,7 +160,7 @@ void showSources(RunStore& store, ViewState& view, QWidget* window)
     // Enter on a file corrects how it is read, and must not press a button as well.
     for (QPushButton* const pushButton : dialog->findChildren<QPushButton*>())
         pushButton->setAutoDefault(false);
-    dialog->resize(QSize(1100, 520).boundedTo(window->size()));
+    dialog->resize(QSize(1240, 520).boundedTo(window->size()));
     openDialog(dialog);
 }
 

@@ -47,7 +47,6 @@ Drawer::Drawer()
     m_tabs->setDocumentMode(true);
     m_fill->setCheckable(true);
     m_fill->setShortcut(QKeySequence("Ctrl+M"));
-    m_fill->setStatusTip(tr("Maximise the Table, or another tab below the charts"));
     auto* const fill = named(new QToolButton, tr("Fill the window"));
     fill->setDefaultAction(m_fill);
     fill->setAutoRaise(true);
