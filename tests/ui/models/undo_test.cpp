@@ -61,6 +61,25 @@ private slots:
         QCOMPARE(filter->text(), "loss");
     }
 
+    void joiningAndSplittingAreUndone()
+    {
+        ui::RunStore& store = m_driver->window.store();
+        QUndoStack& history = m_driver->window.view().history();
+        const std::string a = m_driver->folder.path("a");
+        store.join({a, m_driver->folder.path("b")});
+        QCOMPARE(history.undoText(), "Join");
+        QVERIFY(eventually([&] { return store.entries().size() == 1 && store.isJoined(a); }));
+        QCOMPARE(m_driver->pointsOn("loss"), 1001U);
+        store.split(a);
+        QCOMPARE(history.undoText(), "Split");
+        QVERIFY(eventually([&] { return store.shown().size() == 2; }));
+        history.undo();
+        QVERIFY(eventually([&] { return store.entries().size() == 1; }));
+        history.undo();
+        QVERIFY(eventually([&] { return store.shown().size() == 2; }));
+        QVERIFY(store.notes().all().empty());
+    }
+
     void aGestureIsOneStepAndNoChangeIsNone()
     {
         ui::ViewState& view = m_driver->window.view();
