@@ -146,7 +146,7 @@ bool RowCollector::marksAbandonedRows(Column column) const
 {
     return m_meanings[column].name == "abandoned" && column > 0 &&
            std::ranges::all_of(std::span(m_meanings).first(column), [](const ColumnMeaning& before) {
-               return isOneOf(before.name, {"run", "step", "timestamp"});
+               return isOneOf(before.name, {"run", "step", "timestamp"}) || before.name.starts_with("config.");
            });
 }
 

@@ -21,7 +21,8 @@ bool soundsLogged(std::string_view name)
 /// Whether a line of JSON starts as Stepwatch's export starts an abandoned row. The field reader skips booleans.
 bool isAbandonedRow(std::string_view object)
 {
-    if (!object.starts_with(R"({"step": )") && !object.starts_with(R"({"run": )"))
+    if (!object.starts_with(R"({"step": )") && !object.starts_with(R"({"run": )") &&
+        !object.starts_with(R"({"config.)"))
         return false;
     const std::size_t mark = object.find(R"(, "abandoned": true)");
     const std::string_view before = object.substr(0, mark == std::string_view::npos ? 0 : object.rfind(':', mark));
