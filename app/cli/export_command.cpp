@@ -65,6 +65,8 @@ bool selectsSomething(std::span<const RunPtr> runs, const ExportFilter& filter, 
     for (const RunPtr& run : runs) {
         for (const auto& [name, value] : run->details->finalValues)
             names.push_back(name);
+        for (const auto& [synonym, name] : run->synonyms)
+            names.push_back(synonym);
     }
     const auto isAskedFor = [&](const std::string& name) { return isSelectedBy(filter.metrics, name); };
     if (const auto asked = std::ranges::find_if(media, isAskedFor);

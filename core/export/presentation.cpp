@@ -39,6 +39,9 @@ std::vector<Chart> chartsAskedFor(const ViewRequest& request, const std::vector<
         std::ranges::copy_if(names, std::back_inserter(matched), [&](const std::string& name) {
             return isSelectedBy({&glob, 1}, name);
         });
+        const auto hasSynonym = [&](const ShownRun& shown) { return shown.run->find(glob) != nullptr; };
+        if (matched.empty() && std::ranges::any_of(presentation.shown, hasSynonym))
+            matched = {glob};
         if (request.together && matched.size() > 1) {
             charts.push_back(Chart::of({glob, MetricChoice::Kind::Glob}));
         } else {

@@ -221,6 +221,15 @@ Selection::Selection(std::span<const RunPtr> all, ExportFilter exportFilter) : f
             return filter.keepsMetric(metric->name) &&
                    (!metric->isSystem() || namesSample(filter.metrics, metric->name));
         });
+        for (const auto& [synonym, name] : run->synonyms) {
+            const MetricPtr metric = run->findExactly(name);
+            if (!metric || !filter.keepsMetric(synonym) || run->findExactly(synonym) || filter.metrics.empty() ||
+                isSelectedBy(filter.metrics, name))
+                continue;
+            MetricHistory copy = *metric;
+            copy.name = synonym;
+            selected.metrics.push_back(std::make_shared<const MetricHistory>(std::move(copy)));
+        }
         std::ranges::sort(selected.metrics, naturalLess, &MetricHistory::name);
         if (filter.abandoned)
             std::ranges::transform(selected.metrics, selected.metrics.begin(), withSupersededAsBranches);

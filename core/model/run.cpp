@@ -56,6 +56,14 @@ std::string_view runStateName(RunState state)
 
 MetricPtr Run::find(std::string_view metric) const
 {
+    if (MetricPtr found = findExactly(metric))
+        return found;
+    const auto synonym = std::ranges::find_if(synonyms, [&](const auto& names) { return names.first == metric; });
+    return synonym == synonyms.end() ? nullptr : findExactly(synonym->second);
+}
+
+MetricPtr Run::findExactly(std::string_view metric) const
+{
     const auto found = std::ranges::lower_bound(metrics, metric, {},
                                                 [](const MetricPtr& item) { return std::string_view(item->name); });
     return found != metrics.end() && (*found)->name == metric ? *found : nullptr;

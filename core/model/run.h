@@ -58,6 +58,8 @@ struct Run {
     std::vector<MetricPtr> metrics;  ///< Sorted by the bytes of the name.
     std::vector<MediaPtr> media;     ///< Sorted by the bytes of the name.
     MediaReader readMedia = nullptr; ///< Never null if it has media.
+    /// Where two sources logged one curve under two names: the name that `metrics` lacks, and the one that it has.
+    std::vector<std::pair<std::string, std::string>> synonyms = {};
     std::vector<Step> resumes;
     /// These four are computed by `completeOutline`, so that lists of runs never read a point.
     std::optional<Step> lastStep;
@@ -74,8 +76,10 @@ struct Run {
     std::shared_ptr<const std::string> policyText;
     IncidentsPtr incidents = noIncidents(); ///< Sorted by step. Never null; empty unless incidents were searched for.
 
-    /// Null if the run has no such metric.
+    /// By its name or a synonym. Null if the run has no such metric.
     MetricPtr find(std::string_view metric) const;
+    /// By its name in `metrics` alone.
+    MetricPtr findExactly(std::string_view metric) const;
     MediaPtr findMedia(const MediaName& wanted) const;
     std::span<const MetricPtr> startingWith(std::string_view prefix) const;
     /// The logged (not derived) metric with the most points; null if there is none.

@@ -177,7 +177,7 @@ RunPtr Deriver::update(const Subject& subject, const Derivations& derivations)
     for (const Derivations::Entry& entry : derivations.entries()) {
         m_states.insert(earlier.extract(entry.name));
         State& state = m_states[entry.name];
-        Result<Answer> answer = result.find(entry.name)
+        Result<Answer> answer = result.findExactly(entry.name)
                                     ? failure("it has logged a metric of that name")
                                     : state.evaluator.update(entry.expression.root, result, *subject.config);
         if (!answer) {

@@ -61,12 +61,14 @@ RunPtr Aliaser::update(const RunPtr& run, std::span<const Alias> aliases)
     std::shared_ptr<Run> edited;
     const auto current = [&]() -> const Run& { return edited ? *edited : *run; };
     const auto edit = [&]() -> Run& { return *(edited = edited ? edited : std::make_shared<Run>(*run)); };
-    const auto hasCurve = [&](const std::string& name) { return current().find(name) != nullptr; };
     const auto hasFinalValue = [&](const std::string& name) {
         return std::ranges::any_of(current().details->finalValues,
                                    [&](const auto& item) { return item.first == name; });
     };
     for (const Alias& alias : aliases) {
+        const auto hasCurve = [&](const std::string& name) {
+            return (name == alias.name ? current().findExactly(name) : current().find(name)) != nullptr;
+        };
         if (const std::string* const other = nameToReplace(alias, hasCurve)) {
             auto& [logged, renamed] = m_renamed[alias.name] = before[alias.name];
             if (const MetricPtr metric = current().find(*other); metric != logged) {

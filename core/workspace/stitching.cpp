@@ -112,7 +112,7 @@ Run stitched(const Run& earlier, const Run& later, const Stitch& stitch)
             metric = stitchedMetric(before && before->hasOwnClock ? nullptr : before, metric, stitch.step, shift);
     }
     for (const MetricPtr& metric : earlier.metrics) {
-        if (!later.find(metric->name) && !metric->hasOwnClock && metric->outline.steps.first <= stitch.step)
+        if (!later.findExactly(metric->name) && !metric->hasOwnClock && metric->outline.steps.first <= stitch.step)
             run.metrics.push_back(stitchedMetric(metric, nullptr, stitch.step, shift));
     }
     std::ranges::sort(run.metrics, {}, &MetricHistory::name);

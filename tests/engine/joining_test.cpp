@@ -1,5 +1,6 @@
 #include "stepwatch/engine/answers/list_answer.h"
 #include "stepwatch/engine/loaded_request.h"
+#include "stepwatch/export/selection.h"
 #include "stepwatch/model/provenance.h"
 #include "stepwatch/workspace/workspace_json.h"
 #include "tests/formats/tracker_files.h"
@@ -239,6 +240,17 @@ void JoiningTest::aTrainersFolderAndItsTrackerAreOneRun()
     QCOMPARE(sources.at(0).summary(), "4 numbers: 4 on curves");
     QCOMPARE(sources.at(1).summary(), "6 numbers: 3 on curves, 3 repeated");
     QCOMPARE(sources.at(0).file.joinedBecause, "the setting 'output_dir' of one names the other's folder");
+
+    // What was written for the trainer's own name still works.
+    Request request = requestOfFolder(folder);
+    QVERIFY(request.addDerived("twice=2 * loss"));
+    QCOMPARE(LoadedRequest::of(request).runs.front()->find("twice")->points.size(), 4);
+    QVERIFY(input.findMetric("loss"));
+    const Selection selection(input.runs, {.metrics = {"loss"}});
+    QCOMPARE(joined(transformed(selection.runs.front().metrics, &MetricHistory::name), " "), "loss");
+    QVERIFY(request.addAlias("loss=train/loss"));
+    QCOMPARE(joined(transformed(LoadedRequest::of(request).runs.front()->metrics, &MetricHistory::name), " "),
+             "epoch loss twice");
 }
 
 void JoiningTest::aNarrowedRequestGetsTheWholeRun()

@@ -232,8 +232,10 @@ const RunPtr& JoinedRun::update(std::vector<RunPart> parts, std::string_view pre
     std::vector<SourceFile> sources;
     std::vector<SourceReading> readings;
     std::vector<Incident> incidents;
+    TextMap<std::string> synonyms;
     for (const auto& [part, reason] : parts) {
         const TextMap<std::string> names = otherNamesIn(run, *part);
+        synonyms.insert(names.begin(), names.end());
         addMetricsOf(*part, names, run, incidents);
         addMediaOf(*part, run);
         addReadingsOf(*part, names, readings);
@@ -252,6 +254,7 @@ const RunPtr& JoinedRun::update(std::vector<RunPart> parts, std::string_view pre
         run.asOf = run.asOf ? run.asOf : part->asOf;
         run.modified = std::max(run.modified, part->modified);
     }
+    run.synonyms.assign(synonyms.begin(), synonyms.end());
     run.completeOutline();
     for (const RunPart& part : parts)
         run.times = run.times ? run.times : part.run->times;
