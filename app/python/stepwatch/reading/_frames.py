@@ -1,0 +1,176 @@
+"""Gives a stream's points the shape of a DataFrame. pandas and polars are imported only when they are asked for."""
+
+import importlib
+from collections.abc import Iterable
+from typing import TYPE_CHECKING, Any
+
+from ._stream import Stream
+
+if TYPE_CHECKING:
+    import pandas
+    import polars
+
+_RUN_FACTS = ("state", "last_step", "started", "duration")
+
+
+class _Labels:
+    """For each metric of each run, in the stream's order: its run's number, its name's number, and its length."""
+
+    def __init__(self, stream: Stream) -> None:
+        runs = stream.header["runs"]
+        self.runs: list[str] = [run["name"] for run in runs]
+        self.metrics: list[str] = list(dict.fromkeys(stream.header["metrics"]))
+        numbers = {name: number for number, name in enumerate(self.metrics)}
+        self.run_numbers = [number for number, run in enumerate(runs) for _ in run["metrics"]]
+        self.metric_numbers = [numbers[metric["name"]] for run in runs for metric in run["metrics"]]
+        self.lengths: list[int] = [metric["points"] for run in runs for metric in run["metrics"]]
+
+
+def long_pandas(stream: Stream) -> "pandas.DataFrame":
+    pd, np = _imported("pandas"), _imported("numpy")
+    labels = _Labels(stream)
+    columns = {
+        "run": _categorical(labels.runs, labels.run_numbers, labels.lengths),
+        "metric": _categorical(labels.metrics, labels.metric_numbers, labels.lengths),
+        **{name: np.asarray(cells) for name, cells in stream.writable_points()._asdict().items()},
+    }
+    frame: pandas.DataFrame = pd.DataFrame(columns, copy=False)
+    return frame
+
+
+def wide_pandas(stream: Stream) -> "pandas.DataFrame":
+    pd, np = _imported("pandas"), _imported("numpy")
+    labels = _Labels(stream)
+    steps, values = np.asarray(stream.points.step), np.asarray(stream.points.value)
+    places = [
+        [slice(metric["first"], metric["first"] + metric["points"]) for metric in run["metrics"]]
+        for run in stream.header["runs"]
+    ]
+    run_steps = [_union([steps[place] for place in of_run]) for of_run in places]
+    lengths = [len(of_run) for of_run in run_steps]
+    cells = np.full((len(labels.metrics), sum(lengths)), np.nan)
+    metric_numbers, first_row = iter(labels.metric_numbers), 0
+    for of_run, all_steps in zip(places, run_steps, strict=True):
+        for place in of_run:
+            is_full = place.stop - place.start == len(all_steps)
+            rows = slice(len(all_steps)) if is_full else np.searchsorted(all_steps, steps[place])
+            cells[next(metric_numbers), first_row:][rows] = values[place]
+        first_row += len(all_steps)
+    frame: pandas.DataFrame = pd.DataFrame(cells.T, columns=_apart_from(["run", "step"], labels.metrics), copy=False)
+    frame.insert(0, "run", _categorical(labels.runs, range(len(lengths)), lengths))
+    frame.insert(1, "step", np.concatenate(run_steps))
+    return frame
+
+
+def long_polars(stream: Stream) -> "polars.DataFrame":
+    pl = _imported("polars")
+    labels = _Labels(stream)
+    # For each point, the number of its metric among those of all runs.
+    lengths = pl.DataFrame({"length": pl.Series(labels.lengths, dtype=pl.UInt32)}).with_row_index()
+    lists = lengths.filter(pl.col("length") > 0).select(pl.col("index").repeat_by("length")).to_series()
+    numbers = lists.explode() if len(lists) else pl.Series(dtype=pl.UInt32)
+
+    def repeated(names: list[str], name_numbers: list[int]) -> Any:
+        return pl.Series([names[number] for number in name_numbers], dtype=pl.Enum(names)).gather(numbers)
+
+    frame: polars.DataFrame = pl.DataFrame(
+        {
+            "run": repeated(labels.runs, labels.run_numbers),
+            "metric": repeated(labels.metrics, labels.metric_numbers),
+            "step": pl.Series(_for_polars(stream.points.step), dtype=pl.Int64),
+            "value": pl.Series(_for_polars(stream.points.value), dtype=pl.Float64),
+            "time": pl.Series(_for_polars(stream.points.time), dtype=pl.Float64).fill_nan(None),
+        }
+    )
+    return frame
+
+
+def wide_polars(stream: Stream) -> "polars.DataFrame":
+    pl = _imported("polars")
+    metrics = _Labels(stream).metrics
+    # Pivoted by number, since a metric may be named like another column.
+    numbered = long_polars(stream).with_columns(pl.col("metric").to_physical())
+    pivoted = numbered.pivot(on="metric", index=["run", "step"], values="value").sort("run", "step")
+    present = set(pivoted.columns)
+    columns = [
+        (pl.col(str(number)) if str(number) in present else pl.lit(None, pl.Float64)).alias(name)
+        for number, name in enumerate(_apart_from(["run", "step"], metrics))
+    ]
+    return pivoted.select("run", "step", *columns)
+
+
+def run_table(stream: Stream) -> "pandas.DataFrame":
+    pd = _imported("pandas")
+    runs, values = stream.header["runs"], stream.points.value
+    columns = {fact: [run[fact] for run in runs] for fact in _RUN_FACTS}
+    for key in sorted({key for run in runs for key in run["flat_config"]}):
+        columns[f"config.{key}"] = [run["flat_config"].get(key) for run in runs]
+    last_values = [
+        run["final"] | {m["name"]: values[m["first"] + m["points"] - 1] for m in run["metrics"] if m["points"]}
+        for run in runs
+    ]
+    metrics = list(dict.fromkeys([*stream.header["metrics"], *(name for run in runs for name in run["final"])]))
+    for metric, name in zip(metrics, _apart_from(["run", *columns], metrics), strict=True):
+        columns[name] = [last.get(metric, float("nan")) for last in last_values]
+    frame: pandas.DataFrame = pd.DataFrame(
+        {name: _exact(cells) for name, cells in columns.items()},
+        index=pd.Index([run["name"] for run in runs], name="run"),
+    )
+    return frame
+
+
+def _imported(name: str) -> Any:
+    try:
+        return importlib.import_module(name)
+    except ModuleNotFoundError as error:
+        if error.name != name:
+            raise
+        raise ModuleNotFoundError(f"this needs {name}, which is not installed: pip install {name}", name=name) from None
+
+
+def _categorical(names: list[str], numbers: Iterable[int], lengths: list[int]) -> Any:
+    pd, np = _imported("pandas"), _imported("numpy")
+    # pandas picks the narrowest type for the few codes, before they are repeated.
+    few = pd.Categorical.from_codes(list(numbers), categories=names)
+    return pd.Categorical.from_codes(np.repeat(few.codes, np.array(lengths, dtype=np.intp)), dtype=few.dtype)
+
+
+def _union(columns: list[Any]) -> Any:
+    """All the steps in some columns, each once and in order. Most metrics of a run have the same steps."""
+    np = _imported("numpy")
+    longest = max(columns, key=len, default=np.empty(0, np.int64))
+    others = [steps for steps in columns if not np.array_equal(steps, longest)]
+    if not others:
+        return longest
+    merged = np.sort(np.concatenate([longest, *others]), kind="stable")
+    return merged[np.concatenate([[True], merged[1:] != merged[:-1]])]
+
+
+def _for_polars(cells: Any) -> Any:
+    """polars shares the memory of a NumPy array, and copies anything else."""
+    try:
+        return _imported("numpy").asarray(cells)
+    except ModuleNotFoundError:
+        return cells.tolist()
+
+
+def _apart_from(reserved: Iterable[str], metrics: list[str]) -> list[str]:
+    """The metrics' names, with a ' before one that is another column's, as in an exported table."""
+    own = set(reserved)
+    taken = own.union(metrics)
+    names = []
+    for metric in metrics:
+        name = metric
+        while metric in own and name in taken:
+            name = "'" + name
+        names.append(name)
+    return names
+
+
+def _exact(cells: list[Any]) -> Any:
+    """Keeps whole numbers whole where some are missing, since pandas would round them to floats."""
+    present = [cell for cell in cells if cell is not None]
+    if present and len(present) < len(cells) and all(type(cell) is int for cell in present):
+        fits = all(-(2**63) <= cell < 2**63 for cell in present)
+        return _imported("pandas").array(cells, dtype="Int64" if fits else object)
+    return cells

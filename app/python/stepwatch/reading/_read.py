@@ -1,0 +1,113 @@
+"""`stepwatch.read`, which spells its parameters as the program's options. The program judges their values."""
+
+import os
+from collections.abc import Iterable, Mapping
+
+from .._values import whole_number
+from ._program import Program
+from ._runs import Runs
+from ._stream import Stream
+
+
+def read(
+    *paths: "str | os.PathLike[str]",
+    metrics: str | Iterable[str] | None = None,
+    exclude: str | Iterable[str] | None = None,
+    runs: str | Iterable[str] | None = None,
+    where: str | Iterable[str] | None = None,
+    derive: Mapping[str, str] | None = None,
+    alias: Mapping[str, str | Iterable[str]] | None = None,
+    from_step: int | None = None,
+    to_step: int | None = None,
+    every: int | None = None,
+    source: str | None = None,
+    step_from: str | None = None,
+    split_by: str | None = None,
+    patterns: str | Iterable[str] | None = None,
+    connect: bool = False,
+) -> Runs:
+    """Reads every run at the paths, as it is now.
+
+    Args:
+        paths: Folders, files, remote addresses such as "cluster:runs", and at most one saved workspace.
+        metrics: Globs of the metrics to read. By default all, apart from the samples of machines.
+        exclude: Globs of the metrics to leave out.
+        runs: Globs of the names of the runs to read.
+        where: Queries that a run must pass, as in "lr < 1e-3 and state = finished".
+        derive: Metrics to add, as in {"ppl": "exp(train/loss)"}. They are read whatever `metrics` says.
+        alias: One name for several metrics, as in {"loss": ["lm loss", "train/loss"]}.
+        from_step: The first step to keep.
+        to_step: The last step to keep.
+        every: Keeps the steps that it divides.
+        source: The format to trust first where several hold a metric.
+        step_from: The column, key or counter that is the step, or "position".
+        split_by: The column or key whose values are separate runs.
+        patterns: Regular expressions for log lines, whose named groups are metrics.
+        connect: Whether to read the remote roots that a workspace names.
+
+    What could not be read is reported as a ReadWarning.
+
+    Raises:
+        ValueError: An expression or another argument is wrong, or a filter leaves nothing.
+        OSError: No run could be read, or a connection was lost.
+    """
+    if not paths:
+        raise TypeError('read: name at least one path, as in stepwatch.read("runs")')
+    for path in paths:
+        if not isinstance(path, str | bytes | os.PathLike):
+            raise TypeError(f"read: use a string or a Path for each path, as in read(*paths), not {path!r}")
+    derived = _pairs("derive", derive, '{"ppl": "exp(train/loss)"}')
+    aliases = _pairs("alias", alias, '{"loss": ["lm loss", "train/loss"]}')
+    options = [
+        *_flags("runs", "--run", runs),
+        *_flags("where", "--where", where),
+        *(f"--derive={name}={_text('derive', expression)}" for name, expression in derived),
+        *(f"--alias={name}={'|'.join(_texts('alias', others))}" for name, others in aliases),
+        *_flags("source", "--source", source),
+        *_flags("step_from", "--step-from", step_from),
+        *_flags("split_by", "--split-by", split_by),
+        *_flags("patterns", "--pattern", patterns),
+        *(["--connect"] if connect else []),
+    ]
+    selection = [*_flags("metrics", "--metric", metrics), *_flags("exclude", "--exclude", exclude)]
+    for parameter, step in {"from_step": from_step, "to_step": to_step, "every": every}.items():
+        if step is not None:
+            selection.append(f"--{parameter.removesuffix('_step')}={whole_number(parameter, step)}")
+    for parameter, globs, flags in (("metrics", metrics, selection), ("runs", runs, options)):
+        if globs is not None and not any(flag.startswith(f"--{parameter[:-1]}=") for flag in flags):
+            raise ValueError(f"{parameter}: the list is empty; pass None for all of them")
+    program = Program(tuple(map(os.fsdecode, paths)), tuple(options), _current_folder())
+    with program.output_file("stream", *selection) as output:
+        return Runs(program, Stream(output))
+
+
+def _current_folder() -> str:
+    try:
+        return os.getcwd()
+    except FileNotFoundError:
+        return os.curdir
+
+
+def _text(parameter: str, value: object) -> str:
+    if not isinstance(value, str):
+        raise TypeError(f"{parameter}: use a string, not {value!r}")
+    if not value or "\0" in value:
+        raise ValueError(f"{parameter}: {value!r} is empty or holds a null character")
+    return value
+
+
+def _texts(parameter: str, value: object) -> list[str]:
+    is_list = isinstance(value, Iterable) and not isinstance(value, str | bytes | Mapping)
+    return [_text(parameter, item) for item in (value if is_list and isinstance(value, Iterable) else [value])]
+
+
+def _flags(parameter: str, flag: str, value: object) -> list[str]:
+    return [] if value is None else [f"{flag}={text}" for text in _texts(parameter, value)]
+
+
+def _pairs(parameter: str, value: object, example: str) -> list[tuple[str, object]]:
+    if value is None:
+        return []
+    if not isinstance(value, Mapping):
+        raise TypeError(f"{parameter}: use a dict such as {example}, not {value!r}")
+    return [(_text(parameter, name), item) for name, item in value.items()]

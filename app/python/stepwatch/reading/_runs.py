@@ -1,0 +1,175 @@
+"""What `stepwatch.read` returns."""
+
+from collections.abc import Iterable, Iterator
+from functools import cached_property
+from typing import TYPE_CHECKING, Any
+
+from . import _frames
+from ._program import Program
+from ._stream import Floats, Points, Stream
+
+if TYPE_CHECKING:
+    import pandas
+    import polars
+
+
+class Column:
+    """The points of one metric of one run, by rising step.
+
+    `step`, `value` and `time` are read-only buffers of one length, which `numpy.asarray` takes with no copy.
+    """
+
+    def __init__(self, entry: dict[str, Any], points: Points) -> None:
+        self.name: str = entry["name"]
+        self._entry = entry
+        self._points = points
+        self._place = slice(entry["first"], entry["first"] + entry["points"])
+
+    @property
+    def step(self) -> memoryview:
+        """64-bit integers."""
+        return self._points.step[self._place]
+
+    @property
+    def value(self) -> Floats:
+        """64-bit floats, with NaN and infinities as they were logged."""
+        return self._points.value[self._place]
+
+    @property
+    def time(self) -> Floats:
+        """Unix seconds as 64-bit floats; NaN for a point that has no time."""
+        return self._points.time[self._place]
+
+    @property
+    def gaps(self) -> list[tuple[int, int]]:
+        """The first and the last step of each stretch that a policy left unrecorded."""
+        return [(gap["from"], gap["to"]) for gap in self._entry.get("gaps", [])]
+
+    @property
+    def own_clock(self) -> bool:
+        """Whether the steps are its writer's own count, and not the run's steps."""
+        return bool(self._entry.get("own_clock"))
+
+    def __len__(self) -> int:
+        return len(self.step)
+
+    def __repr__(self) -> str:
+        last = f", last {self.value[-1]:.6g} at step {self.step[-1]}" if self else ""
+        return f"<Column {self.name!r}: {_counted(len(self), 'point')}{last}>"
+
+
+class ReadRun:
+    """One run as it was when it was read. `run[METRIC]` is a Column, and iteration gives the metrics' names."""
+
+    def __init__(self, program: Program, entry: dict[str, Any], points: Points) -> None:
+        self.name: str = entry["name"]
+        self.path: str = entry["path"]
+        self.state: str = entry["state"]
+        """live, stalled, finished, crashed or stopped."""
+        self.cause: dict[str, str] | None = entry.get("cause")
+        """The `kind` and `detail` of why it crashed or was stopped."""
+        self.last_step: int | None = entry["last_step"]
+        self.started: float | None = entry["started"]
+        """Unix seconds."""
+        self.duration: float | None = entry["duration"]
+        """Seconds."""
+        self.project: str | None = entry["project"]
+        self.group: str | None = entry.get("group")
+        self.tags: list[str] = entry.get("tags", [])
+        self.notes: str | None = entry.get("notes")
+        self.provenance: dict[str, Any] | None = entry["provenance"]
+        self.config: dict[str, Any] = entry["config"]
+        self.final: dict[str, float] = entry["final"]
+        self.abandoned_points: int = entry["abandoned_points"]
+        """How many points resumes rolled back. They are not in the columns."""
+        self._program = program
+        self._entry = entry
+        self._points = points
+
+    @cached_property
+    def metrics(self) -> dict[str, Column]:
+        """The columns by name, in natural order."""
+        return {entry["name"]: Column(entry, self._points) for entry in self._entry["metrics"]}
+
+    def __getitem__(self, metric: str) -> Column:
+        if metric in self.metrics:
+            return self.metrics[metric]
+        if metric in self.final:
+            raise KeyError(f"{self.name} has {metric!r} only as a final value: use run.final[{metric!r}]")
+        raise KeyError(f"no metric {metric!r} was read of {self.name}{_hint(metric, self.metrics)}")
+
+    def __contains__(self, metric: object) -> bool:
+        return metric in self.metrics
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(self.metrics)
+
+    def __repr__(self) -> str:
+        return f"<ReadRun {self.name!r}: {self.state}, {_counted(len(self._entry['metrics']), 'metric')}>"
+
+    def _ipython_key_completions_(self) -> list[str]:
+        return list(self.metrics)
+
+
+class Runs:
+    """The runs that were read, in natural order. `runs[NAME]` and `runs[0]` are each a ReadRun."""
+
+    def __init__(self, program: Program, stream: Stream) -> None:
+        self._program = program
+        self._stream = stream
+        self._runs = [ReadRun(program, entry, stream.points) for entry in stream.header["runs"]]
+        self._by_name = {run.name: run for run in self._runs}
+
+    @property
+    def names(self) -> list[str]:
+        return [run.name for run in self._runs]
+
+    def __len__(self) -> int:
+        return len(self._runs)
+
+    def __iter__(self) -> Iterator[ReadRun]:
+        return iter(self._runs)
+
+    def __contains__(self, run: object) -> bool:
+        return run in self._by_name or run in self._runs
+
+    def __getitem__(self, run: str | int) -> ReadRun:
+        if not isinstance(run, str):
+            return self._runs[run]
+        if run not in self._by_name:
+            raise KeyError(f"no run {run!r} was read{_hint(run, self._by_name)}")
+        return self._by_name[run]
+
+    def to_pandas(self, *, wide: bool = False) -> "pandas.DataFrame":
+        """A row for each point, with the columns run, metric, step, value and time.
+
+        With `wide`, a row for each step of each run, with the columns run and step and one for each metric.
+        """
+        return _frames.wide_pandas(self._stream) if wide else _frames.long_pandas(self._stream)
+
+    def to_polars(self, *, wide: bool = False) -> "polars.DataFrame":
+        """Like `to_pandas`. What is missing is null, so a NaN in it is one that was logged."""
+        return _frames.wide_polars(self._stream) if wide else _frames.long_polars(self._stream)
+
+    def table(self) -> "pandas.DataFrame":
+        """A row for each run, indexed by its name, with its state, config and last values."""
+        return _frames.run_table(self._stream)
+
+    def __repr__(self) -> str:
+        return f"<Runs: {_counted(len(self), 'run')}, {_counted(len(self._stream.points.step), 'point')}>"
+
+    def _ipython_key_completions_(self) -> list[str]:
+        return self.names
+
+
+def _counted(count: int, noun: str) -> str:
+    return f"{count:,} {noun}{'' if count == 1 else 's'}"
+
+
+def _hint(wanted: object, names: Iterable[str]) -> str:
+    from difflib import get_close_matches
+
+    known = list(names)
+    if nearest := get_close_matches(str(wanted), known, n=1):
+        return f"; did you mean {nearest[0]!r}?"
+    return f"; there are {', '.join(map(repr, known[:8]))}{', …' if len(known) > 8 else ''}" if known else ""
