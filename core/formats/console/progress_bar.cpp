@@ -3,6 +3,8 @@
 #include "stepwatch/base/text/text.h"
 #include "stepwatch/formats/console/line_shape.h"
 
+#include <utility>
+
 namespace stepwatch {
 namespace {
 
