@@ -16,7 +16,9 @@ void PlotArguments::addTo(CLI::App& command)
         style.size = *size;
     };
     const auto checkKind = [](const std::string& path) {
-        return isOneOf(extensionOf(path), {"png", "svg", "pdf"}) ? "" : path + ": name the figure .png, .svg or .pdf";
+        return path == "-" || isOneOf(extensionOf(path), {"png", "svg", "pdf"})
+                   ? ""
+                   : path + ": name the figure .png, .svg or .pdf";
     };
     // CLI11 would take an empty text for none.
     const auto addLabel = [&](const std::string& option, std::optional<std::string>& label, const std::string& help) {
@@ -37,7 +39,7 @@ void PlotArguments::addTo(CLI::App& command)
     addListOption(command, "--rename", renames,
                   "What the legend says for a run, a group or a metric, as in 'lr=0.1=Ours'; may be repeated")
         ->type_name("NAME=TEXT");
-    command.add_option("-o,--output", output, "A .png, .svg or .pdf file")
+    command.add_option("-o,--output", output, "A .png, .svg or .pdf file, or - for SVG on standard output")
         ->required()
         ->transform(localPlace())
         ->check(CLI::Validator(checkKind, ""))

@@ -4,7 +4,7 @@
 
 namespace stepwatch::cli {
 
-/// The options of `stepwatch plot`. The command checks them, and hands them on to the window's program, which draws.
+/// The options of `stepwatch plot`. The command checks them, and hands them on to the window's program if that draws.
 struct PlotArguments {
     ViewInput view;
     FigureStyle style;

@@ -46,6 +46,14 @@ void ViewInput::addTo(CLI::App& command)
         "A group's band: standard deviation, standard error, or least to greatest");
 }
 
+Result<Presentation> ViewInput::present(const LoadedRequest& loaded, const Smoothing& smoothing) const
+{
+    ViewRequest wanted = request;
+    if (!loaded.requested->request().workspace)
+        wanted.smoothing = request.smoothing.value_or(smoothing);
+    return Presentation::of(loaded, wanted);
+}
+
 ViewInput::Loaded ViewInput::load(const Smoothing& smoothing) const
 {
     Loaded loaded{Input::read(input)};
@@ -55,10 +63,7 @@ ViewInput::Loaded ViewInput::load(const Smoothing& smoothing) const
         if (trainingMetricCount(*run) == 0 && run->media.empty())
             printWarning(run->name + " has no curves. " + whyNoCurves(*run));
     }
-    ViewRequest wanted = request;
-    if (!loaded.input.requested->request().workspace)
-        wanted.smoothing = request.smoothing.value_or(smoothing);
-    if (const Result<Presentation> presentation = Presentation::of(loaded.input, wanted)) {
+    if (const Result<Presentation> presentation = present(loaded.input, smoothing)) {
         std::ranges::for_each(presentation->warnings, printWarning);
         loaded.presentation = *presentation;
     } else {

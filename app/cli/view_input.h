@@ -19,6 +19,8 @@ struct ViewInput {
 
     /// `smoothing` holds where neither the options nor a workspace give any.
     Loaded load(const Smoothing& smoothing) const;
+    /// The same for runs that have been read already. It prints nothing.
+    Result<Presentation> present(const LoadedRequest& loaded, const Smoothing& smoothing) const;
 };
 
 } // namespace stepwatch::cli

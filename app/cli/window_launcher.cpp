@@ -21,7 +21,7 @@ std::string windowProgram()
 void reportNoWindowProgram(const std::string& cause)
 {
     printError(
-        "cannot start stepwatch-gui, which does all drawing: " + cause +
+        "cannot start stepwatch-gui, which has the window and draws PNG and PDF: " + cause +
         ". It must be beside this command or on PATH; the desktop package has it, and the Python wheel does not.");
 }
 
@@ -38,7 +38,7 @@ bool checkDisplay()
     return false;
 }
 
-int execWindowProgram(const std::vector<std::string>& arguments)
+int execWindowProgram(const std::vector<std::string>& arguments, const std::function<int()>& otherwise)
 {
     std::vector<std::string> words{windowProgram()};
     words.insert(words.end(), arguments.begin(), arguments.end());
@@ -46,6 +46,8 @@ int execWindowProgram(const std::vector<std::string>& arguments)
     for (std::size_t i = 0; i < words.size(); ++i)
         pointers[i] = words[i].data();
     ::execvp(pointers[0], pointers.data());
+    if (otherwise)
+        return otherwise();
     reportNoWindowProgram(systemErrorText());
     return Failed;
 }

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <functional>
 #include <optional>
 #include <string>
 #include <vector>
@@ -12,7 +13,8 @@ namespace stepwatch::cli {
 bool checkDisplay();
 
 /// Replaces this process with `stepwatch-gui`. Returns, with a message printed and an exit status, only if it cannot.
-int execWindowProgram(const std::vector<std::string>& arguments);
+/// `otherwise`, unless it is null, is then called in place of the message, and gives the status.
+int execWindowProgram(const std::vector<std::string>& arguments, const std::function<int()>& otherwise = {});
 
 /// Starts `stepwatch-gui` as a child process. If it cannot, it prints why and returns nothing.
 std::optional<pid_t> startWindowProgram(std::vector<std::string> arguments);

@@ -37,6 +37,12 @@ def test_it_records_a_run_and_draws_it_with_the_window_on_path(site):
     assert (site.parent / "x.png").read_bytes().startswith(b"\x89PNG")
 
 
+def test_it_draws_an_svg_without_the_window(site):
+    (site.parent / "curve.csv").write_text("step,loss\n1,3\n2,2\n")
+    output(site, "stepwatch", "plot", "curve.csv", "-m", "loss", "-o", "loss.svg", PATH=f"{site}/bin")
+    assert (site.parent / "loss.svg").read_text().startswith("<svg xmlns=")
+
+
 def test_run_serves_the_package_and_nothing_else_of_its_environment(site):
     (site / "neighbour.py").write_text("")
     script = "import importlib.util, wandb; wandb.init().log({'x': 2}); print(importlib.util.find_spec('neighbour'))"

@@ -21,7 +21,8 @@ std::string pathData(const Shape& shape)
 /// `property` is `fill` or `stroke`.
 std::string paintAttributes(std::string_view property, const Ink& ink)
 {
-    return fmt::format(R"( {}="{}")", property, ink.colour ? cssColour(*ink.colour) : "currentColor") +
+    const std::string colour = ink.isBackground ? "#fff" : ink.colour ? cssColour(*ink.colour) : "currentColor";
+    return fmt::format(R"( {}="{}")", property, colour) +
            (ink.opacity < 1 ? fmt::format(R"( {}-opacity="{:.3g}")", property, ink.opacity) : "");
 }
 
@@ -43,8 +44,8 @@ std::string elementsOf(const Shape& shape)
     if (shape.kind == Shape::Kind::Line)
         return fmt::format(R"(<path class="line" d="{}" fill="none"{}/>)", pathData(shape), penAttributes(shape));
     const std::string fill = paintAttributes("fill", shape.ink) + (shape.ink.isBackground ? R"( class="backing")"
-                                                                   : shape.hasRim         ? R"( class="rim")"
-                                                                                          : "");
+                                                                   : shape.hasRim ? R"( class="rim" stroke="#fff")"
+                                                                                  : "");
     if (shape.kind == Shape::Kind::Area)
         return fmt::format(R"(<path d="{}"{}{}/>)", pathData(shape), fill, shape.width > 0 ? penAttributes(shape) : "");
     std::string dots;

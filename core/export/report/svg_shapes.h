@@ -5,8 +5,8 @@
 
 namespace stepwatch {
 
-/// The SVG back end: one group for each shape, in order. The page supplies `currentColor`, the font, and the
-/// background's colour through the classes `backing` and `rim`.
+/// The SVG back end: one group for each shape, in order. The page supplies `currentColor` and the font. The
+/// background is white, unless the page restyles the classes `backing` and `rim`.
 std::string shapesMarkup(std::span<const Shape> shapes, const Switches& switches);
 
 } // namespace stepwatch
