@@ -28,6 +28,7 @@ std::vector<std::string>& givenWords();
 /// Each of these declares its options on `command`, and returns what to do with them.
 Action defineDemo(CLI::App& command);
 Action defineList(CLI::App& command);
+Action defineShow(CLI::App& command);
 Action defineExport(CLI::App& command);
 Action definePolicy(CLI::App& command);
 Action defineSend(CLI::App& command);

@@ -30,6 +30,7 @@ struct Subcommand {
 const Subcommand subcommands[] = {
     {"demo", "Train a small sweep and watch it", defineDemo},
     {"ls", "List runs, their state and their metrics", defineList},
+    {"show", "Sum up a run, or compare several, on one screen", defineShow},
     {"export", "Write metrics as JSON or CSV", defineExport},
     {"run", "Record a training script, unchanged", defineRun},
     {"record", "Record the metrics that any program prints", defineRecord},

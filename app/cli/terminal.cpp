@@ -43,14 +43,7 @@ int printTable(const TextRows& rows)
 
 int printTableForm(const TableForm& form)
 {
-    for (const TextBlock& block : form) {
-        std::string text = &block == &form.front() ? "" : "\n";
-        for (const std::string& line : block.lines)
-            text += printable(line) + "\n";
-        if (printText(text) != Done || (!block.rows.empty() && printTable(block.rows) != Done))
-            return Failed;
-    }
-    return Done;
+    return printText(plainText(form));
 }
 
 void printNote(std::string_view message)

@@ -1,5 +1,6 @@
 #include "stepwatch/export/presentation.h"
 
+#include "stepwatch/analysis/metric_digest.h"
 #include "stepwatch/export/selection.h"
 #include "stepwatch/model/families.h"
 #include "stepwatch/model/metric_names.h"
@@ -72,13 +73,7 @@ std::vector<Chart> chartsAskedFor(const ViewRequest& request, const std::vector<
     if (!request.metrics.empty())
         return charts;
     charts = keptCharts(presentation.view);
-    std::vector<std::string> overview = overviewMetrics(names);
-    if (overview.empty()) {
-        std::ranges::remove_copy_if(names, std::back_inserter(overview), isSampleName);
-        if (!std::ranges::all_of(overview, isCounterName))
-            std::erase_if(overview, isCounterName);
-        overview.resize(std::min<std::size_t>(overview.size(), 6));
-    }
+    const std::vector<std::string> overview = mainMetrics(names);
     const TextMap<std::string> shared =
         sharedChartsOf(names, arrangedCharts(presentation.view), transformed(presentation.shown, &ShownRun::run));
     for (const std::string& name : charts.empty() ? overview : std::vector<std::string>())

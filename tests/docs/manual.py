@@ -10,6 +10,7 @@ PAGES = [SOURCE / "README.md", *sorted(SOURCE.glob("docs/*.md"))]
 SUBCOMMANDS = [
     "demo",
     "ls",
+    "show",
     "export",
     "run",
     "record",

@@ -91,6 +91,18 @@ std::string alignedText(const TextRows& rows)
     return text;
 }
 
+std::string plainText(const TableForm& form)
+{
+    std::string text;
+    for (const TextBlock& block : form) {
+        text += &block == &form.front() ? "" : "\n";
+        for (const std::string& line : block.lines)
+            text += printable(line) + "\n";
+        text += alignedText(block.rows);
+    }
+    return text;
+}
+
 std::string csvCell(std::string_view text)
 {
     // CSV has no escapes of its own, and is often printed on a terminal.

@@ -9,6 +9,8 @@ namespace stepwatch {
 
 /// Lines with the cells in aligned columns, for a terminal. Control characters become spaces.
 std::string alignedText(const TextRows& rows);
+/// The same for a whole answer, with an empty line between its blocks.
+std::string plainText(const TableForm& form);
 
 /// Quotes a cell of CSV or TSV where that is needed, and spells out its control characters.
 std::string csvCell(std::string_view text);
