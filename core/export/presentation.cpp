@@ -4,7 +4,6 @@
 #include "stepwatch/export/selection.h"
 #include "stepwatch/model/families.h"
 #include "stepwatch/model/metric_names.h"
-#include "stepwatch/model/quantities.h"
 #include "stepwatch/plot/system_charts.h"
 #include "stepwatch/workspace/grid_sections.h"
 

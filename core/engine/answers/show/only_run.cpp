@@ -9,7 +9,7 @@
 #include "stepwatch/engine/logs/log_text.h"
 #include "stepwatch/engine/logs/run_logs.h"
 #include "stepwatch/model/end_cause.h"
-#include "stepwatch/model/first_failure.h"
+#include "stepwatch/model/rank_report.h"
 
 #include <fmt/format.h>
 
