@@ -1,5 +1,7 @@
 #include "stepwatch/analysis/episodes.h"
 
+#include "stepwatch/model/metric_names.h"
+
 #include <fmt/format.h>
 
 #include <set>
@@ -13,14 +15,16 @@ double intervalOf(const Run& run, const std::string& name)
     return metric ? metric->outline.interval() : 1;
 }
 
-/// Describes the episode's other metrics, each at the step where it first moved.
+/// Describes the episode's other metrics, each at the step where it first moved. However many there are, the
+/// training loss is among those named.
 std::string describeFollowers(std::span<const Incident> incidents)
 {
     constexpr std::size_t mostNamed = 3;
     std::set<std::string_view> seen{incidents.front().metric};
+    const std::string loss = trainingLoss(transformed(incidents, &Incident::metric));
     std::vector<std::string> named;
     for (const Incident& incident : incidents) {
-        if (seen.insert(incident.metric).second && named.size() < mostNamed)
+        if (seen.insert(incident.metric).second && (named.size() < mostNamed || incident.metric == loss))
             named.push_back(incident.metric + " at " + groupedNumber(incident.step));
     }
     const std::size_t unnamed = seen.size() - 1 - named.size();

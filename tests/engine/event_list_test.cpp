@@ -54,6 +54,19 @@ private slots:
         QVERIFY(events[5].level == ListedEvent::Level::Grave && events[7].level == ListedEvent::Level::Warning);
     }
 
+    void anEpisodeOfManyMetricsSaysWhenTheLossFollowed()
+    {
+        const RunPtr run = MadeRun("a").add("loss", 1, 200, constant(1)).snapshot();
+        std::vector<Incident> incidents;
+        for (const char* const metric :
+             {"a/grad_norm", "b/grad_norm", "c/grad_norm", "d/grad_norm", "e/grad_norm", "loss"}) {
+            const auto step = static_cast<Step>(100 + incidents.size());
+            incidents.push_back({Incident::Kind::Spike, metric, step, step});
+        }
+        const std::string text = episodesOf(*run, incidents).at(0).describe(*run);
+        QVERIFY2(contains(text, "d/grad_norm at 103, loss at 105 and 1 more"), text.c_str());
+    }
+
     void aFileWithSeveralProblemsCountsOnce()
     {
         std::vector<Problem> problems;
