@@ -1,9 +1,25 @@
 #include "stepwatch/engine/event_gate.h"
 
+#include "stepwatch/analysis/rank_stacks.h"
+
+#include <nlohmann/json.hpp>
+
 #include <algorithm>
 #include <utility>
 
 namespace stepwatch {
+
+Json RunEvent::json() const
+{
+    Json fields{{"run", run},     {"path", path},          {"kind", incidentKindName(incident.kind)},
+                {"name", name()}, {"step", incident.step}, {"detail", incident.detail.substr(0, 4096)}};
+    fields["severity"] = severityName(incident.severity);
+    if (!incident.stacks.empty())
+        fields["stacks"] = stacksJson(incident);
+    if (omitted > 0)
+        fields["omitted"] = omitted;
+    return fields;
+}
 
 bool EventGate::Allowance::spend(double now)
 {

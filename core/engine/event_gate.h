@@ -1,6 +1,6 @@
 #pragma once
 
-#include "stepwatch/model/incident.h"
+#include "stepwatch/model/run.h"
 
 #include <map>
 #include <optional>
@@ -14,9 +14,17 @@ struct RunEvent {
     std::string path;
     Incident incident;
     std::size_t omitted = 0; ///< Others like it, since the last that was let through.
+    std::string id = {};     ///< The run's.
+
+    static RunEvent of(const Run& run, Incident incident)
+    {
+        return {run.name, run.path, std::move(incident), 0, run.id};
+    }
 
     /// The rule's, or else the metric's.
     const std::string& name() const { return incident.rule.empty() ? incident.metric : incident.rule; }
+
+    Json json() const;
 };
 
 /// Bounds a storm of events. Each run has an allowance for each kind and severity of incident and for each rule, so

@@ -9,7 +9,6 @@ namespace stepwatch {
 namespace {
 
 constexpr double clockMarginSeconds = 120;
-constexpr double givenUpSeconds = 3600;
 
 void addNamesIn(const std::string& text, Dialect dialect, std::vector<std::string>& names)
 {
@@ -33,11 +32,32 @@ void sortEvents(std::vector<RunEvent>& events)
     });
 }
 
+Request withRuleFor(const std::optional<WaitGoal>& goal, Request request)
+{
+    if (goal && !goal->condition.empty())
+        request.alerts.insert(request.alerts.begin(), {std::string(WaitGoal::ruleName), goal->condition});
+    return request;
+}
+
+/// Makes a message about the goal's rule begin with the option that gave the goal.
+void nameGoalOption(std::string& message)
+{
+    constexpr std::string_view option = "--alert ";
+    if (message.starts_with(option) && message.substr(option.size()).starts_with(WaitGoal::ruleName))
+        message.erase(0, option.size());
+}
+
 } // namespace
 
-EventMonitor::EventMonitor(Request request, double startedAt, std::shared_ptr<ColumnFile> columns)
-    : m_requested(std::move(request), std::move(columns)), m_startedAt(startedAt)
+EventMonitor::EventMonitor(Request request, double startedAt, std::shared_ptr<ColumnFile> columns,
+                           const std::optional<WaitGoal>& goal)
+    : m_requested(withRuleFor(goal, std::move(request)), std::move(columns)), m_judge(goal), m_startedAt(startedAt)
 {}
+
+bool EventMonitor::Followed::isUnderWay(double now) const
+{
+    return state == RunState::Live || (stalledSince && now - *stalledSince < WaitJudge::givenUpSeconds);
+}
 
 std::function<bool(std::string_view)> EventMonitor::wantsWhole() const
 {
@@ -110,12 +130,21 @@ bool EventMonitor::predatesTheWatch(const NewIncident& item) const
 void EventMonitor::update()
 {
     std::vector<RunEvent> events;
-    for (NewIncident& item : m_requested.update()) {
+    const std::function<bool(const std::string&)> wasKept = [this](const std::string& id) {
+        const auto followed = m_runs.find(id);
+        return followed != m_runs.end() && followed->second.wasKept;
+    };
+    for (NewIncident& item : m_requested.update(m_judge ? wasKept : nullptr)) {
         if (!predatesTheWatch(item))
-            events.push_back({item.run->name, item.run->path, std::move(item.incident)});
+            events.push_back(RunEvent::of(*item.run, std::move(item.incident)));
     }
     sortEvents(events);
-    std::ranges::move(events, std::back_inserter(m_events));
+    for (RunEvent& event : events) {
+        if (m_judge)
+            m_judge->take(event);
+        if (!m_judge || event.incident.rule != WaitGoal::ruleName)
+            m_events.push_back(std::move(event));
+    }
     for (const RunPtr& run : m_isOpening ? std::span<const RunPtr>() : m_requested.runs()) {
         for (const std::string& part : m_requested.partsOf(run->id))
             m_runs.at(part).wasKept = false;
@@ -147,9 +176,8 @@ EventMonitor::Status EventMonitor::status(double now)
         hasMetrics = hasMetrics || followed.hasMetrics;
         if (m_hasKeptARun && followed.isLoaded && !followed.wasKept)
             continue;
-        const bool mayWake = followed.stalledSince && now - *followed.stalledSince < givenUpSeconds;
         status.runs += 1;
-        status.underWay += followed.state == RunState::Live || mayWake ? 1 : 0;
+        status.underWay += followed.isUnderWay(now) ? 1 : 0;
     }
     if (!hasMetrics)
         return status;
@@ -165,7 +193,26 @@ EventMonitor::Status EventMonitor::status(double now)
             status.faults.push_back(message);
     }
     status.warnings = m_requested.warnings();
+    std::ranges::for_each(status.faults, nameGoalOption);
+    std::ranges::for_each(status.warnings, nameGoalOption);
     return status;
+}
+
+std::optional<Result<WaitAnswer>> EventMonitor::waitAnswer(double now, WaitJudge::Moment moment)
+{
+    if (m_isOpening)
+        return m_judge->judge(moment);
+    Status present = status(now);
+    moment.faults = std::move(present.faults);
+    moment.warnings = std::move(present.warnings);
+    for (const RunPtr& run : m_requested.runs())
+        moment.runs.push_back({run, true, m_runs.at(run->id).isUnderWay(now), m_requested.holdingAlerts(run->id)});
+    // While no run has passed the filters, any may yet do so.
+    for (auto other = m_runs.begin(); !m_hasKeptARun && other != m_runs.end(); ++other) {
+        if (const RunPtr run = m_requested.asRead(other->first))
+            moment.runs.push_back({run, false, other->second.isUnderWay(now)});
+    }
+    return m_judge->judge(moment);
 }
 
 } // namespace stepwatch

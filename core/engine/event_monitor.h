@@ -1,7 +1,7 @@
 #pragma once
 
-#include "stepwatch/engine/event_gate.h"
 #include "stepwatch/engine/requested_runs.h"
+#include "stepwatch/engine/wait_judge.h"
 
 namespace stepwatch {
 
@@ -16,8 +16,10 @@ public:
         std::vector<std::string> warnings = {};
     };
 
-    /// `startedAt` is in Unix seconds. Results of expressions go into `columns`, which may be null.
-    EventMonitor(Request request, double startedAt, std::shared_ptr<ColumnFile> columns);
+    /// `startedAt` is in Unix seconds. Results of expressions go into `columns`, which may be null. With a `goal`, a
+    /// run that has passed the filters once stays kept, so that `state = live` hides no run's last points or crash.
+    EventMonitor(Request request, double startedAt, std::shared_ptr<ColumnFile> columns,
+                 const std::optional<WaitGoal>& goal = {});
 
     /// Tells whether it needs all of a metric's points, and not just the new ones. Any thread may use that.
     std::function<bool(std::string_view metric)> wantsWhole() const;
@@ -34,6 +36,9 @@ public:
     /// `now` is in steady seconds.
     Status status(double now);
 
+    /// Adds the runs, faults and warnings to `moment`, and judges the goal, which it must have been given.
+    std::optional<Result<WaitAnswer>> waitAnswer(double now, WaitJudge::Moment moment);
+
 private:
     struct Followed {
         RunState state = RunState::Live;
@@ -42,12 +47,15 @@ private:
         bool hasMetrics = false;
         bool wasKept = false;
         std::optional<double> stalledSince = {};
+
+        bool isUnderWay(double now) const;
     };
 
     void update();
     bool predatesTheWatch(const NewIncident& item) const;
 
     RequestedRuns m_requested;
+    std::optional<WaitJudge> m_judge;
     double m_startedAt;
     std::map<std::string, Followed> m_runs;
     std::map<std::uint64_t, std::string> m_identities; ///< With the first path: a renamed folder is no new run.

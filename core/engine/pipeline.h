@@ -79,6 +79,9 @@ public:
     MissingOperands derivedLackedBy(std::span<const RunPtr> runs) const;
     MissingOperands alertsLackedBy(std::span<const RunPtr> runs) const;
 
+    /// For a run of the last outcome; see AlertTracker::holding.
+    std::vector<Incident> holdingAlerts(const std::string& id) const { return m_entries.at(id).alerts.holding(); }
+
 private:
     /// One run after each stage.
     struct Entry {

@@ -69,7 +69,7 @@ void RequestedRuns::take(const RunSnapshots& snapshots, bool areAllLoaded, bool 
     m_set.pipeline()->advance(pastIsNews);
 }
 
-std::vector<NewIncident> RequestedRuns::update()
+std::vector<NewIncident> RequestedRuns::update(const std::function<bool(const std::string&)>& staysKept)
 {
     Pipeline::Outcome outcome = m_set.pipeline()->update();
     for (const auto& [id, run] : outcome.snapshots) {
@@ -94,6 +94,14 @@ std::vector<NewIncident> RequestedRuns::update()
             m_faults.push_back({FaultKind::NoRunPasses, "no run passes the workspace's filter: " + why});
         else if (m_runs.empty())
             m_faults.push_back({FaultKind::NoRunPasses, "the workspace shows none of these runs"});
+    }
+    if (staysKept && m_runs.size() < m_all.size()) {
+        const std::set<RunPtr> passing(m_runs.begin(), m_runs.end());
+        for (const auto& [id, run] : m_all) {
+            if (!passing.contains(run) && staysKept(id))
+                m_runs.push_back(run);
+        }
+        std::ranges::sort(m_runs, naturalLess, &Run::name);
     }
     reportLacks(outcome);
     reportUnusedAliases();

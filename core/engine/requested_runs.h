@@ -24,8 +24,9 @@ public:
 
     bool hasNews() const { return m_set.pipeline()->hasNews(); }
 
-    /// Brings the runs, faults and warnings up to date. Returns the new incidents of the runs that are kept.
-    std::vector<NewIncident> update();
+    /// Brings the runs, faults and warnings up to date. Returns the new incidents of the runs that are kept. A run
+    /// for whose id `staysKept` is true is kept whatever the filters say.
+    std::vector<NewIncident> update(const std::function<bool(const std::string&)>& staysKept = {});
 
     /// Those that pass the request's filters and globs and that its workspace lists, in natural order. There are
     /// none between `take` and `update`.
@@ -39,6 +40,8 @@ public:
     const std::vector<std::string>& warnings() const { return m_warnings; }
 
     RunPtr asRead(const std::string& id) const { return m_set.asRead(id); }
+
+    std::vector<Incident> holdingAlerts(const std::string& id) const { return m_set.pipeline()->holdingAlerts(id); }
 
     std::vector<std::string> partsOf(const std::string& id) const { return m_set.partsOf({&id, 1}); }
 

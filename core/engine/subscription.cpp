@@ -4,8 +4,8 @@
 
 namespace stepwatch {
 
-Subscription::Subscription(const Request& request)
-    : m_monitor(request, Clock::system().wall(), m_columns), m_library(optionsFor(request), listener())
+Subscription::Subscription(const Request& request, const std::optional<WaitGoal>& goal)
+    : m_monitor(request, Clock::system().wall(), m_columns, goal), m_library(optionsFor(request), listener())
 {
     for (const Location& root : request.locations())
         m_library.open(root);
@@ -60,6 +60,23 @@ std::optional<EventMonitor::Status> Subscription::status(double now)
     const std::scoped_lock lock(m_mutex);
     m_monitor.endOpening();
     return m_monitor.status(now);
+}
+
+std::optional<Result<WaitAnswer>> Subscription::waitAnswer(double now)
+{
+    WaitJudge::Moment moment{now - m_startedAt, Clock::system().wall()};
+    // A root that is loading has no problem yet, so it must not finish unnoticed between the two questions.
+    moment.isLoading = m_library.progress().loading();
+    moment.problems = m_library.problems();
+    moment.isLoading = moment.isLoading || m_library.progress().loading();
+    for (const auto& [root, link] : m_library.links()) {
+        if (link.state != LinkStatus::State::Connected && link.state != LinkStatus::State::Connecting)
+            moment.problems.push_back({root, explainLink(link), Problem::Kind::CutOff});
+    }
+    const std::scoped_lock lock(m_mutex);
+    if (!moment.isLoading)
+        m_monitor.endOpening();
+    return m_monitor.waitAnswer(now, std::move(moment));
 }
 
 std::vector<Problem> Subscription::problems() const

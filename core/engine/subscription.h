@@ -9,8 +9,11 @@ namespace stepwatch {
 /// snapshot, on the library's threads, so that no event is passed over. Thread-safe.
 class Subscription {
 public:
-    /// The request has taken its workspace.
-    explicit Subscription(const Request& request);
+    /// How often to ask for `waitAnswer`.
+    static constexpr double waitPollSeconds = 0.25;
+
+    /// The request has taken its workspace. The time of a `goal` runs from now.
+    explicit Subscription(const Request& request, const std::optional<WaitGoal>& goal = {});
 
     /// The events since the last call, less those that the gate holds back. `now` is in steady seconds; if it is
     /// infinite, the gate gives up all that it holds.
@@ -18,6 +21,9 @@ public:
 
     /// Nothing while folders are loading.
     std::optional<EventMonitor::Status> status(double now);
+
+    /// For a subscription with a goal; see WaitJudge::judge.
+    std::optional<Result<WaitAnswer>> waitAnswer(double now);
 
     /// Those that are worth a warning. A folder without runs may yet get some.
     std::vector<Problem> problems() const;
@@ -31,6 +37,7 @@ private:
     void passThroughGate();
 
     const std::shared_ptr<ColumnFile> m_columns = ColumnFile::temporary();
+    const double m_startedAt = Clock::system().steady();
 
     std::mutex m_mutex; ///< Guards the next three. The library is never called under it.
     EventMonitor m_monitor;

@@ -62,5 +62,6 @@ Nothing could be read or written.
 Wrong usage.
 .TP
 .B 3
-\fBcheck\fR found an incident, \fBpolicy \-\-wait\fR was not acknowledged, or \fBsend\fR was refused or too late.
+\fBcheck\fR found an incident, \fBwatch \-\-until\fR did not come true,
+\fBpolicy \-\-wait\fR was not acknowledged, or \fBsend\fR was refused or too late.
 ROFF

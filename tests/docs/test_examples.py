@@ -18,7 +18,7 @@ from manual import PAGES, SUBCOMMANDS, examples_in, need_of, shell_lines
 COMMAND = Path(os.environ["STEPWATCH_BIN"])
 EXAMPLES = [example for page in PAGES for example in examples_in(page)]
 # Any other program fails the test unrun, since it might reach outside the scratch folder.
-PROGRAMS = {"stepwatch", "./train", "python", "echo", "printf", "sed"}
+PROGRAMS = {"stepwatch", "./train", "python", "echo", "printf", "sed", "jq", "xargs"}
 # The keys below these are the user's own names, so an example may show only some.
 NAMED_BY_THE_USER = {"metrics", "final", "config", "keys", "data_paths", "packages", "provenance", "code"}
 # These are null when unknown, as they are for the scratch folder, which is in no repository.
@@ -95,10 +95,11 @@ def run_line(line):
         assert program in PROGRAMS, f"neither PROGRAMS nor NEEDS covers: {line}"
     if line.startswith("stepwatch demo") and "--no-window" in line:
         line = re.sub(r" --(steps|pace) \S+", "", line) + " --steps 2 --pace 0"
-    live = "runs/live" if "runs/live" in line else "runs/a" if "--wait" in line else None
+    live = "runs/live" if "runs/live" in line else "runs/a" if "--wait" in line and "xargs" not in line else None
     with live_run(live) if live else contextlib.nullcontext():
         done = subprocess.run(["bash", "-o", "pipefail", "-c", line], input="", capture_output=True, text=True)
-    assert done.returncode in ((0, 3) if line.startswith("stepwatch check") else (0,)), f"{line}\n{done.stderr}"
+    may_flag = line.startswith("stepwatch check") or "--until incident" in line
+    assert done.returncode in ((0, 3) if may_flag else (0,)), f"{line}\n{done.stderr}"
     assert not re.search("no (metric|run) matches|not recorded|no such file", done.stderr), f"{line}\n{done.stderr}"
     return done.stdout
 

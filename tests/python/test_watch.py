@@ -4,6 +4,7 @@ import json
 import signal
 import subprocess
 
+import pytest
 import stepwatch
 from save_folder import take, wait_until
 from stepwatch._command import find_command
@@ -101,3 +102,47 @@ def test_check_takes_the_same_rules(folder):
         2,
         2,
     ]
+
+
+def test_until_waits_for_a_run_that_has_only_just_been_launched(folder):
+    watch = Watch(folder.path, "--until", "eval/loss < 2")
+    with stepwatch.init(folder.path) as run:
+        for step, loss in enumerate([3, 1, 3]):
+            run.log({"eval/loss": loss}, step)
+    status, lines, _ = watch.end()
+    where = {"run": "run", "path": str(folder.path), "kind": "condition", "name": "eval/loss", "step": 1}
+    answer = {"outcome": "met", "until": "eval/loss < 2", "runs": 1, "detail": "eval/loss < 2, with eval/loss at 1"}
+    assert (status, lines) == (0, [answer | where])
+
+
+def test_until_reports_a_crash_and_then_that_the_run_has_ended(folder):
+    with pytest.raises(MemoryError), stepwatch.init(folder.path) as run:
+        run.log({"loss": 3}, 1)
+        wait_until(folder.steps)
+        for_incident, for_loss = (Watch(folder.path, "--until", until) for until in ("incident", "loss < 2"))
+        raise MemoryError
+    status, lines, _ = for_incident.end()
+    assert (status, lines[-1]["outcome"], lines[-1]["kind"]) == (0, "met", "crashed")
+    status, (crash, answer), _ = for_loss.end()
+    assert (status, crash["kind"], answer["outcome"]) == (3, "crashed", "ended")
+    assert answer["unmet"][0]["state"] == "crashed" and "MemoryError" in answer["unmet"][0]["cause"]["detail"]
+
+
+def test_until_has_the_documented_exit_statuses(folder):
+    def status(*flags, path=folder.path):
+        return subprocess.run([find_command(), "watch", path, *flags], capture_output=True, timeout=120).returncode
+
+    with stepwatch.init(folder.path) as run:
+        run.log({"loss": 3}, 1)
+        wait_until(folder.steps)
+        assert [status("--until", until, "--timeout", "0") for until in ("loss > 2", "loss < 2", "los < 2")] == [
+            0,
+            3,
+            3,
+        ]
+        assert status("--until-ended", "--timeout", "0") == 3
+    assert [status("--until", until) for until in ("loss > 2", "loss < 2", "incident", "los < 2")] == [0, 3, 3, 1]
+    assert status("--until-ended", "--timeout", "0") == 0
+    assert status("--until", "incident", "--timeout", "0", path=folder.path / "mistyped") == 1
+    for misuse in (["--until", "loss <"], ["--until", ""], ["--timeout", "1"], ["--all"]):
+        assert status(*misuse) == 2

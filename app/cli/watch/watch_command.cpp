@@ -20,28 +20,25 @@ namespace {
 struct WatchArguments {
     Request request;
     std::string command;
+    std::optional<WaitGoal> goal;
+    std::optional<double> timeout;
+    bool needsEveryRun = false;
+    bool awaitsResume = false;
     bool untilEnded = false;
     bool isStrict = false;
 };
 
 EventCommands::Job jobFor(const RunEvent& event)
 {
-    const Incident& incident = event.incident;
-    Json fields{{"run", event.run},     {"path", event.path},    {"kind", incidentKindName(incident.kind)},
-                {"name", event.name()}, {"step", incident.step}, {"detail", incident.detail.substr(0, 4096)}};
-    fields["severity"] = severityName(incident.severity);
+    const Json fields = event.json();
     EventCommands::Job job;
-    for (const auto& [key, value] : fields.items()) {
-        std::string name = "STEPWATCH_" + key;
+    for (const char* const key : {"run", "path", "kind", "name", "step", "detail", "severity"}) {
+        std::string name = std::string("STEPWATCH_") + key;
         std::ranges::transform(name, name.begin(), [](char c) { return static_cast<char>(std::toupper(c)); });
-        job.variables[name] = displayText(value);
+        job.variables[name] = displayText(fields.at(key));
     }
     // Linux refuses to start a program with a variable of 128 KiB.
-    job.variables["STEPWATCH_STACKS"] = asUtf8(joined(stackLines(incident), "\n").substr(0, 32'768));
-    if (!incident.stacks.empty())
-        fields["stacks"] = stacksJson(incident);
-    if (event.omitted > 0)
-        fields["omitted"] = event.omitted;
+    job.variables["STEPWATCH_STACKS"] = asUtf8(joined(stackLines(event.incident), "\n").substr(0, 32'768));
     job.input = jsonText(fields, JsonDialect::Strict) + "\n";
     return job;
 }
@@ -49,16 +46,16 @@ EventCommands::Job jobFor(const RunEvent& event)
 class Watch {
 public:
     explicit Watch(const WatchArguments& arguments)
-        : m_arguments(arguments), m_commands(arguments.command), m_subscription(arguments.request)
+        : m_arguments(arguments), m_commands(arguments.command), m_subscription(arguments.request, arguments.goal)
     {}
 
     int run()
     {
         for (double nextPoll = 0; m_signal == 0 && report(m_clock.steady());) {
             if (const double now = m_clock.steady(); now >= nextPoll) {
-                nextPoll = now + (m_isOpen ? 1 : 0);
+                nextPoll = now + (!m_isOpen ? 0 : m_arguments.goal ? Subscription::waitPollSeconds : 1);
                 if (const std::optional<int> status = pollRuns(now)) {
-                    const bool isReported = report(infinity);
+                    const bool isReported = report(infinity) && (m_lastLine.empty() || printText(m_lastLine) == Done);
                     finishCommands();
                     return isReported ? *status : Failed;
                 }
@@ -109,16 +106,21 @@ private:
     std::optional<int> pollRuns(double now)
     {
         reportLinks();
+        if (const auto answer = m_arguments.goal ? m_subscription.waitAnswer(now) : std::nullopt)
+            return conclude(*answer);
         const std::optional<EventMonitor::Status> status = m_subscription.status(now);
         if (!status)
-            return std::nullopt;
+            return statusIfTimeIsUp(now, m_isOpen ? 0 : WaitJudge::startSeconds);
         const bool isFirst = !m_isOpen;
-        const bool hasEnded = status->runs > 0 && status->underWay == 0;
+        // With a goal, the engine says when the wait is over.
+        const bool hasEnded = !m_arguments.goal && status->runs > 0 && status->underWay == 0;
         const bool isOver = hasEnded && m_arguments.untilEnded;
         m_isOpen = true;
 
-        for (const Problem& problem : m_subscription.problems())
-            warnOnce(problem.path + ": " + problem.message, problem.path);
+        for (const Problem& problem : m_subscription.problems()) {
+            if (!m_arguments.goal || problem.kind != Problem::Kind::Missing)
+                warnOnce(problem.path + ": " + problem.message, problem.path);
+        }
         // A run that goes on may yet log the name.
         if (!status->faults.empty() && hasEnded && (isFirst || isOver)) {
             std::ranges::for_each(status->faults, printError);
@@ -134,8 +136,34 @@ private:
             printNote(status->runs == 0
                           ? "no runs yet; watching for some"
                           : fmt::format("watching {}, {} under way", counted(status->runs, "run"), status->underWay));
+            if (m_arguments.goal && status->runs > 0 && status->underWay == 0)
+                printNote(m_arguments.goal->awaitsResume
+                              ? "waiting for a resume"
+                              : "waiting on, since a path has no run yet, or a log has been quiet for under an hour");
         }
-        return isOver ? std::optional<int>(Done) : std::nullopt;
+        return isOver ? Done : statusIfTimeIsUp(now, 0);
+    }
+
+    /// For `--until-ended`, which gets at least `leastSeconds`.
+    std::optional<int> statusIfTimeIsUp(double now, double leastSeconds) const
+    {
+        if (!m_arguments.untilEnded ||
+            now - m_startedAt < std::max(m_arguments.timeout.value_or(infinity), leastSeconds))
+            return std::nullopt;
+        printNote("the time ran out before the runs ended");
+        return Flagged;
+    }
+
+    /// Returns the exit status.
+    int conclude(const Result<WaitAnswer>& answer)
+    {
+        if (!answer)
+            return fail(answer.error().message);
+        // A longer wait has printed its warnings on the way.
+        if (!m_isOpen)
+            std::ranges::for_each(answer->warnings, printWarning);
+        m_lastLine = jsonText(answer->json(), JsonDialect::Strict) + "\n";
+        return answer->outcome == WaitAnswer::Outcome::Met ? Done : Flagged;
     }
 
     void reportLinks()
@@ -160,9 +188,11 @@ private:
 
     const WatchArguments& m_arguments;
     const Clock& m_clock = Clock::system();
+    const double m_startedAt = m_clock.steady();
     EventCommands m_commands;
     std::map<std::string, std::set<std::string>> m_warnings;
     std::set<std::string> m_downRoots;
+    std::string m_lastLine; ///< The answer to `--until`, which follows the last event.
     double m_nextFaults = 0;
     int m_signal = 0;
     bool m_isOpen = false;
@@ -170,16 +200,32 @@ private:
     Subscription m_subscription;
 };
 
+bool isMissing(const std::string& path)
+{
+    const Location place = Location::named(path);
+    const Result<FileInfo> info = place.storage().stat(place.path());
+    return info && info->kind == FileKind::Missing;
+}
+
 int watchRuns(WatchArguments arguments)
 {
+    if (arguments.timeout && !arguments.goal && !arguments.untilEnded)
+        return fail("--timeout needs --until or --until-ended", Misused);
+    if (arguments.goal)
+        arguments.goal = {arguments.goal->condition, arguments.timeout, arguments.needsEveryRun, arguments.awaitsResume,
+                          arguments.isStrict};
     if (const Result<void> taken = arguments.request.takeWorkspace(printWarning); !taken)
         return fail(taken.error().message);
     // Held from here on, so that the check and the watch share one login.
     const std::vector<Location> roots = arguments.request.locations();
     // A mistyped path must not pass for a quiet night.
     for (const std::string& path : arguments.request.paths) {
-        if (const Result<FileKind> kind = existingKind(path, "file or folder"); !kind)
+        const bool mayAppear = arguments.goal && isMissing(path);
+        const Result<FileKind> kind = existingKind(path, "file or folder");
+        if (!kind && !mayAppear)
             return fail(kind.error().message);
+        if (!kind)
+            printWarning(kind.error().message + " (waiting up to a minute for it)");
     }
     guardStandardStreams();
     std::signal(SIGCHLD, SIG_DFL);
@@ -205,11 +251,37 @@ Action defineWatch(CLI::App& command)
                     "Run this by sh -c for each major event, with its line on standard input and its fields in "
                     "STEPWATCH_RUN, _PATH, _KIND, _SEVERITY, _NAME, _STEP and _DETAIL")
         ->type_name("COMMAND");
-    command.add_flag("--strict", arguments->isStrict, "Run the command for minor events too");
-    command.add_flag("--until-ended", arguments->untilEnded, "Exit once every run that passes the filters has ended");
-    command.footer("Prints a JSON line for each incident or alert that happens from now on.\n\n"
-                   "Examples:\n  stepwatch watch runs/ --until-ended --alert 'high=train/loss > 10'\n"
-                   "  stepwatch watch runs/ --until-ended --exec 'cat >> events.jsonl'");
+    command.add_flag("--strict", arguments->isStrict,
+                     "Minor events run the command too, and minor spikes and NaNs end --until incident");
+    const auto takeGoal = [arguments](const std::string& text) {
+        const Result<WaitGoal> goal = WaitGoal::parse(text);
+        if (!goal)
+            throw CLI::ValidationError("--until", goal.error().message);
+        arguments->goal = *goal;
+    };
+    CLI::Option* const until =
+        command
+            .add_option_function<std::string>(
+                "--until", takeGoal,
+                "Exit once a condition such as 'step >= 1000' holds in a run, or a run has a major incident")
+            ->type_name("CONDITION|incident");
+    addDurationOption(command, "--timeout", arguments->timeout,
+                      "Give up --until or --until-ended after this long, such as 90 or 2h")
+        ->type_name("SECONDS");
+    command.add_flag("--all", arguments->needsEveryRun, "Wait until every run has met --until, or has ended")
+        ->needs(until);
+    command.add_flag("--await-resume", arguments->awaitsResume, "Go on waiting when a run has crashed or was stopped")
+        ->needs(until);
+    command.add_flag("--until-ended", arguments->untilEnded, "Exit once every run that passes the filters has ended")
+        ->excludes(until);
+    command.footer(
+        "Prints a JSON line for each incident or alert that happens from now on.\n"
+        "With --until, a last line gives the outcome. The exit status is 0 if it came true or held already,\n"
+        "and 3 if the runs ended first or the time ran out.\n\n"
+        "Examples:\n  stepwatch watch runs/a --until 'train/loss < 3.1' --timeout 2h\n"
+        "  stepwatch watch runs/ --until incident --timeout 10m\n"
+        "  stepwatch watch runs/ --until-ended --alert 'high=train/loss > 10'\n"
+        "  stepwatch watch runs/ --until-ended --exec 'cat >> events.jsonl'");
     return [=] { return watchRuns(*arguments); };
 }
 

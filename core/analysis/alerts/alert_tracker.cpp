@@ -174,6 +174,18 @@ std::vector<Incident> AlertTracker::incidents() const
     return all;
 }
 
+std::vector<Incident> AlertTracker::holding() const
+{
+    std::vector<Incident> all;
+    for (const auto& [name, watch] : m_watches) {
+        // A condition that is one number has no points.
+        if (!watch.firings.empty() &&
+            (watch.seen.empty() ? watch.isTrue : watch.firings.back().last + 1 == watch.seen.size()))
+            all.push_back(watch.firings.back().incident);
+    }
+    return all;
+}
+
 std::size_t AlertTracker::countOf(const std::string& rule) const
 {
     const auto watch = m_watches.find(rule);

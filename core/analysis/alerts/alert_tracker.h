@@ -16,6 +16,9 @@ public:
     /// omitted, and the one after them says how many.
     std::vector<Incident> incidents() const;
 
+    /// The last firing of each rule whose condition is true at its latest point.
+    std::vector<Incident> holding() const;
+
     /// `countOf` is how often a rule has fired. `lacking` says, by rule, why it could not be evaluated at the last
     /// update.
     std::size_t countOf(const std::string& rule) const;

@@ -153,8 +153,8 @@ Json RankAnswer::json() const
                   {"runs", Json::array()},
                   {"left_out", Json::array()}};
     for (const RankedRun& ranked : ranking.runs) {
-        Json& entry = document["runs"].emplace_back(
-            Json{{"name", ranked.run->name}, {"value", ranked.value}, {"step", ranked.step}});
+        Json& entry = document["runs"].emplace_back(Json{
+            {"name", ranked.run->name}, {"path", ranked.run->path}, {"value", ranked.value}, {"step", ranked.step}});
         if (ranked.diverged || ranked.divergedLater)
             entry[ranked.diverged ? "diverged" : "diverged_later"] = true;
     }

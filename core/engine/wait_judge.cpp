@@ -1,0 +1,166 @@
+#include "stepwatch/engine/wait_judge.h"
+
+#include "stepwatch/base/text/unicode.h"
+#include "stepwatch/model/end_cause.h"
+#include "stepwatch/query/expression.h"
+
+#include <nlohmann/json.hpp>
+
+namespace stepwatch {
+namespace {
+
+constexpr std::string_view incidentWord = "incident";
+
+/// Whether an incident that is no alert describes the run as it is now, and not only its past.
+bool lastsUntilNow(const Incident& incident, const Run& run)
+{
+    using enum Incident::Kind;
+    if (incident.kind != Spike && incident.kind != NonFinite)
+        return incident.kind != Alert && incident.kind != Slow;
+    const MetricPtr metric = run.find(incident.metric);
+    return incident.lastStep >= (metric && !metric->hasOwnClock ? metric->outline.steps.last : run.lastStep);
+}
+
+/// Whether the run's files say that it ended before its time.
+bool wasCutShort(const Run& run)
+{
+    return run.state == RunState::Crashed || (run.state == RunState::Stopped && run.details->outcome);
+}
+
+Json unmetRunJson(const RunPtr& run)
+{
+    Json entry{{"name", run->name},
+               {"state", runStateName(run->state)},
+               {"last_step", run->lastStep ? Json(*run->lastStep) : Json()}};
+    if (const std::optional<EndCause> cause = causeOf(*run))
+        entry["cause"] = {{"kind", causeKindName(cause->kind)}, {"detail", asUtf8(cause->detail.substr(0, 400))}};
+    return entry;
+}
+
+} // namespace
+
+Result<WaitGoal> WaitGoal::parse(std::string_view until)
+{
+    if (lowerCase(trimmed(until)) == incidentWord)
+        return WaitGoal();
+    if (trimmed(until).empty())
+        return failure("write a condition such as 'step >= 1000', or the word incident");
+    return Expression::parse(until, Dialect::Metric).map([&](const Expression&) {
+        return WaitGoal{std::string(until)};
+    });
+}
+
+std::string WaitGoal::text() const
+{
+    return condition.empty() ? std::string(incidentWord) : condition;
+}
+
+Json WaitAnswer::json() const
+{
+    constexpr std::size_t mostListed = 20;
+    constexpr std::array outcomeNames{"met", "ended", "timeout", "cancelled"};
+    Json document{{"outcome", outcomeNames.at(static_cast<std::size_t>(outcome))}, {"until", until}, {"runs", runs}};
+    if (event)
+        document.update(event->json());
+    if (event && event->incident.rule == WaitGoal::ruleName) {
+        document["kind"] = "condition";
+        document["name"] = event->incident.metric;
+        document.erase("severity");
+    }
+    if (!event)
+        document["unmet"] = transformed(std::span(unmet).first(std::min(unmet.size(), mostListed)), unmetRunJson);
+    if (unmet.size() > mostListed)
+        document["unmet_omitted"] = unmet.size() - mostListed;
+    if (!events.empty())
+        document["events"] = transformed(events, &RunEvent::json);
+    for (const std::string& warning : std::span(warnings).first(std::min(warnings.size(), mostListed)))
+        document["warnings"].push_back(asUtf8(warning));
+    return document;
+}
+
+bool WaitJudge::counts(const Incident& incident) const
+{
+    if (!m_goal.condition.empty())
+        return incident.rule == WaitGoal::ruleName;
+    return !incident.abandoned && (incident.isMajor() || (m_goal.isStrict && incident.isInAMetric()));
+}
+
+void WaitJudge::take(const RunEvent& event)
+{
+    if (counts(event.incident) && m_metIds.insert(event.id).second)
+        m_met.push_back(event);
+}
+
+void WaitJudge::takeWhatHolds(const Awaited& awaited)
+{
+    const Run& run = *awaited.run;
+    for (const Incident& incident : *run.incidents) {
+        if (counts(incident) && lastsUntilNow(incident, run))
+            take(RunEvent::of(run, incident));
+    }
+    for (const Incident& alert : awaited.holdingAlerts)
+        take(RunEvent::of(run, alert));
+}
+
+bool WaitJudge::mayGoOn(const Awaited& awaited, double wall) const
+{
+    const Run& run = *awaited.run;
+    if (awaited.isUnderWay || (m_goal.awaitsResume && run.state != RunState::Finished))
+        return true;
+    // A log that was quiet when it was first seen counts as stopped, though its trainer may only be evaluating.
+    return run.state == RunState::Stopped && !run.details->outcome && !run.gone && wall - run.modified < givenUpSeconds;
+}
+
+std::optional<Result<WaitAnswer>> WaitJudge::judge(const Moment& moment)
+{
+    using Outcome = WaitAnswer::Outcome;
+    m_hasLoaded = m_hasLoaded || !moment.isLoading;
+    const bool isTimeUp =
+        m_goal.timeout && moment.waited >= std::max(*m_goal.timeout, m_hasLoaded ? 0.0 : startSeconds);
+    WaitAnswer answer{Outcome::Timeout, m_goal.text(), moment.runs.size()};
+    bool isUnderWay = false;
+    for (const Awaited& awaited : moment.runs) {
+        if (awaited.isKept)
+            takeWhatHolds(awaited);
+        if (m_metIds.contains(awaited.run->id))
+            continue;
+        answer.unmet.push_back(awaited.run);
+        isUnderWay = isUnderWay || mayGoOn(awaited, moment.wall);
+    }
+
+    answer.warnings = moment.faults;
+    bool expectsRuns = moment.isLoading || moment.runs.empty();
+    std::string missing;
+    for (const Problem& problem : moment.problems) {
+        const std::string line =
+            problem.path + ": " + (problem.kind == Problem::Kind::NoRuns ? "it has no run yet" : problem.message);
+        if (problem.kind != Problem::Kind::NotShown)
+            answer.warnings.push_back(line);
+        if (problem.kind == Problem::Kind::Missing)
+            missing = line;
+        expectsRuns = expectsRuns || problem.kind == Problem::Kind::Missing || problem.kind == Problem::Kind::NoRuns;
+    }
+    if (moment.isLoading)
+        answer.warnings.emplace_back("some folders are still being read");
+    answer.warnings.insert(answer.warnings.end(), moment.warnings.begin(), moment.warnings.end());
+
+    if (!m_met.empty() && (!m_goal.needsEveryRun || (answer.unmet.empty() && !expectsRuns))) {
+        answer.outcome = Outcome::Met;
+        answer.event = m_goal.needsEveryRun ? m_met.back() : m_met.front();
+        answer.unmet.clear();
+        return answer;
+    }
+    // A mistyped path must not pass for a run that is slow to start.
+    if (!missing.empty() && (isTimeUp || moment.waited >= startSeconds))
+        return Result<WaitAnswer>(failure(missing));
+    if (isUnderWay || expectsRuns)
+        return isTimeUp ? std::optional<Result<WaitAnswer>>(std::move(answer)) : std::nullopt;
+    // Runs that were cut short may not have come to the point of logging a name that is spelt rightly.
+    const auto isCutShort = [](const Awaited& awaited) { return awaited.isKept && wasCutShort(*awaited.run); };
+    if (!moment.faults.empty() && !std::ranges::all_of(moment.runs, isCutShort))
+        return Result<WaitAnswer>(failure(moment.faults.front()));
+    answer.outcome = Outcome::Ended;
+    return answer;
+}
+
+} // namespace stepwatch
