@@ -15,6 +15,12 @@ target_link_libraries(stepwatch PRIVATE stepwatch_options stepwatch_demo)
 stepwatch_warnings(stepwatch)
 install(TARGETS stepwatch COMPONENT command)
 
+# The skill file is built into the program, so every package has it.
+file(READ SKILL.md skill_text)
+set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS SKILL.md)
+configure_file(skill_text.h.in generated/skill_text.h @ONLY)
+set_source_files_properties(skill_command.cpp PROPERTIES INCLUDE_DIRECTORIES "${CMAKE_CURRENT_BINARY_DIR}/generated")
+
 # `stepwatch run` serves the Python package to its command, and finds it in ../share/stepwatch/python.
 set(python_package "${PROJECT_SOURCE_DIR}/app/python/stepwatch")
 file(MAKE_DIRECTORY "${PROJECT_BINARY_DIR}/share/stepwatch/python")

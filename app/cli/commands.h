@@ -14,7 +14,7 @@ enum ExitStatus : int {
     Done = 0,   ///< Perhaps with warnings.
     Failed = 1, ///< Nothing could be read or written.
     Misused = 2,
-    Flagged = 3, ///< `check` found an incident, or a trainer did not take an edit or a command.
+    Flagged = 3, ///< `check` found an incident, a wait was in vain, or a trainer did not take an edit or a command.
 };
 
 /// Runs once the arguments are parsed, and returns the exit status.
@@ -41,6 +41,7 @@ Action definePlot(CLI::App& command);
 Action defineFit(CLI::App& command);
 Action defineReport(CLI::App& command);
 Action defineCache(CLI::App& command);
+Action defineSkill(CLI::App& command);
 Action defineRun(CLI::App& command);
 Action defineRecord(CLI::App& command);
 

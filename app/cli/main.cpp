@@ -37,7 +37,7 @@ const Subcommand subcommands[] = {
     {"policy", "Show or change what a running trainer records", definePolicy},
     {"send", "Have a running trainer checkpoint, stop or turn a knob", defineSend},
     {"check", "Find spikes, NaNs, resumes, stalls, crashes and unfinished runs", defineCheck},
-    {"watch", "Report incidents and alerts as they happen, with no display", defineWatch},
+    {"watch", "Report incidents and alerts as they happen, or wait for a condition", defineWatch},
     {"diff", "Show how the runs' configs differ", defineDiff},
     {"rank", "Rank runs or groups by a metric at an equal budget", defineRank},
     {"table", "Write a table of results as text, CSV, Markdown or LaTeX", defineTable},
@@ -45,6 +45,7 @@ const Subcommand subcommands[] = {
     {"plot", "Draw a figure, with no display needed", definePlot},
     {"report", "Write one HTML page of charts, ranking, incidents and notes", defineReport},
     {"cache", "Show or clear the cache of large and remote files", defineCache},
+    {"skill", "Print or install the file that teaches a coding agent these commands", defineSkill},
 };
 
 int openWindow(const Request& request)

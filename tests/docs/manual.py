@@ -25,6 +25,7 @@ SUBCOMMANDS = [
     "plot",
     "report",
     "cache",
+    "skill",
 ]
 
 # A shell line or a Python block is left out only if one of these finds it.

@@ -51,6 +51,10 @@ def test_run_serves_the_package_and_nothing_else_of_its_environment(site):
     assert json.loads((site.parent / "runs/b/metrics.json").read_text()) == {"x": 2}
 
 
+def test_it_has_the_skill_file(site):
+    assert output(site, "stepwatch", "skill").startswith("---\nname: stepwatch\n")
+
+
 def test_it_has_the_notice_of_every_library_in_it(site):
     notices = next(site.glob("*.dist-info/licenses/NOTICES")).read_text()
     names = re.findall(r"^==== (.+) ====$", notices, re.M)
