@@ -19,6 +19,7 @@ private slots:
     void keepsTheFirstAndTheLastOfManyIncidents();
     void callsNothingBestOnAGuess();
     void endsACrashWithItsLog();
+    void findsTheCauseAboveALaunchersSummary();
     void leadsWithWhatDiffersAndAgreesWithRank();
     void putsAFewRunsSideBySide();
     void isBoundedWhateverTheRunsHold();
@@ -170,7 +171,7 @@ void ShowAnswerTest::saysWhatMovedFirst()
     const ShowAnswer answer = shownOf({run.snapshot()});
     QCOMPARE(unlessShown(answer, "step 200 to 222: spike in grad_norm/layer_7"), "");
     QCOMPARE(unlessShown(answer, "it moved first, then grad_norm/layer_0 at 201, grad_norm/layer_1 at 202, "
-                                 "train/loss at 220 and 9 more"),
+                                 "and 10 more, among them train/loss at 220"),
              "");
     QCOMPARE(unlessShown(answer, "Left out: 12 metrics (stepwatch ls)."), "");
     QCOMPARE(answer.json()["unhealthy_runs"].get<int>(), 1);
@@ -195,10 +196,12 @@ void ShowAnswerTest::callsNothingBestOnAGuess()
 {
     MadeRun run("a");
     run.state = RunState::Stopped;
-    const ShowAnswer answer = shownOf({run.add("acc", 1, 8, times(0.1)).add("zeta", 1, 8, times(-1)).snapshot()});
+    const ShowAnswer answer = shownOf(
+        {run.add("acc", 1, 8, times(0.1)).add("zeta", 1, 8, times(-1)).add("train_time", 1, 8, times(3)).snapshot()});
     const Json metrics = answer.json()["metrics"];
     QCOMPARE(metrics[0]["better"].get<std::string>(), "higher");
-    QVERIFY(metrics[1]["best"].is_null());
+    QCOMPARE(metrics.size(), 3U);
+    QVERIFY(metrics[1]["best"].is_null() && metrics[2]["best"].is_null());
     QCOMPARE(unlessShown(answer, "No major incident.\nIts files have stopped changing, and do not say how it ended."),
              "");
     QCOMPARE(unlessShown(shownOf({MadeRun("b").add("zeta", 1, 8, times(-1)).snapshot()}), "-8 at 8 (best?)"), "");
@@ -216,13 +219,28 @@ void ShowAnswerTest::endsACrashWithItsLog()
     const CommandResult shown = runCommand(STEPWATCH_BIN_DIR "/stepwatch", {"show", folder.path("a")});
     QCOMPARE(shown.status, 0);
     for (const char* const part :
-         {"crashed at step 50", "Cause: out-of-memory: ", "a/train.log:\n", "password=[redacted]",
+         {"crashed at step 50", "Cause (out-of-memory): ", "a/train.log:\n", "password=[redacted]",
           "      step()\n  torch.OutOfMemoryError: CUDA out of memory.\n"})
         QVERIFY2(contains(shown.output, part), shown.output.c_str());
     const Json document =
         Json::parse(runCommand(STEPWATCH_BIN_DIR "/stepwatch", {"show", folder.path("a"), "--json"}).output);
     QCOMPARE(document["runs"][0]["cause"]["kind"].get<std::string>(), "out-of-memory");
     QCOMPARE(document["log"].back().get<std::string>(), "torch.OutOfMemoryError: CUDA out of memory.");
+}
+
+void ShowAnswerTest::findsTheCauseAboveALaunchersSummary()
+{
+    const ScratchFolder folder;
+    const CommandResult ran =
+        runCommand(STEPWATCH_BIN_DIR "/stepwatch",
+                   {"run", "--dir", folder.path(), "--name", "a", "--", "sh", "-c",
+                    "echo step 1 loss 3; echo step 2 loss 2; echo 'Traceback (most recent call last):';"
+                    "echo '  File \"t.py\", line 1, in <module>'; echo 'ValueError: bad batch';"
+                    "for i in a b c d e f g h i j k l m n; do echo closing worker $i; done; exit 1"});
+    QCOMPARE(ran.status, 1);
+    const std::string shown = runCommand(STEPWATCH_BIN_DIR "/stepwatch", {"show", folder.path("a")}).output;
+    QVERIFY2(contains(shown, ", less its last 14 lines:\n"), shown.c_str());
+    QVERIFY2(contains(shown, "in <module>\n  ValueError: bad batch\n"), shown.c_str());
 }
 
 void ShowAnswerTest::leadsWithWhatDiffersAndAgreesWithRank()

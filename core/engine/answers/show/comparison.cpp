@@ -19,7 +19,7 @@ constexpr std::size_t mostSideBySide = 4;
 
 std::string briefValue(std::string_view value)
 {
-    return elided(value, 36);
+    return value.empty() ? "\"\"" : elided(value, 36);
 }
 
 /// Something in which the runs differ.
@@ -27,6 +27,7 @@ struct RunDifference {
     std::string key;
     std::vector<std::string> values;       ///< That of each run if they are side by side, and else the distinct ones.
     std::optional<double> importance = {}; ///< As `rank --importance` gives it.
+    std::size_t lacking = 0;               ///< How many runs have no value, if they are not side by side.
 };
 
 RunDifference differenceIn(const ConfigColumn& column)
@@ -38,8 +39,7 @@ RunDifference differenceIn(const ConfigColumn& column)
         return difference;
     }
     difference.values = transformed(column.levels, &ConfigValue::text);
-    if (std::ranges::count(column.levelOf, column.levels.size()) > 0)
-        difference.values.emplace_back("–");
+    difference.lacking = static_cast<std::size_t>(std::ranges::count(column.levelOf, column.levels.size()));
     return difference;
 }
 
@@ -123,8 +123,10 @@ DigestItem differenceItem(const RunDifference& difference, std::span<const RunPt
     item.cells.push_back(difference.importance ? fmt::format("{:.0f}%", 100 * *difference.importance) : "-");
     item.cells.push_back(all.size() > mostValues ? fmt::format("{} values: {}", all.size(), joined(values, " … "))
                                                  : joined(values, ", "));
+    item.cells.back() += difference.lacking > 0 ? "; not in " + counted(difference.lacking, "run") : "";
     item.json["values"] = values;
     item.json["value_count"] = all.size();
+    item.json["runs_without"] = difference.lacking;
     item.json["importance"] = difference.importance ? Json(*difference.importance) : Json();
     return item;
 }

@@ -9,6 +9,8 @@
 namespace stepwatch::show {
 namespace {
 
+constexpr std::size_t mostFollowers = 2;
+
 struct MajorEpisode {
     RunPtr run;
     Episode episode;
@@ -33,14 +35,14 @@ void orderByInterest(std::vector<Episode>& episodes)
         std::rotate(episodes.begin() + 2, others.begin(), others.begin() + 1);
 }
 
-/// The first incident of the next two metrics that moved, and that of the training loss.
+/// The first incident of each of the next few metrics that moved, and that of the training loss.
 std::vector<const Incident*> followersIn(const Episode& episode)
 {
     const std::string loss = trainingLoss(transformed(episode.incidents, &Incident::metric));
     std::set<std::string_view> seen{episode.first().metric};
     std::vector<const Incident*> followers;
     for (const Incident& incident : episode.incidents) {
-        if (seen.insert(incident.metric).second && (followers.size() < 2 || incident.metric == loss))
+        if (seen.insert(incident.metric).second && (followers.size() < mostFollowers || incident.metric == loss))
             followers.push_back(&incident);
     }
     return followers;
@@ -59,14 +61,22 @@ DigestItem episodeItem(const Run& run, const Episode& episode, bool namesRun)
         then.push_back({{"metric", jsonName(follower->metric)}, {"step", follower->step}});
     }
     const std::size_t unnamed = episode.metricCount() - 1 - followers.size();
+    if (unnamed > 0 && named.size() > mostFollowers)
+        named.back() = fmt::format("and {} more, among them {}", unnamed + 1, named.back());
+    else if (unnamed > 0)
+        named.push_back(fmt::format("and {} more", unnamed));
     std::string spread;
     if (!followers.empty())
-        spread = (followers.front()->step > first.step ? "it moved first, then " : "also ") + joined(named, ", ") +
-                 (unnamed > 0 ? fmt::format(" and {} more", unnamed) : "");
+        spread = (followers.front()->step > first.step ? "it moved first, then " : "also ") + joined(named, ", ");
+    // The opening on a single run has told the cause of its end.
+    std::string_view news = detail;
+    if (!namesRun && first.kind == Incident::Kind::Crashed &&
+        skipPrefix(news, briefSentence(run.details->outcomeReason)))
+        skipPrefix(news, "; ");
     const std::string what = fmt::format("{}step {}: {}{}", namesRun ? briefName(run.name) + ", " : "",
                                          stepRangeText(first.step, episode.lastStep), episode.kinds(),
                                          first.metric.empty() ? "" : " in " + briefName(first.metric));
-    return {{joinedNonEmpty({what, joinedNonEmpty({detail, spread, wayBack}, "; ")}, ": ")},
+    return {{joinedNonEmpty({what, joinedNonEmpty({std::string(news), spread, wayBack}, "; ")}, ": ")},
             {{"run", jsonName(run.name)},
              {"kind", episode.kinds()},
              {"metric", jsonName(first.metric)},

@@ -85,7 +85,11 @@ std::optional<Direction> knownDirection(std::span<const RunPtr> runs, const std:
     const Direction better = Direction::of(runs, name, isRanked ? rule.highestFirst : std::nullopt);
     const bool isGuess =
         better.source == Direction::Source::Default || (better.source == Direction::Source::Trend && !isRanked);
-    return isGuess ? std::nullopt : std::optional(better);
+    // A running total of seconds or tokens has the role of a speed too, and no best value.
+    const MetricRole role = roleByName(name);
+    const bool isNoResult = !isRanked && better.source == Direction::Source::Name &&
+                            (role == MetricRole::Duration || role == MetricRole::Throughput);
+    return isGuess || isNoResult ? std::nullopt : std::optional(better);
 }
 
 } // namespace
@@ -101,8 +105,9 @@ void addMetrics(Digest& digest, const LoadedRequest& input, std::span<const RunP
     if (namesRuns) {
         section.header.insert(section.header.begin() + 1, "RUN");
         section.noun = "curve";
-        section.command = "stepwatch show or ls, on one run";
+        section.command = "stepwatch ls, on one run";
     }
+    std::size_t shownSamples = 0;
     const auto isCurve = [](const MetricPtr& metric) { return metric && !metric->points.empty(); };
     for (const std::string& name : digestMetrics(input, metricNames(runs), rule.metric)) {
         if (section.items.size() + runs.size() > mostDigestMetrics)
@@ -112,15 +117,21 @@ void addMetrics(Digest& digest, const LoadedRequest& input, std::span<const RunP
             const MetricPtr metric = run->find(name);
             if (!isCurve(metric))
                 continue;
+            shownSamples += metric->isSystem() ? 1U : 0U;
             DigestItem& item = section.items.emplace_back(metricItem(run, *metric, better));
             if (namesRuns)
                 item.cells.insert(item.cells.begin() + 1, briefName(run->name));
         }
     }
-    for (const RunPtr& run : input.runs)
-        section.leftOut += static_cast<std::size_t>(std::ranges::count_if(run->metrics, isCurve));
-    section.leftOut -= section.items.size();
+    DigestSection samples{.noun = "system metric", .command = section.command};
+    for (const RunPtr& run : input.runs) {
+        for (const MetricPtr& metric : run->metrics)
+            (metric->isSystem() ? samples : section).leftOut += isCurve(metric) ? 1U : 0U;
+    }
+    section.leftOut -= section.items.size() - shownSamples;
+    samples.leftOut -= shownSamples;
     digest.sections.push_back(std::move(section));
+    digest.sections.push_back(std::move(samples));
 }
 
 } // namespace stepwatch::show

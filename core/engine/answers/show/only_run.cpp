@@ -36,8 +36,8 @@ std::vector<std::string> openingOn(const Run& run)
         state += ", after " + durationText(std::round(*duration));
     std::vector lines{briefSentence(state + ".")};
     if (const std::optional<EndCause> cause = causeOf(run))
-        lines.push_back(
-            joinedNonEmpty({fmt::format("Cause: {}", causeKindName(cause->kind)), briefSentence(cause->detail)}, ": "));
+        lines.push_back(joinedNonEmpty(
+            {fmt::format("Cause ({})", causeKindName(cause->kind)), briefSentence(cause->detail)}, ": "));
     else if (run.state == RunState::Stopped && !details.outcome)
         lines.emplace_back("Its files have stopped changing, and do not say how it ended.");
     if (const std::string why = whyNoCurves(run); !why.empty())
@@ -130,7 +130,7 @@ DigestSection stackOf(const Run& run)
 
 struct LogEnd {
     std::string path;
-    std::vector<std::string> lines = {}; ///< None is blank.
+    std::vector<std::string> lines = {}; ///< None is blank, or only underlines code in a traceback.
     bool endsWithCause = false;
     std::size_t linesAfter = 0;
 };
@@ -142,7 +142,7 @@ LogEnd logEndAt(const Location& log, std::string_view cause, std::size_t shown)
     LogEnd end{log.path()};
     LogText::Page page = LogText(log, nullptr).pageAround(LogText::end).value_or(LogText::Page());
     for (LogText::Line& line : page.lines) {
-        if (!trimmed(line.text).empty())
+        if (line.text.find_first_not_of(" ^~") != std::string::npos)
             end.lines.push_back(std::move(line.text));
     }
     const auto found = std::find_if(end.lines.rbegin(), end.lines.rend(),
