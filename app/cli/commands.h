@@ -30,6 +30,7 @@ Action defineDemo(CLI::App& command);
 Action defineList(CLI::App& command);
 Action defineShow(CLI::App& command);
 Action defineExport(CLI::App& command);
+Action defineStream(CLI::App& command);
 Action definePolicy(CLI::App& command);
 Action defineSend(CLI::App& command);
 Action defineWatch(CLI::App& command);

@@ -1,6 +1,6 @@
 #include "app/cli/commands.h"
 #include "app/cli/options.h"
-#include "app/cli/run_input.h"
+#include "app/cli/point_selection.h"
 #include "app/cli/terminal.h"
 #include "stepwatch/export/exporter.h"
 
@@ -12,10 +12,7 @@
 namespace stepwatch::cli {
 namespace {
 
-struct ExportArguments {
-    Request request;
-    ExportFilter filter;
-    std::optional<Step> every;
+struct ExportArguments : PointSelection {
     std::string layout;
     std::string output;
     bool force = false;
@@ -25,11 +22,9 @@ volatile std::sig_atomic_t exportInterrupted = 0;
 
 std::string exportMisuse(const ExportArguments& arguments)
 {
+    if (std::string misuse = arguments.misuse(); !misuse.empty())
+        return misuse;
     const ExportFilter& filter = arguments.filter;
-    if (filter.every < 1)
-        return "--every: use 1 or more";
-    if (filter.from && filter.to && *filter.from > *filter.to)
-        return "--from is after --to, so no step could match";
     const Layout& layout = *findLayout(arguments.layout);
     if (filter.abandoned && !layout.holdsAbandoned)
         return fmt::format(
@@ -42,38 +37,6 @@ std::string exportMisuse(const ExportArguments& arguments)
                                    ? Result<void>()
                                    : checkOutputName(arguments.output, layout.fillsFolder(1));
     return named ? "" : named.error().message;
-}
-
-/// Reports each pattern that matches none of the names. Returns false if there are patterns, none matches, and one is
-/// `needed`.
-bool checkPatterns(std::string_view kind, std::span<const std::string> patterns, std::span<const std::string> names,
-                   bool needed)
-{
-    const std::vector<std::string> messages = noMatchMessages(kind, patterns, names);
-    const bool fails = needed && !patterns.empty() && messages.size() == patterns.size();
-    std::ranges::for_each(messages, fails ? printError : printWarning);
-    return !fails;
-}
-
-bool selectsSomething(std::span<const RunPtr> runs, const ExportFilter& filter, const Layout& layout)
-{
-    const std::vector<std::string> media = transformed(mediaNames(runs), &MediaName::name);
-    if (layout.holdsMedia())
-        return checkPatterns("media name", filter.metrics, media, true) &&
-               checkPatterns("media name", filter.exclude, media, false);
-    std::vector<std::string> names = metricNames(runs);
-    for (const RunPtr& run : runs) {
-        for (const auto& [name, value] : run->details->finalValues)
-            names.push_back(name);
-        for (const auto& [synonym, name] : run->synonyms)
-            names.push_back(synonym);
-    }
-    const auto isAskedFor = [&](const std::string& name) { return isSelectedBy(filter.metrics, name); };
-    if (const auto asked = std::ranges::find_if(media, isAskedFor);
-        asked != media.end() && std::ranges::none_of(names, isAskedFor))
-        printWarning("'" + excerpt(*asked) + "' is no curve; pass --layout media to export it");
-    return checkPatterns("metric", filter.metrics, names, true) &&
-           checkPatterns("metric", filter.exclude, names, false);
 }
 
 bool filtersLeaveNoPoint(const Selection& selection)
@@ -110,20 +73,16 @@ Result<void> writeExport(const Selection& selection, const Layout& layout, const
 
 int exportRuns(ExportArguments arguments)
 {
-    arguments.filter.every = arguments.every.value_or(1);
     if (isOneOf(arguments.output, {"-", "/dev/stdout"}))
         arguments.output.clear();
     if (arguments.layout.empty())
         arguments.layout = layoutForFile(arguments.output).name;
     if (const std::string misuse = exportMisuse(arguments); !misuse.empty())
         return fail(misuse, Misused);
-    arguments.request.runs = arguments.filter.runs;
-    if (!arguments.filter.metrics.empty() || !arguments.filter.exclude.empty())
-        arguments.request.wantsMetric = std::bind_front(&ExportFilter::keepsMetric, arguments.filter);
-    const Input input = Input::read(arguments.request);
+    const Input input = arguments.read();
     const std::vector<RunPtr>& runs = input.runs;
     const Layout& layout = *findLayout(arguments.layout);
-    if (runs.empty() || !selectsSomething(runs, arguments.filter, layout))
+    if (runs.empty() || !(layout.holdsMedia() ? arguments.matchesMedia(runs) : arguments.matchesMetrics(runs)))
         return input.failureStatus();
     Selection selection(runs, arguments.filter);
     if (!selection.configFault.empty())
@@ -168,13 +127,7 @@ Action defineExport(CLI::App& command)
         layouts.emplace_back(layout.name);
         footer += fmt::format("  {:8}{}\n", layout.name, layout.summary);
     }
-    addReadingOptions(command, arguments->request);
-    addListOption(command, "-m,--metric", arguments->filter.metrics, "Keep the metrics that match; may be repeated");
-    addListOption(command, "--exclude", arguments->filter.exclude, "Leave out the metrics that match");
-    addListOption(command, "--run", arguments->filter.runs, "Keep the runs that match");
-    addStepOption(command, "--from", arguments->filter.from, "The first step to keep");
-    addStepOption(command, "--to", arguments->filter.to, "The last step to keep");
-    addStepOption(command, "--every", arguments->every, "Keep the steps that N divides")->type_name("N");
+    arguments->addTo(command);
     command.add_flag("--abandoned", arguments->filter.abandoned,
                      "Also write the points that were rolled back or superseded");
     command

@@ -1,5 +1,6 @@
 #include "app/cli/commands.h"
 #include "app/cli/gil_watcher.h"
+#include "app/cli/lifeline.h"
 #include "app/cli/options.h"
 #include "app/cli/terminal.h"
 #include "app/cli/window_launcher.h"
@@ -32,6 +33,7 @@ const Subcommand subcommands[] = {
     {"ls", "List runs, their state and their metrics", defineList},
     {"show", "Sum up a run, or compare several, on one screen", defineShow},
     {"export", "Write metrics as JSON or CSV", defineExport},
+    {"stream", "Write metrics as binary columns, for another program", defineStream},
     {"run", "Record a training script, unchanged", defineRun},
     {"record", "Record the metrics that any program prints", defineRecord},
     {"policy", "Show or change what a running trainer records", definePolicy},
@@ -85,6 +87,11 @@ int run(int argc, char** argv)
         return redactInput();
     if (argc == 3 && std::string_view(argv[1]) == "--watch-gil")
         return watchGil(static_cast<int>(std::clamp<std::int64_t>(parseInteger(argv[2]).value_or(0), 1, 60'000)));
+    if (argc > 2 && std::string_view(argv[1]) == "--end-with-input") {
+        endWithInput();
+        argv[1] = argv[0];
+        return run(argc - 1, argv + 1);
+    }
     CLI::App app("Stepwatch shows every point of a training run, live, and steers its trainer.", "stepwatch");
     app.set_version_flag("--version", "stepwatch " STEPWATCH_VERSION);
     app.require_subcommand(0, 1);

@@ -23,6 +23,7 @@ void addReadingOptions(CLI::App& command, Request& request)
         ->type_name("FORMAT")
         ->transform(oneOf(formats));
     addQuestionOptions(command, request);
+    addListOption(command, "--run", request.runs, "Keep the runs whose names match; may be repeated");
     command.add_flag("--connect", request.connects, "Read the remote roots that a workspace names");
 }
 

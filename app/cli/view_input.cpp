@@ -18,7 +18,6 @@ void ViewInput::addTo(CLI::App& command)
                   "The metrics or media to draw, a chart each, or a layer map such as grad/layer_N; may be repeated. "
                   "By default a workspace's own, or an overview");
     command.add_flag("--together", request.together, "Draw all the metrics of each glob on one chart");
-    addListOption(command, "--run", input.runs, "The runs to draw; may be repeated");
     command.add_option("--x", request.ranking.axis, "step, elapsed, time, or a rising metric")->type_name("METRIC");
     const auto takeSmoothing = [this](const std::string& text) {
         request.smoothing = parseSmoothing(text).value_or(std::nullopt);

@@ -12,6 +12,7 @@ SUBCOMMANDS = [
     "ls",
     "show",
     "export",
+    "stream",
     "run",
     "record",
     "policy",

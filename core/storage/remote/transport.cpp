@@ -8,6 +8,7 @@
 #include "stepwatch/storage/remote/prompts.h"
 
 #include <array>
+#include <atomic>
 #include <csignal>
 #include <thread>
 
@@ -17,6 +18,24 @@
 
 namespace stepwatch {
 namespace {
+
+/// The signal targets of the running transports, with 0 in each free place. A signal handler can take no lock.
+std::array<std::atomic<pid_t>, 256> runningTransports;
+
+void replaceRunningTransport(pid_t old, pid_t target)
+{
+    for (std::atomic<pid_t>& place : runningTransports) {
+        if (pid_t expected = old; place.compare_exchange_strong(expected, target))
+            return;
+    }
+}
+
+void terminateTransport(pid_t target)
+{
+    // A stopped process handles SIGTERM only after SIGCONT.
+    ::kill(target, SIGTERM);
+    ::kill(target, SIGCONT);
+}
 
 /// The shell reads only the user's own text. Our words follow as arguments, which it leaves alone.
 TransportCommand programOrOverride(const std::string& program)
@@ -120,6 +139,7 @@ Result<Transport> Transport::start(const TransportCommand& command)
                                         : failure(systemErrorText());
     if (child) {
         transport.m_process = *child;
+        replaceRunningTransport(0, transport.signalTarget());
         return transport;
     }
     if (child.error().code != Error::Code::Missing)
@@ -137,28 +157,31 @@ std::optional<int> Transport::exitStatus()
 {
     if (int status = 0; m_process > 0 && ::waitpid(m_process, &status, WNOHANG) != 0) {
         m_exitStatus = WIFSIGNALED(status) ? 128 + WTERMSIG(status) : WEXITSTATUS(status);
+        replaceRunningTransport(signalTarget(), 0);
         m_process = 0;
     }
     return m_exitStatus;
 }
 
-void Transport::signal(int number) const
+void Transport::terminateAll()
 {
-    ::kill(m_leadsGroup ? -m_process : m_process, number);
+    for (const std::atomic<pid_t>& place : runningTransports) {
+        if (const pid_t target = place; target != 0)
+            terminateTransport(target);
+    }
 }
 
 Transport::~Transport()
 {
     if (m_process == 0)
         return;
-    // A stopped process handles SIGTERM only after SIGCONT.
-    signal(SIGTERM);
-    signal(SIGCONT);
+    terminateTransport(signalTarget());
     // Wait briefly, so that ssh can restore the terminal's echo.
     for (int waits = 0; waits < 50 && !exitStatus(); ++waits)
         std::this_thread::sleep_for(std::chrono::milliseconds(5));
     if (m_process != 0) {
-        signal(SIGKILL);
+        ::kill(signalTarget(), SIGKILL);
+        replaceRunningTransport(signalTarget(), 0);
         ::waitpid(m_process, nullptr, 0);
     }
 }

@@ -28,6 +28,9 @@ class Transport {
 public:
     static Result<Transport> start(const TransportCommand& command);
 
+    /// Tells the children of all transports to end, and does not wait. Safe in a signal handler.
+    static void terminateAll();
+
     Transport(Transport&& other) noexcept;
     Transport& operator=(Transport&&) = delete;
     ~Transport();
@@ -43,7 +46,8 @@ public:
 private:
     Transport() = default;
 
-    void signal(int number) const;
+    /// What `kill` takes for the child, or for its whole group if it leads one.
+    pid_t signalTarget() const { return m_leadsGroup ? -m_process : m_process; }
 
     pid_t m_process = 0;
     bool m_leadsGroup = false;

@@ -1,6 +1,7 @@
 """Gives a stream's points the shape of a DataFrame. pandas and polars are imported only when they are asked for."""
 
 import importlib
+import math
 from collections.abc import Iterable
 from typing import TYPE_CHECKING, Any
 
@@ -105,13 +106,14 @@ def run_table(stream: Stream) -> "pandas.DataFrame":
     columns = {fact: [run[fact] for run in runs] for fact in _RUN_FACTS}
     for key in sorted({key for run in runs for key in run["flat_config"]}):
         columns[f"config.{key}"] = [run["flat_config"].get(key) for run in runs]
-    last_values = [
-        run["final"] | {m["name"]: values[m["first"] + m["points"] - 1] for m in run["metrics"] if m["points"]}
-        for run in runs
-    ]
+
+    def last_of(metric: dict[str, Any]) -> float:
+        return values[metric["first"] + metric["points"] - 1] if metric["points"] else math.nan
+
+    last_values = [run["final"] | {metric["name"]: last_of(metric) for metric in run["metrics"]} for run in runs]
     metrics = list(dict.fromkeys([*stream.header["metrics"], *(name for run in runs for name in run["final"])]))
     for metric, name in zip(metrics, _apart_from(["run", *columns], metrics), strict=True):
-        columns[name] = [last.get(metric, float("nan")) for last in last_values]
+        columns[name] = [last.get(metric, math.nan) for last in last_values]
     frame: pandas.DataFrame = pd.DataFrame(
         {name: _exact(cells) for name, cells in columns.items()},
         index=pd.Index([run["name"] for run in runs], name="run"),

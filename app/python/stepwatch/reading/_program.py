@@ -113,6 +113,10 @@ def _end(process: "subprocess.Popen[bytes]") -> None:
 
 def _in_pythons_words(line: str) -> str:
     message = line.removeprefix(_WARNING).removeprefix("stepwatch: ").replace("pass --connect", "pass connect=True")
+    # The program counts columns from the start of NAME=EXPRESSION, and Python's user wrote the expression alone.
+    if fault := re.match(r"--derive(?:: '([^=]+)=.*?'|:? (.+?)): column (\d+)", message):
+        name = fault[1] or fault[2]
+        message = f"--derive {name}: column {int(fault[3]) - len(name) - 1}{message[fault.end() :]}"
     return re.sub(r"^(--[a-z-]+|PATH(?=:))", lambda flag: _parameter_for(flag[0]), message)
 
 

@@ -73,9 +73,6 @@ def read(
     for parameter, step in {"from_step": from_step, "to_step": to_step, "every": every}.items():
         if step is not None:
             selection.append(f"--{parameter.removesuffix('_step')}={whole_number(parameter, step)}")
-    for parameter, globs, flags in (("metrics", metrics, selection), ("runs", runs, options)):
-        if globs is not None and not any(flag.startswith(f"--{parameter[:-1]}=") for flag in flags):
-            raise ValueError(f"{parameter}: the list is empty; pass None for all of them")
     program = Program(tuple(map(os.fsdecode, paths)), tuple(options), _current_folder())
     with program.output_file("stream", *selection) as output:
         return Runs(program, Stream(output))
@@ -97,8 +94,13 @@ def _text(parameter: str, value: object) -> str:
 
 
 def _texts(parameter: str, value: object) -> list[str]:
-    is_list = isinstance(value, Iterable) and not isinstance(value, str | bytes | Mapping)
-    return [_text(parameter, item) for item in (value if is_list and isinstance(value, Iterable) else [value])]
+    if isinstance(value, str | bytes | Mapping) or not isinstance(value, Iterable):
+        return [_text(parameter, value)]
+    texts = [_text(parameter, item) for item in value]
+    # To the program, no glob means everything.
+    if not texts and parameter in ("metrics", "runs"):
+        raise ValueError(f"{parameter}: the list is empty; pass None for all of them")
+    return texts
 
 
 def _flags(parameter: str, flag: str, value: object) -> list[str]:
