@@ -151,7 +151,8 @@ def test_a_python_example_runs(example):
     compile(example.text, example.place, "exec")
     if need := need_of(example.text):
         pytest.skip(f"needs {need}")
-    shutil.rmtree("runs")
+    if "stepwatch.read" not in example.text:
+        shutil.rmtree("runs")
     program = "def train_one_step(): return 2.5\n" + example.text
     done = subprocess.run([sys.executable, "-c", program], capture_output=True, text=True)
     warnings = [line for line in done.stderr.splitlines() if "starting a trial" not in line]

@@ -2,6 +2,7 @@ import os
 
 import pytest
 from launching import Project
+from made_runs import write_two_runs
 from save_folder import SaveFolder
 
 # A run's files and metrics must not depend on how long a test takes. The sampler's own tests switch it on.
@@ -18,6 +19,16 @@ def folder(tmp_path, monkeypatch):
 @pytest.fixture
 def project(tmp_path):
     return Project(tmp_path)
+
+
+@pytest.fixture
+def two_runs(tmp_path, monkeypatch):
+    """`runs`, in the current folder. Its files are old, so neither run is live."""
+    monkeypatch.chdir(tmp_path)
+    write_two_runs(tmp_path / "runs")
+    for path in tmp_path.rglob("*"):
+        os.utime(path, (1e9, 1e9))
+    return tmp_path / "runs"
 
 
 @pytest.fixture

@@ -24,6 +24,9 @@ edited.notes = 3  # type: ignore[assignment]
 table = wandb.Table(["a"])
 with wandb.init() as wandb_run:
     pass
+runs = stepwatch.read("runs", metrics=["train/*"], where="lr < 1", derive={"ppl": "exp(loss)"})
+stepwatch.read("runs", derive="ppl")  # type: ignore[arg-type]
+stepwatch.raed("runs")  # type: ignore[attr-defined]
 """
 
 TYPES = {
@@ -37,6 +40,9 @@ TYPES = {
     "run.dropped": "int",
     "run.knobs['lr_scale']": "float",
     "run.poll()": "list[str]",
+    "runs['a']": "stepwatch.reading._runs.ReadRun",
+    "[read.final for read in runs]": "list[dict[str, float]]",
+    "runs[0]['loss'].gaps": "list[tuple[int, int]]",
     "table.rows": "list[Any]",
     "table.data": "list[Any]",
     "wandb_run": "stepwatch.wandb._run.Run",
@@ -61,5 +67,6 @@ def test_public_attributes_have_their_types(tmp_path):
     assert checked.returncode == 0, checked.stdout + checked.stderr
     # Releases of mypy spell the same type differently.
     output = checked.stdout.replace("builtins.", "").replace("Union[str, None]", "str | None")
+    output = output.replace("Tuple[", "tuple[")
     revealed = re.findall(r'Revealed type is "(.*)"', output)
     assert dict(zip(TYPES, revealed, strict=True)) == TYPES

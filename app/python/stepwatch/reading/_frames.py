@@ -108,7 +108,7 @@ def run_table(stream: Stream) -> "pandas.DataFrame":
         columns[f"config.{key}"] = [run["flat_config"].get(key) for run in runs]
 
     def last_of(metric: dict[str, Any]) -> float:
-        return values[metric["first"] + metric["points"] - 1] if metric["points"] else math.nan
+        return float(values[metric["first"] + metric["points"] - 1]) if metric["points"] else math.nan
 
     last_values = [run["final"] | {metric["name"]: last_of(metric) for metric in run["metrics"]} for run in runs]
     metrics = list(dict.fromkeys([*stream.header["metrics"], *(name for run in runs for name in run["final"])]))

@@ -73,9 +73,15 @@ def read(
     for parameter, step in {"from_step": from_step, "to_step": to_step, "every": every}.items():
         if step is not None:
             selection.append(f"--{parameter.removesuffix('_step')}={whole_number(parameter, step)}")
-    program = Program(tuple(map(os.fsdecode, paths)), tuple(options), _current_folder())
+    program = Program(tuple(map(_word_for, paths)), tuple(options), _current_folder())
     with program.output_file("stream", *selection) as output:
         return Runs(program, Stream(output))
+
+
+def _word_for(path: "str | os.PathLike[str]") -> str:
+    word = os.fsdecode(path)
+    # The program's parser would take "[a,b]" for a list.
+    return os.path.join(os.curdir, word) if word.startswith("[") and word.endswith("]") else word
 
 
 def _current_folder() -> str:
