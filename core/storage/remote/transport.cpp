@@ -8,8 +8,9 @@
 #include "stepwatch/storage/remote/prompts.h"
 
 #include <array>
-#include <atomic>
 #include <csignal>
+#include <mutex>
+#include <set>
 #include <thread>
 
 #include <fcntl.h>
@@ -19,16 +20,24 @@
 namespace stepwatch {
 namespace {
 
-/// The signal targets of the running transports, with 0 in each free place. A signal handler can take no lock.
-std::array<std::atomic<pid_t>, 256> runningTransports;
+struct RunningTransports {
+    std::mutex mutex; ///< Is held while one starts, so that `terminateAll` misses none.
+    std::set<pid_t> targets;
+    bool areTerminated = false;
 
-void replaceRunningTransport(pid_t old, pid_t target)
-{
-    for (std::atomic<pid_t>& place : runningTransports) {
-        if (pid_t expected = old; place.compare_exchange_strong(expected, target))
-            return;
+    /// Never destroyed, since a thread may use it while the program exits.
+    static RunningTransports& instance()
+    {
+        static auto* const running = new RunningTransports;
+        return *running;
     }
-}
+
+    void forget(pid_t target)
+    {
+        const std::scoped_lock lock(mutex);
+        targets.erase(target);
+    }
+};
 
 void terminateTransport(pid_t target)
 {
@@ -131,6 +140,10 @@ Result<Transport> Transport::start(const TransportCommand& command)
     transport.m_errors = Descriptor(pipe[0]);
     const Descriptor theirSocket(sockets[1]);
     const Descriptor theirErrors(pipe[1]);
+    RunningTransports& running = RunningTransports::instance();
+    const std::scoped_lock lock(running.mutex);
+    if (running.areTerminated)
+        return failure("cannot run " + command.program + ": the program is ending");
     using enum ChildCommand::Isolation;
     const Result<pid_t> child = isWired ? startChild({.words = command.words,
                                                       .variables = command.variables,
@@ -139,7 +152,7 @@ Result<Transport> Transport::start(const TransportCommand& command)
                                         : failure(systemErrorText());
     if (child) {
         transport.m_process = *child;
-        replaceRunningTransport(0, transport.signalTarget());
+        running.targets.insert(transport.signalTarget());
         return transport;
     }
     if (child.error().code != Error::Code::Missing)
@@ -157,7 +170,7 @@ std::optional<int> Transport::exitStatus()
 {
     if (int status = 0; m_process > 0 && ::waitpid(m_process, &status, WNOHANG) != 0) {
         m_exitStatus = WIFSIGNALED(status) ? 128 + WTERMSIG(status) : WEXITSTATUS(status);
-        replaceRunningTransport(signalTarget(), 0);
+        RunningTransports::instance().forget(signalTarget());
         m_process = 0;
     }
     return m_exitStatus;
@@ -165,10 +178,10 @@ std::optional<int> Transport::exitStatus()
 
 void Transport::terminateAll()
 {
-    for (const std::atomic<pid_t>& place : runningTransports) {
-        if (const pid_t target = place; target != 0)
-            terminateTransport(target);
-    }
+    RunningTransports& running = RunningTransports::instance();
+    const std::scoped_lock lock(running.mutex);
+    running.areTerminated = true;
+    std::ranges::for_each(running.targets, terminateTransport);
 }
 
 Transport::~Transport()
@@ -181,7 +194,7 @@ Transport::~Transport()
         std::this_thread::sleep_for(std::chrono::milliseconds(5));
     if (m_process != 0) {
         ::kill(signalTarget(), SIGKILL);
-        replaceRunningTransport(signalTarget(), 0);
+        RunningTransports::instance().forget(signalTarget());
         ::waitpid(m_process, nullptr, 0);
     }
 }

@@ -28,7 +28,7 @@ class Transport {
 public:
     static Result<Transport> start(const TransportCommand& command);
 
-    /// Tells the children of all transports to end, and does not wait. Safe in a signal handler.
+    /// For a program that is about to die: tells the children of all transports to end, and lets no more start.
     static void terminateAll();
 
     Transport(Transport&& other) noexcept;
