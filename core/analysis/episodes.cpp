@@ -17,17 +17,14 @@ double intervalOf(const Run& run, const std::string& name)
 
 /// Describes the episode's other metrics, each at the step where it first moved. However many there are, the
 /// training loss is among those named.
-std::string describeFollowers(std::span<const Incident> incidents)
+std::string describeFollowers(const Episode& episode)
 {
     constexpr std::size_t mostNamed = 3;
-    std::set<std::string_view> seen{incidents.front().metric};
-    const std::string loss = trainingLoss(transformed(incidents, &Incident::metric));
+    const std::vector<Incident>& incidents = episode.incidents;
     std::vector<std::string> named;
-    for (const Incident& incident : incidents) {
-        if (seen.insert(incident.metric).second && (named.size() < mostNamed || incident.metric == loss))
-            named.push_back(incident.metric + " at " + groupedNumber(incident.step));
-    }
-    const std::size_t unnamed = seen.size() - 1 - named.size();
+    for (const Incident* const incident : episode.followers(mostNamed))
+        named.push_back(incident->metric + " at " + groupedNumber(incident->step));
+    const std::size_t unnamed = episode.metricCount() - 1 - named.size();
     if (named.empty())
         return incidents.size() > 1 ? "then " + counted(incidents.size() - 1, "more incident") : "";
     return "moved first; then " + joined(named, ", ") + (unnamed > 0 ? fmt::format(" and {} more", unnamed) : "");
@@ -62,6 +59,18 @@ std::size_t Episode::metricCount() const
     return metrics.size();
 }
 
+std::vector<const Incident*> Episode::followers(std::size_t count) const
+{
+    const std::string loss = trainingLoss(transformed(incidents, &Incident::metric));
+    std::set<std::string_view> seen{first().metric};
+    std::vector<const Incident*> found;
+    for (const Incident& incident : incidents) {
+        if (seen.insert(incident.metric).second && (found.size() < count || incident.metric == loss))
+            found.push_back(&incident);
+    }
+    return found;
+}
+
 std::string Episode::kinds() const
 {
     std::set<Incident::Kind> kinds;
@@ -77,7 +86,7 @@ std::string Episode::describe(const Run& run) const
 {
     if (!first().isInAMetric())
         return first().rule.empty() ? first().detail : first().rule + ": " + first().detail;
-    return joinedNonEmpty({first().detail, describeFollowers(incidents), wayBack(run)}, "; ");
+    return joinedNonEmpty({first().detail, describeFollowers(*this), wayBack(run)}, "; ");
 }
 
 std::vector<Episode> episodesOf(const Run& run, std::span<const Incident> incidents)

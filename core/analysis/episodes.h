@@ -16,6 +16,9 @@ struct Episode {
     /// "spike", "spike, non-finite", or "spike (minor)".
     std::string kinds() const;
     std::size_t metricCount() const;
+    /// The first incident of each of the next `count` metrics that moved, and that of the training loss if it came
+    /// later.
+    std::vector<const Incident*> followers(std::size_t count) const;
     /// Says whether a resume has rolled the episode back, and names the last checkpoint before it.
     std::string wayBack(const Run& run) const;
     /// The first incident's detail, what followed it, and where the run could be taken back to.

@@ -4,8 +4,6 @@
 
 #include <fmt/format.h>
 
-#include <set>
-
 namespace stepwatch::show {
 namespace {
 
@@ -35,25 +33,12 @@ void orderByInterest(std::vector<Episode>& episodes)
         std::rotate(episodes.begin() + 2, others.begin(), others.begin() + 1);
 }
 
-/// The first incident of each of the next few metrics that moved, and that of the training loss.
-std::vector<const Incident*> followersIn(const Episode& episode)
-{
-    const std::string loss = trainingLoss(transformed(episode.incidents, &Incident::metric));
-    std::set<std::string_view> seen{episode.first().metric};
-    std::vector<const Incident*> followers;
-    for (const Incident& incident : episode.incidents) {
-        if (seen.insert(incident.metric).second && (followers.size() < mostFollowers || incident.metric == loss))
-            followers.push_back(&incident);
-    }
-    return followers;
-}
-
 DigestItem episodeItem(const Run& run, const Episode& episode, bool namesRun)
 {
     const Incident& first = episode.first();
     const std::string detail = briefSentence(first.isInAMetric() ? first.detail : episode.describe(run));
     const std::string wayBack = first.isInAMetric() ? episode.wayBack(run) : "";
-    const std::vector<const Incident*> followers = followersIn(episode);
+    const std::vector<const Incident*> followers = episode.followers(mostFollowers);
     std::vector<std::string> named;
     Json then = Json::array();
     for (const Incident* const follower : followers) {
