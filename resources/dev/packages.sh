@@ -8,7 +8,7 @@ window_packages=(qt6-base-dev qt6-charts-dev qt6-svg-dev libqt6opengl6-dev qt6-q
 packaging_packages=(python3 dpkg-dev file patchelf)
 test_packages=("${packaging_packages[@]}" desktop-file-utils groff-base hicolor-icon-theme python3-pip
     librapidcheck-dev libopenmpi-dev openmpi-bin python3-pytest xvfb xauth xdotool dbus-daemon openssh-server
-    openssh-client rclone mypy python3-pandas git jq texlive-latex-base poppler-utils)
+    openssh-client rclone mypy python3-pandas python3-ipykernel git jq texlive-latex-base poppler-utils)
 lint_packages=(clang-format-16 clang-tidy-16 mypy)
 
 # Installs those of the given packages that are missing. Elsewhere than on Debian and its relatives it only names them.

@@ -1,7 +1,40 @@
 """Reads runs through the `stepwatch` program. Use it as `stepwatch.read`."""
 
+from ._chart import Chart
+from ._items import Media, MediaItem
 from ._program import ReadWarning
 from ._read import read
 from ._runs import Column, ReadRun, Runs
+from ._verdicts import (
+    Criterion,
+    Incident,
+    Incidents,
+    RankedGroup,
+    RankedRun,
+    Ranking,
+    ResultCell,
+    ResultRow,
+    Results,
+    Stack,
+)
 
-__all__ = ["Column", "ReadRun", "ReadWarning", "Runs", "read"]
+__all__ = [
+    "Chart",
+    "Column",
+    "Criterion",
+    "Incident",
+    "Incidents",
+    "Media",
+    "MediaItem",
+    "RankedGroup",
+    "RankedRun",
+    "Ranking",
+    "ReadRun",
+    "ReadWarning",
+    "ResultCell",
+    "ResultRow",
+    "Results",
+    "Runs",
+    "Stack",
+    "read",
+]

@@ -16,10 +16,12 @@ from ._stream import VERSION, version_mismatch
 
 _PACKAGE = os.path.dirname(os.path.dirname(os.path.abspath(__file__))) + os.sep
 _WARNING = "stepwatch: warning: "
+_NO_ANSWER = re.compile("stepwatch: (warning: |there is nothing to draw|no run has a value)")
+_MOST_WARNINGS = 20
 _SECONDS_TO_END = 2
 
 # The program's exit statuses. With _FLAGGED the answer is whole, and says that something was found.
-_DONE, _MISUSED, _FLAGGED = 0, 2, 3
+_DONE, _FAILED, _MISUSED, _FLAGGED = 0, 1, 2, 3
 
 # The parameters of `read` whose names are not those of the program's options.
 _PARAMETERS = {"PATH": "path", "--run": "runs", "--pattern": "patterns", "--from": "from_step", "--to": "to_step"}
@@ -77,14 +79,20 @@ def report(status: int, messages: bytes) -> None:
     """Issues the warnings in a command's standard error, and raises its error if it failed."""
     lines = [line for line in messages.decode(errors="replace").split("\n") if line]
     has_failed = status not in (_DONE, _FLAGGED)
-    errors = []
-    for line in lines:
-        if has_failed and not line.startswith(_WARNING):
-            errors.append(line)
-        else:
-            warn(_in_pythons_words(line))
+    # Where runs were read and nothing came of them, the warnings hold the cause.
+    if status == _FAILED and lines and all(_NO_ANSWER.match(line) for line in lines):
+        raise ValueError("\n".join(_in_pythons_words(line) for line in lines[-10:]))
+    warn_of_all([_in_pythons_words(line) for line in lines if not has_failed or line.startswith(_WARNING)])
     if has_failed:
-        raise _error_for(status, errors)
+        raise _error_for(status, [line for line in lines if not line.startswith(_WARNING)])
+
+
+def warn_of_all(messages: list[str]) -> None:
+    """Issues the first few one by one and counts the rest, since each of thousands of runs may have its own."""
+    for message in messages[:_MOST_WARNINGS]:
+        warn(message)
+    if rest := messages[_MOST_WARNINGS:]:
+        warn(f"and {len(rest):,} more; the stepwatch command prints them all")
 
 
 def warn(message: str) -> None:
@@ -137,7 +145,7 @@ def _error_for(status: int, lines: list[str]) -> Exception:
             return version_mismatch(int(version) if version.isdecimal() else None)
         return ValueError(message)
     # The program names the option, or says "no metric matches", where the question is at fault and not the files.
-    if re.match(r"stepwatch: (--|no [a-z ]+ matches )", lines[0]):
+    if re.match(r"stepwatch: (--|no [a-z ]+ (matches|is named) |this takes a metric)", lines[0]):
         return ValueError(message)
     if all(": no such file or folder" in line for line in lines):
         return FileNotFoundError(message)

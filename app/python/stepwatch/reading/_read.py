@@ -4,6 +4,7 @@ import os
 from collections.abc import Iterable, Mapping
 
 from .._values import whole_number
+from ._arguments import flags, pairs, text, texts
 from ._program import Program
 from ._runs import Runs
 from ._stream import Stream
@@ -56,20 +57,20 @@ def read(
     for path in paths:
         if not isinstance(path, str | bytes | os.PathLike):
             raise TypeError(f"read: use a string or a Path for each path, as in read(*paths), not {path!r}")
-    derived = _pairs("derive", derive, '{"ppl": "exp(train/loss)"}')
-    aliases = _pairs("alias", alias, '{"loss": ["lm loss", "train/loss"]}')
+    derived = pairs("derive", derive, '{"ppl": "exp(train/loss)"}')
+    aliases = pairs("alias", alias, '{"loss": ["lm loss", "train/loss"]}')
     options = [
-        *_flags("runs", "--run", runs),
-        *_flags("where", "--where", where),
-        *(f"--derive={name}={_text('derive', expression)}" for name, expression in derived),
-        *(f"--alias={name}={'|'.join(_texts('alias', others))}" for name, others in aliases),
-        *_flags("source", "--source", source),
-        *_flags("step_from", "--step-from", step_from),
-        *_flags("split_by", "--split-by", split_by),
-        *_flags("patterns", "--pattern", patterns),
+        *flags("runs", "--run", runs),
+        *flags("where", "--where", where),
+        *(f"--derive={name}={text('derive', expression)}" for name, expression in derived),
+        *(f"--alias={name}={'|'.join(texts('alias', others))}" for name, others in aliases),
+        *flags("source", "--source", source),
+        *flags("step_from", "--step-from", step_from),
+        *flags("split_by", "--split-by", split_by),
+        *flags("patterns", "--pattern", patterns),
         *(["--connect"] if connect else []),
     ]
-    selection = [*_flags("metrics", "--metric", metrics), *_flags("exclude", "--exclude", exclude)]
+    selection = [*flags("metrics", "--metric", metrics), *flags("exclude", "--exclude", exclude)]
     for parameter, step in {"from_step": from_step, "to_step": to_step, "every": every}.items():
         if step is not None:
             selection.append(f"--{parameter.removesuffix('_step')}={whole_number(parameter, step)}")
@@ -89,33 +90,3 @@ def _current_folder() -> str:
         return os.getcwd()
     except FileNotFoundError:
         return os.curdir
-
-
-def _text(parameter: str, value: object) -> str:
-    if not isinstance(value, str):
-        raise TypeError(f"{parameter}: use a string, not {value!r}")
-    if not value or "\0" in value:
-        raise ValueError(f"{parameter}: {value!r} is empty or holds a null character")
-    return value
-
-
-def _texts(parameter: str, value: object) -> list[str]:
-    if isinstance(value, str | bytes | Mapping) or not isinstance(value, Iterable):
-        return [_text(parameter, value)]
-    texts = [_text(parameter, item) for item in value]
-    # To the program, no glob means everything.
-    if not texts and parameter in ("metrics", "runs"):
-        raise ValueError(f"{parameter}: the list is empty; pass None for all of them")
-    return texts
-
-
-def _flags(parameter: str, flag: str, value: object) -> list[str]:
-    return [] if value is None else [f"{flag}={text}" for text in _texts(parameter, value)]
-
-
-def _pairs(parameter: str, value: object, example: str) -> list[tuple[str, object]]:
-    if value is None:
-        return []
-    if not isinstance(value, Mapping):
-        raise TypeError(f"{parameter}: use a dict such as {example}, not {value!r}")
-    return [(_text(parameter, name), item) for name, item in value.items()]

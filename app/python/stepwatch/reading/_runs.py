@@ -5,7 +5,9 @@ from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
 from . import _frames
+from ._display import counted, run_markup, runs_markup
 from ._program import Program
+from ._questions import RunQuestions, SweepQuestions
 from ._stream import Floats, Points, Stream
 
 if TYPE_CHECKING:
@@ -55,10 +57,10 @@ class Column:
 
     def __repr__(self) -> str:
         last = f", last {self.value[-1]:.6g} at step {self.step[-1]}" if self else ""
-        return f"<Column {self.name!r}: {_counted(len(self), 'point')}{last}>"
+        return f"<Column {self.name!r}: {counted(len(self), 'point')}{last}>"
 
 
-class ReadRun:
+class ReadRun(RunQuestions):
     """One run as it was when it was read. `run[METRIC]` is a Column, and iteration gives the metrics' names."""
 
     def __init__(self, program: Program, entry: dict[str, Any], points: Points) -> None:
@@ -105,13 +107,19 @@ class ReadRun:
         return iter(self.metrics)
 
     def __repr__(self) -> str:
-        return f"<ReadRun {self.name!r}: {self.state}, {_counted(len(self._entry['metrics']), 'metric')}>"
+        return f"<ReadRun {self.name!r}: {self.state}, {counted(len(self._entry['metrics']), 'metric')}>"
 
     def _ipython_key_completions_(self) -> list[str]:
         return list(self.metrics)
 
+    def _repr_html_(self) -> str:
+        return run_markup(self)
 
-class Runs:
+    def _run_names(self) -> list[str]:
+        return [self.name]
+
+
+class Runs(SweepQuestions):
     """The runs that were read, in natural order. `runs[NAME]` and `runs[0]` are each a ReadRun."""
 
     def __init__(self, program: Program, stream: Stream) -> None:
@@ -156,14 +164,16 @@ class Runs:
         return _frames.run_table(self._stream)
 
     def __repr__(self) -> str:
-        return f"<Runs: {_counted(len(self), 'run')}, {_counted(len(self._stream.points.step), 'point')}>"
+        return f"<Runs: {counted(len(self), 'run')}, {counted(len(self._stream.points.step), 'point')}>"
 
     def _ipython_key_completions_(self) -> list[str]:
         return self.names
 
+    def _repr_html_(self) -> str:
+        return runs_markup(self._runs)
 
-def _counted(count: int, noun: str) -> str:
-    return f"{count:,} {noun}{'' if count == 1 else 's'}"
+    def _run_names(self) -> list[str]:
+        return self.names
 
 
 def _hint(wanted: object, names: Iterable[str]) -> str:
