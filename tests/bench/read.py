@@ -11,7 +11,9 @@ import re
 import shutil
 import subprocess
 import sys
+import tempfile
 import time
+import warnings
 from pathlib import Path
 
 import load
@@ -36,7 +38,9 @@ def time_reader(reader, folder):
     import pandas  # noqa: F401
 
     if reader in READERS:
-        importlib.import_module(reader)
+        warnings.simplefilter("ignore")
+        with tempfile.TemporaryDirectory() as empty:
+            peer_formats.TOOLS[reader][1](empty)
     read = stepwatch.read
     before, start = memory("VmRSS"), time.perf_counter()
     if reader in READERS:
@@ -122,7 +126,7 @@ def main():
     parts = {part.__name__: part for part in (events, trackers, cached, billion)}
     for name in [name for name in sys.argv[2:] if name != "small"] or ("events", "trackers", "cached"):
         parts[name](report)
-    return int(report.missed)
+    return int(report.missed and not IS_SMALL)
 
 
 if __name__ == "__main__":

@@ -45,6 +45,7 @@ def polars(request, monkeypatch):
     return module
 
 
+@pytest.mark.filterwarnings("error")
 def test_polars_has_null_for_what_is_missing_and_nan_for_what_was_logged(tmp_path, polars):
     write_two_runs(tmp_path)
     write(tmp_path / "c/log.jsonl", [{"step": BIG_STEP, "val/acc": math.nan, "timestamp": 1.8e9}])
@@ -73,6 +74,7 @@ def test_polars_has_null_for_what_is_missing_and_nan_for_what_was_logged(tmp_pat
     )
 
 
+@pytest.mark.filterwarnings("error")
 def test_polars_frames_with_no_point_have_their_columns(tmp_path, polars):
     write_two_runs(tmp_path)
     runs = stepwatch.read(tmp_path, from_step=99)

@@ -58,7 +58,9 @@ def test_a_remote_folder_reads_as_a_local_one(host):
 
 
 def test_a_workspace_connects_only_when_told_to(host):
-    write(Path("w.stepwatch.json"), [{"format": "stepwatch.workspace", "version": 4, "roots": ["ssh://cluster/~/runs"]}])
+    write(
+        Path("w.stepwatch.json"), [{"format": "stepwatch.workspace", "version": 4, "roots": ["ssh://cluster/~/runs"]}]
+    )
     with pytest.raises(OSError, match="pass connect=True"):
         stepwatch.read("w.stepwatch.json")
     assert stepwatch.read("w.stepwatch.json", connect=True).names == ["a", "b"]

@@ -1,6 +1,7 @@
 """Gives a stream's points the shape of a DataFrame. pandas and polars are imported only when they are asked for."""
 
 import importlib
+import itertools
 import math
 from collections.abc import Iterable
 from typing import TYPE_CHECKING, Any
@@ -67,9 +68,10 @@ def long_polars(stream: Stream) -> "polars.DataFrame":
     pl = _imported("polars")
     labels = _Labels(stream)
     # For each point, the number of its metric among those of all runs.
-    lengths = pl.DataFrame({"length": pl.Series(labels.lengths, dtype=pl.UInt32)}).with_row_index()
-    lists = lengths.filter(pl.col("length") > 0).select(pl.col("index").repeat_by("length")).to_series()
-    numbers = lists.explode() if len(lists) else pl.Series(dtype=pl.UInt32)
+    numbers = pl.repeat(None, len(stream.points.step), dtype=pl.UInt32, eager=True)
+    ends = enumerate(itertools.accumulate(labels.lengths))
+    if last_points := {end - 1: number for number, end in ends if labels.lengths[number]}:
+        numbers = numbers.scatter(list(last_points), list(last_points.values())).fill_null(strategy="backward")
 
     def repeated(names: list[str], name_numbers: list[int]) -> Any:
         return pl.Series([names[number] for number in name_numbers], dtype=pl.Enum(names)).gather(numbers)
@@ -88,16 +90,28 @@ def long_polars(stream: Stream) -> "polars.DataFrame":
 
 def wide_polars(stream: Stream) -> "polars.DataFrame":
     pl = _imported("polars")
-    metrics = _Labels(stream).metrics
-    # Pivoted by number, since a metric may be named like another column.
-    numbered = long_polars(stream).with_columns(pl.col("metric").to_physical())
-    pivoted = numbered.pivot(on="metric", index=["run", "step"], values="value").sort("run", "step")
-    present = set(pivoted.columns)
-    columns = [
-        (pl.col(str(number)) if str(number) in present else pl.lit(None, pl.Float64)).alias(name)
-        for number, name in enumerate(_apart_from(["run", "step"], metrics))
-    ]
-    return pivoted.select("run", "step", *columns)
+    labels = _Labels(stream)
+    steps = pl.Series(_for_polars(stream.points.step), dtype=pl.Int64)
+    values = pl.Series(_for_polars(stream.points.value), dtype=pl.Float64)
+    names = dict(zip(labels.metrics, _apart_from(["run", "step"], labels.metrics), strict=True))
+    run_type = pl.Enum(labels.runs)
+    parts = [pl.DataFrame(schema={"run": run_type, "step": pl.Int64, **dict.fromkeys(names.values(), pl.Float64)})]
+    for run in stream.header["runs"]:
+        places = {names[metric["name"]]: (metric["first"], metric["points"]) for metric in run["metrics"]}
+        own_steps = {name: steps.slice(*place) for name, place in places.items() if place[1]}
+        if not own_steps:
+            continue
+        rows = max(own_steps.values(), key=len)
+        if others := [column for column in own_steps.values() if not column.equals(rows)]:
+            rows = pl.concat([rows, *others]).sort().unique(maintain_order=True)
+        columns = {"run": pl.Series([run["name"]], dtype=run_type).new_from_index(0, len(rows)), "step": rows}
+        for name, column in own_steps.items():
+            columns[name] = values.slice(*places[name])
+            if len(column) < len(rows):
+                columns[name] = values.clear(len(rows)).scatter(rows.search_sorted(column), columns[name])
+        parts.append(pl.DataFrame(columns))
+    frame: polars.DataFrame = pl.concat(parts, how="diagonal")
+    return frame
 
 
 def run_table(stream: Stream) -> "pandas.DataFrame":
