@@ -42,7 +42,7 @@ void awaitEnd()
     const int signal = watched[0].revents != 0 && ::read(endingSignals[0], &byte, 1) == 1 ? byte : SIGTERM;
     Transport::terminateAll();
     sigset_t none;
-    ::sigemptyset(&none);
+    sigemptyset(&none);
     ::pthread_sigmask(SIG_SETMASK, &none, nullptr);
     std::signal(signal, SIG_DFL);
     std::raise(signal);
@@ -62,7 +62,7 @@ void endWithInput()
     // The thread blocks every signal, so that it takes none from a command that waits for them.
     sigset_t all;
     sigset_t before;
-    ::sigfillset(&all);
+    sigfillset(&all);
     ::pthread_sigmask(SIG_SETMASK, &all, &before);
     std::thread(awaitEnd).detach();
     ::pthread_sigmask(SIG_SETMASK, &before, nullptr);
