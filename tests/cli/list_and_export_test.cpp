@@ -238,7 +238,7 @@ void ListAndExportTest::addsConfigColumns()
     QCOMPARE(exportedSteps(run("export @both.csv -m loss").output), "a: loss 1 2; b: loss 1 2");
 
     m_folder->write("sweep/a/log.csv", "step,loss\n1,9\n2,8\n3,7\n4,6\n2,5\n3,4\n");
-    for (const std::string file : {"resumed.csv", "resumed.jsonl"}) {
+    for (const QString file : {"resumed.csv", "resumed.jsonl"}) {
         QCOMPARE(run("export @sweep/a --abandoned --config lr -o @" + file).status, 0);
         QCOMPARE(exportedSteps(run("export --abandoned -m loss @" + file).output), "resumed: loss 1 2 3 (2 3 4)");
         QVERIFY(run("export --abandoned --layout csv -m loss @" + file).output.find("4,true,6.0") != std::string::npos);

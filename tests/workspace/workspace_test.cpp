@@ -168,6 +168,21 @@ private slots:
         QVERIFY(loadWorkspace(folder.path("w.stepwatch.json")) == frozen);
     }
 
+    void theTableTheArchiveAndJoinsAreKept()
+    {
+        const Workspace frozen =
+            loadWorkspace(STEPWATCH_SOURCE_DIR "/tests/data/workspace/version-4-library.stepwatch.json").value();
+        QVERIFY((frozen.view.table == TableSettings{{"best:val/loss"}, {"config:seed"}, "config:lr", true}));
+        QVERIFY((frozen.view.distinctNames == std::set<std::string>{"reward", "train/reward"}));
+        QCOMPARE(frozen.view.figure.legendTexts.at("lr=0.1").c_str(), "Ours");
+        QCOMPARE(frozen.view.chart(frozen.view.grid.pinned.at(0)).curves.at(1).pattern.c_str(), "val/loss");
+        const RunNotes& notes = frozen.notes.at("0123456789abcdef").notes;
+        QVERIFY(notes.archived && notes.training == "fedcba9876543210");
+        const testing::ScratchFolder folder;
+        QVERIFY(saveWorkspace(frozen, folder.path("w.stepwatch.json")));
+        QVERIFY(loadWorkspace(folder.path("w.stepwatch.json")) == frozen);
+    }
+
     void sweepSettingsAreKept()
     {
         const std::string samples = STEPWATCH_SOURCE_DIR "/tests/data/workspace";
