@@ -241,7 +241,7 @@ private slots:
         const QLabel* const warning = driver.find<QLabel>("Capture warning");
         driver.type("Exclusions", "train/loss");
         QVERIFY(!warning->isVisible());
-        driver.choose("X axis", "train/loss");
+        driver.window.view().apply(edits::setXAxis(XAxis::named("train/loss")));
         QVERIFY(eventually(
             [&] { return warning->isVisible() && warning->text().contains("“train/loss”, which is an x axis"); }));
     }
