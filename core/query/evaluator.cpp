@@ -127,13 +127,25 @@ private:
         return m_run.metrics.empty() ? nullptr : std::ranges::max(m_run.metrics, {}, rank);
     }
 
+    /// `chosen`, or else a metric that was logged more often and only looks short because its points were not all kept.
+    MetricPtr mostOftenLogged(MetricPtr chosen, bool needsTimes) const
+    {
+        for (const MetricPtr& metric : m_run.metrics) {
+            const bool mayCarry = metric->leftOut > 0 && !metric->hasOwnClock && !metric->indexed &&
+                                  (!needsTimes || metric->outline.hasTimes);
+            if (chosen && mayCarry && metric->outline.count + metric->leftOut > chosen->outline.count + chosen->leftOut)
+                chosen = metric;
+        }
+        return chosen;
+    }
+
     Result<Operands> bindPosition(bool isElapsed, MetricPtr carrier)
     {
         if (isElapsed && !m_run.times)
             return failure("it has no times");
         if (isElapsed && (!carrier || !carrier->outline.hasTimes))
-            carrier = m_run.times->metric;
-        carrier = carrier ? carrier : m_run.busiestMetric();
+            carrier = mostOftenLogged(m_run.times->metric, true);
+        carrier = carrier ? carrier : mostOftenLogged(m_run.busiestMetric(), false);
         if (!carrier)
             return failure("it has no steps");
         return Operands{add({.kind = isElapsed ? Instruction::Kind::TimesOf : Instruction::Kind::StepsOf,

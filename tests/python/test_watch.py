@@ -146,3 +146,10 @@ def test_until_has_the_documented_exit_statuses(folder):
     assert status("--until", "incident", "--timeout", "0", path=folder.path / "mistyped") == 1
     for misuse in (["--until", "loss <"], ["--until", ""], ["--timeout", "1"], ["--all"]):
         assert status(*misuse) == 2
+
+
+@pytest.mark.parametrize("until", ["step >= 5055", "elapsed >= 5055"])
+def test_a_position_goes_by_the_metric_that_is_logged_most_though_the_watch_thins_it(tmp_path, until):
+    rows = ({"step": n, "timestamp": 1.8e9 + n, "acc": 0.5} | ({} if n % 10 else {"loss": 1}) for n in range(5060))
+    (tmp_path / "log.jsonl").write_text("".join(json.dumps(row) + "\n" for row in rows))
+    assert subprocess.run([find_command(), "watch", tmp_path, "--until", until, "--timeout", "0"]).returncode == 0
