@@ -27,6 +27,13 @@ bool wasCutShort(const Run& run)
     return run.state == RunState::Crashed || (run.state == RunState::Stopped && run.details->outcome);
 }
 
+/// A log that was quiet when it was first seen counts as stopped, though its trainer may only be evaluating.
+bool isMerelyQuiet(const Run& run, double wall)
+{
+    return run.state == RunState::Stopped && !run.details->outcome && !run.gone &&
+           wall - run.modified < WaitJudge::givenUpSeconds;
+}
+
 Json unmetRunJson(const RunPtr& run)
 {
     Json entry{{"name", run->name},
@@ -104,11 +111,8 @@ void WaitJudge::takeWhatHolds(const Awaited& awaited)
 
 bool WaitJudge::mayGoOn(const Awaited& awaited, double wall) const
 {
-    const Run& run = *awaited.run;
-    if (awaited.isUnderWay || (m_goal.awaitsResume && run.state != RunState::Finished))
-        return true;
-    // A log that was quiet when it was first seen counts as stopped, though its trainer may only be evaluating.
-    return run.state == RunState::Stopped && !run.details->outcome && !run.gone && wall - run.modified < givenUpSeconds;
+    return awaited.isUnderWay || isMerelyQuiet(*awaited.run, wall) ||
+           (m_goal.awaitsResume && awaited.run->state != RunState::Finished);
 }
 
 std::optional<Result<WaitAnswer>> WaitJudge::judge(const Moment& moment)
@@ -153,6 +157,9 @@ std::optional<Result<WaitAnswer>> WaitJudge::judge(const Moment& moment)
     // A mistyped path must not pass for a run that is slow to start.
     if (!missing.empty() && (isTimeUp || moment.waited >= startSeconds))
         return Result<WaitAnswer>(failure(missing));
+    if (std::ranges::any_of(answer.unmet, [&](const RunPtr& run) { return isMerelyQuiet(*run, moment.wall); }))
+        answer.warnings.emplace_back(
+            "a run that is quiet, with no word on how it ended, is waited for until it has been so for an hour");
     if (isUnderWay || expectsRuns)
         return isTimeUp ? std::optional<Result<WaitAnswer>>(std::move(answer)) : std::nullopt;
     // Runs that were cut short may not have come to the point of logging a name that is spelt rightly.

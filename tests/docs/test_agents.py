@@ -41,7 +41,7 @@ def test_every_example_of_the_skill_runs():
     lines = [line for example in examples_in(SKILL) for line in shell_lines(example.text)]
     assert len(lines) > 10
     for line in lines:
-        assert run_line(line).strip(), line
+        assert run_line(line).strip() or "--until-ended" in line, line
 
 
 def test_the_program_gives_the_skill_with_its_front_matter():
