@@ -3,9 +3,11 @@
 #include "stepwatch/base/types.h"
 
 #include <cmath>
-#include <map>
+#include <cstdint>
 #include <optional>
+#include <span>
 #include <string>
+#include <vector>
 
 namespace stepwatch {
 
@@ -20,8 +22,46 @@ struct ConfigValue {
     }
 };
 
-/// A config flattened to dotted keys. A list of scalars stays one value.
-using FlatConfig = std::map<std::string, ConfigValue, std::less<>>;
+/// A config flattened to dotted keys, and sorted by them. A list of scalars stays one value.
+///
+/// It is indexed, since each keystroke in a filter searches the configs of all runs.
+class FlatConfig {
+public:
+    using Item = std::pair<std::string, ConfigValue>;
+    using Iterator = std::vector<Item>::const_iterator;
+
+    FlatConfig() = default;
+    /// Of items with one key, the last is kept.
+    explicit FlatConfig(std::vector<Item> items);
+
+    Iterator begin() const { return m_items.begin(); }
+
+    Iterator end() const { return m_items.end(); }
+
+    bool empty() const { return m_items.empty(); }
+
+    Iterator find(std::string_view key) const;
+    /// Whether some value has this text, ignoring ASCII case.
+    bool hasValue(std::string_view text) const;
+
+    /// Equal for configs that have the same keys.
+    std::uint64_t hashOfKeys() const { return m_hashOfKeys; }
+
+    friend const ConfigValue* lookUp(const FlatConfig& config, std::string_view key);
+
+private:
+    struct Word {
+        std::uint32_t hash = 0;
+        std::uint32_t item = 0;
+    };
+
+    /// The items that may have `word` as their value, or as the last part of their key.
+    std::span<const Word> candidatesFor(std::string_view word) const;
+
+    std::vector<Item> m_items;
+    std::vector<Word> m_words; ///< Sorted.
+    std::uint64_t m_hashOfKeys = 0;
+};
 
 FlatConfig flatten(const Json& config);
 

@@ -8,6 +8,8 @@
 
 #include <fmt/format.h>
 
+#include <mutex>
+#include <unordered_map>
 #include <variant>
 
 namespace stepwatch {
@@ -39,6 +41,36 @@ Result<Scalar> valueOfField(const Run& run, const std::string& name)
         value.texts = {localTimeText(*value.number, "%F")};
     return value.number ? Result<Scalar>(value) : failure("it has no times");
 }
+
+/// The flattened configs that are in use, so that the pipeline and the list of runs share one copy of each.
+class SharedFlatConfigs {
+public:
+    std::shared_ptr<const FlatConfig> of(const Run& run)
+    {
+        const Json* const source = run.details->config.get();
+        std::unique_lock lock(m_mutex);
+        if (const auto known = m_bySource.find(source); known != m_bySource.end()) {
+            if (std::shared_ptr<const FlatConfig> flat = known->second.lock())
+                return flat;
+        }
+        lock.unlock();
+        // Holding the source keeps its address from being used again.
+        auto forget = [this, held = run.details->config](const FlatConfig* flat) mutable {
+            const std::unique_ptr<const FlatConfig> owned(flat);
+            const std::shared_ptr<const Json> released = std::move(held);
+            const std::scoped_lock forgetting(m_mutex);
+            m_bySource.erase(released.get());
+        };
+        std::shared_ptr<const FlatConfig> flat(new FlatConfig(flatten(run.config())), std::move(forget));
+        const std::scoped_lock adding(m_mutex);
+        m_bySource[source] = flat;
+        return flat;
+    }
+
+private:
+    std::mutex m_mutex;
+    std::unordered_map<const Json*, std::weak_ptr<const FlatConfig>> m_bySource;
+};
 
 } // namespace
 
@@ -283,7 +315,9 @@ private:
 
 Subject Subject::of(RunPtr run)
 {
-    auto config = std::make_shared<const FlatConfig>(flatten(run->config()));
+    // Never destroyed, since a background thread may release a subject while the program exits.
+    static auto* const configs = new SharedFlatConfigs;
+    auto config = configs->of(*run);
     return {std::move(run), std::move(config)};
 }
 

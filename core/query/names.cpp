@@ -277,7 +277,10 @@ std::vector<std::string> metricNamesOf(std::span<const Subject> subjects)
 std::vector<std::string> configKeysOf(std::span<const Subject> subjects)
 {
     std::unordered_set<std::string_view> keys;
+    std::unordered_set<std::uint64_t> seenKeySets;
     for (const Subject& subject : subjects) {
+        if (!seenKeySets.insert(subject.config->hashOfKeys()).second)
+            continue;
         for (const auto& [key, value] : *subject.config)
             keys.insert(key);
     }

@@ -117,7 +117,7 @@ public:
                    (lowerCase(value->text) == wanted || (value->number && value->number == parseDouble(wanted)));
         }
         return std::ranges::any_of(run.details->tags, [this](const std::string& tag) { return isWord(tag); }) ||
-               std::ranges::any_of(*subject.config, [this](const auto& item) { return isWord(item.second.text); });
+               subject.config->hasValue(m_word);
     }
 
 private:

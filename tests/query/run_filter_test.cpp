@@ -58,6 +58,36 @@ private slots:
         QCOMPARE(verdict.whyNone.empty(), !verdict.kept.empty());
     }
 
+    void findsSettingsByKeyAndByValue()
+    {
+        const Json json{{"a", {{"b", {{"lr", 1}}}, {"clr", 2}, {"LR", 3}}},
+                        {"z", {{"lr", 4}, {"kind", "AdamW"}}},
+                        {"z.kind", "lr"}};
+        const FlatConfig config = flatten(json);
+        const auto textOf = [&](std::string_view key) {
+            const ConfigValue* const value = lookUp(config, key);
+            return value == nullptr ? "none" : value->text;
+        };
+        const std::array keys{"lr", "b.lr", "a.b.lr", "a.lr", "r", "kind", "4", ""};
+        QCOMPARE(joined(transformed(keys, textOf), " "), "4 1 1 none none lr none none");
+        QVERIFY(config.hasValue("LR") && !config.hasValue("kind") && !config.hasValue("adamw"));
+
+        std::vector<Subject> runs = threeRuns();
+        runs.push_back(Subject::of(MadeRun("odd", {{"depth", 1}}).snapshot()));
+        QCOMPARE(joined(configKeysOf(runs), " "), "amp depth optim.kind optim.lr optim.wd seed");
+    }
+
+    void aConfigIsFlattenedOnceWhileItIsInUse()
+    {
+        const RunPtr run = MadeRun("a", {{"lr", 1}}).snapshot();
+        std::optional first = Subject::of(run);
+        QVERIFY(Subject::of(run).config == first->config);
+        const std::weak_ptr<const FlatConfig> flattened = first->config;
+        first.reset();
+        QVERIFY(flattened.expired());
+        QCOMPARE(lookUp(*Subject::of(run).config, "lr")->text, "1");
+    }
+
     void aSettingMeansItsWholeNumber_data()
     {
         QTest::addColumn<bool>("hasConfig");

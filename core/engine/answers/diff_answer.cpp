@@ -65,8 +65,10 @@ Json DiffAnswer::json() const
     Json keys = Json::object();
     for (const std::string& key : differingKeys(compared)) {
         Json& values = appendMember(keys, key, Json::object());
-        for (std::size_t i = 0; i < runs.size(); ++i)
-            appendMember(values, runs[i]->name, configs[i].contains(key) ? *configs[i].at(key).json : Json());
+        for (std::size_t i = 0; i < runs.size(); ++i) {
+            const auto found = configs[i].find(key);
+            appendMember(values, runs[i]->name, found != configs[i].end() ? *found->second.json : Json());
+        }
     }
     Json paths = Json::object();
     for (const auto& [path, held] : differingDataPaths(runs)) {
