@@ -20,6 +20,7 @@ private slots:
     void showsProvenance();
     void offersColumnsByWords();
     void followsTheCursorOnlyIfAColumnShowsIt();
+    void onlyNewPointsWaitForTheNextRanking();
     void anEarlierTableMetricKeepsItsThreeColumns();
 };
 
@@ -159,6 +160,29 @@ void TableAnswerTest::followsTheCursorOnlyIfAColumnShowsIt()
     const ViewSettings view{.table = {{"cursor:loss"}}};
     QVERIFY(!questionAbout(runs, view, 3).hasSameAnswerAs(questionAbout(runs, view, 4)));
     QCOMPARE(TableAnswer(questionAbout(runs, view, 3)).cell(0, 3).text, "6");
+}
+
+void TableAnswerTest::onlyNewPointsWaitForTheNextRanking()
+{
+    MadeRun live("live");
+    live.state = RunState::Live;
+    std::vector runs{Subject::of(live.add("loss", 1, 9, constant(1)).snapshot())};
+    while (runs.size() < 200)
+        runs.push_back(levelRun(std::to_string(runs.size()), 9, 2));
+    TableCache cache;
+    const auto first = cache.answer(questionAbout(runs, {}), 0);
+    QVERIFY(cache.answer(questionAbout(runs, {}), 0.01) == first && !cache.isBehind());
+
+    runs[0] = Subject::of(live.add("loss", 10, 10, constant(1)).snapshot());
+    QVERIFY(cache.answer(questionAbout(runs, {}), 0.09) == first && cache.isBehind());
+    const auto second = cache.answer(questionAbout(runs, {}), 0.11);
+    QVERIFY(second != first && !cache.isBehind());
+
+    live.state = RunState::Finished;
+    runs[0] = Subject::of(live.snapshot());
+    const auto third = cache.answer(questionAbout(runs, {}), 0.11);
+    QVERIFY(third != second && !cache.isBehind());
+    QVERIFY(cache.answer(questionAbout(runs, {.table = {{"best:loss"}}}), 0.11) != third && !cache.isBehind());
 }
 
 void TableAnswerTest::anEarlierTableMetricKeepsItsThreeColumns()

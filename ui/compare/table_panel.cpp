@@ -75,16 +75,15 @@ void TablePanel::refresh()
     m_askedSettings = m_view.settings().table;
     const auto question =
         std::make_shared<TableQuestion>(TableQuestion::of(m_store.list(), m_view.settings(), m_view.cursor()));
-    const auto work = [question, earlier = m_shown, sorting = m_askedSettings] {
-        const std::shared_ptr<const TableAnswer> table =
-            earlier && earlier->question.hasSameAnswerAs(*question)
-                ? earlier
-                : std::make_shared<const TableAnswer>(std::move(*question));
-        return Result<SortedTable>(SortedTable{table, table->order(sorting)});
+    const auto work = [question, cache = m_cache, sorting = m_askedSettings] {
+        const std::shared_ptr<const TableAnswer> table = cache->answer(std::move(*question), Clock::system().steady());
+        return Result<SortedTable>(SortedTable{table, table->order(sorting), cache->isBehind()});
     };
     m_job.request(work, [this, sorting = m_askedSettings](const Result<SortedTable>& sorted) {
         if (sorted)
             showAnswer(*sorted, sorting);
+        if (sorted && sorted->isBehind)
+            requestRefresh();
         const std::string cautions =
             sorted ? joined(m_shown->cautions, "  ") : "The table is not up to date: " + sorted.error().message;
         m_cautions->setText(toQt(cautions));

@@ -33,6 +33,7 @@ private:
     struct SortedTable {
         std::shared_ptr<const TableAnswer> table;
         std::vector<std::size_t> order;
+        bool isBehind = false; ///< See TableCache.
     };
 
     void refresh() override;
@@ -48,6 +49,7 @@ private:
     RunTable* m_table;
     ColumnPicker* m_picker;
     std::shared_ptr<const TableAnswer> m_shown;
+    std::shared_ptr<TableCache> m_cache = std::make_shared<TableCache>(); ///< Used only by `m_job`.
     TableSettings m_askedSettings;
     LatestJob m_job{"table"};
     LatestJob m_copyJob{"table"};

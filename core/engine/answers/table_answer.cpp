@@ -47,10 +47,12 @@ TableQuestion TableQuestion::of(const RunList& list, const ViewSettings& view, s
     return question;
 }
 
-bool TableQuestion::hasSameAnswerAs(const TableQuestion& other) const
+bool TableQuestion::hasSameAnswerAs(const TableQuestion& other, bool ignoresNewPoints) const
 {
-    const auto areSame = [](const ListedRun& a, const ListedRun& b) {
-        return a.run == b.run && a.listed == b.listed && a.name.section == b.name.section &&
+    const auto areSame = [&](const ListedRun& a, const ListedRun& b) {
+        const bool isSameRun = a.run == b.run || (ignoresNewPoints && a.run->id == b.run->id &&
+                                                  a.run->state == RunState::Live && b.run->state == RunState::Live);
+        return isSameRun && a.listed == b.listed && a.name.section == b.name.section &&
                a.name.shortName == b.name.shortName;
     };
     return view == other.view && derivedMetrics == other.derivedMetrics && cursor == other.cursor &&
@@ -374,6 +376,19 @@ std::vector<std::string> TableAnswer::resultMetrics() const
             names.push_back(column.name);
     }
     return names;
+}
+
+std::shared_ptr<const TableAnswer> TableCache::answer(TableQuestion question, double now)
+{
+    constexpr double secondsPerRun = 0.0005;
+    const bool isCurrent = m_answer && m_answer->question.hasSameAnswerAs(question);
+    const bool isRecent = now < m_madeAt + secondsPerRun * static_cast<double>(question.entries.size());
+    m_isBehind = m_answer && !isCurrent && isRecent && m_answer->question.hasSameAnswerAs(question, true);
+    if (!isCurrent && !m_isBehind) {
+        m_answer = std::make_shared<const TableAnswer>(std::move(question));
+        m_madeAt = now;
+    }
+    return m_answer;
 }
 
 } // namespace stepwatch

@@ -12,7 +12,7 @@ struct TableQuestion {
     std::optional<double> cursor = {}; ///< On the view's x axis. Set only if a column shows values there.
 
     static TableQuestion of(const RunList& list, const ViewSettings& view, std::optional<double> cursor);
-    bool hasSameAnswerAs(const TableQuestion& other) const;
+    bool hasSameAnswerAs(const TableQuestion& other, bool ignoresNewPoints = false) const;
 };
 
 /// The listed runs or their groups, ranked, with columns from their metrics, configs and provenance.
@@ -71,6 +71,24 @@ private:
     std::vector<std::string> m_configKeys;
     /// For each column, a cell for each row. Empty where `cell` makes them on demand.
     std::vector<std::vector<TableCell>> m_cells;
+};
+
+/// Keeps the latest answer for as long as it will do. Not thread-safe.
+///
+/// Any new point can change every rank, so a live run makes all runs be ranked anew. To bound that cost, an answer is
+/// kept for half a millisecond a run while only live runs change.
+class TableCache {
+public:
+    /// `now` is in steady seconds.
+    std::shared_ptr<const TableAnswer> answer(TableQuestion question, double now);
+
+    /// Whether the last answer lacked the newest points of a live run, so that the caller should ask again soon.
+    bool isBehind() const { return m_isBehind; }
+
+private:
+    std::shared_ptr<const TableAnswer> m_answer;
+    double m_madeAt = 0;
+    bool m_isBehind = false;
 };
 
 } // namespace stepwatch
