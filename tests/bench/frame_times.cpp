@@ -225,16 +225,19 @@ QJsonObject timeTable(ui::MainWindow& window)
 
 QJsonObject timeBrowsing(ui::MainWindow& window)
 {
+    double slowestKeystroke = 0;
     const auto typing = [&](const char* name, const QString& text) {
         auto* const field = window.findChild<QLineEdit*>(name);
-        return median(frames(
+        const std::vector<double> times = frames(
             static_cast<int>(2 * text.size()),
             [&](int i) {
                 i < text.size() ? field->insert(text[i]) : field->backspace();
                 window.findChild<ui::RunsPanel*>()->refresh();
                 finishFrame(window);
             },
-            [](int) { runFor(120); }));
+            [](int) { runFor(120); });
+        slowestKeystroke = std::max(slowestKeystroke, std::ranges::max(times));
+        return median(times);
     };
     for (const Family& family : familiesAmong(window.store().metricNames()))
         window.view().apply(edits::setUnfolded(family.pattern(), true));
@@ -263,8 +266,9 @@ QJsonObject timeBrowsing(ui::MainWindow& window)
                             [&](int i) {
                                 runs->header()->setSortIndicator(std::array{0, 3, 2}[i % 3], Qt::AscendingOrder);
                             })},
-            {"query", typing("Run filter", "state = finished")},
-            {"filter", std::max(typing("Metric filter", "block 1"), typing("Run filter", "run-00"))}};
+            {"query", std::max(typing("Run filter", "state = finished"), typing("Run filter", "key0 < 0.5"))},
+            {"filter", std::max(typing("Metric filter", "block 1"), typing("Run filter", "run-00"))},
+            {"slowest_keystroke", slowestKeystroke}};
 }
 
 } // namespace stepwatch::bench

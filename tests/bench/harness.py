@@ -45,16 +45,64 @@ def workload(kind, runs=STANDARD[0], steps=STANDARD[1], metrics=STANDARD[2]):
     return folder
 
 
-def sweep_workload(runs=1000, keys=30, shape=(200, 25)):
-    """Return a random search: a third of its keys are real numbers, and the rest have a few values each."""
-    folder = WORKLOADS / f"sweep-{runs}x{keys}"
+def random_search(random, keys=30):
+    """Return a config: a third of its keys are real numbers, and the rest have a few values each."""
+    return {f"key{i}": random.random() if i % 3 == 0 else random.randrange(2 + i % 5) for i in range(keys)}
+
+
+def sweep_workload():
+    """Return a random search of 1,000 runs."""
+    folder = WORKLOADS / "sweep-1000x30"
     if not folder.exists():
-        unfinished = shutil.copytree(workload("jsonl", runs, *shape), folder.with_suffix(".part"), dirs_exist_ok=True)
+        unfinished = shutil.copytree(workload("jsonl", 1000, 200, 25), folder.with_suffix(".part"), dirs_exist_ok=True)
         random = Random(1)
         for run in sorted(unfinished.iterdir()):
-            config = {f"key{i}": random.random() if i % 3 == 0 else random.randrange(2 + i % 5) for i in range(keys)}
-            (run / "config.json").write_text(json.dumps(config))
+            (run / "config.json").write_text(json.dumps(random_search(random)))
         unfinished.rename(folder)
+    return folder
+
+
+def recorded_launch(random, started, other_metrics):
+    """Return the lines of a finished launch, with its provenance, 30 searched config keys and up to 170 fixed ones."""
+    config = random_search(random)
+    for i in range(random.choice((0, 40, 70, 170))):
+        config.setdefault(f"section{i // 10}", {})[f"fixed_setting_{i}"] = (i, i / 7, True, f"choice_{i}")[i % 4]
+    launch = {
+        "started": started,
+        "command": ["python", "train.py", f"--key0={config['key0']}", "--data", "/data/corpus/v2"],
+        "cwd": "/home/user/project",
+        "host": f"node{random.randrange(64)}",
+        "commit": f"{random.getrandbits(160):040x}",
+        "branch": "main",
+        "dirty": False,
+        "python": "3.12.1",
+    }
+    level = 1 + random.random()
+    yield json.dumps({"format": "stepwatch.journal", "version": 1, "time": started, "config": config})
+    yield json.dumps({"event": "provenance", "time": started} | launch)
+    for step, others in enumerate(other_metrics, 1):
+        loss = level * (2.5 + 8 / (1 + step / 100) ** 0.5 + random.random() / 10)
+        yield f'{{"step": {step}, "time": {started + step}, "metrics": {{"train/CE loss": {loss:.6}, {others}}}}}'
+    yield json.dumps({"event": "ended", "time": started + len(other_metrics), "how": "finished"})
+
+
+def library_workload(runs):
+    """Return half a year of recorded runs, each of 200 steps and 25 metrics."""
+    folder = WORKLOADS / f"library-{runs}"
+    if not folder.exists():
+        random = Random(1)
+        others = [
+            ", ".join(f'"train/block {i}/norm": {2 + random.random() / 10:.6}' for i in range(1, 25))
+            for _ in range(200)
+        ]
+        for run in range(runs):
+            started = round(time.time() - 86_400 * (1 + 180 * random.random()))
+            journal = folder.with_suffix(".part") / f"run-{run:03}" / ".stepwatch" / "launch-1.jsonl"
+            journal.parent.mkdir(parents=True, exist_ok=True)
+            journal.write_text("\n".join(recorded_launch(random, started, others)) + "\n")
+            for path in (journal, journal.parent, journal.parent.parent):
+                os.utime(path, (started + len(others),) * 2)
+        folder.with_suffix(".part").rename(folder)
     return folder
 
 

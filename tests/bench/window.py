@@ -3,13 +3,14 @@
 import contextlib
 import json
 import os
+import shutil
 import statistics
 import subprocess
 import sys
 import tempfile
 import time
 
-from harness import IMAGES, PROGRAMS, WORKLOADS, Report, sweep_workload, workload
+from harness import IMAGES, PROGRAMS, WORKLOADS, Report, library_workload, sweep_workload, workload
 from peers import rust_server_load
 
 
@@ -121,8 +122,8 @@ def sweeps(report):
 
 
 def table(report):
-    figures = measure("table", sweep_workload(10_000, shape=(20, 5)))
-    report.row("Scroll the Table of 10,000 runs and 30 keys", figures["scroll"], "ms", "a frame", 16, at_most=1)
+    figures = measure("table", library_workload(10_000))
+    report.row("Scroll the Table of 10,000 runs", figures["scroll"], "ms", "a frame", 16, at_most=1)
     report.row("… sort it", figures["sort"], "ms", "no felt delay", 50, at_most=1)
     report.row("… a keystroke in the filter", figures["filter"], "ms", "no felt delay", 50, at_most=1)
     report.row("… until all are ranked anew", figures["rank"], "ms", "a keystroke", figures["filter"])
@@ -146,8 +147,18 @@ def opening(report):
     report.row("A keystroke in a filter with 10,000 metrics", figures["filter"], "ms", "no felt delay", 50, at_most=1)
 
 
+def measure_with_live_run(what, library_folder):
+    """Its name comes first, so it is the run that window_bench adds steps to."""
+    folder = library_folder / "a-live"
+    try:
+        subprocess.run([PROGRAMS / "make_runs", "jsonl", folder, "1", "200", "25"], check=True)
+        return measure(what, library_folder)
+    finally:
+        shutil.rmtree(folder)
+
+
 def library(report):
-    few, many = (measure("open", sweep_workload(runs)) for runs in (1000, 10_000))
+    few, many = (measure("open", library_workload(runs)) for runs in (1000, 10_000))
     for runs, figures in (("1,000 runs", few), ("10,000 runs", many)):
         for name, work in (("scroll", "Scroll the charts"), ("scroll_runs", "Scroll the list")):
             report.row(f"{work} with {runs}", figures[name], "ms", "a frame", 16, at_most=1)
@@ -158,8 +169,13 @@ def library(report):
             ("tick", "Tick a run"),
         ):
             report.row(f"{work} with {runs}", figures[name], "ms", "no felt delay", 50, at_most=1)
+        report.row(f"The slowest keystroke with {runs}", figures["slowest_keystroke"], "ms", "no felt delay", 50)
     report.row("Memory with 10,000 runs", many["memory"], "MiB", "1,000 runs", few["memory"], at_most=10)
     report.row("Load 10,000 runs", many["loaded_at"], "ms", "1,000 runs", few["loaded_at"], at_most=12)
+    for what, work in (("step", "Write to screen among 10,000 runs"), ("step-with-table", "… with the Table open")):
+        few, many = (measure_with_live_run(what, library_workload(runs)) for runs in (1000, 10_000))
+        report.row(work, many["wait"], "ms", "the limit", 100, at_most=1)
+        report.row("… its processor time", many["cpu"], "ms", "among 1,000", few["cpu"])
 
 
 def following(report):

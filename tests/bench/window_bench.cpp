@@ -87,7 +87,11 @@ QJsonObject measure(ui::MainWindow& window, const QString& what)
         return timeBrushing(window);
     if (what == "table")
         return timeTable(window);
-    if (what == "step")
+    if (what == "step-with-table") {
+        window.view().showTabs("table", "");
+        runFor(2000);
+    }
+    if (what.startsWith("step"))
         return timeNewSteps(window);
     if (what == "among-live")
         return timeStepsAmongLiveRuns(window);
