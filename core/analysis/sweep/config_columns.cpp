@@ -114,15 +114,21 @@ std::vector<ConfigColumn> differingColumns(std::span<const Subject> subjects)
         if (!subject.config->empty())
             configs.push_back(subject.config.get());
     }
+    const std::vector<std::string> keys = differingKeys(configs);
+    std::unordered_map<std::string_view, std::vector<const ConfigValue*>> valuesByKey;
+    for (const std::string& key : keys)
+        valuesByKey[key].resize(subjects.size());
+    // Each config is read once, since thousands of them do not fit the processor's cache.
+    for (std::size_t run = 0; run < subjects.size(); ++run) {
+        for (const auto& [key, value] : *subjects[run].config) {
+            if (const auto values = valuesByKey.find(key); values != valuesByKey.end())
+                values->second[run] = &value;
+        }
+    }
     std::vector<ConfigColumn> columns;
-    std::vector<const ConfigValue*> values(subjects.size());
-    for (const std::string& key : differingKeys(configs)) {
-        std::ranges::transform(subjects, values.begin(), [&](const Subject& subject) {
-            const auto found = subject.config->find(key);
-            return found == subject.config->end() ? nullptr : &found->second;
-        });
+    for (const std::string& key : keys) {
         ConfigColumn& column = columns.emplace_back(ConfigColumn{key});
-        takeValues(values, column);
+        takeValues(valuesByKey.extract(key).mapped(), column);
         column.role = roleOf(column);
     }
     return columns;
