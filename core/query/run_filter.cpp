@@ -140,32 +140,43 @@ FilterVerdict searchWords(std::string_view wanted, std::span<const Subject> subj
     });
 }
 
+bool readsCurves(const Term& root)
+{
+    bool reads = false;
+    root.forEach(
+        [&](const Term& term) { reads = reads || term.isCall(goesAlongSteps) || term.isCall(givesOneNumber); });
+    return reads;
+}
+
 } // namespace
 
 RunFilter::RunFilter(std::string text) : m_text(std::move(text)), m_query(Expression::parse(m_text, Dialect::Query)) {}
 
 bool RunFilter::readsPoints() const
 {
-    bool reads = false;
-    if (m_query)
-        m_query->root.forEach(
-            [&](const Term& term) { reads = reads || term.isCall(goesAlongSteps) || term.isCall(givesOneNumber); });
-    return reads;
+    return m_query && readsCurves(m_query->root);
 }
 
 FilterVerdict RunFilter::apply(std::span<const Subject> subjects)
 {
     const std::string wanted = lowerCase(trimmed(m_text));
-    FilterVerdict byName = keepWhere(subjects, [&](const Subject& one) { return nameMatches(wanted, one.run->name); });
+    const auto searchNames = [&] {
+        return keepWhere(subjects, [&](const Subject& one) { return nameMatches(wanted, one.run->name); });
+    };
     const bool isCondition = m_query && (m_query->root.isCall(isComparison) || m_query->root.isCall(isLogical));
-    if (subjects.empty() || (!isCondition && !byName.kept.empty()))
+    FilterVerdict byName = isCondition ? FilterVerdict() : searchNames();
+    if (subjects.empty() || !byName.kept.empty())
         return byName;
     const Result<Term> query =
         m_query.and_then([&](const Expression& parsed) { return resolveQuery(parsed, subjects); });
     FilterVerdict byQuery = query ? applyQuery(*query, subjects) : FilterVerdict{{}, query.error().message};
+    if (!byQuery.kept.empty())
+        return byQuery;
+    if (isCondition)
+        byName = searchNames();
     if (!query && byName.kept.empty())
         byName = searchWords(wanted, subjects);
-    return byQuery.kept.empty() && !byName.kept.empty() ? byName : byQuery;
+    return byName.kept.empty() ? std::move(byQuery) : std::move(byName);
 }
 
 FilterVerdict RunFilter::applyQuery(const Term& query, std::span<const Subject> subjects)
@@ -174,9 +185,13 @@ FilterVerdict RunFilter::applyQuery(const Term& query, std::span<const Subject> 
     TextMap<Evaluator> earlier = std::exchange(m_evaluators, {});
     std::string lack;
     std::size_t answered = 0;
+    // Only the work on curves is worth keeping for the next snapshot.
+    const bool keepsEvaluators = readsCurves(query);
+    Evaluator shared;
     for (const auto& [run, config] : subjects) {
-        m_evaluators.insert(earlier.extract(run->id));
-        const Result<Answer> answer = m_evaluators[run->id].update(query, *run, *config);
+        if (keepsEvaluators)
+            m_evaluators.insert(earlier.extract(run->id));
+        const Result<Answer> answer = (keepsEvaluators ? m_evaluators[run->id] : shared).update(query, *run, *config);
         if (answer && isTrue(answer->number.value_or(0)))
             verdict.kept.insert(verdict.kept.end(), run->id);
         answered += answer ? 1 : 0;
