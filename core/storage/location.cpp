@@ -1,13 +1,14 @@
 #include "stepwatch/storage/location.h"
 
 #include "stepwatch/base/text/text.h"
+#include "stepwatch/storage/confinement.h"
 #include "stepwatch/storage/remote/remote_storage.h"
 #include "stepwatch/storage/remote_view.h"
 
 namespace stepwatch {
 namespace {
 
-/// The storage of a malformed address, on which every call fails.
+/// The storage of a malformed or forbidden address, on which every call fails.
 class Nowhere : public Storage {
 public:
     explicit Nowhere(Error why) : m_why(std::move(why)) {}
@@ -37,12 +38,12 @@ bool namesRemote(std::string_view text)
 Location Location::named(std::string_view text)
 {
     static const std::shared_ptr<Storage> disk(&Storage::local(), [](const Storage* /*neverDestroyed*/) {});
-    if (!namesRemote(text))
-        return {disk, absolutePath(text)};
-    const Result<Address> address = Address::parse(text);
-    if (!address)
-        return {std::make_shared<Nowhere>(address.error()), std::string(text)};
-    return {std::make_shared<RemoteStorage>(*address), address->url()};
+    const auto remote = [](const Address& address) {
+        return confined({std::make_shared<RemoteStorage>(address), address.url()});
+    };
+    const Result<Location> place =
+        namesRemote(text) ? Address::parse(text).and_then(remote) : confined({disk, absolutePath(text)});
+    return place ? *place : Location(std::make_shared<Nowhere>(place.error()), std::string(text));
 }
 
 std::shared_ptr<const Storage> Location::forOneOffReads() const

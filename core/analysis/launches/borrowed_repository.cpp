@@ -4,7 +4,7 @@
 #include "stepwatch/base/os/descriptor.h"
 #include "stepwatch/base/text/text.h"
 #include "stepwatch/record/provenance/query_runner.h"
-#include "stepwatch/storage/storage.h"
+#include "stepwatch/storage/confinement.h"
 
 #include <fmt/format.h>
 #include <fmt/ranges.h>
@@ -73,6 +73,9 @@ Result<std::string> patchBetweenCommits(const std::string& from, const std::stri
 {
     if (!isCommitId(to) || !(from.empty() || isCommitId(from)))
         return failure("'" + excerpt(isCommitId(to) ? from : to) + "' is not the id of a commit");
+    // Git follows a repository's links and alternates by itself.
+    if (isConfined())
+        return failure("this server reads no git repository");
     std::set<std::string> borrowed;
     for (const std::string& folder : folders) {
         const std::string objects = folder.size() <= limits::nameBytes ? objectFolderAbove(folder) : "";
