@@ -1,5 +1,6 @@
 add_subdirectory(demo)
 add_subdirectory(cli)
+add_subdirectory(mcp)
 if(STEPWATCH_GUI)
     add_subdirectory(gui)
 endif()

@@ -41,6 +41,7 @@ Action defineTable(CLI::App& command);
 Action definePlot(CLI::App& command);
 Action defineFit(CLI::App& command);
 Action defineReport(CLI::App& command);
+Action defineMcp(CLI::App& command); ///< In app/mcp.
 Action defineCache(CLI::App& command);
 Action defineSkill(CLI::App& command);
 Action defineRun(CLI::App& command);

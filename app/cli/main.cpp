@@ -46,6 +46,7 @@ const Subcommand subcommands[] = {
     {"fit", "Fit a power law through a ladder or along a run", defineFit},
     {"plot", "Draw a figure, with no display needed", definePlot},
     {"report", "Write one HTML page of charts, ranking, incidents and notes", defineReport},
+    {"mcp", "Serve the runs to a coding agent, over standard input and output", defineMcp},
     {"cache", "Show or clear the cache of large and remote files", defineCache},
     {"skill", "Print or install the file that teaches a coding agent these commands", defineSkill},
 };

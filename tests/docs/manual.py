@@ -25,6 +25,7 @@ SUBCOMMANDS = [
     "fit",
     "plot",
     "report",
+    "mcp",
     "cache",
     "skill",
 ]

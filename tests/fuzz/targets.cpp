@@ -1,5 +1,6 @@
 #include "tests/fuzz/targets.h"
 
+#include "app/mcp/server.h"
 #include "stepwatch/base/json/json_reader.h"
 #include "stepwatch/base/json/json_writer.h"
 #include "stepwatch/base/text/dates.h"
@@ -390,6 +391,28 @@ void fuzzStatus(const std::string& input)
         require(RecorderStatus::parse(status->text()).has_value(), "a status that was written can be read");
 }
 
+/// The tool gives back what it is sent, many times over, so that the cutting of replies is fuzzed too.
+void fuzzMcp(const std::string& input)
+{
+    using enum mcp::Parameter::Type;
+    const auto echo = [](const mcp::Arguments& arguments, const std::stop_token&) {
+        mcp::Reply reply{arguments.object("o"), arguments.texts("l"), arguments.texts("l")};
+        reply.data["copies"] = Json(arguments.integer("n").value_or(0), arguments.object("o"));
+        return reply;
+    };
+    const auto check = [](const std::string& line) {
+        require(Json::accept(line) && line.find('\n') == line.size() - 1, "a message is one line of strict JSON");
+        const std::string text = textMember(Json::parse(line)["result"]["content"][0], "text");
+        require(text.empty() || (Json::accept(text) && text.size() < mcp::Reply::mostBytes), "a reply is bounded JSON");
+    };
+    mcp::Server server({{"echo", "", {{"o", Object}, {"l", Texts}, {"n", Integer, "", false, {{0, 300}}}}, echo}}, "1",
+                       check);
+    server.feed(R"({"jsonrpc": "2.0", "id": 0, "method": "initialize"})"
+                "\n" +
+                input);
+    require(server.finish(60), "every call ends");
+}
+
 } // namespace
 
 std::vector<FuzzTarget> fuzzTargets()
@@ -506,6 +529,14 @@ std::vector<FuzzTarget> fuzzTargets()
           "5 Jan 2026"}},
         {"text", fuzzText, {"\xEF\xBB\xBF\xC3\xA9 10\x80", "\xFF\xFE\x3D\xD8\x01\xDE"}},
         {"policy", fuzzPolicy, withQuotes({policy, "{'version': 1, 'made_against': " + policy + "}"})},
+        {"mcp", fuzzMcp,
+         withQuotes(
+             {"{'jsonrpc': '2.0', 'id': 1, 'method': 'tools/call', 'params': {'name': 'echo', 'arguments': "
+              "{'n': 300, 'l': ['a'], 'o': {'a': [1, NaN, {'b': 'a text that is long enough to need cutting'}]}}}}\n"
+              "{'jsonrpc': '2.0', 'method': 'notifications/cancelled', 'params': {'requestId': 2}}",
+              "{'jsonrpc': '2.0', 'id': 'a', 'method': 'server/discover', 'params': {'_meta': "
+              "{'io.modelcontextprotocol/protocolVersion': '2026-07-28', "
+              "'io.modelcontextprotocol/clientCapabilities': {}}}}"})},
         {"sftp", fuzzSftp, {sftpSeed()}},
         {"address",
          fuzzAddress,

@@ -1,0 +1,1 @@
+stepwatch_test_suite(mcp DEPENDS stepwatch)
