@@ -27,6 +27,22 @@ std::string asOnTerminal(std::string_view drawing)
     return printable(asUtf8(redactedText(text)));
 }
 
+/// A private key spans lines, and redacting them one by one misses it. Without its last line, it ends at a space.
+void redactPrivateKeys(std::span<LogText::Line> lines)
+{
+    constexpr std::ptrdiff_t mostKeyLines = 200;
+    const auto isLast = [](const LogText::Line& line) { return contains(line.text, "-----END"); };
+    const auto hasSpace = [](const LogText::Line& line) { return contains(trimmed(line.text), " "); };
+    for (auto line = lines.begin(); line != lines.end(); ++line) {
+        if (!contains(line->text, "-----BEGIN") || !contains(line->text, "PRIVATE KEY-----") || isLast(*line))
+            continue;
+        const auto limit = line + std::min(lines.end() - line, mostKeyLines);
+        const auto last = std::find_if(line + 1, limit, isLast);
+        std::for_each(line + 1, last != limit ? last : std::find_if(line + 1, limit, hasSpace),
+                      [](LogText::Line& secret) { secret.text = redactionMark; });
+    }
+}
+
 /// Splits part of a log into lines, and keeps the last non-blank drawing of each line.
 class PageCutter {
 public:
@@ -117,6 +133,7 @@ Result<LogText::Page> LogText::pageAround(std::uint64_t offset)
     return bytesAt(start, stop - std::min(stop, start)).map([&](const std::string& bytes) {
         Page page{.isFirst = start == m_encoding.markLength(), .isLast = stop == *size};
         PageCutter(m_encoding, offset).cut(bytes, start, page);
+        redactPrivateKeys(page.lines);
         // Drop the first and the last line of the page, which are incomplete.
         if (!page.isLast && page.lines.size() > page.focus.value_or(0) + 1)
             page.lines.pop_back();
