@@ -153,3 +153,11 @@ def test_a_position_goes_by_the_metric_that_is_logged_most_though_the_watch_thin
     rows = ({"step": n, "timestamp": 1.8e9 + n, "acc": 0.5} | ({} if n % 10 else {"loss": 1}) for n in range(5060))
     (tmp_path / "log.jsonl").write_text("".join(json.dumps(row) + "\n" for row in rows))
     assert subprocess.run([find_command(), "watch", tmp_path, "--until", until, "--timeout", "0"]).returncode == 0
+
+
+@pytest.mark.parametrize("loss", ["nan", "inf"])
+def test_a_long_journal_of_non_finite_losses_is_read(folder, loss):
+    with stepwatch.init(folder.path) as run:
+        for step in range(1, 2001):
+            run.log({"loss": float(loss)}, step)
+    assert folder.ask("ls", "--json")["runs"][0]["metrics"]["loss"]["points"] == 2000

@@ -44,9 +44,23 @@ bool obeys(Rule rule, double number, double before, double longestPause)
     }
 }
 
+/// False if the parser does not say where some number stands in the line, as for a NaN in JSON.
+bool slotsLieInLine(const RowRoute& route)
+{
+    const char* from = route.line.data();
+    for (const RowRoute::Slot& slot : route.slots) {
+        if (std::less<>()(slot.written.data(), from))
+            return false;
+        from = std::to_address(slot.written.end());
+    }
+    return std::less_equal<>()(from, std::to_address(route.line.end()));
+}
+
 /// A route is usable if it has each metric only once, a step, and at most one time.
 bool isUsable(const RowRoute& route)
 {
+    if (!slotsLieInLine(route))
+        return false;
     std::vector<bool> isTaken(route.metrics->size());
     for (const RowRoute::Slot& slot : route.slots) {
         if (slot.metric != MetricTable::refused && (isTaken[slot.metric] || !route.metrics->isInOrder(slot.metric)))
