@@ -23,13 +23,15 @@ int rank(const Input& input, const RankArguments& arguments)
     if (const Result<void> applied = arguments.request.applyTo(view); !applied)
         return fail(applied.error().message, Misused);
     const std::vector<Subject> subjects = input.requested->unbrushed();
-    const Result<RankAnswer> answer = checkRankable(subjects, view).and_then([&] {
+    Result<RankAnswer> answer = checkRankable(subjects, view).and_then([&] {
         return RankAnswer::of(subjects, view, arguments.importance).map_error([](const Error& error) {
             return Error{"--group-by: " + error.message};
         });
     });
     if (!answer)
         return fail(answer.error().message);
+    if (std::string note = input.requested->archiveNote(); !note.empty())
+        answer->warnings.push_back(std::move(note));
     if (!answer->sweep.ranking.runs.empty())
         return input.printAnswer(*answer);
     std::ranges::for_each(answer->warnings, printWarning);

@@ -32,9 +32,10 @@ int printResults(const Input& input, TableArguments arguments)
         return fail(applied.error().message, Misused);
     if (const Result<void> rankable = checkRankable(subjects, view); !rankable)
         return fail(rankable.error().message);
-    const Result<ResultsAnswer> answer = ResultsAnswer::of(subjects, view, *metrics);
+    Result<ResultsAnswer> answer = ResultsAnswer::of(subjects, view, *metrics);
     if (!answer)
         return fail("--group-by: " + answer.error().message);
+    answer->addWarning(input.requested->archiveNote());
 
     const bool isEmpty = std::ranges::all_of(
         answer->rankings, [](const RankAnswer& ranking) { return ranking.sweep.ranking.runs.empty(); });

@@ -35,6 +35,9 @@ public:
     /// Those, and the ones that only the workspace's brushes leave out. A ranking judges them all.
     std::vector<Subject> unbrushed() const;
 
+    /// Says how many runs the workspace's archive keeps out of those. Empty if it keeps none out.
+    std::string archiveNote() const { return noteOnArchived(m_set.entries()); }
+
     const std::vector<Fault>& faults() const { return m_faults; }
 
     const std::vector<std::string>& warnings() const { return m_warnings; }

@@ -43,6 +43,26 @@ std::string ListedRun::progress() const
     return progressText(*run, (Clock::system().steady() - firstSeen->first) / steps);
 }
 
+std::string noteOnArchived(std::span<const ListedRun> entries, const std::function<bool(const ListedRun&)>& counts)
+{
+    const auto isDivergence = [](const Incident& incident) {
+        return incident.kind == Incident::Kind::Diverged && !incident.abandoned;
+    };
+    std::size_t archived = 0;
+    std::size_t failed = 0;
+    for (const ListedRun& entry : entries) {
+        if (!entry.isArchivedMatch || (counts && !counts(entry)))
+            continue;
+        archived += 1;
+        if (entry.run->state == RunState::Crashed || std::ranges::any_of(*entry.run->incidents, isDivergence))
+            failed += 1;
+    }
+    if (archived == 0)
+        return {};
+    return counted(archived, "archived run") + (archived == 1 ? " is" : " are") + " left out" +
+           (failed == 0 ? "." : ", of which " + std::to_string(failed) + " crashed or diverged.");
+}
+
 bool RunList::update(const RunSnapshots& snapshots, const Notebook& notes)
 {
     bool regrouped = false;
@@ -205,7 +225,8 @@ std::vector<ShownRun> RunList::show(const ViewSettings& view, const RunChoices& 
             setFor(id, &ListedRun::passesFilter, true);
     }
     for (ListedRun& entry : m_entries) {
-        entry.passesFilter = entry.passesFilter && (!entry.archived || view.runs.showsArchived);
+        entry.isArchivedMatch = entry.passesFilter && entry.archived && !view.runs.showsArchived;
+        entry.passesFilter = entry.passesFilter && !entry.isArchivedMatch;
         entry.listed = entry.passesFilter;
     }
     applyBrushes(view);

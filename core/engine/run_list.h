@@ -15,10 +15,11 @@ namespace stepwatch {
 struct ListedRun {
     RunPtr run;
     bool archived = false;
-    bool passesFilter = true; ///< And is not kept out of the list by being archived.
-    bool listed = true;       ///< It lies inside every brush too.
-    std::size_t category = 0; ///< Its place in the list's grouping, if there is one.
-    Colour colour = 0;        ///< Its own, or its group's.
+    bool passesFilter = true;     ///< And is not kept out of the list by being archived.
+    bool listed = true;           ///< It lies inside every brush too.
+    bool isArchivedMatch = false; ///< It would pass the filter if it were not archived.
+    std::size_t category = 0;     ///< Its place in the list's grouping, if there is one.
+    Colour colour = 0;            ///< Its own, or its group's.
     std::shared_ptr<const FlatConfig> config;
     std::shared_ptr<const std::vector<Episode>> episodes;
     std::optional<std::pair<double, Step>> firstSeen; ///< Steady seconds, and its step then.
@@ -31,6 +32,11 @@ struct ListedRun {
     /// See progressText.
     std::string progress() const;
 };
+
+/// "3 archived runs are left out, of which 2 crashed or diverged." It counts those for which `counts` is true, if
+/// given, and is empty if there are none.
+std::string noteOnArchived(std::span<const ListedRun> entries,
+                           const std::function<bool(const ListedRun&)>& counts = {});
 
 /// The runs that have come through the pipeline, and those of them that are drawn.
 class RunList {

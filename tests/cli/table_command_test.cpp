@@ -1,3 +1,4 @@
+#include "stepwatch/workspace/workspace.h"
 #include "tests/support/scenarios.h"
 #include "tests/support/test_registry.h"
 
@@ -12,6 +13,7 @@ class TableCommandTest : public QObject {
 private slots:
     void initTestCase();
     void takesRanksOptions();
+    void countsAWorkspacesArchivedRuns();
     void saysWhatIsWrong_data();
     void saysWhatIsWrong();
     void latexCompilesToTheUsersText_data();
@@ -80,6 +82,18 @@ void TableCommandTest::takesRanksOptions()
         QVERIFY(rows[row].at("keys") == groups.at(row).at("keys") && cell.at("mean") == groups[row].at("mean") &&
                 cell.at("std") == groups[row].at("std"));
     }
+}
+
+void TableCommandTest::countsAWorkspacesArchivedRuns()
+{
+    const Json listed =
+        Json::parse(runCommand(STEPWATCH_BIN_DIR "/stepwatch", {"ls", m_folder.path("sweep"), "--json"}).output);
+    const Notebook notes{{listed.at("runs").at(0).at("path").get<std::string>(), {.archived = true}}};
+    const Workspace workspace{
+        .roots = {m_folder.path("sweep")}, .runs = {}, .view = {}, .notes = undatedRecords(notes)};
+    QVERIFY(saveWorkspace(workspace, m_folder.path("w.stepwatch.json")));
+    QVERIFY(contains(table("w.stepwatch.json", {"--format", "latex"}).output, "% 1 archived run is left out"));
+    QVERIFY(!contains(table("sweep", {"--format", "latex"}).output, "archived"));
 }
 
 void TableCommandTest::saysWhatIsWrong_data()

@@ -8,25 +8,17 @@ namespace stepwatch::ui {
 
 GroupBar::GroupBar(RunStore& store, ViewState& view)
     : LivePanel({}, store, view), m_keys(named(new QComboBox, tr("Group by"))),
-      m_seeds(button(tr("All but the seed"), this,
-                     [this](bool isOn) { m_store.groupBy(isOn ? std::string(allButTheSeed) : ""); })),
-      m_centre(named(new QComboBox, tr("Centre of a group"))), m_band(named(new QComboBox, tr("Band of a group"))),
       m_fault(named(oneLineLabel(), tr("Grouping fault")))
 {
-    m_keys->setLineEdit(viewFilterField(tr("Group by"), tr("keys, or *-seed*")));
+    m_keys->setLineEdit(viewFilterField(tr("Group by"), tr("keys, or all but the seed")));
     m_keys->lineEdit()->setClearButtonEnabled(false);
     m_keys->setInsertPolicy(QComboBox::NoInsert);
     m_keys->setCompleter(nullptr);
-    m_keys->setMinimumWidth(170);
+    m_keys->setMinimumWidth(200);
     m_keys->setToolTip(
         tr("Config keys with commas between them, or a pattern of names whose first * is what a group shares"));
-    m_seeds->setCheckable(true);
-    m_seeds->setToolTip(tr("Group the runs that differ only in their seeds"));
-    // In the order of GroupStyle's.
-    m_centre->addItems({tr("mean"), tr("median")});
-    m_band->addItems({tr("± deviation"), tr("± standard error"), tr("min to max")});
     m_fault->setSizePolicy(QSizePolicy::Ignored, QSizePolicy::Preferred);
-    QBoxLayout* const line = row({new QLabel(tr("Group by")), m_keys, m_seeds, m_centre, m_band, m_fault, 0});
+    QBoxLayout* const line = row({new QLabel(tr("Group by")), m_keys, m_fault, 0});
     line->setStretchFactor(m_fault, 1);
     setLayout(line);
 
@@ -42,18 +34,12 @@ GroupBar::GroupBar(RunStore& store, ViewState& view)
         else
             toggleKey(m_keys->itemText(index).toStdString());
     });
-    for (QComboBox* const choices : {m_centre, m_band}) {
-        connect(choices, &QComboBox::activated, this, [this] {
-            m_view.apply(edits::setGroupStyle({static_cast<GroupStyle::Centre>(m_centre->currentIndex()),
-                                               static_cast<GroupStyle::Band>(m_band->currentIndex())}));
-        });
-    }
 }
 
 void GroupBar::offerKeys(std::vector<std::string> keys)
 {
     m_offered = std::move(keys);
-    m_offered.insert(m_offered.begin(), "");
+    m_offered.insert(m_offered.begin(), {"", std::string(allButTheSeed)});
     refresh();
 }
 
@@ -61,8 +47,8 @@ void GroupBar::toggleKey(const std::string& key)
 {
     const std::string& present = m_view.settings().runs.groupBy;
     const Result<Grouping>& grouping = m_store.list().grouping();
-    const bool addsOn =
-        !key.empty() && !present.empty() && present != allButTheSeed && !contains(present, "*") && grouping;
+    const bool addsOn = !key.empty() && key != allButTheSeed && !present.empty() && present != allButTheSeed &&
+                        !contains(present, "*") && grouping;
     std::vector<std::string> keys = addsOn ? grouping->keys : std::vector<std::string>();
     if (std::erase(keys, key) == 0)
         keys.push_back(key);
@@ -75,11 +61,6 @@ void GroupBar::refresh()
     const ViewSettings& settings = m_view.settings();
     const Result<Grouping>& grouping = m_store.list().grouping();
     offer(m_keys, m_offered, settings.runs.groupBy);
-    m_seeds->setChecked(settings.runs.groupBy == allButTheSeed);
-    m_centre->setCurrentIndex(static_cast<int>(settings.plot.groups.centre));
-    m_band->setCurrentIndex(static_cast<int>(settings.plot.groups.band));
-    for (QComboBox* const choices : {m_centre, m_band})
-        choices->setVisible(!settings.runs.groupBy.empty() && grouping);
     m_fault->setText(grouping ? QString() : toQt(grouping.error().message));
     m_fault->setToolTip(plainToolTip(m_fault->text()));
     setTextColour(m_fault, Theme::current().bad);

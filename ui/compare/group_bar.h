@@ -3,11 +3,10 @@
 #include "ui/runs/live_panel.h"
 
 class QLabel;
-class QPushButton;
 
 namespace stepwatch::ui {
 
-/// What the runs are grouped by, and how a group is summed up.
+/// What the runs are grouped by.
 class GroupBar : public LivePanel {
     Q_OBJECT
 
@@ -21,9 +20,6 @@ private:
     void toggleKey(const std::string& key);
 
     QComboBox* m_keys;
-    QPushButton* m_seeds;
-    QComboBox* m_centre;
-    QComboBox* m_band;
     QLabel* m_fault;
     std::vector<std::string> m_offered{""};
 };

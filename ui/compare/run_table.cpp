@@ -31,7 +31,26 @@ public:
         return m_cell;
     }
 
+    QVariant data(const QModelIndex& index, int role) const override
+    {
+        return role == Qt::TextAlignmentRole ? alignmentOf(index.column()) : TableModel::data(index, role);
+    }
+
+    QVariant headerData(int section, Qt::Orientation orientation, int role) const override
+    {
+        return role == Qt::TextAlignmentRole ? alignmentOf(section)
+                                             : TableModel::headerData(section, orientation, role);
+    }
+
 private:
+    /// A metric's values have the same decimals, so their points line up at the right.
+    QVariant alignmentOf(int column) const
+    {
+        const bool isMetric =
+            table && column >= 0 && column < std::ssize(table->columns) && table->columns[column].isMetric();
+        return isMetric ? QVariant((Qt::AlignRight | Qt::AlignVCenter).toInt()) : QVariant();
+    }
+
     Cell makeCell(int row, std::size_t column) const
     {
         const std::vector<const ListedRun*>& members = rowAt(row).members;
@@ -51,7 +70,7 @@ private:
                   .colour = value.kind == TableCell::Kind::Varies     ? theme.faintText
                             : value.kind == TableCell::Kind::Doubtful ? theme.warning
                                                                       : QColor()};
-        if (column == TableAnswer::nameColumn) {
+        if (column == (table->showsNames ? TableAnswer::nameColumn : TableAnswer::nameColumn + 1)) {
             constexpr std::size_t mostNames = 20;
             made.swatch = QColor(first.colour);
             for (const ListedRun* const member : std::span(members).first(std::min(members.size(), mostNames)))
@@ -129,14 +148,20 @@ void RunTable::setHeadings(const QStringList& headings)
 void RunTable::fitToAnswer()
 {
     const QFontMetrics letters = fontMetrics();
+    setColumnHidden(TableAnswer::nameColumn, !m_model->table->showsNames);
     const int margins = letters.averageCharWidth() * 3;
     for (int place = 0; place < m_model->columnCount(); ++place) {
         const TableAnswer::Column& column = m_model->table->columns[place];
         m_model->setHeaderToolTip(place, toQt(column.explanation.empty() ? column.heading : column.explanation));
         const bool isName = static_cast<std::size_t>(place) == TableAnswer::nameColumn;
-        const int tickAndSwatch = isName ? 3 * letters.height() : 0;
-        const int contents = letters.horizontalAdvance(toQt(column.longestText).left(80)) + margins + tickAndSwatch;
-        const int widest = isName || column.id() == "run:command" ? 380 : column.isMetric() ? 200 : 260;
+        const bool isFirstKey =
+            !m_model->table->showsNames && static_cast<std::size_t>(place) == TableAnswer::nameColumn + 1;
+        const int tickAndSwatch = (isName ? 3 : isFirstKey ? 2 : 0) * letters.height();
+        const int contents = letters.horizontalAdvance(toQt(column.longestText).left(160)) + margins + tickAndSwatch;
+        const int widest = isName || column.id() == "run:command" ? 380
+                           : column.id() == "run:remarks"         ? 900
+                           : column.isMetric()                    ? 440
+                                                                  : 260;
         const int wanted = std::min(std::max(contents, header()->sectionSizeHint(place)), widest);
         const auto dragged = m_draggedWidths.find(column.id());
         // The values of a live run would otherwise make their column twitch.

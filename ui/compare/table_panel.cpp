@@ -46,7 +46,9 @@ TablePanel::TablePanel(RunStore& store, ViewState& view)
     rules->setSpacing(3 * panelGap);
     QBoxLayout* const actions =
         row({m_heading, columns, showDifferences,
-             buttonWithMenu(tr("Charts"), tr("Draw the runs against a baseline, or colour them by a key"), charts),
+             buttonWithMenu(
+                 tr("Charts"),
+                 tr("Draw the runs against a baseline, colour them by a key, or choose how groups are drawn"), charts),
              buttonWithMenu(tr("Copy Table"), tr("Copy the results for a paper, a message or a spreadsheet"),
                             makeCopyMenu())});
     actions->setStretch(0, 1);
@@ -73,8 +75,8 @@ TablePanel::TablePanel(RunStore& store, ViewState& view)
 void TablePanel::refresh()
 {
     m_askedSettings = m_view.settings().table;
-    const auto question =
-        std::make_shared<TableQuestion>(TableQuestion::of(m_store.list(), m_view.settings(), m_view.cursor()));
+    const auto question = std::make_shared<TableQuestion>(
+        TableQuestion::of(m_store.list(), m_view.settings(), m_view.cursor(), m_store.shown()));
     const auto work = [question, cache = m_cache, sorting = m_askedSettings] {
         const std::shared_ptr<const TableAnswer> table = cache->answer(std::move(*question), Clock::system().steady());
         return Result<SortedTable>(SortedTable{table, table->order(sorting), cache->isBehind()});
@@ -113,20 +115,17 @@ QMenu* TablePanel::makeCopyMenu()
     auto* const menu = new QMenu(this);
     for (const auto& entry : {std::pair(Latex, tr("LaTeX")), std::pair(Markdown, tr("Markdown")),
                               std::pair(Csv, tr("CSV")), std::pair(Text, tr("Text"))})
-        menu->addAction(tr("Copy Table as %1").arg(entry.second), this,
-                        [this, entry] { copyAs(entry.first, entry.second); });
+        menu->addAction(entry.second, this, [this, entry] { copyAs(entry.first, entry.second); });
     return menu;
 }
 
 void TablePanel::copyAs(ResultsAnswer::Format format, const QString& formatName)
 {
-    const auto work = [question = TableQuestion::of(m_store.list(), m_view.settings(), {}),
-                       subjects = m_store.list().subjects(&ListedRun::passesFilter), view = m_view.settings(), format] {
-        const TableAnswer table(question);
-        ViewSettings asShown = view;
-        asShown.runs.groupBy = table.isGrouped ? view.runs.groupBy : "";
-        return ResultsAnswer::of(subjects, asShown, table.resultMetrics()).map([&](const ResultsAnswer& results) {
-            return std::pair(results.write(format), results.warnings);
+    if (!m_shown)
+        return;
+    const auto work = [table = m_shown, view = m_view.settings(), format] {
+        return CopiedTable::of(*table, view).map([&](const CopiedTable& copied) {
+            return std::pair(copied.results.write(format), copied.warnings);
         });
     };
     m_copyJob.request(work, [this, formatName](const auto& written) {
@@ -167,6 +166,19 @@ void TablePanel::fillChartsMenu(QMenu* menu)
     offerEdit(menu, tr("Ratio to the Baseline"), settings.plot.baselineRatio,
               edits::setBaselineRatio(!settings.plot.baselineRatio))
         ->setEnabled(!settings.plot.baseline.empty());
+
+    QMenu* const groups = menu->addMenu(tr("Groups"));
+    groups->setEnabled(!settings.runs.groupBy.empty());
+    const GroupStyle style = settings.plot.groups;
+    using enum GroupStyle::Centre;
+    using enum GroupStyle::Band;
+    for (const auto& [centre, text] : {std::pair(Mean, tr("Mean")), std::pair(Median, tr("Median"))})
+        offerEdit(groups, text, style.centre == centre, edits::setGroupStyle({centre, style.band}));
+    groups->addSeparator();
+    for (const auto& [band, text] :
+         {std::pair(Deviation, tr("± Deviation")), std::pair(StandardError, tr("± Standard Error")),
+          std::pair(Range, tr("Min to Max"))})
+        offerEdit(groups, text, style.band == band, edits::setGroupStyle({style.centre, band}));
 
     QMenu* const colours = menu->addMenu(tr("Colour By"));
     colours->setEnabled(settings.runs.groupBy.empty());

@@ -1,5 +1,6 @@
 #include "ui/models/run_store.h"
 
+#include "stepwatch/engine/answers/table_answer.h"
 #include "stepwatch/engine/loaded_request.h"
 #include "stepwatch/plot/curves.h"
 
@@ -260,8 +261,15 @@ void RunStore::groupBy(const std::string& keys)
     m_view.asOneStep(tr("Group By"), [&] {
         const bool wasGrouped = !m_view.settings().runs.groupBy.empty() && list().grouping();
         m_view.apply(edits::groupBy(keys));
-        if (!wasGrouped && !keys.empty() && list().grouping())
-            tickListed(true);
+        if (wasGrouped || keys.empty() || !list().grouping())
+            return;
+        const TableQuestion table = TableQuestion::of(list(), m_view.settings(), {}, shown());
+        std::vector<std::string> ids;
+        for (const ListedRun& entry : table.entries) {
+            if (entry.listed)
+                ids.push_back(entry.run->id);
+        }
+        setTicked(ids, true);
     });
 }
 

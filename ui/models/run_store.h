@@ -68,7 +68,7 @@ public:
     /// These can be undone, as the view's edits can.
     void setTicked(const std::vector<std::string>& ids, bool isTicked);
     void tickListed(bool ticked);
-    /// Ticks the listed runs too, since a group of only some of its members would mislead.
+    /// Ticks the runs of the Table too, since a group of only some of its members would mislead.
     void groupBy(const std::string& keys);
     /// Unticks the other runs that pass the filter.
     void tickOnly(const std::vector<std::string>& ids);

@@ -70,7 +70,7 @@ bool isLabel(const ConfigColumn& column)
 
 ConfigColumn::Role roleOf(const ConfigColumn& column)
 {
-    if (containsAny(lowerCase(column.key), {"seed", "random_state"}))
+    if (isSeedKey(column.key))
         return ConfigColumn::Role::Seed;
     const auto holders =
         std::ranges::count_if(column.levelOf, [&](std::size_t level) { return level < column.levels.size(); });
@@ -79,6 +79,11 @@ ConfigColumn::Role roleOf(const ConfigColumn& column)
 }
 
 } // namespace
+
+bool isSeedKey(std::string_view key)
+{
+    return containsAny(lowerCase(key), {"seed", "random_state"});
+}
 
 ConfigColumn ConfigColumn::of(std::string_view key, std::span<const Subject> subjects)
 {

@@ -31,6 +31,9 @@ struct ConfigColumn {
     }
 };
 
+/// Whether the key's name is that of a seed.
+bool isSeedKey(std::string_view key);
+
 /// The keys in which the runs differ, in natural order. Runs with no config at all make no key differ.
 std::vector<ConfigColumn> differingColumns(std::span<const Subject> subjects);
 

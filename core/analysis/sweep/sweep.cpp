@@ -1,6 +1,60 @@
 #include "stepwatch/analysis/sweep/sweep.h"
 
+#include <set>
+
 namespace stepwatch {
+namespace {
+
+/// A seed that is null or negative asks for a random one.
+bool hasFixedSeed(const Subject& subject)
+{
+    return std::ranges::any_of(*subject.config, [](const auto& entry) {
+        return entry.second.number.value_or(-1) >= 0 && isSeedKey(entry.first);
+    });
+}
+
+void leaveOutRepeats(Sweep& sweep, const Grouping& grouping)
+{
+    std::vector<RankedRun>& runs = sweep.ranking.runs;
+    if (std::ranges::adjacent_find(runs, {}, &RankedRun::value) == runs.end())
+        return;
+    std::unordered_map<const Run*, std::size_t> groupOf;
+    for (std::size_t group = 0; group < grouping.groups.size(); ++group) {
+        for (const RunPtr& member : grouping.groups[group].members)
+            groupOf[member.get()] = group;
+    }
+    // Equal values are neighbours in a ranking, so this holds only the runs of the present value.
+    std::map<std::vector<std::size_t>, std::size_t> firstOfKind;
+    std::set<const Run*> repeats;
+    for (std::size_t place = 0; place < runs.size(); ++place) {
+        if (place > 0 && runs[place].value != runs[place - 1].value)
+            firstOfKind.clear();
+        if (runs[place].diverged)
+            continue;
+        std::vector kind{groupOf[runs[place].run.get()]};
+        for (const ConfigColumn& column : sweep.columns) {
+            if (column.role != ConfigColumn::Role::Label)
+                kind.push_back(column.levelOf[place]);
+        }
+        std::size_t& first = firstOfKind.try_emplace(std::move(kind), place).first->second;
+        if (first == place || !hasFixedSeed(sweep.subjects[place]))
+            continue;
+        if (!hasFixedSeed(sweep.subjects[first])) {
+            first = place;
+            continue;
+        }
+        sweep.ranking.leftOut.push_back({runs[place].run, std::string(repeatReason) + runs[first].run->name});
+        repeats.insert(runs[place].run.get());
+    }
+    if (repeats.empty())
+        return;
+    const auto isRepeat = [&](const auto& entry) { return repeats.contains(entry.run.get()); };
+    std::erase_if(runs, isRepeat);
+    std::erase_if(sweep.subjects, isRepeat);
+    sweep.columns = differingColumns(sweep.subjects);
+}
+
+} // namespace
 
 Result<Sweep> Sweep::of(std::span<const Subject> subjects, const RankRule& rule, const XAxis& axis,
                         std::string_view groupBy)
@@ -21,6 +75,7 @@ Result<Sweep> Sweep::within(const Ranking& whole, std::span<const Subject> subje
         sweep.subjects.push_back(*subjectOf[ranked.run.get()]);
     sweep.columns = differingColumns(sweep.subjects);
     if (groupBy.empty() || subjects.empty()) {
+        leaveOutRepeats(sweep, {});
         // Runs with no word of a seed may differ in anything that their configs leave out.
         if (std::ranges::count(sweep.columns, ConfigColumn::Role::Seed, &ConfigColumn::role) > 0)
             sweep.closeCall = closeCallAmong(
@@ -28,6 +83,7 @@ Result<Sweep> Sweep::within(const Ranking& whole, std::span<const Subject> subje
         return sweep;
     }
     return Grouping::of(groupBy, subjects).map([&](const Grouping& grouping) {
+        leaveOutRepeats(sweep, grouping);
         sweep.groupKeys = grouping.keys;
         sweep.groupingWarning = grouping.warning;
         sweep.groups = rankGroups(sweep.ranking, grouping);

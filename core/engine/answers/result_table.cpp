@@ -223,6 +223,16 @@ std::string resultsAsLatex(const ResultTable& table)
 
 } // namespace
 
+std::vector<std::string> ResultTable::rounded(std::span<const Cell> cells)
+{
+    const ColumnDigits digits = ColumnDigits::of(cells);
+    return transformed(cells, [&](const Cell& cell) {
+        return std::isfinite(cell.value)
+                   ? valueAndDeviation(cell, digits.suits(cell) ? digits : ColumnDigits::of({&cell, 1}), Format::Text)
+                   : std::string();
+    });
+}
+
 std::string ResultTable::write(Format format) const
 {
     switch (format) {

@@ -3,6 +3,7 @@
 #include "stepwatch/base/text/numbers.h"
 
 #include <array>
+#include <span>
 #include <string>
 #include <vector>
 
@@ -43,6 +44,10 @@ struct ResultTable {
     std::vector<std::string> notes = {};
 
     std::string write(Format format) const;
+
+    /// "0.766 ± 0.012" for each cell of one column, with the digits that `write` gives it. Empty where a cell has no
+    /// finite value.
+    static std::vector<std::string> rounded(std::span<const Cell> cells);
 };
 
 } // namespace stepwatch

@@ -1,6 +1,7 @@
 #include "stepwatch/engine/answers/results_answer.h"
 
 #include "stepwatch/base/json/json_reader.h"
+#include "stepwatch/engine/answers/table_answer.h"
 #include "stepwatch/engine/name_globs.h"
 
 #include <fmt/format.h>
@@ -217,7 +218,95 @@ void markAndExplain(ResultsAnswer& answer, const RowOfRun& rowOf)
     table.notes.insert(table.notes.end(), answer.warnings.begin(), answer.warnings.end());
 }
 
+/// The results of the Table's runs, which go by the names of their rows unless a pattern of names groups them.
+Result<ResultsAnswer> resultsOfTable(const TableAnswer& table, const std::vector<Brush>& brushes)
+{
+    ViewSettings view = table.question.view;
+    view.runs.brushes = brushes;
+    if (!table.isGrouped)
+        view.runs.groupBy.clear();
+    const std::vector<Subject> subjects = transformed(table.question.entries, [&](const ListedRun& entry) {
+        const auto renamed = std::make_shared<Run>(*entry.run);
+        if (!contains(view.runs.groupBy, "*"))
+            renamed->name = entry.name.withSection();
+        return Subject{renamed, entry.config};
+    });
+    return ResultsAnswer::of(subjects, view, table.resultMetrics());
+}
+
+/// Adds the Table's column to `results`, whose rows are those of the Table at `places`.
+void copyColumn(const TableAnswer& table, std::size_t column, std::span<const std::size_t> places, ResultTable& results)
+{
+    const TableAnswer::Column& shown = table.columns[column];
+    const std::ptrdiff_t metricsBefore =
+        std::ranges::count_if(std::span(table.columns).first(column), &TableColumn::isMetric);
+    if (shown.isMetric())
+        results.columns.insert(results.columns.begin() + metricsBefore, {shown.title(), shown.sortsDescendingFirst});
+    else
+        results.keys.push_back(shown.title());
+    for (std::size_t row = 0; row < places.size(); ++row) {
+        ResultTable::Row& copied = results.rows[row];
+        const TableCell cell = table.cell(places[row], column);
+        if (shown.isMetric())
+            copied.cells.insert(copied.cells.begin() + metricsBefore, cell.result);
+        else
+            copied.labels.push_back(cell.text);
+    }
+}
+
+void dropKeysNotShown(const TableAnswer& table, ResultTable& results)
+{
+    // The last key is the run's name.
+    for (std::ptrdiff_t key = std::ssize(results.keys) - 2; key >= 0; --key) {
+        if (table.shows({TableColumn::Kind::Config, *(results.keys.begin() + key)}))
+            continue;
+        results.keys.erase(results.keys.begin() + key);
+        for (ResultTable::Row& row : results.rows)
+            row.labels.erase(row.labels.begin() + key);
+    }
+}
+
 } // namespace
+
+Result<CopiedTable> CopiedTable::of(const TableAnswer& table, const ViewSettings& view)
+{
+    Result<ResultsAnswer> answer = resultsOfTable(table, view.runs.brushes);
+    if (!answer)
+        return failure(answer.error());
+    answer->addWarning(table.question.archiveNote);
+    std::unordered_map<std::string_view, const ResultTable::Row*> rowOfId;
+    for (std::size_t row = 0; row < answer->groups.size(); ++row) {
+        for (const RunPtr& member : answer->groups[row].members)
+            rowOfId[member->id] = &answer->results.rows[row];
+    }
+    CopiedTable copied{answer->results, answer->warnings};
+    copied.results.rows.clear();
+    std::vector<std::size_t> places;
+    for (const std::size_t place : table.order(view.table)) {
+        if (const auto found = rowOfId.find(table.rows[place].members.front()->run->id); found != rowOfId.end()) {
+            copied.results.rows.push_back(*found->second);
+            places.push_back(place);
+        }
+    }
+    if (!table.isGrouped)
+        dropKeysNotShown(table, copied.results);
+    for (std::size_t column = 0; column < table.columns.size(); ++column) {
+        const TableColumn& shown = table.columns[column];
+        const bool isAdded = std::ranges::count(table.question.view.table.added, shown.id()) > 0;
+        if (shown.isMetric() ? shown.kind != TableColumn::Kind::Result
+                             : isAdded && std::ranges::count(copied.results.keys, shown.title()) == 0)
+            copyColumn(table, column, places, copied.results);
+    }
+    return copied;
+}
+
+void ResultsAnswer::addWarning(const std::string& sentence)
+{
+    if (sentence.empty())
+        return;
+    warnings.insert(warnings.begin(), sentence);
+    results.notes.push_back(sentence);
+}
 
 Result<ResultsAnswer> ResultsAnswer::of(std::span<const Subject> subjects, const ViewSettings& view,
                                         std::span<const std::string> metrics)

@@ -26,9 +26,24 @@ struct ResultsAnswer {
     static Result<std::vector<std::string>> metricsMatching(std::span<const Subject> subjects,
                                                             std::span<const std::string> patterns);
 
+    /// Puts a sentence ahead of the warnings and among the notes, unless it is empty.
+    void addWarning(const std::string& sentence);
+
     std::string write(Format format) const { return results.write(format); }
 
     Json json() const;
+};
+
+class TableAnswer;
+
+/// What Copy Table writes: the Table's rows in their order, led by the keys that tell them apart and by the columns
+/// that the user added, with all its metric columns.
+struct CopiedTable {
+    ResultTable results;
+    std::vector<std::string> warnings;
+
+    /// `view` gives the brushes and the order of the rows.
+    static Result<CopiedTable> of(const TableAnswer& table, const ViewSettings& view);
 };
 
 } // namespace stepwatch

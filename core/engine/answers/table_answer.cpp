@@ -7,36 +7,46 @@
 #include "stepwatch/query/names.h"
 
 #include <numeric>
+#include <unordered_set>
 
 namespace stepwatch {
 namespace {
 
-TableCell rankedRunCell(const RankedRun& ranked)
+/// Nothing if all runs belong to the work in hand, or if none is shown.
+std::set<std::string> sectionsInView(const RunList& list, std::span<const ShownRun> shown)
 {
-    const std::string remark = ranked.diverged ? ", diverged" : ranked.divergedLater ? ", diverged later" : "";
-    return {shortNumber(ranked.value) + remark, ranked.diverged ? std::nullopt : std::optional(ranked.value),
-            remark.empty() ? TableCell::Kind::Plain : TableCell::Kind::Doubtful,
-            "judged at step " + groupedNumber(ranked.step)};
-}
-
-TableCell rankedGroupCell(const RankedGroup& ranked)
-{
-    std::string value = ranked.diverged.empty() ? shortNumber(ranked.mean()) : "";
-    if (!value.empty() && std::isfinite(ranked.deviation))
-        value += " ± " + shortNumber(ranked.deviation, 2);
-    return {joinedNonEmpty({value, ranked.remark()}, "; "), ranked.mean(),
-            ranked.remark().empty() ? TableCell::Kind::Plain : TableCell::Kind::Doubtful};
+    std::set<std::string> sections;
+    if (std::ranges::all_of(list.entries(), [&](const ListedRun& entry) { return list.isCurrent(entry); }))
+        return sections;
+    for (const ShownRun& run : shown) {
+        if (const ListedRun* const entry = list.find(run.run->id))
+            sections.insert(entry->name.section);
+    }
+    return sections;
 }
 
 } // namespace
 
-TableQuestion TableQuestion::of(const RunList& list, const ViewSettings& view, std::optional<double> cursor)
+TableQuestion TableQuestion::of(const RunList& list, const ViewSettings& view, std::optional<double> cursor,
+                                std::span<const ShownRun> shown)
 {
     TableQuestion question{{}, {}, transformed(view.definitions(), &Definition::name)};
+    const std::set<std::string> sections = sectionsInView(list, shown);
+    const auto isInView = [&](const ListedRun& entry) {
+        return sections.empty() || sections.contains(entry.name.section);
+    };
     question.entries.reserve(list.entries().size());
-    std::ranges::copy_if(list.entries(), std::back_inserter(question.entries), &ListedRun::passesFilter);
+    std::size_t others = 0;
+    for (const ListedRun& entry : list.entries()) {
+        if (entry.passesFilter && isInView(entry))
+            question.entries.push_back(entry);
+        else if (entry.passesFilter)
+            others += 1;
+    }
+    if (others > 0)
+        question.scopeNote = "Only the sections with a ticked run, without " + counted(others, "other run") + ".";
+    question.archiveNote = noteOnArchived(list.entries(), isInView);
     question.view.plot.xAxis = view.plot.xAxis;
-    question.view.plot.groups = view.plot.groups;
     question.view.runs.groupBy = list.grouping() ? view.runs.groupBy : "";
     question.view.runs.ranking = view.runs.ranking;
     question.view.table = {view.table.added, view.table.removed};
@@ -56,6 +66,7 @@ bool TableQuestion::hasSameAnswerAs(const TableQuestion& other, bool ignoresNewP
                a.name.shortName == b.name.shortName;
     };
     return view == other.view && derivedMetrics == other.derivedMetrics && cursor == other.cursor &&
+           scopeNote == other.scopeNote && archiveNote == other.archiveNote &&
            std::ranges::equal(entries, other.entries, areSame);
 }
 
@@ -70,6 +81,9 @@ struct TableAnswer::Builder {
     std::unordered_map<const Run*, const ListedRun*> entryOf = {};
     std::vector<ConfigColumn> differing = {};
     Grouping grouping = {};
+    std::optional<Sweep> judged = {}; ///< By the ranked metric.
+    std::unordered_map<const Run*, std::string> whyLeftOut = {};
+    std::unordered_set<const Run*> repeats = {};
     std::size_t rankedRows = 0;
     std::size_t settingsAndSeeds = 0; ///< So many of the differing keys are not labels.
 
@@ -85,6 +99,9 @@ struct TableAnswer::Builder {
         listNames();
         for (const char* const field : {"rank", "name"})
             addColumn({Kind::Field, field});
+        table.showsNames = !keysNameTheGroups();
+        for (const std::string& key : table.showsNames ? std::vector<std::string>() : grouping.keys)
+            addColumn({Kind::Config, key});
         if (table.isGrouped)
             addColumn({Kind::Field, "runs"});
         if (!table.ranking.metric.empty())
@@ -93,6 +110,56 @@ struct TableAnswer::Builder {
             if (!table.shows(column))
                 addColumn(column);
         }
+        if (table.isGrouped && !whyLeftOut.empty())
+            addColumn({Kind::Field, "remarks"});
+    }
+
+    bool keysNameTheGroups() const
+    {
+        constexpr std::size_t mostKeys = 6;
+        return !grouping.keys.empty() && grouping.keys.size() <= mostKeys && !contains(view.runs.groupBy, "*") &&
+               std::ranges::all_of(grouping.keys, [&](const std::string& key) {
+                   return std::ranges::count(table.m_configKeys, key) > 0 &&
+                          !view.table.removed.contains(TableColumn{Kind::Config, key}.id());
+               });
+    }
+
+    std::string nameOf(const RunPtr& run) const { return entryOf.at(run.get())->name.withSection(); }
+
+    /// Why each run is left out, calling other runs what their rows call them.
+    std::unordered_map<const Run*, std::string> reasonsOf(const Ranking& ranking) const
+    {
+        std::unordered_map<const Run*, std::string> reasons;
+        std::unordered_map<std::string_view, RunPtr> runByName;
+        for (const UnrankedRun& unranked : ranking.leftOut) {
+            std::string_view original = unranked.reason;
+            const bool isRepeat = skipPrefix(original, repeatReason);
+            if (isRepeat && runByName.empty()) {
+                for (const RunPtr& run : runs)
+                    runByName[run->name] = run;
+            }
+            reasons[unranked.run.get()] =
+                isRepeat ? std::string(repeatReason) + nameOf(runByName.at(original)) : unranked.reason;
+        }
+        return reasons;
+    }
+
+    void addCautions(const Sweep& sweep)
+    {
+        if (!table.isGrouped && !sweep.closeCall.empty()) {
+            const RunPtr& first = sweep.ranking.runs[0].run;
+            const RunPtr& second = sweep.ranking.runs[1].run;
+            const std::string both = first->name + " and " + second->name;
+            std::string& verdict = table.cautions.back();
+            if (const std::size_t place = verdict.find(both); place != std::string::npos)
+                verdict.replace(place, both.size(), nameOf(first) + " and " + nameOf(second));
+        }
+        if (const std::size_t leftOut = whyLeftOut.size() - repeats.size(); leftOut > 0)
+            table.cautions.push_back(counted(leftOut, "run") + " not ranked.");
+        if (!repeats.empty())
+            table.cautions.push_back(counted(repeats.size(), "identical repeat") + " not counted.");
+        if (!table.question.archiveNote.empty())
+            table.cautions.push_back(table.question.archiveNote);
     }
 
     void addRows()
@@ -106,12 +173,16 @@ struct TableAnswer::Builder {
             table.cautions = {"Not grouped: " + ranked.error().message + "."};
             ranked = RankAnswer::within(table.ranking, listed, {}, false);
         }
-        const Sweep& sweep = ranked.value().sweep;
-        table.heading = ranked->heading();
+        table.heading = joinedNonEmpty({table.question.scopeNote, ranked.value().heading()}, " ");
+        const Sweep& sweep = judged.emplace(std::move(ranked->sweep));
         // The sweep's columns are those of the ranked runs only.
         differing = sweep.ranking.leftOut.empty() ? sweep.columns : differingColumns(listed);
-        if (const std::size_t leftOut = sweep.ranking.leftOut.size(); leftOut > 0)
-            table.cautions.push_back(counted(leftOut, "run") + " not ranked.");
+        whyLeftOut = reasonsOf(sweep.ranking);
+        for (const auto& [run, reason] : whyLeftOut) {
+            if (reason.starts_with(repeatReason))
+                repeats.insert(run);
+        }
+        addCautions(sweep);
         if (table.isGrouped)
             return addGroups(sweep);
         for (const RankedRun& run : sweep.ranking.runs)
@@ -183,7 +254,7 @@ struct TableAnswer::Builder {
         constexpr std::size_t mostKeys = 20;
         std::vector<TableColumn> columns;
         for (const char* const field :
-             table.isGrouped ? std::vector{"step"} : std::vector{"state", "progress", "step", "started"}) {
+             table.isGrouped ? std::vector<const char*>() : std::vector{"state", "progress", "started"}) {
             const TableColumn column{Kind::Field, field};
             if (std::ranges::any_of(table.rows,
                                     [&](const Row& row) { return !factCell(column, row.members).text.empty(); }))
@@ -207,10 +278,12 @@ struct TableAnswer::Builder {
         std::vector<TableCell> cells;
         if (wanted.isMetric())
             cells = metricCells(column);
-        else if (wanted.kind == Kind::Field && isOneOf(wanted.name, {"rank", "name", "runs"}))
-            cells = leadingCells(column);
+        else if (wanted.kind == Kind::Field && isOneOf(wanted.name, {"rank", "name", "runs", "remarks"}))
+            cells = ownCells(column);
         else if (table.isGrouped)
             cells = transformed(table.rows, [&](const Row& row) { return factCell(wanted, row.members); });
+        if (wanted.isMetric())
+            writeValues(cells);
         column.sortsDescendingFirst = column.sortsDescendingFirst || wanted == TableColumn{Kind::Field, "started"};
         table.columns.push_back(std::move(column));
         table.m_cells.push_back(std::move(cells));
@@ -225,7 +298,29 @@ struct TableAnswer::Builder {
         }
     }
 
-    std::vector<TableCell> leadingCells(Column& column) const
+    /// "2 of 3" where some members are not in the mean.
+    TableCell runsCell(const Row& row) const
+    {
+        const auto place = static_cast<std::size_t>(&row - table.rows.data());
+        const std::size_t count = place < rankedRows ? judged->groups[place].group.members.size() : 0;
+        const bool isWhole = count == row.members.size();
+        return {std::to_string(count) + (isWhole ? "" : " of " + std::to_string(row.members.size())),
+                static_cast<double>(count), isWhole ? TableCell::Kind::Plain : TableCell::Kind::Doubtful};
+    }
+
+    TableCell remarksCell(const Row& row) const
+    {
+        constexpr std::size_t mostRemarks = 5;
+        std::vector<std::string> remarks;
+        for (const ListedRun* const member : row.members) {
+            const auto why = whyLeftOut.find(member->run.get());
+            if (why != whyLeftOut.end() && remarks.size() <= mostRemarks)
+                remarks.push_back(remarks.size() == mostRemarks ? "…" : member->name.shortName + ": " + why->second);
+        }
+        return {joined(remarks, "; "), {}, TableCell::Kind::Doubtful};
+    }
+
+    std::vector<TableCell> ownCells(Column& column) const
     {
         const auto counting = [](std::size_t count) {
             return TableCell{std::to_string(count), static_cast<double>(count)};
@@ -237,7 +332,9 @@ struct TableAnswer::Builder {
             if (column.name == "rank")
                 cells.push_back(cells.size() < rankedRows ? counting(cells.size() + 1) : TableCell{"–"});
             else if (column.name == "runs")
-                cells.push_back(counting(row.members.size()));
+                cells.push_back(runsCell(row));
+            else if (column.name == "remarks")
+                cells.push_back(remarksCell(row));
             else
                 cells.push_back({table.isGrouped ? row.key : row.members.front()->name.withSection()});
         }
@@ -253,14 +350,24 @@ struct TableAnswer::Builder {
             RankRule rule = view.runs.ranking;
             rule.metric = column.name;
             rule.highestFirst.reset();
-            return resultCells(column, isRanked ? table.ranking : rankRuns(runs, rule, view.plot.xAxis));
+            if (isRanked)
+                return resultCells(column, judged->ranking);
+            const Ranking whole = rankRuns(runs, rule, view.plot.xAxis);
+            if (repeats.empty() && !table.isGrouped)
+                return resultCells(column, whole);
+            return resultCells(column,
+                               Sweep::within(whole, listed, table.isGrouped ? view.runs.groupBy : "").value().ranking);
         }
         const Direction better = isRanked ? table.ranking.better : Direction::of(runs, column.name);
         column.sortsDescendingFirst = better.isHigher;
         column.explanation = column.heading + ". " + better.describe();
         const MetricReader reader{column, better.isHigher, view.plot, table.question.cursor};
         return transformed(table.rows, [&](const Row& row) {
-            return table.isGrouped ? reader.ofGroup(row.members) : reader.ofRun(*row.members.front()->run);
+            if (!table.isGrouped)
+                return reader.ofRun(*row.members.front()->run);
+            std::vector<const ListedRun*> distinct = row.members;
+            std::erase_if(distinct, [&](const ListedRun* member) { return repeats.contains(member->run.get()); });
+            return reader.ofGroup(distinct);
         });
     }
 
@@ -269,8 +376,8 @@ struct TableAnswer::Builder {
         column.sortsDescendingFirst = ranking.better.isHigher;
         column.explanation = ranking.describe() + ". " + ranking.better.describe();
         std::unordered_map<const Run*, TableCell> cellOf;
-        for (const UnrankedRun& unranked : ranking.leftOut)
-            cellOf[unranked.run.get()] = {unranked.reason, {}, TableCell::Kind::Doubtful};
+        for (const auto& [run, reason] : reasonsOf(ranking))
+            cellOf[run] = {reason, {}, TableCell::Kind::Doubtful};
         if (table.isGrouped) {
             for (const RankedGroup& ranked : rankGroups(ranking, grouping)) {
                 // A row takes the cell of its first member, which leads one of these two lists.

@@ -6,12 +6,18 @@ namespace stepwatch {
 
 /// All that the cells of the Table depend on. It is a copy, so any thread may answer it.
 struct TableQuestion {
-    std::vector<ListedRun> entries; ///< Those that pass the filter.
+    std::vector<ListedRun> entries; ///< Those that pass the filter, of the sections in view.
     ViewSettings view;              ///< Only the settings that matter to the cells.
     std::vector<std::string> derivedMetrics = {};
     std::optional<double> cursor = {}; ///< On the view's x axis. Set only if a column shows values there.
+    std::string scopeNote = {};        ///< Says so if the runs of other sections are left out.
+    std::string archiveNote = {};
 
-    static TableQuestion of(const RunList& list, const ViewSettings& view, std::optional<double> cursor);
+    /// Of a library, it keeps only the sections that have one of the `shown` runs, if any has, since runs of unrelated
+    /// projects cannot be ranked against each other.
+    static TableQuestion of(const RunList& list, const ViewSettings& view, std::optional<double> cursor,
+                            std::span<const ShownRun> shown = {});
+
     bool hasSameAnswerAs(const TableQuestion& other, bool ignoresNewPoints = false) const;
 };
 
@@ -41,6 +47,7 @@ public:
 
     TableQuestion question;
     bool isGrouped = false;
+    bool showsNames = true; ///< False where the next columns are the keys that name the groups.
     Ranking ranking;
     std::string heading;
     std::vector<std::string> cautions;

@@ -4,6 +4,8 @@
 #include "stepwatch/base/text/dates.h"
 #include "stepwatch/model/provenance.h"
 
+#include <fmt/format.h>
+
 namespace stepwatch {
 namespace {
 
@@ -55,6 +57,8 @@ std::string TableColumn::id() const
 
 std::string TableColumn::title() const
 {
+    if (kind == Kind::Field && name == "step")
+        return "Last step";
     std::string text = name + std::string(columnTitleEndings.at(static_cast<std::size_t>(kind)));
     if (kind == Kind::Field)
         text.front() = static_cast<char>(text.front() - 'a' + 'A');
@@ -86,6 +90,32 @@ TableCell factCell(const TableColumn& column, RowMembers members)
     return least.text == most.text ? least : TableCell{least.text + " to " + most.text, least.number};
 }
 
+void writeValues(std::span<TableCell> cells)
+{
+    const std::vector<std::string> values = ResultTable::rounded(transformed(cells, &TableCell::result));
+    for (std::size_t row = 0; row < cells.size(); ++row)
+        cells[row].text.insert(0, values[row]);
+}
+
+TableCell rankedRunCell(const RankedRun& ranked)
+{
+    const std::string remark = ranked.diverged ? ", diverged" : ranked.divergedLater ? ", diverged later" : "";
+    return {(std::isfinite(ranked.value) ? "" : shortNumber(ranked.value)) + remark,
+            ranked.diverged ? std::nullopt : std::optional(ranked.value),
+            remark.empty() ? TableCell::Kind::Plain : TableCell::Kind::Doubtful,
+            "judged at step " + groupedNumber(ranked.step),
+            {.value = ranked.value, .count = 1}};
+}
+
+TableCell rankedGroupCell(const RankedGroup& ranked)
+{
+    return {ranked.divergence(),
+            ranked.mean(),
+            ranked.remark().empty() ? TableCell::Kind::Plain : TableCell::Kind::Doubtful,
+            ranked.leftOut.empty() ? "" : "without " + counted(ranked.leftOut.size(), "run"),
+            {ranked.mean(), ranked.deviation, ranked.group.members.size(), ranked.diverged.size()}};
+}
+
 TableCell MetricReader::ofRun(const Run& run) const
 {
     const MetricPtr found = run.find(column.name);
@@ -100,7 +130,9 @@ TableCell MetricReader::ofRun(const Run& run) const
             return {};
         value = pointed->value;
     }
-    return {shortNumber(value), value};
+    return {.text = std::isfinite(value) ? "" : shortNumber(value),
+            .number = value,
+            .result = {.value = value, .count = 1}};
 }
 
 TableCell MetricReader::ofGroup(RowMembers members) const
@@ -127,16 +159,17 @@ TableCell MetricReader::ofGroup(RowMembers members) const
         else if (const double number = ofRun(*run).number.value_or(notANumber); std::isfinite(number))
             numbers.push_back(number);
     }
-    const GroupValue value = GroupValue::of(numbers, plot.groups);
-    const std::string text =
-        numbers.empty() ? "" : joinedNonEmpty({shortNumber(value.centre), value.spreadText(plot.groups)}, " ");
-    if (diverged + tooShort == 0)
-        return {text, value.centre};
-    const std::vector<std::string> parts{diverged == 0 ? "" : std::to_string(diverged) + " diverged",
-                                         tooShort == 0 ? "" : std::to_string(tooShort) + " short",
-                                         text.empty() ? "" : "the rest " + text};
-    return {joinedNonEmpty(parts, "; "), diverged == 0 ? std::optional(value.centre) : std::nullopt,
-            TableCell::Kind::Doubtful};
+    const double mean = diverged == 0 ? meanOf(numbers) : notANumber;
+    TableCell cell{
+        .number = mean,
+        .kind = diverged + tooShort == 0 ? TableCell::Kind::Plain : TableCell::Kind::Doubtful,
+        .result = {mean, diverged == 0 ? deviationOf(numbers) : notANumber, numbers.size() + diverged, diverged}};
+    if (diverged > 0)
+        cell.text = fmt::format("{} of {} diverged", diverged, cell.result.count) +
+                    (numbers.empty() ? "" : "; the others' mean is " + shortNumber(meanOf(numbers)));
+    else if (tooShort > 0)
+        cell.text = fmt::format("{}{} short", numbers.empty() ? "" : " without ", tooShort);
+    return cell;
 }
 
 } // namespace stepwatch

@@ -1,5 +1,7 @@
 #pragma once
 
+#include "stepwatch/analysis/sweep/group_ranking.h"
+#include "stepwatch/engine/answers/result_table.h"
 #include "stepwatch/engine/run_list.h"
 
 namespace stepwatch {
@@ -11,7 +13,7 @@ struct TableColumn {
         Best,
         AtCursor,
         Config,
-        Field, ///< One of `tableFields`, or `rank`, `name` or `runs`.
+        Field, ///< One of `tableFields`, or `rank`, `name`, `runs` or `remarks`.
     };
 
     Kind kind = Kind::Field;
@@ -45,8 +47,15 @@ struct TableCell {
     std::string text = {};
     std::optional<double> number = {}; ///< What it sorts by.
     Kind kind = Kind::Plain;
-    std::string detail = {}; ///< More about the value, such as the step at which it was judged.
+    std::string detail = {};       ///< More about the value, such as the step at which it was judged.
+    ResultTable::Cell result = {}; ///< The numbers of a metric's cell.
 };
+
+/// The text of a metric's cell holds only what follows its value, until this puts the rounded values in front.
+void writeValues(std::span<TableCell> cells);
+
+TableCell rankedRunCell(const RankedRun& ranked);
+TableCell rankedGroupCell(const RankedGroup& ranked);
 
 /// The runs of one row: a single run, or the members of a group.
 using RowMembers = std::span<const ListedRun* const>;
@@ -62,7 +71,7 @@ struct MetricReader {
     std::optional<double> cursor;
 
     TableCell ofRun(const Run& run) const;
-    /// Leaves out the members that diverged or are short, and says so.
+    /// The mean and the standard deviation. Leaves out the members that diverged or are short, and says so.
     TableCell ofGroup(RowMembers members) const;
 };
 

@@ -33,10 +33,11 @@ private slots:
     {
         writeRuns(m_driver->folder, "runs", plantedSweep(1));
         openTable(36);
-        m_driver->click("All but the seed");
-        QTRY_VERIFY(cells({"Rank", "Group", "Runs"}).startsWith("1 lr = 0.001, width = 128 3; 2 "));
+        m_driver->choose("Group by", "all but the seed");
+        QTRY_VERIFY(cells({"Rank", "optim.lr", "width", "Runs"}).startsWith("1 0.001 128 3; 2 "));
+        QVERIFY(table()->isColumnHidden(placeOf("Group")));
         QVERIFY(cells({"loss"}).contains("1 of 3 diverged"));
-        m_driver->trigger("Copy Table as LaTeX");
+        m_driver->trigger("LaTeX");
         QVERIFY(eventually([] { return QGuiApplication::clipboard()->text().contains("\\begin{tabular}"); }));
         QVERIFY(QGuiApplication::clipboard()->text().contains("0.001 & 128 &"));
 
@@ -58,6 +59,9 @@ private slots:
         QVERIFY(m_driver->find<QLabel>("Ranking remarks")->text().contains("6 runs not ranked"));
         m_driver->type("Budget", "end");
         QTRY_VERIFY(!cells({"Rank"}).contains("–"));
+        m_driver->trigger("Higher Is Better");
+        m_driver->trigger("Best So Far");
+        QTRY_VERIFY(m_driver->find<QLabel>("Ranking rule")->text().contains("best so far at each run's end. Higher"));
     }
 
     void keepsItsSortAndSelectionThroughAFilter()
@@ -89,7 +93,7 @@ private slots:
         QTest::keyClick(m_driver->find<QWidget>("Column search"), Qt::Key_Escape);
         m_driver->window.view().pointAt(50);
         QTRY_COMPARE(cells({"Run", "train/loss, last", "train/loss, at crosshair", "data.batch_size"}),
-                     "bs64 2.725 3.8678 64; bs32 2.8839 4.5 32");
+                     "bs64 2.725 3.868 64; bs32 2.884 4.500 32");
         QCOMPARE(placeOf("State"), -1);
         hover(table()->viewport(), table()->visualRect(table()->model()->index(0, 0)).center());
         QCOMPARE(m_driver->window.view().emphasisedRun(), m_driver->folder.path("bs64"));
@@ -134,6 +138,8 @@ private slots:
         QCOMPARE(loss()->plot().curves.size(), 8U);
         m_driver->type("Group by", "batch_size\n");
         QCOMPARE(loss()->content().groups.size(), 2U);
+        choose("Median");
+        QCOMPARE(m_driver->window.view().plot().groups.centre, GroupStyle::Centre::Median);
     }
 
     void manyScatteredRowsLeaveAModelInOneStep()

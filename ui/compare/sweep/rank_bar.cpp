@@ -3,21 +3,23 @@
 #include "ui/common/controls.h"
 #include "ui/common/text.h"
 
+#include <QMenu>
+#include <QWidgetAction>
+
 namespace stepwatch::ui {
 
 RankBar::RankBar(RunStore& store, ViewState& view)
     : LivePanel({}, store, view), m_metric(named(new QComboBox, tr("Rank by"))),
-      m_direction(named(new QComboBox, tr("Direction"))), m_statistic(named(new QComboBox, tr("Judge by"))),
       m_last(new NumberField(tr("Last points"), 44, 0)), m_axis(oneLineLabel()),
       m_budget(new NumberField(tr("Budget"), 76, -infinity))
 {
-    m_direction->addItems({tr("lowest"), tr("highest")});
-    m_statistic->addItems({tr("mean of last"), tr("best so far")});
     m_last->setToolTip(tr("How many points are averaged; by default a tenth of them"));
     m_budget->setToolTip(tr("Where on the x axis all runs are judged; by default the furthest that all reached, apart "
                             "from failed and short ones. Type end for each run's own end."));
     m_budget->allowEnd();
-    setLayout(row({new QLabel(tr("Rank by")), m_metric, m_direction, m_statistic, m_last, m_axis, m_budget}));
+    QPushButton* const options = named(new QPushButton(tr("Options")), tr("Ranking options"));
+    options->setMenu(makeOptionsMenu());
+    setLayout(row({new QLabel(tr("Rank by")), m_metric, m_axis, m_budget, options}));
 
     connect(m_metric, &QComboBox::textActivated, this, [this](const QString& name) {
         change([&](RankRule& rule) {
@@ -25,10 +27,6 @@ RankBar::RankBar(RunStore& store, ViewState& view)
             rule.highestFirst.reset();
         });
     });
-    connect(m_direction, &QComboBox::activated, this,
-            [this](int index) { change([=](RankRule& rule) { rule.highestFirst = index == 1; }); });
-    connect(m_statistic, &QComboBox::activated, this,
-            [this](int index) { change([=](RankRule& rule) { rule.takesBest = index == 1; }); });
     connect(m_last, &NumberField::valueTyped, this, [this](std::optional<double> count) {
         change([=](RankRule& rule) {
             rule.last = count ? std::optional<std::size_t>(clampedStep(*count)) : std::nullopt;
@@ -36,6 +34,29 @@ RankBar::RankBar(RunStore& store, ViewState& view)
     });
     connect(m_budget, &NumberField::valueTyped, this,
             [this](std::optional<double> at) { change([=](RankRule& rule) { rule.at = at; }); });
+}
+
+QMenu* RankBar::makeOptionsMenu()
+{
+    auto* const menu = new QMenu(this);
+    const auto addChoice = [&](const QString& text, const std::function<void(RankRule&)>& edit) {
+        QAction* const action = menu->addAction(text, this, [this, edit] {
+            change(edit);
+            refresh();
+        });
+        action->setCheckable(true);
+        return action;
+    };
+    m_lowest = addChoice(tr("Lower Is Better"), [](RankRule& rule) { rule.highestFirst = false; });
+    m_highest = addChoice(tr("Higher Is Better"), [](RankRule& rule) { rule.highestFirst = true; });
+    menu->addSeparator();
+    m_takesBest = addChoice(tr("Best So Far"), [](RankRule& rule) { rule.takesBest = !rule.takesBest; });
+    auto* const points = new QWidget(menu);
+    points->setLayout(row({new QLabel(tr("Mean of the last")), m_last, new QLabel(tr("points")), 1}, panelGap));
+    auto* const field = new QWidgetAction(menu);
+    field->setDefaultWidget(points);
+    menu->addAction(field);
+    return menu;
 }
 
 void RankBar::change(const std::function<void(RankRule&)>& edit)
@@ -60,8 +81,9 @@ void RankBar::refresh()
     if (std::ranges::find(names, metric) == names.end())
         names.push_back(metric);
     offerMetrics(m_metric, names, metric);
-    m_direction->setCurrentIndex(rule.highestFirst.value_or(m_outcome.better.isHigher) ? 1 : 0);
-    m_statistic->setCurrentIndex(rule.takesBest ? 1 : 0);
+    m_highest->setChecked(rule.highestFirst.value_or(m_outcome.better.isHigher));
+    m_lowest->setChecked(!m_highest->isChecked());
+    m_takesBest->setChecked(rule.takesBest);
     m_last->setEnabled(!rule.takesBest);
     m_last->setValue(rule.last);
     m_last->setPlaceholderText(rule.takesBest ? QString() : QString::number(m_outcome.last));

@@ -4,7 +4,9 @@
 #include "ui/common/number_field.h"
 #include "ui/runs/live_panel.h"
 
+class QAction;
 class QLabel;
+class QMenu;
 
 namespace stepwatch::ui {
 
@@ -21,11 +23,13 @@ public:
 private:
     void refresh() override;
 
+    QMenu* makeOptionsMenu();
     void change(const std::function<void(RankRule&)>& edit);
 
     QComboBox* m_metric;
-    QComboBox* m_direction;
-    QComboBox* m_statistic;
+    QAction* m_lowest = nullptr;
+    QAction* m_highest = nullptr;
+    QAction* m_takesBest = nullptr;
     NumberField* m_last;
     QLabel* m_axis;
     NumberField* m_budget;
