@@ -1,19 +1,15 @@
 #include "stepwatch/engine/followed_request.h"
 
 #include "stepwatch/base/os/mapped_file.h"
-#include "stepwatch/formats/console/line_patterns.h"
 
 namespace stepwatch {
 namespace {
 
 LibraryOptions optionsForFollowing(const Request& request)
 {
-    const ReadingRules rules = request.allReadingRules();
-    return {.preferredFormat = request.source,
-            .patterns = LinePatterns::compile(rules.patterns).value(),
-            .choices = rules.choices,
-            .cache = CacheSettings::ofUser(),
-            .leastPauseSeconds = 0.5};
+    LibraryOptions options = libraryOptionsFor(request);
+    options.leastPauseSeconds = 0.5;
+    return options;
 }
 
 bool mayLogMore(const RunPtr& run)

@@ -4,7 +4,6 @@
 #include "stepwatch/base/os/platform.h"
 #include "stepwatch/base/text/unicode.h"
 #include "stepwatch/engine/name_globs.h"
-#include "stepwatch/engine/served_runs.h"
 #include "stepwatch/formats/console/line_patterns.h"
 #include "stepwatch/runs/library.h"
 #include "stepwatch/runs/merge/same_training.h"
@@ -77,16 +76,6 @@ bool needsIncidents(const Request& request)
     return request.findsIncidents || contains(lowerCase(filters), "fail");
 }
 
-LibraryOptions libraryOptionsFor(const Request& request)
-{
-    const ReadingRules rules = request.allReadingRules();
-    return {.preferredFormat = request.source,
-            .patterns = LinePatterns::compile(rules.patterns).value(),
-            .choices = rules.choices,
-            .makeIncidentFinder = needsIncidents(request) ? defaultIncidentFinder : nullptr,
-            .cache = CacheSettings::ofUser()};
-}
-
 LoadedRuns readRuns(const Request& request, const std::function<void(std::string_view)>& onProgress)
 {
     platform::growHeapInLargeSteps();
@@ -140,24 +129,17 @@ bool mayHaveCostRuns(const Problem& problem, std::span<const RunPtr> runs)
     return problem.kind != Problem::Kind::Partial && problem.kind != Problem::Kind::NotShown;
 }
 
-LoadedRequest withProblems(Request request, const LoadedRuns& loaded)
-{
-    const auto problemLine = [](const Problem& problem) { return problem.path + ": " + problem.message; };
-    const std::vector<std::string> aboutFiles = transformed(loaded.problems, problemLine);
-    if (loaded.runs.empty())
-        return {.errors = aboutFiles.empty() ? std::vector{request.paths.front() + ": no runs found"} : aboutFiles};
-    if (const auto unknown = unknownNamesIn(request.reading.choices.general, loaded.runs); !unknown.empty())
-        return {.errors = transformed(unknown, problemLine)};
-
-    LoadedRequest input = LoadedRequest::of(std::move(request), loaded.runs);
-    input.warnings.insert(input.warnings.begin(), aboutFiles.begin(), aboutFiles.end());
-    input.problems = loaded.problems;
-    std::ranges::copy_if(loaded.problems, std::back_inserter(input.notLoaded),
-                         [&](const Problem& problem) { return mayHaveCostRuns(problem, loaded.runs); });
-    return input;
-}
-
 } // namespace
+
+LibraryOptions libraryOptionsFor(const Request& request)
+{
+    const ReadingRules rules = request.allReadingRules();
+    return {.preferredFormat = request.source,
+            .patterns = LinePatterns::compile(rules.patterns).value(),
+            .choices = rules.choices,
+            .makeIncidentFinder = needsIncidents(request) ? defaultIncidentFinder : nullptr,
+            .cache = CacheSettings::ofUser()};
+}
 
 std::vector<Problem> unknownNamesIn(const ReadingChoice& choice, std::span<const RunPtr> runs)
 {
@@ -202,6 +184,23 @@ LoadedRequest LoadedRequest::of(Request request, std::span<const RunPtr> runs)
     return input;
 }
 
+LoadedRequest LoadedRequest::ofLoaded(Request request, const LoadedRuns& loaded)
+{
+    const auto problemLine = [](const Problem& problem) { return problem.path + ": " + problem.message; };
+    const std::vector<std::string> aboutFiles = transformed(loaded.problems, problemLine);
+    if (loaded.runs.empty())
+        return {.errors = aboutFiles.empty() ? std::vector{request.paths.front() + ": no runs found"} : aboutFiles};
+    if (const auto unknown = unknownNamesIn(request.reading.choices.general, loaded.runs); !unknown.empty())
+        return {.errors = transformed(unknown, problemLine)};
+
+    LoadedRequest input = of(std::move(request), loaded.runs);
+    input.warnings.insert(input.warnings.begin(), aboutFiles.begin(), aboutFiles.end());
+    input.problems = loaded.problems;
+    std::ranges::copy_if(loaded.problems, std::back_inserter(input.notLoaded),
+                         [&](const Problem& problem) { return mayHaveCostRuns(problem, loaded.runs); });
+    return input;
+}
+
 LoadedRequest LoadedRequest::of(Request request, const std::function<void(std::string_view)>& onProgress)
 {
     std::vector<std::string> warnings;
@@ -209,54 +208,9 @@ LoadedRequest LoadedRequest::of(Request request, const std::function<void(std::s
         return {.errors = {taken.error().message}};
     std::vector<Location> roots = request.locations();
     const LoadedRuns loaded = readRuns(request, onProgress);
-    LoadedRequest input = withProblems(std::move(request), loaded);
+    LoadedRequest input = ofLoaded(std::move(request), loaded);
     input.warnings.insert(input.warnings.begin(), warnings.begin(), warnings.end());
     input.roots = std::move(roots);
-    return input;
-}
-
-ServedRuns::ServedRuns(Request request) : m_request(std::move(request)), m_roots(m_request.locations())
-{
-    m_request.findsIncidents = true;
-    const auto keep = [this](const RunPtr& run) {
-        const std::scoped_lock lock(m_mutex);
-        m_runs[run->id] = run;
-    };
-    const auto forget = [this](const std::string& id) {
-        const std::scoped_lock lock(m_mutex);
-        m_runs.erase(id);
-    };
-    m_library = std::make_unique<Library>(libraryOptionsFor(m_request), LibraryListener{keep, forget});
-    for (const Location& root : m_roots)
-        m_library->open(root);
-}
-
-ServedRuns::~ServedRuns() = default;
-
-LoadedRequest ServedRuns::current(Request question, const std::stop_token& stop) const
-{
-    // A root that hangs must not hold up every answer about the others for long.
-    const double deadline = std::max(m_openedAt + 20, Clock::system().steady() + 2);
-    while (!m_library->waitUntilLoaded(0.05) && !stop.stop_requested() && Clock::system().steady() < deadline) {
-    }
-    LoadedRuns loaded{.problems = m_library->problems()};
-    for (const auto& [root, link] : m_library->links()) {
-        if (link.state != LinkStatus::State::Connected)
-            loaded.problems.insert(loaded.problems.begin(),
-                                   {root, "its runs are not current: " + explainLink(link), Problem::Kind::Unloaded});
-    }
-    if (const LoadProgress progress = m_library->progress(); progress.loading())
-        loaded.problems.insert(loaded.problems.begin(),
-                               {joined(m_request.paths, ", "),
-                                fmt::format("only {} of {} folders are read so far; ask again for the rest",
-                                            progress.foldersLoaded, progress.foldersFound),
-                                Problem::Kind::Unloaded});
-    {
-        const std::scoped_lock lock(m_mutex);
-        loaded.runs = transformed(m_runs, &RunSnapshots::value_type::second);
-    }
-    LoadedRequest input = withProblems(std::move(question), loaded);
-    input.roots = m_roots;
     return input;
 }
 

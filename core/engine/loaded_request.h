@@ -4,6 +4,9 @@
 
 namespace stepwatch {
 
+struct LibraryOptions;
+struct LoadedRuns;
+
 /// A request that has been read once. Every answer is made from one of these.
 struct LoadedRequest {
     std::vector<RunPtr> runs = {};          ///< In natural order. There are none if there are errors.
@@ -20,6 +23,8 @@ struct LoadedRequest {
     static LoadedRequest of(Request request, const std::function<void(std::string_view)>& onProgress = {});
     /// For runs that have been read already, by a request that has taken its workspace.
     static LoadedRequest of(Request request, std::span<const RunPtr> runs);
+    /// The same, with the problems that reading them met.
+    static LoadedRequest ofLoaded(Request request, const LoadedRuns& loaded);
 
     std::vector<Subject> subjects() const { return transformed(runs, Subject::of); }
 
@@ -31,6 +36,9 @@ struct LoadedRequest {
     /// Fails if that happened, memory ran out or a connection was lost. Call it once the answer is made.
     Result<void> checkComplete() const;
 };
+
+/// How to read the files of a request that has taken its workspace.
+LibraryOptions libraryOptionsFor(const Request& request);
 
 /// A problem for each name in `choice` that no source of the runs offers. Its path is the option, as in `--step-from`.
 std::vector<Problem> unknownNamesIn(const ReadingChoice& choice, std::span<const RunPtr> runs);
