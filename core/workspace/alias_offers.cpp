@@ -40,6 +40,18 @@ bool tellsApart(const Run& run, const std::string& one, const std::string& other
            differ(all.max, others.max) || differ(all.sum, others.sum);
 }
 
+bool hasCurveNamed(const Run& run, const std::string& name)
+{
+    const MetricPtr metric = run.find(name);
+    return metric && metric->outline.count > 1;
+}
+
+/// Whether the run has one number of that name, as Transformers has in `train_loss`, its mean over the whole run.
+bool hasOneNumberNamed(const Run& run, const std::string& name)
+{
+    return !hasCurveNamed(run, name) && endValueIn(run, name);
+}
+
 /// Whether something that the person has set up would lose its metric if that were renamed.
 bool isReferredTo(const std::string& name, const ViewSettings& view)
 {
@@ -81,16 +93,21 @@ std::vector<Alias> offeredAliases(std::span<const RunPtr> shown, std::span<const
     const std::vector<std::string> names = metricNames(shown);
     if (std::ranges::all_of(shown, [&](const RunPtr& run) { return run->metrics.size() == names.size(); }))
         return {};
-    const auto areDistinct = [&](const std::string& one, const std::string& other) {
-        return (view.distinctNames.contains(one) && view.distinctNames.contains(other)) ||
-               std::ranges::any_of(open, [&](const RunPtr& run) { return tellsApart(*run, one, other); });
+    const auto areDistinct = [&](const std::string& name, const std::string& kept) {
+        // One number says nothing of other runs' curves, and an alias leaves alone a run that has the kept name.
+        const auto objects = [&](const RunPtr& run) {
+            return tellsApart(*run, name, kept) && (hasCurveNamed(*run, name) || !hasCurveNamed(*run, kept));
+        };
+        return (view.distinctNames.contains(name) && view.distinctNames.contains(kept)) ||
+               std::ranges::any_of(open, objects);
     };
     std::vector<Alias> offers;
     for (auto& [key, spellings] : spellingsAmong(names, view)) {
         std::ranges::stable_sort(spellings, std::greater(), [&](const std::string& name) {
-            return std::pair(isReferredTo(name, view), std::ranges::count_if(shown, [&](const RunPtr& run) {
-                                 return run->find(name) != nullptr;
-                             }));
+            return std::tuple(
+                isReferredTo(name, view),
+                std::ranges::none_of(open, [&](const RunPtr& run) { return hasOneNumberNamed(*run, name); }),
+                std::ranges::count_if(shown, [&](const RunPtr& run) { return run->find(name) != nullptr; }));
         });
         while (!spellings.empty()) {
             Alias offer{spellings.front(), {}};

@@ -69,6 +69,9 @@ RunPtr Aliaser::update(const RunPtr& run, std::span<const Alias> aliases)
         const auto hasCurve = [&](const std::string& name) {
             return (name == alias.name ? current().findExactly(name) : current().find(name)) != nullptr;
         };
+        // A run that logs the alias's name keeps its final values' names too, since they may mean something else.
+        if (hasCurve(alias.name))
+            continue;
         if (const std::string* const other = nameToReplace(alias, hasCurve)) {
             auto& [logged, renamed] = m_renamed[alias.name] = before[alias.name];
             if (const MetricPtr metric = current().find(*other); metric != logged) {

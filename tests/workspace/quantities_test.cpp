@@ -268,11 +268,21 @@ private slots:
 
     void aRunThatIsNotShownTellsNamesApartToo()
     {
-        std::vector<RunPtr> runs = runsLogging("loss;train_loss;loss");
-        Run third = *runs[2];
-        third.details = std::make_shared<const RunDetails>(RunDetails{.finalValues = {{"train_loss", 0.5}}});
-        runs[2] = std::make_shared<const Run>(third);
+        const std::vector<RunPtr> runs = runsLogging("loss;train_loss;loss,train_loss");
         QVERIFY(offeredAliases(std::span(runs).first(2), runs, {}).empty());
+    }
+
+    void aMeanOverOneRunKeepsNoCurvesApart()
+    {
+        std::vector<RunPtr> runs = runsLogging("train_loss;train_loss;train/loss;train/loss");
+        Run trainer = *runs[3];
+        trainer.details = std::make_shared<const RunDetails>(RunDetails{.finalValues = {{"train_loss", 0.5}}});
+        runs[3] = std::make_shared<const Run>(trainer);
+        const auto shown = std::span(runs).first(3);
+        QCOMPARE(joined(transformed(offeredAliases(shown, runs, {}), &Alias::text), "; "), "train/loss=train_loss");
+        QCOMPARE(Aliaser().update(runs[3], offeredAliases(shown, runs, {})), runs[3]);
+        // The other way round, the trainer's curve would take the name of its mean.
+        QVERIFY(offeredAliases(shown, runs, {.grid = {.pinned = {"metric:train_loss"}}}).empty());
     }
 
     void anOfferRespectsTheViewAndItsAnswerIsKept()
