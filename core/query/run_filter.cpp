@@ -103,6 +103,10 @@ public:
         }
     }
 
+    const std::string& text() const { return m_word; }
+
+    bool isMonth() const { return !m_month.empty(); }
+
     bool finds(const Subject& subject) const
     {
         const Run& run = *subject.run;
@@ -132,12 +136,34 @@ FilterVerdict searchWords(std::string_view wanted, std::span<const Subject> subj
 {
     std::vector<SearchWord> words;
     for (const std::string_view word : split(wanted, ' ')) {
+        SearchWord next(word);
+        while (next.isMonth() && !words.empty() && isOneOf(words.back().text(), {"in", "last", "from"}))
+            words.pop_back();
         if (!word.empty())
-            words.emplace_back(word);
+            words.push_back(std::move(next));
     }
-    return keepWhere(subjects, [&](const Subject& subject) {
+    FilterVerdict verdict = keepWhere(subjects, [&](const Subject& subject) {
         return std::ranges::all_of(words, [&](const SearchWord& word) { return word.finds(subject); });
     });
+    if (!verdict.kept.empty())
+        return verdict;
+    const auto unfound = std::ranges::find_if(words, [&](const SearchWord& word) {
+        return std::ranges::none_of(subjects, [&](const Subject& subject) { return word.finds(subject); });
+    });
+    verdict.whyNone = unfound == words.end() ? "no run matches all of these words"
+                      : unfound->isMonth()
+                          ? fmt::format("no run started in '{}'", unfound->text())
+                          : fmt::format("no run has '{}' in its name, tags or settings", excerpt(unfound->text()));
+    return verdict;
+}
+
+/// Whether lower-case text has nothing that only a query would have.
+bool isPlainWords(std::string_view text)
+{
+    return text.find_first_of("=<>!(){}\",+") == std::string_view::npos &&
+           std::ranges::none_of(split(text, ' '), [](std::string_view word) {
+               return isOneOf(word, {"and", "or", "not"});
+           });
 }
 
 bool readsCurves(const Term& root)
@@ -176,6 +202,8 @@ FilterVerdict RunFilter::apply(std::span<const Subject> subjects)
         byName = searchNames();
     if (!query && byName.kept.empty())
         byName = searchWords(wanted, subjects);
+    if (!m_query && isPlainWords(wanted))
+        return byName;
     return byName.kept.empty() ? std::move(byQuery) : std::move(byName);
 }
 

@@ -114,6 +114,8 @@ private slots:
         QTest::newRow("seed = 1 and val/los < 1")
             << "column 14: no run has a config key or metric 'val/los'; did you mean 'val/loss'";
         QTest::newRow("lr <") << "column 5";
+        QTest::newRow("sgd tiny") << "no run has 'tiny' in its name, tags or settings";
+        QTest::newRow("sgd big") << "no run matches all of these words";
         QTest::newRow("min(val/loss) < 1") << "lowest";
         QTest::newRow("state = running") << "stopped";
     }
