@@ -9,6 +9,8 @@
 #include <fmt/format.h>
 #include <nlohmann/json.hpp>
 
+#include <map>
+
 namespace stepwatch {
 namespace {
 
@@ -68,6 +70,32 @@ std::vector<DetailItem> launchItems(const std::vector<ProvenancePtr>& launches)
     return items.size() == 1 ? items[0].children : items;
 }
 
+/// The run's folder and files. More than two files of one format go below one item.
+std::vector<DetailItem> sourceItems(const Run& run)
+{
+    std::map<std::string_view, std::size_t> counts;
+    for (const SourceFile& source : *run.sources)
+        counts[source.format] += 1;
+    std::vector<DetailItem> items{{"folder", run.folder}};
+    for (const SourceFile& source : *run.sources) {
+        std::string_view path = source.path;
+        skipPrefix(path, run.folder + "/");
+        DetailItem file{source.format, std::string(path)};
+        if (!source.joinedBecause.empty())
+            file.children.push_back({"joined because", source.joinedBecause});
+        if (counts[source.format] <= 2) {
+            items.push_back(std::move(file));
+            continue;
+        }
+        auto group = std::ranges::find(items, file.label, &DetailItem::label);
+        if (group == items.end())
+            group = items.insert(group, {file.label, counted(counts[source.format], "file")});
+        file.label = fileNameOf(path);
+        group->children.push_back(std::move(file));
+    }
+    return items;
+}
+
 /// Removes the items that do not match, and returns whether any is left.
 bool keepMatching(std::vector<DetailItem>& items, std::string_view search)
 {
@@ -101,7 +129,6 @@ std::vector<DetailItem> detailsTreeOf(const Run& run, std::string_view search)
     std::vector<DetailItem> finalValues;
     std::vector<DetailItem> checkpoints;
     std::vector<DetailItem> artifacts;
-    std::vector<DetailItem> sources;
     for (const auto& [name, value] : details.finalValues)
         finalValues.push_back({name, shortNumber(value, 7)});
     for (const Checkpoint& checkpoint : details.checkpoints)
@@ -110,14 +137,6 @@ std::vector<DetailItem> detailsTreeOf(const Run& run, std::string_view search)
         if (marker.kind == Marker::Kind::Artifact)
             artifacts.push_back({"step " + groupedNumber(marker.step), marker.text});
     }
-    for (const SourceFile& source : *run.sources) {
-        std::string_view path = source.path;
-        skipPrefix(path, run.folder + "/");
-        sources.push_back({source.format, std::string(path)});
-        if (!source.joinedBecause.empty())
-            sources.back().children.push_back({"joined because", source.joinedBecause});
-    }
-    sources.insert(sources.begin(), {"folder", run.folder});
 
     std::vector<DetailItem> tree{
         {details.launches.size() == 1 ? "Launch" : "Launches", {}, launchItems(details.launches)},
@@ -127,7 +146,7 @@ std::vector<DetailItem> detailsTreeOf(const Run& run, std::string_view search)
         {"Checkpoints", {}, std::move(checkpoints)},
         {"Data paths", {}, dataPathItems(details.newestDataPaths())},
         {"Artifacts", {}, std::move(artifacts)},
-        {"Sources", {}, std::move(sources)}};
+        {"Sources", {}, sourceItems(run)}};
     std::erase_if(tree, [](const DetailItem& section) { return section.children.empty(); });
     if (!trimmed(search).empty())
         keepMatching(tree, search);

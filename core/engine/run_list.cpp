@@ -277,7 +277,9 @@ void RunList::makeCategoryColoursDistinct(std::span<ShownRun> shown)
     std::set<std::size_t> places;
     for (const ShownRun& run : shown)
         places.insert(run.categoryPlace);
-    std::vector<Colour> distinct = transformed(places, nthColour);
+    // The first colours are the furthest apart, so no later ones are used than the shown categories need.
+    const std::size_t colours = std::max(places.size(), runPalette().size());
+    std::vector<Colour> distinct = transformed(places, [&](std::size_t place) { return nthColour(place % colours); });
     makeDistinct(distinct);
     std::vector<Colour> byCategory;
     while (byCategory.size() < m_grouping->groups.size())

@@ -224,12 +224,14 @@ std::vector<RunPtr> RunSet::selectedRuns() const
         if (const ListedRun* const entry = find(id); entry != nullptr && entry->listed)
             runs.push_back(entry->run);
     }
-    if (runs.empty() && !entries().empty()) {
-        const auto listed = std::ranges::find(entries(), true, &ListedRun::listed);
-        runs.push_back(!m_shown.empty()            ? m_shown.front().run
-                       : listed == entries().end() ? entries().front().run
-                                                   : listed->run);
-    }
+    if (!runs.empty())
+        return runs;
+    const std::vector<const ListedRun*> newestFirst = m_list.newestFirst();
+    const auto top = std::ranges::find_if(newestFirst, [this](const ListedRun* entry) {
+        return entry->listed && (m_shown.empty() || choiceFor(entry->run->id).ticked);
+    });
+    if (top != newestFirst.end())
+        runs.push_back((*top)->run);
     return runs;
 }
 

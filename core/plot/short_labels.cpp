@@ -4,18 +4,21 @@
 #include "stepwatch/base/text/text.h"
 
 #include <map>
+#include <tuple>
 
 namespace stepwatch {
 namespace {
 
 constexpr std::string_view wordSeparators = " /_-,=";
 
-/// Cuts a text into words, each with the separators that follow it. The sign of an exponent separates nothing.
+/// Cuts a text into words, each with the separators that follow it. The sign of an exponent separates nothing,
+/// and a closing remark in brackets is one word.
 std::vector<std::string_view> separatedWords(std::string_view text)
 {
+    const std::size_t remark = text.ends_with(')') ? text.rfind(" (") : std::string_view::npos;
     const auto separates = [&](std::size_t at) {
         const bool isInExponent = at >= 2 && text[at] == '-' && text[at - 1] == 'e' && isDigit(text[at - 2]);
-        return !isInExponent && wordSeparators.find(text[at]) != std::string_view::npos;
+        return !isInExponent && at <= remark && wordSeparators.find(text[at]) != std::string_view::npos;
     };
     std::vector<std::string_view> words;
     for (std::size_t start = 0, end = 1; end <= text.size(); ++end) {
@@ -75,6 +78,40 @@ std::vector<std::string> shortenedApart(std::span<const std::string> labels,
             cut[places[i]] = rests[i] == alike[i] ? text : elide("…" + rests[i]);
     }
     return cut;
+}
+
+std::string elidedApart(std::string_view label, std::span<const std::string_view> others, std::size_t room)
+{
+    if (label.size() <= room)
+        return std::string(label);
+    const auto isInCharacter = [&](std::size_t at) {
+        return at < label.size() && (static_cast<unsigned char>(label[at]) & 0xC0U) == 0x80U;
+    };
+    const auto isInNumber = [&](std::size_t at) {
+        const auto isNumeric = [](char c) { return isDigit(c) || c == '.'; };
+        return at > 0 && at < label.size() && isNumeric(label[at - 1]) && isNumeric(label[at]);
+    };
+    std::string best;
+    std::tuple<std::ptrdiff_t, bool, std::size_t> leastCost;
+    for (std::size_t start = 0; start <= room; ++start) {
+        if (isInCharacter(start))
+            continue;
+        std::size_t end = label.size() - (room - start);
+        while (isInCharacter(end))
+            ++end;
+        const std::string_view head = label.substr(0, start);
+        const std::string_view tail = label.substr(end);
+        const auto looksAlike = [&](std::string_view other) {
+            return other != label && other.starts_with(head) && other.ends_with(tail);
+        };
+        const std::tuple cost(std::ranges::count_if(others, looksAlike), isInNumber(start) || isInNumber(end),
+                              std::max(head.size(), tail.size()));
+        if (best.empty() || cost < leastCost) {
+            leastCost = cost;
+            best = std::string(head).append("…").append(tail);
+        }
+    }
+    return best;
 }
 
 } // namespace stepwatch

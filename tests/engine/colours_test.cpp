@@ -122,6 +122,24 @@ private slots:
         }
     }
 
+    void twelveGroupsAmongManyGetThePalette()
+    {
+        RunSnapshots snapshots;
+        for (int size = 0; size < 36; ++size) {
+            const std::string name = std::to_string(size);
+            snapshots[name] = MadeRun(name, {{"size", size}}).add("loss", 1, 2, constant(1)).snapshot();
+        }
+        RunList list;
+        RunChoices choices;
+        list.update(snapshots);
+        for (int size = 0; size < 36; ++size)
+            choices.set(std::to_string(size), {size % 3 == 0, runPalette()[0]});
+        std::set<Colour> colours;
+        for (const ShownRun& shown : list.show({.runs = {.groupBy = "size"}}, choices, {}, nullptr))
+            colours.insert(shown.colour);
+        QVERIFY(colours == std::set(runPalette().begin(), runPalette().end()));
+    }
+
     void coloursBeyondThePaletteAreApartAndSuitBothThemes()
     {
         std::set<Colour> colours;

@@ -1,3 +1,4 @@
+#include "stepwatch/analysis/details_tree.h"
 #include "stepwatch/control/recorder_status.h"
 #include "stepwatch/engine/answers/event_list.h"
 #include "stepwatch/engine/answers/source_answer.h"
@@ -65,6 +66,24 @@ private slots:
         }
         const std::string text = episodesOf(*run, incidents).at(0).describe(*run);
         QVERIFY2(contains(text, "d/grad_norm at 103, loss at 105 and 1 more"), text.c_str());
+    }
+
+    void aResumeIsDescribed()
+    {
+        const RunPtr run = MadeRun("a").add("loss", 1, 20, constant(1)).snapshot();
+        const std::vector<Incident> incidents{{.kind = Incident::Kind::Resume, .step = 9, .lastStep = 9}};
+        QCOMPARE(eventsOf(*run, episodesOf(*run, incidents)).at(0).summary, "training started again at this step");
+    }
+
+    void manyFilesOfOneFormatShareARowOfTheDetails()
+    {
+        Run run = *MadeRun("a").snapshot();
+        run.sources = std::make_shared<const std::vector<SourceFile>>(std::vector<SourceFile>{
+            {"mlflow", "/m/loss"}, {"csv", "/a/log.csv"}, {"mlflow", "/m/acc"}, {"mlflow", "/m/lr"}});
+        const std::vector<DetailItem> sources = detailsTreeOf(run, "").back().children;
+        QCOMPARE(joined(transformed(sources, &DetailItem::label), " "), "folder mlflow csv");
+        QCOMPARE(sources[1].value, "3 files");
+        QCOMPARE(joined(transformed(sources[1].children, &DetailItem::label), " "), "loss acc lr");
     }
 
     void aFileWithSeveralProblemsCountsOnce()

@@ -2,6 +2,7 @@
 #include "stepwatch/engine/loaded_request.h"
 #include "stepwatch/export/selection.h"
 #include "stepwatch/model/provenance.h"
+#include "stepwatch/runs/merge/same_training.h"
 #include "stepwatch/workspace/workspace_json.h"
 #include "tests/formats/tracker_files.h"
 #include "tests/record/record_fixtures.h"
@@ -26,6 +27,7 @@ private slots:
     void aNarrowedRequestGetsTheWholeRun();
     void whatWasNotedOnEitherPartSurvives();
     void aPersonSplitsAndJoins();
+    void whatContradictsAJoinIsNamed();
     void aHydraConfigBelongsToTheRunsBelowIt();
 };
 
@@ -296,6 +298,17 @@ void JoiningTest::whatWasNotedOnEitherPartSurvives()
     viewer.take({{"c", "csv", 2}});
     QCOMPARE(notes(), (RunNotes{.text = "third", .archived = true}));
     QCOMPARE(viewer.set.choiceFor("a"), (RunChoice{false, nthColour(2)}));
+}
+
+void JoiningTest::whatContradictsAJoinIsNamed()
+{
+    const auto against = [](const Logged& other) {
+        const Logged table{.id = "a", .format = "csv", .config = {{"lr", 0.01}, {"amp", true}, {"width", 8}}};
+        return joined(contradictionsAmong(std::vector{table.snapshot(), other.snapshot()}), "; ");
+    };
+    QCOMPARE(against({.id = "b", .format = "tensorboard", .config = {{"lr", "0.01"}, {"amp", "True"}}}), "");
+    QCOMPARE(against({.id = "b", .format = "tensorboard", .seed = 2, .config = {{"lr", 0.03}}}),
+             "loss has different values at the same steps; lr is 0.01 in one and 0.03 in another");
 }
 
 void JoiningTest::aPersonSplitsAndJoins()

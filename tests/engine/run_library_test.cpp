@@ -190,6 +190,8 @@ private slots:
         QTest::addColumn<QString>("expected");
         const char* const march = "optim: lr=0.3 sgd, lr=0.1 sgd | widths: narrow";
         QTest::newRow("a month by name") << "March" << march;
+        QTest::newRow("last March") << "last march" << march;
+        QTest::newRow("in March") << "in March" << march;
         QTest::newRow("a month as a query") << "started = \"2026-03\"" << march;
         QTest::newRow("failed") << "state = failed"
                                 << "optim: lr=0.3 sgd";
@@ -298,6 +300,28 @@ private slots:
         QCOMPARE(cut(groups, 20), "lr = 0.1 | lr = 0.3");
         QCOMPARE(cut({"shift = -1, other = 2", "shift = 1, other = 2"}, 12), "shift = -1 | shift = 1");
         QCOMPARE(cut({"aaaaaaaa x zzzzzzzz", "aaaaaaaa y zzzzzzzz", "b"}, 14), "…x | …y | b");
+        QCOMPARE(cut({"optim = adam, lr = 0.1 (3 runs)", "optim = adam, lr = 0.3 (2 runs)"}, 20),
+                 "lr = 0.1 (3 runs) | lr = 0.3 (2 runs)");
+    }
+
+    void aNameIsCutWhereItIsLikeItsNeighbours()
+    {
+        const std::vector<std::string_view> names{"lr=0.001 w=256 s1", "lr=0.004 w=256 s1", "lr=0.001 w=256 s2",
+                                                  "lr=0.001 w=512 s1"};
+        QCOMPARE(elidedApart(names[0], names, 17), "lr=0.001 w=256 s1");
+        QCOMPARE(elidedApart(names[0], names, 14), "lr=0.001…256 s1");
+        QCOMPARE(elidedApart(names[1], names, 14), "lr=0.004…256 s1");
+        QCOMPARE(elidedApart("ααββγγ", {}, 5), "α…γ");
+    }
+
+    void withNoSelectionTheNewestListedRunIsMeant()
+    {
+        Shelf shelf;
+        shelf.add(oneADay("a", "2026-03", 3));
+        QCOMPARE(shelf.set.selectedRuns().at(0)->name, "a3");
+        shelf.view.runs.filter = "nothing";
+        shelf.add({});
+        QVERIFY(shelf.set.selectedRuns().empty());
     }
 };
 

@@ -7,6 +7,7 @@
 #include "ui/charts/grid_drops.h"
 #include "ui/charts/media_card.h"
 #include "ui/charts/small_line_card.h"
+#include "ui/common/controls.h"
 #include "ui/common/fonts.h"
 #include "ui/common/text.h"
 
@@ -40,8 +41,15 @@ ChartGrid::ChartGrid(RunStore& store, ViewState& view)
         verticalScrollBar()->setValue(0);
         rebuildSections();
     });
+    QPushButton* const tickListed = button(tr("Tick the Listed Runs"), this, [this] { m_store.tickListed(true); });
+    auto* const belowEmptyText = new QVBoxLayout(viewport());
+    belowEmptyText->setContentsMargins(0, 5 * fontMetrics().height(), 0, 0);
+    belowEmptyText->addWidget(tickListed, 0, Qt::AlignCenter);
+    tickListed->hide();
     for (const auto signal : {&RunStore::changed, &RunStore::statusChanged}) {
-        connect(&store, signal, this, [this] {
+        connect(&store, signal, this, [this, tickListed] {
+            tickListed->setVisible(m_store.shown().empty() && !emptyText().isEmpty() &&
+                                   std::ranges::any_of(m_store.entries(), &ListedRun::listed));
             if (m_cards.empty())
                 viewport()->update();
         });

@@ -24,7 +24,7 @@ DifferencesPanel::DifferencesPanel(RunStore& store, ViewState& view)
 void DifferencesPanel::refresh()
 {
     constexpr std::size_t mostRuns = 30;
-    std::vector<RunPtr> runs = m_store.selectedRuns();
+    std::vector<RunPtr> runs = m_store.selection().empty() ? m_store.shownRuns() : m_store.selectedRuns();
     if (runs.size() == 1)
         std::ranges::copy_if(m_store.shownRuns(), std::back_inserter(runs),
                              [selected = runs.front()](const RunPtr& run) { return run->id != selected->id; });

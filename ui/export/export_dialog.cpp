@@ -33,8 +33,7 @@ Result<std::optional<Step>> stepInField(const QLineEdit* field)
 
 std::string amountOf(const Selection& selection, const Layout& layout)
 {
-    return layout.holdsMedia() ? counted(selection.itemCount(), "item")
-                               : groupedNumber(static_cast<Step>(selection.pointCount())) + " points";
+    return layout.holdsMedia() ? counted(selection.itemCount(), "item") : counted(selection.pointCount(), "point");
 }
 
 } // namespace
@@ -56,6 +55,7 @@ ExportDialog::ExportDialog(ExportRequest request, QWidget* parent)
     setWindowTitle(tr("Export"));
     for (const RunPtr& run : m_request.ticked)
         m_tickedIds.insert(run->id);
+    std::ranges::stable_partition(m_request.rows, [this](const auto& row) { return m_tickedIds.contains(row.first); });
     for (const Layout& item : allLayouts())
         m_layout->addItem(toQt(item.name) + ": " + toQt(item.summary));
     m_include->setPlainText(toQt(joined(m_request.filter.metrics, "\n")));
@@ -88,14 +88,14 @@ ExportDialog::ExportDialog(ExportRequest request, QWidget* parent)
     if (const Selection asked(m_request.ticked, m_request.filter); asked.metricCount() == 0 && asked.itemCount() > 0)
         chooseLayout(*findLayout("media"));
     updatePreview();
-    resize(860, 600);
+    resize(920, 600);
 }
 
 void ExportDialog::buildForm()
 {
     auto* const list = new ListView(tr("Runs to export"), {});
     list->setModel(m_runs);
-    list->setMaximumWidth(240);
+    list->setFixedWidth(300);
     list->setTextElideMode(Qt::ElideMiddle);
     QPushButton* const zoomed = button(tr("&Zoomed Range"), this, [this] {
         m_from->setText(QString::number(m_request.zoomed.value_or(StepRange()).first));
@@ -127,9 +127,9 @@ void ExportDialog::buildForm()
 void ExportDialog::listRuns()
 {
     std::vector<TableRow> rows;
-    rows.reserve(m_request.runs.size());
-    for (const RunPtr& run : m_request.runs)
-        rows.push_back({run->id, {{.text = toQt(run->name), .ticked = m_tickedIds.contains(run->id)}}});
+    rows.reserve(m_request.rows.size());
+    for (const auto& [id, name] : m_request.rows)
+        rows.push_back({id, {{.text = toQt(name), .ticked = m_tickedIds.contains(id)}}});
     m_runs->setRows(std::move(rows));
 }
 

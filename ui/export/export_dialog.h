@@ -33,6 +33,8 @@ struct ExportRequest {
     std::vector<RunPtr> asRead = {};
     bool hasOwnRuns = false; ///< Some runs are renamed, stitched or read in a way of their own, which the command line
                              ///< cannot reproduce.
+    /// The id and the short name of each run, in the order in which the dialog lists them.
+    std::vector<std::pair<std::string, std::string>> rows = {};
 };
 
 /// Chooses what to export, shows what that would write, and writes it off the window's thread.

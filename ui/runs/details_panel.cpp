@@ -117,14 +117,15 @@ void DetailsPanel::refresh()
     if (m_run) {
         const std::size_t metrics = trainingMetricCount(*m_run);
         summary << toQt(metrics == 0 ? whyNoCurves(*m_run)
-                                     : counted(metrics, "metric") + ", " +
-                                           groupedNumber(static_cast<Step>(m_run->points)) + " points");
+                                     : counted(metrics, "metric") + ", " + counted(m_run->points, "point"));
         if (const std::optional<GpuUsage> usage = GpuUsage::of(*m_run))
             summary << toQt(usage->text());
-        if (metrics > 0)
+        // A guess comes with its reason.
+        if (metrics > 0 && (m_run->step.unit != StepMeaning::Unit::Step || contains(m_run->step.words, " since ")))
             summary << toQt(whatTheStepIs(*m_run));
     }
     m_summary->setText(summary.join('\n'));
+    m_summary->setToolTip(m_run ? plainToolTip(toQt(whatTheStepIs(*m_run))) : QString());
     if (!before != !m_run || (m_run && (before->details != m_run->details || before->sources != m_run->sources)))
         refillTree();
 }

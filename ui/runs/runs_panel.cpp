@@ -1,5 +1,6 @@
 #include "ui/runs/runs_panel.h"
 
+#include "stepwatch/plot/short_labels.h"
 #include "ui/common/controls.h"
 #include "ui/common/text.h"
 #include "ui/runs/note_dialogs.h"
@@ -14,10 +15,72 @@
 #include <QMenu>
 #include <QScopedValueRollback>
 #include <QScrollBar>
+#include <QStyledItemDelegate>
 
 #include <unordered_set>
 
 namespace stepwatch::ui {
+namespace {
+
+/// Cuts a run's name that does not fit so that it still differs from those around it.
+class RunNameDelegate : public QStyledItemDelegate {
+public:
+    RunNameDelegate(const RunStore& store, RunTreeModel* model)
+        : QStyledItemDelegate(model), m_store(store), m_model(model)
+    {}
+
+    void paint(QPainter* painter, const QStyleOptionViewItem& option, const QModelIndex& index) const override
+    {
+        QStyleOptionViewItem item = option;
+        initStyleOption(&item, index);
+        const QStyle* const style = item.widget->style();
+        const int width = style->subElementRect(QStyle::SE_ItemViewItemText, &item, item.widget).width() -
+                          2 * (style->pixelMetric(QStyle::PM_FocusFrameHMargin, nullptr, item.widget) + 1);
+        const auto fits = [&] { return item.fontMetrics.horizontalAdvance(item.text) <= width; };
+        if (!m_model->isHeading(index.row()) && !fits()) {
+            const std::string name = item.text.toStdString();
+            const std::vector<std::string_view> others = namesAround(index.row());
+            std::size_t room = item.fontMetrics.elidedText(item.text, Qt::ElideMiddle, width).toUtf8().size();
+            while (room > 0 && !fits())
+                item.text = toQt(elidedApart(name, others, --room));
+        }
+        style->drawControl(QStyle::CE_ItemViewItem, &item, painter, item.widget);
+    }
+
+private:
+    std::vector<std::string_view> namesAround(int row) const
+    {
+        constexpr int reach = 40;
+        std::vector<std::string_view> names;
+        for (int other = std::max(0, row - reach); other < std::min(m_model->rowCount(), row + reach); ++other) {
+            if (const ListedRun* const entry = m_store.find(m_model->keyAt(other)))
+                names.emplace_back(entry->name.abbreviated);
+        }
+        return names;
+    }
+
+    const RunStore& m_store;
+    const RunTreeModel* m_model;
+};
+
+/// Asks first if the runs contradict each other.
+void joinAfterAsking(RunStore& store, const std::vector<std::string>& ids, QWidget* parent)
+{
+    constexpr std::size_t mostLines = 8;
+    std::vector<RunPtr> runs = transformed(ids, [&](const std::string& id) { return store.asRead(id); });
+    std::erase(runs, nullptr);
+    std::vector<std::string> lines = contradictionsAmong(runs);
+    if (const std::size_t count = lines.size(); count > mostLines) {
+        lines.resize(mostLines);
+        lines.push_back("and " + std::to_string(count - mostLines) + " more");
+    }
+    if (lines.empty() ||
+        confirm(parent, QObject::tr("These runs do not look like one training:\n\n%1\n\nJoin them anyway?")
+                            .arg(toQt(joined(lines, "\n")))))
+        store.join(ids);
+}
+
+} // namespace
 
 RunsPanel::RunsPanel(RunStore& store, ViewState& view)
     : m_store(store), m_view(view), m_model(new RunTreeModel(store, view, this)), m_list(new ListView(tr("Runs"), {})),
@@ -60,6 +123,7 @@ void RunsPanel::setUpList()
     m_list->setModel(m_model);
     m_list->setSelectionMode(QAbstractItemView::ExtendedSelection);
     m_list->setTextElideMode(Qt::ElideMiddle);
+    m_list->setItemDelegateForColumn(RunTreeModel::Name, new RunNameDelegate(m_store, m_model));
     m_list->setContextMenuPolicy(Qt::CustomContextMenu);
     m_list->installEventFilter(this);
     linkHoverToCharts(m_list, m_view);
@@ -140,6 +204,9 @@ void RunsPanel::followFilter()
 
 Completions RunsPanel::complete(std::string_view text, std::size_t cursor)
 {
+    // Completions would cover the runs that plain words have found.
+    if (text.find_first_of("=<>({") == std::string_view::npos && m_store.whyNoneListed().empty())
+        return {};
     if (!m_completer || m_completerRuns != m_store.entries().size())
         m_completer.emplace(m_store.list().subjects());
     m_completerRuns = m_store.entries().size();
@@ -157,8 +224,10 @@ void RunsPanel::refresh()
     m_refresh.cancel();
     const std::string whyNone = m_store.whyNoneListed();
     m_list->setEmptyText(m_store.entries().empty() ? tr("No runs yet")
-                         : whyNone.empty() ? tr("The runs that would be here are archived, or outside the brushes")
-                                           : tr("No run matches the filter"));
+                         : !whyNone.empty()        ? tr("No run matches the filter")
+                         : m_view.settings().runs.brushes.empty()
+                             ? tr("The runs that would be here are archived")
+                             : tr("The runs that would be here are archived, or outside the brushes"));
     m_filter->setRemark(whyNone);
     showCounts();
     refreshRows();
@@ -303,7 +372,7 @@ void RunsPanel::addActionsForRuns(QMenu& menu, const std::vector<std::string>& i
     menu.addAction(ids.size() == 1 ? tr("Name, &Tags and Notes…") : tr("&Tags…"), this,
                    [this, ids] { askForRunNotes(m_store, ids, this); });
     if (ids.size() > 1)
-        menu.addAction(tr("&Join into One Run"), this, [this, ids] { m_store.join(ids); });
+        menu.addAction(tr("&Join into One Run"), this, [this, ids] { joinAfterAsking(m_store, ids, this); });
     else if (ids.size() == 1 && m_store.isJoined(ids.front()))
         menu.addAction(tr("Sp&lit into Its Sources"), this, [this, ids] { m_store.split(ids.front()); });
     menu.addAction(ids.size() == 1 ? tr("Copy &Path") : tr("Copy &Paths"), this, [this, ids] {
@@ -334,7 +403,14 @@ void RunsPanel::addActionsForRun(QMenu& menu, const ListedRun& entry)
             m_store.setColour(run->id, colour.rgb() & RGB_MASK);
     });
     menu.addAction(tr("&Stitch to an Earlier Run…"), this, [this, run] { askForStitch(m_store, run->id, this); });
-    menu.addAction(tr("Close %1").arg(plainMenuText(toQt(fileNameOf(run->root)))), this,
+    // With one opened path, File > Close All Runs does the same.
+    if (m_store.roots().size() < 2)
+        return;
+    const auto count =
+        std::ranges::count_if(m_store.entries(), [&](const ListedRun& other) { return other.run->root == run->root; });
+    const QString root = plainMenuText(toQt(fileNameOf(run->root)));
+    menu.addSeparator();
+    menu.addAction(count == 1 ? tr("Close This Run") : tr("Close All %1 Runs in “%2”").arg(count).arg(root), this,
                    [this, run] { m_store.close(run->root); });
 }
 

@@ -25,7 +25,7 @@ bool SourcesPanel::Item::hasAlternatives() const
 }
 
 SourcesPanel::SourcesPanel(RunStore& store, ViewState& view)
-    : LivePanel(tr("Sources"), store, view), m_list(new ListView(tr("Sources"), tr("No file has been read"))),
+    : LivePanel(tr("Sources"), store, view), m_list(new ListView(tr("Sources"), tr("Loading…"))),
       m_table(new TableModel({tr("File"), tr("Run"), tr("Read as"), tr("What became of it")}, this)),
       m_details(named(new QPlainTextEdit, tr("How it was read"))),
       m_change(button(tr("Change the &Step or Split…"), this, &SourcesPanel::changeReading)),
@@ -84,6 +84,7 @@ void SourcesPanel::refresh()
 
 void SourcesPanel::showRows()
 {
+    m_list->setEmptyText(m_store.progress().loading() ? tr("Loading…") : tr("No file has been read"));
     std::map<std::string, std::vector<Problem>> problems;
     for (const Problem& problem : m_store.problems())
         problems[problem.path].push_back(problem);

@@ -23,7 +23,7 @@ CommandBox::CommandBox(const Workbench& bench, QMenuBar* menus)
     setPlaceholderText(tr("Search (Ctrl+K)"));
     setToolTip(tr("Go to a run or a metric, or do anything that the menus do"));
     addAction(themedIcon("search"), LeadingPosition);
-    setMinimumWidth(110);
+    setMinimumWidth(fontMetrics().horizontalAdvance(placeholderText()) + 50);
     setMaximumWidth(340);
     m_offers->list()->setColumnWidth(0, 380);
     m_offers->list()->installEventFilter(this);

@@ -210,6 +210,8 @@ void Documents::showExport(const ExportFilter& filter, std::vector<RunPtr> runs)
         const RunNotes notes = m_store.notes().on(run->id);
         request.hasOwnRuns = request.hasOwnRuns || notes.stitch || !notes.name.empty() || !notes.training.empty();
     }
+    for (const ListedRun* const entry : m_store.list().newestFirst())
+        request.rows.emplace_back(entry->run->id, joinedNonEmpty({entry->name.section, entry->name.abbreviated}, "/"));
     connect(openDialog(new ExportDialog(std::move(request), m_window)), &ExportDialog::exported, this,
             &Documents::said);
 }

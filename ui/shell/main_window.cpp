@@ -82,7 +82,7 @@ MainWindow::MainWindow(LibraryOptions options) : m_store(std::move(options), m_v
     pages->addWidget(buildWorkbench());
     setCentralWidget(pages);
     addToolBar(m_bench.viewBar);
-    setStatusBar(new StatusBar(m_store, m_view));
+    setStatusBar(new StatusBar(m_store, m_view, m_bench.drawer->fillAction()));
     setAcceptDrops(true);
     // Each menu adds its buttons to the view bar when it is constructed.
     auto* const viewMenu = new ViewMenu(m_bench, this);
@@ -163,13 +163,15 @@ QWidget* MainWindow::buildWorkbench()
     for (QWidget* const page : m_bench.drawerPages)
         m_bench.drawer->addPage(page);
     m_bench.runs = new RunsPanel(m_store, m_view);
-    QSplitter* const left = panesOf(Qt::Vertical, {m_bench.runs, metrics}, {330, 400}, 1);
+    QSplitter* const left = panesOf(Qt::Vertical, {m_bench.runs, metrics}, {480, 250}, 1);
     left->setStretchFactor(0, 1);
     auto* const middle = new QWidget;
     QBoxLayout* const stack = column({new LinkBanner(m_store), new AliasBanner(m_store, m_view), m_bench.grid}, 0);
     stack->setStretchFactor(m_bench.grid, 1);
     middle->setLayout(stack);
-    QSplitter* const across = panesOf(Qt::Horizontal, {left, middle, m_bench.side}, {322, 680, 280}, 1);
+    // On a small screen the list leaves room for two charts side by side.
+    const int listWidth = std::clamp(322 + (screen()->availableSize().width() - 1280) / 3, 322, 400);
+    QSplitter* const across = panesOf(Qt::Horizontal, {left, middle, m_bench.side}, {listWidth, 680, 280}, 1);
     return panesOf(Qt::Vertical, {across, m_bench.drawer}, {700, 30}, 0);
 }
 

@@ -6,6 +6,7 @@
 #include "ui/common/theme.h"
 #include "ui/runs/sources_panel.h"
 
+#include <QAction>
 #include <QProgressBar>
 #include <QToolButton>
 
@@ -35,7 +36,7 @@ QString linksOf(const RunStore& store)
 
 } // namespace
 
-StatusBar::StatusBar(RunStore& store, ViewState& view)
+StatusBar::StatusBar(RunStore& store, ViewState& view, const QAction* fill)
 {
     auto* const totals = named(new QLabel, tr("Totals"));
     auto* const hint = new QLabel(tr("Drag to zoom · Shift+drag to pan · Ctrl+wheel to zoom · double-click to reset"));
@@ -76,7 +77,8 @@ StatusBar::StatusBar(RunStore& store, ViewState& view)
             ageing->start(1000);
         else
             ageing->stop();
-        hint->setVisible(!now.loading() && !store.shown().empty() && store.connections().size() < 2);
+        hint->setVisible(!now.loading() && !store.shown().empty() && store.connections().size() < 2 &&
+                         !fill->isChecked());
         progress->setVisible(now.loading());
         cancel->setVisible(now.loading());
         progress->setRange(0, now.foldersFound > 1 ? static_cast<int>(now.foldersFound) : 0);
@@ -84,6 +86,7 @@ StatusBar::StatusBar(RunStore& store, ViewState& view)
     });
     for (const auto signal : {&RunStore::changed, &RunStore::statusChanged})
         connect(&store, signal, this, [this] { m_refresh->request(); });
+    connect(fill, &QAction::toggled, this, [this] { m_refresh->request(); });
     m_refresh->request();
 }
 

@@ -11,7 +11,8 @@ class StatusBar : public QStatusBar {
     Q_OBJECT
 
 public:
-    StatusBar(RunStore& store, ViewState& view);
+    /// `fill` is checked while a tab fills the window, and so hides the charts.
+    StatusBar(RunStore& store, ViewState& view, const QAction* fill);
 
 private:
     std::unique_ptr<Throttle> m_refresh;

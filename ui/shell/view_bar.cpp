@@ -81,13 +81,13 @@ void ViewBar::addFollowing()
     m_follow->setToolTip(tr("Show everything, and follow new points (Ctrl+0, or double-click a chart)"));
     addButton(m_follow, "follow", tr("Follow"));
 
-    QAction* const newest = addAction(tr("Follow the Ne&west Run"), QKeySequence("Ctrl+Shift+N"), this,
-                                      [this](bool isOn) { m_view.apply(edits::followNewestRun(isOn)); });
+    auto* const newest = new QAction(tr("Follow the Ne&west Run"), this);
+    newest->setShortcut(QKeySequence("Ctrl+Shift+N"));
+    connect(newest, &QAction::triggered, this, [this](bool isOn) { m_view.apply(edits::followNewestRun(isOn)); });
     newest->setCheckable(true);
-    newest->setToolTip(tr("Tick and select each new run as it starts (Ctrl+Shift+N)"));
+    newest->setStatusTip(tr("Tick and select each new run as it starts"));
     connect(&m_view, &ViewState::runSettingsChanged, newest,
             [this, newest] { newest->setChecked(m_view.settings().runs.followsNewest); });
-    addButton(newest, "newest", tr("Newest"));
     m_switches << m_follow << newest;
 }
 
@@ -158,7 +158,7 @@ void ViewBar::showSettings()
         m_smoothing->setValue(m_range.positionOf(smoothing));
     if (!m_smoothingKind->view()->isVisible())
         m_smoothingKind->setCurrentIndex(static_cast<int>(smoothing.kind));
-    m_window->setText(smoothing.kind == Smoothing::Kind::Automatic ? tr("per chart") : toQt(smoothing.amount()));
+    m_window->setText(smoothing.kind == Smoothing::Kind::Automatic ? QString() : toQt(smoothing.amount()));
     m_follow->setChecked(m_view.settings().follows());
 }
 

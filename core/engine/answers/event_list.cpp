@@ -43,7 +43,8 @@ ListedEvent::Level levelOfEpisode(const Episode& episode)
 ListedEvent eventOfEpisode(const Episode& episode, const Run& run)
 {
     const Incident& first = episode.first();
-    const std::string account = episode.describe(run);
+    const std::string account =
+        first.kind == Incident::Kind::Resume ? "training started again at this step" : episode.describe(run);
     std::string summary = account;
     if (first.isInAMetric()) {
         const std::size_t others = episode.metricCount() - 1;

@@ -2,6 +2,7 @@
 
 #include "stepwatch/base/json/json_reader.h"
 #include "stepwatch/formats/format.h"
+#include "stepwatch/model/flat_config.h"
 #include "stepwatch/model/provenance.h"
 #include "stepwatch/runs/merge/agreement.h"
 #include "stepwatch/storage/remote/address.h"
@@ -10,6 +11,7 @@
 #include <nlohmann/json.hpp>
 
 #include <bit>
+#include <map>
 
 namespace stepwatch {
 namespace {
@@ -216,6 +218,33 @@ std::vector<std::uint64_t> trainingKeysOf(const Run& run)
     std::ranges::sort(keys);
     keys.erase(std::ranges::unique(keys).begin(), keys.end());
     return keys;
+}
+
+std::vector<std::string> contradictionsAmong(std::span<const RunPtr> runs)
+{
+    std::map<std::string, std::string> found;
+    std::map<std::string, ConfigValue> firstValues;
+    for (std::size_t i = 0; i < runs.size(); ++i) {
+        for (const auto& [key, value] : flatten(runs[i]->config())) {
+            const ConfigValue& first = firstValues.try_emplace(key, value).first->second;
+            // Tools write one value as `True` and `true`, or round it to 32 bits.
+            const bool differs = first.number && value.number
+                                     ? std::abs(*first.number - *value.number) > 1e-5 * std::abs(*first.number)
+                                     : lowerCase(first.text) != lowerCase(value.text);
+            if (differs)
+                found.emplace(key, fmt::format("{} is {} in one and {} in another", excerpt(key), excerpt(first.text),
+                                               excerpt(value.text)));
+        }
+        for (const MetricHistory* const curve : tellingCurvesOf(*runs[i])) {
+            const auto differs = [&](const RunPtr& earlier) {
+                const MetricPtr other = earlier->find(curve->name);
+                return other && compareCurves(curve->points, other->points) == Agreement::Differ;
+            };
+            if (!found.contains(curve->name) && std::ranges::any_of(runs.first(i), differs))
+                found[curve->name] = excerpt(curve->name) + " has different values at the same steps";
+        }
+    }
+    return transformed(found, &decltype(found)::value_type::second);
 }
 
 std::optional<JoinEvidence> JoinEvidence::of(const Run& a, const Run& b)

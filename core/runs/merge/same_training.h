@@ -13,6 +13,9 @@ std::uint64_t dataFormatsOf(const Run& run);
 /// only if they share one.
 std::vector<std::uint64_t> trainingKeysOf(const Run& run);
 
+/// A phrase for each setting and each result in which the runs differ, so that they cannot be one training.
+std::vector<std::string> contradictionsAmong(std::span<const RunPtr> runs);
+
 /// Why two runs are taken for one training.
 struct JoinEvidence {
     std::string reason; ///< Completes the sentence "They are one run because …".

@@ -157,6 +157,9 @@ private slots:
         QVERIFY(eventually([&] { return driver.pointsOn("train/loss") == 3; }));
         driver.type("Run filter", "run 2");
         QVERIFY(driver.window.grid().emptyText().contains("Tick a run"));
+        driver.click("Tick the Listed Runs");
+        QCOMPARE(driver.window.store().shown().size(), 1U);
+        QVERIFY(driver.find<QWidget>("Tick the Listed Runs")->isHidden());
     }
 
     void explainsWhatItCannotShow()
