@@ -40,7 +40,7 @@ Action defineSkill(CLI::App& command)
         ->transform(localPlace());
     command.add_flag("--force", arguments->replaces, "Replace the file if it exists, as after an upgrade");
     command.footer("Without a folder, it prints the file.\n\n"
-                   "Examples:\n  stepwatch skill\n  stepwatch skill .claude/skills");
+                   "Examples:\n  stepwatch skill\n  stepwatch skill .agents/skills");
     return [=] { return giveSkill(*arguments); };
 }
 
