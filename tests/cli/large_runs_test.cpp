@@ -83,7 +83,12 @@ private slots:
             words.insert(words.end(), {"--where", "name != nothing"});
             QVERIFY2(spared.size() > 1000 && spared == withCache("off", words).output, runs);
         }
-        QVERIFY(!contains(withCache("off", {"export", folder.path(), "--run", "r0"}).errors, "r1/"));
+        // Only another tool's file could be a part of the wanted run, so one of the same tool is not read.
+        const ScratchFolder alike;
+        writeOldLog(alike, "r0/log.csv", "step,loss\n1,2\n2,1\n");
+        writeOldLog(alike, "r1/log.csv", "step,loss\n1,2\n2,1x\n3,1\n");
+        VERIFY_CONTAINS(withCache("off", {"export", alike.path()}).errors, "r1/");
+        QVERIFY(!contains(withCache("off", {"export", alike.path(), "--run", "r0"}).errors, "r1/"));
         VERIFY_CONTAINS(withCache("off", {"export", folder.path(), "--run", "r1-rename"}).errors,
                         "did you mean 'r1-renamed'");
     }

@@ -2,6 +2,7 @@
 
 import json
 import os
+import shutil
 import signal
 import subprocess
 import sys
@@ -173,8 +174,11 @@ PRINTED = {
 def test_printed_metrics_give_the_curves_that_the_viewer_reads_in_the_log(project, script, pause):
     slow = f"import builtins, time; print = lambda *a, **k: (builtins.print(*a, **k), time.sleep({pause}))"
     output, _ = project.run(f"\n        {slow}{script}", "--name", "a")
+    recorded = project.curves()
+    # Beside the recorded run, the log would be joined with it.
+    shutil.rmtree(project.folders()[0])
     project.write("z/train.log", output)
-    recorded, read = project.all_curves()
+    read = project.curves()
     assert recorded == read and max(map(len, read.values())) >= 4
 
 

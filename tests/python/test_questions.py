@@ -39,7 +39,7 @@ def test_a_ranking_is_the_commands(sweep):
     ranking = stepwatch.read(sweep).rank("loss", at=5, last=2, better="higher", group_by="lr", importance=True)
     words = ["rank", sweep, "-m", "loss", "--at=5", "--last=2", "--max", "--group-by=lr", "--importance", "--json"]
     answer = json.loads(subprocess.check_output([find_command(), *words]))
-    assert [{"name": run.name, "value": run.value, "step": run.step} for run in ranking] == answer["runs"]
+    assert [{key: getattr(run, key) for key in ("name", "path", "value", "step")} for run in ranking] == answer["runs"]
     assert (ranking[0].name, ranking[0].value) == ("lr2-s1", pytest.approx(2.1 + (1 / 4 + 1 / 5) / 2))
     assert [(group.keys, group.mean) for group in ranking.groups] == [(g["keys"], g["mean"]) for g in answer["groups"]]
     assert ranking.importance == answer["importance"]

@@ -219,8 +219,8 @@ private:
     {
         std::string events = tfevents::opening();
         for (int step = 1; step <= 300; ++step)
-            events += tfevents::scalar(step, "train/loss", 40.0F / (10.0F + static_cast<float>(step))) +
-                      tfevents::scalar(step, "train/tokens", 256.0F * static_cast<float>(step));
+            events += tfevents::scalar(step, "train/loss", 6.0F / (1.0F + static_cast<float>(step))) +
+                      tfevents::scalar(step, "train/tokens", 1024.0F * static_cast<float>(step));
         driver.folder.write("tensorboard/events.out.tfevents.1.host", events);
         answerFileDialog(&driver.window, "ctrl+o", driver.folder.path("tensorboard"));
         QVERIFY(eventually([&] { return listedRunCount(driver) == 5; }));
@@ -234,7 +234,7 @@ private:
         xdotool({"key", "ctrl+1"});
         QVERIFY(eventually([&] { return driver.rows("Run table").value(4).contains("tensorboard|it has no eval/"); }));
         driver.window.view().apply(edits::rankBy({"train/loss"}));
-        QVERIFY(eventually([&] { return driver.rows("Run table").value(0).startsWith("1|tensorboard|"); }));
+        QVERIFY(eventually([&] { return driver.rows("Run table").value(0).contains("/tensorboard|0."); }));
         stage("4-rank");
         clickOn(driver.find<QWidget>("Fill the window"));
         QVERIFY(eventually([&] { return !driver.window.grid().isVisible(); }));

@@ -134,7 +134,7 @@ void RunsPanel::setUpList()
     header->setMinimumSectionSize(20);
     header->setSectionResizeMode(RunTreeModel::Name, QHeaderView::Stretch);
     for (const auto& [column, widest] :
-         {std::pair(RunTreeModel::State, "⚠9"), {RunTreeModel::Started, "~May 28"}, {RunTreeModel::Result, "-0.0000"}})
+         {std::pair(RunTreeModel::State, "⚠ 9"), {RunTreeModel::Started, "~May 28"}, {RunTreeModel::Result, "-0.0000"}})
         header->resizeSection(column, fontMetrics().horizontalAdvance(widest) + 6);
     header->setSectionsClickable(true);
     header->setSortIndicatorShown(true);

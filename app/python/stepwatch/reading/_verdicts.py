@@ -55,6 +55,7 @@ class RankedRun:
     diverged: bool
     diverged_later: bool
     """It diverged beyond the budget."""
+    path: str
 
 
 @dataclass(frozen=True)
@@ -74,7 +75,9 @@ class Ranking(Listed[RankedRun]):
 
     def __init__(self, answer: dict[str, Any]) -> None:
         super().__init__(
-            RankedRun(run["name"], float(run["value"]), run["step"], "diverged" in run, "diverged_later" in run)
+            RankedRun(
+                run["name"], float(run["value"]), run["step"], "diverged" in run, "diverged_later" in run, run["path"]
+            )
             for run in answer["runs"]
         )
         self.criterion = _criterion(answer["metric"], answer)
