@@ -83,15 +83,57 @@ Result<RankAnswer> rankingOf(const LoadedRequest& input, const Arguments& argume
     });
 }
 
+/// Names the groups by the keys that they have. In a folder of several projects, each group lacks most keys.
+Json jsonWithoutAbsentKeys(RankAnswer& answer)
+{
+    Sweep& sweep = answer.sweep;
+    std::vector<Json> keysOfGroups;
+    for (const RankedGroup& ranked : sweep.groups) {
+        Json& keys = keysOfGroups.emplace_back(Json::object());
+        std::vector<std::string> settings;
+        for (std::size_t i = 0; i < sweep.groupKeys.size(); ++i) {
+            if (const std::optional<ConfigValue>& value = ranked.group.values[i]) {
+                keys[sweep.groupKeys[i]] = configValueJson(value);
+                settings.push_back(sweep.groupKeys[i] + " = " + value->text);
+            }
+        }
+        const std::string label = "(" + ranked.group.label + ")";
+        if (const std::size_t at = sweep.closeCall.find(label);
+            at != std::string::npos && !settings.empty() && settings.size() < sweep.groupKeys.size())
+            sweep.closeCall.replace(at, label.size(), "(" + joined(settings, ", ") + ")");
+    }
+    Json document = answer.json();
+    for (std::size_t i = 0; i < keysOfGroups.size(); ++i)
+        document["groups"][i]["keys"] = std::move(keysOfGroups[i]);
+    return document;
+}
+
+/// The groups are what was asked for, so the parts about single runs give way to them.
+void makeRoomForGroups(Reply& reply)
+{
+    for (const char* const part : {"/digest", "/ranking/runs", "/ranking/left_out"}) {
+        const Json::json_pointer place(part);
+        if (sizeInReply(reply.data) <= Reply::mostDataBytes || reply.data[place].empty())
+            continue;
+        reply.data[place.parent_pointer()].erase(place.back());
+        reply.leftOut.push_back(
+            fmt::format("{} about single runs; call without group_by for it",
+                        place.back() == "digest" ? "the digest" : "the list ranking." + place.back()));
+    }
+}
+
 Result<Reply> compareRuns(const LoadedRequest& input, const Arguments& arguments)
 {
-    const Result<RankAnswer> ranking = rankingOf(input, arguments);
+    Result<RankAnswer> ranking = rankingOf(input, arguments);
     if (!ranking && !arguments.text("metric").empty())
         return failure(ranking.error());
-    Reply reply{.data = {{"ranking", ranking ? ranking->json() : Json()}, {"digest", ShowAnswer::of(input).json()}},
+    Reply reply{.data = {{"ranking", ranking ? jsonWithoutAbsentKeys(*ranking) : Json()},
+                         {"digest", ShowAnswer::of(input).json()}},
                 .warnings = ranking ? ranking->cautions() : std::vector{ranking.error().message}};
     if (input.runs.size() <= 2)
         reply.data["differences"] = DiffAnswer(input.runs).json();
+    if (ranking && !ranking->sweep.groups.empty())
+        makeRoomForGroups(reply);
     return reply;
 }
 

@@ -49,7 +49,7 @@ Json idOf(const Json& message)
 Json resultOfCall(const Tool& tool, const Arguments& arguments, const std::stop_token& stop)
 {
     try {
-        return toolResult(tool.call(arguments, stop));
+        return toolResult(tool.answer(arguments, stop));
     } catch (const std::bad_alloc&) {
         return toolResult(failure("there is not enough memory"));
     } catch (const std::exception& error) {

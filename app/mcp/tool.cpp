@@ -58,6 +58,27 @@ Json schemaOf(const Parameter& parameter)
     return schema;
 }
 
+/// Changes only the start and the end of each line, since what lies between may quote a user's text.
+std::string inToolsWords(std::string_view message, std::span<const Parameter> parameters)
+{
+    constexpr std::string_view commandHint = "'stepwatch ls' lists the names";
+    std::vector<std::string> lines;
+    for (const std::string_view original : split(message, '\n')) {
+        std::string& line = lines.emplace_back(original);
+        if (line.ends_with(commandHint))
+            line.replace(line.size() - commandHint.size(), commandHint.size(), "list_runs gives the names");
+        if (!line.starts_with("--"))
+            continue;
+        const std::string option = line.substr(2, line.find_first_of(": ") - 2);
+        const auto argument = std::ranges::find_if(parameters, [&](const Parameter& parameter) {
+            return parameter.name == option || parameter.name == option + "s";
+        });
+        if (argument != parameters.end())
+            line.replace(0, 2 + option.size(), argument->name);
+    }
+    return joined(lines, "\n");
+}
+
 } // namespace
 
 Parameter Parameter::required() const
@@ -121,6 +142,16 @@ Json Arguments::object(std::string_view name) const
 {
     const Json& value = member(m_values, name);
     return value.is_null() ? Json::object() : value;
+}
+
+Result<Reply> Tool::answer(const Arguments& arguments, const std::stop_token& stop) const
+{
+    Result<Reply> reply = call(arguments, stop);
+    if (!reply)
+        return failure(inToolsWords(reply.error().message, parameters));
+    for (std::string& warning : reply->warnings)
+        warning = inToolsWords(warning, parameters);
+    return reply;
 }
 
 Json Tool::listing() const

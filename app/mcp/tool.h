@@ -71,6 +71,9 @@ struct Tool {
     std::function<Result<Reply>(const Arguments&, const std::stop_token&)> call;
     Effect effect = Effect::Reads;
 
+    /// Calls it. Errors and warnings name its arguments and other tools, where the engine names options and commands.
+    Result<Reply> answer(const Arguments& arguments, const std::stop_token& stop) const;
+
     /// Its entry in the answer to `tools/list`.
     Json listing() const;
 };

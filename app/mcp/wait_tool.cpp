@@ -8,7 +8,9 @@ Result<Reply> waitForRuns(const ServedRuns& runs, const Arguments& arguments, co
 {
     // Many clients give a call up after a minute.
     constexpr double usualSeconds = 50;
-    Result<WaitGoal> goal = WaitGoal::parse(arguments.text("until"));
+    // A wait for a condition that never holds is over when the runs end.
+    const bool awaitsEnd = arguments.text("until").empty();
+    Result<WaitGoal> goal = WaitGoal::parse(awaitsEnd ? "step < step" : arguments.text("until"));
     if (!goal)
         return failure(goal.error().prefixed("until: "));
     goal->timeout = arguments.number("timeout").value_or(usualSeconds);
@@ -18,7 +20,9 @@ Result<Reply> waitForRuns(const ServedRuns& runs, const Arguments& arguments, co
         return failure(question.error());
     RunWaiter waiter(std::move(*question), std::move(*goal));
     const std::stop_callback cancelling(stop, [&] { waiter.cancel(); });
-    return waiter.wait().map([](WaitAnswer answer) {
+    return waiter.wait().map([&](WaitAnswer answer) {
+        if (awaitsEnd)
+            answer.until = "end";
         std::vector<std::string> warnings = std::exchange(answer.warnings, {});
         return Reply{.data = answer.json(),
                      .warnings = std::move(warnings),
@@ -33,9 +37,12 @@ Tool waitTool(const ServedRuns& runs)
     using enum Parameter::Type;
     return {
         "wait",
-        "Waits until a condition holds in a run, or a major incident occurs. It returns at once if that is so "
+        "Waits until the runs end, a condition holds in one, or a major incident occurs. It returns at once if that is "
+        "so "
         "already. The `outcome` is met, ended (no run is left that could meet it) or timeout (call it again).",
-        {{"until", Text, "A condition such as step >= 1000 or val/loss < 2.5, or the word incident.", true},
+        {{"until", Text,
+          "A condition such as step >= 1000 or val/loss < 2.5, or the word incident. Without it, waits for the runs to "
+          "end."},
          runsParameter(),
          whereParameter(),
          deriveParameter(),

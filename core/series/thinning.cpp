@@ -42,7 +42,7 @@ std::set<std::size_t> thinnedIndices(const Series& series, std::size_t most, std
     kept = {0, size - 1};
     for (const Step step : wanted) {
         const std::size_t index = series.lowerBound(step);
-        if (kept.size() < 2 + most / 4 && index < size && series.step(index) == step)
+        if (kept.size() < most && index < size && series.step(index) == step)
             kept.insert(index);
     }
     const std::size_t stretches = (most - kept.size()) / (series.summarise().finite == size ? 2 : 3);

@@ -161,6 +161,9 @@ void ProtocolTest::saysWhatIsWrongWithAnArgument_data()
     row("no such choice", "compare_runs", "{'better': 'up'}", "better: use one of lower, higher");
     row("a slip in a metric", "get_metrics", "{'metrics': 'los'}", "did you mean 'loss'?");
     row("no such run", "show_run", "{'run': 'zzz'}", "no run matches 'zzz'");
+    row("the argument, not the option", "show_run", "{'run': 'zzz'}", "\"run: no run matches 'zzz'; list_runs gives");
+    row("that of several runs", "list_runs", "{'runs': 'zzz'}", "\"runs: no run matches 'zzz'; list_runs gives");
+    row("a malformed budget", "compare_runs", "{'metric': 'loss', 'at': 'soon'}", "\"at: ");
     row("a malformed filter", "list_runs", "{'where': 'lr <'}", "column");
     row("a malformed condition", "wait", "{'until': 'loss <'}", "column");
 }

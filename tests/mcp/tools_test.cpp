@@ -15,12 +15,16 @@ private slots:
     void followsLiveRuns();
     void listsManyRunsAPageAtATime();
     void thinningKeepsSpikesAndNaNs();
+    void thinningPutsIncidentsFirst();
+    void givesRolledBackPoints();
+    void groupsListOnlyTheKeysTheyHave();
     void boundsEveryReplyAndSaysSo_data();
     void boundsEveryReplyAndSaysSo();
     void readsALogAtItsEndAtAStepAndBySearch();
     void marksTextAsDataAndRedactsIt();
     void plotsAPictureWithItsWords();
     void waitsUntilAConditionHolds();
+    void waitsForTheEndByDefault();
     void steersARecordedRun();
 };
 
@@ -101,6 +105,63 @@ void ToolsTest::thinningKeepsSpikesAndNaNs()
                         {{"metrics", "twice"}, {"derive", "twice = 2 * loss"}, {"from", 7'777}, {"to", 7'777}});
     QCOMPARE(reply["data"]["curves"][0]["points"].dump(), "[[7777,100.0]]");
     QCOMPARE(reply["left_out"].dump(), "[]");
+}
+
+void ToolsTest::thinningPutsIncidentsFirst()
+{
+    std::string lines = "step,loss\n";
+    for (int step = 1; step <= 34'000; ++step)
+        lines += fmt::format("{},{}\n", step, step % 1'001 == 0 ? 20 : 2 + 0.01 * std::sin(step * 12.9898));
+    const ScratchFolder folder;
+    folder.write("a/metrics.csv", lines);
+    McpClient client({folder.path()});
+
+    Json reply = client.call("get_metrics", {{"metrics", "loss"}, {"max_points", 40}});
+    for (int spike = 1; spike <= 33; ++spike)
+        VERIFY_CONTAINS(reply["data"]["curves"][0]["points"].dump(), fmt::format("[{},20.0]", spike * 1'001));
+    QCOMPARE(reply["left_out"].size(), 1U);
+
+    reply = client.call("get_metrics", {{"metrics", "loss"}, {"max_points", 20}});
+    QCOMPARE(reply["data"]["curves"][0]["points"].size(), 20U);
+    VERIFY_CONTAINS(reply["left_out"].dump(), "the points of 15 of 33 incidents");
+}
+
+void ToolsTest::givesRolledBackPoints()
+{
+    const ScratchFolder folder;
+    folder.write("a/metrics.jsonl", lossLines(1, 379) + Json{{"step", 380}, {"loss", 50.0}}.dump() + "\n" +
+                                        lossLines(381, 400) + lossLines(301, 500));
+    McpClient client({folder.path()});
+    Json arguments{{"metrics", "loss"}, {"from", 370}, {"to", 390}};
+    Json reply = client.call("get_metrics", arguments);
+    VERIFY_CONTAINS(reply["left_out"].dump(), "21 rolled-back points in the range; pass abandoned=true");
+    QVERIFY(!reply["data"]["curves"][0].contains("abandoned"));
+
+    arguments["abandoned"] = true;
+    QCOMPARE(client.call("get_metrics", arguments)["left_out"].dump(), "[]");
+    arguments["max_points"] = 8;
+    Json branch = client.call("get_metrics", arguments)["data"]["curves"][0]["abandoned"][0];
+    QCOMPARE(branch["count"], Json(21));
+    QVERIFY(branch["points"].size() <= 8);
+    VERIFY_CONTAINS(branch["points"].dump(), "[380,50.0]");
+}
+
+void ToolsTest::groupsListOnlyTheKeysTheyHave()
+{
+    const ScratchFolder folder;
+    for (int run = 0; run < 120; ++run) {
+        const std::string name = fmt::format("{:r>50}", run);
+        folder.write(name + "/config.json", Json{{fmt::format("key{}", run / 2), 1}, {"seed", run % 2}}.dump());
+        folder.write(name + "/metrics.jsonl", Json{{"step", 1}, {"loss", run % 2 + run / 1000.0}}.dump() + "\n");
+    }
+    McpClient client({folder.path()});
+    std::string allKeys = "key0";
+    for (int key = 1; key < 60; ++key)
+        allKeys += fmt::format(",key{}", key);
+    Json ranking = client.call("compare_runs", {{"metric", "loss"}, {"group_by", allKeys}})["data"]["ranking"];
+    QCOMPARE(ranking["groups"].size(), 60U);
+    QCOMPARE(ranking["groups"][0]["keys"], Json({{"key0", 1}}));
+    VERIFY_CONTAINS(ranking["close_call"].dump(), "(key0 = 1) and (key1 = 1)");
 }
 
 void ToolsTest::boundsEveryReplyAndSaysSo_data()
@@ -223,6 +284,19 @@ void ToolsTest::waitsUntilAConditionHolds()
     QCOMPARE(reply["data"]["outcome"], Json("met"));
     QCOMPARE(reply["data"]["run"], Json("a"));
     QCOMPARE(reply["data"]["step"], Json(41));
+}
+
+void ToolsTest::waitsForTheEndByDefault()
+{
+    const ScratchFolder folder;
+    const auto recorder = Recorder::open(folder.path("a"), {.provenance = false}).value();
+    recorder->log({{"loss", 2.0}}, 1);
+    McpClient client({folder.path()});
+    QCOMPARE(client.call("wait", {{"timeout", 0}})["data"]["outcome"], Json("timeout"));
+    recorder->finish();
+    Json reply = client.call("wait");
+    QCOMPARE(reply["data"]["outcome"], Json("ended"));
+    QCOMPARE(reply["data"]["until"], Json("end"));
 }
 
 void ToolsTest::steersARecordedRun()
