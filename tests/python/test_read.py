@@ -1,8 +1,10 @@
 """`stepwatch.read`: columns, options, warnings and errors, with no other package."""
 
+import copy
 import json
 import math
 import os
+import pickle
 import struct
 import subprocess
 import sys
@@ -57,10 +59,47 @@ def test_a_recorded_run_has_its_state_and_final_values(folder):
     assert math.isnan(run.final["loss"]) and run["loss"].time[0] > 1e9
 
 
-def test_points_that_a_resume_rolled_back_are_counted(tmp_path):
+def test_points_that_a_resume_rolled_back_are_warned_of_and_can_be_read(tmp_path):
     write(tmp_path / "a/log.jsonl", [{"step": step, "loss": i} for i, step in enumerate([*range(9), *range(5, 12)])])
-    (run,) = stepwatch.read(tmp_path)
+    rows = [{"step": step, "loss": 1, "n[0]": math.inf, "timestamp": 1.8e9 + step} for step in range(9)]
+    write(tmp_path / "b/log.jsonl", [*rows, *rows[5:]])
+    with pytest.warns(stepwatch.ReadWarning, match=r"12 points of 2 runs .* \.abandoned\(\)") as caught:
+        runs = stepwatch.read(tmp_path)
+    assert [warning.filename for warning in caught] == [__file__]
+    run = runs["a"]
     assert (list(run["loss"].step), run["loss"].value[5], run.abandoned_points) == (list(range(12)), 9, 4)
+    (branch,) = run.abandoned()
+    assert list(branch.step) == list(branch.value) == [5, 6, 7, 8]
+    assert all(map(math.isnan, branch.time)) and not branch.superseded
+    assert [(branch.run, branch.name) for branch in runs.abandoned()] == [("a", "loss"), ("b", "loss"), ("b", "n[0]")]
+    assert "3 branches" in repr(runs.abandoned())
+    (branch,) = runs.abandoned("n*", from_step=8)
+    assert (list(branch.value), list(branch.time)) == ([math.inf], [1.8e9 + 8])
+    with pytest.warns(stepwatch.ReadWarning, match="4 points of b "):
+        runs = stepwatch.read(tmp_path, metrics="n*")
+    assert [branch.name for branch in runs.abandoned()] == ["n[0]"] and not runs["a"].abandoned()
+    assert stepwatch.read(tmp_path, to_step=4)["a"].abandoned_points == 0
+
+
+def test_paths_may_come_in_a_list(two_runs):
+    for paths in (["runs/a", Path("runs/b")], Path("runs").glob("*")):
+        assert stepwatch.read(paths).names == ["a", "b"]
+    with pytest.raises(TypeError, match="at least one path"):
+        stepwatch.read([])
+    with pytest.raises(TypeError, match="not 1$"):
+        stepwatch.read(["runs", 1])
+
+
+@pytest.mark.parametrize("smallest_mapped", [0, 1 << 20])
+@pytest.mark.parametrize("copied", [copy.deepcopy, lambda original: pickle.loads(pickle.dumps(original))])
+def test_what_was_read_can_be_copied(two_runs, monkeypatch, smallest_mapped, copied):
+    monkeypatch.setattr("stepwatch.reading._stream._SMALLEST_MAPPED", smallest_mapped)
+    runs = stepwatch.read("runs")
+    assert points_of(runs) == points_of(copied(runs)) == points_of([copied(run) for run in runs])
+    column = copied(runs["b"]["train/loss"])
+    assert (list(column.step), list(column.value), column.value.readonly) == ([10, 20], [5, 4], True)
+    with pytest.warns(stepwatch.ReadWarning, match="No best is marked"):
+        assert "train/loss" in copied(copied(runs).results("train/loss", at="end")).format()
 
 
 @pytest.mark.parametrize(

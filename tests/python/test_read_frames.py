@@ -1,6 +1,9 @@
 """The frames of `stepwatch.read` in pandas. tests/frameworks has those in polars, which Debian lacks."""
 
 import math
+import os
+import re
+from pathlib import Path
 
 import pytest
 import stepwatch
@@ -97,3 +100,27 @@ def test_a_csv_file_reads_as_it_does_in_pandas(tmp_path):
     pd.DataFrame({"step": np.arange(5000) * 3, "x": values[:, 0], "y": values[:, 1]}).to_csv(path, index=False)
     ours = stepwatch.read(path).to_pandas(wide=True).drop(columns="run")
     pd.testing.assert_frame_equal(ours, pd.read_csv(path, float_precision="round_trip"), check_exact=True)
+
+
+@pytest.mark.parametrize("wide", [False, True])
+def test_one_run_has_the_frame_that_it_has_when_read_alone(two_runs, wide):
+    for run in stepwatch.read("runs"):
+        pd.testing.assert_frame_equal(run.to_pandas(wide=wide), stepwatch.read(run.path).to_pandas(wide=wide))
+
+
+def test_a_ranking_has_a_row_for_each_run(two_runs):
+    frame = stepwatch.read("runs").rank("train/loss", at="end", last=1).to_pandas()
+    assert rows_of(frame.reset_index()[["run", "rank", "value", "step"]]) == [["a", 1, 1, 3], ["b", 2, 4, 20]]
+
+
+@pytest.mark.skipif(not hasattr(os, "memfd_create"), reason="counts the pages of Linux's files in memory")
+def test_the_wide_frame_leaves_few_of_the_streams_pages_in_the_process(tmp_path):
+    def shared_bytes():
+        return int(re.search(r"RssShmem:\s*(\d+)", Path("/proc/self/status").read_text())[1]) * 1024
+
+    lines = ["step," + ",".join(f"m{i}" for i in range(20)), *(f"{step}" + ",0.5" * 20 for step in range(20_000))]
+    (tmp_path / "log.csv").write_text("\n".join(lines) + "\n")
+    runs, before = stepwatch.read(tmp_path), shared_bytes()
+    frame = runs.to_pandas(wide=True)
+    assert shared_bytes() - before < frame.memory_usage().sum() / 2
+    assert frame["m19"].sum() == sum(runs[0]["m0"].value) == 10_000

@@ -1,10 +1,11 @@
 """Reads runs through the `stepwatch` program. Use it as `stepwatch.read`."""
 
 from ._chart import Chart
+from ._columns import Branch, Branches, Column
 from ._items import Media, MediaItem
 from ._program import ReadWarning
 from ._read import read
-from ._runs import Column, ReadRun, Runs
+from ._runs import ReadRun, Runs
 from ._verdicts import (
     Criterion,
     Incident,
@@ -19,6 +20,8 @@ from ._verdicts import (
 )
 
 __all__ = [
+    "Branch",
+    "Branches",
     "Chart",
     "Column",
     "Criterion",

@@ -12,6 +12,8 @@ if TYPE_CHECKING:
     import pandas
     import polars
 
+    from ._verdicts import Ranking
+
 _RUN_FACTS = ("state", "last_step", "started", "duration")
 
 
@@ -48,7 +50,7 @@ def wide_pandas(stream: Stream) -> "pandas.DataFrame":
         [slice(metric["first"], metric["first"] + metric["points"]) for metric in run["metrics"]]
         for run in stream.header["runs"]
     ]
-    run_steps = [_union([steps[place] for place in of_run]) for of_run in places]
+    run_steps = [_union(stream, [steps[place] for place in of_run]) for of_run in places]
     lengths = [len(of_run) for of_run in run_steps]
     cells = np.full((len(labels.metrics), sum(lengths)), np.nan)
     metric_numbers, first_row = iter(labels.metric_numbers), 0
@@ -57,6 +59,7 @@ def wide_pandas(stream: Stream) -> "pandas.DataFrame":
             is_full = place.stop - place.start == len(all_steps)
             rows = slice(len(all_steps)) if is_full else np.searchsorted(all_steps, steps[place])
             cells[next(metric_numbers), first_row:][rows] = values[place]
+            stream.release(place.stop - place.start)
         first_row += len(all_steps)
     frame: pandas.DataFrame = pd.DataFrame(cells.T, columns=_apart_from(["run", "step"], labels.metrics), copy=False)
     frame.insert(0, "run", _categorical(labels.runs, range(len(lengths)), lengths))
@@ -135,6 +138,17 @@ def run_table(stream: Stream) -> "pandas.DataFrame":
     return frame
 
 
+def ranking_table(ranking: "Ranking") -> "pandas.DataFrame":
+    pd = _imported("pandas")
+    facts = ("value", "step", "diverged", "diverged_later", "path")
+    frame: pandas.DataFrame = pd.DataFrame(
+        {fact: [getattr(run, fact) for run in ranking] for fact in facts},
+        index=pd.Index([run.name for run in ranking], name="run"),
+    )
+    frame.insert(0, "rank", list(range(1, len(ranking) + 1)))
+    return frame
+
+
 def _imported(name: str) -> Any:
     try:
         return importlib.import_module(name)
@@ -151,11 +165,16 @@ def _categorical(names: list[str], numbers: Iterable[int], lengths: list[int]) -
     return pd.Categorical.from_codes(np.repeat(few.codes, np.array(lengths, dtype=np.intp)), dtype=few.dtype)
 
 
-def _union(columns: list[Any]) -> Any:
+def _union(stream: Stream, columns: list[Any]) -> Any:
     """All the steps in some columns, each once and in order. Most metrics of a run have the same steps."""
     np = _imported("numpy")
     longest = max(columns, key=len, default=np.empty(0, np.int64))
-    others = [steps for steps in columns if not np.array_equal(steps, longest)]
+    others: list[Any] = []
+    for steps in columns:
+        # Neighbours are often logged together, and then their steps need be merged only once.
+        if not any(np.array_equal(steps, known) for known in (longest, *others[-1:])):
+            others.append(steps)
+        stream.release(len(steps))
     if not others:
         return longest
     merged = np.sort(np.concatenate([longest, *others]), kind="stable")

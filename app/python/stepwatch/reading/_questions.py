@@ -1,17 +1,20 @@
 """What can be asked of runs that were read. Each method spells its parameters as a command's options."""
 
 import glob
+import json
 import numbers
 from collections.abc import Iterable, Mapping
+from functools import partial
 from typing import Literal
 
 from ._arguments import flags, pairs, text
 from ._chart import Chart, LiveChart
+from ._columns import Branches
 from ._items import Media
 from ._program import Program
 from ._verdicts import Incidents, Ranking, Results
 
-_MOST_NAMED = 1000  # The program tries each name on each run.
+_MOST_NAMED = 1000  # The program tries each name on each run or metric.
 
 Names = str | Iterable[str] | None
 
@@ -46,6 +49,9 @@ class RunQuestions:
     _program: Program
 
     def _run_names(self) -> list[str]:
+        raise NotImplementedError
+
+    def _metric_names(self) -> list[str]:
         raise NotImplementedError
 
     def _same_runs(self) -> Program:
@@ -101,6 +107,16 @@ class RunQuestions:
         rules = _assignments("alerts", "--alert", alerts, '{"high": "train/loss > 10"}')
         return Incidents(self._same_runs().json("check", *rules, *_options(sigmas=sigmas, window=window)))
 
+    def abandoned(self, *metrics: str, from_step: int | None = None, to_step: int | None = None) -> Branches:
+        """The points that were rolled back or superseded, of the metrics that match the globs or that were read."""
+        words = [*flags("metrics", "--metric", metrics or None), *_options(**{"from": from_step, "to": to_step})]
+        names = self._metric_names()
+        if not metrics and not names:
+            return Branches([])
+        if not metrics and len(names) <= _MOST_NAMED:
+            words += [f"--metric={glob.escape(name)}" for name in names]
+        return Branches(json.loads(self._same_runs().output("export", "--abandoned", *words))["runs"])
+
     def media(
         self, *names: str, from_step: int | None = None, to_step: int | None = None, every: int | None = None
     ) -> Media:
@@ -151,9 +167,11 @@ class SweepQuestions(RunQuestions):
         program = self._same_runs()
         words = flags("metrics", "--metric", metrics or None)
         words += _judging(better, at=at, x=x, last=last, best=best, group_by=group_by)
-        return Results(
-            program.json("table", *words), lambda form: program.output("table", *words, f"--format={form}").decode()
-        )
+        return Results(program.json("table", *words), partial(_table_text, program, words))
+
+
+def _table_text(program: Program, words: list[str], form: str) -> str:
+    return program.output("table", *words, f"--format={form}").decode()
 
 
 def _assignments(parameter: str, flag: str, value: object, example: str) -> list[str]:

@@ -5,13 +5,14 @@ from collections.abc import Iterable, Mapping
 
 from .._values import whole_number
 from ._arguments import flags, pairs, text, texts
-from ._program import Program
+from ._display import counted
+from ._program import Program, warn
 from ._runs import Runs
-from ._stream import Stream
+from ._stream import read_stream
 
 
 def read(
-    *paths: "str | os.PathLike[str]",
+    *paths: "str | os.PathLike[str] | Iterable[str | os.PathLike[str]]",
     metrics: str | Iterable[str] | None = None,
     exclude: str | Iterable[str] | None = None,
     runs: str | Iterable[str] | None = None,
@@ -30,7 +31,8 @@ def read(
     """Reads every run at the paths, as it is now.
 
     Args:
-        paths: Folders, files, remote addresses such as "cluster:runs", and at most one saved workspace.
+        paths: Folders, files, remote addresses such as "cluster:runs", and at most one saved workspace; or lists
+            of them.
         metrics: Globs of the metrics to read. By default all, apart from the samples of machines.
         exclude: Globs of the metrics to leave out.
         runs: Globs of the names of the runs to read.
@@ -46,17 +48,15 @@ def read(
         patterns: Regular expressions for log lines, whose named groups are metrics.
         connect: Whether to read the remote roots that a workspace names.
 
-    What could not be read is reported as a ReadWarning.
+    What could not be read, and points that a resume rolled back, are reported as a ReadWarning.
 
     Raises:
         ValueError: An expression or another argument is wrong, or a filter leaves nothing.
         OSError: No run could be read, or a connection was lost.
     """
-    if not paths:
+    words = tuple(_word_for(path) for given in paths for path in _listed(given))
+    if not words:
         raise TypeError('read: name at least one path, as in stepwatch.read("runs")')
-    for path in paths:
-        if not isinstance(path, str | bytes | os.PathLike):
-            raise TypeError(f"read: use a string or a Path for each path, as in read(*paths), not {path!r}")
     derived = pairs("derive", derive, '{"ppl": "exp(train/loss)"}')
     aliases = pairs("alias", alias, '{"loss": ["lm loss", "train/loss"]}')
     options = [
@@ -74,12 +74,27 @@ def read(
     for parameter, step in {"from_step": from_step, "to_step": to_step, "every": every}.items():
         if step is not None:
             selection.append(f"--{parameter.removesuffix('_step')}={whole_number(parameter, step)}")
-    program = Program(tuple(map(_word_for, paths)), tuple(options), _current_folder())
+    program = Program(words, tuple(options), _current_folder())
     with program.output_file("stream", *selection) as output:
-        return Runs(program, Stream(output))
+        result = Runs(program, read_stream(output))
+    _warn_of_abandoned(result)
+    return result
 
 
-def _word_for(path: "str | os.PathLike[str]") -> str:
+def _warn_of_abandoned(runs: Runs) -> None:
+    if resumed := [run for run in runs if run.abandoned_points]:
+        points = counted(sum(run.abandoned_points for run in resumed), "point")
+        whose = resumed[0].name if len(resumed) == 1 else counted(len(resumed), "run")
+        warn(f"the columns leave out {points} of {whose} that a resume rolled back; call .abandoned() to read them")
+
+
+def _listed(given: object) -> Iterable[object]:
+    return given if isinstance(given, Iterable) and not isinstance(given, str | bytes | os.PathLike) else [given]
+
+
+def _word_for(path: object) -> str:
+    if not isinstance(path, str | bytes | os.PathLike):
+        raise TypeError(f"read: use a string or a Path for each path, not {path!r}")
     word = os.fsdecode(path)
     # The program's parser would take "[a,b]" for a list.
     return os.path.join(os.curdir, word) if word.startswith("[") and word.endswith("]") else word

@@ -5,62 +5,36 @@ from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
 from . import _frames
+from ._columns import Column
 from ._display import counted, run_markup, runs_markup
 from ._program import Program
 from ._questions import RunQuestions, SweepQuestions
-from ._stream import Floats, Points, Stream
+from ._stream import Points, Stream
 
 if TYPE_CHECKING:
     import pandas
     import polars
 
 
-class Column:
-    """The points of one metric of one run, by rising step.
+class _Framed:
+    """The frames of one run or of several."""
 
-    `step`, `value` and `time` are read-only buffers of one length, which `numpy.asarray` takes with no copy.
-    """
+    def _own_stream(self) -> Stream:
+        raise NotImplementedError
 
-    def __init__(self, entry: dict[str, Any], points: Points) -> None:
-        self.name: str = entry["name"]
-        self._entry = entry
-        self._points = points
-        self._place = slice(entry["first"], entry["first"] + entry["points"])
+    def to_pandas(self, *, wide: bool = False) -> "pandas.DataFrame":
+        """A row for each point, with the columns run, metric, step, value and time.
 
-    @property
-    def step(self) -> memoryview:
-        """64-bit integers."""
-        return self._points.step[self._place]
+        With `wide`, a row for each step of each run, with the columns run and step and one for each metric.
+        """
+        return (_frames.wide_pandas if wide else _frames.long_pandas)(self._own_stream())
 
-    @property
-    def value(self) -> Floats:
-        """64-bit floats, with NaN and infinities as they were logged."""
-        return self._points.value[self._place]
-
-    @property
-    def time(self) -> Floats:
-        """Unix seconds as 64-bit floats; NaN for a point that has no time."""
-        return self._points.time[self._place]
-
-    @property
-    def gaps(self) -> list[tuple[int, int]]:
-        """The first and the last step of each stretch that a policy left unrecorded."""
-        return [(gap["from"], gap["to"]) for gap in self._entry.get("gaps", [])]
-
-    @property
-    def own_clock(self) -> bool:
-        """Whether the steps are its writer's own count, and not the run's steps."""
-        return bool(self._entry.get("own_clock"))
-
-    def __len__(self) -> int:
-        return len(self.step)
-
-    def __repr__(self) -> str:
-        last = f", last {self.value[-1]:.6g} at step {self.step[-1]}" if self else ""
-        return f"<Column {self.name!r}: {counted(len(self), 'point')}{last}>"
+    def to_polars(self, *, wide: bool = False) -> "polars.DataFrame":
+        """Like `to_pandas`. What is missing is null, so a NaN in it is one that was logged."""
+        return (_frames.wide_polars if wide else _frames.long_polars)(self._own_stream())
 
 
-class ReadRun(RunQuestions):
+class ReadRun(RunQuestions, _Framed):
     """One run as it was when it was read. `run[METRIC]` is a Column, and iteration gives the metrics' names."""
 
     def __init__(self, program: Program, entry: dict[str, Any], points: Points) -> None:
@@ -83,7 +57,7 @@ class ReadRun(RunQuestions):
         self.config: dict[str, Any] = entry["config"]
         self.final: dict[str, float] = entry["final"]
         self.abandoned_points: int = entry["abandoned_points"]
-        """How many points resumes rolled back. They are not in the columns."""
+        """How many points resumes rolled back. They are not in the columns; `abandoned()` reads them."""
         self._program = program
         self._entry = entry
         self._points = points
@@ -91,7 +65,19 @@ class ReadRun(RunQuestions):
     @cached_property
     def metrics(self) -> dict[str, Column]:
         """The columns by name, in natural order."""
-        return {entry["name"]: Column(entry, self._points) for entry in self._entry["metrics"]}
+        return {m["name"]: Column(m, self._points.part(m["first"], m["points"])) for m in self._entry["metrics"]}
+
+    def _own_stream(self) -> Stream:
+        metrics = self._entry["metrics"]
+        first = metrics[0]["first"] if metrics else 0
+        entry = self._entry | {"metrics": [metric | {"first": metric["first"] - first} for metric in metrics]}
+        points = self._points.part(first, sum(metric["points"] for metric in metrics))
+        return Stream({"runs": [entry], "metrics": self._metric_names()}, points)
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        """A copy holds no points of the runs that were read with this one."""
+        stream = self._own_stream()
+        return ReadRun, (self._program, stream.header["runs"][0], stream.points)
 
     def __getitem__(self, metric: str) -> Column:
         if metric in self.metrics:
@@ -118,8 +104,11 @@ class ReadRun(RunQuestions):
     def _run_names(self) -> list[str]:
         return [self.name]
 
+    def _metric_names(self) -> list[str]:
+        return [metric["name"] for metric in self._entry["metrics"]]
 
-class Runs(SweepQuestions):
+
+class Runs(SweepQuestions, _Framed):
     """The runs that were read, in natural order. `runs[NAME]` and `runs[0]` are each a ReadRun."""
 
     def __init__(self, program: Program, stream: Stream) -> None:
@@ -148,17 +137,6 @@ class Runs(SweepQuestions):
             raise KeyError(f"no run {run!r} was read{_hint(run, self._by_name)}")
         return self._by_name[run]
 
-    def to_pandas(self, *, wide: bool = False) -> "pandas.DataFrame":
-        """A row for each point, with the columns run, metric, step, value and time.
-
-        With `wide`, a row for each step of each run, with the columns run and step and one for each metric.
-        """
-        return _frames.wide_pandas(self._stream) if wide else _frames.long_pandas(self._stream)
-
-    def to_polars(self, *, wide: bool = False) -> "polars.DataFrame":
-        """Like `to_pandas`. What is missing is null, so a NaN in it is one that was logged."""
-        return _frames.wide_polars(self._stream) if wide else _frames.long_polars(self._stream)
-
     def table(self) -> "pandas.DataFrame":
         """A row for each run, indexed by its name, with its state, config and last values."""
         return _frames.run_table(self._stream)
@@ -172,8 +150,17 @@ class Runs(SweepQuestions):
     def _repr_html_(self) -> str:
         return runs_markup(self._runs)
 
+    def __reduce__(self) -> tuple[Any, ...]:
+        return Runs, (self._program, self._stream)
+
+    def _own_stream(self) -> Stream:
+        return self._stream
+
     def _run_names(self) -> list[str]:
         return self.names
+
+    def _metric_names(self) -> list[str]:
+        return list(self._stream.header["metrics"])
 
 
 def _hint(wanted: object, names: Iterable[str]) -> str:

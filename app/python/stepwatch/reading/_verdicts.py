@@ -2,9 +2,13 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
-from typing import Any, Literal
+from typing import TYPE_CHECKING, Any, Literal
 
 from ._display import Bold, Listed, Listing, cell_text, counted
+from ._frames import ranking_table
+
+if TYPE_CHECKING:
+    import pandas
 
 TableFormat = Literal["text", "csv", "markdown", "latex"]
 
@@ -98,6 +102,10 @@ class Ranking(Listed[RankedRun]):
         """Best first; empty without `group_by`."""
         self.importance: dict[str, float] = {key: float(share) for key, share in answer.get("importance", {}).items()}
         """Each config key's share, if it was asked for."""
+
+    def to_pandas(self) -> "pandas.DataFrame":
+        """A row for each ranked run, best first, indexed by its name."""
+        return ranking_table(self)
 
     def _listing(self) -> Listing:
         title = f"By {self.criterion}"
