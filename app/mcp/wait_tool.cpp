@@ -8,7 +8,7 @@ Result<Reply> waitForRuns(const ServedRuns& runs, const Arguments& arguments, co
 {
     // Many clients give a call up after a minute.
     constexpr double usualSeconds = 50;
-    // A wait for a condition that never holds is over when the runs end.
+    // A wait for a condition that never holds is over when the runs end or diverge.
     const bool awaitsEnd = arguments.text("until").empty();
     Result<WaitGoal> goal = WaitGoal::parse(awaitsEnd ? "step < step" : arguments.text("until"));
     if (!goal)
@@ -38,8 +38,7 @@ Tool waitTool(const ServedRuns& runs)
     return {
         "wait",
         "Waits until the runs end, a condition holds in one, or a major incident occurs. It returns at once if that is "
-        "so "
-        "already. The `outcome` is met, ended (no run is left that could meet it) or timeout (call it again).",
+        "so already. The `outcome` is met, ended or diverged (no healthy run is left), or timeout (call it again).",
         {{"until", Text,
           "A condition such as step >= 1000 or val/loss < 2.5, or the word incident. Without it, waits for the runs to "
           "end."},

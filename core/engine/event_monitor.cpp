@@ -21,6 +21,22 @@ void addNamesIn(const std::string& text, Dialect dialect, std::vector<std::strin
     });
 }
 
+/// Whether `fault` is about one of `filters` that asks for a run's state.
+bool isOfStateFilter(const RequestedRuns::Fault& fault, std::span<const std::string> filters)
+{
+    bool asksForState = false;
+    for (const std::string& filter : filters) {
+        if (!fault.message.starts_with("--where '" + excerpt(filter) + "'"))
+            continue;
+        if (const Result<Expression> query = Expression::parse(filter, Dialect::Query)) {
+            query->root.forEach([&](const Term& term) {
+                asksForState = asksForState || (term.kind == Term::Kind::RunField && term.text == "state");
+            });
+        }
+    }
+    return asksForState && fault.kind == RequestedRuns::Fault::Kind::NoRunPasses;
+}
+
 /// Puts the training loss first at each step, so that a storm of NaNs never hides the one that people look for.
 void sortEvents(std::vector<RunEvent>& events)
 {
@@ -187,12 +203,13 @@ EventMonitor::Status EventMonitor::status(double now)
         for (const Problem& problem : unknownNamesIn(choice, runs))
             status.faults.push_back(problem.path + ": " + problem.message);
     }
-    for (const auto& [kind, message] : m_requested.faults()) {
-        // A filter such as `state = live` is bound to keep no run in the end.
-        if (kind == RequestedRuns::Fault::Kind::Expression || !m_hasKeptARun)
-            status.faults.push_back(message);
-    }
     status.warnings = m_requested.warnings();
+    for (const RequestedRuns::Fault& fault : m_requested.faults()) {
+        // A filter such as `state = live` is bound to keep no run in the end, which may come before the watch.
+        if (fault.kind == RequestedRuns::Fault::Kind::Expression || !m_hasKeptARun)
+            (isOfStateFilter(fault, m_requested.request().filters) ? status.warnings : status.faults)
+                .push_back(fault.message);
+    }
     std::ranges::for_each(status.faults, nameGoalOption);
     std::ranges::for_each(status.warnings, nameGoalOption);
     return status;

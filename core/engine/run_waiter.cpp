@@ -6,26 +6,21 @@ namespace stepwatch {
 
 Result<WaitAnswer> RunWaiter::wait()
 {
-    constexpr std::size_t mostEvents = 10;
     std::vector<std::string> warnings;
     if (const auto taken = m_request.takeWorkspace([&](std::string_view text) { warnings.emplace_back(text); }); !taken)
         return failure(taken.error());
     Subscription subscription(m_request, m_goal);
-    std::vector<RunEvent> events;
     std::optional<Result<WaitAnswer>> answer;
     while (!answer) {
         const double now = Clock::system().steady();
         answer = subscription.waitAnswer(now);
-        for (RunEvent& event : subscription.takeEvents(now)) {
-            if (event.incident.isMajor() && events.size() < mostEvents)
-                events.push_back(std::move(event));
-        }
+        // The answer names the major ones, so these need not pile up.
+        subscription.takeEvents(now);
         if (!answer && pause())
             answer = WaitAnswer{WaitAnswer::Outcome::Cancelled, m_goal.text()};
     }
     return answer->map([&](WaitAnswer whole) {
         whole.warnings.insert(whole.warnings.end(), warnings.begin(), warnings.end());
-        whole.events = std::move(events);
         return whole;
     });
 }

@@ -10,6 +10,7 @@ namespace stepwatch {
 namespace {
 
 constexpr std::string_view incidentWord = "incident";
+constexpr std::size_t mostIncidentsOfWait = 1000;
 
 /// Whether an incident that is no alert describes the run as it is now, and not only its past.
 bool lastsUntilNow(const Incident& incident, const Run& run)
@@ -19,6 +20,25 @@ bool lastsUntilNow(const Incident& incident, const Run& run)
         return incident.kind != Alert && incident.kind != Slow;
     const MetricPtr metric = run.find(incident.metric);
     return incident.lastStep >= (metric && !metric->hasOwnClock ? metric->outline.steps.last : run.lastStep);
+}
+
+bool isMajorIncident(const Incident& incident)
+{
+    return incident.isMajor() && !incident.abandoned && incident.rule != WaitGoal::ruleName;
+}
+
+/// Whether the run has diverged or stays NaN by this incident. A single NaN may be one bad batch.
+bool isLastingDivergence(const Incident& incident, const Run& run)
+{
+    using enum Incident::Kind;
+    return (incident.kind == Diverged || (incident.kind == NonFinite && incident.lastStep > incident.step)) &&
+           isMajorIncident(incident) && lastsUntilNow(incident, run);
+}
+
+bool staysDiverged(const Run& run)
+{
+    return std::ranges::any_of(*run.incidents,
+                               [&](const Incident& incident) { return isLastingDivergence(incident, run); });
 }
 
 /// Whether the run's files say that it ended before its time.
@@ -65,7 +85,7 @@ std::string WaitGoal::text() const
 Json WaitAnswer::json() const
 {
     constexpr std::size_t mostListed = 20;
-    constexpr std::array outcomeNames{"met", "ended", "timeout", "cancelled"};
+    constexpr std::array outcomeNames{"met", "ended", "diverged", "timeout", "cancelled"};
     Json document{{"outcome", outcomeNames.at(static_cast<std::size_t>(outcome))}, {"until", until}, {"runs", runs}};
     if (event)
         document.update(event->json());
@@ -78,8 +98,10 @@ Json WaitAnswer::json() const
         document["unmet"] = transformed(std::span(unmet).first(std::min(unmet.size(), mostListed)), unmetRunJson);
     if (unmet.size() > mostListed)
         document["unmet_omitted"] = unmet.size() - mostListed;
-    if (!events.empty())
-        document["events"] = transformed(events, &RunEvent::json);
+    for (const RunEvent& incident : std::span(incidents).first(std::min(incidents.size(), mostListed)))
+        document["incidents"].push_back(incident.json());
+    if (incidents.size() > mostListed)
+        document["incidents_omitted"] = incidents.size() - mostListed;
     for (const std::string& warning : std::span(warnings).first(std::min(warnings.size(), mostListed)))
         document["warnings"].push_back(asUtf8(warning));
     return document;
@@ -96,17 +118,45 @@ void WaitJudge::take(const RunEvent& event)
 {
     if (counts(event.incident) && m_metIds.insert(event.id).second)
         m_met.push_back(event);
+    if (isMajorIncident(event.incident) && m_incidents.size() < mostIncidentsOfWait)
+        m_incidents.push_back(event);
 }
 
 void WaitJudge::takeWhatHolds(const Awaited& awaited)
 {
     const Run& run = *awaited.run;
     for (const Incident& incident : *run.incidents) {
-        if (counts(incident) && lastsUntilNow(incident, run))
-            take(RunEvent::of(run, incident));
+        if (counts(incident) && lastsUntilNow(incident, run) && m_metIds.insert(run.id).second)
+            m_met.push_back(RunEvent::of(run, incident));
     }
-    for (const Incident& alert : awaited.holdingAlerts)
-        take(RunEvent::of(run, alert));
+    for (const Incident& alert : awaited.holdingAlerts) {
+        if (counts(alert) && m_metIds.insert(run.id).second)
+            m_met.push_back(RunEvent::of(run, alert));
+    }
+}
+
+std::vector<RunEvent> WaitJudge::majorIncidents(const Moment& moment) const
+{
+    std::vector<RunEvent> found;
+    std::set<std::pair<std::string, std::string>> keys;
+    const auto add = [&](RunEvent event) {
+        // The first step of a divergence may be revised.
+        const bool isDivergence = event.incident.kind == Incident::Kind::Diverged;
+        if (isMajorIncident(event.incident) &&
+            keys.emplace(event.id, isDivergence ? event.incident.metric : event.incident.key()).second)
+            found.push_back(std::move(event));
+    };
+    for (const Awaited& awaited : moment.runs) {
+        const Run& run = *awaited.run;
+        for (const Incident& incident : *run.incidents) {
+            if (awaited.isKept && lastsUntilNow(incident, run))
+                add(RunEvent::of(run, incident));
+        }
+        for (const Incident& alert : awaited.holdingAlerts)
+            add(RunEvent::of(run, alert));
+    }
+    std::ranges::for_each(m_incidents, add);
+    return found;
 }
 
 bool WaitJudge::mayGoOn(const Awaited& awaited, double wall) const
@@ -117,19 +167,31 @@ bool WaitJudge::mayGoOn(const Awaited& awaited, double wall) const
 
 std::optional<Result<WaitAnswer>> WaitJudge::judge(const Moment& moment)
 {
+    std::optional<Result<WaitAnswer>> answer = decide(moment);
+    if (answer && *answer)
+        (*answer)->incidents = majorIncidents(moment);
+    return answer;
+}
+
+std::optional<Result<WaitAnswer>> WaitJudge::decide(const Moment& moment)
+{
     using Outcome = WaitAnswer::Outcome;
     m_hasLoaded = m_hasLoaded || !moment.isLoading;
     const bool isTimeUp =
         m_goal.timeout && moment.waited >= std::max(*m_goal.timeout, m_hasLoaded ? 0.0 : startSeconds);
     WaitAnswer answer{Outcome::Timeout, m_goal.text(), moment.runs.size()};
     bool isUnderWay = false;
+    bool hasDivergedRun = false;
     for (const Awaited& awaited : moment.runs) {
         if (awaited.isKept)
             takeWhatHolds(awaited);
         if (m_metIds.contains(awaited.run->id))
             continue;
         answer.unmet.push_back(awaited.run);
-        isUnderWay = isUnderWay || mayGoOn(awaited, moment.wall);
+        if (!mayGoOn(awaited, moment.wall))
+            continue;
+        const bool isLost = awaited.isKept && !m_goal.awaitsResume && staysDiverged(*awaited.run);
+        (isLost ? hasDivergedRun : isUnderWay) = true;
     }
 
     answer.warnings = moment.faults;
@@ -157,6 +219,10 @@ std::optional<Result<WaitAnswer>> WaitJudge::judge(const Moment& moment)
     // A mistyped path must not pass for a run that is slow to start.
     if (!missing.empty() && (isTimeUp || moment.waited >= startSeconds))
         return Result<WaitAnswer>(failure(missing));
+    if (hasDivergedRun && !isUnderWay && !expectsRuns) {
+        answer.outcome = Outcome::Diverged;
+        return answer;
+    }
     if (std::ranges::any_of(answer.unmet, [&](const RunPtr& run) { return isMerelyQuiet(*run, moment.wall); }))
         answer.warnings.emplace_back(
             "a run that is quiet, with no word on how it ended, is waited for until it has been so for an hour");

@@ -26,7 +26,8 @@ struct WaitGoal {
 
 /// How a wait ended.
 struct WaitAnswer {
-    enum class Outcome { Met, Ended, Timeout, Cancelled };
+    /// `Diverged`: the only runs that go on have diverged or stay NaN.
+    enum class Outcome { Met, Ended, Diverged, Timeout, Cancelled };
 
     Outcome outcome = Outcome::Cancelled;
     std::string until = {};
@@ -35,7 +36,7 @@ struct WaitAnswer {
     std::optional<RunEvent> event = {};
     std::vector<RunPtr> unmet = {}; ///< Otherwise, the runs in which it was not.
     std::vector<std::string> warnings = {};
-    std::vector<RunEvent> events = {}; ///< Only RunWaiter fills it: the first major ones during the wait.
+    std::vector<RunEvent> incidents = {}; ///< The major ones that still last, and then the others of the wait.
 
     /// Its size is bounded, however many runs there are.
     Json json() const;
@@ -80,11 +81,14 @@ public:
 private:
     bool counts(const Incident& incident) const;
     void takeWhatHolds(const Awaited& awaited);
+    std::optional<Result<WaitAnswer>> decide(const Moment& moment);
+    std::vector<RunEvent> majorIncidents(const Moment& moment) const;
     bool mayGoOn(const Awaited& awaited, double wall) const;
 
     WaitGoal m_goal;
     std::vector<RunEvent> m_met; ///< The first event of each run, in the order in which they came.
     std::set<std::string> m_metIds;
+    std::vector<RunEvent> m_incidents; ///< The first major ones during the wait.
     bool m_hasLoaded = false;
 };
 

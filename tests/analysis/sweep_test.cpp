@@ -43,9 +43,9 @@ private slots:
         QTest::newRow("in value order") << "lr"
                                         << "lr = 0.25 (1); lr = 0.3 (2); no lr (1)";
         QTest::newRow("two keys") << "lr, depth"
-                                  << "lr = 0.25, depth = 10 (1); lr = 0.3, depth = 2 (2); no lr, depth = 2 (1)";
+                                  << "lr = 0.25, depth = 10 (1); lr = 0.3, depth = 2 (2); depth = 2 (1)";
         QTest::newRow("all but the seed") << "all but the seed"
-                                          << "depth = 2, lr = 0.3 (2); depth = 2, no lr (1); depth = 10, lr = 0.25 (1)";
+                                          << "depth = 2, lr = 0.3 (2); depth = 2 (1); depth = 10, lr = 0.25 (1)";
         QTest::newRow("by name") << "*-seed*"
                                  << "a (2); b (1); c (1)";
         QTest::newRow("an unknown key") << "lr,dept"

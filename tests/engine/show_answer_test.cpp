@@ -22,6 +22,9 @@ private slots:
     void findsTheCauseAboveALaunchersSummary();
     void leadsWithWhatDiffersAndAgreesWithRank();
     void putsAFewRunsSideBySide();
+    void shortensLargeNumbersAndOmitsAnEmptyImportance();
+    void averagesTheSeedsOfOneSetting();
+    void labelsGroupsOfManyKeysBriefly();
     void isBoundedWhateverTheRunsHold();
 };
 
@@ -259,6 +262,48 @@ void ShowAnswerTest::leadsWithWhatDiffersAndAgreesWithRank()
         QCOMPARE(shown["runs"][place]["value"].dump(), ranked["runs"][place]["value"].dump());
     }
     QCOMPARE(unlessShown(answer, "Best of 12 groups: lr = 0.001, width = 128, with a mean of "), "");
+}
+
+void ShowAnswerTest::shortensLargeNumbersAndOmitsAnEmptyImportance()
+{
+    std::vector<RunPtr> runs;
+    for (const double size : {2.0, 1234567.0, 2e7, 6e8, 1.3e9})
+        runs.push_back(
+            MadeRun(std::to_string(runs.size()), {{"size", size}}).add("loss", 1, 20, constant(1 / size)).snapshot());
+    const TableForm table = shownOf(runs).table();
+    QCOMPARE(joined(table[1].rows[0], "|"), "DIFFERS|VALUES");
+    QCOMPARE(joined(table[1].rows[1], "|"), "size|2.0, 1234567, 2e7, 6e8, 1.3e9");
+}
+
+void ShowAnswerTest::averagesTheSeedsOfOneSetting()
+{
+    std::vector<RunPtr> runs;
+    for (const int seed : {1, 2, 3})
+        runs.push_back(MadeRun(std::to_string(seed), {{"seed", seed}}).add("loss", 1, 20, constant(seed)).snapshot());
+    QCOMPARE(unlessShown(shownOf(runs), "One setting, with a mean of 2 ± 1 over 3 seeds"), "");
+}
+
+void ShowAnswerTest::labelsGroupsOfManyKeysBriefly()
+{
+    Json wide{{"lr", 2}};
+    for (int key = 0; key < 100; ++key)
+        wide["option" + std::to_string(key)] = true;
+    Json other = wide;
+    other.erase("option0");
+    other["extra"] = true;
+    std::vector<RunPtr> runs;
+    for (const Json& config : {Json{{"lr", 1}}, wide, other, Json::object()}) {
+        const auto place = static_cast<double>(runs.size() + 1);
+        runs.push_back(
+            MadeRun("r" + std::to_string(runs.size()), config).add("loss", 1, 20, constant(place)).snapshot());
+    }
+    ViewSettings view;
+    view.runs.groupBy = allButTheSeed;
+    const RankAnswer answer = RankAnswer::of(examinedForShow(runs).subjects(), view).value();
+    const auto labels = transformed(answer.table().front().rows, [](const auto& row) { return row[1]; });
+    QCOMPARE(joined(labels, "|"),
+             "GROUP|lr = 1|lr = 2, 100 more keys as in r1|lr = 2, 100 more keys as in r2|none of the 102 keys");
+    QCOMPARE(answer.json()["groups"][0]["keys"].size(), 102U);
 }
 
 void ShowAnswerTest::putsAFewRunsSideBySide()

@@ -34,6 +34,7 @@ public:
 
     std::vector<Problem> problems;
     bool isLoading = false;
+    std::string incidents; ///< Those of the last answer.
 
     /// The run's files were last written at second 0.
     MadeWait& see(MadeRun& made, std::optional<Outcome> outcome = {})
@@ -56,6 +57,9 @@ public:
         if (!answer || !*answer)
             return answer ? answer->error().message.c_str() : "waiting";
         const Json json = (*answer)->json();
+        incidents.clear();
+        for (const Json& incident : json.value("incidents", Json::array()))
+            incidents += incident.value("run", "") + " " + incident.value("kind", "") + ";";
         std::string text = json.at("outcome");
         if (json.contains("run"))
             text += " " + json.value("run", "") + " " + json.value("kind", "") + " " + json.at("step").dump();
@@ -164,6 +168,53 @@ private slots:
         QCOMPARE(wait.see(old).see(run).at(0), "waiting");
         run.state = RunState::Crashed;
         QCOMPARE(wait.see(run).at(1), "met a crashed 100");
+    }
+
+    void aFilterForLiveRunsSaysThatAllHaveEnded()
+    {
+        MadeRun run = trainingRun("a");
+        run.state = RunState::Finished;
+        for (const char* const until : {"step > 5", "incident"})
+            QCOMPARE(MadeWait(goalOf(until), {.filters = {"state = live"}}).see(run).at(0), "ended a");
+        QVERIFY(MadeWait(goalOf("step > 5"), {.filters = {"stat = live"}}).see(run).at(0).startsWith("--where"));
+    }
+
+    void aDivergedRunIsNotWaitedFor()
+    {
+        for (const double value : {notANumber, 1e9}) {
+            const std::string named = std::isnan(value) ? "a non-finite;" : "a diverged;";
+            MadeRun a = trainingRun("a");
+            MadeRun b = trainingRun("b");
+            WaitGoal goal = goalOf("loss < 2");
+            MadeWait wait(goal);
+            QCOMPARE(wait.see(a).at(0), "waiting");
+            QCOMPARE(wait.see(a.add("loss", 101, 101, constant(value))).at(1), "waiting");
+            QCOMPARE(wait.see(a.add("loss", 102, 200, constant(value))).at(2), "diverged a");
+            QVERIFY2(QString::fromStdString(wait.incidents).count(named.c_str()) == 1, wait.incidents.c_str());
+
+            MadeWait both(goal);
+            QCOMPARE(both.see(a).see(b).at(0), "waiting");
+            b.state = RunState::Finished;
+            QCOMPARE(both.see(b).at(1), "diverged a b");
+
+            goal.awaitsResume = true;
+            goal.timeout = 5;
+            MadeWait patient(goal);
+            QCOMPARE(patient.see(a).at(0), "waiting");
+            QCOMPARE(patient.at(5), "timeout a");
+            QVERIFY2(contains(patient.incidents, named), patient.incidents.c_str());
+        }
+    }
+
+    void aMetGoalNamesTheIncidentsOfTheWait()
+    {
+        MadeRun run = trainingRun("a");
+        MadeWait wait(goalOf("step >= 500"));
+        QCOMPARE(wait.see(run).at(0), "waiting");
+        run.add("loss", 101, 101, constant(30)).add("loss", 102, 400, constant(3));
+        QCOMPARE(wait.see(run).at(1), "waiting");
+        QCOMPARE(wait.see(run.add("loss", 401, 500, constant(3))).at(2), "met a condition 500");
+        QCOMPARE(wait.incidents, "a spike;");
     }
 
     void aResumeCanBeAwaitedAndWhatItRolledBackDoesNotHold()

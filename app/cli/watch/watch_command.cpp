@@ -261,23 +261,26 @@ Action defineWatch(CLI::App& command)
     };
     CLI::Option* const until =
         command
-            .add_option_function<std::string>(
-                "--until", takeGoal,
-                "Exit once a condition such as 'step >= 1000' holds in a run, or a run has a major incident")
+            .add_option_function<std::string>("--until", takeGoal,
+                                              "Exit once a condition such as 'step >= 1000' holds in a run, or with "
+                                              "'incident' once a run has a major one")
             ->type_name("CONDITION|incident");
     addDurationOption(command, "--timeout", arguments->timeout,
                       "Give up --until or --until-ended after this long, such as 90 or 2h")
         ->type_name("SECONDS");
     command.add_flag("--all", arguments->needsEveryRun, "Wait until every run has met --until, or has ended")
         ->needs(until);
-    command.add_flag("--await-resume", arguments->awaitsResume, "Go on waiting when a run has crashed or was stopped")
+    command
+        .add_flag("--await-resume", arguments->awaitsResume,
+                  "Go on waiting when a run has crashed, diverged or was stopped")
         ->needs(until);
     command.add_flag("--until-ended", arguments->untilEnded, "Exit once every run that passes the filters has ended")
         ->excludes(until);
     command.footer(
         "Prints a JSON line for each incident or alert that happens from now on.\n"
         "With --until, a last line gives the outcome. The exit status is 0 if it came true or held already,\n"
-        "and 3 if the runs ended first or the time ran out.\n\n"
+        "and 3 if the runs ended, diverged or stayed NaN first, or the time ran out. That line names the major\n"
+        "incidents that occurred during the wait or still last.\n\n"
         "Examples:\n  stepwatch watch runs/a --until 'train/loss < 3.1' --timeout 2h\n"
         "  stepwatch watch runs/ --until incident --timeout 10m\n"
         "  stepwatch watch runs/ --until-ended --alert 'high=train/loss > 10'\n"

@@ -9,6 +9,39 @@
 namespace stepwatch {
 namespace {
 
+/// Names the keys that the group has. Of many, it names the first few that have another value in some other run.
+std::string labelOfGroup(const Group& group, std::span<const ConfigColumn* const> columns,
+                         std::span<const std::string> names)
+{
+    constexpr std::size_t mostKeys = 8;
+    const auto held = static_cast<std::size_t>(
+        std::ranges::count_if(group.values, [](const auto& value) { return value.has_value(); }));
+    if (held == 0)
+        return names.empty()       ? "all runs"
+               : names.size() == 1 ? "no " + names.front()
+                                   : fmt::format("none of the {} keys", names.size());
+    std::vector<std::string> parts;
+    for (std::size_t i = 0; i < columns.size() && parts.size() < mostKeys; ++i) {
+        if (const auto& value = group.values[i]; value && (held <= mostKeys || columns[i]->levels.size() > 1))
+            parts.push_back(names[i] + " = " + value->text);
+    }
+    if (parts.size() < held)
+        parts.push_back(counted(held - parts.size(), parts.empty() ? "key" : "more key"));
+    return joined(parts, ", ");
+}
+
+/// Tells groups with the same label apart by a member's name.
+void makeLabelsDistinct(std::vector<Group>& groups)
+{
+    std::map<std::string, std::size_t> uses;
+    for (const Group& group : groups)
+        uses[group.label] += 1;
+    for (Group& group : groups) {
+        if (uses[group.label] > 1)
+            group.label += " as in " + group.members.front()->name;
+    }
+}
+
 Grouping groupByColumns(std::span<const ConfigColumn* const> columns, std::span<const Subject> subjects)
 {
     std::map<std::vector<std::size_t>, std::vector<std::size_t>> runsByLevels;
@@ -19,15 +52,16 @@ Grouping groupByColumns(std::span<const ConfigColumn* const> columns, std::span<
     Grouping grouping{transformed(columns, &ConfigColumn::key), {}};
     const std::vector<std::string> names = shortKeys(grouping.keys);
     for (const auto& [levels, runs] : runsByLevels) {
-        Group& group = grouping.groups.emplace_back(Group{columns.empty() ? "all runs" : ""});
-        for (std::size_t i = 0; i < columns.size(); ++i) {
-            const ConfigValue* const value = columns[i]->valueOf(runs.front());
+        Group& group = grouping.groups.emplace_back();
+        for (const ConfigColumn* const column : columns) {
+            const ConfigValue* const value = column->valueOf(runs.front());
             group.values.push_back(value == nullptr ? std::nullopt : std::optional(*value));
-            group.label += (i > 0 ? ", " : "") + (value == nullptr ? "no " + names[i] : names[i] + " = " + value->text);
         }
+        group.label = labelOfGroup(group, columns, names);
         for (const std::size_t run : runs)
             group.members.push_back(subjects[run].run);
     }
+    makeLabelsDistinct(grouping.groups);
     return grouping;
 }
 

@@ -24,15 +24,21 @@ std::vector<Subject> insideBrushes(const Ranking& whole, std::span<const Subject
     return kept;
 }
 
-RankAnswer::Rows rowsOfGroups(const Sweep& sweep)
+/// With more than `mostKeys` keys, the groups' labels take the place of the keys' columns.
+RankAnswer::Rows rowsOfGroups(const Sweep& sweep, std::size_t mostKeys)
 {
-    RankAnswer::Rows table{{"Rank"}};
-    table.headers.insert(table.headers.end(), sweep.groupKeys.begin(), sweep.groupKeys.end());
+    const bool isLabelled = sweep.groupKeys.size() > mostKeys;
+    RankAnswer::Rows table{isLabelled ? std::vector<std::string>{"Group"} : sweep.groupKeys};
+    table.headers.insert(table.headers.begin(), "Rank");
     table.headers.insert(table.headers.end(), {"Mean", "Deviation", "Runs", ""});
     for (const RankedGroup& ranked : sweep.groups) {
         std::vector cells{std::to_string(table.rows.size() + 1)};
-        for (const std::optional<ConfigValue>& value : ranked.group.values)
-            cells.push_back(value ? value->text : "–");
+        if (isLabelled) {
+            cells.push_back(ranked.group.label);
+        } else {
+            for (const std::optional<ConfigValue>& value : ranked.group.values)
+                cells.push_back(value ? value->text : "–");
+        }
         cells.insert(cells.end(), {shortNumber(ranked.mean(), 6),
                                    std::isnan(ranked.deviation) ? "–" : shortNumber(ranked.deviation, 2),
                                    std::to_string(ranked.group.members.size()), ranked.remark()});
@@ -136,7 +142,7 @@ std::vector<std::string> RankAnswer::cautions() const
 
 RankAnswer::Rows RankAnswer::rows(std::size_t mostKeys) const
 {
-    return sweep.groups.empty() ? rowsOfRuns(sweep, mostKeys) : rowsOfGroups(sweep);
+    return sweep.groups.empty() ? rowsOfRuns(sweep, mostKeys) : rowsOfGroups(sweep, mostKeys);
 }
 
 Json RankAnswer::json() const
@@ -182,6 +188,8 @@ TableForm RankAnswer::table() const
     // Config keys keep their own case.
     std::vector<std::string>& headers = form.front().rows.front();
     headers.front() = "RANK";
+    if (!sweep.groups.empty() && sweep.groupKeys.size() > mostKeys)
+        headers[1] = "GROUP";
     if (sweep.groups.empty())
         std::ranges::copy(std::array{"RUN", "VALUE", "STEP"}, headers.begin() + 1);
     else

@@ -17,8 +17,14 @@ namespace {
 /// Up to this many runs each get a column of the differences, and have their patches, packages and data compared.
 constexpr std::size_t mostSideBySide = 4;
 
+/// A large whole number that a config holds as a float, such as 1300000000.0, is shortened without loss.
 std::string briefValue(std::string_view value)
 {
+    constexpr double leastShortened = 1e6;
+    if (const double number = parseDouble(value).value_or(0); value.ends_with(".0") && number >= leastShortened) {
+        const std::string brief = shortNumber(number, 6);
+        return parseDouble(brief) == number ? brief : elided(value.substr(0, value.size() - 2), 36);
+    }
     return value.empty() ? "\"\"" : elided(value, 36);
 }
 
@@ -105,7 +111,7 @@ std::vector<RunDifference> differencesAmong(const LoadedRequest& input, const Sw
     return found;
 }
 
-DigestItem differenceItem(const RunDifference& difference, std::span<const RunPtr> runs)
+DigestItem differenceItem(const RunDifference& difference, std::span<const RunPtr> runs, bool withImportance)
 {
     constexpr std::size_t mostValues = 6;
     const std::vector<std::string>& all = difference.values;
@@ -120,7 +126,8 @@ DigestItem differenceItem(const RunDifference& difference, std::span<const RunPt
     // Numbers are in rising order, so the first and the last give their range.
     if (all.size() > mostValues)
         values = {values.front(), briefValue(all.back())};
-    item.cells.push_back(difference.importance ? fmt::format("{:.0f}%", 100 * *difference.importance) : "-");
+    if (withImportance)
+        item.cells.push_back(difference.importance ? fmt::format("{:.0f}%", 100 * *difference.importance) : "-");
     item.cells.push_back(all.size() > mostValues ? fmt::format("{} values: {}", all.size(), joined(values, " … "))
                                                  : joined(values, ", "));
     item.cells.back() += difference.lacking > 0 ? "; not in " + counted(difference.lacking, "run") : "";
@@ -139,7 +146,11 @@ std::vector<std::string> addDifferences(Digest& digest, const LoadedRequest& inp
     DigestSection section{.key = "differences", .noun = "differing key", .command = "stepwatch diff"};
     const std::vector<RunDifference> differences = differencesAmong(input, sweep, section.leftOut);
     const bool isSideBySide = input.runs.size() <= mostSideBySide;
-    section.header = {"DIFFERS", "IMPORTANCE", "VALUES"};
+    const bool withImportance = std::ranges::any_of(
+        differences, [](const RunDifference& difference) { return difference.importance.has_value(); });
+    section.header = {"DIFFERS", "VALUES"};
+    if (withImportance)
+        section.header.insert(section.header.begin() + 1, "IMPORTANCE");
     if (isSideBySide) {
         section.header.resize(1);
         for (const RunPtr& run : input.runs)
@@ -148,7 +159,7 @@ std::vector<std::string> addDifferences(Digest& digest, const LoadedRequest& inp
     std::vector<std::string> columns;
     for (const RunDifference& difference :
          std::span(differences).first(std::min(differences.size(), mostDifferences))) {
-        section.items.push_back(differenceItem(difference, input.runs));
+        section.items.push_back(differenceItem(difference, input.runs, withImportance));
         if (!isSideBySide && columns.size() < mostColumns && difference.key != "(code)")
             columns.push_back(difference.key);
     }
@@ -227,21 +238,24 @@ void addVerdict(Digest& digest, const RankAnswer& answer, const LoadedRequest& i
     const Result<Sweep> grouped =
         Sweep::within(ranking, input.subjects(), chosen.empty() ? allButTheSeed : std::string_view(chosen));
     const auto isRepeated = [](const RankedGroup& ranked) { return ranked.group.members.size() > 1; };
-    const bool hasGroups = grouped && grouped->groups.size() > 1 && grouped->groupingWarning.empty() &&
-                           std::ranges::any_of(grouped->groups, isRepeated);
+    const bool hasGroups = grouped && (grouped->groups.size() > 1 || chosen.empty()) &&
+                           grouped->groupingWarning.empty() && std::ranges::any_of(grouped->groups, isRepeated);
     if (hasGroups) {
         const RankedGroup& best = grouped->groups.front();
         facts["best_group"] = {{"label", jsonName(best.group.label)},
                                {"runs", best.group.members.size()},
                                {"mean", best.mean()},
                                {"std", best.group.members.size() > 1 ? Json(best.deviation) : Json()}};
-        section.addLine(joinedNonEmpty(
-            {fmt::format("Best of {}: {}, with a mean of {}{} over {}", counted(grouped->groups.size(), "group"),
-                         elided(best.group.label, 140), shortNumber(best.mean(), 6),
-                         std::isnan(best.deviation) ? "" : " ± " + shortNumber(best.deviation, 2),
-                         counted(best.group.members.size(), "run")),
-             best.remark()},
-            "; "));
+        const bool isOnly = grouped->groups.size() == 1;
+        const std::string subject = isOnly ? "One setting"
+                                           : fmt::format("Best of {}: {}", counted(grouped->groups.size(), "group"),
+                                                         elided(best.group.label, 140));
+        section.addLine(
+            joinedNonEmpty({fmt::format("{}, with a mean of {}{} over {}", subject, shortNumber(best.mean(), 6),
+                                        std::isnan(best.deviation) ? "" : " ± " + shortNumber(best.deviation, 2),
+                                        counted(best.group.members.size(), isOnly ? "seed" : "run")),
+                            best.remark()},
+                           "; "));
     }
     if (const std::string& call = hasGroups ? grouped->closeCall : answer.sweep.closeCall; !call.empty()) {
         facts["close_call"] = briefSentence(call);
