@@ -1,6 +1,7 @@
 #include "stepwatch/engine/event_monitor.h"
 
 #include "stepwatch/base/text/glob.h"
+#include "stepwatch/base/text/unicode.h"
 #include "stepwatch/engine/loaded_request.h"
 #include "stepwatch/model/metric_names.h"
 #include "stepwatch/model/system_metrics.h"
@@ -21,20 +22,19 @@ void addNamesIn(const std::string& text, Dialect dialect, std::vector<std::strin
     });
 }
 
-/// Whether `fault` is about one of `filters` that asks for a run's state.
+/// Whether `fault` is that no run passes one of `filters` that names a state, rightly spelt.
 bool isOfStateFilter(const RequestedRuns::Fault& fault, std::span<const std::string> filters)
 {
-    bool asksForState = false;
+    using enum RunState;
+    std::vector<std::string> words;
     for (const std::string& filter : filters) {
-        if (!fault.message.starts_with("--where '" + excerpt(filter) + "'"))
-            continue;
-        if (const Result<Expression> query = Expression::parse(filter, Dialect::Query)) {
-            query->root.forEach([&](const Term& term) {
-                asksForState = asksForState || (term.kind == Term::Kind::RunField && term.text == "state");
-            });
-        }
+        const Result<Expression> query = Expression::parse(filter, Dialect::Query);
+        if (query && fault.message.starts_with("--where '" + excerpt(filter) + "'"))
+            query->root.forEach([&](const Term& term) { words.push_back(lowerCase(term.text)); });
     }
-    return asksForState && fault.kind == RequestedRuns::Fault::Kind::NoRunPasses;
+    const auto has = [&](std::string_view word) { return std::ranges::find(words, word) != words.end(); };
+    return fault.kind == RequestedRuns::Fault::Kind::NoRunPasses && has("state") &&
+           std::ranges::any_of(std::array{Live, Stalled, Finished, Stopped, Crashed}, has, runStateName);
 }
 
 /// Puts the training loss first at each step, so that a storm of NaNs never hides the one that people look for.

@@ -272,7 +272,7 @@ void ShowAnswerTest::shortensLargeNumbersAndOmitsAnEmptyImportance()
             MadeRun(std::to_string(runs.size()), {{"size", size}}).add("loss", 1, 20, constant(1 / size)).snapshot());
     const TableForm table = shownOf(runs).table();
     QCOMPARE(joined(table[1].rows[0], "|"), "DIFFERS|VALUES");
-    QCOMPARE(joined(table[1].rows[1], "|"), "size|2.0, 1234567, 2e7, 6e8, 1.3e9");
+    QCOMPARE(joined(table[1].rows[1], "|"), "size|2.0, 1234567, 20M, 600M, 1.3B");
 }
 
 void ShowAnswerTest::averagesTheSeedsOfOneSetting()

@@ -176,7 +176,7 @@ private slots:
         run.state = RunState::Finished;
         for (const char* const until : {"step > 5", "incident"})
             QCOMPARE(MadeWait(goalOf(until), {.filters = {"state = live"}}).see(run).at(0), "ended a");
-        QVERIFY(MadeWait(goalOf("step > 5"), {.filters = {"stat = live"}}).see(run).at(0).startsWith("--where"));
+        QVERIFY(MadeWait(goalOf("step > 5"), {.filters = {"state = lvie"}}).see(run).at(0).startsWith("--where"));
     }
 
     void aDivergedRunIsNotWaitedFor()
@@ -188,7 +188,7 @@ private slots:
             WaitGoal goal = goalOf("loss < 2");
             MadeWait wait(goal);
             QCOMPARE(wait.see(a).at(0), "waiting");
-            QCOMPARE(wait.see(a.add("loss", 101, 101, constant(value))).at(1), "waiting");
+            QCOMPARE(wait.see(a.add("loss", 101, 101, constant(notANumber))).at(1), "waiting");
             QCOMPARE(wait.see(a.add("loss", 102, 200, constant(value))).at(2), "diverged a");
             QVERIFY2(QString::fromStdString(wait.incidents).count(named.c_str()) == 1, wait.incidents.c_str());
 

@@ -22,8 +22,8 @@ std::string briefValue(std::string_view value)
 {
     constexpr double leastShortened = 1e6;
     if (const double number = parseDouble(value).value_or(0); value.ends_with(".0") && number >= leastShortened) {
-        const std::string brief = shortNumber(number, 6);
-        return parseDouble(brief) == number ? brief : elided(value.substr(0, value.size() - 2), 36);
+        const bool isRound = parseDouble(fmt::format("{:.6g}", number)) == number;
+        return isRound ? shortNumber(number, 6) : elided(value.substr(0, value.size() - 2), 36);
     }
     return value.empty() ? "\"\"" : elided(value, 36);
 }
