@@ -220,9 +220,9 @@ private:
         std::string events = tfevents::opening();
         for (int step = 1; step <= 300; ++step)
             events += tfevents::scalar(step, "train/loss", 6.0F / (1.0F + static_cast<float>(step))) +
-                      tfevents::scalar(step, "train/tokens", 1024.0F * static_cast<float>(step));
-        driver.folder.write("tensorboard/events.out.tfevents.1.host", events);
-        answerFileDialog(&driver.window, "ctrl+o", driver.folder.path("tensorboard"));
+                      tfevents::scalar(step, "train/tokens", 512.0F * static_cast<float>(step));
+        driver.folder.write("baselines/tensorboard/events.out.tfevents.1.host", events);
+        answerFileDialog(&driver.window, "ctrl+o", driver.folder.path("baselines"));
         QVERIFY(eventually([&] { return listedRunCount(driver) == 5; }));
         auto* const axes = driver.find<QComboBox>("X axis");
         QVERIFY(eventually([&] { return axes->findText("train/tokens") >= 0; }));

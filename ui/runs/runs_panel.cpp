@@ -133,8 +133,9 @@ void RunsPanel::setUpList()
     header->setStretchLastSection(false);
     header->setMinimumSectionSize(20);
     header->setSectionResizeMode(RunTreeModel::Name, QHeaderView::Stretch);
-    for (const auto& [column, widest] :
-         {std::pair(RunTreeModel::State, "⚠ 9"), {RunTreeModel::Started, "~May 28"}, {RunTreeModel::Result, "-0.0000"}})
+    for (const auto& [column, widest] : {std::pair(RunTreeModel::State, "⚠ 9"),
+                                         {RunTreeModel::Started, "~May 28"},
+                                         {RunTreeModel::Result, "0.000000 "}})
         header->resizeSection(column, fontMetrics().horizontalAdvance(widest) + 6);
     header->setSectionsClickable(true);
     header->setSortIndicatorShown(true);
