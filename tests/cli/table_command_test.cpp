@@ -39,7 +39,7 @@ void TableCommandTest::writeLabelledRuns(const std::string& folder, const std::v
 {
     std::vector<Subject> subjects;
     for (std::size_t index = 0; index < 2 * labels.size(); ++index) {
-        const double loss = static_cast<double>(index / 2) - 1.5 + 0.1 * static_cast<double>(index % 2);
+        const double loss = std::floor(static_cast<double>(index) / 2) - 1.5 + 0.1 * static_cast<double>(index % 2);
         MadeRun run(fmt::format("run-{}", index), {{"label", labels[index / 2]}, {"seed", index % 2}});
         run.add("loss", 1, 3, constant(loss)).add("50%_err", 1, 3, constant(1e-5 * (loss + 3)));
         subjects.push_back(Subject::of(run.snapshot()));

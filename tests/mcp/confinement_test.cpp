@@ -65,8 +65,8 @@ void ConfinementTest::followsNoLinkOutOfThePaths()
     QTRY_COMPARE_WITH_TIMEOUT(client.call("list_runs")["data"]["total"], Json(1), 60'000);
     const std::string said =
         allThatIsSaidOf(client, "a") + client.textOf("wait", {{"until", "hidden_metric > 0"}, {"timeout", 1}});
-    VERIFY_CONTAINS(said, R"("metric": "loss")");
-    VERIFY_CONTAINS(said, "outside the paths");
+    QVERIFY(contains(said, R"("metric": "loss")"));
+    QVERIFY(contains(said, "outside the paths"));
     QVERIFY2(!containsAny(said, {"\"hidden_metric\"", "hidden_key", "hidden_line", "\"step\": 1,"}), said.c_str());
 }
 
@@ -107,8 +107,8 @@ void ConfinementTest::servesASingleFileWithoutItsNeighbours()
     folder.write("config.json", R"({"hidden_key": 1})");
     McpClient client({folder.path("job.out")});
     const std::string said = allThatIsSaidOf(client, "*");
-    VERIFY_CONTAINS(said, "[3, 2.25]");
-    VERIFY_CONTAINS(said, "step 4 loss 2.0");
+    QVERIFY(contains(said, "[3, 2.25]"));
+    QVERIFY(contains(said, "step 4 loss 2.0"));
     QVERIFY2(!containsAny(said, {"hidden_", "job.err"}), said.c_str());
 }
 

@@ -246,7 +246,7 @@ void ToolsTest::marksTextAsDataAndRedactsIt()
     QCOMPARE(client.call("read_log", {{"run", "a"}, {"search", "hf_Ab"}})["data"]["lines"].dump(), "[]");
     const std::string others = client.textOf("list_runs") + client.textOf("list_runs", {{"metrics", "*"}}) +
                                client.textOf("show_run", {{"run", "a"}, {"config", true}});
-    VERIFY_CONTAINS(others, R"("max_tokens": 5)");
+    QVERIFY(contains(others, R"("max_tokens": 5)"));
     QVERIFY2(!containsAny(others, {secret, "hunter2"}), others.c_str());
 }
 
