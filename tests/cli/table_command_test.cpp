@@ -4,6 +4,8 @@
 
 #include <QRegularExpression>
 
+#include <cmath>
+
 using namespace stepwatch;
 using namespace stepwatch::testing;
 
